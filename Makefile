@@ -1,0 +1,74 @@
+# make            builds $(BUILD)/twill
+# make test       builds and runs the tests
+#
+# BUILD=dir       keeps a second configuration apart from the first
+# WERROR=1        turns warnings into errors
+# SANITIZE=1      adds AddressSanitizer and UndefinedBehaviorSanitizer
+# EMULATOR=cmd    runs the tests of a cross build, such as EMULATOR=qemu-aarch64
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PYTHON ?= python3
+
+# The numeric contract needs -ffp-contract=off, so it does not live in CFLAGS.
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -Isrc -I$(BUILD)
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
+    -fsanitize=float-cast-overflow -fno-sanitize-recover=all -DTWILL_SANITIZE)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
+
+.PHONY: all test clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+all: $(BUILD)/twill
+
+# Kernels: every file of src/kernel/real/ is built once per instruction set and float type.
+
+MACHINE := $(shell $(CC) -dumpmachine)
+ISAS := portable $(if $(filter x86_64%,$(MACHINE)),avx2 avx512) \
+    $(if $(filter aarch64% arm64%,$(MACHINE)),neon)
+ISA_FLAGS_portable := -DISA_PORTABLE
+ISA_FLAGS_avx2 := -DISA_AVX2 -mavx2 -mfma -mf16c
+ISA_FLAGS_avx512 := -DISA_AVX512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mf16c
+ISA_FLAGS_neon := -DISA_NEON
+REAL_SOURCES := $(wildcard src/kernel/real/*.c)
+
+define kernel_rule
+KERNEL_OBJECTS += $(REAL_SOURCES:%.c=$(BUILD)/%_$(1)_f$(2).o)
+$(BUILD)/%_$(1)_f$(2).o: %.c
+	@mkdir -p $$(@D)
+	$$(COMPILE) $$(ISA_FLAGS_$(1)) -DREAL_BITS=$(2) -c $$< -o $$@
+endef
+$(foreach isa,$(ISAS),$(foreach bits,32 64,$(eval $(call kernel_rule,$(isa),$(bits)))))
+
+# The binary. All but its entry point is also a library, for the tests to link.
+
+MAIN := $(BUILD)/src/cli/main.o
+OBJECTS := $(filter-out $(MAIN),$(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*/*.c))) $(KERNEL_OBJECTS)
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/libtwill.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/twill: $(MAIN) $(BUILD)/libtwill.a
+	$(LINK) $^ -lm -o $@
+
+# Tests: each tests/unit/*_test.c is a program of its own.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+
+$(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/check.o $(BUILD)/libtwill.a
+	$(LINK) $^ -lm -o $@
+
+test: $(BUILD)/twill $(UNIT_TESTS)
+	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(EMULATOR),--emulator '$(EMULATOR)')
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d) $(MAIN:.o=.d) $(wildcard $(BUILD)/tests/unit/*.d)

@@ -1,0 +1,24 @@
+/* context.h: the state of the thread that runs a program.
+ *
+ * It lets any function fail, or make a temporary, without being handed a
+ * context to do it in. error.h and object.h are the ways to use it. */
+#ifndef TWILL_CONTEXT_H
+#define TWILL_CONTEXT_H
+
+#include "base/common.h"
+
+typedef struct {
+    struct Handler *handler; /* where fail() goes */
+    const struct Span *at;   /* the place in the source that fail() blames, or NULL */
+    uintptr_t stack_limit;   /* check_stack() fails below this address */
+
+    struct Object **temporaries;
+    size_t temporary_count, temporary_capacity;
+
+    struct Object *dead; /* objects that wait their turn to be destroyed */
+    bool destroying;
+} Context;
+
+extern _Thread_local Context context;
+
+#endif

@@ -1,0 +1,36 @@
+/* memory.h: all heap memory, through a cache of freed blocks sorted by size.
+ *
+ * A training step frees and asks again for the same few sizes, and the system
+ * would hand each large one back as fresh pages to be faulted in and zeroed.
+ * The caller remembers a block's size, so a block carries no header.
+ *
+ * Blocks are not zeroed. Those of more than SMALL_BLOCK bytes start on a cache
+ * line, the others on a word. Pieces of pool work must not allocate. */
+#ifndef TWILL_MEMORY_H
+#define TWILL_MEMORY_H
+
+#include "base/common.h"
+
+enum { SMALL_BLOCK = 256, CACHE_LINE = 64 };
+
+/* Fails, rather than return NULL, if the machine cannot hold that much. */
+void *memory_alloc(size_t size) __attribute__((returns_nonnull));
+
+/* size is what the block was last allocated or resized to. NULL is ignored. */
+void memory_free(void *block, size_t size);
+
+/* Keeps the contents. block may be NULL, with a size of 0. */
+void *memory_resize(void *block, size_t size, size_t new_size) __attribute__((returns_nonnull));
+
+/* count * size, which fails if it overflows. */
+size_t memory_bytes(size_t count, size_t size);
+
+typedef struct {
+    size_t allocations; /* ever made */
+    size_t allocated;   /* bytes, ever */
+    size_t live;        /* bytes, now */
+} MemoryUse;
+
+MemoryUse memory_use(void);
+
+#endif

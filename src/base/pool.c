@@ -1,0 +1,208 @@
+#include "base/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+enum {
+    SPINS_BEFORE_YIELD = 1 << 8,
+    SPINS_BEFORE_SLEEP = 1 << 10,
+    RANGE_COST = 1 << 14, /* the work in one range of pool_for */
+};
+
+/* The pieces that one thread starts on. Others take from it once they run dry. */
+typedef struct {
+    _Alignas(CACHE_LINE) atomic_size_t next;
+    size_t end;
+} Share;
+
+static struct {
+    size_t threads; /* 0 until it is needed */
+    size_t workers; /* started so far */
+    bool busy;
+
+    PieceFn *fn;
+    void *job;
+    size_t sharers;
+    Share share[MAX_THREADS];
+
+    /* Odd while a job is open. A worker joins by raising `joined` and then
+     * seeing the epoch unchanged, so the caller never waits for a sleeper. */
+    _Alignas(CACHE_LINE) atomic_size_t epoch;
+    _Alignas(CACHE_LINE) atomic_size_t joined;
+    atomic_size_t sleepers;
+} pool;
+
+static pthread_mutex_t sleep_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t job_opened = PTHREAD_COND_INITIALIZER;
+
+/* Yielding lets the thread that is waited for run, if it shares this core. */
+static void relax(size_t spins) {
+    if (spins > SPINS_BEFORE_YIELD) {
+        sched_yield();
+        return;
+    }
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+static void run_pieces(size_t thread) {
+    for (size_t turn = 0; turn < pool.sharers; turn++) {
+        Share *share = &pool.share[(thread + turn) % pool.sharers];
+        size_t piece;
+        while ((piece = atomic_fetch_add(&share->next, 1)) < share->end)
+            pool.fn(pool.job, piece);
+    }
+}
+
+static size_t await_epoch_after(size_t seen) {
+    size_t epoch;
+    for (size_t spins = 0; spins < SPINS_BEFORE_SLEEP; spins++) {
+        if ((epoch = atomic_load(&pool.epoch)) != seen)
+            return epoch;
+        relax(spins);
+    }
+    pthread_mutex_lock(&sleep_lock);
+    atomic_fetch_add(&pool.sleepers, 1);
+    while ((epoch = atomic_load(&pool.epoch)) == seen)
+        pthread_cond_wait(&job_opened, &sleep_lock);
+    atomic_fetch_sub(&pool.sleepers, 1);
+    pthread_mutex_unlock(&sleep_lock);
+    return epoch;
+}
+
+static void *work(void *own_share) {
+    size_t thread = (size_t)((Share *)own_share - pool.share);
+    for (size_t epoch = 0;;) {
+        epoch = await_epoch_after(epoch);
+        if (epoch % 2 == 0)
+            continue;
+        atomic_fetch_add(&pool.joined, 1);
+        if (atomic_load(&pool.epoch) == epoch && thread < pool.sharers)
+            run_pieces(thread);
+        atomic_fetch_sub(&pool.joined, 1);
+    }
+    return NULL;
+}
+
+/* A worker that the system refuses is not missed: its share is taken by the others. */
+static void start_workers(size_t count) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 2 * PIECE_STACK);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    while (pool.workers < count) {
+        pthread_t worker;
+        pthread_create(&worker, &attributes, work, &pool.share[++pool.workers]);
+    }
+    pthread_attr_destroy(&attributes);
+}
+
+static void open_job(PieceFn *fn, void *job, size_t count) {
+    pool.busy = true;
+    pool.fn = fn;
+    pool.job = job;
+    pool.sharers = min_size(pool.threads, count);
+    for (size_t i = 0; i < pool.sharers; i++) {
+        atomic_store_explicit(&pool.share[i].next, count * i / pool.sharers, memory_order_relaxed);
+        pool.share[i].end = count * (i + 1) / pool.sharers;
+    }
+    if (pool.workers < pool.sharers - 1)
+        start_workers(pool.sharers - 1);
+    atomic_fetch_add(&pool.epoch, 1);
+    if (atomic_load(&pool.sleepers) > 0) {
+        pthread_mutex_lock(&sleep_lock);
+        pthread_cond_broadcast(&job_opened);
+        pthread_mutex_unlock(&sleep_lock);
+    }
+}
+
+static void close_job(void) {
+    atomic_fetch_add(&pool.epoch, 1);
+    for (size_t spins = 0; atomic_load(&pool.joined) > 0; spins++)
+        relax(spins);
+    pool.busy = false;
+}
+
+void pool_run(PieceFn *fn, void *job, size_t count) {
+    if (count < 2 || pool.busy || pool_threads() == 1) {
+        for (size_t piece = 0; piece < count; piece++)
+            fn(job, piece);
+        return;
+    }
+    open_job(fn, job, count);
+    run_pieces(0);
+    close_job();
+}
+
+typedef struct {
+    RangeFn *fn;
+    void *job;
+    size_t count, length;
+} Ranges;
+
+static void run_range(void *job, size_t piece) {
+    const Ranges *ranges = job;
+    size_t begin = piece * ranges->length;
+    ranges->fn(ranges->job, begin, min_size(begin + ranges->length, ranges->count));
+}
+
+void pool_for(RangeFn *fn, void *job, size_t count, size_t cost) {
+    if (count * cost < 2 * RANGE_COST) {
+        fn(job, 0, count);
+        return;
+    }
+    Ranges ranges = {fn, job, count, ceil_div(RANGE_COST, cost)};
+    pool_run(run_range, &ranges, ceil_div(count, ranges.length));
+}
+
+/* A container may be held to less time than the processors that it sees. */
+static size_t container_allowance(void) {
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "r");
+    if (!file)
+        return MAX_THREADS;
+    size_t quota, period;
+    bool limited = fscanf(file, "%zu %zu", &quota, &period) == 2 && quota > 0 && period > 0;
+    fclose(file);
+    return limited ? min_size(ceil_div(quota, period), MAX_THREADS) : MAX_THREADS;
+}
+
+static size_t usable_processors(void) {
+#ifdef CPU_COUNT
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return (size_t)CPU_COUNT(&allowed);
+#endif
+    return (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+size_t pool_threads(void) {
+    if (!pool.threads)
+        pool.threads = min_size(usable_processors(), container_allowance());
+    return pool.threads;
+}
+
+void pool_set_threads(size_t count) {
+    assert(count >= 1 && count <= MAX_THREADS);
+    pool.threads = count;
+}
+
+void pool_read_environment(void) {
+    const char *text = getenv("TWILL_THREADS");
+    if (!text || !*text)
+        return;
+    char *end;
+    long count = strtol(text, &end, 10);
+    if (*end || count < 1 || count > MAX_THREADS)
+        fail("TWILL_THREADS must be a whole number from 1 to %d, not '%s'", MAX_THREADS, text);
+    pool_set_threads((size_t)count);
+}

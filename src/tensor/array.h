@@ -1,0 +1,66 @@
+/* array.h: the immutable block of numbers that a twill tensor names.
+ *
+ * An array is a shape, a dtype and packed row-major elements. Whoever makes one
+ * fills it; from then on it changes only through tensor_assign(), and only when
+ * nothing else holds it. So results can share storage and still act as copies.
+ *
+ * Two kinds of array have no elements of their own. A traced array (trace.h)
+ * shows those of its primal, so code that only reads need not know the
+ * difference. A hollow array has a shape and a dtype but no elements at all.
+ *
+ * Every function that returns an array returns a temporary or an argument. */
+#ifndef TWILL_ARRAY_H
+#define TWILL_ARRAY_H
+
+#include "base/object.h"
+#include "tensor/dtype.h"
+#include "tensor/shape.h"
+
+typedef struct Array {
+    Object object;
+    Shape shape;
+    void *data; /* NULL if hollow */
+    size_t count;
+    struct Array *owner; /* the array whose elements these are, or NULL for this one */
+    DType dtype;
+    bool traced; /* it is a Traced, though perhaps of a level that has ended */
+} Array;
+
+/* The elements are left for the caller to fill. */
+Array *array_new(DType dtype, Shape shape);
+Array *array_filled(DType dtype, Shape shape, double value);
+Array *array_hollow(DType dtype, Shape shape);
+
+/* A rank-0 f64. */
+Array *array_number(double value);
+
+/* x's elements under another shape of the same count, as a constant. */
+Array *array_alias(Array *x, Shape shape);
+
+/* A constant with x's elements in storage of its own. */
+Array *array_copy(const Array *x);
+
+/* Element `index` in row-major order. */
+static inline double array_get(const Array *x, size_t index) {
+    if (x->dtype == F64)
+        return ((const double *)x->data)[index];
+    return element_get(x->data, x->dtype, index);
+}
+
+/* Whether its one holder may write to its elements directly. */
+static inline bool array_is_writable(const Array *x) {
+    return is_unshared(x) && !x->owner;
+}
+
+static inline size_t array_bytes(const Array *x) {
+    return x->count * dtype_size(x->dtype);
+}
+
+/* Equal shapes and equal elements, whatever the dtypes. */
+bool array_equal(const Array *a, const Array *b);
+bool array_all_finite(const Array *x);
+
+/* Whether a derivative in progress depends on x. */
+bool array_is_differentiated(const Array *x);
+
+#endif

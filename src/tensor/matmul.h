@@ -1,0 +1,16 @@
+/* matmul.h: products of vectors, matrices and batches of matrices. */
+#ifndef TWILL_MATMUL_H
+#define TWILL_MATMUL_H
+
+#include "tensor/array.h"
+
+/* a @ b, as NumPy's matmul. */
+Array *tensor_matmul(Array *a, Array *b);
+
+/* x @ w with w's last two axes swapped. */
+Array *tensor_linear(Array *x, Array *w);
+
+/* a @ b for ranks of 2 or more, each read with its last two axes swapped if asked. */
+Array *tensor_product(Array *a, bool swap_a, Array *b, bool swap_b);
+
+#endif

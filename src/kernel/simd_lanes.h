@@ -1,0 +1,33 @@
+/* simd_lanes.h: the operations of simd.h that NEON, like plain C, has no instruction for. */
+#ifndef TWILL_SIMD_LANES_H
+#define TWILL_SIMD_LANES_H
+
+ALWAYS_INLINE Vec vec_min(Vec a, Vec b) {
+    return vec_select(a < b, a, b);
+}
+
+ALWAYS_INLINE Vec vec_max(Vec a, Vec b) {
+    return vec_select(a > b, a, b);
+}
+
+ALWAYS_INLINE Vec vec_load_part(const Real *x, size_t count) {
+    Vec v = {0};
+    UNROLL for (size_t i = 0; i < WIDTH - 1; i++) {
+        if (i < count)
+            v[i] = x[i];
+    }
+    return v;
+}
+
+ALWAYS_INLINE void vec_store_part(Real *out, Vec v, size_t count) {
+    UNROLL for (size_t i = 0; i < WIDTH - 1; i++) {
+        if (i < count)
+            out[i] = v[i];
+    }
+}
+
+ALWAYS_INLINE Vec vec_from_floats(Floats floats) {
+    return __builtin_convertvector(floats, Vec);
+}
+
+#endif

@@ -1,0 +1,106 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+enum { NEW_FILE_MODE = 0644, READ_STEP = 64 << 10 };
+
+const char *system_path(Chars path) {
+    if (memchr(path.bytes, '\0', path.length)) {
+        errno = EINVAL;
+        return NULL;
+    }
+    Text *terminated = text_new();
+    text_append_chars(terminated, path);
+    return terminated->bytes;
+}
+
+static void destroy_file(Object *object) {
+    File *file = (File *)object;
+    int reason = errno;
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    errno = reason;
+    memory_free(file, sizeof *file);
+}
+
+static const Class file_class = {.destroy = destroy_file};
+
+File *file_open(Chars path, int flags) {
+    const char *name = system_path(path);
+    if (!name)
+        return NULL;
+    File *file = temporary(object_new(&file_class, sizeof *file));
+    file->descriptor = open(name, flags | O_CLOEXEC, NEW_FILE_MODE);
+    return file->descriptor < 0 ? NULL : file;
+}
+
+/* A guess, since a pipe has no size and a file may grow. */
+static size_t bytes_ahead(const File *file) {
+    struct stat status;
+    off_t position = lseek(file->descriptor, 0, SEEK_CUR);
+    if (position < 0 || fstat(file->descriptor, &status) != 0 || status.st_size <= position)
+        return READ_STEP;
+    return (size_t)(status.st_size - position);
+}
+
+bool file_read(File *file, Text *into, size_t limit) {
+    /* The spare byte lets the read that finds the end do so without the text growing. */
+    text_reserve(into, min_size(bytes_ahead(file) + 1, limit));
+    while (limit > 0) {
+        char *place = text_reserve(into, 1);
+        size_t room = into->capacity - into->length - 1;
+        ssize_t count = read(file->descriptor, place, min_size(room, limit));
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count <= 0)
+            return count == 0;
+        text_advance(into, (size_t)count);
+        limit -= (size_t)count;
+    }
+    return true;
+}
+
+bool file_write(File *file, const void *bytes, size_t length) {
+    for (size_t done = 0; done < length;) {
+        ssize_t count = write(file->descriptor, (const char *)bytes + done, length - done);
+        if (count >= 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool file_close(File *file) {
+    int descriptor = file->descriptor;
+    file->descriptor = -1;
+    return close(descriptor) == 0;
+}
+
+Text *read_whole_file(Chars path) {
+    Text *contents = text_new();
+    Mark mark = temporaries_mark();
+    File *file = file_open(path, O_RDONLY);
+    bool complete = file && file_read(file, contents, SIZE_MAX);
+    temporaries_cut(mark);
+    return complete ? contents : NULL;
+}
+
+bool write_whole_file(Chars path, Chars contents) {
+    File *file = file_open(path, O_WRONLY | O_CREAT | O_TRUNC);
+    return file && file_write(file, contents.bytes, contents.length) && file_close(file);
+}
+
+Text *working_directory(void) {
+    Text *path = text_new();
+    if (!getcwd(text_reserve(path, PATH_MAX), PATH_MAX))
+        return NULL;
+    text_advance(path, strlen(path->bytes));
+    return path;
+}

@@ -1,0 +1,36 @@
+/* file.h: open files that are safe to hold across a fail().
+ *
+ * A File is a temporary, and is closed when that is released. A function that
+ * returns NULL or false leaves the reason in errno, for the caller to make a
+ * failure or an Err of it. */
+#ifndef TWILL_FILE_H
+#define TWILL_FILE_H
+
+#include "base/text.h"
+
+typedef struct {
+    Object object;
+    int descriptor;
+} File;
+
+/* path with a final NUL, or NULL if a NUL inside it would make it name another file. */
+const char *system_path(Chars path);
+
+/* flags are those of open(). A new file gets mode 0644, less the umask. */
+File *file_open(Chars path, int flags);
+
+/* Appends up to `limit` bytes from where the file stands. A pipe will do. */
+bool file_read(File *file, Text *into, size_t limit);
+
+bool file_write(File *file, const void *bytes, size_t length);
+
+/* Closes at once, since a failure to write may show only here. */
+bool file_close(File *file);
+
+Text *read_whole_file(Chars path);
+bool write_whole_file(Chars path, Chars contents);
+
+/* Absolute. */
+Text *working_directory(void);
+
+#endif

@@ -1,0 +1,356 @@
+#include "base/number_text.h"
+
+#include <ctype.h>
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+typedef unsigned __int128 Wide;
+
+enum { PRINTED_DECIMALS = 6, PRINTED_SCALE = 1000000 };
+
+/* Writing. */
+
+static size_t format_word(char *out, const char *word) {
+    return (size_t)(stpcpy(out, word) - out);
+}
+
+static size_t format_not_finite(char *out, double x) {
+    return format_word(out, isnan(x) ? "NaN" : x > 0 ? "+Inf" : "-Inf");
+}
+
+/* Pads with zeros to least_digits, and returns the place of the final NUL. */
+static char *put_digits(char *out, uint64_t n, int least_digits) {
+    char reversed[20];
+    int count = 0;
+    for (; n > 0 || count < least_digits; n /= 10)
+        reversed[count++] = (char)('0' + n % 10);
+    while (count > 0)
+        *out++ = reversed[--count];
+    *out = '\0';
+    return out;
+}
+
+static char *put_sign(char *out, bool negative) {
+    if (negative)
+        *out++ = '-';
+    return out;
+}
+
+/* The significand as a whole number of 53 bits, such that |x| = result * 2^exponent. */
+static uint64_t split_float(double x, int *exponent) {
+    double fraction = frexp(fabs(x), exponent);
+    *exponent -= DBL_MANT_DIG;
+    return (uint64_t)(fraction * 0x1p53);
+}
+
+size_t format_integer(char *out, int64_t n) {
+    uint64_t magnitude = n < 0 ? -(uint64_t)n : (uint64_t)n;
+    return (size_t)(put_digits(put_sign(out, n < 0), magnitude, 1) - out);
+}
+
+/* |x| * PRINTED_SCALE to the nearest whole number, ties to even. x is not whole. */
+static Wide millionths(double x) {
+    int exponent;
+    Wide scaled = (Wide)split_float(x, &exponent) * PRINTED_SCALE;
+    int shift = -exponent;
+    if (shift >= 128)
+        return 0;
+    Wide below_half = ((Wide)1 << (shift - 1)) - 1;
+    return (scaled + below_half + ((scaled >> shift) & 1)) >> shift;
+}
+
+size_t format_number(char *out, double x) {
+    if (!isfinite(x))
+        return format_not_finite(out, x);
+    if (fabs(x) >= 0x1p63)
+        return (size_t)snprintf(out, NUMBER_TEXT_SIZE, "%.0f", x);
+    if (x == (double)(int64_t)x)
+        return format_integer(out, (int64_t)x);
+
+    Wide rounded = millionths(x);
+    char *end = put_digits(put_sign(out, x < 0), (uint64_t)(rounded / PRINTED_SCALE), 1);
+    uint64_t decimals = (uint64_t)(rounded % PRINTED_SCALE);
+    if (decimals == 0)
+        return (size_t)(end - out);
+    int places = PRINTED_DECIMALS;
+    for (; decimals % 10 == 0; decimals /= 10)
+        places--;
+    *end = '.';
+    return (size_t)(put_digits(end + 1, decimals, places) - out);
+}
+
+/* digits * 10^exponent. */
+typedef struct {
+    uint64_t digits;
+    int exponent;
+} Decimal;
+
+/* Converts a decimal whose power of five fits a word. Such a product or quotient is exact
+ * in 128 bits but for a remainder, which the lowest bit stands for, so it rounds once. */
+static bool decimal_to_float(Decimal decimal, double *x) {
+    enum { MOST_FIVES = 27 };
+    int fives = abs(decimal.exponent);
+    if (fives > MOST_FIVES || decimal.digits == 0)
+        return false;
+    uint64_t power = 1;
+    for (uint64_t square = 5, rest = (uint64_t)fives; rest > 0; square *= square, rest >>= 1)
+        power *= rest & 1 ? square : 1;
+    double twos = (double)(1 << fives);
+
+    if (decimal.exponent >= 0) {
+        *x = (double)((Wide)decimal.digits * power) * twos;
+    } else if ((decimal.digits | power) >> DBL_MANT_DIG == 0) {
+        *x = (double)decimal.digits / ((double)power * twos);
+    } else {
+        int shift = __builtin_clzll(decimal.digits) + 62 - __builtin_clzll(power);
+        Wide numerator = (Wide)decimal.digits << shift;
+        int64_t quotient = (int64_t)(numerator / power);
+        quotient |= (Wide)quotient * power != numerator;
+        *x = ldexp((double)quotient, -shift - fives);
+    }
+    return true;
+}
+
+static bool reads_back(Decimal decimal, double x) {
+    double value;
+    if (decimal_to_float(decimal, &value))
+        return value == x;
+    char text[32];
+    snprintf(text, sizeof text, "%" PRIu64 "e%d", decimal.digits, decimal.exponent);
+    return strtod(text, NULL) == x;
+}
+
+static Decimal nearest_decimal(double x, int precision) {
+    char text[32];
+    snprintf(text, sizeof text, "%.*e", precision - 1, x);
+    Decimal decimal = {0};
+    const char *at = text;
+    for (; *at != 'e'; at++)
+        if (*at != '.')
+            decimal.digits = decimal.digits * 10 + (uint64_t)(*at - '0');
+    decimal.exponent = (int)strtol(at + 1, NULL, 10) - (precision - 1);
+    return decimal;
+}
+
+/* x is positive. Any decimal of DBL_DIG digits survives a trip through a normal float, so
+ * a shorter one shows there as trailing zeros. A power of two has a wider gap above it than
+ * below, so the decimal above it may read back when the nearest does not. */
+static Decimal shortest_decimal(double x) {
+    for (int precision = x < DBL_MIN ? 1 : DBL_DIG;; precision++) {
+        Decimal nearest = nearest_decimal(x, precision);
+        if (reads_back(nearest, x))
+            return nearest;
+        Decimal above = {nearest.digits + 1, nearest.exponent};
+        if (reads_back(above, x))
+            return above;
+    }
+}
+
+/* digits, with a point after the first `whole` of them and zeros to reach that point. */
+static char *put_pointed(char *out, const char *digits, int count, int whole) {
+    if (whole <= 0)
+        return stpcpy(mempcpy(out, "0.000", (size_t)(2 - whole)), digits);
+    for (int i = 0; i < count || i < whole; i++) {
+        if (i == whole)
+            *out++ = '.';
+        *out++ = (char)(i < count ? digits[i] : '0');
+    }
+    *out = '\0';
+    return out;
+}
+
+static char *put_exponent(char *out, char letter, int exponent) {
+    *out++ = letter;
+    *out++ = exponent < 0 ? '-' : '+';
+    return put_digits(out, (uint64_t)abs(exponent), 2);
+}
+
+size_t format_shortest(char *out, double x) {
+    if (!isfinite(x))
+        return format_not_finite(out, x);
+    if (x == 0)
+        return format_word(out, signbit(x) ? "-0" : "0");
+
+    Decimal decimal = shortest_decimal(fabs(x));
+    for (; decimal.digits % 10 == 0; decimal.digits /= 10)
+        decimal.exponent++;
+    char digits[24];
+    int count = (int)(put_digits(digits, decimal.digits, 1) - digits);
+    int exponent = decimal.exponent + count - 1;
+    char *start = put_sign(out, x < 0);
+    if (exponent >= -4 && exponent < 6)
+        return (size_t)(put_pointed(start, digits, count, exponent + 1) - out);
+    return (size_t)(put_exponent(put_pointed(start, digits, count, 1), 'e', exponent) - out);
+}
+
+size_t format_hex(char *out, double x) {
+    enum { FRACTION_BITS = DBL_MANT_DIG - 1 };
+    if (!isfinite(x))
+        return format_not_finite(out, x);
+    int exponent;
+    uint64_t fraction = split_float(x, &exponent) << (64 - FRACTION_BITS);
+    char *end = stpcpy(put_sign(out, signbit(x)), x == 0 ? "0x0" : "0x1");
+    if (fraction)
+        *end++ = '.';
+    for (; fraction; fraction <<= 4)
+        *end++ = "0123456789abcdef"[fraction >> 60];
+    return (size_t)(put_exponent(end, 'p', x == 0 ? 0 : exponent + FRACTION_BITS) - out);
+}
+
+static bool is_short_whole(double x) {
+    return fabs(x) < 1e15 && x == trunc(x);
+}
+
+size_t format_narrow(char *out, double x, RoundFn *round_to, int type) {
+    if (!isfinite(x) || is_short_whole(x))
+        return format_number(out, x);
+    for (int precision = 1;; precision++) {
+        int length = snprintf(out, NUMBER_TEXT_SIZE, "%.*g", precision, x);
+        if (precision == DBL_DECIMAL_DIG || round_to(type, strtod(out, NULL)) == x)
+            return (size_t)length;
+    }
+}
+
+void text_append_integer(Text *text, int64_t n) {
+    char digits[NUMBER_TEXT_SIZE];
+    text_append(text, digits, format_integer(digits, n));
+}
+
+void text_append_number(Text *text, double x) {
+    char digits[NUMBER_TEXT_SIZE];
+    text_append(text, digits, format_number(digits, x));
+}
+
+const char *number_string(double x) {
+    char *text = scratch(NUMBER_TEXT_SIZE, 1);
+    if (is_short_whole(x))
+        format_number(text, x);
+    else
+        format_shortest(text, x);
+    return text;
+}
+
+/* Reading. */
+
+typedef struct {
+    const char *at, *end;
+} Cursor;
+
+/* Whether the next byte is that sign, or that letter in either case. */
+static bool accept(Cursor *cursor, char lower) {
+    if (cursor->at == cursor->end)
+        return false;
+    char byte = *cursor->at;
+    bool found = (byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte) == lower;
+    cursor->at += found;
+    return found;
+}
+
+/* Returns whether the sign is a minus. */
+static bool accept_sign(Cursor *cursor) {
+    return !accept(cursor, '+') && accept(cursor, '-');
+}
+
+/* Returns how many digits there are, and adds them to a total that sticks at UINT64_MAX. */
+ALWAYS_INLINE size_t accept_digits(Cursor *cursor, uint64_t *total) {
+    const char *start = cursor->at;
+    for (; cursor->at < cursor->end && *cursor->at >= '0' && *cursor->at <= '9'; cursor->at++) {
+        uint64_t digit = (uint64_t)(*cursor->at - '0');
+        *total = *total < UINT64_MAX / 10 ? *total * 10 + digit : UINT64_MAX;
+    }
+    return (size_t)(cursor->at - start);
+}
+
+static size_t accept_hex_digits(Cursor *cursor) {
+    const char *start = cursor->at;
+    while (cursor->at < cursor->end && isxdigit((unsigned char)*cursor->at))
+        cursor->at++;
+    return (size_t)(cursor->at - start);
+}
+
+static bool is_hex_float(Cursor cursor) {
+    if (!accept(&cursor, '0') || !accept(&cursor, 'x'))
+        return false;
+    size_t digits = accept_hex_digits(&cursor);
+    if (accept(&cursor, '.'))
+        digits += accept_hex_digits(&cursor);
+    if (digits == 0 || !accept(&cursor, 'p'))
+        return false;
+    uint64_t exponent = 0;
+    accept_sign(&cursor);
+    return accept_digits(&cursor, &exponent) > 0 && cursor.at == cursor.end;
+}
+
+static bool is_word(Cursor cursor, const char *word) {
+    size_t length = (size_t)(cursor.end - cursor.at);
+    return length == strlen(word) && strncasecmp(cursor.at, word, length) == 0;
+}
+
+/* Returns whether all that is left is a decimal number. If it has too many digits or too
+ * large an exponent, *decimal gets an exponent that decimal_to_float() refuses. */
+static bool scan_decimal(Cursor cursor, Decimal *decimal) {
+    enum { HUGE_EXPONENT = 1000 };
+    uint64_t digits = 0, exponent = 0;
+    size_t whole = accept_digits(&cursor, &digits);
+    size_t places = accept(&cursor, '.') ? accept_digits(&cursor, &digits) : 0;
+    bool negative = false;
+    if (accept(&cursor, 'e')) {
+        negative = accept_sign(&cursor);
+        if (accept_digits(&cursor, &exponent) == 0)
+            return false;
+    }
+    *decimal = (Decimal){digits, HUGE_EXPONENT};
+    if (digits < UINT64_MAX && exponent < HUGE_EXPONENT && places < HUGE_EXPONENT)
+        decimal->exponent = (negative ? -(int)exponent : (int)exponent) - (int)places;
+    return whole + places > 0 && cursor.at == cursor.end;
+}
+
+static bool convert_by_libc(Cursor cursor, double *x) {
+    Mark mark = temporaries_mark();
+    Text *terminated = text_new();
+    text_append_chars(terminated, chars_between(cursor.at, cursor.end));
+    *x = strtod(terminated->bytes, NULL);
+    temporaries_cut(mark);
+    return isfinite(*x);
+}
+
+static bool parse_unsigned_float(Cursor cursor, double *x) {
+    Decimal decimal;
+    if (scan_decimal(cursor, &decimal)) {
+        *x = 0;
+        return decimal.digits == 0 || decimal_to_float(decimal, x) || convert_by_libc(cursor, x);
+    }
+    if (is_hex_float(cursor))
+        return convert_by_libc(cursor, x);
+    *x = INFINITY;
+    return is_word(cursor, "inf") || is_word(cursor, "infinity");
+}
+
+bool parse_float(Chars text, double *x) {
+    Cursor cursor = {text.bytes, chars_end(text)};
+    if (is_word(cursor, "nan")) {
+        *x = NAN;
+        return true;
+    }
+    bool negative = accept_sign(&cursor);
+    if (!parse_unsigned_float(cursor, x))
+        return false;
+    if (negative)
+        *x = -*x;
+    return true;
+}
+
+bool parse_integer(Chars text, int64_t *n) {
+    Cursor cursor = {text.bytes, chars_end(text)};
+    bool negative = accept_sign(&cursor);
+    uint64_t magnitude = 0;
+    if (accept_digits(&cursor, &magnitude) == 0 || cursor.at != cursor.end ||
+        magnitude > (uint64_t)INT64_MAX + negative)
+        return false;
+    *n = (int64_t)(negative ? -magnitude : magnitude);
+    return true;
+}

@@ -1,0 +1,70 @@
+/* gbm.h: gradient-boosted trees, by exact greedy Newton boosting.
+ *
+ * Every sum has one order, so a fit gives the same trees on any thread count.
+ * A model is immutable once made. Its nodes lie in one array, tree after tree,
+ * and within a tree a child's number is always above its parent's: a walk from
+ * the root ends. */
+#ifndef TWILL_GBM_H
+#define TWILL_GBM_H
+
+#include "base/text.h"
+
+typedef enum { GBM_SQUARED, GBM_LOGISTIC, GBM_OBJECTIVE_COUNT } GbmObjective;
+
+enum { GBM_LEAF = -1 };
+
+typedef struct {
+    int32_t feature;     /* a column, or GBM_LEAF */
+    int32_t left, right; /* counted from the tree's root; -1 at a leaf */
+    double threshold;    /* x <= threshold goes left; 0 at a leaf */
+    double weight;       /* before the learning rate is applied; 0 at a split */
+} GbmNode;
+
+typedef struct Gbm {
+    Object object;
+    double base; /* every row's score before the first tree */
+    double learning_rate;
+    size_t feature_count;
+    GbmObjective objective;
+
+    size_t tree_count, tree_capacity;
+    size_t *roots; /* where each tree starts in nodes */
+    size_t node_count, node_capacity;
+    GbmNode *nodes;
+} Gbm;
+
+typedef struct {
+    size_t rounds, max_depth;
+    size_t min_leaf; /* at least 1 */
+    double learning_rate, lambda, gamma;
+    GbmObjective objective;
+} GbmOptions;
+
+/* A model with no trees yet, as a temporary. */
+Gbm *gbm_new(GbmObjective objective, size_t feature_count, double base, double learning_rate);
+
+/* Adds a tree, and returns its nodes for the caller to fill. */
+GbmNode *gbm_add_tree(Gbm *model, size_t node_count);
+
+static inline const GbmNode *gbm_tree(const Gbm *model, size_t tree) {
+    return model->nodes + model->roots[tree];
+}
+
+static inline size_t gbm_tree_size(const Gbm *model, size_t tree) {
+    size_t end = tree + 1 < model->tree_count ? model->roots[tree + 1] : model->node_count;
+    return end - model->roots[tree];
+}
+
+/* x is row-major, with rows and features from 1 to INT32_MAX. */
+Gbm *gbm_fit(const double *x, const double *y, size_t rows, size_t features,
+             const GbmOptions *options);
+
+/* Writes a score, or for a logistic model a probability, for each row of x. */
+void gbm_predict(const Gbm *model, const double *x, size_t rows, double *out);
+
+const char *gbm_objective_name(GbmObjective objective);
+
+/* Appends the printed form: <gbm squared, 100 trees, 3 features>. */
+void gbm_describe(Text *text, const Gbm *model);
+
+#endif

@@ -1,0 +1,12 @@
+#include "builtins/table.h"
+
+/* A family is an array at the end of its own file. */
+#define FAMILY(name) extern const Builtin name##_builtins[];
+#include "builtins/families.inc"
+#undef FAMILY
+
+const Builtin *const builtin_families[] = {
+#define FAMILY(name) name##_builtins,
+#include "builtins/families.inc"
+    NULL,
+};

@@ -1,0 +1,17 @@
+/* output.h: a program's two streams, kept in the order in which it wrote to them. */
+#ifndef TWILL_OUTPUT_H
+#define TWILL_OUTPUT_H
+
+#include "base/text.h"
+
+/* Standard output is buffered, by lines on a terminal. Fails if it cannot be written. */
+void output_write(Chars chars);
+void output_write_error(Chars chars);
+
+/* Call before anything else might write to the same place, or wait for an answer. */
+void output_flush(void);
+
+/* Ends the process, from any depth, with all output written. */
+_Noreturn void output_exit(int status);
+
+#endif

@@ -31,13 +31,52 @@ static void destroy_file(Object *object) {
 
 static const Class file_class = {.destroy = destroy_file};
 
+static File *file_new(void) {
+    return temporary(object_new(&file_class, sizeof(File)));
+}
+
 File *file_open(Chars path, int flags) {
     const char *name = system_path(path);
     if (!name)
         return NULL;
-    File *file = temporary(object_new(&file_class, sizeof *file));
+    File *file = file_new();
     file->descriptor = open(name, flags | O_CLOEXEC, NEW_FILE_MODE);
     return file->descriptor < 0 ? NULL : file;
+}
+
+static int standard_descriptor(Chars path) {
+    if (chars_are(path, "/dev/stdout") || chars_are(path, "/dev/fd/1"))
+        return STDOUT_FILENO;
+    if (chars_are(path, "/dev/stderr") || chars_are(path, "/dev/fd/2"))
+        return STDERR_FILENO;
+    return -1;
+}
+
+bool is_standard_stream(const char *path) {
+    return standard_descriptor(chars_of(path)) >= 0;
+}
+
+File *file_create(Chars path) {
+    int standard = standard_descriptor(path);
+    if (standard < 0)
+        return file_open(path, O_WRONLY | O_CREAT | O_TRUNC);
+    File *file = file_new();
+    file->descriptor = dup(standard);
+    return file->descriptor < 0 ? NULL : file;
+}
+
+ptrdiff_t file_read_bytes(File *file, void *bytes, size_t length) {
+    size_t done = 0;
+    while (done < length) {
+        ssize_t count = read(file->descriptor, (char *)bytes + done, length - done);
+        if (count == 0)
+            break;
+        if (count > 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            return -1;
+    }
+    return (ptrdiff_t)done;
 }
 
 /* A guess, since a pipe has no size and a file may grow. */
@@ -50,17 +89,17 @@ static size_t bytes_ahead(const File *file) {
 }
 
 bool file_read(File *file, Text *into, size_t limit) {
-    /* The spare byte lets the read that finds the end do so without the text growing. */
+    /* With a byte to spare, the end is found without the text growing. */
     text_reserve(into, min_size(bytes_ahead(file) + 1, limit));
     while (limit > 0) {
         char *place = text_reserve(into, 1);
-        size_t room = into->capacity - into->length - 1;
-        ssize_t count = read(file->descriptor, place, min_size(room, limit));
-        if (count < 0 && errno == EINTR)
-            continue;
-        if (count <= 0)
-            return count == 0;
+        size_t room = min_size(into->capacity - into->length - 1, limit);
+        ptrdiff_t count = file_read_bytes(file, place, room);
+        if (count < 0)
+            return false;
         text_advance(into, (size_t)count);
+        if ((size_t)count < room)
+            break;
         limit -= (size_t)count;
     }
     return true;
@@ -93,7 +132,7 @@ Text *read_whole_file(Chars path) {
 }
 
 bool write_whole_file(Chars path, Chars contents) {
-    File *file = file_open(path, O_WRONLY | O_CREAT | O_TRUNC);
+    File *file = file_create(path);
     return file && file_write(file, contents.bytes, contents.length) && file_close(file);
 }
 

@@ -19,8 +19,18 @@ const char *system_path(Chars path);
 /* flags are those of open(). A new file gets mode 0644, less the umask. */
 File *file_open(Chars path, int flags);
 
+/* Whether the path is one that stands for the standard output or error. */
+bool is_standard_stream(const char *path);
+
+/* Opens an empty file for writing. A standard stream carries on from where it stands
+ * instead, so that nothing is lost when that stream goes to a file. */
+File *file_create(Chars path);
+
 /* Appends up to `limit` bytes from where the file stands. A pipe will do. */
 bool file_read(File *file, Text *into, size_t limit);
+
+/* Returns how many bytes it read, which is `length` unless the file ended, or else -1. */
+ptrdiff_t file_read_bytes(File *file, void *bytes, size_t length);
 
 bool file_write(File *file, const void *bytes, size_t length);
 

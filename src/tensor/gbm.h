@@ -11,7 +11,7 @@
 
 typedef enum { GBM_SQUARED, GBM_LOGISTIC, GBM_OBJECTIVE_COUNT } GbmObjective;
 
-enum { GBM_LEAF = -1 };
+enum { GBM_LEAF = -1, GBM_MAX_ROWS = 1 << 30 };
 
 typedef struct {
     int32_t feature;     /* a column, or GBM_LEAF */
@@ -55,9 +55,15 @@ static inline size_t gbm_tree_size(const Gbm *model, size_t tree) {
     return end - model->roots[tree];
 }
 
-/* x is row-major, with rows and features from 1 to INT32_MAX. */
+/* x is row-major. rows and features are from 1 to GBM_MAX_ROWS. */
 Gbm *gbm_fit(const double *x, const double *y, size_t rows, size_t features,
              const GbmOptions *options);
+
+/* Adds one tree's share to the score of each row of x, on the calling thread. */
+void gbm_apply_tree(const Gbm *model, size_t tree, const double *x, size_t rows, double *scores);
+
+/* The prediction that a score stands for. */
+double gbm_link(const Gbm *model, double score);
 
 /* Writes a score, or for a logistic model a probability, for each row of x. */
 void gbm_predict(const Gbm *model, const double *x, size_t rows, double *out);

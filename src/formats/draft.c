@@ -1,0 +1,162 @@
+#include "formats/draft.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/unicode.h"
+
+enum { BUFFER_SIZE = 64 << 10, MOST_LINKS = 40 };
+
+struct Draft {
+    Object object;
+    Chars path;
+    File *file;
+    const char *target;  /* what to replace, or NULL if the file is written directly */
+    char name[PATH_MAX]; /* the draft's own, or empty while it has none */
+    size_t buffered;
+    char buffer[BUFFER_SIZE];
+};
+
+static void destroy_draft(Object *object) {
+    Draft *draft = (Draft *)object;
+    if (draft->name[0])
+        unlink(draft->name);
+    memory_free(draft, sizeof *draft);
+}
+
+static const Class draft_class = {.destroy = destroy_draft};
+
+static void require(const Draft *draft, bool succeeded) {
+    if (!succeeded) {
+        const char *reason = strerror(errno);
+        fail("cannot write %s: %s", quoted(draft->path), reason);
+    }
+}
+
+/* Not normalised: "link/.." need not be the folder that holds the link. */
+static const char *beside(const char *path, const char *name) {
+    Chars folder = path_folder(chars_of(path));
+    return scratch_text("%.*s/%s", (int)folder.length, folder.bytes, name);
+}
+
+/* Where a chain of links ends, whether or not a file is there yet. */
+static const char *follow_links(const char *path) {
+    for (int i = 0; i < MOST_LINKS; i++) {
+        char *link = scratch(PATH_MAX, 1);
+        ssize_t length = readlink(path, link, PATH_MAX - 1);
+        if (length < 0)
+            break;
+        link[length] = '\0';
+        path = link[0] == '/' ? link : beside(path, link);
+    }
+    return path;
+}
+
+/* Makes a file of that name for the draft, or fails with EEXIST. */
+typedef bool ClaimFn(Draft *draft, const char *name);
+
+static bool create_as(Draft *draft, const char *name) {
+    draft->file = file_open(chars_of(name), O_WRONLY | O_CREAT | O_EXCL);
+    return draft->file != NULL;
+}
+
+static const char *descriptor_path(const File *file) {
+    return scratch_text("/proc/self/fd/%d", file->descriptor);
+}
+
+static bool link_as(Draft *draft, const char *name) {
+    return linkat(AT_FDCWD, descriptor_path(draft->file), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static void claim_name(Draft *draft, ClaimFn *claim) {
+    for (unsigned attempt = 0;; attempt++) {
+        const char *name = beside(draft->target, scratch_text(".twill-%d-%u", getpid(), attempt));
+        if (claim(draft, name)) {
+            snprintf(draft->name, sizeof draft->name, "%s", name);
+            return;
+        }
+        require(draft, errno == EEXIST);
+    }
+}
+
+static void create_beside(Draft *draft, const char *path) {
+    draft->target = follow_links(path);
+#ifdef O_TMPFILE
+    draft->file = file_open(path_folder(chars_of(draft->target)), O_WRONLY | O_TMPFILE);
+    if (draft->file && access(descriptor_path(draft->file), F_OK) == 0)
+        return;
+#endif
+    claim_name(draft, create_as);
+}
+
+/* Only the superuser may give a file away. Anyone else's draft stays their own, and if it
+ * cannot join the old file's group either, that group's rights do not pass to another. */
+static void inherit_access(const Draft *draft, const struct stat *old) {
+    int descriptor = draft->file->descriptor;
+    bool same_group = fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
+                      fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+    mode_t rights = S_IRWXU | S_IRWXO | (same_group ? S_IRWXG : 0);
+    require(draft, fchmod(descriptor, old->st_mode & rights) == 0 || errno == EPERM);
+}
+
+Draft *draft_open(Chars path) {
+    Draft *draft = temporary(object_new(&draft_class, sizeof *draft));
+    draft->path = path;
+    draft->target = NULL;
+    draft->name[0] = '\0';
+    draft->buffered = 0;
+
+    const char *name = system_path(path);
+    require(draft, name != NULL);
+    struct stat old;
+    if (stat(name, &old) != 0) {
+        require(draft, errno == ENOENT);
+        create_beside(draft, name);
+    } else if (!S_ISREG(old.st_mode) || is_standard_stream(name)) {
+        draft->file = file_create(path);
+        require(draft, draft->file != NULL);
+    } else {
+        require(draft, access(name, W_OK) == 0);
+        create_beside(draft, name);
+        inherit_access(draft, &old);
+    }
+    return draft;
+}
+
+static void flush(Draft *draft) {
+    require(draft, file_write(draft->file, draft->buffer, draft->buffered));
+    draft->buffered = 0;
+}
+
+void draft_write(Draft *draft, const void *bytes, size_t length) {
+    if (length > BUFFER_SIZE - draft->buffered)
+        flush(draft);
+    if (length > BUFFER_SIZE) {
+        require(draft, file_write(draft->file, bytes, length));
+    } else if (length > 0) {
+        memcpy(draft->buffer + draft->buffered, bytes, length);
+        draft->buffered += length;
+    }
+}
+
+void draft_commit(Draft *draft) {
+    flush(draft);
+    if (!draft->target) {
+        require(draft, file_close(draft->file));
+        return;
+    }
+    require(draft, fsync(draft->file->descriptor) == 0);
+    if (!draft->name[0])
+        claim_name(draft, link_as);
+    require(draft, file_close(draft->file));
+    require(draft, rename(draft->name, draft->target) == 0);
+    draft->name[0] = '\0';
+}

@@ -14,7 +14,8 @@
  *   vec_load_part(x, count)           count < WIDTH elements and then zeros
  *   vec_store_part(out, v, count)     count < WIDTH elements; neither touches memory past them
  *   vec_from_floats(floats)           exact
- *   widen_i8, widen_u16, widen_f16    WIDTH elements of memory as 32-bit lanes */
+ *   widen_i8, widen_u16, widen_f16    WIDTH elements of memory as 32-bit lanes
+ *   store_f16(out, floats)            WIDTH elements, each rounded to nearest */
 #ifndef TWILL_SIMD_H
 #define TWILL_SIMD_H
 
@@ -77,6 +78,17 @@ typedef RealBits Bits __attribute__((vector_size(VECTOR_BYTES)));
 typedef float Floats __attribute__((vector_size(WIDTH * 4)));
 typedef int32_t Ints __attribute__((vector_size(WIDTH * 4)));
 typedef uint32_t Words __attribute__((vector_size(WIDTH * 4)));
+
+/* One element, at any address. */
+ALWAYS_INLINE Real real_load(const Real *x) {
+    Real value;
+    memcpy(&value, x, sizeof value);
+    return value;
+}
+
+ALWAYS_INLINE void real_store(Real *out, Real value) {
+    memcpy(out, &value, sizeof value);
+}
 
 ALWAYS_INLINE Vec vec_load(const Real *x) {
     Vec v;

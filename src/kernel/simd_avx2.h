@@ -81,6 +81,10 @@ ALWAYS_INLINE Floats widen_f16(const void *x) {
     return _mm256_cvtph_ps(_mm_loadu_si128(x));
 }
 
+ALWAYS_INLINE void store_f16(void *out, Floats floats) {
+    _mm_storeu_si128(out, _mm256_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
+}
+
 #else
 
 ALWAYS_INLINE Vec vec_from_floats(Floats floats) {
@@ -99,6 +103,10 @@ ALWAYS_INLINE Words widen_u16(const void *x) {
 
 ALWAYS_INLINE Floats widen_f16(const void *x) {
     return _mm_cvtph_ps(_mm_loadu_si64(x));
+}
+
+ALWAYS_INLINE void store_f16(void *out, Floats floats) {
+    _mm_storeu_si64(out, _mm_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
 }
 
 #endif

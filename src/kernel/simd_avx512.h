@@ -64,6 +64,10 @@ ALWAYS_INLINE Floats widen_f16(const void *x) {
     return _mm512_cvtph_ps(_mm256_loadu_si256(x));
 }
 
+ALWAYS_INLINE void store_f16(void *out, Floats floats) {
+    _mm256_storeu_si256(out, _mm512_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
+}
+
 #else
 
 ALWAYS_INLINE bool mask_any(Mask mask) {
@@ -84,6 +88,10 @@ ALWAYS_INLINE Words widen_u16(const void *x) {
 
 ALWAYS_INLINE Floats widen_f16(const void *x) {
     return _mm256_cvtph_ps(_mm_loadu_si128(x));
+}
+
+ALWAYS_INLINE void store_f16(void *out, Floats floats) {
+    _mm_storeu_si128(out, _mm256_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
 }
 
 #endif

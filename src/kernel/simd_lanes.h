@@ -14,7 +14,7 @@ ALWAYS_INLINE Vec vec_load_part(const Real *x, size_t count) {
     Vec v = {0};
     UNROLL for (size_t i = 0; i < WIDTH - 1; i++) {
         if (i < count)
-            v[i] = x[i];
+            v[i] = real_load(x + i);
     }
     return v;
 }
@@ -22,7 +22,7 @@ ALWAYS_INLINE Vec vec_load_part(const Real *x, size_t count) {
 ALWAYS_INLINE void vec_store_part(Real *out, Vec v, size_t count) {
     UNROLL for (size_t i = 0; i < WIDTH - 1; i++) {
         if (i < count)
-            out[i] = v[i];
+            real_store(out + i, v[i]);
     }
 }
 

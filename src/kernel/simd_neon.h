@@ -58,4 +58,11 @@ ALWAYS_INLINE Floats widen_f16(const void *x) {
     return (Floats)first_words((uint32x4_t)vcvt_f32_f16((float16x4_t)load_low(x, 2)));
 }
 
+ALWAYS_INLINE void store_f16(void *out, Floats floats) {
+    float32x4_t four = {0};
+    memcpy(&four, &floats, sizeof floats);
+    float16x4_t halves = vcvt_f16_f32(four);
+    memcpy(out, &halves, sizeof floats / 2);
+}
+
 #endif

@@ -65,4 +65,9 @@ ALWAYS_INLINE Floats widen_f16(const void *x) {
     return (Floats)(finite | not_finite | (half & 0x8000) << 16);
 }
 
+ALWAYS_INLINE void store_f16(void *out, Floats floats) {
+    for (int i = 0; i < WIDTH; i++)
+        element_set(out, F16, i, floats[i]);
+}
+
 #endif

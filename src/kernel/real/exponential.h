@@ -1,0 +1,107 @@
+/* exponential.h: exp and the functions built on it.
+ *
+ * Each takes a whole multiple k of log(2) out of its argument, runs a polynomial over the small
+ * rest r, and puts 2^k back through the exponent's bits. NAME_usual is the short formula that
+ * holds where NAME_is_unusual is false; vec_NAME holds everywhere. */
+#ifndef TWILL_EXPONENTIAL_H
+#define TWILL_EXPONENTIAL_H
+
+#include "kernel/real/coefficients.h"
+#include "kernel/real/lanes.h"
+
+/* Within the first, exp is a normal number. Beyond the second, it is 0 or infinite. */
+#define EXP_NORMAL_LIMIT BY_TYPE(87, 708)
+#define EXP_LIMIT BY_TYPE(105, 746)
+
+/* Beyond this, 1 is lost beside exp(x). */
+#define EXP_SWAMPS_ONE BY_TYPE(20, 40)
+
+/* The first step is exact. */
+ALWAYS_INLINE Vec exp_rest(Vec x, Whole k) {
+    return vec_fma_by(k.value, -LN2[1], vec_fma_by(k.value, -LN2[0], x));
+}
+
+ALWAYS_INLINE Vec exp_near_zero(Vec r) {
+    Vec one = vec_broadcast(1);
+    return vec_fma(vec_fma(POLYNOMIAL(r, EXP_TERMS), r, one), r, one);
+}
+
+/* x * 2^k for an x near 1. In two steps, so that only the last can overflow or round. */
+ALWAYS_INLINE Vec scale_widely(Vec x, Whole k) {
+    Whole half = nearest_whole(k.value, 0.5F);
+    Whole other_half = {k.value - half.value, k.bits - half.bits};
+    return scale_normal(x, half) * power_of_two(other_half);
+}
+
+ALWAYS_INLINE Mask exp_is_unusual(Vec x) {
+    return ~(vec_abs(x) <= EXP_NORMAL_LIMIT);
+}
+
+ALWAYS_INLINE Vec exp_usual(Vec x) {
+    Whole k = nearest_whole(x, LOG2_E);
+    return scale_normal(exp_near_zero(exp_rest(x, k)), k);
+}
+
+/* Worst error 1 ulp. */
+static Vec vec_exp(Vec x) {
+    if (LIKELY(!mask_any(exp_is_unusual(x))))
+        return exp_usual(x);
+
+    /* Masked logits come here in bulk, and some processors are slow to underflow. */
+    Mask vanishes = x < -EXP_LIMIT;
+    Vec bounded = vec_min(vec_broadcast(EXP_LIMIT), vec_keep(~vanishes, x));
+    Whole k = nearest_whole(bounded, LOG2_E);
+    Vec y = scale_widely(exp_near_zero(exp_rest(bounded, k)), k);
+    return vec_select(vec_is_nan(x), x, vec_keep(~vanishes, y));
+}
+
+/* 2^k expm1(r) + (2^k - 1). A zero keeps its sign. */
+ALWAYS_INLINE Vec expm1_usual(Vec x) {
+    Whole k = nearest_whole(x, LOG2_E);
+    Vec r = exp_rest(x, k), scale = power_of_two(k);
+    Vec near_zero = vec_fma(r * r, POLYNOMIAL(r, EXPM1_TERMS), r);
+    return vec_select(x == 0, x, vec_fma(scale, near_zero, scale - 1));
+}
+
+/* Worst error 3 ulp. */
+static Vec vec_expm1(Vec x) {
+    Vec y = expm1_usual(vec_clamp(x, -EXP_SWAMPS_ONE, EXP_SWAMPS_ONE));
+    Mask large = x > EXP_SWAMPS_ONE;
+    return UNLIKELY(mask_any(large)) ? vec_select(large, vec_exp(x), y) : y;
+}
+
+/* With |x| = k log(2) / 2 + r, the addition formula joins tanh(r) to (2^k - 1) / (2^k + 1). The
+ * second part of log(2) is not needed: tanh flattens faster than its share of r grows.
+ * Worst error 3 ulp. */
+ALWAYS_INLINE Vec vec_tanh(Vec x) {
+    Vec size = vec_min(vec_broadcast(EXP_SWAMPS_ONE / 2), vec_abs(x));
+    Whole k = nearest_whole(size, 2 * LOG2_E);
+    Vec r = vec_fma_by(k.value, -LN2[0] / 2, size);
+    Vec t = vec_fma(r * r * r, POLYNOMIAL(r * r, TANH_TERMS), r);
+    Vec below = power_of_two(k) - 1, above = power_of_two(k) + 1;
+    return vec_flip(vec_fma(above, t, below) / vec_fma(below, t, above), x);
+}
+
+ALWAYS_INLINE Vec sigmoid_usual(Vec x) {
+    return 1 / (1 + exp_usual(-x));
+}
+
+/* Far to the left, where exp(-x) would overflow, sigmoid(x) is exp(x). Worst error 3 ulp. */
+static Vec vec_sigmoid(Vec x) {
+    if (LIKELY(!mask_any(exp_is_unusual(x))))
+        return sigmoid_usual(x);
+    Vec y = sigmoid_usual(vec_clamp(x, -EXP_NORMAL_LIMIT, EXP_NORMAL_LIMIT));
+    return vec_select(x >= -EXP_NORMAL_LIMIT, y, vec_exp(x));
+}
+
+/* Worst error 3 ulp. */
+static Vec vec_erf(Vec x) {
+    Vec size = vec_min(vec_broadcast(BY_TYPE(4, 6)), vec_abs(x));
+    Vec y = vec_fma(size, POLYNOMIAL(size * size, ERF_TERMS), size);
+    Mask outer = size >= 1;
+    if (mask_any(outer))
+        y = vec_select(outer, 1 - exp_usual(POLYNOMIAL(size - 1, ERFC_TERMS)), y);
+    return vec_flip(y, x);
+}
+
+#endif

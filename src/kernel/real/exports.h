@@ -1,0 +1,19 @@
+/* exports.h: what the files of one target give to its table. kernel.h says what each does. */
+#ifndef TWILL_EXPORTS_H
+#define TWILL_EXPORTS_H
+
+#include "kernel/kernel.h"
+#include "kernel/simd.h"
+
+extern MapKernel *const KERNEL(map)[MAP_COUNT];
+double KERNEL(map_number)(MapKind kind, double a, double b);
+
+void KERNEL(load)(void *out, const void *x, DType from, size_t count);
+void KERNEL(store)(void *out, DType to, const void *x, size_t count);
+
+RowKernel KERNEL(sum_rows), KERNEL(max_rows), KERNEL(min_rows);
+void KERNEL(sum_columns)(void *out, const void *x, size_t rows, size_t columns, size_t row_step);
+
+extern const struct ProductKernels KERNEL(product_kernels);
+
+#endif

@@ -1,0 +1,15 @@
+/* table.c: gathers one target's kernels. */
+#include "kernel/real/exports.h"
+#include "kernel/target.h"
+
+const Target KERNEL(target) = {
+    .kernels.map = KERNEL(map),
+    .kernels.load = KERNEL(load),
+    .kernels.store = KERNEL(store),
+    .kernels.sum_rows = KERNEL(sum_rows),
+    .kernels.max_rows = KERNEL(max_rows),
+    .kernels.min_rows = KERNEL(min_rows),
+    .kernels.sum_columns = KERNEL(sum_columns),
+    .kernels.product = &KERNEL(product_kernels),
+    .map_number = KERNEL(map_number),
+};

@@ -1,0 +1,19 @@
+/* target.h: what the files of real/ amount to, once built for an instruction set and float type.
+ *
+ * Only src/kernel/ includes it. */
+#ifndef TWILL_TARGET_H
+#define TWILL_TARGET_H
+
+#include "kernel/kernel.h"
+
+typedef struct {
+    Kernels kernels;
+    double (*map_number)(MapKind kind, double a, double b);
+} Target;
+
+extern const Target target_portable_f32, target_portable_f64;
+extern const Target target_avx2_f32, target_avx2_f64;
+extern const Target target_avx512_f32, target_avx512_f64;
+extern const Target target_neon_f32, target_neon_f64;
+
+#endif

@@ -18,11 +18,15 @@ ALWAYS_INLINE Mask angle_is_huge(Vec x) {
     return vec_abs(x) > BY_TYPE(0x1p17, 0x1p30);
 }
 
+/* Only tan reads the low part; the compiler drops it elsewhere. */
 ALWAYS_INLINE Angle reduce_modest(Vec size) {
     Whole n = nearest_whole(size, TWO_OVER_PI);
     Vec exact = vec_fma_by(n.value, -HALF_PI[0], size);
     Vec high = vec_fma_by(n.value, -HALF_PI[2], vec_fma_by(n.value, -HALF_PI[1], exact));
-    Vec low = vec_fma_by(n.value, -HALF_PI[2], vec_fma_by(n.value, -HALF_PI[1], exact - high));
+
+    Pair second = exact_product(n.value, vec_broadcast(-HALF_PI[1]));
+    Pair sum = exact_sum(exact, second.high);
+    Vec low = vec_fma_by(n.value, -HALF_PI[2], (sum.high - high) + (sum.low + second.low));
     return (Angle){{high, low}, n.bits};
 }
 

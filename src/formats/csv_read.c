@@ -9,7 +9,7 @@
 #include "base/number_text.h"
 #include "base/unicode.h"
 #include "formats/fields.h"
-#include "formats/table.h"
+#include "formats/csv.h"
 
 typedef struct {
     size_t count;
@@ -224,11 +224,11 @@ static void read_header(Reader *reader) {
     reader->columns = columns;
 }
 
-Frame read_frame(Chars path) {
+DataFrame read_frame(Chars path) {
     Reader reader = open_table(path);
     read_header(&reader);
     require_full_rows(&reader, reader.first.next);
-    Frame frame = {reader.columns, reader.width, reader.later.count};
+    DataFrame frame = {reader.columns, reader.width, reader.later.count};
     for (size_t column = 0; column < frame.column_count; column++)
         frame.columns[column].numbers = array_new(F64, SHAPE((Dim)frame.row_count));
 

@@ -1,9 +1,9 @@
-/* table.h: tables of numbers as text.
+/* csv.h: tables of numbers as text.
  *
  * docs/files.md gives the rules. Reading takes time in proportion to the text,
  * and fails, naming the line and column, rather than guess at a doubtful cell. */
-#ifndef TWILL_TABLE_H
-#define TWILL_TABLE_H
+#ifndef TWILL_CSV_H
+#define TWILL_CSV_H
 
 #include "base/text.h"
 #include "tensor/array.h"
@@ -19,15 +19,15 @@ typedef struct {
 typedef struct {
     Column *columns;
     size_t column_count, row_count;
-} Frame;
+} DataFrame;
 
 /* A table with no header, as an f64 matrix. */
 Array *read_matrix(Chars path);
 
 /* A table under a line of names, as f64 columns. */
-Frame read_frame(Chars path);
+DataFrame read_frame(Chars path);
 
 /* Replaces the file in one step, with text that reads back as the same numbers. */
-void write_frame(Frame frame, Chars path);
+void write_frame(DataFrame frame, Chars path);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/number_text.h"
 #include "base/unicode.h"
 #include "formats/draft.h"
-#include "formats/table.h"
+#include "formats/csv.h"
 
 static bool holds_any(Chars text, const char *bytes) {
     for (; *bytes; bytes++)
@@ -63,11 +63,11 @@ static void write_cell(Draft *draft, const Column *column, size_t row) {
         write_text(draft, column->texts[row], cell_needs_quotes(column->texts[row]));
 }
 
-static void end_field(Draft *draft, Frame frame, size_t column) {
+static void end_field(Draft *draft, DataFrame frame, size_t column) {
     draft_write_byte(draft, column + 1 < frame.column_count ? ',' : '\n');
 }
 
-void write_frame(Frame frame, Chars path) {
+void write_frame(DataFrame frame, Chars path) {
     Draft *draft = draft_open(path);
     for (size_t column = 0; column < frame.column_count; column++) {
         Chars name = frame.columns[column].name;

@@ -1,0 +1,73 @@
+#include "formats/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/unicode.h"
+
+enum { BUFFER_SIZE = 64 << 10 };
+
+static _Noreturn void fail_to_read(const Input *input) {
+    const char *reason = strerror(errno);
+    fail("cannot read %s: %s", quoted(input->path), reason);
+}
+
+Input input_open(Chars path) {
+    Input input = {.path = path, .buffer = text_new()};
+    struct stat status;
+    input.file = file_open(path, O_RDONLY);
+    if (!input.file || fstat(input.file->descriptor, &status) != 0)
+        fail_to_read(&input);
+    if (S_ISREG(status.st_mode)) {
+        input.size = (size_t)status.st_size;
+        text_reserve(input.buffer, BUFFER_SIZE);
+    } else {
+        if (!file_read(input.file, input.buffer, SIZE_MAX))
+            fail_to_read(&input);
+        input.size = input.buffer->length;
+    }
+    return input;
+}
+
+void input_fail(const Input *input, const char *problem) {
+    fail("cannot read %s, at byte %zu: %s", quoted(input->path), input->position, problem);
+}
+
+void input_require(const Input *input, size_t count, size_t item_size) {
+    size_t length;
+    if (__builtin_mul_overflow(count, item_size, &length) || length > input->size - input->position)
+        input_fail(input, scratch_text("the file ends early, after %zu bytes", input->size));
+}
+
+static void read_from_file(const Input *input, void *out, size_t length) {
+    ptrdiff_t count = file_read_bytes(input->file, out, length);
+    if (count < 0)
+        fail_to_read(input);
+    if ((size_t)count < length)
+        input_fail(input, "the file shrank while it was being read");
+}
+
+/* Returns how many of the bytes the buffer had. */
+static size_t read_from_buffer(Input *input, void *out, size_t length) {
+    length = min_size(length, input->buffer->length - input->buffer_used);
+    memcpy(out, input->buffer->bytes + input->buffer_used, length);
+    input->buffer_used += length;
+    input->position += length;
+    return length;
+}
+
+void input_read(Input *input, void *out, size_t length) {
+    input_require(input, length, 1);
+    size_t done = length > 0 ? read_from_buffer(input, out, length) : 0;
+    if (length - done >= BUFFER_SIZE) {
+        read_from_file(input, (char *)out + done, length - done);
+        input->position += length - done;
+    } else if (done < length) {
+        text_truncate(input->buffer, min_size(BUFFER_SIZE, input->size - input->position));
+        read_from_file(input, input->buffer->bytes, input->buffer->length);
+        input->buffer_used = 0;
+        read_from_buffer(input, (char *)out + done, length - done);
+    }
+}

@@ -1,0 +1,31 @@
+/* input.h: reads a binary file from front to back, knowing how much of it is left.
+ *
+ * That lets a reader test a count against the file before it makes room for it.
+ * Small reads come from a buffer, and large ones go straight to their place.
+ * Every failure names the file. */
+#ifndef TWILL_INPUT_H
+#define TWILL_INPUT_H
+
+#include "base/file.h"
+
+/* Its parts are temporaries. */
+typedef struct {
+    Chars path;
+    File *file;
+    size_t size, position;
+    Text *buffer;
+    size_t buffer_used;
+} Input;
+
+/* A pipe has no size, so it is read whole. */
+Input input_open(Chars path);
+
+/* Fails unless that many more items are there. */
+void input_require(const Input *input, size_t count, size_t item_size);
+
+void input_read(Input *input, void *out, size_t length);
+
+/* Fails with a fault of the file's, placed just before the next byte. */
+_Noreturn void input_fail(const Input *input, const char *problem);
+
+#endif

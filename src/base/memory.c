@@ -171,6 +171,15 @@ void *memory_resize(void *block, size_t size, size_t new_size) {
     return moved;
 }
 
+void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t item_size) {
+    if (needed <= *capacity)
+        return items;
+    size_t larger = max_size(needed, 2 * *capacity);
+    items = memory_resize(items, *capacity * item_size, memory_bytes(larger, item_size));
+    *capacity = larger;
+    return items;
+}
+
 size_t memory_bytes(size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)

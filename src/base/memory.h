@@ -22,6 +22,9 @@ void memory_free(void *block, size_t size);
 /* Keeps the contents. block may be NULL, with a size of 0. */
 void *memory_resize(void *block, size_t size, size_t new_size) __attribute__((returns_nonnull));
 
+/* Grows an array, by doubling, until *capacity is at least `needed` items. */
+void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t item_size);
+
 /* count * size, which fails if it overflows. */
 size_t memory_bytes(size_t count, size_t size);
 

@@ -31,12 +31,9 @@ Text *text_new(void) {
 }
 
 char *text_reserve(Text *text, size_t extra) {
-    if (UNLIKELY(extra >= text->capacity - text->length)) {
-        size_t needed = text->length + memory_bytes(extra, 1) + 1;
-        size_t capacity = max_size(needed, 2 * text->capacity);
-        text->bytes = memory_resize(text->bytes, text->capacity, capacity);
-        text->capacity = capacity;
-    }
+    if (UNLIKELY(extra >= text->capacity - text->length))
+        text->bytes = memory_reserve(text->bytes, &text->capacity,
+                                     text->length + memory_bytes(extra, 1) + 1, 1);
     return text->bytes + text->length;
 }
 

@@ -29,21 +29,12 @@ Gbm *gbm_new(GbmObjective objective, size_t feature_count, double base, double l
     return model;
 }
 
-static void *with_room(void *items, size_t *capacity, size_t needed, size_t item_size) {
-    if (needed <= *capacity)
-        return items;
-    size_t larger = max_size(needed, 2 * *capacity);
-    items = memory_resize(items, *capacity * item_size, memory_bytes(larger, item_size));
-    *capacity = larger;
-    return items;
-}
-
 GbmNode *gbm_add_tree(Gbm *model, size_t node_count) {
     size_t root = model->node_count;
     model->roots =
-        with_room(model->roots, &model->tree_capacity, model->tree_count + 1, sizeof(size_t));
+        memory_reserve(model->roots, &model->tree_capacity, model->tree_count + 1, sizeof(size_t));
     model->nodes =
-        with_room(model->nodes, &model->node_capacity, root + node_count, sizeof(GbmNode));
+        memory_reserve(model->nodes, &model->node_capacity, root + node_count, sizeof(GbmNode));
     model->roots[model->tree_count++] = root;
     model->node_count += node_count;
     return model->nodes + root;

@@ -1,1 +1,13 @@
 /* One line, FAMILY(name), for each array name_builtins. In alphabetical order. */
+FAMILY(boost)
+FAMILY(data)
+FAMILY(file)
+FAMILY(folder)
+FAMILY(gpu)
+FAMILY(list)
+FAMILY(paths)
+FAMILY(print)
+FAMILY(process)
+FAMILY(record)
+FAMILY(scalar)
+FAMILY(text)

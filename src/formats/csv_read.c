@@ -8,8 +8,8 @@
 #include "base/file.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
-#include "formats/fields.h"
 #include "formats/csv.h"
+#include "formats/fields.h"
 
 typedef struct {
     size_t count;

@@ -2,8 +2,8 @@
 
 #include "base/number_text.h"
 #include "base/unicode.h"
-#include "formats/draft.h"
 #include "formats/csv.h"
+#include "formats/draft.h"
 
 static bool holds_any(Chars text, const char *bytes) {
     for (; *bytes; bytes++)

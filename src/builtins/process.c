@@ -1,0 +1,175 @@
+/* The process: its arguments and environment, its terminal, its clocks and its memory. */
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "builtins/system_args.h"
+#include "runtime/machine.h"
+#include "runtime/output.h"
+#include "runtime/print.h"
+
+static Value args_body(const Args *args) {
+    List *words = list_new(args->machine->word_count);
+    for (size_t i = 0; i < args->machine->word_count; i++)
+        list_push(words, str_value(str_from_c(args->machine->words[i])));
+    return list_value(words);
+}
+
+static Value env_body(const Args *args) {
+    const char *name = system_path(arg_text(args, 0));
+    const char *setting = name && !strchr(name, '=') ? getenv(name) : NULL;
+    return setting ? some_value(str_value(str_from_c(setting))) : none_value();
+}
+
+static Value exit_body(const Args *args) {
+    output_exit((uint8_t)arg_low_bits(args, 0));
+}
+
+static Value abort_body(const Args *args) {
+    fail("%s", str_c(value_text(args->values[0])));
+}
+
+static Value is_tty_stdout_body(const Args *args) {
+    (void)args;
+    return bool_value(isatty(STDOUT_FILENO));
+}
+
+static Value window_size_body(const Args *args) {
+    (void)args;
+    struct winsize window;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0)
+        window = (struct winsize){0};
+    Table *size = table_new(2);
+    table_set_c(size, "cols", number_value(window.ws_col));
+    table_set_c(size, "rows", number_value(window.ws_row));
+    return record_value(size);
+}
+
+static int64_t nanoseconds(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Set once, before main(). */
+static int64_t process_start;
+
+__attribute__((constructor)) static void note_process_start(void) {
+    process_start = nanoseconds(CLOCK_MONOTONIC);
+}
+
+static Value clock_now_ms_body(const Args *args) {
+    (void)args;
+    int64_t milliseconds = nanoseconds(CLOCK_REALTIME) / 1000000;
+    return number_value((double)milliseconds);
+}
+
+static Value mono_ns_body(const Args *args) {
+    (void)args;
+    return i64_value(nanoseconds(CLOCK_MONOTONIC) - process_start);
+}
+
+static Value mem_counters_available_body(const Args *args) {
+    (void)args;
+    return bool_value(true);
+}
+
+enum { ALLOCATIONS, BYTES_EVER, BYTES_LIVE, TENSORS };
+
+static Value counter_body(const Args *args) {
+    MemoryUse use = memory_use();
+    int64_t counters[] = {[ALLOCATIONS] = (int64_t)use.allocations,
+                          [BYTES_EVER] = (int64_t)use.allocated,
+                          [BYTES_LIVE] = (int64_t)use.live,
+                          [TENSORS] = -1};
+    return i64_value(counters[args->builtin->variant]);
+}
+
+const Builtin process_builtins[] = {
+    {.name = "args",
+     .params = "",
+     .result = "List[Str]",
+     .doc = "A new list: \"twill\", and then the words that follow the file's name.",
+     .body = args_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "env",
+     .params = "name: Text",
+     .result = "Opt[Str]",
+     .doc = "An environment variable, or None if it is not set.",
+     .body = env_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "exit",
+     .params = "n: Count",
+     .result = "Never",
+     .doc = "Ends the program at once, with n modulo 256 as its status.",
+     .body = exit_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "abort",
+     .params = "v",
+     .result = "Never",
+     .doc = "Fails, with str(v) as the message.",
+     .body = abort_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "is_tty_stdout",
+     .params = "",
+     .result = "Bool",
+     .doc = "Whether standard output is a terminal.",
+     .body = is_tty_stdout_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "window_size",
+     .params = "",
+     .result = "Record",
+     .doc = "The terminal's {cols, rows}, both 0 if standard output is not one.",
+     .body = window_size_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "clock_now_ms",
+     .params = "",
+     .result = "Number",
+     .doc = "Whole milliseconds since the start of 1970.",
+     .body = clock_now_ms_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "mono_ns",
+     .params = "",
+     .result = "I64",
+     .doc = "Nanoseconds since the process started, on a clock that never goes back.",
+     .body = mono_ns_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "mem_counters_available",
+     .params = "",
+     .result = "Bool",
+     .doc = "Whether the mem_ counters count. Always true.",
+     .body = mem_counters_available_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "mem_allocs",
+     .params = "",
+     .result = "I64",
+     .doc = "How many heap allocations have been made so far.",
+     .body = counter_body,
+     .variant = ALLOCATIONS,
+     .derivative = NO_DERIVATIVE},
+    {.name = "mem_bytes",
+     .params = "",
+     .result = "I64",
+     .doc = "How many heap bytes have been allocated so far, freed ones included.",
+     .body = counter_body,
+     .variant = BYTES_EVER,
+     .derivative = NO_DERIVATIVE},
+    {.name = "mem_live_bytes",
+     .params = "",
+     .result = "I64",
+     .doc = "How many heap bytes are in use now.",
+     .body = counter_body,
+     .variant = BYTES_LIVE,
+     .derivative = NO_DERIVATIVE},
+    {.name = "mem_tensors",
+     .params = "",
+     .result = "I64",
+     .doc = "Always -1: tensors are not counted.",
+     .body = counter_body,
+     .variant = TENSORS,
+     .derivative = NO_DERIVATIVE},
+    {0},
+};

@@ -37,6 +37,13 @@ Array *array_number(double value);
 /* x's elements under another shape of the same count, as a constant. */
 Array *array_alias(Array *x, Shape shape);
 
+/* x as a constant to every derivative in progress. */
+static inline Array *array_constant(Array *x) {
+    while (x->traced)
+        x = x->owner;
+    return x;
+}
+
 /* A constant with x's elements in storage of its own. */
 Array *array_copy(const Array *x);
 
@@ -44,6 +51,8 @@ Array *array_copy(const Array *x);
 static inline double array_get(const Array *x, size_t index) {
     if (x->dtype == F64)
         return ((const double *)x->data)[index];
+    if (x->dtype == F32)
+        return ((const float *)x->data)[index];
     return element_get(x->data, x->dtype, index);
 }
 

@@ -33,4 +33,9 @@ static inline DType dtype_real(DType dtype) {
     return dtype_is_narrow_float(dtype) ? F32 : F64;
 }
 
+/* The dtype in which sums and products of this dtype are accumulated. */
+static inline DType dtype_accumulator(DType dtype) {
+    return dtype_is_integer(dtype) ? I32 : dtype_real(dtype);
+}
+
 #endif

@@ -2,7 +2,7 @@
 #ifndef TWILL_INDEX_H
 #define TWILL_INDEX_H
 
-#include "tensor/array.h"
+#include "tensor/select.h"
 
 /* What one bracket asks of one axis. Positions are already counted from the front
  * and in range, and a step is at least 1; only `ids` are checked here. */
@@ -19,6 +19,15 @@ Array *tensor_index(Array *x, const Index *index, int count);
 /* x[row] and x[start:stop] along one axis, in range. */
 Array *tensor_row(Array *x, Dim row);
 Array *tensor_slice(Array *x, int axis, Dim start, Dim stop);
+
+/* NumPy's take_along_axis: ids has x's rank, and the other axes broadcast. */
+Array *tensor_take_along(Array *x, Array *ids, int axis);
+
+/* The same for positions that are known to be i32 and in range. */
+Selection selection_along(Shape shape, Array *positions, int axis);
+
+/* Positions along an axis are i32, so this fails on an axis that is too long for them. */
+void check_positions_fit(Dim length);
 
 /* (*slot)[index] = value, without ids. The slot owns a reference. The write is in place,
  * under a derivative too, if that is the only one; otherwise the slot gets a copy. */

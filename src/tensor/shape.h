@@ -41,11 +41,22 @@ static inline bool shape_equal(Shape a, Shape b) {
     return true;
 }
 
-/* Scratch room for the sizes of a new shape. Fails above MAX_RANK. */
+/* The size of axis -back, as broadcasting sees it: 1 if there is no such axis. */
+static inline Dim shape_from_end(Shape shape, int back) {
+    return back <= shape.rank ? shape.dim[shape.rank - back] : 1;
+}
+
+/* Fails above MAX_RANK. */
+void shape_check_rank(size_t rank);
+
+/* Scratch room for the sizes of a new shape. */
 Dim *shape_room(size_t rank);
 
 /* The number of elements. Fails if a size is negative or no memory could hold them. */
 size_t shape_count(Shape shape);
+
+/* The product of the sizes of these axes. */
+Dim shape_count_over(Shape shape, Axes axes);
 
 /* "[2, 3]", as a temporary. */
 const char *shape_text(Shape shape);

@@ -1,0 +1,115 @@
+#include "tensor/array.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/pool.h"
+
+/* The sizes follow the header in its block, and so do elements that take no more than this. */
+enum { INLINE_BYTES = 128 };
+
+static size_t header_bytes(int rank) {
+    return sizeof(Array) + (size_t)rank * sizeof(Dim);
+}
+
+static void destroy_array(Object *object) {
+    Array *x = (Array *)object;
+    size_t block = header_bytes(x->shape.rank);
+    if (x->owner)
+        release(x->owner);
+    else if (array_bytes(x) > INLINE_BYTES)
+        memory_free(x->data, array_bytes(x));
+    else if (x->data)
+        block += array_bytes(x);
+    memory_free(x, block);
+}
+
+static const Class array_class = {destroy_array};
+
+static Array *new_header(DType dtype, Shape shape, size_t count, size_t inline_bytes) {
+    Array *x = object_new(&array_class, header_bytes(shape.rank) + inline_bytes);
+    Dim *dim = (Dim *)(x + 1);
+    for (int i = 0; i < shape.rank; i++)
+        dim[i] = shape.dim[i];
+    *x = (Array){.object = x->object, .shape = {dim, shape.rank}, .count = count, .dtype = dtype};
+    return temporary(x);
+}
+
+Array *array_new(DType dtype, Shape shape) {
+    size_t count = shape_count(shape), bytes = count * dtype_size(dtype);
+    bool is_inline = bytes <= INLINE_BYTES;
+    Array *x = new_header(dtype, shape, count, is_inline ? bytes : 0);
+    x->data = is_inline ? (char *)x + header_bytes(shape.rank) : memory_alloc(bytes);
+    return x;
+}
+
+Array *array_hollow(DType dtype, Shape shape) {
+    return new_header(dtype, shape, shape_count(shape), 0);
+}
+
+Array *array_number(double value) {
+    Array *x = array_new(F64, SCALAR_SHAPE);
+    *(double *)x->data = value;
+    return x;
+}
+
+Array *array_alias(Array *x, Shape shape) {
+    Array *alias = new_header(x->dtype, shape, x->count, 0);
+    while (x->owner)
+        x = x->owner;
+    alias->owner = retain(x);
+    alias->data = x->data;
+    return alias;
+}
+
+Array *array_copy(const Array *x) {
+    Array *copy = array_new(x->dtype, x->shape);
+    memcpy(copy->data, x->data, array_bytes(x));
+    return copy;
+}
+
+typedef struct {
+    Array *out;
+    double value;
+} Filling;
+
+/* Doubles the filled part until it is a block that stays in the cache, then repeats that. */
+static void fill_range(void *job, size_t begin, size_t end) {
+    enum { BLOCK = 4096 };
+    const Filling *filling = job;
+    size_t size = dtype_size(filling->out->dtype), bytes = (end - begin) * size;
+    char *start = (char *)filling->out->data + begin * size;
+    if (filling->value == 0 && !signbit(filling->value)) {
+        memset(start, 0, bytes);
+        return;
+    }
+    element_set(start, filling->out->dtype, 0, filling->value);
+    for (size_t done = size, step; done < bytes; done += step) {
+        step = min_size(min_size(done, BLOCK), bytes - done);
+        memcpy(start + done, start, step);
+    }
+}
+
+Array *array_filled(DType dtype, Shape shape, double value) {
+    Filling filling = {array_new(dtype, shape), value};
+    if (filling.out->count > 0)
+        pool_for(fill_range, &filling, filling.out->count, 1);
+    return filling.out;
+}
+
+bool array_equal(const Array *a, const Array *b) {
+    if (!shape_equal(a->shape, b->shape))
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (array_get(a, i) != array_get(b, i))
+            return false;
+    return true;
+}
+
+bool array_all_finite(const Array *x) {
+    for (size_t i = 0; i < x->count; i++)
+        if (!isfinite(array_get(x, i)))
+            return false;
+    return true;
+}

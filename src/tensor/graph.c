@@ -1,0 +1,209 @@
+#include "tensor/graph.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "tensor/elementwise.h"
+#include "tensor/reduce.h"
+
+struct Node {
+    Object object;
+    const Op *op; /* NULL for a variable */
+    uint64_t age; /* its place in the order of creation */
+    Array *cotangent;
+    Array *out;
+    uint32_t count, options_size;
+    Array *in[]; /* count operands; then count parents, NULL for a constant; then the options */
+};
+
+static Node **parents_of(Node *node) {
+    return (Node **)(node->in + node->count);
+}
+
+static void *options_of(Node *node) {
+    return parents_of(node) + node->count;
+}
+
+static size_t node_bytes(size_t count, size_t options_size) {
+    return sizeof(Node) + count * (sizeof(Array *) + sizeof(Node *)) + options_size;
+}
+
+static void drop_edges(Node *node) {
+    if (!node->out)
+        return;
+    for (size_t i = 0; i < node->count; i++) {
+        release(node->in[i]);
+        release_if_any(parents_of(node)[i]);
+    }
+    if (node->op->options_hold_object)
+        release(*(Object **)options_of(node));
+    release(node->out);
+    node->out = NULL;
+}
+
+static void destroy_node(Object *object) {
+    Node *node = (Node *)object;
+    drop_edges(node);
+    release_if_any(node->cotangent);
+    memory_free(node, node_bytes(node->count, node->options_size));
+}
+
+static const Class node_class = {destroy_node};
+
+static Node *new_node(Level *level, const Call *call) {
+    Node *node = object_new(&node_class, node_bytes(call->count, call->options_size));
+    node->op = call->op;
+    node->age = level->node_count++;
+    node->cotangent = node->out = NULL;
+    node->count = (uint32_t)call->count;
+    node->options_size = (uint32_t)call->options_size;
+    if (call->options_size)
+        memcpy(options_of(node), call->options, call->options_size);
+    return temporary(node);
+}
+
+Array *graph_variable(Level *level, Array *x) {
+    return trace_result(level, trace_live(x), new_node(level, &(Call){0}));
+}
+
+/* What a node keeps of x. A long chain of numbers would be mostly hollow ones, so they share one,
+ * whose first reference is never released. */
+static Array *kept(Array *x, bool is_read) {
+    static Array hollow_number = {.object = {.references = 1}, .count = 1, .dtype = F64};
+    if (is_read)
+        return retain(x);
+    bool is_number = x->shape.rank == 0 && x->dtype == F64;
+    return retain(is_number ? &hollow_number : array_hollow(x->dtype, x->shape));
+}
+
+Node *graph_record(Level *level, const Call *call, Array *const *traced) {
+    Node *node = new_node(level, call);
+    unsigned reads = 0;
+    for (size_t i = 0; i < call->count; i++) {
+        Traced *operand = traced_at(level, traced[i]);
+        parents_of(node)[i] = operand ? retain(operand->node) : NULL;
+        if (operand && i < NAMED_OPERANDS)
+            reads |= call->op->reads[i];
+    }
+    for (size_t i = 0; i < call->count; i++)
+        node->in[i] = kept(call->in[i], i < NAMED_OPERANDS && (reads >> i & 1));
+    node->out = kept(call->out, reads & OUT);
+    if (call->op->options_hold_object)
+        retain(*(Object **)options_of(node));
+    return node;
+}
+
+void cotangent_add(Array **total, Array *share) {
+    Array *sum = retain(add_if_any(*total, share));
+    release_if_any(*total);
+    *total = sum;
+}
+
+/* The nodes that have a cotangent and wait for their turn: a heap with the newest on top.
+ * Every use of a value is newer than the value, so the top node's cotangent is complete. */
+typedef struct {
+    Object object;
+    Node **heap;
+    size_t count, capacity;
+} Frontier;
+
+static void destroy_frontier(Object *object) {
+    Frontier *frontier = (Frontier *)object;
+    for (size_t i = 0; i < frontier->count; i++)
+        release(frontier->heap[i]);
+    memory_free(frontier->heap, frontier->capacity * sizeof(Node *));
+    memory_free(frontier, sizeof *frontier);
+}
+
+static const Class frontier_class = {destroy_frontier};
+
+static Frontier *new_frontier(void) {
+    Frontier *frontier = object_new(&frontier_class, sizeof *frontier);
+    *frontier = (Frontier){.object = frontier->object};
+    return temporary(frontier);
+}
+
+/* To be called before a node is given a share. */
+static void frontier_reach(Frontier *frontier, Node *node) {
+    if (node->cotangent || !node->op)
+        return;
+    if (frontier->count == frontier->capacity) {
+        size_t capacity = max_size(2 * frontier->capacity, 16);
+        frontier->heap = memory_resize(frontier->heap, frontier->capacity * sizeof(Node *),
+                                       capacity * sizeof(Node *));
+        frontier->capacity = capacity;
+    }
+    Node **heap = frontier->heap;
+    size_t hole = frontier->count++;
+    for (; hole > 0 && heap[(hole - 1) / 2]->age < node->age; hole = (hole - 1) / 2)
+        heap[hole] = heap[(hole - 1) / 2];
+    heap[hole] = retain(node);
+}
+
+static Node *frontier_take_newest(Frontier *frontier) {
+    Node **heap = frontier->heap;
+    Node *newest = heap[0], *last = heap[--frontier->count];
+    size_t hole = 0;
+    for (size_t child; (child = 2 * hole + 1) < frontier->count; hole = child) {
+        if (child + 1 < frontier->count && heap[child + 1]->age > heap[child]->age)
+            child++;
+        if (heap[child]->age < last->age)
+            break;
+        heap[hole] = heap[child];
+    }
+    heap[hole] = last;
+    return temporary(newest);
+}
+
+static void pull_back(Frontier *frontier, Node *node) {
+    Call call = {node->op, node->in, node->count, options_of(node), node->options_size, node->out};
+    for (size_t i = 0; i < node->count; i++) {
+        Node *parent = parents_of(node)[i];
+        if (!parent)
+            continue;
+        Mark mark = temporaries_mark();
+        frontier_reach(frontier, parent);
+        if (call.op->add_vjp) {
+            call.op->add_vjp(&call, &node->cotangent, i, &parent->cotangent);
+        } else {
+            Array *share =
+                tensor_sum_to(call.op->vjp(&call, node->cotangent, i), call.in[i]->shape);
+            cotangent_add(&parent->cotangent, tensor_cast(share, dtype_real(call.in[i]->dtype)));
+        }
+        /* A hollow share means that a rule read an array that its Op does not list. */
+        assert(parent->cotangent->data || !node->cotangent->data);
+        temporaries_cut(mark);
+    }
+}
+
+void graph_sweep(Level *level, Array *const *outputs, Array *const *cotangents, size_t count,
+                 SweepKind kind) {
+    Mark start = temporaries_mark();
+    Frontier *frontier = new_frontier();
+    for (size_t i = 0; i < count; i++) {
+        Traced *output = traced_at(level, outputs[i]);
+        if (!output)
+            continue;
+        frontier_reach(frontier, output->node);
+        cotangent_add(&output->node->cotangent,
+                      tensor_cast(cotangents[i], dtype_real(outputs[i]->dtype)));
+    }
+    while (frontier->count > 0) {
+        Mark mark = temporaries_mark();
+        Node *node = frontier_take_newest(frontier);
+        pull_back(frontier, node);
+        release(node->cotangent);
+        node->cotangent = NULL;
+        if (kind == FREE_GRAPH)
+            drop_edges(node);
+        temporaries_cut(mark);
+    }
+    temporaries_cut(start);
+}
+
+Array *graph_gradient(Array *variable) {
+    Node *node = ((Traced *)variable)->node;
+    Array *gradient = node->cotangent;
+    node->cotangent = NULL;
+    return gradient ? temporary(gradient) : zero_derivative(variable);
+}

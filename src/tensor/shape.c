@@ -1,0 +1,140 @@
+#include "tensor/shape.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/object.h"
+
+/* Far beyond any memory, yet small enough that offsets in bytes cannot overflow. */
+static const uint64_t max_count = (uint64_t)1 << 56;
+
+void shape_check_rank(size_t rank) {
+    if (rank > MAX_RANK)
+        fail("a tensor can have at most %d axes, but this one would have %zu", MAX_RANK, rank);
+}
+
+Dim *shape_room(size_t rank) {
+    shape_check_rank(rank);
+    return scratch(rank, sizeof(Dim));
+}
+
+size_t shape_count(Shape shape) {
+    /* An empty axis does not excuse the others, whose product is still used as a stride. */
+    uint64_t filled = 1;
+    bool empty = false;
+    for (int i = 0; i < shape.rank; i++) {
+        Dim size = shape.dim[i];
+        if (size < 0)
+            fail("the shape %s has a negative size", shape_text(shape));
+        if (size == 0)
+            empty = true;
+        else if (__builtin_mul_overflow(filled, (uint64_t)size, &filled) || filled > max_count)
+            fail("the shape %s is too large for any memory", shape_text(shape));
+    }
+    return empty ? 0 : filled;
+}
+
+const char *shape_text(Shape shape) {
+    size_t room = sizeof "[]" + (size_t)shape.rank * sizeof ", -9223372036854775808";
+    char *text = scratch(room, 1);
+    size_t length = (size_t)snprintf(text, room, "[");
+    for (int i = 0; i < shape.rank; i++)
+        length += snprintf(text + length, room - length, "%s%" PRId64, i ? ", " : "", shape.dim[i]);
+    snprintf(text + length, room - length, "]");
+    return text;
+}
+
+int shape_axis(Shape shape, int64_t axis) {
+    if (shape.rank == 0)
+        fail("expected a tensor with an axis, found a scalar");
+    if (axis < -shape.rank || axis >= shape.rank)
+        fail("the shape %s has no axis %" PRId64 ": expected %d to %d", shape_text(shape), axis,
+             -shape.rank, shape.rank - 1);
+    return (int)(axis < 0 ? axis + shape.rank : axis);
+}
+
+Shape shape_part(Shape shape, int begin, int end) {
+    return begin < end ? (Shape){shape.dim + begin, end - begin} : SCALAR_SHAPE;
+}
+
+Shape shape_join(Shape a, Shape b) {
+    Dim *dim = shape_room((size_t)a.rank + b.rank);
+    for (int i = 0; i < a.rank; i++)
+        dim[i] = a.dim[i];
+    for (int i = 0; i < b.rank; i++)
+        dim[a.rank + i] = b.dim[i];
+    return (Shape){dim, a.rank + b.rank};
+}
+
+Shape shape_with(Shape shape, int axis, Dim size) {
+    Dim *dim = shape_room(shape.rank);
+    for (int i = 0; i < shape.rank; i++)
+        dim[i] = i == axis ? size : shape.dim[i];
+    return (Shape){dim, shape.rank};
+}
+
+Shape shape_inserted(Shape shape, int axis, Dim size) {
+    Dim *dim = shape_room((size_t)shape.rank + 1);
+    for (int i = 0; i < shape.rank; i++)
+        dim[i < axis ? i : i + 1] = shape.dim[i];
+    dim[axis] = size;
+    return (Shape){dim, shape.rank + 1};
+}
+
+Shape shape_reduced(Shape shape, Axes axes, bool keep) {
+    Dim *dim = shape_room(shape.rank);
+    int rank = 0;
+    for (int i = 0; i < shape.rank; i++) {
+        if (!(axes & axis_bit(i)))
+            dim[rank++] = shape.dim[i];
+        else if (keep)
+            dim[rank++] = 1;
+    }
+    return (Shape){dim, rank};
+}
+
+Dim shape_count_over(Shape shape, Axes axes) {
+    Dim count = 1;
+    for (int i = 0; i < shape.rank; i++)
+        if (axes & axis_bit(i))
+            count *= shape.dim[i];
+    return count;
+}
+
+bool shape_stretches_to(Shape from, Shape to) {
+    if (from.rank > to.rank)
+        return false;
+    for (int back = 1; back <= from.rank; back++) {
+        Dim size = shape_from_end(from, back);
+        if (size != 1 && size != shape_from_end(to, back))
+            return false;
+    }
+    return true;
+}
+
+bool shape_broadcast(Shape a, Shape b, Shape *both) {
+    if (shape_stretches_to(b, a)) {
+        *both = a;
+        return true;
+    }
+    if (shape_stretches_to(a, b)) {
+        *both = b;
+        return true;
+    }
+    int rank = a.rank > b.rank ? a.rank : b.rank;
+    Dim *dim = shape_room(rank);
+    for (int back = 1; back <= rank; back++) {
+        Dim left = shape_from_end(a, back), right = shape_from_end(b, back);
+        if (left != right && left != 1 && right != 1)
+            return false;
+        dim[rank - back] = left == 1 ? right : left;
+    }
+    *both = (Shape){dim, rank};
+    return true;
+}
+
+Runs shape_runs(Shape shape, int axis) {
+    return (Runs){shape_count(shape_part(shape, 0, axis)), shape.dim[axis],
+                  shape_count(shape_part(shape, axis + 1, shape.rank))};
+}

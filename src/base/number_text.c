@@ -12,6 +12,9 @@ typedef unsigned __int128 Wide;
 
 enum { PRINTED_DECIMALS = 6, PRINTED_SCALE = 1000000 };
 
+/* The greatest power of five that fits a word. */
+enum { MOST_FIVES = 27 };
+
 /* Writing. */
 
 static size_t format_word(char *out, const char *word) {
@@ -52,15 +55,24 @@ size_t format_integer(char *out, int64_t n) {
     return (size_t)(put_digits(put_sign(out, n < 0), magnitude, 1) - out);
 }
 
-/* |x| * PRINTED_SCALE to the nearest whole number, ties to even. x is not whole. */
-static Wide millionths(double x) {
+static uint64_t power_of_five(int exponent) {
+    uint64_t power = 1;
+    for (uint64_t square = 5; exponent > 0; square *= square, exponent >>= 1)
+        power *= exponent & 1 ? square : 1;
+    return power;
+}
+
+/* |x| * 10^places to the nearest whole number, ties to even. |x| is below 2^52. */
+static Wide scaled_by_ten(double x, int places) {
     int exponent;
-    Wide scaled = (Wide)split_float(x, &exponent) * PRINTED_SCALE;
-    int shift = -exponent;
+    Wide product = (Wide)split_float(x, &exponent) * power_of_five(places);
+    int shift = -exponent - places;
+    if (shift <= 0)
+        return product << -shift;
     if (shift >= 128)
         return 0;
     Wide below_half = ((Wide)1 << (shift - 1)) - 1;
-    return (scaled + below_half + ((scaled >> shift) & 1)) >> shift;
+    return (product + below_half + ((product >> shift) & 1)) >> shift;
 }
 
 size_t format_number(char *out, double x) {
@@ -71,7 +83,7 @@ size_t format_number(char *out, double x) {
     if (x == (double)(int64_t)x)
         return format_integer(out, (int64_t)x);
 
-    Wide rounded = millionths(x);
+    Wide rounded = scaled_by_ten(x, PRINTED_DECIMALS);
     char *end = put_digits(put_sign(out, x < 0), (uint64_t)(rounded / PRINTED_SCALE), 1);
     uint64_t decimals = (uint64_t)(rounded % PRINTED_SCALE);
     if (decimals == 0)
@@ -92,13 +104,10 @@ typedef struct {
 /* Converts a decimal whose power of five fits a word. Such a product or quotient is exact
  * in 128 bits but for a remainder, which the lowest bit stands for, so it rounds once. */
 static bool decimal_to_float(Decimal decimal, double *x) {
-    enum { MOST_FIVES = 27 };
     int fives = abs(decimal.exponent);
     if (fives > MOST_FIVES || decimal.digits == 0)
         return false;
-    uint64_t power = 1;
-    for (uint64_t square = 5, rest = (uint64_t)fives; rest > 0; square *= square, rest >>= 1)
-        power *= rest & 1 ? square : 1;
+    uint64_t power = power_of_five(fives);
     double twos = (double)(1 << fives);
 
     if (decimal.exponent >= 0) {
@@ -124,7 +133,14 @@ static bool reads_back(Decimal decimal, double x) {
     return strtod(text, NULL) == x;
 }
 
+/* x is positive. At an everyday size, where all the digits that may be needed lie within
+ * MOST_FIVES places, the result has `precision` digits or always one fewer. */
 static Decimal nearest_decimal(double x, int precision) {
+    static const double log10_of_2 = 0.3010299956639812;
+    if (x >= 1e-10 && x < 1e14) {
+        int places = precision - 1 - (int)floor((ilogb(x) + 1) * log10_of_2);
+        return (Decimal){(uint64_t)scaled_by_ten(x, places), -places};
+    }
     char text[32];
     snprintf(text, sizeof text, "%.*e", precision - 1, x);
     Decimal decimal = {0};

@@ -8,11 +8,6 @@
 #include "runtime/machine.h"
 #include "tensor/elementwise.h"
 
-typedef struct {
-    const double *x, *y;
-    size_t rows, features;
-} Samples;
-
 static const char *mismatch(const char *what, const char *expected, Value found) {
     return scratch_text("%s must be %s, but is %s", what, expected, value_description(found));
 }
@@ -70,72 +65,77 @@ static const char *read_options(Value opts, bool lenient, GbmOptions *options) {
     return reader.problem;
 }
 
-static const char *check_samples(Samples samples, GbmObjective objective) {
-    if (min_size(samples.rows, samples.features) == 0 ||
-        max_size(samples.rows, samples.features) > GBM_MAX_ROWS)
-        return scratch_text("expected from 1 to 2^30 rows and features, found %zu and %zu",
-                            samples.rows, samples.features);
-    for (size_t row = 0; objective == GBM_LOGISTIC && row < samples.rows; row++)
-        if (samples.y[row] != 0 && samples.y[row] != 1)
+static const char *check_samples(const Array *x, const Array *y, GbmObjective objective) {
+    if (x->count == 0 || x->shape.dim[0] > GBM_MAX_ROWS || x->shape.dim[1] > GBM_MAX_ROWS)
+        return scratch_text("expected from 1 to 2^30 rows and features, found %s",
+                            shape_text(x->shape));
+    for (size_t row = 0; objective == GBM_LOGISTIC && row < y->count; row++)
+        if (array_get(y, row) != 0 && array_get(y, row) != 1)
             return scratch_text("a logistic model needs every y to be 0 or 1, but y[%zu] is %s",
-                                row, number_string(samples.y[row]));
+                                row, number_string(array_get(y, row)));
     return NULL;
 }
 
-static const char *fit(Samples samples, Value opts, bool lenient, Gbm **model) {
+static const char *fit(Array *x, const Array *y, Value opts, bool lenient, Gbm **model) {
     GbmOptions options;
     const char *problem = read_options(opts, lenient, &options);
     if (!problem)
-        problem = check_samples(samples, options.objective);
+        problem = check_samples(x, y, options.objective);
     if (!problem)
-        *model = gbm_fit(samples.x, samples.y, samples.rows, samples.features, &options);
+        *model = gbm_fit(x, y->data, &options);
     return problem;
+}
+
+static const char *predict(const Gbm *model, const Array *x, Array **predictions) {
+    if (x->shape.rank != 2 || (size_t)x->shape.dim[1] != model->feature_count)
+        return scratch_text("expected features of shape [m, %zu], found %s", model->feature_count,
+                            shape_text(x->shape));
+    *predictions = array_new(F64, SHAPE(x->shape.dim[0]));
+    gbm_predict(model, x->data, (*predictions)->count, (*predictions)->data);
+    return NULL;
 }
 
 /* Over tensors. */
 
+static Array *f64_argument(const Args *args, size_t index) {
+    return tensor_cast(arg_array(args, index), F64);
+}
+
 static Value fit_tensors(const Args *args) {
-    const Array *x = tensor_cast(arg_array(args, 0), F64),
-                *y = tensor_cast(arg_array(args, 1), F64);
+    Array *x = f64_argument(args, 0), *y = f64_argument(args, 1);
     if (x->shape.rank != 2 || y->shape.rank != 1 || x->shape.dim[0] != y->shape.dim[0])
         fail("expected X of shape [n, d] and y of shape [n], found %s and %s", shape_text(x->shape),
              shape_text(y->shape));
-    Samples samples = {x->data, y->data, y->count, (size_t)x->shape.dim[1]};
     Gbm *model;
-    const char *problem = fit(samples, args->values[2], false, &model);
+    const char *problem = fit(x, y, args->values[2], false, &model);
     if (problem)
         fail("%s", problem);
     return object_value(KIND_MODEL, model);
 }
 
-static Array *predict(const Gbm *model, const double *x, size_t rows) {
-    Array *predictions = array_new(F64, SHAPE((Dim)rows));
-    gbm_predict(model, x, rows, predictions->data);
-    return predictions;
-}
-
 static Value predict_tensor(const Args *args) {
     if (args->values[0].kind != KIND_MODEL)
         fail_argument(args, 0, "a model from gbm_fit");
-    const Gbm *model = args->values[0].model;
-    const Array *x = tensor_cast(arg_array(args, 1), F64);
-    if (x->shape.rank != 2 || (size_t)x->shape.dim[1] != model->feature_count)
-        fail("expected X of shape [m, %zu], found %s", model->feature_count, shape_text(x->shape));
-    return array_value(predict(model, x->data, (size_t)x->shape.dim[0]));
+    Array *predictions;
+    const char *problem = predict(args->values[0].model, f64_argument(args, 1), &predictions);
+    if (problem)
+        fail("%s", problem);
+    return array_value(predictions);
 }
 
 /* By handle. */
 
-static const char *read_numbers(const char *name, Value list, size_t count, const double **out) {
+static const char *read_numbers(const char *name, Value list, Shape shape, Array **out) {
+    size_t count = (size_t)(shape.dim[0] * shape.dim[1]);
     if (list.kind != KIND_LIST || list.list->count != count)
         return mismatch(name, scratch_text("a list of %zu numbers", count), list);
-    double *numbers = scratch(count, sizeof *numbers);
+    *out = array_new(F64, shape);
+    double *numbers = (*out)->data;
     for (size_t i = 0; i < count; i++) {
         if (!value_is_single(list.list->items[i]))
             return mismatch(scratch_text("%s[%zu]", name, i), "a number", list.list->items[i]);
         numbers[i] = value_element(list.list->items[i]);
     }
-    *out = numbers;
     return NULL;
 }
 
@@ -143,23 +143,20 @@ static bool is_size(Value value) {
     return value_is_single(value) && value_bits(value) >= 0 && value_bits(value) <= GBM_MAX_ROWS;
 }
 
-static const char *read_flat_matrix(Value xs, Value n, Value d, Samples *samples) {
+static const char *read_flat_matrix(Value xs, Value n, Value d, Array **x) {
     if (!is_size(n) || !is_size(d))
         return mismatch(is_size(n) ? "d" : "n", "a count from 0 to 2^30", is_size(n) ? d : n);
-    samples->rows = (size_t)value_bits(n);
-    samples->features = (size_t)value_bits(d);
-    return read_numbers("xs", xs, samples->rows * samples->features, &samples->x);
+    return read_numbers("xs", xs, SHAPE(value_bits(n), value_bits(d)), x);
 }
 
 static Value fit_lists(const Args *args) {
-    Samples samples;
+    Array *x, *y;
     Gbm *model;
-    const char *problem =
-        read_flat_matrix(args->values[0], args->values[2], args->values[3], &samples);
+    const char *problem = read_flat_matrix(args->values[0], args->values[2], args->values[3], &x);
     if (!problem)
-        problem = read_numbers("ys", args->values[1], samples.rows, &samples.y);
+        problem = read_numbers("ys", args->values[1], SHAPE(x->shape.dim[0], 1), &y);
     if (!problem)
-        problem = fit(samples, args->values[4], true, &model);
+        problem = fit(x, y, args->values[4], true, &model);
     if (problem)
         return err_value("%s", problem);
 
@@ -182,16 +179,13 @@ static Value predict_lists(const Args *args) {
     const Gbm *model = model_by_handle(args);
     if (!model)
         return err_value("%s", mismatch("handle", "one that gbm_fit gave", args->values[0]));
-    Samples samples;
-    const char *problem =
-        read_flat_matrix(args->values[1], args->values[2], args->values[3], &samples);
+    Array *x, *predictions;
+    const char *problem = read_flat_matrix(args->values[1], args->values[2], args->values[3], &x);
+    if (!problem)
+        problem = predict(model, x, &predictions);
     if (problem)
         return err_value("%s", problem);
-    if (samples.features != model->feature_count)
-        return err_value("the model has %zu features, but d is %zu", model->feature_count,
-                         samples.features);
-    return ok_value(
-        list_value(sequence_list(array_value(predict(model, samples.x, samples.rows)))));
+    return ok_value(list_value(sequence_list(array_value(predictions))));
 }
 
 static Value gbm_fit_body(const Args *args) {

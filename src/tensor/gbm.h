@@ -8,6 +8,7 @@
 #define TWILL_GBM_H
 
 #include "base/text.h"
+#include "tensor/array.h"
 
 typedef enum { GBM_SQUARED, GBM_LOGISTIC, GBM_OBJECTIVE_COUNT } GbmObjective;
 
@@ -55,9 +56,8 @@ static inline size_t gbm_tree_size(const Gbm *model, size_t tree) {
     return end - model->roots[tree];
 }
 
-/* x is row-major. rows and features are from 1 to GBM_MAX_ROWS. */
-Gbm *gbm_fit(const double *x, const double *y, size_t rows, size_t features,
-             const GbmOptions *options);
+/* x is an f64 matrix, whose sizes are from 1 to GBM_MAX_ROWS. */
+Gbm *gbm_fit(Array *x, const double *y, const GbmOptions *options);
 
 /* Adds one tree's share to the score of each row of x, on the calling thread. */
 void gbm_apply_tree(const Gbm *model, size_t tree, const double *x, size_t rows, double *scores);

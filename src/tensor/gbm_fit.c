@@ -7,9 +7,10 @@
 #include "base/pool.h"
 #include "kernel/kernel.h"
 #include "tensor/gbm.h"
+#include "tensor/order.h"
 
 /* For pool_for(), in elements added. */
-enum { SORT_COST = 60, SCAN_COST = 10, DIVIDE_COST = 5, ROW_COST = 50 };
+enum { RANK_COST = 20, SCAN_COST = 10, DIVIDE_COST = 5, ROW_COST = 50 };
 
 /* Two entries of a column have the same rank if they have the same value. */
 typedef struct {
@@ -39,6 +40,8 @@ typedef struct {
     const GbmOptions *options;
     Gbm *model;
 
+    const int32_t *order; /* [rows, features], only while the columns are being sorted */
+
     double *scores; /* by row */
     Slope *slopes;
     bool *goes_left;
@@ -67,58 +70,24 @@ static double value_at(const Fit *fit, Entry entry, size_t feature) {
     return fit->x[entry.row * fit->features + feature];
 }
 
-/* Sorting. */
-
-/* A word that is ordered as the floats are, with -0 equal to 0. */
-static uint64_t sort_key(double value) {
-    uint64_t bits;
-    value += 0.0;
-    memcpy(&bits, &value, sizeof bits);
-    return signbit(value) ? ~bits : bits | (uint64_t)1 << 63;
-}
-
-/* A stable radix sort. Its passes are odd in number, so it ends in `to`, and spoils `from`. */
-static void sort_by_rank(Entry *from, Entry *to, size_t count) {
-    enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
-    for (int shift = 0; shift < 32; shift += DIGIT_BITS) {
-        uint32_t place[DIGITS + 1] = {0};
-        for (size_t i = 0; i < count; i++)
-            place[(from[i].rank >> shift) % DIGITS + 1]++;
-        for (size_t digit = 1; digit < DIGITS; digit++)
-            place[digit] += place[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            to[place[(from[i].rank >> shift) % DIGITS]++] = from[i];
-        Entry *sorted = to;
-        to = from;
-        from = sorted;
+static void rank_columns(void *job, size_t begin, size_t end) {
+    const Fit *fit = job;
+    for (size_t feature = begin; feature < end; feature++) {
+        Entry *column = column_at(fit, 0, feature);
+        for (size_t i = 0; i < fit->rows; i++) {
+            column[i] = (Entry){(uint32_t)fit->order[i * fit->features + feature], 0};
+            if (i > 0)
+                column[i].rank = column[i - 1].rank + (value_at(fit, column[i - 1], feature) <
+                                                       value_at(fit, column[i], feature));
+        }
     }
 }
 
-/* Sorts by the low half of each key and then by the high half, with rank holding the half. */
-static void sort_column(const Fit *fit, size_t feature) {
-    Entry *column = column_at(fit, 0, feature), *spare = column_at(fit, 1, feature);
-    for (uint32_t row = 0; row < fit->rows; row++) {
-        column[row].row = row;
-        column[row].rank = (uint32_t)sort_key(value_at(fit, column[row], feature));
-    }
-    sort_by_rank(column, spare, fit->rows);
-    for (size_t i = 0; i < fit->rows; i++)
-        spare[i].rank = (uint32_t)(sort_key(value_at(fit, spare[i], feature)) >> 32);
-    sort_by_rank(spare, column, fit->rows);
-
-    uint32_t rank = 0;
-    double previous = value_at(fit, column[0], feature);
-    for (size_t i = 0; i < fit->rows; i++) {
-        double value = value_at(fit, column[i], feature);
-        rank += previous < value;
-        column[i].rank = rank;
-        previous = value;
-    }
-}
-
-static void sort_columns(void *job, size_t begin, size_t end) {
-    for (size_t feature = begin; feature < end; feature++)
-        sort_column(job, feature);
+static void sort_columns(Fit *fit, Array *x) {
+    Mark mark = temporaries_mark();
+    fit->order = tensor_argsort(x, 0, LEAST, (Dim)fit->rows)->data;
+    pool_for(rank_columns, fit, fit->features, fit->rows * RANK_COST);
+    temporaries_cut(mark);
 }
 
 /* Growing one node. */
@@ -282,18 +251,18 @@ static void allocate_workspace(Fit *fit) {
     fit->waiting = scratch(fit->rows, sizeof *fit->waiting);
 }
 
-Gbm *gbm_fit(const double *x, const double *y, size_t rows, size_t features,
-             const GbmOptions *options) {
+Gbm *gbm_fit(Array *x, const double *y, const GbmOptions *options) {
+    size_t rows = (size_t)x->shape.dim[0], features = (size_t)x->shape.dim[1];
     double base = base_score(y, rows, options->objective);
     Gbm *model = gbm_new(options->objective, features, base, options->learning_rate);
     Mark mark = temporaries_mark();
-    Fit fit = {.x = x, .y = y, .rows = rows, .features = features, .options = options};
+    Fit fit = {.x = x->data, .y = y, .rows = rows, .features = features, .options = options};
     fit.model = model;
     allocate_workspace(&fit);
     for (size_t row = 0; row < rows; row++)
         fit.scores[row] = base;
 
-    pool_for(sort_columns, &fit, features, rows * SORT_COST);
+    sort_columns(&fit, x);
     for (size_t round = 0; round < options->rounds; round++) {
         pool_for(update_rows, &fit, rows, ROW_COST);
         grow_tree(&fit);

@@ -1,0 +1,118 @@
+"""Run every test, and end with `N passed, N failed`. docs/testing.md describes the suites."""
+
+from __future__ import annotations
+
+import argparse
+import importlib.machinery
+import importlib.util
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import suites
+
+TESTS = Path(__file__).resolve().parent
+
+
+def load_case_runner():
+    loader = importlib.machinery.SourceFileLoader("cases", str(TESTS / "conformance" / "run"))
+    module = importlib.util.module_from_spec(importlib.util.spec_from_loader("cases", loader))
+    sys.modules["cases"] = module
+    loader.exec_module(module)
+    return module
+
+
+def case_tests(twill):
+    """Each case must pass, unless it is listed as waiting, and then it must not."""
+    cases = load_case_runner()
+    cases.TIME_LIMIT_S = suites.TIME_LIMIT_S
+    lines = (TESTS / "waiting.txt").read_text().splitlines()
+    waiting = {line for line in lines if line and not line.startswith("#")}
+    found = [case for path in sorted(TESTS.rglob("*.cases")) for case in cases.parse(path)[1]]
+
+    def run_case(case):
+        status, out, err = cases.execute(twill, case)
+        if suites.crashed(status, err):
+            return f"crashed with status {status}: {err[-2000:]}"
+        fault = cases.judge(case, status, out, err)
+        if case.name not in waiting:
+            return fault
+        return suites.WAITING if fault else "passes now: take it out of tests/waiting.txt"
+
+    def names_only_cases():
+        return "\n".join(sorted(waiting - {case.name for case in found})) or None
+
+    yield "tests/waiting.txt names only cases that exist", names_only_cases
+    for case in found:
+        yield case.name, partial(run_case, case)
+
+
+def unit_tests(build, launcher):
+    def run_program(path):
+        done = suites.run([launcher(path)], cwd=TESTS.parent)
+        passed = re.search(r"^[1-9]\d* passed, 0 failed$", done.stdout, re.MULTILINE)
+        return None if done.returncode == 0 and passed else done.stdout + done.stderr
+
+    for source in sorted(TESTS.glob("unit/*_test.c")):
+        yield f"unit/{source.stem}", partial(run_program, build / "tests" / "unit" / source.stem)
+
+
+def make_launcher(emulator, folder):
+    """A function from a built program to a path that runs it here."""
+
+    def launcher(program):
+        if not emulator:
+            return str(program)
+        script = Path(folder, program.name)
+        script.write_text(f'#!/bin/sh\nexec {emulator} {shlex.quote(str(program))} "$@"\n')
+        script.chmod(0o755)
+        return str(script)
+
+    return launcher
+
+
+def attempt(test):
+    try:
+        return test()
+    except subprocess.TimeoutExpired as error:
+        return f"no answer in {error.timeout} s"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--emulator", default="", help="the command that runs a cross build")
+    parser.add_argument("-k", default="", help="only the tests whose name contains this")
+    args = parser.parse_args()
+    build = args.build.resolve()
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        launcher = make_launcher(args.emulator, folder)
+        twill = launcher(build / "twill")
+        everything = [
+            *unit_tests(build, launcher),
+            *suites.program_tests(twill, launcher(build / "tools" / "list_builtins")),
+            *case_tests(twill),
+        ]
+        tests = [(name, test) for name, test in everything if args.k in name]
+        faults = list(pool.map(attempt, (test for _, test in tests)))
+
+    failed = waiting = 0
+    for (name, _), fault in zip(tests, faults):
+        if fault is suites.WAITING:
+            waiting += 1
+        elif fault is not None:
+            failed += 1
+            print(f"FAIL {name}\n  {fault}".encode(errors="replace").decode())
+    print(f"{waiting} cases wait for features that are not built yet (tests/waiting.txt)")
+    print(f"{len(tests) - failed - waiting} passed, {failed} failed")
+    return 1 if failed or not tests else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -55,11 +55,44 @@ size_t format_integer(char *out, int64_t n) {
     return (size_t)(put_digits(put_sign(out, n < 0), magnitude, 1) - out);
 }
 
-static uint64_t power_of_five(int exponent) {
-    uint64_t power = 1;
-    for (uint64_t square = 5; exponent > 0; square *= square, exponent >>= 1)
-        power *= exponent & 1 ? square : 1;
+/* Within the range of normal floats. */
+static double power_of_two(int exponent) {
+    uint64_t pattern = (uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1);
+    double power;
+    memcpy(&power, &pattern, sizeof power);
     return power;
+}
+
+static uint64_t power_of_five(int exponent) {
+    static const uint64_t powers[MOST_FIVES + 1] = {1,
+                                                    5,
+                                                    25,
+                                                    125,
+                                                    625,
+                                                    3125,
+                                                    15625,
+                                                    78125,
+                                                    390625,
+                                                    1953125,
+                                                    9765625,
+                                                    48828125,
+                                                    244140625,
+                                                    1220703125,
+                                                    6103515625,
+                                                    30517578125,
+                                                    152587890625,
+                                                    762939453125,
+                                                    3814697265625,
+                                                    19073486328125,
+                                                    95367431640625,
+                                                    476837158203125,
+                                                    2384185791015625,
+                                                    11920928955078125,
+                                                    59604644775390625,
+                                                    298023223876953125,
+                                                    1490116119384765625,
+                                                    7450580596923828125};
+    return powers[exponent];
 }
 
 /* |x| * 10^places to the nearest whole number, ties to even. |x| is below 2^52. */
@@ -108,7 +141,7 @@ static bool decimal_to_float(Decimal decimal, double *x) {
     if (fives > MOST_FIVES || decimal.digits == 0)
         return false;
     uint64_t power = power_of_five(fives);
-    double twos = (double)(1 << fives);
+    double twos = power_of_two(fives);
 
     if (decimal.exponent >= 0) {
         *x = (double)((Wide)decimal.digits * power) * twos;
@@ -119,7 +152,7 @@ static bool decimal_to_float(Decimal decimal, double *x) {
         Wide numerator = (Wide)decimal.digits << shift;
         int64_t quotient = (int64_t)(numerator / power);
         quotient |= (Wide)quotient * power != numerator;
-        *x = ldexp((double)quotient, -shift - fives);
+        *x = (double)quotient * power_of_two(-shift - fives);
     }
     return true;
 }
@@ -257,7 +290,7 @@ typedef struct {
 } Cursor;
 
 /* Whether the next byte is that sign, or that letter in either case. */
-static bool accept(Cursor *cursor, char lower) {
+ALWAYS_INLINE bool accept(Cursor *cursor, char lower) {
     if (cursor->at == cursor->end)
         return false;
     char byte = *cursor->at;
@@ -267,8 +300,12 @@ static bool accept(Cursor *cursor, char lower) {
 }
 
 /* Returns whether the sign is a minus. */
-static bool accept_sign(Cursor *cursor) {
-    return !accept(cursor, '+') && accept(cursor, '-');
+ALWAYS_INLINE bool accept_sign(Cursor *cursor) {
+    if (cursor->at == cursor->end)
+        return false;
+    bool minus = *cursor->at == '-';
+    cursor->at += minus | (*cursor->at == '+');
+    return minus;
 }
 
 /* Returns how many digits there are, and adds them to a total that sticks at UINT64_MAX. */
@@ -355,8 +392,7 @@ bool parse_float(Chars text, double *x) {
     bool negative = accept_sign(&cursor);
     if (!parse_unsigned_float(cursor, x))
         return false;
-    if (negative)
-        *x = -*x;
+    *x = copysign(*x, 0.5 - negative);
     return true;
 }
 

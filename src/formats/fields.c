@@ -37,7 +37,7 @@ static const char *closing_quote(const char *at, const char *end) {
 }
 
 /* Skips white space within a line, up to any tab. */
-static const char *skip_spaces(const char *at, const char *end) {
+ALWAYS_INLINE const char *skip_spaces(const char *at, const char *end) {
     while (!is_visible_ascii(*at) && *at != '\t' && !is_line_end(*at)) {
         uint32_t code_point;
         size_t length = utf8_decode(chars_between(at, end), &code_point);

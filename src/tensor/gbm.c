@@ -52,6 +52,7 @@ static void descend(const GbmNode *nodes, const double *x, size_t features, size
     for (size_t count = nodes[0].feature == GBM_LEAF ? 0 : rows; count > 0;) {
         size_t kept = 0;
         for (size_t i = 0; i < count; i++) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): count never rises */
             uint32_t row = moving[i];
             const GbmNode *node = &nodes[at[row]];
             int32_t goes_left = x[row * features + (size_t)node->feature] <= node->threshold;

@@ -89,7 +89,7 @@ def check_example(twill, path):
     """Results are reproducible, so an example prints exactly what it did when it was written."""
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(shutil.copytree(path.parent, Path(folder, "examples")))
-        done = run([twill, str(copy / path.name), "--quick"])
+        done = run([twill, str(copy / path.name)])
     expected = (ROOT / "tests" / "examples" / f"{path.stem}.txt").read_text()
     return None if done.returncode == 0 and done.stdout == expected else done.stdout + done.stderr
 

@@ -1,5 +1,7 @@
 # make            builds $(BUILD)/twill
 # make test       builds and runs the tests
+# make tidy       runs clang-tidy
+# make reference  rewrites the reference pages in docs/
 #
 # BUILD=dir       keeps a second configuration apart from the first
 # WERROR=1        turns warnings into errors
@@ -18,7 +20,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 
-.PHONY: all test clean
+.PHONY: all test tidy reference clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(BUILD)/twill
@@ -65,10 +67,30 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/check.o $(BUILD)/libtwill.a
 	$(LINK) $^ -lm -o $@
 
-test: $(BUILD)/twill $(UNIT_TESTS)
+$(BUILD)/tools/%: $(BUILD)/tools/%.o $(BUILD)/libtwill.a
+	$(LINK) $^ -lm -o $@
+
+test: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
 	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(EMULATOR),--emulator '$(EMULATOR)')
+
+reference: $(BUILD)/tools/list_builtins
+	$(PYTHON) tools/reference.py $<
+
+# One target a file, so that -j applies. A kernel is read as f64 in the portable form and as f32
+# in each of this machine's other forms.
+
+TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS)
+tidy: $(addprefix tidy/,$(wildcard src/*/*.c tests/unit/*.c tools/*.c)) \
+    $(addprefix tidy-kernel/,$(REAL_SOURCES))
+
+tidy/%:
+	@$(TIDY)
+
+tidy-kernel/%:
+	@$(foreach isa,$(ISAS),$(TIDY) $(ISA_FLAGS_$(isa)) \
+	    -DREAL_BITS=$(if $(filter portable,$(isa)),64,32) &&) true
 
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(MAIN:.o=.d) $(wildcard $(BUILD)/tests/unit/*.d)
+-include $(OBJECTS:.o=.d) $(MAIN:.o=.d) $(wildcard $(BUILD)/tests/unit/*.d $(BUILD)/tools/*.d)

@@ -81,7 +81,9 @@ def check_expressions(twill, seeds):
     lines = [CHECKS, expressions.TWILL_HELPERS]
     for seed in seeds:
         program = expressions.generate(seed)
-        lines.append(f'check_derivatives("seed {seed}", {program.twill()}, list({program.point()}))')
+        lines.append(
+            f'check_derivatives("seed {seed}", {program.twill()}, list({program.point()}))'
+        )
     return runs_to_its_end(twill, "\n".join(lines))
 
 
@@ -126,4 +128,7 @@ def program_tests(twill, list_builtins):
         yield f"builtin table: {entry[0]}", partial(check_builtin, twill, entry)
     for first in range(0, 400, 50):
         seeds = range(first, first + 50)
-        yield f"derivatives of random programs from {first}", partial(check_expressions, twill, seeds)
+        yield (
+            f"derivatives of random programs from {first}",
+            partial(check_expressions, twill, seeds),
+        )

@@ -1,0 +1,171 @@
+"""Time twill beside PyTorch, JAX and NumPy on the same work, in one run.
+
+docs/performance.md says how to install the peers and how to read the table.
+"""
+
+from __future__ import annotations
+
+import argparse
+import math
+import os
+import runpy
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they hold a current NumPy back
+    os.environ.pop(name, None)
+
+import jax  # noqa: E402
+import numpy  # noqa: E402
+import torch  # noqa: E402
+
+jax.config.update("jax_enable_x64", True)
+Function = Callable[..., Any]
+BUDGET_S, BATCH_S = 0.4, 0.01
+
+PRELUDE = """
+fn wave(c, n) = sin(arange(0.0, n, 1.0) * c)
+fn grid(c, rows, cols) = reshape(wave(c, rows * cols), rows, cols)
+"""
+DRIVER = f"""
+let answer = item(work())
+let best = 1e30
+let spent = 0.0
+let reps = 1
+while spent < {BUDGET_S * 1e9} or best == 1e30 {{
+  let t0 = f64(mono_ns())
+  for i in range(reps) {{ answer = item(work()) }}
+  let dt = f64(mono_ns()) - t0
+  spent = spent + dt
+  if dt < {BATCH_S * 1e9} {{ reps = reps * 2 }} else if dt / reps < best {{ best = dt / reps }}
+}}
+print(best, f64_to_str(answer))
+"""
+
+
+def peers() -> dict[str, SimpleNamespace]:
+    """Each peer behind one small vocabulary, so a workload is written once."""
+
+    def wave(convert: Function) -> Function:
+        return lambda c, *shape, dtype="float64": convert(
+            numpy.sin(numpy.arange(math.prod(shape)) * c).reshape(shape), dtype
+        )
+
+    def torch_grad(f: Function) -> Function:
+        def gradient(params: list[Any], *rest: object) -> Any:
+            leaves = [p.detach().requires_grad_() for p in params]
+            return torch.autograd.grad(f(leaves, *rest), leaves)
+
+        return gradient
+
+    return {
+        "torch": SimpleNamespace(
+            xp=torch,
+            wave=wave(lambda a, dtype: torch.from_numpy(a).to(getattr(torch, dtype))),
+            jit=lambda f: f,
+            grad=torch_grad,
+            relu=torch.relu,
+            softmax=torch.softmax,
+            logsumexp=torch.logsumexp,
+            conv2d=torch.nn.functional.conv2d,
+            linear=torch.nn.functional.linear,
+            wide=lambda x: x.float(),
+        ),
+        "jax": SimpleNamespace(
+            xp=jax.numpy,
+            wave=wave(jax.numpy.asarray),
+            jit=jax.jit,
+            grad=jax.grad,
+            relu=jax.nn.relu,
+            softmax=jax.nn.softmax,
+            logsumexp=jax.nn.logsumexp,
+            conv2d=lambda x, w: jax.lax.conv(x[None], w, (1, 1), "VALID")[0],
+            linear=lambda x, w: jax.numpy.einsum("mk,nk->mn", x, w),  # `x @ w.T` copies w
+            wide=lambda x: x.astype("float32"),
+        ),
+        "numpy": SimpleNamespace(
+            xp=numpy,
+            wave=wave(lambda a, dtype: a.astype(dtype)),
+            jit=lambda f: f,
+            linear=lambda x, w: x @ w.T,
+            wide=lambda x: x,
+        ),
+        "python": SimpleNamespace(),
+    }
+
+
+def time_peer(work: Function) -> tuple[float, float]:
+    answer, best, spent, reps = float(work()), math.inf, 0.0, 1
+    while spent < BUDGET_S or best == math.inf:
+        start = time.perf_counter()
+        for _ in range(reps):
+            answer = float(work())
+        took = time.perf_counter() - start
+        spent += took
+        if took < BATCH_S:
+            reps *= 2
+        else:
+            best = min(best, took / reps)
+    time.sleep(0.25)  # its worker threads spin for a while, and would slow the next runner
+    return best, answer
+
+
+def time_twill(twill: str, source: str) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "work.tw")
+        path.write_text(PRELUDE + source + DRIVER)
+        done = subprocess.run([twill, "run", path], capture_output=True, text=True, timeout=300)
+    if done.returncode:
+        raise RuntimeError(done.stderr.strip()[:300])
+    nanoseconds, answer = done.stdout.split()[-2:]
+    return float(nanoseconds) / 1e9, float(answer)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("twill", help="the binary to time")
+    parser.add_argument("-k", default="", help="only the workloads whose name contains this")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--workloads", default=str(Path(__file__).with_name("workloads.py")))
+    args = parser.parse_args()
+    everyone, speedups, short, ran = peers(), [], 0, 0
+    print(f"{'ms':26}{'twill':>9}", *(f"{p:>9}" for p in everyone), "  speed-up  target")
+    for load in runpy.run_path(args.workloads)["WORKLOADS"]:
+        if args.k not in load.name:
+            continue
+        ran += 1
+        runners = {peer: load.build(everyone[peer]) for peer in load.peers}
+        try:
+            rounds = [
+                {"twill": time_twill(args.twill, load.twill)}
+                | {peer: time_peer(work) for peer, work in runners.items()}
+                for _ in range(args.rounds)
+            ]
+        except (RuntimeError, subprocess.TimeoutExpired) as error:
+            print(f"{load.name:26} failed: {error}")
+            short += 1
+            continue
+        best = {who: min(r[who][0] for r in rounds) for who in rounds[0]}
+        speedup = min(best[peer] for peer in load.peers) / best["twill"]
+        ours, theirs = rounds[0]["twill"][1], rounds[0][load.peers[0]][1]
+        right = math.isclose(ours, theirs, rel_tol=load.tolerance)
+        verdict = f"WRONG {ours} for {theirs}" if not right else "short" * (speedup < load.target)
+        short += bool(verdict)
+        if not load.name.startswith("host"):
+            speedups.append(speedup)
+        cells = (f"{best[w] * 1e3:9.3f}" if w in best else " " * 9 for w in ("twill", *everyone))
+        print(f"{load.name:26}{' '.join(cells)}{speedup:10.2f}x{load.target:7.1f}x {verdict}")
+    mean = statistics.geometric_mean(speedups) if speedups else 0.0
+    print(f"{mean:.2f}x the fastest peer (geometric mean without host rows), {short} fall short")
+    return 1 if short or not ran else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

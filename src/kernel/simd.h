@@ -79,25 +79,28 @@ typedef float Floats __attribute__((vector_size(WIDTH * 4)));
 typedef int32_t Ints __attribute__((vector_size(WIDTH * 4)));
 typedef uint32_t Words __attribute__((vector_size(WIDTH * 4)));
 
-/* One element, at any address. */
-ALWAYS_INLINE Real real_load(const Real *x) {
+/* What lies at any address. Unlike memcpy, these leave a sanitizer no local variable to guard. */
+typedef struct __attribute__((packed, may_alias)) {
     Real value;
-    memcpy(&value, x, sizeof value);
-    return value;
+} LooseReal;
+typedef struct __attribute__((packed, may_alias)) {
+    Vec value;
+} LooseVec;
+
+ALWAYS_INLINE Real real_load(const Real *x) {
+    return ((const LooseReal *)x)->value;
 }
 
 ALWAYS_INLINE void real_store(Real *out, Real value) {
-    memcpy(out, &value, sizeof value);
+    ((LooseReal *)out)->value = value;
 }
 
 ALWAYS_INLINE Vec vec_load(const Real *x) {
-    Vec v;
-    memcpy(&v, x, sizeof v);
-    return v;
+    return ((const LooseVec *)x)->value;
 }
 
 ALWAYS_INLINE void vec_store(Real *out, Vec v) {
-    memcpy(out, &v, sizeof v);
+    ((LooseVec *)out)->value = v;
 }
 
 /* Subtracting +0 changes nothing, not even -0, so the compiler leaves only the broadcast. */

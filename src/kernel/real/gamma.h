@@ -75,7 +75,7 @@ static Vec vec_lgamma(Vec x) {
 }
 
 /* n! / x^(n + 1), given 1 / x. */
-static NO_INLINE Pair pole_term(Pair inverse, int n) {
+static inline Pair pole_term(Pair inverse, int n) {
     Pair term = inverse;
     for (int i = 1; i <= n; i++)
         term = pair_multiply(term, pair_times(inverse, vec_broadcast(i)));

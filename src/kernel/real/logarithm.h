@@ -4,6 +4,7 @@
 #ifndef TWILL_LOGARITHM_H
 #define TWILL_LOGARITHM_H
 
+#include "kernel/real/batch.h"
 #include "kernel/real/coefficients.h"
 #include "kernel/real/pair.h"
 
@@ -37,25 +38,38 @@ ALWAYS_INLINE Factors factor(Vec x) {
 
 /* k log(2) + log(1 + f). With s = f / (2 + f), the series of log(1 + f) starts at 2 s, which is
  * f - s f; so the exact f leads and the rounded s only corrects it. */
+ALWAYS_INLINE Batch batch_log_from_parts(Batch k, Batch f) {
+    Batch s;
+    EACH(i) s.v[i] = f.v[i] / (2 + f.v[i]);
+    Batch z = batch_square(s), y = BATCH_POLYNOMIAL(z, LOG_TERMS);
+    EACH(i) y.v[i] = vec_fma(z.v[i], y.v[i], -f.v[i]);
+    EACH(i) y.v[i] = vec_fma(s.v[i], y.v[i], k.v[i] * LN2[1]);
+    EACH(i) y.v[i] = vec_fma_by(k.v[i], LN2[0], f.v[i] + y.v[i]);
+    return y;
+}
+
 ALWAYS_INLINE Vec log_from_parts(Vec k, Vec f) {
-    Vec s = f / (2 + f);
-    Vec slope = vec_fma(s * s, POLYNOMIAL(s * s, LOG_TERMS), -f);
-    return vec_fma_by(k, LN2[0], f + vec_fma(s, slope, k * LN2[1]));
+    return batch_log_from_parts(batch_of(k), batch_of(f)).v[0];
 }
 
 ALWAYS_INLINE Mask log_is_unusual(Vec x) {
     return ~((x >= REAL_MIN) & (x <= REAL_MAX));
 }
 
-ALWAYS_INLINE Vec log_usual(Vec x) {
-    Factors factors = factor_normal(x);
-    return log_from_parts(factors.k, factors.m - 1);
+ALWAYS_INLINE Batch log_usual(Batch x) {
+    Batch k, f;
+    EACH(i) {
+        Factors factors = factor_normal(x.v[i]);
+        k.v[i] = factors.k;
+        f.v[i] = factors.m - 1;
+    }
+    return batch_log_from_parts(k, f);
 }
 
 /* Worst error 1 ulp. */
 static Vec vec_log(Vec x) {
     if (LIKELY(!mask_any(log_is_unusual(x))))
-        return log_usual(x);
+        return alone(log_usual, x);
     Factors factors = factor(x);
     Vec y = vec_select(x <= REAL_MAX, log_from_parts(factors.k, factors.m - 1), x);
     return vec_replace(vec_replace(y, x == 0, -INFINITY), x < 0, NAN);

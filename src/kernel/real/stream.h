@@ -6,125 +6,145 @@
 #define TWILL_STREAM_H
 
 #include "kernel/kernel.h"
-#include "kernel/real/lanes.h"
+#include "kernel/real/batch.h"
 
 typedef Vec Unary(Vec a);
 typedef Vec Binary(Vec a, Vec b);
 typedef Vec Ternary(Vec a, Vec b, Vec c);
 typedef Mask Test(Vec a);
 
-enum { MOST_OPERANDS = 3 };
-
-/* One row of each operand. */
+/* A formula, of which only the member for its count of operands is set. */
 typedef struct {
-    const Real *data[MOST_OPERANDS];
-    bool repeats[MOST_OPERANDS];
+    int operands;
+    Unary *unary;
+    Binary *binary;
+    Ternary *ternary;
+} Formula;
+
+/* The streams, each moved on to the row at hand. They go by value, to stay in registers. */
+typedef struct {
+    Stream a, b, c;
 } Row;
 
-/* count <= WIDTH elements of an operand, from a column on. */
-ALWAYS_INLINE Vec fetch(const Row *row, int operand, size_t column, size_t count) {
-    const Real *data = row->data[operand];
-    if (row->repeats[operand])
-        return vec_broadcast(real_load(data));
-    return count == WIDTH ? vec_load(data + column) : vec_load_padded(data + column, count);
+ALWAYS_INLINE Stream next_row(Stream in) {
+    in.data = (const Real *)in.data + in.row_step;
+    return in;
 }
 
-/* Here and below, just one of the three formulas is given. */
-ALWAYS_INLINE Vec apply(const Row *row, size_t column, size_t count, int operands, Unary *unary,
-                        Binary *binary, Ternary *ternary) {
-    Vec a = fetch(row, 0, column, count);
-    if (operands == 1)
-        return unary(a);
-    Vec b = fetch(row, 1, column, count);
-    return operands == 2 ? binary(a, b) : ternary(a, b, fetch(row, 2, column, count));
+/* count <= WIDTH elements of an operand, from a column on. */
+ALWAYS_INLINE Vec fetch(Stream in, size_t column, size_t count) {
+    const Real *x = in.data;
+    if (in.repeats)
+        return vec_broadcast(real_load(x));
+    return count == WIDTH ? vec_load(x + column) : vec_load_padded(x + column, count);
+}
+
+ALWAYS_INLINE Vec apply(Formula f, Row row, size_t column, size_t count) {
+    Vec a = fetch(row.a, column, count);
+    if (f.operands == 1)
+        return f.unary(a);
+    Vec b = fetch(row.b, column, count);
+    return f.operands == 2 ? f.binary(a, b) : f.ternary(a, b, fetch(row.c, column, count));
 }
 
 /* The last vector ends with the row and may overlap the one before. It is computed first, since
  * the others may overwrite what it reads. */
-ALWAYS_INLINE void map_row(Real *out, const Row *row, size_t columns, int batch, int operands,
-                           Unary *unary, Binary *binary, Ternary *ternary) {
+ALWAYS_INLINE void map_row(Real *out, Row row, size_t columns, Formula f, bool batched) {
     if (columns < WIDTH) {
-        vec_store_part(out, apply(row, 0, columns, operands, unary, binary, ternary), columns);
+        vec_store_part(out, apply(f, row, 0, columns), columns);
         return;
     }
     size_t column = 0, last_column = columns - WIDTH;
-    Vec last = apply(row, last_column, WIDTH, operands, unary, binary, ternary);
-    for (; batch > 1 && column + batch * WIDTH <= columns; column += batch * WIDTH) {
-        Vec y[BATCH];
-        UNROLL for (int i = 0; i < BATCH; i++) {
-            y[i] = apply(row, column + i * WIDTH, WIDTH, operands, unary, binary, ternary);
-        }
-        UNROLL for (int i = 0; i < BATCH; i++) {
-            vec_store(out + column + i * WIDTH, y[i]);
-        }
+    Vec last = apply(f, row, last_column, WIDTH);
+    for (; batched && column + BATCH * WIDTH <= columns; column += BATCH * WIDTH) {
+        Batch y;
+        EACH(i) y.v[i] = apply(f, row, column + i * WIDTH, WIDTH);
+        EACH(i) vec_store(out + column + i * WIDTH, y.v[i]);
     }
     for (; column < last_column; column += WIDTH)
-        vec_store(out + column, apply(row, column, WIDTH, operands, unary, binary, ternary));
+        vec_store(out + column, apply(f, row, column, WIDTH));
     vec_store(out + last_column, last);
 }
 
-/* batch is BATCH or 1. */
-ALWAYS_INLINE void map_rows(Real *out, const Stream *in, size_t rows, size_t columns, int batch,
-                            int operands, Unary *unary, Binary *binary, Ternary *ternary) {
-    Row row = {0};
-    for (size_t r = 0; r < rows && columns > 0; r++) {
-        UNROLL for (int i = 0; i < operands; i++) {
-            row.data[i] = (const Real *)in[i].data + r * in[i].row_step;
-            row.repeats[i] = in[i].repeats;
-        }
-        map_row(out + r * columns, &row, columns, batch, operands, unary, binary, ternary);
+ALWAYS_INLINE void map_rows(Real *out, const Stream *in, size_t rows, size_t columns, Formula f,
+                            bool batched) {
+    if (rows == 0 || columns == 0)
+        return;
+    Row row = {in[0], in[f.operands > 1], in[f.operands - 1]};
+    while (true) {
+        map_row(out, row, columns, f, batched);
+        if (--rows == 0)
+            return;
+        out += columns;
+        row = (Row){next_row(row.a), next_row(row.b), next_row(row.c)};
     }
 }
 
 ALWAYS_INLINE void inline_unary(void *out, const Stream *in, size_t rows, size_t columns,
                                 Unary *f) {
-    map_rows(out, in, rows, columns, BATCH, 1, f, NULL, NULL);
+    map_rows(out, in, rows, columns, (Formula){1, .unary = f}, BATCH > 1);
 }
 
 ALWAYS_INLINE void inline_binary(void *out, const Stream *in, size_t rows, size_t columns,
                                  Binary *f) {
-    map_rows(out, in, rows, columns, BATCH, 2, NULL, f, NULL);
+    map_rows(out, in, rows, columns, (Formula){2, .binary = f}, BATCH > 1);
 }
 
 ALWAYS_INLINE void inline_ternary(void *out, const Stream *in, size_t rows, size_t columns,
                                   Ternary *f) {
-    map_rows(out, in, rows, columns, 1, 3, NULL, NULL, f);
+    map_rows(out, in, rows, columns, (Formula){3, .ternary = f}, false);
 }
 
-static NO_INLINE void call_unary(void *out, const Stream *in, size_t rows, size_t columns,
-                                 Unary *f) {
-    map_rows(out, in, rows, columns, 1, 1, f, NULL, NULL);
+/* Whether the rows of an operand join into one run. */
+ALWAYS_INLINE bool is_one_run(const Stream *in, size_t rows, size_t columns) {
+    return !in->repeats && (rows == 1 || in->row_step == columns);
+}
+
+static NO_INLINE void call_on_run(Real *out, const Real *x, size_t count, Unary *f) {
+    for (; count >= WIDTH; count -= WIDTH, x += WIDTH, out += WIDTH)
+        vec_store(out, f(vec_load(x)));
+    if (count > 0)
+        vec_store_part(out, f(vec_load_padded(x, count)), count);
+}
+
+static NO_INLINE void call_on_rows(void *out, const Stream *in, size_t rows, size_t columns,
+                                   Unary *f) {
+    map_rows(out, in, rows, columns, (Formula){1, .unary = f}, false);
+}
+
+ALWAYS_INLINE void call_unary(void *out, const Stream *in, size_t rows, size_t columns, Unary *f) {
+    if (is_one_run(in, rows, columns))
+        call_on_run(out, in->data, rows * columns, f);
+    else
+        call_on_rows(out, in, rows, columns, f);
 }
 
 static NO_INLINE void call_binary(void *out, const Stream *in, size_t rows, size_t columns,
                                   Binary *f) {
-    map_rows(out, in, rows, columns, 1, 2, NULL, f, NULL);
+    map_rows(out, in, rows, columns, (Formula){2, .binary = f}, false);
 }
 
 /* Computes whole batches until one holds an unusual argument. Returns how many elements it did. */
 ALWAYS_INLINE size_t usual_batches(Real *out, const Real *x, size_t count, Test *is_unusual,
-                                   Unary *usual) {
+                                   BatchFormula *usual) {
     size_t done = 0;
     for (; done + BATCH * WIDTH <= count; done += BATCH * WIDTH) {
-        Vec v[BATCH];
+        Batch batch;
         Mask unusual = {0};
-        UNROLL for (int i = 0; i < BATCH; i++) {
-            v[i] = vec_load(x + done + i * WIDTH);
-            unusual |= is_unusual(v[i]);
-        }
+        EACH(i) batch.v[i] = vec_load(x + done + i * WIDTH);
+        EACH(i) unusual |= is_unusual(batch.v[i]);
         if (UNLIKELY(mask_any(unusual)))
             break;
-        UNROLL for (int i = 0; i < BATCH; i++) {
-            vec_store(out + done + i * WIDTH, usual(v[i]));
-        }
+        batch = usual(batch);
+        EACH(i) vec_store(out + done + i * WIDTH, batch.v[i]);
     }
     return done;
 }
 
 /* `usual` must give the bits of `general` wherever is_unusual is false. */
 ALWAYS_INLINE void batch_unary(Real *out, const Stream *in, size_t rows, size_t columns,
-                               Unary *general, Test *is_unusual, Unary *usual) {
-    if (in->repeats || (rows > 1 && in->row_step != columns)) {
+                               Unary *general, Test *is_unusual, BatchFormula *usual) {
+    if (rows * columns < BATCH * WIDTH || !is_one_run(in, rows, columns)) {
         call_unary(out, in, rows, columns, general);
         return;
     }
@@ -132,7 +152,7 @@ ALWAYS_INLINE void batch_unary(Real *out, const Stream *in, size_t rows, size_t 
     for (size_t done = 0, count = rows * columns; done < count;) {
         done += usual_batches(out + done, x + done, count - done, is_unusual, usual);
         size_t others = min_size(count - done, BATCH * WIDTH);
-        call_unary(out + done, &(Stream){.data = x + done}, 1, others, general);
+        call_on_run(out + done, x + done, others, general);
         done += others;
     }
 }

@@ -5,6 +5,7 @@
 #ifndef TWILL_TRIGONOMETRY_H
 #define TWILL_TRIGONOMETRY_H
 
+#include "kernel/real/batch.h"
 #include "kernel/real/coefficients.h"
 #include "kernel/real/pair.h"
 
@@ -80,35 +81,52 @@ ALWAYS_INLINE Mask is_odd(Bits quarters) {
     return (Mask)((quarters & 1) == 1);
 }
 
-/* The sine of the angle with `ahead` more quarter turns. */
-ALWAYS_INLINE Vec sine_of(Angle angle, RealBits ahead) {
-    Vec r = angle.rest.high, z = r * r;
-    Vec sine = vec_fma(r * z, POLYNOMIAL(z, SIN_TERMS), r);
-    Vec cosine = vec_fma(z, POLYNOMIAL(z, COS_TERMS), vec_broadcast(1));
-    Bits quarters = angle.quarters + ahead;
-    return vec_flip(vec_select(is_odd(quarters), cosine, sine), (Vec)(quarters << (REAL_BITS - 2)));
+/* The sines of the angles with `ahead` more quarter turns. */
+ALWAYS_INLINE Batch sines_of(const Angle angles[BATCH], RealBits ahead) {
+    Batch r, y;
+    EACH(i) r.v[i] = angles[i].rest.high;
+    Batch z = batch_square(r), sine = BATCH_POLYNOMIAL(z, SIN_TERMS);
+    EACH(i) sine.v[i] = vec_fma(r.v[i] * z.v[i], sine.v[i], r.v[i]);
+    Batch cosine = batch_step(BATCH_POLYNOMIAL(z, COS_TERMS), z, 1);
+    EACH(i) {
+        Bits quarters = angles[i].quarters + ahead;
+        Vec half_turns = (Vec)(quarters << (REAL_BITS - 2));
+        y.v[i] = vec_flip(vec_select(is_odd(quarters), cosine.v[i], sine.v[i]), half_turns);
+    }
+    return y;
 }
 
-ALWAYS_INLINE Vec sin_usual(Vec x) {
-    return vec_flip(sine_of(reduce_modest(vec_abs(x)), 0), x);
+ALWAYS_INLINE Batch sin_usual(Batch x) {
+    Angle angles[BATCH];
+    EACH(i) angles[i] = reduce_modest(vec_abs(x.v[i]));
+    Batch y = sines_of(angles, 0);
+    EACH(i) y.v[i] = vec_flip(y.v[i], x.v[i]);
+    return y;
 }
 
-ALWAYS_INLINE Vec cos_usual(Vec x) {
-    return sine_of(reduce_modest(vec_abs(x)), 1);
+ALWAYS_INLINE Batch cos_usual(Batch x) {
+    Angle angles[BATCH];
+    EACH(i) angles[i] = reduce_modest(vec_abs(x.v[i]));
+    return sines_of(angles, 1);
+}
+
+static NO_INLINE Vec sine_of_any(Vec size, RealBits ahead) {
+    Angle angles[BATCH] = {reduce_any(size)};
+    return sines_of(angles, ahead).v[0];
 }
 
 /* Worst error 3 ulp. */
 static Vec vec_sin(Vec x) {
     if (LIKELY(!mask_any(angle_is_huge(x))))
-        return sin_usual(x);
-    return vec_flip(sine_of(reduce_any(vec_abs(x)), 0), x);
+        return alone(sin_usual, x);
+    return vec_flip(sine_of_any(vec_abs(x), 0), x);
 }
 
 /* Worst error 3 ulp. */
 static Vec vec_cos(Vec x) {
     if (LIKELY(!mask_any(angle_is_huge(x))))
-        return cos_usual(x);
-    return sine_of(reduce_any(vec_abs(x)), 1);
+        return alone(cos_usual, x);
+    return sine_of_any(vec_abs(x), 1);
 }
 
 /* A quotient adds the errors of its two sides, so these take in the rest's low part.

@@ -36,11 +36,14 @@ ISA_FLAGS_avx512 := -DISA_AVX512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfm
 ISA_FLAGS_neon := -DISA_NEON
 REAL_SOURCES := $(wildcard src/kernel/real/*.c)
 
+# Guarding the scope of each inlined array of vectors would double the time to build.
+KERNEL_FLAGS := $(if $(SANITIZE),-fno-sanitize-address-use-after-scope)
+
 define kernel_rule
 KERNEL_OBJECTS += $(REAL_SOURCES:%.c=$(BUILD)/%_$(1)_f$(2).o)
 $(BUILD)/%_$(1)_f$(2).o: %.c
 	@mkdir -p $$(@D)
-	$$(COMPILE) $$(ISA_FLAGS_$(1)) -DREAL_BITS=$(2) -c $$< -o $$@
+	$$(COMPILE) $$(KERNEL_FLAGS) $$(ISA_FLAGS_$(1)) -DREAL_BITS=$(2) -c $$< -o $$@
 endef
 $(foreach isa,$(ISAS),$(foreach bits,32 64,$(eval $(call kernel_rule,$(isa),$(bits)))))
 

@@ -53,7 +53,7 @@ typedef struct {
 } Rows;
 
 typedef struct ProductKernels {
-    size_t vector_width, panel_width;
+    size_t vector_width, panel_width; /* in reals; both are powers of two */
 
     /* Adds the terms of a @ b to the chains. */
     void (*multiply)(const Chains *out, const Scalars *a, const Panels *b);

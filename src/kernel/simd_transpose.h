@@ -68,14 +68,18 @@ ALWAYS_INLINE Vec zip_high(Vec a, Vec b) {
 
 /* Lane i of column[j] gets the bits of real j of the slice at row[i] + offset. */
 ALWAYS_INLINE void load_columns(Vec column[SLICE], const char *const row[WIDTH], size_t offset) {
-    UNROLL for (int i = 0; i < SLICE; i++) column[i] = load_slices(row + i, offset);
+    UNROLL for (int i = 0; i < SLICE; i++) {
+        column[i] = load_slices(row + i, offset);
+    }
     UNROLL for (int round = 1; round < SLICE; round *= 2) {
         Vec zipped[SLICE];
         UNROLL for (int i = 0; i < SLICE / 2; i++) {
             zipped[2 * i] = zip_low(column[i], column[i + SLICE / 2]);
             zipped[2 * i + 1] = zip_high(column[i], column[i + SLICE / 2]);
         }
-        UNROLL for (int i = 0; i < SLICE; i++) column[i] = zipped[i];
+        UNROLL for (int i = 0; i < SLICE; i++) {
+            column[i] = zipped[i];
+        }
     }
 }
 

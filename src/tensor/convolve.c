@@ -187,6 +187,7 @@ static void output_piece(void *data, size_t piece) {
     Tile sum, total;
     Part part = {
         .real = job->real,
+        .product = job->product,
         .a = {{job->x, job->real, 0, 0, 0}, .row_at = window_at, .column_at = job->tap_at},
         .b = {{job->w, job->real, 1, job->taps, 0}, .column = filters.begin},
     };
@@ -232,6 +233,7 @@ static void weights_piece(void *data, size_t piece) {
     void *total = at(job, job->w, (block * job->taps + taps.begin) * step + filters.begin);
     Part part = {
         .real = job->real,
+        .product = job->product,
         .out = {total, step, taps.count, filters.count},
         .a = {{job->x, job->real, 0, 0, 0},
               .row_at = job->tap_at + taps.begin,
@@ -282,6 +284,7 @@ static void spread_windows(const Job *job, size_t image, Range rows, Range colum
     Tile tile;
     Part part = {
         .real = job->real,
+        .product = job->product,
         .out = {&tile, count, 0, count, size->filters, false},
         .a = {{job->w, job->real, size->filters, 1, 0}},
         .b = {{job->y, job->real, job->image_windows, 1, 0}, image * size->filters, first},

@@ -28,15 +28,19 @@ static size_t work_of(const Job *job) {
     return job->batch * product_work(job->whole.real, out->rows, out->columns, out->depth);
 }
 
-/* Every cut across the rows packs b again, and every cut across the columns reads a again. */
+/* Each band of rows packs b again. Each band of columns reads a again, and leaves the result
+ * in other cores' caches than those where the next operation, cut by rows, will want it. */
 static void cut_matrices(Job *job, size_t pieces) {
-    size_t rows = job->whole.out.rows, columns = job->whole.out.columns, least = SIZE_MAX;
+    const Chains *out = &job->whole.out;
+    size_t depth = min_size(out->depth, SUM_BLOCK), least = SIZE_MAX;
+    size_t row_band = 2 * depth * out->columns,
+           column_band = out->rows * (depth + out->columns / 2);
     for (size_t across = 1; across <= pieces; across++) {
-        size_t down = pieces / across, cost = 2 * down * columns + across * rows;
+        size_t down = pieces / across, cost = down * row_band + across * column_band;
         if (down * across == pieces && cost < least) {
             least = cost;
-            job->row_cuts = min_size(down, ceil_div(rows, TILE_ROWS));
-            job->column_cuts = min_size(across, ceil_div(columns, job->column_unit));
+            job->row_cuts = min_size(down, ceil_div(out->rows, TILE_ROWS));
+            job->column_cuts = min_size(across, ceil_div(out->columns, job->column_unit));
         }
     }
 }
@@ -46,7 +50,7 @@ static void cut_job(Job *job) {
     size_t rounds = max_size(min_size(work / SPLIT_WORK / threads, PIECES_PER_THREAD), 1);
     size_t pieces = worthwhile_pieces(work, threads * rounds);
     size_t whole_blocks = max_size(job->whole.out.depth / SUM_BLOCK, 1);
-    job->column_unit = max_size(kernels_for(job->whole.real)->product->panel_width, 16);
+    job->column_unit = max_size(job->whole.product->panel_width, 16);
     job->batch_cuts = min_size(job->batch, pieces);
     cut_matrices(job, ceil_div(pieces, job->batch_cuts * whole_blocks));
 }
@@ -109,8 +113,8 @@ static NO_INLINE void run_in_pieces(Job *job) {
     temporaries_cut(mark);
 }
 
-static void run(DType real, void *out, const Matrix *a, const Matrix *b, const Rows *codes,
-                ProductSize size) {
+ALWAYS_INLINE void run(DType real, void *out, const Matrix *a, const Matrix *b, const Rows *codes,
+                       ProductSize size) {
     size_t length = size.batch * size.m * size.n;
     if (length == 0)
         return;
@@ -122,6 +126,7 @@ static void run(DType real, void *out, const Matrix *a, const Matrix *b, const R
     job.batch = size.batch;
     job.totals = NULL;
     job.whole.real = real;
+    job.whole.product = kernels_for(real)->product;
     job.whole.out = (Chains){out, size.n, size.m, size.n, size.k, false};
     job.whole.a = (Operand){.matrix = *a};
     job.whole.b = (Operand){.matrix = *b, .codes = codes};

@@ -25,7 +25,7 @@ static inline Range even_cut(size_t index, size_t cuts, size_t total, size_t uni
 
 /* Work is counted in bytes of reals multiplied, so that a unit takes as long in f32 as in f64. */
 enum {
-    SHARED_WORK = 1 << 19, /* the least that repays another thread */
+    SHARED_WORK = 1 << 20, /* the least that repays another thread */
     READ_COST = 8,         /* reading an operand takes as long as using it this many times */
 };
 

@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     DType real;
+    const ProductKernels *product; /* for that real */
     Chains out;
     Operand a, b;
 } Part;

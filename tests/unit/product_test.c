@@ -175,9 +175,9 @@ static void batches(void) {
 /* Each is past some limit of a block, a piece or a path. */
 static void large_shapes(void) {
     static const ProductSize sizes[] = {
-        {1, 53, 37, 531}, {1, 13, 150, 270}, {1, 1, 301, 515}, {1, 3, 210, 390},
-        {1, 9, 200, 150}, {1, 333, 1, 450},  {1, 700, 10, 33}, {1, 290, 310, 1},
-        {37, 17, 19, 12}, {2, 40, 45, 50},   {1, 1, 21, 8300}, {2, 7, 5, 4097},
+        {1, 53, 37, 531}, {1, 13, 150, 270}, {1, 1, 301, 515}, {1, 3, 210, 390}, {1, 9, 200, 150},
+        {1, 333, 1, 450}, {1, 700, 10, 33},  {1, 290, 310, 1}, {37, 17, 19, 12}, {2, 40, 45, 50},
+        {1, 1, 21, 8300}, {2, 7, 5, 4097},   {1, 2, 4200, 9},  {1, 5, 70, 2100},
     };
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         for (size_t layout = 0; layout < LAYOUTS; layout++) {
@@ -188,7 +188,13 @@ static void large_shapes(void) {
         check_product(random_real(), narrow, narrow, B_BY_COLUMNS, sizes[i]);
         check_product(random_real(), narrow, narrow, A_BY_COLUMNS, sizes[i]);
     }
-    check_product(F32, F32, F32, 0, (ProductSize){1, 13, 150, 500});
+    check_product(F64, F64, F64, 0, (ProductSize){1, 50, 100, 520});
+}
+
+static void rows_that_share_cache_sets(void) {
+    for (int round = 0; round < 4; round++)
+        for (DType dtype = F16; dtype <= F32; dtype++)
+            check_product(F32, F32, dtype, B_BY_COLUMNS, (ProductSize){1, 1, 35, 2048});
 }
 
 /* Convolutions. */
@@ -389,6 +395,7 @@ static void quantized_products(void) {
             for (int round = 0; round < 40; round++)
                 check_quantized(real, bits, random_below(11), random_below(40), random_below(110));
             check_quantized(real, bits, 1, 19, 4163);
+            check_quantized(real, bits, 1, 35, 4096);
             check_quantized(real, bits, 2, 4100, 7);
             check_quantized(real, bits, 13, 70, 301);
         }
@@ -414,6 +421,7 @@ int main(void) {
     RUN(every_dtype_and_layout);
     RUN(batches);
     RUN(large_shapes);
+    RUN(rows_that_share_cache_sets);
     RUN(small_convolutions);
     RUN(large_convolutions);
     RUN(quantized_products);

@@ -9,8 +9,9 @@ static void pack(void *out, size_t panel_step, const void *x, size_t x_step, siz
         Real *to = (Real *)out + k * PANEL_WIDTH;
         size_t j = 0;
         for (; j + PANEL_WIDTH <= columns; j += PANEL_WIDTH, to += panel_step)
-            UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+            UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
                 vec_store(to + v * WIDTH, vec_load(from + j + v * WIDTH));
+            }
         for (; j < columns; j += WIDTH, to += WIDTH)
             vec_store(to, load_up_to(from + j, columns - j));
     }
@@ -20,14 +21,16 @@ static void pack(void *out, size_t panel_step, const void *x, size_t x_step, siz
 ALWAYS_INLINE void transpose_band(Real *out, size_t out_step, const Real *x, size_t x_step,
                                   size_t rows, size_t columns) {
     const char *row[WIDTH];
-    UNROLL for (size_t i = 0; i < WIDTH; i++) row[i] =
-        (const char *)(x + min_size(i, rows - 1) * x_step);
+    UNROLL for (size_t i = 0; i < WIDTH; i++) {
+        row[i] = (const char *)(x + min_size(i, rows - 1) * x_step);
+    }
     for (size_t next = 0; next < columns; next += SLICE) {
         size_t j = min_size(next, columns - SLICE); /* the last slice overlaps the one before */
         Vec column[SLICE];
         load_columns(column, row, j * sizeof(Real));
-        UNROLL for (int i = 0; i < SLICE; i++)
+        UNROLL for (int i = 0; i < SLICE; i++) {
             store_up_to(out + (j + i) * out_step, column[i], rows);
+        }
     }
 }
 
@@ -93,14 +96,21 @@ static void decode(void *out, const Rows *x, size_t row, size_t first, size_t co
 
 static void add_rows(void *out, size_t out_step, size_t stride, const void *x, size_t rows,
                      size_t columns) {
-    for (size_t i = 0; i < rows; i++) {
-        Real *to = (Real *)out + i * out_step;
-        const Real *from = (const Real *)x + i * columns;
-        size_t j = 0;
-        for (; stride == 1 && j + WIDTH <= columns; j += WIDTH)
-            vec_store(to + j, vec_load(to + j) + vec_load(from + j));
-        for (; j < columns; j++)
-            to[j * stride] += from[j];
+    Real *to = out;
+    const Real *from = x;
+    for (size_t i = 0; i < rows; i++, to += out_step, from += columns) {
+        if (stride == 1) {
+            size_t j = 0;
+            for (; j + WIDTH <= columns; j += WIDTH)
+                vec_store(to + j, vec_load(to + j) + vec_load(from + j));
+            size_t rest = columns - j;
+            if (rest > 0)
+                vec_store_part(to + j, vec_load_part(to + j, rest) + vec_load_part(from + j, rest),
+                               rest);
+        } else {
+            for (size_t j = 0; j < columns; j++)
+                to[j * stride] += from[j];
+        }
     }
 }
 

@@ -17,36 +17,54 @@ typedef struct {
 
 /* The functions below take rows, vectors and tabled as constants. */
 
-ALWAYS_INLINE void multiply_tile(const Strip *strip, const Real *const *a_row, size_t column,
-                                 int rows, int vectors, bool tabled) {
-    size_t out_step = strip->out->row_step, depth = strip->out->depth;
-    size_t last_lanes = strip->end - column - (vectors - 1) * WIDTH;
-    Real *out = (Real *)strip->out->data + strip->row * out_step + column;
-
-    Vec sum[TILE_ROWS][ROW_VECTORS];
-    UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++) sum[i][v] =
-        (Vec){0};
-    if (strip->out->resume)
-        UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++) sum[i][v] =
-            load_up_to(out + i * out_step + v * WIDTH, v == vectors - 1 ? last_lanes : WIDTH);
-
-    size_t a_step = strip->a->depth_step, b_step = strip->b->depth_step;
-    size_t panel_step = strip->b->panel_step;
-    const size_t *depth_at = strip->a->depth_at;
-    const Real *b = (const Real *)strip->b->data + column / PANEL_WIDTH * panel_step;
-    for (size_t k = 0; k < depth; k++, b += b_step) {
-        size_t at = tabled ? depth_at[k] : k * a_step;
-        Vec right[ROW_VECTORS];
-        UNROLL for (int v = 0; v < vectors; v++) right[v] =
-            vec_load(b + v / TILE_VECTORS * panel_step + v % TILE_VECTORS * WIDTH);
-        UNROLL for (int i = 0; i < rows; i++) {
-            Vec left = vec_broadcast(real_at(a_row[i], at));
-            UNROLL for (int v = 0; v < vectors; v++) sum[i][v] = vec_fma(left, right[v], sum[i][v]);
+ALWAYS_INLINE void add_terms(Vec sum[][ROW_VECTORS], const Real *const *a_row, size_t at,
+                             const Real *b, size_t panel_step, int rows, int vectors) {
+    Vec right[ROW_VECTORS];
+    UNROLL for (int v = 0; v < vectors; v++) {
+        right[v] = vec_load(b + v / TILE_VECTORS * panel_step + v % TILE_VECTORS * WIDTH);
+    }
+    UNROLL for (int i = 0; i < rows; i++) {
+        Vec left = vec_broadcast(real_at(a_row[i], at));
+        UNROLL for (int v = 0; v < vectors; v++) {
+            sum[i][v] = vec_fma(left, right[v], sum[i][v]);
         }
     }
+}
 
-    UNROLL for (int i = 0; i < rows; i++) UNROLL for (int v = 0; v < vectors; v++) store_up_to(
-        out + i * out_step + v * WIDTH, sum[i][v], v == vectors - 1 ? last_lanes : WIDTH);
+/* All the depths of one tile. The largest has a loop of its own for a packed b. */
+ALWAYS_INLINE void add_depths(Vec sum[][ROW_VECTORS], const Real *const *a_row, const Real *b,
+                              const Strip *strip, int rows, int vectors, bool tabled) {
+    size_t depth = strip->out->depth, a_step = strip->a->depth_step, b_step = strip->b->depth_step;
+    const size_t *depth_at = strip->a->depth_at;
+    if (rows == TILE_ROWS && vectors == TILE_VECTORS && b_step == PANEL_WIDTH &&
+        (tabled || a_step == 1)) {
+#pragma GCC unroll 4
+        for (size_t k = 0; k < depth; k++, b += PANEL_WIDTH)
+            add_terms(sum, a_row, tabled ? depth_at[k] : k, b, 0, rows, vectors);
+    } else {
+        for (size_t k = 0; k < depth; k++, b += b_step)
+            add_terms(sum, a_row, tabled ? depth_at[k] : k * a_step, b, strip->b->panel_step, rows,
+                      vectors);
+    }
+}
+
+/* Only the last vector of a row may have fewer than WIDTH lanes. */
+ALWAYS_INLINE void load_tile(Vec sum[][ROW_VECTORS], const Real *out, size_t step,
+                             size_t last_lanes, int rows, int vectors) {
+    UNROLL for (int i = 0; i < rows; i++, out += step) {
+        UNROLL for (int v = 0; v < vectors; v++) {
+            sum[i][v] = load_up_to(out + v * WIDTH, v == vectors - 1 ? last_lanes : WIDTH);
+        }
+    }
+}
+
+ALWAYS_INLINE void store_tile(Vec sum[][ROW_VECTORS], Real *out, size_t step, size_t last_lanes,
+                              int rows, int vectors) {
+    UNROLL for (int i = 0; i < rows; i++, out += step) {
+        UNROLL for (int v = 0; v < vectors; v++) {
+            store_up_to(out + v * WIDTH, sum[i][v], v == vectors - 1 ? last_lanes : WIDTH);
+        }
+    }
 }
 
 ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, bool tabled) {
@@ -56,8 +74,18 @@ ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, boo
         size_t row = strip->row + i;
         a_row[i] = (const Real *)a->data + (tabled ? a->row_at[row] : row * a->row_step);
     }
-    for (size_t column = strip->begin; column < strip->end; column += vectors * WIDTH)
-        multiply_tile(strip, a_row, column, rows, vectors, tabled);
+    Real *out = (Real *)strip->out->data + strip->row * strip->out->row_step + strip->begin;
+    const Real *b =
+        (const Real *)strip->b->data + strip->begin / PANEL_WIDTH * strip->b->panel_step;
+    for (ptrdiff_t left = strip->end - strip->begin; left > 0; left -= vectors * WIDTH) {
+        Vec sum[TILE_ROWS][ROW_VECTORS] = {0};
+        if (strip->out->resume)
+            load_tile(sum, out, strip->out->row_step, left - (vectors - 1) * WIDTH, rows, vectors);
+        add_depths(sum, a_row, b, strip, rows, vectors, tabled);
+        store_tile(sum, out, strip->out->row_step, left - (vectors - 1) * WIDTH, rows, vectors);
+        out += vectors * WIDTH;
+        b += vectors / TILE_VECTORS * strip->b->panel_step;
+    }
 }
 
 typedef void StripFn(const Strip *strip);

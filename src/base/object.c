@@ -29,11 +29,8 @@ void object_destroy(Object *object) {
 }
 
 void temporaries_grow(void) {
-    size_t capacity = max_size(2 * context.temporary_capacity, 256);
-    context.temporaries =
-        memory_resize(context.temporaries, context.temporary_capacity * sizeof(Object *),
-                      capacity * sizeof(Object *));
-    context.temporary_capacity = capacity;
+    context.temporaries = memory_reserve(context.temporaries, &context.temporary_capacity,
+                                         context.temporary_count + 256, sizeof(Object *));
 }
 
 void temporaries_release(Mark mark) {

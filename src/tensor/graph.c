@@ -127,12 +127,8 @@ static Frontier *new_frontier(void) {
 static void frontier_reach(Frontier *frontier, Node *node) {
     if (node->cotangent || !node->op)
         return;
-    if (frontier->count == frontier->capacity) {
-        size_t capacity = max_size(2 * frontier->capacity, 16);
-        frontier->heap = memory_resize(frontier->heap, frontier->capacity * sizeof(Node *),
-                                       capacity * sizeof(Node *));
-        frontier->capacity = capacity;
-    }
+    frontier->heap =
+        memory_reserve(frontier->heap, &frontier->capacity, frontier->count + 1, sizeof(Node *));
     Node **heap = frontier->heap;
     size_t hole = frontier->count++;
     for (; hole > 0 && heap[(hole - 1) / 2]->age < node->age; hole = (hole - 1) / 2)

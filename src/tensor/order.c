@@ -15,9 +15,8 @@ typedef struct {
 } Entry;
 
 /* Gives `count` positions for each run of x. */
-typedef struct Search {
-    void (*search_run)(const struct Search *search, size_t run, size_t first, int32_t *out);
-    size_t cost; /* of one element */
+typedef struct {
+    enum { TRACK_EXTREME, SORT } kind;
     int axis;
     Extreme extreme;
     Dim count;
@@ -33,8 +32,7 @@ static double element_of_run(const Search *search, size_t first, size_t i) {
 }
 
 /* With a count of 1 only the last position is kept. */
-static void track_extreme(const Search *search, size_t run, size_t first, int32_t *out) {
-    (void)run;
+static void track_extreme(const Search *search, size_t first, int32_t *out) {
     size_t out_step = search->count == 1 ? 0 : search->runs.inner;
     double best = element_of_run(search, first, 0);
     int32_t position = 0;
@@ -98,9 +96,8 @@ static void radix_sort(Entry *entries, Entry *spare, size_t count, size_t wanted
             radix_sort(entries + start, spare, next[bucket] - start, wanted - start);
 }
 
-static void sort_run(const Search *search, size_t run, size_t first, int32_t *out) {
+static void sort_run(const Search *search, Entry *entries, size_t first, int32_t *out) {
     size_t length = search->runs.length;
-    Entry *entries = search->workspace + 2 * run * length;
     uint64_t flip = search->extreme == GREATEST ? UINT64_MAX : 0;
     for (size_t i = 0; i < length; i++)
         entries[i] = (Entry){sort_key(element_of_run(search, first, i)) ^ flip, (int32_t)i};
@@ -109,14 +106,18 @@ static void sort_run(const Search *search, size_t run, size_t first, int32_t *ou
         out[i * search->runs.inner] = entries[i].position;
 }
 
+/* The runs of a range take turns in the workspace of its first. */
 static void search_runs(void *job, size_t begin, size_t end) {
     const Search *search = job;
     size_t inner = search->runs.inner;
     for (size_t run = begin; run < end; run++) {
         size_t outer = run / inner, column = run % inner;
         int32_t *out = (int32_t *)search->out->data + outer * search->count * inner + column;
-        /* A range's runs take turns in the workspace of its first. */
-        search->search_run(search, begin, outer * search->runs.length * inner + column, out);
+        size_t first = outer * search->runs.length * inner + column;
+        if (search->kind == SORT)
+            sort_run(search, search->workspace + 2 * begin * search->runs.length, first, out);
+        else
+            track_extreme(search, first, out);
     }
 }
 
@@ -131,11 +132,11 @@ static Array *search_eval(const Call *call, Form form) {
     search.x = call->in[0];
     search.out = array_new(I32, form.shape);
     search.runs = shape_runs(search.x->shape, search.axis);
-    if (search.search_run == sort_run)
+    if (search.kind == SORT)
         search.workspace = scratch(2 * search.x->count, sizeof(Entry));
     if (search.out->count > 0)
         pool_for(search_runs, &search, search.runs.outer * search.runs.inner,
-                 search.cost * search.runs.length);
+                 (search.kind == SORT ? 64 : 8) * search.runs.length);
     return search.out;
 }
 
@@ -147,16 +148,16 @@ static Array *search_apply(Array *x, Search search) {
 
 Array *tensor_find_extreme(Array *x, int axis, Extreme extreme) {
     check_not_empty(x->shape, axis_bit(axis));
-    return search_apply(x, (Search){track_extreme, 8, axis, extreme, .count = 1});
+    return search_apply(x, (Search){TRACK_EXTREME, axis, extreme, .count = 1});
 }
 
 Array *tensor_running_extreme(Array *x, int axis, Extreme extreme) {
-    Search search = {track_extreme, 8, axis, extreme, .count = x->shape.dim[axis]};
+    Search search = {TRACK_EXTREME, axis, extreme, .count = x->shape.dim[axis]};
     return tensor_at_positions(x, search_apply(x, search), axis);
 }
 
 Array *tensor_argsort(Array *x, int axis, Extreme first, Dim count) {
-    return search_apply(x, (Search){sort_run, 64, axis, first, .count = count});
+    return search_apply(x, (Search){SORT, axis, first, .count = count});
 }
 
 Array *tensor_at_positions(Array *x, Array *positions, int axis) {

@@ -23,18 +23,19 @@ typedef struct {
 } Share;
 
 static struct {
-    size_t threads; /* 0 until it is needed */
-    size_t workers; /* started so far */
-    bool busy;
-
-    PieceFn *fn;
-    void *job;
-    size_t sharers;
     Share share[MAX_THREADS];
 
     /* Odd while a job is open. A worker joins by raising `joined` and then
      * seeing the epoch unchanged, so the caller never waits for a sleeper. */
-    _Alignas(CACHE_LINE) atomic_size_t epoch;
+    atomic_size_t epoch;
+    PieceFn *fn;
+    void *job;
+    size_t sharers;
+
+    size_t threads; /* 0 until it is needed */
+    size_t workers; /* started so far */
+    bool busy;
+
     _Alignas(CACHE_LINE) atomic_size_t joined;
     atomic_size_t sleepers;
 } pool;

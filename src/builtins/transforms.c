@@ -39,13 +39,11 @@ static Value to_dual(const TreeWalk *walk, const Value *leaves) {
     return array_value(trace_dual(walk->state, as_float(leaves[0]), value_array(leaves[1])));
 }
 
-static Value to_new_handle(const TreeWalk *walk, const Value *leaf) {
-    (void)walk;
+static Value to_new_handle(UNUSED const TreeWalk *walk, const Value *leaf) {
     return array_value(value_array(*leaf));
 }
 
-static Value to_constant(const TreeWalk *walk, const Value *leaf) {
-    (void)walk;
+static Value to_constant(UNUSED const TreeWalk *walk, const Value *leaf) {
     return array_value(array_constant(value_array(*leaf)));
 }
 
@@ -57,8 +55,7 @@ static Value to_tangent(const TreeWalk *walk, const Value *leaf) {
     return array_value(trace_tangent(walk->state, value_array(*leaf)));
 }
 
-static Value to_gradient(const TreeWalk *walk, const Value *leaf) {
-    (void)walk;
+static Value to_gradient(UNUSED const TreeWalk *walk, const Value *leaf) {
     return array_value(graph_gradient(value_array(*leaf)));
 }
 

@@ -106,8 +106,7 @@ static Array *permute_eval(const Call *call, Form form) {
     return read_whole_view(x, permuted_view(call), form);
 }
 
-static Array *permute_vjp(const Call *call, Array *g, size_t operand) {
-    (void)operand;
+static Array *permute_vjp(const Call *call, Array *g, UNUSED size_t operand) {
     return tensor_unpermute(g, call->options);
 }
 

@@ -212,8 +212,7 @@ static Array *quantized_eval(const Call *call, Form form) {
 
 static Array *quantized_apply(Array *x, QuantizedOptions options);
 
-static Array *quantized_vjp(const Call *call, Array *g, size_t operand) {
-    (void)operand;
+static Array *quantized_vjp(const Call *call, Array *g, UNUSED size_t operand) {
     const QuantizedOptions *options = call->options;
     return quantized_apply(g, (QuantizedOptions){options->w, !options->swap});
 }

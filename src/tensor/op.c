@@ -35,7 +35,7 @@ static Array *push_forward(Level *level, const Call *primal, Array *const *trace
 
 static Array *apply_traced(const Call *call) {
     check_stack();
-    Array *few_live[NAMED_OPERANDS], **live = operand_room(call, few_live);
+    Array *few_live[NAMED_OPERANDS] = {0}, **live = operand_room(call, few_live);
     Level *level = NULL;
     for (size_t i = 0; i < call->count; i++) {
         Array *operand = call->in[i];
@@ -48,7 +48,7 @@ static Array *apply_traced(const Call *call) {
         return compute(&primal);
     }
 
-    Array *few_in[NAMED_OPERANDS], **in = operand_room(call, few_in);
+    Array *few_in[NAMED_OPERANDS] = {0}, **in = operand_room(call, few_in);
     for (size_t i = 0; i < call->count; i++)
         in[i] = trace_primal(level, live[i]);
     primal.in = in;
@@ -76,7 +76,7 @@ Array *multilinear_jvp(const Call *call, Array *const *tangent) {
     for (size_t varied = 0; varied < call->count; varied++) {
         if (!tangent[varied])
             continue;
-        Array *in[NAMED_OPERANDS];
+        Array *in[NAMED_OPERANDS] = {0};
         for (size_t i = 0; i < call->count; i++)
             in[i] = i == varied ? tangent[i] : call->in[i];
         Call term = *call;
@@ -86,8 +86,7 @@ Array *multilinear_jvp(const Call *call, Array *const *tangent) {
     return total;
 }
 
-Array *unchanged_vjp(const Call *call, Array *g, size_t operand) {
-    (void)call, (void)operand;
+Array *unchanged_vjp(UNUSED const Call *call, Array *g, UNUSED size_t operand) {
     return g;
 }
 

@@ -103,8 +103,7 @@ static Array *recurrence_backward(Array *g, Array *a, int axis) {
     return tensor_flip(recurrence(tensor_flip(g, axis), factors, axis), axis);
 }
 
-static Array *sum_vjp(const Call *call, Array *g, size_t operand) {
-    (void)operand;
+static Array *sum_vjp(const Call *call, Array *g, UNUSED size_t operand) {
     int axis = axis_of(call);
     return tensor_flip(tensor_cumsum(tensor_flip(g, axis), axis), axis);
 }

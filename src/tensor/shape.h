@@ -25,6 +25,7 @@ typedef struct {
 typedef uint64_t Axes;
 
 static inline Axes axis_bit(int axis) {
+    assert(axis >= 0 && axis < MAX_RANK);
     return (Axes)1 << axis;
 }
 

@@ -36,92 +36,88 @@ static Array *choose(const Call *call, Array *condition, bool holds, Array *g) {
     return holds ? tensor_where(condition, g, zero) : tensor_where(condition, zero, g);
 }
 
-#define ONLY_OPERAND size_t operand __attribute__((unused))
-
-Array *neg_slope(const Call *call, Array *g, ONLY_OPERAND) {
-    (void)call;
+Array *neg_slope(UNUSED const Call *call, Array *g, UNUSED size_t operand) {
     return neg(g);
 }
 
-Array *abs_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *abs_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_unary(MAP_SIGN, a_of(call)));
 }
 
-Array *square_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *square_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_mul(rule_number(call, 2), a_of(call)));
 }
 
-Array *sqrt_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *sqrt_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_div(rule_number(call, 0.5), rule_result(call)));
 }
 
-Array *relu_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *relu_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return tensor_binary(MAP_GATE, g, rule_result(call));
 }
 
-Array *exp_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *exp_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, rule_result(call));
 }
 
 /* y + 1 would lose every digit far below zero. */
-Array *expm1_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *expm1_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_unary(MAP_EXP, a_of(call)));
 }
 
-Array *log_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *log_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_div(one(call), a_of(call)));
 }
 
-Array *log1p_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *log1p_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_div(one(call), tensor_add(one(call), a_of(call))));
 }
 
-Array *sin_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *sin_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_unary(MAP_COS, a_of(call)));
 }
 
-Array *cos_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *cos_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, neg(tensor_unary(MAP_SIN, a_of(call))));
 }
 
-Array *tan_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *tan_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_add(one(call), square(rule_result(call))));
 }
 
-Array *tanh_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *tanh_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_sub(one(call), square(rule_result(call))));
 }
 
-Array *sigmoid_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *sigmoid_slope(const Call *call, Array *g, UNUSED size_t operand) {
     Array *y = rule_result(call);
     return scale(g, tensor_mul(y, tensor_sub(one(call), y)));
 }
 
-Array *erf_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *erf_slope(const Call *call, Array *g, UNUSED size_t operand) {
     Array *bell = tensor_unary(MAP_EXP, neg(square(a_of(call))));
     return scale(g, tensor_mul(rule_number(call, M_2_SQRTPI), bell));
 }
 
-Array *lgamma_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *lgamma_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_binary(MAP_POLYGAMMA, a_of(call), rule_number(call, 0)));
 }
 
-Array *polygamma_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *polygamma_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_binary(MAP_POLYGAMMA, a_of(call), tensor_add(b_of(call), one(call))));
 }
 
-Array *gate_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *gate_slope(const Call *call, Array *g, UNUSED size_t operand) {
     return tensor_binary(MAP_GATE, g, b_of(call));
 }
 
-Array *clip_slope(const Call *call, Array *g, ONLY_OPERAND) {
+Array *clip_slope(const Call *call, Array *g, UNUSED size_t operand) {
     Array *above = tensor_binary(MAP_GREATER, a_of(call), b_of(call));
     Array *below = tensor_binary(MAP_LESS, a_of(call), rule_operand(call, 2));
     return choose(call, tensor_mul(above, below), true, g);
 }
 
-Array *sub_slope(const Call *call, Array *g, size_t operand) {
-    (void)call;
+Array *sub_slope(UNUSED const Call *call, Array *g, size_t operand) {
     return operand == 0 ? g : neg(g);
 }
 

@@ -27,8 +27,7 @@ static Array *softmax_eval(const Call *call, Form form) {
 }
 
 /* The Jacobian is symmetric, so this is the rule of both modes. */
-static Array *softmax_vjp(const Call *call, Array *g, size_t operand) {
-    (void)operand;
+static Array *softmax_vjp(const Call *call, Array *g, UNUSED size_t operand) {
     Array *y = rule_result(call);
     Mark mark = temporaries_mark();
     Array *expected = temporaries_keep(mark, tensor_sum(tensor_mul(g, y), along(call)));
@@ -55,8 +54,7 @@ static Array *log_softmax_eval(const Call *call, Form form) {
     return tensor_cast(tensor_sub(shifted, log_of_sum_of_exp(call, shifted)), form.dtype);
 }
 
-static Array *log_softmax_vjp(const Call *call, Array *g, size_t operand) {
-    (void)operand;
+static Array *log_softmax_vjp(const Call *call, Array *g, UNUSED size_t operand) {
     Array *softmax = tensor_unary(MAP_EXP, rule_result(call));
     return tensor_sub(g, tensor_mul(softmax, tensor_sum(g, along(call))));
 }
@@ -92,8 +90,7 @@ static Array *logsumexp_slopes(const Call *call) {
     return reduction_apply(&softmax_op, rule_operand(call, 0), along(call));
 }
 
-static Array *logsumexp_vjp(const Call *call, Array *g, size_t operand) {
-    (void)operand;
+static Array *logsumexp_vjp(const Call *call, Array *g, UNUSED size_t operand) {
     return tensor_mul(reduction_unsqueeze(call, g), logsumexp_slopes(call));
 }
 

@@ -56,13 +56,21 @@ bool is_standard_stream(const char *path) {
     return standard_descriptor(chars_of(path)) >= 0;
 }
 
-File *file_create(Chars path) {
+static File *open_for_writing(Chars path, int flags) {
     int standard = standard_descriptor(path);
     if (standard < 0)
-        return file_open(path, O_WRONLY | O_CREAT | O_TRUNC);
+        return file_open(path, O_WRONLY | O_CREAT | flags);
     File *file = file_new();
     file->descriptor = dup(standard);
     return file->descriptor < 0 ? NULL : file;
+}
+
+File *file_create(Chars path) {
+    return open_for_writing(path, O_TRUNC);
+}
+
+File *file_extend(Chars path) {
+    return open_for_writing(path, O_APPEND);
 }
 
 ptrdiff_t file_read_bytes(File *file, void *bytes, size_t length) {

@@ -26,6 +26,9 @@ bool is_standard_stream(const char *path);
  * instead, so that nothing is lost when that stream goes to a file. */
 File *file_create(Chars path);
 
+/* The same, but keeps what the file holds and writes at its end. */
+File *file_extend(Chars path);
+
 /* Appends up to `limit` bytes from where the file stands. A pipe will do. */
 bool file_read(File *file, Text *into, size_t limit);
 

@@ -9,6 +9,7 @@
 
 #include "builtins/system_args.h"
 #include "runtime/machine.h"
+#include "runtime/output.h"
 
 static bool is_ok(Value result) {
     return str_equal(result.variant->name, standard_case_name(CASE_OK));
@@ -56,6 +57,14 @@ static Value write_file_body(const Args *args) {
 
 static Value write_text_or_body(const Args *args) {
     return bool_value(is_ok(write_file_body(args)));
+}
+
+static Value append_file_body(const Args *args) {
+    Chars path = arg_path(args, 0), text = arg_text(args, 1);
+    output_flush(); /* the file may be a standard stream */
+    File *file = file_extend(path);
+    bool written = file && file_write(file, text.bytes, text.length) && file_close(file);
+    return written ? ok_value(UNIT) : system_err("append to", path);
 }
 
 static bool inspect(const Args *args, struct stat *status) {
@@ -119,6 +128,13 @@ const Builtin file_builtins[] = {
      .result = "Bool",
      .doc = "As write_file, but gives only whether it worked.",
      .body = write_text_or_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "append_file",
+     .params = "path: Text, text: Text",
+     .result = "Res[Unit]",
+     .doc = "Adds to the end of the file, which is created if it is missing.",
+     .body = append_file_body,
+     .added = true,
      .derivative = NO_DERIVATIVE},
     {.name = "file_size",
      .params = "path: Text",

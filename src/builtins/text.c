@@ -1,7 +1,9 @@
 /* Bytes and strings, and numbers as text. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/number_text.h"
+#include "base/sha256.h"
 #include "base/unicode.h"
 #include "builtins/system_args.h"
 
@@ -24,6 +26,11 @@ static Value buf_new_body(const Args *args) {
 
 static Value bytes_push_body(const Args *args) {
     text_append_byte(args->values[0].bytes, arg_byte(args, 1));
+    return UNIT;
+}
+
+static Value bytes_append_body(const Args *args) {
+    text_append_chars(args->values[0].bytes, arg_text(args, 1));
     return UNIT;
 }
 
@@ -69,6 +76,23 @@ static Value slice_body(const Args *args) {
     Chars text = arg_text(args, 0);
     size_t end = clamped_count(args, 2, text.length), begin = clamped_count(args, 1, end);
     return str_value(str_new((Chars){text.bytes + begin, end - begin}));
+}
+
+static Value str_find_body(const Args *args) {
+    Chars text = arg_text(args, 0), needle = arg_text(args, 1);
+    size_t start = clamped_count(args, 2, text.length);
+    const char *match =
+        memmem(text.bytes + start, text.length - start, needle.bytes, needle.length);
+    return number_value(match ? (double)(match - text.bytes) : -1);
+}
+
+static Value sha256_body(const Args *args) {
+    uint32_t digest[SHA256_WORDS];
+    sha256(arg_text(args, 0), digest);
+    Text *hex = text_new();
+    for (size_t i = 0; i < SHA256_WORDS; i++)
+        text_printf(hex, "%08" PRIx32, digest[i]);
+    return str_value(str_new(text_chars(hex)));
 }
 
 static Value str_quote_body(const Args *args) {
@@ -128,6 +152,13 @@ const Builtin text_builtins[] = {
      .doc = "Adds a byte, taken modulo 256, to the end of the buffer.",
      .body = bytes_push_body,
      .derivative = NO_DERIVATIVE},
+    {.name = "bytes_append",
+     .params = "b: Bytes, s: Str",
+     .result = "Unit",
+     .doc = "Adds the bytes of s to the end of the buffer.",
+     .body = bytes_append_body,
+     .added = true,
+     .derivative = NO_DERIVATIVE},
     {.name = "buf_set8",
      .params = "b: Bytes, i: Count, byte: Count",
      .result = "Unit",
@@ -163,6 +194,20 @@ const Builtin text_builtins[] = {
      .result = "Str",
      .doc = "The bytes from lo up to hi. Unlike in s[lo:hi], the bounds are clamped.",
      .body = slice_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "str_find",
+     .params = "text: Text, needle: Text, start: Count = 0",
+     .result = "Number",
+     .doc = "Where needle first occurs from start on, or -1. start is clamped to the text.",
+     .body = str_find_body,
+     .added = true,
+     .derivative = NO_DERIVATIVE},
+    {.name = "sha256",
+     .params = "text: Text",
+     .result = "Str",
+     .doc = "The SHA-256 digest of the bytes, as 64 lowercase hex digits.",
+     .body = sha256_body,
+     .added = true,
      .derivative = NO_DERIVATIVE},
     {.name = "str_quote",
      .params = "text: Text",

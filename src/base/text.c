@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -44,11 +43,11 @@ void text_append(Text *text, const char *bytes, size_t length) {
     text_advance(text, length);
 }
 
-void text_printf(Text *text, const char *format, ...) {
+void text_vprintf(Text *text, const char *format, va_list given) {
     for (;;) {
         size_t room = text->capacity - text->length;
         va_list arguments;
-        va_start(arguments, format);
+        va_copy(arguments, given);
         int length = vsnprintf(text->bytes + text->length, room, format, arguments);
         va_end(arguments);
         if (length < 0)
@@ -59,4 +58,11 @@ void text_printf(Text *text, const char *format, ...) {
         }
         text_reserve(text, (size_t)length);
     }
+}
+
+void text_printf(Text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(text, format, arguments);
+    va_end(arguments);
 }

@@ -7,6 +7,7 @@
 #ifndef TWILL_TEXT_H
 #define TWILL_TEXT_H
 
+#include <stdarg.h>
 #include <string.h>
 
 #include "base/object.h"
@@ -64,6 +65,7 @@ static inline void text_advance(Text *text, size_t written) {
 
 void text_append(Text *text, const char *bytes, size_t length);
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_vprintf(Text *text, const char *format, va_list given) PRINTF_LIKE(2, 0);
 
 static inline void text_append_byte(Text *text, char byte) {
     *text_reserve(text, 1) = byte;

@@ -47,10 +47,22 @@ $(BUILD)/%_$(1)_f$(2).o: %.c
 endef
 $(foreach isa,$(ISAS),$(foreach bits,32 64,$(eval $(call kernel_rule,$(isa),$(bits)))))
 
+# The standard library is compiled in. A folder's time changes when a module leaves it.
+
+STD_MODULES := $(sort $(wildcard std/*.tw std/*/*.tw))
+
+$(BUILD)/std_modules.c: src/runtime/embed_std.sh $(STD_MODULES) $(sort $(dir $(STD_MODULES)))
+	@mkdir -p $(@D)
+	sh $< $(STD_MODULES) > $@
+
+$(BUILD)/std_modules.o: $(BUILD)/std_modules.c
+	$(COMPILE) -c $< -o $@
+
 # The binary. All but its entry point is also a library, for the tests to link.
 
 MAIN := $(BUILD)/src/cli/main.o
-OBJECTS := $(filter-out $(MAIN),$(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*/*.c))) $(KERNEL_OBJECTS)
+OBJECTS := $(filter-out $(MAIN),$(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*/*.c))) \
+    $(KERNEL_OBJECTS) $(BUILD)/std_modules.o
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)

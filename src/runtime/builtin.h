@@ -82,6 +82,9 @@ struct Native {
  * several values, put them in a list. The builtin need not be in any family's table. */
 Value builtin_closure(const Builtin *builtin, Value captured);
 
+/* As it prints. The constructor of a case has no name of its own: it captures the case's. */
+const char *native_name(const Native *native);
+
 /* The name of the parameter that takes argument `index`, for messages. */
 const char *arg_name(const Args *args, size_t index);
 

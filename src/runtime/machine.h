@@ -4,6 +4,15 @@
 
 #include "runtime/builtin.h"
 
+/* A file whose top level is running. */
+typedef struct TopLevel {
+    struct Module *module;
+    struct Module *root; /* the entry file or aliased module whose scope it fills */
+    Table *imported;     /* the modules imported plainly under that root, which are not run again */
+    bool is_aliased;
+    const struct TopLevel *outer;
+} TopLevel;
+
 struct Machine {
     /* What args() gives. */
     const char *const *words;
@@ -12,9 +21,39 @@ struct Machine {
     /* For the builtins to fill at first need. The machine owns a reference to each. */
     Object *random; /* the generators */
     List *models;   /* boosted models, by handle */
+
+    /* The rest is the runtime's own. */
+    struct Frame *frame; /* the innermost call */
+    TopLevel top_level;  /* the innermost */
+    struct Scope *global;
+    Table *builtins;     /* every predefined name */
+    Table *signatures;   /* of builtins, by the text of their params */
+    Table *names;        /* one Str for each name and literal, so that pointers mostly compare */
+    Table *modules;      /* by identity */
+    Table *cases;        /* the latest of each name */
+    Table *structs;      /* the latest of each name */
+    size_t struct_epoch; /* moves on whenever a struct's name changes its meaning */
+    const Native *range; /* the builtin, which `for` knows */
 };
 
-/* The absolute folder of the file whose top level is running. */
+/* Each family ends with an entry that has no name, and the list ends with NULL. */
+Machine *machine_new(const Builtin *const *families);
+void machine_free(Machine *machine);
+
+/* Runs the entry file's top level, and gives the last statement's value as a temporary.
+ * Sets *returned if a `return` ended it. */
+Value machine_run(Machine *machine, struct Module *entry, bool *returned);
+
+/* Calls the global `main` if the entry file asks for that, and gives the exit status. */
+int machine_call_main(Machine *machine);
+
+/* Shows a failure, with the calls in progress. It is for protect()'s report. */
+void machine_report(const Machine *machine, const char *message);
+
+/* The machine's one Str with these bytes, borrowed. */
+Str *machine_intern(Machine *machine, Chars chars);
+
+/* The absolute folder of the file whose top level is running, as a temporary. */
 const char *machine_script_folder(const Machine *machine);
 
 /* The text that importing the path would read, or NULL if it would find none. */

@@ -23,6 +23,9 @@ Str *str_blank(size_t length, char **bytes);
  * a string piece by piece is linear. */
 Str *str_concat(Str *a, Str *b);
 
+/* Bytes [begin, end). A large part shares them, so eating a string from the front is linear. */
+Str *str_slice(Str *str, size_t begin, size_t end);
+
 static inline Chars str_chars(const Str *str) {
     return (Chars){str->bytes, str->length};
 }

@@ -21,14 +21,14 @@ struct Table {
     uint32_t used;     /* keys and holes */
     uint32_t capacity; /* of entries */
     uint32_t index_size;
-    uint32_t *index;                 /* positions in entries, from 1; NULL while small */
-    const struct StructType *layout; /* a typed literal's struct, which converts field stores */
+    uint32_t *index;             /* positions in entries, from 1; NULL while small */
+    const struct Origin *origin; /* the struct or module that a record came from, or NULL */
 };
 
 /* Empty, with room for that many keys. */
 Table *table_new(size_t capacity);
 
-/* The same keys and values, without the layout. */
+/* The same keys and values, without the origin. */
 Table *table_copy(const Table *table);
 
 /* The entry with that key, or NULL. It is valid until the table next changes. */
@@ -42,6 +42,10 @@ Value table_get_c(const Table *table, const char *key);
 /* These retain what they store. A key that is present keeps its place. */
 void table_set(Table *table, Str *key, Value value);
 void table_set_c(Table *table, const char *key, Value value);
+
+/* For filling a table that nothing holds yet, with room to spare, under a key that it lacks.
+ * It takes over the caller's reference to the value. */
+void table_fill(Table *table, Str *key, Value value);
 
 /* An absent key is ignored. */
 void table_delete(Table *table, Str *key);

@@ -114,6 +114,13 @@ static inline void value_release(Value value) {
         release(value.object);
 }
 
+/* Stores one of the caller's references, and releases what was there. */
+static inline void value_replace(Value *place, Value value) {
+    Value old = *place;
+    *place = value;
+    value_release(old);
+}
+
 /* Hands one of the caller's references to the stack of temporaries. */
 static inline Value value_temporary(Value value) {
     if (is_object(value))
@@ -121,11 +128,22 @@ static inline Value value_temporary(Value value) {
     return value;
 }
 
+/* Cuts the temporaries back to the mark, and gives the caller a reference to survivor. */
+static inline Value value_claim(Mark mark, Value survivor) {
+    if (is_object(survivor)) {
+        size_t count = context.temporary_count;
+        if (count > mark && context.temporaries[count - 1] == survivor.object)
+            context.temporary_count--;
+        else
+            retain(survivor.object);
+    }
+    temporaries_cut(mark);
+    return survivor;
+}
+
 /* Cuts the temporaries back to the mark, and leaves survivor as the one new temporary. */
 static inline Value value_keep(Mark mark, Value survivor) {
-    value_retain(survivor);
-    temporaries_cut(mark);
-    return value_temporary(survivor);
+    return value_temporary(value_claim(mark, survivor));
 }
 
 /* A number, an I64 or a tensor. */

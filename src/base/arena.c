@@ -1,0 +1,44 @@
+#include "base/arena.h"
+
+#include "base/memory.h"
+
+enum { CHUNK_SIZE = 16 << 10 };
+
+typedef struct Chunk {
+    struct Chunk *next;
+    size_t size;
+} Chunk;
+
+static void *add_chunk(Arena *arena, size_t room) {
+    Chunk *chunk = memory_alloc(sizeof(Chunk) + room);
+    *chunk = (Chunk){arena->chunks, sizeof(Chunk) + room};
+    arena->chunks = chunk;
+    return memset(chunk + 1, 0, room);
+}
+
+void *arena_alloc(Arena *arena, size_t size) {
+    size = round_up(max_size(size, 1), sizeof(double));
+    if (size > arena->left) {
+        if (size > CHUNK_SIZE / 4)
+            return add_chunk(arena, size);
+        arena->next = add_chunk(arena, CHUNK_SIZE - sizeof(Chunk));
+        arena->left = CHUNK_SIZE - sizeof(Chunk);
+    }
+    arena->next += size;
+    arena->left -= size;
+    return arena->next - size;
+}
+
+Chars arena_copy(Arena *arena, Chars chars) {
+    char *copy = arena_alloc(arena, chars.length + 1);
+    return (Chars){memcpy(copy, chars.bytes, chars.length), chars.length};
+}
+
+void arena_free(Arena *arena) {
+    while (arena->chunks) {
+        Chunk *chunk = arena->chunks;
+        arena->chunks = chunk->next;
+        memory_free(chunk, chunk->size);
+    }
+    *arena = (Arena){0};
+}

@@ -1,0 +1,54 @@
+#include "base/stack.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include "base/memory.h"
+#include "base/pool.h"
+
+/* The margin is for what runs between two checks, a piece of pool work included. */
+enum { LARGEST_STACK = 1 << 30, MARGIN = 2 * PIECE_STACK };
+
+typedef struct {
+    ProtectedFn *body;
+    void *data;
+    size_t size;
+} Task;
+
+static void *run_task(void *argument) {
+    Task *task = argument;
+    context.stack_limit = (uintptr_t)__builtin_frame_address(0) - task->size + MARGIN;
+    task->body(task->data);
+    memory_free(context.temporaries, context.temporary_capacity * sizeof *context.temporaries);
+    return NULL;
+}
+
+static int start_task(pthread_t *thread, Task *task) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, task->size);
+    int error = pthread_create(thread, &attributes, run_task, task);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
+void run_on_large_stack(ProtectedFn *body, void *data) {
+#ifdef __GLIBC__
+    /* A second thread would get a heap of its own, which grows by a system call a page. */
+    mallopt(M_ARENA_MAX, 1);
+#endif
+    Task task = {body, data, LARGEST_STACK};
+    pthread_t thread;
+    int error;
+    /* A limit on address space may refuse the full size. */
+    while ((error = start_task(&thread, &task)) != 0) {
+        task.size /= 4;
+        if (task.size <= MARGIN)
+            fail("cannot make a stack for the program: %s", strerror(error));
+    }
+    pthread_join(thread, NULL);
+}

@@ -1,0 +1,16 @@
+/* stack.h: room for deep recursion. */
+#ifndef TWILL_STACK_H
+#define TWILL_STACK_H
+
+#include "base/error.h"
+
+/* Calls body on a very large stack, whose pages cost nothing until they are touched, and
+ * waits for it. It gets a Context of its own, in which check_stack() knows the limit. */
+void run_on_large_stack(ProtectedFn *body, void *data);
+
+/* Ask before taking a number of bytes that the program decides. */
+ALWAYS_INLINE bool stack_has_room(size_t bytes) {
+    return (uintptr_t)__builtin_frame_address(0) >= context.stack_limit + bytes;
+}
+
+#endif

@@ -1,0 +1,58 @@
+/* The entry point: reads the environment, and picks the command. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/pool.h"
+#include "base/unicode.h"
+#include "cli/commands.h"
+#include "kernel/kernel.h"
+#include "runtime/output.h"
+
+static const struct {
+    const char *name;
+    CommandFn *run; /* NULL for a command that this version lacks */
+} commands[] = {
+    {"run", command_run},
+    {"test", command_test},
+    {"version", command_version},
+    {"--version", command_version},
+    {"-v", command_version},
+    {"help", command_help},
+    {"--help", command_help},
+    {"-h", command_help},
+    {"check", NULL},
+    {"fmt", NULL},
+    {"repl", NULL},
+    {"lsp", NULL},
+    {"doctor", NULL},
+};
+
+static void pick_instruction_set(void) {
+    const char *name = getenv("TWILL_ISA");
+    if (!name || !*name || kernel_pick_isa(name))
+        return;
+    Text *available = text_new();
+    for (size_t i = 0; kernel_isa_available(i); i++)
+        text_printf(available, "%s%s", i ? ", " : "", kernel_isa_available(i));
+    fail("TWILL_ISA is %s, but this processor runs only %s", quoted(chars_of(name)),
+         available->bytes);
+}
+
+static int dispatch(Words words) {
+    const char *first = words.count ? words.items[0] : "repl";
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(first, commands[i].name) != 0)
+            continue;
+        if (!commands[i].run)
+            return usage_error("the %s command is not available yet", first);
+        return commands[i].run((Words){words.items + 1, words.count - 1});
+    }
+    return first[0] == '-' ? usage_error("unknown flag %s", first) : command_run(words);
+}
+
+int main(int argc, char **argv) {
+    pool_read_environment();
+    pick_instruction_set();
+    output_exit(dispatch((Words){argv + 1, argc > 0 ? (size_t)argc - 1 : 0}));
+}

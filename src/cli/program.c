@@ -1,0 +1,66 @@
+#include "cli/program.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/diagnostic.h"
+#include "base/path.h"
+#include "base/stack.h"
+#include "builtins/table.h"
+#include "cli/commands.h"
+#include "cli/dump.h"
+#include "runtime/machine.h"
+#include "runtime/module.h"
+#include "runtime/output.h"
+
+typedef struct {
+    const Program *program;
+    Machine *machine;
+} Session;
+
+static void enter_folder_of(const Module *entry) {
+    Chars folder = path_folder(str_chars(entry->identity));
+    if (chdir(str_c(str_new(folder))) != 0)
+        fail("cannot enter the folder of %s: %s", entry->source.name, strerror(errno));
+}
+
+static void run_session(void *data) {
+    Session *session = data;
+    const Program *program = session->program;
+    Machine *machine = session->machine = machine_new(builtin_families);
+    machine->words = program->words;
+    machine->word_count = program->dumps ? 0 : program->word_count;
+
+    Module *entry = module_load_entry(machine, program->path);
+    if (program->dumps)
+        enter_folder_of(entry);
+    bool returned;
+    Value result = machine_run(machine, entry, &returned);
+    context.at = NULL;
+    if (program->dumps)
+        output_write(text_chars(canonical_dump(machine, result)));
+    int status = program->dumps || returned ? STATUS_OK : machine_call_main(machine);
+    context.at = NULL;
+    output_exit(status);
+}
+
+static void report_and_exit(void *data, const char *message) {
+    const Session *session = data;
+    if (session->program->on_error)
+        session->program->on_error(session->program->data);
+    if (session->machine)
+        machine_report(session->machine, message);
+    else
+        diagnose_error(NULL, NULL, message);
+    exit(STATUS_FAULT);
+}
+
+static void run_protected(void *data) {
+    protect(run_session, report_and_exit, data);
+}
+
+void run_program(const Program *program) {
+    run_on_large_stack(run_protected, &(Session){.program = program});
+    abort(); /* the session ends the process, one way or the other */
+}

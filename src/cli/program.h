@@ -1,0 +1,21 @@
+/* program.h: runs one program as the whole of this process's work. */
+#ifndef TWILL_PROGRAM_H
+#define TWILL_PROGRAM_H
+
+#include "base/common.h"
+
+typedef struct {
+    const char *path;
+    const char *const *words; /* what args() gives */
+    size_t word_count;
+    bool dumps; /* --dump=canonical */
+
+    /* If set, it is called after a syntax or run-time error and before that is shown. */
+    void (*on_error)(void *data);
+    void *data;
+} Program;
+
+/* Exits with the program's status. Nothing is freed, since the system does that faster. */
+_Noreturn void run_program(const Program *program);
+
+#endif

@@ -1,0 +1,283 @@
+/* Blocks, `if`, loops and the jumps out of them. */
+#include "runtime/compiler.h"
+
+/* Blocks */
+
+typedef struct {
+    Code code;
+    Code **steps, **last;
+} Sequence;
+
+ALWAYS_INLINE Value run_steps(const Sequence *sequence, Frame *frame) {
+    for (Code **step = sequence->steps; step < sequence->last; step++) {
+        Value value = run(*step, frame);
+        if (UNLIKELY(value.kind != KIND_UNIT)) {
+            if (value.kind == KIND_JUMP)
+                return value;
+            value_release(value);
+        }
+    }
+    return run(*sequence->last, frame);
+}
+
+static Value run_sequence(Code *code, Frame *frame) {
+    return run_steps((Sequence *)code, frame);
+}
+
+/* The same as run(), for what is usually several statements. */
+ALWAYS_INLINE Value run_body(Code *code, Frame *frame) {
+    return code->run == run_sequence ? run_steps((Sequence *)code, frame) : run(code, frame);
+}
+
+Code *compile_sequence(Compiler *compiler, const Node *node, Code **steps, size_t count) {
+    if (count <= 1)
+        return count ? steps[0] : compile_constant(compiler, node, UNIT);
+    Sequence *sequence = code_new(compiler, node, run_sequence, sizeof *sequence);
+    sequence->steps = steps;
+    sequence->last = steps + count - 1;
+    return &sequence->code;
+}
+
+/* A `return` that ends a function's body has nothing to jump over. */
+static const Node *without_final_return(const Compiler *compiler, const Node *block,
+                                        const Node *statement) {
+    bool ends_body =
+        compiler->function && block == compiler->function->node->function.body && !statement->next;
+    bool returns_value = statement->kind == NODE_RETURN && statement->operand;
+    return ends_body && returns_value ? statement->operand : statement;
+}
+
+Code *compile_statements(Compiler *compiler, const Node *block) {
+    Code **steps = compiler_alloc(compiler, node_count(block->items), sizeof(Code *));
+    size_t count = 0;
+    for (const Node *statement = block->items; statement; statement = statement->next)
+        steps[count++] = compile(compiler, without_final_return(compiler, block, statement));
+    return compile_sequence(compiler, block, steps, count);
+}
+
+typedef struct {
+    Code code;
+    Region region;
+    Code *body;
+} Block;
+
+static Value run_block(Code *code, Frame *frame) {
+    Block *block = (Block *)code;
+    region_enter(&block->region, frame);
+    Value value = run_body(block->body, frame);
+    region_leave(&block->region, frame);
+    return value;
+}
+
+Code *compile_block(Compiler *compiler, const Node *node) {
+    Block *block = code_new(compiler, node, run_block, sizeof *block);
+    Region *outer = region_begin(compiler, &block->region, node->has_import);
+    declare_statements(compiler, node->items);
+    block->body = compile_statements(compiler, node);
+    region_end(compiler, outer);
+    return block->region.count || block->region.has_scope ? &block->code : block->body;
+}
+
+/* `if` and `while` */
+
+typedef struct {
+    Code code;
+    Code *condition, *body, *otherwise;
+} Branch;
+
+static Value run_if(Code *code, Frame *frame) {
+    Branch *branch = (Branch *)code;
+    Value condition = run(branch->condition, frame);
+    if (is_jump(condition))
+        return condition;
+    if (consume_truth(condition))
+        return fetch(branch->body, frame);
+    return branch->otherwise ? run(branch->otherwise, frame) : UNIT;
+}
+
+Code *compile_if(Compiler *compiler, const Node *node) {
+    Branch *branch = code_new(compiler, node, run_if, sizeof *branch);
+    branch->condition = compile(compiler, node->branch.condition);
+    branch->body = compile(compiler, node->branch.body);
+    if (node->branch.otherwise)
+        branch->otherwise = compile(compiler, node->branch.otherwise);
+    return &branch->code;
+}
+
+/* Takes a loop body's value, and says whether that ends the loop. */
+ALWAYS_INLINE bool ends_loop(Value value) {
+    if (LIKELY(value.kind == KIND_UNIT))
+        return false;
+    value_release(value);
+    return value.kind == KIND_JUMP && value.i64 != JUMP_CONTINUE;
+}
+
+static Value value_of_ended_loop(Value jump) {
+    return jump.i64 == JUMP_BREAK ? UNIT : jump;
+}
+
+static Value run_while(Code *code, Frame *frame) {
+    Branch *loop = (Branch *)code;
+    for (;;) {
+        Value value = run(loop->condition, frame);
+        if (is_jump(value))
+            return value;
+        if (!consume_truth(value))
+            return UNIT;
+        value = run_body(loop->body, frame);
+        if (ends_loop(value))
+            return value_of_ended_loop(value);
+    }
+}
+
+Code *compile_while(Compiler *compiler, const Node *node) {
+    Branch *loop = code_new(compiler, node, run_while, sizeof *loop);
+    loop->condition = compile(compiler, node->branch.condition);
+    compiler->loop_depth++;
+    loop->body = compile(compiler, node->branch.body);
+    compiler->loop_depth--;
+    return &loop->code;
+}
+
+/* `for` */
+
+typedef struct {
+    Code code;
+    Code *sequence, *body;
+    bool may_be_range;
+    Region region; /* of the loop's variables and the body's */
+    Binding binding;
+    Tuple *tuple; /* or NULL */
+} For;
+
+/* Takes over the reference to the item, and gives the body's value. */
+ALWAYS_INLINE Value run_turn(For *loop, Frame *frame, Value item) {
+    region_enter(&loop->region, frame);
+    if (loop->tuple)
+        bind_tuple(frame, loop->tuple, item, &loop->code.span);
+    else
+        bind(frame, &loop->binding, item);
+    Value value = run_body(loop->body, frame);
+    region_leave(&loop->region, frame);
+    return value;
+}
+
+static Value walk_range(For *loop, Frame *frame, int64_t start, int64_t stop, int64_t step) {
+    for (int64_t i = start; step > 0 ? i < stop : i > stop;) {
+        Value value = run_turn(loop, frame, number_value((double)i));
+        if (ends_loop(value))
+            return value_of_ended_loop(value);
+        if (__builtin_add_overflow(i, step, &i))
+            break;
+    }
+    return UNIT;
+}
+
+static Value run_for_range(For *loop, Frame *frame, Code *const *arguments, size_t count) {
+    static const char *const names[] = {"start", "stop", "step"};
+    int64_t bounds[] = {0, 0, 1};
+    for (size_t i = 0; i < count; i++) {
+        Value value = fetch(arguments[i], frame);
+        if (is_jump(value))
+            return value;
+        size_t which = count == 1 ? 1 : i;
+        context.at = &loop->sequence->span;
+        frame->callee = "range";
+        bounds[which] = value_count(value, names[which]);
+        if (bounds[2] == 0)
+            fail_expected("step", "at least 1 or at most -1", value);
+        frame->callee = NULL;
+        value_release(value);
+    }
+    return walk_range(loop, frame, bounds[0], bounds[1], bounds[2]);
+}
+
+static Value walk_sequence(For *loop, Frame *frame, Value sequence) {
+    size_t count = sequence_length(sequence);
+    Mark mark = temporaries_mark();
+    for (size_t i = 0; i < count; i++) {
+        Value item;
+        if (sequence.kind == KIND_LIST && i < sequence.list->count) {
+            item = value_retain(sequence.list->items[i]);
+        } else {
+            context.at = &loop->code.span;
+            item = value_claim(mark, sequence_item(sequence, i));
+        }
+        Value value = run_turn(loop, frame, item);
+        if (ends_loop(value))
+            return value_of_ended_loop(value);
+    }
+    return UNIT;
+}
+
+static Value run_for(Code *code, Frame *frame) {
+    For *loop = (For *)code;
+    Code *const *arguments;
+    size_t count = loop->may_be_range ? range_arguments(loop->sequence, frame, &arguments) : 0;
+    if (count)
+        return run_for_range(loop, frame, arguments, count);
+
+    Value sequence = fetch(loop->sequence, frame);
+    if (is_jump(sequence))
+        return sequence;
+    context.at = &code->span;
+    if (!value_is_sequence(sequence))
+        fail_expected("what `for` goes through", "a list or a tensor with an axis", sequence);
+    /* A handle of the loop's own keeps the elements as they are now. */
+    if (sequence.kind == KIND_TENSOR) {
+        Mark mark = temporaries_mark();
+        value_replace(&sequence, value_claim(mark, array_value(sequence.tensor->array)));
+    }
+    return release_then(sequence, walk_sequence(loop, frame, sequence));
+}
+
+Code *compile_for(Compiler *compiler, const Node *node) {
+    const Node *target = node->loop.target, *sequence = node->loop.sequence;
+    For *loop = code_new(compiler, node, run_for, sizeof *loop);
+    loop->sequence = compile(compiler, sequence);
+    loop->may_be_range =
+        sequence->kind == NODE_CALL && sequence->postfix.subject->kind == NODE_NAME;
+
+    Region *outer = region_begin(compiler, &loop->region, node->loop.body->has_import);
+    declare_target(compiler, target);
+    declare_statements(compiler, node->loop.body->items);
+    if (target->kind == NODE_TUPLE)
+        loop->tuple = compile_tuple(compiler, target);
+    else
+        loop->binding = resolve_binding(compiler, target->name);
+    compiler->loop_depth++;
+    loop->body = compile_statements(compiler, node->loop.body);
+    compiler->loop_depth--;
+    region_end(compiler, outer);
+    return &loop->code;
+}
+
+/* Jumps */
+
+typedef struct {
+    Code code;
+    Code *value;
+} Return;
+
+static Value run_return(Code *code, Frame *frame) {
+    Value value = fetch(((Return *)code)->value, frame);
+    if (is_jump(value))
+        return value;
+    frame->result = value;
+    return jump_value(JUMP_RETURN);
+}
+
+Code *compile_jump(Compiler *compiler, const Node *node) {
+    if (node->kind == NODE_RETURN) {
+        Return *jump = code_new(compiler, node, run_return, sizeof *jump);
+        jump->value = node->operand ? compile(compiler, node->operand)
+                                    : compile_constant(compiler, node, UNIT);
+        return &jump->code;
+    }
+    bool breaks = node->kind == NODE_BREAK;
+    if (compiler->loop_depth > 0)
+        return compile_constant(compiler, node, jump_value(breaks ? JUMP_BREAK : JUMP_CONTINUE));
+    return compile_failure(
+        compiler, node,
+        scratch_text("`%s` is not inside a loop of this function", breaks ? "break" : "continue"));
+}

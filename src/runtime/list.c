@@ -1,0 +1,194 @@
+#include "runtime/list.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "tensor/elementwise.h"
+#include "tensor/index.h"
+
+/* A shorter list is cheaper to copy than to share. */
+enum { SHORTEST_SHARED = 16 };
+
+static void clear_list(Container *container) {
+    list_clear((List *)container);
+}
+
+static void destroy_list(Object *object) {
+    List *list = (List *)object;
+    container_forget(&list->container);
+    list_clear(list);
+    memory_free(list, sizeof *list);
+}
+
+static void traverse_list(Container *container, Visitor *visitor) {
+    List *list = (List *)container;
+    if (list->owner)
+        visit_container(visitor, list->owner);
+    else
+        visit_values(visitor, list->items, list->count);
+}
+
+static const ContainerClass list_class = {{destroy_list}, traverse_list, clear_list};
+
+static Value *items_new(size_t capacity) {
+    return capacity ? memory_alloc(memory_bytes(capacity, sizeof(Value))) : NULL;
+}
+
+static void items_copy(Value *to, const Value *from, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        to[i] = value_retain(from[i]);
+}
+
+List *list_new(size_t capacity) {
+    Value *items = items_new(capacity);
+    List *list = container_new(&list_class, sizeof *list);
+    list->items = items;
+    list->count = 0;
+    list->capacity = capacity;
+    list->owner = NULL;
+    return temporary(list);
+}
+
+static List *list_with_room(const Value *items, size_t count, size_t capacity) {
+    List *list = list_new(capacity);
+    items_copy(list->items, items, count);
+    list->count = count;
+    return list;
+}
+
+List *list_of(const Value *items, size_t count) {
+    return list_with_room(items, count, count);
+}
+
+void list_clear(List *list) {
+    List old = *list;
+    list->items = NULL;
+    list->count = list->capacity = 0;
+    list->owner = NULL;
+    if (old.owner) {
+        release(old.owner);
+        return;
+    }
+    for (size_t i = 0; i < old.count; i++)
+        value_release(old.items[i]);
+    memory_free(old.items, old.capacity * sizeof(Value));
+}
+
+/* Drops the items that only lists now dead could see. */
+static void trim_owner(List *only_view) {
+    List *owner = only_view->owner;
+    while (owner->count > only_view->count)
+        value_release(owner->items[--owner->count]);
+}
+
+/* Turns a view into a list that owns its items. */
+static NO_INLINE void stop_sharing(List *list) {
+    List *owner = list->owner;
+    if (is_unshared(owner)) {
+        trim_owner(list);
+        list->capacity = owner->capacity;
+        owner->items = NULL;
+        owner->count = owner->capacity = 0;
+    } else {
+        list->items = items_new(list->count);
+        list->capacity = list->count;
+        items_copy(list->items, owner->items, list->count);
+    }
+    list->owner = NULL;
+    release(owner);
+}
+
+static void start_sharing(List *list) {
+    List *owner = list_new(0);
+    owner->items = list->items;
+    owner->count = list->count;
+    owner->capacity = list->capacity;
+    list->owner = retain(owner);
+    list->capacity = 0;
+}
+
+static NO_INLINE void make_room(List *list) {
+    if (list->owner)
+        stop_sharing(list);
+    if (list->count < list->capacity)
+        return;
+    size_t capacity = max_size(2 * list->capacity, 4);
+    list->items = memory_resize(list->items, list->capacity * sizeof(Value),
+                                memory_bytes(capacity, sizeof(Value)));
+    list->capacity = capacity;
+}
+
+void list_push(List *list, Value item) {
+    container_will_hold(&list->container, item);
+    if (UNLIKELY(list->count >= list->capacity))
+        make_room(list);
+    list->items[list->count++] = value_retain(item);
+}
+
+void list_set(List *list, size_t index, Value item) {
+    container_will_hold(&list->container, item);
+    if (UNLIKELY(list->owner))
+        stop_sharing(list);
+    value_replace(&list->items[index], value_retain(item));
+}
+
+Value list_pop(List *list) {
+    if (UNLIKELY(list->owner))
+        stop_sharing(list);
+    return value_temporary(list->items[--list->count]);
+}
+
+/* Whether the place after the list's last item exists, and no other list can see it. */
+static bool can_extend(List *list) {
+    if (!list->owner)
+        return list->count < list->capacity;
+    if (is_unshared(list->owner))
+        trim_owner(list);
+    return list->count == list->owner->count && list->count < list->owner->capacity;
+}
+
+List *list_appended(List *list, Value item) {
+    size_t count = list->count;
+    if (count < SHORTEST_SHARED || !can_extend(list)) {
+        size_t spare = count < SHORTEST_SHARED ? 0 : count / 2;
+        List *copy = list_with_room(list->items, count, count + 1 + spare);
+        copy->items[copy->count++] = value_retain(item);
+        return copy;
+    }
+    if (!list->owner)
+        start_sharing(list);
+    list_push(list->owner, item);
+    List *view = list_new(0);
+    view->items = list->items;
+    view->count = count + 1;
+    view->owner = retain(list->owner);
+    return view;
+}
+
+Value sequence_item(Value sequence, size_t index) {
+    if (sequence.kind == KIND_LIST) {
+        if (index >= sequence.list->count)
+            fail("the list was cut to %zu items while item %zu was still to come",
+                 sequence.list->count, index);
+        return value_temporary(value_retain(sequence.list->items[index]));
+    }
+    Array *array = sequence.tensor->array;
+    if (array->shape.rank == 1 && !array_is_differentiated(array))
+        return number_value(array_get(array, index));
+    Array *row = tensor_row(array, (Dim)index);
+    return array_value(array->shape.rank == 1 ? tensor_cast(row, F64) : row);
+}
+
+List *sequence_list(Value sequence) {
+    if (sequence.kind == KIND_LIST)
+        return sequence.list;
+    size_t count = sequence_length(sequence);
+    List *list = list_new(count);
+    Mark mark = temporaries_mark();
+    for (size_t i = 0; i < count; i++) {
+        list_push(list, sequence_item(sequence, i));
+        temporaries_cut(mark);
+    }
+    return list;
+}

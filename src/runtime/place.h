@@ -1,0 +1,53 @@
+/* place.h: a part of a tensor, list, Str or dict, chosen by subscripts, to be read or written.
+ *
+ * Subscripts are added one at a time, each checked as it comes. Those on a tensor
+ * only accumulate, so that m[i][j] never makes the row, and a write reaches m. What
+ * a place holds besides its object is temporary. */
+#ifndef TWILL_PLACE_H
+#define TWILL_PLACE_H
+
+#include "runtime/list.h"
+#include "runtime/table.h"
+#include "tensor/index.h"
+
+typedef struct {
+    Value object;
+    Index *index; /* the caller's room: one for each axis that is given a subscript */
+    int count;
+    bool is_plain; /* every index is a single position */
+    Str *key;      /* in a dict */
+} Place;
+
+static inline void place_start(Place *place, Value object) {
+    place->object = object;
+    place->count = 0;
+    place->is_plain = true;
+}
+
+/* Fails unless the object can take a bracket of so many more subscripts. */
+void place_expect(const Place *place, size_t subscripts);
+
+/* A position, ids or a key. A negative position counts from the end only if from_end is set. */
+void place_add_index(Place *place, Value index, bool from_end);
+
+/* Any of the three may be ABSENT. */
+void place_add_slice(Place *place, Value start, Value stop, Value step);
+
+/* Takes whole all the axes but the last `later`. */
+void place_add_ellipsis(Place *place, size_t later);
+
+/* A temporary, or borrowed from the object. */
+Value place_read(const Place *place);
+void place_write(const Place *place, Value value);
+
+/* Whether the index is an unboxed scalar in [0, length). */
+ALWAYS_INLINE bool is_plain_position(Value index, size_t length, size_t *position) {
+    if (index.kind == KIND_NUMBER && index.number >= 0 && index.number < (double)(int64_t)length) {
+        *position = (size_t)(int64_t)index.number;
+        return true;
+    }
+    *position = (size_t)index.i64;
+    return index.kind == KIND_I64 && *position < length;
+}
+
+#endif

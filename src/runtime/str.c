@@ -1,0 +1,116 @@
+#include "runtime/str.h"
+
+#include "base/memory.h"
+
+/* A Str shorter than this is cheaper to copy again than to keep in a buffer. */
+enum { SHORTEST_BUFFERED = 200 };
+
+/* No Str sees the bytes past `used`, so one that ends there can be extended in place. */
+typedef struct StrBuffer {
+    Object object;
+    size_t used, capacity;
+    char bytes[];
+} StrBuffer;
+
+static void destroy_buffer(Object *object) {
+    memory_free(object, sizeof(StrBuffer) + ((StrBuffer *)object)->capacity);
+}
+
+static void destroy_str(Object *object) {
+    Str *str = (Str *)object;
+    release_if_any(str->buffer);
+    memory_free(str, sizeof *str + (str->buffer ? 0 : str->length));
+}
+
+static const Class buffer_class = {destroy_buffer}, str_class = {destroy_str};
+
+Str *str_blank(size_t length, char **bytes) {
+    Str *str = object_new(&str_class, sizeof *str + length);
+    str->bytes = *bytes = (char *)(str + 1);
+    str->length = length;
+    str->buffer = NULL;
+    str->hash = 0;
+    return temporary(str);
+}
+
+Str *str_new(Chars chars) {
+    char *bytes;
+    Str *str = str_blank(chars.length, &bytes);
+    if (chars.length)
+        memcpy(bytes, chars.bytes, chars.length);
+    return str;
+}
+
+Str *str_from_c(const char *text) {
+    return str_new(chars_of(text));
+}
+
+static StrBuffer *buffer_new(Chars contents, size_t capacity) {
+    StrBuffer *buffer = object_new(&buffer_class, sizeof *buffer + capacity);
+    buffer->used = contents.length;
+    buffer->capacity = capacity;
+    memcpy(buffer->bytes, contents.bytes, contents.length);
+    return temporary(buffer);
+}
+
+static Str *str_in_buffer(StrBuffer *buffer, Chars part) {
+    char *unused;
+    Str *str = str_blank(0, &unused);
+    str->buffer = retain(buffer);
+    str->bytes = part.bytes;
+    str->length = part.length;
+    return str;
+}
+
+/* A buffer whose used part ends with the Str, and which has room for `extra` bytes more. */
+static StrBuffer *buffer_to_extend(const Str *str, size_t extra) {
+    StrBuffer *buffer = str->buffer;
+    size_t length = str->length + extra;
+    if (!buffer)
+        return buffer_new(str_chars(str), length);
+    size_t end = (size_t)(str->bytes - buffer->bytes) + str->length;
+    if (is_unshared(buffer))
+        buffer->used = end;
+    if (buffer->used == end && extra <= buffer->capacity - end)
+        return buffer;
+    return buffer_new(str_chars(str), length + length / 2);
+}
+
+Str *str_concat(Str *a, Str *b) {
+    size_t length = a->length + b->length;
+    if (length < SHORTEST_BUFFERED) {
+        char *bytes;
+        Str *joined = str_blank(length, &bytes);
+        memcpy(bytes, a->bytes, a->length);
+        memcpy(bytes + a->length, b->bytes, b->length);
+        return joined;
+    }
+    StrBuffer *buffer = buffer_to_extend(a, b->length);
+    memcpy(buffer->bytes + buffer->used, b->bytes, b->length);
+    buffer->used += b->length;
+    return str_in_buffer(buffer, (Chars){buffer->bytes + buffer->used - length, length});
+}
+
+Str *str_slice(Str *str, size_t begin, size_t end) {
+    Chars part = {str->bytes + begin, end - begin};
+    if (part.length < SHORTEST_BUFFERED)
+        return str_new(part);
+    /* A small part would keep a large buffer alive. */
+    if (str->buffer && part.length >= str->buffer->capacity / 2)
+        return str_in_buffer(str->buffer, part);
+    StrBuffer *buffer = buffer_new(part, part.length);
+    return str_in_buffer(buffer, (Chars){buffer->bytes, part.length});
+}
+
+uint32_t hash_chars(Chars chars) {
+    uint64_t hash = chars.length;
+    for (size_t i = 0; i < chars.length; i++)
+        hash = (hash + (unsigned char)chars.bytes[i]) * 0x9E3779B97F4A7C15U;
+    return (uint32_t)(hash >> 32) | 1U << 31;
+}
+
+const char *str_c(const Str *str) {
+    char *copy = scratch(str->length + 1, 1);
+    copy[str->length] = '\0';
+    return memcpy(copy, str->bytes, str->length);
+}

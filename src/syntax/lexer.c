@@ -1,0 +1,331 @@
+#include "syntax/lexer.h"
+
+#include "base/error.h"
+#include "base/unicode.h"
+
+static const char spellings[TOKEN_KINDS][sizeof "continue"] = {
+    [TOKEN_LET] = "let",
+    [TOKEN_FN] = "fn",
+    [TOKEN_IF] = "if",
+    [TOKEN_ELSE] = "else",
+    [TOKEN_WHILE] = "while",
+    [TOKEN_FOR] = "for",
+    [TOKEN_IN] = "in",
+    [TOKEN_RETURN] = "return",
+    [TOKEN_BREAK] = "break",
+    [TOKEN_CONTINUE] = "continue",
+    [TOKEN_IMPORT] = "import",
+    [TOKEN_TRUE] = "true",
+    [TOKEN_FALSE] = "false",
+    [TOKEN_ENUM] = "enum",
+    [TOKEN_STRUCT] = "struct",
+    [TOKEN_MATCH] = "match",
+    [TOKEN_NOT] = "not",
+    [TOKEN_AND] = "and",
+    [TOKEN_OR] = "or",
+    [TOKEN_BAND] = "band",
+    [TOKEN_BOR] = "bor",
+    [TOKEN_XOR] = "xor",
+    [TOKEN_SHL] = "shl",
+    [TOKEN_SHR] = "shr",
+    [TOKEN_PLUS] = "+",
+    [TOKEN_MINUS] = "-",
+    [TOKEN_STAR] = "*",
+    [TOKEN_SLASH] = "/",
+    [TOKEN_SLASH_SLASH] = "//",
+    [TOKEN_PERCENT] = "%",
+    [TOKEN_AT] = "@",
+    [TOKEN_CARET] = "^",
+    [TOKEN_EQUAL] = "==",
+    [TOKEN_UNEQUAL] = "!=",
+    [TOKEN_LESS] = "<",
+    [TOKEN_LESS_EQUAL] = "<=",
+    [TOKEN_GREATER] = ">",
+    [TOKEN_GREATER_EQUAL] = ">=",
+    [TOKEN_AMPERSANDS] = "&&",
+    [TOKEN_BARS] = "||",
+    [TOKEN_BANG] = "!",
+    [TOKEN_ASSIGN] = "=",
+    [TOKEN_PLUS_ASSIGN] = "+=",
+    [TOKEN_MINUS_ASSIGN] = "-=",
+    [TOKEN_STAR_ASSIGN] = "*=",
+    [TOKEN_SLASH_ASSIGN] = "/=",
+    [TOKEN_QUESTION] = "?",
+    [TOKEN_ARROW] = "->",
+    [TOKEN_FAT_ARROW] = "=>",
+    [TOKEN_OPEN_PAREN] = "(",
+    [TOKEN_CLOSE_PAREN] = ")",
+    [TOKEN_OPEN_BRACKET] = "[",
+    [TOKEN_CLOSE_BRACKET] = "]",
+    [TOKEN_OPEN_BRACE] = "{",
+    [TOKEN_CLOSE_BRACE] = "}",
+    [TOKEN_COMMA] = ",",
+    [TOKEN_COLON] = ":",
+    [TOKEN_SEMICOLON] = ";",
+    [TOKEN_DOT] = ".",
+    [TOKEN_ELLIPSIS] = "...",
+};
+
+const char *token_spelling(TokenKind kind) {
+    return spellings[kind];
+}
+
+void syntax_error(const Lexer *lexer, Range range, const char *message) {
+    Span *span = arena_alloc(lexer->arena, sizeof *span);
+    *span = (Span){lexer->source, range};
+    context.at = span;
+    fail("%s", message);
+}
+
+static Range range_between(const Lexer *lexer, const char *begin, const char *end) {
+    const char *text = lexer->source->text.bytes;
+    return (Range){(uint32_t)(begin - text), (uint32_t)(end - text)};
+}
+
+/* Names */
+
+static Name **name_slot(const Lexer *lexer, Chars text) {
+    uint32_t hash = 0;
+    for (size_t i = 0; i < text.length; i++)
+        hash = (hash + (unsigned char)text.bytes[i]) * 0x9E3779B1U;
+    for (hash ^= hash >> 16;; hash++) {
+        Name **slot = &lexer->names[hash & (lexer->name_capacity - 1)];
+        if (!*slot || chars_equal((*slot)->text, text))
+            return slot;
+    }
+}
+
+static void grow_names(Lexer *lexer) {
+    Name **old = lexer->names;
+    uint32_t old_capacity = lexer->name_capacity;
+    lexer->name_capacity = old_capacity ? 4 * old_capacity : 256;
+    lexer->names = scratch(lexer->name_capacity, sizeof(Name *));
+    memset(lexer->names, 0, lexer->name_capacity * sizeof(Name *));
+    for (uint32_t i = 0; i < old_capacity; i++)
+        if (old[i])
+            *name_slot(lexer, old[i]->text) = old[i];
+}
+
+static Name *intern(Lexer *lexer, Chars text) {
+    if (2 * lexer->name_count >= lexer->name_capacity)
+        grow_names(lexer);
+    Name **slot = name_slot(lexer, text);
+    if (!*slot) {
+        *slot = arena_alloc(lexer->arena, sizeof(Name));
+        **slot = (Name){arena_copy(lexer->arena, text), lexer->name_count++, TOKEN_NAME};
+    }
+    return *slot;
+}
+
+void lexer_start(Lexer *lexer, const Source *source, Arena *arena) {
+    const char *text = source->text.bytes;
+    *lexer = (Lexer){.source = source, .arena = arena, .next = text, .column_origin = text};
+    for (TokenKind kind = TOKEN_LET; is_keyword(kind); kind++)
+        intern(lexer, chars_of(spellings[kind]))->kind = kind;
+}
+
+/* Tokens. The NUL after the text stops every scan but those of comments and strings. */
+
+static bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static bool is_letter(char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
+}
+
+static void pass_line_end(Lexer *lexer, const char *line_end) {
+    lexer->column_origin = line_end + 1;
+    lexer->passed_line_end = true;
+}
+
+static const char *skip_space(Lexer *lexer, const char *at) {
+    const char *end = chars_end(lexer->source->text);
+    for (;; at++) {
+        if (*at == '#') {
+            at = memchr(at, '\n', (size_t)(end - at));
+            if (!at)
+                return end;
+        }
+        if (*at == '\n')
+            pass_line_end(lexer, at);
+        else if (*at != ' ' && *at != '\t' && *at != '\r')
+            return at;
+    }
+}
+
+static const char *skip_digits(const char *at) {
+    while (is_digit(*at))
+        at++;
+    return at;
+}
+
+static const char *skip_word(const char *at) {
+    while (is_letter(*at) || is_digit(*at))
+        at++;
+    return at;
+}
+
+static const char *skip_number(const Lexer *lexer, const char *begin) {
+    const char *at = skip_digits(begin);
+    if (*at == '.')
+        at = skip_digits(at + 1);
+    if (*at != 'e' && *at != 'E')
+        return at;
+    at += at[1] == '+' || at[1] == '-' ? 2 : 1;
+    if (!is_digit(*at))
+        syntax_error(lexer, range_between(lexer, begin, at), "expected the digits of an exponent");
+    return skip_digits(at);
+}
+
+static const char *skip_string(Lexer *lexer, const char *begin) {
+    const char *end = chars_end(lexer->source->text);
+    bool escaped = false;
+    for (const char *at = begin + 1; at < end; at++) {
+        if (*at == '"' && !escaped)
+            return at + 1;
+        escaped = *at == '\\' && !escaped;
+        if (*at == '\n')
+            pass_line_end(lexer, at);
+        else if (is_continuation_byte(*at))
+            lexer->column_origin++;
+    }
+    syntax_error(lexer, range_between(lexer, begin, end), "this string has no closing quote");
+}
+
+/* The sign that starts here, or TOKEN_END if none does. */
+static TokenKind sign_at(const char *at) {
+    bool then_equals = at[1] == '=';
+    switch (*at) {
+    case '(':
+        return TOKEN_OPEN_PAREN;
+    case ')':
+        return TOKEN_CLOSE_PAREN;
+    case '[':
+        return TOKEN_OPEN_BRACKET;
+    case ']':
+        return TOKEN_CLOSE_BRACKET;
+    case '{':
+        return TOKEN_OPEN_BRACE;
+    case '}':
+        return TOKEN_CLOSE_BRACE;
+    case ',':
+        return TOKEN_COMMA;
+    case ':':
+        return TOKEN_COLON;
+    case ';':
+        return TOKEN_SEMICOLON;
+    case '?':
+        return TOKEN_QUESTION;
+    case '%':
+        return TOKEN_PERCENT;
+    case '@':
+        return TOKEN_AT;
+    case '^':
+        return TOKEN_CARET;
+    case '.':
+        return at[1] == '.' && at[2] == '.' ? TOKEN_ELLIPSIS : TOKEN_DOT;
+    case '+':
+        return then_equals ? TOKEN_PLUS_ASSIGN : TOKEN_PLUS;
+    case '-':
+        return then_equals ? TOKEN_MINUS_ASSIGN : at[1] == '>' ? TOKEN_ARROW : TOKEN_MINUS;
+    case '*':
+        return then_equals ? TOKEN_STAR_ASSIGN : TOKEN_STAR;
+    case '/':
+        return then_equals ? TOKEN_SLASH_ASSIGN : at[1] == '/' ? TOKEN_SLASH_SLASH : TOKEN_SLASH;
+    case '=':
+        return then_equals ? TOKEN_EQUAL : at[1] == '>' ? TOKEN_FAT_ARROW : TOKEN_ASSIGN;
+    case '!':
+        return then_equals ? TOKEN_UNEQUAL : TOKEN_BANG;
+    case '<':
+        return then_equals ? TOKEN_LESS_EQUAL : TOKEN_LESS;
+    case '>':
+        return then_equals ? TOKEN_GREATER_EQUAL : TOKEN_GREATER;
+    case '&':
+        return at[1] == '&' ? TOKEN_AMPERSANDS : TOKEN_END;
+    case '|':
+        return at[1] == '|' ? TOKEN_BARS : TOKEN_END;
+    default:
+        return TOKEN_END;
+    }
+}
+
+static const char *advice_on(uint32_t code_point) {
+    switch (code_point) {
+    case '&':
+        return "; write `and`, or `band` for bits";
+    case '|':
+        return "; write `or`, or `bor` for bits";
+    case '\'':
+    case 0x2018:
+    case 0x2019:
+    case 0x201C:
+    case 0x201D:
+        return "; a string goes in straight double quotes";
+    case 0:
+        return "; a source file is UTF-8 text";
+    default:
+        return unicode_is_space(code_point) ? "; write a plain space" : "";
+    }
+}
+
+static _Noreturn void stray_character(const Lexer *lexer, const char *at) {
+    Chars rest = chars_between(at, chars_end(lexer->source->text));
+    uint32_t code_point;
+    size_t length = utf8_decode(rest, &code_point);
+    if (length == 0)
+        syntax_error(lexer, range_between(lexer, at, at + 1),
+                     scratch_text("the byte 0x%02x is not UTF-8; save the file in that encoding",
+                                  (unsigned char)*at));
+    syntax_error(lexer, range_between(lexer, at, at + length),
+                 scratch_text("unexpected character %s%s", quoted((Chars){at, length}),
+                              advice_on(code_point)));
+}
+
+Token lexer_next(Lexer *lexer) {
+    const char *begin = skip_space(lexer, lexer->next), *end = begin;
+    Token token = {.opens_line = lexer->passed_line_end,
+                   .column = (uint32_t)(begin - lexer->column_origin) + 1};
+    lexer->passed_line_end = false;
+
+    if (is_letter(*begin)) {
+        end = skip_word(begin);
+        token.name = intern(lexer, chars_between(begin, end));
+        token.kind = token.name->kind;
+    } else if (begin == chars_end(lexer->source->text)) {
+        token.kind = TOKEN_END;
+    } else if (is_digit(*begin) || (*begin == '.' && is_digit(begin[1]))) {
+        end = skip_number(lexer, begin);
+        token.kind = TOKEN_NUMBER;
+    } else if (*begin == '"') {
+        end = skip_string(lexer, begin);
+        token.kind = TOKEN_STRING;
+    } else {
+        token.kind = sign_at(begin);
+        if (token.kind == TOKEN_END)
+            stray_character(lexer, begin);
+        end = begin + strlen(spellings[token.kind]);
+    }
+    token.range = range_between(lexer, begin, end);
+    lexer->next = end;
+    return token;
+}
+
+static char unescaped(char c) {
+    return (char)(c == 'n' ? '\n' : c == 't' ? '\t' : c == 'r' ? '\r' : c);
+}
+
+Chars lexer_string(const Lexer *lexer, Range range) {
+    Chars raw = {lexer->source->text.bytes + range.begin + 1, range.end - range.begin - 2};
+    if (!memchr(raw.bytes, '\\', raw.length))
+        return raw;
+    char *bytes = arena_alloc(lexer->arena, raw.length);
+    size_t length = 0;
+    for (size_t i = 0; i < raw.length; i++) {
+        char c = raw.bytes[i];
+        if (c == '\\')
+            c = unescaped(raw.bytes[++i]);
+        bytes[length++] = c;
+    }
+    return (Chars){bytes, length};
+}

@@ -64,8 +64,11 @@ typedef uint64_t RealBits;
 
 #define WIDTH (VECTOR_BYTES * 8 / REAL_BITS)
 
-/* Before a loop of constant length over an array of vectors, it keeps them in registers. */
-#ifdef __clang__
+/* Before a loop of constant length over an array of vectors, it keeps them in registers.
+ * The sanitizers keep them in memory anyway, and would take minutes to check every copy. */
+#if defined(TWILL_SANITIZE)
+#define UNROLL
+#elif defined(__clang__)
 #define UNROLL _Pragma("unroll")
 #else
 #define UNROLL _Pragma("GCC unroll 32")

@@ -1,5 +1,7 @@
 #include "tensor/op.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "tensor/elementwise.h"
 #include "tensor/graph.h"
@@ -72,16 +74,15 @@ Form same_form(const Call *call) {
 
 Array *multilinear_jvp(const Call *call, Array *const *tangent) {
     assert(call->count <= NAMED_OPERANDS);
-    Array *total = NULL;
+    Array *in[NAMED_OPERANDS], *total = NULL;
+    Call term = *call;
+    term.in = memcpy(in, call->in, call->count * sizeof(Array *));
     for (size_t varied = 0; varied < call->count; varied++) {
         if (!tangent[varied])
             continue;
-        Array *in[NAMED_OPERANDS] = {0};
-        for (size_t i = 0; i < call->count; i++)
-            in[i] = i == varied ? tangent[i] : call->in[i];
-        Call term = *call;
-        term.in = in;
+        in[varied] = tangent[varied];
         total = add_if_any(total, op_apply(&term));
+        in[varied] = call->in[varied];
     }
     return total;
 }

@@ -188,8 +188,10 @@ static void output_piece(void *data, size_t piece) {
     Part part = {
         .real = job->real,
         .product = job->product,
-        .a = {{job->x, job->real, 0, 0, 0}, .row_at = window_at, .column_at = job->tap_at},
-        .b = {{job->w, job->real, 1, job->taps, 0}, .column = filters.begin},
+        .a = {.matrix = {job->x, job->real, 0, 0, 0},
+              .row_at = window_at,
+              .column_at = job->tap_at},
+        .b = {.matrix = {job->w, job->real, 1, job->taps, 0}, .column = filters.begin},
     };
     for (size_t tap = 0; tap < job->taps; tap += SUM_BLOCK) {
         size_t depth = min_size(job->taps - tap, SUM_BLOCK);
@@ -234,11 +236,11 @@ static void weights_piece(void *data, size_t piece) {
     Part part = {
         .real = job->real,
         .product = job->product,
-        .out = {total, step, taps.count, filters.count},
-        .a = {{job->x, job->real, 0, 0, 0},
+        .out = {.data = total, .row_step = step, .rows = taps.count, .columns = filters.count},
+        .a = {.matrix = {job->x, job->real, 0, 0, 0},
               .row_at = job->tap_at + taps.begin,
               .column_at = window_at},
-        .b = {{&y, job->real, filters.count, 1, 0}},
+        .b = {.matrix = {&y, job->real, filters.count, 1, 0}},
     };
     for (size_t done = 0; done < all.count; done += WINDOWS) {
         Range windows = range_from(all.begin + done, WINDOWS, all.begin + all.count);
@@ -286,8 +288,10 @@ static void spread_windows(const Job *job, size_t image, Range rows, Range colum
         .real = job->real,
         .product = job->product,
         .out = {&tile, count, 0, count, size->filters, false},
-        .a = {{job->w, job->real, size->filters, 1, 0}},
-        .b = {{job->y, job->real, job->image_windows, 1, 0}, image * size->filters, first},
+        .a = {.matrix = {job->w, job->real, size->filters, 1, 0}},
+        .b = {.matrix = {job->y, job->real, job->image_windows, 1, 0},
+              .row = image * size->filters,
+              .column = first},
     };
     size_t height = even_length(taps.count, TAPS, 1);
     for (size_t left = taps.count; left > 0; left -= part.out.rows) {

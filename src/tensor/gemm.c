@@ -35,6 +35,7 @@ static void cut_matrices(Job *job, size_t pieces) {
     size_t depth = min_size(out->depth, SUM_BLOCK), least = SIZE_MAX;
     size_t row_band = 2 * depth * out->columns,
            column_band = out->rows * (depth + out->columns / 2);
+    job->row_cuts = job->column_cuts = 1;
     for (size_t across = 1; across <= pieces; across++) {
         size_t down = pieces / across, cost = down * row_band + across * column_band;
         if (down * across == pieces && cost < least) {

@@ -69,7 +69,7 @@ typedef uint64_t RealBits;
 #if defined(TWILL_SANITIZE)
 #define UNROLL
 #elif defined(__clang__)
-#define UNROLL _Pragma("unroll")
+#define UNROLL _Pragma("clang loop unroll(full)")
 #else
 #define UNROLL _Pragma("GCC unroll 32")
 #endif

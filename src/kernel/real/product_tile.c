@@ -28,6 +28,9 @@ ALWAYS_INLINE void add_terms(Vec sum[][ROW_VECTORS], const Real *const *a_row, s
         UNROLL for (int v = 0; v < vectors; v++) {
             sum[i][v] = vec_fma(left, right[v], sum[i][v]);
         }
+#ifdef ISA_NEON
+        __asm__ volatile(""); /* or GCC loads all the rows at once, and runs out of registers */
+#endif
     }
 }
 

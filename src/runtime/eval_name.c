@@ -21,9 +21,13 @@ void frame_pop_scope(Frame *frame) {
 Variable *frame_variable(const Frame *frame, Link link) {
     ScopeView *view = frame->view;
     Variable **variable = &view->links[link.index];
-    if (UNLIKELY(!*variable))
-        *variable = view->module->source.is_std ? scope_std_variable(view->scope, link.name)
-                                                : scope_variable(view->scope, link.name);
+    if (UNLIKELY(!*variable)) {
+        Mark mark = temporaries_mark();
+        *variable = view->module->source.is_std
+                        ? scope_std_variable(view->scope, view->module->identity, link.name)
+                        : scope_variable(view->scope, link.name);
+        temporaries_cut(mark);
+    }
     return *variable;
 }
 

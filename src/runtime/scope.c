@@ -101,18 +101,22 @@ Variable *scope_variable(Scope *scope, Str *name) {
     return variable;
 }
 
-Variable *scope_std_variable(Scope *scope, Str *name) {
+Variable *scope_std_variable(Scope *scope, const Str *module, Str *name) {
     Value builtin = table_get(scope->builtins, name);
-    if (!is_added(builtin))
+    bool is_private = str_chars(name).bytes[0] == '_';
+    if (!is_private && !is_added(builtin))
         return scope_variable(scope, name);
-    const Entry *entry = table_find(scope->std_variables, name);
+    Str *qualified = str_from_c(scratch_text("%s.%s", str_c(module), str_c(name)));
+    const Entry *entry = table_find(scope->std_variables, qualified);
     if (entry)
         return (Variable *)entry->value.object;
 
-    Variable *variable = add_variable(scope, scope->std_variables, name);
-    variable->published = scope_variable(scope, name);
+    Variable *variable = add_variable(scope, scope->std_variables, qualified);
+    variable->is_private = is_private;
+    if (!is_private)
+        variable->published = scope_variable(scope, name);
     if (scope->kind == SCOPE_BLOCK)
-        variable->outer = scope_std_variable(scope->parent, name);
+        variable->outer = scope_std_variable(scope->parent, module, name);
     else
         variable->value = value_retain(builtin);
     return variable;
@@ -122,7 +126,7 @@ void variable_bind(Variable *variable, Value value) {
     value_replace(&variable->value, value_retain(value));
     if (variable->published) {
         variable_bind(variable->published, value);
-    } else if (!variable->bound) {
+    } else if (!variable->bound && !variable->is_private) {
         *variable->scope->last_bound = variable;
         variable->scope->last_bound = &variable->next_bound;
     }

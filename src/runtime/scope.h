@@ -25,8 +25,9 @@ typedef struct Variable {
     /* A variable may have a value and yet be unbound: a hoisted declaration, or a
      * builtin as a module sees it. It then yields to a hoisting, and is not exported. */
     bool bound;
+    bool is_private; /* one of std_variables that no program sees */
     struct Variable *next_bound;
-    struct Variable *published; /* for one of std_variables: the one that programs see */
+    struct Variable *published; /* for any other of them: the one that programs see */
 } Variable;
 
 typedef enum {
@@ -42,7 +43,7 @@ struct Scope {
     Scope *parent;
     const Table *builtins;
     Table *variables;
-    Table *std_variables; /* std's own copies of the added names, which no program can rebind */
+    Table *std_variables;                /* see scope_std_variable() */
     Variable *first_bound, **last_bound; /* in order of first binding */
 };
 
@@ -50,9 +51,12 @@ struct Scope {
 Scope *scope_outermost(const Table *builtins);
 Scope *scope_new(Scope *parent, ScopeKind kind);
 
-/* These belong to the scope. The second is the name as code in std sees it. */
+/* It belongs to the scope. */
 Variable *scope_variable(Scope *scope, Str *name);
-Variable *scope_std_variable(Scope *scope, Str *name);
+
+/* The same, as a module of std sees the name. Each has its own copies of the added builtins'
+ * names, which nothing outside it can rebind, and keeps to itself the names that start with `_`. */
+Variable *scope_std_variable(Scope *scope, const Str *module, Str *name);
 
 /* The innermost variable of the chain that has a value, or NULL. */
 static inline Variable *variable_in_force(Variable *variable) {

@@ -2,13 +2,20 @@
 #include "builtins/tree.h"
 
 #include "runtime/call.h"
+#include "runtime/trail.h"
 
-/* The way down from the root, for messages. */
+/* The way down from the root. */
 typedef struct Path {
     const struct Path *parent;
     Str *field; /* or NULL for an item of a list */
     size_t item;
+    Trail trail;
 } Path;
+
+static Path path_into(const Path *path, const void *container) {
+    return (Path){.parent = path,
+                  .trail = trail_enter(path ? path->trail : (Trail){0}, container, NULL)};
+}
 
 static const char *path_text(const Path *path, int steps_shown) {
     if (!path || steps_shown == 0)
@@ -60,9 +67,9 @@ static Value walk_children(const TreeWalk *walk, const Value *nodes, const Path 
 static Value walk_list(const TreeWalk *walk, const Value *nodes, const Path *path) {
     size_t count = nodes[0].list->count;
     List *list = list_new(count);
-    for (size_t i = 0; i < count; i++) {
+    for (Path step = path_into(path, nodes[0].list); step.item < count; step.item++) {
         Mark mark = temporaries_mark();
-        list_push(list, walk_children(walk, nodes, &(Path){.parent = path, .item = i}));
+        list_push(list, walk_children(walk, nodes, &step));
         temporaries_cut(mark);
     }
     return list_value(list);
@@ -71,18 +78,16 @@ static Value walk_list(const TreeWalk *walk, const Value *nodes, const Path *pat
 static Value walk_record(const TreeWalk *walk, const Value *nodes, const Path *path) {
     size_t count = nodes[0].table->count;
     Table *record = table_new(count);
-    for (size_t i = 0; i < count; i++) {
+    for (Path step = path_into(path, nodes[0].table); step.item < count; step.item++) {
         Mark mark = temporaries_mark();
-        Str *field = nodes[0].table->entries[i].key;
-        table_set(record, field,
-                  walk_children(walk, nodes, &(Path){.parent = path, .field = field}));
+        step.field = nodes[0].table->entries[step.item].key;
+        table_set(record, step.field, walk_children(walk, nodes, &step));
         temporaries_cut(mark);
     }
     return record_value(record);
 }
 
 static Value walk_node(const TreeWalk *walk, const Value *nodes, const Path *path) {
-    check_stack();
     Value first = nodes[0];
     if (!is_leaf(first) && first.kind != KIND_LIST && first.kind != KIND_RECORD)
         return walk->zero_opaque ? number_value(0) : first;

@@ -1,7 +1,7 @@
 """Seeded random compositions of tensor operations, each written in twill and in PyTorch.
 
-Every operand stays inside its function's domain, and thresholds are irregular numbers, so that
-no program sits on a kink.
+Every operand stays inside its function's domain. Inputs lie well apart and thresholds are irregular
+numbers, so that no program sits on a kink.
 """
 
 import math
@@ -168,7 +168,8 @@ def choices(rng, xs, ys, a):
 def generate(seed):
     rng = random.Random(seed)
     shapes = [tuple(rng.choice((1, 2, 3, 3)) for _ in range(rng.randint(0, 3))) for _ in range(3)]
-    inputs = [(s, [rng.uniform(-1.5, 1.5) for _ in range(math.prod(s))]) for s in shapes]
+    apart = [(place + rng.random() / 2) / 40 for place in rng.sample(range(-60, 60), 81)]
+    inputs = [(s, [apart.pop() for _ in range(math.prod(s))]) for s in shapes]
     steps, length = [], rng.randint(3, 9)
     while len(steps) < length:
         x = len(shapes) - 1 if rng.random() < 0.6 else rng.randrange(len(shapes))

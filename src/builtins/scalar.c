@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "builtins/system_args.h"
-#include "kernel/kernel.h"
+#include "runtime/operator.h"
 
 static Value i64_body(const Args *args) {
     return i64_value(arg_count(args, 0));
@@ -64,32 +64,14 @@ static Value from_halves_body(const Args *args) {
     return number_of_pattern((uint64_t)arg_low_bits(args, 0) << 32 | arg_low_bits(args, 1));
 }
 
-static int64_t arg_bits(const Args *args, size_t index) {
-    return value_bits(args->values[index]);
-}
-
-static Value band_body(const Args *args) {
-    return i64_value(arg_bits(args, 0) & arg_bits(args, 1));
-}
-
-static Value bor_body(const Args *args) {
-    return i64_value(arg_bits(args, 0) | arg_bits(args, 1));
-}
-
-static Value xor_body(const Args *args) {
-    return i64_value(arg_bits(args, 0) ^ arg_bits(args, 1));
+/* The variant is the Operator that is written between the same operands. */
+static Value bitwise_body(const Args *args) {
+    return operate_on_integers((Operator)args->builtin->variant, value_bits(args->values[0]),
+                               value_bits(args->values[1]));
 }
 
 static Value bnot_body(const Args *args) {
-    return i64_value(~arg_bits(args, 0));
-}
-
-static Value shl_body(const Args *args) {
-    return i64_value((int64_t)((uint64_t)arg_bits(args, 0) << (arg_bits(args, 1) & 63)));
-}
-
-static Value shr_body(const Args *args) {
-    return i64_value(arg_bits(args, 0) >> (arg_bits(args, 1) & 63));
+    return i64_value(~value_bits(args->values[0]));
 }
 
 const Builtin scalar_builtins[] = {
@@ -254,31 +236,36 @@ const Builtin scalar_builtins[] = {
      .params = "a: Number, b: Number",
      .result = "I64",
      .doc = "The bits set in both a and b.",
-     .body = band_body,
+     .body = bitwise_body,
+     .variant = OPERATOR_BAND,
      .derivative = NO_DERIVATIVE},
     {.name = "and",
      .params = "a: Number, b: Number",
      .result = "I64",
      .doc = "As a call, another name for band. Between its operands, and is logical.",
-     .body = band_body,
+     .body = bitwise_body,
+     .variant = OPERATOR_BAND,
      .derivative = NO_DERIVATIVE},
     {.name = "bor",
      .params = "a: Number, b: Number",
      .result = "I64",
      .doc = "The bits set in a or b.",
-     .body = bor_body,
+     .body = bitwise_body,
+     .variant = OPERATOR_BOR,
      .derivative = NO_DERIVATIVE},
     {.name = "or",
      .params = "a: Number, b: Number",
      .result = "I64",
      .doc = "As a call, another name for bor. Between its operands, or is logical.",
-     .body = bor_body,
+     .body = bitwise_body,
+     .variant = OPERATOR_BOR,
      .derivative = NO_DERIVATIVE},
     {.name = "xor",
      .params = "a: Number, b: Number",
      .result = "I64",
      .doc = "The bits set in just one of a and b.",
-     .body = xor_body,
+     .body = bitwise_body,
+     .variant = OPERATOR_XOR,
      .derivative = NO_DERIVATIVE},
     {.name = "bnot",
      .params = "a: Number",
@@ -290,13 +277,15 @@ const Builtin scalar_builtins[] = {
      .params = "a: Number, n: Number",
      .result = "I64",
      .doc = "Shifts left by n modulo 64, dropping the high bits.",
-     .body = shl_body,
+     .body = bitwise_body,
+     .variant = OPERATOR_SHL,
      .derivative = NO_DERIVATIVE},
     {.name = "shr",
      .params = "a: Number, n: Number",
      .result = "I64",
      .doc = "Shifts right by n modulo 64, copying the sign bit.",
-     .body = shr_body,
+     .body = bitwise_body,
+     .variant = OPERATOR_SHR,
      .derivative = NO_DERIVATIVE},
     {0},
 };

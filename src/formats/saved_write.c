@@ -4,13 +4,7 @@
 #include "runtime/case.h"
 #include "runtime/list.h"
 #include "runtime/table.h"
-
-/* The way down to a value. The landmark is the container that was passed at the last depth
- * that is a power of two: a descent that goes round in a circle soon meets it again. */
-typedef struct {
-    size_t depth;
-    const Object *landmark;
-} Trail;
+#include "runtime/trail.h"
 
 static void put_value(Draft *out, Value value, Trail trail);
 
@@ -76,14 +70,9 @@ static void put_model(Draft *out, const Gbm *model) {
 }
 
 static Trail enter(Trail trail, const void *container) {
-    check_stack();
-    if (container == trail.landmark)
-        fail("a value that contains itself cannot be saved");
-    if (++trail.depth > SAVED_MAX_DEPTH)
+    if (trail.depth == SAVED_MAX_DEPTH)
         fail("a value nested more than %d deep cannot be saved", SAVED_MAX_DEPTH);
-    if ((trail.depth & (trail.depth - 1)) == 0)
-        trail.landmark = container;
-    return trail;
+    return trail_enter(trail, container, NULL);
 }
 
 static void put_list(Draft *out, const List *list, Trail trail) {

@@ -4,23 +4,16 @@
 #include "builtins/order.h"
 #include "runtime/call.h"
 
-/* A tensor gets a handle of its own, so that a callback's writes to it are not seen. */
-static Value arg_sequence(const Args *args, size_t index) {
-    Value sequence = args->values[index];
-    return sequence.kind == KIND_TENSOR ? array_value(sequence.tensor->array) : sequence;
-}
-
 static Value append_body(const Args *args) {
     return list_value(list_appended(sequence_list(args->values[0]), args->values[1]));
 }
 
 static Value map_body(const Args *args) {
-    Value sequence = arg_sequence(args, 1);
-    size_t length = sequence_length(sequence);
-    List *results = list_new(length);
+    const Pass *pass = pass_start(args->values[1]);
+    List *results = list_new(pass->count);
     Mark mark = temporaries_mark();
-    for (size_t i = 0; i < length; i++) {
-        Value item = sequence_item(sequence, i);
+    for (size_t i = 0; i < pass->count; i++) {
+        Value item = pass_item(pass, i);
         list_push(results, call_value(args->machine, args->values[0], &item, 1));
         temporaries_cut(mark);
     }
@@ -28,11 +21,11 @@ static Value map_body(const Args *args) {
 }
 
 static Value fold_body(const Args *args) {
-    Value sequence = arg_sequence(args, 2), total = args->values[1];
-    size_t length = sequence_length(sequence);
+    const Pass *pass = pass_start(args->values[2]);
+    Value total = args->values[1];
     Mark mark = temporaries_mark();
-    for (size_t i = 0; i < length; i++) {
-        Value pair[] = {total, sequence_item(sequence, i)};
+    for (size_t i = 0; i < pass->count; i++) {
+        Value pair[] = {total, pass_item(pass, i)};
         total = value_keep(mark, call_value(args->machine, args->values[0], pair, 2));
     }
     return total;

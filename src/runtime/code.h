@@ -23,7 +23,11 @@ enum { NO_SLOT = -1 };
 /* The first member of every node. */
 struct Code {
     RunFn *run;
-    int32_t slot; /* if it only reads a local variable, so that its parent can do that inline */
+
+    /* If all it does is read a name, its parent can often do that without a call. */
+    int32_t slot; /* of a local variable, or NO_SLOT */
+    int32_t link; /* of a variable in a Scope, or NO_SLOT */
+
     Span span;
 };
 
@@ -59,6 +63,14 @@ ALWAYS_INLINE Value run(Code *code, Frame *frame) {
 /* The same as run(), for an operand that is often a local variable. */
 ALWAYS_INLINE Value fetch(Code *code, Frame *frame) {
     return code->slot != NO_SLOT ? value_retain(frame->slots[code->slot]) : run(code, frame);
+}
+
+/* The same again, for one that is often a name from a top level, as a callee is. */
+ALWAYS_INLINE Value fetch_name(Code *code, Frame *frame) {
+    const Variable *variable = code->link != NO_SLOT ? frame->view->links[code->link] : NULL;
+    if (LIKELY(variable && !is_absent(variable->value)))
+        return value_retain(variable->value);
+    return fetch(code, frame);
 }
 
 /* Lets go of what a node holds, on its way out with `result`. */

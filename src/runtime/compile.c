@@ -10,7 +10,7 @@ void *compiler_alloc(Compiler *compiler, size_t count, size_t size) {
 
 void *code_new(Compiler *compiler, const Node *node, RunFn *run_node, size_t size) {
     Code *code = compiler_alloc(compiler, 1, size);
-    *code = (Code){run_node, NO_SLOT, {&compiler->module->source, node->at}};
+    *code = (Code){run_node, NO_SLOT, NO_SLOT, {&compiler->module->source, node->at}};
     return code;
 }
 
@@ -123,7 +123,7 @@ static Code *compile_by_kind(Compiler *compiler, const Node *node) {
     case NODE_BINARY:
         return compile_binary(compiler, node);
     case NODE_FIELD:
-        return compile_field(compiler, node, NULL);
+        return compile_field(compiler, node);
     case NODE_CALL:
         return compile_call(compiler, node);
     case NODE_INDEX:

@@ -166,7 +166,7 @@ Code *compile_owner(Compiler *compiler, const Node *member);
 /* The case that such a member names, borrowed. */
 Value qualified_case(const Frame *frame, Link link);
 
-Code *compile_field(Compiler *compiler, const Node *node, Str *qualified);
+Code *compile_field(Compiler *compiler, const Node *node);
 Code *compile_field_assignment(Compiler *compiler, const Node *node);
 Code *compile_record(Compiler *compiler, const Node *node);
 

@@ -4,6 +4,8 @@
 #include "runtime/invoke.h"
 #include "tensor/elementwise.h"
 
+enum { FEW_SLOTS = 8 };
+
 typedef struct {
     Code code;
     Code *callee;
@@ -14,7 +16,7 @@ typedef struct {
     DType dtype;
 } Call;
 
-static void release_values(const Value *values, size_t count) {
+ALWAYS_INLINE void release_values(const Value *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         value_release(values[i]);
 }
@@ -34,10 +36,8 @@ ALWAYS_INLINE Value evaluate_into(Value *values, Code *const *codes, size_t coun
 
 /* `receiver`, in the functions below, is ABSENT or a borrowed first argument. */
 
-ALWAYS_INLINE Value call_closure(const Call *call, Closure *closure, Value receiver,
-                                 Frame *caller) {
-    size_t size = frame_size(closure->function->slot_count, caller, &call->code.span);
-    Frame *frame = alloca(size);
+ALWAYS_INLINE Value call_in_frame(const Call *call, Closure *closure, Value receiver, Frame *frame,
+                                  Frame *caller) {
     Value jump =
         evaluate_into(frame->slots + !is_absent(receiver), call->arguments, call->count, caller);
     if (is_jump(jump))
@@ -45,6 +45,25 @@ ALWAYS_INLINE Value call_closure(const Call *call, Closure *closure, Value recei
     if (!is_absent(receiver))
         frame->slots[0] = value_retain(receiver);
     return run_in_frame(closure, frame, caller, &call->code.span);
+}
+
+static NO_INLINE Value call_large_closure(const Call *call, Closure *closure, Value receiver,
+                                          Frame *caller) {
+    size_t size = frame_size(closure->function->slot_count, caller, &call->code.span);
+    return call_in_frame(call, closure, receiver, alloca(size), caller);
+}
+
+/* A frame of a fixed size spares the stack pointer from waiting for the callee to be loaded. */
+ALWAYS_INLINE Value call_closure(const Call *call, Closure *closure, Value receiver,
+                                 Frame *caller) {
+    if (UNLIKELY(closure->function->slot_count > FEW_SLOTS))
+        return call_large_closure(call, closure, receiver, caller);
+    union {
+        Frame frame;
+        char room[sizeof(Frame) + FEW_SLOTS * sizeof(Value)];
+    } small;
+    check_room_for_frame(sizeof small, caller, &call->code.span);
+    return call_in_frame(call, closure, receiver, &small.frame, caller);
 }
 
 /* The builtin f64 does not stop its name from being a dtype. */
@@ -57,8 +76,8 @@ static bool ends_in_dtype(const Call *call, Value callee, Frame *frame) {
             bound.native == table_get_c(frame->machine->builtins, "f64").native);
 }
 
-static NO_INLINE Value call_with_names(const Call *call, Value callee, Arguments *given,
-                                       DType dtype, Frame *frame) {
+static NO_INLINE Value invoke_with_names(const Call *call, Value callee, Arguments given,
+                                         DType dtype, Frame *frame) {
     Mark mark = temporaries_mark();
     Entry *named = scratch(call->named_count, sizeof *named);
     for (size_t i = 0; i < call->named_count; i++) {
@@ -67,9 +86,9 @@ static NO_INLINE Value call_with_names(const Call *call, Value callee, Arguments
             return value_claim(mark, value);
         named[i] = (Entry){call->names[i], value_temporary(value)};
     }
-    given->named = named;
-    given->named_count = call->named_count;
-    Value result = invoke(callee, given, dtype, frame, &call->code.span);
+    given.named = named;
+    given.named_count = call->named_count;
+    Value result = invoke(callee, &given, dtype, frame, &call->code.span);
     temporaries_cut(mark);
     return result;
 }
@@ -78,9 +97,12 @@ static NO_INLINE Value call_gathering(const Call *call, Value callee, Value rece
                                       Frame *frame) {
     bool has_dtype = call->dtype_word && ends_in_dtype(call, callee, frame);
     size_t count = call->count - has_dtype;
-    if (UNLIKELY(!stack_has_room(count * sizeof(Value))))
-        fail_too_deep(frame, &call->code.span);
-    Value values[1 + count];
+    Value few[FEW_SLOTS], *values = few;
+    if (UNLIKELY(count >= FEW_SLOTS)) {
+        size_t size = (1 + count) * sizeof(Value);
+        check_room_for_frame(size, frame, &call->code.span);
+        values = alloca(size);
+    }
     values[0] = receiver;
     Value result = evaluate_into(values + 1, call->arguments, count, frame);
     if (is_jump(result))
@@ -88,8 +110,11 @@ static NO_INLINE Value call_gathering(const Call *call, Value callee, Value rece
 
     Arguments given = {values + is_absent(receiver), count + !is_absent(receiver), NULL, 0};
     DType dtype = has_dtype ? call->dtype : F64;
-    result = call->named_count ? call_with_names(call, callee, &given, dtype, frame)
-                               : invoke(callee, &given, dtype, frame, &call->code.span);
+    context.at = &call->code.span;
+    if (LIKELY(callee.kind == KIND_BUILTIN && call->named_count == 0))
+        result = invoke_builtin(callee.native, &given, dtype, frame);
+    else
+        result = invoke_with_names(call, callee, given, dtype, frame);
     release_values(values + 1, count);
     return result;
 }
@@ -107,7 +132,7 @@ ALWAYS_INLINE Value call_function(const Call *call, Value callee, Value receiver
 
 static Value run_call(Code *code, Frame *frame) {
     Call *call = (Call *)code;
-    Value callee = run(call->callee, frame);
+    Value callee = fetch_name(call->callee, frame);
     return is_jump(callee) ? callee : call_function(call, callee, ABSENT, frame);
 }
 
@@ -150,7 +175,7 @@ static Value function_in_scope(const DottedCall *dotted, Value owner, Frame *fra
 
 static Value run_dotted_call(Code *code, Frame *frame) {
     DottedCall *dotted = (DottedCall *)code;
-    Value owner = fetch(dotted->owner, frame);
+    Value owner = fetch_name(dotted->owner, frame);
     if (is_jump(owner))
         return owner;
     if (dotted->is_cast && value_is_numeric(owner))

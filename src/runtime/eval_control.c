@@ -162,7 +162,7 @@ ALWAYS_INLINE Value run_turn(For *loop, Frame *frame, Value item) {
     return value;
 }
 
-static Value walk_range(For *loop, Frame *frame, int64_t start, int64_t stop, int64_t step) {
+static Value run_for_numbers(For *loop, Frame *frame, int64_t start, int64_t stop, int64_t step) {
     for (int64_t i = start; step > 0 ? i < stop : i > stop;) {
         Value value = run_turn(loop, frame, number_value((double)i));
         if (ends_loop(value))
@@ -189,20 +189,16 @@ static Value run_for_range(For *loop, Frame *frame, Code *const *arguments, size
         frame->callee = NULL;
         value_release(value);
     }
-    return walk_range(loop, frame, bounds[0], bounds[1], bounds[2]);
+    return run_for_numbers(loop, frame, bounds[0], bounds[1], bounds[2]);
 }
 
-static Value walk_sequence(For *loop, Frame *frame, Value sequence) {
-    size_t count = sequence_length(sequence);
+static Value run_for_items(For *loop, Frame *frame, const Pass *pass) {
     Mark mark = temporaries_mark();
-    for (size_t i = 0; i < count; i++) {
-        Value item;
-        if (sequence.kind == KIND_LIST && i < sequence.list->count) {
-            item = value_retain(sequence.list->items[i]);
-        } else {
-            context.at = &loop->code.span;
-            item = value_claim(mark, sequence_item(sequence, i));
-        }
+    for (size_t i = 0; i < pass->count; i++) {
+        context.at = &loop->code.span;
+        Value item = pass->sequence.kind == KIND_LIST && i < pass->intact
+                         ? value_retain(pass->sequence.list->items[i])
+                         : value_claim(mark, pass_item(pass, i));
         Value value = run_turn(loop, frame, item);
         if (ends_loop(value))
             return value_of_ended_loop(value);
@@ -223,12 +219,10 @@ static Value run_for(Code *code, Frame *frame) {
     context.at = &code->span;
     if (!value_is_sequence(sequence))
         fail_expected("what `for` goes through", "a list or a tensor with an axis", sequence);
-    /* A handle of the loop's own keeps the elements as they are now. */
-    if (sequence.kind == KIND_TENSOR) {
-        Mark mark = temporaries_mark();
-        value_replace(&sequence, value_claim(mark, array_value(sequence.tensor->array)));
-    }
-    return release_then(sequence, walk_sequence(loop, frame, sequence));
+    Mark mark = temporaries_mark();
+    Value value = run_for_items(loop, frame, pass_start(sequence));
+    temporaries_cut(mark);
+    return release_then(sequence, value);
 }
 
 Code *compile_for(Compiler *compiler, const Node *node) {

@@ -49,10 +49,11 @@ ALWAYS_INLINE Value add_index(Place *place, const Subscript *subscript, const Sp
     if (is_jump(index))
         return index;
     size_t position;
-    if (place->object.kind == KIND_TENSOR &&
-        is_plain_position(index, (size_t)place->object.tensor->array->shape.dim[place->count],
-                          &position)) {
-        place->index[place->count++] = (Index){.kind = INDEX_AT, .start = (Dim)position};
+    if (place->object.kind != KIND_DICT &&
+        is_plain_position(index, (size_t)place_next_length(place), &position)) {
+        Index *next = &place->index[place->count++];
+        next->kind = INDEX_AT;
+        next->start = (Dim)position;
         return UNIT;
     }
     context.at = at;
@@ -61,8 +62,10 @@ ALWAYS_INLINE Value add_index(Place *place, const Subscript *subscript, const Sp
 }
 
 ALWAYS_INLINE Value add_bracket(Place *place, const Bracket *bracket, Frame *frame) {
+    size_t count = bracket->count - bracket->has_ellipsis;
     context.at = &bracket->span;
-    place_expect(place, bracket->count - bracket->has_ellipsis);
+    if (UNLIKELY(!place_can_take(place, count)))
+        fail_subscripts(place, count);
     for (size_t i = 0; i < bracket->count; i++) {
         const Subscript *subscript = &bracket->subscripts[i];
         Value jump = UNIT;
@@ -80,7 +83,7 @@ ALWAYS_INLINE Value add_bracket(Place *place, const Bracket *bracket, Frame *fra
 }
 
 /* The place is left with a reference to its object, jump or not. */
-static Value find_place(const Path *path, Place *place, Frame *frame) {
+ALWAYS_INLINE Value find_place(const Path *path, Place *place, Frame *frame) {
     place_start(place, fetch(path->subject, frame));
     if (is_jump(place->object))
         return place->object;
@@ -98,7 +101,8 @@ static Value find_place(const Path *path, Place *place, Frame *frame) {
 static void place_at(Place *place, const Path *path, Value object, Value index) {
     context.at = &path->code.span;
     place_start(place, object);
-    place_expect(place, 1);
+    if (!place_can_take(place, 1))
+        fail_subscripts(place, 1);
     place_add_index(place, index, path->first->subscripts->from_end);
 }
 
@@ -145,6 +149,11 @@ static Value run_single_index(Code *code, Frame *frame) {
         return release_then(object, number_value((unsigned char)object.str->bytes[at]));
     if (is_plain_vector(object) && is_plain_position(index, object.tensor->array->count, &at))
         return release_then(object, number_value(array_get(object.tensor->array, at)));
+    const Entry *entry = object.kind == KIND_DICT && index.kind == KIND_STR
+                             ? table_find(object.table, index.str)
+                             : NULL;
+    if (entry)
+        return release_then(object, release_then(index, value_retain(entry->value)));
     return read_slowly(path, object, index);
 }
 

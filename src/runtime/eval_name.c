@@ -94,7 +94,7 @@ static NO_INLINE Value read_outer_variable(const VariableName *name, Frame *fram
 
 static Value run_variable(Code *code, Frame *frame) {
     VariableName *name = (VariableName *)code;
-    const Variable *variable = frame->view->links[name->link.index];
+    const Variable *variable = frame->view->links[code->link];
     if (LIKELY(variable && !is_absent(variable->value)))
         return value_retain(variable->value);
     return read_outer_variable(name, frame);
@@ -135,6 +135,7 @@ Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *
     }
     VariableName *variable = code_new(compiler, node, run_variable, sizeof *variable);
     variable->link = resolve_link(compiler, name);
+    variable->code.link = (int32_t)name->index;
     variable->qualified = qualified;
     variable->locals = compiler->locals;
     *next = &variable->code;

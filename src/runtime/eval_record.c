@@ -70,21 +70,19 @@ Code *compile_owner(Compiler *compiler, const Node *member) {
     Str *qualified = compiler_intern(compiler, member->name);
     if (owner->kind == NODE_NAME)
         return compile_name(compiler, owner, owner->name, qualified);
-    /* An alias may be reached through two more: a.b.c.Color.Red. */
-    const Node *root = owner;
-    for (int steps = 0; steps < 4 && root->kind == NODE_FIELD; steps++)
-        root = root->operand;
-    return root->kind == NODE_NAME ? compile_field(compiler, owner, qualified)
-                                   : compile(compiler, owner);
+    Code *code = compile(compiler, owner);
+    if (owner->kind == NODE_FIELD && (code->run == run_field || code->run == run_field_of_slot))
+        ((Field *)code)->qualified = qualified;
+    return code;
 }
 
-Code *compile_field(Compiler *compiler, const Node *node, Str *qualified) {
+Code *compile_field(Compiler *compiler, const Node *node) {
     Code *owner = compile_owner(compiler, node);
     RunFn *run_node = owner->slot != NO_SLOT ? run_field_of_slot : run_field;
     Field *field = code_new(compiler, node, run_node, sizeof *field);
     field->owner = owner;
     field->field.link = resolve_link(compiler, node->name);
-    field->qualified = qualified;
+
     return &field->code;
 }
 

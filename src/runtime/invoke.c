@@ -25,8 +25,7 @@ static NO_INLINE Value invoke_closure(Closure *closure, const Arguments *given, 
     return run_in_frame(closure, frame, caller, site);
 }
 
-/* Builtins that are declared alike share a signature, which the machine keeps. */
-static NO_INLINE const Signature *signature_of(Machine *machine, const Builtin *builtin) {
+const Signature *signature_of(Machine *machine, const Builtin *builtin) {
     const char *params = builtin->params ? builtin->params : "";
     Value known = table_get_c(machine->signatures, params);
     if (is_absent(known)) {
@@ -36,49 +35,17 @@ static NO_INLINE const Signature *signature_of(Machine *machine, const Builtin *
     return (const Signature *)known.object;
 }
 
-ALWAYS_INLINE Value check_and_run(const Args *args) {
-    for (size_t i = 0; i < args->count; i++) {
-        const Param *param = param_at(args->signature, i);
-        if (UNLIKELY(!param_accepts(param, args->values[i])))
-            fail_argument(args, i, param_expectation(param));
-    }
-    return args->builtin->body(args);
-}
-
-static NO_INLINE Value arrange_and_run(Args *args, const Arguments *given) {
-    size_t count = max_size(given->count, args->signature->count);
+Value run_builtin_arranged(Args *args, Arguments given) {
+    size_t count = max_size(given.count, args->signature->count);
     Value *values = scratch(count, sizeof(Value));
-    arrange_arguments(args->signature, given, values);
+    arrange_arguments(args->signature, &given, values);
     args->values = values;
     args->count = count;
     if (args->signature->hands_on_named) {
-        args->named = given->named;
-        args->named_count = given->named_count;
+        args->named = given.named;
+        args->named_count = given.named_count;
     }
-    return check_and_run(args);
-}
-
-ALWAYS_INLINE Value invoke_builtin(Native *native, const Arguments *given, DType dtype,
-                                   Frame *caller) {
-    Mark mark = temporaries_mark();
-    const char *outer_callee = caller->callee;
-    caller->callee = native->builtin->name;
-    if (UNLIKELY(!native->signature))
-        native->signature = signature_of(caller->machine, native->builtin);
-
-    const Signature *signature = native->signature;
-    Args args = {.machine = caller->machine,
-                 .builtin = native->builtin,
-                 .values = given->values,
-                 .count = given->count,
-                 .dtype = dtype,
-                 .captured = native->captured,
-                 .signature = signature};
-    bool in_order = given->named_count == 0 && given->count >= signature->count &&
-                    (given->count == signature->positional || signature->has_rest);
-    Value result = LIKELY(in_order) ? check_and_run(&args) : arrange_and_run(&args, given);
-    caller->callee = outer_callee;
-    return value_claim(mark, result);
+    return run_builtin(args);
 }
 
 Value invoke(Value callee, const Arguments *given, DType dtype, Frame *caller, const Span *site) {

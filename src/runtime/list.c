@@ -1,8 +1,5 @@
 #include "runtime/list.h"
 
-#include <string.h>
-
-#include "base/error.h"
 #include "base/memory.h"
 #include "tensor/elementwise.h"
 #include "tensor/index.h"
@@ -47,6 +44,7 @@ List *list_new(size_t capacity) {
     list->count = 0;
     list->capacity = capacity;
     list->owner = NULL;
+    list->pass = NULL;
     return temporary(list);
 }
 
@@ -61,7 +59,19 @@ List *list_of(const Value *items, size_t count) {
     return list_with_room(items, count, count);
 }
 
+/* Call before the list is cut to `count` items. */
+static NO_INLINE void save_for_passes(const List *list, size_t count) {
+    for (Pass *pass = list->pass; pass; pass = pass->outer) {
+        if (!pass->removed)
+            pass->removed = retain(list_new(0));
+        while (pass->intact > count)
+            list_push(pass->removed, list->items[--pass->intact]);
+    }
+}
+
 void list_clear(List *list) {
+    if (UNLIKELY(list->pass))
+        save_for_passes(list, 0);
     List old = *list;
     list->items = NULL;
     list->count = list->capacity = 0;
@@ -134,6 +144,8 @@ void list_set(List *list, size_t index, Value item) {
 }
 
 Value list_pop(List *list) {
+    if (UNLIKELY(list->pass))
+        save_for_passes(list, list->count - 1);
     if (UNLIKELY(list->owner))
         stop_sharing(list);
     return value_temporary(list->items[--list->count]);
@@ -167,12 +179,8 @@ List *list_appended(List *list, Value item) {
 }
 
 Value sequence_item(Value sequence, size_t index) {
-    if (sequence.kind == KIND_LIST) {
-        if (index >= sequence.list->count)
-            fail("the list was cut to %zu items while item %zu was still to come",
-                 sequence.list->count, index);
+    if (sequence.kind == KIND_LIST)
         return value_temporary(value_retain(sequence.list->items[index]));
-    }
     Array *array = sequence.tensor->array;
     if (array->shape.rank == 1 && !array_is_differentiated(array))
         return number_value(array_get(array, index));
@@ -191,4 +199,35 @@ List *sequence_list(Value sequence) {
         temporaries_cut(mark);
     }
     return list;
+}
+
+static void destroy_pass(Object *object) {
+    Pass *pass = (Pass *)object;
+    if (pass->sequence.kind == KIND_LIST)
+        pass->sequence.list->pass = pass->outer;
+    value_release(pass->sequence);
+    release_if_any(pass->removed);
+    memory_free(pass, sizeof *pass);
+}
+
+static const Class pass_class = {destroy_pass};
+
+Pass *pass_start(Value sequence) {
+    if (sequence.kind == KIND_TENSOR)
+        sequence = array_value(sequence.tensor->array);
+    Pass *pass = object_new(&pass_class, sizeof *pass);
+    pass->sequence = value_retain(sequence);
+    pass->count = pass->intact = sequence_length(sequence);
+    pass->removed = NULL;
+    if (sequence.kind == KIND_LIST) {
+        pass->outer = sequence.list->pass;
+        sequence.list->pass = pass;
+    }
+    return temporary(pass);
+}
+
+Value pass_item(const Pass *pass, size_t index) {
+    if (index < pass->intact)
+        return sequence_item(pass->sequence, index);
+    return sequence_item(list_value(pass->removed), pass->count - 1 - index);
 }

@@ -13,8 +13,9 @@ struct List {
     Container container;
     Value *items;
     size_t count;
-    size_t capacity; /* 0 in a view */
-    List *owner;     /* NULL unless this is a view */
+    size_t capacity;   /* 0 in a view */
+    List *owner;       /* NULL unless this is a view */
+    struct Pass *pass; /* the innermost that is going through it, or NULL */
 };
 
 /* Empty, with room for that many items. */
@@ -48,10 +49,27 @@ static inline size_t sequence_length(Value sequence) {
 }
 
 /* A list's item, a vector's element as an f64, or a row, with any derivative. It is a temporary,
- * so it outlives a change to the sequence. Fails if a list has since become too short. */
+ * so it outlives a change to the sequence. */
 Value sequence_item(Value sequence, size_t index);
 
 /* A list as it is; a new list of a tensor's items. */
 List *sequence_list(Value sequence);
+
+/* A pass through a sequence, during which twill code may change it. The count is fixed at the
+ * start. A tensor is seen as it was; a list's item is seen as it is, or as it was when removed. */
+typedef struct Pass {
+    Object object;
+    Value sequence;
+    size_t count;
+    size_t intact; /* no item before this one has been removed */
+    List *removed; /* the others, last first; or NULL */
+    struct Pass *outer;
+} Pass;
+
+/* A temporary. The pass ends when it is released, which must be after any that it encloses. */
+Pass *pass_start(Value sequence);
+
+/* As sequence_item(). */
+Value pass_item(const Pass *pass, size_t index);
 
 #endif

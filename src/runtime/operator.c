@@ -38,13 +38,23 @@ static Value operate_unboxed(Operator op, Value a, Value b) {
     return result;
 }
 
+static bool is_differentiated(Value value) {
+    return value.kind == KIND_TENSOR && array_is_differentiated(value.tensor->array);
+}
+
+/* Of scalars, // gives a number whatever their dtypes, and no derivative passes. */
+static Value scalar_quotient(Value a, Value b) {
+    if (is_differentiated(a) || is_differentiated(b))
+        return operate_unboxed(OPERATOR_QUOTIENT, number_value(value_element(a)),
+                               number_value(value_element(b)));
+    return operate_unboxed(OPERATOR_QUOTIENT, a, b);
+}
+
 /* Whether arithmetic on this value and the other can leave its box behind. */
 static bool acts_unboxed(Operator op, Value value, Value other) {
     if (value.kind != KIND_TENSOR)
         return true;
-    if (!value_is_scalar(value))
-        return false;
-    if (array_is_differentiated(value.tensor->array))
+    if (!value_is_scalar(value) || is_differentiated(value))
         return false;
     return value_is_number(value) || (other.kind == KIND_I64 && op != OPERATOR_POWER &&
                                       acts_as_integer(op, value_element(value)));
@@ -68,9 +78,8 @@ static Value arithmetic(Operator op, Value a, Value b) {
     if (op == OPERATOR_MATMUL)
         return array_value(tensor_matmul(value_array(a), value_array(b)));
 
-    /* Of scalars, // gives a number whatever their dtypes, and no derivative passes. */
     if (op == OPERATOR_QUOTIENT && value_is_scalar(a) && value_is_scalar(b))
-        return operate_unboxed(op, a, b);
+        return scalar_quotient(a, b);
     if (acts_unboxed(op, a, b) && acts_unboxed(op, b, a))
         return operate_unboxed(op, a, b);
     return array_value(tensor_binary(elementwise[op], value_array(a), value_array(b)));

@@ -6,26 +6,15 @@
 
 /* Choosing */
 
-void place_expect(const Place *place, size_t subscripts) {
+void fail_subscripts(const Place *place, size_t subscripts) {
     Value object = place->object;
-    if (object.kind == KIND_TENSOR && !value_is_scalar(object)) {
-        size_t total = (size_t)place->count + subscripts;
-        if (total > (size_t)object.tensor->array->shape.rank)
-            fail("%zu indices are too many for %s", total, value_description(object));
-    } else if (object.kind != KIND_LIST && object.kind != KIND_STR && object.kind != KIND_DICT) {
-        fail("cannot index %s%s", value_description(object),
-             object.kind == KIND_RECORD ? "; field(r, name) reads a field by its name" : "");
-    } else if (subscripts != 1) {
+    if (object.kind == KIND_TENSOR && !value_is_scalar(object))
+        fail("%zu indices are too many for %s", (size_t)place->count + subscripts,
+             value_description(object));
+    if (object.kind == KIND_LIST || object.kind == KIND_STR || object.kind == KIND_DICT)
         fail("%s takes one index in a bracket", value_description(object));
-    }
-}
-
-/* Of the axis that the next subscript is for. */
-static Dim next_length(const Place *place) {
-    Value object = place->object;
-    if (object.kind == KIND_TENSOR)
-        return object.tensor->array->shape.dim[place->count];
-    return (Dim)(object.kind == KIND_LIST ? object.list->count : object.str->length);
+    fail("cannot index %s%s", value_description(object),
+         object.kind == KIND_RECORD ? "; field(r, name) reads a field by its name" : "");
 }
 
 static const char *describe_next_axis(const Place *place) {
@@ -44,7 +33,7 @@ static int64_t whole_number(Value value, const char *what) {
 }
 
 static Dim position_of(const Place *place, Value index, bool from_end) {
-    Dim length = next_length(place), written = whole_number(index, "an index");
+    Dim length = place_next_length(place), written = whole_number(index, "an index");
     Dim position = written < 0 && from_end ? written + length : written;
     if (position < 0 || position >= length)
         fail("index %" PRId64 " is out of range for %s%s", written, describe_next_axis(place),
@@ -92,7 +81,7 @@ void place_add_index(Place *place, Value index, bool from_end) {
 void place_add_slice(Place *place, Value start, Value stop, Value step) {
     if (place->object.kind == KIND_DICT)
         fail("cannot slice %s", value_description(place->object));
-    Dim length = next_length(place);
+    Dim length = place_next_length(place);
     Dim first = is_absent(start) ? 0 : whole_number(start, "the start of a slice");
     Dim last = is_absent(stop) ? length : whole_number(stop, "the end of a slice");
     Index slice = {.kind = INDEX_SLICE,

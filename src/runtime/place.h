@@ -24,8 +24,26 @@ static inline void place_start(Place *place, Value object) {
     place->is_plain = true;
 }
 
-/* Fails unless the object can take a bracket of so many more subscripts. */
-void place_expect(const Place *place, size_t subscripts);
+/* Whether the object can take a bracket of so many more subscripts. Ask before adding them. */
+static inline bool place_can_take(const Place *place, size_t subscripts) {
+    Value object = place->object;
+    if (object.kind == KIND_TENSOR)
+        return !value_is_scalar(object) &&
+               (size_t)place->count + subscripts <= (size_t)object.tensor->array->shape.rank;
+    return subscripts == 1 &&
+           (object.kind == KIND_LIST || object.kind == KIND_STR || object.kind == KIND_DICT);
+}
+
+/* Says why it cannot. */
+_Noreturn void fail_subscripts(const Place *place, size_t subscripts);
+
+/* Of the axis that the next subscript is for. Not for a dict. */
+static inline Dim place_next_length(const Place *place) {
+    Value object = place->object;
+    if (object.kind == KIND_TENSOR)
+        return object.tensor->array->shape.dim[place->count];
+    return (Dim)(object.kind == KIND_LIST ? object.list->count : object.str->length);
+}
 
 /* A position, ids or a key. A negative position counts from the end only if from_end is set. */
 void place_add_index(Place *place, Value index, bool from_end);

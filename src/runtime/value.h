@@ -15,7 +15,8 @@
 #include "tensor/gbm.h"
 #include "tensor/quantize.h"
 
-typedef enum {
+/* A whole word, so that a Value has no padding for the compiler to preserve. */
+typedef enum __attribute__((mode(DI))) {
     KIND_ABSENT, /* no value: an unbound variable, an omitted argument, a case's lack of payload */
     KIND_JUMP,   /* the evaluator's own: a return, break or continue on its way out */
     KIND_UNIT,
@@ -55,8 +56,8 @@ typedef struct {
 typedef struct {
     Kind kind;
     union {
-        double number;
         int64_t i64; /* also a Bool, as 0 or 1 */
+        double number;
         Object *object;
         Tensor *tensor;
         Str *str;

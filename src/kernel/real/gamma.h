@@ -57,7 +57,7 @@ ALWAYS_INLINE Mask is_pole(Vec x) {
     return (x <= 0) & (vec_floor(x) == x);
 }
 
-/* Worst error 3 ulp or, for x < 0, 2^-54 if that is more. */
+/* Worst error 3 ulp or, for x < 0, 2^-53 if that is more. */
 static Vec vec_lgamma(Vec x) {
     Vec n = vec_floor(x + 0.5), t = x - n, y = x;
     Mask near = vec_abs(x) < (Real)STIRLING_FROM;
@@ -115,11 +115,12 @@ static Vec all_pole_terms(Vec x, int n) {
     Pair sum = pole_terms(exact_sum(x, -whole), n);
     if (!mask_any(x < 0))
         return pair_round(sum);
-    Vec one = vec_broadcast(1);
-    Pair run = pair_subtract(pole_terms(exact_sum(whole + one, -vec_min(x, -x)), n),
-                             pole_terms(exact_sum(one, vec_abs(x)), n));
-    run = n % 2 ? run : pair_negate(run);
-    return pair_round(pair_select(x < 0, pair_add(sum, run), sum));
+    Vec one = vec_broadcast(1), mirror = vec_broadcast(n % 2 ? 1 : -1);
+    Pair from_nearest = pole_terms(exact_sum(whole + one, vec_abs(x)), n);
+    Pair past_farthest = pole_terms(exact_sum(one, vec_abs(x)), n);
+    Pair both_sides = pair_add(sum, pair_times(from_nearest, mirror));
+    both_sides = pair_subtract(both_sides, pair_times(past_farthest, mirror));
+    return pair_round(pair_select(x < 0, both_sides, sum));
 }
 
 static Vec polygamma(Vec x, int n) {

@@ -1,7 +1,7 @@
 #include "tensor/layout.h"
 
 #include "base/error.h"
-#include "tensor/op.h"
+#include "tensor/map.h"
 #include "tensor/select.h"
 
 static Form reshape_shape(const Call *call) {
@@ -40,12 +40,6 @@ Array *tensor_squeeze(Array *x, int axis) {
     return tensor_reshape(x, shape_reduced(x->shape, axis_bit(axis), false));
 }
 
-static Array *read_whole_view(Array *x, const View *view, Form form) {
-    Array *out = array_new(form.dtype, form.shape);
-    view_transfer(READ, view, NULL, x, out);
-    return out;
-}
-
 static Form broadcast_shape(const Call *call) {
     Shape shape = *(const Shape *)call->options;
     const Array *x = call->in[0];
@@ -60,9 +54,9 @@ static Array *broadcast_eval(const Call *call, Form form) {
         return array_alias(x, form.shape);
     if (x->count == 1)
         return array_filled(form.dtype, form.shape, array_get(x, 0));
-    View *view = view_whole(form.shape);
-    walk_broadcast(view->axis, view->rank, IN_ARRAY, x->shape);
-    return read_whole_view(x, view, form);
+    /* A product with 1 changes no number, and its kernel broadcasts whole vectors. */
+    DType real = dtype_real(form.dtype);
+    return map_arrays(MAP_MUL, real, (Array *[]){x, array_filled(real, SCALAR_SHAPE, 1)}, 2, form);
 }
 
 static const Op broadcast_op = {
@@ -103,7 +97,9 @@ static Array *permute_eval(const Call *call, Form form) {
     Array *x = call->in[0];
     if (keeps_elements_in_order(x->shape, call->options))
         return array_alias(x, form.shape);
-    return read_whole_view(x, permuted_view(call), form);
+    Array *out = array_new(form.dtype, form.shape);
+    view_transfer(READ, permuted_view(call), NULL, x, out);
+    return out;
 }
 
 static Array *permute_vjp(const Call *call, Array *g, UNUSED size_t operand) {

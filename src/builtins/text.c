@@ -86,6 +86,18 @@ static Value str_find_body(const Args *args) {
     return number_value(match ? (double)(match - text.bytes) : -1);
 }
 
+/* The variant says whether the bytes to skip are those in the set. */
+static Value str_skip_body(const Args *args) {
+    Chars text = arg_text(args, 0), set = arg_text(args, 1);
+    bool in_set[UINT8_MAX + 1] = {false};
+    for (size_t i = 0; i < set.length; i++)
+        in_set[(uint8_t)set.bytes[i]] = true;
+    size_t at = clamped_count(args, 2, text.length);
+    while (at < text.length && in_set[(uint8_t)text.bytes[at]] == args->builtin->variant)
+        at++;
+    return number_value((double)at);
+}
+
 static Value sha256_body(const Args *args) {
     uint32_t digest[SHA256_WORDS];
     sha256(arg_text(args, 0), digest);
@@ -200,6 +212,22 @@ const Builtin text_builtins[] = {
      .result = "Number",
      .doc = "Where needle first occurs from start on, or -1. start is clamped to the text.",
      .body = str_find_body,
+     .added = true,
+     .derivative = NO_DERIVATIVE},
+    {.name = "str_skip",
+     .params = "text: Text, set: Text, start: Count = 0",
+     .result = "Number",
+     .doc = "Where the first byte from start on is that is not in set, or else the length.",
+     .body = str_skip_body,
+     .variant = true,
+     .added = true,
+     .derivative = NO_DERIVATIVE},
+    {.name = "str_skip_to",
+     .params = "text: Text, set: Text, start: Count = 0",
+     .result = "Number",
+     .doc = "Where the first byte from start on is that is in set, or else the length.",
+     .body = str_skip_body,
+     .variant = false,
      .added = true,
      .derivative = NO_DERIVATIVE},
     {.name = "sha256",

@@ -141,7 +141,8 @@ static void put_value(Draft *out, Value value, Trail trail) {
         put_case(out, value.variant, enter(trail, value.variant));
         break;
     default:
-        fail("a function cannot be saved, but the value is or holds %s", value_description(value));
+        assert(is_function(value));
+        fail("the value is or holds a function, which cannot be saved");
     }
 }
 

@@ -135,7 +135,7 @@ static const Function functions[] = {
     {"log1p", MAP_LOG1P, 3, draw_general, log1pl, NULL, {0xa983f1c0, 0x99f68e58}},
     {"sin", MAP_SIN, 3, draw_angle, sinl, NULL, {0x8263f9e6, 0x24c8408f}},
     {"cos", MAP_COS, 3, draw_angle, cosl, NULL, {0xdfd3d929, 0xd46328ff}},
-    {"tan", MAP_TAN, 3, draw_angle, tanl, NULL, {0x9d4a5d15, 0xe7d22ee1}},
+    {"tan", MAP_TAN, 3, draw_angle, tanl, NULL, {0xaf96df39, 0x74234880}},
     {"tanh", MAP_TANH, 3, draw_general, tanhl, NULL, {0xc2ccdb69, 0xea178b2a}},
     {"sigmoid", MAP_SIGMOID, 3, draw_general, sigmoid, NULL, {0x41319b14, 0x467a1ca5}},
     {"erf", MAP_ERF, 3, draw_general, erfl, NULL, {0x1f6c64a5, 0xda38e4f2}},

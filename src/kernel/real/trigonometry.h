@@ -129,16 +129,18 @@ static Vec vec_cos(Vec x) {
     return sine_of_any(vec_abs(x), 1);
 }
 
-/* A quotient adds the errors of its two sides, so these take in the rest's low part.
+/* A quotient adds the errors of its two sides, so they are kept as Pairs.
  * Worst error 3 ulp. */
 static Vec vec_tan(Vec x) {
     Vec size = vec_abs(x);
     Angle angle = mask_any(angle_is_huge(x)) ? reduce_any(size) : reduce_modest(size);
     Vec r = angle.rest.high, low = angle.rest.low, z = r * r;
-    Vec sine = r + vec_fma(r * z, POLYNOMIAL(z, SIN_TERMS), low);
-    Vec cosine = 1 + vec_fma(z, POLYNOMIAL(z, COS_TERMS), -r * low);
+    Pair sine = ordered_sum(r, vec_fma(r * z, POLYNOMIAL(z, SIN_TERMS), low));
+    Pair cosine = ordered_sum(vec_broadcast(1), vec_fma(z, POLYNOMIAL(z, COS_TERMS), -r * low));
     Mask odd = is_odd(angle.quarters);
-    return vec_flip(vec_select(odd, -cosine, sine) / vec_select(odd, sine, cosine), x);
+    Pair above = pair_select(odd, pair_negate(cosine), sine),
+         below = pair_select(odd, sine, cosine);
+    return vec_flip(pair_round(pair_multiply(above, pair_reciprocal(below))), x);
 }
 
 #if REAL_BITS == 64

@@ -59,6 +59,8 @@ def std_page() -> str:
     lines.append("[std.md](std.md) is the guide.")
     for path in sorted((ROOT / "std").rglob("*.tw")):
         name = path.relative_to(ROOT).with_suffix("").as_posix()
+        if name.startswith("std/internal/"):
+            continue
         lines += ["", f"## {name}", "", row("Function", "Does"), row("---", "---")]
         for match in DOCUMENTED_FUNCTION.finditer(path.read_text(encoding="utf-8")):
             head = " ".join(match["head"].split()).replace("( ", "(").replace(", )", ")")

@@ -134,7 +134,7 @@ Code *compile_try(Compiler *compiler, const Node *node);
 /* eval_function.c */
 
 Code *compile_closure(Compiler *compiler, const Node *node);
-void compile_at_first_call(const Closure *closure);
+void compile_at_first_call(Function *function, Module *module);
 
 /* eval_call.c */
 

@@ -176,6 +176,7 @@ static Value run_for_numbers(For *loop, Frame *frame, int64_t start, int64_t sto
 static Value run_for_range(For *loop, Frame *frame, Code *const *arguments, size_t count) {
     static const char *const names[] = {"start", "stop", "step"};
     int64_t bounds[] = {0, 0, 1};
+    assert(count <= COUNT_OF(bounds));
     for (size_t i = 0; i < count; i++) {
         Value value = fetch(arguments[i], frame);
         if (is_jump(value))

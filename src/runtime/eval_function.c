@@ -67,8 +67,8 @@ static void compile_body(Function *function, Module *module, Compiler *outer) {
     function->slot_count = compiler.slot_count;
 }
 
-void compile_at_first_call(const Closure *closure) {
-    compile_body(closure->function, closure->view->module, NULL);
+void compile_at_first_call(Function *function, Module *module) {
+    compile_body(function, module, NULL);
 }
 
 static void describe_function(Compiler *compiler, const Node *node, Function *function) {

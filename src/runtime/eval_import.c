@@ -63,8 +63,7 @@ static Module *load(Machine *machine, const ModulePlace *place, const Span *site
 }
 
 /* Runs it as the innermost top level. */
-static void run_imported(TopLevel top_level, Scope *scope, const Span *site) {
-    Machine *machine = top_level.module->machine;
+static void run_imported(Machine *machine, TopLevel top_level, Scope *scope, const Span *site) {
     TopLevel outer = machine->top_level;
     top_level.outer = &outer;
     machine->top_level = top_level;
@@ -83,19 +82,19 @@ static void import_plainly(const Import *import, const ModulePlace *place, Frame
     TopLevel top_level = {.module = load(frame->machine, place, &import->code.span),
                           .root = importer->root,
                           .imported = importer->imported};
-    run_imported(top_level, frame->view->scope, &import->code.span);
+    run_imported(frame->machine, top_level, frame->view->scope, &import->code.span);
 }
 
 static void import_aliased(const Import *import, const ModulePlace *place, Frame *frame) {
     Machine *machine = frame->machine;
-    for (const TopLevel *running = &machine->top_level; running; running = running->outer)
+    for (const TopLevel *running = &machine->top_level; running->outer; running = running->outer)
         if (running->is_aliased && str_equal(running->module->identity, place->identity))
             return;
     Module *module = load(machine, place, &import->code.span);
     Scope *scope = scope_new(machine->global, SCOPE_MODULE);
     TopLevel top_level = {
         .module = module, .root = module, .imported = table_new(0), .is_aliased = true};
-    run_imported(top_level, scope, &import->code.span);
+    run_imported(machine, top_level, scope, &import->code.span);
     Table *record = scope_snapshot(scope);
     record->origin = &module->alias_origin;
     bind(frame, &import->alias, value_retain(record_value(record)));

@@ -10,9 +10,9 @@ void fail_too_deep(const Frame *caller, const Span *site) {
 
 static NO_INLINE Value invoke_closure(Closure *closure, const Arguments *given, Frame *caller,
                                       const Span *site) {
-    const Function *function = closure->function;
+    Function *function = closure->function;
     if (!function->body)
-        compile_at_first_call(closure);
+        compile_at_first_call(function, closure->view->module);
     size_t size = frame_size(function->slot_count, caller, site);
     Frame *frame = alloca(size);
 

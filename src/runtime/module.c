@@ -133,7 +133,7 @@ static Chars read_text(const ModulePlace *place) {
 }
 
 Str *module_source(Machine *machine, Chars path) {
-    ModulePlace place;
+    ModulePlace place = {0};
     Chars text = module_find(machine, path, &place) ? (Chars){0} : read_text(&place);
     return text.bytes ? str_new(text) : NULL;
 }

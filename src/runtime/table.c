@@ -139,6 +139,7 @@ static NO_INLINE void repack(Table *table) {
 }
 
 void table_fill(Table *table, Str *key, Value value) {
+    assert(table->entries && table->used < table->capacity);
     table->entries[table->used++] = (Entry){retain(key), value};
     table->count++;
     if (table->index)

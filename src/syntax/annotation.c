@@ -25,11 +25,7 @@ static Node *parse_named_type(Parser *parser) {
     if (!next_is(parser, TOKEN_NAME))
         expected(parser, "a type");
     Node *node = start_node(parser, NODE_NAMED_TYPE);
-    for (Node **last = &node->type.qualifiers; next_are(parser, TOKEN_NAME, TOKEN_DOT);) {
-        *last = parse_name(parser);
-        last = &(*last)->next;
-        take(parser);
-    }
+    node->type.qualifiers = parse_qualifiers(parser);
     node->name = expect_name(parser);
     if (take_if(parser, TOKEN_OPEN_BRACKET)) {
         node->type.arguments = parse_series(parser, parse_type);

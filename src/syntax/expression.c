@@ -34,11 +34,7 @@ static Node *parse_pattern(Parser *parser);
 /* case = { NAME "." } NAME [ "(" pattern ")" ] */
 static Node *parse_case_pattern(Parser *parser) {
     Node *node = start_node(parser, NODE_CASE);
-    for (Node **last = &node->pattern.qualifiers; next_are(parser, TOKEN_NAME, TOKEN_DOT);) {
-        *last = parse_name(parser);
-        last = &(*last)->next;
-        take(parser);
-    }
+    node->pattern.qualifiers = parse_qualifiers(parser);
     node->name = expect_name(parser);
     if (take_if(parser, TOKEN_OPEN_PAREN)) {
         descend(parser);

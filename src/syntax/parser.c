@@ -121,6 +121,15 @@ Node *parse_name(Parser *parser) {
     return node;
 }
 
+Node *parse_qualifiers(Parser *parser) {
+    Node *first = NULL;
+    for (Node **last = &first; next_are(parser, TOKEN_NAME, TOKEN_DOT); last = &(*last)->next) {
+        *last = parse_name(parser);
+        take(parser);
+    }
+    return first;
+}
+
 static uint64_t exact_digits(Chars text) {
     uint64_t value = 0;
     for (size_t i = 0; i < text.length; i++) {

@@ -60,6 +60,9 @@ Node *parse_series(Parser *parser, RuleFn *item);
 /* A rule in which a line break ends no statement. */
 Node *parse_grouped(Parser *parser, RuleFn *rule);
 
+/* { NAME "." } */
+Node *parse_qualifiers(Parser *parser);
+
 Node *parse_name(Parser *parser);
 Node *parse_number(Parser *parser);
 Node *parse_expression(Parser *parser);

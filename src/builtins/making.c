@@ -38,7 +38,7 @@ static Value tensor_body(const Args *args) {
     Value value = args->values[0];
     if (value.kind != KIND_TENSOR)
         return array_value(tensor_cast(stack_nested(value, 0), args->dtype));
-    return args->dtype != F64 ? array_value(tensor_cast(value.tensor->array, args->dtype)) : value;
+    return args->has_dtype ? array_value(tensor_cast(value.tensor->array, args->dtype)) : value;
 }
 
 static Value scalar_body(const Args *args) {

@@ -48,6 +48,7 @@ typedef struct {
     const Entry *named; /* only for a builtin that hands them on */
     size_t named_count;
     DType dtype;    /* the trailing dtype, or F64 */
+    bool has_dtype; /* one was written */
     Value captured; /* what builtin_closure() was given, or ABSENT */
     const struct Signature *signature;
 } Args;

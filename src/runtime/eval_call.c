@@ -77,7 +77,7 @@ static bool ends_in_dtype(const Call *call, Value callee, Frame *frame) {
 }
 
 static NO_INLINE Value invoke_with_names(const Call *call, Value callee, Arguments given,
-                                         DType dtype, Frame *frame) {
+                                         const DType *dtype, Frame *frame) {
     Mark mark = temporaries_mark();
     Entry *named = scratch(call->named_count, sizeof *named);
     for (size_t i = 0; i < call->named_count; i++) {
@@ -109,7 +109,7 @@ static NO_INLINE Value call_gathering(const Call *call, Value callee, Value rece
         return result;
 
     Arguments given = {values + is_absent(receiver), count + !is_absent(receiver), NULL, 0};
-    DType dtype = has_dtype ? call->dtype : F64;
+    const DType *dtype = has_dtype ? &call->dtype : NULL;
     context.at = &call->code.span;
     if (LIKELY(callee.kind == KIND_BUILTIN && call->named_count == 0))
         result = invoke_builtin(callee.native, &given, dtype, frame);

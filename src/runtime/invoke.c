@@ -48,7 +48,8 @@ Value run_builtin_arranged(Args *args, Arguments given) {
     return run_builtin(args);
 }
 
-Value invoke(Value callee, const Arguments *given, DType dtype, Frame *caller, const Span *site) {
+Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *caller,
+             const Span *site) {
     context.at = site;
     if (LIKELY(callee.kind == KIND_BUILTIN))
         return invoke_builtin(callee.native, given, dtype, caller);
@@ -63,7 +64,7 @@ Value call_named(Machine *machine, Value function, const Value *values, size_t c
     Arguments given = {values, count, named, named_count};
     check_stack();
     value_retain(function);
-    Value result = release_then(function, invoke(function, &given, F64, machine->frame, site));
+    Value result = release_then(function, invoke(function, &given, NULL, machine->frame, site));
     context.at = site;
     return value_temporary(result);
 }

@@ -9,8 +9,9 @@
 
 enum { MAX_CALL_DEPTH = 250000 };
 
-/* Calls any function with any arguments. `dtype` is a trailing one, or F64. */
-Value invoke(Value callee, const Arguments *given, DType dtype, Frame *caller, const Span *site);
+/* Calls any function with any arguments. `dtype` is a trailing one, or NULL. */
+Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *caller,
+             const Span *site);
 
 /* Builtins */
 
@@ -29,7 +30,7 @@ ALWAYS_INLINE Value run_builtin(const Args *args) {
 /* The same for arguments that are named, omitted or too many. */
 Value run_builtin_arranged(Args *args, Arguments given);
 
-ALWAYS_INLINE Value invoke_builtin(Native *native, const Arguments *given, DType dtype,
+ALWAYS_INLINE Value invoke_builtin(Native *native, const Arguments *given, const DType *dtype,
                                    Frame *caller) {
     Mark mark = temporaries_mark();
     const char *outer_callee = caller->callee;
@@ -42,7 +43,8 @@ ALWAYS_INLINE Value invoke_builtin(Native *native, const Arguments *given, DType
                  .builtin = native->builtin,
                  .values = given->values,
                  .count = given->count,
-                 .dtype = dtype,
+                 .dtype = dtype ? *dtype : F64,
+                 .has_dtype = dtype != NULL,
                  .captured = native->captured,
                  .signature = signature};
     bool in_order = given->named_count == 0 && given->count >= signature->count &&

@@ -49,30 +49,34 @@ static bool corresponds(const TreeWalk *walk, Value first, Value other) {
 
 static Value walk_node(const TreeWalk *walk, const Value *nodes, const Path *path);
 
-/* The children are held, since a leaf function may take them out of their parents. */
-static Value walk_children(const TreeWalk *walk, const Value *nodes, const Path *path) {
-    Value *children = scratch(walk->others + 1, sizeof(Value));
-    for (size_t tree = 0; tree <= walk->others; tree++) {
-        if (!path->field) {
-            children[tree] = sequence_item(nodes[tree], path->item);
-            continue;
-        }
-        children[tree] = value_temporary(value_retain(table_get(nodes[tree].table, path->field)));
-        if (is_absent(children[tree]))
-            fail("%s lacks the field '%s'", place_in(walk, tree, path->parent), str_c(path->field));
-    }
-    return walk_node(walk, children, path);
-}
-
+/* A leaf function may change the lists, so each is read through a pass. */
 static Value walk_list(const TreeWalk *walk, const Value *nodes, const Path *path) {
+    Mark start = temporaries_mark();
+    Value *items = scratch(walk->others + 1, sizeof(Value));
+    const Pass **passes = scratch(walk->others + 1, sizeof(Pass *));
+    for (size_t tree = 0; tree <= walk->others; tree++)
+        passes[tree] = pass_start(nodes[tree]);
     size_t count = nodes[0].list->count;
     List *list = list_new(count);
     for (Path step = path_into(path, nodes[0].list); step.item < count; step.item++) {
         Mark mark = temporaries_mark();
-        list_push(list, walk_children(walk, nodes, &step));
+        for (size_t tree = 0; tree <= walk->others; tree++)
+            items[tree] = pass_item(passes[tree], step.item);
+        list_push(list, walk_node(walk, items, &step));
         temporaries_cut(mark);
     }
-    return list_value(list);
+    return value_keep(start, list_value(list));
+}
+
+/* The fields are held, since a leaf function may replace them. */
+static Value walk_field(const TreeWalk *walk, const Value *nodes, const Path *path) {
+    Value *fields = scratch(walk->others + 1, sizeof(Value));
+    for (size_t tree = 0; tree <= walk->others; tree++) {
+        fields[tree] = value_temporary(value_retain(table_get(nodes[tree].table, path->field)));
+        if (is_absent(fields[tree]))
+            fail("%s lacks the field '%s'", place_in(walk, tree, path->parent), str_c(path->field));
+    }
+    return walk_node(walk, fields, path);
 }
 
 static Value walk_record(const TreeWalk *walk, const Value *nodes, const Path *path) {
@@ -81,7 +85,7 @@ static Value walk_record(const TreeWalk *walk, const Value *nodes, const Path *p
     for (Path step = path_into(path, nodes[0].table); step.item < count; step.item++) {
         Mark mark = temporaries_mark();
         step.field = nodes[0].table->entries[step.item].key;
-        table_set(record, step.field, walk_children(walk, nodes, &step));
+        table_set(record, step.field, walk_field(walk, nodes, &step));
         temporaries_cut(mark);
     }
     return record_value(record);

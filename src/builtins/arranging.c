@@ -1,5 +1,6 @@
 /* arranging.c: the builtins that move a tensor's elements without changing them. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "builtins/tensor_args.h"
 #include "tensor/elementwise.h"
@@ -66,9 +67,18 @@ static Value flip_body(const Args *args) {
     return array_value(tensor_flip(x, axis_argument(args, 1, x)));
 }
 
+/* Whole turns move nothing, so a shift may be too large to be a count. */
+static Dim shift_argument(const Args *args, size_t index, Dim length) {
+    double shift = arg_number(args, index);
+    if (args->values[index].kind == KIND_I64 || !isfinite(shift))
+        return arg_count(args, index);
+    return length > 0 ? (Dim)fmod(shift, (double)length) : 0;
+}
+
 static Value roll_body(const Args *args) {
     Array *x = arg_array(args, 0);
-    return array_value(tensor_roll(x, axis_argument(args, 2, x), arg_count(args, 1)));
+    int axis = axis_argument(args, 2, x);
+    return array_value(tensor_roll(x, axis, shift_argument(args, 1, x->shape.dim[axis])));
 }
 
 static Value pad_body(const Args *args) {
@@ -105,7 +115,7 @@ static Counts listed_sizes(Counts sizes, Dim length) {
             fail("expected sizes of 0 or more, found %" PRId64, sizes.count[i]);
         total += (double)sizes.count[i];
     }
-    if (sizes.length == 0 || total != (double)length)
+    if (total != (double)length)
         fail("expected sizes that add up to the length %" PRId64 ", found %zu that make %.0f",
              length, sizes.length, total);
     return sizes;

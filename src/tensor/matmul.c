@@ -89,14 +89,40 @@ static Array *product_eval(const Call *call, Form form) {
     return tensor_cast(out, form.dtype);
 }
 
+static Shape without_last(const Array *x) {
+    return shape_part(x->shape, 0, x->shape.rank - 1);
+}
+
+/* All of x's rows as one matrix. */
+static Array *all_rows(Array *x) {
+    return tensor_reshape(x, SHAPE((Dim)shape_count(without_last(x)), columns_of(x, false)));
+}
+
+static Array *with_last_axes_swapped(Array *x) {
+    int order[MAX_RANK], rank = x->shape.rank;
+    for (int i = 0; i < rank; i++)
+        order[i] = i;
+    order[rank - 2] = rank - 1;
+    order[rank - 1] = rank - 2;
+    return tensor_permute(x, order);
+}
+
 static Array *product_apply(Array *a, bool swap_a, Array *b, bool swap_b);
+
+/* The sum of a batch of products, as one deep product, so that the batch is never stored. */
+static Array *summed_product(Array *a, bool swap_a, Array *b, bool swap_b) {
+    return product_apply(all_rows(swap_a ? a : with_last_axes_swapped(a)), true,
+                         all_rows(swap_b ? with_last_axes_swapped(b) : b), false);
+}
 
 static Array *product_vjp(const Call *call, Array *g, size_t operand) {
     const Swaps *swap = call->options;
     Array *a = call->in[0], *b = call->in[1];
+    bool serves_batch = call->in[operand]->shape.rank < g->shape.rank;
+    Array *(*product)(Array *, bool, Array *, bool) = serves_batch ? summed_product : product_apply;
     if (operand == 0)
-        return swap->a ? product_apply(b, swap->b, g, true) : product_apply(g, false, b, !swap->b);
-    return swap->b ? product_apply(g, true, a, swap->a) : product_apply(a, !swap->a, g, false);
+        return swap->a ? product(b, swap->b, g, true) : product(g, false, b, !swap->b);
+    return swap->b ? product(g, true, a, swap->a) : product(a, !swap->a, g, false);
 }
 
 static const Op product_op = {product_shape, product_eval, .vjp = product_vjp,
@@ -105,15 +131,6 @@ static const Op product_op = {product_shape, product_eval, .vjp = product_vjp,
 static Array *product_apply(Array *a, bool swap_a, Array *b, bool swap_b) {
     Swaps swap = {swap_a, swap_b};
     return op_apply(&(Call){&product_op, (Array *[]){a, b}, 2, &swap, sizeof swap, NULL});
-}
-
-static Shape without_last(const Array *x) {
-    return shape_part(x->shape, 0, x->shape.rank - 1);
-}
-
-/* All of x's rows as one matrix. */
-static Array *all_rows(Array *x) {
-    return tensor_reshape(x, SHAPE((Dim)shape_count(without_last(x)), columns_of(x, false)));
 }
 
 /* A product of all_rows(x), with x's leading axes again. */
@@ -125,19 +142,29 @@ static Array *with_batch(Array *x, Shape batch) {
     return tensor_broadcast(x, shape_join(batch, SHAPE(rows_of(x, false), columns_of(x, false))));
 }
 
+static bool is_one_matrix(const Array *x) {
+    return shape_count(batch_of(x)) == 1;
+}
+
+/* A matrix that serves the whole batch is not copied for each of its members. */
 Array *tensor_product(Array *a, bool swap_a, Array *b, bool swap_b) {
-    /* One tall product is faster than many short ones, and so is its derivative in b. */
-    if (a->shape.rank > 2 && b->shape.rank == 2 && !swap_a)
-        return rows_like(product_apply(all_rows(a), false, b, swap_b), a);
-    if (a->shape.rank > 2 && b->shape.rank > 2) {
-        Shape batch;
-        if (!shape_broadcast(batch_of(a), batch_of(b), &batch))
-            fail("cannot multiply %s by %s: the leading axes %s and %s do not broadcast",
-                 shape_text(a->shape), shape_text(b->shape), shape_text(batch_of(a)),
-                 shape_text(batch_of(b)));
+    if (a->shape.rank == 2 && b->shape.rank == 2)
+        return product_apply(a, swap_a, b, swap_b);
+    Shape batch;
+    if (!shape_broadcast(batch_of(a), batch_of(b), &batch))
+        fail("cannot multiply %s by %s: the leading axes %s and %s do not broadcast",
+             shape_text(a->shape), shape_text(b->shape), shape_text(batch_of(a)),
+             shape_text(batch_of(b)));
+    if (is_one_matrix(b)) {
         a = with_batch(a, batch);
+        b = all_rows(b);
+    } else {
+        a = is_one_matrix(a) ? all_rows(a) : with_batch(a, batch);
         b = with_batch(b, batch);
     }
+    /* One tall product is faster than many short ones, and so is its derivative in b. */
+    if (b->shape.rank == 2 && !swap_a)
+        return rows_like(product_apply(all_rows(a), false, b, swap_b), a);
     return product_apply(a, swap_a, b, swap_b);
 }
 

@@ -73,9 +73,9 @@ static size_t clamped_count(const Args *args, size_t index, size_t limit) {
 }
 
 static Value slice_body(const Args *args) {
-    Chars text = arg_text(args, 0);
-    size_t end = clamped_count(args, 2, text.length), begin = clamped_count(args, 1, end);
-    return str_value(str_new((Chars){text.bytes + begin, end - begin}));
+    Str *str = args->values[0].str;
+    size_t end = clamped_count(args, 2, str->length), begin = clamped_count(args, 1, end);
+    return str_value(str_slice(str, begin, end));
 }
 
 static Value str_find_body(const Args *args) {

@@ -65,12 +65,16 @@ ALWAYS_INLINE Value fetch(Code *code, Frame *frame) {
     return code->slot != NO_SLOT ? value_retain(frame->slots[code->slot]) : run(code, frame);
 }
 
-/* The same again, for one that is often a name from a top level, as a callee is. */
-ALWAYS_INLINE Value fetch_name(Code *code, Frame *frame) {
+/* The value, borrowed, if the code is a name already found in the innermost Scope; or ABSENT. */
+ALWAYS_INLINE Value linked_value(const Code *code, const Frame *frame) {
     const Variable *variable = code->link != NO_SLOT ? frame->view->links[code->link] : NULL;
-    if (LIKELY(variable && !is_absent(variable->value)))
-        return value_retain(variable->value);
-    return fetch(code, frame);
+    return LIKELY(variable) ? variable->value : ABSENT;
+}
+
+/* The same as fetch(), for an operand that is often a name from a top level, as a callee is. */
+ALWAYS_INLINE Value fetch_name(Code *code, Frame *frame) {
+    Value value = linked_value(code, frame);
+    return LIKELY(!is_absent(value)) ? value_retain(value) : fetch(code, frame);
 }
 
 /* Lets go of what a node holds, on its way out with `result`. */

@@ -167,6 +167,8 @@ Code *compile(Compiler *compiler, const Node *node) {
     check_stack();
     Mark mark = temporaries_mark();
     bool checks = ++compiler->depth % DEPTH_BETWEEN_CHECKS == 0;
+    compiler->writers +=
+        node->kind == NODE_CALL || node->kind == NODE_ASSIGN || node->kind == NODE_IMPORT;
     Code *code = compile_by_kind(compiler, node);
     compiler->depth--;
     temporaries_cut(mark);

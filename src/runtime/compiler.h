@@ -34,7 +34,8 @@ typedef struct Compiler {
     uint32_t next_slot, slot_count;
     uint32_t capture_capacity;
     size_t loop_depth;
-    size_t depth; /* of nodes */
+    size_t depth;   /* of nodes */
+    size_t writers; /* the nodes so far that may write to a tensor when they run */
 } Compiler;
 
 Code *compile(Compiler *compiler, const Node *node);

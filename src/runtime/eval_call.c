@@ -136,6 +136,23 @@ static Value run_call(Code *code, Frame *frame) {
     return is_jump(callee) ? callee : call_function(call, callee, ABSENT, frame);
 }
 
+/* `len(x)` stands in the head of most loops, so a list or a Str is measured on the spot. */
+static Value run_len(Code *code, Frame *frame) {
+    const Call *call = (Call *)code;
+    Value callee = linked_value(call->callee, frame);
+    if (UNLIKELY(callee.kind != KIND_BUILTIN || callee.native != frame->machine->len))
+        return run_call(code, frame);
+    Value x = fetch(call->arguments[0], frame);
+    if (x.kind == KIND_LIST)
+        return release_then(x, number_value((double)x.list->count));
+    if (x.kind == KIND_STR)
+        return release_then(x, number_value((double)x.str->length));
+    if (is_jump(x))
+        return x;
+    Arguments given = {(Value[]){x}, 1, NULL, 0};
+    return release_then(x, invoke(callee, &given, NULL, frame, &code->span));
+}
+
 size_t range_arguments(Code *code, Frame *frame, Code *const **arguments) {
     const Call *call = (Call *)code;
     if (code->run != run_call || call->named_count || call->count > 3)
@@ -232,5 +249,8 @@ Code *compile_call(Compiler *compiler, const Node *node) {
     const Node *word = compile_arguments(compiler, node, call);
     if (word)
         call->dtype_word = compile_name(compiler, word, word->name, NULL);
+    if (callee->kind == NODE_NAME && name_is(callee->name, "len") && call->count == 1 &&
+        !call->named_count)
+        call->code.run = run_len;
     return &call->code;
 }

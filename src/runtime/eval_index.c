@@ -13,6 +13,7 @@ typedef struct {
     Span span;
     size_t count;
     bool has_ellipsis;
+    bool may_write; /* to the tensor that the earlier brackets have chosen from */
     Subscript *subscripts;
 } Bracket;
 
@@ -82,7 +83,8 @@ ALWAYS_INLINE Value add_bracket(Place *place, const Bracket *bracket, Frame *fra
     return UNIT;
 }
 
-/* The place is left with a reference to its object, jump or not. */
+/* The place is left with a reference to its object, jump or not. In a read, m[i] counts as a
+ * copy, so a handle of its own keeps it from what the next bracket writes to m. */
 ALWAYS_INLINE Value find_place(const Path *path, Place *place, Frame *frame) {
     place_start(place, fetch(path->subject, frame));
     if (is_jump(place->object))
@@ -94,6 +96,8 @@ ALWAYS_INLINE Value find_place(const Path *path, Place *place, Frame *frame) {
         Value object = place->object;
         if (object.kind != KIND_TENSOR || !place->is_plain)
             place_start(place, release_then(object, value_retain(place_read(place))));
+        else if (UNLIKELY(bracket[1].may_write) && !path->value)
+            place->object = release_then(object, value_retain(array_value(object.tensor->array)));
     }
 }
 
@@ -252,6 +256,7 @@ static void compile_subscript(Compiler *compiler, const Node *node, Subscript *s
 }
 
 static void compile_bracket(Compiler *compiler, const Node *node, Bracket *bracket) {
+    size_t writers = compiler->writers;
     bracket->span = (Span){&compiler->module->source, node->at};
     bracket->subscripts =
         compiler_alloc(compiler, node_count(node->postfix.items), sizeof(Subscript));
@@ -259,6 +264,7 @@ static void compile_bracket(Compiler *compiler, const Node *node, Bracket *brack
         bracket->has_ellipsis |= item->kind == NODE_ELLIPSIS;
         compile_subscript(compiler, item, &bracket->subscripts[bracket->count++]);
     }
+    bracket->may_write = compiler->writers > writers;
 }
 
 /* `single` runs it if it is one bracket around one expression. */

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-/* A Str shorter than this is cheaper to copy again than to keep in a buffer. */
+/* A Str shorter than this is cheaper to copy again than to keep in a buffer, as all others are. */
 enum { SHORTEST_BUFFERED = 200 };
 
 /* No Str sees the bytes past `used`, so one that ends there can be extended in place. */
@@ -24,13 +24,40 @@ static void destroy_str(Object *object) {
 
 static const Class buffer_class = {destroy_buffer}, str_class = {destroy_str};
 
-Str *str_blank(size_t length, char **bytes) {
+static StrBuffer *buffer_new(size_t used, size_t capacity) {
+    StrBuffer *buffer = object_new(&buffer_class, sizeof *buffer + capacity);
+    buffer->used = used;
+    buffer->capacity = capacity;
+    return temporary(buffer);
+}
+
+/* Its `length` bytes follow its header. */
+static Str *short_str(size_t length) {
     Str *str = object_new(&str_class, sizeof *str + length);
-    str->bytes = *bytes = (char *)(str + 1);
+    str->bytes = (char *)(str + 1);
     str->length = length;
     str->buffer = NULL;
     str->hash = 0;
     return temporary(str);
+}
+
+static Str *str_in_buffer(StrBuffer *buffer, Chars part) {
+    Str *str = short_str(0);
+    str->buffer = retain(buffer);
+    str->bytes = part.bytes;
+    str->length = part.length;
+    return str;
+}
+
+Str *str_blank(size_t length, char **bytes) {
+    if (length < SHORTEST_BUFFERED) {
+        Str *str = short_str(length);
+        *bytes = (char *)(str + 1);
+        return str;
+    }
+    StrBuffer *buffer = buffer_new(length, length);
+    *bytes = buffer->bytes;
+    return str_in_buffer(buffer, (Chars){buffer->bytes, length});
 }
 
 Str *str_new(Chars chars) {
@@ -45,35 +72,19 @@ Str *str_from_c(const char *text) {
     return str_new(chars_of(text));
 }
 
-static StrBuffer *buffer_new(Chars contents, size_t capacity) {
-    StrBuffer *buffer = object_new(&buffer_class, sizeof *buffer + capacity);
-    buffer->used = contents.length;
-    buffer->capacity = capacity;
-    memcpy(buffer->bytes, contents.bytes, contents.length);
-    return temporary(buffer);
-}
-
-static Str *str_in_buffer(StrBuffer *buffer, Chars part) {
-    char *unused;
-    Str *str = str_blank(0, &unused);
-    str->buffer = retain(buffer);
-    str->bytes = part.bytes;
-    str->length = part.length;
-    return str;
-}
-
 /* A buffer whose used part ends with the Str, and which has room for `extra` bytes more. */
 static StrBuffer *buffer_to_extend(const Str *str, size_t extra) {
     StrBuffer *buffer = str->buffer;
-    size_t length = str->length + extra;
-    if (!buffer)
-        return buffer_new(str_chars(str), length);
-    size_t end = (size_t)(str->bytes - buffer->bytes) + str->length;
-    if (is_unshared(buffer))
-        buffer->used = end;
-    if (buffer->used == end && extra <= buffer->capacity - end)
-        return buffer;
-    return buffer_new(str_chars(str), length + length / 2);
+    if (buffer) {
+        size_t end = (size_t)(str->bytes - buffer->bytes) + str->length;
+        if (is_unshared(buffer))
+            buffer->used = end;
+        if (buffer->used == end && extra <= buffer->capacity - end)
+            return buffer;
+    }
+    buffer = buffer_new(str->length, str->length + extra + str->length / 2);
+    memcpy(buffer->bytes, str->bytes, str->length);
+    return buffer;
 }
 
 Str *str_concat(Str *a, Str *b) {
@@ -95,11 +106,9 @@ Str *str_slice(Str *str, size_t begin, size_t end) {
     Chars part = {str->bytes + begin, end - begin};
     if (part.length < SHORTEST_BUFFERED)
         return str_new(part);
-    /* A small part would keep a large buffer alive. */
-    if (str->buffer && part.length >= str->buffer->capacity / 2)
-        return str_in_buffer(str->buffer, part);
-    StrBuffer *buffer = buffer_new(part, part.length);
-    return str_in_buffer(buffer, (Chars){buffer->bytes, part.length});
+    /* A small part would keep a large buffer alive, but a scanner takes the rest at every step. */
+    bool shares = end == str->length || part.length >= str->buffer->capacity / 2;
+    return shares ? str_in_buffer(str->buffer, part) : str_new(part);
 }
 
 uint32_t hash_chars(Chars chars) {

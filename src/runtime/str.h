@@ -23,7 +23,7 @@ Str *str_blank(size_t length, char **bytes);
  * a string piece by piece is linear. */
 Str *str_concat(Str *a, Str *b);
 
-/* Bytes [begin, end). A large part shares them, so eating a string from the front is linear. */
+/* Bytes [begin, end). A large part or a long tail shares them, so scanning by `s[i:]` is linear. */
 Str *str_slice(Str *str, size_t begin, size_t end);
 
 static inline Chars str_chars(const Str *str) {

@@ -139,13 +139,26 @@ static void pass_line_end(Lexer *lexer, const char *line_end) {
     lexer->passed_line_end = true;
 }
 
+/* A CR alone ends no line, so in a file with only those a comment would hide all that follows. */
+static void check_last_comment(const Lexer *lexer, Chars comment) {
+    Chars text = lexer->source->text;
+    const char *cr = memchr(comment.bytes, '\r', comment.length);
+    if (cr && cr + strspn(cr, " \t\r") < chars_end(text) && !memchr(text.bytes, '\n', text.length))
+        syntax_error(lexer, range_between(lexer, comment.bytes, cr),
+                     "this comment runs to the end of the file, whose lines end in CR alone; "
+                     "save it with LF or CRLF line ends");
+}
+
 static const char *skip_space(Lexer *lexer, const char *at) {
     const char *end = chars_end(lexer->source->text);
     for (;; at++) {
         if (*at == '#') {
-            at = memchr(at, '\n', (size_t)(end - at));
-            if (!at)
+            Chars rest = chars_between(at, end);
+            at = memchr(rest.bytes, '\n', rest.length);
+            if (!at) {
+                check_last_comment(lexer, rest);
                 return end;
+            }
         }
         if (*at == '\n')
             pass_line_end(lexer, at);

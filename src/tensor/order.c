@@ -1,39 +1,38 @@
 #include "tensor/order.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "base/pool.h"
 #include "tensor/elementwise.h"
 #include "tensor/index.h"
-#include "tensor/layout.h"
 #include "tensor/reduce.h"
-
-typedef struct {
-    uint64_t key;
-    int32_t position;
-} Entry;
+#include "tensor/sort.h"
 
 /* Gives `count` positions for each run of x. */
 typedef struct {
-    enum { TRACK_EXTREME, SORT } kind;
+    enum { EXTREME, RUNNING_EXTREME, SORT } kind;
     int axis;
     Extreme extreme;
-    Dim count;
+    Dim skip, count; /* a sort leaves out its first `skip` */
 
     const Array *x;
+    const Array *extremes; /* one for each run, for EXTREME */
+    SortEntry *workspace;  /* for SORT */
     Array *out;
     Runs runs;
-    Entry *workspace;
 } Search;
 
 static double element_of_run(const Search *search, size_t first, size_t i) {
     return array_get(search->x, first + i * search->runs.inner);
 }
 
-/* With a count of 1 only the last position is kept. */
+/* The vector kernels have found the value, and a run with a NaN has that for its extreme. */
+static int32_t locate(const Search *search, size_t first, double extreme) {
+    int32_t i = 0;
+    for (double value; (value = element_of_run(search, first, i)) != extreme && !isnan(value);)
+        i++;
+    return i;
+}
+
 static void track_extreme(const Search *search, size_t first, int32_t *out) {
-    size_t out_step = search->count == 1 ? 0 : search->runs.inner;
     double best = element_of_run(search, first, 0);
     int32_t position = 0;
     for (size_t i = 0; i < search->runs.length; i++) {
@@ -42,68 +41,18 @@ static void track_extreme(const Search *search, size_t first, int32_t *out) {
             best = value;
             position = (int32_t)i;
         }
-        out[i * out_step] = position;
+        out[i * search->runs.inner] = position;
     }
 }
 
-/* An integer that is ordered as the value is, with one key for both zeros and one for NaN. */
-static uint64_t sort_key(double value) {
-    if (isnan(value))
-        return UINT64_MAX;
-    value += 0.0;
-    uint64_t bits, sign = (uint64_t)1 << 63;
-    memcpy(&bits, &value, sizeof bits);
-    return bits & sign ? ~bits : bits | sign;
-}
-
-static void insertion_sort(Entry *entries, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        Entry entry = entries[i];
-        size_t hole = i;
-        for (; hole > 0 && entries[hole - 1].key > entry.key; hole--)
-            entries[hole] = entries[hole - 1];
-        entries[hole] = entry;
-    }
-}
-
-/* A stable radix sort on the highest bits in which the keys differ, and then within each bucket.
- * Buckets that start at or after `wanted` are left unsorted. */
-static void radix_sort(Entry *entries, Entry *spare, size_t count, size_t wanted) {
-    enum { FEW = 32, DIGIT_BITS = 8, BUCKETS = 1 << DIGIT_BITS };
-    if (count <= FEW) {
-        insertion_sort(entries, count);
-        return;
-    }
-    uint64_t differing = 0;
-    for (size_t i = 1; i < count; i++)
-        differing |= entries[i].key ^ entries[0].key;
-    if (differing == 0)
-        return;
-    int width = 64 - __builtin_clzll(differing);
-    int shift = width > DIGIT_BITS ? width - DIGIT_BITS : 0;
-
-    uint32_t next[BUCKETS + 1] = {0};
-    for (size_t i = 0; i < count; i++)
-        next[(entries[i].key >> shift) % BUCKETS + 1]++;
-    for (size_t bucket = 0; bucket < BUCKETS; bucket++)
-        next[bucket + 1] += next[bucket];
-    for (size_t i = 0; i < count; i++)
-        spare[next[(entries[i].key >> shift) % BUCKETS]++] = entries[i];
-    memcpy(entries, spare, count * sizeof(Entry));
-
-    for (size_t bucket = 0, start = 0; bucket < BUCKETS && start < wanted; start = next[bucket++])
-        if (next[bucket] - start > 1)
-            radix_sort(entries + start, spare, next[bucket] - start, wanted - start);
-}
-
-static void sort_run(const Search *search, Entry *entries, size_t first, int32_t *out) {
+static void sort_run(const Search *search, SortEntry *entries, size_t first, int32_t *out) {
     size_t length = search->runs.length;
     uint64_t flip = search->extreme == GREATEST ? UINT64_MAX : 0;
     for (size_t i = 0; i < length; i++)
-        entries[i] = (Entry){sort_key(element_of_run(search, first, i)) ^ flip, (int32_t)i};
-    radix_sort(entries, entries + length, length, search->count);
+        entries[i] = (SortEntry){sort_key(element_of_run(search, first, i)) ^ flip, (int32_t)i};
+    sort_entries(entries, entries + length, length, search->skip, search->skip + search->count);
     for (Dim i = 0; i < search->count; i++)
-        out[i * search->runs.inner] = entries[i].position;
+        out[i * search->runs.inner] = entries[search->skip + i].position;
 }
 
 /* The runs of a range take turns in the workspace of its first. */
@@ -114,10 +63,12 @@ static void search_runs(void *job, size_t begin, size_t end) {
         size_t outer = run / inner, column = run % inner;
         int32_t *out = (int32_t *)search->out->data + outer * search->count * inner + column;
         size_t first = outer * search->runs.length * inner + column;
-        if (search->kind == SORT)
-            sort_run(search, search->workspace + 2 * begin * search->runs.length, first, out);
-        else
+        if (search->kind == EXTREME)
+            *out = locate(search, first, array_get(search->extremes, run));
+        else if (search->kind == RUNNING_EXTREME)
             track_extreme(search, first, out);
+        else
+            sort_run(search, search->workspace + 2 * begin * search->runs.length, first, out);
     }
 }
 
@@ -130,10 +81,13 @@ static Form search_shape(const Call *call) {
 static Array *search_eval(const Call *call, Form form) {
     Search search = *(const Search *)call->options;
     search.x = call->in[0];
+    if (search.kind == EXTREME)
+        search.extremes = (search.extreme == GREATEST ? tensor_max : tensor_min)(
+            call->in[0], keeping_axis(search.axis));
     search.out = array_new(I32, form.shape);
     search.runs = shape_runs(search.x->shape, search.axis);
     if (search.kind == SORT)
-        search.workspace = scratch(2 * search.x->count, sizeof(Entry));
+        search.workspace = scratch(2 * search.x->count, sizeof(SortEntry));
     if (search.out->count > 0)
         pool_for(search_runs, &search, search.runs.outer * search.runs.inner,
                  (search.kind == SORT ? 64 : 8) * search.runs.length);
@@ -148,11 +102,11 @@ static Array *search_apply(Array *x, Search search) {
 
 Array *tensor_find_extreme(Array *x, int axis, Extreme extreme) {
     check_not_empty(x->shape, axis_bit(axis));
-    return search_apply(x, (Search){TRACK_EXTREME, axis, extreme, .count = 1});
+    return search_apply(x, (Search){EXTREME, axis, extreme, .count = 1});
 }
 
 Array *tensor_running_extreme(Array *x, int axis, Extreme extreme) {
-    Search search = {TRACK_EXTREME, axis, extreme, .count = x->shape.dim[axis]};
+    Search search = {RUNNING_EXTREME, axis, extreme, .count = x->shape.dim[axis]};
     return tensor_at_positions(x, search_apply(x, search), axis);
 }
 
@@ -164,20 +118,14 @@ Array *tensor_at_positions(Array *x, Array *positions, int axis) {
     return select_read(x, selection_along(x->shape, positions, axis));
 }
 
-static Array *ranked(Array *x, Array *order, int axis, Dim rank) {
-    Array *position = tensor_slice(order, axis, rank, rank + 1);
-    return tensor_cast(tensor_at_positions(x, position, axis), F64);
-}
-
 Array *tensor_median(Array *x, int axis) {
     check_not_empty(x->shape, axis_bit(axis));
     Dim length = x->shape.dim[axis];
-    Array *order = tensor_argsort(x, axis, LEAST, length);
-    Array *middle = ranked(x, order, axis, length / 2);
-    if (length % 2 == 0)
-        middle =
-            tensor_div(tensor_add(ranked(x, order, axis, length / 2 - 1), middle), array_number(2));
-    Array *greatest = ranked(x, order, axis, length - 1);
-    Array *median = tensor_where(tensor_unary(MAP_ISNAN, greatest), greatest, middle);
-    return tensor_cast(tensor_squeeze(median, axis), dtype_fractional(x->dtype));
+    Search middle = {SORT, axis, LEAST, .skip = (length - 1) / 2, .count = 2 - length % 2};
+    Array *chosen = tensor_cast(tensor_at_positions(x, search_apply(x, middle), axis), F64);
+    Reduction along = {axis_bit(axis), false};
+    Array *greatest = tensor_max(x, along);
+    Array *median =
+        tensor_where(tensor_unary(MAP_ISNAN, greatest), greatest, tensor_mean(chosen, along));
+    return tensor_cast(median, dtype_fractional(x->dtype));
 }

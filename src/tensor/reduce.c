@@ -71,11 +71,17 @@ static Array *end_of_scan(Array *(*scan)(Array *, int), double of_nothing, Array
     return tensor_reshape(tensor_slice(running, 1, length - 1, length), shape);
 }
 
+/* Integers whose magnitudes add up to an i32 cannot saturate, and f64 adds them exactly. */
+static bool may_saturate(Array *reals) {
+    Array *magnitudes = tensor_unary(MAP_ABS, reals);
+    Array *total = fold_axes(MAP_ADD, magnitudes, all_axes(reals->shape.rank), SCALAR_SHAPE);
+    return array_get(total, 0) > INT32_MAX;
+}
+
 static Array *sum_eval(const Call *call, Form form) {
-    Array *x = call->in[0];
-    if (dtype_is_integer(x->dtype))
+    Array *x = call->in[0], *reals = tensor_cast(x, dtype_real(x->dtype));
+    if (dtype_is_integer(x->dtype) && may_saturate(reals))
         return end_of_scan(tensor_cumsum, 0, x, *reduction_of(call));
-    Array *reals = tensor_cast(x, dtype_real(x->dtype));
     return tensor_cast(fold_axes(MAP_ADD, reals, reduction_of(call)->axes, form.shape), form.dtype);
 }
 

@@ -1,11 +1,12 @@
-/* Fast paths: consecutive elements move by memcpy or the addition kernel; others move in
- * strips of a few columns, so that a transpose uses the whole of each cache line it loads. */
+/* Fast paths: consecutive elements move by memcpy or the addition kernel. A transpose moves in
+ * strips of a few columns, to use the whole of each cache line, and floats turn in registers. */
 #include "tensor/view.h"
 
 #include <string.h>
 
 #include "base/pool.h"
 #include "kernel/kernel.h"
+#include "kernel/product.h"
 
 enum { STRIP = 16, SHORT_ROW = 4 };
 
@@ -45,6 +46,7 @@ typedef struct {
     char *array, *packed;
     const int32_t *ids;
     Dim lookup;
+    bool is_transpose;  /* the rows, not the columns, are consecutive in the array */
     size_t count, band; /* the elements in all, and in one item of pool work */
     Walk walk;
 } Move;
@@ -66,8 +68,7 @@ ALWAYS_INLINE void move_elements(const Move *move, Transfer transfer, size_t siz
     const Dim *column = move->walk.axis[0].stride, *row = move->walk.axis[1].stride;
     const Dim step = column[IN_ARRAY] * (Dim)size, id_step = column[IN_IDS];
     const Dim lookup = move->lookup * (Dim)size;
-    bool in_order = move->ids || step == 0;
-    size_t strip = in_order ? patch.columns : STRIP;
+    size_t strip = move->is_transpose ? STRIP : patch.columns;
     for (size_t first = 0; first < patch.columns; first += strip) {
         Dim begin = (Dim)first, end = (Dim)min_size(first + strip, patch.columns);
         for (Dim i = 0; i < (Dim)patch.rows; i++) {
@@ -116,6 +117,13 @@ static void move_rows(const Move *move, Patch patch, char *packed) {
     }
 }
 
+static void read_transposed(const Move *move, Patch patch, char *packed) {
+    const char *x = move->array + patch.offset[IN_ARRAY] * (Dim)dtype_size(move->dtype);
+    size_t step = move->walk.axis[0].stride[IN_ARRAY];
+    kernels_for(move->dtype)
+        ->product->transpose(packed, patch.columns, x, step, patch.columns, patch.rows);
+}
+
 static void move_bands(void *job, size_t first_band, size_t end_band) {
     const Move *move = job;
     const Dim *column = move->walk.axis[0].stride;
@@ -126,6 +134,8 @@ static void move_bands(void *job, size_t first_band, size_t end_band) {
         char *packed = move->packed + at * dtype_size(move->dtype);
         if (consecutive && patch.columns > SHORT_ROW)
             move_rows(move, patch, packed);
+        else if (move->transfer == READ && move->is_transpose && move->dtype >= F32)
+            read_transposed(move, patch, packed);
         else if (move->transfer == READ)
             move_elements_by_size(move, READ, patch, packed);
         else if (move->transfer == REPLACE)
@@ -151,8 +161,9 @@ void view_transfer(Transfer transfer, const View *view, const Array *ids, Array 
     move.count = packed->count;
     walk_init(&move.walk, view->axis, view->rank);
 
-    bool is_transpose = move.walk.axis[1].stride[IN_ARRAY] == 1 && !ids;
-    move.band = is_transpose ? STRIP * (size_t)move.walk.axis[0].size : 1;
+    const WalkAxis *walked = move.walk.axis;
+    move.is_transpose = !ids && walked[1].stride[IN_ARRAY] == 1 && walked[0].stride[IN_ARRAY] > 1;
+    move.band = move.is_transpose ? STRIP * (size_t)move.walk.axis[0].size : 1;
     size_t bands = ceil_div(move.count, move.band);
     if (ids && transfer != READ)
         move_bands(&move, 0, bands);

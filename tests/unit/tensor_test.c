@@ -177,6 +177,15 @@ static void test_sorting_is_stable(void) {
         Extreme first = random_below(2) ? LEAST : GREATEST;
         Array *order = tensor_argsort(x, axis, first, (Dim)runs.length);
         Array *sorted = tensor_at_positions(x, order, axis);
+        Dim few = 1 + (Dim)random_below(min_size(runs.length, 80));
+        CHECK(array_equal(tensor_argsort(x, axis, first, few), tensor_slice(order, axis, 0, few)),
+              "the first %d differ", (int)few);
+        CHECK(array_equal(tensor_find_extreme(x, axis, first), tensor_slice(order, axis, 0, 1)),
+              "the extreme is not the first");
+        Dim low = ((Dim)runs.length - 1) / 2, high = (Dim)runs.length / 2 + 1;
+        Array *middle =
+            tensor_mean(tensor_slice(sorted, axis, low, high), (Reduction){axis_bit(axis), false});
+        CHECK(array_equal(tensor_median(x, axis), middle), "the median is not in the middle");
         for (size_t run = 0; run < runs.outer * runs.inner; run++) {
             for (size_t i = 1; i < runs.length; i++) {
                 size_t before = run_element(runs, run, i - 1), at = run_element(runs, run, i);

@@ -26,7 +26,9 @@ static const char *describe_next_axis(const Place *place) {
     return value_description(object);
 }
 
-static int64_t whole_number(Value value, const char *what) {
+ALWAYS_INLINE int64_t whole_number(Value value, const char *what) {
+    if (value.kind == KIND_I64 || (value.kind == KIND_NUMBER && fits_i64(value.number)))
+        return value_bits(value);
     if (!value_is_scalar(value))
         fail_expected(what, "a scalar", value);
     return value_count(value, what);

@@ -140,6 +140,11 @@ void text_append_value(Text *text, Value value) {
 Str *value_text(Value value) {
     if (value.kind == KIND_STR)
         return value.str;
+    char digits[NUMBER_TEXT_SIZE];
+    if (value.kind == KIND_I64)
+        return str_new((Chars){digits, format_integer(digits, value.i64)});
+    if (value.kind == KIND_NUMBER)
+        return str_new((Chars){digits, format_number(digits, value.number)});
     Text *text = text_new();
     text_append_value(text, value);
     return str_new(text_chars(text));

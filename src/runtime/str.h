@@ -41,6 +41,8 @@ static inline uint32_t str_hash(Str *str) {
 static inline bool str_equal(const Str *a, const Str *b) {
     if (a == b)
         return true;
+    if (a->hash && b->hash && a->hash != b->hash)
+        return false;
     if (a->length != b->length || (a->length && a->bytes[0] != b->bytes[0]))
         return false;
     return memcmp(a->bytes, b->bytes, a->length) == 0;

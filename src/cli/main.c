@@ -52,6 +52,7 @@ static int dispatch(Words words) {
 }
 
 int main(int argc, char **argv) {
+    output_start();
     pool_read_environment();
     pick_instruction_set();
     output_exit(dispatch((Words){argv + 1, argc > 0 ? (size_t)argc - 1 : 0}));

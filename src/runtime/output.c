@@ -3,8 +3,14 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
+
+void output_start(void) {
+    if (isatty(STDOUT_FILENO))
+        setvbuf(stdout, NULL, _IONBF, 0);
+}
 
 void output_write(Chars chars) {
     if (fwrite(chars.bytes, 1, chars.length, stdout) < chars.length)

@@ -4,7 +4,11 @@
 
 #include "base/text.h"
 
-/* Standard output is buffered, by lines on a terminal. Fails if it cannot be written. */
+/* Call before any output. A terminal then shows each write at once, as a prompt or a progress
+ * bar needs. Elsewhere standard output is buffered. */
+void output_start(void);
+
+/* Fails if standard output cannot be written. */
 void output_write(Chars chars);
 void output_write_error(Chars chars);
 

@@ -142,9 +142,11 @@ static Node *parse_record(Parser *parser) {
     return end_node(parser, node);
 }
 
+/* A keyword before the colon counts too, so that it is refused as a field's name. */
 static bool opens_fields(const Parser *parser) {
     return next_are(parser, TOKEN_OPEN_BRACE, TOKEN_CLOSE_BRACE) ||
-           (next_are(parser, TOKEN_OPEN_BRACE, TOKEN_NAME) && parser->ahead[2].kind == TOKEN_COLON);
+           (next_is(parser, TOKEN_OPEN_BRACE) && parser->ahead[1].name &&
+            parser->ahead[2].kind == TOKEN_COLON);
 }
 
 /* In `if c {}` the braces are the body, unless what follows shows that the head goes on. */

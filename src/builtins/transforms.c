@@ -72,7 +72,8 @@ static Value tensors_from_f(const Args *args, Value x) {
 
 static void expect_arguments(const Args *args, size_t count, const char *names) {
     if (args->count != count)
-        fail("expected %s, found %zu arguments", names, args->count);
+        fail("expected %s, but got %zu argument%s", names, args->count,
+             args->count == 1 ? "" : "s");
 }
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "base/number_text.h"
 #include "tensor/elementwise.h"
 #include "tensor/layout.h"
 #include "tensor/op.h"
@@ -23,7 +24,8 @@ static Array *positions_eval(const Call *call, Form form) {
     for (size_t i = 0; i < out->count; i++) {
         double id = array_get(call->in[0], i);
         if (!(id > -1 && id < (double)length) || length == 0)
-            fail("the index %.17g is out of range for an axis of length %" PRId64, id, length);
+            fail("the index %s is out of range for an axis of length %" PRId64, number_string(id),
+                 length);
         ((int32_t *)out->data)[i] = (int32_t)id;
     }
     return out;

@@ -31,7 +31,18 @@ static void note_frames(const Frame *innermost) {
     }
 }
 
+/* A fault inside std is nearly always in what the program gave it. */
+static const Span *place_in_program(const Span *at, const Frame *frame) {
+    for (const Span *place = at; place && frame; place = frame->site, frame = frame->caller)
+        if (!place->source->is_std)
+            return place;
+    return at;
+}
+
 void machine_report(const Machine *machine, const char *message) {
-    diagnose_error(context.at, machine->frame->callee, message);
+    const Span *place = place_in_program(context.at, machine->frame);
+    diagnose_error(place, machine->frame->callee, message);
+    if (place != context.at)
+        diagnose_note(context.at, "raised at");
     note_frames(machine->frame);
 }

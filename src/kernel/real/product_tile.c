@@ -2,6 +2,7 @@
  * depth adds a column of a, broadcast, times a row of b.
  *
  * There is a tile of every size up to the largest, so the edges of a result waste only lanes. */
+#include "base/memory.h"
 #include "kernel/real/product_parts.h"
 
 /* A lone row needs this many sums in flight to hide the latency of a multiply-add. */
@@ -70,6 +71,15 @@ ALWAYS_INLINE void store_tile(Vec sum[][ROW_VECTORS], Real *out, size_t step, si
     }
 }
 
+/* The next strip's tile in these columns. It is often far out in memory. */
+ALWAYS_INLINE void prefetch_below(const Real *out, size_t step, int rows, int vectors) {
+    UNROLL for (int i = 0; i < rows; i++) {
+        UNROLL for (int v = 0; v < vectors; v += CACHE_LINE / VECTOR_BYTES) {
+            __builtin_prefetch(out + (rows + i) * step + v * WIDTH, 0, 2);
+        }
+    }
+}
+
 ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, bool tabled) {
     const Scalars *a = strip->a;
     const Real *a_row[TILE_ROWS];
@@ -84,6 +94,8 @@ ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, boo
         Vec sum[TILE_ROWS][ROW_VECTORS] = {0};
         if (strip->out->resume)
             load_tile(sum, out, strip->out->row_step, left - (vectors - 1) * WIDTH, rows, vectors);
+        if (strip->row + 2 * (size_t)rows <= strip->out->rows)
+            prefetch_below(out, strip->out->row_step, rows, vectors);
         add_depths(sum, a_row, b, strip, rows, vectors, tabled);
         store_tile(sum, out, strip->out->row_step, left - (vectors - 1) * WIDTH, rows, vectors);
         out += vectors * WIDTH;

@@ -115,7 +115,7 @@ class Bench:
 
     def derivatives(self) -> Iterator[Row]:
         yield "hvp of 99,968 parameters", self.printed(NETWORK), "gradients", 4
-        for step, operations in (("y * 1.000001", 1), ("sin(y) * x + 0.3", 3)):
+        for step, operations in (("y * 1.000001", 1), ("sin(y) * x + 0.3", 3), ("2 / y", 1)):
             few, many = (
                 self.peak_bytes(CHAIN.format(count=count // operations, step=step))
                 for count in (1_000_000, 2_000_000)

@@ -83,6 +83,8 @@ static inline void temporaries_cut(Mark mark) {
 
 /* Cuts back to the mark, and leaves survivor as the one new temporary. */
 static inline void *temporaries_keep(Mark mark, void *survivor) {
+    if (context.temporary_count == mark + 1 && context.temporaries[mark] == survivor)
+        return survivor;
     retain(survivor);
     temporaries_cut(mark);
     return temporary(survivor);

@@ -29,12 +29,9 @@ struct Visitor {
 };
 
 static void pile_push(Pile *pile, Container *container) {
-    if (pile->count == pile->capacity) {
-        size_t capacity = max_size(2 * pile->capacity, 64);
-        pile->items = memory_resize(pile->items, pile->capacity * sizeof(Container *),
-                                    capacity * sizeof(Container *));
-        pile->capacity = capacity;
-    }
+    if (pile->count == pile->capacity)
+        pile->items =
+            memory_reserve(pile->items, &pile->capacity, pile->count + 64, sizeof(Container *));
     pile->items[pile->count++] = container;
 }
 

@@ -19,7 +19,7 @@ static void destroy_tensor(Object *object) {
 static const Class tensor_class = {destroy_tensor};
 
 Value array_value(Array *array) {
-    if (array->shape.rank == 0 && array->dtype == F64 && !array_is_differentiated(array))
+    if (array_is_number(array) && !array_is_differentiated(array))
         return number_value(array_get(array, 0));
     Tensor *tensor = object_new(&tensor_class, sizeof *tensor);
     tensor->array = retain(array);

@@ -162,7 +162,7 @@ static inline bool value_is_scalar(Value value) {
 /* A rank-0 f64, boxed or not. An I64 is not one. */
 static inline bool value_is_number(Value value) {
     if (value.kind == KIND_TENSOR)
-        return value.tensor->array->shape.rank == 0 && value.tensor->array->dtype == F64;
+        return array_is_number(value.tensor->array);
     return value.kind == KIND_NUMBER;
 }
 

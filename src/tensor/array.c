@@ -93,7 +93,9 @@ static void fill_range(void *job, size_t begin, size_t end) {
 
 Array *array_filled(DType dtype, Shape shape, double value) {
     Filling filling = {array_new(dtype, shape), value};
-    if (filling.out->count > 0)
+    if (filling.out->count == 1)
+        element_set(filling.out->data, dtype, 0, value);
+    else if (filling.out->count > 1)
         pool_for(fill_range, &filling, filling.out->count, 1);
     return filling.out;
 }

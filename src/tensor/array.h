@@ -47,6 +47,10 @@ static inline Array *array_constant(Array *x) {
 /* A constant with x's elements in storage of its own. */
 Array *array_copy(const Array *x);
 
+static inline bool array_is_number(const Array *x) {
+    return x->shape.rank == 0 && x->dtype == F64;
+}
+
 /* Element `index` in row-major order. */
 static inline double array_get(const Array *x, size_t index) {
     if (x->dtype == F64)

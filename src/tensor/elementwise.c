@@ -27,13 +27,9 @@ typedef struct {
     Precision precision;
 } MapOp;
 
-static bool is_number(const Array *x) {
-    return x->shape.rank == 0 && x->dtype == F64;
-}
-
 /* A number does not widen a narrow float tensor. */
 static bool adopts_dtype_of(const Array *number, const Array *x) {
-    return is_number(number) && x->shape.rank > 0 && dtype_is_narrow_float(x->dtype);
+    return array_is_number(number) && x->shape.rank > 0 && dtype_is_narrow_float(x->dtype);
 }
 
 static DType promoted(const Call *call) {
@@ -56,7 +52,7 @@ static DType result_dtype(const Call *call) {
     case ROUNDED:
         return dtype_is_integer(first->dtype) ? F64 : first->dtype;
     case POWER:
-        return is_number(first) ? promoted(call) : dtype_fractional(first->dtype);
+        return array_is_number(first) ? promoted(call) : dtype_fractional(first->dtype);
     }
     return first->dtype;
 }
@@ -78,7 +74,7 @@ static Array *map_narrow(const Call *call, Form form) {
     for (size_t i = 0; i < call->count; i++) {
         in[i] = call->in[i];
         bool is_condition = op->kind == MAP_WHERE && i == 0;
-        if (is_number(in[i]) && !is_condition) {
+        if (array_is_number(in[i]) && !is_condition) {
             in[i] = array_filled(F32, SCALAR_SHAPE, array_get(in[i], 0));
             has_number = true;
         }

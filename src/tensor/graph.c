@@ -72,8 +72,21 @@ static Array *kept(Array *x, bool is_read) {
     static Array hollow_number = {.object = {.references = 1}, .count = 1, .dtype = F64};
     if (is_read)
         return retain(x);
-    bool is_number = x->shape.rank == 0 && x->dtype == F64;
-    return retain(is_number ? &hollow_number : array_hollow(x->dtype, x->shape));
+    return retain(array_is_number(x) ? &hollow_number : array_hollow(x->dtype, x->shape));
+}
+
+/* A loop meets the same few constants on every turn, and its nodes can share them. */
+static Array *shared_constant(Level *level, Array *x) {
+    if (!array_is_number(x) || x->traced || !x->data)
+        return x;
+    uint64_t bits;
+    memcpy(&bits, x->data, sizeof bits);
+    Array **known = &level->constants[bits * 0x9e3779b97f4a7c15 >> (64 - CONSTANT_BITS)];
+    if (!*known || memcmp((*known)->data, &bits, sizeof bits) != 0) {
+        release_if_any(*known);
+        *known = retain(x);
+    }
+    return *known;
 }
 
 Node *graph_record(Level *level, const Call *call, Array *const *traced) {
@@ -85,8 +98,12 @@ Node *graph_record(Level *level, const Call *call, Array *const *traced) {
         if (operand && i < NAMED_OPERANDS)
             reads |= call->op->reads[i];
     }
-    for (size_t i = 0; i < call->count; i++)
-        node->in[i] = kept(call->in[i], i < NAMED_OPERANDS && (reads >> i & 1));
+    for (size_t i = 0; i < call->count; i++) {
+        bool is_read = i < NAMED_OPERANDS && (reads >> i & 1);
+        Array *x = call->in[i];
+        node->in[i] =
+            kept(is_read && !parents_of(node)[i] ? shared_constant(level, x) : x, is_read);
+    }
     node->out = kept(call->out, reads & OUT);
     if (call->op->options_hold_object)
         retain(*(Object **)options_of(node));

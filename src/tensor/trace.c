@@ -16,6 +16,8 @@ static void destroy_level(Object *object) {
     Level *level = (Level *)object;
     while (level->traced)
         detach(level->traced);
+    for (size_t i = 0; i < COUNT_OF(level->constants); i++)
+        release_if_any(level->constants[i]);
     memory_free(level, sizeof *level);
 }
 

@@ -15,12 +15,15 @@
 
 typedef enum { FORWARD, REVERSE } TraceMode;
 
+enum { CONSTANT_BITS = 4 };
+
 typedef struct Level {
     Object object;
     TraceMode mode;
     size_t depth; /* greater for a level further in */
     struct Traced *traced;
     uint64_t node_count;
+    Array *constants[1 << CONSTANT_BITS]; /* numbers that its nodes have lately kept, by hash */
 } Level;
 
 typedef struct Traced {

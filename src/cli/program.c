@@ -17,7 +17,7 @@
 typedef struct {
     const Program *program;
     Machine *machine;
-} Session;
+} Launch;
 
 static void enter_folder_of(const Module *entry) {
     Chars folder = path_folder(str_chars(entry->identity));
@@ -25,10 +25,10 @@ static void enter_folder_of(const Module *entry) {
         fail("cannot enter the folder of %s: %s", entry->source.name, strerror(errno));
 }
 
-static void run_session(void *data) {
-    Session *session = data;
-    const Program *program = session->program;
-    Machine *machine = session->machine = machine_new(builtin_families);
+static void launch_program(void *data) {
+    Launch *launch = data;
+    const Program *program = launch->program;
+    Machine *machine = launch->machine = machine_new(builtin_families);
     machine->words = program->words;
     machine->word_count = program->dumps ? 0 : program->word_count;
 
@@ -46,21 +46,21 @@ static void run_session(void *data) {
 }
 
 static void report_and_exit(void *data, const char *message) {
-    const Session *session = data;
-    if (session->program->on_error)
-        session->program->on_error(session->program->data);
-    if (session->machine)
-        machine_report(session->machine, message);
+    const Launch *launch = data;
+    if (launch->program->on_error)
+        launch->program->on_error(launch->program->data);
+    if (launch->machine)
+        machine_report(launch->machine, message);
     else
         diagnose_error(NULL, NULL, message);
     exit(STATUS_FAULT);
 }
 
 static void run_protected(void *data) {
-    protect(run_session, report_and_exit, data);
+    protect(launch_program, report_and_exit, data);
 }
 
 void run_program(const Program *program) {
-    run_on_large_stack(run_protected, &(Session){.program = program});
-    abort(); /* the session ends the process, one way or the other */
+    run_on_large_stack(run_protected, &(Launch){.program = program});
+    abort(); /* the program ends the process, one way or the other */
 }

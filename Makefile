@@ -94,7 +94,7 @@ reference: $(BUILD)/tools/list_builtins
 # One target a file, so that -j applies. A kernel is read as f64 in the portable form and as f32
 # in each of this machine's other forms.
 
-TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS)
+TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
 tidy: $(addprefix tidy/,$(wildcard src/*/*.c tests/unit/*.c tools/*.c)) \
     $(addprefix tidy-kernel/,$(REAL_SOURCES))
 

@@ -60,7 +60,6 @@ static void add_term(Sum *sum, double a, double b) {
 
 typedef void ComputeFn(const void *problem, void *out);
 
-/* The portable kernels are slow, so they meet only the last thread count. */
 static void check_everywhere(const char *name, ComputeFn *compute, const void *problem, DType real,
                              const double *expected, size_t count) {
     static const size_t threads[] = {1, 2, 7};
@@ -68,8 +67,7 @@ static void check_everywhere(const char *name, ComputeFn *compute, const void *p
     const char *isa;
     for (size_t which = 0; (isa = kernel_isa_available(which)); which++) {
         kernel_pick_isa(isa);
-        bool is_slow = which == 0 && kernel_isa_available(1);
-        for (size_t t = is_slow ? COUNT_OF(threads) - 1 : 0; t < COUNT_OF(threads); t++) {
+        for (size_t t = 0; t < COUNT_OF(threads); t++) {
             pool_set_threads(threads[t]);
             memset(out, 0x55, count * dtype_size(real));
             compute(problem, out);

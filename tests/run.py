@@ -19,6 +19,9 @@ import suites
 
 TESTS = Path(__file__).resolve().parent
 
+# AddressSanitizer remarks on a failure at the bottom of a deep stack, in three lines.
+DEEP_STACK_NOTICE = re.compile(r".*ASan is ignoring requested __asan_handle_no_return.*\n.*\n.*\n")
+
 
 def load_case_runner():
     loader = importlib.machinery.SourceFileLoader("cases", str(TESTS / "conformance" / "run"))
@@ -40,7 +43,7 @@ def case_tests(twill):
         status, out, err = cases.execute(twill, case)
         if suites.crashed(status, err):
             return f"crashed with status {status}: {err[-2000:]}"
-        fault = cases.judge(case, status, out, err)
+        fault = cases.judge(case, status, DEEP_STACK_NOTICE.sub("", out), err)
         if case.name not in waiting:
             return fault
         return suites.WAITING if fault else "passes now: take it out of tests/waiting.txt"

@@ -163,21 +163,16 @@ void memory_free(void *block, size_t size) {
         push_block(&cache.small[small_words(size)], block);
 }
 
-void *memory_resize(void *block, size_t size, size_t new_size) {
-    void *moved = memory_alloc(new_size);
-    if (block)
-        memcpy(moved, block, min_size(size, new_size));
-    memory_free(block, size);
-    return moved;
-}
-
 void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t item_size) {
     if (needed <= *capacity)
         return items;
-    size_t larger = max_size(needed, 2 * *capacity);
-    items = memory_resize(items, *capacity * item_size, memory_bytes(larger, item_size));
+    size_t larger = max_size(needed, 2 * *capacity), size = *capacity * item_size;
+    void *moved = memory_alloc(memory_bytes(larger, item_size));
+    if (items)
+        memcpy(moved, items, size);
+    memory_free(items, size);
     *capacity = larger;
-    return items;
+    return moved;
 }
 
 size_t memory_bytes(size_t count, size_t size) {

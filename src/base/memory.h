@@ -16,11 +16,8 @@ enum { SMALL_BLOCK = 256, CACHE_LINE = 64 };
 /* Fails, rather than return NULL, if the machine cannot hold that much. */
 void *memory_alloc(size_t size) __attribute__((returns_nonnull));
 
-/* size is what the block was last allocated or resized to. NULL is ignored. */
+/* size is what the block was allocated with. NULL is ignored. */
 void memory_free(void *block, size_t size);
-
-/* Keeps the contents. block may be NULL, with a size of 0. */
-void *memory_resize(void *block, size_t size, size_t new_size) __attribute__((returns_nonnull));
 
 /* Grows an array, by doubling, until *capacity is at least `needed` items. */
 void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t item_size);

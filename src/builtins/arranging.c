@@ -144,10 +144,10 @@ static Value split_body(const Args *args) {
 static Array *row_numbers(const Args *args, size_t index) {
     if (args->values[index].kind == KIND_LIST) {
         const List *list = args->values[index].list;
-        Array *ids = array_new(F64, SHAPE((Dim)list->count));
         for (size_t i = 0; i < list->count; i++)
-            ((double *)ids->data)[i] = value_number(list->items[i], "each index");
-        return ids;
+            if (!value_is_single(list->items[i]))
+                fail_expected("each index", "a number", list->items[i]);
+        return list_vector(list);
     }
     Array *ids = array_constant(arg_array(args, index));
     if (ids->shape.rank > 1)

@@ -21,12 +21,8 @@ static Array *stack_nested(Value value, size_t depth) {
         fail_expected("each item", "a number, a tensor or a list", value);
     shape_check_rank(depth + 1);
     const List *list = value.list;
-    if (holds_only_plain_numbers(list)) {
-        Array *vector = array_new(F64, SHAPE((Dim)list->count));
-        for (size_t i = 0; i < list->count; i++)
-            ((double *)vector->data)[i] = value_element(list->items[i]);
-        return vector;
-    }
+    if (holds_only_plain_numbers(list))
+        return list_vector(list);
     Mark mark = temporaries_mark();
     Array **rows = scratch(list->count, sizeof(Array *));
     for (size_t i = 0; i < list->count; i++)

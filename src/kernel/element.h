@@ -17,6 +17,10 @@ static inline size_t dtype_size(DType dtype) {
     return sizes[dtype];
 }
 
+static inline void *element_address(const void *data, DType dtype, size_t index) {
+    return (char *)data + index * dtype_size(dtype);
+}
+
 double element_get(const void *data, DType dtype, size_t index);
 void element_set(void *data, DType dtype, size_t index, double value);
 

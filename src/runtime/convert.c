@@ -46,12 +46,7 @@ static Value to_tensor(List *list) {
             return list_value(list);
         differentiated |= item.kind == KIND_TENSOR && array_is_differentiated(item.tensor->array);
     }
-    if (differentiated)
-        return stacked(list);
-    Array *vector = array_new(F64, SHAPE((Dim)list->count));
-    for (size_t i = 0; i < list->count; i++)
-        ((double *)vector->data)[i] = value_element(list->items[i]);
-    return array_value(vector);
+    return differentiated ? stacked(list) : array_value(list_vector(list));
 }
 
 static Value converted(Conversion conversion, Value value) {

@@ -123,10 +123,8 @@ static NO_INLINE void make_room(List *list) {
         stop_sharing(list);
     if (list->count < list->capacity)
         return;
-    size_t capacity = max_size(2 * list->capacity, 4);
-    list->items = memory_resize(list->items, list->capacity * sizeof(Value),
-                                memory_bytes(capacity, sizeof(Value)));
-    list->capacity = capacity;
+    list->items =
+        memory_reserve(list->items, &list->capacity, max_size(list->count + 1, 4), sizeof(Value));
 }
 
 void list_push(List *list, Value item) {
@@ -199,6 +197,13 @@ List *sequence_list(Value sequence) {
         temporaries_cut(mark);
     }
     return list;
+}
+
+Array *list_vector(const List *list) {
+    Array *vector = array_new(F64, SHAPE((Dim)list->count));
+    for (size_t i = 0; i < list->count; i++)
+        ((double *)vector->data)[i] = value_element(list->items[i]);
+    return vector;
 }
 
 static void destroy_pass(Object *object) {

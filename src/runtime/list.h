@@ -55,6 +55,9 @@ Value sequence_item(Value sequence, size_t index);
 /* A list as it is; a new list of a tensor's items. */
 List *sequence_list(Value sequence);
 
+/* A constant f64 vector of a list's items, each of which must be single. */
+Array *list_vector(const List *list);
+
 /* A pass through a sequence, during which twill code may change it. The count is fixed at the
  * start. A tensor is seen as it was; a list's item is seen as it is, or as it was when removed. */
 typedef struct Pass {

@@ -48,14 +48,12 @@ static Dim position_of(const Place *place, Value index, bool from_end) {
 static Array *ids_of(Value ids) {
     if (ids.kind == KIND_TENSOR)
         return temporary(retain(ids.tensor->array));
-    Array *vector = array_new(F64, SHAPE((Dim)ids.list->count));
     for (size_t i = 0; i < ids.list->count; i++) {
         Value id = ids.list->items[i];
         if (!value_is_scalar(id))
             fail_expected("each item of a list of indices", "a number", id);
-        ((double *)vector->data)[i] = value_element(id);
     }
-    return vector;
+    return list_vector(ids.list);
 }
 
 static bool has_ids(const Place *place) {

@@ -37,8 +37,4 @@ static inline size_t worthwhile_pieces(size_t work, size_t most) {
     return max_size(min_size(work / SHARED_WORK, most), 1);
 }
 
-static inline void *element_address(const void *data, DType dtype, size_t index) {
-    return (char *)data + index * dtype_size(dtype);
-}
-
 #endif

@@ -13,7 +13,7 @@ typedef struct {
 } Tile;
 
 static void *element_at(const Array *x, size_t index) {
-    return (char *)x->data + index * dtype_size(x->dtype);
+    return element_address(x->data, x->dtype, index);
 }
 
 typedef struct {

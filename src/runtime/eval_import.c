@@ -105,7 +105,7 @@ static Value run_import(Code *code, Frame *frame) {
     Mark mark = temporaries_mark();
     ModulePlace place;
     context.at = &code->span;
-    const char *problem = module_find(frame->machine, import->path, &place);
+    const char *problem = module_find(frame->machine->top_level.module, import->path, &place);
     if (problem)
         fail("cannot import \"%.*s\": %s", (int)import->path.length, import->path.bytes, problem);
     if (import->is_aliased)

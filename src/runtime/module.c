@@ -85,17 +85,20 @@ static const char *relative_path(const char *folder, const char *path) {
     return text->bytes;
 }
 
-const char *machine_script_folder(const Machine *machine) {
-    const Module *module = machine->top_level.module;
+static const char *folder_of(const Module *module) {
     if (!module || module->source.is_std)
         return current_folder();
     Chars folder = path_folder(str_chars(module->identity));
     return scratch_text("%.*s", (int)folder.length, folder.bytes);
 }
 
-static const char *find_file(const Machine *machine, const char *path, ModulePlace *place) {
+const char *machine_script_folder(const Machine *machine) {
+    return folder_of(machine->top_level.module);
+}
+
+static const char *find_file(const Module *importer, const char *path, ModulePlace *place) {
     const char *here = current_folder();
-    Text *file = absolute_path(machine_script_folder(machine), path);
+    Text *file = absolute_path(folder_of(importer), path);
     if (access(file->bytes, F_OK) != 0)
         file = absolute_path(here, path);
     if (access(file->bytes, F_OK) != 0)
@@ -106,16 +109,16 @@ static const char *find_file(const Machine *machine, const char *path, ModulePla
     return NULL;
 }
 
-const char *module_find(const Machine *machine, Chars path, ModulePlace *place) {
+const char *module_find(const Module *importer, Chars path, ModulePlace *place) {
     const char *name = system_path(path);
     if (!name)
         return "a path cannot hold a NUL";
     if (strncmp(name, STD_PREFIX, strlen(STD_PREFIX)) == 0)
         return find_std(name, place);
-    if (machine->top_level.module && machine->top_level.module->source.is_std)
+    if (importer && importer->source.is_std)
         return "a std module may import only std modules";
     const char *problem = check_extension(name);
-    return problem ? problem : find_file(machine, name, place);
+    return problem ? problem : find_file(importer, name, place);
 }
 
 /* Loading */
@@ -134,7 +137,8 @@ static Chars read_text(const ModulePlace *place) {
 
 Str *module_source(Machine *machine, Chars path) {
     ModulePlace place = {0};
-    Chars text = module_find(machine, path, &place) ? (Chars){0} : read_text(&place);
+    Chars text =
+        module_find(machine->top_level.module, path, &place) ? (Chars){0} : read_text(&place);
     return text.bytes ? str_new(text) : NULL;
 }
 
@@ -171,7 +175,9 @@ static Module *module_new(Machine *machine, const ModulePlace *place, Chars text
         .text = place->file ? arena_copy(&module->arena, text) : text,
         .is_std = place->is_std,
     };
-    return temporary(module);
+    temporary(module);
+    module->tree = parse(&module->source, &module->arena);
+    return module;
 }
 
 Module *module_load(Machine *machine, const ModulePlace *place) {
@@ -184,7 +190,6 @@ Module *module_load(Machine *machine, const ModulePlace *place) {
     if (!is_absent(known) && chars_equal(((Module *)known.object)->source.text, text))
         return (Module *)known.object;
     Module *module = module_new(machine, place, text);
-    module->tree = parse(&module->source, &module->arena);
     /* The file has changed, but closures may still run the old text. */
     if (!is_absent(known))
         module_keep(module, known);
@@ -192,11 +197,22 @@ Module *module_load(Machine *machine, const ModulePlace *place) {
     return module;
 }
 
+static ModulePlace entry_place(const char *path) {
+    Text *absolute = absolute_path(path[0] == '/' ? "" : current_folder(), path);
+    return (ModulePlace){.identity = str_new(text_chars(absolute)), .name = path, .file = path};
+}
+
 Module *module_load_entry(Machine *machine, const char *path) {
     const char *problem = check_extension(path);
     if (problem)
         fail("%s: %s", path, problem);
-    Text *absolute = absolute_path(path[0] == '/' ? "" : current_folder(), path);
-    ModulePlace place = {.identity = str_new(text_chars(absolute)), .name = path, .file = path};
+    ModulePlace place = entry_place(path);
     return module_load(machine, &place);
+}
+
+Module *module_from_text(Machine *machine, const char *path, Chars text) {
+    ModulePlace place = entry_place(path);
+    if (text.length >= MAX_SOURCE_BYTES)
+        fail("cannot read %s: %s", path, strerror(EFBIG));
+    return module_new(machine, &place, utf8_skip_mark(text));
 }

@@ -47,14 +47,19 @@ typedef struct {
     Chars built_in;
 } ModulePlace;
 
-/* Returns NULL, or why an import of this path by the running top level finds nothing. */
-const char *module_find(const Machine *machine, Chars path, ModulePlace *place);
+/* Returns NULL, or why an import of this path finds nothing. The importer is the file whose top
+ * level is running, or NULL if none is. */
+const char *module_find(const Module *importer, Chars path, ModulePlace *place);
 
 /* Reads and parses. Fails if it cannot. */
 Module *module_load(Machine *machine, const ModulePlace *place);
 
 /* The same for a program's entry file, named as it was typed. */
 Module *module_load_entry(Machine *machine, const char *path);
+
+/* Parses a copy of the text as if it were the file at that path. The machine does not keep the
+ * module: it is a temporary. */
+Module *module_from_text(Machine *machine, const char *path, Chars text);
 
 /* Keeps the value alive as long as the module. */
 Value module_keep(Module *module, Value value);

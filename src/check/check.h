@@ -1,0 +1,67 @@
+/* check.h: finds a program's faults without running it.
+ *
+ * An error is an operation that must fail, or a broken contract: an annotation, a unit, an
+ * incomplete `match`. What the checker cannot know, it does not judge. Its budget counts steps,
+ * so the verdict is the same on every machine. docs/checker.md has the rules. */
+#ifndef TWILL_CHECK_H
+#define TWILL_CHECK_H
+
+#include "runtime/module.h"
+
+/* A further line of a finding: some words, and then a place unless at.source is NULL. */
+typedef struct Note {
+    struct Note *next;
+    const char *text;
+    Span at;
+} Note;
+
+typedef struct Finding {
+    struct Finding *next;
+    bool is_error; /* or else a warning */
+    const char *message;
+    Span at;
+    Range in_checked_file; /* `at` or, if that lies in an import, the call that leads to it */
+    Note *notes;
+} Finding;
+
+typedef struct Report {
+    Object object;
+    Finding *findings; /* in the order of the checked file */
+    bool has_error;
+    struct Checker *checker;
+} Report;
+
+typedef enum {
+    CHECK_FOR_FINDINGS,
+    CHECK_FOR_EDITOR, /* also remembers what each name holds */
+
+    /* The module is a session's entries so far, and then one expression. That expression sees the
+     * data in the machine's global variables as it is now, and only its findings are kept. */
+    CHECK_FOR_SESSION,
+} CheckPurpose;
+
+/* A temporary, to be released before the machine is freed. Imports are loaded into the machine,
+ * where a run finds them parsed; nothing else of the machine changes. */
+Report *check_module(Module *module, CheckPurpose purpose);
+
+/* On standard error. */
+void report_print(const Report *report, bool with_warnings);
+
+/* What is known of a value, in words. The parts are temporaries. */
+typedef struct {
+    const char *type;  /* `a tensor of shape [2, 3]`, `a scalar`, `Str`; NULL if nothing is known */
+    const char *shape; /* `[2, 3]` with any unit; NULL unless it is a tensor or a scalar */
+    List *fields;      /* the names, as Strs, of a record's fields or a module's members; or NULL */
+} Description;
+
+/* For an editor: what a name or a field of the checked file holds at that place, over all the
+ * times that it is reached. A name may be one that a `let` or a `for` binds, or a parameter. */
+Description report_describe(const Report *report, const Node *node);
+
+/* A name or a dotted path, as seen from the end of the file's top level. */
+Description report_describe_path(const Report *report, Chars path);
+
+/* The value of the file's last statement. */
+Description report_describe_result(const Report *report);
+
+#endif

@@ -59,13 +59,13 @@ static Value eye_body(const Args *args) {
     size_t n = arg_size(args, 0);
     Array *identity = array_filled(args->dtype, SHAPE((Dim)n, (Dim)n), 0);
     for (size_t i = 0; i < n; i++)
-        element_set(identity->data, identity->dtype, i * n + i, 1);
+        element_set(array_data(identity), identity->dtype, i * n + i, 1);
     return array_value(identity);
 }
 
 static Array *progression(double start, double step, size_t count) {
     Array *x = array_new(F64, SHAPE((Dim)count));
-    double *element = x->data;
+    double *element = array_data(x);
     for (size_t i = 0; i < count; i++)
         element[i] = start + (double)(Dim)i * step;
     return x;
@@ -76,7 +76,7 @@ static Value linspace_body(const Args *args) {
     size_t n = arg_size(args, 2);
     Array *x = progression(start, (stop - start) / ((double)n - 1), n);
     if (n > 0)
-        ((double *)x->data)[n - 1] = n == 1 ? start : stop;
+        ((double *)array_data(x))[n - 1] = n == 1 ? start : stop;
     return array_value(x);
 }
 

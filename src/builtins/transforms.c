@@ -166,7 +166,7 @@ static Array *sweep_each_element(Level *level, Array *x, Array *y, int axis) {
     for (size_t i = 0; i < y->count; i++) {
         Mark mark = temporaries_mark();
         Array *unit = zero_derivative(y);
-        element_set(unit->data, unit->dtype, i, 1);
+        element_set(array_data(unit), unit->dtype, i, 1);
         graph_sweep(level, &y, &unit, 1, KEEP_GRAPH);
         slopes[i] = temporaries_keep(mark, tensor_reshape(graph_gradient(x), SHAPE((Dim)x->count)));
     }

@@ -8,7 +8,8 @@ typedef struct {
     const char *path;
     const char *const *words; /* what args() gives */
     size_t word_count;
-    bool dumps; /* --dump=canonical */
+    bool dumps;     /* --dump=canonical */
+    bool traps_nan; /* --trap-nan */
 
     /* If set, it is called after a syntax or run-time error and before that is shown. */
     void (*on_error)(void *data);

@@ -10,6 +10,10 @@ static bool take_flag(const char *word, Program *program) {
         program->dumps = true;
         return true;
     }
+    if (strcmp(word, "--trap-nan") == 0) {
+        program->traps_nan = true;
+        return true;
+    }
     return strcmp(word, "--no-check") == 0;
 }
 

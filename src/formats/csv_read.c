@@ -199,7 +199,7 @@ Array *read_matrix(Chars path) {
     Reader reader = open_table(path);
     require_full_rows(&reader, reader.text.bytes);
     Array *matrix = array_new(F64, SHAPE((Dim)reader.all.count, (Dim)reader.width));
-    double *cell = matrix->data;
+    double *cell = array_data(matrix);
     for (Line line = {.next = reader.text.bytes}; advance(&reader, &line, reader.dialect);) {
         check_row(&reader, &line);
         for (size_t column = 0; column < reader.width; column++)
@@ -236,7 +236,7 @@ DataFrame read_frame(Chars path) {
     for (size_t row = 0; advance(&reader, &line, reader.dialect); row++) {
         check_row(&reader, &line);
         for (size_t column = 0; column < frame.column_count; column++) {
-            double *cells = frame.columns[column].numbers->data;
+            double *cells = array_data(frame.columns[column].numbers);
             cells[row] = read_cell(&reader, &line, column);
         }
     }

@@ -37,7 +37,7 @@ static void put_tensor(Draft *out, const Array *x) {
     for (int axis = 0; axis < x->shape.rank; axis++)
         put_count(out, (size_t)x->shape.dim[axis]);
     put_i64(out, (int64_t)x->count);
-    draft_write(out, x->data, array_bytes(x));
+    draft_write(out, array_data(x), array_bytes(x));
 }
 
 static void put_quantized(Draft *out, const Quantized *w) {
@@ -109,7 +109,7 @@ static void put_value(Draft *out, Value value, Trail trail) {
         draft_write_byte(out, (char)value.i64);
         break;
     case KIND_NUMBER:
-        put_tensor(out, &(Array){.dtype = F64, .count = 1, .data = &value.number});
+        put_tensor(out, &(Array){.dtype = F64, .count = 1, .stored = &value.number});
         break;
     case KIND_I64:
         draft_write_byte(out, TAG_I64);

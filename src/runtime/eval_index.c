@@ -229,7 +229,7 @@ static Value run_single_store(Code *code, Frame *frame) {
     if (value.kind == KIND_NUMBER && is_plain_vector(object) &&
         array_is_writable(object.tensor->array) &&
         is_plain_position(index, object.tensor->array->count, &at)) {
-        ((double *)object.tensor->array->data)[at] = value.number;
+        ((double *)array_data(object.tensor->array))[at] = value.number;
         return release_then(object, UNIT);
     }
     return write_slowly(path, object, index, value);

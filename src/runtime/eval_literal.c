@@ -83,7 +83,7 @@ Code *compile_tensor(Compiler *compiler, const Node *node) {
 
     TensorLiteral *literal = code_new(compiler, node, run_tensor, sizeof *literal);
     literal->array = array_new(F64, (Shape){dim, rank});
-    fill_elements(literal->array->data, node);
+    fill_elements(array_data(literal->array), node);
     module_keep(compiler->module, object_value(KIND_INTERNAL, literal->array));
     return &literal->code;
 }

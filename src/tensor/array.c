@@ -19,8 +19,8 @@ static void destroy_array(Object *object) {
     if (x->owner)
         release(x->owner);
     else if (array_bytes(x) > INLINE_BYTES)
-        memory_free(x->data, array_bytes(x));
-    else if (x->data)
+        memory_free(x->stored, array_bytes(x));
+    else if (x->stored)
         block += array_bytes(x);
     memory_free(x, block);
 }
@@ -40,7 +40,7 @@ Array *array_new(DType dtype, Shape shape) {
     size_t count = shape_count(shape), bytes = count * dtype_size(dtype);
     bool is_inline = bytes <= INLINE_BYTES;
     Array *x = new_header(dtype, shape, count, is_inline ? bytes : 0);
-    x->data = is_inline ? (char *)x + header_bytes(shape.rank) : memory_alloc(bytes);
+    x->stored = is_inline ? (char *)x + header_bytes(shape.rank) : memory_alloc(bytes);
     return x;
 }
 
@@ -50,7 +50,7 @@ Array *array_hollow(DType dtype, Shape shape) {
 
 Array *array_number(double value) {
     Array *x = array_new(F64, SCALAR_SHAPE);
-    *(double *)x->data = value;
+    *(double *)x->stored = value;
     return x;
 }
 
@@ -59,13 +59,13 @@ Array *array_alias(Array *x, Shape shape) {
     while (x->owner)
         x = x->owner;
     alias->owner = retain(x);
-    alias->data = x->data;
+    alias->stored = x->stored;
     return alias;
 }
 
 Array *array_copy(const Array *x) {
     Array *copy = array_new(x->dtype, x->shape);
-    memcpy(copy->data, x->data, array_bytes(x));
+    memcpy(copy->stored, array_data(x), array_bytes(x));
     return copy;
 }
 
@@ -79,7 +79,7 @@ static void fill_range(void *job, size_t begin, size_t end) {
     enum { BLOCK = 4096 };
     const Filling *filling = job;
     size_t size = dtype_size(filling->out->dtype), bytes = (end - begin) * size;
-    char *start = (char *)filling->out->data + begin * size;
+    char *start = (char *)filling->out->stored + begin * size;
     if (filling->value == 0 && !signbit(filling->value)) {
         memset(start, 0, bytes);
         return;
@@ -94,7 +94,7 @@ static void fill_range(void *job, size_t begin, size_t end) {
 Array *array_filled(DType dtype, Shape shape, double value) {
     Filling filling = {array_new(dtype, shape), value};
     if (filling.out->count == 1)
-        element_set(filling.out->data, dtype, 0, value);
+        element_set(filling.out->stored, dtype, 0, value);
     else if (filling.out->count > 1)
         pool_for(fill_range, &filling, filling.out->count, 1);
     return filling.out;

@@ -19,12 +19,21 @@
 typedef struct Array {
     Object object;
     Shape shape;
-    void *data; /* NULL if hollow */
+    void *stored; /* for tensor/ to manage: array_data() gives the elements */
     size_t count;
     struct Array *owner; /* the array whose elements these are, or NULL for this one */
     DType dtype;
     bool traced; /* it is a Traced, though perhaps of a level that has ended */
 } Array;
+
+static inline bool array_is_hollow(const Array *x) {
+    return !x->stored;
+}
+
+/* The elements of an array that is not hollow. */
+static inline void *array_data(const Array *x) {
+    return x->stored;
+}
 
 /* The elements are left for the caller to fill. */
 Array *array_new(DType dtype, Shape shape);
@@ -54,10 +63,10 @@ static inline bool array_is_number(const Array *x) {
 /* Element `index` in row-major order. */
 static inline double array_get(const Array *x, size_t index) {
     if (x->dtype == F64)
-        return ((const double *)x->data)[index];
+        return ((const double *)array_data(x))[index];
     if (x->dtype == F32)
-        return ((const float *)x->data)[index];
-    return element_get(x->data, x->dtype, index);
+        return ((const float *)array_data(x))[index];
+    return element_get(array_data(x), x->dtype, index);
 }
 
 /* Whether its one holder may write to its elements directly. */

@@ -72,10 +72,15 @@ static void share_strided(Fold *fold) {
 
 static void fold_runs(MapKind kind, const Array *x, Runs runs, Array *out) {
     size_t size = dtype_size(x->dtype), blocks = ceil_div(runs.length, SUM_BLOCK);
-    char *totals = blocks > 1 ? scratch(runs.outer * blocks * runs.inner, size) : out->data;
-    Fold fold = {
-        kind,  kernels_for(x->dtype), size, x->data, totals, runs, min_size(runs.length, SUM_BLOCK),
-        blocks};
+    char *totals = blocks > 1 ? scratch(runs.outer * blocks * runs.inner, size) : array_data(out);
+    Fold fold = {kind,
+                 kernels_for(x->dtype),
+                 size,
+                 array_data(x),
+                 totals,
+                 runs,
+                 min_size(runs.length, SUM_BLOCK),
+                 blocks};
     if (runs.inner == 1)
         pool_for(fold_consecutive, &fold, runs.outer * blocks, fold.block);
     else
@@ -84,7 +89,7 @@ static void fold_runs(MapKind kind, const Array *x, Runs runs, Array *out) {
         return;
 
     fold.x = totals;
-    fold.out = out->data;
+    fold.out = array_data(out);
     fold.runs.length = fold.block = blocks;
     fold.blocks = 1;
     share_strided(&fold);

@@ -85,7 +85,7 @@ static void rank_columns(void *job, size_t begin, size_t end) {
 
 static void sort_columns(Fit *fit, Array *x) {
     Mark mark = temporaries_mark();
-    fit->order = tensor_argsort(x, 0, LEAST, (Dim)fit->rows)->data;
+    fit->order = array_data(tensor_argsort(x, 0, LEAST, (Dim)fit->rows));
     pool_for(rank_columns, fit, fit->features, fit->rows * RANK_COST);
     temporaries_cut(mark);
 }
@@ -256,7 +256,7 @@ Gbm *gbm_fit(Array *x, const double *y, const GbmOptions *options) {
     double base = base_score(y, rows, options->objective);
     Gbm *model = gbm_new(options->objective, features, base, options->learning_rate);
     Mark mark = temporaries_mark();
-    Fit fit = {.x = x->data, .y = y, .rows = rows, .features = features, .options = options};
+    Fit fit = {.x = array_data(x), .y = y, .rows = rows, .features = features, .options = options};
     fit.model = model;
     allocate_workspace(&fit);
     for (size_t row = 0; row < rows; row++)

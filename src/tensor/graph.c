@@ -77,12 +77,12 @@ static Array *kept(Array *x, bool is_read) {
 
 /* A loop meets the same few constants on every turn, and its nodes can share them. */
 static Array *shared_constant(Level *level, Array *x) {
-    if (!array_is_number(x) || x->traced || !x->data)
+    if (!array_is_number(x) || x->traced || array_is_hollow(x))
         return x;
     uint64_t bits;
-    memcpy(&bits, x->data, sizeof bits);
+    memcpy(&bits, array_data(x), sizeof bits);
     Array **known = &level->constants[bits * 0x9e3779b97f4a7c15 >> (64 - CONSTANT_BITS)];
-    if (!*known || memcmp((*known)->data, &bits, sizeof bits) != 0) {
+    if (!*known || memcmp(array_data(*known), &bits, sizeof bits) != 0) {
         release_if_any(*known);
         *known = retain(x);
     }
@@ -184,7 +184,7 @@ static void pull_back(Frontier *frontier, Node *node) {
             cotangent_add(&parent->cotangent, tensor_cast(share, dtype_real(call.in[i]->dtype)));
         }
         /* A hollow share means that a rule read an array that its Op does not list. */
-        assert(parent->cotangent->data || !node->cotangent->data);
+        assert(!array_is_hollow(parent->cotangent) || array_is_hollow(node->cotangent));
         temporaries_cut(mark);
     }
 }

@@ -95,7 +95,8 @@ static Array *conv_eval(const Call *call, Form form) {
         return convolve_integers(&options->size, call->in[0], call->in[1], form.shape);
     Array *out = array_new(dtype_real(form.dtype), form.shape);
     Array *a = tensor_cast(call->in[0], out->dtype), *b = tensor_cast(call->in[1], out->dtype);
-    convolve[options->result](out->dtype, &options->size, out->data, a->data, b->data);
+    convolve[options->result](out->dtype, &options->size, array_data(out), array_data(a),
+                              array_data(b));
     return tensor_cast(out, form.dtype);
 }
 
@@ -195,7 +196,7 @@ static Array *maxima_eval(const Call *call, Form form) {
     Array *out = array_new(I32, form.shape);
     Pooling pooling = *(const Pooling *)call->options;
     pooling.x = call->in[0];
-    pooling.out = out->data;
+    pooling.out = array_data(out);
     pool_for(find_in_planes, &pooling, shape_count(planes_of(pooling.x)),
              8 * pooling.rows * pooling.columns * pooling.k * pooling.k);
     return out;

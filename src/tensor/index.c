@@ -26,7 +26,7 @@ static Array *positions_eval(const Call *call, Form form) {
         if (!(id > -1 && id < (double)length) || length == 0)
             fail("the index %s is out of range for an axis of length %" PRId64, number_string(id),
                  length);
-        ((int32_t *)out->data)[i] = (int32_t)id;
+        ((int32_t *)array_data(out))[i] = (int32_t)id;
     }
     return out;
 }

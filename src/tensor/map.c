@@ -13,7 +13,7 @@ typedef struct {
 } Tile;
 
 static void *element_at(const Array *x, size_t index) {
-    return element_address(x->data, x->dtype, index);
+    return element_address(array_data(x), x->dtype, index);
 }
 
 typedef struct {
@@ -105,9 +105,9 @@ static bool map_directly(MapKind kind, Array *const *in, size_t count, Array *ou
     for (size_t i = 0; i < count; i++) {
         if (in[i]->dtype != out->dtype || (in[i]->count != out->count && in[i]->count != 1))
             return false;
-        stream[i] = (Stream){.data = in[i]->data, .repeats = in[i]->count != out->count};
+        stream[i] = (Stream){.data = array_data(in[i]), .repeats = in[i]->count != out->count};
     }
-    kernels_for(out->dtype)->map[kind](out->data, stream, 1, out->count);
+    kernels_for(out->dtype)->map[kind](array_data(out), stream, 1, out->count);
     return true;
 }
 

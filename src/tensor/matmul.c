@@ -37,7 +37,7 @@ static Form product_shape(const Call *call) {
 
 static Matrix matrix_of(const Array *x, bool swap) {
     size_t width = columns_of(x, false), area = rows_of(x, false) * width;
-    return (Matrix){x->data, x->dtype, swap ? 1 : width, swap ? width : 1,
+    return (Matrix){array_data(x), x->dtype, swap ? 1 : width, swap ? width : 1,
                     x->shape.rank > 2 ? area : 0};
 }
 
@@ -79,13 +79,13 @@ static Array *product_eval(const Call *call, Form form) {
     if (dtype_is_integer(form.dtype)) {
         Array *out = array_filled(I32, form.shape, 0);
         IntegerProduct product = {matrix_of(tensor_cast(a, I32), swap->a),
-                                  matrix_of(tensor_cast(b, I32), swap->b), size, out->data};
+                                  matrix_of(tensor_cast(b, I32), swap->b), size, array_data(out)};
         pool_for(multiply_integer_rows, &product, size.batch * size.m,
                  4 * b->count / size.batch + 1);
         return tensor_cast(out, form.dtype);
     }
     Array *out = array_new(dtype_real(form.dtype), form.shape);
-    gemm(out->dtype, out->data, matrix_of(a, swap->a), matrix_of(b, swap->b), size);
+    gemm(out->dtype, array_data(out), matrix_of(a, swap->a), matrix_of(b, swap->b), size);
     return tensor_cast(out, form.dtype);
 }
 
@@ -231,9 +231,9 @@ static Array *quantized_eval(const Call *call, Form form) {
     Array *x = tensor_cast(call->in[0], out->dtype);
     size_t rows = shape_count(without_last(x));
     if (options->swap)
-        quantized_linear(out->dtype, out->data, x->data, rows, options->w);
+        quantized_linear(out->dtype, array_data(out), array_data(x), rows, options->w);
     else
-        quantized_matmul(out->dtype, out->data, x->data, rows, options->w);
+        quantized_matmul(out->dtype, array_data(out), array_data(x), rows, options->w);
     return tensor_cast(out, form.dtype);
 }
 

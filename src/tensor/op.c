@@ -19,7 +19,7 @@ static bool is_constant_operand(const Call *call, size_t operand) {
 static Array *compute(const Call *call) {
     Form form = call->op->shape(call);
     for (size_t i = 0; i < call->count; i++)
-        if (!call->in[i]->data)
+        if (array_is_hollow(call->in[i]))
             return array_hollow(form.dtype, form.shape);
     return call->op->eval(call, form);
 }

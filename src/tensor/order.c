@@ -61,7 +61,7 @@ static void search_runs(void *job, size_t begin, size_t end) {
     size_t inner = search->runs.inner;
     for (size_t run = begin; run < end; run++) {
         size_t outer = run / inner, column = run % inner;
-        int32_t *out = (int32_t *)search->out->data + outer * search->count * inner + column;
+        int32_t *out = (int32_t *)array_data(search->out) + outer * search->count * inner + column;
         size_t first = outer * search->runs.length * inner + column;
         if (search->kind == EXTREME)
             *out = locate(search, first, array_get(search->extremes, run));

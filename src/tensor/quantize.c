@@ -59,8 +59,8 @@ typedef struct {
 } Job;
 
 static void widen(double *out, const Array *x, size_t index, size_t count) {
-    kernels_for(F64)->load(out, (const char *)x->data + index * dtype_size(x->dtype), x->dtype,
-                           count);
+    kernels_for(F64)->load(out, (const char *)array_data(x) + index * dtype_size(x->dtype),
+                           x->dtype, count);
 }
 
 /* Weights that are NaN are passed over. */

@@ -123,14 +123,15 @@ double random_draw(Random *random, Distribution distribution) {
 Array *random_array(Random *random, Distribution distribution, DType dtype, Shape shape) {
     Array *x = array_new(dtype, shape);
     if (dtype == F64) {
-        fill(random, distribution, x->data, x->count);
+        fill(random, distribution, array_data(x), x->count);
         return x;
     }
     for (size_t done = 0; done < x->count; done += DRAWS_AT_ONCE) {
         double draws[DRAWS_AT_ONCE];
         size_t count = min_size(DRAWS_AT_ONCE, x->count - done);
         fill(random, distribution, draws, count);
-        kernels_for(F64)->store((char *)x->data + done * dtype_size(dtype), dtype, draws, count);
+        kernels_for(F64)->store((char *)array_data(x) + done * dtype_size(dtype), dtype, draws,
+                                count);
     }
     return x;
 }

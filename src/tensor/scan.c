@@ -75,9 +75,9 @@ static Array *scan_eval(const Call *call, Form form) {
     Array *y = array_new(F64, form.shape);
     Scan scan = {.kind = options->kind,
                  .accumulator = dtype_accumulator(form.dtype),
-                 .x = tensor_cast(call->in[0], F64)->data,
-                 .a = call->count > 1 ? tensor_cast(call->in[1], F64)->data : NULL,
-                 .y = y->data,
+                 .x = array_data(tensor_cast(call->in[0], F64)),
+                 .a = call->count > 1 ? array_data(tensor_cast(call->in[1], F64)) : NULL,
+                 .y = array_data(y),
                  .runs = shape_runs(form.shape, options->axis)};
     size_t inner = scan.runs.inner;
     if (y->count > 0)

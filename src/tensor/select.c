@@ -83,7 +83,8 @@ static void replace_in(Array **slot, Array *x) {
 
 static void write_constant(Array **slot, Selection selection, Array *value, Transfer transfer) {
     Array *x = *slot;
-    if (!x->data || !value->data || (selection.ids && !selection.ids->data)) {
+    if (array_is_hollow(x) || array_is_hollow(value) ||
+        (selection.ids && array_is_hollow(selection.ids))) {
         replace_in(slot, array_hollow(x->dtype, x->shape));
         return;
     }

@@ -44,7 +44,7 @@ static const Class traced_class = {destroy_traced};
 void trace_refresh(Traced *traced) {
     const Array *primal = traced->array.owner;
     traced->array.shape = primal->shape;
-    traced->array.data = primal->data;
+    traced->array.stored = primal->stored;
 }
 
 static Traced *new_traced(Level *level, Array *primal, void *derivative) {

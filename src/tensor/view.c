@@ -154,9 +154,9 @@ void view_transfer(Transfer transfer, const View *view, const Array *ids, Array 
     Move move;
     move.transfer = transfer;
     move.dtype = array->dtype;
-    move.array = (char *)array->data + view->origin * (Dim)dtype_size(array->dtype);
-    move.packed = packed->data;
-    move.ids = ids ? ids->data : NULL;
+    move.array = (char *)array_data(array) + view->origin * (Dim)dtype_size(array->dtype);
+    move.packed = array_data(packed);
+    move.ids = ids ? array_data(ids) : NULL;
     move.lookup = view->lookup;
     move.count = packed->count;
     walk_init(&move.walk, view->axis, view->rank);

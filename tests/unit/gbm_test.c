@@ -116,7 +116,7 @@ static double random_feature(int levels, size_t feature) {
 static Naive random_data(Problem problem) {
     Naive naive = {.problem = problem, .nodes = scratch(2 * problem.rows, sizeof(GbmNode))};
     naive.matrix = array_new(F64, SHAPE((Dim)problem.rows, (Dim)problem.features));
-    naive.x = naive.matrix->data;
+    naive.x = array_data(naive.matrix);
     double **columns[] = {&naive.y, &naive.scores, &naive.g, &naive.h};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         *columns[i] = scratch(problem.rows, sizeof(double));

@@ -111,7 +111,7 @@ static void values_of_any_size_cross_the_buffers(void) {
     for (int i = 0; i < 40; i++) {
         Array *x = array_new(I8, SHAPE((Dim)random_below((size_t)1 << random_below(19))));
         for (size_t k = 0; k < x->count; k++)
-            ((uint8_t *)x->data)[k] = (uint8_t)random_bits();
+            ((uint8_t *)array_data(x))[k] = (uint8_t)random_bits();
         list_push(parts, array_value(x));
     }
     write_saved(list_value(parts), in_folder("parts"));

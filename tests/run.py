@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import format_fields
 import suites
 
 TESTS = Path(__file__).resolve().parent
@@ -100,6 +101,7 @@ def main():
         everything = [
             *unit_tests(build, launcher),
             *suites.program_tests(twill, launcher(build / "tools" / "list_builtins")),
+            *format_fields.format_tests(twill),
             *case_tests(twill),
         ]
         tests = [(name, test) for name, test in everything if args.k in name]

@@ -32,6 +32,18 @@ static Value abort_body(const Args *args) {
     fail("%s", str_c(value_text(args->values[0])));
 }
 
+/* As a condition, a tensor with an axis is true whatever it holds. */
+static Value assert_body(const Args *args) {
+    Value condition = args->values[0];
+    if (condition.kind == KIND_TENSOR && !value_is_scalar(condition))
+        fail("the condition must be one truth, but is %s; reduce it with min or max",
+             value_description(condition));
+    if (value_is_true(condition))
+        return UNIT;
+    const char *message = str_c(value_text(args->values[1]));
+    fail("%s", *message ? message : "the condition is false");
+}
+
 static Value is_tty_stdout_body(const Args *args) {
     (void)args;
     return bool_value(isatty(STDOUT_FILENO));
@@ -112,6 +124,13 @@ const Builtin process_builtins[] = {
      .result = "Never",
      .doc = "Fails, with str(v) as the message.",
      .body = abort_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "assert",
+     .params = "c, message = \"\"",
+     .result = "Unit",
+     .doc = "Fails, with the message, unless c is true. A tensor with an axis is refused.",
+     .body = assert_body,
+     .added = true,
      .derivative = NO_DERIVATIVE},
     {.name = "is_tty_stdout",
      .params = "",

@@ -1,7 +1,5 @@
 /* Lists made from sequences: lists, or tensors taken along their first axis. */
-#include <math.h>
-
-#include "builtins/order.h"
+#include "runtime/builtin.h"
 #include "runtime/call.h"
 
 static Value append_body(const Args *args) {
@@ -59,61 +57,6 @@ static Value enumerate_body(const Args *args) {
     return list_value(pairs);
 }
 
-/* NaN comes last. Large I64s that round to one float are still told apart. */
-static int compare_scalars(Value a, Value b) {
-    double x = value_element(a), y = value_element(b);
-    if (x < y || x > y)
-        return x < y ? -1 : 1;
-    if (x != y)
-        return (isnan(x) != 0) - (isnan(y) != 0);
-    if (a.kind != KIND_I64 && b.kind != KIND_I64)
-        return 0;
-    __int128 m = a.kind == KIND_I64 ? a.i64 : (__int128)x;
-    __int128 n = b.kind == KIND_I64 ? b.i64 : (__int128)y;
-    return (m > n) - (m < n);
-}
-
-static int compare_items(Value a, Value b) {
-    if (a.kind == KIND_STR)
-        return chars_compare(str_chars(a.str), str_chars(b.str));
-    return compare_scalars(a, b);
-}
-
-/* A stable merge sort. spare has room for half the items. */
-static void merge_sort(Value *items, Value *spare, size_t count, bool descending) {
-    if (count < 2)
-        return;
-    size_t half = count / 2;
-    merge_sort(items, spare, half, descending);
-    merge_sort(items + half, spare, count - half, descending);
-    memcpy(spare, items, half * sizeof *items);
-    for (size_t left = 0, right = half, out = 0; left < half;) {
-        int order = right < count ? compare_items(items[right], spare[left]) : 0;
-        items[out++] = (descending ? order > 0 : order < 0) ? items[right++] : spare[left++];
-    }
-}
-
-static Value sort_list(const List *list, bool descending) {
-    Value *items = scratch(list->count, sizeof *items);
-    for (size_t i = 0; i < list->count; i++) {
-        items[i] = list->items[i];
-        if (items[0].kind == KIND_STR ? items[i].kind != KIND_STR : !value_is_scalar(items[i]))
-            fail("a list must hold only numbers or only Strs, but item %zu is %s", i,
-                 value_description(items[i]));
-    }
-    merge_sort(items, scratch(list->count / 2, sizeof *items), list->count, descending);
-    return list_value(list_of(items, list->count));
-}
-
-/* A list has no axis, so its flag may stand in that place. */
-static Value sort_body(const Args *args) {
-    if (args->values[0].kind != KIND_LIST)
-        return sort_tensor(args);
-    if (arg_given(args, 1) && arg_given(args, 2))
-        fail("a list has no axis: expected only the descending flag after it");
-    return sort_list(args->values[0].list, arg_flag(args, arg_given(args, 1) ? 1 : 2));
-}
-
 const Builtin sequence_builtins[] = {
     {.name = "append",
      .params = "sequence: Seq, v",
@@ -149,14 +92,6 @@ const Builtin sequence_builtins[] = {
      .doc = "The list of [index, item] pairs, counted from 0.",
      .body = enumerate_body,
      .samples = "tensor(enumerate(v))",
-     .derivative = DIFFERENTIABLE},
-    {.name = "sort",
-     .params = "x: List|Tensor, [axis: Flag], [descending: Flag]",
-     .result = "List|Tensor",
-     .doc =
-         "A stable sort of a tensor along an axis, or sort(list, descending) of numbers or Strs.",
-     .body = sort_body,
-     .samples = "sort(t, axis); sort(m, descending = true); tensor(sort([v[0], s, v[1]]))",
      .derivative = DIFFERENTIABLE},
     {0},
 };

@@ -1,5 +1,6 @@
 # make            builds $(BUILD)/twill
 # make test       builds and runs the tests
+# make bench      times twill beside its peers, which PYTHON=path must have
 # make tidy       runs clang-tidy
 # make reference  rewrites the reference pages in docs/
 #
@@ -20,7 +21,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 
-.PHONY: all test tidy reference clean
+.PHONY: all test bench tidy reference clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(BUILD)/twill
@@ -87,6 +88,9 @@ $(BUILD)/tools/%: $(BUILD)/tools/%.o $(BUILD)/libtwill.a
 
 test: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
 	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(EMULATOR),--emulator '$(EMULATOR)')
+
+bench: $(BUILD)/twill
+	@$(PYTHON) bench/run.py $<
 
 reference: $(BUILD)/tools/list_builtins
 	$(PYTHON) tools/reference.py $<

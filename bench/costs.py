@@ -5,13 +5,14 @@ python3 bench/costs.py build/twill
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+from harness import measure, print_heading, print_row
 
 Row = tuple[str, float, str, float]  # what, the figure, its unit, and the most it may be
 
@@ -89,21 +90,13 @@ class Bench:
     def printed(self, source: str) -> float:
         return float(subprocess.check_output(self.command(BEST_OF + source)))
 
-    def peak_bytes(self, source: str) -> int:
-        child = subprocess.Popen(self.command(source))
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            raise subprocess.CalledProcessError(child.returncode, child.args)
-        return usage.ru_maxrss * 1024
-
     def start_up(self) -> Iterator[Row]:
         empty = str(self.folder / "empty")
         subprocess.run(["cc", "-O2", "-xc", "-", "-o", empty], input=b"int main(){}", check=True)
         commands = [[empty], self.command("print(1)"), self.command('import "std/nn"\nprint(1)')]
         bare, printing, importing = least_milliseconds(commands)
-        yield "print(1), over an empty C program", printing - bare, "ms", 2
-        yield "importing std/nn", importing - printing, "ms", 3
+        yield "`print(1)`, over an empty C program", printing - bare, "ms", 2
+        yield "importing `std/nn`", importing - printing, "ms", 3
 
     def growth(self) -> Iterator[Row]:
         for name, work in GROWTH.items():
@@ -111,16 +104,16 @@ class Bench:
                 self.printed(f"let n = {n}\nprint(best_of(5, fn() {{ {work} }}))")
                 for n in (100_000, 1_000_000)
             )
-            yield f"{name}, at ten times the size", large / small, "x", 25
+            yield f"{name}, at ten times the size", large / small, "times as long", 25
 
     def derivatives(self) -> Iterator[Row]:
         yield "hvp of 99,968 parameters", self.printed(NETWORK), "gradients", 4
         for step, operations in (("y * 1.000001", 1), ("sin(y) * x + 0.3", 3), ("2 / y", 1)):
             few, many = (
-                self.peak_bytes(CHAIN.format(count=count // operations, step=step))
+                measure(self.command(CHAIN.format(count=count // operations, step=step))).peak_bytes
                 for count in (1_000_000, 2_000_000)
             )
-            yield f"an operation of y = {step} under grad", (many - few) / 1e6, "bytes", 200
+            yield f"an operation of `y = {step}` under `grad`", (many - few) / 1e6, "bytes", 200
         yield (
             "a loss that is kept, at each of 10,000 steps",
             self.printed(KEPT_LOSSES),
@@ -141,14 +134,13 @@ def least_milliseconds(commands: Sequence[list[str]]) -> list[float]:
 
 def main() -> int:
     over = 0
+    print_heading("What", "Measured", "Limit")
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(sys.argv[1], Path(folder))
         for group in (bench.start_up, bench.growth, bench.derivatives):
             for what, figure, unit, most in group():
                 over += figure > most
-                print(
-                    f"{what:50}{figure:8.2f} {unit:10} at most {most:g}", "OVER" * (figure > most)
-                )
+                print_row(what, f"{figure:.2f} {unit}" + " OVER" * (figure > most), f"{most:g}")
     return 1 if over else 0
 
 

@@ -19,6 +19,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from harness import print_heading, print_row
+
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they hold a current NumPy back
     os.environ.pop(name, None)
 
@@ -136,7 +138,8 @@ def main() -> int:
     parser.add_argument("--workloads", default=str(Path(__file__).with_name("workloads.py")))
     args = parser.parse_args()
     everyone, speedups, short, ran = peers(), [], 0, 0
-    print(f"{'ms':26}{'twill':>9}", *(f"{p:>9}" for p in everyone), "  speed-up  target")
+    names = ("twill", "PyTorch", "JAX", "NumPy", "CPython")
+    print_heading("Workload, ms", *names, "Speed-up", "Target")
     for load in runpy.run_path(args.workloads)["WORKLOADS"]:
         if args.k not in load.name:
             continue
@@ -149,7 +152,7 @@ def main() -> int:
                 for _ in range(args.rounds)
             ]
         except (RuntimeError, subprocess.TimeoutExpired) as error:
-            print(f"{load.name:26} failed: {error}")
+            print_row(load.name, f"failed: {error}")
             short += 1
             continue
         best = {who: min(r[who][0] for r in rounds) for who in rounds[0]}
@@ -160,10 +163,10 @@ def main() -> int:
         short += bool(verdict)
         if not load.name.startswith("host"):
             speedups.append(speedup)
-        cells = (f"{best[w] * 1e3:9.3f}" if w in best else " " * 9 for w in ("twill", *everyone))
-        print(f"{load.name:26}{' '.join(cells)}{speedup:10.2f}x{load.target:7.1f}x {verdict}")
+        cells = (f"{best[w] * 1e3:.3f}" if w in best else "" for w in ("twill", *everyone))
+        print_row(load.name, *cells, f"{speedup:.2f} {verdict}".strip(), load.target)
     mean = statistics.geometric_mean(speedups) if speedups else 0.0
-    print(f"{mean:.2f}x the fastest peer (geometric mean without host rows), {short} fall short")
+    print(f"\n{mean:.2f}x the fastest peer (geometric mean without host rows), {short} fall short")
     return 1 if short or not ran else 0
 
 

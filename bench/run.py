@@ -1,0 +1,61 @@
+"""Run every benchmark, and print the tables of docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import re
+import subprocess
+import sys
+from importlib import metadata, util
+from pathlib import Path
+
+from harness import BENCH
+
+# Each script, the heading of its table, and the packages that it needs.
+BENCHMARKS = [
+    ("race", "The race", ["torch", "jax", "numpy"]),
+    ("training", "Training steps", ["torch"]),
+    ("costs", "Other costs", []),
+]
+
+HOW_TO_INSTALL = """To install the peers in the folder PEERS, and run with them:
+
+    micromamba create -y -p PEERS -c conda-forge python=3.12 pip \\
+        'pytorch=*=cpu_mkl*' jax 'jaxlib=*=cpu*'
+    PEERS/bin/pip install --force-reinstall --no-deps numpy
+    make bench PYTHON=PEERS/bin/python"""
+
+
+def processor() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", cpuinfo.read_text() if cpuinfo.exists() else "")
+    return f"{name[1] if name else platform.machine()}, {os.cpu_count()} cores"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("twill", help="the binary to time")
+    twill = parser.parse_args().twill
+    wanted = sorted({package for _, _, packages in BENCHMARKS for package in packages})
+    missing = [package for package in wanted if not util.find_spec(package)]
+    versions = [f"{name} {metadata.version(name)}" for name in wanted if name not in missing]
+    print(f"{processor()};", ", ".join([f"Python {platform.python_version()}", *versions]))
+
+    unmet = []
+    for script, heading, packages in BENCHMARKS:
+        print(f"\n## {heading}\n", flush=True)
+        lacking = [package for package in packages if package in missing]
+        if lacking:
+            print("Not run, for lack of", ", ".join(lacking))
+        if lacking or subprocess.call([sys.executable, BENCH / f"{script}.py", twill]):
+            unmet.append(script)
+    if missing:
+        print(f"\n{sys.executable} lacks {', '.join(missing)}. {HOW_TO_INSTALL}")
+    print(f"\nShort of a target, or not run: {', '.join(unmet)}" if unmet else "\nAll targets met.")
+    return 1 if unmet else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

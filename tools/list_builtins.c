@@ -1,14 +1,18 @@
 /* list_builtins.c: prints the table of builtins for the tests and the reference, one entry a line,
- * with tabs between its name, parameters, result, documentation, derivative and samples. */
+ * with tabs between its name, parameters, result, documentation, derivative and samples.
+ *
+ * With the word `std` it prints the name of each module of the library instead, and after each a
+ * line for each member, with a tab between its head and its documentation. */
 #include <stdio.h>
 
 #include "builtins/table.h"
+#include "help/topic.h"
 
 static const char *or_blank(const char *text) {
     return text ? text : "";
 }
 
-int main(void) {
+static void list_builtins(void) {
     static const char *const derivatives[] = {
         [DERIVATIVE_UNSTATED] = "", [NO_DERIVATIVE] = "none", [DIFFERENTIABLE] = "rules"};
     for (const Builtin *const *family = builtin_families; *family; family++) {
@@ -17,5 +21,28 @@ int main(void) {
                    or_blank(entry->result), or_blank(entry->doc), derivatives[entry->derivative],
                    or_blank(entry->samples));
     }
+}
+
+static void list_member(const Topic *member) {
+    printf("%s\t", member->head);
+    for (const char *at = member->doc; *at; at++)
+        putchar(*at == '\n' ? ' ' : *at);
+    putchar('\n');
+}
+
+static void list_std(void) {
+    for (const Topic *module = std_module_topics(); module; module = module->next) {
+        puts(module->name);
+        for (const Topic *member = std_member_topics(module->name, false); member;
+             member = member->next)
+            list_member(member);
+    }
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], "std") == 0)
+        list_std();
+    else
+        list_builtins();
     return 0;
 }

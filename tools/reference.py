@@ -14,11 +14,6 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 GENERATED = "`make reference` writes this page from {source}."
 
-# A comment line, and then the head of a top-level function up to its body.
-DOCUMENTED_FUNCTION = re.compile(
-    r"^# (?P<doc>.*)\nfn (?P<head>\w+(?:\[.*?\])?\((?:[^()]|\([^()]*\))*\)[^={\n]*)", re.MULTILINE
-)
-
 
 def row(*cells: str) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
@@ -53,19 +48,16 @@ def builtins_page(list_builtins: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def std_page() -> str:
+def std_page(list_builtins: str) -> str:
     lines = ["# Standard library reference", ""]
     lines.append(GENERATED.format(source="the doc comments in `std/`"))
-    lines.append("[std.md](std.md) is the guide.")
-    for path in sorted((ROOT / "std").rglob("*.tw")):
-        name = path.relative_to(ROOT).with_suffix("").as_posix()
-        if name.startswith("std/internal/"):
-            continue
-        lines += ["", f"## {name}", "", row("Function", "Does"), row("---", "---")]
-        for match in DOCUMENTED_FUNCTION.finditer(path.read_text(encoding="utf-8")):
-            head = " ".join(match["head"].split()).replace("( ", "(").replace(", )", ")")
-            if not head.startswith("_"):
-                lines.append(row(f"`{head}`", prose(match["doc"])))
+    lines.append("[std.md](std.md) is the guide, and `twill help nn.dense` prints one entry.")
+    for entry in subprocess.check_output([list_builtins, "std"], encoding="utf-8").splitlines():
+        head, is_member, doc = entry.partition("\t")
+        if doc:
+            lines.append(row(f"`{head}`", prose(doc)))
+        elif not is_member:
+            lines += ["", f"## {head}", "", row("Declaration", "Does"), row("---", "---")]
     return "\n".join(lines) + "\n"
 
 
@@ -74,7 +66,10 @@ def main() -> int:
     parser.add_argument("list_builtins")
     parser.add_argument("--check", action="store_true", help="fail if a page is out of date")
     args = parser.parse_args()
-    pages = {"builtins.md": builtins_page(args.list_builtins), "std-reference.md": std_page()}
+    pages = {
+        "builtins.md": builtins_page(args.list_builtins),
+        "std-reference.md": std_page(args.list_builtins),
+    }
     for name, text in pages.items():
         path = ROOT / "docs" / name
         if not args.check:

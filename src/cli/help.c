@@ -1,9 +1,8 @@
 /* twill help [NAME] */
 #include <stdio.h>
 
-#include "base/suggest.h"
-#include "builtins/table.h"
 #include "cli/commands.h"
+#include "cli/describe.h"
 
 static const char usage[] =
     "Twill: tensors, derivatives and reproducible results.\n"
@@ -16,9 +15,11 @@ static const char usage[] =
     "      -v, --verbose            Show the output of the suites that pass too.\n"
     "      --filter TEXT            Run only the suites whose path contains TEXT.\n"
     "  twill version [--verbose]    Print the version.\n"
-    "  twill help [NAME]            Print this, or describe a builtin.\n"
+    "  twill doctor                 Check the installation.\n"
+    "  twill help [NAME]            Print this, or describe sum, nn.dense, std/nn and the like.\n"
+    "                               `twill help builtins` and `twill help std` list the names.\n"
     "\n"
-    "Not available yet: check, fmt, repl, lsp, doctor.\n"
+    "Not available yet: check, fmt, repl, lsp.\n"
     "\n"
     "Environment:\n"
     "  TWILL_THREADS  How many threads to use. No result depends on it.\n"
@@ -36,34 +37,15 @@ int usage_error(const char *format, ...) {
     return STATUS_USAGE;
 }
 
-static void print_builtin(const Builtin *builtin) {
-    const char *params = builtin->params ? builtin->params : "";
-    const char *dtype = !builtin->takes_dtype ? "" : *params ? ", [dtype]" : "[dtype]";
-    printf("%s(%s%s) -> %s\n  %s\n", builtin->name, params, dtype, builtin->result, builtin->doc);
-    if (builtin->derivative == DIFFERENTIABLE)
-        puts("  Derivatives flow through it.");
-}
-
-static int describe(const char *name) {
-    Suggestion suggestion = suggestion_for(chars_of(name));
-    for (const Builtin *const *family = builtin_families; *family; family++) {
-        for (const Builtin *builtin = *family; builtin->name; builtin++) {
-            if (strcmp(builtin->name, name) == 0) {
-                print_builtin(builtin);
-                return STATUS_OK;
-            }
-            suggestion_offer(&suggestion, chars_of(builtin->name));
-        }
-    }
-    fprintf(stderr, "twill: there is no builtin named %s%s\n", name, suggestion_text(&suggestion));
-    return STATUS_FAULT;
-}
-
 int command_help(Words words) {
     int status = STATUS_OK;
     if (words.count == 0)
         fputs(usage, stdout);
-    for (size_t i = 0; i < words.count; i++)
-        status |= describe(words.items[i]);
+    for (size_t i = 0; i < words.count; i++) {
+        if (i > 0)
+            putchar('\n');
+        if (!describe_name(words.items[i]))
+            status = STATUS_FAULT;
+    }
     return status;
 }

@@ -25,7 +25,7 @@ static const struct {
     {"fmt", NULL},
     {"repl", NULL},
     {"lsp", NULL},
-    {"doctor", NULL},
+    {"doctor", command_doctor},
 };
 
 static void pick_instruction_set(void) {

@@ -1,10 +1,13 @@
 /* twill version [--verbose] */
+#include "cli/version.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/object.h"
 #include "base/pool.h"
 #include "cli/commands.h"
 #include "kernel/kernel.h"
@@ -18,28 +21,39 @@
 #define TOOLCHAIN "GCC " __VERSION__
 #endif
 
+const char *version_text(void) {
+    return "Twill " VERSION;
+}
+
+const char *platform_text(void) {
+    struct utsname system;
+    return uname(&system) == 0 ? scratch_text("%s %s", system.sysname, system.machine) : "unknown";
+}
+
+const char *binary_path(void) {
+    char path[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", path, sizeof path);
+    return length > 0 ? scratch_text("%.*s", (int)length, path) : NULL;
+}
+
 static void print_details(void) {
     printf("  toolchain: %s\n", TOOLCHAIN);
-    struct utsname system;
-    if (uname(&system) == 0)
-        printf("  target: %s %s, %s kernels, %zu threads\n", system.sysname, system.machine,
-               kernel_isa(), pool_threads());
+    printf("  target: %s, %s kernels, %zu threads\n", platform_text(), kernel_isa(),
+           pool_threads());
 
     size_t modules = 0;
     while (std_modules[modules].name)
         modules++;
     printf("  library: %zu modules\n", modules);
 
-    char path[PATH_MAX];
-    ssize_t length = readlink("/proc/self/exe", path, sizeof path);
-    if (length > 0)
-        printf("  binary: %.*s\n", (int)length, path);
+    if (binary_path())
+        printf("  binary: %s\n", binary_path());
     if (std_override())
         printf("  TWILL_STD: %s\n", std_override());
 }
 
 int command_version(Words words) {
-    puts("Twill " VERSION);
+    puts(version_text());
     for (size_t i = 0; i < words.count; i++) {
         if (strcmp(words.items[i], "--verbose") == 0) {
             print_details();

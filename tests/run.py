@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import format_fields
+import help_and_doctor
 import suites
 
 TESTS = Path(__file__).resolve().parent
@@ -102,6 +103,7 @@ def main():
             *unit_tests(build, launcher),
             *suites.program_tests(twill, launcher(build / "tools" / "list_builtins")),
             *format_fields.format_tests(twill),
+            *help_and_doctor.tests(twill),
             *case_tests(twill),
         ]
         tests = [(name, test) for name, test in everything if args.k in name]

@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/mapping.h"
 #include "base/memory.h"
 
 enum { NEW_FILE_MODE = 0644, READ_STEP = 64 << 10 };
@@ -65,7 +67,20 @@ static File *open_for_writing(Chars path, int flags) {
     return file->descriptor < 0 ? NULL : file;
 }
 
+/* Leaves the old file to those who have mapped it, and gives its name to a new one. */
+static File *create_anew(const char *name, mode_t mode) {
+    char *target = scratch(PATH_MAX, 1);
+    if (access(name, W_OK) != 0 || !realpath(name, target) || unlink(target) != 0)
+        return NULL;
+    File *file = file_open(chars_of(target), O_WRONLY | O_CREAT | O_EXCL);
+    return file && fchmod(file->descriptor, mode & ACCESSPERMS) == 0 ? file : NULL;
+}
+
 File *file_create(Chars path) {
+    const char *name = system_path(path);
+    struct stat old;
+    if (name && !is_standard_stream(name) && stat(name, &old) == 0 && is_mapped(&old))
+        return create_anew(name, old.st_mode);
     return open_for_writing(path, O_TRUNC);
 }
 
@@ -116,6 +131,9 @@ bool file_read(File *file, Text *into, size_t limit) {
 bool file_write(File *file, const void *bytes, size_t length) {
     for (size_t done = 0; done < length;) {
         ssize_t count = write(file->descriptor, (const char *)bytes + done, length - done);
+        /* If the bytes lie in a mapped file that has shrunk, a touch has that file named. */
+        if (count < 0 && errno == EFAULT)
+            (void)((const volatile char *)bytes)[length - 1];
         if (count >= 0)
             done += (size_t)count;
         else if (errno != EINTR)

@@ -23,7 +23,8 @@ File *file_open(Chars path, int flags);
 bool is_standard_stream(const char *path);
 
 /* Opens an empty file for writing. A standard stream carries on from where it stands
- * instead, so that nothing is lost when that stream goes to a file. */
+ * instead, so that nothing is lost when that stream goes to a file. A file that is mapped
+ * is not emptied but replaced, so that the mapping keeps its bytes. */
 File *file_create(Chars path);
 
 /* The same, but keeps what the file holds and writes at its end. */

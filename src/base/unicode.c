@@ -35,6 +35,32 @@ size_t utf8_decode(Chars text, uint32_t *code_point) {
     return length;
 }
 
+static bool starts_with_ascii_word(Chars text) {
+    uint64_t word = UINT64_MAX;
+    if (text.length >= sizeof word)
+        memcpy(&word, text.bytes, sizeof word);
+    return (word & 0x8080808080808080U) == 0;
+}
+
+size_t utf8_valid_length(Chars text) {
+    for (Chars rest = text;;) {
+        uint32_t code_point;
+        size_t length =
+            starts_with_ascii_word(rest) ? sizeof(uint64_t) : utf8_decode(rest, &code_point);
+        if (length == 0)
+            return text.length - rest.length;
+        rest = chars_between(rest.bytes + length, chars_end(rest));
+    }
+}
+
+void text_append_utf8(Text *text, uint32_t code_point) {
+    static const uint8_t leads[LONGEST_SEQUENCE] = {0, 0xC0, 0xE0, 0xF0};
+    int more = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+    text_append_byte(text, (char)(leads[more] | code_point >> 6 * more));
+    while (more-- > 0)
+        text_append_byte(text, (char)(0x80 | (code_point >> 6 * more & 0x3F)));
+}
+
 Chars utf8_skip_mark(Chars text) {
     bool marked = text.length >= 3 && memcmp(text.bytes, "\xEF\xBB\xBF", 3) == 0;
     return marked ? chars_between(text.bytes + 3, chars_end(text)) : text;

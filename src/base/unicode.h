@@ -9,6 +9,11 @@
  * the text is empty, or the sequence is cut short, overlong or a surrogate. */
 size_t utf8_decode(Chars text, uint32_t *code_point);
 
+/* How many of the first bytes are whole, valid sequences. */
+size_t utf8_valid_length(Chars text);
+
+void text_append_utf8(Text *text, uint32_t code_point);
+
 /* text less the byte-order mark that starts it, if one does. */
 Chars utf8_skip_mark(Chars text);
 

@@ -2,7 +2,7 @@
 #include "base/unicode.h"
 #include "builtins/system_args.h"
 #include "formats/csv.h"
-#include "formats/saved.h"
+#include "formats/store.h"
 #include "runtime/output.h"
 #include "runtime/print.h"
 
@@ -63,12 +63,12 @@ static Value write_frame_body(const Args *args) {
 }
 
 static Value save_body(const Args *args) {
-    write_saved(args->values[0], data_path(args, 1));
+    store_save(args->values[0], data_path(args, 1));
     return UNIT;
 }
 
 static Value load_body(const Args *args) {
-    return read_saved(data_path(args, 0));
+    return store_load(data_path(args, 0));
 }
 
 static Value save_value_body(const Args *args) {
@@ -101,13 +101,13 @@ const Builtin data_builtins[] = {
     {.name = "save",
      .params = "value, path: Str",
      .result = "Unit",
-     .doc = "Stores any value but a function, exactly. If it fails, the old file stays whole.",
+     .doc = "Stores any value but a function, exactly; or tensors, as .npy or .safetensors.",
      .body = save_body,
      .derivative = NO_DERIVATIVE},
     {.name = "load",
      .params = "path: Str",
      .result = "Any",
-     .doc = "The value that save stored in the file.",
+     .doc = "What save stored in the file, or the tensors of an npy or safetensors file.",
      .body = load_body,
      .derivative = NO_DERIVATIVE},
     {.name = "save_value",

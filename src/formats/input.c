@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/mapping.h"
 #include "base/unicode.h"
 
 enum { BUFFER_SIZE = 64 << 10 };
@@ -12,23 +13,6 @@ enum { BUFFER_SIZE = 64 << 10 };
 static _Noreturn void fail_to_read(const Input *input) {
     const char *reason = strerror(errno);
     fail("cannot read %s: %s", quoted(input->path), reason);
-}
-
-Input input_open(Chars path) {
-    Input input = {.path = path, .buffer = text_new()};
-    struct stat status;
-    input.file = file_open(path, O_RDONLY);
-    if (!input.file || fstat(input.file->descriptor, &status) != 0)
-        fail_to_read(&input);
-    if (S_ISREG(status.st_mode)) {
-        input.size = (size_t)status.st_size;
-        text_reserve(input.buffer, BUFFER_SIZE);
-    } else {
-        if (!file_read(input.file, input.buffer, SIZE_MAX))
-            fail_to_read(&input);
-        input.size = input.buffer->length;
-    }
-    return input;
 }
 
 void input_fail(const Input *input, const char *problem) {
@@ -41,12 +25,60 @@ void input_require(const Input *input, size_t count, size_t item_size) {
         input_fail(input, scratch_text("the file ends early, after %zu bytes", input->size));
 }
 
+static _Noreturn void fail_for_shrinking(const Input *input) {
+    input_fail(input, "the file shrank while it was being read");
+}
+
 static void read_from_file(const Input *input, void *out, size_t length) {
     ptrdiff_t count = file_read_bytes(input->file, out, length);
     if (count < 0)
         fail_to_read(input);
     if ((size_t)count < length)
-        input_fail(input, "the file shrank while it was being read");
+        fail_for_shrinking(input);
+}
+
+static void refill_buffer(Input *input) {
+    text_truncate(input->buffer, min_size(BUFFER_SIZE, input->size - input->position));
+    read_from_file(input, input->buffer->bytes, input->buffer->length);
+    input->buffer_used = 0;
+}
+
+Input input_open(Chars path) {
+    Input input = {.path = path, .buffer = text_new()};
+    struct stat status;
+    input.file = file_open(path, O_RDONLY);
+    if (!input.file || fstat(input.file->descriptor, &status) != 0)
+        fail_to_read(&input);
+    input.is_plain = S_ISREG(status.st_mode);
+    if (input.is_plain) {
+        input.size = (size_t)status.st_size;
+        text_reserve(input.buffer, BUFFER_SIZE);
+        refill_buffer(&input);
+    } else {
+        if (!file_read(input.file, input.buffer, SIZE_MAX))
+            fail_to_read(&input);
+        input.size = input.buffer->length;
+    }
+    return input;
+}
+
+Chars input_peek(const Input *input, size_t limit) {
+    assert(input->position == 0);
+    return (Chars){input->buffer->bytes, min_size(limit, input->buffer->length)};
+}
+
+const char *input_map(const Input *input, Object **keeper) {
+    if (!input->is_plain) {
+        *keeper = &input->buffer->object;
+        return input->buffer->bytes;
+    }
+    Mapping *mapping = mapping_open(input->file->descriptor, input->path);
+    if (!mapping)
+        fail_to_read(input);
+    if (mapping->contents.length < input->size)
+        fail_for_shrinking(input);
+    *keeper = &mapping->object;
+    return mapping->contents.bytes;
 }
 
 /* Returns how many of the bytes the buffer had. */
@@ -65,9 +97,7 @@ void input_read(Input *input, void *out, size_t length) {
         read_from_file(input, (char *)out + done, length - done);
         input->position += length - done;
     } else if (done < length) {
-        text_truncate(input->buffer, min_size(BUFFER_SIZE, input->size - input->position));
-        read_from_file(input, input->buffer->bytes, input->buffer->length);
-        input->buffer_used = 0;
+        refill_buffer(input);
         read_from_buffer(input, (char *)out + done, length - done);
     }
 }

@@ -12,6 +12,7 @@
 typedef struct {
     Chars path;
     File *file;
+    bool is_plain;
     size_t size, position;
     Text *buffer;
     size_t buffer_used;
@@ -24,6 +25,12 @@ Input input_open(Chars path);
 void input_require(const Input *input, size_t count, size_t item_size);
 
 void input_read(Input *input, void *out, size_t length);
+
+/* The first bytes, up to a few thousand, of an input from which nothing has been read. */
+Chars input_peek(const Input *input, size_t limit);
+
+/* All the bytes, mapped if the input is a plain file. They last as long as *keeper, a temporary. */
+const char *input_map(const Input *input, Object **keeper);
 
 /* Fails with a fault of the file's, placed just before the next byte. */
 _Noreturn void input_fail(const Input *input, const char *problem);

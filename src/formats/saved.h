@@ -9,6 +9,7 @@
 #ifndef TWILL_SAVED_H
 #define TWILL_SAVED_H
 
+#include "formats/input.h"
 #include "runtime/value.h"
 
 /* Elements go between memory and the file as they are. */
@@ -51,6 +52,7 @@ enum { SAVED_NODE_SIZE = 3 * sizeof(int32_t) + 2 * sizeof(double) };
 /* Replaces the file in one step, so a failure leaves the old one. */
 void write_saved(Value value, Chars path);
 
-Value read_saved(Chars path);
+/* The input starts with SAVED_MAGIC. */
+Value read_saved(Input *in);
 
 #endif

@@ -1,6 +1,5 @@
 #include "base/error.h"
 #include "base/unicode.h"
-#include "formats/input.h"
 #include "formats/saved.h"
 #include "runtime/case.h"
 #include "runtime/list.h"
@@ -213,17 +212,11 @@ static Value get_value(Input *in, size_t depth) {
     }
 }
 
-Value read_saved(Chars path) {
-    Mark mark = temporaries_mark();
-    Input in = input_open(path);
+Value read_saved(Input *in) {
     char magic[sizeof SAVED_MAGIC - 1];
-    Chars start = {magic, min_size(sizeof magic, in.size)};
-    input_read(&in, magic, start.length);
-    if (!chars_are(start, SAVED_MAGIC))
-        fail("%s was not written by save: expected it to start with \"%s\", found %s", quoted(path),
-             SAVED_MAGIC, quoted(start));
-    int version = get_byte(&in);
+    input_read(in, magic, sizeof magic);
+    int version = get_byte(in);
     if (version != SAVED_VERSION)
-        input_fail(&in, scratch_text("expected version %d, found %d", SAVED_VERSION, version));
-    return value_keep(mark, get_value(&in, 0));
+        input_fail(in, scratch_text("expected version %d, found %d", SAVED_VERSION, version));
+    return get_value(in, 0);
 }

@@ -63,6 +63,28 @@ Array *array_alias(Array *x, Shape shape) {
     return alias;
 }
 
+/* The owner of borrowed elements. Only its alias holds it. */
+typedef struct {
+    Array array;
+    Object *keeper;
+} Loan;
+
+static void destroy_loan(Object *object) {
+    release(((Loan *)object)->keeper);
+    memory_free(object, sizeof(Loan));
+}
+
+static const Class loan_class = {destroy_loan};
+
+Array *array_borrowed(DType dtype, Shape shape, const void *elements, Object *keeper) {
+    size_t count = shape_count(shape);
+    Loan *loan = object_new(&loan_class, sizeof *loan);
+    loan->array = (Array){
+        .object = loan->array.object, .stored = (void *)elements, .count = count, .dtype = dtype};
+    loan->keeper = retain(keeper);
+    return array_alias(temporary(loan), shape);
+}
+
 Array *array_copy(const Array *x) {
     Array *copy = array_new(x->dtype, x->shape);
     memcpy(copy->stored, array_data(x), array_bytes(x));

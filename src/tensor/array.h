@@ -46,6 +46,10 @@ Array *array_number(double value);
 /* x's elements under another shape of the same count, as a constant. */
 Array *array_alias(Array *x, Shape shape);
 
+/* Elements that belong to the keeper, such as a mapped file, which the array retains. They may be
+ * unaligned, and are never written: the array has an owner. */
+Array *array_borrowed(DType dtype, Shape shape, const void *elements, Object *keeper);
+
 /* x as a constant to every derivative in progress. */
 static inline Array *array_constant(Array *x) {
     while (x->traced)
@@ -60,12 +64,16 @@ static inline bool array_is_number(const Array *x) {
     return x->shape.rank == 0 && x->dtype == F64;
 }
 
+/* For reading elements, which may be borrowed. */
+typedef double UnalignedF64 __attribute__((aligned(1)));
+typedef float UnalignedF32 __attribute__((aligned(1)));
+
 /* Element `index` in row-major order. */
 static inline double array_get(const Array *x, size_t index) {
     if (x->dtype == F64)
-        return ((const double *)array_data(x))[index];
+        return ((const UnalignedF64 *)array_data(x))[index];
     if (x->dtype == F32)
-        return ((const float *)array_data(x))[index];
+        return ((const UnalignedF32 *)array_data(x))[index];
     return element_get(array_data(x), x->dtype, index);
 }
 

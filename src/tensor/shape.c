@@ -19,20 +19,28 @@ Dim *shape_room(size_t rank) {
     return scratch(rank, sizeof(Dim));
 }
 
-size_t shape_count(Shape shape) {
+bool shape_is_possible(Shape shape) {
     /* An empty axis does not excuse the others, whose product is still used as a stride. */
     uint64_t filled = 1;
-    bool empty = false;
     for (int i = 0; i < shape.rank; i++) {
         Dim size = shape.dim[i];
-        if (size < 0)
-            fail("the shape %s has a negative size", shape_text(shape));
-        if (size == 0)
-            empty = true;
-        else if (__builtin_mul_overflow(filled, (uint64_t)size, &filled) || filled > max_count)
-            fail("the shape %s is too large for any memory", shape_text(shape));
+        if (size != 0 &&
+            (__builtin_mul_overflow(filled, (uint64_t)size, &filled) || filled > max_count))
+            return false;
     }
-    return empty ? 0 : filled;
+    return true;
+}
+
+size_t shape_count(Shape shape) {
+    size_t count = 1;
+    for (int i = 0; i < shape.rank; i++) {
+        if (shape.dim[i] < 0)
+            fail("the shape %s has a negative size", shape_text(shape));
+        count *= (size_t)shape.dim[i];
+    }
+    if (!shape_is_possible(shape))
+        fail("the shape %s is too large for any memory", shape_text(shape));
+    return count;
 }
 
 const char *shape_text(Shape shape) {

@@ -53,6 +53,9 @@ void shape_check_rank(size_t rank);
 /* Scratch room for the sizes of a new shape. */
 Dim *shape_room(size_t rank);
 
+/* Whether some memory could hold a tensor of this shape. */
+bool shape_is_possible(Shape shape);
+
 /* The number of elements. Fails if a size is negative or no memory could hold them. */
 size_t shape_count(Shape shape);
 

@@ -14,6 +14,7 @@
 #include "base/memory.h"
 #include "check.h"
 #include "formats/draft.h"
+#include "formats/store.h"
 #include "runtime/list.h"
 #include "runtime/print.h"
 #include "runtime/table.h"
@@ -49,7 +50,7 @@ static void ignore_failure(void *data, const char *message) {
 }
 
 static void the_fixture_loads_and_saves_alike(void) {
-    Value value = read_saved(chars_of(fixture));
+    Value value = store_load(chars_of(fixture));
     const char *text = str_c(value_text(value));
     CHECK(strcmp(text,
                  "{number: 2.5, matrix: tensor([[1, 0], [+Inf, NaN]], shape=[2, 2]), "
@@ -67,7 +68,7 @@ static void the_fixture_loads_and_saves_alike(void) {
 }
 
 static void load_and_predict(void *path) {
-    Value value = read_saved(*(Chars *)path);
+    Value value = store_load(*(Chars *)path);
     Value model = value.kind == KIND_RECORD ? table_get_c(value.table, "model") : ABSENT;
     double prediction;
     if (model.kind == KIND_MODEL && model.model->feature_count == 1)
@@ -115,7 +116,7 @@ static void values_of_any_size_cross_the_buffers(void) {
         list_push(parts, array_value(x));
     }
     write_saved(list_value(parts), in_folder("parts"));
-    CHECK(value_equal(read_saved(in_folder("parts")), list_value(parts)), "another value");
+    CHECK(value_equal(store_load(in_folder("parts")), list_value(parts)), "another value");
     sweep_folder();
 }
 
@@ -158,7 +159,7 @@ static void links_and_permissions_survive(void) {
     struct stat status;
     CHECK(lstat(link, &status) == 0 && S_ISLNK(status.st_mode), "the link was replaced");
     CHECK(stat(file, &status) == 0 && (status.st_mode & 0777) == 0600, "the mode changed");
-    CHECK(read_saved(chars_of(file)).i64 == 2, "the file was not replaced");
+    CHECK(store_load(chars_of(file)).i64 == 2, "the file was not replaced");
     CHECK(sweep_folder() == 2, "other files were left");
 }
 
@@ -167,7 +168,7 @@ static void a_pipe_is_written_and_read_directly(void) {
     CHECK(pipe(ends) == 0, "cannot make a pipe");
     write_saved(i64_value(7), chars_of(scratch_text("/dev/fd/%d", ends[1])));
     close(ends[1]);
-    CHECK(read_saved(chars_of(scratch_text("/dev/fd/%d", ends[0]))).i64 == 7, "another value");
+    CHECK(store_load(chars_of(scratch_text("/dev/fd/%d", ends[0]))).i64 == 7, "another value");
     close(ends[0]);
 }
 

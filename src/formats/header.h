@@ -1,0 +1,49 @@
+/* header.h: scans the text at the head of an npy or safetensors file.
+ *
+ * One is a Python literal and the other is JSON. They agree on marks, whole numbers
+ * and white space, which may stand before anything that is read here. The text is
+ * not trusted, and every failure names the file and the byte. */
+#ifndef TWILL_HEADER_H
+#define TWILL_HEADER_H
+
+#include "formats/input.h"
+#include "tensor/shape.h"
+
+typedef struct {
+    Input *input;
+    Chars text; /* ends in a NUL that is no part of it */
+    const char *at;
+} Header;
+
+/* Takes the next `length` bytes of the input, which is not read again until header_end(). */
+Header header_read(Input *input, size_t length);
+
+/* Fails unless all of the text has been scanned. */
+void header_end(Header *header);
+
+_Noreturn void header_fail(const Header *header, const char *problem);
+_Noreturn void header_fail_expected(const Header *header, const char *expected);
+
+/* The next byte that is not white space, which is not taken. */
+char header_peek(Header *header);
+
+bool header_accept(Header *header, const char *word);
+void header_expect(Header *header, const char *word);
+
+/* A whole number from 0 to INT64_MAX. */
+int64_t header_count(Header *header);
+
+/* Sizes between two marks, such as "(" and ")", with commas between them and perhaps after. */
+Shape header_shape(Header *header, const char *open, const char *close);
+
+/* A JSON string, as a temporary. */
+Text *header_json_string(Header *header);
+
+/* Drives a loop over the members of a JSON object: each call takes a name and its colon, and
+ * leaves the value to the caller. *name is NULL before the first, and false comes at the end. */
+bool header_json_member(Header *header, Text **name);
+
+/* Passes over any JSON value. */
+void header_json_skip(Header *header);
+
+#endif

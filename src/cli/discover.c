@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/diagnostic.h"
 #include "base/path.h"
 #include "runtime/str.h"
+#include "runtime/table.h"
 
 static const char *cannot_read(const char *path) {
     return scratch_text("cannot read %s: %s", path, strerror(errno));
@@ -32,14 +34,16 @@ static const char *search_folder(List *files, const char *path, const char *endi
     if (!folder)
         return cannot_read(path);
     const char *problem = NULL;
-    for (const struct dirent *entry; !problem && (entry = readdir(folder));) {
+    for (const struct dirent *entry; (entry = readdir(folder));) {
         if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
             continue;
         const char *inner = scratch_text("%s/%s", path, entry->d_name);
-        if (is_folder(inner, false))
-            problem = search_folder(files, inner, ending);
-        else if (ends_with(inner, ending) && !is_folder(inner, true))
+        if (is_folder(inner, false)) {
+            const char *inner_problem = search_folder(files, inner, ending);
+            problem = problem ? problem : inner_problem;
+        } else if (ends_with(inner, ending) && !is_folder(inner, true)) {
             add_file(files, inner);
+        }
     }
     closedir(folder);
     return problem;
@@ -67,4 +71,37 @@ List *sorted_and_unique(const List *files) {
         if (i == 0 || !str_equal(sorted->items[i].str, sorted->items[i - 1].str))
             list_push(unique, sorted->items[i]);
     return unique;
+}
+
+int for_each_source(const char *command, Words words, SourceFn *each, void *data) {
+    List *files = list_new(0);
+    Table *as_typed = table_new(0);
+    int status = STATUS_OK;
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *problem = NULL;
+        if (word[0] == '-')
+            continue;
+        if (is_folder(word, true)) {
+            problem = search_folder(files, word, ".tw");
+        } else {
+            add_file(files, word);
+            table_set(as_typed, files->items[files->count - 1].str, str_value(str_from_c(word)));
+        }
+        if (problem) {
+            diagnose_error(NULL, NULL, problem);
+            status = STATUS_FAULT;
+        }
+    }
+    if (files->count == 0 && status == STATUS_OK)
+        return usage_error("%s needs a file, or a folder that holds a .tw file", command);
+
+    files = sorted_and_unique(files);
+    for (size_t i = 0; i < files->count; i++) {
+        Mark mark = temporaries_mark();
+        Value typed = table_get(as_typed, files->items[i].str);
+        int outcome = each(str_c(is_absent(typed) ? files->items[i].str : typed.str), data);
+        status = outcome > status ? outcome : status;
+        temporaries_cut(mark);
+    }
+    return status;
 }

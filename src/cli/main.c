@@ -22,7 +22,7 @@ static const struct {
     {"--help", command_help},
     {"-h", command_help},
     {"check", NULL},
-    {"fmt", NULL},
+    {"fmt", command_fmt},
     {"repl", NULL},
     {"lsp", NULL},
     {"doctor", command_doctor},

@@ -180,12 +180,15 @@ static Module *module_new(Machine *machine, const ModulePlace *place, Chars text
     return module;
 }
 
-Module *module_load(Machine *machine, const ModulePlace *place) {
+static Chars require_text(const ModulePlace *place) {
     Chars text = read_text(place);
     if (!text.bytes)
         fail("cannot read %s: %s", place->is_std ? place->file : place->name, strerror(errno));
-    text = utf8_skip_mark(text);
+    return text;
+}
 
+Module *module_load(Machine *machine, const ModulePlace *place) {
+    Chars text = utf8_skip_mark(require_text(place));
     Value known = table_get(machine->modules, place->identity);
     if (!is_absent(known) && chars_equal(((Module *)known.object)->source.text, text))
         return (Module *)known.object;
@@ -202,10 +205,19 @@ static ModulePlace entry_place(const char *path) {
     return (ModulePlace){.identity = str_new(text_chars(absolute)), .name = path, .file = path};
 }
 
-Module *module_load_entry(Machine *machine, const char *path) {
+static void require_extension(const char *path) {
     const char *problem = check_extension(path);
     if (problem)
         fail("%s: %s", path, problem);
+}
+
+Chars module_read_entry(const char *path) {
+    require_extension(path);
+    return require_text(&(ModulePlace){.name = path, .file = path});
+}
+
+Module *module_load_entry(Machine *machine, const char *path) {
+    require_extension(path);
     ModulePlace place = entry_place(path);
     return module_load(machine, &place);
 }

@@ -57,6 +57,9 @@ Module *module_load(Machine *machine, const ModulePlace *place);
 /* The same for a program's entry file, named as it was typed. */
 Module *module_load_entry(Machine *machine, const char *path);
 
+/* The bytes of an entry file as they are, in a temporary. Fails where loading it would. */
+Chars module_read_entry(const char *path);
+
 /* Parses a copy of the text as if it were the file at that path. The machine does not keep the
  * module: it is a temporary. */
 Module *module_from_text(Machine *machine, const char *path, Chars text);

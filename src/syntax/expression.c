@@ -363,6 +363,10 @@ static const uint8_t levels[TOKEN_KINDS] = {
     [TOKEN_SHL] = 6,         [TOKEN_SHR] = 6,           [TOKEN_CARET] = 7,
 };
 
+int binary_level(TokenKind kind) {
+    return levels[kind];
+}
+
 /* An operator that could also start a statement does so when it opens a line and is not
  * indented further than the statement before. */
 static bool starts_next_statement(const Parser *parser) {

@@ -82,6 +82,10 @@ static inline bool is_callable_keyword(TokenKind kind) {
     return kind >= TOKEN_AND && kind <= TOKEN_SHR;
 }
 
+/* How tightly a binary operator binds, from 1 to TIGHTEST_LEVEL, or 0 for any other token. */
+int binary_level(TokenKind kind);
+enum { TIGHTEST_LEVEL = 7 };
+
 /* How a keyword or a sign is written. */
 const char *token_spelling(TokenKind kind);
 

@@ -128,6 +128,13 @@ typedef struct {
     uint32_t name_count; /* every Name's index is below this */
 } Tree;
 
+/* The lists of nodes directly inside a node, in the order written. Any of them may be empty. */
+typedef struct {
+    const Node *lists[4];
+} Children;
+
+Children node_children(const Node *node);
+
 static inline size_t node_count(const Node *list) {
     size_t count = 0;
     for (; list; list = list->next)

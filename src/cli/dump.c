@@ -32,9 +32,9 @@ static void dump_array(Text *text, const Array *array) {
 static void dump_quantized(Text *text, const Quantized *weight) {
     text_printf(text, "quantized i%d shape=[%zu, %zu] scales=[", weight->bits, weight->rows,
                 weight->columns);
-    size_t scale_count = (size_t)(weight->codes - (const uint8_t *)weight->scales) / sizeof(double);
-    for (size_t i = 0; i < scale_count; i++)
-        dump_float(text, i ? " " : "", weight->scales[i]);
+    for (size_t i = 0; i < weight->rows * weight->row_scales; i++)
+        dump_float(text, i ? " " : "",
+                   quantized_scale(weight, i / weight->row_scales, i % weight->row_scales));
     text_append_string(text, "] codes=[");
     for (size_t i = 0; i < weight->rows * weight->columns; i++)
         text_printf(text, i ? " %d" : "%d",

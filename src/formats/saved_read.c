@@ -98,10 +98,12 @@ static Quantized *get_quantized(Input *in) {
     if (bits != 8 && bits != 4)
         input_fail(in, scratch_text("expected a code width of 8 or 4, found %d", bits));
     size_t rows = get_count(in), columns = get_count(in);
-    input_require(in, quantized_bytes_for(bits, rows, columns), 1);
-    Quantized *w = quantized_new(bits, rows, columns);
-    input_read(in, w->scales, quantized_bytes(w));
-    return w;
+    size_t size = quantized_bytes_for(bits, rows, columns);
+    input_require(in, size, 1);
+    Mark mark = temporaries_mark();
+    void *bytes = scratch(size, 1);
+    input_read(in, bytes, size);
+    return temporaries_keep(mark, quantized_from_rows(bytes, bits, rows, columns));
 }
 
 /* Children come after their parent, so no walk through a tree can go round in a circle. */

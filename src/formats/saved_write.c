@@ -45,7 +45,9 @@ static void put_quantized(Draft *out, const Quantized *w) {
     draft_write_byte(out, (char)w->bits);
     put_count(out, w->rows);
     put_count(out, w->columns);
-    draft_write(out, w->scales, quantized_bytes(w));
+    Mark mark = temporaries_mark();
+    draft_write(out, quantized_to_rows(w), quantized_bytes(w));
+    temporaries_cut(mark);
 }
 
 static void put_tree(Draft *out, const GbmNode *nodes, size_t count) {

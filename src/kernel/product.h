@@ -8,13 +8,12 @@
 #ifndef TWILL_PRODUCT_H
 #define TWILL_PRODUCT_H
 
-#include "base/common.h"
+#include "kernel/codes.h"
 
 enum {
-    TILE_ROWS = 6,   /* the rows of a result that `multiply` holds in registers */
-    DOT_ROWS = 4,    /* likewise for `dot` */
-    DOT_UNIT = 32,   /* a depth that `dot` takes in every encoding */
-    CODE_GROUP = 32, /* the 4-bit codes that share a scale */
+    TILE_ROWS = 6, /* the rows of a result that `multiply` holds in registers */
+    DOT_ROWS = 4,  /* likewise for `dot` */
+    DOT_UNIT = 32, /* a depth that `dot` takes in every encoding */
 };
 
 /* Where the chains of a result [rows, columns] live, and how many terms to add to each. */
@@ -77,6 +76,8 @@ typedef struct ProductKernels {
     /* out[i][j * stride] += x[i][j], for x [rows, columns] of consecutive rows. */
     void (*add_rows)(void *out, size_t out_step, size_t stride, const void *x, size_t rows,
                      size_t columns);
+
+    const CodeKernels *codes; /* for quantised weights */
 } ProductKernels;
 
 /* The integer code at a column of a row that is AS_INT8 or AS_INT4. */

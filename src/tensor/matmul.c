@@ -7,6 +7,7 @@
 #include "tensor/elementwise.h"
 #include "tensor/gemm.h"
 #include "tensor/layout.h"
+#include "tensor/quantized_product.h"
 #include "tensor/reduce.h"
 
 /* The options of a product. Its operands have one batch shape, or one of them has none. */

@@ -1,13 +1,11 @@
 #include "tensor/quantize.h"
 
-#include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/pool.h"
 #include "kernel/kernel.h"
-#include "tensor/gemm.h"
-
-enum { CHUNK = 32 * CODE_GROUP }; /* the weights that are widened to f64 at once */
+#include "kernel/product.h"
 
 static size_t row_scales(int bits, size_t columns) {
     return bits == 8 ? 1 : ceil_div(columns, CODE_GROUP);
@@ -24,116 +22,162 @@ size_t quantized_bytes_for(int bits, size_t rows, size_t columns) {
 
 static void destroy(Object *object) {
     Quantized *w = (Quantized *)object;
-    memory_free(w, sizeof *w + quantized_bytes(w));
+    memory_free(w, sizeof *w + quantized_bytes(w) + BAND_OVERRUN);
 }
 
-Quantized *quantized_new(int bits, size_t rows, size_t columns) {
+/* The scales and the codes are left for the caller to fill. */
+static Quantized *quantized_new(int bits, size_t rows, size_t columns) {
     static const Class class = {destroy};
-    Quantized *w = object_new(&class, sizeof *w + quantized_bytes_for(bits, rows, columns));
+    size_t bytes = quantized_bytes_for(bits, rows, columns);
+    Quantized *w = object_new(&class, sizeof *w + bytes + BAND_OVERRUN);
     w->bits = bits;
     w->rows = rows;
     w->columns = columns;
+    w->row_scales = row_scales(bits, columns);
+    w->row_bytes = row_bytes(bits, columns);
     w->scales = (double *)(w + 1);
-    w->codes = (uint8_t *)(w->scales + rows * row_scales(bits, columns));
+    w->codes = (uint8_t *)(w->scales + rows * w->row_scales);
+    memset(w->codes + rows * w->row_bytes, 0, BAND_OVERRUN);
     return temporary(w);
 }
 
-static Rows rows_of(const Quantized *w) {
-    return (Rows){
-        .data = w->codes,
-        .encoding = w->bits == 8 ? AS_INT8 : AS_INT4,
-        .row_bytes = row_bytes(w->bits, w->columns),
-        .scales = w->scales,
-        .row_scales = row_scales(w->bits, w->columns),
-    };
+CodeBand quantized_band(const Quantized *w, size_t row) {
+    return (CodeBand){w->bits, min_size(w->rows - row, BAND_ROWS), w->columns,
+                      w->scales + row * w->row_scales, w->codes + row * w->row_bytes};
+}
+
+double quantized_scale(const Quantized *w, size_t row, size_t group) {
+    CodeBand band = quantized_band(w, row - row % BAND_ROWS);
+    return band.scales[group * band.rows + row % BAND_ROWS];
 }
 
 int quantized_code(const Quantized *w, size_t row, size_t column) {
-    Rows rows = rows_of(w);
-    return code_at(w->codes + row * rows.row_bytes, rows.encoding, column);
+    CodeBand band = quantized_band(w, row - row % BAND_ROWS);
+    size_t bit = column * w->bits;
+    int field = band.codes[bit / 8 * band.rows + row % BAND_ROWS] >> bit % 8;
+    int sign = 1 << (w->bits - 1);
+    return (field & (sign - 1)) - (field & sign);
 }
 
+/* Files. */
+
+typedef enum { TO_BANDS, TO_ROWS } Direction;
+
+/* Copies a matrix [rows, columns] of items, transposing each band. */
+ALWAYS_INLINE void rearrange(char *to, const char *from, size_t rows, size_t columns,
+                             size_t item_size, Direction direction) {
+    for (size_t done = 0; done < rows * columns; done += BAND_ROWS * columns) {
+        size_t band_rows = min_size(rows - done / columns, BAND_ROWS);
+        size_t height = direction == TO_BANDS ? band_rows : columns;
+        size_t width = direction == TO_BANDS ? columns : band_rows;
+        for (size_t i = 0; i < height; i++)
+            for (size_t j = 0; j < width; j++)
+                memcpy(to + (done + j * height + i) * item_size,
+                       from + (done + i * width + j) * item_size, item_size);
+    }
+}
+
+static void rearrange_all(void *to, const void *from, const Quantized *w, Direction direction) {
+    size_t codes_at = w->rows * w->row_scales * sizeof(double);
+    rearrange(to, from, w->rows, w->row_scales, sizeof(double), direction);
+    rearrange((char *)to + codes_at, (const char *)from + codes_at, w->rows, w->row_bytes, 1,
+              direction);
+}
+
+const void *quantized_to_rows(const Quantized *w) {
+    void *bytes = scratch(quantized_bytes(w), 1);
+    rearrange_all(bytes, w->scales, w, TO_ROWS);
+    return bytes;
+}
+
+Quantized *quantized_from_rows(const void *bytes, int bits, size_t rows, size_t columns) {
+    Quantized *w = quantized_new(bits, rows, columns);
+    rearrange_all(w->scales, bytes, w, TO_BANDS);
+    return w;
+}
+
+/* Quantising, which is done in f64 whatever the dtype. */
+
+enum { CHUNK = 2 * CODE_GROUP }; /* the columns of a band that are widened at once */
+
 typedef struct {
-    const Array *from;
+    const void *from;
+    DType dtype;
     Quantized *to;
 } Job;
 
-static void widen(double *out, const Array *x, size_t index, size_t count) {
-    kernels_for(F64)->load(out, (const char *)array_data(x) + index * dtype_size(x->dtype),
-                           x->dtype, count);
-}
+/* A band, the weights that it is made from, and one chunk of them as the kernels take it. */
+typedef struct {
+    const CodeKernels *kernels;
+    CodeBand band;
+    const void *source;
+    DType dtype;
+    double factors[BAND_ROWS]; /* the reciprocals of the scales in use */
+    _Alignas(CACHE_LINE) double chunk[CHUNK][BAND_ROWS];
+} Encoder;
 
-/* Weights that are NaN are passed over. */
-static double largest_magnitude(const Array *x, size_t first, size_t count) {
-    double chunk[CHUNK], largest = 0;
-    for (size_t done = 0; done < count; done += CHUNK) {
-        size_t length = min_size(count - done, CHUNK);
-        widen(chunk, x, first + done, length);
-        for (size_t j = 0; j < length; j++)
-            largest = fabs(chunk[j]) > largest ? fabs(chunk[j]) : largest;
+/* Returns how many columns it read. */
+static size_t read_chunk(Encoder *e, size_t first) {
+    const Kernels *kernels = kernels_for(F64);
+    size_t count = min_size(e->band.columns - first, CHUNK);
+    _Alignas(CACHE_LINE) double rows[BAND_ROWS][CHUNK];
+    for (size_t i = 0; i < e->band.rows; i++) {
+        const void *row = element_address(e->source, e->dtype, i * e->band.columns + first);
+        kernels->load(rows[i], row, e->dtype, count);
     }
-    return largest;
+    kernels->product->transpose(e->chunk, BAND_ROWS, rows, CHUNK, e->band.rows, count);
+    return count;
 }
 
-/* Halves go away from zero, and NaN gives 0. */
-static int nearest_code(double scaled, int limit) {
-    if (UNLIKELY(!(fabs(scaled) <= limit)))
-        return isnan(scaled) ? 0 : scaled > 0 ? limit : -limit;
-    int whole = (int)scaled;
-    return whole + (int)((scaled - whole) * 2);
+static void set_scales(Encoder *e, size_t group, const double *largest) {
+    double scales[BAND_ROWS];
+    for (size_t i = 0; i < BAND_ROWS; i++)
+        scales[i] = largest[i] / largest_code(e->band.bits);
+    for (size_t i = 0; i < BAND_ROWS; i++)
+        e->factors[i] = scales[i] == 0 ? 0 : 1 / scales[i];
+    memcpy(e->band.scales + group * e->band.rows, scales, e->band.rows * sizeof *scales);
 }
 
-/* Returns the scale of the group of `count` weights from element `first` on. */
-static double quantize_group(uint8_t *codes, int bits, const Array *x, size_t first, size_t count) {
-    int limit = (1 << (bits - 1)) - 1;
-    double scale = largest_magnitude(x, first, count) / limit;
-    double chunk[CHUNK], reciprocal = scale == 0 ? 0 : 1 / scale;
-    for (size_t done = 0; done < count; done += CHUNK) {
-        size_t length = min_size(count - done, CHUNK);
-        widen(chunk, x, first + done, length);
-        for (size_t j = done; j < done + length; j++) {
-            uint8_t code = (uint8_t)nearest_code(chunk[j - done] * reciprocal, limit);
-            if (bits == 8)
-                codes[j] = code;
-            else
-                codes[j / 2] = j % 2 ? codes[j / 2] | code << 4 : code & 0xf;
-        }
+static void encode_by_rows(Encoder *e) {
+    double largest[BAND_ROWS] = {0};
+    for (size_t first = 0; first < e->band.columns; first += CHUNK)
+        e->kernels->raise_largest(largest, e->chunk, read_chunk(e, first));
+    set_scales(e, 0, largest);
+    for (size_t first = 0; first < e->band.columns; first += CHUNK)
+        e->kernels->encode(&e->band, first, read_chunk(e, first), e->chunk, e->factors);
+}
+
+static void encode_by_groups(Encoder *e) {
+    for (size_t first = 0; first < e->band.columns; first += CODE_GROUP) {
+        if (first % CHUNK == 0)
+            read_chunk(e, first);
+        const double *weights = e->chunk[first % CHUNK];
+        size_t count = min_size(e->band.columns - first, CODE_GROUP);
+        double largest[BAND_ROWS] = {0};
+        e->kernels->raise_largest(largest, weights, count);
+        set_scales(e, first / CODE_GROUP, largest);
+        e->kernels->encode(&e->band, first, count, weights, e->factors);
     }
-    return scale;
 }
 
-static void quantize_rows(void *data, size_t begin, size_t end) {
+static void quantize_bands(void *data, size_t begin, size_t end) {
     const Job *job = data;
-    Quantized *w = job->to;
-    Rows layout = rows_of(w);
-    size_t length = w->bits == 8 ? w->columns : CODE_GROUP;
-    for (size_t row = begin; row < end; row++) {
-        for (size_t group = 0; group < layout.row_scales; group++) {
-            size_t column = group * length;
-            uint8_t *codes = w->codes + row * layout.row_bytes + row_bytes(w->bits, column);
-            w->scales[row * layout.row_scales + group] =
-                quantize_group(codes, w->bits, job->from, row * w->columns + column,
-                               min_size(w->columns - column, length));
-        }
+    Encoder e = {.kernels = kernels_for(F64)->product->codes, .dtype = job->dtype};
+    for (size_t row = begin * BAND_ROWS; row < end * BAND_ROWS; row += BAND_ROWS) {
+        e.band = quantized_band(job->to, row);
+        e.source = element_address(job->from, e.dtype, row * e.band.columns);
+        if (e.band.bits == 8)
+            encode_by_rows(&e);
+        else
+            encode_by_groups(&e);
     }
 }
 
 Quantized *quantize(const Array *w, int bits) {
     assert(w->shape.rank == 2 && (bits == 8 || bits == 4));
-    Job job = {w, quantized_new(bits, (size_t)w->shape.dim[0], (size_t)w->shape.dim[1])};
-    if (quantized_bytes(job.to) > 0)
-        pool_for(quantize_rows, &job, job.to->rows, 8 * job.to->columns + 1);
-    return job.to;
-}
-
-void quantized_linear(DType real, void *out, const void *x, size_t count, const Quantized *w) {
-    Rows rows = rows_of(w);
-    gemm_codes(real, out, (Matrix){x, real, w->columns, 1, 0}, &rows, true,
-               (ProductSize){1, count, w->rows, w->columns});
-}
-
-void quantized_matmul(DType real, void *out, const void *g, size_t count, const Quantized *w) {
-    Rows rows = rows_of(w);
-    gemm_codes(real, out, (Matrix){g, real, w->rows, 1, 0}, &rows, false,
-               (ProductSize){1, count, w->columns, w->rows});
+    Quantized *to = quantized_new(bits, (size_t)w->shape.dim[0], (size_t)w->shape.dim[1]);
+    if (quantized_bytes(to) > 0)
+        pool_for(quantize_bands, &(Job){array_data(w), w->dtype, to}, ceil_div(to->rows, BAND_ROWS),
+                 BAND_ROWS * (to->columns + 1));
+    return to;
 }

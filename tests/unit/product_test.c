@@ -8,7 +8,7 @@
 #include "kernel/kernel.h"
 #include "tensor/convolve.h"
 #include "tensor/gemm.h"
-#include "tensor/quantize.h"
+#include "tensor/quantized_product.h"
 
 /* Operands, and the arithmetic of the contract. */
 
@@ -340,7 +340,7 @@ static void compute_matmul(const void *problem, void *out) {
 }
 
 static Quantized *quantize_values(void *data, DType dtype, size_t rows, size_t columns, int bits) {
-    Array w = {.shape = SHAPE((Dim)rows, (Dim)columns), .data = data, .dtype = dtype};
+    Array w = {.shape = SHAPE((Dim)rows, (Dim)columns), .stored = data, .dtype = dtype};
     return quantize(&w, bits);
 }
 
@@ -348,7 +348,7 @@ static Quantized *quantize_values(void *data, DType dtype, size_t rows, size_t c
 static double checked_weight(const Quantized *q, const double *w, DType real, size_t i, size_t j) {
     size_t length = q->bits == 8 ? q->columns : CODE_GROUP, first = j / length * length;
     const double *row = w + i * q->columns;
-    double scale = q->scales[i * ceil_div(q->columns, length) + j / length];
+    double scale = quantized_scale(q, i, j / length);
     if (j == first) {
         double largest = 0;
         for (size_t k = first; k < min_size(first + length, q->columns); k++)
@@ -396,6 +396,8 @@ static void quantized_products(void) {
             check_quantized(real, bits, 1, 35, 4096);
             check_quantized(real, bits, 2, 4100, 7);
             check_quantized(real, bits, 13, 70, 301);
+            check_quantized(real, bits, 4, 3, 4163);
+            check_quantized(real, bits, 200, 65, 5);
         }
     }
 }
@@ -404,14 +406,45 @@ static void quantized_layout(void) {
     float w[2][3] = {{7, -2.5F, 0.5F}, {0, 0, 0}};
     Quantized *q = quantize_values(w, F32, 2, 3, 4);
     CHECK(quantized_bytes(q) == 2 * 2 + 2 * 8, "%zu bytes", quantized_bytes(q));
-    CHECK(q->scales[0] == 1 && q->scales[1] == 0, "scales %g, %g", q->scales[0], q->scales[1]);
-    CHECK(memcmp(q->scales + 2, "\xd7\x01\x00\x00", 4) == 0, "the codes are not 7, -3, 1, 0...");
+    const double *saved = quantized_to_rows(q);
+    CHECK(saved[0] == 1 && saved[1] == 0, "scales %g, %g", saved[0], saved[1]);
+    CHECK(memcmp(saved + 2, "\xd7\x01\x00\x00", 4) == 0, "the codes are not 7, -3, 1, 0...");
 
     double extremes[] = {127, -127, 0.49999999999999994, -0.5, NAN};
     q = quantize_values(extremes, F64, 1, 5, 8);
     CHECK(quantized_bytes(q) == 5 + 8, "%zu bytes", quantized_bytes(q));
     CHECK(memcmp(q->codes, "\x7f\x81\x00\xff\x00", 5) == 0,
           "the codes are not 127, -127, 0, -1, 0");
+}
+
+/* Every instruction set packs alike, and the form in a file is row by row, there and back. */
+static void check_packing(DType dtype, int bits, size_t rows, size_t columns) {
+    Numbers w = random_numbers(dtype, F64, rows * columns);
+    kernel_pick_isa("portable");
+    Quantized *q = quantize_values(w.data, dtype, rows, columns, bits);
+    const double *saved = quantized_to_rows(q);
+    const uint8_t *codes = (const uint8_t *)(saved + rows * q->row_scales);
+    for (size_t i = 0; i < rows * q->row_scales; i++)
+        CHECK(saved[i] == quantized_scale(q, i / q->row_scales, i % q->row_scales), "scale %zu", i);
+    for (size_t i = 0; i < rows; i++) {
+        for (size_t j = 0; j < columns; j++) {
+            int field = codes[i * q->row_bytes + j * bits / 8] >> j * bits % 8;
+            CHECK((field - quantized_code(q, i, j)) % (1 << bits) == 0, "code %zu, %zu", i, j);
+        }
+    }
+    Quantized *again = quantized_from_rows(saved, bits, rows, columns);
+    CHECK(memcmp(again->scales, q->scales, quantized_bytes(q)) == 0, "a file changes it");
+    const char *isa;
+    for (size_t which = 1; (isa = kernel_isa_available(which)); which++) {
+        kernel_pick_isa(isa);
+        again = quantize_values(w.data, dtype, rows, columns, bits);
+        CHECK(memcmp(again->scales, q->scales, quantized_bytes(q)) == 0, "%s differs", isa);
+    }
+}
+
+static void quantized_packing(void) {
+    for (int round = 0; round < 60; round++)
+        check_packing(round % DTYPE_COUNT, round % 2 ? 8 : 4, random_below(80), random_below(150));
 }
 
 int main(void) {
@@ -424,5 +457,6 @@ int main(void) {
     RUN(large_convolutions);
     RUN(quantized_products);
     RUN(quantized_layout);
+    RUN(quantized_packing);
     return check_summary();
 }

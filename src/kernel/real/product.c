@@ -123,4 +123,5 @@ const ProductKernels KERNEL(product_kernels) = {
     .transpose = transpose,
     .decode = decode,
     .add_rows = add_rows,
+    .codes = &KERNEL(code_kernels),
 };

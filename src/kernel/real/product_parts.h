@@ -12,6 +12,7 @@ enum {
 };
 
 extern const ProductKernels KERNEL(product_kernels);
+extern const CodeKernels KERNEL(code_kernels);
 
 void KERNEL(multiply)(const Chains *out, const Scalars *a, const Panels *b);
 void KERNEL(dot)(const Chains *out, const Scalars *a, const Rows *b, size_t first);

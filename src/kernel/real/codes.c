@@ -1,0 +1,154 @@
+/* The kernels for quantised weights. A column of a band is BAND_VECTORS vectors, and functions
+ * that take `bits` as a constant are compiled once for each width. */
+#include "kernel/kernel.h"
+#include "kernel/real/product_parts.h"
+
+enum {
+    BAND_VECTORS = BAND_ROWS / WIDTH,
+    PREFETCH_BYTES = 1024, /* decoding fills the processor's window too soon to fetch ahead */
+};
+
+typedef struct {
+    Vec at[BAND_VECTORS];
+} Column;
+
+ALWAYS_INLINE uint8_t *codes_from(const CodeBand *band, size_t column, int bits) {
+    return band->codes + column * bits / 8 * band->rows;
+}
+
+/* An address past the end is never read, but to form it as a pointer would be undefined. */
+ALWAYS_INLINE void prefetch_after(const void *x) {
+    __builtin_prefetch((void *)((uintptr_t)x + PREFETCH_BYTES)); // NOLINT(*-int-to-ptr): see above
+}
+
+ALWAYS_INLINE void load_scales(Column *scale, const CodeBand *band, size_t column, int bits) {
+    const double *scales = band->scales + (bits == 8 ? 0 : column / CODE_GROUP * band->rows);
+    UNROLL for (int v = 0; v < BAND_VECTORS; v++) {
+        prefetch_after(scales + v * WIDTH);
+        scale->at[v] = vec_load_as(scales, F64, v * WIDTH);
+    }
+}
+
+/* Vector v of the weights in a run of bytes. At 4 bits, `odd` picks one of its two columns. */
+ALWAYS_INLINE Vec weights_at(const uint8_t *bytes, int v, bool odd, const Column *scale, int bits) {
+    Ints code = widen_i8(bytes + v * WIDTH);
+    if (bits == 4)
+        code = odd ? code >> 4 : (Ints)((Words)code << 28) >> 28;
+    return __builtin_convertvector(code, Vec) * scale->at[v];
+}
+
+ALWAYS_INLINE void add_column(Column *sum, Real x, const uint8_t *bytes, bool odd,
+                              const Column *scale, int bits) {
+    UNROLL for (int v = 0; v < BAND_VECTORS; v++) {
+        Vec weights = weights_at(bytes, v, odd, scale, bits);
+        sum->at[v] = vec_fma(vec_broadcast(x), weights, sum->at[v]);
+    }
+}
+
+/* Adds the terms of the columns from k up to end, which share their scales. */
+ALWAYS_INLINE void add_group(Column *sum, const CodeBand *band, const Real *x, size_t k, size_t end,
+                             int bits) {
+    Column scale;
+    load_scales(&scale, band, k, bits);
+    const uint8_t *bytes = codes_from(band, k, bits);
+    size_t to_odd = bits == 8 ? band->rows : 0;
+    for (; k + 2 <= end; k += 2, bytes += to_odd + band->rows) {
+        prefetch_after(bytes);
+        add_column(sum, real_load(x + k), bytes, false, &scale, bits);
+        add_column(sum, real_load(x + k + 1), bytes + to_odd, true, &scale, bits);
+    }
+    if (k < end)
+        add_column(sum, real_load(x + k), bytes, false, &scale, bits);
+}
+
+ALWAYS_INLINE void dot_codes(Real *out, const CodeBand *band, const Real *x, int bits) {
+    size_t group = bits == 8 ? SUM_BLOCK : CODE_GROUP;
+    Column total = {0};
+    for (size_t block = 0; block < band->columns; block += SUM_BLOCK) {
+        size_t end = min_size(block + SUM_BLOCK, band->columns);
+        Column sum = {0};
+        for (size_t k = block; k < end; k += group)
+            add_group(&sum, band, x, k, min_size(k + group, end), bits);
+        UNROLL for (int v = 0; v < BAND_VECTORS; v++) {
+            total.at[v] = block > 0 ? total.at[v] + sum.at[v] : sum.at[v];
+        }
+    }
+    memcpy(out, &total, band->rows * sizeof *out);
+}
+
+static void dot(void *out, const CodeBand *band, const void *x) {
+    if (band->bits == 8)
+        dot_codes(out, band, x, 8);
+    else
+        dot_codes(out, band, x, 4);
+}
+
+ALWAYS_INLINE void decode_codes(Real *out, size_t out_step, CodeBand band, size_t first, size_t end,
+                                int bits) {
+    for (size_t group = first; group < end; group += CODE_GROUP) {
+        Column scale;
+        load_scales(&scale, &band, group, bits);
+        for (size_t k = group; k < min_size(group + CODE_GROUP, end); k++, out += out_step) {
+            const uint8_t *bytes = codes_from(&band, k, bits);
+            prefetch_after(bytes);
+            UNROLL for (int v = 0; v < BAND_VECTORS; v++) {
+                vec_store(out + v * WIDTH, weights_at(bytes, v, k % 2, &scale, bits));
+            }
+        }
+    }
+}
+
+static void decode(void *out, size_t out_step, const CodeBand *band, size_t first, size_t count) {
+    if (band->bits == 8)
+        decode_codes(out, out_step, *band, first, first + count, 8);
+    else
+        decode_codes(out, out_step, *band, first, first + count, 4);
+}
+
+static void raise_largest(void *largest, const void *weights, size_t count) {
+    Column most;
+    memcpy(&most, largest, sizeof most);
+    const Real *column = weights;
+    for (size_t k = 0; k < count; k++, column += BAND_ROWS) {
+        UNROLL for (int v = 0; v < BAND_VECTORS; v++) {
+            Vec x = vec_load(column + v * WIDTH);
+            most.at[v] = vec_max(vec_max(x, -x), most.at[v]);
+        }
+    }
+    memcpy(largest, &most, sizeof most);
+}
+
+/* With halves going away from zero, the nearest whole number to x is trunc(2x) - trunc(x). */
+ALWAYS_INLINE Ints nearest_codes(Vec x, Vec limit) {
+    x = vec_select(x == x, x, (Vec){0}); // NOLINT(misc-redundant-expression): false at a NaN
+    x = vec_min(vec_max(x, -limit), limit);
+    return __builtin_convertvector(x + x, Ints) - __builtin_convertvector(x, Ints);
+}
+
+static void encode(const CodeBand *band, size_t first, size_t count, const void *weights,
+                   const void *factors) {
+    CodeBand to = *band;
+    Vec limit = vec_broadcast((Real)largest_code(to.bits));
+    const Real *column = weights, *factor = factors;
+    uint8_t bytes[BAND_ROWS] = {0};
+    for (size_t k = first; k < first + count; k++, column += BAND_ROWS) {
+        int32_t codes[BAND_ROWS];
+        UNROLL for (int i = 0; i < BAND_ROWS; i += WIDTH) {
+            Ints nearest = nearest_codes(vec_load(column + i) * vec_load(factor + i), limit);
+            memcpy(codes + i, &nearest, sizeof nearest);
+        }
+        if (to.bits == 4 && k % 2 == 1) {
+            for (int i = 0; i < BAND_ROWS; i++)
+                bytes[i] |= (uint8_t)(codes[i] * 16);
+        } else {
+            for (int i = 0; i < BAND_ROWS; i++)
+                bytes[i] = codes[i] & ((1 << to.bits) - 1);
+        }
+        if (LIKELY(to.rows == BAND_ROWS))
+            memcpy(codes_from(&to, k, to.bits), bytes, BAND_ROWS);
+        else
+            memcpy(codes_from(&to, k, to.bits), bytes, to.rows);
+    }
+}
+
+const CodeKernels KERNEL(code_kernels) = {dot, decode, raise_largest, encode};

@@ -362,38 +362,47 @@ static bool scan_decimal(Cursor cursor, Decimal *decimal) {
     return whole + places > 0 && cursor.at == cursor.end;
 }
 
-static bool convert_by_libc(Cursor cursor, double *x) {
+static double convert_by_libc(Cursor cursor) {
     Mark mark = temporaries_mark();
     Text *terminated = text_new();
     text_append_chars(terminated, chars_between(cursor.at, cursor.end));
-    *x = strtod(terminated->bytes, NULL);
+    double x = strtod(terminated->bytes, NULL);
     temporaries_cut(mark);
-    return isfinite(*x);
+    return x;
 }
 
-static bool parse_unsigned_float(Cursor cursor, double *x) {
-    Decimal decimal;
-    if (scan_decimal(cursor, &decimal)) {
-        *x = 0;
-        return decimal.digits == 0 || decimal_to_float(decimal, x) || convert_by_libc(cursor, x);
-    }
-    if (is_hex_float(cursor))
-        return convert_by_libc(cursor, x);
-    *x = INFINITY;
+static bool is_infinity(Cursor cursor) {
     return is_word(cursor, "inf") || is_word(cursor, "infinity");
 }
 
-bool parse_float(Chars text, double *x) {
+bool parse_decimal(Chars text, double *x) {
     Cursor cursor = {text.bytes, chars_end(text)};
-    if (is_word(cursor, "nan")) {
-        *x = NAN;
-        return true;
-    }
     bool negative = accept_sign(&cursor);
-    if (!parse_unsigned_float(cursor, x))
+    Decimal decimal;
+    double magnitude = 0;
+    if (scan_decimal(cursor, &decimal)) {
+        if (decimal.digits != 0 && !decimal_to_float(decimal, &magnitude))
+            magnitude = convert_by_libc(cursor);
+    } else if (is_infinity(cursor)) {
+        magnitude = INFINITY;
+    } else {
         return false;
-    *x = copysign(*x, 0.5 - negative);
+    }
+    *x = copysign(magnitude, 0.5 - negative);
     return true;
+}
+
+bool parse_float(Chars text, double *x) {
+    Cursor whole = {text.bytes, chars_end(text)}, magnitude = whole;
+    accept_sign(&magnitude);
+    if (parse_decimal(text, x))
+        return isfinite(*x) || is_infinity(magnitude);
+    if (is_hex_float(magnitude)) {
+        *x = convert_by_libc(whole);
+        return isfinite(*x);
+    }
+    *x = NAN;
+    return is_word(whole, "nan");
 }
 
 bool parse_integer(Chars text, int64_t *n) {

@@ -35,6 +35,10 @@ void text_append_number(Text *text, double x);
 /* For messages: format_shortest() into scratch memory, but with a whole number's digits. */
 const char *number_string(double x);
 
+/* Reads all of text as a signed inf, infinity or decimal number, in any letter case.
+ * A number too large for a float rounds to an infinity. */
+bool parse_decimal(Chars text, double *x);
+
 /* Reads all of text as nan, or as a signed inf, infinity, decimal number or hex
  * number with a p exponent, in any letter case. Returns false for anything else,
  * and for a number too large for a float. */

@@ -3,6 +3,7 @@
 #include "builtins/system_args.h"
 #include "formats/csv.h"
 #include "formats/store.h"
+#include "formats/table.h"
 #include "runtime/output.h"
 #include "runtime/print.h"
 
@@ -22,6 +23,24 @@ static Value read_frame_body(const Args *args) {
     for (size_t i = 0; i < frame.column_count; i++)
         table_set(record, str_new(frame.columns[i].name), array_value(frame.columns[i].numbers));
     return record_value(record);
+}
+
+static Value read_table_body(const Args *args) {
+    TableOptions options = {0};
+    if (arg_given(args, 1)) {
+        options.separator = arg_text(args, 1);
+        if (!is_separator(options.separator))
+            fail_argument(args, 1, "one character, other than a double quote or a line end");
+    }
+    if (arg_given(args, 2)) {
+        Chars mark = arg_text(args, 2);
+        if (!chars_are(mark, ".") && !chars_are(mark, ","))
+            fail_argument(args, 2, "\".\" or \",\"");
+        options.decimal = mark.bytes[0];
+    }
+    options.has_skip = arg_given(args, 3);
+    options.skip = options.has_skip ? arg_size(args, 3) : 0;
+    return read_table(data_path(args, 0), options);
 }
 
 static Column column_of(const Entry *field) {
@@ -91,6 +110,13 @@ const Builtin data_builtins[] = {
      .result = "Record",
      .doc = "A table of numbers under a header, as a record of columns. A missing cell is NaN.",
      .body = read_frame_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "read_table",
+     .params = "path: Str; [sep: Str], [decimal: Str], [skip: Count]",
+     .result = "Record",
+     .doc = "A table as a spreadsheet saves it, as a record of f64 vectors and lists of Str.",
+     .body = read_table_body,
+     .added = true,
      .derivative = NO_DERIVATIVE},
     {.name = "write_frame",
      .params = "frame: Record, path: Str",

@@ -1,15 +1,14 @@
 /* A table is read twice. How many columns it has depends on all its lines, so the first
  * pass only measures them, and the second puts each cell straight into its place. */
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
 #include "formats/csv.h"
 #include "formats/fields.h"
+#include "formats/sheet.h"
 
 typedef struct {
     size_t count;
@@ -23,8 +22,7 @@ static const Survey no_lines = {
     .fewest_fields = SIZE_MAX, .fewest_empties = SIZE_MAX, .fewest_tabs = SIZE_MAX};
 
 typedef struct {
-    Chars path;
-    Chars text; /* ends in LF */
+    Sheet sheet;
     Dialect dialect;
 
     Line first;   /* the header, or else the first row */
@@ -36,23 +34,16 @@ typedef struct {
 
 /* Failing. */
 
-static size_t line_number(const Reader *reader, const char *place) {
-    size_t number = 1;
-    for (const char *at = reader->text.bytes; at < place; at++)
-        number += *at == '\n' || (*at == '\r' && at[1] != '\n');
-    return number;
-}
-
 static _Noreturn void refuse(const Reader *reader, const Line *line, size_t column,
                              const char *problem) {
-    const char *name = "";
+    CellPlace place = {.at = line->start, .column = column};
     if (reader->columns && column < reader->width)
-        name = scratch_text(" (%s)", quoted(reader->columns[column].name));
-    const char *remedy = memchr(reader->text.bytes, '\0', reader->text.length)
-                             ? "the file holds NUL bytes, as UTF-16 does: save it as UTF-8 text"
-                             : "a file like this needs read_table";
-    fail("%.*s, line %zu, column %zu%s: %s; %s", (int)reader->path.length, reader->path.bytes,
-         line_number(reader, line->start), column + 1, name, problem, remedy);
+        place.name = reader->columns[column].name;
+    const char *foreign = sheet_foreign_byte(&reader->sheet);
+    const char *remedy = "a file like this needs read_table";
+    if (foreign)
+        remedy = scratch_text("%s, and then try read_table", sheet_encoding_remedy(foreign));
+    sheet_fail(&reader->sheet, place, problem, remedy);
 }
 
 static const char *quoted_line(const Line *line) {
@@ -62,7 +53,7 @@ static const char *quoted_line(const Line *line) {
 /* Measuring. */
 
 static bool advance(const Reader *reader, Line *line, Dialect dialect) {
-    bool found = next_line(line, chars_end(reader->text), dialect);
+    bool found = next_line(line, chars_end(reader->sheet.text), dialect);
     if (found && line->open_quote)
         refuse(reader, line, line->count - 1,
                scratch_text("the quote that opens %s is never closed",
@@ -89,10 +80,10 @@ static size_t cell_count(const Reader *reader, const Line *line) {
 }
 
 static void cut_first_line(Reader *reader, Dialect dialect) {
-    reader->first.next = reader->text.bytes;
+    reader->first.next = reader->sheet.text.bytes;
     if (!advance(reader, &reader->first, dialect))
         fail("%.*s holds no table: it has only blank lines and comments, if any",
-             (int)reader->path.length, reader->path.bytes);
+             (int)reader->sheet.path.length, reader->sheet.path.bytes);
 }
 
 static void settle_width(Reader *reader) {
@@ -117,7 +108,7 @@ static bool is_tabbed(const Survey *survey) {
 /* Tabs that only align the columns leave the same places empty in every line. */
 static void require_same_gaps(const Reader *reader) {
     Dialect by_place = {.tab_is_comma = true, .keeps_spaces = true};
-    Line first = {.next = reader->text.bytes};
+    Line first = {.next = reader->sheet.text.bytes};
     advance(reader, &first, by_place);
     for (Line line = {.next = first.next}; advance(reader, &line, by_place);)
         for (size_t place = 0; place < min_size(first.count, line.count); place++)
@@ -128,11 +119,7 @@ static void require_same_gaps(const Reader *reader) {
 }
 
 static Reader open_table(Chars path) {
-    Text *contents = read_whole_file(path);
-    if (!contents)
-        fail("cannot read %s: %s", quoted(path), strerror(errno));
-    text_append_byte(contents, '\n');
-    Reader reader = {.path = path, .text = utf8_skip_mark(text_chars(contents))};
+    Reader reader = {.sheet = sheet_open(path)};
     measure(&reader);
     if (!is_tabbed(&reader.all))
         return reader;
@@ -159,7 +146,8 @@ static void check_row(const Reader *reader, const Line *line) {
     if (count != reader->width)
         refuse(reader, line, min_size(count, reader->width),
                scratch_text("expected %zu cells as in line %zu, found %zu in %s", reader->width,
-                            line_number(reader, reader->first.start), count, quoted_line(line)));
+                            sheet_line_number(&reader->sheet, reader->first.start), count,
+                            quoted_line(line)));
 }
 
 /* One long line over many short ones must fail before room is made for that many long ones. */
@@ -197,10 +185,10 @@ static double read_cell(const Reader *reader, const Line *line, size_t column) {
 
 Array *read_matrix(Chars path) {
     Reader reader = open_table(path);
-    require_full_rows(&reader, reader.text.bytes);
+    require_full_rows(&reader, reader.sheet.text.bytes);
     Array *matrix = array_new(F64, SHAPE((Dim)reader.all.count, (Dim)reader.width));
     double *cell = array_data(matrix);
-    for (Line line = {.next = reader.text.bytes}; advance(&reader, &line, reader.dialect);) {
+    for (Line line = {.next = reader.sheet.text.bytes}; advance(&reader, &line, reader.dialect);) {
         check_row(&reader, &line);
         for (size_t column = 0; column < reader.width; column++)
             *cell++ = read_cell(&reader, &line, column);

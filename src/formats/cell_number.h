@@ -1,0 +1,18 @@
+/* cell_number.h: which cells of a spreadsheet's table are numbers. */
+#ifndef TWILL_CELL_NUMBER_H
+#define TWILL_CELL_NUMBER_H
+
+#include "base/text.h"
+
+typedef enum {
+    CELL_TEXT, /* a code, such as 007, is text */
+    CELL_MISSING,
+    CELL_NUMBER,
+    CELL_NUMBER_WITH_COMMA,
+} CellKind;
+
+/* decimal is '.' or ',', and the other of the two may group whole digits in threes.
+ * A number is rounded correctly into *x, and a missing cell is NaN. */
+CellKind cell_number(Chars cell, char decimal, double *x);
+
+#endif

@@ -1,0 +1,63 @@
+#include "formats/sheet.h"
+
+#include <errno.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/unicode.h"
+
+static void require_text(Chars path, const char *start) {
+    static const struct {
+        const char *magic, *kind;
+    } others[] = {
+        {"\xFF\xFE", "UTF-16 text"},
+        {"\xFE\xFF", "UTF-16 text"},
+        {"PK\3\4", "a workbook or another zip archive"},
+        {"\xD0\xCF\x11\xE0", "an Excel workbook"},
+        {"\x1F\x8B", "compressed with gzip"},
+    };
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (strncmp(start, others[i].magic, strlen(others[i].magic)) == 0)
+            fail("%.*s, line 1, column 1: the file is %s; save the table as CSV in UTF-8",
+                 (int)path.length, path.bytes, others[i].kind);
+}
+
+Sheet sheet_open(Chars path) {
+    static const char ending[1 + sizeof(uint64_t)] = "\n";
+    Text *contents = read_whole_file(path);
+    if (!contents)
+        fail("cannot read %s: %s", quoted(path), strerror(errno));
+    require_text(path, contents->bytes);
+    text_append(contents, ending, sizeof ending);
+    text_truncate(contents, contents->length - sizeof(uint64_t));
+    return (Sheet){path, utf8_skip_mark(text_chars(contents))};
+}
+
+const char *sheet_foreign_byte(const Sheet *sheet) {
+    size_t length = strnlen(sheet->text.bytes, utf8_valid_length(sheet->text));
+    return length < sheet->text.length ? sheet->text.bytes + length : NULL;
+}
+
+const char *sheet_encoding_remedy(const char *foreign_byte) {
+    return *foreign_byte ? "the file may be Latin-1 or Windows-1252: save it as UTF-8"
+                         : "the file holds NUL bytes, as UTF-16 does: save it as UTF-8";
+}
+
+size_t sheet_line_number(const Sheet *sheet, const char *place) {
+    size_t number = 1;
+    for (const char *at = sheet->text.bytes; at < place; at++)
+        number += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    return number;
+}
+
+const char *sheet_next_line(const char *place) {
+    while (*place != '\n' && (*place != '\r' || place[1] == '\n'))
+        place++;
+    return place + 1;
+}
+
+void sheet_fail(const Sheet *sheet, CellPlace place, const char *problem, const char *remedy) {
+    fail("%.*s, line %zu, column %zu%s: %s; %s", (int)sheet->path.length, sheet->path.bytes,
+         sheet_line_number(sheet, place.at), place.column + 1,
+         place.name.bytes ? scratch_text(" (%s)", quoted(place.name)) : "", problem, remedy);
+}

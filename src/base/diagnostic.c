@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/progress.h"
+
 /* Of a long line, this many bytes are shown on either side of the span's start. */
 enum { EXCERPT_REACH = 120 };
 
@@ -73,6 +75,7 @@ static void print_source(const Span *span, Position position, Palette colors) {
 void diagnose_error(const Span *span, const char *subject, const char *message) {
     const char *separator = subject ? ": " : "";
     subject = subject ? subject : "";
+    progress_hide();
     fflush(stdout);
     if (!span) {
         fprintf(stderr, "twill: %s%s%s\n", subject, separator, message);

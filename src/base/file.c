@@ -9,6 +9,7 @@
 
 #include "base/mapping.h"
 #include "base/memory.h"
+#include "base/progress.h"
 
 enum { NEW_FILE_MODE = 0644, READ_STEP = 64 << 10, SPARE_BYTES = 16 };
 
@@ -62,6 +63,7 @@ static File *open_for_writing(Chars path, int flags) {
     int standard = standard_descriptor(path);
     if (standard < 0)
         return file_open(path, O_WRONLY | O_CREAT | flags);
+    progress_hide();
     File *file = file_new();
     file->descriptor = dup(standard);
     return file->descriptor < 0 ? NULL : file;

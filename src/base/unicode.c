@@ -122,6 +122,27 @@ Chars unicode_trim(Chars text) {
     return text;
 }
 
+Text *one_line(Chars label) {
+    Text *line = text_new();
+    while (label.length > 0) {
+        uint32_t code_point;
+        size_t length = utf8_decode(label, &code_point);
+        if (length == 0 || code_point == 0xFFFE || code_point == 0xFFFF)
+            code_point = 0xFFFD;
+        bool is_control = code_point < ' ' || (code_point >= 0x7F && code_point < 0xA0);
+        text_append_utf8(line, is_control ? ' ' : code_point);
+        label = chars_between(label.bytes + max_size(length, 1), chars_end(label));
+    }
+    return line;
+}
+
+size_t code_point_count(Chars text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += !is_continuation(text.bytes[i]);
+    return count;
+}
+
 /* Appends the first character of chars, and returns how many bytes that took. */
 static size_t append_escaped(Text *text, Chars chars) {
     uint32_t code_point;

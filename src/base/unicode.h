@@ -25,6 +25,13 @@ bool unicode_is_space(uint32_t code_point);
 /* text less the white space at both its ends. */
 Chars unicode_trim(Chars text);
 
+/* A label as it can be shown on one line of a terminal or in XML: a control character becomes a
+ * space, and what is no character at all becomes U+FFFD. A temporary. */
+Text *one_line(Chars label);
+
+/* How many columns the text takes, at one for each code point. */
+size_t code_point_count(Chars text);
+
 /* Appends chars in double quotes, with an escape for all that is not printable. */
 void text_append_quoted(Text *text, Chars chars);
 

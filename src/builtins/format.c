@@ -61,13 +61,6 @@ static size_t code_point_bytes(Chars text, size_t count) {
     return length;
 }
 
-static size_t code_point_count(Chars text) {
-    size_t count = 0;
-    for (size_t i = 0; i < text.length; i++)
-        count += !is_continuation_byte(text.bytes[i]);
-    return count;
-}
-
 static _Noreturn void fail_field(const Field *field) {
     fail("a field must be {} or {:[[fill]align][sign][0][width][.precision][type]}, "
          "with a type of f, e, g, %%, d, x or s, but one is %s",

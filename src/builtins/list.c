@@ -18,13 +18,6 @@ static Value len_body(const Args *args) {
     return number_value(1);
 }
 
-/* Unsigned arithmetic holds any distance between two I64s. */
-static size_t range_length(int64_t start, int64_t stop, int64_t step) {
-    if (step > 0)
-        return start < stop ? ((uint64_t)stop - (uint64_t)start - 1) / (uint64_t)step + 1 : 0;
-    return start > stop ? ((uint64_t)start - (uint64_t)stop - 1) / -(uint64_t)step + 1 : 0;
-}
-
 static Value range_body(const Args *args) {
     int64_t start = arg_given(args, 1) ? arg_count(args, 0) : 0;
     int64_t stop = arg_count(args, arg_given(args, 1) ? 1 : 0), step = arg_count(args, 2);

@@ -57,6 +57,11 @@ static Value enumerate_body(const Args *args) {
     return list_value(pairs);
 }
 
+/* The bar is drawn by `for`, which knows this builtin and does not call it. */
+static Value progress_body(const Args *args) {
+    return args->values[0];
+}
+
 const Builtin sequence_builtins[] = {
     {.name = "append",
      .params = "sequence: Seq, v",
@@ -92,6 +97,14 @@ const Builtin sequence_builtins[] = {
      .doc = "The list of [index, item] pairs, counted from 0.",
      .body = enumerate_body,
      .samples = "tensor(enumerate(v))",
+     .derivative = DIFFERENTIABLE},
+    {.name = "progress",
+     .params = "xs, label: Str = \"\"",
+     .result = "Any",
+     .doc = "Gives xs. `for x in progress(xs)` draws a bar on standard error, if it is a terminal.",
+     .body = progress_body,
+     .added = true,
+     .samples = "progress(v)",
      .derivative = DIFFERENTIABLE},
     {0},
 };

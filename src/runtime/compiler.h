@@ -144,6 +144,10 @@ Code *compile_call(Compiler *compiler, const Node *node);
 /* If the code is now a plain call of the builtin `range`, gives its one to three arguments. */
 size_t range_arguments(Code *code, Frame *frame, Code *const **arguments);
 
+/* If the code is now a call of the builtin `progress`, gives its first argument, and sets *label
+ * to the second if there is one. Otherwise NULL. */
+Code *progress_arguments(Code *code, Frame *frame, Code **label);
+
 /* eval_record.c */
 
 /* A field's name, and where it was last found. */

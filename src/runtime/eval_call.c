@@ -162,6 +162,19 @@ size_t range_arguments(Code *code, Frame *frame, Code *const **arguments) {
     return callee.kind == KIND_BUILTIN && callee.native == frame->machine->range ? call->count : 0;
 }
 
+Code *progress_arguments(Code *code, Frame *frame, Code **label) {
+    const Call *call = (Call *)code;
+    if (code->run != run_call || call->count == 0 || call->count + call->named_count > 2)
+        return NULL;
+    Value callee = peek_name(call->callee, frame);
+    if (callee.kind != KIND_BUILTIN || callee.native != frame->machine->progress ||
+        (call->named_count && !chars_are(str_chars(call->names[0]), "label")))
+        return NULL;
+    if (call->count + call->named_count == 2)
+        *label = call->arguments[1];
+    return call->arguments[0];
+}
+
 /* `owner.name(arguments)`. The call's callee is the name as a function in scope. */
 typedef struct {
     Call call;

@@ -1,4 +1,5 @@
 /* Blocks, `if`, loops and the jumps out of them. */
+#include "base/progress.h"
 #include "runtime/compiler.h"
 
 /* Blocks */
@@ -144,7 +145,7 @@ Code *compile_while(Compiler *compiler, const Node *node) {
 typedef struct {
     Code code;
     Code *sequence, *body;
-    bool may_be_range;
+    bool goes_through_call;
     Region region; /* of the loop's variables and the body's */
     Binding binding;
     Tuple *tuple; /* or NULL */
@@ -162,38 +163,26 @@ ALWAYS_INLINE Value run_turn(For *loop, Frame *frame, Value item) {
     return value;
 }
 
-static Value run_for_numbers(For *loop, Frame *frame, int64_t start, int64_t stop, int64_t step) {
-    for (int64_t i = start; step > 0 ? i < stop : i > stop;) {
+typedef struct {
+    int64_t start, stop, step;
+} Steps;
+
+/* `bar`, in the functions below, is NULL unless one is being drawn. */
+
+static Value run_for_numbers(For *loop, Frame *frame, Steps steps, Progress *bar) {
+    for (int64_t i = steps.start; steps.step > 0 ? i < steps.stop : i > steps.stop;) {
         Value value = run_turn(loop, frame, number_value((double)i));
         if (ends_loop(value))
             return value_of_ended_loop(value);
-        if (__builtin_add_overflow(i, step, &i))
+        if (UNLIKELY(bar))
+            progress_step(bar);
+        if (__builtin_add_overflow(i, steps.step, &i))
             break;
     }
     return UNIT;
 }
 
-static Value run_for_range(For *loop, Frame *frame, Code *const *arguments, size_t count) {
-    static const char *const names[] = {"start", "stop", "step"};
-    int64_t bounds[] = {0, 0, 1};
-    assert(count <= COUNT_OF(bounds));
-    for (size_t i = 0; i < count; i++) {
-        Value value = fetch(arguments[i], frame);
-        if (is_jump(value))
-            return value;
-        size_t which = count == 1 ? 1 : i;
-        context.at = &loop->sequence->span;
-        frame->callee = "range";
-        bounds[which] = value_count(value, names[which]);
-        if (bounds[2] == 0)
-            fail_expected("step", "at least 1 or at most -1", value);
-        frame->callee = NULL;
-        value_release(value);
-    }
-    return run_for_numbers(loop, frame, bounds[0], bounds[1], bounds[2]);
-}
-
-static Value run_for_items(For *loop, Frame *frame, const Pass *pass) {
+static Value run_for_items(For *loop, Frame *frame, const Pass *pass, Progress *bar) {
     Mark mark = temporaries_mark();
     for (size_t i = 0; i < pass->count; i++) {
         context.at = &loop->code.span;
@@ -203,34 +192,82 @@ static Value run_for_items(For *loop, Frame *frame, const Pass *pass) {
         Value value = run_turn(loop, frame, item);
         if (ends_loop(value))
             return value_of_ended_loop(value);
+        if (UNLIKELY(bar))
+            progress_step(bar);
     }
     return UNIT;
 }
 
-static Value run_for(Code *code, Frame *frame) {
-    For *loop = (For *)code;
+/* Gives a jump, or else the sequence as a temporary. For a call of `range` it sets *steps in place
+ * of building the list, and gives ABSENT. */
+ALWAYS_INLINE Value evaluate_sequence(const For *loop, Code *code, Frame *frame, Steps *steps) {
+    static const char *const names[] = {"start", "stop", "step"};
     Code *const *arguments;
-    size_t count = loop->may_be_range ? range_arguments(loop->sequence, frame, &arguments) : 0;
-    if (count)
-        return run_for_range(loop, frame, arguments, count);
+    size_t count = loop->goes_through_call ? range_arguments(code, frame, &arguments) : 0;
+    if (count == 0)
+        return value_temporary(fetch(code, frame));
 
-    Value sequence = fetch(loop->sequence, frame);
+    int64_t bounds[] = {0, 0, 1};
+    assert(count <= COUNT_OF(bounds));
+    for (size_t i = 0; i < count; i++) {
+        Value value = fetch(arguments[i], frame);
+        if (is_jump(value))
+            return value;
+        size_t which = count == 1 ? 1 : i;
+        context.at = &code->span;
+        frame->callee = "range";
+        bounds[which] = value_count(value, names[which]);
+        if (bounds[2] == 0)
+            fail_expected("step", "at least 1 or at most -1", value);
+        frame->callee = NULL;
+        value_release(value);
+    }
+    *steps = (Steps){bounds[0], bounds[1], bounds[2]};
+    return ABSENT;
+}
+
+static NO_INLINE Progress *start_bar(Value label, size_t total) {
+    if (!is_absent(label) && label.kind != KIND_STR)
+        fail_expected("the label of `progress`", "a Str", label);
+    return progress_start(is_absent(label) ? chars_of("") : str_chars(label.str), (double)total);
+}
+
+/* Leaves temporaries, the bar among them. */
+ALWAYS_INLINE Value run_whole_loop(For *loop, Frame *frame) {
+    Code *label_code = NULL;
+    Code *watched =
+        loop->goes_through_call ? progress_arguments(loop->sequence, frame, &label_code) : NULL;
+    Steps steps = {0};
+    Value sequence = evaluate_sequence(loop, watched ? watched : loop->sequence, frame, &steps);
     if (is_jump(sequence))
         return sequence;
-    context.at = &code->span;
+    Value label = label_code ? value_temporary(fetch(label_code, frame)) : ABSENT;
+    if (is_jump(label))
+        return label;
+
+    context.at = &loop->code.span;
+    if (is_absent(sequence))
+        return run_for_numbers(
+            loop, frame, steps,
+            watched ? start_bar(label, range_length(steps.start, steps.stop, steps.step)) : NULL);
     if (!value_is_sequence(sequence))
         fail_expected("what `for` goes through", "a list or a tensor with an axis", sequence);
+    const Pass *pass = pass_start(sequence);
+    return run_for_items(loop, frame, pass, watched ? start_bar(label, pass->count) : NULL);
+}
+
+static Value run_for(Code *code, Frame *frame) {
     Mark mark = temporaries_mark();
-    Value value = run_for_items(loop, frame, pass_start(sequence));
+    Value value = run_whole_loop((For *)code, frame);
     temporaries_cut(mark);
-    return release_then(sequence, value);
+    return value;
 }
 
 Code *compile_for(Compiler *compiler, const Node *node) {
     const Node *target = node->loop.target, *sequence = node->loop.sequence;
     For *loop = code_new(compiler, node, run_for, sizeof *loop);
     loop->sequence = compile(compiler, sequence);
-    loop->may_be_range =
+    loop->goes_through_call =
         sequence->kind == NODE_CALL && sequence->postfix.subject->kind == NODE_NAME;
 
     Region *outer = region_begin(compiler, &loop->region, node->loop.body->has_import);

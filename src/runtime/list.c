@@ -206,6 +206,13 @@ Array *list_vector(const List *list) {
     return vector;
 }
 
+/* Unsigned arithmetic holds any distance between two I64s. */
+size_t range_length(int64_t start, int64_t stop, int64_t step) {
+    if (step > 0)
+        return start < stop ? ((uint64_t)stop - (uint64_t)start - 1) / (uint64_t)step + 1 : 0;
+    return start > stop ? ((uint64_t)start - (uint64_t)stop - 1) / -(uint64_t)step + 1 : 0;
+}
+
 static void destroy_pass(Object *object) {
     Pass *pass = (Pass *)object;
     if (pass->sequence.kind == KIND_LIST)

@@ -58,6 +58,9 @@ List *sequence_list(Value sequence);
 /* A constant f64 vector of a list's items, each of which must be single. */
 Array *list_vector(const List *list);
 
+/* How many items `range` gives. step is not 0. */
+size_t range_length(int64_t start, int64_t stop, int64_t step);
+
 /* A pass through a sequence, during which twill code may change it. The count is fixed at the
  * start. A tensor is seen as it was; a list's item is seen as it is, or as it was when removed. */
 typedef struct Pass {

@@ -63,6 +63,7 @@ Machine *machine_new(const Builtin *const *families) {
     *machine->frame = (Frame){.machine = machine};
     machine->global = retain(scope_new(scope_outermost(machine->builtins), SCOPE_GLOBAL));
     machine->range = table_get_c(machine->builtins, "range").native;
+    machine->progress = table_get_c(machine->builtins, "progress").native;
     machine->len = table_get_c(machine->builtins, "len").native;
     define_standard_cases(machine);
     temporaries_cut(mark);

@@ -33,7 +33,7 @@ struct Machine {
     Table *cases;        /* the latest of each name */
     Table *structs;      /* the latest of each name */
     size_t struct_epoch; /* moves on whenever a struct's name changes its meaning */
-    const Native *range, *len; /* the builtins that the evaluator can do without calling */
+    const Native *range, *len, *progress; /* the builtins that the evaluator does itself */
 };
 
 /* Each family ends with an entry that has no name, and the list ends with NULL. */

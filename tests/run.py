@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import display
 import format_fields
 import help_and_doctor
 import suites
@@ -103,6 +104,7 @@ def main():
             *unit_tests(build, launcher),
             *suites.program_tests(twill, launcher(build / "tools" / "list_builtins")),
             *format_fields.format_tests(twill),
+            *display.display_tests(twill),
             *help_and_doctor.tests(twill),
             *case_tests(twill),
         ]

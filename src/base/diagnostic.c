@@ -14,9 +14,13 @@ typedef struct {
     const char *place, *fault, *margin, *plain;
 } Palette;
 
-static Palette palette(void) {
+bool wants_color(int descriptor) {
     const char *no_color = getenv("NO_COLOR");
-    if ((no_color && *no_color) || !isatty(STDERR_FILENO))
+    return !(no_color && *no_color) && isatty(descriptor);
+}
+
+static Palette palette(void) {
+    if (!wants_color(STDERR_FILENO))
         return (Palette){"", "", "", ""};
     return (Palette){"\033[1m", "\033[1;31m", "\033[34m", "\033[0m"};
 }

@@ -16,4 +16,7 @@ void diagnose_error(const Span *span, const char *subject, const char *message);
 /* A further line: the formatted words, and then the place as FILE:LINE:COLUMN if there is one. */
 void diagnose_note(const Span *span, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Whether it is a terminal, and NO_COLOR is not set. */
+bool wants_color(int descriptor);
+
 #endif

@@ -28,7 +28,7 @@ static const char usage[] =
     "  TWILL_THREADS  How many threads to use. No result depends on it.\n"
     "  TWILL_ISA      portable, avx2, avx512 or neon. No result depends on it.\n"
     "  TWILL_STD      A folder to read std/ modules from, in place of the built-in ones.\n"
-    "  NO_COLOR       Turns off colour in error messages.\n";
+    "  NO_COLOR       Turns off colour in error messages and plots.\n";
 
 int usage_error(const char *format, ...) {
     va_list arguments;

@@ -1,0 +1,141 @@
+"""What `progress` leaves on a terminal, and what `plot` puts in an SVG file."""
+
+import os
+import pty
+import random
+import re
+import subprocess
+import tempfile
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from xml.etree import ElementTree
+
+import suites
+
+SVG = "{http://www.w3.org/2000/svg}"
+ERASE_LINE = "\r\x1b[K"
+
+
+def run_on_terminal(twill, source):
+    """All that the program sends to a terminal that has both its streams."""
+    ours, theirs = pty.openpty()
+    with tempfile.TemporaryDirectory() as folder, open(ours, "rb", buffering=0) as terminal:
+        Path(folder, "test.tw").write_text(source)
+        settings = {**os.environ, "TERM": "xterm", "NO_COLOR": "1"}
+        command = [twill, "run", "test.tw", "--no-check"]
+        with subprocess.Popen(command, cwd=folder, env=settings, stdout=theirs, stderr=theirs):
+            os.close(theirs)
+            sent = b""
+            try:
+                while piece := terminal.read(65536):
+                    sent += piece
+            except OSError:  # how Linux says that the other end has closed
+                pass
+    return sent.decode()
+
+
+def final_screen(sent):
+    return "\n".join(line.split(ERASE_LINE)[-1] for line in sent.split("\r\n"))
+
+
+# A program, what its bar must show at some time, and how the screen must read in the end.
+BARS = {
+    "among printed lines": (
+        'for i in progress(range(2), "fit") { print(i); write_err("e\\n") }',
+        r"fit  50% █{12}░{12} 1/2  \S+.* left",
+        "0\ne\n1\ne\n",
+    ),
+    "after an unfinished line": (
+        'for i in progress([1, 2, 3]) { write_out(str(i)) }\nprint("")',
+        "0/3",
+        "123\n",
+    ),
+    "nested": (
+        'for i in progress(range(2), "epoch") { for j in progress(range(3), "row") { print(j) } }',
+        "epoch 1/2  row  66%",
+        "0\n1\n2\n" * 2,
+    ),
+    "on break": ("for i in progress(range(1e15)) { if i == 99 { break } }", "0/10{15}", ""),
+    "on return": ("fn f() { for i in progress(range(9)) { return i } }\nprint(f())", "0/9", "0\n"),
+    "on exit": ("for i in progress(range(9)) { exit(0) }", "0/9", ""),
+    "on failure": ('for i in progress(range(9)) { abort("no") }', "0/9", "test.tw:1:.*"),
+    "before a write to /dev/stdout": (
+        'for i in progress(range(1)) { write_file("/dev/stdout", "x\\n") }',
+        "0/1",
+        "x\n",
+    ),
+    "whose label holds controls": (
+        'for i in progress(range(1), "a\\nb" + chr(27) + "[2J") {}',
+        r"a b \[2J",
+        "",
+    ),
+}
+
+
+def check_bar(twill, source, bar, screen):
+    sent = run_on_terminal(twill, source)
+    is_right = re.search(bar, sent) and re.fullmatch(screen, final_screen(sent), re.DOTALL)
+    return None if is_right else repr(sent)
+
+
+def draw(twill, calls):
+    """The SVG document that each call of plot writes, given the rest of its arguments."""
+    with tempfile.TemporaryDirectory() as folder:
+        lines = [f'plot({call}, path = "{i}.svg")' for i, call in enumerate(calls)]
+        Path(folder, "test.tw").write_text("\n".join(lines))
+        suites.run([twill, "test.tw"], cwd=folder, check=True)
+        return [ElementTree.parse(Path(folder, f"{i}.svg")).getroot() for i in range(len(calls))]
+
+
+def points_of(svg):
+    paths = "".join(path.get("d") for path in svg.iterfind(f"{SVG}g/{SVG}path"))
+    return [(float(x), float(y)) for x, y in re.findall(r"[ML]([\d.]+) ([\d.]+)", paths)]
+
+
+def read_off(svg):
+    """The value that the vertical axis gives each point, and its length, as exact numbers."""
+    labels = [Fraction(text.text) for text in svg.iterfind(f"{SVG}text[@text-anchor='end']")]
+    grid = svg.find(f"{SVG}path").get("d")
+    heights = [Fraction(y) for y in re.findall(r"([\d.]+)h", grid)]
+    length = labels[-1] - labels[0]
+    per_pixel = length / (heights[-1] - heights[0])
+    return [labels[0] + (Fraction(y) - heights[0]) * per_pixel for _, y in points_of(svg)], length
+
+
+def check_points_match_ticks(twill):
+    rng = random.Random(1)
+    largest = 1.7976931348623157e308
+    lines = [[0.0], [7.5], [largest] * 2, [-largest, largest], [0.0, 5e-324], [1.0, 1 + 2**-52]]
+    for _ in range(200):
+        size = 10.0 ** rng.choice([rng.randint(-8, 8), rng.randint(-320, 300)])
+        centre = rng.choice([0, 1, -1]) * 10 ** rng.randint(0, 7)
+        lines.append([(centre + rng.uniform(-1, 1)) * size for _ in range(3)])
+    for ys, svg in zip(lines, draw(twill, lines)):
+        shown, length = read_off(svg)
+        gaps = [abs(Fraction(y) - value) for y, value in zip(ys, shown)]
+        if len(shown) != len(ys) or max(gaps) > length / 1000:
+            return f"{ys} is drawn as {ElementTree.tostring(svg)}"
+    return None
+
+
+def check_long_line_keeps_its_spike(twill):
+    (svg,) = draw(twill, ["equal(arange(0, 200000, 1), 123457) * 5"])
+    shown, _ = read_off(svg)
+    return None if max(shown) == 5 and len(shown) < 10000 else f"{len(shown)} points"
+
+
+def check_labels_stay_text(twill):
+    title = '"</text><a b=\\"c\\"> &amp; ]]> é" + chr(0) + "\\n" + "é"[:1]'
+    (svg,) = draw(twill, [f'with_field({{}}, "<i>", [1, 2]), title = {title}'])
+    texts = [text.text for text in svg.iter(f"{SVG}text")]
+    expected = ['</text><a b="c"> &amp; ]]> é  \ufffd', "<i>"]
+    return None if [texts[0], texts[-1]] == expected else repr(texts)
+
+
+def display_tests(twill):
+    for name, case in BARS.items():
+        yield f"progress: a bar {name}", partial(check_bar, twill, *case)
+    yield "plot: points match the ticks", partial(check_points_match_ticks, twill)
+    yield "plot: a long line keeps its spike", partial(check_long_line_keeps_its_spike, twill)
+    yield "plot: labels stay text", partial(check_labels_stay_text, twill)

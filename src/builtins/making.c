@@ -41,29 +41,38 @@ static Value scalar_body(const Args *args) {
     return array_value(array_filled(args->dtype, SCALAR_SHAPE, arg_number(args, 0)));
 }
 
+static Array *filled(const Args *args, DType dtype, Shape shape, double value) {
+    return args->shapes_only ? array_hollow(dtype, shape) : array_filled(dtype, shape, value);
+}
+
 static Value constant_body(const Args *args) {
-    return array_value(array_filled(args->dtype, shape_argument(args, 0), args->builtin->variant));
+    return array_value(filled(args, args->dtype, shape_argument(args, 0), args->builtin->variant));
 }
 
 static Value constant_like_body(const Args *args) {
     const Array *x = arg_array(args, 0);
-    return array_value(array_filled(x->dtype, x->shape, args->builtin->variant));
+    return array_value(filled(args, x->dtype, x->shape, args->builtin->variant));
 }
 
 static Value fill_body(const Args *args) {
     Array *value = tensor_cast(tensor_reshape(arg_array(args, 0), SCALAR_SHAPE), F64);
-    return array_value(tensor_broadcast(tensor_cast(value, args->dtype), shape_argument(args, 1)));
+    Shape shape = shape_argument(args, 1);
+    if (args->shapes_only)
+        return array_value(array_hollow(args->dtype, shape));
+    return array_value(tensor_broadcast(tensor_cast(value, args->dtype), shape));
 }
 
 static Value eye_body(const Args *args) {
     size_t n = arg_size(args, 0);
-    Array *identity = array_filled(args->dtype, SHAPE((Dim)n, (Dim)n), 0);
-    for (size_t i = 0; i < n; i++)
+    Array *identity = filled(args, args->dtype, SHAPE((Dim)n, (Dim)n), 0);
+    for (size_t i = 0; i < n && !args->shapes_only; i++)
         element_set(array_data(identity), identity->dtype, i * n + i, 1);
     return array_value(identity);
 }
 
-static Array *progression(double start, double step, size_t count) {
+static Array *progression(const Args *args, double start, double step, size_t count) {
+    if (args->shapes_only)
+        return array_hollow(F64, SHAPE((Dim)count));
     Array *x = array_new(F64, SHAPE((Dim)count));
     double *element = array_data(x);
     for (size_t i = 0; i < count; i++)
@@ -74,8 +83,8 @@ static Array *progression(double start, double step, size_t count) {
 static Value linspace_body(const Args *args) {
     double start = arg_number(args, 0), stop = arg_number(args, 1);
     size_t n = arg_size(args, 2);
-    Array *x = progression(start, (stop - start) / ((double)n - 1), n);
-    if (n > 0)
+    Array *x = progression(args, start, (stop - start) / ((double)n - 1), n);
+    if (n > 0 && !args->shapes_only)
         ((double *)array_data(x))[n - 1] = n == 1 ? start : stop;
     return array_value(x);
 }
@@ -88,7 +97,7 @@ static Value arange_body(const Args *args) {
     if (!(count < 0x1p63))
         fail("cannot count from %s to %s in steps of %s", number_string(start), number_string(stop),
              number_string(step));
-    return array_value(progression(start, step, count > 0 ? (size_t)count : 0));
+    return array_value(progression(args, start, step, count > 0 ? (size_t)count : 0));
 }
 
 static Value cast_body(const Args *args) {

@@ -49,6 +49,8 @@ static Value draw_body(const Args *args) {
 }
 
 static Value draw_tensor_body(const Args *args) {
+    if (args->shapes_only)
+        return array_value(array_hollow(args->dtype, shape_argument(args, 0)));
     if (args->count == 0 && args->dtype == F64)
         return draw_body(args);
     Random *random = &generators(args)->global;

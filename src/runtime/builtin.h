@@ -47,9 +47,10 @@ typedef struct {
     size_t count;
     const Entry *named; /* only for a builtin that hands them on */
     size_t named_count;
-    DType dtype;    /* the trailing dtype, or F64 */
-    bool has_dtype; /* one was written */
-    Value captured; /* what builtin_closure() was given, or ABSENT */
+    DType dtype;      /* the trailing dtype, or F64 */
+    bool has_dtype;   /* one was written */
+    bool shapes_only; /* the checker is asking: a tensor made from sizes alone is to be hollow */
+    Value captured;   /* what builtin_closure() was given, or ABSENT */
     const struct Signature *signature;
 } Args;
 

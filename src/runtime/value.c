@@ -19,7 +19,7 @@ static void destroy_tensor(Object *object) {
 static const Class tensor_class = {destroy_tensor};
 
 Value array_value(Array *array) {
-    if (array_is_number(array) && !array_is_differentiated(array))
+    if (array_is_number(array) && !array_is_hollow(array) && !array_is_differentiated(array))
         return number_value(array_get(array, 0));
     Tensor *tensor = object_new(&tensor_class, sizeof *tensor);
     tensor->array = retain(array);
@@ -78,6 +78,8 @@ static const char *counted(const char *what, size_t count, const char *part) {
 static const char *describe_array(const Array *array) {
     if (array->shape.rank > 0)
         return scratch_text("a tensor of shape %s", shape_text(array->shape));
+    if (array_is_hollow(array))
+        return "a scalar";
     const char *kind = array->dtype == F64 ? "number" : dtype_name(array->dtype);
     return scratch_text("the %s %s", kind, number_string(array_get(array, 0)));
 }

@@ -19,6 +19,7 @@
 typedef enum __attribute__((mode(DI))) {
     KIND_ABSENT, /* no value: an unbound variable, an omitted argument, a case's lack of payload */
     KIND_JUMP,   /* the evaluator's own: a return, break or continue on its way out */
+    KIND_OPAQUE, /* the checker's own: a pointer that is not counted */
     KIND_UNIT,
     KIND_BOOL,
     KIND_NUMBER,
@@ -58,6 +59,7 @@ typedef struct {
     union {
         int64_t i64; /* also a Bool, as 0 or 1 */
         double number;
+        const void *opaque;
         Object *object;
         Tensor *tensor;
         Str *str;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/memory.h"
 #include "base/pool.h"
 
@@ -46,6 +47,12 @@ Array *array_new(DType dtype, Shape shape) {
 
 Array *array_hollow(DType dtype, Shape shape) {
     return new_header(dtype, shape, shape_count(shape), 0);
+}
+
+const char ELEMENTS_UNKNOWN[] = "the elements are not known";
+
+void fail_hollow(void) {
+    fail("%s", ELEMENTS_UNKNOWN);
 }
 
 Array *array_number(double value) {

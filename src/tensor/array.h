@@ -30,8 +30,14 @@ static inline bool array_is_hollow(const Array *x) {
     return !x->stored;
 }
 
-/* The elements of an array that is not hollow. */
+/* The failure of an attempt to read a hollow array. The checker takes it to mean that the outcome
+ * depends on elements that it does not know. */
+extern const char ELEMENTS_UNKNOWN[];
+_Noreturn void fail_hollow(void) __attribute__((cold));
+
 static inline void *array_data(const Array *x) {
+    if (UNLIKELY(!x->stored))
+        fail_hollow();
     return x->stored;
 }
 

@@ -99,11 +99,16 @@ Array *tensor_stack(Array *const *pieces, size_t count, int axis) {
     return join_pieces(pieces, count, axis, true);
 }
 
+static Array *padding(const Array *x, int axis, Dim length, double value) {
+    Shape shape = shape_with(x->shape, axis, length);
+    return array_is_hollow(x) ? array_hollow(x->dtype, shape)
+                              : array_filled(x->dtype, shape, value);
+}
+
 Array *tensor_pad(Array *x, int axis, Dim before, Dim after, double value) {
     if (before < 0 || after < 0)
         fail("expected counts of 0 or more, found %" PRId64 " and %" PRId64, before, after);
-    Array *pieces[] = {array_filled(x->dtype, shape_with(x->shape, axis, before), value), x,
-                       array_filled(x->dtype, shape_with(x->shape, axis, after), value)};
+    Array *pieces[] = {padding(x, axis, before, value), x, padding(x, axis, after, value)};
     return tensor_concat(pieces, COUNT_OF(pieces), axis);
 }
 

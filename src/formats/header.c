@@ -7,7 +7,7 @@
 #include "base/number_text.h"
 #include "base/unicode.h"
 
-enum { SHOWN_BYTES = 24, MAX_JSON_DEPTH = 128 };
+enum { SHOWN_BYTES = 24, MAX_JSON_DEPTH = 128, REPLACEMENT_CHARACTER = 0xFFFD };
 
 Header header_read(Input *input, size_t length) {
     input_require(input, length, 1);
@@ -22,6 +22,8 @@ static Chars rest(const Header *header) {
 }
 
 void header_fail(const Header *header, const char *problem) {
+    if (!header->input)
+        fail("%s", problem);
     Input there = *header->input;
     there.position -= rest(header).length;
     input_fail(&there, problem);
@@ -105,15 +107,23 @@ static uint32_t take_escape(Header *header) {
     uint32_t first = take_utf16_unit(header);
     if (first - HIGH >= 2 * SPAN)
         return first;
-    uint32_t second = take_utf16_unit(header);
-    if (first >= LOW || second - LOW >= SPAN)
+    const char *after_first = header->at;
+    uint32_t second = strncmp(header->at, "\\u", 2) == 0 ? take_utf16_unit(header) : 0;
+    if (first < LOW && second - LOW < SPAN)
+        return 0x10000 + (first - HIGH) * SPAN + (second - LOW);
+    if (header->input)
         header_fail(header, "a string holds half of a surrogate pair");
-    return 0x10000 + (first - HIGH) * SPAN + (second - LOW);
+    header->at = after_first;
+    return REPLACEMENT_CHARACTER;
 }
 
 static uint32_t take_character(Header *header) {
     uint32_t code_point;
     size_t length = utf8_decode(rest(header), &code_point);
+    if (length == 0 && !header->input && *header->at) {
+        header->at++;
+        return REPLACEMENT_CHARACTER;
+    }
     if (length == 0 || code_point < ' ')
         header_fail_expected(header, "the rest of a string, in UTF-8");
     header->at += length;
@@ -175,4 +185,22 @@ static void skip_value(Header *header, int depth) {
 
 void header_json_skip(Header *header) {
     skip_value(header, 0);
+}
+
+void text_append_json(Text *text, Chars string) {
+    text_append_byte(text, '"');
+    for (const char *at = string.bytes; at < chars_end(string);) {
+        uint32_t code_point;
+        size_t length = utf8_decode(chars_between(at, chars_end(string)), &code_point);
+        if (length == 0)
+            text_append_utf8(text, REPLACEMENT_CHARACTER);
+        else if (code_point < ' ')
+            text_printf(text, "\\u%04x", code_point);
+        else if (code_point == '"' || code_point == '\\')
+            text_printf(text, "\\%c", *at);
+        else
+            text_append(text, at, length);
+        at += max_size(length, 1);
+    }
+    text_append_byte(text, '"');
 }

@@ -10,8 +10,8 @@
 #include "tensor/shape.h"
 
 typedef struct {
-    Input *input;
-    Chars text; /* ends in a NUL that is no part of it */
+    Input *input; /* NULL for JSON that an editor sent, whose strings need not be well-formed */
+    Chars text;   /* ends in a NUL that is no part of it */
     const char *at;
 } Header;
 
@@ -45,5 +45,8 @@ bool header_json_member(Header *header, Text **name);
 
 /* Passes over any JSON value. */
 void header_json_skip(Header *header);
+
+/* Appends a JSON string. A byte that is not UTF-8 becomes U+FFFD. */
+void text_append_json(Text *text, Chars string);
 
 #endif

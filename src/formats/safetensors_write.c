@@ -6,6 +6,7 @@
 #include "base/unicode.h"
 #include "formats/draft.h"
 #include "formats/foreign.h"
+#include "formats/header.h"
 #include "formats/safetensors.h"
 #include "runtime/list.h"
 #include "runtime/table.h"
@@ -70,19 +71,8 @@ static void add_branch(Flattening *flat, Value branch, Trail trail) {
     }
 }
 
-static void append_json_string(Text *text, Chars string) {
-    text_append_byte(text, '"');
-    for (const char *at = string.bytes; at < chars_end(string); at++) {
-        if ((uint8_t)*at < ' ')
-            text_printf(text, "\\u%04x", *at);
-        else
-            text_printf(text, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
-    }
-    text_append_byte(text, '"');
-}
-
 static void append_entry(Text *header, Chars name, const Array *x, size_t offset) {
-    append_json_string(header, name);
+    text_append_json(header, name);
     text_printf(header, ":{\"dtype\":\"%s\",\"shape\":[",
                 foreign_of(x->dtype)->names[IN_SAFETENSORS]);
     for (int axis = 0; axis < x->shape.rank; axis++)

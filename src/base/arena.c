@@ -42,3 +42,20 @@ void arena_free(Arena *arena) {
     }
     *arena = (Arena){0};
 }
+
+typedef struct {
+    Object object;
+    Arena arena;
+} ScratchArena;
+
+static void destroy_scratch_arena(Object *object) {
+    arena_free(&((ScratchArena *)object)->arena);
+    memory_free(object, sizeof(ScratchArena));
+}
+
+Arena *scratch_arena(void) {
+    static const Class class = {destroy_scratch_arena};
+    ScratchArena *holder = temporary(object_new(&class, sizeof *holder));
+    holder->arena = (Arena){0};
+    return &holder->arena;
+}

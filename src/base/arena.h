@@ -19,4 +19,7 @@ Chars arena_copy(Arena *arena, Chars chars);
 
 void arena_free(Arena *arena);
 
+/* An empty arena that is freed as a temporary is. */
+Arena *scratch_arena(void);
+
 #endif

@@ -30,6 +30,10 @@ bool protect(ProtectedFn *body, ReportFn *report, void *data) {
     return true;
 }
 
+void ignore_failure(UNUSED void *data, UNUSED const char *message) {
+    context.at = NULL;
+}
+
 void fail(const char *format, ...) {
     char *message;
     va_list arguments;

@@ -17,6 +17,9 @@ typedef void ReportFn(void *data, const char *message);
  * of the calls in progress. It must not fail itself. */
 bool protect(ProtectedFn *body, ReportFn *report, void *data);
 
+/* A report for a failure that nobody need hear of. */
+ReportFn ignore_failure;
+
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((cold));
 
 /* Anything that recurses as deep as its input is nested calls this on the way down. */

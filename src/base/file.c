@@ -164,6 +164,27 @@ bool write_whole_file(Chars path, Chars contents) {
     return file && file_write(file, contents.bytes, contents.length) && file_close(file);
 }
 
+static bool make_folder(const char *path) {
+    enum { NEW_FOLDER_MODE = 0755 };
+    if (mkdir(path, NEW_FOLDER_MODE) == 0)
+        return true;
+    int reason = errno;
+    struct stat status;
+    bool is_there = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    errno = reason;
+    return is_there;
+}
+
+bool make_folders(Chars path) {
+    if (!system_path(path))
+        return false;
+    for (size_t length = 1; length <= path.length; length++)
+        if ((length == path.length || path.bytes[length] == '/') &&
+            !make_folder(system_path((Chars){path.bytes, length})))
+            return false;
+    return true;
+}
+
 Text *working_directory(void) {
     Text *path = text_new();
     if (!getcwd(text_reserve(path, PATH_MAX), PATH_MAX))

@@ -44,6 +44,9 @@ bool file_close(File *file);
 Text *read_whole_file(Chars path);
 bool write_whole_file(Chars path, Chars contents);
 
+/* Makes the folder and those above it, unless they are there already. */
+bool make_folders(Chars path);
+
 /* Absolute. */
 Text *working_directory(void);
 

@@ -13,7 +13,7 @@
 #include "base/unicode.h"
 #include "builtins/system_args.h"
 
-enum { NEW_FOLDER_MODE = 0755, PRIVATE_FOLDER_MODE = 0700, OPEN_FOLDERS = 32 };
+enum { PRIVATE_FOLDER_MODE = 0700, OPEN_FOLDERS = 32 };
 
 static Value outcome(bool succeeded, const char *verb, Chars path) {
     return succeeded ? ok_value(UNIT) : system_err(verb, path);
@@ -47,23 +47,6 @@ static Value list_dir_body(const Args *args) {
     }
     free(entries);
     return ok_value(list_value(names));
-}
-
-static bool make_folder(const char *path) {
-    if (mkdir(path, NEW_FOLDER_MODE) == 0)
-        return true;
-    int reason = errno;
-    return is_folder(path) || refuse(reason);
-}
-
-static bool make_folders(Chars path) {
-    if (!system_path(path))
-        return false;
-    for (size_t length = 1; length <= path.length; length++)
-        if ((length == path.length || path.bytes[length] == '/') &&
-            !make_folder(system_path((Chars){path.bytes, length})))
-            return false;
-    return true;
 }
 
 static Value mkdir_all_body(const Args *args) {

@@ -17,7 +17,6 @@ typedef struct {
 typedef struct {
     const Request *request;
     Source source;
-    Arena arena;
     bool differs;
 } Job;
 
@@ -26,7 +25,7 @@ static void format_file(void *data) {
     const char *path = job->source.name;
     Chars before = module_read_entry(path);
     job->source.text = utf8_skip_mark(before);
-    Chars after = text_chars(format_source(&job->source, &job->arena));
+    Chars after = text_chars(format_source(&job->source));
     job->differs = !chars_equal(before, after);
 
     if (job->request->writes && job->differs) {
@@ -48,7 +47,6 @@ static void report(UNUSED void *data, const char *message) {
 static int take_file(const char *path, void *request) {
     Job job = {.request = request, .source.name = path};
     bool done = protect(format_file, report, &job);
-    arena_free(&job.arena);
     return !done || (job.request->checks && job.differs) ? STATUS_FAULT : STATUS_OK;
 }
 

@@ -245,8 +245,9 @@ void write_statement(Formatter *formatter, const Node *node) {
     formatter->setting = outer;
 }
 
-Text *format_source(const Source *source, Arena *arena) {
+Text *format_source(const Source *source) {
     Mark mark = temporaries_mark();
+    Arena *arena = scratch_arena();
     Tree tree = parse(source, arena);
     Formatter formatter = {.page = page_new(source, arena)};
     bool is_first = !page_heading(&formatter.page, tree.mode);

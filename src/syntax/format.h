@@ -6,10 +6,9 @@
 #ifndef TWILL_FORMAT_H
 #define TWILL_FORMAT_H
 
-#include "base/arena.h"
 #include "base/source.h"
 
-/* Fails at the first syntax error, whose place lives in the arena. */
-Text *format_source(const Source *source, Arena *arena);
+/* Fails at the first syntax error. */
+Text *format_source(const Source *source);
 
 #endif

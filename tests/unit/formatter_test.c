@@ -95,27 +95,25 @@ static void describe_comments(Text *out, const Source *source, Arena *arena, boo
 
 typedef struct {
     Source source;
-    Arena arena;
+    Arena *arena;
     Text *meaning, *formatted;
     Tree tree;
 } Reading;
 
 static void read_program(void *data) {
     Reading *reading = data;
-    Tree tree = reading->tree = parse(&reading->source, &reading->arena);
+    Tree tree = reading->tree = parse(&reading->source, reading->arena);
     text_append_string(reading->meaning, tree.mode ? tree.mode->text.bytes : "");
     describe_list(reading->meaning, tree.statements);
-    describe_comments(reading->meaning, &reading->source, &reading->arena, tree.mode);
-    reading->formatted = format_source(&reading->source, &reading->arena);
+    describe_comments(reading->meaning, &reading->source, reading->arena, tree.mode);
+    reading->formatted = format_source(&reading->source);
 }
 
-static void ignore_failure(UNUSED void *data, UNUSED const char *message) {
-    context.at = NULL;
-}
-
-/* `formatted` is NULL if the text does not parse. The caller frees the arena. */
+/* `formatted` is NULL if the text does not parse. */
 static Reading reading_of(const Text *text) {
-    Reading reading = {.source = {.name = "test", .text = text_chars(text)}, .meaning = text_new()};
+    Reading reading = {.source = {.name = "test", .text = text_chars(text)},
+                       .arena = scratch_arena(),
+                       .meaning = text_new()};
     protect(read_program, ignore_failure, &reading);
     return reading;
 }
@@ -124,10 +122,8 @@ static Reading reading_of(const Text *text) {
 static bool check_program(const Text *text) {
     Mark mark = temporaries_mark();
     Reading first = reading_of(text);
-    arena_free(&first.arena);
     if (first.formatted) {
         Reading second = reading_of(first.formatted);
-        arena_free(&second.arena);
         CHECK(second.formatted &&
                   chars_equal(text_chars(first.meaning), text_chars(second.meaning)),
               "the tree or the comments of\n%.2000s\nchange in\n%.2000s", text->bytes,
@@ -242,7 +238,6 @@ static size_t check_mutated(const Text *text) {
     Mark mark = temporaries_mark();
     Reading reading = reading_of(text);
     size_t count = reading.formatted && check_program(mutated(text, &reading.tree));
-    arena_free(&reading.arena);
     temporaries_cut(mark);
     return count;
 }

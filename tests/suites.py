@@ -101,6 +101,7 @@ def check_same_bits(twill):
     source = (ROOT / "tests" / "bits" / "digests.tw").read_text()
     expected = (ROOT / "tests" / "bits" / "digests.txt").read_text()
     settings = [{"TWILL_THREADS": threads} for threads in ("1", "2", "7")]
+    settings += [{"TWILL_FUSE": "0"}]
     settings += [{"TWILL_ISA": isa} for isa in ("portable", "avx2", "avx512", "neon")]
     for setting in settings:
         done = run_source(twill, source, **setting)

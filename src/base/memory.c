@@ -35,8 +35,9 @@ static struct {
     FreeBlock *large[64 * STEPS + 1];
     char *slab;
     size_t slab_left;
-    size_t cached; /* bytes in the large lists */
-    size_t peak;   /* the most bytes that were live at once */
+    size_t cached;    /* bytes in the large lists */
+    size_t peak;      /* the most bytes that were live at once */
+    size_t installed; /* in the machine; 0 until it is needed */
     MemoryUse use;
 } cache;
 
@@ -62,11 +63,22 @@ static _Noreturn void out_of_memory(size_t size) {
     fail("out of memory: cannot allocate %zu bytes with %zu in use", size, cache.use.live);
 }
 
+static size_t installed_bytes(void) {
+    if (!cache.installed)
+        cache.installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return cache.installed;
+}
+
+void memory_check_size(size_t size) {
+    if (size > installed_bytes())
+        out_of_memory(size);
+}
+
 /* The system promises memory that it does not have, and kills the process that
  * touches it, so the limit is enforced here. */
 static void require_room(size_t size) {
-    size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    if (size > installed || cache.use.live > installed - size)
+    memory_check_size(size);
+    if (cache.use.live > installed_bytes() - size)
         out_of_memory(size);
 }
 

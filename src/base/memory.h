@@ -16,6 +16,9 @@ enum { SMALL_BLOCK = 256, CACHE_LINE = 64 };
 /* Fails, rather than return NULL, if the machine cannot hold that much. */
 void *memory_alloc(size_t size) __attribute__((returns_nonnull));
 
+/* Fails as memory_alloc would if the machine had nothing else to hold. */
+void memory_check_size(size_t size);
+
 /* size is what the block was allocated with. NULL is ignored. */
 void memory_free(void *block, size_t size);
 

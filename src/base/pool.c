@@ -145,6 +145,10 @@ void pool_run(PieceFn *fn, void *job, size_t count) {
     close_job();
 }
 
+bool pool_is_busy(void) {
+    return pool.busy;
+}
+
 typedef struct {
     RangeFn *fn;
     void *job;

@@ -23,6 +23,9 @@ void pool_run(PieceFn *fn, void *job, size_t count);
  * elements added; a job too small to repay a second core is one range. */
 void pool_for(RangeFn *fn, void *job, size_t count, size_t cost);
 
+/* Whether a job is being shared out. */
+bool pool_is_busy(void);
+
 /* How many threads share a job: the process's CPU allowance, unless it was set. */
 size_t pool_threads(void);
 

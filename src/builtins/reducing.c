@@ -3,6 +3,7 @@
 #include "tensor/elementwise.h"
 #include "tensor/index.h"
 #include "tensor/layout.h"
+#include "tensor/pending.h"
 #include "tensor/scan.h"
 #include "tensor/softmax.h"
 
@@ -26,6 +27,14 @@ static Reduction reduction_arguments(const Args *args, const Array *x) {
     return (Reduction){axes, arg_flag(args, 2)};
 }
 
+/* The first argument. If more than the call holds it, it has a name and may be read again. */
+static Array *reduced_argument(const Args *args) {
+    Array *x = arg_array(args, 0);
+    if (is_object(args->values[0]) && !is_unshared(args->values[0].object))
+        array_expect_read(x, DEMAND_LIKELY);
+    return x;
+}
+
 enum { SUM, MEAN, PROD, MAX, MIN };
 
 static Value reduce_body(const Args *args) {
@@ -35,7 +44,7 @@ static Value reduce_body(const Args *args) {
                                                            [MAX] = tensor_max,
                                                            [MIN] = tensor_min};
     int which = args->builtin->variant;
-    Array *x = arg_array(args, 0);
+    Array *x = reduced_argument(args);
     if ((which == MAX || which == MIN) && x->shape.rank == 0 && value_is_single(args->values[1]))
         fail("a scalar has no axis; to compare two values, call %s",
              which == MAX ? "maximum" : "minimum");

@@ -27,6 +27,7 @@ static const char usage[] =
     "Environment:\n"
     "  TWILL_THREADS  How many threads to use. No result depends on it.\n"
     "  TWILL_ISA      portable, avx2, avx512 or neon. No result depends on it.\n"
+    "  TWILL_FUSE     0 runs each tensor operation on its own. No result depends on it.\n"
     "  TWILL_STD      A folder to read std/ modules from, in place of the built-in ones.\n"
     "  NO_COLOR       Turns off colour in error messages and plots.\n";
 

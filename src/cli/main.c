@@ -8,23 +8,16 @@
 #include "cli/commands.h"
 #include "kernel/kernel.h"
 #include "runtime/output.h"
+#include "tensor/pending.h"
 
 static const struct {
     const char *name;
     CommandFn *run; /* NULL for a command that this version lacks */
 } commands[] = {
-    {"run", command_run},
-    {"test", command_test},
-    {"version", command_version},
-    {"--version", command_version},
-    {"-v", command_version},
-    {"help", command_help},
-    {"--help", command_help},
-    {"-h", command_help},
-    {"check", NULL},
-    {"fmt", command_fmt},
-    {"repl", NULL},
-    {"lsp", NULL},
+    {"run", command_run},           {"test", command_test},  {"version", command_version},
+    {"--version", command_version}, {"-v", command_version}, {"help", command_help},
+    {"--help", command_help},       {"-h", command_help},    {"check", NULL},
+    {"fmt", command_fmt},           {"repl", NULL},          {"lsp", NULL},
     {"doctor", command_doctor},
 };
 
@@ -54,6 +47,7 @@ static int dispatch(Words words) {
 int main(int argc, char **argv) {
     output_start();
     pool_read_environment();
+    fusion_read_environment();
     pick_instruction_set();
     output_exit(dispatch((Words){argv + 1, argc > 0 ? (size_t)argc - 1 : 0}));
 }

@@ -86,8 +86,9 @@ typedef struct {
     RowKernel *max_rows; /* columns >= 1; the fold of MAP_MAXIMUM */
     RowKernel *min_rows;
 
-    /* out[j] = +0 + x[0][j] + x[1][j] + ..., in that order; rows are row_step elements apart. */
-    void (*sum_columns)(void *out, const void *x, size_t rows, size_t columns, size_t row_step);
+    /* out[j] = out[j] + x[0][j] + x[1][j] + ..., in that order; rows are row_step elements apart.
+     */
+    void (*add_columns)(void *out, const void *x, size_t rows, size_t columns, size_t row_step);
 
     const struct ProductKernels *product; /* see product.h */
 } Kernels;

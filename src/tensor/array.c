@@ -6,10 +6,9 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/pool.h"
+#include "tensor/plan.h"
 
-/* The sizes follow the header in its block, and so do elements that take no more than this. */
-enum { INLINE_BYTES = 128 };
-
+/* The sizes follow the header in its block. */
 static size_t header_bytes(int rank) {
     return sizeof(Array) + (size_t)rank * sizeof(Dim);
 }
@@ -37,23 +36,44 @@ static Array *new_header(DType dtype, Shape shape, size_t count, size_t inline_b
     return temporary(x);
 }
 
-Array *array_new(DType dtype, Shape shape) {
-    size_t count = shape_count(shape), bytes = count * dtype_size(dtype);
+static Array *new_stored(DType dtype, Shape shape, size_t count) {
+    size_t bytes = count * dtype_size(dtype);
     bool is_inline = bytes <= INLINE_BYTES;
     Array *x = new_header(dtype, shape, count, is_inline ? bytes : 0);
     x->stored = is_inline ? (char *)x + header_bytes(shape.rank) : memory_alloc(bytes);
     return x;
 }
 
+Array *array_new(DType dtype, Shape shape) {
+    size_t count = shape_count(shape);
+    if (count >= MIN_PENDING)
+        pending_make_room(count * dtype_size(dtype));
+    return new_stored(dtype, shape, count);
+}
+
+Array *array_like(const Array *x) {
+    return new_stored(x->dtype, x->shape, x->count);
+}
+
 Array *array_hollow(DType dtype, Shape shape) {
-    return new_header(dtype, shape, shape_count(shape), 0);
+    Array *x = new_header(dtype, shape, shape_count(shape), 0);
+    x->hollow = true;
+    return x;
+}
+
+/* To its holders a pending array already has its elements, so computing them is no change. */
+void *array_compute(const Array *x) {
+    if (x->hollow)
+        fail("%s", ELEMENTS_UNKNOWN);
+    Array *view = (Array *)x;
+    Pending *pending = pending_of(view);
+    if (pending)
+        plan_compute(pending);
+    view->stored = array_source(view)->stored;
+    return view->stored;
 }
 
 const char ELEMENTS_UNKNOWN[] = "the elements are not known";
-
-void fail_hollow(void) {
-    fail("%s", ELEMENTS_UNKNOWN);
-}
 
 Array *array_number(double value) {
     Array *x = array_new(F64, SCALAR_SHAPE);
@@ -63,10 +83,9 @@ Array *array_number(double value) {
 
 Array *array_alias(Array *x, Shape shape) {
     Array *alias = new_header(x->dtype, shape, x->count, 0);
-    while (x->owner)
-        x = x->owner;
-    alias->owner = retain(x);
-    alias->stored = x->stored;
+    alias->owner = retain(array_source(x));
+    alias->stored = alias->owner->stored;
+    alias->hollow = x->hollow;
     return alias;
 }
 
@@ -88,6 +107,7 @@ Array *array_borrowed(DType dtype, Shape shape, const void *elements, Object *ke
     Loan *loan = object_new(&loan_class, sizeof *loan);
     loan->array = (Array){
         .object = loan->array.object, .stored = (void *)elements, .count = count, .dtype = dtype};
+    loan->array.borrowed = true;
     loan->keeper = retain(keeper);
     return array_alias(temporary(loan), shape);
 }

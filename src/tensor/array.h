@@ -7,6 +7,7 @@
  * Two kinds of array have no elements of their own. A traced array (trace.h)
  * shows those of its primal, so code that only reads need not know the
  * difference. A hollow array has a shape and a dtype but no elements at all.
+ * A pending array (pending.h) gets its elements when they are first asked for.
  *
  * Every function that returns an array returns a temporary or an argument. */
 #ifndef TWILL_ARRAY_H
@@ -24,25 +25,41 @@ typedef struct Array {
     struct Array *owner; /* the array whose elements these are, or NULL for this one */
     DType dtype;
     bool traced; /* it is a Traced, though perhaps of a level that has ended */
+    bool hollow;
+    bool borrowed; /* its elements are not ours to write or free */
 } Array;
 
+/* Elements that take no more than this lie in the block of their array's header. */
+enum { INLINE_BYTES = 128 };
+
 static inline bool array_is_hollow(const Array *x) {
-    return !x->stored;
+    return x->hollow;
 }
 
 /* The failure of an attempt to read a hollow array. The checker takes it to mean that the outcome
  * depends on elements that it does not know. */
 extern const char ELEMENTS_UNKNOWN[];
-_Noreturn void fail_hollow(void) __attribute__((cold));
 
+void *array_compute(const Array *x);
+
+/* The elements. It fails if x is hollow. If x is pending they are computed first, which a piece of
+ * pool work cannot do. */
 static inline void *array_data(const Array *x) {
-    if (UNLIKELY(!x->stored))
-        fail_hollow();
-    return x->stored;
+    return LIKELY(x->stored) ? x->stored : array_compute(x);
+}
+
+/* x, which is no longer pending. */
+static inline Array *array_computed(Array *x) {
+    array_data(x);
+    return x;
 }
 
 /* The elements are left for the caller to fill. */
 Array *array_new(DType dtype, Shape shape);
+
+/* The same with x's dtype and shape. Unlike array_new, it leaves every pending array as it is. */
+Array *array_like(const Array *x);
+
 Array *array_filled(DType dtype, Shape shape, double value);
 Array *array_hollow(DType dtype, Shape shape);
 

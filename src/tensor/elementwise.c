@@ -103,7 +103,10 @@ static Array *map_jvp(const Call *call, Array *const *tangent) {
 }
 
 #define MAP_OP(kind, typing, precision, ...)                                                       \
-    { {.shape = map_shape, .eval = map_eval, .jvp = map_jvp, __VA_ARGS__}, kind, typing, precision }
+    {                                                                                              \
+        {.shape = map_shape, .eval = map_eval, .fuses = true, .jvp = map_jvp, __VA_ARGS__}, kind,  \
+            typing, precision                                                                      \
+    }
 #define ROW(kind, ...) [kind] = MAP_OP(kind, __VA_ARGS__)
 
 enum { IN_BOTH = IN_A | IN_B };
@@ -192,7 +195,7 @@ static Array *cast_eval(const Call *call, Form form) {
 }
 
 static const Op cast_op = {
-    .shape = cast_shape, .eval = cast_eval, .vjp = unchanged_vjp, .jvp = map_jvp};
+    .shape = cast_shape, .eval = cast_eval, .vjp = unchanged_vjp, .fuses = true, .jvp = map_jvp};
 
 Array *tensor_cast(Array *x, DType dtype) {
     if (x->dtype == dtype)

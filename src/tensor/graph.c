@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "tensor/elementwise.h"
+#include "tensor/pending.h"
 #include "tensor/reduce.h"
 
 struct Node {
@@ -69,10 +70,12 @@ Array *graph_variable(Level *level, Array *x) {
 /* What a node keeps of x. A long chain of numbers would be mostly hollow ones, so they share one,
  * whose first reference is never released. */
 static Array *kept(Array *x, bool is_read) {
-    static Array hollow_number = {.object = {.references = 1}, .count = 1, .dtype = F64};
-    if (is_read)
-        return retain(x);
-    return retain(array_is_number(x) ? &hollow_number : array_hollow(x->dtype, x->shape));
+    static Array hollow_number = {
+        .object = {.references = 1}, .count = 1, .dtype = F64, .hollow = true};
+    if (!is_read)
+        return retain(array_is_number(x) ? &hollow_number : array_hollow(x->dtype, x->shape));
+    array_expect_read(x, DEMAND_CERTAIN);
+    return retain(x);
 }
 
 /* A loop meets the same few constants on every turn, and its nodes can share them. */
@@ -168,6 +171,14 @@ static Node *frontier_take_newest(Frontier *frontier) {
     return temporary(newest);
 }
 
+/* The rule's temporaries go first, or the sum would take them for values that are read again. */
+static Array *share_of(const Call *call, Array *g, size_t operand) {
+    const Array *x = call->in[operand];
+    Mark mark = temporaries_mark();
+    Array *share = temporaries_keep(mark, call->op->vjp(call, g, operand));
+    return tensor_cast(tensor_sum_to(share, x->shape), dtype_real(x->dtype));
+}
+
 static void pull_back(Frontier *frontier, Node *node) {
     Call call = {node->op, node->in, node->count, options_of(node), node->options_size, node->out};
     for (size_t i = 0; i < node->count; i++) {
@@ -176,13 +187,10 @@ static void pull_back(Frontier *frontier, Node *node) {
             continue;
         Mark mark = temporaries_mark();
         frontier_reach(frontier, parent);
-        if (call.op->add_vjp) {
+        if (call.op->add_vjp)
             call.op->add_vjp(&call, &node->cotangent, i, &parent->cotangent);
-        } else {
-            Array *share =
-                tensor_sum_to(call.op->vjp(&call, node->cotangent, i), call.in[i]->shape);
-            cotangent_add(&parent->cotangent, tensor_cast(share, dtype_real(call.in[i]->dtype)));
-        }
+        else
+            cotangent_add(&parent->cotangent, share_of(&call, node->cotangent, i));
         /* A hollow share means that a rule read an array that its Op does not list. */
         assert(!array_is_hollow(parent->cotangent) || array_is_hollow(node->cotangent));
         temporaries_cut(mark);

@@ -21,8 +21,11 @@ static Array *reshape_vjp(const Call *call, Array *g, size_t operand) {
     return tensor_reshape(g, call->in[operand]->shape);
 }
 
-static const Op reshape_op = {
-    .shape = reshape_shape, .eval = reshape_eval, .vjp = reshape_vjp, .jvp = multilinear_jvp};
+static const Op reshape_op = {.shape = reshape_shape,
+                              .eval = reshape_eval,
+                              .vjp = reshape_vjp,
+                              .jvp = multilinear_jvp,
+                              .fuses = true};
 
 Array *tensor_reshape(Array *x, Shape shape) {
     if (shape_equal(x->shape, shape))
@@ -52,15 +55,14 @@ static Array *broadcast_eval(const Call *call, Form form) {
     Array *x = call->in[0];
     if (x->count == shape_count(form.shape))
         return array_alias(x, form.shape);
-    if (x->count == 1)
-        return array_filled(form.dtype, form.shape, array_get(x, 0));
-    /* A product with 1 changes no number, and its kernel broadcasts whole vectors. */
-    DType real = dtype_real(form.dtype);
-    return map_arrays(MAP_MUL, real, (Array *[]){x, array_filled(real, SCALAR_SHAPE, 1)}, 2, form);
+    return map_broadcast(x, form.shape);
 }
 
-static const Op broadcast_op = {
-    .shape = broadcast_shape, .eval = broadcast_eval, .vjp = unchanged_vjp, .jvp = multilinear_jvp};
+static const Op broadcast_op = {.shape = broadcast_shape,
+                                .eval = broadcast_eval,
+                                .vjp = unchanged_vjp,
+                                .jvp = multilinear_jvp,
+                                .fuses = true};
 
 Array *tensor_broadcast(Array *x, Shape shape) {
     if (shape_equal(x->shape, shape))

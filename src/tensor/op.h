@@ -59,6 +59,9 @@ struct Op {
     /* The operands through which no derivative passes. */
     uint8_t constant;
 
+    /* eval may be given pending operands. For any other Op they are computed first. */
+    bool fuses;
+
     /* The options start with a pointer to an Object, which a graph node keeps alive. */
     bool options_hold_object;
 };

@@ -78,19 +78,27 @@ static bool may_saturate(Array *reals) {
     return array_get(total, 0) > INT32_MAX;
 }
 
+static Array *fold_reals(MapKind kind, Array *reals, const Call *call, Form form) {
+    Array *folded = fold_axes(kind, reals, reduction_of(call)->axes, form.shape);
+    return array_computed(tensor_cast(folded, form.dtype));
+}
+
 static Array *sum_eval(const Call *call, Form form) {
     Array *x = call->in[0], *reals = tensor_cast(x, dtype_real(x->dtype));
     if (dtype_is_integer(x->dtype) && may_saturate(reals))
         return end_of_scan(tensor_cumsum, 0, x, *reduction_of(call));
-    return tensor_cast(fold_axes(MAP_ADD, reals, reduction_of(call)->axes, form.shape), form.dtype);
+    return fold_reals(MAP_ADD, reals, call, form);
 }
 
 static Array *sum_vjp(const Call *call, Array *g, size_t operand) {
     return tensor_broadcast(reduction_unsqueeze(call, g), call->in[operand]->shape);
 }
 
-static const Op sum_op = {
-    .shape = reduction_shape, .eval = sum_eval, .vjp = sum_vjp, .jvp = multilinear_jvp};
+static const Op sum_op = {.shape = reduction_shape,
+                          .eval = sum_eval,
+                          .vjp = sum_vjp,
+                          .jvp = multilinear_jvp,
+                          .fuses = true};
 
 Array *tensor_sum(Array *x, Reduction reduction) {
     return reduction_apply(&sum_op, x, reduction);
@@ -148,7 +156,7 @@ static Form extreme_shape(const Call *call) {
 static Array *extreme_eval(const Call *call, Form form) {
     Array *reals = tensor_cast(call->in[0], dtype_real(form.dtype));
     MapKind kind = extreme_of(call) == GREATEST ? MAP_MAXIMUM : MAP_MINIMUM;
-    return tensor_cast(fold_axes(kind, reals, reduction_of(call)->axes, form.shape), form.dtype);
+    return fold_reals(kind, reals, call, form);
 }
 
 /* The first extreme in each of the operand's rows_to_reduce, and their shape. */
@@ -174,7 +182,10 @@ static Array *extreme_jvp(const Call *call, Array *const *tangent) {
 
 #define EXTREME_RULES                                                                              \
     {                                                                                              \
-        extreme_shape, extreme_eval, .vjp = extreme_vjp, .jvp = extreme_jvp, .reads = { IN_A }     \
+        extreme_shape, extreme_eval, .vjp = extreme_vjp, .jvp = extreme_jvp, .fuses = true,        \
+                                     .reads = {                                                    \
+                                         IN_A                                                      \
+                                     }                                                             \
     }
 
 static const ExtremeOp max_op = {EXTREME_RULES, GREATEST}, min_op = {EXTREME_RULES, LEAST};

@@ -38,8 +38,8 @@ static Array *softmax_jvp(const Call *call, Array *const *tangent) {
     return softmax_vjp(call, tangent[0], 0);
 }
 
-static const Op softmax_op = {runs_shape, softmax_eval, .vjp = softmax_vjp, .jvp = softmax_jvp,
-                              .reads = {OUT}};
+static const Op softmax_op = {runs_shape,         softmax_eval,  .vjp = softmax_vjp,
+                              .jvp = softmax_jvp, .fuses = true, .reads = {OUT}};
 
 Array *tensor_softmax(Array *x, int axis) {
     return reduction_apply(&softmax_op, x, keeping_axis(axis));
@@ -64,8 +64,9 @@ static Array *log_softmax_jvp(const Call *call, Array *const *tangent) {
     return tensor_sub(tangent[0], tensor_sum(tensor_mul(softmax, tangent[0]), along(call)));
 }
 
-static const Op log_softmax_op = {runs_shape, log_softmax_eval, .vjp = log_softmax_vjp,
-                                  .jvp = log_softmax_jvp, .reads = {OUT}};
+static const Op log_softmax_op = {
+    runs_shape,    log_softmax_eval, .vjp = log_softmax_vjp, .jvp = log_softmax_jvp,
+    .fuses = true, .reads = {OUT}};
 
 Array *tensor_log_softmax(Array *x, int axis) {
     return reduction_apply(&log_softmax_op, x, keeping_axis(axis));
@@ -99,8 +100,8 @@ static Array *logsumexp_jvp(const Call *call, Array *const *tangent) {
     return tensor_sum(terms, *(const Reduction *)call->options);
 }
 
-static const Op logsumexp_op = {logsumexp_shape, logsumexp_eval, .vjp = logsumexp_vjp,
-                                .jvp = logsumexp_jvp, .reads = {IN_A}};
+static const Op logsumexp_op = {logsumexp_shape,      logsumexp_eval, .vjp = logsumexp_vjp,
+                                .jvp = logsumexp_jvp, .fuses = true,  .reads = {IN_A}};
 
 Array *tensor_logsumexp(Array *x, Reduction reduction) {
     return reduction_apply(&logsumexp_op, x, reduction);

@@ -45,6 +45,7 @@ void trace_refresh(Traced *traced) {
     const Array *primal = traced->array.owner;
     traced->array.shape = primal->shape;
     traced->array.stored = primal->stored;
+    traced->array.hollow = primal->hollow;
 }
 
 static Traced *new_traced(Level *level, Array *primal, void *derivative) {

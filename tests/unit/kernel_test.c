@@ -248,14 +248,17 @@ static void check_columns(size_t rows, size_t columns, double (*draw)(void)) {
     size_t step = columns + random_below(3);
     Elements x = elements_new(real, rows ? (rows - 1) * step + columns : 0, draw);
     Elements out = elements_new(real, columns, draw);
-    kernels->sum_columns(out.data, x.data, rows, columns, step);
+    Elements start = elements_new(real, columns, draw);
+    memcpy(out.data, start.data, columns * dtype_size(real));
+    kernels->add_columns(out.data, x.data, rows, columns, step);
     for (size_t column = 0; column < columns; column++) {
-        double total = 0;
+        double total = element_get(start.data, real, column);
         for (size_t r = 0; r < rows; r++)
             total = rounded(total + element_get(x.data, real, r * step + column));
         CHECK(same_bits(element_get(out.data, real, column), total),
               TARGET_FORMAT " %zu by %zu: column %zu", TARGET, rows, columns, column);
     }
+    free(start.block);
     free(x.block);
     free(out.block);
 }

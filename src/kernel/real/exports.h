@@ -12,7 +12,7 @@ void KERNEL(load)(void *out, const void *x, DType from, size_t count);
 void KERNEL(store)(void *out, DType to, const void *x, size_t count);
 
 RowKernel KERNEL(sum_rows), KERNEL(max_rows), KERNEL(min_rows);
-void KERNEL(sum_columns)(void *out, const void *x, size_t rows, size_t columns, size_t row_step);
+void KERNEL(add_columns)(void *out, const void *x, size_t rows, size_t columns, size_t row_step);
 
 extern const struct ProductKernels KERNEL(product_kernels);
 

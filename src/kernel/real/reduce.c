@@ -115,12 +115,10 @@ ALWAYS_INLINE void add_rows(Real *out, const Real *x, int rows, size_t columns, 
 }
 
 /* Passing over a few rows at a time reads memory in order. */
-void KERNEL(sum_columns)(void *out, const void *x, size_t rows, size_t columns, size_t row_step) {
+void KERNEL(add_columns)(void *out, const void *x, size_t rows, size_t columns, size_t row_step) {
     Real *totals = out;
     const Real *top = x;
     size_t spare = columns % WIDTH, whole = columns - spare, r = 0;
-    for (size_t column = 0; column < whole; column += WIDTH)
-        vec_store(totals + column, vec_broadcast(0));
     for (; r + ROWS_PER_PASS <= rows; r += ROWS_PER_PASS)
         add_rows(totals, top + r * row_step, ROWS_PER_PASS, whole, row_step);
     for (; r < rows; r++)
@@ -128,7 +126,7 @@ void KERNEL(sum_columns)(void *out, const void *x, size_t rows, size_t columns, 
     if (spare == 0)
         return;
 
-    Vec total = vec_broadcast(0);
+    Vec total = vec_load_part(totals + whole, spare);
     for (r = 0; r < rows; r++)
         total += vec_load_part(top + r * row_step + whole, spare);
     vec_store_part(totals + whole, total, spare);

@@ -9,7 +9,7 @@ const Target KERNEL(target) = {
     .kernels.sum_rows = KERNEL(sum_rows),
     .kernels.max_rows = KERNEL(max_rows),
     .kernels.min_rows = KERNEL(min_rows),
-    .kernels.sum_columns = KERNEL(sum_columns),
+    .kernels.add_columns = KERNEL(add_columns),
     .kernels.product = &KERNEL(product_kernels),
     .map_number = KERNEL(map_number),
 };

@@ -1,15 +1,19 @@
 # make            builds $(BUILD)/twill
+# make install    puts it, its man page and its manual under PREFIX; make uninstall removes them
+# make dist       packs the same, with a static binary, as a tarball in $(BUILD)
 # make test       builds and runs the tests
 # make bench      times twill beside its peers, which PYTHON=path must have
 # make tidy       runs clang-tidy
 # make reference  rewrites the reference pages in docs/
 #
+# PREFIX=dir      is /usr/local unless set, and DESTDIR=dir goes in front of it
 # BUILD=dir       keeps a second configuration apart from the first
 # WERROR=1        turns warnings into errors
 # SANITIZE=1      adds AddressSanitizer and UndefinedBehaviorSanitizer
 # EMULATOR=cmd    runs the tests of a cross build, such as EMULATOR=qemu-aarch64
 
 BUILD ?= build
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 PYTHON ?= python3
 
@@ -21,7 +25,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 
-.PHONY: all test bench tidy reference clean
+.PHONY: all install uninstall dist test bench tidy reference clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(BUILD)/twill
@@ -75,6 +79,38 @@ $(BUILD)/libtwill.a: $(OBJECTS)
 
 $(BUILD)/twill: $(MAIN) $(BUILD)/libtwill.a
 	$(LINK) $^ -lm -o $@
+
+# Installing. The tarball holds what a prefix does.
+
+DESTINATION = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
+DOCUMENTS = README.md LICENSE LICENSES docs examples $(wildcard editors)
+VERSION = $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' src/cli/version.c)
+PACKAGE = twill-$(VERSION)-linux-$(firstword $(subst -, ,$(MACHINE)))
+
+# $(call install_into,BINARY,FOLDER)
+define install_into
+	rm -rf "$(2)/share/doc/twill"
+	umask 022 && mkdir -p "$(2)/bin" "$(2)/share/man/man1" "$(2)/share/doc/twill"
+	install -m 755 $(1) "$(2)/bin/twill"
+	install -m 644 docs/twill.1 "$(2)/share/man/man1/twill.1"
+	cp -R $(DOCUMENTS) "$(2)/share/doc/twill"
+	chmod -R a+rX "$(2)/share/doc/twill"
+endef
+
+install: $(BUILD)/twill
+	$(call install_into,$<,$(DESTINATION))
+
+uninstall:
+	rm -f "$(DESTINATION)/bin/twill" "$(DESTINATION)/share/man/man1/twill.1"
+	rm -rf "$(DESTINATION)/share/doc/twill"
+
+$(BUILD)/twill-static: $(MAIN) $(BUILD)/libtwill.a
+	$(LINK) -static -s $^ -lm -o $@
+
+dist: $(BUILD)/twill-static
+	$(call install_into,$<,$(BUILD)/$(PACKAGE))
+	tar -czf $(BUILD)/$(PACKAGE).tar.gz -C $(BUILD) --sort=name --owner=0 --group=0 $(PACKAGE)
+	rm -rf $(BUILD)/$(PACKAGE)
 
 # Tests: each tests/unit/*_test.c is a program of its own.
 

@@ -18,6 +18,7 @@ from pathlib import Path
 import display
 import format_fields
 import help_and_doctor
+import manual
 import suites
 
 TESTS = Path(__file__).resolve().parent
@@ -104,6 +105,7 @@ def main():
             *unit_tests(build, launcher),
             *suites.program_tests(twill, launcher(build / "tools" / "list_builtins")),
             *format_fields.format_tests(twill),
+            *manual.manual_tests(twill),
             *display.display_tests(twill),
             *help_and_doctor.tests(twill),
             *case_tests(twill),

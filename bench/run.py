@@ -17,13 +17,14 @@ from harness import BENCH
 BENCHMARKS = [
     ("race", "The race", ["torch", "jax", "numpy"]),
     ("training", "Training steps", ["torch"]),
+    ("tables", "Reading tables", ["pandas"]),
     ("costs", "Other costs", []),
 ]
 
 HOW_TO_INSTALL = """To install the peers in the folder PEERS, and run with them:
 
     micromamba create -y -p PEERS -c conda-forge python=3.12 pip \\
-        'pytorch=*=cpu_mkl*' jax 'jaxlib=*=cpu*'
+        'pytorch=*=cpu_mkl*' jax pandas 'jaxlib=*=cpu*'
     PEERS/bin/pip install --force-reinstall --no-deps numpy
     make bench PYTHON=PEERS/bin/python"""
 

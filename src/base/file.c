@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 
-enum { NEW_FILE_MODE = 0644, READ_STEP = 64 << 10, SPARE_BYTES = 16 };
+enum { NEW_FILE_MODE = 0644, READ_STEP = 64 << 10, SPARE_BYTES = 128 };
 
 const char *system_path(Chars path) {
     if (memchr(path.bytes, '\0', path.length)) {

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/digits.h"
+
 typedef unsigned __int128 Wide;
 
 enum { PRINTED_DECIMALS = 6, PRINTED_SCALE = 1000000 };
@@ -136,17 +138,18 @@ typedef struct {
 
 /* Converts a decimal whose power of five fits a word. Such a product or quotient is exact
  * in 128 bits but for a remainder, which the lowest bit stands for, so it rounds once. */
-static bool decimal_to_float(Decimal decimal, double *x) {
+ALWAYS_INLINE bool decimal_to_float(Decimal decimal, double *x) {
     int fives = abs(decimal.exponent);
     if (fives > MOST_FIVES || decimal.digits == 0)
         return false;
     uint64_t power = power_of_five(fives);
     double twos = power_of_two(fives);
 
-    if (decimal.exponent >= 0) {
+    if ((decimal.digits | power) >> DBL_MANT_DIG == 0) {
+        double digits = (double)(int64_t)decimal.digits, tens = (double)(int64_t)power * twos;
+        *x = decimal.exponent >= 0 ? digits * tens : digits / tens;
+    } else if (decimal.exponent >= 0) {
         *x = (double)((Wide)decimal.digits * power) * twos;
-    } else if ((decimal.digits | power) >> DBL_MANT_DIG == 0) {
-        *x = (double)decimal.digits / ((double)power * twos);
     } else {
         int shift = __builtin_clzll(decimal.digits) + 62 - __builtin_clzll(power);
         Wide numerator = (Wide)decimal.digits << shift;
@@ -310,10 +313,19 @@ ALWAYS_INLINE bool accept_sign(Cursor *cursor) {
 
 /* Returns how many digits there are, and adds them to a total that sticks at UINT64_MAX. */
 ALWAYS_INLINE size_t accept_digits(Cursor *cursor, uint64_t *total) {
+    enum { EIGHT_PLACES = 100000000 };
     const char *start = cursor->at;
+    for (; cursor->end - cursor->at >= 8; cursor->at += 8) {
+        uint64_t eight = digits_load(cursor->at);
+        if (digits_strangers(eight) || *total >= UINT64_MAX / EIGHT_PLACES)
+            break;
+        *total = *total * EIGHT_PLACES + digits_value(eight);
+    }
     for (; cursor->at < cursor->end && *cursor->at >= '0' && *cursor->at <= '9'; cursor->at++) {
-        uint64_t digit = (uint64_t)(*cursor->at - '0');
-        *total = *total < UINT64_MAX / 10 ? *total * 10 + digit : UINT64_MAX;
+        if (UNLIKELY(*total >= UINT64_MAX / 10))
+            *total = UINT64_MAX;
+        else
+            *total = *total * 10 + (uint64_t)(*cursor->at - '0');
     }
     return (size_t)(cursor->at - start);
 }
@@ -343,62 +355,101 @@ static bool is_word(Cursor cursor, const char *word) {
     return length == strlen(word) && strncasecmp(cursor.at, word, length) == 0;
 }
 
-/* Returns whether all that is left is a decimal number. If it has too many digits or too
- * large an exponent, *decimal gets an exponent that decimal_to_float() refuses. */
-static bool scan_decimal(Cursor cursor, Decimal *decimal) {
-    enum { HUGE_EXPONENT = 1000 };
-    uint64_t digits = 0, exponent = 0;
-    size_t whole = accept_digits(&cursor, &digits);
-    size_t places = accept(&cursor, '.') ? accept_digits(&cursor, &digits) : 0;
-    bool negative = false;
-    if (accept(&cursor, 'e')) {
-        negative = accept_sign(&cursor);
-        if (accept_digits(&cursor, &exponent) == 0)
+/* A decimal number, as far as one scan takes it. */
+typedef struct {
+    Chars mantissa;   /* its digits, with any marks among them */
+    uint64_t digits;  /* as a whole number, or UINT64_MAX if there are too many */
+    int64_t exponent; /* of ten, at the last digit */
+} Scanned;
+
+/* Takes whole digits, and any groups of three that follow a first of one to three. */
+ALWAYS_INLINE bool accept_whole_part(Cursor *cursor, char grouping, size_t *count,
+                                     uint64_t *total) {
+    const char *start = cursor->at;
+    *count = accept_digits(cursor, total);
+    while (grouping && UNLIKELY(accept(cursor, grouping)))
+        if (*count < 1 || *count > 3 || *start == '0' || accept_digits(cursor, total) != 3)
             return false;
+    return true;
+}
+
+/* Returns whether all that is left is a decimal number. */
+ALWAYS_INLINE bool scan_decimal(Cursor cursor, NumberMarks marks, Scanned *number) {
+    const uint64_t huge_exponent = (uint64_t)1 << 60;
+    const char *start = cursor.at;
+    uint64_t digits = 0, power = 0;
+    size_t whole;
+    if (!accept_whole_part(&cursor, marks.grouping, &whole, &digits))
+        return false;
+    size_t places = accept(&cursor, marks.decimal) ? accept_digits(&cursor, &digits) : 0;
+    *number = (Scanned){chars_between(start, cursor.at), digits, -(int64_t)places};
+    if (accept(&cursor, 'e')) {
+        bool negative = accept_sign(&cursor);
+        if (accept_digits(&cursor, &power) == 0)
+            return false;
+        number->exponent += (negative ? -1 : 1) * (int64_t)min_size(power, huge_exponent);
     }
-    *decimal = (Decimal){digits, HUGE_EXPONENT};
-    if (digits < UINT64_MAX && exponent < HUGE_EXPONENT && places < HUGE_EXPONENT)
-        decimal->exponent = (negative ? -(int)exponent : (int)exponent) - (int)places;
     return whole + places > 0 && cursor.at == cursor.end;
 }
 
-static double convert_by_libc(Cursor cursor) {
-    Mark mark = temporaries_mark();
-    Text *terminated = text_new();
-    text_append_chars(terminated, chars_between(cursor.at, cursor.end));
-    double x = strtod(terminated->bytes, NULL);
-    temporaries_cut(mark);
-    return x;
+/* No number halfway between two floats has more than 768 significant digits. So of the digits
+ * past those, it matters only whether any is not zero, and a single 1 can stand for them. */
+static double convert_by_libc(Chars mantissa, int64_t exponent) {
+    enum { KEPT = 768 };
+    char text[KEPT + sizeof "1e-9223372036854775808"];
+    size_t length = 0;
+    for (const char *at = mantissa.bytes; at < chars_end(mantissa); at++) {
+        if (!isdigit((uint8_t)*at) || (length == 0 && *at == '0'))
+            continue;
+        if (length < KEPT || (length == KEPT && *at != '0'))
+            text[length++] = *at;
+        else
+            exponent++;
+    }
+    text[length++] = 'e';
+    format_integer(text + length, exponent);
+    return strtod(text, NULL);
 }
 
 static bool is_infinity(Cursor cursor) {
     return is_word(cursor, "inf") || is_word(cursor, "infinity");
 }
 
-bool parse_decimal(Chars text, double *x) {
+bool parse_decimal(Chars text, NumberMarks marks, double *x) {
     Cursor cursor = {text.bytes, chars_end(text)};
     bool negative = accept_sign(&cursor);
-    Decimal decimal;
+    Scanned number;
     double magnitude = 0;
-    if (scan_decimal(cursor, &decimal)) {
-        if (decimal.digits != 0 && !decimal_to_float(decimal, &magnitude))
-            magnitude = convert_by_libc(cursor);
-    } else if (is_infinity(cursor)) {
+    if (!scan_decimal(cursor, marks, &number)) {
+        if (!is_infinity(cursor))
+            return false;
         magnitude = INFINITY;
-    } else {
-        return false;
+    } else if (number.digits != 0) {
+        bool is_short = number.digits < UINT64_MAX && llabs(number.exponent) <= MOST_FIVES;
+        if (!is_short ||
+            !decimal_to_float((Decimal){number.digits, (int)number.exponent}, &magnitude))
+            magnitude = convert_by_libc(number.mantissa, number.exponent);
     }
     *x = copysign(magnitude, 0.5 - negative);
     return true;
 }
 
+static double convert_hex(Chars text) {
+    Mark mark = temporaries_mark();
+    Text *terminated = text_new();
+    text_append_chars(terminated, text);
+    double x = strtod(terminated->bytes, NULL);
+    temporaries_cut(mark);
+    return x;
+}
+
 bool parse_float(Chars text, double *x) {
     Cursor whole = {text.bytes, chars_end(text)}, magnitude = whole;
     accept_sign(&magnitude);
-    if (parse_decimal(text, x))
+    if (parse_decimal(text, (NumberMarks){.decimal = '.'}, x))
         return isfinite(*x) || is_infinity(magnitude);
     if (is_hex_float(magnitude)) {
-        *x = convert_by_libc(whole);
+        *x = convert_hex(text);
         return isfinite(*x);
     }
     *x = NAN;

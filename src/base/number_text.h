@@ -35,9 +35,14 @@ void text_append_number(Text *text, double x);
 /* For messages: format_shortest() into scratch memory, but with a whole number's digits. */
 const char *number_string(double x);
 
+typedef struct {
+    char decimal;
+    char grouping; /* may group whole digits in threes, though not after a leading 0; or NUL */
+} NumberMarks;
+
 /* Reads all of text as a signed inf, infinity or decimal number, in any letter case.
- * A number too large for a float rounds to an infinity. */
-bool parse_decimal(Chars text, double *x);
+ * A number too large for a float rounds to an infinity. It allocates nothing. */
+bool parse_decimal(Chars text, NumberMarks marks, double *x);
 
 /* Reads all of text as nan, or as a signed inf, infinity, decimal number or hex
  * number with a p exponent, in any letter case. Returns false for anything else,

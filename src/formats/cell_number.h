@@ -8,11 +8,12 @@ typedef enum {
     CELL_TEXT, /* a code, such as 007, is text */
     CELL_MISSING,
     CELL_NUMBER,
-    CELL_NUMBER_WITH_COMMA,
+    CELL_GROUPED_NUMBER,
 } CellKind;
 
-/* decimal is '.' or ',', and the other of the two may group whole digits in threes.
- * A number is rounded correctly into *x, and a missing cell is NaN. */
+/* The cell lies in a Sheet. decimal is '.' or ',', and the other of the two may group whole digits
+ * in threes. A number is rounded correctly into *x, and a missing cell is NaN. It allocates
+ * nothing. */
 CellKind cell_number(Chars cell, char decimal, double *x);
 
 #endif

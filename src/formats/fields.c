@@ -1,6 +1,7 @@
 #include "formats/fields.h"
 
 #include "base/unicode.h"
+#include "formats/sheet.h"
 
 static bool is_line_end(char byte) {
     return byte == '\n' || byte == '\r';
@@ -8,7 +9,7 @@ static bool is_line_end(char byte) {
 
 /* Whether a byte is sure to be no white space, nor part of any. */
 static bool is_visible_ascii(char byte) {
-    return (uint8_t)byte > ' ' && (uint8_t)byte < 0x80;
+    return (int8_t)byte > ' ';
 }
 
 const char *closing_quote(const char *at, const char *end) {
@@ -19,19 +20,19 @@ const char *closing_quote(const char *at, const char *end) {
     }
 }
 
-ALWAYS_INLINE void add_field(Line *line, Chars field) {
-    if (UNLIKELY(line->count == line->capacity)) {
-        line->capacity = max_size(2 * line->capacity, 64);
-        Chars *larger = scratch(line->capacity, sizeof *larger);
-        if (line->count > 0)
-            memcpy(larger, line->fields, line->count * sizeof *larger);
-        line->fields = larger;
-    }
-    line->fields[line->count++] = field;
+static void grow_fields(Line *line) {
+    size_t capacity = max_size(2 * line->capacity, 64);
+    Chars *larger = scratch(capacity, sizeof *larger);
+    if (line->capacity > 0)
+        memcpy(larger, line->fields, line->capacity * sizeof *larger);
+    line->fields = larger;
+    line->capacity = capacity;
 }
 
-static void begin_line(Line *line) {
-    *line = (Line){.start = line->next, .fields = line->fields, .capacity = line->capacity};
+ALWAYS_INLINE void put_field(Line *line, size_t index, Chars field) {
+    if (UNLIKELY(index == line->capacity))
+        grow_fields(line);
+    line->fields[index] = field;
 }
 
 Chars unquote(Chars field) {
@@ -108,7 +109,7 @@ static const char *take_word(Line *line, const char *at, const char *end, bool c
     }
     at = skip_word(at);
     Chars field = chars_between(start, at);
-    add_field(line, is_visible_ascii(at[-1]) ? field : unicode_trim(field));
+    put_field(line, line->count++, is_visible_ascii(at[-1]) ? field : unicode_trim(field));
     return at;
 }
 
@@ -123,7 +124,7 @@ static void note_separator(Line *line, const char *at) {
 }
 
 static void cut_line(Line *line, const char *end, Dialect dialect) {
-    begin_line(line);
+    *line = (Line){.start = line->next, .fields = line->fields, .capacity = line->capacity};
     bool piece_is_empty = true, follows_word = false;
     for (const char *at = line->start;;) {
         at = skip_spaces(at, end);
@@ -137,7 +138,7 @@ static void cut_line(Line *line, const char *end, Dialect dialect) {
         follows_word = false;
         if (*at != '\t' || dialect.tab_is_comma) {
             if (piece_is_empty)
-                add_field(line, (Chars){at, 0});
+                put_field(line, line->count++, (Chars){at, 0});
             piece_is_empty = true;
         }
         if (is_line_end(*at++)) {
@@ -164,33 +165,53 @@ bool next_line(Line *line, const char *end, Dialect dialect) {
     return false;
 }
 
-/* The rules of RFC 4180. */
+/* The rules of RFC 4180. Only a few bytes matter to them, and no branch can guess where the next
+ * will be. So these stops are found a block at a time, as the bits of a word. */
 
-static const uint64_t EACH_BYTE = 0x0101010101010101;
+typedef char Bytes __attribute__((vector_size(16)));
+typedef uint64_t Words __attribute__((vector_size(sizeof(Bytes))));
 
-/* The lowest bit set is the top one of the first byte of the word that equals `byte`. */
-ALWAYS_INLINE uint64_t matches(uint64_t word, char byte) {
-    uint64_t difference = word ^ EACH_BYTE * (uint8_t)byte;
-    return (difference - EACH_BYTE) & ~difference & EACH_BYTE << 7;
+typedef struct {
+    const char *block;
+    uint64_t ahead; /* a bit for each stop in the block that has not been taken */
+    char separator; /* its first byte */
+} Stops;
+
+static_assert(SHEET_PADDING >= 64, "a block may start at the last byte of the text");
+
+/* A bit for each of sixteen bytes that are all ones or all zeros. */
+ALWAYS_INLINE uint64_t bit_for_each(Bytes truths) {
+    Words bits = (Words)truths & 0x8040201008040201;
+    return (bits[0] * 0x0101010101010101 >> 56) | (bits[1] * 0x0101010101010101 >> 56) << 8;
 }
 
-/* The next line end or `byte`. A word at a time, since fields end where no branch can guess. */
-ALWAYS_INLINE const char *find_in_line(const char *at, char byte) {
-    for (uint64_t word;; at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        uint64_t found = matches(word, byte) | matches(word, '\n') | matches(word, '\r');
-        if (found)
-            return at + __builtin_ctzll(found) / 8;
+ALWAYS_INLINE Stops stops_from(const char *block, char separator) {
+    Stops stops = {.block = block, .separator = separator};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 64; i += sizeof(Bytes)) {
+        Bytes bytes;
+        memcpy(&bytes, block + i, sizeof bytes);
+        stops.ahead |= bit_for_each((Bytes)((bytes == separator) | (bytes == '"') |
+                                            (bytes == '\n') | (bytes == '\r')))
+                       << i;
     }
+    return stops;
 }
 
-ALWAYS_INLINE const char *field_end(const char *at, Chars separator) {
-    for (;; at++) {
-        at = find_in_line(at, separator.length > 0 ? separator.bytes[0] : '\n');
-        if (separator.length <= 1 || is_line_end(*at) ||
-            memcmp(at, separator.bytes, separator.length) == 0)
-            return at;
-    }
+ALWAYS_INLINE const char *next_stop(Stops *stops) {
+    while (!stops->ahead)
+        *stops = stops_from(stops->block + 64, stops->separator);
+    const char *stop = stops->block + __builtin_ctzll(stops->ahead);
+    stops->ahead &= stops->ahead - 1;
+    return stop;
+}
+
+/* The first stop from this one on that is a separator or a line end. */
+ALWAYS_INLINE const char *field_end(Stops *stops, const char *stop, Chars separator) {
+    while (UNLIKELY(*stop == '"' || (separator.length > 1 && !is_line_end(*stop) &&
+                                     memcmp(stop, separator.bytes, separator.length) != 0)))
+        stop = next_stop(stops);
+    return stop;
 }
 
 ALWAYS_INLINE Chars trimmed(const char *begin, const char *end) {
@@ -199,46 +220,94 @@ ALWAYS_INLINE Chars trimmed(const char *begin, const char *end) {
     return LIKELY(is_trim) ? text : unicode_trim(text);
 }
 
-/* Takes the field that opens with the quote at `at` into *field, and returns its end. */
-ALWAYS_INLINE const char *take_quoted(Line *row, const char *at, const char *end, Chars separator,
-                                      Chars *field) {
-    const char *close = find_in_line(at + 1, '"');
-    bool holds_quote = false;
-    if (*close != '"' || close[1] == '"') {
-        close = closing_quote(at, end);
-        holds_quote = close && memchr(at + 1, '"', (size_t)(close - at - 1));
+static const char *after_line_end(const char *at) {
+    return at + (at[0] == '\r' && at[1] == '\n' ? 2 : 1);
+}
+
+/* As closing_quote(), for the stop that was taken last. It takes those up to the one it finds. */
+ALWAYS_INLINE const char *find_closing_quote(Stops *stops, const char *open, const char *end,
+                                             bool *holds_quote) {
+    for (const char *stop; (stop = next_stop(stops)) < end - 1;) {
+        if (*stop != '"')
+            continue;
+        if (stop[1] != '"')
+            return stop;
+        *holds_quote = true;
+        next_stop(stops);
     }
-    const char *after = field_end(close ? close : at, separator);
-    bool is_sound = close && trimmed(close + 1, after).length == 0;
+    *stops = stops_from(open + 1, stops->separator);
+    return NULL;
+}
+
+/* Takes the field that opens with the quote at *stop, and moves *stop to its end. */
+ALWAYS_INLINE Chars take_quoted(Line *row, Stops *stops, const char **stop, const char *end,
+                                Chars separator) {
+    bool holds_quote = false;
+    const char *open = *stop, *close = find_closing_quote(stops, open, end, &holds_quote);
+    *stop = field_end(stops, next_stop(stops), separator);
+    bool is_sound = close && (close + 1 == *stop || trimmed(close + 1, *stop).length == 0);
     if (!is_sound && !row->open_quote)
-        row->open_quote = at;
-    *field = is_sound && !holds_quote ? trimmed(at + 1, close) : trimmed(at, after);
-    return after;
+        row->open_quote = open;
+    return is_sound && !holds_quote ? trimmed(open + 1, close) : trimmed(open, *stop);
 }
 
 static void cut_row(Line *row, const char *end, Chars separator) {
-    begin_line(row);
-    for (const char *at = row->start;; at += separator.length) {
-        Chars field = {at, 1};
-        if (*at != '"') {
-            at = field_end(at, separator);
-            field = trimmed(field.bytes, at);
+    const char *at = row->start = row->next, *stop;
+    size_t count = 0, filled = 0;
+    row->open_quote = NULL;
+    Stops stops = stops_from(at, separator.length > 0 ? separator.bytes[0] : '\n');
+    do {
+        Chars field;
+        stop = next_stop(&stops);
+        if (*stop == '"' && trimmed(at, stop).length == 0) {
+            field = take_quoted(row, &stops, &stop, end, separator);
+        } else {
+            stop = field_end(&stops, stop, separator);
+            field = trimmed(at, stop);
         }
-        if (field.length > 0 && field.bytes[0] == '"')
-            at = take_quoted(row, field.bytes, end, separator, &field);
-        add_field(row, field);
-        row->filled += field.length > 0;
-        if (is_line_end(*at)) {
-            row->next = at + (at[0] == '\r' && at[1] == '\n' ? 2 : 1);
-            return;
+        filled += field.length > 0;
+        if (count < row->capacity || !row->is_bounded)
+            put_field(row, count, field);
+        count++;
+        at = stop + separator.length;
+    } while (!is_line_end(*stop));
+    row->count = count;
+    row->filled = filled;
+    row->next = after_line_end(stop);
+}
+
+bool skim_row(Line *row, const char *end, Chars separator, size_t width) {
+    const char *start = row->next, *at = start, *stop;
+    if (start == end || separator.length != 1)
+        return false;
+    char first = start[*start == '"'];
+    if (!is_visible_ascii(first) || first == '"' || first == separator.bytes[0])
+        return false;
+    Stops stops = stops_from(start, separator.bytes[0]);
+    size_t count = 0;
+    do {
+        stop = next_stop(&stops);
+        if (*stop == '"') {
+            if (stop != at)
+                return false;
+            const char *close = find_closing_quote(&stops, stop, end, &(bool){false});
+            stop = next_stop(&stops);
+            if (!close || stop != close + 1)
+                return false;
         }
-    }
+        count++;
+        at = stop + 1;
+    } while (!is_line_end(*stop));
+    if (count != width)
+        return false;
+    row->start = start;
+    row->next = after_line_end(stop);
+    return true;
 }
 
 bool next_row(Line *row, const char *end, Chars separator) {
-    for (bool follows_blank = false; row->next < end; follows_blank = true) {
+    for (row->follows_blank = false; row->next < end; row->follows_blank = true) {
         cut_row(row, end, separator);
-        row->follows_blank = follows_blank;
         if (row->filled > 0)
             return true;
     }

@@ -21,11 +21,12 @@ typedef struct {
     size_t count, capacity;
     const char *open_quote; /* the first quote that does not close as it must, or NULL */
 
-    /* Only next_row() sets these. */
+    /* Only next_row() uses these. */
+    bool is_bounded;    /* fields past the capacity are only counted, so nothing is allocated */
     size_t filled;      /* how many fields are not empty */
     bool follows_blank; /* a line was passed over on the way */
 
-    /* Only next_line() sets these. */
+    /* Only next_line() uses these. */
     size_t final_empties; /* how many of the last fields are empty */
     size_t tabs;
     bool has_comma, has_semicolon;
@@ -40,6 +41,10 @@ bool next_line(Line *line, const char *end, Dialect dialect);
 /* The same under the rules of RFC 4180: only the separator cuts, if there is one, and a quote
  * must close at the end of its field. A field is left in its quotes only if it holds one. */
 bool next_row(Line *row, const char *end, Chars separator);
+
+/* A quick way past the next line, if that is plainly a filled row of that many sound fields.
+ * It sets only row->start and row->next, and nothing if it returns false. */
+bool skim_row(Line *row, const char *end, Chars separator, size_t width);
 
 /* The quote that closes the one at `at`, or NULL. A doubled quote closes nothing. */
 const char *closing_quote(const char *at, const char *end);

@@ -65,8 +65,12 @@ static unsigned candidates_in_line(const char **place, const char *end) {
 
 static Chars commonest_separator(const char *at, const char *end) {
     size_t lines[sizeof candidates - 1] = {0}, best = 0;
-    while (at < end) {
-        unsigned seen = candidates_in_line(&at, end);
+    size_t present = 0;
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        present += memchr(at, candidates[i], (size_t)(end - at)) != NULL;
+    /* A candidate with no rival in the text wins by its first line. */
+    for (unsigned seen = 0; at < end && (present > 1 || !seen);) {
+        seen = candidates_in_line(&at, end);
         for (size_t i = 0; i < COUNT_OF(lines); i++)
             lines[i] += seen >> i & 1;
     }
@@ -128,34 +132,52 @@ static void require_full_row(const Grid *grid, const Line *row) {
 
 /* What one pass learns of the rows, if the first of them is the header. */
 typedef struct {
-    size_t row_count;
-    bool is_even;           /* all have sound quotes and one number of cells */
-    const char *below_gap;  /* the last that follows a blank one and fills more than each above */
-    const char *last_broad; /* the last that fills more than one cell */
+    size_t row_count; /* below the header */
+    Band *bands;
+    size_t band_count;
+    bool is_even;          /* all have sound quotes and one number of cells */
+    size_t most_filled;    /* cells, in one row */
+    const char *below_gap; /* the last that follows a blank one and fills more than each above */
 } Survey;
 
+enum { BAND_BYTES = 256 << 10 };
+
+static void add_row(Survey *survey, const char *start) {
+    Band *bands = survey->bands;
+    if (survey->band_count == 0 || start - bands[survey->band_count - 1].start >= BAND_BYTES)
+        bands[survey->band_count++] = (Band){start, .first_row = survey->row_count};
+    bands[survey->band_count - 1].row_count++;
+    survey->row_count++;
+}
+
 static Survey survey_rows(const Grid *grid, const char *from) {
-    Survey survey = {.is_even = true, .below_gap = from, .last_broad = from};
-    size_t width = 0, most_filled = 0;
-    for (Line row = {.next = from}; grid_next_row(grid, &row); survey.row_count++) {
-        if (survey.row_count == 0)
-            width = row.count;
-        else if (row.follows_blank && row.filled > most_filled)
+    Line row = {.next = from};
+    grid_next_row(grid, &row);
+    Survey survey = {.bands = scratch(ceil_div(grid->sheet.text.length, BAND_BYTES), sizeof(Band)),
+                     .is_even = true,
+                     .most_filled = row.filled,
+                     .below_gap = from};
+    for (size_t width = row.count;; add_row(&survey, row.start)) {
+        /* Once a row has filled every cell, another of its width has nothing new to tell. */
+        if (survey.most_filled >= width &&
+            skim_row(&row, chars_end(grid->sheet.text), grid->separator, width))
+            continue;
+        if (!grid_next_row(grid, &row))
+            return survey;
+        if (row.follows_blank && row.filled > survey.most_filled)
             survey.below_gap = row.start;
-        if (row.filled > 1)
-            survey.last_broad = row.start;
-        most_filled = max_size(most_filled, row.filled);
+        survey.most_filled = max_size(survey.most_filled, row.filled);
         survey.is_even &= row.count == width && !row.open_quote;
     }
-    return survey;
 }
 
 /* Where the titles end, which is where the survey began if there are none. */
 static const char *end_of_titles(const Grid *grid, const Survey *survey) {
-    const char *end = survey->below_gap;
-    for (Line row = {.next = end}; grid_next_row(grid, &row); end = row.next)
-        if (row.filled > 1 || row.fields[0].length == 0 || row.start >= survey->last_broad)
-            break;
+    Line row = {.next = survey->below_gap};
+    const char *end = row.next;
+    while (survey->most_filled > 1 && grid_next_row(grid, &row) && row.filled == 1 &&
+           row.fields[0].length > 0)
+        end = row.next;
     return end;
 }
 
@@ -186,12 +208,6 @@ static void take_header(Grid *grid, const char *from, bool is_below_title) {
             "commas, give sep = \";\"");
 }
 
-Line grid_start(const Grid *grid) {
-    size_t width = grid->header.count;
-    return (Line){
-        .next = grid->header.next, .fields = scratch(width, sizeof(Chars)), .capacity = width};
-}
-
 Grid grid_open(Chars path, TableOptions options) {
     Grid grid = {.sheet = sheet_open(path)};
     const char *from = grid.sheet.text.bytes, *end = chars_end(grid.sheet.text);
@@ -208,8 +224,10 @@ Grid grid_open(Chars path, TableOptions options) {
     take_header(&grid, header, header > from);
     if (header > from)
         survey = survey_rows(&grid, header);
-    for (Line row = grid_start(&grid); !survey.is_even && grid_next_row(&grid, &row);)
+    for (Line row = {.next = grid.header.next}; !survey.is_even && grid_next_row(&grid, &row);)
         require_full_row(&grid, &row);
-    grid.row_count = survey.row_count - 1;
+    grid.row_count = survey.row_count;
+    grid.bands = survey.bands;
+    grid.band_count = survey.band_count;
     return grid;
 }

@@ -6,19 +6,30 @@
 #include "formats/sheet.h"
 #include "formats/table.h"
 
+/* A run of whole rows, which one thread can read. */
+typedef struct {
+    const char *start;
+    size_t first_row, row_count;
+} Band;
+
 /* Its parts are temporaries. */
 typedef struct {
     Sheet sheet;
     Chars separator; /* empty if there is none, and so one column */
     Line header;
-    size_t row_count; /* below the header */
+    size_t row_count;  /* below the header */
+    const Band *bands; /* those rows, in order */
+    size_t band_count;
 } Grid;
 
 /* Reads the file through. Every row below the header then has as many cells as the header. */
 Grid grid_open(Chars path, TableOptions options);
 
-/* For grid_next_row() to start from. Going through the rows with it makes no temporaries. */
-Line grid_start(const Grid *grid);
+/* For grid_next_row() to start from, with room for a row's cells. It then allocates nothing. */
+static inline Line grid_rows_from(const Grid *grid, const char *start, Chars *room) {
+    return (Line){
+        .next = start, .fields = room, .capacity = grid->header.count, .is_bounded = true};
+}
 
 static inline bool grid_next_row(const Grid *grid, Line *row) {
     return next_row(row, chars_end(grid->sheet.text), grid->separator);

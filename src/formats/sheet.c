@@ -23,13 +23,13 @@ static void require_text(Chars path, const char *start) {
 }
 
 Sheet sheet_open(Chars path) {
-    static const char ending[1 + sizeof(uint64_t)] = "\n";
+    static const char ending[1 + SHEET_PADDING] = "\n";
     Text *contents = read_whole_file(path);
     if (!contents)
         fail("cannot read %s: %s", quoted(path), strerror(errno));
     require_text(path, contents->bytes);
     text_append(contents, ending, sizeof ending);
-    text_truncate(contents, contents->length - sizeof(uint64_t));
+    text_truncate(contents, contents->length - SHEET_PADDING);
     return (Sheet){path, utf8_skip_mark(text_chars(contents))};
 }
 

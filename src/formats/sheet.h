@@ -4,10 +4,12 @@
 
 #include "base/text.h"
 
+enum { SHEET_PADDING = 64 };
+
 /* Its text is a temporary. */
 typedef struct {
     Chars path;
-    Chars text; /* without a byte-order mark; it ends in LF, and a word may be read from there */
+    Chars text; /* without a byte-order mark; it ends in LF, and padding of NULs follows */
 } Sheet;
 
 /* Fails on a file whose first bytes show that it is no 8-bit text, and says what it is. */

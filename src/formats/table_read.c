@@ -1,6 +1,7 @@
 /* Whether a column is numbers, and with which decimal mark, depends on all of its cells. So
  * columns are tried as numbers in a pass that ends once all have failed, as text does at once.
  * Those that remain are read as text in a pass of their own. */
+#include "base/pool.h"
 #include "base/unicode.h"
 #include "formats/cell_number.h"
 #include "formats/grid.h"
@@ -8,36 +9,69 @@
 #include "runtime/table.h"
 
 typedef struct {
-    Array *numbers;   /* NULL once it is known to be text */
-    Chars with_comma; /* the first cell that is a number with a comma in it, or no bytes */
-    bool is_filled;   /* has a cell that is not empty */
+    Array *numbers;  /* NULL once it is known to be text */
+    bool is_grouped; /* has a number with grouped digits */
+    bool is_filled;  /* has a cell that is not empty */
     List *texts;
 } TableColumn;
 
 /* Numbers. */
 
+/* Each band has its own stretch of `findings` and of `cells`, as long as a row. */
+typedef struct {
+    const Grid *grid;
+    char decimal;
+    const TableColumn *columns;
+    TableColumn *findings;
+    Chars *cells;
+} Trial;
+
+/* Returns whether the column may still be numbers. */
+static bool try_cell(TableColumn *column, size_t row, Chars cell, char decimal) {
+    double x;
+    CellKind kind = cell_number(cell, decimal, &x);
+    column->is_filled |= cell.length > 0;
+    column->is_grouped |= kind == CELL_GROUPED_NUMBER;
+    if (kind == CELL_TEXT)
+        column->numbers = NULL;
+    else
+        ((double *)array_data(column->numbers))[row] = x;
+    return kind != CELL_TEXT;
+}
+
+static void try_band(void *job, size_t piece) {
+    const Trial *trial = job;
+    Band band = trial->grid->bands[piece];
+    size_t width = trial->grid->header.count, hopeful = 0;
+    TableColumn *columns = &trial->findings[piece * width];
+    for (size_t i = 0; i < width; i++) {
+        columns[i] = trial->columns[i];
+        hopeful += columns[i].numbers != NULL;
+    }
+    Line row = grid_rows_from(trial->grid, band.start, &trial->cells[piece * width]);
+    for (size_t done = 0; hopeful > 0 && done < band.row_count; done++) {
+        grid_next_row(trial->grid, &row);
+        for (size_t i = 0; i < width; i++)
+            if (columns[i].numbers)
+                hopeful -=
+                    !try_cell(&columns[i], band.first_row + done, row.fields[i], trial->decimal);
+    }
+}
+
 /* Fills the columns that have an array, and takes it from those that turn out to be text. */
 static void try_numbers(const Grid *grid, TableColumn *columns, char decimal) {
-    size_t width = grid->header.count, hopeful = 0;
-    for (size_t i = 0; i < width; i++)
-        hopeful += columns[i].numbers != NULL;
-    Line row = grid_start(grid);
-    for (size_t index = 0; hopeful > 0 && grid_next_row(grid, &row); index++) {
-        for (size_t i = 0; i < width; i++) {
-            TableColumn *column = &columns[i];
-            if (!column->numbers)
-                continue;
-            double *place = (double *)array_data(column->numbers) + index;
-            CellKind kind = cell_number(row.fields[i], decimal, place);
-            column->is_filled |= row.fields[i].length > 0;
-            if (kind == CELL_NUMBER_WITH_COMMA && !column->with_comma.bytes)
-                column->with_comma = row.fields[i];
-            if (kind == CELL_TEXT) {
-                column->numbers = NULL;
-                hopeful--;
-            }
-        }
+    Mark mark = temporaries_mark();
+    size_t width = grid->header.count, stretches = grid->band_count * width;
+    Trial trial = {grid, decimal, columns, scratch(stretches, sizeof(TableColumn)),
+                   scratch(stretches, sizeof(Chars))};
+    pool_run(try_band, &trial, grid->band_count);
+    for (size_t i = 0; i < stretches; i++) {
+        TableColumn *column = &columns[i % width], found = trial.findings[i];
+        column->numbers = found.numbers ? column->numbers : NULL;
+        column->is_grouped |= found.is_grouped;
+        column->is_filled |= found.is_filled;
     }
+    temporaries_cut(mark);
 }
 
 static Array *room_for_numbers(const Grid *grid) {
@@ -52,69 +86,120 @@ static TableColumn *columns_with_mark(const Grid *grid, char decimal) {
     return columns;
 }
 
-static _Noreturn void fail_ambiguous(const Grid *grid, size_t column, Chars cell) {
-    grid_fail(grid, cell.bytes, column,
-              scratch_text("the comma in %s is ambiguous: it may be a decimal mark", quoted(cell)),
-              "give decimal = \",\" if it is, or decimal = \".\" if not");
+/* With the point as the mark, no comma may stand in a column that a decimal comma makes numbers. */
+static void require_no_doubt(const Grid *grid, const TableColumn *by_comma) {
+    for (Line row = {.next = grid->header.next}; grid_next_row(grid, &row);)
+        for (size_t i = 0; i < row.count; i++)
+            if (by_comma[i].numbers && memchr(row.fields[i].bytes, ',', row.fields[i].length))
+                grid_fail(grid, row.fields[i].bytes, i,
+                          scratch_text("the comma in %s is ambiguous: it may be a decimal mark",
+                                       quoted(row.fields[i])),
+                          "give decimal = \",\" if it is, or decimal = \".\" if not");
 }
 
-/* A column that reads with a point and holds no comma says nothing in favour of the comma. */
+/* Only a column that is text with a decimal point, or has commas in it, can speak for the comma. */
 static TableColumn *columns_with_found_mark(const Grid *grid) {
     size_t width = grid->header.count;
-    TableColumn *by_point = columns_with_mark(grid, '.'),
+    TableColumn *columns = columns_with_mark(grid, '.'),
                 *by_comma = scratch(width, sizeof *by_comma);
     for (size_t i = 0; i < width; i++) {
-        bool is_doubtful = !by_point[i].numbers || by_point[i].with_comma.bytes;
+        bool is_doubtful = !columns[i].numbers || columns[i].is_grouped;
         by_comma[i] = (TableColumn){.numbers = is_doubtful ? room_for_numbers(grid) : NULL};
     }
     try_numbers(grid, by_comma, ',');
 
-    bool needs_comma = false;
-    for (size_t i = 0; i < width; i++)
-        needs_comma |= by_comma[i].numbers && !by_point[i].numbers;
-    if (!needs_comma || chars_are(grid->separator, ",")) {
-        for (size_t i = 0; i < width; i++)
-            if (by_comma[i].numbers && by_comma[i].with_comma.bytes)
-                fail_ambiguous(grid, i, by_comma[i].with_comma);
-        return by_point;
+    bool allows_comma = false, needs_comma = false;
+    for (size_t i = 0; i < width; i++) {
+        allows_comma |= by_comma[i].numbers != NULL;
+        needs_comma |= by_comma[i].numbers && !columns[i].numbers;
     }
-
-    for (size_t i = 0; i < width; i++)
-        if (by_point[i].with_comma.bytes)
-            by_point[i].numbers = NULL;
-    try_numbers(grid, by_point, ',');
-    for (size_t i = 0; i < width; i++)
-        if (by_comma[i].numbers)
-            by_point[i] = by_comma[i];
-    return by_point;
+    if (needs_comma && !chars_are(grid->separator, ",")) {
+        try_numbers(grid, columns, ',');
+        for (size_t i = 0; i < width; i++)
+            columns[i] = by_comma[i].numbers ? by_comma[i] : columns[i];
+    } else if (allows_comma) {
+        require_no_doubt(grid, by_comma);
+    }
+    return columns;
 }
 
-/* Text. */
+/* Text. Threads cut and hash the cells of a batch of bands, and then one makes their Strs. */
 
-enum { RECENT_TEXTS = 4096 };
+enum { BATCH_BANDS = 8, RECENT_TEXTS = 4096 };
+
+typedef struct {
+    Chars cell;
+    uint32_t hash;
+} TextCell;
+
+typedef struct {
+    const Grid *grid;
+    const size_t *wanted; /* the columns of text */
+    size_t wanted_count;
+    const Band *bands;
+    size_t row_count;
+    Chars *cells;    /* a row's worth for each band */
+    TextCell *texts; /* column by column */
+} Batch;
+
+static void cut_band(void *job, size_t piece) {
+    const Batch *batch = job;
+    const Grid *grid = batch->grid;
+    Band band = batch->bands[piece];
+    Line row = grid_rows_from(grid, band.start, &batch->cells[piece * grid->header.count]);
+    TextCell *texts = &batch->texts[band.first_row - batch->bands[0].first_row];
+    for (size_t done = 0; done < band.row_count; done++) {
+        grid_next_row(grid, &row);
+        for (size_t i = 0; i < batch->wanted_count; i++) {
+            Chars cell = row.fields[batch->wanted[i]];
+            texts[i * batch->row_count + done] = (TextCell){cell, hash_chars(cell)};
+        }
+    }
+}
+
+typedef struct {
+    TextCell text;
+    Str *str; /* which a column's list holds */
+} Recent;
 
 /* Text columns mostly repeat a few words, so cells share a Str that was made lately. */
-static Str *shared_str(Str **recent, Chars text) {
-    Str **slot = &recent[hash_chars(text) % RECENT_TEXTS];
-    if (!*slot || !chars_equal(str_chars(*slot), text))
-        *slot = str_new(text);
-    return *slot;
+static void push_texts(List *list, const TextCell *texts, size_t count, Recent *recent) {
+    Mark mark = temporaries_mark();
+    for (const TextCell *text = texts; text < texts + count; text++) {
+        Recent *slot = &recent[text->hash % RECENT_TEXTS];
+        if (slot->text.hash != text->hash || !chars_equal(slot->text.cell, text->cell))
+            *slot = (Recent){*text, str_new(cell_text(text->cell))};
+        list_push(list, str_value(slot->str));
+    }
+    temporaries_cut(mark);
+}
+
+static void read_batch(Batch *batch, size_t band_count, TableColumn *columns, Recent *recent) {
+    Mark mark = temporaries_mark();
+    Band last = batch->bands[band_count - 1];
+    batch->row_count = last.first_row + last.row_count - batch->bands[0].first_row;
+    batch->cells = scratch(band_count * batch->grid->header.count, sizeof(Chars));
+    batch->texts = scratch(batch->row_count * batch->wanted_count, sizeof(TextCell));
+    pool_run(cut_band, batch, band_count);
+    for (size_t i = 0; i < batch->wanted_count; i++)
+        push_texts(columns[batch->wanted[i]].texts, &batch->texts[i * batch->row_count],
+                   batch->row_count, recent);
+    temporaries_cut(mark);
 }
 
 static void read_texts(const Grid *grid, TableColumn *columns) {
-    bool has_text = false;
+    size_t *wanted = scratch(grid->header.count, sizeof *wanted);
+    Batch batch = {.grid = grid, .wanted = wanted};
     for (size_t i = 0; i < grid->header.count; i++) {
-        columns[i].texts = columns[i].numbers ? NULL : list_new(grid->row_count);
-        has_text |= !columns[i].numbers;
+        if (!columns[i].numbers) {
+            columns[i].texts = list_new(grid->row_count);
+            wanted[batch.wanted_count++] = i;
+        }
     }
-    Str *recent[RECENT_TEXTS] = {0};
-    Line row = grid_start(grid);
-    for (Mark mark = temporaries_mark(); has_text && grid_next_row(grid, &row);) {
-        for (size_t i = 0; i < row.count; i++)
-            if (columns[i].texts)
-                list_push(columns[i].texts,
-                          str_value(shared_str(recent, cell_text(row.fields[i]))));
-        temporaries_cut(mark);
+    Recent recent[RECENT_TEXTS] = {0};
+    for (size_t done = 0; batch.wanted_count > 0 && done < grid->band_count; done += BATCH_BANDS) {
+        batch.bands = &grid->bands[done];
+        read_batch(&batch, min_size(BATCH_BANDS, grid->band_count - done), columns, recent);
     }
 }
 

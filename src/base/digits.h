@@ -6,6 +6,10 @@
 
 #include "base/common.h"
 
+static inline bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
 /* A digit becomes its value, and any other byte something greater than 9. */
 static inline uint64_t digits_load(const char *text) {
     uint64_t word;

@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 
-enum { NEW_FILE_MODE = 0644, READ_STEP = 64 << 10, SPARE_BYTES = 128 };
+enum { NEW_FILE_MODE = 0644, READ_STEP = 64 << 10 };
 
 const char *system_path(Chars path) {
     if (memchr(path.bytes, '\0', path.length)) {
@@ -114,8 +114,8 @@ static size_t bytes_ahead(const File *file) {
 }
 
 bool file_read(File *file, Text *into, size_t limit) {
-    /* With bytes to spare, the end is found, and an ending added, without the text growing. */
-    text_reserve(into, min_size(bytes_ahead(file) + SPARE_BYTES, limit));
+    /* With a byte to spare, the end is found without the text growing. */
+    text_reserve(into, min_size(bytes_ahead(file) + 1, limit));
     while (limit > 0) {
         char *place = text_reserve(into, 1);
         size_t room = min_size(into->capacity - into->length - 1, limit);

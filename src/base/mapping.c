@@ -1,5 +1,6 @@
 #include "base/mapping.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -62,18 +63,32 @@ static Mapping *mapping_new(const struct stat *status, Chars path) {
     return temporary(mapping);
 }
 
-Mapping *mapping_open(int descriptor, Chars path) {
+/* The file's whole pages are laid over plain memory, into which the rest of it is read. */
+static bool map_contents(Mapping *mapping, int descriptor, size_t size, Chars ending) {
+    size_t rest = size % (size_t)sysconf(_SC_PAGESIZE), paged = size - rest;
+    size_t length = size + ending.length;
+    char *bytes = mmap(NULL, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (bytes == MAP_FAILED)
+        return false;
+    mapping->contents = (Chars){bytes, length};
+    if (paged > 0 &&
+        mmap(bytes, paged, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
+        return false;
+    if (mprotect(bytes + paged, length - paged, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    memcpy(bytes + size, ending.bytes, ending.length);
+    errno = EIO; /* for a short read */
+    return pread(descriptor, bytes + paged, rest, (off_t)paged) == (ssize_t)rest;
+}
+
+Mapping *mapping_open(int descriptor, Chars path, Chars ending) {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
         return NULL;
-    Mapping *mapping = mapping_new(&status, path);
-    const char *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (bytes == MAP_FAILED)
-        return NULL;
-    mapping->contents = (Chars){bytes, (size_t)status.st_size};
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
               NULL);
-    return mapping;
+    Mapping *mapping = mapping_new(&status, path);
+    return map_contents(mapping, descriptor, (size_t)status.st_size, ending) ? mapping : NULL;
 }
 
 bool is_mapped(const struct stat *status) {

@@ -19,9 +19,10 @@ typedef struct Mapping {
     struct Mapping *next, **link;
 } Mapping;
 
-/* Maps all of an open file, which is not empty and may then be closed. The path is for
- * messages. Returns a temporary, or NULL with the reason in errno. */
-Mapping *mapping_open(int descriptor, Chars path);
+/* Maps all of an open file, which is not empty and may then be closed. The ending seems to
+ * follow its last byte, and the path is for messages. Returns a temporary, or NULL with the reason
+ * in errno. */
+Mapping *mapping_open(int descriptor, Chars path, Chars ending);
 
 /* Whether the file with that status is mapped, and so must not be written in place. */
 bool is_mapped(const struct stat *status);

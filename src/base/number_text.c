@@ -311,17 +311,32 @@ ALWAYS_INLINE bool accept_sign(Cursor *cursor) {
     return minus;
 }
 
-/* Returns how many digits there are, and adds them to a total that sticks at UINT64_MAX. */
-ALWAYS_INLINE size_t accept_digits(Cursor *cursor, uint64_t *total) {
-    enum { EIGHT_PLACES = 100000000 };
-    const char *start = cursor->at;
-    for (; cursor->end - cursor->at >= 8; cursor->at += 8) {
+/* Takes digits eight at a time while the total has room. It takes the last few of a long number
+ * together too, since no branch can guess how many they are. */
+ALWAYS_INLINE void accept_words_of_digits(Cursor *cursor, uint64_t *total) {
+    enum { WORD = sizeof(uint64_t), EIGHT_PLACES = 100000000 };
+    if (cursor->end - cursor->at < WORD)
+        return;
+    for (; cursor->end - cursor->at >= WORD; cursor->at += WORD) {
         uint64_t eight = digits_load(cursor->at);
         if (digits_strangers(eight) || *total >= UINT64_MAX / EIGHT_PLACES)
-            break;
+            return;
         *total = *total * EIGHT_PLACES + digits_value(eight);
     }
-    for (; cursor->at < cursor->end && *cursor->at >= '0' && *cursor->at <= '9'; cursor->at++) {
+    int left = (int)(cursor->end - cursor->at);
+    uint64_t last = digits_load(cursor->end - WORD) & ~(UINT64_MAX >> 8 * left);
+    Wide larger = (Wide)*total * (power_of_five(left) << left) + digits_value(last);
+    if (!digits_strangers(last) && larger < UINT64_MAX) {
+        *total = (uint64_t)larger;
+        cursor->at = cursor->end;
+    }
+}
+
+/* Returns how many digits there are, and adds them to a total that sticks at UINT64_MAX. */
+ALWAYS_INLINE size_t accept_digits(Cursor *cursor, uint64_t *total) {
+    const char *start = cursor->at;
+    accept_words_of_digits(cursor, total);
+    for (; cursor->at < cursor->end && is_digit(*cursor->at); cursor->at++) {
         if (UNLIKELY(*total >= UINT64_MAX / 10))
             *total = UINT64_MAX;
         else
@@ -399,7 +414,7 @@ static double convert_by_libc(Chars mantissa, int64_t exponent) {
     char text[KEPT + sizeof "1e-9223372036854775808"];
     size_t length = 0;
     for (const char *at = mantissa.bytes; at < chars_end(mantissa); at++) {
-        if (!isdigit((uint8_t)*at) || (length == 0 && *at == '0'))
+        if (!is_digit(*at) || (length == 0 && *at == '0'))
             continue;
         if (length < KEPT || (length == KEPT && *at != '0'))
             text[length++] = *at;

@@ -35,21 +35,25 @@ size_t utf8_decode(Chars text, uint32_t *code_point) {
     return length;
 }
 
-static bool starts_with_ascii_word(Chars text) {
-    uint64_t word = UINT64_MAX;
-    if (text.length >= sizeof word)
-        memcpy(&word, text.bytes, sizeof word);
-    return (word & 0x8080808080808080U) == 0;
+/* Stops up to a few words short of the first byte that is not ASCII. */
+static const char *skip_ascii_words(const char *at, const char *end) {
+    for (uint64_t words[4]; end - at >= (ptrdiff_t)sizeof words; at += sizeof words) {
+        memcpy(words, at, sizeof words);
+        if ((words[0] | words[1] | words[2] | words[3]) & 0x8080808080808080)
+            break;
+    }
+    return at;
 }
 
 size_t utf8_valid_length(Chars text) {
-    for (Chars rest = text;;) {
-        uint32_t code_point;
-        size_t length =
-            starts_with_ascii_word(rest) ? sizeof(uint64_t) : utf8_decode(rest, &code_point);
+    for (const char *at = text.bytes, *end = chars_end(text);;) {
+        at = skip_ascii_words(at, end);
+        while (at < end && (uint8_t)*at < 0x80)
+            at++;
+        size_t length = utf8_decode(chars_between(at, end), &(uint32_t){0});
         if (length == 0)
-            return text.length - rest.length;
-        rest = chars_between(rest.bytes + length, chars_end(rest));
+            return (size_t)(at - text.bytes);
+        at += length;
     }
 }
 

@@ -16,13 +16,14 @@ static bool is_missing(Chars cell) {
 
 /* Whether a number is digits alone that a float would not give back as they were typed. */
 static bool is_code(Chars cell, double x) {
-    if (x < 0x1p53 && (cell.length < 2 || cell.bytes[0] != '0'))
+    bool has_leading_zero = (cell.length > 1) & (cell.bytes[0] == '0') & is_digit(cell.bytes[1]);
+    if (x < 0x1p53 && !has_leading_zero)
         return false;
     for (size_t i = 0; i < cell.length; i++)
-        if (cell.bytes[i] < '0' || cell.bytes[i] > '9')
+        if (!is_digit(cell.bytes[i]))
             return false;
     int64_t n;
-    return cell.bytes[0] == '0' || !parse_integer(cell, &n) || n > (int64_t)1 << 53;
+    return has_leading_zero || !parse_integer(cell, &n) || n > (int64_t)1 << 53;
 }
 
 static NO_INLINE CellKind read_any(Chars cell, char decimal, double *x) {

@@ -1,8 +1,8 @@
 /* A table is read twice. How many columns it has depends on all its lines, so the first
  * pass only measures them, and the second puts each cell straight into its place. */
-#include <ctype.h>
 #include <math.h>
 
+#include "base/digits.h"
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/unicode.h"
@@ -150,6 +150,12 @@ static void check_row(const Reader *reader, const Line *line) {
                             quoted_line(line)));
 }
 
+static void take_row(const Reader *reader, Line *line) {
+    if (!advance(reader, line, reader->dialect))
+        fail("%s changed while it was being read", quoted(reader->sheet.path));
+    check_row(reader, line);
+}
+
 /* One long line over many short ones must fail before room is made for that many long ones. */
 static void require_full_rows(const Reader *reader, const char *from) {
     if (reader->width > reader->all.fewest_fields - reader->all.fewest_empties)
@@ -162,7 +168,7 @@ static bool parse_grouped_float(Chars cell, double *x) {
     Text *digits = text_new();
     for (size_t i = 0; i < cell.length; i++) {
         bool groups = cell.bytes[i] == '_' && i > 0 && i + 1 < cell.length &&
-                      isdigit((uint8_t)cell.bytes[i - 1]) && isdigit((uint8_t)cell.bytes[i + 1]);
+                      is_digit(cell.bytes[i - 1]) && is_digit(cell.bytes[i + 1]);
         if (!groups)
             text_append_byte(digits, cell.bytes[i]);
     }
@@ -188,8 +194,9 @@ Array *read_matrix(Chars path) {
     require_full_rows(&reader, reader.sheet.text.bytes);
     Array *matrix = array_new(F64, SHAPE((Dim)reader.all.count, (Dim)reader.width));
     double *cell = array_data(matrix);
-    for (Line line = {.next = reader.sheet.text.bytes}; advance(&reader, &line, reader.dialect);) {
-        check_row(&reader, &line);
+    Line line = {.next = reader.sheet.text.bytes};
+    for (size_t row = 0; row < reader.all.count; row++) {
+        take_row(&reader, &line);
         for (size_t column = 0; column < reader.width; column++)
             *cell++ = read_cell(&reader, &line, column);
     }
@@ -221,8 +228,8 @@ DataFrame read_frame(Chars path) {
         frame.columns[column].numbers = array_new(F64, SHAPE((Dim)frame.row_count));
 
     Line line = {.next = reader.first.next};
-    for (size_t row = 0; advance(&reader, &line, reader.dialect); row++) {
-        check_row(&reader, &line);
+    for (size_t row = 0; row < frame.row_count; row++) {
+        take_row(&reader, &line);
         for (size_t column = 0; column < frame.column_count; column++) {
             double *cells = array_data(frame.columns[column].numbers);
             cells[row] = read_cell(&reader, &line, column);

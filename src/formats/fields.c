@@ -1,5 +1,6 @@
 #include "formats/fields.h"
 
+#include "base/digits.h"
 #include "base/unicode.h"
 #include "formats/sheet.h"
 
@@ -49,10 +50,6 @@ Chars unquote(Chars field) {
 }
 
 /* The loose rules. */
-
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
 
 static bool ends_word(char byte) {
     static const bool ends[256] = {

@@ -27,6 +27,7 @@ Grid grid_open(Chars path, TableOptions options);
 
 /* For grid_next_row() to start from, with room for a row's cells. It then allocates nothing. */
 static inline Line grid_rows_from(const Grid *grid, const char *start, Chars *room) {
+    memcpy(room, grid->header.fields, grid->header.count * sizeof *room);
     return (Line){
         .next = start, .fields = room, .capacity = grid->header.count, .is_bounded = true};
 }

@@ -72,7 +72,7 @@ const char *input_map(const Input *input, Object **keeper) {
         *keeper = &input->buffer->object;
         return input->buffer->bytes;
     }
-    Mapping *mapping = mapping_open(input->file->descriptor, input->path);
+    Mapping *mapping = mapping_open(input->file->descriptor, input->path, chars_of(""));
     if (!mapping)
         fail_to_read(input);
     if (mapping->contents.length < input->size)

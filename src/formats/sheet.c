@@ -1,9 +1,11 @@
 #include "formats/sheet.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/mapping.h"
 #include "base/unicode.h"
 
 static void require_text(Chars path, const char *start) {
@@ -22,15 +24,35 @@ static void require_text(Chars path, const char *start) {
                  (int)path.length, path.bytes, others[i].kind);
 }
 
+/* A copy of a large file would cost about as much as the reading of its cells. */
+static bool read_with_ending(Chars path, Chars ending, Chars *contents) {
+    enum { SMALLEST_MAPPED = 1 << 20 };
+    struct stat status;
+    File *file = file_open(path, O_RDONLY);
+    if (!file || fstat(file->descriptor, &status) != 0)
+        return false;
+    if (S_ISREG(status.st_mode) && status.st_size >= SMALLEST_MAPPED) {
+        const Mapping *mapping = mapping_open(file->descriptor, path, ending);
+        if (mapping)
+            *contents = mapping->contents;
+        return mapping != NULL;
+    }
+    Text *text = text_new();
+    if (!file_read(file, text, SIZE_MAX))
+        return false;
+    text_append_chars(text, ending);
+    *contents = text_chars(text);
+    return true;
+}
+
 Sheet sheet_open(Chars path) {
     static const char ending[1 + SHEET_PADDING] = "\n";
-    Text *contents = read_whole_file(path);
-    if (!contents)
+    Chars contents;
+    if (!read_with_ending(path, (Chars){ending, sizeof ending}, &contents))
         fail("cannot read %s: %s", quoted(path), strerror(errno));
-    require_text(path, contents->bytes);
-    text_append(contents, ending, sizeof ending);
-    text_truncate(contents, contents->length - SHEET_PADDING);
-    return (Sheet){path, utf8_skip_mark(text_chars(contents))};
+    require_text(path, contents.bytes);
+    contents.length -= SHEET_PADDING;
+    return (Sheet){path, utf8_skip_mark(contents)};
 }
 
 const char *sheet_foreign_byte(const Sheet *sheet) {

@@ -6,7 +6,8 @@
 
 enum { SHEET_PADDING = 64 };
 
-/* Its text is a temporary. */
+/* Its text is a temporary. It may be mapped, and then another process can change it: a reader
+ * stays within its own memory even if two passes disagree. */
 typedef struct {
     Chars path;
     Chars text; /* without a byte-order mark; it ends in LF, and padding of NULs follows */

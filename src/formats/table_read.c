@@ -88,8 +88,10 @@ static TableColumn *columns_with_mark(const Grid *grid, char decimal) {
 
 /* With the point as the mark, no comma may stand in a column that a decimal comma makes numbers. */
 static void require_no_doubt(const Grid *grid, const TableColumn *by_comma) {
-    for (Line row = {.next = grid->header.next}; grid_next_row(grid, &row);)
-        for (size_t i = 0; i < row.count; i++)
+    size_t width = grid->header.count;
+    Line row = grid_rows_from(grid, grid->header.next, scratch(width, sizeof(Chars)));
+    while (grid_next_row(grid, &row))
+        for (size_t i = 0; i < width; i++)
             if (by_comma[i].numbers && memchr(row.fields[i].bytes, ',', row.fields[i].length))
                 grid_fail(grid, row.fields[i].bytes, i,
                           scratch_text("the comma in %s is ambiguous: it may be a decimal mark",

@@ -39,7 +39,7 @@ typedef struct {
     void (*raise_largest)(void *largest, const void *weights, size_t count);
 
     /* Stores the codes nearest to the weights times their row's factor, with halves going away
-     * from zero and NaN to 0. */
+     * from zero and NaN to 0. count is at most CODE_GROUP. */
     void (*encode)(const CodeBand *band, size_t first, size_t count, const void *weights,
                    const void *factors);
 } CodeKernels;

@@ -116,14 +116,22 @@ typedef struct {
     _Alignas(CACHE_LINE) double chunk[CHUNK][BAND_ROWS];
 } Encoder;
 
+/* A band has more rows than the processor follows by itself. */
+static void prefetch(const char *bytes, size_t count) {
+    for (size_t i = 0; i < count; i += CACHE_LINE)
+        __builtin_prefetch(bytes + i);
+}
+
 /* Returns how many columns it read. */
 static size_t read_chunk(Encoder *e, size_t first) {
     const Kernels *kernels = kernels_for(F64);
     size_t count = min_size(e->band.columns - first, CHUNK);
+    size_t ahead = min_size(e->band.columns - first - count, CHUNK);
     _Alignas(CACHE_LINE) double rows[BAND_ROWS][CHUNK];
     for (size_t i = 0; i < e->band.rows; i++) {
         const void *row = element_address(e->source, e->dtype, i * e->band.columns + first);
         kernels->load(rows[i], row, e->dtype, count);
+        prefetch(element_address(row, e->dtype, count), ahead * dtype_size(e->dtype));
     }
     kernels->product->transpose(e->chunk, BAND_ROWS, rows, CHUNK, e->band.rows, count);
     return count;
@@ -138,24 +146,26 @@ static void set_scales(Encoder *e, size_t group, const double *largest) {
     memcpy(e->band.scales + group * e->band.rows, scales, e->band.rows * sizeof *scales);
 }
 
-static void encode_by_rows(Encoder *e) {
+static void set_row_scales(Encoder *e) {
     double largest[BAND_ROWS] = {0};
     for (size_t first = 0; first < e->band.columns; first += CHUNK)
         e->kernels->raise_largest(largest, e->chunk, read_chunk(e, first));
     set_scales(e, 0, largest);
-    for (size_t first = 0; first < e->band.columns; first += CHUNK)
-        e->kernels->encode(&e->band, first, read_chunk(e, first), e->chunk, e->factors);
 }
 
-static void encode_by_groups(Encoder *e) {
+static void encode_band(Encoder *e) {
+    if (e->band.bits == 8)
+        set_row_scales(e);
     for (size_t first = 0; first < e->band.columns; first += CODE_GROUP) {
         if (first % CHUNK == 0)
             read_chunk(e, first);
         const double *weights = e->chunk[first % CHUNK];
         size_t count = min_size(e->band.columns - first, CODE_GROUP);
-        double largest[BAND_ROWS] = {0};
-        e->kernels->raise_largest(largest, weights, count);
-        set_scales(e, first / CODE_GROUP, largest);
+        if (e->band.bits == 4) {
+            double largest[BAND_ROWS] = {0};
+            e->kernels->raise_largest(largest, weights, count);
+            set_scales(e, first / CODE_GROUP, largest);
+        }
         e->kernels->encode(&e->band, first, count, weights, e->factors);
     }
 }
@@ -166,10 +176,7 @@ static void quantize_bands(void *data, size_t begin, size_t end) {
     for (size_t row = begin * BAND_ROWS; row < end * BAND_ROWS; row += BAND_ROWS) {
         e.band = quantized_band(job->to, row);
         e.source = element_address(job->from, e.dtype, row * e.band.columns);
-        if (e.band.bits == 8)
-            encode_by_rows(&e);
-        else
-            encode_by_groups(&e);
+        encode_band(&e);
     }
 }
 

@@ -1,6 +1,7 @@
 /* The kernels for quantised weights. A column of a band is BAND_VECTORS vectors, and functions
  * that take `bits` as a constant are compiled once for each width. */
 #include "kernel/kernel.h"
+#include "kernel/real/lanes.h"
 #include "kernel/real/product_parts.h"
 
 enum {
@@ -111,44 +112,51 @@ static void raise_largest(void *largest, const void *weights, size_t count) {
     const Real *column = weights;
     for (size_t k = 0; k < count; k++, column += BAND_ROWS) {
         UNROLL for (int v = 0; v < BAND_VECTORS; v++) {
-            Vec x = vec_load(column + v * WIDTH);
-            most.at[v] = vec_max(vec_max(x, -x), most.at[v]);
+            most.at[v] = vec_max(vec_abs(vec_load(column + v * WIDTH)), most.at[v]);
         }
     }
     memcpy(largest, &most, sizeof most);
 }
 
 /* With halves going away from zero, the nearest whole number to x is trunc(2x) - trunc(x). */
-ALWAYS_INLINE Ints nearest_codes(Vec x, Vec limit) {
-    x = vec_select(x == x, x, (Vec){0}); // NOLINT(misc-redundant-expression): false at a NaN
-    x = vec_min(vec_max(x, -limit), limit);
+ALWAYS_INLINE Ints nearest_codes(Vec x, Real limit) {
+    x = vec_keep(~vec_is_nan(x), vec_clamp(x, -limit, limit));
     return __builtin_convertvector(x + x, Ints) - __builtin_convertvector(x, Ints);
+}
+
+/* At 4 bits, the next column's codes follow. */
+ALWAYS_INLINE void store_codes(uint8_t *out, size_t rows, const int32_t *codes, int bits) {
+    uint8_t bytes[BAND_ROWS];
+    for (int i = 0; i < BAND_ROWS; i++)
+        bytes[i] = (uint8_t)(bits == 8 ? codes[i] : (codes[i] & 0xf) + codes[BAND_ROWS + i] * 16);
+    if (LIKELY(rows == BAND_ROWS))
+        memcpy(out, bytes, BAND_ROWS);
+    else
+        memcpy(out, bytes, rows);
+}
+
+/* All are rounded before any is narrowed, since a wide load must wait for recent narrow stores. */
+ALWAYS_INLINE void encode_codes(CodeBand band, size_t first, size_t count, const Real *weights,
+                                const Real *factors, int bits) {
+    int32_t codes[(CODE_GROUP + 1) * BAND_ROWS];
+    for (size_t at = 0; at < count * BAND_ROWS; at += BAND_ROWS) {
+        UNROLL for (int i = 0; i < BAND_ROWS; i += WIDTH) {
+            Vec scaled = vec_load(weights + at + i) * vec_load(factors + i);
+            Ints nearest = nearest_codes(scaled, (Real)largest_code(bits));
+            memcpy(codes + at + i, &nearest, sizeof nearest);
+        }
+    }
+    memset(codes + count * BAND_ROWS, 0, BAND_ROWS * sizeof *codes);
+    for (size_t k = 0; k < count; k += 8 / bits)
+        store_codes(codes_from(&band, first + k, bits), band.rows, codes + k * BAND_ROWS, bits);
 }
 
 static void encode(const CodeBand *band, size_t first, size_t count, const void *weights,
                    const void *factors) {
-    CodeBand to = *band;
-    Vec limit = vec_broadcast((Real)largest_code(to.bits));
-    const Real *column = weights, *factor = factors;
-    uint8_t bytes[BAND_ROWS] = {0};
-    for (size_t k = first; k < first + count; k++, column += BAND_ROWS) {
-        int32_t codes[BAND_ROWS];
-        UNROLL for (int i = 0; i < BAND_ROWS; i += WIDTH) {
-            Ints nearest = nearest_codes(vec_load(column + i) * vec_load(factor + i), limit);
-            memcpy(codes + i, &nearest, sizeof nearest);
-        }
-        if (to.bits == 4 && k % 2 == 1) {
-            for (int i = 0; i < BAND_ROWS; i++)
-                bytes[i] |= (uint8_t)(codes[i] * 16);
-        } else {
-            for (int i = 0; i < BAND_ROWS; i++)
-                bytes[i] = codes[i] & ((1 << to.bits) - 1);
-        }
-        if (LIKELY(to.rows == BAND_ROWS))
-            memcpy(codes_from(&to, k, to.bits), bytes, BAND_ROWS);
-        else
-            memcpy(codes_from(&to, k, to.bits), bytes, to.rows);
-    }
+    if (band->bits == 8)
+        encode_codes(*band, first, count, weights, factors, 8);
+    else
+        encode_codes(*band, first, count, weights, factors, 4);
 }
 
 const CodeKernels KERNEL(code_kernels) = {dot, decode, raise_largest, encode};

@@ -18,6 +18,8 @@ BENCHMARKS = [
     ("race", "The race", ["torch", "jax", "numpy"]),
     ("training", "Training steps", ["torch"]),
     ("tables", "Reading tables", ["pandas"]),
+    ("gpt2", "GPT-2", ["torch", "transformers"]),
+    ("llama", "A Llama of 7 billion weights", ["torch", "transformers"]),
     ("costs", "Other costs", []),
 ]
 

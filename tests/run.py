@@ -17,6 +17,7 @@ from pathlib import Path
 
 import display
 import format_fields
+import gpt2
 import help_and_doctor
 import manual
 import suites
@@ -108,6 +109,7 @@ def main():
             *manual.manual_tests(twill),
             *display.display_tests(twill),
             *help_and_doctor.tests(twill),
+            *gpt2.tests(twill),
             *case_tests(twill),
         ]
         tests = [(name, test) for name, test in everything if args.k in name]

@@ -48,11 +48,14 @@ typedef struct {
     uint32_t index;
 } Capture;
 
+enum { NO_ARITY = INT32_MAX };
+
 typedef struct Function {
     struct Code *body; /* NULL until its first call, if it has nothing to capture */
     const Signature *signature;
     uint32_t slot_count; /* the parameters come first */
     Region region;
+    uint32_t arity; /* the number of parameters once there is a body, and till then NO_ARITY */
     bool converts_params;
     Conversion result;
     uint32_t capture_count;

@@ -3,14 +3,17 @@
  * Running a node gives a value that the caller owns, so an intermediate result dies
  * the moment it has been used, and scalars never touch the stack of temporaries. A
  * node that calls into the layers below marks that stack and claims its result. If
- * it can fail, it first sets context.at. A failure ends the program, so the operands
- * that are then in flight are not released.
+ * it can fail, it first sets context.at.
+ *
+ * A failure releases the temporaries and the slots of each frame, and nothing else. So
+ * before a node does anything that can fail, it puts what it owns in one of those.
  *
  * `return`, `break` and `continue` are results too, of KIND_JUMP. Every node hands
  * such an operand straight up, until a call or a loop takes it. */
 #ifndef TWILL_CODE_H
 #define TWILL_CODE_H
 
+#include "base/interrupt.h"
 #include "runtime/closure.h"
 #include "runtime/machine.h"
 
@@ -31,20 +34,42 @@ struct Code {
     Span span;
 };
 
+/* Code that gives one value, which the module or the machine keeps alive. */
+typedef struct {
+    Code code;
+    Value value;
+} Constant;
+
+RunFn run_constant;
+
+typedef enum {
+    FRAME_FILLING, /* a call whose arguments are being evaluated into its slots */
+    FRAME_CALL,
+    FRAME_FILE,
+} FrameKind;
+
 /* One call, or one run of a top level. It lies on the C stack. */
 struct Frame {
     Machine *machine;
-    Frame *caller;
+    Frame *outer; /* the machine's innermost before this one */
+    FrameKind kind;
+    uint32_t slots_in_use; /* each of these is ABSENT or owns its value */
+    size_t depth;
+    Closure *closure;   /* owned; NULL at a top level */
+    const char *callee; /* the builtin that is running, or the function whose call is at fault */
+
+    /* These are not set while it is filling. */
     const Span *site; /* of the call or the import */
-    Closure *closure; /* NULL at a top level */
     ScopeView *view;
     Upvalue *open;
-    const char *callee; /* the builtin that is running, or the function whose call is at fault */
-    size_t depth;
     const char *file; /* at a top level */
     Value result;     /* of the `return` that is on its way out */
-    Value slots[];    /* ABSENT while their scope has not bound them */
+
+    Value slots[]; /* ABSENT while their scope has not bound them */
 };
+
+/* Takes the machine's innermost frame away, in whatever state, and releases all that it holds. */
+void frame_end(Frame *frame);
 
 typedef enum { JUMP_RETURN, JUMP_BREAK, JUMP_CONTINUE } Jump;
 
@@ -68,13 +93,33 @@ ALWAYS_INLINE Value fetch(Code *code, Frame *frame) {
 /* The value, borrowed, if the code is a name already found in the innermost Scope; or ABSENT. */
 ALWAYS_INLINE Value linked_value(const Code *code, const Frame *frame) {
     const Variable *variable = code->link != NO_SLOT ? frame->view->links[code->link] : NULL;
-    return LIKELY(variable) ? variable->value : ABSENT;
+    return variable ? variable->value : ABSENT;
 }
 
-/* The same as fetch(), for an operand that is often a name from a top level, as a callee is. */
-ALWAYS_INLINE Value fetch_name(Code *code, Frame *frame) {
-    Value value = linked_value(code, frame);
-    return LIKELY(!is_absent(value)) ? value_retain(value) : fetch(code, frame);
+/* The value, borrowed, of a local variable or such a name; or ABSENT. It lasts until something
+ * assigns to the name, which any call may do. */
+ALWAYS_INLINE Value glance_at_name(const Code *code, const Frame *frame) {
+    return code->slot != NO_SLOT ? frame->slots[code->slot] : linked_value(code, frame);
+}
+
+/* The same, but it knows constants too. */
+ALWAYS_INLINE Value glance(const Code *code, const Frame *frame) {
+    return code->run == run_constant ? ((const Constant *)code)->value
+                                     : glance_at_name(code, frame);
+}
+
+/* The same as run(), for a caller that owns `held` meanwhile. */
+ALWAYS_INLINE Value run_holding(Value held, Code *code, Frame *frame) {
+    if (!is_object(held))
+        return fetch(code, frame);
+    Value value = glance(code, frame);
+    if (!is_absent(value))
+        return value_retain(value);
+    Mark mark = temporaries_mark();
+    temporary(held.object);
+    value = run(code, frame);
+    value_claim(mark, held);
+    return value;
 }
 
 /* Lets go of what a node holds, on its way out with `result`. */

@@ -20,7 +20,7 @@ Str *compiler_intern(Compiler *compiler, const Name *name) {
 
 /* Constants */
 
-static Value run_constant(Code *code, Frame *frame) {
+Value run_constant(Code *code, Frame *frame) {
     (void)frame;
     return value_retain(((Constant *)code)->value);
 }
@@ -169,6 +169,7 @@ Code *compile(Compiler *compiler, const Node *node) {
     bool checks = ++compiler->depth % DEPTH_BETWEEN_CHECKS == 0;
     compiler->writers +=
         node->kind == NODE_CALL || node->kind == NODE_ASSIGN || node->kind == NODE_IMPORT;
+    compiler->rebinders += node->kind == NODE_ASSIGN || node->kind == NODE_FUNCTION;
     Code *code = compile_by_kind(compiler, node);
     compiler->depth--;
     temporaries_cut(mark);

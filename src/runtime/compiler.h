@@ -34,8 +34,9 @@ typedef struct Compiler {
     uint32_t next_slot, slot_count;
     uint32_t capture_capacity;
     size_t loop_depth;
-    size_t depth;   /* of nodes */
-    size_t writers; /* the nodes so far that may write to a tensor when they run */
+    size_t depth;     /* of nodes */
+    size_t writers;   /* the nodes so far that may write to a tensor or a variable when they run */
+    size_t rebinders; /* those that may change a slot of this function, or let a callee do so */
 } Compiler;
 
 Code *compile(Compiler *compiler, const Node *node);
@@ -49,11 +50,6 @@ void *compiler_alloc(Compiler *compiler, size_t count, size_t size);
 Str *compiler_intern(Compiler *compiler, const Name *name);
 
 /* compile.c */
-
-typedef struct {
-    Code code;
-    Value value;
-} Constant;
 
 Code *compile_constant(Compiler *compiler, const Node *node, Value value);
 Code *compile_failure(Compiler *compiler, const Node *node, const char *message);
@@ -94,7 +90,6 @@ static inline bool is_discard(const Node *name) {
 Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *qualified);
 Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot);
 Code *compile_binding(Compiler *compiler, const Node *node, const Name *name, Code *value);
-Code *compile_conversion(Compiler *compiler, const Node *node, Conversion conversion, Code *value);
 Code *compile_let(Compiler *compiler, const Node *node);
 Code *compile_name_assignment(Compiler *compiler, const Node *node);
 
@@ -141,6 +136,10 @@ void compile_at_first_call(Function *function, Module *module);
 
 Code *compile_call(Compiler *compiler, const Node *node);
 
+/* Whether the code calls a name. If so, the two functions below will know it, and any call that is
+ * its first argument, for what they are. */
+bool keep_call_general(Code *code);
+
 /* If the code is now a plain call of the builtin `range`, gives its one to three arguments. */
 size_t range_arguments(Code *code, Frame *frame, Code *const **arguments);
 
@@ -158,11 +157,14 @@ typedef struct {
 
 Entry *find_field_slowly(Table *record, FieldCache *field);
 
+ALWAYS_INLINE bool is_where_it_was(const Table *record, const FieldCache *field) {
+    return field->position < record->used &&
+           record->entries[field->position].key == field->link.name;
+}
+
 ALWAYS_INLINE Entry *find_field(Table *record, FieldCache *field) {
-    if (LIKELY(field->position < record->used &&
-               record->entries[field->position].key == field->link.name))
-        return &record->entries[field->position];
-    return find_field_slowly(record, field);
+    return LIKELY(is_where_it_was(record, field)) ? &record->entries[field->position]
+                                                  : find_field_slowly(record, field);
 }
 
 /* The code for what stands before `.member`. It gives ABSENT if that only qualifies a case. */

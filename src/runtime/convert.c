@@ -73,7 +73,5 @@ static Value converted(Conversion conversion, Value value) {
 Value convert_slowly(Conversion conversion, Value value, const Span *at) {
     context.at = at;
     Mark mark = temporaries_mark();
-    Value result = value_claim(mark, converted(conversion, value));
-    value_release(value);
-    return result;
+    return value_claim(mark, converted(conversion, value_temporary(value)));
 }

@@ -32,7 +32,8 @@ ALWAYS_INLINE Value convert(Conversion conversion, Value value, const Span *at) 
             return value;
         if (value.kind == KIND_NUMBER && fits_i64(value.number))
             return i64_value((int64_t)value.number);
-    } else if (value.kind == KIND_NUMBER) {
+    } else if (value.kind == KIND_NUMBER ||
+               (value.kind == KIND_LIST && conversion == CONVERT_TO_LIST)) {
         return value;
     }
     return convert_slowly(conversion, value, at);

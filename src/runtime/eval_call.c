@@ -1,10 +1,10 @@
 /* Calls. When a closure gets one argument for each parameter, they are evaluated straight into
- * its frame. Every other call gathers them and goes through invoke(). */
+ * its frame. A builtin's few are put in an array. Any other call goes through invoke(). */
 #include "runtime/compiler.h"
 #include "runtime/invoke.h"
 #include "tensor/elementwise.h"
 
-enum { FEW_SLOTS = 8 };
+enum { FEW_SLOTS = 16 };
 
 typedef struct {
     Code code;
@@ -14,47 +14,41 @@ typedef struct {
     Str **names;
     Code *dtype_word; /* the last argument by position, if it is a dtype's name */
     DType dtype;
+    bool is_by_name;
+    bool is_plain;    /* the arguments are few, and none is named or may be a dtype */
+    bool keeps_slots; /* no argument assigns to a local variable, or makes a closure that could */
 } Call;
 
-ALWAYS_INLINE void release_values(const Value *values, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        value_release(values[i]);
-}
+/* In the functions below the callee is borrowed, and may die once an argument has been run.
+ * `receiver` is ABSENT or a borrowed first argument. `count` is the call's, but where the compiler
+ * knows it, it unrolls the loops over the arguments. */
 
-/* Gives a jump, with nothing left in `values`, if an argument does; otherwise unit. */
-ALWAYS_INLINE Value evaluate_into(Value *values, Code *const *codes, size_t count, Frame *frame) {
-    for (size_t i = 0; i < count; i++) {
-        Value value = fetch(codes[i], frame);
+ALWAYS_INLINE Value call_in_frame(const Call *call, size_t count, Closure *closure, Value receiver,
+                                  Frame *frame, Frame *caller) {
+    frame_begin(frame, closure, caller);
+    uint32_t first = !is_absent(receiver);
+    if (first)
+        frame->slots[frame->slots_in_use++] = value_retain(receiver);
+    for (uint32_t i = 0; i < count; i++) {
+        Value value = fetch(call->arguments[i], caller);
         if (is_jump(value)) {
-            release_values(values, i);
+            frame_end(frame);
             return value;
         }
-        values[i] = value;
+        frame->slots[first + i] = value;
+        frame->slots_in_use = first + i + 1;
     }
-    return UNIT;
-}
-
-/* `receiver`, in the functions below, is ABSENT or a borrowed first argument. */
-
-ALWAYS_INLINE Value call_in_frame(const Call *call, Closure *closure, Value receiver, Frame *frame,
-                                  Frame *caller) {
-    Value jump =
-        evaluate_into(frame->slots + !is_absent(receiver), call->arguments, call->count, caller);
-    if (is_jump(jump))
-        return jump;
-    if (!is_absent(receiver))
-        frame->slots[0] = value_retain(receiver);
-    return run_in_frame(closure, frame, caller, &call->code.span);
+    return run_in_frame(frame, first + count, &call->code.span);
 }
 
 static NO_INLINE Value call_large_closure(const Call *call, Closure *closure, Value receiver,
                                           Frame *caller) {
     size_t size = frame_size(closure->function->slot_count, caller, &call->code.span);
-    return call_in_frame(call, closure, receiver, alloca(size), caller);
+    return call_in_frame(call, call->count, closure, receiver, alloca(size), caller);
 }
 
 /* A frame of a fixed size spares the stack pointer from waiting for the callee to be loaded. */
-ALWAYS_INLINE Value call_closure(const Call *call, Closure *closure, Value receiver,
+ALWAYS_INLINE Value call_closure(const Call *call, size_t count, Closure *closure, Value receiver,
                                  Frame *caller) {
     if (UNLIKELY(closure->function->slot_count > FEW_SLOTS))
         return call_large_closure(call, closure, receiver, caller);
@@ -62,8 +56,31 @@ ALWAYS_INLINE Value call_closure(const Call *call, Closure *closure, Value recei
         Frame frame;
         char room[sizeof(Frame) + FEW_SLOTS * sizeof(Value)];
     } small;
-    check_room_for_frame(sizeof small, caller, &call->code.span);
-    return call_in_frame(call, closure, receiver, &small.frame, caller);
+    frame_size(FEW_SLOTS, caller, &call->code.span);
+    return call_in_frame(call, count, closure, receiver, &small.frame, caller);
+}
+
+/* For a plain call. A local variable that nothing can change meanwhile is lent as it is. */
+ALWAYS_INLINE Value call_builtin(const Call *call, size_t count, Native *native, Value receiver,
+                                 Frame *frame) {
+    Mark mark = temporaries_mark();
+    if (!is_absent(native->captured))
+        temporary(retain(native));
+    Value values[FEW_ARGUMENTS];
+    size_t first = !is_absent(receiver);
+    values[0] = value_temporary(value_retain(receiver));
+    bool lends = call->keeps_slots && !frame->open;
+    for (size_t i = 0; i < count; i++) {
+        Code *argument = call->arguments[i];
+        Value value = lends && argument->slot != NO_SLOT ? frame->slots[argument->slot]
+                                                         : value_temporary(run(argument, frame));
+        if (is_jump(value))
+            return value_claim(mark, value);
+        values[first + i] = value;
+    }
+    context.at = &call->code.span;
+    Arguments given = {values, first + count, NULL, 0};
+    return value_claim(mark, call_native(frame->machine, native, &given, NULL));
 }
 
 /* The builtin f64 does not stop its name from being a dtype. */
@@ -76,65 +93,90 @@ static bool ends_in_dtype(const Call *call, Value callee, Frame *frame) {
             bound.native == table_get_c(frame->machine->builtins, "f64").native);
 }
 
-static NO_INLINE Value invoke_with_names(const Call *call, Value callee, Arguments given,
-                                         const DType *dtype, Frame *frame) {
+static NO_INLINE Value call_gathering(const Call *call, Value callee, Value receiver,
+                                      Frame *frame) {
     Mark mark = temporaries_mark();
-    Entry *named = scratch(call->named_count, sizeof *named);
-    for (size_t i = 0; i < call->named_count; i++) {
-        Value value = run(call->arguments[call->count + i], frame);
+    value_temporary(value_retain(callee));
+    bool has_dtype = call->dtype_word && ends_in_dtype(call, callee, frame);
+    Value *values = scratch(call->count + 1, sizeof *values);
+    Entry *named = call->named_count ? scratch(call->named_count, sizeof *named) : NULL;
+    Arguments given = {.values = values, .named = named};
+    if (!is_absent(receiver))
+        values[given.count++] = value_temporary(value_retain(receiver));
+    for (size_t i = 0; i < call->count + call->named_count; i++) {
+        if (has_dtype && i == call->count - 1)
+            continue;
+        Value value = value_temporary(fetch(call->arguments[i], frame));
         if (is_jump(value))
             return value_claim(mark, value);
-        named[i] = (Entry){call->names[i], value_temporary(value)};
+        if (i < call->count)
+            values[given.count++] = value;
+        else
+            named[given.named_count++] = (Entry){call->names[i - call->count], value};
     }
-    given.named = named;
-    given.named_count = call->named_count;
-    Value result = invoke(callee, &given, dtype, frame, &call->code.span);
+    Value result = invoke(callee, &given, has_dtype ? &call->dtype : NULL, frame, &call->code.span);
     temporaries_cut(mark);
     return result;
 }
 
-static NO_INLINE Value call_gathering(const Call *call, Value callee, Value receiver,
-                                      Frame *frame) {
-    bool has_dtype = call->dtype_word && ends_in_dtype(call, callee, frame);
-    size_t count = call->count - has_dtype;
-    Value few[FEW_SLOTS], *values = few;
-    if (UNLIKELY(count >= FEW_SLOTS)) {
-        size_t size = (1 + count) * sizeof(Value);
-        check_room_for_frame(size, frame, &call->code.span);
-        values = alloca(size);
-    }
-    values[0] = receiver;
-    Value result = evaluate_into(values + 1, call->arguments, count, frame);
-    if (is_jump(result))
-        return result;
+static NO_INLINE Value call_function(const Call *call, Value callee, Value receiver, Frame *frame) {
+    if (callee.kind == KIND_CLOSURE && call->named_count == 0 &&
+        callee.closure->function->arity == call->count + !is_absent(receiver))
+        return call_closure(call, call->count, callee.closure, receiver, frame);
+    if (callee.kind == KIND_BUILTIN && call->is_plain)
+        return call_builtin(call, call->count, callee.native, receiver, frame);
+    return call_gathering(call, callee, receiver, frame);
+}
 
-    Arguments given = {values + is_absent(receiver), count + !is_absent(receiver), NULL, 0};
-    const DType *dtype = has_dtype ? &call->dtype : NULL;
-    context.at = &call->code.span;
-    if (LIKELY(callee.kind == KIND_BUILTIN && call->named_count == 0))
-        result = invoke_builtin(callee.native, &given, dtype, frame);
-    else
-        result = invoke_with_names(call, callee, given, dtype, frame);
-    release_values(values + 1, count);
+static NO_INLINE Value run_call(Code *code, Frame *frame) {
+    Call *call = (Call *)code;
+    Value callee = fetch(call->callee, frame);
+    if (is_jump(callee))
+        return callee;
+    Mark mark = temporaries_mark();
+    Value result = call_function(call, value_temporary(callee), ABSENT, frame);
+    temporaries_cut(mark);
     return result;
 }
 
-/* Takes over the reference to the callee. */
-ALWAYS_INLINE Value call_function(const Call *call, Value callee, Value receiver, Frame *frame) {
-    if (callee.kind == KIND_CLOSURE) {
-        const Function *function = callee.closure->function;
-        if (LIKELY(function->body && call->named_count == 0 &&
-                   function->signature->count == call->count + !is_absent(receiver)))
-            return release_then(callee, call_closure(call, callee.closure, receiver, frame));
-    }
-    return release_then(callee, call_gathering(call, callee, receiver, frame));
+/* A plain call of a name, with so many arguments. A closure and a builtin each have a function of
+ * their own, and the node takes the one for what it last found. */
+ALWAYS_INLINE Value run_closure_call(Code *code, Frame *frame, size_t count, RunFn *other) {
+    Call *call = (Call *)code;
+    Value callee = glance_at_name(call->callee, frame);
+    if (LIKELY(callee.kind == KIND_CLOSURE && callee.closure->function->arity == count))
+        return call_closure(call, count, callee.closure, ABSENT, frame);
+    if (callee.kind == KIND_BUILTIN)
+        code->run = other;
+    return run_call(code, frame);
 }
 
-static Value run_call(Code *code, Frame *frame) {
+ALWAYS_INLINE Value run_builtin_call(Code *code, Frame *frame, size_t count, RunFn *other) {
     Call *call = (Call *)code;
-    Value callee = fetch_name(call->callee, frame);
-    return is_jump(callee) ? callee : call_function(call, callee, ABSENT, frame);
+    Value callee = glance_at_name(call->callee, frame);
+    if (LIKELY(callee.kind == KIND_BUILTIN))
+        return call_builtin(call, count, callee.native, ABSENT, frame);
+    code->run = other;
+    return run_call(code, frame);
 }
+
+#define DEFINE_CALLS(count)                                                                        \
+    static RunFn run_builtin_call_##count;                                                         \
+    static Value run_closure_call_##count(Code *code, Frame *frame) {                              \
+        return run_closure_call(code, frame, count, run_builtin_call_##count);                     \
+    }                                                                                              \
+    static Value run_builtin_call_##count(Code *code, Frame *frame) {                              \
+        return run_builtin_call(code, frame, count, run_closure_call_##count);                     \
+    }
+
+DEFINE_CALLS(0)
+DEFINE_CALLS(1)
+DEFINE_CALLS(2)
+DEFINE_CALLS(3)
+DEFINE_CALLS(4)
+
+static RunFn *const plain_calls[] = {run_closure_call_0, run_closure_call_1, run_closure_call_2,
+                                     run_closure_call_3, run_closure_call_4};
 
 /* `len(x)` stands in the head of most loops, so a list or a Str is measured on the spot. */
 static Value run_len(Code *code, Frame *frame) {
@@ -144,30 +186,53 @@ static Value run_len(Code *code, Frame *frame) {
         return run_call(code, frame);
     Value x = fetch(call->arguments[0], frame);
     if (x.kind == KIND_LIST)
-        return release_then(x, number_value((double)x.list->count));
+        return release_then(x, number_value((double)(int64_t)x.list->count));
     if (x.kind == KIND_STR)
-        return release_then(x, number_value((double)x.str->length));
+        return release_then(x, number_value((double)(int64_t)x.str->length));
     if (is_jump(x))
         return x;
-    Arguments given = {(Value[]){x}, 1, NULL, 0};
-    return release_then(x, invoke(callee, &given, NULL, frame, &code->span));
+    Mark mark = temporaries_mark();
+    Arguments given = {(Value[]){value_temporary(x)}, 1, NULL, 0};
+    Value length = invoke(callee, &given, NULL, frame, &code->span);
+    temporaries_cut(mark);
+    return length;
+}
+
+static bool is_general_call_of_name(const Code *code) {
+    return code->run == run_call && ((const Call *)code)->is_by_name;
+}
+
+static void make_general(Code *code) {
+    for (size_t i = 0; i < COUNT_OF(plain_calls); i++)
+        if (code->run == plain_calls[i])
+            code->run = run_call;
+}
+
+bool keep_call_general(Code *code) {
+    make_general(code);
+    if (is_general_call_of_name(code) && ((Call *)code)->count > 0)
+        make_general(((Call *)code)->arguments[0]);
+    return is_general_call_of_name(code);
+}
+
+static bool is_call_of(const Native *native, Code *code, Frame *frame) {
+    Value callee =
+        is_general_call_of_name(code) ? peek_name(((Call *)code)->callee, frame) : ABSENT;
+    return callee.kind == KIND_BUILTIN && callee.native == native;
 }
 
 size_t range_arguments(Code *code, Frame *frame, Code *const **arguments) {
     const Call *call = (Call *)code;
-    if (code->run != run_call || call->named_count || call->count > 3)
+    if (!is_call_of(frame->machine->range, code, frame) || call->named_count || call->count > 3)
         return 0;
-    Value callee = peek_name(call->callee, frame);
     *arguments = call->arguments;
-    return callee.kind == KIND_BUILTIN && callee.native == frame->machine->range ? call->count : 0;
+    return call->count;
 }
 
 Code *progress_arguments(Code *code, Frame *frame, Code **label) {
     const Call *call = (Call *)code;
-    if (code->run != run_call || call->count == 0 || call->count + call->named_count > 2)
-        return NULL;
-    Value callee = peek_name(call->callee, frame);
-    if (callee.kind != KIND_BUILTIN || callee.native != frame->machine->progress ||
+    if (!is_call_of(frame->machine->progress, code, frame) || call->count == 0 ||
+        call->count + call->named_count > 2 ||
         (call->named_count && !chars_are(str_chars(call->names[0]), "label")))
         return NULL;
     if (call->count + call->named_count == 2)
@@ -203,25 +268,39 @@ static Value function_in_scope(const DottedCall *dotted, Value owner, Frame *fra
          value_description(owner));
 }
 
-static Value run_dotted_call(Code *code, Frame *frame) {
-    DottedCall *dotted = (DottedCall *)code;
-    Value owner = fetch_name(dotted->owner, frame);
+/* The owner is borrowed. */
+ALWAYS_INLINE Value call_member(DottedCall *dotted, Value owner, Frame *frame) {
+    const Entry *field = owner.kind == KIND_RECORD ? find_field(owner.table, &dotted->field) : NULL;
+    if (field)
+        return call_function(&dotted->call, field->value, ABSENT, frame);
+    if (dotted->is_cast && value_is_numeric(owner))
+        return cast(dotted, owner);
+    Value callee = is_absent(owner) ? qualified_case(frame, dotted->field.link)
+                                    : function_in_scope(dotted, owner, frame);
+    return call_function(&dotted->call, callee, owner, frame);
+}
+
+static NO_INLINE Value call_member_of_result(DottedCall *dotted, Frame *frame) {
+    Value owner = run(dotted->owner, frame);
     if (is_jump(owner))
         return owner;
-    if (dotted->is_cast && value_is_numeric(owner))
-        return release_then(owner, cast(dotted, owner));
+    Mark mark = temporaries_mark();
+    Value result = call_member(dotted, value_temporary(owner), frame);
+    temporaries_cut(mark);
+    return result;
+}
 
-    const Entry *field = owner.kind == KIND_RECORD ? find_field(owner.table, &dotted->field) : NULL;
-    Value callee = field              ? field->value
-                   : is_absent(owner) ? qualified_case(frame, dotted->field.link)
-                                      : function_in_scope(dotted, owner, frame);
-    Value receiver = field ? ABSENT : owner;
-    return release_then(owner, call_function(&dotted->call, value_retain(callee), receiver, frame));
+static Value run_dotted_call(Code *code, Frame *frame) {
+    DottedCall *dotted = (DottedCall *)code;
+    Value owner = glance_at_name(dotted->owner, frame);
+    return is_absent(owner) ? call_member_of_result(dotted, frame)
+                            : call_member(dotted, owner, frame);
 }
 
 /* Returns the last argument by position if it names a dtype, and otherwise NULL. */
 static const Node *compile_arguments(Compiler *compiler, const Node *node, Call *call) {
     size_t total = node_count(node->postfix.items);
+    size_t rebinders = compiler->rebinders;
     const Node *last = NULL;
     call->arguments = compiler_alloc(compiler, total, sizeof(Code *));
     for (const Node *item = node->postfix.items; item; item = item->next) {
@@ -237,6 +316,8 @@ static const Node *compile_arguments(Compiler *compiler, const Node *node, Call 
     bool names_dtype =
         last && last->kind == NODE_NAME &&
         dtype_from_name(last->name->text.bytes, last->name->text.length, &call->dtype);
+    call->is_plain = !names_dtype && !call->named_count && call->count < FEW_ARGUMENTS;
+    call->keeps_slots = compiler->rebinders == rebinders;
     return names_dtype ? last : NULL;
 }
 
@@ -257,13 +338,15 @@ Code *compile_call(Compiler *compiler, const Node *node) {
     if (callee->kind == NODE_FIELD)
         return compile_dotted_call(compiler, node);
     Call *call = code_new(compiler, node, run_call, sizeof *call);
-    call->callee = callee->kind == NODE_NAME ? compile_name(compiler, callee, callee->name, NULL)
-                                             : compile(compiler, callee);
+    call->is_by_name = callee->kind == NODE_NAME;
+    call->callee = call->is_by_name ? compile_name(compiler, callee, callee->name, NULL)
+                                    : compile(compiler, callee);
     const Node *word = compile_arguments(compiler, node, call);
     if (word)
         call->dtype_word = compile_name(compiler, word, word->name, NULL);
-    if (callee->kind == NODE_NAME && name_is(callee->name, "len") && call->count == 1 &&
-        !call->named_count)
-        call->code.run = run_len;
+    if (call->is_by_name && call->is_plain && call->count < COUNT_OF(plain_calls)) {
+        bool is_len = name_is(callee->name, "len") && call->count == 1;
+        call->code.run = is_len ? run_len : plain_calls[call->count];
+    }
     return &call->code;
 }

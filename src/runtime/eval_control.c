@@ -120,6 +120,7 @@ static Value value_of_ended_loop(Value jump) {
 static Value run_while(Code *code, Frame *frame) {
     Branch *loop = (Branch *)code;
     for (;;) {
+        check_interrupt(&code->span);
         Value value = run(loop->condition, frame);
         if (is_jump(value))
             return value;
@@ -158,6 +159,7 @@ ALWAYS_INLINE Value run_turn(For *loop, Frame *frame, Value item) {
         bind_tuple(frame, loop->tuple, item, &loop->code.span);
     else
         bind(frame, &loop->binding, item);
+    check_interrupt(&loop->code.span);
     Value value = run_body(loop->body, frame);
     region_leave(&loop->region, frame);
     return value;
@@ -210,17 +212,18 @@ ALWAYS_INLINE Value evaluate_sequence(const For *loop, Code *code, Frame *frame,
     int64_t bounds[] = {0, 0, 1};
     assert(count <= COUNT_OF(bounds));
     for (size_t i = 0; i < count; i++) {
-        Value value = fetch(arguments[i], frame);
+        Mark mark = temporaries_mark();
+        Value value = value_temporary(fetch(arguments[i], frame));
         if (is_jump(value))
             return value;
         size_t which = count == 1 ? 1 : i;
         context.at = &code->span;
-        frame->callee = "range";
+        frame->machine->frame->callee = "range";
         bounds[which] = value_count(value, names[which]);
         if (bounds[2] == 0)
             fail_expected("step", "at least 1 or at most -1", value);
-        frame->callee = NULL;
-        value_release(value);
+        frame->machine->frame->callee = NULL;
+        temporaries_cut(mark);
     }
     *steps = (Steps){bounds[0], bounds[1], bounds[2]};
     return ABSENT;
@@ -267,8 +270,7 @@ Code *compile_for(Compiler *compiler, const Node *node) {
     const Node *target = node->loop.target, *sequence = node->loop.sequence;
     For *loop = code_new(compiler, node, run_for, sizeof *loop);
     loop->sequence = compile(compiler, sequence);
-    loop->goes_through_call =
-        sequence->kind == NODE_CALL && sequence->postfix.subject->kind == NODE_NAME;
+    loop->goes_through_call = keep_call_general(loop->sequence);
 
     Region *outer = region_begin(compiler, &loop->region, node->loop.body->has_import);
     declare_target(compiler, target);

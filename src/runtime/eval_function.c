@@ -65,10 +65,13 @@ static void compile_body(Function *function, Module *module, Compiler *outer) {
     function->body = compile_entry_and_body(&compiler, node, shares_region);
     region_end(&compiler, NULL);
     function->slot_count = compiler.slot_count;
+    function->arity = (uint32_t)function->signature->count;
 }
 
 void compile_at_first_call(Function *function, Module *module) {
+    module->machine->compiling = module;
     compile_body(function, module, NULL);
+    module->machine->compiling = NULL;
 }
 
 static void describe_function(Compiler *compiler, const Node *node, Function *function) {
@@ -83,6 +86,7 @@ static void describe_function(Compiler *compiler, const Node *node, Function *fu
         function->converts_params |= param->conversion != CONVERT_NOTHING;
     }
     function->signature = signature;
+    function->arity = NO_ARITY;
     function->result = conversion_for(node->function.result, ON_RESULT);
     function->name = node->name ? node->name->text.bytes : "anonymous";
     function->node = node;

@@ -8,16 +8,20 @@ static void compile_top_level(Module *module) {
     Region region;
     region_begin(&compiler, &region, true);
     module->locals = compiler_alloc(&compiler, module->tree.name_count, sizeof(Local *));
-    module->statements =
+    Code **statements =
         compiler_alloc(&compiler, node_count(module->tree.statements), sizeof(Code *));
+    size_t count = 0;
     for (const Node *node = module->tree.statements; node; node = node->next)
-        module->statements[module->statement_count++] = compile(&compiler, node);
+        statements[count++] = compile(&compiler, node);
+    module->statements = statements;
+    module->statement_count = count;
     module->slot_count = compiler.slot_count;
 }
 
 static void push_file_frame(Frame *frame, Machine *machine, const char *file, const Span *site) {
     *frame = (Frame){.machine = machine,
-                     .caller = machine->frame,
+                     .outer = machine->frame,
+                     .kind = FRAME_FILE,
                      .site = site,
                      .depth = machine->frame->depth + 1,
                      .file = file};
@@ -31,6 +35,7 @@ Value run_module(Module *module, Scope *scope, const Span *site, bool *returned)
     size_t size = frame_size(module->slot_count, machine->frame, site);
     Frame *frame = memset(alloca(size), 0, size);
     push_file_frame(frame, machine, module->source.name, site);
+    frame->slots_in_use = module->slot_count;
     frame->view = scope_view_new(module, scope, NULL);
 
     for (size_t i = 0; i < module->statement_count; i++)
@@ -41,8 +46,7 @@ Value run_module(Module *module, Scope *scope, const Span *site, bool *returned)
         value = run(module->statements[i], frame);
     }
     *returned = is_jump(value);
-    release(frame->view);
-    machine->frame = frame->caller;
+    frame_end(frame);
     return *returned ? frame->result : value;
 }
 
@@ -58,7 +62,7 @@ static Module *load(Machine *machine, const ModulePlace *place, const Span *site
     Frame frame;
     push_file_frame(&frame, machine, place->name, site);
     Module *module = module_load(machine, place);
-    machine->frame = frame.caller;
+    frame_end(&frame);
     return module;
 }
 
@@ -78,10 +82,10 @@ static void import_plainly(const Import *import, const ModulePlace *place, Frame
     const TopLevel *importer = &frame->machine->top_level;
     if (table_find(importer->imported, place->identity))
         return;
-    table_set(importer->imported, place->identity, UNIT);
     TopLevel top_level = {.module = load(frame->machine, place, &import->code.span),
                           .root = importer->root,
                           .imported = importer->imported};
+    table_set(importer->imported, place->identity, UNIT);
     run_imported(frame->machine, top_level, frame->view->scope, &import->code.span);
 }
 

@@ -1,5 +1,5 @@
 /* Brackets. A run of them, as in x[i][j, 1:], is one node, which place.h gives its meaning.
- * A single plain position in a list, a Str or a vector is taken without a Place. */
+ * A single plain position in a list, a Str or a vector, or a Str in a dict, needs no Place. */
 #include "runtime/compiler.h"
 #include "runtime/place.h"
 
@@ -13,7 +13,8 @@ typedef struct {
     Span span;
     size_t count;
     bool has_ellipsis;
-    bool may_write; /* to the tensor that the earlier brackets have chosen from */
+    bool may_write; /* to what the earlier brackets have chosen from, or to a name for it */
+    Code *index;    /* its one subscript, if that is an expression; or NULL */
     Subscript *subscripts;
 } Bracket;
 
@@ -21,7 +22,8 @@ typedef struct {
     Code code; /* placed at the last bracket */
     Code *subject;
     Bracket *first, *last;
-    size_t room; /* for the indices of a Place */
+    size_t room;          /* for the indices of a Place */
+    bool is_item_of_name; /* it is `name[index]`, and the index assigns to nothing */
 
     /* For an assignment */
     Code *value;
@@ -58,8 +60,8 @@ ALWAYS_INLINE Value add_index(Place *place, const Subscript *subscript, const Sp
         return UNIT;
     }
     context.at = at;
-    place_add_index(place, index, subscript->from_end);
-    return release_then(index, UNIT);
+    place_add_index(place, value_temporary(index), subscript->from_end);
+    return UNIT;
 }
 
 ALWAYS_INLINE Value add_bracket(Place *place, const Bracket *bracket, Frame *frame) {
@@ -83,55 +85,32 @@ ALWAYS_INLINE Value add_bracket(Place *place, const Bracket *bracket, Frame *fra
     return UNIT;
 }
 
-/* The place is left with a reference to its object, jump or not. In a read, m[i] counts as a
- * copy, so a handle of its own keeps it from what the next bracket writes to m. */
-ALWAYS_INLINE Value find_place(const Path *path, Place *place, Frame *frame) {
-    place_start(place, fetch(path->subject, frame));
-    if (is_jump(place->object))
-        return place->object;
-    for (const Bracket *bracket = path->first;; bracket++) {
+/* From this bracket on. In a read, m[i] counts as a copy, so a handle of its own keeps it from what
+ * the next bracket writes to m. */
+ALWAYS_INLINE Value find_place(const Path *path, const Bracket *bracket, Place *place,
+                               Frame *frame) {
+    for (;; bracket++) {
         Value jump = add_bracket(place, bracket, frame);
         if (is_jump(jump) || bracket == path->last)
             return jump;
         Value object = place->object;
         if (object.kind != KIND_TENSOR || !place->is_plain)
-            place_start(place, release_then(object, value_retain(place_read(place))));
+            place_start(place, value_temporary(value_retain(place_read(place))));
         else if (UNLIKELY(bracket[1].may_write) && !path->value)
-            place->object = release_then(object, value_retain(array_value(object.tensor->array)));
+            place->object = array_value(object.tensor->array);
     }
 }
 
 /* The place that one evaluated index gives. */
-static void place_at(Place *place, const Path *path, Value object, Value index) {
-    context.at = &path->code.span;
+static void place_at(Place *place, const Bracket *bracket, Value object, Value index) {
+    context.at = &bracket->span;
     place_start(place, object);
     if (!place_can_take(place, 1))
         fail_subscripts(place, 1);
-    place_add_index(place, index, path->first->subscripts->from_end);
+    place_add_index(place, index, bracket->subscripts->from_end);
 }
 
 /* Reading */
-
-static Value run_path(Code *code, Frame *frame) {
-    const Path *path = (Path *)code;
-    Index room[path->room];
-    Place place = {.index = room};
-    Mark mark = temporaries_mark();
-    Value jump = find_place(path, &place, frame);
-    Value result = value_claim(mark, is_jump(jump) ? jump : place_read(&place));
-    return release_then(place.object, result);
-}
-
-/* Takes over the references to both. */
-static NO_INLINE Value read_slowly(const Path *path, Value object, Value index) {
-    if (is_jump(index))
-        return release_then(object, index);
-    Index room;
-    Place place = {.index = &room};
-    Mark mark = temporaries_mark();
-    place_at(&place, path, object, index);
-    return release_then(object, release_then(index, value_claim(mark, place_read(&place))));
-}
 
 ALWAYS_INLINE bool is_plain_vector(Value value) {
     if (value.kind != KIND_TENSOR)
@@ -140,99 +119,178 @@ ALWAYS_INLINE bool is_plain_vector(Value value) {
     return array->shape.rank == 1 && array->dtype == F64 && !array->traced;
 }
 
-static Value run_single_index(Code *code, Frame *frame) {
-    const Path *path = (Path *)code;
-    Value object = fetch(path->subject, frame);
-    if (is_jump(object))
-        return object;
-    Value index = fetch(path->first->subscripts->parts[0], frame);
+/* The item, borrowed, if it needs no Place; otherwise ABSENT. */
+ALWAYS_INLINE Value plain_item(Value object, Value index) {
     size_t at;
     if (object.kind == KIND_LIST && is_plain_position(index, object.list->count, &at))
-        return release_then(object, value_retain(object.list->items[at]));
+        return object.list->items[at];
     if (object.kind == KIND_STR && is_plain_position(index, object.str->length, &at))
-        return release_then(object, number_value((unsigned char)object.str->bytes[at]));
+        return number_value((unsigned char)object.str->bytes[at]);
     if (is_plain_vector(object) && is_plain_position(index, object.tensor->array->count, &at))
-        return release_then(object, number_value(array_get(object.tensor->array, at)));
-    const Entry *entry = object.kind == KIND_DICT && index.kind == KIND_STR
-                             ? table_find(object.table, index.str)
-                             : NULL;
-    if (entry)
-        return release_then(object, release_then(index, value_retain(entry->value)));
-    return read_slowly(path, object, index);
+        return number_value(array_get(object.tensor->array, at));
+    if (object.kind == KIND_DICT && index.kind == KIND_STR)
+        return table_get(object.table, index.str);
+    return ABSENT;
 }
 
-/* Writing */
+/* Takes over the references to both. */
+static NO_INLINE Value read_slowly(const Bracket *bracket, Value object, Value index) {
+    if (is_jump(index))
+        return release_then(object, index);
+    Index room;
+    Place place = {.index = &room};
+    Mark mark = temporaries_mark();
+    place_at(&place, bracket, value_temporary(object), value_temporary(index));
+    return value_claim(mark, place_read(&place));
+}
 
-static Value run_store(Code *code, Frame *frame) {
-    const Path *path = (Path *)code;
-    Value value = fetch(path->value, frame);
-    if (is_jump(value))
-        return value;
+/* For a bracket with an index. Takes over the reference to the object. */
+static Value read_item(const Bracket *bracket, Value object, Frame *frame) {
+    Value index = run_holding(object, bracket->index, frame), item = plain_item(object, index);
+    if (UNLIKELY(is_absent(item)))
+        return read_slowly(bracket, object, index);
+    return release_then(object, release_then(index, value_retain(item)));
+}
+
+/* Runs the subject, and then the brackets before the last for as long as they choose an item of a
+ * list or a dict. Gives what it has reached, or a jump, and moves *bracket on to the next. */
+ALWAYS_INLINE Value follow_items(const Path *path, const Bracket **bracket, Frame *frame) {
+    Value object = fetch(path->subject, frame);
+    for (*bracket = path->first; *bracket < path->last && (*bracket)->index; ++*bracket) {
+        if (object.kind != KIND_LIST && object.kind != KIND_DICT)
+            break;
+        object = read_item(*bracket, object, frame);
+    }
+    return object;
+}
+
+static bool is_last_index(const Path *path, const Bracket *bracket) {
+    return bracket == path->last && bracket->index;
+}
+
+/* Takes over the reference to the object. */
+static NO_INLINE Value read_place(const Path *path, const Bracket *bracket, Value object,
+                                  Frame *frame) {
     Index room[path->room];
     Place place = {.index = room};
     Mark mark = temporaries_mark();
-    Value jump = find_place(path, &place, frame);
+    place_start(&place, value_temporary(object));
+    Value jump = find_place(path, bracket, &place, frame);
+    return value_claim(mark, is_jump(jump) ? jump : place_read(&place));
+}
+
+static NO_INLINE Value run_path(Code *code, Frame *frame) {
+    const Path *path = (Path *)code;
+    const Bracket *bracket;
+    Value object = follow_items(path, &bracket, frame);
+    if (is_jump(object))
+        return object;
+    return is_last_index(path, bracket) ? read_item(bracket, object, frame)
+                                        : read_place(path, bracket, object, frame);
+}
+
+/* `name[index]`, where the index cannot change what the name holds. */
+static Value run_item_of_name(Code *code, Frame *frame) {
+    const Path *path = (Path *)code;
+    Value object = glance_at_name(path->subject, frame);
+    if (UNLIKELY(is_absent(object)))
+        return run_path(code, frame);
+    Value index = fetch(path->last->index, frame), item = plain_item(object, index);
+    if (UNLIKELY(is_absent(item)))
+        return read_slowly(path->last, value_retain(object), index);
+    return release_then(index, value_retain(item));
+}
+
+/* Writing. Each function gives a jump if something that it runs does, and otherwise unit. */
+
+/* Borrows all three, and returns false if the write needs a Place. */
+ALWAYS_INLINE bool write_plainly(Value object, Value index, Value value) {
+    size_t at;
+    if (object.kind == KIND_LIST && is_plain_position(index, object.list->count, &at)) {
+        list_set(object.list, at, value);
+    } else if (object.kind == KIND_DICT && index.kind == KIND_STR) {
+        table_set(object.table, index.str, value);
+    } else if (value.kind == KIND_NUMBER && is_plain_vector(object) &&
+               array_is_writable(object.tensor->array) &&
+               is_plain_position(index, object.tensor->array->count, &at)) {
+        ((double *)array_data(object.tensor->array))[at] = value.number;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* These borrow the object and the value, and leave temporaries. */
+
+static NO_INLINE void write_slowly(const Bracket *bracket, Value object, Value index, Value value) {
+    Index room;
+    Place place = {.index = &room};
+    place_at(&place, bracket, object, index);
+    place_write(&place, value);
+}
+
+ALWAYS_INLINE Value write_item(const Bracket *bracket, Value object, Value value, Frame *frame) {
+    Value index = value_temporary(fetch(bracket->index, frame));
+    if (is_jump(index))
+        return index;
+    if (UNLIKELY(!write_plainly(object, index, value)))
+        write_slowly(bracket, object, index, value);
+    return UNIT;
+}
+
+static NO_INLINE Value write_place(const Path *path, const Bracket *bracket, Value object,
+                                   Value value, Frame *frame) {
+    Index room[path->room];
+    Place place = {.index = room};
+    place_start(&place, object);
+    Value jump = find_place(path, bracket, &place, frame);
     if (!is_jump(jump))
         place_write(&place, value);
+    return jump;
+}
+
+static NO_INLINE Value write_path(const Path *path, Value value, Frame *frame) {
+    const Bracket *bracket;
+    Value object = value_temporary(follow_items(path, &bracket, frame));
+    if (is_jump(object))
+        return object;
+    return is_last_index(path, bracket) ? write_item(bracket, object, value, frame)
+                                        : write_place(path, bracket, object, value, frame);
+}
+
+static Value run_store(Code *code, Frame *frame) {
+    const Path *path = (Path *)code;
+    Mark mark = temporaries_mark();
+    Value value = value_temporary(fetch(path->value, frame));
+    if (is_jump(value))
+        return value;
+    Value object = path->is_item_of_name ? glance_at_name(path->subject, frame) : ABSENT;
+    Value jump = is_absent(object) ? write_path(path, value, frame)
+                                   : write_item(path->last, object, value, frame);
     temporaries_cut(mark);
-    return release_then(value, release_then(place.object, jump));
+    return jump;
+}
+
+static Value update_place(const Path *path, const Place *place, Frame *frame) {
+    Mark mark = temporaries_mark();
+    Value old = value_claim(mark, place_read(place));
+    Value value = value_temporary(run_update(path->op, old, path->value, frame, &path->op_span));
+    if (is_jump(value))
+        return value;
+    context.at = &path->code.span;
+    place_write(place, value);
+    return UNIT;
 }
 
 static Value run_index_update(Code *code, Frame *frame) {
     const Path *path = (Path *)code;
+    const Bracket *bracket;
     Index room[path->room];
     Place place = {.index = room};
     Mark mark = temporaries_mark();
-    Value value = find_place(path, &place, frame);
-    if (!is_jump(value)) {
-        Mark before_reading = temporaries_mark();
-        Value old = value_claim(before_reading, place_read(&place));
-        value = run_update(path->op, old, path->value, frame, &path->op_span);
-    }
-    if (!is_jump(value)) {
-        context.at = &code->span;
-        place_write(&place, value);
-        value = release_then(value, UNIT);
-    }
-    temporaries_cut(mark);
-    return release_then(place.object, value);
-}
-
-/* Takes over the references to all three. */
-static NO_INLINE Value write_slowly(const Path *path, Value object, Value index, Value value) {
-    if (!is_jump(index)) {
-        Index room;
-        Place place = {.index = &room};
-        Mark mark = temporaries_mark();
-        place_at(&place, path, object, index);
-        place_write(&place, value);
-        temporaries_cut(mark);
-        index = release_then(index, UNIT);
-    }
-    return release_then(value, release_then(object, index));
-}
-
-static Value run_single_store(Code *code, Frame *frame) {
-    const Path *path = (Path *)code;
-    Value value = fetch(path->value, frame);
-    if (is_jump(value))
-        return value;
-    Value object = fetch(path->subject, frame);
-    if (is_jump(object))
-        return release_then(value, object);
-    Value index = fetch(path->first->subscripts->parts[0], frame);
-    size_t at;
-    if (object.kind == KIND_LIST && is_plain_position(index, object.list->count, &at)) {
-        list_set(object.list, at, value);
-        return release_then(value, release_then(object, UNIT));
-    }
-    if (value.kind == KIND_NUMBER && is_plain_vector(object) &&
-        array_is_writable(object.tensor->array) &&
-        is_plain_position(index, object.tensor->array->count, &at)) {
-        ((double *)array_data(object.tensor->array))[at] = value.number;
-        return release_then(object, UNIT);
-    }
-    return write_slowly(path, object, index, value);
+    place_start(&place, value_temporary(follow_items(path, &bracket, frame)));
+    Value jump = is_jump(place.object) ? place.object : find_place(path, bracket, &place, frame);
+    return value_claim(mark, is_jump(jump) ? jump : update_place(path, &place, frame));
 }
 
 /* Compiling */
@@ -265,11 +323,12 @@ static void compile_bracket(Compiler *compiler, const Node *node, Bracket *brack
         compile_subscript(compiler, item, &bracket->subscripts[bracket->count++]);
     }
     bracket->may_write = compiler->writers > writers;
+    if (bracket->count == 1 && bracket->subscripts->kind != NODE_SLICE)
+        bracket->index = bracket->subscripts->parts[0];
 }
 
-/* `single` runs it if it is one bracket around one expression. */
-static Path *compile_path(Compiler *compiler, const Node *node, RunFn *general, RunFn *single) {
-    Path *path = code_new(compiler, node, general, sizeof *path);
+static Path *compile_path(Compiler *compiler, const Node *node, RunFn *run_node) {
+    Path *path = code_new(compiler, node, run_node, sizeof *path);
     size_t count = 0;
     for (const Node *part = node; part->kind == NODE_INDEX; part = part->postfix.subject)
         count++;
@@ -282,20 +341,21 @@ static Path *compile_path(Compiler *compiler, const Node *node, RunFn *general, 
             bracket->has_ellipsis ? MAX_RANK : min_size(path->room + bracket->count, MAX_RANK);
     }
     path->subject = compile(compiler, node);
-    if (path->room == 1 && path->first->subscripts->kind != NODE_SLICE)
-        path->code.run = single;
+    path->is_item_of_name =
+        node->kind == NODE_NAME && is_last_index(path, path->first) && !path->first->may_write;
     return path;
 }
 
 Code *compile_index(Compiler *compiler, const Node *node) {
-    return &compile_path(compiler, node, run_path, run_single_index)->code;
+    Path *path = compile_path(compiler, node, run_path);
+    if (path->is_item_of_name)
+        path->code.run = run_item_of_name;
+    return &path->code;
 }
 
 Code *compile_index_assignment(Compiler *compiler, const Node *node) {
-    const Node *target = node->assign.target;
-    Path *path = node->op == TOKEN_ASSIGN
-                     ? compile_path(compiler, target, run_store, run_single_store)
-                     : compile_path(compiler, target, run_index_update, run_index_update);
+    RunFn *run_node = node->op == TOKEN_ASSIGN ? run_store : run_index_update;
+    Path *path = compile_path(compiler, node->assign.target, run_node);
     path->value = compile(compiler, node->assign.value);
     path->op = operator_of(node->op);
     path->op_span = (Span){&compiler->module->source, node->at};

@@ -10,15 +10,15 @@ typedef struct {
 static Value run_list(Code *code, Frame *frame) {
     ListLiteral *literal = (ListLiteral *)code;
     Mark mark = temporaries_mark();
-    Value list = value_claim(mark, list_value(list_new(literal->count)));
+    List *list = list_new(literal->count);
     for (size_t i = 0; i < literal->count; i++) {
         Value item = fetch(literal->items[i], frame);
         if (is_jump(item))
-            return release_then(list, item);
+            return value_claim(mark, item);
         /* Nothing else holds the list yet, so no item can lead back to it. */
-        list.list->items[list.list->count++] = item;
+        list->items[list->count++] = item;
     }
-    return list;
+    return value_claim(mark, list_value(list));
 }
 
 Code *compile_list(Compiler *compiler, const Node *node) {

@@ -17,10 +17,15 @@ typedef struct {
     Code *guard, *body;
 } Arm;
 
+enum { BUCKETS = 64 };
+
 typedef struct {
     Code code;
     Code *subject;
     size_t count;
+
+    /* By the hash of a case's name or of a Str: no earlier arm can take it. */
+    uint8_t first_arm[BUCKETS];
     Arm arms[];
 } Match;
 
@@ -43,16 +48,31 @@ ALWAYS_INLINE Value match_pattern(const Pattern *pattern, Value value) {
     return is_absent(pattern->literal) || matches_literal(pattern->literal, value) ? value : ABSENT;
 }
 
-/* ABSENT if the guard is false. */
-ALWAYS_INLINE Value run_guarded(const Arm *arm, Frame *frame) {
-    if (arm->guard) {
-        Value guard = run(arm->guard, frame);
-        if (is_jump(guard))
-            return guard;
-        if (!consume_truth(guard))
-            return ABSENT;
-    }
-    return fetch(arm->body, frame);
+/* The first arm that is worth trying. A long Str would take more time to hash than to compare. */
+ALWAYS_INLINE const Arm *first_arm_for(const Match *match, Value subject) {
+    enum { LONGEST_HASHED = 32 };
+    Str *name = subject.kind == KIND_CASE  ? subject.variant->name
+                : subject.kind == KIND_STR ? subject.str
+                                           : NULL;
+    bool is_hashed = name && name->length <= LONGEST_HASHED;
+    return match->arms + (is_hashed ? match->first_arm[str_hash(name) % BUCKETS] : 0);
+}
+
+ALWAYS_INLINE void enter_arm(const Arm *arm, Value part, Frame *frame) {
+    region_enter(&arm->region, frame);
+    if (arm->binds)
+        bind(frame, &arm->binding, value_retain(part));
+}
+
+/* Takes over the reference to the subject, unless the guard is false: then it gives ABSENT. */
+static NO_INLINE Value run_guarded(const Arm *arm, Value subject, Frame *frame) {
+    Value guard = run_holding(subject, arm->guard, frame);
+    if (is_jump(guard))
+        return release_then(subject, guard);
+    if (!consume_truth(guard))
+        return ABSENT;
+    value_release(subject);
+    return run(arm->body, frame);
 }
 
 static Value run_match(Code *code, Frame *frame) {
@@ -60,20 +80,24 @@ static Value run_match(Code *code, Frame *frame) {
     Value subject = fetch(match->subject, frame);
     if (is_jump(subject))
         return subject;
-    for (const Arm *arm = match->arms; arm < match->arms + match->count; arm++) {
+    for (const Arm *arm = first_arm_for(match, subject); arm < match->arms + match->count; arm++) {
         Value part = match_pattern(&arm->pattern, subject);
         if (is_absent(part))
             continue;
-        region_enter(&arm->region, frame);
-        if (arm->binds)
-            bind(frame, &arm->binding, value_retain(part));
-        Value result = run_guarded(arm, frame);
+        enter_arm(arm, part, frame);
+        Value result;
+        if (arm->guard) {
+            result = run_guarded(arm, subject, frame);
+        } else {
+            value_release(subject);
+            result = fetch(arm->body, frame);
+        }
         region_leave(&arm->region, frame);
         if (!is_absent(result))
-            return release_then(subject, result);
+            return result;
     }
     context.at = &code->span;
-    fail("no arm of this `match` takes %s", value_description(subject));
+    fail("no arm of this `match` takes %s", value_description(value_temporary(subject)));
 }
 
 /* Returns the name that it binds, or NULL. */
@@ -103,12 +127,27 @@ static void compile_arm(Compiler *compiler, const Node *node, Arm *arm) {
     region_end(compiler, outer);
 }
 
+static bool may_take_bucket(const Pattern *pattern, uint32_t bucket) {
+    Str *name = pattern->literal.kind == KIND_STR ? pattern->literal.str : pattern->case_name;
+    return !name || str_hash(name) % BUCKETS == bucket;
+}
+
+static void index_arms(Match *match) {
+    for (uint32_t bucket = 0; bucket < BUCKETS; bucket++) {
+        uint8_t *first = &match->first_arm[bucket];
+        while (*first < min_size(match->count, UINT8_MAX) &&
+               !may_take_bucket(&match->arms[*first].pattern, bucket))
+            ++*first;
+    }
+}
+
 Code *compile_match(Compiler *compiler, const Node *node) {
     size_t size = sizeof(Match) + node_count(node->postfix.items) * sizeof(Arm);
     Match *match = code_new(compiler, node, run_match, size);
     match->subject = compile(compiler, node->postfix.subject);
     for (const Node *arm = node->postfix.items; arm; arm = arm->next)
         compile_arm(compiler, arm, &match->arms[match->count++]);
+    index_arms(match);
     return &match->code;
 }
 
@@ -129,11 +168,12 @@ static Value run_try(Code *code, Frame *frame) {
         return subject;
     context.at = &code->span;
     if (subject.kind != KIND_CASE)
-        fail_expected("the operand of `?`", "a case, such as Ok(x) or None", subject);
+        fail_expected("the operand of `?`", "a case, such as Ok(x) or None",
+                      value_temporary(subject));
     if (is_success(subject.variant))
         return release_then(subject, value_retain(subject.variant->payload));
     if (!frame->closure)
-        fail("`?` has no function to return %s from", str_c(value_text(subject)));
+        fail("`?` has no function to return %s from", str_c(value_text(value_temporary(subject))));
     frame->result = subject;
     return jump_value(JUMP_RETURN);
 }

@@ -148,25 +148,6 @@ typedef struct {
     Code code;
     Code *value;
     Conversion conversion;
-} Converted;
-
-static Value run_conversion(Code *code, Frame *frame) {
-    Converted *converted = (Converted *)code;
-    return convert(converted->conversion, fetch(converted->value, frame), &code->span);
-}
-
-Code *compile_conversion(Compiler *compiler, const Node *node, Conversion conversion, Code *value) {
-    if (conversion == CONVERT_NOTHING)
-        return value;
-    Converted *converted = code_new(compiler, node, run_conversion, sizeof *converted);
-    converted->value = value;
-    converted->conversion = conversion;
-    return &converted->code;
-}
-
-typedef struct {
-    Code code;
-    Code *value;
     Binding binding;
 } Let;
 
@@ -175,19 +156,31 @@ static Value run_let(Code *code, Frame *frame) {
     Value value = run(let->value, frame);
     if (is_jump(value))
         return value;
-    bind(frame, &let->binding, value);
+    bind(frame, &let->binding, convert(let->conversion, value, &code->span));
     return UNIT;
 }
 
-static Code *let_new(Compiler *compiler, const Node *node, Binding binding, Code *value) {
-    Let *let = code_new(compiler, node, run_let, sizeof *let);
+static Value run_slot_store(Code *code, Frame *frame) {
+    Let *let = (Let *)code;
+    Value value = run(let->value, frame);
+    if (is_jump(value))
+        return value;
+    value_replace(&frame->slots[let->binding.slot], value);
+    return UNIT;
+}
+
+static Code *let_new(Compiler *compiler, const Node *node, Binding binding, Conversion conversion,
+                     Code *value) {
+    bool is_plain = binding.slot != NO_SLOT && conversion == CONVERT_NOTHING;
+    Let *let = code_new(compiler, node, is_plain ? run_slot_store : run_let, sizeof *let);
     let->value = value;
+    let->conversion = conversion;
     let->binding = binding;
     return &let->code;
 }
 
 Code *compile_binding(Compiler *compiler, const Node *node, const Name *name, Code *value) {
-    return let_new(compiler, node, resolve_binding(compiler, name), value);
+    return let_new(compiler, node, resolve_binding(compiler, name), CONVERT_NOTHING, value);
 }
 
 /* Assigning */
@@ -198,7 +191,7 @@ typedef struct {
 } Assignment;
 
 /* Stores into the innermost existing variable. Takes over the caller's reference. */
-ALWAYS_INLINE void assign(Code *name, Frame *frame, Value value) {
+static void assign(Code *name, Frame *frame, Value value) {
     for (; name->run == run_upvalue; name = ((UpvalueName *)name)->otherwise) {
         Upvalue *upvalue = frame->closure->upvalues[((UpvalueName *)name)->index];
         if (!is_absent(*upvalue->place)) {
@@ -212,8 +205,10 @@ ALWAYS_INLINE void assign(Code *name, Frame *frame, Value value) {
         return;
     }
     Variable *variable = variable_in_force(frame_variable(frame, ((VariableName *)name)->link));
-    if (!variable)
+    if (!variable) {
+        value_temporary(value);
         fail_unbound((VariableName *)name, frame, "; `let` makes a new variable");
+    }
     value_replace(&variable->value, value);
 }
 
@@ -222,7 +217,12 @@ static Value run_assignment(Code *code, Frame *frame) {
     Value value = run(assignment->value, frame);
     if (is_jump(value))
         return value;
-    assign(assignment->name, frame, value);
+    int32_t link = assignment->name->link;
+    Variable *variable = link != NO_SLOT ? frame->view->links[link] : NULL;
+    if (variable && !is_absent(variable->value))
+        value_replace(&variable->value, value);
+    else
+        assign(assignment->name, frame, value);
     return UNIT;
 }
 
@@ -259,6 +259,8 @@ Tuple *compile_tuple(Compiler *compiler, const Node *names) {
 
 /* Storing to a name cannot change the whole, so its parts are read one at a time. */
 void bind_tuple(Frame *frame, const Tuple *tuple, Value whole, const Span *at) {
+    Mark start = temporaries_mark();
+    value_temporary(whole);
     context.at = at;
     if (!value_is_sequence(whole) || sequence_length(whole) != tuple->count)
         fail("cannot take %s apart into %zu names", value_description(whole), tuple->count);
@@ -273,7 +275,7 @@ void bind_tuple(Frame *frame, const Tuple *tuple, Value whole, const Span *at) {
         else
             bind(frame, &part->binding, value);
     }
-    value_release(whole);
+    temporaries_cut(start);
 }
 
 typedef struct {
@@ -304,9 +306,9 @@ static Code *compile_taking_apart(Compiler *compiler, const Node *node) {
 Code *compile_let(Compiler *compiler, const Node *node) {
     if (node->assign.target->kind == NODE_TUPLE)
         return compile_taking_apart(compiler, node);
-    Code *value = compile_conversion(compiler, node, conversion_for(node->assign.type, ON_LET),
-                                     compile(compiler, node->assign.value));
-    return compile_binding(compiler, node, node->assign.target->name, value);
+    Code *value = compile(compiler, node->assign.value);
+    return let_new(compiler, node, resolve_binding(compiler, node->assign.target->name),
+                   conversion_for(node->assign.type, ON_LET), value);
 }
 
 Code *compile_name_assignment(Compiler *compiler, const Node *node) {
@@ -318,7 +320,7 @@ Code *compile_name_assignment(Compiler *compiler, const Node *node) {
     if (node->op != TOKEN_ASSIGN)
         value = compile_operation(compiler, node, name, value);
     if (name->slot != NO_SLOT)
-        return let_new(compiler, node, (Binding){.slot = name->slot}, value);
+        return let_new(compiler, node, (Binding){.slot = name->slot}, CONVERT_NOTHING, value);
 
     Assignment *assignment = code_new(compiler, node, run_assignment, sizeof *assignment);
     assignment->name = name;

@@ -5,14 +5,21 @@
 typedef struct {
     Code code;
     Code *left, *right;
+    bool has_integer; /* the right operand is a constant that counts as this one beside an I64 */
+    int64_t integer;
 } Binary;
 
 typedef enum { FROM_CODE, FROM_SLOT, FROM_NUMBER, OPERAND_FORMS } OperandForm;
 
+/* It is the caller's if it comes from code, and otherwise borrowed. */
 ALWAYS_INLINE Value operand(Code *code, Frame *frame, OperandForm form) {
     if (form == FROM_NUMBER)
         return number_value(((Constant *)code)->value.number);
-    return form == FROM_SLOT ? value_retain(frame->slots[code->slot]) : run(code, frame);
+    return form == FROM_SLOT ? frame->slots[code->slot] : run(code, frame);
+}
+
+ALWAYS_INLINE Value owned(Value value, OperandForm form) {
+    return form == FROM_SLOT ? value_retain(value) : value;
 }
 
 /* Takes over the references to both operands. */
@@ -21,29 +28,55 @@ static NO_INLINE Value operate_slowly(Value a, Value b, Operator op, const Span 
         return release_then(a, b);
     context.at = at;
     Mark mark = temporaries_mark();
-    Value result = value_claim(mark, operate(op, a, b));
-    value_release(a);
-    return release_then(b, result);
+    value_temporary(a);
+    value_temporary(b);
+    Value result = operate(op, a, b);
+    check_interrupt(at);
+    return value_claim(mark, result);
 }
 
-ALWAYS_INLINE Value apply_operator(Operator op, Value a, Value b, const Span *at) {
-    Value result = operate_on_scalars(op, a, b);
-    if (LIKELY(!is_absent(result)))
-        return result;
-    if ((op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL) && a.kind == KIND_STR &&
-        b.kind == KIND_STR) {
-        result = bool_value(str_equal(a.str, b.str) == (op == OPERATOR_EQUAL));
-        return release_then(a, release_then(b, result));
-    }
-    return operate_slowly(a, b, op, at);
+/* The result of == where that takes no walk and cannot fail, or else ABSENT. */
+ALWAYS_INLINE Value equal_at_sight(Value a, Value b) {
+    if (a.kind != b.kind)
+        return ABSENT;
+    if (a.kind == KIND_STR)
+        return bool_value(str_equal(a.str, b.str));
+    if (a.kind == KIND_CASE && is_absent(b.variant->payload))
+        return bool_value(is_absent(a.variant->payload) &&
+                          str_equal(a.variant->name, b.variant->name));
+    return a.kind == KIND_BOOL ? bool_value(a.i64 == b.i64) : ABSENT;
+}
+
+/* The rest of a node whose left operand, which it takes over, is not an unboxed scalar. */
+static NO_INLINE Value finish_binary(Value a, const Binary *binary, Frame *frame, Operator op) {
+    if (is_jump(a))
+        return a;
+    Value b = run_holding(a, binary->right, frame);
+    Value equal = op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL ? equal_at_sight(a, b) : ABSENT;
+    if (is_absent(equal))
+        return operate_slowly(a, b, op, &binary->code.span);
+    return release_then(a, release_then(b, bool_value(equal.i64 == (op == OPERATOR_EQUAL))));
+}
+
+ALWAYS_INLINE Value finish_on_scalar(Value a, const Binary *binary, Frame *frame, Operator op,
+                                     OperandForm right) {
+    Value b = operand(binary->right, frame, right);
+    Value result = right == FROM_NUMBER && a.kind == KIND_I64 && binary->has_integer
+                       ? operate_on_integers(op, a.i64, binary->integer)
+                       : operate_on_scalars(op, a, b);
+    return LIKELY(!is_absent(result)) ? result
+                                      : operate_slowly(a, owned(b, right), op, &binary->code.span);
 }
 
 ALWAYS_INLINE Value run_binary(Code *code, Frame *frame, Operator op, OperandForm left,
                                OperandForm right) {
-    Value a = operand(((Binary *)code)->left, frame, left);
-    if (left == FROM_CODE && is_jump(a))
-        return a;
-    return apply_operator(op, a, operand(((Binary *)code)->right, frame, right), &code->span);
+    const Binary *binary = (Binary *)code;
+    Value a = operand(binary->left, frame, left);
+    if (a.kind == KIND_NUMBER)
+        return finish_on_scalar(number_value(a.number), binary, frame, op, right);
+    if (a.kind == KIND_I64)
+        return finish_on_scalar(i64_value(a.i64), binary, frame, op, right);
+    return finish_binary(owned(a, left), binary, frame, op);
 }
 
 // clang-format off
@@ -110,18 +143,31 @@ Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *
     OperandForm right_form = right->slot != NO_SLOT ? FROM_SLOT : FROM_CODE;
     if (is_number_constant(right))
         right_form = FROM_NUMBER;
-    RunFn *run_node = binary_functions[operator_of(node->op)][left_form][right_form];
-    return binary_new(compiler, node, run_node, left, right);
+    Operator op = operator_of(node->op);
+    Code *code =
+        binary_new(compiler, node, binary_functions[op][left_form][right_form], left, right);
+    if (right_form == FROM_NUMBER) {
+        Value constant = ((Constant *)right)->value;
+        ((Binary *)code)->has_integer =
+            op != OPERATOR_POWER && acts_as_integer(op, constant.number);
+        ((Binary *)code)->integer = value_bits(constant);
+    }
+    return code;
 }
 
 Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span *at) {
-    return apply_operator(op, old, fetch(operand, frame), at);
+    Value given = run_holding(old, operand, frame);
+    Value result = op == OPERATOR_ADD ? operate_on_scalars(OPERATOR_ADD, old, given)
+                                      : operate_on_scalars(op, old, given);
+    return LIKELY(!is_absent(result)) ? result : operate_slowly(old, given, op, at);
 }
 
 /* `and` and `or` give the left operand itself if its truth is the one that decides. */
 ALWAYS_INLINE Value run_logical(Code *code, Frame *frame, bool decisive) {
     Value left = run(((Binary *)code)->left, frame);
-    if (is_jump(left) || consume_truth(value_retain(left)) == decisive)
+    if (LIKELY(left.kind == KIND_BOOL))
+        return left.i64 == decisive ? left : run(((Binary *)code)->right, frame);
+    if (is_jump(left) || value_is_true(left) == decisive)
         return left;
     value_release(left);
     return run(((Binary *)code)->right, frame);
@@ -163,7 +209,7 @@ static Value run_negation(Code *code, Frame *frame) {
         return value;
     context.at = &code->span;
     Mark mark = temporaries_mark();
-    return release_then(value, value_claim(mark, negate(value)));
+    return value_claim(mark, negate(value_temporary(value)));
 }
 
 Code *compile_unary(Compiler *compiler, const Node *node) {

@@ -46,10 +46,10 @@ static NO_INLINE Value read_missing_field(const Field *field, Value owner, Frame
     bool is_alias = owner.kind == KIND_RECORD && owner.table->origin && owner.table->origin->module;
     if (is_alias && field->qualified && table_find(frame->machine->cases, field->qualified))
         return release_then(owner, ABSENT);
-    fail_field(owner, field->field.link.name, &field->code.span);
+    fail_field(value_temporary(owner), field->field.link.name, &field->code.span);
 }
 
-static Value run_field(Code *code, Frame *frame) {
+static NO_INLINE Value run_field(Code *code, Frame *frame) {
     Field *field = (Field *)code;
     Value owner = fetch(field->owner, frame);
     const Entry *entry = owner.kind == KIND_RECORD ? find_field(owner.table, &field->field) : NULL;
@@ -58,11 +58,12 @@ static Value run_field(Code *code, Frame *frame) {
     return release_then(owner, value_retain(entry->value));
 }
 
-static Value run_field_of_slot(Code *code, Frame *frame) {
+static Value run_field_of_name(Code *code, Frame *frame) {
     Field *field = (Field *)code;
-    Value owner = frame->slots[field->owner->slot];
-    const Entry *entry = owner.kind == KIND_RECORD ? find_field(owner.table, &field->field) : NULL;
-    return LIKELY(entry) ? value_retain(entry->value) : run_field(code, frame);
+    Value owner = glance_at_name(field->owner, frame);
+    if (LIKELY(owner.kind == KIND_RECORD && is_where_it_was(owner.table, &field->field)))
+        return value_retain(owner.table->entries[field->field.position].value);
+    return run_field(code, frame);
 }
 
 Code *compile_owner(Compiler *compiler, const Node *member) {
@@ -71,18 +72,18 @@ Code *compile_owner(Compiler *compiler, const Node *member) {
     if (owner->kind == NODE_NAME)
         return compile_name(compiler, owner, owner->name, qualified);
     Code *code = compile(compiler, owner);
-    if (owner->kind == NODE_FIELD && (code->run == run_field || code->run == run_field_of_slot))
+    if (owner->kind == NODE_FIELD && (code->run == run_field || code->run == run_field_of_name))
         ((Field *)code)->qualified = qualified;
     return code;
 }
 
 Code *compile_field(Compiler *compiler, const Node *node) {
     Code *owner = compile_owner(compiler, node);
-    RunFn *run_node = owner->slot != NO_SLOT ? run_field_of_slot : run_field;
+    RunFn *run_node =
+        owner->slot != NO_SLOT || owner->link != NO_SLOT ? run_field_of_name : run_field;
     Field *field = code_new(compiler, node, run_node, sizeof *field);
     field->owner = owner;
     field->field.link = resolve_link(compiler, node->name);
-
     return &field->code;
 }
 
@@ -102,12 +103,15 @@ typedef struct {
     Conversion conversion;
     Operator op; /* for `+=` and its like */
     Span op_span;
+    bool may_write; /* the value's code may assign to the name that holds the owner */
 } FieldStore;
 
-/* Takes over the references to both. */
+/* Borrows the owner, and takes over the reference to the value. */
 ALWAYS_INLINE Value store_field(FieldStore *store, Value owner, Value value) {
-    if (UNLIKELY(owner.kind != KIND_RECORD))
+    if (UNLIKELY(owner.kind != KIND_RECORD)) {
+        value_temporary(value);
         fail_field(owner, store->field.link.name, &store->code.span);
+    }
     Table *record = owner.table;
     if (UNLIKELY(record->origin != store->origin)) {
         store->origin = record->origin;
@@ -122,7 +126,15 @@ ALWAYS_INLINE Value store_field(FieldStore *store, Value owner, Value value) {
         table_set(record, store->field.link.name, value);
         value_release(value);
     }
-    return release_then(owner, UNIT);
+    return UNIT;
+}
+
+static NO_INLINE Value store_in_result(FieldStore *store, Value value, Frame *frame) {
+    Value owner = run_holding(value, store->owner, frame);
+    if (is_jump(owner))
+        return release_then(value, owner);
+    Mark mark = temporaries_mark();
+    return value_claim(mark, store_field(store, value_temporary(owner), value));
 }
 
 static Value run_field_store(Code *code, Frame *frame) {
@@ -130,13 +142,17 @@ static Value run_field_store(Code *code, Frame *frame) {
     Value value = fetch(store->value, frame);
     if (is_jump(value))
         return value;
-    Value owner = fetch(store->owner, frame);
-    return is_jump(owner) ? release_then(value, owner) : store_field(store, owner, value);
+    Value owner = glance_at_name(store->owner, frame);
+    return is_absent(owner) ? store_in_result(store, value, frame)
+                            : store_field(store, owner, value);
 }
 
 static Value run_field_update(Code *code, Frame *frame) {
     FieldStore *store = (FieldStore *)code;
-    Value owner = fetch(store->owner, frame);
+    Mark mark = temporaries_mark();
+    Value owner = store->may_write ? ABSENT : glance_at_name(store->owner, frame);
+    if (is_absent(owner))
+        owner = value_temporary(run(store->owner, frame));
     if (is_jump(owner))
         return owner;
     const Entry *entry = owner.kind == KIND_RECORD ? find_field(owner.table, &store->field) : NULL;
@@ -144,7 +160,7 @@ static Value run_field_update(Code *code, Frame *frame) {
         fail_field(owner, store->field.link.name, &code->span);
     Value value =
         run_update(store->op, value_retain(entry->value), store->value, frame, &store->op_span);
-    return is_jump(value) ? release_then(owner, value) : store_field(store, owner, value);
+    return value_claim(mark, is_jump(value) ? value : store_field(store, owner, value));
 }
 
 Code *compile_field_assignment(Compiler *compiler, const Node *node) {
@@ -152,7 +168,9 @@ Code *compile_field_assignment(Compiler *compiler, const Node *node) {
     RunFn *run_node = node->op == TOKEN_ASSIGN ? run_field_store : run_field_update;
     FieldStore *store = code_new(compiler, target, run_node, sizeof *store);
     store->owner = compile(compiler, target->operand);
+    size_t writers = compiler->writers;
     store->value = compile(compiler, node->assign.value);
+    store->may_write = compiler->writers > writers;
     store->field.link = resolve_link(compiler, target->name);
     store->op = operator_of(node->op);
     store->op_span = (Span){store->code.span.source, node->at};
@@ -222,40 +240,43 @@ static const Origin *literal_origin(RecordLiteral *literal, Frame *frame) {
     return type->origin;
 }
 
-/* The record that the written fields go into, or a jump. */
+/* The record that the written fields go into, as a temporary; or a jump. */
 static Value start_record(RecordLiteral *literal, Frame *frame) {
-    Mark mark = temporaries_mark();
     if (!literal->spread) {
         Table *record = table_new(literal->count);
         record->origin = literal->type ? literal_origin(literal, frame) : NULL;
-        return value_claim(mark, record_value(record));
+        return record_value(record);
     }
-    Value spread = run(literal->spread, frame);
+    Mark mark = temporaries_mark();
+    Value spread = value_temporary(run(literal->spread, frame));
     if (is_jump(spread))
         return spread;
     context.at = &literal->spread->span;
     if (spread.kind != KIND_RECORD)
         fail_expected("what follows `...`", "a record", spread);
-    return release_then(spread, value_claim(mark, record_value(table_copy(spread.table))));
+    return value_keep(mark, record_value(table_copy(spread.table)));
 }
 
 static Value run_record(Code *code, Frame *frame) {
     RecordLiteral *literal = (RecordLiteral *)code;
+    Mark mark = temporaries_mark();
     Value record = start_record(literal, frame);
-    for (size_t i = 0; i < literal->count && !is_jump(record); i++) {
-        const FieldValue *field = &literal->fields[i];
+    if (is_jump(record))
+        return record;
+    for (const FieldValue *field = literal->fields; field < literal->fields + literal->count;
+         field++) {
         Value value = fetch(field->value, frame);
         if (is_jump(value))
-            return release_then(record, value);
+            return value_claim(mark, value);
         value = convert(field->conversion, value, &field->value->span);
-        if (literal->spread || literal->repeats_name) {
+        if (UNLIKELY(literal->spread || literal->repeats_name)) {
             table_set(record.table, field->name, value);
             value_release(value);
         } else {
             table_fill(record.table, field->name, value);
         }
     }
-    return record;
+    return value_claim(mark, record);
 }
 
 static StructName *compile_struct_name(Compiler *compiler, const Node *node) {

@@ -8,21 +8,49 @@ void fail_too_deep(const Frame *caller, const Span *site) {
     fail("out of stack after %zu nested calls; does the recursion ever end?", caller->depth);
 }
 
+/* The slot is emptied first, since a conversion that fails releases the value. */
+void convert_argument_slowly(Value *slot, Conversion conversion, const Span *site) {
+    Value argument = *slot;
+    *slot = ABSENT;
+    *slot = convert_slowly(conversion, argument, site);
+}
+
+static void pop_scopes(Frame *frame) {
+    const ScopeView *first = frame->closure ? frame->closure->view : NULL;
+    while (frame->view != first)
+        frame_pop_scope(frame);
+}
+
+void frame_end(Frame *frame) {
+    if (frame->kind != FRAME_FILLING) {
+        pop_scopes(frame);
+        upvalues_close(&frame->open, frame->slots);
+    }
+    for (size_t i = 0; i < frame->slots_in_use; i++)
+        value_release(frame->slots[i]);
+    release_if_any(frame->closure);
+    frame->machine->frame = frame->outer;
+}
+
 static NO_INLINE Value invoke_closure(Closure *closure, const Arguments *given, Frame *caller,
                                       const Span *site) {
     Function *function = closure->function;
-    if (!function->body)
+    if (function->arity == NO_ARITY)
         compile_at_first_call(function, closure->view->module);
-    size_t size = frame_size(function->slot_count, caller, site);
-    Frame *frame = alloca(size);
-
-    const char *outer_callee = caller->callee;
-    caller->callee = function->name;
-    arrange_arguments(function->signature, given, frame->slots);
-    caller->callee = outer_callee;
-    for (size_t i = 0; i < function->signature->count; i++)
-        value_retain(frame->slots[i]);
-    return run_in_frame(closure, frame, caller, site);
+    Frame *frame = alloca(frame_size(function->slot_count, caller, site));
+    frame_begin(frame, closure, caller);
+    if (given->count == function->arity && given->named_count == 0) {
+        for (size_t i = 0; i < given->count; i++)
+            frame->slots[i] = value_retain(given->values[i]);
+    } else {
+        frame->callee = function->name;
+        arrange_arguments(function->signature, given, frame->slots);
+        frame->callee = NULL;
+        for (size_t i = 0; i < function->arity; i++)
+            value_retain(frame->slots[i]);
+    }
+    frame->slots_in_use = function->arity;
+    return run_in_frame(frame, function->arity, site);
 }
 
 const Signature *signature_of(Machine *machine, const Builtin *builtin) {
@@ -35,27 +63,29 @@ const Signature *signature_of(Machine *machine, const Builtin *builtin) {
     return (const Signature *)known.object;
 }
 
-Value run_builtin_arranged(Args *args, Arguments given) {
-    size_t count = max_size(given.count, args->signature->count);
-    Value *values = scratch(count, sizeof(Value));
-    arrange_arguments(args->signature, &given, values);
-    args->values = values;
-    args->count = count;
-    if (args->signature->hands_on_named) {
-        args->named = given.named;
-        args->named_count = given.named_count;
+Value run_builtin_arranged(Args args, Arguments given) {
+    size_t count = max_size(given.count, args.signature->count);
+    Value few[FEW_ARGUMENTS], *values = count <= FEW_ARGUMENTS ? few : scratch(count, sizeof *few);
+    arrange_arguments(args.signature, &given, values);
+    args.values = values;
+    args.count = count;
+    if (args.signature->hands_on_named) {
+        args.named = given.named;
+        args.named_count = given.named_count;
     }
-    return run_builtin(args);
+    return run_builtin(&args);
 }
 
 Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *caller,
              const Span *site) {
     context.at = site;
-    if (LIKELY(callee.kind == KIND_BUILTIN))
-        return invoke_builtin(callee.native, given, dtype, caller);
-    if (callee.kind != KIND_CLOSURE)
+    if (callee.kind == KIND_CLOSURE)
+        return invoke_closure(callee.closure, given, caller, site);
+    if (callee.kind != KIND_BUILTIN)
         fail_expected("what is called", "a function", callee);
-    return invoke_closure(callee.closure, given, caller, site);
+    Mark mark = temporaries_mark();
+    temporary(retain(callee.native));
+    return value_claim(mark, call_native(caller->machine, callee.native, given, dtype));
 }
 
 Value call_named(Machine *machine, Value function, const Value *values, size_t count,
@@ -63,8 +93,7 @@ Value call_named(Machine *machine, Value function, const Value *values, size_t c
     const Span *site = context.at;
     Arguments given = {values, count, named, named_count};
     check_stack();
-    value_retain(function);
-    Value result = release_then(function, invoke(function, &given, NULL, machine->frame, site));
+    Value result = invoke(function, &given, NULL, machine->frame, site);
     context.at = site;
     return value_temporary(result);
 }

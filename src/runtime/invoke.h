@@ -7,6 +7,7 @@
 #include "base/stack.h"
 #include "runtime/code.h"
 
+enum { FEW_ARGUMENTS = 8 };
 enum { MAX_CALL_DEPTH = 250000 };
 
 /* Calls any function with any arguments. `dtype` is a trailing one, or NULL. */
@@ -19,27 +20,28 @@ Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *ca
 const Signature *signature_of(Machine *machine, const Builtin *builtin);
 
 ALWAYS_INLINE Value run_builtin(const Args *args) {
-    for (size_t i = 0; i < args->count; i++) {
-        const Param *param = param_at(args->signature, i);
+    const Param *param = args->signature->params, *rest = param + args->signature->count;
+    for (size_t i = 0; i < args->count; i++, param += param < rest)
         if (UNLIKELY(!param_accepts(param, args->values[i])))
             fail_argument(args, i, param_expectation(param));
-    }
     return args->builtin->body(args);
 }
 
 /* The same for arguments that are named, omitted or too many. */
-Value run_builtin_arranged(Args *args, Arguments given);
+Value run_builtin_arranged(Args args, Arguments given);
 
-ALWAYS_INLINE Value invoke_builtin(Native *native, const Arguments *given, const DType *dtype,
-                                   Frame *caller) {
-    Mark mark = temporaries_mark();
-    const char *outer_callee = caller->callee;
-    caller->callee = native->builtin->name;
+/* Unlike the others here, it gives a temporary or part of an argument. An interrupt is heeded
+ * afterwards, so that it is placed at the call that took the time. */
+ALWAYS_INLINE Value call_native(Machine *machine, Native *native, const Arguments *given,
+                                const DType *dtype) {
+    Frame *innermost = machine->frame;
+    const char *outer_callee = innermost->callee;
+    innermost->callee = native->builtin->name;
     if (UNLIKELY(!native->signature))
-        native->signature = signature_of(caller->machine, native->builtin);
+        native->signature = signature_of(machine, native->builtin);
 
     const Signature *signature = native->signature;
-    Args args = {.machine = caller->machine,
+    Args args = {.machine = machine,
                  .builtin = native->builtin,
                  .values = given->values,
                  .count = given->count,
@@ -49,54 +51,75 @@ ALWAYS_INLINE Value invoke_builtin(Native *native, const Arguments *given, const
                  .signature = signature};
     bool in_order = given->named_count == 0 && given->count >= signature->count &&
                     (given->count == signature->positional || signature->has_rest);
-    Value result = LIKELY(in_order) ? run_builtin(&args) : run_builtin_arranged(&args, *given);
-    caller->callee = outer_callee;
-    return value_claim(mark, result);
+    Value result = LIKELY(in_order) ? run_builtin(&args) : run_builtin_arranged(args, *given);
+    innermost->callee = outer_callee;
+    check_interrupt(NULL);
+    return result;
 }
 
 /* Closures */
 
 _Noreturn void fail_too_deep(const Frame *caller, const Span *site);
 
-/* Call before taking so many bytes of stack for a frame. */
-ALWAYS_INLINE void check_room_for_frame(size_t size, const Frame *caller, const Span *site) {
-    if (UNLIKELY(caller->depth >= MAX_CALL_DEPTH || !stack_has_room(size)))
-        fail_too_deep(caller, site);
-}
-
-/* The size of a frame with so many slots, for which there is room. */
+/* The size of a frame with so many slots. Fails unless the stack has room for it. */
 ALWAYS_INLINE size_t frame_size(size_t slot_count, const Frame *caller, const Span *site) {
     size_t size = sizeof(Frame) + slot_count * sizeof(Value);
-    check_room_for_frame(size, caller, site);
+    if (UNLIKELY(caller->depth >= MAX_CALL_DEPTH || !stack_has_room(size)))
+        fail_too_deep(caller, site);
     return size;
 }
 
-/* Runs a compiled closure in a frame whose first slots hold references to the arguments. */
-ALWAYS_INLINE Value run_in_frame(Closure *closure, Frame *frame, Frame *caller, const Span *site) {
-    const Function *function = closure->function;
-    const Signature *signature = function->signature;
-    if (function->converts_params)
-        for (size_t i = 0; i < signature->count; i++)
-            frame->slots[i] = convert(signature->params[i].conversion, frame->slots[i], site);
-    for (size_t i = signature->count; i < function->slot_count; i++)
-        frame->slots[i].kind = KIND_ABSENT;
+/* Makes the frame the machine's innermost, to be filled with the closure's arguments. */
+ALWAYS_INLINE void frame_begin(Frame *frame, Closure *closure, const Frame *caller) {
+    Machine *machine = caller->machine;
+    frame->machine = machine;
+    frame->outer = machine->frame;
+    frame->kind = FRAME_FILLING;
+    frame->slots_in_use = 0;
+    frame->depth = caller->depth + 1;
+    frame->closure = retain(closure);
+    frame->callee = NULL;
+    machine->frame = frame;
+}
 
-    frame->machine = caller->machine;
-    frame->caller = caller;
+void convert_argument_slowly(Value *slot, Conversion conversion, const Span *site);
+
+ALWAYS_INLINE void convert_argument(Value *slot, Conversion conversion, const Span *site) {
+    if (conversion == CONVERT_TO_I64 && slot->kind == KIND_NUMBER && fits_i64(slot->number))
+        *slot = i64_value((int64_t)slot->number);
+    else if (conversion != CONVERT_NOTHING &&
+             slot->kind != (conversion == CONVERT_TO_I64 ? KIND_I64 : KIND_NUMBER))
+        convert_argument_slowly(slot, conversion, site);
+}
+
+/* Runs the closure in a frame that has been filled with its `count` arguments, and ends that. */
+ALWAYS_INLINE Value run_in_frame(Frame *frame, size_t count, const Span *site) {
+    Closure *closure = frame->closure;
+    const Function *function = closure->function;
+    check_interrupt(site);
+    if (function->converts_params)
+        for (size_t i = 0; i < count; i++)
+            convert_argument(&frame->slots[i], function->signature->params[i].conversion, site);
+    for (size_t i = count; i < function->slot_count; i++)
+        frame->slots[i].kind = KIND_ABSENT;
+    frame->kind = FRAME_CALL;
+    frame->slots_in_use = function->slot_count;
     frame->site = site;
-    frame->closure = closure;
     frame->view = closure->view;
     frame->open = NULL;
-    frame->callee = NULL;
-    frame->depth = caller->depth + 1;
-    frame->machine->frame = frame;
 
     region_enter(&function->region, frame);
     Value result = run(function->body, frame);
     if (result.kind == KIND_JUMP)
         result = frame->result;
-    region_leave(&function->region, frame);
-    frame->machine->frame = caller;
+    if (UNLIKELY(frame->open || function->region.has_scope)) {
+        frame_end(frame);
+    } else {
+        for (size_t i = 0; i < function->region.count; i++)
+            value_release(frame->slots[i]);
+        frame->machine->frame = frame->outer;
+        release(frame->closure);
+    }
     return convert(function->result, result, site);
 }
 

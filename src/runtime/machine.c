@@ -60,7 +60,7 @@ Machine *machine_new(const Builtin *const *families) {
         .structs = retain(table_new(0)),
         .struct_epoch = 1,
     };
-    *machine->frame = (Frame){.machine = machine};
+    *machine->frame = (Frame){.machine = machine, .kind = FRAME_FILE};
     machine->global = retain(scope_new(scope_outermost(machine->builtins), SCOPE_GLOBAL));
     machine->range = table_get_c(machine->builtins, "range").native;
     machine->progress = table_get_c(machine->builtins, "progress").native;

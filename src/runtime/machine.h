@@ -23,8 +23,9 @@ struct Machine {
     List *models;   /* boosted models, by handle */
 
     /* The rest is the runtime's own. */
-    struct Frame *frame; /* the innermost call */
-    TopLevel top_level;  /* the innermost */
+    struct Frame *frame;      /* the innermost call */
+    TopLevel top_level;       /* the innermost */
+    struct Module *compiling; /* the one whose `locals` a compiler is using, or NULL */
     struct Scope *global;
     Table *builtins;     /* every predefined name */
     Table *signatures;   /* of builtins, by the text of their params */
@@ -46,6 +47,11 @@ Value machine_run(Machine *machine, struct Module *entry, bool *returned);
 
 /* Calls the global `main` if the entry file asks for that, and gives the exit status. */
 int machine_call_main(Machine *machine);
+
+/* As protect(), for a body that runs twill code. After a failure has been reported, the calls and
+ * imports that it cut short are ended and all that they held is released, so the machine can go
+ * on. What they had done to variables stays done, and such an import may be tried again. */
+bool machine_protect(Machine *machine, ProtectedFn *body, ReportFn *report, void *data);
 
 /* Shows a failure, with the calls in progress. It is for protect()'s report. */
 void machine_report(const Machine *machine, const char *message);

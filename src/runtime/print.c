@@ -5,7 +5,25 @@
 #include "runtime/closure.h"
 #include "runtime/trail.h"
 
-static void append_value(Text *text, Value value, Trail trail);
+/* Abridging keeps so many items at each end of an axis, of what has more than so many in all. */
+enum { ITEMS_AT_EACH_END = 3, MOST_UNABRIDGED = 1000 };
+
+typedef struct {
+    Text *text;
+    bool abridges;
+} Printer;
+
+static void append_value(const Printer *printer, Value value, Trail trail);
+
+/* The item to print after item i. If that leaves some out, it prints an ellipsis for them. */
+static size_t next_item(const Printer *printer, size_t i, size_t count, const char *separator) {
+    if (i + 1 < count)
+        text_append_string(printer->text, separator);
+    if (!printer->abridges || i + 1 != ITEMS_AT_EACH_END || count <= 2 * ITEMS_AT_EACH_END)
+        return i + 1;
+    text_printf(printer->text, "...%s", separator);
+    return count - ITEMS_AT_EACH_END;
+}
 
 static double round_to_dtype(int dtype, double x) {
     return element_round((DType)dtype, x);
@@ -20,64 +38,75 @@ static void append_element(Text *text, const Array *array, size_t index) {
                                          round_to_dtype, (int)array->dtype));
 }
 
-/* The part that starts at element *next and spans the axes from this one on. */
-static void append_axis(Text *text, const Array *array, int axis, size_t *next) {
+/* Part number `part` of those that span the axes from this one on. An abridged tensor has a line
+ * for each row. */
+static void append_axis(const Printer *printer, const Array *array, int axis, size_t part) {
     if (axis == array->shape.rank) {
-        append_element(text, array, (*next)++);
+        append_element(printer->text, array, part);
         return;
     }
-    text_append_byte(text, '[');
-    for (Dim i = 0; i < array->shape.dim[axis]; i++) {
-        if (i > 0)
-            text_append_string(text, ", ");
-        append_axis(text, array, axis + 1, next);
-    }
-    text_append_byte(text, ']');
+    check_interrupt(NULL);
+    const char *separator = ", ";
+    if (printer->abridges && axis + 1 < array->shape.rank)
+        separator = scratch_text(",\n%*s", (int)strlen("tensor([") + axis, "");
+    size_t count = (size_t)array->shape.dim[axis];
+    text_append_byte(printer->text, '[');
+    for (size_t i = 0; i < count; i = next_item(printer, i, count, separator))
+        append_axis(printer, array, axis + 1, part * count + i);
+    text_append_byte(printer->text, ']');
 }
 
-static void append_tensor(Text *text, const Array *array) {
+/* Its elements or, if an axis is empty, its pairs of empty brackets. */
+static double printed_items(const Array *array) {
+    double count = 1;
+    for (int axis = 0; axis < array->shape.rank && array->shape.dim[axis] > 0; axis++)
+        count *= (double)array->shape.dim[axis];
+    return count;
+}
+
+static void append_tensor(const Printer *printer, const Array *array) {
+    Text *text = printer->text;
     if (array->shape.rank == 0) {
         append_element(text, array, 0);
         return;
     }
-    size_t next = 0;
     text_append_string(text, "tensor(");
-    append_axis(text, array, 0, &next);
+    append_axis(&(Printer){text, printer->abridges && printed_items(array) > MOST_UNABRIDGED},
+                array, 0, 0);
     text_printf(text, ", shape=%s", shape_text(array->shape));
     if (array->dtype != F64)
         text_printf(text, ", dtype=%s", dtype_name(array->dtype));
     text_append_byte(text, ')');
 }
 
-static void append_list(Text *text, const List *list, Trail trail) {
-    text_append_byte(text, '[');
-    for (size_t i = 0; i < list->count; i++) {
-        if (i > 0)
-            text_append_string(text, ", ");
-        append_value(text, list->items[i], trail);
-    }
-    text_append_byte(text, ']');
+static void append_list(const Printer *printer, const List *list, Trail trail) {
+    Printer own = {printer->text, printer->abridges && list->count > MOST_UNABRIDGED};
+    text_append_byte(own.text, '[');
+    for (size_t i = 0; i < list->count; i = next_item(&own, i, list->count, ", "))
+        append_value(printer, list->items[i], trail);
+    text_append_byte(own.text, ']');
 }
 
-static void append_table(Text *text, const Table *table, Trail trail) {
+static void append_table(const Printer *printer, const Table *table, Trail trail) {
+    Text *text = printer->text;
     const char *separator = "";
     text_append_byte(text, '{');
     for (const Entry *entry = NULL; (entry = table_next(table, entry)); separator = ", ") {
         text_append_string(text, separator);
         text_append_chars(text, str_chars(entry->key));
         text_append_string(text, ": ");
-        append_value(text, entry->value, trail);
+        append_value(printer, entry->value, trail);
     }
     text_append_byte(text, '}');
 }
 
-static void append_case(Text *text, const Case *variant, Trail trail) {
-    text_append_chars(text, str_chars(variant->name));
+static void append_case(const Printer *printer, const Case *variant, Trail trail) {
+    text_append_chars(printer->text, str_chars(variant->name));
     if (is_absent(variant->payload))
         return;
-    text_append_byte(text, '(');
-    append_value(text, variant->payload, trail);
-    text_append_byte(text, ')');
+    text_append_byte(printer->text, '(');
+    append_value(printer, variant->payload, trail);
+    text_append_byte(printer->text, ')');
 }
 
 static void append_closure(Text *text, const Function *function) {
@@ -87,7 +116,8 @@ static void append_closure(Text *text, const Function *function) {
     text_append_string(text, ")>");
 }
 
-static void append_value(Text *text, Value value, Trail trail) {
+static void append_value(const Printer *printer, Value value, Trail trail) {
+    Text *text = printer->text;
     switch (value.kind) {
     case KIND_BOOL:
         text_append_string(text, value.i64 ? "true" : "false");
@@ -99,7 +129,7 @@ static void append_value(Text *text, Value value, Trail trail) {
         text_append_integer(text, value.i64);
         break;
     case KIND_TENSOR:
-        append_tensor(text, value.tensor->array);
+        append_tensor(printer, value.tensor->array);
         break;
     case KIND_STR:
     case KIND_BYTES:
@@ -113,14 +143,14 @@ static void append_value(Text *text, Value value, Trail trail) {
         gbm_describe(text, value.model);
         break;
     case KIND_LIST:
-        append_list(text, value.list, trail_enter(trail, value.list, NULL));
+        append_list(printer, value.list, trail_enter(trail, value.list, NULL));
         break;
     case KIND_RECORD:
     case KIND_DICT:
-        append_table(text, value.table, trail_enter(trail, value.table, NULL));
+        append_table(printer, value.table, trail_enter(trail, value.table, NULL));
         break;
     case KIND_CASE:
-        append_case(text, value.variant, trail_enter(trail, value.variant, NULL));
+        append_case(printer, value.variant, trail_enter(trail, value.variant, NULL));
         break;
     case KIND_CLOSURE:
         append_closure(text, value.closure->function);
@@ -134,7 +164,11 @@ static void append_value(Text *text, Value value, Trail trail) {
 }
 
 void text_append_value(Text *text, Value value) {
-    append_value(text, value, (Trail){0});
+    append_value(&(Printer){text, false}, value, (Trail){0});
+}
+
+void text_append_abridged(Text *text, Value value) {
+    append_value(&(Printer){text, true}, value, (Trail){0});
 }
 
 Str *value_text(Value value) {

@@ -8,4 +8,7 @@
 void text_append_value(Text *text, Value value);
 Str *value_text(Value value);
 
+/* For showing to a person: a large tensor or list has its middle left out. */
+void text_append_abridged(Text *text, Value value);
+
 #endif

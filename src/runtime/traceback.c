@@ -5,7 +5,7 @@
 enum { LINES_AT_EACH_END = 10 };
 
 static bool has_line(const Frame *frame) {
-    return frame->closure || frame->site;
+    return frame->kind == FRAME_CALL || (frame->kind == FRAME_FILE && frame->site);
 }
 
 static void note_frame(const Frame *frame) {
@@ -18,9 +18,9 @@ static void note_frame(const Frame *frame) {
 
 static void note_frames(const Frame *innermost) {
     size_t count = 0, line = 0;
-    for (const Frame *frame = innermost; frame; frame = frame->caller)
+    for (const Frame *frame = innermost; frame; frame = frame->outer)
         count += has_line(frame);
-    for (const Frame *frame = innermost; frame; frame = frame->caller) {
+    for (const Frame *frame = innermost; frame; frame = frame->outer) {
         if (!has_line(frame))
             continue;
         if (line < LINES_AT_EACH_END || count - line <= LINES_AT_EACH_END)
@@ -33,10 +33,11 @@ static void note_frames(const Frame *innermost) {
 
 /* A fault inside std is nearly always in what the program gave it. */
 static const Span *place_in_program(const Span *at, const Frame *frame) {
-    for (const Span *place = at; place && frame; place = frame->site, frame = frame->caller)
-        if (!place->source->is_std)
-            return place;
-    return at;
+    const Span *place = at;
+    for (; place && place->source->is_std && frame; frame = frame->outer)
+        if (frame->kind != FRAME_FILLING)
+            place = frame->site;
+    return place && !place->source->is_std ? place : at;
 }
 
 void machine_report(const Machine *machine, const char *message) {

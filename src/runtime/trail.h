@@ -6,6 +6,7 @@
 #define TWILL_TRAIL_H
 
 #include "base/error.h"
+#include "base/interrupt.h"
 
 /* All zeros at the top. Passed by value, so that it shortens again on the way up. */
 typedef struct {
@@ -18,6 +19,7 @@ static inline Trail trail_enter(Trail trail, const void *first, const void *seco
     if (first == trail.first && second == trail.second)
         fail("this value contains itself, so it has no end");
     check_stack();
+    check_interrupt(NULL);
     trail.depth++;
     if ((trail.depth & (trail.depth - 1)) == 0)
         return (Trail){trail.depth, first, second};

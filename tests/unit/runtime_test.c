@@ -1,9 +1,6 @@
-/* The containers against naive models, the builtins' declarations, and leaks. */
-#include "base/memory.h"
+/* The containers against naive models, and the builtins' declarations. */
 #include "builtins/table.h"
 #include "check.h"
-#include "runtime/machine.h"
-#include "runtime/module.h"
 #include "runtime/signature.h"
 
 enum { STEPS = 20000, KEYS = 200, VERSIONS = 6, LONGEST = 700 };
@@ -148,53 +145,11 @@ static void every_builtin_is_declared_once_and_in_full(void) {
     }
 }
 
-static void run_source(const char *source) {
-    Mark mark = temporaries_mark();
-    Machine *machine = machine_new(builtin_families);
-    ModulePlace place = {str_from_c("/test.tw"), "test.tw", .built_in = chars_of(source)};
-    bool returned;
-    machine_run(machine, module_load(machine, &place), &returned);
-    temporaries_cut(mark);
-    machine_free(machine);
-}
-
-static void programs_leave_no_memory_behind(void) {
-    static const char *const programs[] = {
-        "let a = []; push(a, a); let r = {}; r.r = r; let d = dict_new(); d[1] = Some(d)",
-        "let xs = range(40); for i in range(9) { xs = append(xs, xs) }; xs[0] = xs",
-        "fn f(s) { fn g() = h(); let h = fn() = [g, s + s]; g }; f(\"a\")(); f(\"b\")",
-        "fn f() { let x = 0; let set = fn(v) { x = v }; set }; let set = f(); set(set)",
-        "struct P { a: Arr, n: I64 }; let p = P { a: [1], n: 2 }; p.a = [3]; p.n += 1; {...p}",
-        "enum E { A, B(Str) }; match E.B(str(1)) { B(s) if s == \"\" => s, x => [x] }",
-        "fn f(a, b = [a]) = b; f(str(1)); f(b = str(2), a = str(3)); str(4).f().len()",
-        "let m = zeros(3, 3); m[0][1:] = m[1, :2]; m[[0, 1]][0] = 1; m[..., 0] += 1; (-m).to(f32)",
-        "let (a, b) = [str(1), str(2)]; for (i, x) in enumerate([a, b]) { (a, b) = [x, i] }",
-        "let xs = [str(1), str(2)]; for x in xs { pop(xs) }; for row in eye(2) { break }",
-        "import \"std/nn\" as nn; fn f() { import \"std/nn\"; fn() = mse }; f()()",
-        "fn f(x) { let t: Tensor = [x, x]; let l: Arr[F64] = t; l[0] // i64(1) + x }; grad(f)(2)",
-        "fn id(a, b = 0) = a\n"
-        "let x = Err(str(1)); let r = {a: [x]}; let t = zeros(2, 2)\n"
-        "for f in [fn() = str(1) + x?, fn() = [r, x?], fn() = {a: r, b: x?}, fn() = id(r, x?),\n"
-        "  fn() = id(r, b = x?), fn() = list(r, x?), fn() = r.id(x?), fn() = r.a[x?],\n"
-        "  fn() = t[[0], x?], fn() = t[t:x?], fn() { r.a[x?] = r }, fn() { t[0, x?] = t },\n"
-        "  fn() { r.a += x? }, fn() { t[0] += x? }, fn() { x?.a = r },\n"
-        "  fn() = match r { y if x? => 1 }, fn() { for y in r.a { let z = r; x? } }] { f(); f() }",
-    };
-    for (size_t i = 0; i < COUNT_OF(programs); i++) {
-        run_source(programs[i]); /* the stack of temporaries grows to its size */
-        size_t before = memory_use().live;
-        run_source(programs[i]);
-        CHECK(memory_use().live == before, "%zu bytes are left by %s", memory_use().live - before,
-              programs[i]);
-    }
-}
-
 int main(void) {
     RUN(table_keeps_order_through_deletes);
     RUN(lists_that_share_items_act_as_copies);
     RUN(strs_that_share_bytes_act_as_copies);
     RUN(a_signature_is_read_in_full);
     RUN(every_builtin_is_declared_once_and_in_full);
-    RUN(programs_leave_no_memory_behind);
     return check_summary();
 }

@@ -1,0 +1,33 @@
+/* interrupt.h: stops a running program from outside, as an ordinary failure.
+ *
+ * Whatever can go on without bound polls: the evaluator does at each turn of a loop, each call
+ * and each operation on tensors. Once a poll has failed, every later one does, until
+ * interrupt_reset(), so code that catches failures cannot hide it. */
+#ifndef TWILL_INTERRUPT_H
+#define TWILL_INTERRUPT_H
+
+#include <stdatomic.h>
+
+#include "base/context.h"
+
+/* It is safe in any thread, and in a signal handler. */
+void interrupt_request(void);
+bool interrupt_was_requested(void);
+
+/* Lets so many more polls pass. The count is the same on every run and every machine. */
+void interrupt_after(size_t steps);
+
+/* Forgets any request and any limit. */
+void interrupt_reset(void);
+
+/* A poll is one load of this until there is a request or a limit. */
+extern atomic_bool interrupt_is_armed;
+void interrupt_take_step(const struct Span *at) __attribute__((cold));
+
+/* The failure is placed `at`, or if that is NULL at context.at. */
+static inline void check_interrupt(const struct Span *at) {
+    if (UNLIKELY(atomic_load_explicit(&interrupt_is_armed, memory_order_relaxed)))
+        interrupt_take_step(at);
+}
+
+#endif

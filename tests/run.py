@@ -20,6 +20,7 @@ import format_fields
 import gpt2
 import help_and_doctor
 import manual
+import repl
 import suites
 
 TESTS = Path(__file__).resolve().parent
@@ -110,6 +111,7 @@ def main():
             *display.display_tests(twill),
             *help_and_doctor.tests(twill),
             *gpt2.tests(twill),
+            *repl.tests(twill),
             *case_tests(twill),
         ]
         tests = [(name, test) for name, test in everything if args.k in name]

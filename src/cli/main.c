@@ -17,7 +17,7 @@ static const struct {
     {"run", command_run},           {"test", command_test},  {"version", command_version},
     {"--version", command_version}, {"-v", command_version}, {"help", command_help},
     {"--help", command_help},       {"-h", command_help},    {"check", NULL},
-    {"fmt", command_fmt},           {"repl", NULL},          {"lsp", NULL},
+    {"fmt", command_fmt},           {"repl", command_repl},  {"lsp", NULL},
     {"doctor", command_doctor},
 };
 
@@ -33,7 +33,9 @@ static void pick_instruction_set(void) {
 }
 
 static int dispatch(Words words) {
-    const char *first = words.count ? words.items[0] : "repl";
+    if (words.count == 0)
+        return command_repl(words);
+    const char *first = words.items[0];
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(first, commands[i].name) != 0)
             continue;

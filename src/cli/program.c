@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include "base/diagnostic.h"
+#include "base/interrupt.h"
 #include "base/path.h"
 #include "base/stack.h"
 #include "builtins/table.h"
 #include "cli/commands.h"
+#include "cli/ctrl_c.h"
 #include "cli/dump.h"
 #include "runtime/machine.h"
 #include "runtime/module.h"
@@ -17,6 +19,7 @@
 typedef struct {
     const Program *program;
     Machine *machine;
+    const Context *_Atomic running; /* that of the program's thread, once its statements run */
 } Launch;
 
 static void enter_folder_of(const Module *entry) {
@@ -35,6 +38,7 @@ static void launch_program(void *data) {
     Module *entry = module_load_entry(machine, program->path);
     if (program->dumps)
         enter_folder_of(entry);
+    launch->running = &context;
     bool returned;
     Value result = machine_run(machine, entry, &returned);
     context.at = NULL;
@@ -47,13 +51,27 @@ static void launch_program(void *data) {
 
 static void report_and_exit(void *data, const char *message) {
     const Launch *launch = data;
+    ctrl_c_claim_report();
+    ctrl_c_end_line();
     if (launch->program->on_error)
         launch->program->on_error(launch->program->data);
     if (launch->machine)
         machine_report(launch->machine, message);
     else
         diagnose_error(NULL, NULL, message);
+    if (interrupt_was_requested())
+        ctrl_c_exit();
     exit(STATUS_FAULT);
+}
+
+/* The program's thread is inside one builtin or operator, so its frames hold still. */
+static void report_stalled(void *data) {
+    const Launch *launch = data;
+    if (!launch->running)
+        return;
+    context.at = launch->running->at;
+    ctrl_c_end_line();
+    machine_report(launch->machine, "interrupted");
 }
 
 static void run_protected(void *data) {
@@ -61,6 +79,8 @@ static void run_protected(void *data) {
 }
 
 void run_program(const Program *program) {
-    run_on_large_stack(run_protected, &(Launch){.program = program});
+    Launch launch = {.program = program};
+    ctrl_c_ends_program(report_stalled, &launch);
+    run_on_large_stack(run_protected, &launch);
     abort(); /* the program ends the process, one way or the other */
 }

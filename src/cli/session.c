@@ -1,0 +1,127 @@
+#include "cli/session.h"
+
+#include "builtins/table.h"
+#include "cli/ctrl_c.h"
+#include "runtime/module.h"
+#include "runtime/output.h"
+#include "runtime/print.h"
+#include "runtime/scope.h"
+
+Session session_start(void) {
+    return (Session){.machine = machine_new(builtin_families),
+                     .modules = retain(list_new(0)),
+                     .declared = retain(text_new())};
+}
+
+/* Closures point into their modules, so the machine goes first. */
+void session_end(Session *session) {
+    machine_free(session->machine);
+    release(session->modules);
+    release(session->declared);
+}
+
+/* Whether running these could leave a value that points into their module. */
+static bool leaves_code(const Node *nodes) {
+    check_stack();
+    for (const Node *node = nodes; node; node = node->next) {
+        if (node->kind == NODE_FUNCTION || node->kind == NODE_STRUCT)
+            return true;
+        Children children = node_children(node);
+        for (size_t i = 0; i < COUNT_OF(children.lists); i++)
+            if (leaves_code(children.lists[i]))
+                return true;
+    }
+    return false;
+}
+
+/* Declarations are hoisted, so they stand even if their entry fails. */
+static bool tells_checker(const Node *statement, bool has_run) {
+    switch (statement->kind) {
+    case NODE_STRUCT:
+    case NODE_ENUM:
+    case NODE_TYPE:
+    case NODE_BASE_UNIT:
+        return true;
+    case NODE_LET:
+    case NODE_IMPORT:
+        return has_run;
+    default:
+        return is_function_declaration(statement);
+    }
+}
+
+static void note_statements(Session *session, const Module *module, bool has_run) {
+    for (const Node *node = module->tree.statements; node; node = node->next) {
+        if (tells_checker(node, has_run)) {
+            text_append(session->declared, module->source.text.bytes + node->extent.begin,
+                        node->extent.end - node->extent.begin);
+            text_append_string(session->declared, ";\n");
+        }
+    }
+}
+
+typedef struct {
+    Session *session;
+    Chars text;
+    Module *module; /* owned, once it has been parsed */
+    bool has_run;
+} Attempt;
+
+static void run_entry(void *data) {
+    Attempt *attempt = data;
+    Session *session = attempt->session;
+    const char *name = scratch_text("<entry %zu>", ++session->entry_count);
+    Module *module = module_from_text(session->machine, name, attempt->text);
+    attempt->module = retain(module);
+    if (leaves_code(module->tree.statements))
+        list_push(session->modules, object_value(KIND_INTERNAL, module));
+    bool returned;
+    Value value = machine_run(session->machine, module, &returned);
+    attempt->has_run = true;
+    context.at = NULL;
+    if (value.kind == KIND_UNIT)
+        return;
+    Text *text = text_new();
+    text_append_abridged(text, value);
+    text_append_byte(text, '\n');
+    output_write(text_chars(text));
+}
+
+static void report_entry(void *data, const char *message) {
+    ctrl_c_end_line();
+    machine_report(((Attempt *)data)->session->machine, message);
+}
+
+void session_run(Session *session, Chars entry) {
+    Mark mark = temporaries_mark();
+    Attempt attempt = {.session = session, .text = entry};
+    machine_protect(session->machine, run_entry, report_entry, &attempt);
+    if (attempt.module)
+        note_statements(session, attempt.module, attempt.has_run);
+    temporaries_cut(mark);
+    release_if_any(attempt.module);
+}
+
+static Value global_value(const Machine *machine, Chars name) {
+    const Entry *entry = table_find_chars(machine->global->variables, name);
+    const Variable *variable = entry ? variable_in_force((Variable *)entry->value.object) : NULL;
+    if (variable)
+        return variable->value;
+    entry = table_find_chars(machine->builtins, name);
+    return entry ? entry->value : ABSENT;
+}
+
+Value session_value(const Session *session, Chars path) {
+    Value value = ABSENT;
+    for (const char *at = path.bytes;;) {
+        const char *dot = memchr(at, '.', (size_t)(chars_end(path) - at));
+        Chars name = chars_between(at, dot ? dot : chars_end(path));
+        if (at == path.bytes)
+            value = global_value(session->machine, name);
+        else
+            value = value.kind == KIND_RECORD ? table_get(value.table, str_new(name)) : ABSENT;
+        if (!dot)
+            return value;
+        at = dot + 1;
+    }
+}

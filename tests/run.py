@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import data_files
 import display
 import format_fields
 import gpt2
@@ -109,6 +110,7 @@ def main():
             *format_fields.format_tests(twill),
             *manual.manual_tests(twill),
             *display.display_tests(twill),
+            *data_files.tests(twill, launcher(build / "tools" / "list_builtins")),
             *help_and_doctor.tests(twill),
             *gpt2.tests(twill),
             *repl.tests(twill),

@@ -130,12 +130,17 @@ bool file_read(File *file, Text *into, size_t limit) {
     return true;
 }
 
+/* The system only refuses bytes that a mapped file has lost. A touch has that file named. */
+static void touch(const volatile char *bytes, size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i++)
+        (void)bytes[i];
+}
+
 bool file_write(File *file, const void *bytes, size_t length) {
     for (size_t done = 0; done < length;) {
         ssize_t count = write(file->descriptor, (const char *)bytes + done, length - done);
-        /* If the bytes lie in a mapped file that has shrunk, a touch has that file named. */
         if (count < 0 && errno == EFAULT)
-            (void)((const volatile char *)bytes)[length - 1];
+            touch(bytes, done, length);
         if (count >= 0)
             done += (size_t)count;
         else if (errno != EINTR)

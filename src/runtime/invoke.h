@@ -8,7 +8,7 @@
 #include "runtime/code.h"
 
 enum { FEW_ARGUMENTS = 8 };
-enum { MAX_CALL_DEPTH = 250000 };
+enum { MAX_CALL_DEPTH = 1000000 };
 
 /* Calls any function with any arguments. `dtype` is a trailing one, or NULL. */
 Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *caller,

@@ -1,4 +1,5 @@
 /* The process: its arguments and environment, its terminal, its clocks and its memory. */
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -11,11 +12,31 @@
 #include "runtime/output.h"
 #include "runtime/print.h"
 
-static Value args_body(const Args *args) {
-    List *words = list_new(args->machine->word_count);
-    for (size_t i = 0; i < args->machine->word_count; i++)
-        list_push(words, str_value(str_from_c(args->machine->words[i])));
+static Value typed_words(const Machine *machine) {
+    List *words = list_new(machine->word_count);
+    for (size_t i = 0; i < machine->word_count; i++)
+        list_push(words, str_value(str_from_c(machine->words[i])));
     return list_value(words);
+}
+
+static Value args_body(const Args *args) {
+    return args->machine->hides_words ? list_value(list_new(0)) : typed_words(args->machine);
+}
+
+static const char *first_folder(const Machine *machine) {
+    if (machine->first_folder)
+        return machine->first_folder;
+    const Text *folder = working_directory();
+    if (!folder)
+        fail("cannot find the working directory: %s", strerror(errno));
+    return folder->bytes;
+}
+
+static Value invocation_body(const Args *args) {
+    Table *invocation = table_new(2);
+    table_set_c(invocation, "words", typed_words(args->machine));
+    table_set_c(invocation, "folder", str_value(str_from_c(first_folder(args->machine))));
+    return record_value(invocation);
 }
 
 static Value env_body(const Args *args) {
@@ -106,6 +127,13 @@ const Builtin process_builtins[] = {
      .result = "List[Str]",
      .doc = "A new list: \"twill\", and then the words that follow the file's name.",
      .body = args_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "invocation",
+     .params = "",
+     .result = "Record",
+     .doc = "The {words, folder} that args() and cwd() give when --dump=canonical is not in force.",
+     .body = invocation_body,
+     .added = true,
      .derivative = NO_DERIVATIVE},
     {.name = "env",
      .params = "name: Text",

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/diagnostic.h"
+#include "base/file.h"
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "base/stack.h"
@@ -22,7 +23,9 @@ typedef struct {
     const Context *_Atomic running; /* that of the program's thread, once its statements run */
 } Launch;
 
-static void enter_folder_of(const Module *entry) {
+static void enter_folder_of(const Module *entry, Machine *machine) {
+    const Text *first = working_directory();
+    machine->first_folder = first ? first->bytes : NULL;
     Chars folder = path_folder(str_chars(entry->identity));
     if (chdir(str_c(str_new(folder))) != 0)
         fail("cannot enter the folder of %s: %s", entry->source.name, strerror(errno));
@@ -33,11 +36,12 @@ static void launch_program(void *data) {
     const Program *program = launch->program;
     Machine *machine = launch->machine = machine_new(builtin_families);
     machine->words = program->words;
-    machine->word_count = program->dumps ? 0 : program->word_count;
+    machine->word_count = program->word_count;
+    machine->hides_words = program->dumps;
 
     Module *entry = module_load_entry(machine, program->path);
     if (program->dumps)
-        enter_folder_of(entry);
+        enter_folder_of(entry, machine);
     launch->running = &context;
     bool returned;
     Value result = machine_run(machine, entry, &returned);

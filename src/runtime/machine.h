@@ -17,6 +17,10 @@ struct Machine {
     /* What args() gives. */
     const char *const *words;
     size_t word_count;
+    bool hides_words; /* from args(), though not from invocation() */
+
+    /* The working directory at the start, if the process has left it. */
+    const char *first_folder;
 
     /* For the builtins to fill at first need. The machine owns a reference to each. */
     Object *random; /* the generators */

@@ -66,8 +66,8 @@ typedef enum { TO_BANDS, TO_ROWS } Direction;
 /* Copies a matrix [rows, columns] of items, transposing each band. */
 ALWAYS_INLINE void rearrange(char *to, const char *from, size_t rows, size_t columns,
                              size_t item_size, Direction direction) {
-    for (size_t done = 0; done < rows * columns; done += BAND_ROWS * columns) {
-        size_t band_rows = min_size(rows - done / columns, BAND_ROWS);
+    for (size_t row = 0; row < rows && columns > 0; row += BAND_ROWS) {
+        size_t band_rows = min_size(rows - row, BAND_ROWS), done = row * columns;
         size_t height = direction == TO_BANDS ? band_rows : columns;
         size_t width = direction == TO_BANDS ? columns : band_rows;
         for (size_t i = 0; i < height; i++)

@@ -57,7 +57,7 @@ static Value var_body(const Args *args) {
 }
 
 static Value logsumexp_body(const Args *args) {
-    Array *x = arg_array(args, 0);
+    Array *x = reduced_argument(args);
     Reduction reduction = reduction_arguments(args, x);
     if (!arg_given(args, 1))
         reduction.axes = axis_bit(shape_axis(x->shape, -1));

@@ -75,12 +75,30 @@ typedef void RowKernel(void *out, const void *x, size_t rows, size_t columns);
  * lane starting from +0, and the lanes are then added left to right. */
 enum { SUM_BLOCK = 4096, SUM_LANES = 16 };
 
+/* A scan gives y[0] = x[0], and then each y[i] from y = y[i - 1]. */
+typedef enum {
+    SCAN_SUM,        /* y + x[i] */
+    SCAN_PRODUCT,    /* y * x[i] */
+    SCAN_RECURRENCE, /* y * a[i] + x[i], each step rounded */
+    SCAN_GREATEST,   /* x[i] if it is greater or NaN, unless y is NaN; else y */
+    SCAN_LEAST,
+} ScanKind;
+
+/* `count` runs that start `apart` elements from one another. Each has `length` elements, at least
+ * one, that are `step` apart. */
+typedef struct {
+    size_t count, apart, length, step;
+} Bundle;
+
 typedef struct {
     MapKernel *const *map; /* by MapKind */
 
     /* Any dtype to reals, and reals to any dtype, rounding once as element_set does. */
     void (*load)(void *out, const void *x, DType from, size_t count);
     void (*store)(void *out, DType to, const void *x, size_t count);
+
+    /* Reals to reals: what storing them as f16 or bf16 and loading them again would give. */
+    void (*round)(void *out, DType to, const void *x, size_t count);
 
     RowKernel *sum_rows; /* columns <= SUM_BLOCK */
     RowKernel *max_rows; /* columns >= 1; the fold of MAP_MAXIMUM */
@@ -89,6 +107,8 @@ typedef struct {
     /* out[j] = out[j] + x[0][j] + x[1][j] + ..., in that order; rows are row_step elements apart.
      */
     void (*add_columns)(void *out, const void *x, size_t rows, size_t columns, size_t row_step);
+
+    void (*scan)(ScanKind kind, void *out, const void *x, const void *a, Bundle runs);
 
     const struct ProductKernels *product; /* see product.h */
 } Kernels;

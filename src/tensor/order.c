@@ -4,6 +4,7 @@
 #include "tensor/elementwise.h"
 #include "tensor/index.h"
 #include "tensor/reduce.h"
+#include "tensor/scan.h"
 #include "tensor/sort.h"
 
 /* Gives `count` positions for each run of x. */
@@ -106,6 +107,8 @@ Array *tensor_find_extreme(Array *x, int axis, Extreme extreme) {
 }
 
 Array *tensor_running_extreme(Array *x, int axis, Extreme extreme) {
+    if (!array_is_differentiated(x))
+        return constant_running_extreme(x, axis, extreme);
     Search search = {RUNNING_EXTREME, axis, extreme, .count = x->shape.dim[axis]};
     return tensor_at_positions(x, search_apply(x, search), axis);
 }

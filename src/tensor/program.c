@@ -2,11 +2,11 @@
 
 #include <alloca.h>
 
-#include "base/memory.h"
 #include "base/pool.h"
 
 enum {
     TILE_BYTES = 4096,
+    PAGE = 4096, /* a load waits for a store to a near place in any page, so tiles start alike */
     CALLS_PER_STEP = TRACKS + 2, /* a conversion for each operand, the kernel, and one more */
     MAX_REGISTERS = 256,
     ROOM = 0, /* the register that stands for the reader's room */
@@ -16,7 +16,8 @@ enum {
 /* One kernel call. Until the program is finished, the register that instruction i writes is
  * numbered i + 1. */
 typedef struct {
-    enum { MAP, LOAD, STORE } action;
+    enum { MAP, LOAD, STORE, ROUND } action;
+    DType narrow; /* for ROUND */
     int count;
     const Kernels *kernels;
     MapKernel *map;
@@ -81,8 +82,21 @@ static Instruction *append(Program *program, const Location *in, int count, Loca
     return instruction;
 }
 
+/* An f16 or bf16 value is kept in a register as the f32 that the next step will want. */
+static Location add_rounding(Program *program, Location in, DType narrow) {
+    Instruction *instruction = append(program, &in, 1, location_in_register(F32));
+    instruction->action = ROUND;
+    instruction->narrow = narrow;
+    instruction->kernels = kernels_for(F32);
+    return instruction->out;
+}
+
 /* The kernels convert to and from the float types, so any other pair meets in f64. */
 static Location add_conversion(Program *program, Location in, Location out) {
+    if (is_register(out) && is_register(in) && in.dtype == out.dtype)
+        return in;
+    if (is_register(out) && in.dtype == F32 && (out.dtype == F16 || out.dtype == BF16))
+        return add_rounding(program, in, out.dtype);
     if (in.dtype < F32 && out.dtype < F32)
         in = add_conversion(program, in, location_in_register(F64));
     Instruction *instruction = append(program, &in, 1, out);
@@ -127,7 +141,9 @@ Location program_add(Program *program, const Step *step, Shape shape, const Loca
 /* The lowest register that is free at an instruction. A kernel may overwrite an operand that it
  * reads for the last time, but a conversion may not, since the elements differ in size. */
 static uint16_t free_register(const Program *program, const size_t *busy_until, size_t index) {
-    size_t needed_from = program->code[index].action == MAP ? index + 1 : index;
+    const Instruction *instruction = &program->code[index];
+    size_t needed_from =
+        instruction->action == MAP || instruction->action == ROUND ? index + 1 : index;
     uint16_t reg = ROOM + 1;
     while (reg <= program->registers && busy_until[reg] >= needed_from)
         reg++;
@@ -191,6 +207,9 @@ ALWAYS_INLINE void execute(const Instruction *instruction, const Tile *tile) {
         instruction->kernels->load(address(out, tile), address(in, tile), in->dtype, tile->count);
     } else if (instruction->action == STORE) {
         instruction->kernels->store(address(out, tile), out->dtype, address(in, tile), tile->count);
+    } else if (instruction->action == ROUND) {
+        instruction->kernels->round(address(out, tile), instruction->narrow, address(in, tile),
+                                    tile->count);
     } else if (instruction->walk) {
         map_patches(instruction, tile);
     } else {
@@ -204,8 +223,8 @@ ALWAYS_INLINE void execute(const Instruction *instruction, const Tile *tile) {
 const void *program_read(const Program *program, size_t begin, size_t count, void *room) {
     const Location *result = &program->code[program->count - 1].out;
     size_t length = program->count == 1 ? count : TILE_BYTES / program->widest;
-    char *registers = alloca(program->registers * TILE_BYTES + CACHE_LINE);
-    Tile tile = {.registers = registers + -(uintptr_t)registers % CACHE_LINE};
+    char *registers = alloca(program->registers * TILE_BYTES + PAGE);
+    Tile tile = {.registers = registers + -(uintptr_t)registers % PAGE};
     for (size_t done = 0; done < count; done += length) {
         tile.begin = begin + done;
         tile.count = min_size(length, count - done);

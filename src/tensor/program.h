@@ -53,7 +53,8 @@ typedef struct Program Program;
 /* For at most this many steps. */
 Program *program_new(size_t steps);
 
-/* Appends a step whose result has this shape, and says where later steps find the result. It may
+/* Appends a step whose result has this shape, and says where later steps find the result,
+ * which in a register may have a wider dtype than was asked for. It may
  * overwrite an operand whose elements have the same size, if no later step reads that. */
 Location program_add(Program *program, const Step *step, Shape shape, const Location *in,
                      Location out);

@@ -7,82 +7,80 @@
 #include "tensor/layout.h"
 #include "tensor/op.h"
 
-/* y[0] = x[0], and then:
- *
- *     SUM         y[i] = y[i - 1] + x[i]
- *     PRODUCT     y[i] = y[i - 1] * x[i]
- *     RECURRENCE  y[i] = y[i - 1] * a[i] + x[i]
- *
- * A recurrence is the derivative of a product, and of itself. It never divides,
- * so zeros among the factors are no trouble at any order. */
-typedef enum { SUM, PRODUCT, RECURRENCE } ScanKind;
-
 typedef struct {
     ScanKind kind;
     int axis;
 } ScanOptions;
 
-enum { RUNS_AT_ONCE = 256 };
+/* The runs in one item of pool work, if they are consecutive and if they lie side by side. */
+enum { ROWS_AT_ONCE = 16, COLUMNS_AT_ONCE = 512 };
 
-/* The elements are held as f64, and rounded to the accumulator's dtype after each step. */
+/* The elements have the accumulator's dtype. a is x unless the scan is a recurrence. */
 typedef struct {
     ScanKind kind;
-    DType accumulator;
-    const double *x, *a;
-    double *y;
+    DType dtype;
+    const void *x, *a;
+    void *y;
     Runs runs;
 } Scan;
 
-ALWAYS_INLINE double accumulated(DType accumulator, double value) {
-    if (accumulator == I32)
-        return element_round(I32, value);
-    return accumulator == F32 ? (float)value : value;
-}
-
-ALWAYS_INLINE double scan_step(const Scan *scan, double before, size_t at) {
-    DType dtype = scan->accumulator;
-    if (scan->kind == PRODUCT)
-        return accumulated(dtype, before * scan->x[at]);
-    if (scan->kind == RECURRENCE)
-        before = accumulated(dtype, before * scan->a[at]);
-    return accumulated(dtype, before + scan->x[at]);
-}
-
-/* Neighbouring runs advance together, so memory is read in order. */
-static void scan_strips(void *job, size_t begin, size_t end) {
-    const Scan scan = *(const Scan *)job;
-    size_t inner = scan.runs.inner, strips = ceil_div(inner, RUNS_AT_ONCE);
-    for (size_t item = begin; item < end; item++) {
-        size_t column = item % strips * RUNS_AT_ONCE;
-        size_t width = min_size(RUNS_AT_ONCE, inner - column);
-        size_t first = item / strips * scan.runs.length * inner + column;
-        for (size_t at = first; at < first + width; at++)
-            scan.y[at] = scan.x[at];
-        if (inner == 1) {
-            double running = scan.x[first];
-            for (size_t at = first + 1; at < first + scan.runs.length; at++)
-                scan.y[at] = running = scan_step(&scan, running, at);
-            continue;
+/* Integers saturate at each step. */
+static void scan_integers(const Scan *scan, size_t first, Bundle runs) {
+    for (size_t r = 0; r < runs.count; r++) {
+        double y = scan->kind == SCAN_PRODUCT;
+        for (size_t i = 0, at = first + r * runs.apart; i < runs.length; i++, at += runs.step) {
+            double x = element_get(scan->x, I32, at);
+            y = element_round(I32, scan->kind == SCAN_PRODUCT ? y * x : y + x);
+            ((int32_t *)scan->y)[at] = (int32_t)y;
         }
-        for (size_t i = 1, row = first + inner; i < scan.runs.length; i++, row += inner)
-            for (size_t at = row; at < row + width; at++)
-                scan.y[at] = scan_step(&scan, scan.y[at - inner], at);
+    }
+}
+
+static void scan_bundle(const Scan *scan, size_t first, size_t count, size_t apart) {
+    Bundle runs = {count, apart, scan->runs.length, scan->runs.inner};
+    DType dtype = scan->dtype;
+    if (dtype == I32)
+        scan_integers(scan, first, runs);
+    else
+        kernels_for(dtype)->scan(scan->kind, element_address(scan->y, dtype, first),
+                                 element_address(scan->x, dtype, first),
+                                 element_address(scan->a, dtype, first), runs);
+}
+
+static void scan_rows(void *job, size_t begin, size_t end) {
+    const Scan *scan = job;
+    size_t row = begin * ROWS_AT_ONCE, length = scan->runs.length;
+    scan_bundle(scan, row * length, min_size(end * ROWS_AT_ONCE, scan->runs.outer) - row, length);
+}
+
+static void scan_columns(void *job, size_t begin, size_t end) {
+    const Scan *scan = job;
+    size_t inner = scan->runs.inner, strips = ceil_div(inner, COLUMNS_AT_ONCE);
+    for (size_t item = begin; item < end; item++) {
+        size_t column = item % strips * COLUMNS_AT_ONCE;
+        scan_bundle(scan, item / strips * scan->runs.length * inner + column,
+                    min_size(COLUMNS_AT_ONCE, inner - column), 1);
     }
 }
 
 static Array *scan_eval(const Call *call, Form form) {
     const ScanOptions *options = call->options;
-    Array *y = array_new(F64, form.shape);
+    bool chooses = options->kind == SCAN_GREATEST || options->kind == SCAN_LEAST;
+    DType dtype = chooses ? dtype_real(form.dtype) : dtype_accumulator(form.dtype);
+    Array *y = array_new(dtype, form.shape);
+    Runs runs = shape_runs(form.shape, options->axis);
     Scan scan = {.kind = options->kind,
-                 .accumulator = dtype_accumulator(form.dtype),
-                 .x = array_data(tensor_cast(call->in[0], F64)),
-                 .a = call->count > 1 ? array_data(tensor_cast(call->in[1], F64)) : NULL,
+                 .dtype = dtype,
+                 .x = array_data(tensor_cast(call->in[0], dtype)),
                  .y = array_data(y),
-                 .runs = shape_runs(form.shape, options->axis)};
-    size_t inner = scan.runs.inner;
-    if (y->count > 0)
-        pool_for(scan_strips, &scan, scan.runs.outer * ceil_div(inner, RUNS_AT_ONCE),
-                 4 * scan.runs.length * min_size(inner, RUNS_AT_ONCE));
+                 .runs = runs};
+    scan.a = call->count > 1 ? array_data(tensor_cast(call->in[1], dtype)) : scan.x;
+    if (y->count > 0 && runs.inner == 1)
+        pool_for(scan_rows, &scan, ceil_div(runs.outer, ROWS_AT_ONCE),
+                 4 * runs.length * ROWS_AT_ONCE);
+    else if (y->count > 0)
+        pool_for(scan_columns, &scan, runs.outer * ceil_div(runs.inner, COLUMNS_AT_ONCE),
+                 4 * runs.length * min_size(runs.inner, COLUMNS_AT_ONCE));
     return tensor_cast(y, form.dtype);
 }
 
@@ -90,6 +88,8 @@ static int axis_of(const Call *call) {
     return ((const ScanOptions *)call->options)->axis;
 }
 
+/* A recurrence is the derivative of a running product, and of itself. It never divides, so zeros
+ * among the factors are no trouble at any order. */
 static Array *recurrence(Array *x, Array *a, int axis);
 
 /* y moved one place on, with `first` in front. */
@@ -129,11 +129,13 @@ static Array *recurrence_jvp(const Call *call, Array *const *tangent) {
 }
 
 static const Op scan_ops[] = {
-    [SUM] = {same_form, scan_eval, .vjp = sum_vjp, .jvp = multilinear_jvp},
-    [PRODUCT] = {same_form, scan_eval, .vjp = product_vjp, .jvp = product_jvp,
-                 .reads = {IN_A | OUT}},
-    [RECURRENCE] = {same_form, scan_eval, .vjp = recurrence_vjp, .jvp = recurrence_jvp,
-                    .reads = {IN_B, IN_B | OUT}},
+    [SCAN_SUM] = {same_form, scan_eval, .vjp = sum_vjp, .jvp = multilinear_jvp},
+    [SCAN_PRODUCT] = {same_form, scan_eval, .vjp = product_vjp, .jvp = product_jvp,
+                      .reads = {IN_A | OUT}},
+    [SCAN_RECURRENCE] = {same_form, scan_eval, .vjp = recurrence_vjp, .jvp = recurrence_jvp,
+                         .reads = {IN_B, IN_B | OUT}},
+    [SCAN_GREATEST] = {same_form, scan_eval, .constant = IN_A},
+    [SCAN_LEAST] = {same_form, scan_eval, .constant = IN_A},
 };
 
 static Array *scan_apply(ScanKind kind, Array *const *in, size_t count, int axis) {
@@ -142,15 +144,19 @@ static Array *scan_apply(ScanKind kind, Array *const *in, size_t count, int axis
 }
 
 static Array *recurrence(Array *x, Array *a, int axis) {
-    return scan_apply(RECURRENCE, (Array *[]){x, a}, 2, axis);
+    return scan_apply(SCAN_RECURRENCE, (Array *[]){x, a}, 2, axis);
 }
 
 Array *tensor_cumsum(Array *x, int axis) {
-    return scan_apply(SUM, &x, 1, axis);
+    return scan_apply(SCAN_SUM, &x, 1, axis);
 }
 
 /* The rules read the running products, so they get them as they were accumulated. */
 Array *tensor_cumprod(Array *x, int axis) {
     Array *factors = tensor_cast(x, dtype_accumulator(x->dtype));
-    return tensor_cast(scan_apply(PRODUCT, &factors, 1, axis), x->dtype);
+    return tensor_cast(scan_apply(SCAN_PRODUCT, &factors, 1, axis), x->dtype);
+}
+
+Array *constant_running_extreme(Array *x, int axis, Extreme extreme) {
+    return scan_apply(extreme == GREATEST ? SCAN_GREATEST : SCAN_LEAST, &x, 1, axis);
 }

@@ -1,10 +1,13 @@
-/* scan.h: running sums and products along an axis, taken one element after another. */
+/* scan.h: running results along an axis, taken one element after another. */
 #ifndef TWILL_SCAN_H
 #define TWILL_SCAN_H
 
-#include "tensor/array.h"
+#include "tensor/order.h"
 
 Array *tensor_cumsum(Array *x, int axis);
 Array *tensor_cumprod(Array *x, int axis);
+
+/* The values of tensor_running_extreme, without the positions that a derivative needs. */
+Array *constant_running_extreme(Array *x, int axis, Extreme extreme);
 
 #endif

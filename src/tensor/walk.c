@@ -27,8 +27,8 @@ Patch walk_patch(const Walk *walk, size_t begin, size_t end) {
     size_t position[2] = {0}, rest = begin;
     for (int i = 0; i < walk->rank && rest > 0; i++) {
         const WalkAxis *axis = &walk->axis[i];
-        size_t index = rest % (size_t)axis->size;
-        rest /= (size_t)axis->size;
+        size_t size = (size_t)axis->size, index = rest < size ? rest : rest % size;
+        rest = rest < size ? 0 : rest / size;
         for (int track = 0; track < TRACKS; track++)
             patch.offset[track] += (Dim)index * axis->stride[track];
         if (i < 2)

@@ -167,7 +167,7 @@ static Elements random_stream(Stream *in, size_t rows, size_t columns, double (*
     return elements;
 }
 
-enum { MOST_ROWS = 3, MOST_COLUMNS = 150 };
+enum { MOST_ROWS = 3, MOST_COLUMNS = 150, MANY_SHORT = 1100 };
 
 static void check_map(MapKind kind, size_t rows, size_t columns) {
     Stream in[3];
@@ -181,7 +181,7 @@ static void check_map(MapKind kind, size_t rows, size_t columns) {
             out = operands[i].data;
     }
 
-    double expected[MOST_ROWS * MOST_COLUMNS];
+    double expected[MANY_SHORT];
     for (size_t i = 0; i < rows * columns; i++) {
         double x[3];
         for (int j = 0; j < 3; j++)
@@ -208,6 +208,67 @@ static void maps(void) {
         size_t longest = kind == MAP_POLYGAMMA || kind == MAP_LGAMMA ? 20 : MOST_COLUMNS;
         for (size_t columns = 0; columns <= longest; columns += 1 + columns / 6)
             check_map(kind, 1 + random_below(MOST_ROWS), columns);
+        size_t columns = 1 + random_below(40);
+        check_map(kind, (longest == MOST_COLUMNS ? MANY_SHORT : 160) / columns, columns);
+    }
+}
+
+static double positive_number(void) {
+    return random_below(50) ? ldexp(random_between(0, 1), (int)random_below(12) - 3) : any_number();
+}
+
+/* A long run of f32 takes most of these results from estimates, and a lone element never does. */
+static void estimates(void) {
+    enum { COUNT = 8192 };
+    static const MapKind kinds[] = {MAP_POW, MAP_LGAMMA};
+    for (size_t k = 0; k < COUNT_OF(kinds) && real == F32; k++) {
+        Elements x = elements_new(real, COUNT, positive_number);
+        Elements p = elements_new(real, COUNT, ordinary_number);
+        Elements out = elements_new(real, COUNT, any_number);
+        kernels->map[kinds[k]](out.data, (Stream[]){{.data = x.data}, {.data = p.data}}, 1, COUNT);
+        for (size_t i = 0; i < COUNT; i++) {
+            double a = element_get(x.data, real, i), b = element_get(p.data, real, i);
+            CHECK(same_bits(element_get(out.data, real, i), alone(kinds[k], a, b)),
+                  TARGET_FORMAT " map %d of %a, %a", TARGET, kinds[k], a, b);
+        }
+        free(x.block);
+        free(p.block);
+        free(out.block);
+    }
+}
+
+static double naive_scan_step(ScanKind kind, double y, double x, double a) {
+    if (kind == SCAN_GREATEST || kind == SCAN_LEAST)
+        return !isnan(y) && (isnan(x) || (kind == SCAN_GREATEST ? x > y : x < y)) ? x : y;
+    return rounded(kind == SCAN_PRODUCT ? y * x : kind == SCAN_SUM ? y + x : rounded(y * a) + x);
+}
+
+static void check_scan(ScanKind kind, Bundle runs) {
+    size_t count = runs.count * runs.length;
+    Elements x = elements_new(real, count, any_number), a = elements_new(real, count, any_number);
+    Elements out = elements_new(real, count, any_number);
+    kernels->scan(kind, out.data, x.data, a.data, runs);
+    for (size_t r = 0; r < runs.count; r++) {
+        double y = 0;
+        for (size_t i = 0, at = r * runs.apart; i < runs.length; i++, at += runs.step) {
+            double next = element_get(x.data, real, at);
+            y = i == 0 ? next : naive_scan_step(kind, y, next, element_get(a.data, real, at));
+            CHECK(same_bits(element_get(out.data, real, at), y),
+                  TARGET_FORMAT " scan %d: element %zu of run %zu", TARGET, kind, i, r);
+        }
+    }
+    free(x.block);
+    free(a.block);
+    free(out.block);
+}
+
+static void scans(void) {
+    for (ScanKind kind = SCAN_SUM; kind <= SCAN_LEAST; kind++) {
+        for (size_t count = 1; count < 12; count++) {
+            size_t length = 1 + random_below(20);
+            check_scan(kind, (Bundle){count, length, length, 1});
+            check_scan(kind, (Bundle){count, 1, length, count});
+        }
     }
 }
 
@@ -315,7 +376,22 @@ static void check_conversion(DType from, DType to, size_t count, bool storing) {
     free(out.block);
 }
 
+static void check_rounding(DType narrow, size_t count) {
+    Elements x = elements_new(real, count, hard_to_store);
+    Elements out = elements_new(real, count, any_number);
+    kernels->round(out.data, narrow, x.data, count);
+    for (size_t i = 0; i < count; i++) {
+        double value = element_get(x.data, real, i);
+        CHECK(same_bits(element_get(out.data, real, i), element_round(narrow, value)),
+              TARGET_FORMAT " rounding %a to dtype %d", TARGET, value, narrow);
+    }
+    free(x.block);
+    free(out.block);
+}
+
 static void conversions(void) {
+    check_rounding(F16, 2001);
+    check_rounding(BF16, 2001);
     for (DType dtype = BOOL; dtype < DTYPE_COUNT; dtype++) {
         for (size_t count = 0; count < 2000; count += 1 + count / 2) {
             check_conversion(dtype, real, count, false);
@@ -326,6 +402,11 @@ static void conversions(void) {
 
 static void test_maps(void) {
     on_every_target(maps);
+    on_every_target(estimates);
+}
+
+static void test_scans(void) {
+    on_every_target(scans);
 }
 
 static void test_reductions(void) {
@@ -399,6 +480,7 @@ int main(void) {
     RUN(test_every_half_rounds_to_nearest_even);
     RUN(test_conversions);
     RUN(test_maps);
+    RUN(test_scans);
     RUN(test_reductions);
     return check_summary();
 }

@@ -52,6 +52,8 @@ static Vec vec_exp(Vec x) {
 
     /* Masked logits come here in bulk, and some processors are slow to underflow. */
     Mask vanishes = x < -EXP_LIMIT;
+    if (!mask_any(~vanishes))
+        return vec_broadcast(0);
     Vec bounded = vec_min(vec_broadcast(EXP_LIMIT), vec_keep(~vanishes, x));
     Whole k = nearest_whole(bounded, LOG2_E);
     Vec y = scale_widely(alone(exp_near_zero, exp_rest(bounded, k)), k);

@@ -1,17 +1,22 @@
 /* map.c: the elementwise kernels. Each joins a formula to one of the loops of stream.h. */
 #include "kernel/real/arithmetic.h"
+#include "kernel/real/estimate.h"
 #include "kernel/real/exponential.h"
 #include "kernel/real/exports.h"
 #include "kernel/real/gamma.h"
 #include "kernel/real/logarithm.h"
 #include "kernel/real/power.h"
+#include "kernel/real/short_rows.h"
 #include "kernel/real/stream.h"
 #include "kernel/real/trigonometry.h"
 #include "kernel/real/via_f64.h"
 
-#define MAP_KERNEL(name, loop, ...)                                                                \
+#define MAP_KERNEL(name, operands, loop, ...)                                                      \
     static void name(void *out, const Stream *in, size_t rows, size_t columns) {                   \
-        loop(out, in, rows, columns, __VA_ARGS__);                                                 \
+        if (has_short_rows(rows, columns))                                                         \
+            join_rows(name, operands, out, in, rows, columns);                                     \
+        else                                                                                       \
+            loop(out, in, rows, columns, __VA_ARGS__);                                             \
     }
 
 ALWAYS_INLINE Mask never(Vec x) {
@@ -19,48 +24,59 @@ ALWAYS_INLINE Mask never(Vec x) {
     return (Mask){0};
 }
 
-MAP_KERNEL(map_neg, inline_unary, vec_neg)
-MAP_KERNEL(map_abs, inline_unary, vec_abs)
-MAP_KERNEL(map_square, inline_unary, vec_square)
-MAP_KERNEL(map_relu, inline_unary, vec_relu)
-MAP_KERNEL(map_sqrt, call_unary, vec_sqrt)
-MAP_KERNEL(map_sign, call_unary, vec_sign)
-MAP_KERNEL(map_isnan, call_unary, vec_isnan)
-MAP_KERNEL(map_floor, call_unary, vec_floor)
-MAP_KERNEL(map_ceil, call_unary, vec_ceil)
-MAP_KERNEL(map_round, call_unary, vec_round)
+MAP_KERNEL(map_neg, 1, inline_unary, vec_neg)
+MAP_KERNEL(map_abs, 1, inline_unary, vec_abs)
+MAP_KERNEL(map_square, 1, inline_unary, vec_square)
+MAP_KERNEL(map_relu, 1, inline_unary, vec_relu)
+MAP_KERNEL(map_sqrt, 1, inline_unary, vec_sqrt)
+MAP_KERNEL(map_sign, 1, call_unary, vec_sign)
+MAP_KERNEL(map_isnan, 1, call_unary, vec_isnan)
+MAP_KERNEL(map_floor, 1, inline_unary, vec_floor)
+MAP_KERNEL(map_ceil, 1, call_unary, vec_ceil)
+MAP_KERNEL(map_round, 1, call_unary, vec_round)
 
-MAP_KERNEL(map_exp, batch_unary, vec_exp, exp_is_unusual, exp_usual)
-MAP_KERNEL(map_log, batch_unary, vec_log, log_is_unusual, log_usual)
-MAP_KERNEL(map_sin, batch_unary, vec_sin, angle_is_huge, sin_usual)
-MAP_KERNEL(map_cos, batch_unary, vec_cos, angle_is_huge, cos_usual)
-MAP_KERNEL(map_tanh, batch_unary, vec_tanh, never, batch_tanh)
-MAP_KERNEL(map_erf, batch_unary, vec_erf, never, batch_erf)
-MAP_KERNEL(map_sigmoid, batch_unary, vec_sigmoid, exp_is_unusual, sigmoid_usual)
-MAP_KERNEL(map_expm1, call_unary, vec_expm1)
-MAP_KERNEL(map_log1p, call_unary, vec_log1p)
-MAP_KERNEL(map_tan, call_unary, vec_tan)
-MAP_KERNEL(map_lgamma, call_unary, vec_lgamma)
+MAP_KERNEL(map_exp, 1, batch_unary, vec_exp, exp_is_unusual, exp_usual)
+MAP_KERNEL(map_log, 1, batch_unary, vec_log, log_is_unusual, log_usual)
+MAP_KERNEL(map_sin, 1, batch_unary, vec_sin, angle_is_huge, sin_usual)
+MAP_KERNEL(map_cos, 1, batch_unary, vec_cos, angle_is_huge, cos_usual)
+MAP_KERNEL(map_tanh, 1, batch_unary, vec_tanh, never, batch_tanh)
+MAP_KERNEL(map_erf, 1, batch_unary, vec_erf, never, batch_erf)
+MAP_KERNEL(map_sigmoid, 1, batch_unary, vec_sigmoid, exp_is_unusual, sigmoid_usual)
+MAP_KERNEL(map_expm1, 1, call_unary, vec_expm1)
+MAP_KERNEL(map_log1p, 1, call_unary, vec_log1p)
+MAP_KERNEL(map_tan, 1, call_unary, vec_tan)
+MAP_KERNEL(map_cube, 1, batch_unary, vec_cube, cube_is_unusual, cube_usual)
 
-MAP_KERNEL(map_add, inline_binary, vec_add)
-MAP_KERNEL(map_sub, inline_binary, vec_sub)
-MAP_KERNEL(map_mul, inline_binary, vec_mul)
-MAP_KERNEL(map_div, inline_binary, vec_div)
-MAP_KERNEL(map_maximum, inline_binary, vec_maximum)
-MAP_KERNEL(map_minimum, inline_binary, vec_minimum)
-MAP_KERNEL(map_greater, inline_binary, vec_greater)
-MAP_KERNEL(map_greater_equal, inline_binary, vec_greater_equal)
-MAP_KERNEL(map_equal, inline_binary, vec_equal)
-MAP_KERNEL(map_gate, inline_binary, vec_gate)
-MAP_KERNEL(map_scale, inline_binary, vec_scale)
-MAP_KERNEL(map_scale_both, inline_binary, vec_scale_both)
-MAP_KERNEL(map_mod, call_binary, vec_mod)
-MAP_KERNEL(map_quotient, call_binary, vec_quotient)
-MAP_KERNEL(map_atan2, call_binary, vec_atan2)
-MAP_KERNEL(map_polygamma, call_binary, vec_polygamma)
+MAP_KERNEL(map_add, 2, inline_binary, vec_add)
+MAP_KERNEL(map_sub, 2, inline_binary, vec_sub)
+MAP_KERNEL(map_mul, 2, inline_binary, vec_mul)
+MAP_KERNEL(map_any_div, 2, inline_binary, vec_div)
+MAP_KERNEL(map_maximum, 2, inline_binary, vec_maximum)
+MAP_KERNEL(map_minimum, 2, inline_binary, vec_minimum)
+MAP_KERNEL(map_greater, 2, inline_binary, vec_greater)
+MAP_KERNEL(map_greater_equal, 2, inline_binary, vec_greater_equal)
+MAP_KERNEL(map_equal, 2, inline_binary, vec_equal)
+MAP_KERNEL(map_gate, 2, inline_binary, vec_gate)
+MAP_KERNEL(map_scale, 2, inline_binary, vec_scale)
+MAP_KERNEL(map_scale_both, 2, inline_binary, vec_scale_both)
+MAP_KERNEL(map_mod, 2, call_binary, vec_mod)
+MAP_KERNEL(map_quotient, 2, call_binary, vec_quotient)
+MAP_KERNEL(map_atan2, 2, call_binary, vec_atan2)
+MAP_KERNEL(map_polygamma, 2, call_binary, vec_polygamma)
 
-MAP_KERNEL(map_where, inline_ternary, vec_where)
-MAP_KERNEL(map_clip, inline_ternary, vec_clip)
+MAP_KERNEL(map_where, 3, inline_ternary, vec_where)
+MAP_KERNEL(map_clip, 3, inline_ternary, vec_clip)
+
+static Vec lgamma_of_first(Vec a, UNUSED Vec b) {
+    return vec_lgamma(a);
+}
+
+MAP_KERNEL(map_any_pow, 2, call_costly, MAP_POW, vec_pow)
+MAP_KERNEL(map_lgamma_of_first, 2, call_costly, MAP_LGAMMA, lgamma_of_first)
+
+static void map_lgamma(void *out, const Stream *in, size_t rows, size_t columns) {
+    map_lgamma_of_first(out, (Stream[]){in[0], in[0]}, rows, columns);
+}
 
 static void map_less(void *out, const Stream *in, size_t rows, size_t columns) {
     map_greater(out, (Stream[]){in[1], in[0]}, rows, columns);
@@ -70,20 +86,37 @@ static void map_less_equal(void *out, const Stream *in, size_t rows, size_t colu
     map_greater_equal(out, (Stream[]){in[1], in[0]}, rows, columns);
 }
 
+/* The one element that an operand has for every row and column, or else NaN. */
+ALWAYS_INLINE Real shared_element(const Stream *in, size_t rows, size_t columns) {
+    bool is_shared = in->repeats && (rows == 1 || in->row_step == 0) && rows * columns > 0;
+    return is_shared ? real_load(in->data) : NAN;
+}
+
+/* A normal power of two has an exact reciprocal, so multiplying by that rounds the same number. */
+static void map_div(void *out, const Stream *in, size_t rows, size_t columns) {
+    Real divisor = shared_element(&in[1], rows, columns);
+    Bits fraction = (Bits)vec_broadcast(divisor) << (REAL_BITS - FRACTION_BITS);
+    if (fraction[0] == 0 && isnormal(divisor))
+        map_mul(out, (Stream[]){in[0], {&(Real){1 / divisor}, 0, true}}, rows, columns);
+    else
+        map_any_div(out, in, rows, columns);
+}
+
 /* A common exponent that serves every element is looked at once, not for each vector. */
 static void map_pow(void *out, const Stream *in, size_t rows, size_t columns) {
-    bool shared = in[1].repeats && (rows == 1 || in[1].row_step == 0) && rows * columns > 0;
-    Real p = shared ? real_load(in[1].data) : NAN;
+    Real p = shared_element(&in[1], rows, columns);
     if (p == 1)
         map_mul(out, in, rows, columns);
     else if (p == 2)
         map_square(out, in, rows, columns);
     else if (p == 3)
-        call_unary(out, in, rows, columns, vec_cube);
+        map_cube(out, in, rows, columns);
     else if (p == 0.5F)
         call_unary(out, in, rows, columns, vec_half_power);
-    else
+    else if (mask_any(has_short_formula(vec_broadcast(p))))
         call_binary(out, in, rows, columns, vec_pow);
+    else
+        map_any_pow(out, in, rows, columns);
 }
 
 MapKernel *const KERNEL(map)[MAP_COUNT] = {

@@ -83,6 +83,17 @@ static Vec vec_cube(Vec x) {
     return finish_product(cube_of(x), x, 3);
 }
 
+/* Whether the cube might be an unusual product. */
+ALWAYS_INLINE Mask cube_is_unusual(Vec x) {
+    Real limit = BY_TYPE(0x1p33, 0x1p319);
+    return ~((vec_abs(x) > 1 / limit) & (vec_abs(x) < limit));
+}
+
+ALWAYS_INLINE Batch cube_usual(Batch x) {
+    EACH(i) x.v[i] = pair_round(cube_of(x.v[i]));
+    return x;
+}
+
 /* Unlike sqrt, pow takes -0 to +0 and -Inf to +Inf. */
 ALWAYS_INLINE Vec vec_half_power(Vec x) {
     return vec_replace(vec_sqrt(x + 0), x < -REAL_MAX, INFINITY);

@@ -39,12 +39,50 @@ ALWAYS_INLINE Vec fetch(Stream in, size_t column, size_t count) {
     return count == WIDTH ? vec_load(x + column) : vec_load_padded(x + column, count);
 }
 
-ALWAYS_INLINE Vec apply(Formula f, Row row, size_t column, size_t count) {
-    Vec a = fetch(row.a, column, count);
+ALWAYS_INLINE Vec evaluate(Formula f, Vec a, Vec b, Vec c) {
     if (f.operands == 1)
         return f.unary(a);
-    Vec b = fetch(row.b, column, count);
-    return f.operands == 2 ? f.binary(a, b) : f.ternary(a, b, fetch(row.c, column, count));
+    return f.operands == 2 ? f.binary(a, b) : f.ternary(a, b, c);
+}
+
+ALWAYS_INLINE Vec apply(Formula f, Row row, size_t column, size_t count) {
+    return evaluate(f, fetch(row.a, column, count), fetch(row.b, column, count),
+                    fetch(row.c, column, count));
+}
+
+/* Finds an operand's batches with no branch: one that repeats is the same batch at any column. */
+typedef struct {
+    const Real *start;
+    size_t column_mask;
+} Batches;
+
+ALWAYS_INLINE Batches batches_of(Stream in, Batch *room) {
+    if (!in.repeats)
+        return (Batches){in.data, SIZE_MAX};
+    *room = batch_of(vec_broadcast(real_load(in.data)));
+    return (Batches){(const Real *)room, 0};
+}
+
+ALWAYS_INLINE Vec batch_fetch(Batches in, size_t column, int i) {
+    return vec_load(in.start + (column & in.column_mask) + i * WIDTH);
+}
+
+/* Returns how many columns it did. */
+ALWAYS_INLINE size_t map_batches(Real *out, Row row, size_t columns, Formula f) {
+    Batch room[3];
+    Batches a = batches_of(row.a, &room[0]);
+    Batches b = f.operands > 1 ? batches_of(row.b, &room[1]) : a;
+    Batches c = f.operands > 2 ? batches_of(row.c, &room[2]) : a;
+    size_t column = 0;
+    for (; column + BATCH * WIDTH <= columns; column += BATCH * WIDTH) {
+        Batch y;
+        EACH(i) {
+            y.v[i] = evaluate(f, batch_fetch(a, column, i), batch_fetch(b, column, i),
+                              batch_fetch(c, column, i));
+        }
+        EACH(i) vec_store(out + column + i * WIDTH, y.v[i]);
+    }
+    return column;
 }
 
 /* The last vector ends with the row and may overlap the one before. It is computed first, since
@@ -56,11 +94,8 @@ ALWAYS_INLINE void map_row(Real *out, Row row, size_t columns, Formula f, bool b
     }
     size_t column = 0, last_column = columns - WIDTH;
     Vec last = apply(f, row, last_column, WIDTH);
-    for (; batched && column + BATCH * WIDTH <= columns; column += BATCH * WIDTH) {
-        Batch y;
-        EACH(i) y.v[i] = apply(f, row, column + i * WIDTH, WIDTH);
-        EACH(i) vec_store(out + column + i * WIDTH, y.v[i]);
-    }
+    if (batched && columns >= BATCH * WIDTH)
+        column = map_batches(out, row, columns, f);
     for (; column < last_column; column += WIDTH)
         vec_store(out + column, apply(f, row, column, WIDTH));
     vec_store(out + last_column, last);
@@ -92,7 +127,7 @@ ALWAYS_INLINE void inline_binary(void *out, const Stream *in, size_t rows, size_
 
 ALWAYS_INLINE void inline_ternary(void *out, const Stream *in, size_t rows, size_t columns,
                                   Ternary *f) {
-    map_rows(out, in, rows, columns, (Formula){3, .ternary = f}, false);
+    map_rows(out, in, rows, columns, (Formula){3, .ternary = f}, BATCH > 1);
 }
 
 /* Whether the rows of an operand join into one run. */

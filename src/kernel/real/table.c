@@ -6,10 +6,12 @@ const Target KERNEL(target) = {
     .kernels.map = KERNEL(map),
     .kernels.load = KERNEL(load),
     .kernels.store = KERNEL(store),
+    .kernels.round = KERNEL(round),
     .kernels.sum_rows = KERNEL(sum_rows),
     .kernels.max_rows = KERNEL(max_rows),
     .kernels.min_rows = KERNEL(min_rows),
     .kernels.add_columns = KERNEL(add_columns),
+    .kernels.scan = KERNEL(scan),
     .kernels.product = &KERNEL(product_kernels),
     .map_number = KERNEL(map_number),
 };

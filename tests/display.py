@@ -1,10 +1,7 @@
 """What `progress` leaves on a terminal, and what `plot` puts in an SVG file."""
 
-import os
-import pty
 import random
 import re
-import subprocess
 import tempfile
 from fractions import Fraction
 from functools import partial
@@ -12,31 +9,22 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import suites
+from pseudo_terminal import Screen, Terminal
 
 SVG = "{http://www.w3.org/2000/svg}"
-ERASE_LINE = "\r\x1b[K"
 
 
-def run_on_terminal(twill, source):
-    """All that the program sends to a terminal that has both its streams."""
-    ours, theirs = pty.openpty()
-    with tempfile.TemporaryDirectory() as folder, open(ours, "rb", buffering=0) as terminal:
-        Path(folder, "test.tw").write_text(source)
-        settings = {**os.environ, "TERM": "xterm", "NO_COLOR": "1"}
-        command = [twill, "run", "test.tw", "--no-check"]
-        with subprocess.Popen(command, cwd=folder, env=settings, stdout=theirs, stderr=theirs):
-            os.close(theirs)
-            sent = b""
-            try:
-                while piece := terminal.read(65536):
-                    sent += piece
-            except OSError:  # how Linux says that the other end has closed
-                pass
-    return sent.decode()
+class WatchedScreen(Screen):
+    """Also keeps each line that is erased."""
 
+    def __init__(self, height, width):
+        super().__init__(height, width)
+        self.erased = []
 
-def final_screen(sent):
-    return "\n".join(line.split(ERASE_LINE)[-1] for line in sent.split("\r\n"))
+    def control(self, count, letter):
+        if letter == "K":
+            self.erased.append(self.lines()[self.row])
+        super().control(count, letter)
 
 
 # A program, what its bar must show at some time, and how the screen must read in the end.
@@ -56,6 +44,11 @@ BARS = {
         "epoch 1/2  row  66%",
         "0\n1\n2\n" * 2,
     ),
+    "with little room": (
+        f'for i in progress(range(2), "{"label " * 7}") {{ print(i) }}',
+        r"label   50% [█░]{1,23} 1/2 .* left",
+        "0\n1\n",
+    ),
     "on break": ("for i in progress(range(1e15)) { if i == 99 { break } }", "0/10{15}", ""),
     "on return": ("fn f() { for i in progress(range(9)) { return i } }\nprint(f())", "0/9", "0\n"),
     "on exit": ("for i in progress(range(9)) { exit(0) }", "0/9", ""),
@@ -73,10 +66,15 @@ BARS = {
 }
 
 
-def check_bar(twill, source, bar, screen):
-    sent = run_on_terminal(twill, source)
-    is_right = re.search(bar, sent) and re.fullmatch(screen, final_screen(sent), re.DOTALL)
-    return None if is_right else repr(sent)
+def check_bar(twill, source, bar, ending):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "test.tw").write_text(source)
+        with Terminal([twill, "run", "test.tw", "--no-check"], folder) as terminal:
+            screen = terminal.screen = WatchedScreen(24, 80)
+            terminal.status()
+    erased, left = "\n".join(screen.erased), "\n".join(screen.lines())
+    is_right = re.search(bar, erased) and re.fullmatch(ending, left, re.DOTALL)
+    return None if is_right else f"it erased\n{erased}\nand left\n{left}"
 
 
 def draw(twill, calls):

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/unicode.h"
+#include "base/window.h"
 
 #define ERASE_LINE "\r\033[K"
 #define WRAP_OFF "\033[?7l"
@@ -73,23 +74,34 @@ static void append_duration(Text *line, double seconds) {
         text_printf(line, "%d:%02d", whole / 60, whole % 60);
 }
 
+static const Text *figures_of(const Progress *progress) {
+    Text *figures = text_new();
+    text_printf(figures, " %.0f/%.0f", progress->done, progress->total);
+    double elapsed = progress->looked_at - progress->started_at;
+    if (elapsed > 0) {
+        double rate = progress->done / elapsed;
+        text_append_string(figures, "  ");
+        append_rate(figures, rate);
+        text_append_string(figures, "  ");
+        append_duration(figures, (progress->total - progress->done) / rate);
+        text_append_string(figures, " left");
+    }
+    return figures;
+}
+
+/* On a narrow terminal the bar gives way to the figures. */
 static void append_bar(Text *line, const Progress *progress) {
     double fraction = progress->total > 0 ? progress->done / progress->total : 1;
     append_label(line, progress);
     text_printf(line, "%3d%% ", (int)(fraction * 100));
-    for (int cell = 1; cell <= BAR_CELLS; cell++)
-        text_append_string(line, cell <= fraction * BAR_CELLS ? "█" : "░");
-    text_printf(line, " %.0f/%.0f", progress->done, progress->total);
 
-    double elapsed = progress->looked_at - progress->started_at;
-    if (elapsed > 0) {
-        double rate = progress->done / elapsed;
-        text_append_string(line, "  ");
-        append_rate(line, rate);
-        text_append_string(line, "  ");
-        append_duration(line, (progress->total - progress->done) / rate);
-        text_append_string(line, " left");
-    }
+    const Text *figures = figures_of(progress);
+    size_t columns = window_of(STDERR_FILENO).columns;
+    size_t used = code_point_count(text_chars(line)) + figures->length + 1;
+    size_t cells = columns > 0 ? min_size(columns - min_size(used, columns), BAR_CELLS) : BAR_CELLS;
+    for (size_t cell = 1; cell <= cells; cell++)
+        text_append_string(line, (double)cell <= fraction * (double)cells ? "█" : "░");
+    text_append_chars(line, text_chars(figures));
 }
 
 /* A line that wrapped could not be erased, so the terminal is told to cut it off instead. */

@@ -1,11 +1,11 @@
 /* plot.c: a line chart of a program's values. */
 #include <errno.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/diagnostic.h"
 #include "base/file.h"
 #include "base/unicode.h"
+#include "base/window.h"
 #include "builtins/system_args.h"
 #include "formats/chart.h"
 #include "runtime/output.h"
@@ -50,9 +50,8 @@ static Chart chart_of(const Args *args) {
 }
 
 static size_t output_columns(void) {
-    struct winsize window;
-    bool is_known = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-    return is_known ? min_size(window.ws_col, USUAL_COLUMNS) : USUAL_COLUMNS;
+    size_t columns = window_of(STDOUT_FILENO).columns;
+    return columns > 0 ? min_size(columns, USUAL_COLUMNS) : USUAL_COLUMNS;
 }
 
 static Value plot_body(const Args *args) {

@@ -1,12 +1,12 @@
 /* The process: its arguments and environment, its terminal, its clocks and its memory. */
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/window.h"
 #include "builtins/system_args.h"
 #include "runtime/machine.h"
 #include "runtime/output.h"
@@ -72,12 +72,10 @@ static Value is_tty_stdout_body(const Args *args) {
 
 static Value window_size_body(const Args *args) {
     (void)args;
-    struct winsize window;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0)
-        window = (struct winsize){0};
+    Window window = window_of(STDOUT_FILENO);
     Table *size = table_new(2);
-    table_set_c(size, "cols", number_value(window.ws_col));
-    table_set_c(size, "rows", number_value(window.ws_row));
+    table_set_c(size, "cols", number_value((double)window.columns));
+    table_set_c(size, "rows", number_value((double)window.rows));
     return record_value(size);
 }
 

@@ -2,23 +2,17 @@
 
 #include <locale.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 #include <wchar.h>
 
 #include "base/unicode.h"
+#include "base/window.h"
 
 enum { TAB_WIDTH = 2, FIRST_PRINTABLE_PAST_ASCII = 0xA0 };
 
-typedef struct {
-    size_t rows, columns;
-} Size;
-
-static Size terminal_size(void) {
-    struct winsize window;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col < 2 || window.ws_row < 1)
-        return (Size){24, 80};
-    return (Size){window.ws_row, window.ws_col};
+static Window terminal_size(void) {
+    Window window = window_of(STDOUT_FILENO);
+    return window.columns < 2 || window.rows < 1 ? (Window){24, 80} : window;
 }
 
 /* The process stays in the C locale, on which the text of numbers depends. */
@@ -177,7 +171,7 @@ static void draw_rows(Screen *screen, View view, size_t columns, size_t first_ro
 }
 
 void screen_draw(Screen *screen, View view) {
-    Size size = terminal_size();
+    Window size = terminal_size();
     Layout whole = lay_out(view, size.columns, 0, 0);
     size_t rows = min_size(size.rows, whole.at.row + 1);
     size_t top = min_size(min_size(screen->top_row, whole.cursor.row), whole.at.row + 1 - rows);

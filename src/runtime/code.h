@@ -90,22 +90,36 @@ ALWAYS_INLINE Value fetch(Code *code, Frame *frame) {
     return code->slot != NO_SLOT ? value_retain(frame->slots[code->slot]) : run(code, frame);
 }
 
-/* The value, borrowed, if the code is a name already found in the innermost Scope; or ABSENT. */
-ALWAYS_INLINE Value linked_value(const Code *code, const Frame *frame) {
-    const Variable *variable = code->link != NO_SLOT ? frame->view->links[code->link] : NULL;
-    return variable ? variable->value : ABSENT;
+/* The value, borrowed, of a name that has been found in the innermost Scope; or ABSENT. */
+ALWAYS_INLINE Value linked_value(int32_t link, const Frame *frame) {
+    const Variable *variable = frame->view->links[link];
+    return LIKELY(variable) ? variable->value : ABSENT;
 }
 
-/* The value, borrowed, of a local variable or such a name; or ABSENT. It lasts until something
- * assigns to the name, which any call may do. */
-ALWAYS_INLINE Value glance_at_name(const Code *code, const Frame *frame) {
-    return code->slot != NO_SLOT ? frame->slots[code->slot] : linked_value(code, frame);
+/* Where to look first for what some code would give. A node keeps this beside such an operand, so
+ * that it need not wait for the operand's own node to be loaded. */
+typedef struct {
+    enum { IN_CODE, IN_SLOT, IN_LINK, IN_UPVALUE } kind;
+    int32_t index;
+} Address;
+
+/* The value there, borrowed, or ABSENT if the code must be run. It lasts until something assigns
+ * to the name, which any call may do. */
+ALWAYS_INLINE Value glance_at(Address address, const Frame *frame) {
+    if (address.kind == IN_SLOT)
+        return frame->slots[address.index];
+    if (address.kind == IN_LINK)
+        return linked_value(address.index, frame);
+    return address.kind == IN_UPVALUE ? *frame->closure->upvalues[address.index]->place : ABSENT;
 }
 
-/* The same, but it knows constants too. */
+/* The same from the code itself, which may be a constant too. */
 ALWAYS_INLINE Value glance(const Code *code, const Frame *frame) {
-    return code->run == run_constant ? ((const Constant *)code)->value
-                                     : glance_at_name(code, frame);
+    if (code->run == run_constant)
+        return ((const Constant *)code)->value;
+    if (code->slot != NO_SLOT)
+        return frame->slots[code->slot];
+    return code->link != NO_SLOT ? linked_value(code->link, frame) : ABSENT;
 }
 
 /* The same as run(), for a caller that owns `held` meanwhile. */
@@ -128,13 +142,11 @@ ALWAYS_INLINE Value release_then(Value held, Value result) {
     return result;
 }
 
-/* Takes over the caller's reference. */
+/* What a condition makes of a value that is not a jump. Takes over the caller's reference. */
+bool consume_truth_slowly(Value value);
+
 ALWAYS_INLINE bool consume_truth(Value value) {
-    if (LIKELY(value.kind == KIND_BOOL))
-        return value.i64;
-    bool truth = value_is_true(value);
-    value_release(value);
-    return truth;
+    return LIKELY(value.kind == KIND_BOOL) ? value.i64 != 0 : consume_truth_slowly(value);
 }
 
 /* Regions */

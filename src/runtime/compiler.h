@@ -88,6 +88,7 @@ static inline bool is_discard(const Node *name) {
 /* If `qualified` is given, the name stands before `.qualified`. Should that be a case and the
  * name unbound, the code gives ABSENT. */
 Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *qualified);
+Address address_of(const Code *code);
 Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot);
 Code *compile_binding(Compiler *compiler, const Node *node, const Name *name, Code *value);
 Code *compile_let(Compiler *compiler, const Node *node);

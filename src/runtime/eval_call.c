@@ -8,6 +8,7 @@ enum { FEW_SLOTS = 16 };
 
 typedef struct {
     Code code;
+    Address address; /* of the callee, or of the owner in a dotted call */
     Code *callee;
     Code **arguments; /* those by position, and then the named ones */
     size_t count, named_count;
@@ -60,7 +61,8 @@ ALWAYS_INLINE Value call_closure(const Call *call, size_t count, Closure *closur
     return call_in_frame(call, count, closure, receiver, &small.frame, caller);
 }
 
-/* For a plain call. A local variable that nothing can change meanwhile is lent as it is. */
+/* For a plain call. A local variable that nothing can change meanwhile is lent as it is, unless
+ * it is a tensor: its count tells a reduction whether anything else may read it. */
 ALWAYS_INLINE Value call_builtin(const Call *call, size_t count, Native *native, Value receiver,
                                  Frame *frame) {
     Mark mark = temporaries_mark();
@@ -72,8 +74,9 @@ ALWAYS_INLINE Value call_builtin(const Call *call, size_t count, Native *native,
     bool lends = call->keeps_slots && !frame->open;
     for (size_t i = 0; i < count; i++) {
         Code *argument = call->arguments[i];
-        Value value = lends && argument->slot != NO_SLOT ? frame->slots[argument->slot]
-                                                         : value_temporary(run(argument, frame));
+        Value value = lends && argument->slot != NO_SLOT ? frame->slots[argument->slot] : ABSENT;
+        if (is_absent(value) || value.kind == KIND_TENSOR)
+            value = value_temporary(run(argument, frame));
         if (is_jump(value))
             return value_claim(mark, value);
         values[first + i] = value;
@@ -139,21 +142,37 @@ static NO_INLINE Value run_call(Code *code, Frame *frame) {
     return result;
 }
 
+static bool is_constructor(Value value) {
+    return value.kind == KIND_BUILTIN && !value.native->builtin->name;
+}
+
+/* `Ok(x)` and its like. The name of a case lasts as long as the machine. */
+static Value run_construction(Code *code, Frame *frame) {
+    Call *call = (Call *)code;
+    Value callee = glance_at(call->address, frame);
+    if (UNLIKELY(!is_constructor(callee)))
+        return run_call(code, frame);
+    Str *name = callee.native->captured.str;
+    Conversion conversion = (Conversion)callee.native->builtin->variant;
+    Value payload = fetch(call->arguments[0], frame);
+    return is_jump(payload) ? payload : case_new(name, convert(conversion, payload, &code->span));
+}
+
 /* A plain call of a name, with so many arguments. A closure and a builtin each have a function of
  * their own, and the node takes the one for what it last found. */
 ALWAYS_INLINE Value run_closure_call(Code *code, Frame *frame, size_t count, RunFn *other) {
     Call *call = (Call *)code;
-    Value callee = glance_at_name(call->callee, frame);
+    Value callee = glance_at(call->address, frame);
     if (LIKELY(callee.kind == KIND_CLOSURE && callee.closure->function->arity == count))
         return call_closure(call, count, callee.closure, ABSENT, frame);
     if (callee.kind == KIND_BUILTIN)
-        code->run = other;
+        code->run = count == 1 && is_constructor(callee) ? run_construction : other;
     return run_call(code, frame);
 }
 
 ALWAYS_INLINE Value run_builtin_call(Code *code, Frame *frame, size_t count, RunFn *other) {
     Call *call = (Call *)code;
-    Value callee = glance_at_name(call->callee, frame);
+    Value callee = glance_at(call->address, frame);
     if (LIKELY(callee.kind == KIND_BUILTIN))
         return call_builtin(call, count, callee.native, ABSENT, frame);
     code->run = other;
@@ -181,7 +200,7 @@ static RunFn *const plain_calls[] = {run_closure_call_0, run_closure_call_1, run
 /* `len(x)` stands in the head of most loops, so a list or a Str is measured on the spot. */
 static Value run_len(Code *code, Frame *frame) {
     const Call *call = (Call *)code;
-    Value callee = linked_value(call->callee, frame);
+    Value callee = glance_at(call->address, frame);
     if (UNLIKELY(callee.kind != KIND_BUILTIN || callee.native != frame->machine->len))
         return run_call(code, frame);
     Value x = fetch(call->arguments[0], frame);
@@ -292,7 +311,7 @@ static NO_INLINE Value call_member_of_result(DottedCall *dotted, Frame *frame) {
 
 static Value run_dotted_call(Code *code, Frame *frame) {
     DottedCall *dotted = (DottedCall *)code;
-    Value owner = glance_at_name(dotted->owner, frame);
+    Value owner = glance_at(dotted->call.address, frame);
     return is_absent(owner) ? call_member_of_result(dotted, frame)
                             : call_member(dotted, owner, frame);
 }
@@ -325,6 +344,7 @@ static Code *compile_dotted_call(Compiler *compiler, const Node *node) {
     const Node *member = node->postfix.subject;
     DottedCall *dotted = code_new(compiler, node, run_dotted_call, sizeof *dotted);
     dotted->owner = compile_owner(compiler, member);
+    dotted->call.address = address_of(dotted->owner);
     dotted->field.link = resolve_link(compiler, member->name);
     dotted->call.callee = compile_name(compiler, member, member->name, NULL);
     dotted->is_cast = name_is(member->name, "to");
@@ -341,6 +361,7 @@ Code *compile_call(Compiler *compiler, const Node *node) {
     call->is_by_name = callee->kind == NODE_NAME;
     call->callee = call->is_by_name ? compile_name(compiler, callee, callee->name, NULL)
                                     : compile(compiler, callee);
+    call->address = address_of(call->callee);
     const Node *word = compile_arguments(compiler, node, call);
     if (word)
         call->dtype_word = compile_name(compiler, word, word->name, NULL);

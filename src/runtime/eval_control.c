@@ -86,12 +86,26 @@ typedef struct {
     Code *condition, *body, *otherwise;
 } Branch;
 
+bool consume_truth_slowly(Value value) {
+    bool truth = value_is_true(value);
+    value_release(value);
+    return truth;
+}
+
+/* Gives a Bool, or a jump. */
+ALWAYS_INLINE Value run_condition(Code *code, Frame *frame) {
+    Value value = run(code, frame);
+    if (LIKELY(value.kind == KIND_BOOL) || is_jump(value))
+        return value;
+    return bool_value(consume_truth_slowly(value));
+}
+
 static Value run_if(Code *code, Frame *frame) {
     Branch *branch = (Branch *)code;
-    Value condition = run(branch->condition, frame);
+    Value condition = run_condition(branch->condition, frame);
     if (is_jump(condition))
         return condition;
-    if (consume_truth(condition))
+    if (condition.i64)
         return fetch(branch->body, frame);
     return branch->otherwise ? run(branch->otherwise, frame) : UNIT;
 }
@@ -121,10 +135,10 @@ static Value run_while(Code *code, Frame *frame) {
     Branch *loop = (Branch *)code;
     for (;;) {
         check_interrupt(&code->span);
-        Value value = run(loop->condition, frame);
+        Value value = run_condition(loop->condition, frame);
         if (is_jump(value))
             return value;
-        if (!consume_truth(value))
+        if (!value.i64)
             return UNIT;
         value = run_body(loop->body, frame);
         if (ends_loop(value))
@@ -152,13 +166,20 @@ typedef struct {
     Tuple *tuple; /* or NULL */
 } For;
 
-/* Takes over the reference to the item, and gives the body's value. */
-ALWAYS_INLINE Value run_turn(For *loop, Frame *frame, Value item) {
+static NO_INLINE void enter_turn_slowly(For *loop, Frame *frame, Value item) {
     region_enter(&loop->region, frame);
     if (loop->tuple)
         bind_tuple(frame, loop->tuple, item, &loop->code.span);
     else
         bind(frame, &loop->binding, item);
+}
+
+/* Takes over the reference to the item, and gives the body's value. */
+ALWAYS_INLINE Value run_turn(For *loop, Frame *frame, Value item) {
+    if (LIKELY(loop->binding.slot != NO_SLOT))
+        frame->slots[loop->binding.slot] = item;
+    else
+        enter_turn_slowly(loop, frame, item);
     check_interrupt(&loop->code.span);
     Value value = run_body(loop->body, frame);
     region_leave(&loop->region, frame);
@@ -171,7 +192,7 @@ typedef struct {
 
 /* `bar`, in the functions below, is NULL unless one is being drawn. */
 
-static Value run_for_numbers(For *loop, Frame *frame, Steps steps, Progress *bar) {
+static NO_INLINE Value run_for_numbers(For *loop, Frame *frame, Steps steps, Progress *bar) {
     for (int64_t i = steps.start; steps.step > 0 ? i < steps.stop : i > steps.stop;) {
         Value value = run_turn(loop, frame, number_value((double)i));
         if (ends_loop(value))
@@ -184,7 +205,7 @@ static Value run_for_numbers(For *loop, Frame *frame, Steps steps, Progress *bar
     return UNIT;
 }
 
-static Value run_for_items(For *loop, Frame *frame, const Pass *pass, Progress *bar) {
+static NO_INLINE Value run_for_items(For *loop, Frame *frame, const Pass *pass, Progress *bar) {
     Mark mark = temporaries_mark();
     for (size_t i = 0; i < pass->count; i++) {
         context.at = &loop->code.span;
@@ -275,6 +296,7 @@ Code *compile_for(Compiler *compiler, const Node *node) {
     Region *outer = region_begin(compiler, &loop->region, node->loop.body->has_import);
     declare_target(compiler, target);
     declare_statements(compiler, node->loop.body->items);
+    loop->binding.slot = NO_SLOT;
     if (target->kind == NODE_TUPLE)
         loop->tuple = compile_tuple(compiler, target);
     else

@@ -22,8 +22,8 @@ typedef struct {
     Code code; /* placed at the last bracket */
     Code *subject;
     Bracket *first, *last;
-    size_t room;          /* for the indices of a Place */
-    bool is_item_of_name; /* it is `name[index]`, and the index assigns to nothing */
+    size_t room;  /* for the indices of a Place */
+    Address name; /* the subject's, in `name[index]` if the index assigns to nothing; or IN_CODE */
 
     /* For an assignment */
     Code *value;
@@ -189,10 +189,35 @@ static NO_INLINE Value run_path(Code *code, Frame *frame) {
                                         : read_place(path, bracket, object, frame);
 }
 
+/* `subject[start:stop]`, which is how a Str is scanned. */
+static Value run_slice(Code *code, Frame *frame) {
+    const Path *path = (Path *)code;
+    Value object = fetch(path->subject, frame);
+    if (object.kind != KIND_STR)
+        return is_jump(object) ? object : read_place(path, path->first, object, frame);
+    Code *const *parts = path->first->subscripts->parts;
+    Mark mark = temporaries_mark();
+    temporary(object.str);
+    Value start = value_temporary(fetch(parts[0], frame));
+    Value stop = is_jump(start) ? start : value_temporary(fetch(parts[1], frame));
+    if (is_jump(stop))
+        return value_claim(mark, stop);
+    context.at = &code->span;
+    size_t begin, end;
+    if (is_plain_position(stop, object.str->length + 1, &end) &&
+        is_plain_position(start, end + 1, &begin))
+        return value_claim(mark, str_value(str_slice(object.str, begin, end)));
+    Index room;
+    Place place = {.index = &room};
+    place_start(&place, object);
+    place_add_slice(&place, start, stop, ABSENT);
+    return value_claim(mark, place_read(&place));
+}
+
 /* `name[index]`, where the index cannot change what the name holds. */
 static Value run_item_of_name(Code *code, Frame *frame) {
     const Path *path = (Path *)code;
-    Value object = glance_at_name(path->subject, frame);
+    Value object = glance_at(path->name, frame);
     if (UNLIKELY(is_absent(object)))
         return run_path(code, frame);
     Value index = fetch(path->last->index, frame), item = plain_item(object, index);
@@ -264,7 +289,7 @@ static Value run_store(Code *code, Frame *frame) {
     Value value = value_temporary(fetch(path->value, frame));
     if (is_jump(value))
         return value;
-    Value object = path->is_item_of_name ? glance_at_name(path->subject, frame) : ABSENT;
+    Value object = glance_at(path->name, frame);
     Value jump = is_absent(object) ? write_path(path, value, frame)
                                    : write_item(path->last, object, value, frame);
     temporaries_cut(mark);
@@ -341,15 +366,22 @@ static Path *compile_path(Compiler *compiler, const Node *node, RunFn *run_node)
             bracket->has_ellipsis ? MAX_RANK : min_size(path->room + bracket->count, MAX_RANK);
     }
     path->subject = compile(compiler, node);
-    path->is_item_of_name =
-        node->kind == NODE_NAME && is_last_index(path, path->first) && !path->first->may_write;
+    if (is_last_index(path, path->first) && !path->first->may_write)
+        path->name = address_of(path->subject);
     return path;
+}
+
+static bool is_plain_slice(const Bracket *bracket) {
+    Code *const *parts = bracket->subscripts->parts;
+    return bracket->count == 1 && parts[0] && parts[1] && !parts[2];
 }
 
 Code *compile_index(Compiler *compiler, const Node *node) {
     Path *path = compile_path(compiler, node, run_path);
-    if (path->is_item_of_name)
+    if (path->name.kind != IN_CODE)
         path->code.run = run_item_of_name;
+    else if (path->first == path->last && is_plain_slice(path->first))
+        path->code.run = run_slice;
     return &path->code;
 }
 

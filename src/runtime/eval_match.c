@@ -10,11 +10,13 @@ typedef struct Pattern {
 } Pattern;
 
 typedef struct {
-    Pattern pattern;
+    Str *plain_case; /* if the arm is just `Name => ...` or `Name(variable) => ...`; or NULL */
+    Code *body;
     bool binds;
-    Binding binding;
     Region region;
-    Code *guard, *body;
+    Binding binding;
+    Code *guard;
+    Pattern pattern;
 } Arm;
 
 enum { BUCKETS = 64 };
@@ -26,7 +28,7 @@ typedef struct {
 
     /* By the hash of a case's name or of a Str: no earlier arm can take it. */
     uint8_t first_arm[BUCKETS];
-    Arm arms[];
+    Arm arms[]; /* and then a blank one */
 } Match;
 
 static bool matches_literal(Value literal, Value value) {
@@ -65,14 +67,44 @@ ALWAYS_INLINE void enter_arm(const Arm *arm, Value part, Frame *frame) {
 }
 
 /* Takes over the reference to the subject, unless the guard is false: then it gives ABSENT. */
-static NO_INLINE Value run_guarded(const Arm *arm, Value subject, Frame *frame) {
-    Value guard = run_holding(subject, arm->guard, frame);
+ALWAYS_INLINE Value run_guarded(const Arm *arm, Value subject, Frame *frame) {
+    Value guard = arm->guard ? run_holding(subject, arm->guard, frame) : bool_value(true);
     if (is_jump(guard))
         return release_then(subject, guard);
     if (!consume_truth(guard))
         return ABSENT;
     value_release(subject);
-    return run(arm->body, frame);
+    return fetch(arm->body, frame);
+}
+
+/* Takes over the reference to the subject, and tries the arms from this one on. */
+static NO_INLINE Value try_arms(const Match *match, const Arm *arm, Value subject, Frame *frame) {
+    for (; arm < match->arms + match->count; arm++) {
+        Value part = match_pattern(&arm->pattern, subject);
+        if (is_absent(part))
+            continue;
+        enter_arm(arm, part, frame);
+        Value result = run_guarded(arm, subject, frame);
+        region_leave(&arm->region, frame);
+        if (!is_absent(result))
+            return result;
+    }
+    context.at = &match->code.span;
+    fail("no arm of this `match` takes %s", value_description(value_temporary(subject)));
+}
+
+/* Takes over the reference to the subject, a case that the plain arm takes. */
+ALWAYS_INLINE Value run_plain_arm(const Arm *arm, Value subject, Frame *frame) {
+    if (!arm->binds) {
+        value_release(subject);
+        return fetch(arm->body, frame);
+    }
+    Value *slot = &frame->slots[arm->binding.slot];
+    *slot = value_retain(subject.variant->payload);
+    value_release(subject);
+    Value result = fetch(arm->body, frame);
+    region_leave(&arm->region, frame);
+    return result;
 }
 
 static Value run_match(Code *code, Frame *frame) {
@@ -80,24 +112,11 @@ static Value run_match(Code *code, Frame *frame) {
     Value subject = fetch(match->subject, frame);
     if (is_jump(subject))
         return subject;
-    for (const Arm *arm = first_arm_for(match, subject); arm < match->arms + match->count; arm++) {
-        Value part = match_pattern(&arm->pattern, subject);
-        if (is_absent(part))
-            continue;
-        enter_arm(arm, part, frame);
-        Value result;
-        if (arm->guard) {
-            result = run_guarded(arm, subject, frame);
-        } else {
-            value_release(subject);
-            result = fetch(arm->body, frame);
-        }
-        region_leave(&arm->region, frame);
-        if (!is_absent(result))
-            return result;
-    }
-    context.at = &code->span;
-    fail("no arm of this `match` takes %s", value_description(value_temporary(subject)));
+    const Arm *arm = first_arm_for(match, subject);
+    if (subject.kind == KIND_CASE && arm->plain_case == subject.variant->name &&
+        !(arm->binds && is_absent(subject.variant->payload)))
+        return run_plain_arm(arm, subject, frame);
+    return try_arms(match, arm, subject, frame);
 }
 
 /* Returns the name that it binds, or NULL. */
@@ -125,6 +144,12 @@ static void compile_arm(Compiler *compiler, const Node *node, Arm *arm) {
         arm->guard = compile(compiler, node->arm.guard);
     arm->body = compile(compiler, node->arm.body);
     region_end(compiler, outer);
+
+    const Pattern *payload = arm->pattern.payload;
+    bool takes_whole_payload = payload && !payload->case_name && is_absent(payload->literal);
+    if (!arm->guard && !arm->region.has_scope &&
+        (payload ? takes_whole_payload && name : arm->region.count == 0))
+        arm->plain_case = arm->pattern.case_name;
 }
 
 static bool may_take_bucket(const Pattern *pattern, uint32_t bucket) {
@@ -142,7 +167,7 @@ static void index_arms(Match *match) {
 }
 
 Code *compile_match(Compiler *compiler, const Node *node) {
-    size_t size = sizeof(Match) + node_count(node->postfix.items) * sizeof(Arm);
+    size_t size = sizeof(Match) + (node_count(node->postfix.items) + 1) * sizeof(Arm);
     Match *match = code_new(compiler, node, run_match, size);
     match->subject = compile(compiler, node->postfix.subject);
     for (const Node *arm = node->postfix.items; arm; arm = arm->next)

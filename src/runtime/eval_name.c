@@ -112,6 +112,14 @@ Value peek_name(Code *name, Frame *frame) {
     return variable ? variable->value : ABSENT;
 }
 
+Address address_of(const Code *code) {
+    if (code->run == run_upvalue)
+        return (Address){IN_UPVALUE, (int32_t)((const UpvalueName *)code)->index};
+    if (code->slot != NO_SLOT)
+        return (Address){IN_SLOT, code->slot};
+    return (Address){code->link != NO_SLOT ? IN_LINK : IN_CODE, code->link};
+}
+
 Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot) {
     Code *code = code_new(compiler, node, run_slot, sizeof *code);
     code->slot = (int32_t)slot;

@@ -2,9 +2,18 @@
  * `i + 1` on a local number is a load, a test and an add. */
 #include "runtime/compiler.h"
 
+/* One side of an operator, with a copy of what its form needs to know. */
+typedef struct {
+    Code *code;
+    union {
+        size_t slot;
+        double number;
+    };
+} Operand;
+
 typedef struct {
     Code code;
-    Code *left, *right;
+    Operand left, right;
     bool has_integer; /* the right operand is a constant that counts as this one beside an I64 */
     int64_t integer;
 } Binary;
@@ -12,10 +21,10 @@ typedef struct {
 typedef enum { FROM_CODE, FROM_SLOT, FROM_NUMBER, OPERAND_FORMS } OperandForm;
 
 /* It is the caller's if it comes from code, and otherwise borrowed. */
-ALWAYS_INLINE Value operand(Code *code, Frame *frame, OperandForm form) {
+ALWAYS_INLINE Value operand(const Operand *side, Frame *frame, OperandForm form) {
     if (form == FROM_NUMBER)
-        return number_value(((Constant *)code)->value.number);
-    return form == FROM_SLOT ? frame->slots[code->slot] : run(code, frame);
+        return number_value(side->number);
+    return form == FROM_SLOT ? frame->slots[side->slot] : run(side->code, frame);
 }
 
 ALWAYS_INLINE Value owned(Value value, OperandForm form) {
@@ -35,6 +44,10 @@ static NO_INLINE Value operate_slowly(Value a, Value b, Operator op, const Span 
     return value_claim(mark, result);
 }
 
+ALWAYS_INLINE bool is_equality(Operator op) {
+    return op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL;
+}
+
 /* The result of == where that takes no walk and cannot fail, or else ABSENT. */
 ALWAYS_INLINE Value equal_at_sight(Value a, Value b) {
     if (a.kind != b.kind)
@@ -47,12 +60,22 @@ ALWAYS_INLINE Value equal_at_sight(Value a, Value b) {
     return a.kind == KIND_BOOL ? bool_value(a.i64 == b.i64) : ABSENT;
 }
 
+static Value join(Value a, Value b, const Span *at) {
+    context.at = at;
+    Mark mark = temporaries_mark();
+    temporary(a.str);
+    temporary(b.str);
+    return value_claim(mark, str_value(str_concat(a.str, b.str)));
+}
+
 /* The rest of a node whose left operand, which it takes over, is not an unboxed scalar. */
 static NO_INLINE Value finish_binary(Value a, const Binary *binary, Frame *frame, Operator op) {
     if (is_jump(a))
         return a;
-    Value b = run_holding(a, binary->right, frame);
-    Value equal = op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL ? equal_at_sight(a, b) : ABSENT;
+    Value b = run_holding(a, binary->right.code, frame);
+    if (op == OPERATOR_ADD && a.kind == KIND_STR && b.kind == KIND_STR)
+        return join(a, b, &binary->code.span);
+    Value equal = is_equality(op) ? equal_at_sight(a, b) : ABSENT;
     if (is_absent(equal))
         return operate_slowly(a, b, op, &binary->code.span);
     return release_then(a, release_then(b, bool_value(equal.i64 == (op == OPERATOR_EQUAL))));
@@ -60,7 +83,7 @@ static NO_INLINE Value finish_binary(Value a, const Binary *binary, Frame *frame
 
 ALWAYS_INLINE Value finish_on_scalar(Value a, const Binary *binary, Frame *frame, Operator op,
                                      OperandForm right) {
-    Value b = operand(binary->right, frame, right);
+    Value b = operand(&binary->right, frame, right);
     Value result = right == FROM_NUMBER && a.kind == KIND_I64 && binary->has_integer
                        ? operate_on_integers(op, a.i64, binary->integer)
                        : operate_on_scalars(op, a, b);
@@ -71,11 +94,16 @@ ALWAYS_INLINE Value finish_on_scalar(Value a, const Binary *binary, Frame *frame
 ALWAYS_INLINE Value run_binary(Code *code, Frame *frame, Operator op, OperandForm left,
                                OperandForm right) {
     const Binary *binary = (Binary *)code;
-    Value a = operand(binary->left, frame, left);
+    Value a = operand(&binary->left, frame, left);
     if (a.kind == KIND_NUMBER)
         return finish_on_scalar(number_value(a.number), binary, frame, op, right);
     if (a.kind == KIND_I64)
         return finish_on_scalar(i64_value(a.i64), binary, frame, op, right);
+    if (is_equality(op) && left == FROM_SLOT) {
+        Value equal = equal_at_sight(a, glance(binary->right.code, frame));
+        if (!is_absent(equal))
+            return bool_value(equal.i64 == (op == OPERATOR_EQUAL));
+    }
     return finish_binary(owned(a, left), binary, frame, op);
 }
 
@@ -87,7 +115,8 @@ ALWAYS_INLINE Value run_binary(Code *code, Frame *frame, Operator op, OperandFor
 
 #define EACH_FORM(X, op) \
     X(op, CODE, CODE) X(op, CODE, SLOT) X(op, CODE, NUMBER) \
-    X(op, SLOT, CODE) X(op, SLOT, SLOT) X(op, SLOT, NUMBER)
+    X(op, SLOT, CODE) X(op, SLOT, SLOT) X(op, SLOT, NUMBER) \
+    X(op, NUMBER, CODE) X(op, NUMBER, SLOT)
 
 #define DEFINE(op, left, right) \
     static Value run_##op##_##left##_##right(Code *code, Frame *frame) { \
@@ -100,7 +129,7 @@ ALWAYS_INLINE Value run_binary(Code *code, Frame *frame, Operator op, OperandFor
 
 EACH_OPERATOR(DEFINE_FORMS)
 
-static RunFn *const binary_functions[OPERATOR_COUNT][FROM_NUMBER][OPERAND_FORMS] = {
+static RunFn *const binary_functions[OPERATOR_COUNT][OPERAND_FORMS][OPERAND_FORMS] = {
     EACH_OPERATOR(MENTION_FORMS)
 };
 // clang-format on
@@ -130,29 +159,34 @@ Operator operator_of(TokenKind token) {
     return operators[token];
 }
 
-static Code *binary_new(Compiler *compiler, const Node *node, RunFn *run_node, Code *left,
-                        Code *right) {
+static Binary *binary_new(Compiler *compiler, const Node *node, RunFn *run_node, Code *left,
+                          Code *right) {
     Binary *binary = code_new(compiler, node, run_node, sizeof *binary);
-    binary->left = left;
-    binary->right = right;
-    return &binary->code;
+    binary->left = (Operand){left, .slot = (size_t)left->slot};
+    binary->right = (Operand){right, .slot = (size_t)right->slot};
+    return binary;
+}
+
+static OperandForm form_of(const Code *code) {
+    return is_number_constant(code) ? FROM_NUMBER : code->slot != NO_SLOT ? FROM_SLOT : FROM_CODE;
 }
 
 Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *right) {
-    OperandForm left_form = left->slot != NO_SLOT ? FROM_SLOT : FROM_CODE;
-    OperandForm right_form = right->slot != NO_SLOT ? FROM_SLOT : FROM_CODE;
-    if (is_number_constant(right))
-        right_form = FROM_NUMBER;
     Operator op = operator_of(node->op);
-    Code *code =
+    OperandForm left_form = form_of(left), right_form = form_of(right);
+    if (left_form == FROM_NUMBER && right_form == FROM_NUMBER)
+        left_form = FROM_CODE;
+    Binary *binary =
         binary_new(compiler, node, binary_functions[op][left_form][right_form], left, right);
+    if (left_form == FROM_NUMBER)
+        binary->left.number = ((Constant *)left)->value.number;
     if (right_form == FROM_NUMBER) {
         Value constant = ((Constant *)right)->value;
-        ((Binary *)code)->has_integer =
-            op != OPERATOR_POWER && acts_as_integer(op, constant.number);
-        ((Binary *)code)->integer = value_bits(constant);
+        binary->right.number = constant.number;
+        binary->has_integer = op != OPERATOR_POWER && acts_as_integer(op, constant.number);
+        binary->integer = value_bits(constant);
     }
-    return code;
+    return &binary->code;
 }
 
 Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span *at) {
@@ -164,13 +198,13 @@ Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span
 
 /* `and` and `or` give the left operand itself if its truth is the one that decides. */
 ALWAYS_INLINE Value run_logical(Code *code, Frame *frame, bool decisive) {
-    Value left = run(((Binary *)code)->left, frame);
+    Value left = run(((Binary *)code)->left.code, frame);
     if (LIKELY(left.kind == KIND_BOOL))
-        return left.i64 == decisive ? left : run(((Binary *)code)->right, frame);
+        return left.i64 == decisive ? left : run(((Binary *)code)->right.code, frame);
     if (is_jump(left) || value_is_true(left) == decisive)
         return left;
     value_release(left);
-    return run(((Binary *)code)->right, frame);
+    return run(((Binary *)code)->right.code, frame);
 }
 
 static Value run_and(Code *code, Frame *frame) {
@@ -185,9 +219,9 @@ Code *compile_binary(Compiler *compiler, const Node *node) {
     Code *left = compile(compiler, node->binary.left);
     Code *right = compile(compiler, node->binary.right);
     if (node->op == TOKEN_AND || node->op == TOKEN_AMPERSANDS)
-        return binary_new(compiler, node, run_and, left, right);
+        return &binary_new(compiler, node, run_and, left, right)->code;
     if (node->op == TOKEN_OR || node->op == TOKEN_BARS)
-        return binary_new(compiler, node, run_or, left, right);
+        return &binary_new(compiler, node, run_or, left, right)->code;
     return compile_operation(compiler, node, left, right);
 }
 

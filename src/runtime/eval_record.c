@@ -26,8 +26,9 @@ Value qualified_case(const Frame *frame, Link link) {
 
 typedef struct {
     Code code;
-    Code *owner;
+    Address owner_address;
     FieldCache field;
+    Code *owner;
     Str *qualified; /* the name after this one, which may be a case, as in m.Color.Red */
 } Field;
 
@@ -60,7 +61,7 @@ static NO_INLINE Value run_field(Code *code, Frame *frame) {
 
 static Value run_field_of_name(Code *code, Frame *frame) {
     Field *field = (Field *)code;
-    Value owner = glance_at_name(field->owner, frame);
+    Value owner = glance_at(field->owner_address, frame);
     if (LIKELY(owner.kind == KIND_RECORD && is_where_it_was(owner.table, &field->field)))
         return value_retain(owner.table->entries[field->field.position].value);
     return run_field(code, frame);
@@ -79,10 +80,10 @@ Code *compile_owner(Compiler *compiler, const Node *member) {
 
 Code *compile_field(Compiler *compiler, const Node *node) {
     Code *owner = compile_owner(compiler, node);
-    RunFn *run_node =
-        owner->slot != NO_SLOT || owner->link != NO_SLOT ? run_field_of_name : run_field;
+    RunFn *run_node = address_of(owner).kind != IN_CODE ? run_field_of_name : run_field;
     Field *field = code_new(compiler, node, run_node, sizeof *field);
     field->owner = owner;
+    field->owner_address = address_of(owner);
     field->field.link = resolve_link(compiler, node->name);
     return &field->code;
 }
@@ -98,6 +99,7 @@ static Conversion field_conversion(const Origin *origin, Str *name) {
 typedef struct {
     Code code; /* placed at the field */
     Code *owner, *value;
+    Address owner_address;
     FieldCache field;
     const Origin *origin; /* of the record last written to, and what that does to this field */
     Conversion conversion;
@@ -142,7 +144,7 @@ static Value run_field_store(Code *code, Frame *frame) {
     Value value = fetch(store->value, frame);
     if (is_jump(value))
         return value;
-    Value owner = glance_at_name(store->owner, frame);
+    Value owner = glance_at(store->owner_address, frame);
     return is_absent(owner) ? store_in_result(store, value, frame)
                             : store_field(store, owner, value);
 }
@@ -150,7 +152,7 @@ static Value run_field_store(Code *code, Frame *frame) {
 static Value run_field_update(Code *code, Frame *frame) {
     FieldStore *store = (FieldStore *)code;
     Mark mark = temporaries_mark();
-    Value owner = store->may_write ? ABSENT : glance_at_name(store->owner, frame);
+    Value owner = store->may_write ? ABSENT : glance_at(store->owner_address, frame);
     if (is_absent(owner))
         owner = value_temporary(run(store->owner, frame));
     if (is_jump(owner))
@@ -168,6 +170,7 @@ Code *compile_field_assignment(Compiler *compiler, const Node *node) {
     RunFn *run_node = node->op == TOKEN_ASSIGN ? run_field_store : run_field_update;
     FieldStore *store = code_new(compiler, target, run_node, sizeof *store);
     store->owner = compile(compiler, target->operand);
+    store->owner_address = address_of(store->owner);
     size_t writers = compiler->writers;
     store->value = compile(compiler, node->assign.value);
     store->may_write = compiler->writers > writers;
@@ -209,7 +212,7 @@ typedef struct {
 
 /* The module that the qualifier is an alias of, or NULL. Nothing is run, and nothing fails. */
 static const Module *qualifying_module(const StructName *type, Frame *frame) {
-    Value value = type->alias ? peek_name(type->alias, frame) : ABSENT;
+    Value value = peek_name(type->alias, frame);
     for (size_t i = 0; i < type->path_length && value.kind == KIND_RECORD; i++)
         value = table_get(value.table, type->path[i]);
     return value.kind == KIND_RECORD && value.table->origin ? value.table->origin->module : NULL;
@@ -229,7 +232,7 @@ static const Origin *find_struct(const StructName *type, const Frame *frame) {
 
 static const Origin *literal_origin(RecordLiteral *literal, Frame *frame) {
     StructName *type = literal->type;
-    const Module *module = qualifying_module(type, frame);
+    const Module *module = type->alias ? qualifying_module(type, frame) : NULL;
     if (UNLIKELY(type->epoch != frame->machine->struct_epoch || type->module != module)) {
         type->epoch = frame->machine->struct_epoch;
         type->module = module;

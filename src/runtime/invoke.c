@@ -63,17 +63,19 @@ const Signature *signature_of(Machine *machine, const Builtin *builtin) {
     return (const Signature *)known.object;
 }
 
-Value run_builtin_arranged(Args args, Arguments given) {
-    size_t count = max_size(given.count, args.signature->count);
+Value run_builtin_arranged(Args *args, const Arguments *given) {
+    size_t count = max_size(given->count, args->signature->count);
     Value few[FEW_ARGUMENTS], *values = count <= FEW_ARGUMENTS ? few : scratch(count, sizeof *few);
-    arrange_arguments(args.signature, &given, values);
-    args.values = values;
-    args.count = count;
-    if (args.signature->hands_on_named) {
-        args.named = given.named;
-        args.named_count = given.named_count;
+    arrange_arguments(args->signature, given, values);
+    args->values = values;
+    args->count = count;
+    if (args->signature->hands_on_named) {
+        args->named = given->named;
+        args->named_count = given->named_count;
     }
-    return run_builtin(&args);
+    Value result = run_builtin(args);
+    args->values = NULL;
+    return result;
 }
 
 Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *caller,

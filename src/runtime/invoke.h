@@ -28,7 +28,7 @@ ALWAYS_INLINE Value run_builtin(const Args *args) {
 }
 
 /* The same for arguments that are named, omitted or too many. */
-Value run_builtin_arranged(Args args, Arguments given);
+Value run_builtin_arranged(Args *args, const Arguments *given);
 
 /* Unlike the others here, it gives a temporary or part of an argument. An interrupt is heeded
  * afterwards, so that it is placed at the call that took the time. */
@@ -51,7 +51,7 @@ ALWAYS_INLINE Value call_native(Machine *machine, Native *native, const Argument
                  .signature = signature};
     bool in_order = given->named_count == 0 && given->count >= signature->count &&
                     (given->count == signature->positional || signature->has_rest);
-    Value result = LIKELY(in_order) ? run_builtin(&args) : run_builtin_arranged(args, *given);
+    Value result = LIKELY(in_order) ? run_builtin(&args) : run_builtin_arranged(&args, given);
     innermost->callee = outer_callee;
     check_interrupt(NULL);
     return result;
@@ -115,8 +115,8 @@ ALWAYS_INLINE Value run_in_frame(Frame *frame, size_t count, const Span *site) {
     if (UNLIKELY(frame->open || function->region.has_scope)) {
         frame_end(frame);
     } else {
-        for (size_t i = 0; i < function->region.count; i++)
-            value_release(frame->slots[i]);
+        for (Value *slot = frame->slots, *end = slot + function->region.count; slot < end; slot++)
+            value_release(*slot);
         frame->machine->frame = frame->outer;
         release(frame->closure);
     }

@@ -60,7 +60,23 @@ Str *str_blank(size_t length, char **bytes) {
     return str_in_buffer(buffer, (Chars){buffer->bytes, length});
 }
 
+/* Scanning a text makes the same few again and again. They are constants but for their counts,
+ * which never reach zero. */
+static Str *one_byte_str(char byte) {
+    static Str strs[UINT8_MAX + 1];
+    static char bytes[UINT8_MAX + 1];
+    uint8_t i = (uint8_t)byte;
+    if (!strs[i].bytes) {
+        bytes[i] = byte;
+        strs[i] = (Str){.object.references = 1, .bytes = &bytes[i], .length = 1};
+        str_hash(&strs[i]);
+    }
+    return temporary(retain(&strs[i]));
+}
+
 Str *str_new(Chars chars) {
+    if (chars.length == 1)
+        return one_byte_str(chars.bytes[0]);
     char *bytes;
     Str *str = str_blank(chars.length, &bytes);
     if (chars.length)

@@ -9,16 +9,18 @@
 enum { LARGEST_UNINDEXED = 8, MAX_KEYS = 1 << 30, MOST_FIELDS_LISTED = 12 };
 
 static void free_storage(const Table *table) {
-    memory_free(table->entries, table->capacity * sizeof(Entry));
+    if (table->capacity > table->room)
+        memory_free(table->entries, table->capacity * sizeof(Entry));
     if (table->index)
         memory_free(table->index, table->index_size * sizeof(uint32_t));
 }
 
-/* Gives the table new, empty storage. */
+/* Gives the table new, empty storage on the heap, with room for more than lies inside it. */
 static void reset(Table *table, size_t capacity) {
     if (capacity > MAX_KEYS)
         fail("a record or dict can hold at most %d keys", MAX_KEYS / 2);
-    table->entries = capacity ? memory_alloc(capacity * sizeof(Entry)) : NULL;
+    capacity = max_size(capacity, table->room + 1);
+    table->entries = memory_alloc(capacity * sizeof(Entry));
     table->count = table->used = table->index_size = 0;
     table->capacity = (uint32_t)capacity;
     table->index = NULL;
@@ -33,8 +35,9 @@ static void release_contents(const Table *table) {
 }
 
 static void clear_table(Container *container) {
-    Table old = *(Table *)container;
-    reset((Table *)container, 0);
+    Table *table = (Table *)container, old = *table;
+    table->count = table->used = table->capacity = table->index_size = 0;
+    table->index = NULL;
     release_contents(&old);
 }
 
@@ -42,7 +45,7 @@ static void destroy_table(Object *object) {
     Table *table = (Table *)object;
     container_forget(&table->container);
     release_contents(table);
-    memory_free(table, sizeof *table);
+    memory_free(table, sizeof *table + table->room * sizeof(Entry));
 }
 
 static void traverse_table(Container *container, Visitor *visitor) {
@@ -54,20 +57,32 @@ static void traverse_table(Container *container, Visitor *visitor) {
 static const ContainerClass table_class = {{destroy_table}, traverse_table, clear_table};
 
 Table *table_new(size_t capacity) {
-    Table *table = container_new(&table_class, sizeof *table);
-    reset(table, capacity);
+    uint32_t room = capacity <= LARGEST_UNINDEXED ? (uint32_t)capacity : 0;
+    Table *table = temporary(container_new(&table_class, sizeof *table + room * sizeof(Entry)));
+    table->entries = (Entry *)(table + 1);
+    table->count = table->used = table->index_size = 0;
+    table->capacity = table->room = room;
+    table->index = NULL;
     table->origin = NULL;
-    return temporary(table);
+    if (capacity > room)
+        reset(table, capacity);
+    return table;
 }
 
-/* Finding. The index is built at the first search of a table that is too large for a scan. */
+/* Finding. The index is built at the first search of a table that is too large for a scan.
+ *
+ * A slot of the index is 0 if it is empty. Otherwise its low bits, as many as number the slots,
+ * are a position in the entries, from 1. The others are those of the key's hash, so that a search
+ * seldom has to fetch a key that is not the one that it wants. */
 
 /* Takes the first slot that is empty or leads to a hole. */
 static void index_entry(Table *table, uint32_t position) {
-    for (uint32_t probe = str_hash(table->entries[position].key);; probe++) {
-        uint32_t *slot = &table->index[probe & (table->index_size - 1)];
-        if (!*slot || !table->entries[*slot - 1].key) {
-            *slot = position + 1;
+    uint32_t hash = str_hash(table->entries[position].key), mask = table->index_size - 1;
+    bool has_holes = table->count < table->used;
+    for (uint32_t probe = hash;; probe++) {
+        uint32_t *slot = &table->index[probe & mask];
+        if (!*slot || (has_holes && !table->entries[(*slot & mask) - 1].key)) {
+            *slot = (hash & ~mask) | (position + 1);
             return;
         }
     }
@@ -84,24 +99,25 @@ static NO_INLINE void build_index(Table *table) {
             index_entry(table, i);
 }
 
-Entry *table_find(const Table *table, Str *key) {
-    if (!table->index && table->used <= LARGEST_UNINDEXED) {
-        for (uint32_t i = 0; i < table->used; i++)
-            if (table->entries[i].key && str_equal(table->entries[i].key, key))
-                return &table->entries[i];
-        return NULL;
-    }
+static NO_INLINE Entry *find_by_index(const Table *table, Str *key) {
     if (!table->index)
         build_index((Table *)table);
-    uint32_t hash = str_hash(key);
-    for (uint32_t probe = hash;; probe++) {
-        uint32_t position = table->index[probe & (table->index_size - 1)];
-        if (!position)
-            return NULL;
-        Entry *entry = &table->entries[position - 1];
-        if (entry->key && entry->key->hash == hash && str_equal(entry->key, key))
+    uint32_t hash = str_hash(key), mask = table->index_size - 1;
+    for (uint32_t probe = hash, slot; (slot = table->index[probe & mask]); probe++) {
+        Entry *entry = &table->entries[(slot & mask) - 1];
+        if (((slot ^ hash) & ~mask) == 0 && entry->key && str_equal(entry->key, key))
             return entry;
     }
+    return NULL;
+}
+
+Entry *table_find(const Table *table, Str *key) {
+    if (table->index || table->used > LARGEST_UNINDEXED)
+        return find_by_index(table, key);
+    for (uint32_t i = 0; i < table->used; i++)
+        if (table->entries[i].key && str_equal(table->entries[i].key, key))
+            return &table->entries[i];
+    return NULL;
 }
 
 Entry *table_find_chars(const Table *table, Chars key) {

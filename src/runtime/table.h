@@ -21,7 +21,8 @@ struct Table {
     uint32_t used;     /* keys and holes */
     uint32_t capacity; /* of entries */
     uint32_t index_size;
-    uint32_t *index;             /* positions in entries, from 1; NULL while small */
+    uint32_t room;   /* for entries right after this header, where a small table starts out */
+    uint32_t *index; /* NULL while small */
     const struct Origin *origin; /* the struct or module that a record came from, or NULL */
 };
 

@@ -61,8 +61,10 @@ static void multiply_chains(const Job *job, void *out, size_t out_step, Range do
             .real = job->real,
             .product = job->product,
             .out = {out, out_step, down.count, across.count, depth.count, .resume = done > 0},
-            .a = {{job->a, job->real, job->k, 1, 0}, .row = down.begin, .column = depth.begin},
-            .b = {decode_block(job, room, depth, across)},
+            .a = {.matrix = {job->a, job->real, job->k, 1, 0},
+                  .row = down.begin,
+                  .column = depth.begin},
+            .b = {.matrix = decode_block(job, room, depth, across)},
         });
     }
 }

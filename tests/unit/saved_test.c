@@ -45,10 +45,6 @@ static int sweep_folder(void) {
     return count;
 }
 
-static void ignore_failure(void *data, const char *message) {
-    (void)data, (void)message;
-}
-
 static void the_fixture_loads_and_saves_alike(void) {
     Value value = store_load(chars_of(fixture));
     const char *text = str_c(value_text(value));

@@ -163,12 +163,16 @@ static Code *compile_by_kind(Compiler *compiler, const Node *node) {
     }
 }
 
+static bool has_effect(const Node *node) {
+    return node->kind == NODE_CALL || node->kind == NODE_ASSIGN || node->kind == NODE_IMPORT ||
+           node->kind == NODE_RETURN || node->kind == NODE_TRY;
+}
+
 Code *compile(Compiler *compiler, const Node *node) {
     check_stack();
     Mark mark = temporaries_mark();
     bool checks = ++compiler->depth % DEPTH_BETWEEN_CHECKS == 0;
-    compiler->writers +=
-        node->kind == NODE_CALL || node->kind == NODE_ASSIGN || node->kind == NODE_IMPORT;
+    compiler->writers += has_effect(node);
     compiler->rebinders += node->kind == NODE_ASSIGN || node->kind == NODE_FUNCTION;
     Code *code = compile_by_kind(compiler, node);
     compiler->depth--;

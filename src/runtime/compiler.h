@@ -35,7 +35,7 @@ typedef struct Compiler {
     uint32_t capture_capacity;
     size_t loop_depth;
     size_t depth;     /* of nodes */
-    size_t writers;   /* the nodes so far that may write to a tensor or a variable when they run */
+    size_t writers;   /* the nodes so far that may write to a tensor, a variable or the result */
     size_t rebinders; /* those that may change a slot of this function, or let a callee do so */
 } Compiler;
 
@@ -183,7 +183,7 @@ Code *compile_record(Compiler *compiler, const Node *node);
 Code *compile_list(Compiler *compiler, const Node *node);
 Code *compile_tensor(Compiler *compiler, const Node *node);
 
-/* eval_index.c */
+/* eval_index.c and eval_store.c */
 
 Code *compile_index(Compiler *compiler, const Node *node);
 Code *compile_index_assignment(Compiler *compiler, const Node *node);

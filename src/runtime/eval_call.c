@@ -142,6 +142,14 @@ static NO_INLINE Value run_call(Code *code, Frame *frame) {
     return result;
 }
 
+/* As glance_at(), but it looks in the outer scopes too, where the added builtins are. */
+ALWAYS_INLINE Value glance_at_callee(const Call *call, const Frame *frame) {
+    if (call->address.kind != IN_LINK)
+        return glance_at(call->address, frame);
+    const Variable *variable = variable_in_force(frame->view->links[call->address.index]);
+    return LIKELY(variable) ? variable->value : ABSENT;
+}
+
 static bool is_constructor(Value value) {
     return value.kind == KIND_BUILTIN && !value.native->builtin->name;
 }
@@ -149,7 +157,7 @@ static bool is_constructor(Value value) {
 /* `Ok(x)` and its like. The name of a case lasts as long as the machine. */
 static Value run_construction(Code *code, Frame *frame) {
     Call *call = (Call *)code;
-    Value callee = glance_at(call->address, frame);
+    Value callee = glance_at_callee(call, frame);
     if (UNLIKELY(!is_constructor(callee)))
         return run_call(code, frame);
     Str *name = callee.native->captured.str;
@@ -162,7 +170,7 @@ static Value run_construction(Code *code, Frame *frame) {
  * their own, and the node takes the one for what it last found. */
 ALWAYS_INLINE Value run_closure_call(Code *code, Frame *frame, size_t count, RunFn *other) {
     Call *call = (Call *)code;
-    Value callee = glance_at(call->address, frame);
+    Value callee = glance_at_callee(call, frame);
     if (LIKELY(callee.kind == KIND_CLOSURE && callee.closure->function->arity == count))
         return call_closure(call, count, callee.closure, ABSENT, frame);
     if (callee.kind == KIND_BUILTIN)
@@ -172,7 +180,7 @@ ALWAYS_INLINE Value run_closure_call(Code *code, Frame *frame, size_t count, Run
 
 ALWAYS_INLINE Value run_builtin_call(Code *code, Frame *frame, size_t count, RunFn *other) {
     Call *call = (Call *)code;
-    Value callee = glance_at(call->address, frame);
+    Value callee = glance_at_callee(call, frame);
     if (LIKELY(callee.kind == KIND_BUILTIN))
         return call_builtin(call, count, callee.native, ABSENT, frame);
     code->run = other;
@@ -200,7 +208,7 @@ static RunFn *const plain_calls[] = {run_closure_call_0, run_closure_call_1, run
 /* `len(x)` stands in the head of most loops, so a list or a Str is measured on the spot. */
 static Value run_len(Code *code, Frame *frame) {
     const Call *call = (Call *)code;
-    Value callee = glance_at(call->address, frame);
+    Value callee = glance_at_callee(call, frame);
     if (UNLIKELY(callee.kind != KIND_BUILTIN || callee.native != frame->machine->len))
         return run_call(code, frame);
     Value x = fetch(call->arguments[0], frame);

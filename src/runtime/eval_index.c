@@ -1,35 +1,5 @@
-/* Brackets. A run of them, as in x[i][j, 1:], is one node, which place.h gives its meaning.
- * A single plain position in a list, a Str or a vector, or a Str in a dict, needs no Place. */
-#include "runtime/compiler.h"
-#include "runtime/place.h"
-
-typedef struct {
-    NodeKind kind; /* NODE_SLICE, NODE_ELLIPSIS, or that of an expression */
-    bool from_end;
-    Code *parts[3]; /* the expression; or a slice's start, stop and step, each perhaps NULL */
-} Subscript;
-
-typedef struct {
-    Span span;
-    size_t count;
-    bool has_ellipsis;
-    bool may_write; /* to what the earlier brackets have chosen from, or to a name for it */
-    Code *index;    /* its one subscript, if that is an expression; or NULL */
-    Subscript *subscripts;
-} Bracket;
-
-typedef struct {
-    Code code; /* placed at the last bracket */
-    Code *subject;
-    Bracket *first, *last;
-    size_t room;  /* for the indices of a Place */
-    Address name; /* the subject's, in `name[index]` if the index assigns to nothing; or IN_CODE */
-
-    /* For an assignment */
-    Code *value;
-    Operator op;
-    Span op_span;
-} Path;
+/* Brackets: finding what they choose, and reading it. */
+#include "runtime/path.h"
 
 /* Finding the place. Each function gives a jump if a subscript does, and otherwise unit. */
 
@@ -85,10 +55,9 @@ ALWAYS_INLINE Value add_bracket(Place *place, const Bracket *bracket, Frame *fra
     return UNIT;
 }
 
-/* From this bracket on. In a read, m[i] counts as a copy, so a handle of its own keeps it from what
- * the next bracket writes to m. */
-ALWAYS_INLINE Value find_place(const Path *path, const Bracket *bracket, Place *place,
-                               Frame *frame) {
+/* In a read, m[i] counts as a copy, so a handle of its own keeps it from what the next bracket
+ * writes to m. */
+Value find_place(const Path *path, const Bracket *bracket, Place *place, Frame *frame) {
     for (;; bracket++) {
         Value jump = add_bracket(place, bracket, frame);
         if (is_jump(jump) || bracket == path->last)
@@ -101,8 +70,7 @@ ALWAYS_INLINE Value find_place(const Path *path, const Bracket *bracket, Place *
     }
 }
 
-/* The place that one evaluated index gives. */
-static void place_at(Place *place, const Bracket *bracket, Value object, Value index) {
+void place_at(Place *place, const Bracket *bracket, Value object, Value index) {
     context.at = &bracket->span;
     place_start(place, object);
     if (!place_can_take(place, 1))
@@ -111,27 +79,6 @@ static void place_at(Place *place, const Bracket *bracket, Value object, Value i
 }
 
 /* Reading */
-
-ALWAYS_INLINE bool is_plain_vector(Value value) {
-    if (value.kind != KIND_TENSOR)
-        return false;
-    const Array *array = value.tensor->array;
-    return array->shape.rank == 1 && array->dtype == F64 && !array->traced;
-}
-
-/* The item, borrowed, if it needs no Place; otherwise ABSENT. */
-ALWAYS_INLINE Value plain_item(Value object, Value index) {
-    size_t at;
-    if (object.kind == KIND_LIST && is_plain_position(index, object.list->count, &at))
-        return object.list->items[at];
-    if (object.kind == KIND_STR && is_plain_position(index, object.str->length, &at))
-        return number_value((unsigned char)object.str->bytes[at]);
-    if (is_plain_vector(object) && is_plain_position(index, object.tensor->array->count, &at))
-        return number_value(array_get(object.tensor->array, at));
-    if (object.kind == KIND_DICT && index.kind == KIND_STR)
-        return table_get(object.table, index.str);
-    return ABSENT;
-}
 
 /* Takes over the references to both. */
 static NO_INLINE Value read_slowly(const Bracket *bracket, Value object, Value index) {
@@ -144,28 +91,11 @@ static NO_INLINE Value read_slowly(const Bracket *bracket, Value object, Value i
     return value_claim(mark, place_read(&place));
 }
 
-/* For a bracket with an index. Takes over the reference to the object. */
-static Value read_item(const Bracket *bracket, Value object, Frame *frame) {
+Value read_item(const Bracket *bracket, Value object, Frame *frame) {
     Value index = run_holding(object, bracket->index, frame), item = plain_item(object, index);
     if (UNLIKELY(is_absent(item)))
         return read_slowly(bracket, object, index);
     return release_then(object, release_then(index, value_retain(item)));
-}
-
-/* Runs the subject, and then the brackets before the last for as long as they choose an item of a
- * list or a dict. Gives what it has reached, or a jump, and moves *bracket on to the next. */
-ALWAYS_INLINE Value follow_items(const Path *path, const Bracket **bracket, Frame *frame) {
-    Value object = fetch(path->subject, frame);
-    for (*bracket = path->first; *bracket < path->last && (*bracket)->index; ++*bracket) {
-        if (object.kind != KIND_LIST && object.kind != KIND_DICT)
-            break;
-        object = read_item(*bracket, object, frame);
-    }
-    return object;
-}
-
-static bool is_last_index(const Path *path, const Bracket *bracket) {
-    return bracket == path->last && bracket->index;
 }
 
 /* Takes over the reference to the object. */
@@ -226,96 +156,9 @@ static Value run_item_of_name(Code *code, Frame *frame) {
     return release_then(index, value_retain(item));
 }
 
-/* Writing. Each function gives a jump if something that it runs does, and otherwise unit. */
-
-/* Borrows all three, and returns false if the write needs a Place. */
-ALWAYS_INLINE bool write_plainly(Value object, Value index, Value value) {
-    size_t at;
-    if (object.kind == KIND_LIST && is_plain_position(index, object.list->count, &at)) {
-        list_set(object.list, at, value);
-    } else if (object.kind == KIND_DICT && index.kind == KIND_STR) {
-        table_set(object.table, index.str, value);
-    } else if (value.kind == KIND_NUMBER && is_plain_vector(object) &&
-               array_is_writable(object.tensor->array) &&
-               is_plain_position(index, object.tensor->array->count, &at)) {
-        ((double *)array_data(object.tensor->array))[at] = value.number;
-    } else {
-        return false;
-    }
-    return true;
-}
-
-/* These borrow the object and the value, and leave temporaries. */
-
-static NO_INLINE void write_slowly(const Bracket *bracket, Value object, Value index, Value value) {
-    Index room;
-    Place place = {.index = &room};
-    place_at(&place, bracket, object, index);
-    place_write(&place, value);
-}
-
-ALWAYS_INLINE Value write_item(const Bracket *bracket, Value object, Value value, Frame *frame) {
-    Value index = value_temporary(fetch(bracket->index, frame));
-    if (is_jump(index))
-        return index;
-    if (UNLIKELY(!write_plainly(object, index, value)))
-        write_slowly(bracket, object, index, value);
-    return UNIT;
-}
-
-static NO_INLINE Value write_place(const Path *path, const Bracket *bracket, Value object,
-                                   Value value, Frame *frame) {
-    Index room[path->room];
-    Place place = {.index = room};
-    place_start(&place, object);
-    Value jump = find_place(path, bracket, &place, frame);
-    if (!is_jump(jump))
-        place_write(&place, value);
-    return jump;
-}
-
-static NO_INLINE Value write_path(const Path *path, Value value, Frame *frame) {
-    const Bracket *bracket;
-    Value object = value_temporary(follow_items(path, &bracket, frame));
-    if (is_jump(object))
-        return object;
-    return is_last_index(path, bracket) ? write_item(bracket, object, value, frame)
-                                        : write_place(path, bracket, object, value, frame);
-}
-
-static Value run_store(Code *code, Frame *frame) {
-    const Path *path = (Path *)code;
-    Mark mark = temporaries_mark();
-    Value value = value_temporary(fetch(path->value, frame));
-    if (is_jump(value))
-        return value;
-    Value object = glance_at(path->name, frame);
-    Value jump = is_absent(object) ? write_path(path, value, frame)
-                                   : write_item(path->last, object, value, frame);
-    temporaries_cut(mark);
-    return jump;
-}
-
-static Value update_place(const Path *path, const Place *place, Frame *frame) {
-    Mark mark = temporaries_mark();
-    Value old = value_claim(mark, place_read(place));
-    Value value = value_temporary(run_update(path->op, old, path->value, frame, &path->op_span));
-    if (is_jump(value))
-        return value;
-    context.at = &path->code.span;
-    place_write(place, value);
-    return UNIT;
-}
-
-static Value run_index_update(Code *code, Frame *frame) {
-    const Path *path = (Path *)code;
-    const Bracket *bracket;
-    Index room[path->room];
-    Place place = {.index = room};
-    Mark mark = temporaries_mark();
-    place_start(&place, value_temporary(follow_items(path, &bracket, frame)));
-    Value jump = is_jump(place.object) ? place.object : find_place(path, bracket, &place, frame);
-    return value_claim(mark, is_jump(jump) ? jump : update_place(path, &place, frame));
+static Value run_element(Code *code, Frame *frame) {
+    const double *element = find_element((Path *)code, frame, false);
+    return LIKELY(element) ? number_value(*element) : run_path(code, frame);
 }
 
 /* Compiling */
@@ -352,7 +195,21 @@ static void compile_bracket(Compiler *compiler, const Node *node, Bracket *brack
         bracket->index = bracket->subscripts->parts[0];
 }
 
-static Path *compile_path(Compiler *compiler, const Node *node, RunFn *run_node) {
+/* Notes the subscripts if there are just two, and both are expressions without effects. */
+static bool has_two_axes(Path *path) {
+    size_t count = 0;
+    for (const Bracket *bracket = path->first; bracket <= path->last; bracket++) {
+        for (size_t i = 0; i < bracket->count; i++) {
+            NodeKind kind = bracket->subscripts[i].kind;
+            if (bracket->may_write || kind == NODE_SLICE || kind == NODE_ELLIPSIS || count == 2)
+                return false;
+            path->axes[count++] = bracket->subscripts[i].parts[0];
+        }
+    }
+    return count == 2;
+}
+
+Path *compile_path(Compiler *compiler, const Node *node, RunFn *run_node) {
     Path *path = code_new(compiler, node, run_node, sizeof *path);
     size_t count = 0;
     for (const Node *part = node; part->kind == NODE_INDEX; part = part->postfix.subject)
@@ -368,6 +225,8 @@ static Path *compile_path(Compiler *compiler, const Node *node, RunFn *run_node)
     path->subject = compile(compiler, node);
     if (is_last_index(path, path->first) && !path->first->may_write)
         path->name = address_of(path->subject);
+    else if (has_two_axes(path))
+        path->matrix = address_of(path->subject);
     return path;
 }
 
@@ -380,16 +239,9 @@ Code *compile_index(Compiler *compiler, const Node *node) {
     Path *path = compile_path(compiler, node, run_path);
     if (path->name.kind != IN_CODE)
         path->code.run = run_item_of_name;
+    else if (path->matrix.kind != IN_CODE)
+        path->code.run = run_element;
     else if (path->first == path->last && is_plain_slice(path->first))
         path->code.run = run_slice;
-    return &path->code;
-}
-
-Code *compile_index_assignment(Compiler *compiler, const Node *node) {
-    RunFn *run_node = node->op == TOKEN_ASSIGN ? run_store : run_index_update;
-    Path *path = compile_path(compiler, node->assign.target, run_node);
-    path->value = compile(compiler, node->assign.value);
-    path->op = operator_of(node->op);
-    path->op_span = (Span){&compiler->module->source, node->at};
     return &path->code;
 }

@@ -10,7 +10,9 @@ typedef struct Pattern {
 } Pattern;
 
 typedef struct {
-    Str *plain_case; /* if the arm is just `Name => ...` or `Name(variable) => ...`; or NULL */
+    Str *plain_case; /* if the pattern is `Name`, `Name(_)` or `Name(variable)`, unguarded; or NULL
+                      */
+    bool takes_any;  /* it is `_`, unguarded */
     Code *body;
     bool binds;
     Region region;
@@ -93,14 +95,13 @@ static NO_INLINE Value try_arms(const Match *match, const Arm *arm, Value subjec
     fail("no arm of this `match` takes %s", value_description(value_temporary(subject)));
 }
 
-/* Takes over the reference to the subject, a case that the plain arm takes. */
+/* Takes over the reference to the subject, which the arm is plain enough to take at once. */
 ALWAYS_INLINE Value run_plain_arm(const Arm *arm, Value subject, Frame *frame) {
     if (!arm->binds) {
         value_release(subject);
         return fetch(arm->body, frame);
     }
-    Value *slot = &frame->slots[arm->binding.slot];
-    *slot = value_retain(subject.variant->payload);
+    frame->slots[arm->binding.slot] = value_retain(subject.variant->payload);
     value_release(subject);
     Value result = fetch(arm->body, frame);
     region_leave(&arm->region, frame);
@@ -113,8 +114,8 @@ static Value run_match(Code *code, Frame *frame) {
     if (is_jump(subject))
         return subject;
     const Arm *arm = first_arm_for(match, subject);
-    if (subject.kind == KIND_CASE && arm->plain_case == subject.variant->name &&
-        !(arm->binds && is_absent(subject.variant->payload)))
+    if (arm->takes_any || (subject.kind == KIND_CASE && arm->plain_case == subject.variant->name &&
+                           !(arm->pattern.payload && is_absent(subject.variant->payload))))
         return run_plain_arm(arm, subject, frame);
     return try_arms(match, arm, subject, frame);
 }
@@ -145,11 +146,12 @@ static void compile_arm(Compiler *compiler, const Node *node, Arm *arm) {
     arm->body = compile(compiler, node->arm.body);
     region_end(compiler, outer);
 
-    const Pattern *payload = arm->pattern.payload;
-    bool takes_whole_payload = payload && !payload->case_name && is_absent(payload->literal);
-    if (!arm->guard && !arm->region.has_scope &&
-        (payload ? takes_whole_payload && name : arm->region.count == 0))
-        arm->plain_case = arm->pattern.case_name;
+    const Pattern *pattern = &arm->pattern, *last = pattern->payload ? pattern->payload : pattern;
+    if (arm->guard || arm->region.has_scope || (!name && arm->region.count > 0) ||
+        !is_absent(last->literal) || (pattern->payload && last->case_name))
+        return;
+    arm->plain_case = pattern->case_name;
+    arm->takes_any = !pattern->case_name && !name;
 }
 
 static bool may_take_bucket(const Pattern *pattern, uint32_t bucket) {

@@ -24,7 +24,6 @@ from safetensors.numpy import load_file, save_file
 from safetensors.torch import load_file as load_torch
 from safetensors.torch import save_file as save_torch
 
-Array = np.ndarray[Any, Any]
 Check = tuple[str, bool]
 
 READ_AS = {name: name for name in ("b1", "i1", "i4", "f2", "f4", "f8")}
@@ -33,7 +32,7 @@ SHAPES = [(), (0,), (1,), (5,), (2, 0, 3), (3, 4), (2, 3, 4), (1000, 37)]
 RANDOM = np.random.default_rng(1)
 
 
-def sample(dtype: str, shape: tuple[int, ...]) -> Array:
+def sample(dtype: str, shape: tuple[int, ...]) -> Any:
     """Any bits, but for integers that no f64 holds."""
     bits = RANDOM.bytes(int(np.prod(shape)) * int(dtype[1]))
     if dtype == "b1":
@@ -42,7 +41,7 @@ def sample(dtype: str, shape: tuple[int, ...]) -> Array:
     return (flat >> 11 if dtype in ("i8", "u8") else flat).reshape(shape)
 
 
-def npy_bytes(array: Array, version: tuple[int, int] | None = None) -> bytes:
+def npy_bytes(array: Any, version: tuple[int, int] | None = None) -> bytes:
     file = io.BytesIO()
     np.lib.format.write_array(file, array, version)
     return file.getvalue()

@@ -158,9 +158,9 @@ static Survey survey_rows(const Grid *grid, const char *from) {
                      .most_filled = row.filled,
                      .below_gap = from};
     for (size_t width = row.count;; add_row(&survey, row.start)) {
-        /* Once a row has filled every cell, another of its width has nothing new to tell. */
+        /* A row with just as many cells as an earlier one has filled tells nothing new. */
         if (survey.most_filled >= width &&
-            skim_row(&row, chars_end(grid->sheet.text), grid->separator, width))
+            skim_row(&row, chars_end(grid->sheet.text), grid->separator, survey.most_filled))
             continue;
         if (!grid_next_row(grid, &row))
             return survey;

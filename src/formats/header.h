@@ -1,4 +1,4 @@
-/* header.h: scans the text at the head of an npy or safetensors file.
+/* header.h: scans the text at the head of an npy or safetensors file, and other JSON.
  *
  * One is a Python literal and the other is JSON. They agree on marks, whole numbers
  * and white space, which may stand before anything that is read here. The text is

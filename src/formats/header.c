@@ -99,7 +99,7 @@ static uint32_t take_utf16_unit(Header *header) {
 static uint32_t take_escape(Header *header) {
     enum { HIGH = 0xD800, LOW = 0xDC00, SPAN = 0x400 };
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = memchr(letters, header->at[1], strlen(letters));
+    const char *letter = header->at[1] ? strchr(letters, header->at[1]) : NULL;
     if (letter) {
         header->at += 2;
         return (uint32_t)meanings[letter - letters];

@@ -1,4 +1,5 @@
 /* The whole header is read and checked against the file before any element is touched. */
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -21,8 +22,10 @@ typedef struct {
 } Contents;
 
 bool starts_safetensors(Chars start) {
-    return start.length > sizeof(uint64_t) && start.bytes[sizeof(uint64_t) - 1] == '\0' &&
-           memchr("{ \t\r\n", start.bytes[sizeof(uint64_t)], strlen("{ \t\r\n"));
+    if (start.length <= sizeof(uint64_t))
+        return false;
+    const char *header = start.bytes + sizeof(uint64_t);
+    return header[-1] == '\0' && (*header == '{' || isspace((uint8_t)*header));
 }
 
 static const ForeignType *get_type(Header *header, Chars tensor) {

@@ -101,7 +101,8 @@ LARGE_SAMPLES = """exp(A) * A - s; A @ B; linear(A[0], A); A[0] @ B; B @ A[:, 0]
     sum(A, 0); max(A, 1); sum(A * A); A[ids]; A[:, ids]; gather(A, ids); sort(A); argsort(A);
     argmax(A); cumsum(A); softmax(A); A.to(f64); A.to(f32); A.to(bf16); A.to(i8); ids + 1; A == A;
     concat([A, A], 1); linear(A, quantize(A)); gbm_predict(gbm_fit(m, m[:, 0]), m); median(A);
-    take_along(A[0], ids, 0); where(greater(A, 1), A, 0); topk(A, 3); v[1]; sum(ids); v @ v"""
+    take_along(A[0], ids, 0); where(greater(A, 1), A, 0); topk(A, 3); v[1]; sum(ids); v @ v;
+    gbm_fit(w, v); plot(v); reshape(ids, 5, 10) @ reshape(ids, 10, 5); cumsum(ids); sort(ids)"""
 PACKERS = {
     "F64": partial(struct.pack, "<d"),
     "F32": partial(struct.pack, "<f"),

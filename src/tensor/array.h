@@ -83,6 +83,11 @@ static inline Array *array_constant(Array *x) {
 /* A constant with x's elements in storage of its own. */
 Array *array_copy(const Array *x);
 
+/* x, or a copy if its elements are unaligned, for code that reads them through a plain pointer. */
+static inline Array *array_aligned(Array *x) {
+    return (uintptr_t)array_data(x) % dtype_size(x->dtype) == 0 ? x : array_copy(x);
+}
+
 static inline bool array_is_number(const Array *x) {
     return x->shape.rank == 0 && x->dtype == F64;
 }

@@ -79,8 +79,9 @@ static Array *product_eval(const Call *call, Form form) {
                         rows_of(a, swap->a), columns_of(b, swap->b), columns_of(a, swap->a)};
     if (dtype_is_integer(form.dtype)) {
         Array *out = array_filled(I32, form.shape, 0);
-        IntegerProduct product = {matrix_of(tensor_cast(a, I32), swap->a),
-                                  matrix_of(tensor_cast(b, I32), swap->b), size, array_data(out)};
+        IntegerProduct product = {matrix_of(array_aligned(tensor_cast(a, I32)), swap->a),
+                                  matrix_of(array_aligned(tensor_cast(b, I32)), swap->b), size,
+                                  array_data(out)};
         pool_for(multiply_integer_rows, &product, size.batch * size.m,
                  4 * b->count / size.batch + 1);
         return tensor_cast(out, form.dtype);

@@ -106,16 +106,16 @@ static void a_mapped_file_is_replaced_and_not_emptied(void) {
     CHECK(stat(file, &status) == 0 && (status.st_mode & 0777) == 0600, "the mode changed");
 }
 
-static void read_elements(Array *x) {
+static void read_elements(void *x) {
     array_all_finite(x);
 }
 
-static void save_elements(Array *x) {
+static void save_elements(void *x) {
     store_save(array_value(x), in_folder("a.npy"));
 }
 
 static void a_file_that_shrinks_ends_the_run_with_its_name(void) {
-    void (*const uses[])(Array *) = {read_elements, save_elements};
+    ProtectedFn *const uses[] = {read_elements, save_elements};
     for (size_t i = 0; i < COUNT_OF(uses); i++) {
         Array *ones = mapped_ones();
         CHECK(truncate(in_folder("a.safetensors").bytes, ONES) == 0, "cannot cut the file");
@@ -123,7 +123,7 @@ static void a_file_that_shrinks_ends_the_run_with_its_name(void) {
         pid_t child = fork();
         if (child == 0) {
             dup2(file_create(in_folder("errors"))->descriptor, STDERR_FILENO);
-            uses[i](ones);
+            protect(uses[i], ignore_failure, ones);
             _exit(0);
         }
         int status;

@@ -19,10 +19,10 @@ bool wants_color(int descriptor) {
     return !(no_color && *no_color) && isatty(descriptor);
 }
 
-static Palette palette(void) {
+static Palette palette(bool is_error) {
     if (!wants_color(STDERR_FILENO))
         return (Palette){"", "", "", ""};
-    return (Palette){"\033[1m", "\033[1;31m", "\033[34m", "\033[0m"};
+    return (Palette){"\033[1m", is_error ? "\033[1;31m" : "\033[1;33m", "\033[34m", "\033[0m"};
 }
 
 static Chars excerpt_around(Chars line, const char *at) {
@@ -76,7 +76,7 @@ static void print_source(const Span *span, Position position, Palette colors) {
     fprintf(stderr, "%s\n", colors.plain);
 }
 
-void diagnose_error(const Span *span, const char *subject, const char *message) {
+static void diagnose(bool is_error, const Span *span, const char *subject, const char *message) {
     const char *separator = subject ? ": " : "";
     subject = subject ? subject : "";
     progress_hide();
@@ -85,12 +85,25 @@ void diagnose_error(const Span *span, const char *subject, const char *message) 
         fprintf(stderr, "twill: %s%s%s\n", subject, separator, message);
         return;
     }
-    Palette colors = palette();
+    Palette colors = palette(is_error);
     Position position = span_position(span);
-    fprintf(stderr, "%s%s:%zu:%zu: %serror:%s %s%s%s\n", colors.place, span->source->name,
-            position.line, position.column, colors.fault, colors.plain, subject, separator,
-            message);
+    fprintf(stderr, "%s%s:%zu:%zu: %s%s:%s %s%s%s\n", colors.place, span->source->name,
+            position.line, position.column, colors.fault, is_error ? "error" : "warning",
+            colors.plain, subject, separator, message);
     print_source(span, position, colors);
+}
+
+void diagnose_error(const Span *span, const char *subject, const char *message) {
+    diagnose(true, span, subject, message);
+}
+
+void diagnose_warning(const Span *span, const char *message) {
+    diagnose(false, span, NULL, message);
+}
+
+void diagnose_failure(UNUSED void *data, const char *message) {
+    diagnose_error(context.at, NULL, message);
+    context.at = NULL;
 }
 
 void diagnose_note(const Span *span, const char *format, ...) {

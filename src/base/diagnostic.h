@@ -12,6 +12,10 @@
 
 /* subject, if not NULL, goes in front of the message. With no span the line starts "twill: ". */
 void diagnose_error(const Span *span, const char *subject, const char *message);
+void diagnose_warning(const Span *span, const char *message);
+
+/* For protect(): shows a failure at its place, and then forgets the place. */
+void diagnose_failure(void *data, const char *message);
 
 /* A further line: the formatted words, and then the place as FILE:LINE:COLUMN if there is one. */
 void diagnose_note(const Span *span, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -39,14 +39,9 @@ static void format_file(void *data) {
     }
 }
 
-static void report(UNUSED void *data, const char *message) {
-    diagnose_error(context.at, NULL, message);
-    context.at = NULL;
-}
-
 static int take_file(const char *path, void *request) {
     Job job = {.request = request, .source.name = path};
-    bool done = protect(format_file, report, &job);
+    bool done = protect(format_file, diagnose_failure, &job);
     return !done || (job.request->checks && job.differs) ? STATUS_FAULT : STATUS_OK;
 }
 

@@ -16,7 +16,7 @@ static const struct {
 } commands[] = {
     {"run", command_run},           {"test", command_test},  {"version", command_version},
     {"--version", command_version}, {"-v", command_version}, {"help", command_help},
-    {"--help", command_help},       {"-h", command_help},    {"check", NULL},
+    {"--help", command_help},       {"-h", command_help},    {"check", command_check},
     {"fmt", command_fmt},           {"repl", command_repl},  {"lsp", NULL},
     {"doctor", command_doctor},
 };

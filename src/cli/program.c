@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/stack.h"
 #include "builtins/table.h"
+#include "check/check.h"
 #include "cli/commands.h"
 #include "cli/ctrl_c.h"
 #include "cli/dump.h"
@@ -31,6 +32,17 @@ static void enter_folder_of(const Module *entry, Machine *machine) {
         fail("cannot enter the folder of %s: %s", entry->source.name, strerror(errno));
 }
 
+static void check_first(const Program *program, Module *entry) {
+    Mark mark = temporaries_mark();
+    const Report *report = check_module(entry, CHECK_FOR_FINDINGS);
+    if (report->has_error && program->on_error)
+        program->on_error(program->data);
+    report_print(report, !program->hides_warnings);
+    if (report->has_error)
+        exit(STATUS_FAULT);
+    temporaries_cut(mark);
+}
+
 static void launch_program(void *data) {
     Launch *launch = data;
     const Program *program = launch->program;
@@ -40,6 +52,8 @@ static void launch_program(void *data) {
     machine->hides_words = program->dumps;
 
     Module *entry = module_load_entry(machine, program->path);
+    if (!program->skips_check)
+        check_first(program, entry);
     if (program->dumps)
         enter_folder_of(entry, machine);
     launch->running = &context;

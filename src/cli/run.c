@@ -14,7 +14,11 @@ static bool take_flag(const char *word, Program *program) {
         program->traps_nan = true;
         return true;
     }
-    return strcmp(word, "--no-check") == 0;
+    if (strcmp(word, "--no-check") == 0) {
+        program->skips_check = true;
+        return true;
+    }
+    return false;
 }
 
 int command_run(Words words) {

@@ -45,8 +45,12 @@ static _Noreturn void run_child(const char *path, const int pipe_ends[2], bool *
     dup2(pipe_ends[1], STDERR_FILENO);
     close(pipe_ends[0]);
     close(pipe_ends[1]);
-    run_program(&(Program){
-        .path = path, .words = words, .word_count = 1, .on_error = note_error, .data = &child});
+    run_program(&(Program){.path = path,
+                           .words = words,
+                           .word_count = 1,
+                           .hides_warnings = true,
+                           .on_error = note_error,
+                           .data = &child});
 }
 
 static Text *read_to_end(int descriptor) {

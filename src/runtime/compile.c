@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "runtime/compiler.h"
+#include "runtime/literal.h"
 
 /* Nodes do not check the stack as they run, but for one in so many on the way down a tree. */
 enum { DEPTH_BETWEEN_CHECKS = 128 };
@@ -33,14 +34,6 @@ Code *compile_constant(Compiler *compiler, const Node *node, Value value) {
 
 bool is_number_constant(const Code *code) {
     return code->run == run_constant && ((const Constant *)code)->value.kind == KIND_NUMBER;
-}
-
-/* Digits that a number cannot be trusted to hold make an I64, if they fit one. */
-static Value number_literal(const Node *node, bool negated) {
-    uint64_t digits = node->number.digits;
-    if (digits > (uint64_t)1 << 53 && digits <= (uint64_t)INT64_MAX + negated)
-        return i64_value((int64_t)(negated ? 0 - digits : digits));
-    return number_value(negated ? -node->number.value : node->number.value);
 }
 
 Value literal_value(Compiler *compiler, const Node *node) {

@@ -106,8 +106,6 @@ void bind_tuple(Frame *frame, const Tuple *tuple, Value whole, const Span *at);
 Code *compile_unary(Compiler *compiler, const Node *node);
 Code *compile_binary(Compiler *compiler, const Node *node);
 Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *right);
-Operator operator_of(TokenKind token);
-
 /* The new value for `+=` and its like. Takes over the caller's reference to the old one. */
 Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span *at);
 

@@ -163,12 +163,6 @@ static Value run_element(Code *code, Frame *frame) {
 
 /* Compiling */
 
-static bool has_leading_minus(const Node *node) {
-    while (node->kind == NODE_BINARY)
-        node = node->binary.left;
-    return node->kind == NODE_UNARY && node->op == TOKEN_MINUS;
-}
-
 static void compile_subscript(Compiler *compiler, const Node *node, Subscript *subscript) {
     subscript->kind = node->kind;
     if (node->kind == NODE_SLICE) {

@@ -134,31 +134,6 @@ static RunFn *const binary_functions[OPERATOR_COUNT][OPERAND_FORMS][OPERAND_FORM
 };
 // clang-format on
 
-Operator operator_of(TokenKind token) {
-    static const uint8_t operators[TOKEN_KINDS] = {
-        [TOKEN_PLUS] = OPERATOR_ADD,
-        [TOKEN_MINUS] = OPERATOR_SUBTRACT,
-        [TOKEN_STAR] = OPERATOR_MULTIPLY,
-        [TOKEN_SLASH] = OPERATOR_DIVIDE,
-        [TOKEN_SLASH_SLASH] = OPERATOR_QUOTIENT,
-        [TOKEN_PERCENT] = OPERATOR_REMAINDER,
-        [TOKEN_CARET] = OPERATOR_POWER,
-        [TOKEN_AT] = OPERATOR_MATMUL,
-        [TOKEN_EQUAL] = OPERATOR_EQUAL,
-        [TOKEN_UNEQUAL] = OPERATOR_UNEQUAL,
-        [TOKEN_LESS] = OPERATOR_LESS,
-        [TOKEN_LESS_EQUAL] = OPERATOR_LESS_EQUAL,
-        [TOKEN_GREATER] = OPERATOR_GREATER,
-        [TOKEN_GREATER_EQUAL] = OPERATOR_GREATER_EQUAL,
-        [TOKEN_BAND] = OPERATOR_BAND,
-        [TOKEN_BOR] = OPERATOR_BOR,
-        [TOKEN_XOR] = OPERATOR_XOR,
-        [TOKEN_SHL] = OPERATOR_SHL,
-        [TOKEN_SHR] = OPERATOR_SHR,
-    };
-    return operators[token];
-}
-
 static Binary *binary_new(Compiler *compiler, const Node *node, RunFn *run_node, Code *left,
                           Code *right) {
     Binary *binary = code_new(compiler, node, run_node, sizeof *binary);

@@ -6,13 +6,43 @@
 #include "tensor/matmul.h"
 
 static const char *const signs[OPERATOR_COUNT] = {
-    [OPERATOR_ADD] = "+",         [OPERATOR_SUBTRACT] = "-",  [OPERATOR_MULTIPLY] = "*",
-    [OPERATOR_DIVIDE] = "/",      [OPERATOR_QUOTIENT] = "//", [OPERATOR_REMAINDER] = "%",
-    [OPERATOR_POWER] = "^",       [OPERATOR_MATMUL] = "@",    [OPERATOR_LESS] = "<",
-    [OPERATOR_LESS_EQUAL] = "<=", [OPERATOR_GREATER] = ">",   [OPERATOR_GREATER_EQUAL] = ">=",
-    [OPERATOR_BAND] = "band",     [OPERATOR_BOR] = "bor",     [OPERATOR_XOR] = "xor",
-    [OPERATOR_SHL] = "shl",       [OPERATOR_SHR] = "shr",
+    [OPERATOR_ADD] = "+",      [OPERATOR_SUBTRACT] = "-",       [OPERATOR_MULTIPLY] = "*",
+    [OPERATOR_DIVIDE] = "/",   [OPERATOR_QUOTIENT] = "//",      [OPERATOR_REMAINDER] = "%",
+    [OPERATOR_POWER] = "^",    [OPERATOR_MATMUL] = "@",         [OPERATOR_EQUAL] = "==",
+    [OPERATOR_UNEQUAL] = "!=", [OPERATOR_LESS] = "<",           [OPERATOR_LESS_EQUAL] = "<=",
+    [OPERATOR_GREATER] = ">",  [OPERATOR_GREATER_EQUAL] = ">=", [OPERATOR_BAND] = "band",
+    [OPERATOR_BOR] = "bor",    [OPERATOR_XOR] = "xor",          [OPERATOR_SHL] = "shl",
+    [OPERATOR_SHR] = "shr",
 };
+
+const char *operator_sign(Operator op) {
+    return signs[op];
+}
+
+Operator operator_of(TokenKind token) {
+    static const uint8_t operators[TOKEN_KINDS] = {
+        [TOKEN_PLUS] = OPERATOR_ADD,
+        [TOKEN_MINUS] = OPERATOR_SUBTRACT,
+        [TOKEN_STAR] = OPERATOR_MULTIPLY,
+        [TOKEN_SLASH] = OPERATOR_DIVIDE,
+        [TOKEN_SLASH_SLASH] = OPERATOR_QUOTIENT,
+        [TOKEN_PERCENT] = OPERATOR_REMAINDER,
+        [TOKEN_CARET] = OPERATOR_POWER,
+        [TOKEN_AT] = OPERATOR_MATMUL,
+        [TOKEN_EQUAL] = OPERATOR_EQUAL,
+        [TOKEN_UNEQUAL] = OPERATOR_UNEQUAL,
+        [TOKEN_LESS] = OPERATOR_LESS,
+        [TOKEN_LESS_EQUAL] = OPERATOR_LESS_EQUAL,
+        [TOKEN_GREATER] = OPERATOR_GREATER,
+        [TOKEN_GREATER_EQUAL] = OPERATOR_GREATER_EQUAL,
+        [TOKEN_BAND] = OPERATOR_BAND,
+        [TOKEN_BOR] = OPERATOR_BOR,
+        [TOKEN_XOR] = OPERATOR_XOR,
+        [TOKEN_SHL] = OPERATOR_SHL,
+        [TOKEN_SHR] = OPERATOR_SHR,
+    };
+    return operators[token];
+}
 
 static const MapKind elementwise[] = {
     [OPERATOR_ADD] = MAP_ADD,    [OPERATOR_SUBTRACT] = MAP_SUB,      [OPERATOR_MULTIPLY] = MAP_MUL,

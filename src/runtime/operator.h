@@ -9,6 +9,7 @@
 
 #include "kernel/kernel.h"
 #include "runtime/value.h"
+#include "syntax/token.h"
 
 typedef enum {
     OPERATOR_ADD,
@@ -34,6 +35,10 @@ typedef enum {
     OPERATOR_SHR,
     OPERATOR_COUNT
 } Operator;
+
+/* Of a binary operator's token, which an assignment such as `+=` holds too. */
+Operator operator_of(TokenKind token);
+const char *operator_sign(Operator op);
 
 /* These give a temporary. */
 Value operate(Operator op, Value a, Value b);

@@ -151,6 +151,13 @@ static inline bool is_negated_number(const Node *node) {
            node->operand->kind == NODE_NUMBER;
 }
 
+/* Such an index counts from the end. */
+static inline bool has_leading_minus(const Node *node) {
+    while (node->kind == NODE_BINARY)
+        node = node->binary.left;
+    return node->kind == NODE_UNARY && node->op == TOKEN_MINUS;
+}
+
 static inline bool is_function_declaration(const Node *node) {
     return node->kind == NODE_FUNCTION && node->name;
 }

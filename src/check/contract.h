@@ -1,0 +1,32 @@
+/* contract.h: what an annotation demands of a value, and what is known of the value afterwards. */
+#ifndef TWILL_CONTRACT_H
+#define TWILL_CONTRACT_H
+
+#include "check/types.h"
+#include "runtime/convert.h"
+
+typedef struct {
+    AnnotationSite site;
+    const Node *at;      /* where a breach is placed, in the file that is being walked */
+    const Name *name;    /* of the variable, parameter, field or function; or NULL */
+    const Node *written; /* the value's expression, or NULL */
+    Script *script;      /* the annotation's */
+    TypeScope types;
+    Lookup *sizes;      /* the shape variables of a call, or NULL */
+    bool is_assumption; /* a parameter at its function's definition: there is no argument yet */
+} Contract;
+
+/* For an annotation in the function that is being walked. */
+Contract contract_here(const Checker *c, AnnotationSite site, const Node *at, const Name *name);
+
+/* Checks the value. The base pass then believes the annotation, and the deep pass only converts
+ * as the run time does. */
+const Fact *admit(Checker *c, const Contract *contract, const Node *annotation, const Fact *value);
+
+/* The part of that which concerns named types. */
+void require_fit(Checker *c, const Contract *contract, const Fact *type, const Fact *value);
+
+/* conversion.c: the fact of what convert() gives. */
+const Fact *convert_fact(Checker *c, const Node *at, Conversion conversion, const Fact *value);
+
+#endif

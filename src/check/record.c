@@ -1,0 +1,271 @@
+/* Records and structs: literals, and reading and writing fields. */
+#include "base/suggest.h"
+#include "check/contract.h"
+#include "check/finding.h"
+#include "check/join.h"
+#include "check/names.h"
+#include "check/share.h"
+#include "check/walk.h"
+
+/* The base pass knows a struct by its declaration. In the deep pass that only says how to convert
+ * what is stored. */
+static const Declaration *declared_fields(const Checker *c, const Fact *record) {
+    return c->is_deep ? NULL : record->parts.type;
+}
+
+const Fact *find_field_of(Checker *c, const Fact *record, const Symbol *name) {
+    const Declaration *type = declared_fields(c, record);
+    const Node *member = type ? member_named(c, type, name) : NULL;
+    if (type && (type->node->kind == NODE_STRUCT || !name->is_assigned_field))
+        return member ? member_type(c, record, member) : NULL;
+    if (!c->is_deep && name->is_assigned_field)
+        return UNKNOWN;
+    const Parts *parts = &contents_of(c, record)->parts;
+    Dim position = position_of_key(parts, name);
+    return position == OPEN ? parts->rest : parts->items[position];
+}
+
+const Fact *refuse_field(Checker *c, const Node *at, const Fact *record, const Symbol *name) {
+    enum { FIELDS_SHOWN = 8 };
+    const Declaration *type = declared_fields(c, record);
+    const List *names = field_names(c, record);
+    Suggestion suggestion = suggestion_for(name->text);
+    Text *shown = text_new();
+    for (size_t i = 0; i < names->count; i++) {
+        suggestion_offer(&suggestion, str_chars(names->items[i].str));
+        text_printf(shown, "%s%s", i ? ", " : "", str_c(names->items[i].str));
+    }
+    bool is_module =
+        at->kind == NODE_FIELD && at->operand->kind == NODE_NAME && is_alias(c, at->operand->name);
+    fault(c, at, "%s has no %s %s%s",
+          type        ? type->name->text.bytes
+          : is_module ? "this module"
+                      : "this record",
+          is_module ? "member" : "field", name->text.bytes, suggestion_text(&suggestion));
+    if (names->count > 0 && names->count <= FIELDS_SHOWN)
+        add_note(c, (Span){0}, "it has %s", shown->bytes);
+    return NEVER;
+}
+
+List *field_names(Checker *c, const Fact *record) {
+    const Declaration *type = record->parts.cell ? NULL : record->parts.type;
+    const Parts *parts = &contents_of(c, record)->parts;
+    List *names = list_new(0);
+    for (const Node *member = type ? type->node->declaration.members : NULL; member;
+         member = member->next)
+        list_push(names, str_value(str_new(member->name->text)));
+    for (Dim i = 0; i < parts->length; i++)
+        list_push(names, str_value(str_new(parts->keys[i]->text)));
+    return names;
+}
+
+const Fact *with_key(Checker *c, const Fact *contents, Symbol *key, const Fact *item) {
+    const Parts *parts = &contents->parts;
+    size_t length = (size_t)parts->length;
+    Dim position = position_of_key(parts, key);
+    spend(c, length / 8);
+    if (position == OPEN && length >= MAX_KNOWN_ITEMS) {
+        share(c, contents);
+        share(c, item);
+        return fact_any(contents->kind);
+    }
+    Fact *changed = fact_copy(c, contents);
+    const Fact **items = NEW_ARRAY(c, const Fact *, length + 1);
+    if (length)
+        memcpy(items, parts->items, length * sizeof(Fact *));
+    items[position == OPEN ? length : (size_t)position] = item;
+    changed->parts.items = items;
+    if (position == OPEN) {
+        Symbol **keys = NEW_ARRAY(c, Symbol *, length + 1);
+        if (length)
+            memcpy(keys, parts->keys, length * sizeof(Symbol *));
+        keys[changed->parts.length++] = key;
+        changed->parts.keys = keys;
+    }
+    return changed;
+}
+
+/* Reading */
+
+const Fact *walk_owner(Checker *c, const Node *field) {
+    const Node *owner = field->operand;
+    const Symbol *name = symbol_of(c, field->name);
+    bool is_case = c->is_deep ? name->latest_case != NULL : name->owner != NULL;
+    if (owner->kind == NODE_NAME && is_case) {
+        const Fact *bound = peek_variable(c, owner->name);
+        const Symbol *qualifier = symbol_of(c, owner->name);
+        if (!bound || (qualifier->is_added && bound == qualifier->predefined))
+            return NULL;
+    }
+    if (owner->kind != NODE_FIELD || !is_case || !c->is_deep)
+        return walk(c, owner);
+
+    /* As in m.Color.Red */
+    const Fact *module = walk_owner(c, owner);
+    if (module && module->kind == FACT_RECORD &&
+        !find_field_of(c, module, symbol_of(c, owner->name)))
+        return NULL;
+    return module ? read_field(c, owner, module) : qualified_case_of(c, owner);
+}
+
+const Fact *qualified_case_of(Checker *c, const Node *field) {
+    return c->is_deep ? symbol_of(c, field->name)->latest_case : UNKNOWN;
+}
+
+/* twill 1.7 lets a tensor or a function have fields, on paper. */
+static bool may_have_fields(const Checker *c, const Fact *owner) {
+    bool is_let_off =
+        owner->kind == FACT_FUNCTION || (owner->kind == FACT_TENSOR && !owner->tensor.is_integer);
+    return is_unjudged(owner) || (!c->is_deep && is_let_off);
+}
+
+static const Fact *refuse_owner(Checker *c, const Node *field, const Fact *owner) {
+    const Symbol *name = symbol_of(c, field->name);
+    bool is_function = name->predefined && name->predefined->kind == FACT_FUNCTION;
+    return fault(c, field, "only a record has a field %s, and this is %s%s", name->text.bytes,
+                 fact_text(c, owner),
+                 is_function ? scratch_text("; %s(...) is a function", name->text.bytes) : "");
+}
+
+const Fact *read_field(Checker *c, const Node *field, const Fact *owner) {
+    const Symbol *name = symbol_of(c, field->name);
+    if (may_have_fields(c, owner))
+        return is_never(owner) ? NEVER : UNKNOWN;
+    if (owner->kind != FACT_RECORD)
+        return refuse_owner(c, field, owner);
+    const Fact *found = find_field_of(c, owner, name);
+    if (found)
+        remember(c, field, found);
+    return found ? found : refuse_field(c, field, owner, name);
+}
+
+const Fact *walk_field(Checker *c, const Node *node) {
+    const Fact *owner = walk_owner(c, node);
+    return owner ? read_field(c, node, owner) : qualified_case_of(c, node);
+}
+
+/* Writing */
+
+static const Fact *converted_for(Checker *c, const Declaration *type, const Node *field,
+                                 const Fact *value) {
+    const Node *member = type ? member_named(c, type, symbol_of(c, field->name)) : NULL;
+    return member ? convert_fact(c, field, conversion_for(member->pair.type, ON_FIELD), value)
+                  : value;
+}
+
+static void require_declared(Checker *c, const Node *field, const Fact *record, const Node *written,
+                             const Fact *value) {
+    const Symbol *name = symbol_of(c, field->name);
+    const Fact *type = find_field_of(c, record, name);
+    Contract contract = contract_here(c, ON_FIELD, field, field->name);
+    contract.written = written;
+    if (type)
+        require_fit(c, &contract, type, value);
+    else
+        refuse_field(c, field, record, name);
+}
+
+static void write_field(Checker *c, const Node *field, const Fact *owner, const Fact *value) {
+    if (owner->kind == FACT_RECORD) {
+        const Fact *contents = contents_of(c, owner);
+        value = converted_for(c, contents->parts.type, field, value);
+        set_contents(c, owner, with_key(c, contents, symbol_of(c, field->name), value));
+    } else if (is_unjudged(owner)) {
+        share(c, value);
+        write_blindly(c, FACT_RECORD);
+    } else {
+        refuse_owner(c, field, owner);
+    }
+}
+
+const Fact *walk_field_assignment(Checker *c, const Node *node) {
+    const Node *field = node->assign.target;
+    bool is_update = node->op != TOKEN_ASSIGN;
+    const Fact *value = is_update ? NULL : walk(c, node->assign.value);
+    const Fact *owner = walk(c, field->operand);
+    if (is_update) {
+        const Fact *old = read_field(c, field, owner);
+        value = apply_operator(c, node, old, walk(c, node->assign.value));
+    }
+    const Declaration *type = owner->kind == FACT_RECORD ? declared_fields(c, owner) : NULL;
+    if (c->is_deep)
+        write_field(c, field, owner, value);
+    else if (type && type->node->kind == NODE_STRUCT)
+        require_declared(c, field, owner, is_update ? NULL : node->assign.value, value);
+    remember(c, field, value);
+    return fact_any(FACT_UNIT);
+}
+
+/* Literals */
+
+static const Fact *walk_struct_literal(Checker *c, const Node *node, const Declaration *type) {
+    const Fact **arguments = unknown_type_arguments(c, type);
+    const Fact *record = fact_nominal(c, type, arguments);
+    for (const Node *field = node->record.fields; field; field = field->next) {
+        const Fact *value = walk(c, field->pair.value);
+        const Node *member = member_named(c, type, symbol_of(c, field->name));
+        require_declared(c, field, record, field->pair.value, value);
+        if (member)
+            infer_type_arguments(c, type, arguments, member->pair.type, as_stored(c, value));
+    }
+    return record;
+}
+
+/* The struct whose conversions a typed literal gets. *is_sure is cleared if several might be. */
+static const Declaration *struct_at_run_time(Checker *c, const Node *name, bool *is_sure) {
+    const Declaration *found = NULL;
+    for (const Declaration *each = symbol_of(c, name->name)->type; each; each = each->earlier) {
+        if (each->node->kind != NODE_STRUCT)
+            continue;
+        if (each->script == c->script && name->kind == NODE_NAME) {
+            *is_sure = true;
+            return each;
+        }
+        *is_sure = !found;
+        found = each;
+    }
+    return found;
+}
+
+static const Fact *spread_contents(Checker *c, const Node *spread) {
+    const Fact *from = walk(c, spread);
+    if (from->kind != FACT_RECORD && !is_untyped(from))
+        fault(c, spread, "what follows `...` must be a record, but is %s", fact_text(c, from));
+    if (from->kind != FACT_RECORD || declared_fields(c, from))
+        return fact_any(FACT_RECORD);
+    Fact *copy = fact_copy(c, contents_of(c, from));
+    copy->parts.type = NULL;
+    return copy;
+}
+
+/* A struct of another file may turn these into something else. */
+static bool may_be_converted(const Fact *value) {
+    return rank_of(value) == 1 || (value->kind == FACT_RECORD && value->parts.length == 0);
+}
+
+const Fact *walk_record(Checker *c, const Node *node) {
+    const Node *name = node->record.type;
+    bool is_sure = true;
+    const Declaration *type = name ? struct_at_run_time(c, name, &is_sure) : NULL;
+    if (!c->is_deep && type && type->script == c->entry && name->kind == NODE_NAME)
+        return walk_struct_literal(c, node, type);
+
+    const Fact *contents = node->record.spread ? spread_contents(c, node->record.spread)
+                                               : fact_items(c, FACT_RECORD, NULL, 0);
+    for (const Node *field = node->record.fields; field; field = field->next) {
+        const Fact *value = as_stored(c, walk(c, field->pair.value));
+        if (c->is_deep)
+            value = is_sure ? converted_for(c, type, field, value) : join(c, value, UNKNOWN);
+        else if (name && may_be_converted(value))
+            value = UNKNOWN;
+        contents = with_key(c, contents, symbol_of(c, field->name), value);
+    }
+    if (!c->is_deep || !type)
+        return container_of(c, contents);
+    Fact *tagged = fact_copy(c, contents);
+    tagged->parts.type = type;
+    const Fact *record = container_of(c, tagged);
+    if (!is_sure)
+        share(c, record);
+    return record;
+}

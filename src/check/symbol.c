@@ -1,0 +1,100 @@
+#include "check/symbol.h"
+
+#include <sys/stat.h>
+
+#include "check/checker.h"
+#include "check/rules.h"
+#include "runtime/machine.h"
+
+static Symbol *symbol_new(Checker *c, Chars text) {
+    Symbol *symbol = NEW(c, Symbol);
+    symbol->text = arena_copy(&c->arena, text);
+    symbol->serial = c->symbols->count;
+    return symbol;
+}
+
+static void find_predefined(Checker *c, Symbol *symbol) {
+    const Entry *entry = table_find_chars(c->machine->builtins, symbol->text);
+    if (entry && entry->value.kind == KIND_UNIT) {
+        symbol->predefined = fact_any(FACT_UNIT);
+    } else if (entry && entry->value.kind == KIND_BUILTIN && entry->value.native->builtin->name) {
+        symbol->predefined = fact_builtin(c, entry->value.native->builtin);
+        symbol->is_added = entry->value.native->builtin->added;
+    }
+}
+
+Symbol *symbol_for(Checker *c, Chars text) {
+    const Entry *entry = table_find_chars(c->symbols, text);
+    if (entry)
+        return (Symbol *)entry->value.opaque;
+    Mark mark = temporaries_mark();
+    Symbol *symbol = symbol_new(c, text);
+    find_predefined(c, symbol);
+    table_set(c->symbols, str_new(text), opaque_value(symbol));
+    temporaries_cut(mark);
+    return symbol;
+}
+
+Symbol *symbol_in(Checker *c, Script *script, const Name *name) {
+    Symbol **symbol = &script->symbols[name->index];
+    if (!*symbol)
+        *symbol = symbol_for(c, name->text);
+    return *symbol;
+}
+
+Symbol *symbol_of(Checker *c, const Name *name) {
+    return symbol_in(c, c->script, name);
+}
+
+/* As scope_std_variable() has it at run time. */
+static Symbol *as_std_sees(Checker *c, Symbol *public) {
+    bool is_private = public->text.bytes[0] == '_';
+    if (!is_private && !public->is_added)
+        return public;
+    Symbol *own = symbol_new(c, public->text);
+    own->predefined = public->predefined;
+    own->is_added = public->is_added;
+    own->is_private = true;
+    own->published = is_private ? NULL : public;
+    return own;
+}
+
+Symbol *variable_symbol(Checker *c, Script *script, const Name *name) {
+    Symbol **variable = &script->variables[name->index];
+    if (!*variable) {
+        Symbol *public = symbol_in(c, script, name);
+        *variable = script->module->source.is_std ? as_std_sees(c, public) : public;
+    }
+    return *variable;
+}
+
+typedef struct {
+    Machine *machine;
+    ModulePlace place;
+    Module *module;
+} Loading;
+
+static void load(void *data) {
+    Loading *loading = data;
+    loading->module = module_load(loading->machine, &loading->place);
+}
+
+/* To read a pipe would take its text away from the run. */
+static bool can_be_read_twice(const ModulePlace *place) {
+    struct stat status;
+    return !place->file || (stat(place->file, &status) == 0 && S_ISREG(status.st_mode));
+}
+
+Script *script_imported(Checker *c, const Module *importer, Chars path, const char **problem) {
+    Loading loading = {.machine = c->machine};
+    *problem = module_find(importer, path, &loading.place);
+    if (*problem)
+        return NULL;
+    Value known = table_get(c->scripts, loading.place.identity);
+    if (!is_absent(known))
+        return (Script *)known.opaque;
+    if (can_be_read_twice(&loading.place) && !attempt(load, &loading))
+        return survey(c, loading.module);
+    table_set(c->scripts, loading.place.identity, opaque_value(NULL));
+    return NULL;
+}

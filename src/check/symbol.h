@@ -1,0 +1,72 @@
+/* symbol.h: the files of a program, and what can be told of a name from their text alone.
+ *
+ * A Name belongs to one file. A Symbol is the same word in all of them. */
+#ifndef TWILL_SYMBOL_H
+#define TWILL_SYMBOL_H
+
+#include "check/fact.h"
+#include "runtime/module.h"
+
+/* A module, as the checker sees it. */
+typedef struct Script {
+    Module *module;
+    Symbol **symbols;   /* by the index of a Name, filled at first need */
+    Symbol **variables; /* the same as names of variables, which a module of std keeps apart */
+    struct Import *imports;
+} Script;
+
+typedef struct Import {
+    struct Import *next;
+    Script *script;
+    bool is_plain;
+} Import;
+
+/* A `struct`, `enum` or `type`. */
+typedef struct Declaration {
+    const Node *node;
+    Script *script;
+    Symbol *name;
+    const struct Declaration *earlier; /* another of the same name */
+} Declaration;
+
+struct Symbol {
+    Chars text;
+    size_t serial;
+    const Fact *predefined; /* a builtin, or NULL */
+    bool is_added;          /* the builtin is newer than twill 1.7 */
+    Symbol *published;      /* for a name that std keeps apart: the one that programs see, if any */
+    bool is_private;
+
+    /* From any of the files */
+    const Declaration *type;  /* the latest, and those of the checked file come last */
+    const Declaration *owner; /* the enum that has a variant of this name */
+    const Node *variant;
+    bool has_rival_owner; /* another enum has too */
+    bool is_ambiguous;    /* and neither takes the name outright */
+    bool is_unit, is_type_parameter;
+    bool is_assigned_field; /* `r.name = ...` stands somewhere */
+
+    /* From the checked file */
+    bool is_reassigned;
+    bool is_assigned_from_afar; /* by a function other than the one that declares it */
+
+    /* From the deep pass */
+    const Fact *latest_case;
+    bool is_read_blindly, is_assigned_blindly; /* by a function that has got loose: see share.h */
+};
+
+Symbol *symbol_for(Checker *c, Chars text);
+Symbol *symbol_in(Checker *c, Script *script, const Name *name);
+
+/* For a name of the file that is being walked, as a field or a type, and as a variable. */
+Symbol *symbol_of(Checker *c, const Name *name);
+Symbol *variable_symbol(Checker *c, Script *script, const Name *name);
+
+/* The file that an import leads to, surveyed, or NULL if it cannot be found or parsed. In that
+ * case *problem may say why. */
+Script *script_imported(Checker *c, const Module *importer, Chars path, const char **problem);
+
+/* survey.c: reads a file, and those that it imports, for the facts that a Symbol holds. */
+Script *survey(Checker *c, Module *module);
+
+#endif

@@ -1,0 +1,344 @@
+/* Trees of tensors, and the derivative transforms that take them. Only the deep pass comes here,
+ * but for stop_grad of a tensor. */
+#include "check/finding.h"
+#include "check/join.h"
+#include "check/rules.h"
+#include "check/sequence.h"
+#include "check/share.h"
+#include "check/units.h"
+#include "check/walk.h"
+
+enum { MAX_TREE_DEPTH = 32 };
+
+/* A walk over one tree, and over any others in step with it. */
+typedef struct TreeWalk {
+    const Fact *(*leaf)(Checker *c, const struct TreeWalk *walk, const Fact *const *leaves);
+    const Node *at;
+    const char *name;     /* of the builtin */
+    size_t count;         /* of trees */
+    const Fact *function; /* that the leaves go to, or NULL */
+    bool zero_opaque;     /* what is no leaf becomes 0 */
+    bool needs_same_shapes;
+    const Fact **leaves; /* the contents of a list of them so far, or NULL */
+} TreeWalk;
+
+static const Fact *walk_tree(Checker *c, const TreeWalk *walk, const Fact *const *trees, int depth);
+
+/* The walk goes on out of the checker's sight. */
+static const Fact *lose_trees(Checker *c, const TreeWalk *walk, const Fact *const *trees) {
+    for (size_t i = 0; i < walk->count; i++)
+        share(c, trees[i]);
+    if (walk->function)
+        call_unseen(c, walk->function, &(Request){0});
+    if (walk->leaves)
+        *walk->leaves = fact_any(FACT_LIST);
+    return UNKNOWN;
+}
+
+static bool may_correspond(Checker *c, const TreeWalk *walk, const Fact *first, const Fact *other) {
+    if (is_unjudged(other))
+        return true;
+    if (first->kind != other->kind)
+        return false;
+    if (first->kind == FACT_TENSOR)
+        return !walk->needs_same_shapes || equality_of(c, fact_vague(c, first), other) != NO;
+    Dim length = length_of(c, first), others = length_of(c, other);
+    return length == OPEN || others == OPEN || others == length ||
+           (others > length && !walk->needs_same_shapes);
+}
+
+typedef struct {
+    const TreeWalk *walk;
+    const Fact *const *trees;
+    int depth;
+    Cell *results;
+} ListWalk;
+
+static void take_item_turn(Checker *c, void *data, Dim index) {
+    const ListWalk *list = data;
+    const Fact **items = NEW_ARRAY(c, const Fact *, list->walk->count);
+    for (size_t i = 0; i < list->walk->count; i++)
+        items[i] = item_of(c, list->trees[i], index < length_of(c, list->trees[i]) ? index : OPEN);
+    if (index == OPEN && list->walk->leaves)
+        *list->walk->leaves = fact_any(FACT_LIST);
+    const Fact *result = walk_tree(c, list->walk, items, list->depth);
+    cell_write(c, list->results, with_item(c, list->results->fact, result));
+}
+
+static const Fact *walk_items(Checker *c, const TreeWalk *walk, const Fact *const *trees,
+                              int depth) {
+    Dim length = length_of(c, trees[0]);
+    ListWalk list = {walk, trees, depth, NEW(c, Cell)};
+    *list.results = (Cell){fact_items(c, FACT_LIST, NULL, 0), c->steps, .is_contents = true};
+    if (contents_of(c, trees[0])->parts.items)
+        for (Dim i = 0; i < length; i++)
+            take_item_turn(c, &list, i);
+    else
+        repeat(c, walk->at, length, take_item_turn, &list);
+    const Parts *results = &list.results->fact->parts;
+    return container_of(c, results->items ? list.results->fact
+                                          : fact_uniform(c, FACT_LIST, length, results->rest));
+}
+
+static const Fact *walk_fields(Checker *c, const TreeWalk *walk, const Fact *const *trees,
+                               int depth) {
+    const Parts *record = &contents_of(c, trees[0])->parts;
+    const Fact **results = NEW_ARRAY(c, const Fact *, (size_t)record->length);
+    const Fact **fields = NEW_ARRAY(c, const Fact *, walk->count);
+    for (Dim k = 0; k < record->length; k++) {
+        for (size_t i = 0; i < walk->count; i++) {
+            fields[i] = trees[i]->kind == FACT_RECORD ? find_field_of(c, trees[i], record->keys[k])
+                                                      : UNKNOWN;
+            if (!fields[i])
+                return fault(c, walk->at,
+                             "%s: the trees differ: one has a field %s, and another does not",
+                             walk->name, record->keys[k]->text.bytes);
+        }
+        results[k] = walk_tree(c, walk, fields, depth);
+    }
+    Fact *walked = fact_items(c, FACT_RECORD, results, (size_t)record->length);
+    walked->parts.keys = record->keys;
+    if (record->rest)
+        walked->parts.rest = lose_trees(c, walk, trees);
+    return container_of(c, walked);
+}
+
+static bool is_leaf(const Fact *fact) {
+    return fact->kind == FACT_TENSOR && !fact->tensor.is_integer;
+}
+
+/* An I64 is no leaf, so a scalar that may be one may also be passed over. */
+static const Fact *visit_leaf(Checker *c, const TreeWalk *walk, const Fact *const *leaves) {
+    const Fact *leaf = leaves[0];
+    if (leaf->tensor.has_dtype || rank_of(leaf) > 0)
+        return walk->leaf(c, walk, leaves);
+    if (walk->leaves)
+        *walk->leaves = fact_uniform(c, FACT_LIST, OPEN, join_items(c, &(*walk->leaves)->parts));
+    Merge after;
+    merge_begin(c, &after);
+    merge_branch(c, &after, walk->at, &ANY_INTEGER);
+    return merge_finish(c, &after, walk->leaf(c, walk, leaves));
+}
+
+static const Fact *walk_tree(Checker *c, const TreeWalk *walk, const Fact *const *trees,
+                             int depth) {
+    const Fact *first = trees[0];
+    spend(c, 1);
+    if (is_never(first) || c->flow.is_dead)
+        return NEVER;
+    if (is_unjudged(first) || depth == MAX_TREE_DEPTH)
+        return lose_trees(c, walk, trees);
+    if (!is_leaf(first) && first->kind != FACT_LIST && first->kind != FACT_RECORD)
+        return walk->zero_opaque ? fact_number(c, 0) : first;
+    bool is_surely_walked = !is_leaf(first) || first->tensor.has_dtype || rank_of(first) > 0;
+    for (size_t i = 1; i < walk->count && is_surely_walked; i++)
+        if (!may_correspond(c, walk, first, trees[i]))
+            return fault(c, walk->at, "%s: the trees differ: %s does not match %s", walk->name,
+                         fact_text(c, trees[i]), fact_text(c, first));
+    if (is_leaf(first))
+        return visit_leaf(c, walk, trees);
+    return (first->kind == FACT_LIST ? walk_items : walk_fields)(c, walk, trees, depth + 1);
+}
+
+/* The builtins on trees */
+
+static const Fact *call_on_leaf(Checker *c, const TreeWalk *walk, const Fact *const *leaves) {
+    return call_back(c, walk->at, walk->function, leaves, 1);
+}
+
+static const Fact *call_on_leaves(Checker *c, const TreeWalk *walk, const Fact *const *leaves) {
+    const Fact **items =
+        memcpy(NEW_ARRAY(c, const Fact *, walk->count), leaves, walk->count * sizeof(Fact *));
+    const Fact *list = container_of(c, fact_items(c, FACT_LIST, items, walk->count));
+    return call_on_leaf(c, walk, &list);
+}
+
+static const Fact *collect_leaf(Checker *c, const TreeWalk *walk, const Fact *const *leaves) {
+    *walk->leaves = with_item(c, *walk->leaves, leaves[0]);
+    return leaves[0];
+}
+
+static const Fact *same_leaf(UNUSED Checker *c, UNUSED const TreeWalk *walk,
+                             const Fact *const *leaves) {
+    return leaves[0];
+}
+
+static const Fact *leaves_mapped(Checker *c, const Use *use) {
+    TreeWalk walk = {call_on_leaf, use->at, "map_leaves", 1, .function = use->args[0]};
+    return walk_tree(c, &walk, &use->args[1], 0);
+}
+
+static const Fact *leaves_zipped(Checker *c, const Use *use) {
+    const Parts *trees =
+        use->args[1]->kind == FACT_LIST ? &contents_of(c, use->args[1])->parts : NULL;
+    if (!trees || !trees->items || trees->length == 0)
+        return NULL;
+    TreeWalk walk = {call_on_leaves, use->at, "zip_leaves", (size_t)trees->length,
+                     .function = use->args[0]};
+    return walk_tree(c, &walk, trees->items, 0);
+}
+
+static const Fact *leaves_listed(Checker *c, const Use *use) {
+    const Fact *leaves = fact_items(c, FACT_LIST, NULL, 0);
+    walk_tree(c, &(TreeWalk){collect_leaf, use->at, "leaves", 1, .leaves = &leaves}, use->args, 0);
+    return container_of(c, leaves);
+}
+
+static const Fact *made_constant(Checker *c, const Use *use) {
+    const Fact *x = use->args[0];
+    if (x->kind == FACT_TENSOR)
+        return x->tensor.is_integer ? &ANY_NUMBER : fact_vague(c, x);
+    return c->is_deep
+               ? walk_tree(c, &(TreeWalk){same_leaf, use->at, "stop_grad", 1, .function = NULL}, &x,
+                           0)
+               : UNKNOWN;
+}
+
+/* Transforms */
+
+/* What f sees of a leaf. Its value is left out, since arithmetic treats a differentiated whole
+ * number differently. */
+static const Fact *variable_leaf(Checker *c, UNUSED const TreeWalk *walk,
+                                 const Fact *const *leaves) {
+    Fact *variable = fact_copy(c, fact_vague(c, leaves[0]));
+    if (dtype_is_integer(variable->tensor.dtype))
+        variable->tensor.dtype = F64;
+    return variable;
+}
+
+static const Fact *derivative_leaf(Checker *c, UNUSED const TreeWalk *walk,
+                                   const Fact *const *leaves) {
+    Fact *derivative = fact_copy(c, fact_vague(c, leaves[0]));
+    derivative->tensor.dtype = dtype_real(derivative->tensor.dtype);
+    derivative->tensor.units = &ANY_UNITS;
+    derivative->tensor.is_mask = false;
+    return derivative;
+}
+
+typedef struct {
+    const Callee *callee;
+    const Request *request;
+    const char *name;
+} Transforming;
+
+static const Fact *variables_of(Checker *c, const Transforming *job, const Fact *tree) {
+    return walk_tree(c, &(TreeWalk){variable_leaf, job->request->at, job->name, .count = 1}, &tree,
+                     0);
+}
+
+static const Fact *derivatives_of(Checker *c, const Transforming *job, const Fact *tree) {
+    TreeWalk walk = {derivative_leaf, job->request->at, job->name, 1, .zero_opaque = true};
+    return walk_tree(c, &walk, &tree, 0);
+}
+
+static void require_mirror(Checker *c, const Transforming *job, const Fact *tree, const Fact *v) {
+    TreeWalk walk = {same_leaf, job->request->at, job->name, 2, .needs_same_shapes = true};
+    walk_tree(c, &walk, (const Fact *[]){tree, v}, 0);
+}
+
+/* f of the first `count` arguments, of which the first `varied` are differentiated. */
+static const Fact *call_target(Checker *c, const Transforming *job, size_t count, size_t varied) {
+    Request request = *job->request;
+    const Fact **values = NEW_ARRAY(c, const Fact *, count + request.named_count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = i < varied ? variables_of(c, job, request.values[i]) : request.values[i];
+    for (size_t i = 0; i < request.named_count; i++)
+        values[count + i] = request.values[request.count + i];
+    request.values = values;
+    request.written = count == request.count ? request.written : NULL;
+    request.count = count;
+    return call_fact(c, job->callee->target, &request);
+}
+
+static const Fact *require_scalar(Checker *c, const Transforming *job, const Fact *y) {
+    if (!is_non_number(y) && rank_of(y) < 1)
+        return is_never(y) ? NEVER : rank_of(y) == 0 ? fact_vague(c, y) : &ANY_SCALAR;
+    fault(c, job->request->at, "%s: the function's result must be a scalar, but is %s", job->name,
+          fact_text(c, y));
+    add_origin(c, y, NULL, "the result");
+    if (y->kind == FACT_TENSOR)
+        add_note(c, (Span){0},
+                 "hint: sum or mean makes a scalar of it, and jacobian takes it as it is");
+    return NEVER;
+}
+
+static const Fact *pair_of(Checker *c, const Fact *first, const Fact *second) {
+    const Fact **items = NEW_ARRAY(c, const Fact *, 2);
+    items[0] = first;
+    items[1] = second;
+    return container_of(c, fact_items(c, FACT_LIST, items, 2));
+}
+
+/* The gradients follow the trees as they were before f could change them. */
+static const Fact *descend(Checker *c, const Transforming *job) {
+    size_t count = job->request->count;
+    bool is_for_all = !strcmp(job->name, "grads");
+    size_t varied = is_for_all ? count : 1;
+    const Fact **gradients = NEW_ARRAY(c, const Fact *, varied);
+    for (size_t i = 0; i < varied; i++)
+        gradients[i] = derivatives_of(c, job, job->request->values[i]);
+    const Fact *value = require_scalar(c, job, call_target(c, job, count, varied));
+    if (is_for_all)
+        return container_of(c, fact_items(c, FACT_LIST, gradients, varied));
+    return strcmp(job->name, "grad") == 0 ? gradients[0] : pair_of(c, value, gradients[0]);
+}
+
+static const Fact *along_direction(Checker *c, const Transforming *job) {
+    const Fact *x = job->request->values[0], *v = job->request->values[1];
+    const Fact *gradient = derivatives_of(c, job, x);
+    bool is_reverse = !strcmp(job->name, "vjp");
+    if (!is_reverse)
+        require_mirror(c, job, x, v);
+    const Fact *y = call_target(c, job, 1, 1);
+    if (!strcmp(job->name, "hvp"))
+        return is_never(require_scalar(c, job, y)) ? NEVER : gradient;
+    y = y->kind == FACT_TENSOR && y->tensor.is_integer ? &ANY_NUMBER : variables_of(c, job, y);
+    if (is_reverse)
+        require_mirror(c, job, y, v);
+    return pair_of(c, y, is_reverse ? gradient : derivatives_of(c, job, y));
+}
+
+static const Fact *as_matrix(Checker *c, const Transforming *job) {
+    const Fact *x = job->request->values[0];
+    if (is_non_number(x))
+        return fault(c, job->request->at, "%s: the argument must be one tensor, but is %s",
+                     job->name, fact_text(c, x));
+    const Fact *y = call_target(c, job, 1, 1);
+    if (!strcmp(job->name, "hessian"))
+        y = is_never(require_scalar(c, job, y)) ? NEVER : x;
+    if (is_non_number(y))
+        return fault(c, job->request->at, "%s: the function's result must be a tensor, but is %s",
+                     job->name, fact_text(c, y));
+    Fact *matrix = fact_tensor(c, SHAPE(element_count(y), element_count(x)));
+    matrix->tensor.units = &ANY_UNITS;
+    matrix->tensor.origin = place_in_own_code(c, job->request->at);
+    return is_never(y) ? NEVER : matrix;
+}
+
+const Fact *call_transformed(Checker *c, const Callee *callee, const Request *request) {
+    Transforming job = {callee, request, callee->builtin->name};
+    bool is_matrix = !strcmp(job.name, "jacobian") || !strcmp(job.name, "hessian");
+    bool is_descent = strstr(job.name, "grad") != NULL;
+    size_t wanted = is_matrix ? 1 : 2;
+    if (is_descent ? request->count == 0 : request->count != wanted)
+        return fault(c, request->at, "%s: expected %s, but got %zu", job.name,
+                     is_descent  ? "at least 1 argument"
+                     : is_matrix ? "1 argument"
+                                 : "2 arguments",
+                     request->count);
+    return (is_descent ? descend : is_matrix ? as_matrix : along_direction)(c, &job);
+}
+
+static const Fact *transformed(Checker *c, const Use *use) {
+    return fact_function(
+        c, (Callee){CALLEE_TRANSFORMED, .builtin = use->callee->builtin, .target = use->args[0]});
+}
+
+const Rule tree_rules[] = {
+    {"map_leaves", leaves_mapped},
+    {"zip_leaves", leaves_zipped},
+    {"leaves", leaves_listed},
+    {"stop_grad", made_constant},
+    {"grad grads value_and_grad vjp jvp jacobian hessian hvp", transformed},
+    {0},
+};

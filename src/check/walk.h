@@ -1,0 +1,73 @@
+/* walk.h: evaluates the nodes of a tree on facts. Each function gives the node's value. */
+#ifndef TWILL_CHECK_WALK_H
+#define TWILL_CHECK_WALK_H
+
+#include "check/checker.h"
+#include "runtime/operator.h"
+
+typedef const Fact *WalkFn(Checker *c, const Node *node);
+
+/* walk.c */
+
+WalkFn walk;
+
+/* Binds a name, or takes the value apart for a tuple of them. */
+void declare_names(Checker *c, const Node *target, const Fact *value);
+
+/* control.c */
+
+WalkFn walk_if, walk_logical, walk_while, walk_for, walk_loop_jump, walk_return, walk_try;
+
+/* What a condition makes of the value. */
+Truth truth_of(Checker *c, const Fact *fact);
+
+/* match.c, and coverage.c for the base pass */
+
+WalkFn walk_match;
+void check_coverage(Checker *c, const Node *match);
+
+/* operator.c */
+
+WalkFn walk_unary, walk_binary;
+
+/* `at` is a binary expression or an assignment such as `+=`. */
+const Fact *apply_operator(Checker *c, const Node *at, const Fact *a, const Fact *b);
+
+/* The operator ==. */
+Truth equality_of(Checker *c, const Fact *a, const Fact *b);
+
+/* index.c */
+
+WalkFn walk_index, walk_index_assignment;
+
+/* record.c */
+
+WalkFn walk_record, walk_field, walk_field_assignment;
+
+/* What comes before the dot. NULL if that only qualifies a case, as in Opt.None. */
+const Fact *walk_owner(Checker *c, const Node *field);
+const Fact *qualified_case_of(Checker *c, const Node *field);
+
+const Fact *read_field(Checker *c, const Node *field, const Fact *owner);
+
+/* The Strs of those that are known, as a temporary. */
+List *field_names(Checker *c, const Fact *record);
+
+/* What the record holds there, or NULL if it has no such field. */
+const Fact *find_field_of(Checker *c, const Fact *record, const Symbol *name);
+const Fact *refuse_field(Checker *c, const Node *at, const Fact *record, const Symbol *name);
+
+/* Contents like these, with one more key or with that key's item replaced. */
+const Fact *with_key(Checker *c, const Fact *contents, Symbol *key, const Fact *item);
+
+/* top_level.c */
+
+WalkFn walk_import, walk_enum;
+
+/* Walks the checked file in the present pass, and its `main` if a run would call that. */
+void walk_program(Checker *c);
+
+/* editor.c: puts the data of a session's variables in place of what was inferred of them. */
+void adopt_session(Checker *c);
+
+#endif

@@ -59,7 +59,7 @@ static void bind_parameters(Checker *c, Entering *call) {
         const Fact *value = call->arguments[i];
         if (fallback && (!value || !call->at)) {
             const Fact *default_value =
-                admit_argument(c, call, param, walk(c, fallback), fallback, fallback);
+                admit_argument(c, call, param, walk(c, fallback), fallback, NULL);
             value = value ? value : default_value;
         }
         declare_variable(c, param, value);

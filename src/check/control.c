@@ -134,8 +134,7 @@ static void take_for_turn(Checker *c, void *data, Dim index) {
     Loop *loop = data;
     Env *outer = c->env;
     c->env = env_new(c, outer, ENV_BLOCK);
-    declare_names(c, loop->node->loop.target,
-                   item_in_pass(c, loop->sequence, loop->length, index));
+    declare_names(c, loop->node->loop.target, item_in_pass(c, loop->sequence, loop->length, index));
     walk_body(c, loop, loop->node->loop.body);
     c->env = outer;
 }

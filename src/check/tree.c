@@ -10,6 +10,27 @@
 
 enum { MAX_TREE_DEPTH = 32 };
 
+/* The way down from the root. */
+typedef struct Branch {
+    const struct Branch *parent;
+    const Symbol *field; /* or NULL for an item of a list */
+    Dim item;
+    int depth;
+} Branch;
+
+static Branch branch_of(const Branch *parent, const Symbol *field, Dim item) {
+    return (Branch){parent, field, item, parent ? parent->depth + 1 : 1};
+}
+
+static const char *branch_text(const Branch *branch) {
+    if (!branch)
+        return "";
+    const char *before = branch_text(branch->parent);
+    if (branch->field)
+        return scratch_text("%s.%s", before, branch->field->text.bytes);
+    return scratch_text("%s%s", before, sizes_text(SHAPE(branch->item)));
+}
+
 /* A walk over one tree, and over any others in step with it. */
 typedef struct TreeWalk {
     const Fact *(*leaf)(Checker *c, const struct TreeWalk *walk, const Fact *const *leaves);
@@ -22,7 +43,13 @@ typedef struct TreeWalk {
     const Fact **leaves; /* the contents of a list of them so far, or NULL */
 } TreeWalk;
 
-static const Fact *walk_tree(Checker *c, const TreeWalk *walk, const Fact *const *trees, int depth);
+static const Fact *walk_tree(Checker *c, const TreeWalk *walk, const Fact *const *trees,
+                             const Branch *branch);
+
+static const char *place_in(const TreeWalk *walk, size_t tree, const Branch *branch) {
+    return scratch_text("%s%s", walk->needs_same_shapes ? "v" : scratch_text("ts[%zu]", tree),
+                        branch_text(branch));
+}
 
 /* The walk goes on out of the checker's sight. */
 static const Fact *lose_trees(Checker *c, const TreeWalk *walk, const Fact *const *trees) {
@@ -50,7 +77,7 @@ static bool may_correspond(Checker *c, const TreeWalk *walk, const Fact *first, 
 typedef struct {
     const TreeWalk *walk;
     const Fact *const *trees;
-    int depth;
+    const Branch *branch;
     Cell *results;
 } ListWalk;
 
@@ -61,14 +88,15 @@ static void take_item_turn(Checker *c, void *data, Dim index) {
         items[i] = item_of(c, list->trees[i], index < length_of(c, list->trees[i]) ? index : OPEN);
     if (index == OPEN && list->walk->leaves)
         *list->walk->leaves = fact_any(FACT_LIST);
-    const Fact *result = walk_tree(c, list->walk, items, list->depth);
+    Branch branch = branch_of(list->branch, NULL, index);
+    const Fact *result = walk_tree(c, list->walk, items, &branch);
     cell_write(c, list->results, with_item(c, list->results->fact, result));
 }
 
 static const Fact *walk_items(Checker *c, const TreeWalk *walk, const Fact *const *trees,
-                              int depth) {
+                              const Branch *branch) {
     Dim length = length_of(c, trees[0]);
-    ListWalk list = {walk, trees, depth, NEW(c, Cell)};
+    ListWalk list = {walk, trees, branch, NEW(c, Cell)};
     *list.results = (Cell){fact_items(c, FACT_LIST, NULL, 0), c->steps, .is_contents = true};
     if (contents_of(c, trees[0])->parts.items)
         for (Dim i = 0; i < length; i++)
@@ -81,7 +109,7 @@ static const Fact *walk_items(Checker *c, const TreeWalk *walk, const Fact *cons
 }
 
 static const Fact *walk_fields(Checker *c, const TreeWalk *walk, const Fact *const *trees,
-                               int depth) {
+                               const Branch *branch) {
     const Parts *record = &contents_of(c, trees[0])->parts;
     const Fact **results = NEW_ARRAY(c, const Fact *, (size_t)record->length);
     const Fact **fields = NEW_ARRAY(c, const Fact *, walk->count);
@@ -90,11 +118,11 @@ static const Fact *walk_fields(Checker *c, const TreeWalk *walk, const Fact *con
             fields[i] = trees[i]->kind == FACT_RECORD ? find_field_of(c, trees[i], record->keys[k])
                                                       : UNKNOWN;
             if (!fields[i])
-                return fault(c, walk->at,
-                             "%s: the trees differ: one has a field %s, and another does not",
-                             walk->name, record->keys[k]->text.bytes);
+                return fault(c, walk->at, "%s: %s lacks the field '%s'", walk->name,
+                             place_in(walk, i, branch), record->keys[k]->text.bytes);
         }
-        results[k] = walk_tree(c, walk, fields, depth);
+        Branch field = branch_of(branch, record->keys[k], 0);
+        results[k] = walk_tree(c, walk, fields, &field);
     }
     Fact *walked = fact_items(c, FACT_RECORD, results, (size_t)record->length);
     walked->parts.keys = record->keys;
@@ -121,23 +149,23 @@ static const Fact *visit_leaf(Checker *c, const TreeWalk *walk, const Fact *cons
 }
 
 static const Fact *walk_tree(Checker *c, const TreeWalk *walk, const Fact *const *trees,
-                             int depth) {
+                             const Branch *branch) {
     const Fact *first = trees[0];
     spend(c, 1);
     if (is_never(first) || c->flow.is_dead)
         return NEVER;
-    if (is_unjudged(first) || depth == MAX_TREE_DEPTH)
+    if (is_unjudged(first) || (branch && branch->depth == MAX_TREE_DEPTH))
         return lose_trees(c, walk, trees);
     if (!is_leaf(first) && first->kind != FACT_LIST && first->kind != FACT_RECORD)
         return walk->zero_opaque ? fact_number(c, 0) : first;
     bool is_surely_walked = !is_leaf(first) || first->tensor.has_dtype || rank_of(first) > 0;
     for (size_t i = 1; i < walk->count && is_surely_walked; i++)
         if (!may_correspond(c, walk, first, trees[i]))
-            return fault(c, walk->at, "%s: the trees differ: %s does not match %s", walk->name,
-                         fact_text(c, trees[i]), fact_text(c, first));
+            return fault(c, walk->at, "%s: %s is %s, which does not match %s", walk->name,
+                         place_in(walk, i, branch), fact_text(c, trees[i]), fact_text(c, first));
     if (is_leaf(first))
         return visit_leaf(c, walk, trees);
-    return (first->kind == FACT_LIST ? walk_items : walk_fields)(c, walk, trees, depth + 1);
+    return (first->kind == FACT_LIST ? walk_items : walk_fields)(c, walk, trees, branch);
 }
 
 /* The builtins on trees */
@@ -165,7 +193,7 @@ static const Fact *same_leaf(UNUSED Checker *c, UNUSED const TreeWalk *walk,
 
 static const Fact *leaves_mapped(Checker *c, const Use *use) {
     TreeWalk walk = {call_on_leaf, use->at, "map_leaves", 1, .function = use->args[0]};
-    return walk_tree(c, &walk, &use->args[1], 0);
+    return walk_tree(c, &walk, &use->args[1], NULL);
 }
 
 static const Fact *leaves_zipped(Checker *c, const Use *use) {
@@ -175,12 +203,13 @@ static const Fact *leaves_zipped(Checker *c, const Use *use) {
         return NULL;
     TreeWalk walk = {call_on_leaves, use->at, "zip_leaves", (size_t)trees->length,
                      .function = use->args[0]};
-    return walk_tree(c, &walk, trees->items, 0);
+    return walk_tree(c, &walk, trees->items, NULL);
 }
 
 static const Fact *leaves_listed(Checker *c, const Use *use) {
     const Fact *leaves = fact_items(c, FACT_LIST, NULL, 0);
-    walk_tree(c, &(TreeWalk){collect_leaf, use->at, "leaves", 1, .leaves = &leaves}, use->args, 0);
+    walk_tree(c, &(TreeWalk){collect_leaf, use->at, "leaves", 1, .leaves = &leaves}, use->args,
+              NULL);
     return container_of(c, leaves);
 }
 
@@ -228,12 +257,12 @@ static const Fact *variables_of(Checker *c, const Transforming *job, const Fact 
 
 static const Fact *derivatives_of(Checker *c, const Transforming *job, const Fact *tree) {
     TreeWalk walk = {derivative_leaf, job->request->at, job->name, 1, .zero_opaque = true};
-    return walk_tree(c, &walk, &tree, 0);
+    return walk_tree(c, &walk, &tree, NULL);
 }
 
 static void require_mirror(Checker *c, const Transforming *job, const Fact *tree, const Fact *v) {
     TreeWalk walk = {same_leaf, job->request->at, job->name, 2, .needs_same_shapes = true};
-    walk_tree(c, &walk, (const Fact *[]){tree, v}, 0);
+    walk_tree(c, &walk, (const Fact *[]){tree, v}, NULL);
 }
 
 /* f of the first `count` arguments, of which the first `varied` are differentiated. */

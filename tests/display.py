@@ -123,6 +123,12 @@ def check_long_line_keeps_its_spike(twill):
     return None if max(shown) == 5 and len(shown) < 10000 else f"{len(shown)} points"
 
 
+def check_crowded_gaps_are_thinned(twill):
+    (svg,) = draw(twill, ["sqrt(randn(200000))"])
+    count = len(points_of(svg))
+    return None if 1000 < count < 30000 else f"{count} points"
+
+
 def check_labels_stay_text(twill):
     title = '"</text><a b=\\"c\\"> &amp; ]]> é" + chr(0) + "\\n" + "é"[:1]'
     (svg,) = draw(twill, [f'with_field({{}}, "<i>", [1, 2]), title = {title}'])
@@ -136,4 +142,5 @@ def display_tests(twill):
         yield f"progress: a bar {name}", partial(check_bar, twill, *case)
     yield "plot: points match the ticks", partial(check_points_match_ticks, twill)
     yield "plot: a long line keeps its spike", partial(check_long_line_keeps_its_spike, twill)
+    yield "plot: crowded gaps are thinned", partial(check_crowded_gaps_are_thinned, twill)
     yield "plot: labels stay text", partial(check_labels_stay_text, twill)

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { VERTICAL_STEPS = 6, HORIZONTAL_STEPS = 8, LABEL_GAP = 3 };
+enum { VERTICAL_STEPS = 6, HORIZONTAL_STEPS = 8, LABEL_GAP = 3, GAPS_PER_COLUMN = 2 };
 
 /* Values closer than this, for their size, are drawn as one: rounding would show in their ticks. */
 static const double RESOLUTION = 1e-12;
@@ -167,7 +167,7 @@ static void thin_run(Outline *outline, size_t first) {
 Outline series_outline(const Chart *chart, const Series *series, const Axis *x, const Axis *y,
                        size_t columns) {
     Outline outline = {scratch(series->length, sizeof(Point)), 0};
-    size_t run_start = 0, run_column = 0;
+    size_t run_start = 0, run_column = 0, gaps = 0;
     bool is_joined = false;
     for (size_t i = 0; i < series->length; i++) {
         Point point = point_at(chart, series, i);
@@ -175,10 +175,12 @@ Outline series_outline(const Chart *chart, const Series *series, const Axis *x, 
             is_joined = false;
             continue;
         }
-        point = (Point){place_of(x, in_steps(x, point.x)), place_of(y, in_steps(y, point.y)),
-                        is_joined};
+        point =
+            (Point){place_of(x, in_steps(x, point.x)), place_of(y, in_steps(y, point.y)), false};
         size_t column = (size_t)(point.x * (double)columns);
-        if (!is_joined || column != run_column) {
+        gaps = column == run_column ? gaps + !is_joined : 0;
+        point.is_joined = is_joined || gaps > GAPS_PER_COLUMN;
+        if (!point.is_joined || column != run_column) {
             thin_run(&outline, run_start);
             run_start = outline.count;
             run_column = column;

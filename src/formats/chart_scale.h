@@ -51,7 +51,8 @@ static inline bool stands_alone(Outline outline, size_t i) {
 }
 
 /* The places of a series' points. Of a run that stays in one of so many columns, only the first,
- * lowest, highest and last are kept, which looks the same. */
+ * lowest, highest and last are kept, which looks the same. Gaps that crowd into one column are
+ * closed, so the count follows the columns and not the points. */
 Outline series_outline(const Chart *chart, const Series *series, const Axis *x, const Axis *y,
                        size_t columns);
 

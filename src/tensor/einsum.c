@@ -122,11 +122,11 @@ static Factor contract(const Einsum *einsum, const Factor *a, const Factor *b, L
     Subscript left = only(&a->axes, ~shared), right = only(&b->axes, ~shared);
     Array *product;
     if (inner.rank == 0) {
-        product = tensor_term(as_matrices(einsum, a, &batch, &left, &inner),
-                              as_matrices(einsum, b, &batch, &inner, &right));
+        Array *column = as_matrices(einsum, a, &batch, &left, &inner);
+        product = tensor_term(column, as_matrices(einsum, b, &batch, &inner, &right));
     } else if (left.rank == 0 && right.rank == 0) {
-        product = tensor_dot(as_matrices(einsum, a, &batch, &left, &inner),
-                             as_matrices(einsum, b, &batch, &right, &inner));
+        Array *row = as_matrices(einsum, a, &batch, &left, &inner);
+        product = tensor_dot(row, as_matrices(einsum, b, &batch, &right, &inner));
     } else {
         /* The matrix kernel reads a transpose for nothing, so each keeps its last axis last. */
         bool swap_a = ends_in(a, &left), swap_b = ends_in(b, &inner);

@@ -113,8 +113,8 @@ static Array *product_apply(Array *a, bool swap_a, Array *b, bool swap_b);
 
 /* The sum of a batch of products, as one deep product, so that the batch is never stored. */
 static Array *summed_product(Array *a, bool swap_a, Array *b, bool swap_b) {
-    return product_apply(all_rows(swap_a ? a : with_last_axes_swapped(a)), true,
-                         all_rows(swap_b ? with_last_axes_swapped(b) : b), false);
+    Array *left = all_rows(swap_a ? a : with_last_axes_swapped(a));
+    return product_apply(left, true, all_rows(swap_b ? with_last_axes_swapped(b) : b), false);
 }
 
 static Array *product_vjp(const Call *call, Array *g, size_t operand) {
@@ -172,7 +172,8 @@ Array *tensor_product(Array *a, bool swap_a, Array *b, bool swap_b) {
 
 Array *tensor_dot(Array *a, Array *b) {
     DType dtype = dtype_promote(a->dtype, b->dtype), accumulator = dtype_accumulator(dtype);
-    Array *terms = tensor_term(tensor_cast(a, accumulator), tensor_cast(b, accumulator));
+    Array *left = tensor_cast(a, accumulator);
+    Array *terms = tensor_term(left, tensor_cast(b, accumulator));
     Reduction last = {axis_bit(terms->shape.rank - 1), false};
     return tensor_cast(tensor_sum(terms, last), dtype);
 }

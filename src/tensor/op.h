@@ -9,7 +9,11 @@
  * Everything else in tensor/ is composed of primitives and inherits their rules.
  * That includes the shape rule: if an operand is hollow, only the shape rule
  * runs and the result is hollow, so running an operation on hollow arrays checks
- * its shapes by the very code that the run time uses. */
+ * its shapes by the very code that the run time uses.
+ *
+ * The order of operations decides that in which their cotangents are added, and
+ * C leaves open the order of a call's arguments. So two operations that may reach
+ * one traced array are never arguments of the same call. */
 #ifndef TWILL_OP_H
 #define TWILL_OP_H
 

@@ -134,7 +134,8 @@ Array *div_slope(const Call *call, Array *g, size_t operand) {
     Array *b = b_of(call);
     if (operand == 0)
         return scale(g, tensor_div(one(call), b));
-    return scale(g, tensor_div(tensor_div(a_of(call), b), neg(b)));
+    Array *quotient = tensor_div(a_of(call), b);
+    return scale(g, tensor_div(quotient, neg(b)));
 }
 
 Array *mod_slope(const Call *call, Array *g, size_t operand) {
@@ -160,7 +161,8 @@ Array *atan2_slope(const Call *call, Array *g, size_t operand) {
     Array *size = tensor_binary(MAP_MAXIMUM, tensor_unary(MAP_ABS, array_constant(a_of(call))),
                                 tensor_unary(MAP_ABS, array_constant(b_of(call))));
     Array *y = tensor_div(a_of(call), size), *x = tensor_div(b_of(call), size);
-    Array *slope = tensor_div(operand == 0 ? x : neg(y), tensor_add(square(y), square(x)));
+    Array *y_squared = square(y), *squares = tensor_add(y_squared, square(x));
+    Array *slope = tensor_div(operand == 0 ? x : neg(y), squares);
     return scale(g, tensor_div(slope, size));
 }
 

@@ -20,6 +20,7 @@ import display
 import format_fields
 import gpt2
 import help_and_doctor
+import language_server
 import manual
 import repl
 import suites
@@ -114,6 +115,7 @@ def main():
             *help_and_doctor.tests(twill),
             *gpt2.tests(twill),
             *repl.tests(twill),
+            *language_server.tests(twill),
             *case_tests(twill),
         ]
         tests = [(name, test) for name, test in everything if args.k in name]

@@ -15,8 +15,8 @@ typedef struct {
 /* Returns the exit status. */
 typedef int CommandFn(Words words);
 
-CommandFn command_run, command_check, command_fmt, command_test, command_version, command_help,
-    command_doctor, command_repl;
+CommandFn command_run, command_check, command_fmt, command_lsp, command_test, command_version,
+    command_help, command_doctor, command_repl;
 
 /* Says what is wrong with the command line, and returns STATUS_USAGE. */
 int usage_error(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -12,12 +12,12 @@
 
 static const struct {
     const char *name;
-    CommandFn *run; /* NULL for a command that this version lacks */
+    CommandFn *run;
 } commands[] = {
     {"run", command_run},           {"test", command_test},  {"version", command_version},
     {"--version", command_version}, {"-v", command_version}, {"help", command_help},
     {"--help", command_help},       {"-h", command_help},    {"check", command_check},
-    {"fmt", command_fmt},           {"repl", command_repl},  {"lsp", NULL},
+    {"fmt", command_fmt},           {"repl", command_repl},  {"lsp", command_lsp},
     {"doctor", command_doctor},
 };
 
@@ -36,13 +36,9 @@ static int dispatch(Words words) {
     if (words.count == 0)
         return command_repl(words);
     const char *first = words.items[0];
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(first, commands[i].name) != 0)
-            continue;
-        if (!commands[i].run)
-            return usage_error("the %s command is not available yet", first);
-        return commands[i].run((Words){words.items + 1, words.count - 1});
-    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(first, commands[i].name) == 0)
+            return commands[i].run((Words){words.items + 1, words.count - 1});
     return first[0] == '-' ? usage_error("unknown flag %s", first) : command_run(words);
 }
 

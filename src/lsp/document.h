@@ -1,0 +1,44 @@
+/* document.h: a text that the editor has open, parsed and checked.
+ *
+ * A document never changes: each edit makes a new one, with a machine of its
+ * own, so nothing builds up over a session. If the text does not parse, its
+ * module is the nearest text that does (mend.h). */
+#ifndef TWILL_DOCUMENT_H
+#define TWILL_DOCUMENT_H
+
+#include "check/check.h"
+#include "lsp/lines.h"
+
+typedef struct Document {
+    struct Document *next; /* the server's */
+    Arena arena;
+    Chars uri, text;
+    bool is_garbled; /* the editor's text was not UTF-8, so this is not quite it */
+
+    Source typed; /* the text, named by its path */
+    Lines typed_lines;
+    const char *syntax_error; /* or NULL */
+    Range syntax_error_at;
+
+    Machine *machine; /* holds the imports */
+    Module *module;
+    Lines lines;    /* of the module */
+    Report *report; /* NULL if the checker ran out of stack or memory */
+} Document;
+
+Document *document_new(Chars uri, Chars text);
+
+/* No temporary may still hold a part of it. */
+void document_free(Document *document);
+
+/* What the import in that module leads to, or NULL if it cannot be found or parsed. */
+Module *imported_module(Module *importer, const Node *import);
+
+/* Whether checking it read that file. The URI must end in a NUL. */
+bool document_imports(const Document *document, Chars uri);
+
+/* Appends a Location: a range in the document's module or in one that it imports. Returns false,
+ * and appends nothing, if no file holds that source. */
+bool write_location(Text *out, const Document *document, Span span);
+
+#endif

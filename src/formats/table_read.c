@@ -169,7 +169,8 @@ static void push_texts(List *list, const TextCell *texts, size_t count, Recent *
     Mark mark = temporaries_mark();
     for (const TextCell *text = texts; text < texts + count; text++) {
         Recent *slot = &recent[text->hash % RECENT_TEXTS];
-        if (slot->text.hash != text->hash || !chars_equal(slot->text.cell, text->cell))
+        if (!slot->str || slot->text.hash != text->hash ||
+            !chars_equal(slot->text.cell, text->cell))
             *slot = (Recent){*text, str_new(cell_text(text->cell))};
         list_push(list, str_value(slot->str));
     }

@@ -20,6 +20,7 @@ BENCHMARKS = [
     ("tables", "Reading tables", ["pandas"]),
     ("gpt2", "GPT-2", ["torch", "transformers"]),
     ("llama", "A Llama of 7 billion weights", ["torch", "transformers"]),
+    ("evaluator", "The evaluator", []),
     ("costs", "Other costs", []),
 ]
 

@@ -147,20 +147,24 @@ static NO_INLINE void free_large(void *block, size_t size) {
     push_block(class.list, block);
 }
 
-void *memory_alloc(size_t size) {
-    void *block;
-    if (!RECYCLE) {
-        block = system_alloc(size);
-    } else if (size > SMALL_BLOCK) {
-        block = alloc_large(size);
-    } else {
-        size_t words = small_words(size);
-        block = cache.small[words] ? pop_block(&cache.small[words]) : carve_small(words * WORD);
-    }
+static void *counted(void *block, size_t size) {
     cache.use.allocations++;
     cache.use.allocated += size;
     cache.use.live += size;
     return block;
+}
+
+static NO_INLINE void *alloc_slowly(size_t size) {
+    if (!RECYCLE)
+        return counted(system_alloc(size), size);
+    return counted(size > SMALL_BLOCK ? alloc_large(size) : carve_small(small_words(size) * WORD),
+                   size);
+}
+
+void *memory_alloc(size_t size) {
+    if (UNLIKELY(size > SMALL_BLOCK || !cache.small[small_words(size)]))
+        return alloc_slowly(size);
+    return counted(pop_block(&cache.small[small_words(size)]), size);
 }
 
 void memory_free(void *block, size_t size) {

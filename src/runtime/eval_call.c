@@ -30,6 +30,7 @@ ALWAYS_INLINE Value call_in_frame(const Call *call, size_t count, Closure *closu
     uint32_t first = !is_absent(receiver);
     if (first)
         frame->slots[frame->slots_in_use++] = value_retain(receiver);
+    UNROLL_FEW
     for (uint32_t i = 0; i < count; i++) {
         Value value = fetch(call->arguments[i], caller);
         if (is_jump(value)) {
@@ -72,6 +73,7 @@ ALWAYS_INLINE Value call_builtin(const Call *call, size_t count, Native *native,
     size_t first = !is_absent(receiver);
     values[0] = value_temporary(value_retain(receiver));
     bool lends = call->keeps_slots && !frame->open;
+    UNROLL_FEW
     for (size_t i = 0; i < count; i++) {
         Code *argument = call->arguments[i];
         Value value = lends && argument->slot != NO_SLOT ? frame->slots[argument->slot] : ABSENT;

@@ -10,6 +10,13 @@
 enum { FEW_ARGUMENTS = 8 };
 enum { MAX_CALL_DEPTH = 1000000 };
 
+/* For a loop over arguments, whose count is often a constant. Clang needs no telling. */
+#if defined(__clang__) || defined(TWILL_SANITIZE)
+#define UNROLL_FEW
+#else
+#define UNROLL_FEW _Pragma("GCC unroll 4")
+#endif
+
 /* Calls any function with any arguments. `dtype` is a trailing one, or NULL. */
 Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *caller,
              const Span *site);
@@ -21,6 +28,7 @@ const Signature *signature_of(Machine *machine, const Builtin *builtin);
 
 ALWAYS_INLINE Value run_builtin(const Args *args) {
     const Param *param = args->signature->params, *rest = param + args->signature->count;
+    UNROLL_FEW
     for (size_t i = 0; i < args->count; i++, param += param < rest)
         if (UNLIKELY(!param_accepts(param, args->values[i])))
             fail_argument(args, i, param_expectation(param));

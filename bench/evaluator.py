@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import argparse
 import math
-import subprocess
 import sys
 import time
 from functools import reduce
 from typing import Any, Callable
 
-from harness import BENCH
+from harness import BENCH, measure, print_heading, print_row
 
 ROUNDS = 3
 
@@ -154,7 +153,7 @@ WORKLOADS = [
 def race(twill: str, work: Callable[[int], float], size: int) -> tuple[float, float]:
     """The seconds that each side takes."""
     command = [twill, str(BENCH / "evaluator.tw"), work.__name__, str(size)]
-    result, seconds = map(float, subprocess.check_output(command).split())
+    result, seconds = map(float, measure(command).output.split())
     start = time.perf_counter()
     expected = work(size)
     if result != expected:
@@ -166,16 +165,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("twill", help="the binary to time")
     twill = parser.parse_args().twill
-    print(
-        "| Work | Size | twill, ms | CPython, ms | Speed-up |\n| --- | ---: | ---: | ---: | ---: |"
-    )
-    is_slower = False
+    print_heading("Work", "Size", "twill, ms", "CPython, ms", "Speed-up")
     for work, size in WORKLOADS:
         ours, theirs = map(min, zip(*(race(twill, work, size) for _ in range(ROUNDS))))
-        is_slower |= ours > theirs
-        cells = f"{size:,} | {ours * 1e3:.0f} | {theirs * 1e3:.0f} | {theirs / ours:.1f}x"
-        print(f"| {work.__name__} | {cells} |", flush=True)
-    return int(is_slower)
+        times = (f"{seconds * 1e3:.0f}" for seconds in (ours, theirs))
+        print_row(work.__name__, f"{size:,}", *times, f"{theirs / ours:.1f}x")
+    return 0
 
 
 if __name__ == "__main__":

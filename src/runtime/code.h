@@ -160,15 +160,17 @@ ALWAYS_INLINE void region_enter(const Region *region, Frame *frame) {
 }
 
 ALWAYS_INLINE void region_leave(const Region *region, Frame *frame) {
-    Value *slot = &frame->slots[region->first];
     if (UNLIKELY(region->has_scope))
         frame_pop_scope(frame);
+    if (region->count == 0)
+        return;
+    Value *slot = &frame->slots[region->first], *end = slot + region->count;
     if (UNLIKELY(region->captured))
         upvalues_close(&frame->open, slot);
-    for (const Value *end = slot + region->count; slot < end; slot++) {
+    do {
         value_release(*slot);
         slot->kind = KIND_ABSENT;
-    }
+    } while (++slot < end);
 }
 
 /* Names */

@@ -131,8 +131,14 @@ static Value value_of_ended_loop(Value jump) {
     return jump.i64 == JUMP_BREAK ? UNIT : jump;
 }
 
+typedef struct {
+    Code code;
+    Code *condition, *body;
+    Region region; /* the body's */
+} While;
+
 static Value run_while(Code *code, Frame *frame) {
-    Branch *loop = (Branch *)code;
+    While *loop = (While *)code;
     for (;;) {
         check_interrupt(&code->span);
         Value value = run_condition(loop->condition, frame);
@@ -140,18 +146,24 @@ static Value run_while(Code *code, Frame *frame) {
             return value;
         if (!value.i64)
             return UNIT;
+        region_enter(&loop->region, frame);
         value = run_body(loop->body, frame);
+        region_leave(&loop->region, frame);
         if (ends_loop(value))
             return value_of_ended_loop(value);
     }
 }
 
 Code *compile_while(Compiler *compiler, const Node *node) {
-    Branch *loop = code_new(compiler, node, run_while, sizeof *loop);
+    const Node *body = node->branch.body;
+    While *loop = code_new(compiler, node, run_while, sizeof *loop);
     loop->condition = compile(compiler, node->branch.condition);
+    Region *outer = region_begin(compiler, &loop->region, body->has_import);
+    declare_statements(compiler, body->items);
     compiler->loop_depth++;
-    loop->body = compile(compiler, node->branch.body);
+    loop->body = compile_statements(compiler, body);
     compiler->loop_depth--;
+    region_end(compiler, outer);
     return &loop->code;
 }
 

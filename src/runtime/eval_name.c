@@ -168,19 +168,31 @@ static Value run_let(Code *code, Frame *frame) {
     return UNIT;
 }
 
-static Value run_slot_store(Code *code, Frame *frame) {
+ALWAYS_INLINE Value store_in_slot(Code *code, Frame *frame, Conversion conversion) {
     Let *let = (Let *)code;
-    Value value = run(let->value, frame);
+    Value value = fetch(let->value, frame);
     if (is_jump(value))
         return value;
+    value = convert(conversion, value, &code->span);
     value_replace(&frame->slots[let->binding.slot], value);
     return UNIT;
 }
 
+static Value run_slot_store(Code *code, Frame *frame) {
+    return store_in_slot(code, frame, CONVERT_NOTHING);
+}
+
+static Value run_integer_store(Code *code, Frame *frame) {
+    return store_in_slot(code, frame, CONVERT_TO_I64);
+}
+
 static Code *let_new(Compiler *compiler, const Node *node, Binding binding, Conversion conversion,
                      Code *value) {
-    bool is_plain = binding.slot != NO_SLOT && conversion == CONVERT_NOTHING;
-    Let *let = code_new(compiler, node, is_plain ? run_slot_store : run_let, sizeof *let);
+    Let *let = code_new(compiler, node, run_let, sizeof *let);
+    if (binding.slot != NO_SLOT && conversion == CONVERT_NOTHING)
+        let->code.run = run_slot_store;
+    else if (binding.slot != NO_SLOT && conversion == CONVERT_TO_I64)
+        let->code.run = run_integer_store;
     let->value = value;
     let->conversion = conversion;
     let->binding = binding;
@@ -327,6 +339,8 @@ Code *compile_name_assignment(Compiler *compiler, const Node *node) {
     Code *value = compile(compiler, node->assign.value);
     if (node->op != TOKEN_ASSIGN)
         value = compile_operation(compiler, node, name, value);
+    if (name->slot != NO_SLOT && make_accumulation(value, name->slot))
+        return value;
     if (name->slot != NO_SLOT)
         return let_new(compiler, node, (Binding){.slot = name->slot}, CONVERT_NOTHING, value);
 

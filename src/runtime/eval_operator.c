@@ -164,6 +164,40 @@ Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *
     return &binary->code;
 }
 
+ALWAYS_INLINE Value accumulate(Code *code, Frame *frame, OperandForm right) {
+    Value sum = run_binary(code, frame, OPERATOR_ADD, FROM_SLOT, right);
+    if (is_jump(sum))
+        return sum;
+    value_replace(&frame->slots[((Binary *)code)->left.slot], sum);
+    return UNIT;
+}
+
+static Value accumulate_code(Code *code, Frame *frame) {
+    return accumulate(code, frame, FROM_CODE);
+}
+
+static Value accumulate_slot(Code *code, Frame *frame) {
+    return accumulate(code, frame, FROM_SLOT);
+}
+
+static Value accumulate_number(Code *code, Frame *frame) {
+    return accumulate(code, frame, FROM_NUMBER);
+}
+
+bool make_accumulation(Code *code, int32_t slot) {
+    static RunFn *const accumulations[OPERAND_FORMS] = {[FROM_CODE] = accumulate_code,
+                                                        [FROM_SLOT] = accumulate_slot,
+                                                        [FROM_NUMBER] = accumulate_number};
+    for (OperandForm right = 0; right < OPERAND_FORMS; right++) {
+        if (code->run == binary_functions[OPERATOR_ADD][FROM_SLOT][right] &&
+            ((Binary *)code)->left.code->slot == slot) {
+            code->run = accumulations[right];
+            return true;
+        }
+    }
+    return false;
+}
+
 Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span *at) {
     Value given = run_holding(old, operand, frame);
     Value result = op == OPERATOR_ADD ? operate_on_scalars(OPERATOR_ADD, old, given)

@@ -57,12 +57,10 @@ static NO_INLINE Value write_path(const Path *path, Value value, Frame *frame) {
                                         : write_place(path, bracket, object, value, frame);
 }
 
-static Value run_store(Code *code, Frame *frame) {
-    Path *path = (Path *)code;
+/* Takes over the reference to the value. */
+static NO_INLINE Value store(Path *path, Value value, Frame *frame) {
     Mark mark = temporaries_mark();
-    Value value = value_temporary(fetch(path->value, frame));
-    if (is_jump(value))
-        return value;
+    value_temporary(value);
     bool may_be_element = path->matrix.kind != IN_CODE && value.kind == KIND_NUMBER;
     double *element = may_be_element ? find_element(path, frame, true) : NULL;
     if (element) {
@@ -74,6 +72,17 @@ static Value run_store(Code *code, Frame *frame) {
                                    : write_item(path->last, object, value, frame);
     temporaries_cut(mark);
     return jump;
+}
+
+static Value run_store(Code *code, Frame *frame) {
+    Path *path = (Path *)code;
+    Value value = fetch(path->value, frame);
+    if (is_jump(value))
+        return value;
+    Value object = glance_at(path->name, frame);
+    if (!is_absent(object) && write_plainly(object, glance(path->last->index, frame), value))
+        return release_then(value, UNIT);
+    return store(path, value, frame);
 }
 
 static Value update_place(const Path *path, const Place *place, Frame *frame) {

@@ -213,6 +213,14 @@ PIPED = {
         f"{len('tensor(, shape=[1001])') + 3 * 1001}\n",
         [],
     ),
+    "the checker knows the earlier entries": (
+        "let W = zeros(4, 3)\nfn layer(x) = W @ x\n:type layer(ones(3))\n"
+        "for i in range(2) { W = concat([W, W], 0) }\n:shape layer(ones(3))\n"
+        'let f = 0\nf = fn(x) = [x, x]\n:shape len(f(1))\n:shape "a"\n:type print("ran")\n'
+        "unit m\nlet d: m = 3; nope\nlet d: m = 3\n:shape d * d\n:shape 1 + layer(ones(5))\n",
+        "a tensor of shape [4]\n[16]\n[]\nStr\nUnit\n[] m^2\n",
+        ["<expression>:1:5: error: cannot multiply [16, 3] by [5]"],
+    ),
     "help knows the session": (
         'import "std/nn" as net\n:help net.dense\n'
         "fn sum(x,\n  y) = x\n:help sum\n:hlep\n:help softmx",

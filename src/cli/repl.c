@@ -16,12 +16,14 @@
 #include "runtime/output.h"
 
 static const char PROMPT[] = "twill> ", LATER_PROMPT[] = "   ...> ";
-static const char *const commands[] = {":help", ":quit", NULL};
+static const char *const commands[] = {":help", ":quit", ":shape", ":type", NULL};
 
 static const char usage[] =
     "Type an expression to see its value, or any statement. An entry goes on while a bracket or a\n"
     "string is open.\n"
     "\n"
+    "  :type EXPR    Say what kind of value it has, without running it.\n"
+    "  :shape EXPR   Say its shape and any unit, without running it.\n"
     "  :help NAME    Describe a function, a builtin or a module, such as sum or nn.dense.\n"
     "  :help         Print this. `:help builtins` and `:help std` list the names.\n"
     "  :quit, :q     End the session, as Ctrl-D does.\n"
@@ -142,6 +144,10 @@ static bool obey(Session *session, const Text *entry) {
         return false;
     if (chars_are(command, ":help"))
         help_with(session, rest);
+    else if (chars_are(command, ":type"))
+        session_ask(session, ASK_TYPE, rest);
+    else if (chars_are(command, ":shape"))
+        session_ask(session, ASK_SHAPE, rest);
     else
         refuse_command(command);
     return true;

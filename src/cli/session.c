@@ -1,6 +1,9 @@
 #include "cli/session.h"
 
+#include "base/diagnostic.h"
+#include "base/interrupt.h"
 #include "builtins/table.h"
+#include "check/check.h"
 #include "cli/ctrl_c.h"
 #include "runtime/module.h"
 #include "runtime/output.h"
@@ -42,6 +45,8 @@ static bool tells_checker(const Node *statement, bool has_run) {
     case NODE_TYPE:
     case NODE_BASE_UNIT:
         return true;
+    case NODE_ASSIGN:
+        return has_run && statement->assign.target->kind == NODE_NAME;
     case NODE_LET:
     case NODE_IMPORT:
         return has_run;
@@ -100,6 +105,54 @@ void session_run(Session *session, Chars entry) {
         note_statements(session, attempt.module, attempt.has_run);
     temporaries_cut(mark);
     release_if_any(attempt.module);
+}
+
+typedef struct {
+    Session *session;
+    Question question;
+    Chars text;
+} Inquiry;
+
+/* The checker's module starts with the earlier entries, which the place shown must not count. */
+static void show_finding(const Finding *finding, const Source *expression, uint32_t start) {
+    Range range = finding->in_checked_file;
+    Span at = {expression, {0, (uint32_t)expression->text.length}};
+    if (range.begin >= start)
+        at.range = (Range){range.begin - start, range.end - start};
+    diagnose_error(&at, NULL, finding->message);
+}
+
+static void answer(void *data) {
+    const Inquiry *inquiry = data;
+    const Session *session = inquiry->session;
+    const Module *alone = module_from_text(session->machine, "<expression>", inquiry->text);
+    if (!alone->tree.statements)
+        fail("expected an expression after the command, as in :shape zeros(2, 3)");
+    Text *all = text_new();
+    text_append_chars(all, text_chars(session->declared));
+    text_append_chars(all, alone->source.text);
+    const Report *report = check_module(
+        module_from_text(session->machine, "<session>", text_chars(all)), CHECK_FOR_SESSION);
+    check_interrupt(NULL);
+
+    for (const Finding *finding = report->findings; finding; finding = finding->next)
+        if (finding->is_error)
+            show_finding(finding, &alone->source, (uint32_t)session->declared->length);
+    if (report->has_error)
+        return;
+    Description known = report_describe_result(report);
+    const char *words = inquiry->question == ASK_SHAPE && known.shape ? known.shape : known.type;
+    output_write(chars_of(scratch_text("%s\n", words ? words : "not known without running it")));
+}
+
+static void report_inquiry(UNUSED void *data, const char *message) {
+    ctrl_c_end_line();
+    diagnose_error(context.at, NULL, message);
+}
+
+void session_ask(Session *session, Question question, Chars expression) {
+    Inquiry inquiry = {session, question, expression};
+    machine_protect(session->machine, answer, report_inquiry, &inquiry);
 }
 
 static Value global_value(const Machine *machine, Chars name) {

@@ -17,6 +17,11 @@ void session_end(Session *session);
 /* Runs the entry and prints its value. A failure is shown, and the session goes on. */
 void session_run(Session *session, Chars entry);
 
+typedef enum { ASK_TYPE, ASK_SHAPE } Question;
+
+/* Prints what the checker knows of the expression, or shows its complaint. Nothing is run. */
+void session_ask(Session *session, Question question, Chars expression);
+
 /* What a global name, or a dotted path of fields from one, holds now; or ABSENT. Nothing is run. */
 Value session_value(const Session *session, Chars path);
 

@@ -107,11 +107,8 @@ Code *compile_unary(Compiler *compiler, const Node *node);
 Code *compile_binary(Compiler *compiler, const Node *node);
 Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *right);
 
-/* If the code adds something to the slot's value, makes it a statement that stores the sum there.
- */
+/* If the code adds to the slot's value, makes it a statement that stores the sum there. */
 bool make_accumulation(Code *code, int32_t slot);
-
-Operator operator_of(TokenKind token);
 
 /* The new value for `+=` and its like. Takes over the caller's reference to the old one. */
 Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span *at);

@@ -113,9 +113,14 @@ typedef struct {
     Chars text;
 } Inquiry;
 
-/* The checker's module starts with the earlier entries, which the place shown must not count. */
-static void show_finding(const Finding *finding, const Source *expression, uint32_t start) {
+/* The checked text has the earlier entries up to `start`, and then the expression. A fault in a
+ * function of theirs is shown at the expression's call of it. */
+static void show_finding(const Finding *finding, const Source *checked, uint32_t start,
+                         const Source *expression) {
     Range range = finding->in_checked_file;
+    for (const Note *note = finding->notes; note && range.begin < start; note = note->next)
+        if (note->at.source == checked)
+            range = note->at.range;
     Span at = {expression, {0, (uint32_t)expression->text.length}};
     if (range.begin >= start)
         at.range = (Range){range.begin - start, range.end - start};
@@ -131,13 +136,14 @@ static void answer(void *data) {
     Text *all = text_new();
     text_append_chars(all, text_chars(session->declared));
     text_append_chars(all, alone->source.text);
-    const Report *report = check_module(
-        module_from_text(session->machine, "<session>", text_chars(all)), CHECK_FOR_SESSION);
+    Module *whole = module_from_text(session->machine, "<session>", text_chars(all));
+    const Report *report = check_module(whole, CHECK_FOR_SESSION);
     check_interrupt(NULL);
 
     for (const Finding *finding = report->findings; finding; finding = finding->next)
         if (finding->is_error)
-            show_finding(finding, &alone->source, (uint32_t)session->declared->length);
+            show_finding(finding, &whole->source, (uint32_t)session->declared->length,
+                         &alone->source);
     if (report->has_error)
         return;
     Description known = report_describe_result(report);

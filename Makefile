@@ -1,10 +1,11 @@
-# make            builds $(BUILD)/twill
-# make install    puts it, its man page and its manual under PREFIX; make uninstall removes them
-# make dist       packs the same, with a static binary, as a tarball in $(BUILD)
-# make test       builds and runs the tests
-# make bench      times twill beside its peers, which PYTHON=path must have
-# make tidy       runs clang-tidy
-# make reference  rewrites the reference pages in docs/
+# make                builds $(BUILD)/twill
+# make install        puts it, its man page and its manual under PREFIX; make uninstall removes them
+# make dist           packs the same, with a static binary, as a tarball in $(BUILD)
+# make test           builds and runs the tests
+# make selfhost-test  compares twill with the implementation in selfhost/
+# make bench          times twill beside its peers, which PYTHON=path must have
+# make tidy           runs clang-tidy
+# make reference      rewrites the reference pages in docs/
 #
 # PREFIX=dir      is /usr/local unless set, and DESTDIR=dir goes in front of it
 # BUILD=dir       keeps a second configuration apart from the first
@@ -25,7 +26,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 
-.PHONY: all install uninstall dist test bench tidy reference clean
+.PHONY: all install uninstall dist test selfhost-test bench tidy reference clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(BUILD)/twill
@@ -124,6 +125,9 @@ $(BUILD)/tools/%: $(BUILD)/tools/%.o $(BUILD)/libtwill.a
 
 test: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
 	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(EMULATOR),--emulator '$(EMULATOR)')
+
+selfhost-test: $(BUILD)/twill $(BUILD)/tools/list_builtins
+	@$(PYTHON) tests/selfhost/compare.py $<
 
 bench: $(BUILD)/twill
 	@$(PYTHON) bench/run.py $<

@@ -1,5 +1,9 @@
 #include "tensor/map.h"
 
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
 #include "tensor/pending.h"
 
 /* The elements up to which no kernel is worth sharing out. */
@@ -37,6 +41,26 @@ static Array *before_broadcast(Array *x) {
     return repeated->count == 1 || x == &pending->array ? temporary(retain(repeated)) : x;
 }
 
+/* A power of two has an exact reciprocal, so multiplying by that rounds the same number. */
+static bool is_power_of_two(double x) {
+    int exponent;
+    return fabs(frexp(x, &exponent)) == 0.5 && abs(exponent) < FLT_MAX_EXP - 2;
+}
+
+/* Some steps with a single second operand give the bits of a cheaper one. */
+static void simplify(Step *step) {
+    if ((step->map != MAP_DIV && step->map != MAP_POW) || step->in[1]->count != 1)
+        return;
+    double operand = array_get(step->in[1], 0);
+    if (step->map == MAP_POW && operand == 2) {
+        step->map = MAP_SQUARE;
+        step->count = 1;
+    } else if (step->map == MAP_DIV && is_power_of_two(operand)) {
+        step->map = MAP_MUL;
+        step->in[1] = array_filled(step->real, SCALAR_SHAPE, 1 / operand);
+    }
+}
+
 /* result_count is that of the step's result. */
 static Step map_step(MapKind kind, DType real, Array *const *in, size_t count,
                      size_t result_count) {
@@ -53,8 +77,11 @@ static Step map_step(MapKind kind, DType real, Array *const *in, size_t count,
 
 Array *map_arrays(MapKind kind, DType real, Array *const *in, size_t count, Form form) {
     size_t elements = shape_count(form.shape);
-    if (fusion_defers(elements))
-        return pending_new(map_step(kind, real, in, count, elements), form);
+    if (fusion_defers(elements)) {
+        Step step = map_step(kind, real, in, count, elements);
+        simplify(&step);
+        return pending_new(step, form);
+    }
     Array *out = array_new(form.dtype, form.shape);
     if (elements == 0 ||
         (elements <= DIRECT_MOST && out->dtype == real && map_directly(kind, in, count, out)))

@@ -1,35 +1,11 @@
-#include "tensor/program.h"
-
-#include <alloca.h>
-
-#include "base/pool.h"
+/* Compiling a program, declared in program.h. Until it is finished, the register that instruction
+ * i writes is numbered i + 1. */
+#include "tensor/instruction.h"
 
 enum {
-    TILE_BYTES = 4096,
-    PAGE = 4096, /* a load waits for a store to a near place in any page, so tiles start alike */
     CALLS_PER_STEP = TRACKS + 2, /* a conversion for each operand, the kernel, and one more */
     MAX_REGISTERS = 256,
-    ROOM = 0, /* the register that stands for the reader's room */
-    UNPICKED = 0xffff,
-};
-
-/* One kernel call. Until the program is finished, the register that instruction i writes is
- * numbered i + 1. */
-typedef struct {
-    enum { MAP, LOAD, STORE, ROUND } action;
-    DType narrow; /* for ROUND */
-    int count;
-    const Kernels *kernels;
-    MapKernel *map;
-    const Walk *walk; /* NULL unless an operand of more than one element is broadcast */
-    Location in[TRACKS], out;
-    size_t last_reader; /* of out, if that is a register */
-} Instruction;
-
-struct Program {
-    size_t count, registers, cost;
-    size_t widest; /* bytes in an element */
-    Instruction code[];
+    UNPICKED = UINT16_MAX,
 };
 
 size_t step_cost(const Step *step) {
@@ -57,8 +33,6 @@ static bool is_register(Location location) {
     return !location.data && location.reg != ROOM;
 }
 
-/* Compiling */
-
 Program *program_new(size_t steps) {
     Program *program = scratch(1, sizeof *program + steps * CALLS_PER_STEP * sizeof(Instruction));
     *program = (Program){.widest = 1};
@@ -68,16 +42,18 @@ Program *program_new(size_t steps) {
 static Instruction *append(Program *program, const Location *in, int count, Location out) {
     size_t index = program->count++;
     Instruction *instruction = &program->code[index];
+    if (is_register(out))
+        out.reg = (uint16_t)(index + 1);
+    *instruction = (Instruction){.count = count,
+                                 .out = out,
+                                 .last_reader = index,
+                                 .chain_length = 1,
+                                 .carried = NOT_CARRIED};
     for (int i = 0; i < count; i++) {
         instruction->in[i] = in[i];
         if (is_register(in[i]))
             program->code[in[i].reg - 1].last_reader = index;
     }
-    if (is_register(out))
-        out.reg = (uint16_t)(index + 1);
-    instruction->count = count;
-    instruction->out = out;
-    instruction->last_reader = index;
     program->widest = max_size(program->widest, dtype_size(out.dtype));
     return instruction;
 }
@@ -85,8 +61,8 @@ static Instruction *append(Program *program, const Location *in, int count, Loca
 /* An f16 or bf16 value is kept in a register as the f32 that the next step will want. */
 static Location add_rounding(Program *program, Location in, DType narrow) {
     Instruction *instruction = append(program, &in, 1, location_in_register(F32));
-    instruction->action = ROUND;
-    instruction->narrow = narrow;
+    instruction->action = MAP;
+    instruction->kind = narrow == F16 ? MAP_AS_F16 : MAP_AS_BF16;
     instruction->kernels = kernels_for(F32);
     return instruction->out;
 }
@@ -133,17 +109,65 @@ Location program_add(Program *program, const Step *step, Shape shape, const Loca
     bool is_direct = out.dtype == step->real;
     Instruction *instruction = append(program, reals, step->count, is_direct ? out : anywhere);
     instruction->action = MAP;
-    instruction->map = kernels_for(step->real)->map[step->map];
+    instruction->kind = step->map;
+    instruction->kernels = kernels_for(step->real);
     instruction->walk = broadcasting_walk(step, shape, in);
     return is_direct ? instruction->out : add_conversion(program, instruction->out, out);
 }
 
+/* Chains */
+
+/* No batch of the chain kernel may straddle two rows. */
+static bool can_be_link(const Instruction *instruction) {
+    const Walk *walk = instruction->walk;
+    return instruction->action == MAP && map_is_link(instruction->kind) &&
+           (!walk || (size_t)walk->axis[0].size % instruction->kernels->chain_step == 0);
+}
+
+static bool have_same_rows(const Walk *a, const Walk *b) {
+    return a->axis[0].size == b->axis[0].size && a->axis[1].size == b->axis[1].size;
+}
+
+static bool can_extend(const Instruction *first, const Instruction *next) {
+    return can_be_link(first) && can_be_link(next) && first->kernels == next->kernels &&
+           first->chain_length < LONGEST_CHAIN &&
+           (!first->chain_walk || !next->walk || have_same_rows(first->chain_walk, next->walk));
+}
+
+static void carry_into(Program *program, size_t index) {
+    Instruction *link = &program->code[index], *before = link - 1;
+    int reads = 0;
+    for (int i = 0; i < link->count; i++) {
+        if (link->in[i].data == before->out.data && link->in[i].reg == before->out.reg) {
+            link->carried = i;
+            reads++;
+        }
+    }
+    before->is_only_carried =
+        reads == 1 && is_register(before->out) && before->last_reader == index;
+}
+
+static void form_chains(Program *program) {
+    Instruction *first = NULL;
+    for (size_t index = 0; index < program->count; index++) {
+        Instruction *next = &program->code[index];
+        if (first && can_extend(first, next)) {
+            first->chain_length++;
+            carry_into(program, index);
+        } else {
+            first = next;
+        }
+        if (next->walk)
+            first->chain_walk = next->walk;
+    }
+}
+
+/* Registers */
+
 /* The lowest register that is free at an instruction. A kernel may overwrite an operand that it
  * reads for the last time, but a conversion may not, since the elements differ in size. */
 static uint16_t free_register(const Program *program, const size_t *busy_until, size_t index) {
-    const Instruction *instruction = &program->code[index];
-    size_t needed_from =
-        instruction->action == MAP || instruction->action == ROUND ? index + 1 : index;
+    size_t needed_from = program->code[index].action == MAP ? index + 1 : index;
     uint16_t reg = ROOM + 1;
     while (reg <= program->registers && busy_until[reg] >= needed_from)
         reg++;
@@ -152,6 +176,7 @@ static uint16_t free_register(const Program *program, const size_t *busy_until, 
 }
 
 size_t program_finish(Program *program) {
+    form_chains(program);
     size_t busy_until[MAX_REGISTERS];
     for (size_t index = 0; index < program->count; index++) {
         Instruction *instruction = &program->code[index];
@@ -165,90 +190,4 @@ size_t program_finish(Program *program) {
         program->registers = max_size(program->registers, reg);
     }
     return program->cost;
-}
-
-/* Running */
-
-typedef struct {
-    size_t begin, count;
-    char *registers, *room;
-} Tile;
-
-/* Where a value's part of the tile starts. All of a broadcast operand belongs to every tile. */
-ALWAYS_INLINE char *address(const Location *location, const Tile *tile) {
-    if (location->data)
-        return element_address(location->data, location->dtype,
-                               location->is_broadcast ? 0 : tile->begin);
-    return location->reg == ROOM ? tile->room
-                                 : tile->registers + (size_t)(location->reg - 1) * TILE_BYTES;
-}
-
-static void map_patches(const Instruction *instruction, const Tile *tile) {
-    const WalkAxis *columns = &instruction->walk->axis[0], *rows = &instruction->walk->axis[1];
-    DType real = instruction->out.dtype;
-    for (size_t done = 0; done < tile->count;) {
-        Patch patch = walk_patch(instruction->walk, tile->begin + done, tile->begin + tile->count);
-        Stream stream[TRACKS];
-        for (int i = 0; i < instruction->count; i++) {
-            const Location *in = &instruction->in[i];
-            size_t offset = in->is_broadcast ? (size_t)patch.offset[i] : done;
-            stream[i] = (Stream){element_address(address(in, tile), real, offset), rows->stride[i],
-                                 !columns->stride[i]};
-        }
-        instruction->map(element_address(address(&instruction->out, tile), real, done), stream,
-                         patch.rows, patch.columns);
-        done += patch.rows * patch.columns;
-    }
-}
-
-ALWAYS_INLINE void execute(const Instruction *instruction, const Tile *tile) {
-    const Location *in = instruction->in, *out = &instruction->out;
-    if (instruction->action == LOAD) {
-        instruction->kernels->load(address(out, tile), address(in, tile), in->dtype, tile->count);
-    } else if (instruction->action == STORE) {
-        instruction->kernels->store(address(out, tile), out->dtype, address(in, tile), tile->count);
-    } else if (instruction->action == ROUND) {
-        instruction->kernels->round(address(out, tile), instruction->narrow, address(in, tile),
-                                    tile->count);
-    } else if (instruction->walk) {
-        map_patches(instruction, tile);
-    } else {
-        Stream stream[TRACKS];
-        for (int i = 0; i < instruction->count; i++)
-            stream[i] = (Stream){address(&in[i], tile), 0, in[i].is_broadcast};
-        instruction->map(address(out, tile), stream, 1, tile->count);
-    }
-}
-
-const void *program_read(const Program *program, size_t begin, size_t count, void *room) {
-    const Location *result = &program->code[program->count - 1].out;
-    size_t length = program->count == 1 ? count : TILE_BYTES / program->widest;
-    char *registers = alloca(program->registers * TILE_BYTES + PAGE);
-    Tile tile = {.registers = registers + -(uintptr_t)registers % PAGE};
-    for (size_t done = 0; done < count; done += length) {
-        tile.begin = begin + done;
-        tile.count = min_size(length, count - done);
-        tile.room = room ? element_address(room, result->dtype, done) : NULL;
-        for (size_t i = 0; i < program->count; i++)
-            execute(&program->code[i], &tile);
-    }
-    return result->data ? element_address(result->data, result->dtype, begin) : room;
-}
-
-typedef struct {
-    const Program *program;
-    size_t count;
-} Run;
-
-/* Work is shared in strips, which keeps two cores off one cache line and vectors whole. */
-enum { STRIP = 256 };
-
-static void run_strips(void *job, size_t begin, size_t end) {
-    const Run *run = job;
-    program_read(run->program, begin * STRIP, min_size(end * STRIP, run->count) - begin * STRIP,
-                 NULL);
-}
-
-void program_run(const Program *program, size_t count) {
-    pool_for(run_strips, &(Run){program, count}, ceil_div(count, STRIP), STRIP * program->cost);
 }

@@ -112,6 +112,10 @@ static double naive_map(MapKind kind, double a, double b, double c) {
         return ceil(a);
     case MAP_ROUND:
         return round(a);
+    case MAP_AS_F16:
+        return element_round(F16, a);
+    case MAP_AS_BF16:
+        return element_round(BF16, a);
     case MAP_ADD:
         return a + b;
     case MAP_SUB:
@@ -210,6 +214,37 @@ static void maps(void) {
             check_map(kind, 1 + random_below(MOST_ROWS), columns);
         size_t columns = 1 + random_below(40);
         check_map(kind, (longest == MOST_COLUMNS ? MANY_SHORT : 160) / columns, columns);
+    }
+}
+
+/* A link that doubles a fresh value, and then one of the kind with that value in this position. */
+static void check_link(MapKind kind, int position) {
+    size_t rows = 2, columns = 2 * kernels->chain_step;
+    Elements out = elements_new(real, rows * columns, any_number), operands[3];
+    Stream in[3];
+    for (int i = 0; i < 3; i++)
+        operands[i] = random_stream(&in[i], rows, columns, any_number);
+    MapLink links[] = {
+        {.kind = MAP_ADD, .fresh = in[position], .other = {in[position]}},
+        {kind, position, .other = {in[position == 0], in[position == 2 ? 1 : 2]}, .out = out.data}};
+    kernels->chain(links, COUNT_OF(links), rows, columns);
+    for (size_t i = 0; i < rows * columns; i++) {
+        double x[3];
+        for (int j = 0; j < 3; j++)
+            x[j] = rounded(stream_at(&in[j], i / columns, i % columns) * (j == position ? 2 : 1));
+        CHECK(same_bits(element_get(out.data, real, i), rounded(naive_map(kind, x[0], x[1], x[2]))),
+              TARGET_FORMAT " link %d in position %d: [%zu]", TARGET, kind, position, i);
+    }
+    free(out.block);
+    for (int i = 0; i < 3; i++)
+        free(operands[i].block);
+}
+
+static void chains(void) {
+    for (MapKind kind = 0; kind < MAP_COUNT; kind++) {
+        int operands = 1 + (kind >= MAP_ADD) + (kind >= MAP_WHERE);
+        for (int turn = 0; turn < 12 && map_is_link(kind); turn++)
+            check_link(kind, turn % operands);
     }
 }
 
@@ -376,22 +411,7 @@ static void check_conversion(DType from, DType to, size_t count, bool storing) {
     free(out.block);
 }
 
-static void check_rounding(DType narrow, size_t count) {
-    Elements x = elements_new(real, count, hard_to_store);
-    Elements out = elements_new(real, count, any_number);
-    kernels->round(out.data, narrow, x.data, count);
-    for (size_t i = 0; i < count; i++) {
-        double value = element_get(x.data, real, i);
-        CHECK(same_bits(element_get(out.data, real, i), element_round(narrow, value)),
-              TARGET_FORMAT " rounding %a to dtype %d", TARGET, value, narrow);
-    }
-    free(x.block);
-    free(out.block);
-}
-
 static void conversions(void) {
-    check_rounding(F16, 2001);
-    check_rounding(BF16, 2001);
     for (DType dtype = BOOL; dtype < DTYPE_COUNT; dtype++) {
         for (size_t count = 0; count < 2000; count += 1 + count / 2) {
             check_conversion(dtype, real, count, false);
@@ -402,6 +422,7 @@ static void conversions(void) {
 
 static void test_maps(void) {
     on_every_target(maps);
+    on_every_target(chains);
     on_every_target(estimates);
 }
 

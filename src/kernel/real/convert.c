@@ -1,27 +1,10 @@
 /* convert.c: moves runs of elements between the target's Real and any dtype. */
 #include "kernel/real/exports.h"
-#include "kernel/real/lanes.h"
+#include "kernel/real/narrow.h"
 
 typedef int8_t Bytes __attribute__((vector_size(WIDTH)));
 typedef uint16_t Halves __attribute__((vector_size(WIDTH * 2)));
 typedef double Doubles __attribute__((vector_size(WIDTH * 8)));
-
-/* f32 values that round to f16 or bf16 just as x does. An f64 keeps 13 bits of its fraction,
- * the last of them set if anything is dropped, so no value becomes a tie or stops being one. */
-ALWAYS_INLINE Floats narrow_without_rounding(Vec x) {
-#if REAL_BITS == 64
-    RealBits dropped = ((RealBits)1 << (FRACTION_BITS - 13)) - 1;
-    Bits sticky = ((Bits)x & dropped) + dropped;
-    x = (Vec)(((Bits)x | sticky) & ~dropped);
-#endif
-    return __builtin_convertvector(x, Floats);
-}
-
-/* A bf16 is the upper half of an f32. The plain NaN has no low bits that could carry. */
-ALWAYS_INLINE Words nearest_bf16(Vec x) {
-    Words bits = (Words)narrow_without_rounding(vec_replace(x, vec_is_nan(x), NAN));
-    return (bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000;
-}
 
 ALWAYS_INLINE Halves to_bf16(Vec x) {
     return __builtin_convertvector(nearest_bf16(x) >> 16, Halves);
@@ -96,26 +79,4 @@ void KERNEL(load)(void *out, const void *x, DType from, size_t count) {
 
 void KERNEL(store)(void *out, DType to, const void *x, size_t count) {
     convert_any(out, x, count, to, true);
-}
-
-ALWAYS_INLINE Vec vec_rounded(DType dtype, Vec x) {
-    if (dtype == BF16)
-        return vec_from_floats((Floats)nearest_bf16(x));
-    Halves halves;
-    vec_store_as((char *)&halves, dtype, x);
-    return vec_load_as(&halves, dtype, 0);
-}
-
-ALWAYS_INLINE void round_run(Real *out, DType dtype, const Real *x, size_t count) {
-    for (; count >= WIDTH; count -= WIDTH, x += WIDTH, out += WIDTH)
-        vec_store(out, vec_rounded(dtype, vec_load(x)));
-    if (count > 0)
-        vec_store_part(out, vec_rounded(dtype, vec_load_part(x, count)), count);
-}
-
-void KERNEL(round)(void *out, DType to, const void *x, size_t count) {
-    if (to == BF16)
-        round_run(out, BF16, x, count);
-    else
-        round_run(out, F16, x, count);
 }

@@ -5,6 +5,7 @@
 #include "kernel/real/exports.h"
 #include "kernel/real/gamma.h"
 #include "kernel/real/logarithm.h"
+#include "kernel/real/narrow.h"
 #include "kernel/real/power.h"
 #include "kernel/real/short_rows.h"
 #include "kernel/real/stream.h"
@@ -34,6 +35,8 @@ MAP_KERNEL(map_isnan, 1, call_unary, vec_isnan)
 MAP_KERNEL(map_floor, 1, inline_unary, vec_floor)
 MAP_KERNEL(map_ceil, 1, call_unary, vec_ceil)
 MAP_KERNEL(map_round, 1, call_unary, vec_round)
+MAP_KERNEL(map_as_f16, 1, inline_unary, vec_as_f16)
+MAP_KERNEL(map_as_bf16, 1, inline_unary, vec_as_bf16)
 
 MAP_KERNEL(map_exp, 1, batch_unary, vec_exp, exp_is_unusual, exp_usual)
 MAP_KERNEL(map_log, 1, batch_unary, vec_log, log_is_unusual, log_usual)
@@ -50,7 +53,7 @@ MAP_KERNEL(map_cube, 1, batch_unary, vec_cube, cube_is_unusual, cube_usual)
 MAP_KERNEL(map_add, 2, inline_binary, vec_add)
 MAP_KERNEL(map_sub, 2, inline_binary, vec_sub)
 MAP_KERNEL(map_mul, 2, inline_binary, vec_mul)
-MAP_KERNEL(map_any_div, 2, inline_binary, vec_div)
+MAP_KERNEL(map_div, 2, inline_binary, vec_div)
 MAP_KERNEL(map_maximum, 2, inline_binary, vec_maximum)
 MAP_KERNEL(map_minimum, 2, inline_binary, vec_minimum)
 MAP_KERNEL(map_greater, 2, inline_binary, vec_greater)
@@ -86,25 +89,10 @@ static void map_less_equal(void *out, const Stream *in, size_t rows, size_t colu
     map_greater_equal(out, (Stream[]){in[1], in[0]}, rows, columns);
 }
 
-/* The one element that an operand has for every row and column, or else NaN. */
-ALWAYS_INLINE Real shared_element(const Stream *in, size_t rows, size_t columns) {
-    bool is_shared = in->repeats && (rows == 1 || in->row_step == 0) && rows * columns > 0;
-    return is_shared ? real_load(in->data) : NAN;
-}
-
-/* A normal power of two has an exact reciprocal, so multiplying by that rounds the same number. */
-static void map_div(void *out, const Stream *in, size_t rows, size_t columns) {
-    Real divisor = shared_element(&in[1], rows, columns);
-    Bits fraction = (Bits)vec_broadcast(divisor) << (REAL_BITS - FRACTION_BITS);
-    if (fraction[0] == 0 && isnormal(divisor))
-        map_mul(out, (Stream[]){in[0], {&(Real){1 / divisor}, 0, true}}, rows, columns);
-    else
-        map_any_div(out, in, rows, columns);
-}
-
 /* A common exponent that serves every element is looked at once, not for each vector. */
 static void map_pow(void *out, const Stream *in, size_t rows, size_t columns) {
-    Real p = shared_element(&in[1], rows, columns);
+    bool shared = in[1].repeats && (rows == 1 || in[1].row_step == 0) && rows * columns > 0;
+    Real p = shared ? real_load(in[1].data) : NAN;
     if (p == 1)
         map_mul(out, in, rows, columns);
     else if (p == 2)
@@ -125,6 +113,7 @@ MapKernel *const KERNEL(map)[MAP_COUNT] = {
     [MAP_RELU] = map_relu,         [MAP_SIGN] = map_sign,
     [MAP_ISNAN] = map_isnan,       [MAP_FLOOR] = map_floor,
     [MAP_CEIL] = map_ceil,         [MAP_ROUND] = map_round,
+    [MAP_AS_F16] = map_as_f16,     [MAP_AS_BF16] = map_as_bf16,
     [MAP_EXP] = map_exp,           [MAP_EXPM1] = map_expm1,
     [MAP_LOG] = map_log,           [MAP_LOG1P] = map_log1p,
     [MAP_SIN] = map_sin,           [MAP_COS] = map_cos,

@@ -4,9 +4,10 @@
 
 const Target KERNEL(target) = {
     .kernels.map = KERNEL(map),
+    .kernels.chain = KERNEL(chain),
+    .kernels.chain_step = CHAIN_VECTORS * WIDTH,
     .kernels.load = KERNEL(load),
     .kernels.store = KERNEL(store),
-    .kernels.round = KERNEL(round),
     .kernels.sum_rows = KERNEL(sum_rows),
     .kernels.max_rows = KERNEL(max_rows),
     .kernels.min_rows = KERNEL(min_rows),

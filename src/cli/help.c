@@ -11,6 +11,7 @@ static const char usage[] =
     "  twill [run] FILE [WORD ...]  Run a program. args() gives it the words.\n"
     "      --dump=canonical         Then print every global value exactly.\n"
     "      --no-check               Accepted; this version has no checker to skip.\n"
+    "      --trap-nan               Fail at the operation that first makes a NaN.\n"
     "  twill test [PATH ...]        Run the files named, and each *_test.tw in the folders.\n"
     "      -v, --verbose            Show the output of the suites that pass too.\n"
     "      --filter TEXT            Run only the suites whose path contains TEXT.\n"

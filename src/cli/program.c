@@ -17,6 +17,7 @@
 #include "runtime/machine.h"
 #include "runtime/module.h"
 #include "runtime/output.h"
+#include "tensor/trap.h"
 
 typedef struct {
     const Program *program;
@@ -46,6 +47,8 @@ static void check_first(const Program *program, Module *entry) {
 static void launch_program(void *data) {
     Launch *launch = data;
     const Program *program = launch->program;
+    if (program->traps_nan)
+        nan_trap_set();
     Machine *machine = launch->machine = machine_new(builtin_families);
     machine->words = program->words;
     machine->word_count = program->word_count;

@@ -1,6 +1,7 @@
 /* Operators. Each binary one has a function for each way of finding its operands, so that
  * `i + 1` on a local number is a load, a test and an add. */
 #include "runtime/compiler.h"
+#include "runtime/watch.h"
 
 /* One side of an operator, with a copy of what its form needs to know. */
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
 typedef struct {
     Code code;
     Operand left, right;
+    Operator op;
     bool has_integer; /* the right operand is a constant that counts as this one beside an I64 */
     int64_t integer;
 } Binary;
@@ -39,7 +41,7 @@ static NO_INLINE Value operate_slowly(Value a, Value b, Operator op, const Span 
     Mark mark = temporaries_mark();
     value_temporary(a);
     value_temporary(b);
-    Value result = operate(op, a, b);
+    Value result = nan_trap.is_set ? watched_operate(op, a, b) : operate(op, a, b);
     check_interrupt(at);
     return value_claim(mark, result);
 }
@@ -107,6 +109,12 @@ ALWAYS_INLINE Value run_binary(Code *code, Frame *frame, Operator op, OperandFor
     return finish_binary(owned(a, left), binary, frame, op);
 }
 
+/* Under the NaN trap, arithmetic on numbers takes the long way too. */
+static Value run_watched(Code *code, Frame *frame) {
+    const Binary *binary = (Binary *)code;
+    return finish_binary(run(binary->left.code, frame), binary, frame, binary->op);
+}
+
 // clang-format off
 #define EACH_OPERATOR(X) \
     X(ADD) X(SUBTRACT) X(MULTIPLY) X(DIVIDE) X(QUOTIENT) X(REMAINDER) X(POWER) X(MATMUL) \
@@ -153,6 +161,12 @@ Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *
         left_form = FROM_CODE;
     Binary *binary =
         binary_new(compiler, node, binary_functions[op][left_form][right_form], left, right);
+    binary->op = op;
+    /* std writes 0 / 0 where it means a NaN. */
+    bool is_deliberate =
+        binary->code.span.source->is_std && is_number_constant(left) && is_number_constant(right);
+    if (nan_trap.is_set && op < OPERATOR_EQUAL && !is_deliberate)
+        binary->code.run = run_watched;
     if (left_form == FROM_NUMBER)
         binary->left.number = ((Constant *)left)->value.number;
     if (right_form == FROM_NUMBER) {
@@ -202,7 +216,8 @@ Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span
     Value given = run_holding(old, operand, frame);
     Value result = op == OPERATOR_ADD ? operate_on_scalars(OPERATOR_ADD, old, given)
                                       : operate_on_scalars(op, old, given);
-    return LIKELY(!is_absent(result)) ? result : operate_slowly(old, given, op, at);
+    return LIKELY(!is_absent(result) && !nan_trap.is_set) ? result
+                                                          : operate_slowly(old, given, op, at);
 }
 
 /* `and` and `or` give the left operand itself if its truth is the one that decides. */

@@ -6,6 +6,7 @@
 
 #include "base/stack.h"
 #include "runtime/code.h"
+#include "runtime/watch.h"
 
 enum { FEW_ARGUMENTS = 8 };
 enum { MAX_CALL_DEPTH = 1000000 };
@@ -32,7 +33,7 @@ ALWAYS_INLINE Value run_builtin(const Args *args) {
     for (size_t i = 0; i < args->count; i++, param += param < rest)
         if (UNLIKELY(!param_accepts(param, args->values[i])))
             fail_argument(args, i, param_expectation(param));
-    return args->builtin->body(args);
+    return UNLIKELY(nan_trap.is_set) ? watched_builtin(args) : args->builtin->body(args);
 }
 
 /* The same for arguments that are named, omitted or too many. */

@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "base/memory.h"
 #include "tensor/elementwise.h"
 #include "tensor/pending.h"
 #include "tensor/reduce.h"
+#include "tensor/trap.h"
 
 struct Node {
     Object object;
@@ -26,7 +28,13 @@ static void *options_of(Node *node) {
 }
 
 static size_t node_bytes(size_t count, size_t options_size) {
-    return sizeof(Node) + count * (sizeof(Array *) + sizeof(Node *)) + options_size;
+    size_t bytes = sizeof(Node) + count * (sizeof(Array *) + sizeof(Node *)) + options_size;
+    return nan_trap.is_set ? round_up(bytes, _Alignof(Culprit)) + sizeof(Culprit) : bytes;
+}
+
+/* Only under the NaN trap, a node ends with its culprit. */
+static Culprit *culprit_of(Node *node) {
+    return (Culprit *)((char *)node + node_bytes(node->count, node->options_size)) - 1;
 }
 
 static void drop_edges(Node *node) {
@@ -60,6 +68,8 @@ static Node *new_node(Level *level, const Call *call) {
     node->options_size = (uint32_t)call->options_size;
     if (call->options_size)
         memcpy(options_of(node), call->options, call->options_size);
+    if (nan_trap.is_set)
+        *culprit_of(node) = nan_trap.running;
     return temporary(node);
 }
 
@@ -67,13 +77,21 @@ Array *graph_variable(Level *level, Array *x) {
     return trace_result(level, trace_live(x), new_node(level, &(Call){0}));
 }
 
-/* What a node keeps of x. A long chain of numbers would be mostly hollow ones, so they share one,
- * whose first reference is never released. */
-static Array *kept(Array *x, bool is_read) {
-    static Array hollow_number = {
-        .object = {.references = 1}, .count = 1, .dtype = F64, .hollow = true};
+/* Neighbouring nodes mostly have the same few forms, and share the hollow arrays for them. */
+static Array *shared_hollow(Level *level, const Array *x) {
+    Array **known = &level->hollows[(x->count + (size_t)x->shape.rank) % COUNT_OF(level->hollows)];
+    if (!*known || (*known)->dtype != x->dtype || !shape_equal((*known)->shape, x->shape)) {
+        Array *hollow = retain(array_hollow(x->dtype, x->shape));
+        release_if_any(*known);
+        *known = hollow;
+    }
+    return *known;
+}
+
+/* What a node keeps of x. */
+static Array *kept(Level *level, Array *x, bool is_read) {
     if (!is_read)
-        return retain(array_is_number(x) ? &hollow_number : array_hollow(x->dtype, x->shape));
+        return retain(shared_hollow(level, x));
     array_expect_read(x, DEMAND_CERTAIN);
     return retain(x);
 }
@@ -105,9 +123,9 @@ Node *graph_record(Level *level, const Call *call, Array *const *traced) {
         bool is_read = i < NAMED_OPERANDS && (reads >> i & 1);
         Array *x = call->in[i];
         node->in[i] =
-            kept(is_read && !parents_of(node)[i] ? shared_constant(level, x) : x, is_read);
+            kept(level, is_read && !parents_of(node)[i] ? shared_constant(level, x) : x, is_read);
     }
-    node->out = kept(call->out, reads & OUT);
+    node->out = kept(level, call->out, reads & OUT);
     if (call->op->options_hold_object)
         retain(*(Object **)options_of(node));
     return node;
@@ -179,6 +197,19 @@ static Array *share_of(const Call *call, Array *g, size_t operand) {
     return tensor_cast(tensor_sum_to(share, x->shape), dtype_real(x->dtype));
 }
 
+static void add_watched_share(Node *node, const Call *call, size_t operand, Array **total) {
+    Culprit culprit = nan_trap.running = *culprit_of(node);
+    bool had_nan =
+        array_holds_nan(node->cotangent) || array_holds_nan(*total) || array_holds_nan(call->out);
+    for (size_t i = 0; i < call->count; i++)
+        had_nan = had_nan || array_holds_nan(call->in[i]);
+    cotangent_add(total, share_of(call, node->cotangent, operand));
+    if (had_nan || !array_holds_nan(*total))
+        return;
+    context.at = culprit.at;
+    fail("the derivative of `%s` made a NaN from numbers that hold none", culprit.name);
+}
+
 static void pull_back(Frontier *frontier, Node *node) {
     Call call = {node->op, node->in, node->count, options_of(node), node->options_size, node->out};
     for (size_t i = 0; i < node->count; i++) {
@@ -189,6 +220,8 @@ static void pull_back(Frontier *frontier, Node *node) {
         frontier_reach(frontier, parent);
         if (call.op->add_vjp)
             call.op->add_vjp(&call, &node->cotangent, i, &parent->cotangent);
+        else if (nan_trap.is_set)
+            add_watched_share(node, &call, i, &parent->cotangent);
         else
             cotangent_add(&parent->cotangent, share_of(&call, node->cotangent, i));
         /* A hollow share means that a rule read an array that its Op does not list. */

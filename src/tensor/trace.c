@@ -18,6 +18,8 @@ static void destroy_level(Object *object) {
         detach(level->traced);
     for (size_t i = 0; i < COUNT_OF(level->constants); i++)
         release_if_any(level->constants[i]);
+    for (size_t i = 0; i < COUNT_OF(level->hollows); i++)
+        release_if_any(level->hollows[i]);
     memory_free(level, sizeof *level);
 }
 

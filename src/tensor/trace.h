@@ -24,6 +24,7 @@ typedef struct Level {
     struct Traced *traced;
     uint64_t node_count;
     Array *constants[1 << CONSTANT_BITS]; /* numbers that its nodes have lately kept, by hash */
+    Array *hollows[7];                    /* likewise the forms of arrays that they have not kept */
 } Level;
 
 typedef struct Traced {

@@ -3,9 +3,9 @@
  * A cheap elementwise kernel spends its time on loads and stores. Here a link costs one jump and
  * the loads of its other operands, and the formulas are those of the kernels. */
 #include "kernel/real/arithmetic.h"
+#include "kernel/real/batch.h"
 #include "kernel/real/exports.h"
 #include "kernel/real/narrow.h"
-#include "kernel/real/stream.h"
 
 #define EACH_HELD(i)                                                                               \
     UNROLL for (int i = 0; i < CHAIN_VECTORS; i++) /* NOLINT(bugprone-macro-parentheses) */

@@ -2,21 +2,20 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/pages.h"
 
-/* Small blocks are carved from slabs in multiples of a word. Larger ones are
- * rounded up to one of STEPS sizes between a power of two and the next. */
+/* Small blocks are carved from slabs in multiples of a word. Medium ones are rounded up to one of
+ * STEPS sizes between a power of two and the next. Large ones are whole pages. */
 enum {
     WORD = 8,
     SLAB = 64 << 10,
     STEP_BITS = 3,
     STEPS = 1 << STEP_BITS,
-    HUGE_PAGE = 2 << 20,
-    CACHE_FLOOR = 32 << 20,
-    CACHE_CEILING = 1 << 30,
+    LARGE_BITS = 17,
+    LARGE_BLOCK = 1 << LARGE_BITS,
+    MOST_CACHED = 64 << 20, /* bytes of medium blocks, beyond as many as are in use */
 };
 
 /* A recycled block would hide a use after free from the sanitizer. */
@@ -32,12 +31,10 @@ typedef struct FreeBlock {
 
 static struct {
     FreeBlock *small[SMALL_BLOCK / WORD + 1];
-    FreeBlock *large[64 * STEPS + 1];
+    FreeBlock *medium[LARGE_BITS * STEPS + 1];
     char *slab;
     size_t slab_left;
-    size_t cached;    /* bytes in the large lists */
-    size_t peak;      /* the most bytes that were live at once */
-    size_t installed; /* in the machine; 0 until it is needed */
+    size_t cached; /* bytes in the medium lists */
     MemoryUse use;
 } cache;
 
@@ -52,10 +49,10 @@ static void push_block(FreeBlock **list, void *block) {
     *list = block;
 }
 
-static void empty_large_lists(void) {
-    for (size_t i = 0; i < COUNT_OF(cache.large); i++)
-        while (cache.large[i])
-            free(pop_block(&cache.large[i]));
+static void empty_medium_lists(void) {
+    for (size_t i = 0; i < COUNT_OF(cache.medium); i++)
+        while (cache.medium[i])
+            free(pop_block(&cache.medium[i]));
     cache.cached = 0;
 }
 
@@ -63,14 +60,8 @@ static _Noreturn void out_of_memory(size_t size) {
     fail("out of memory: cannot allocate %zu bytes with %zu in use", size, cache.use.live);
 }
 
-static size_t installed_bytes(void) {
-    if (!cache.installed)
-        cache.installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    return cache.installed;
-}
-
 void memory_check_size(size_t size) {
-    if (size > installed_bytes())
+    if (size > pages_installed())
         out_of_memory(size);
 }
 
@@ -78,21 +69,15 @@ void memory_check_size(size_t size) {
  * touches it, so the limit is enforced here. */
 static void require_room(size_t size) {
     memory_check_size(size);
-    if (cache.use.live > installed_bytes() - size)
+    if (cache.use.live > pages_installed() - size)
         out_of_memory(size);
 }
 
 static void *system_alloc(size_t size) {
-    bool huge = size >= 2 * HUGE_PAGE;
     void *block;
-    if (size >= SLAB)
-        require_room(size);
-    if (posix_memalign(&block, huge ? HUGE_PAGE : CACHE_LINE, size) != 0)
+    require_room(size);
+    if (posix_memalign(&block, CACHE_LINE, size) != 0)
         out_of_memory(size);
-#ifdef MADV_HUGEPAGE
-    if (huge)
-        madvise(block, size, MADV_HUGEPAGE);
-#endif
     return block;
 }
 
@@ -115,34 +100,39 @@ typedef struct {
     size_t size;
 } SizeClass;
 
-static SizeClass large_class(size_t size) {
+static SizeClass medium_class(size_t size) {
     int shift = 63 - __builtin_clzll(size - 1) - STEP_BITS;
     size_t steps = ((size - 1) >> shift) + 1;
-    return (SizeClass){&cache.large[(size_t)shift * STEPS + steps - STEPS], steps << shift};
+    return (SizeClass){&cache.medium[(size_t)shift * STEPS + steps - STEPS], steps << shift};
 }
 
-static NO_INLINE void *alloc_large(size_t size) {
-    if (size > SIZE_MAX / 2)
+static void *alloc_large(size_t size) {
+    require_room(size);
+    void *block = pages_alloc(size);
+    if (!block)
         out_of_memory(size);
-    SizeClass class = large_class(size);
-    cache.peak = max_size(cache.peak, min_size(cache.use.live + size, CACHE_CEILING));
+    return block;
+}
+
+static NO_INLINE void *alloc_beyond_small(size_t size) {
+    if (size >= LARGE_BLOCK)
+        return alloc_large(size);
+    SizeClass class = medium_class(size);
     if (!*class.list)
         return system_alloc(class.size);
     cache.cached -= class.size;
     return pop_block(class.list);
 }
 
-/* The cache may hold about as much as the program has ever used at once. When
- * it is full, it is full of sizes that nobody is asking for. */
-static NO_INLINE void free_large(void *block, size_t size) {
-    SizeClass class = large_class(size);
-    size_t limit = CACHE_FLOOR + cache.peak + cache.peak / STEPS;
-    if (class.size > limit) {
-        free(block);
+/* When the lists are full, they are mostly full of sizes that nobody is asking for. */
+static NO_INLINE void free_beyond_small(void *block, size_t size) {
+    if (size >= LARGE_BLOCK) {
+        pages_free(block, size);
         return;
     }
-    if (cache.cached + class.size > limit)
-        empty_large_lists();
+    SizeClass class = medium_class(size);
+    if (cache.cached > MOST_CACHED + cache.use.live)
+        empty_medium_lists();
     cache.cached += class.size;
     push_block(class.list, block);
 }
@@ -157,7 +147,8 @@ static void *counted(void *block, size_t size) {
 static NO_INLINE void *alloc_slowly(size_t size) {
     if (!RECYCLE)
         return counted(system_alloc(size), size);
-    return counted(size > SMALL_BLOCK ? alloc_large(size) : carve_small(small_words(size) * WORD),
+    return counted(size > SMALL_BLOCK ? alloc_beyond_small(size)
+                                      : carve_small(small_words(size) * WORD),
                    size);
 }
 
@@ -174,7 +165,7 @@ void memory_free(void *block, size_t size) {
     if (!RECYCLE)
         free(block);
     else if (size > SMALL_BLOCK)
-        free_large(block, size);
+        free_beyond_small(block, size);
     else
         push_block(&cache.small[small_words(size)], block);
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/object.h"
+#include "base/pages.h"
 #include "base/pool.h"
 #include "check.h"
 
@@ -18,7 +19,7 @@ static void test_blocks_do_not_overlap(void) {
             intact++;
         CHECK(intact == size[slot], "a block of %zu bytes was overwritten", size[slot]);
         memory_free(block[slot], size[slot]);
-        size[slot] = random_below((size_t)2 << random_below(15));
+        size[slot] = random_below((size_t)2 << random_below(20));
         block[slot] = memset(memory_alloc(size[slot]), (int)slot, size[slot]);
         CHECK(size[slot] <= SMALL_BLOCK || (uintptr_t)block[slot] % CACHE_LINE == 0,
               "a block of %zu bytes is not on a cache line", size[slot]);
@@ -26,6 +27,25 @@ static void test_blocks_do_not_overlap(void) {
     for (size_t slot = 0; slot < SLOTS; slot++)
         memory_free(block[slot], size[slot]);
     CHECK(memory_use().live == live, "%zu bytes are still live", memory_use().live - live);
+}
+
+/* Each step holds blocks of many sizes and frees them in another order, as a training step does. */
+static void test_a_loop_stops_asking_for_memory(void) {
+    enum { BLOCKS = 40, STEPS = 12, STEADY_FROM = 4 };
+    size_t size[BLOCKS], total = 0, before = pages_requested(), steady = 0;
+    for (size_t i = 0; i < BLOCKS; i++)
+        total += size[i] = 1 + random_below((size_t)1 << (18 + random_below(7)));
+    for (int step = 0; step < STEPS; step++) {
+        void *block[BLOCKS];
+        if (step == STEADY_FROM)
+            steady = pages_requested();
+        for (size_t i = 0; i < BLOCKS; i++)
+            block[i] = pages_alloc(size[i]);
+        for (size_t i = 0; i < BLOCKS; i++)
+            pages_free(block[i * 7 % BLOCKS], size[i * 7 % BLOCKS]);
+    }
+    CHECK(pages_requested() == steady, "it asked for %zu more", pages_requested() - steady);
+    CHECK(steady - before < 2 * total, "it asked for %zu to hold %zu", steady - before, total);
 }
 
 typedef struct {
@@ -97,6 +117,7 @@ static void test_the_pool_does_each_item_once(void) {
 
 int main(void) {
     RUN(test_blocks_do_not_overlap);
+    RUN(test_a_loop_stops_asking_for_memory);
     RUN(test_a_long_chain_is_freed_without_recursion);
     RUN(test_a_failure_releases_its_temporaries);
     RUN(test_the_pool_does_each_item_once);

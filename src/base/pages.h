@@ -1,0 +1,22 @@
+/* pages.h: the large blocks of memory.h, cut from memory that is mapped once and kept.
+ *
+ * Freed neighbours merge, and a block is cut from the smallest free span that
+ * holds it. So memory that served one size serves any other, and a loop soon stops
+ * asking the system for more, while holding little beyond what it uses at once. */
+#ifndef TWILL_PAGES_H
+#define TWILL_PAGES_H
+
+#include "base/common.h"
+
+/* Starts on a page. Returns NULL if the system refuses. */
+void *pages_alloc(size_t size);
+
+void pages_free(void *block, size_t size);
+
+/* The machine's memory, in bytes. */
+size_t pages_installed(void);
+
+/* The bytes that have ever been asked of the system. */
+size_t pages_requested(void);
+
+#endif

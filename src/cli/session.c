@@ -114,11 +114,12 @@ typedef struct {
 } Inquiry;
 
 /* The checked text has the earlier entries up to `start`, and then the expression. A fault in a
- * function of theirs is shown at the expression's call of it. */
+ * function of theirs is shown at the outermost call, which the last note gives. */
 static void show_finding(const Finding *finding, const Source *checked, uint32_t start,
                          const Source *expression) {
     Range range = finding->in_checked_file;
-    for (const Note *note = finding->notes; note && range.begin < start; note = note->next)
+    for (const Note *note = finding->notes; note && finding->in_checked_file.begin < start;
+         note = note->next)
         if (note->at.source == checked)
             range = note->at.range;
     Span at = {expression, {0, (uint32_t)expression->text.length}};

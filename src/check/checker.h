@@ -72,6 +72,8 @@ struct Checker {
     Time deadline; /* after which the present call or loop is wound up without further detail */
     Time limit;    /* after which the pass is given up */
 
+    size_t unknown_subscripts; /* met so far outside std */
+
     /* The base pass */
     Time definition_began; /* of the innermost function being checked at its definition, or 0 */
     size_t generation;     /* moves on when a remembered call may no longer give the same */
@@ -111,11 +113,14 @@ static inline void spend(Checker *c, size_t steps) {
     check_stack();
 }
 
-/* Whether to settle for less, so that enough is left for the rest of the program. */
+/* Whether to settle for less, so that enough is left for the rest of the program. Code that only
+ * some runs reach can give no error, and so gets little. A loop's trial has a waiting path of its
+ * own, which does not count. */
 static inline bool is_pressed(const Checker *c) {
-    enum { STEPS_IN_DOUBT = 60000 };
+    enum { STEPS_IN_DOUBT = 20000 };
+    bool is_in_doubt = c->is_deep && c->flow.paths_waiting > c->trials;
     return c->steps > c->deadline ||
-           (c->is_deep && c->flow.paths_waiting && c->steps - c->flow.doubt_began > STEPS_IN_DOUBT);
+           (is_in_doubt && c->steps - c->flow.doubt_began > STEPS_IN_DOUBT);
 }
 
 /* Calls body. If that fails, gives its message as a temporary, and otherwise NULL. */

@@ -76,7 +76,7 @@ void merge_branch(Checker *c, Merge *merge, const Node *cause, const Fact *value
     merge->last_arrival = ++c->steps;
     if (merge->arrivals++ == 0 && cause)
         merge->cause = span_of(c, cause);
-    if (c->flow.paths_waiting++ == 0)
+    if (++c->flow.paths_waiting == c->trials + 1)
         c->flow.doubt_began = c->steps;
 }
 
@@ -164,17 +164,23 @@ void repeat_any_number(Checker *c, const Node *cause, TurnFn *turn, void *loop) 
 }
 
 static bool is_worth_another_turn(const Checker *c, Time began, Dim done, Dim count) {
-    enum { FEW_TURNS = 16, STEPS_OF_FIRST_TURNS = 2000 };
+    enum {
+        FEW_TURNS = 32,
+        STEPS_OF_FEW_TURNS = 40000,
+        FIRST_TURNS = 3,
+        STEPS_OF_FIRST_TURNS = 500
+    };
     Time spent = c->steps - began;
     if (is_pressed(c))
         return false;
-    if (count <= FEW_TURNS || count - done == 1 || done == 0)
+    if (done == 0 || count - done == 1 || (done < FIRST_TURNS && spent < STEPS_OF_FIRST_TURNS))
         return true;
-    bool all_would_fit = (double)spent * (double)count <= STEPS_OF_A_LOOP * (double)done;
-    return all_would_fit || (done < 3 && spent < STEPS_OF_FIRST_TURNS);
+    double allowed = count <= FEW_TURNS ? STEPS_OF_FEW_TURNS : STEPS_OF_A_LOOP;
+    return (double)spent / (double)done * (double)count <= allowed;
 }
 
-/* Faults gather at the ends, so the last turn of a long loop is also taken as itself. */
+/* An index that runs over an end does so on the last turn, and a fault that every later turn has is
+ * sure to be reached there. So the last turn is taken as itself if there is a sign of either. */
 void repeat(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop) {
     Time began = c->steps;
     Dim done = 0;
@@ -182,7 +188,10 @@ void repeat(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop) 
         turn(c, loop, done++);
     if (done == count)
         return;
+    const struct Complaint *complaints = c->complaints;
+    size_t unknown_subscripts = c->unknown_subscripts;
     repeat_any_number(c, cause, turn, loop);
-    if (count != OPEN && !c->flow.is_dead && !is_pressed(c))
+    bool has_sign = c->complaints != complaints || c->unknown_subscripts != unknown_subscripts;
+    if (has_sign && count != OPEN && !c->flow.is_dead && !is_pressed(c))
         turn(c, loop, count - 1);
 }

@@ -80,6 +80,6 @@ void repeat_any_number(Checker *c, const Node *cause, TurnFn *turn, void *loop);
 void repeat(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop);
 
 /* A loop may take this many steps turn by turn. */
-enum { STEPS_OF_A_LOOP = 20000 };
+enum { STEPS_OF_A_LOOP = 8000 };
 
 #endif

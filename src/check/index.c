@@ -30,6 +30,10 @@ static size_t operand_count(const Bracket *bracket) {
     return FIRST_SUBSCRIPT + bracket->count * SLICE_PARTS;
 }
 
+static bool is_unknown_scalar(const Fact *fact) {
+    return fact && (is_untyped(fact) || (rank_of(fact) == 0 && is_absent(fact->value)));
+}
+
 static Bracket walk_bracket(Checker *c, const Node *node) {
     Bracket bracket = {.node = node, .count = node_count(node->postfix.items)};
     size_t size = operand_count(&bracket) * sizeof(Fact *), i = 0;
@@ -42,9 +46,12 @@ static Bracket walk_bracket(Checker *c, const Node *node) {
         for (size_t k = 0; k < SLICE_PARTS; k++)
             parts_of(&bracket, i)[k] = parts[k] ? walk(c, parts[k]) : NULL;
     }
-    for (i = 0; i < operand_count(&bracket); i++)
-        if (bracket.operands[i] && is_never(bracket.operands[i]))
+    for (i = FIRST_SUBSCRIPT; i < operand_count(&bracket); i++) {
+        const Fact *part = bracket.operands[i];
+        if (part && is_never(part))
             bracket.operands[SUBJECT] = NEVER;
+        c->unknown_subscripts += is_unknown_scalar(part) && !c->script->module->source.is_std;
+    }
     return bracket;
 }
 
@@ -78,10 +85,6 @@ static Value run_bracket(const Value *operands, void *data) {
         return place_read(&place);
     place_write(&place, operands[STORED]);
     return UNIT;
-}
-
-static bool is_unknown_scalar(const Fact *fact) {
-    return fact && (is_untyped(fact) || (rank_of(fact) == 0 && is_absent(fact->value)));
 }
 
 /* On an open axis, x[-5:3] suits a length that no stand-in would have. */

@@ -35,13 +35,6 @@ Symbol *symbol_for(Checker *c, Chars text) {
     return symbol;
 }
 
-Symbol *symbol_in(Checker *c, Script *script, const Name *name) {
-    Symbol **symbol = &script->symbols[name->index];
-    if (!*symbol)
-        *symbol = symbol_for(c, name->text);
-    return *symbol;
-}
-
 Symbol *symbol_of(Checker *c, const Name *name) {
     return symbol_in(c, c->script, name);
 }
@@ -59,13 +52,9 @@ static Symbol *as_std_sees(Checker *c, Symbol *public) {
     return own;
 }
 
-Symbol *variable_symbol(Checker *c, Script *script, const Name *name) {
-    Symbol **variable = &script->variables[name->index];
-    if (!*variable) {
-        Symbol *public = symbol_in(c, script, name);
-        *variable = script->module->source.is_std ? as_std_sees(c, public) : public;
-    }
-    return *variable;
+Symbol *first_variable_symbol(Checker *c, Script *script, const Name *name) {
+    Symbol *public = symbol_in(c, script, name);
+    return script->module->source.is_std ? as_std_sees(c, public) : public;
 }
 
 typedef struct {

@@ -56,11 +56,22 @@ struct Symbol {
 };
 
 Symbol *symbol_for(Checker *c, Chars text);
-Symbol *symbol_in(Checker *c, Script *script, const Name *name);
 
-/* For a name of the file that is being walked, as a field or a type, and as a variable. */
+static inline Symbol *symbol_in(Checker *c, Script *script, const Name *name) {
+    Symbol **symbol = &script->symbols[name->index];
+    return *symbol ? *symbol : (*symbol = symbol_for(c, name->text));
+}
+
+/* The same for a name of the file that is being walked. */
 Symbol *symbol_of(Checker *c, const Name *name);
-Symbol *variable_symbol(Checker *c, Script *script, const Name *name);
+
+/* The same for the name of a variable. */
+Symbol *first_variable_symbol(Checker *c, Script *script, const Name *name);
+
+static inline Symbol *variable_symbol(Checker *c, Script *script, const Name *name) {
+    Symbol **symbol = &script->variables[name->index];
+    return *symbol ? *symbol : (*symbol = first_variable_symbol(c, script, name));
+}
 
 /* The file that an import leads to, surveyed, or NULL if it cannot be found or parsed. In that
  * case *problem may say why. */

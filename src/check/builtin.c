@@ -310,7 +310,7 @@ static bool are_all_known(const Use *use) {
 }
 
 const Fact *call_builtin(Checker *c, const Callee *callee, const Request *request) {
-    const Signature *signature = signature_of(c->machine, callee->builtin);
+    const Signature *signature = callee->signature;
     Use use = {callee,
                request,
                request->at,

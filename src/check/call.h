@@ -26,6 +26,7 @@ typedef struct Callee {
         };
         struct {
             const Builtin *builtin;
+            const Signature *signature;
             const struct Rule *rule;
             unsigned traits;
             const Fact *target; /* of a transform */

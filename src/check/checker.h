@@ -45,10 +45,13 @@ typedef struct Opening {
     bool is_aliased;
 } Opening;
 
+enum { SMALL_NUMBERS = 256 };
+
 struct Checker {
     Arena arena;
     Machine *machine;
     CheckPurpose purpose;
+    const Fact *small_numbers[SMALL_NUMBERS];
     List *kept; /* the objects that facts and spans point into */
 
     /* The program */
@@ -58,6 +61,7 @@ struct Checker {
     Table *scripts; /* by identity; NULL for one that cannot be read */
     Table *symbols;
     size_t source_bytes;
+    bool has_units; /* some file declares one */
 
     /* Where the walk is */
     bool is_deep;
@@ -113,14 +117,12 @@ static inline void spend(Checker *c, size_t steps) {
     check_stack();
 }
 
-/* Whether to settle for less, so that enough is left for the rest of the program. Code that only
- * some runs reach can give no error, and so gets little. A loop's trial has a waiting path of its
- * own, which does not count. */
+/* Whether to settle for less, so that enough is left for the rest of the program. A branch that
+ * only some runs take can give no error, and so gets little. */
 static inline bool is_pressed(const Checker *c) {
-    enum { STEPS_IN_DOUBT = 20000 };
-    bool is_in_doubt = c->is_deep && c->flow.paths_waiting > c->trials;
-    return c->steps > c->deadline ||
-           (is_in_doubt && c->steps - c->flow.doubt_began > STEPS_IN_DOUBT);
+    enum { STEPS_IN_DOUBT = 6000 };
+    return c->steps > c->deadline || (c->is_deep && c->flow.branches_waiting &&
+                                      c->steps - c->flow.doubt_began > STEPS_IN_DOUBT);
 }
 
 /* Calls body. If that fails, gives its message as a temporary, and otherwise NULL. */

@@ -248,10 +248,17 @@ const Fact *closure_here(Checker *c, const Node *node) {
         c, (Callee){CALLEE_CLOSURE, .node = node, .script = c->script, .env = c->env});
 }
 
+static bool is_hoisted_here(const Slot *slot, const Node *node) {
+    const Fact *held = slot && slot->is_promised ? slot->cell.fact : UNKNOWN;
+    return held->kind == FACT_FUNCTION && held->callee->form == CALLEE_CLOSURE &&
+           held->callee->node == node;
+}
+
 const Fact *walk_function(Checker *c, const Node *node) {
-    const Fact *closure = closure_here(c, node);
     if (!node->name)
-        return closure;
+        return closure_here(c, node);
+    const Slot *slot = own_slot(c->env, variable_symbol(c, c->script, node->name));
+    const Fact *closure = is_hoisted_here(slot, node) ? slot->cell.fact : closure_here(c, node);
     declare_variable(c, node, closure);
     if (!c->is_deep)
         check_definition(c, closure->callee);

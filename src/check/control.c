@@ -88,7 +88,7 @@ const Fact *walk_logical(Checker *c, const Node *node) {
 static void walk_body(Checker *c, Loop *loop, const Node *body) {
     Loop *outer = c->activation->loop;
     Merge next_turn;
-    merge_begin(c, &next_turn);
+    merge_begin_at_loop(c, &next_turn);
     loop->next_turn = &next_turn;
     c->activation->loop = loop;
     walk(c, body);
@@ -107,6 +107,8 @@ static void repeat_in_base_pass(Checker *c, TurnFn *turn, Loop *loop) {
 static void take_while_turn(Checker *c, void *data, UNUSED Dim index) {
     Loop *loop = data;
     Truth truth = truth_of(c, walk(c, loop->node->branch.condition));
+    /* One that may not be entered at all is a branch like any other. */
+    loop->exit.is_at_loop |= truth == YES && !loop->exit.arrivals;
     if (truth == NO)
         merge_arrive(c, &loop->exit, loop->node, NEVER);
     else if (truth == MAYBE)
@@ -146,7 +148,7 @@ const Fact *walk_for(Checker *c, const Node *node) {
                               "`for` goes through a list or a tensor with an axis, and this is %s",
                               fact_text(c, loop.sequence));
     loop.length = length_of(c, loop.sequence);
-    merge_begin(c, &loop.exit);
+    merge_begin_at_loop(c, &loop.exit);
     if (c->is_deep)
         repeat(c, node, loop.length, take_for_turn, &loop);
     else

@@ -116,7 +116,7 @@ void adopt_session(Checker *c) {
     for (const Variable *each = c->machine->global->first_bound; each; each = each->next_bound) {
         size_t budget = MAX_PARTS;
         Symbol *name = symbol_for(c, str_chars(each->name));
-        const Slot *inferred = lookup_get(&c->global->slots, name);
+        const Slot *inferred = own_slot(c->global, name);
         if (is_absent(each->value) || !is_plain_data(each->value, &budget)) {
             if (!inferred && !name->predefined)
                 declare_in(c, c->global, name, UNKNOWN);

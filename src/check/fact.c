@@ -1,5 +1,7 @@
 #include "check/fact.h"
 
+#include <math.h>
+
 #include "check/checker.h"
 #include "check/join.h"
 #include "check/share.h"
@@ -51,7 +53,12 @@ const Fact *fact_bool(bool truth) {
 }
 
 const Fact *fact_number(Checker *c, double number) {
-    return with_value(c, &ANY_NUMBER, number_value(number));
+    bool is_small = !signbit(number) && number < SMALL_NUMBERS && number == (int)number;
+    const Fact **made = is_small ? &c->small_numbers[(int)number] : NULL;
+    const Fact *fact = made && *made ? *made : with_value(c, &ANY_NUMBER, number_value(number));
+    if (made)
+        *made = fact;
+    return fact;
 }
 
 const Fact *fact_str(Checker *c, Chars text) {

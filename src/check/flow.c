@@ -30,11 +30,10 @@ void cell_write(Checker *c, Cell *cell, const Fact *fact) {
     if (cell->is_shared)
         note_shared_write(c, cell, fact);
     c->generation += cell->is_captured;
-    if (flow->merge) {
+    if (flow->log_length == flow->log_capacity)
         flow->log =
             memory_reserve(flow->log, &flow->log_capacity, flow->log_length + 1, sizeof(Write));
-        flow->log[flow->log_length++] = (Write){cell, cell->fact};
-    }
+    flow->log[flow->log_length++] = (Write){cell, cell->fact};
     cell->fact = fact;
 }
 
@@ -47,6 +46,11 @@ void merge_begin(Checker *c, Merge *merge) {
                      .began = ++c->steps,
                      .value = NEVER};
     c->flow.merge = merge;
+}
+
+void merge_begin_at_loop(Checker *c, Merge *merge) {
+    merge_begin(c, merge);
+    merge->is_at_loop = true;
 }
 
 /* A cell that this path is the first to change was unchanged on the paths before it, if it existed
@@ -76,7 +80,8 @@ void merge_branch(Checker *c, Merge *merge, const Node *cause, const Fact *value
     merge->last_arrival = ++c->steps;
     if (merge->arrivals++ == 0 && cause)
         merge->cause = span_of(c, cause);
-    if (++c->flow.paths_waiting == c->trials + 1)
+    c->flow.paths_waiting++;
+    if (!merge->is_at_loop && c->flow.branches_waiting++ == 0)
         c->flow.doubt_began = c->steps;
 }
 
@@ -112,6 +117,7 @@ const Fact *merge_finish(Checker *c, Merge *merge, const Fact *value) {
         return merge->value;
 
     flow->paths_waiting -= merge->arrivals;
+    flow->branches_waiting -= merge->is_at_loop ? 0 : merge->arrivals;
     spend(c, (flow->log_length - merge->log_length) / 4);
     wind_back(flow, merge);
     for (const Change *change = merge->changes; change; change = change->next) {
@@ -145,7 +151,7 @@ void repeat_any_number(Checker *c, const Node *cause, TurnFn *turn, void *loop) 
     for (size_t trial = 1; !c->flow.is_dead; trial++) {
         c->oldest_loss = c->oldest_overwrite = SIZE_MAX;
         Merge head;
-        merge_begin(c, &head);
+        merge_begin_at_loop(c, &head);
         merge_branch(c, &head, cause, NEVER);
         turn(c, loop, OPEN);
         merge_finish(c, &head, NEVER);
@@ -179,15 +185,30 @@ static bool is_worth_another_turn(const Checker *c, Time began, Dim done, Dim co
     return (double)spent / (double)done * (double)count <= allowed;
 }
 
+/* What has counted or grown so far will go on doing so. To widen it now spares a trial. */
+static void widen_what_moves(Checker *c, Time began, size_t first_write) {
+    for (size_t i = c->flow.log_length; i-- > first_write;) {
+        Cell *cell = c->flow.log[i].cell;
+        const Fact *before = c->flow.log[i].before, *now = cell->fact;
+        bool has_counted = rank_of(before) == 0 && rank_of(now) == 0;
+        bool has_grown = cell->is_contents && now->kind == FACT_LIST &&
+                         now->parts.length != before->parts.length;
+        if (cell->born <= began && (has_counted || has_grown))
+            cell_write(c, cell, join(c, now, before));
+    }
+}
+
 /* An index that runs over an end does so on the last turn, and a fault that every later turn has is
  * sure to be reached there. So the last turn is taken as itself if there is a sign of either. */
 void repeat(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop) {
-    Time began = c->steps;
+    Time began = c->steps++;
+    size_t first_write = c->flow.log_length;
     Dim done = 0;
     while (done < count && !c->flow.is_dead && is_worth_another_turn(c, began, done, count))
         turn(c, loop, done++);
     if (done == count)
         return;
+    widen_what_moves(c, began, first_write);
     const struct Complaint *complaints = c->complaints;
     size_t unknown_subscripts = c->unknown_subscripts;
     repeat_any_number(c, cause, turn, loop);

@@ -35,6 +35,7 @@ typedef struct Merge {
     struct Merge *outer;
     size_t log_length, paths_waiting; /* at its beginning */
     Time began, last_arrival;
+    bool is_at_loop;
 
     size_t arrivals; /* of paths that wait */
     bool is_settled; /* the only path that can come has come, and the cells are as it left them */
@@ -48,8 +49,9 @@ typedef struct Merge {
 typedef struct {
     bool is_dead; /* no run is here, so nothing is written or found */
     size_t paths_waiting;
-    Time doubt_began;
-    Merge *merge; /* the innermost */
+    size_t branches_waiting; /* those of them that are not at a loop */
+    Time doubt_began;        /* when the first of these was parked */
+    Merge *merge;            /* the innermost */
     struct Write *log;
     size_t log_length, log_capacity;
 } Flow;
@@ -60,6 +62,9 @@ void flow_reset(Flow *flow);
 void cell_write(Checker *c, Cell *cell, const Fact *fact);
 
 void merge_begin(Checker *c, Merge *merge);
+
+/* The same for the head or the end of a loop, or of one turn. */
+void merge_begin_at_loop(Checker *c, Merge *merge);
 
 /* Some runs go to the merge from here, with that value, and the others carry on. */
 void merge_branch(Checker *c, Merge *merge, const Node *cause, const Fact *value);

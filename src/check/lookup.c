@@ -1,7 +1,7 @@
 #include "check/lookup.h"
 
 static void grow(Lookup *lookup, Arena *arena) {
-    enum { FIRST_CAPACITY = 8 };
+    enum { FIRST_CAPACITY = 16 };
     Lookup old = *lookup;
     lookup->capacity = old.capacity ? 2 * old.capacity : FIRST_CAPACITY;
     lookup->entries = arena_alloc(arena, lookup->capacity * sizeof(LookupEntry));

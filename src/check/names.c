@@ -20,7 +20,7 @@ static bool stops_search(const Env *env, const Symbol *symbol) {
 
 Slot *find_slot(const Env *env, const Symbol *symbol) {
     for (; env; env = env->parent) {
-        Slot *slot = lookup_get(&env->slots, symbol);
+        Slot *slot = own_slot(env, symbol);
         if (slot || stops_search(env, symbol))
             return slot;
     }
@@ -31,7 +31,7 @@ Slot *find_slot(const Env *env, const Symbol *symbol) {
 static Slot *find_visible_slot(const Checker *c, const Symbol *symbol, bool *is_outer) {
     *is_outer = false;
     for (const Env *env = c->env; env; env = env->parent) {
-        Slot *slot = lookup_get(&env->slots, symbol);
+        Slot *slot = own_slot(env, symbol);
         if (slot && (!slot->is_promised || *is_outer || env == c->global))
             return slot;
         *is_outer |= env->kind == ENV_FUNCTION;
@@ -142,7 +142,9 @@ static Slot *slot_new(Checker *c, Env *env, Symbol *symbol, const Fact *fact) {
     *slot =
         (Slot){.cell = {.fact = fact, .born = env->born}, .symbol = symbol, .next = env->latest};
     env->latest = slot;
-    lookup_set(&env->slots, &c->arena, symbol, slot);
+    if (++env->count > FEW_VARIABLES)
+        for (Slot *each = slot; env->slots.count < env->count; each = each->next)
+            lookup_set(&env->slots, &c->arena, each->symbol, each);
     if (env->is_exposed) {
         slot->is_volatile = symbol->is_assigned_blindly;
         slot->cell.is_shared = symbol->is_read_blindly;
@@ -161,7 +163,7 @@ Slot *declare_in(Checker *c, Env *env, Symbol *symbol, const Fact *fact) {
     fact = as_stored(c, fact);
     if (symbol->published && env->kind >= ENV_MODULE)
         declare_in(c, env, symbol->published, fact);
-    Slot *slot = lookup_get(&env->slots, symbol);
+    Slot *slot = own_slot(env, symbol);
     if (!slot)
         return slot_new(c, env, symbol, fact);
     store(c, slot, fact);
@@ -196,7 +198,7 @@ void assign_variable(Checker *c, const Node *name, const Fact *fact) {
 }
 
 static void promise(Checker *c, Env *env, Symbol *symbol) {
-    if (!lookup_get(&env->slots, symbol))
+    if (!own_slot(env, symbol))
         slot_new(c, env, symbol, UNKNOWN)->is_promised = true;
 }
 

@@ -19,13 +19,26 @@ typedef struct Env {
     struct Env *parent;
     EnvKind kind;
     Time born;
-    Lookup slots;
     Slot *latest;
+    size_t count;
+    Lookup slots;           /* by symbol, once there are more than FEW_VARIABLES */
     const Node *unpromised; /* a block's statements, until a function is made in it */
     bool is_exposed;        /* to a function that has got loose */
 } Env;
 
 Env *env_new(Checker *c, Env *parent, EnvKind kind);
+
+enum { FEW_VARIABLES = 6 };
+
+/* The scope's own variable of that name, or NULL. */
+static inline Slot *own_slot(const Env *env, const Symbol *symbol) {
+    if (env->count > FEW_VARIABLES)
+        return lookup_get(&env->slots, symbol);
+    Slot *slot = env->latest;
+    while (slot && slot->symbol != symbol)
+        slot = slot->next;
+    return slot;
+}
 
 /* The innermost variable of that name, or NULL where the name means a builtin or nothing. */
 Slot *find_slot(const Env *env, const Symbol *symbol);

@@ -1,5 +1,8 @@
 #include "check/rules.h"
 
+#include "base/memory.h"
+#include "runtime/invoke.h"
+
 #define REDUCTIONS "sum mean prod median max min "
 #define SCANS "cumsum cumprod cummax cummin "
 #define CONSTRUCTORS "zeros ones fill eye rand randn linspace arange "
@@ -49,6 +52,18 @@ static const struct {
     {CHANGES_FIRST, "push arr_push pop arr_clear dict_set dict_del "},
 };
 
+static const Rule *const rule_families[] = {tensor_rules, collection_rules, tree_rules};
+
+typedef struct {
+    Object object;
+    unsigned traits;
+    const Rule *rule;
+} Knowledge;
+
+static void destroy_knowledge(Object *object) {
+    memory_free(object, sizeof(Knowledge));
+}
+
 static bool lists_name(const char *names, const char *name) {
     size_t length = strlen(name);
     for (const char *at = names; (at = strstr(at, name)); at += length)
@@ -57,21 +72,29 @@ static bool lists_name(const char *names, const char *name) {
     return false;
 }
 
-static const Rule *rule_for(const char *name) {
-    const Rule *const families[] = {tensor_rules, collection_rules, tree_rules};
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        for (const Rule *rule = families[i]; rule->names; rule++)
-            if (lists_name(rule->names, name))
-                return rule;
-    return NULL;
+/* The machine keeps it for its later checks. */
+static const Knowledge *knowledge_of(Machine *machine, const char *name) {
+    static const Class class = {destroy_knowledge};
+    Value kept = table_get_c(machine->knowledge, name);
+    if (!is_absent(kept))
+        return (const Knowledge *)kept.object;
+    Knowledge *known = temporary(object_new(&class, sizeof *known));
+    *known = (Knowledge){.object = known->object};
+    for (size_t i = 0; i < COUNT_OF(traits_by_name); i++)
+        if (lists_name(traits_by_name[i].names, name))
+            known->traits |= traits_by_name[i].traits;
+    for (size_t i = 0; i < COUNT_OF(rule_families); i++)
+        for (const Rule *rule = rule_families[i]; rule->names && !known->rule; rule++)
+            known->rule = lists_name(rule->names, name) ? rule : NULL;
+    table_set_c(machine->knowledge, name, object_value(KIND_INTERNAL, known));
+    return known;
 }
 
 const Fact *fact_builtin(Checker *c, const Builtin *builtin) {
-    Callee callee = {CALLEE_BUILTIN, .builtin = builtin, .rule = rule_for(builtin->name)};
-    for (size_t i = 0; i < COUNT_OF(traits_by_name); i++)
-        if (lists_name(traits_by_name[i].names, builtin->name))
-            callee.traits |= traits_by_name[i].traits;
-    return fact_function(c, callee);
+    const Knowledge *known = knowledge_of(c->machine, builtin->name);
+    return fact_function(c, (Callee){CALLEE_BUILTIN, .builtin = builtin,
+                                     .signature = signature_of(c->machine, builtin),
+                                     .rule = known->rule, .traits = known->traits});
 }
 
 FactKind kind_written_by(const Callee *builtin) {

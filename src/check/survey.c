@@ -144,7 +144,7 @@ static void visit(Survey *survey, const Node *node) {
         declare_type(survey, node);
         return;
     case NODE_BASE_UNIT:
-        symbol_in(survey->c, survey->script, node->name)->is_unit = true;
+        symbol_in(survey->c, survey->script, node->name)->is_unit = survey->c->has_units = true;
         return;
     case NODE_IMPORT:
         follow_import(survey, node);

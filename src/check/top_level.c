@@ -30,7 +30,7 @@ static const Fact *variant_value(Checker *c, const Declaration *type, const Node
 
 /* A hoisted declaration yields to a real binding, and in the global scope a builtin is one. */
 static void bind_name(Checker *c, Env *env, Symbol *symbol, const Fact *value, bool is_hoisted) {
-    const Slot *slot = lookup_get(&env->slots, symbol);
+    const Slot *slot = own_slot(env, symbol);
     bool is_bound = slot
                         ? !slot->is_promised
                         : c->is_deep && env == c->global && symbol->predefined && !symbol->is_added;
@@ -123,7 +123,7 @@ static void import_plainly(Checker *c, const Node *node, Script *script) {
 }
 
 static const Fact *snapshot(Checker *c, const Env *env) {
-    size_t count = env->slots.count, first = count;
+    size_t count = env->count, first = count;
     const Fact **items = NEW_ARRAY(c, const Fact *, count);
     Symbol **keys = NEW_ARRAY(c, Symbol *, count);
     for (const Slot *slot = env->latest; slot; slot = slot->next) {
@@ -186,7 +186,7 @@ static void gather_plain_imports(Checker *c, const Script *script, Lookup *visit
 /* Forgets whatever a plain import may replace: the builtins, and what the scope has by now. */
 static void yield_to_plain_imports(Checker *c, Env *env) {
     for (const Slot *slot = c->plainly_imported->latest; slot; slot = slot->next) {
-        const Slot *own = lookup_get(&env->slots, slot->symbol);
+        const Slot *own = own_slot(env, slot->symbol);
         if (own ? !own->is_promised && !slot->symbol->owner : slot->symbol->predefined != NULL)
             declare_in(c, env, slot->symbol, UNKNOWN);
     }
@@ -205,7 +205,7 @@ const Fact *walk_import(Checker *c, const Node *node) {
 /* The program */
 
 static void call_main(Checker *c) {
-    const Slot *slot = lookup_get(&c->global->slots, symbol_for(c, chars_of("main")));
+    const Slot *slot = own_slot(c->global, symbol_for(c, chars_of("main")));
     const Fact *main = slot && !slot->is_volatile ? slot->cell.fact : UNKNOWN;
     if (main->kind != FACT_FUNCTION || main->callee->form != CALLEE_CLOSURE ||
         main->callee->node->function.params)

@@ -239,7 +239,7 @@ static const Fact *derivative_leaf(Checker *c, UNUSED const TreeWalk *walk,
                                    const Fact *const *leaves) {
     Fact *derivative = fact_copy(c, fact_vague(c, leaves[0]));
     derivative->tensor.dtype = dtype_real(derivative->tensor.dtype);
-    derivative->tensor.units = &ANY_UNITS;
+    derivative->tensor.units = c->has_units ? &ANY_UNITS : NULL;
     derivative->tensor.is_mask = false;
     return derivative;
 }

@@ -33,6 +33,7 @@ struct Machine {
     struct Scope *global;
     Table *builtins;     /* every predefined name */
     Table *signatures;   /* of builtins, by the text of their params */
+    Table *knowledge;    /* the checker's, of builtins by name */
     Table *names;        /* one Str for each name and literal, so that pointers mostly compare */
     Table *modules;      /* by identity */
     Table *cases;        /* the latest of each name */

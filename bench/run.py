@@ -21,6 +21,7 @@ BENCHMARKS = [
     ("gpt2", "GPT-2", ["torch", "transformers"]),
     ("llama", "A Llama of 7 billion weights", ["torch", "transformers"]),
     ("evaluator", "The evaluator", []),
+    ("checking", "The checker", []),
     ("costs", "Other costs", []),
 ]
 

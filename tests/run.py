@@ -24,6 +24,7 @@ import language_server
 import manual
 import repl
 import suites
+from checker import trial
 
 TESTS = Path(__file__).resolve().parent
 
@@ -116,6 +117,7 @@ def main():
             *gpt2.tests(twill),
             *repl.tests(twill),
             *language_server.tests(twill),
+            *trial.tests(twill),
             *case_tests(twill),
         ]
         tests = [(name, test) for name, test in everything if args.k in name]

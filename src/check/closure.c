@@ -8,6 +8,7 @@
 
 enum {
     MAX_CALLS_DEEP = 400,
+    MAX_CALLS_DEEP_IN_BASE = 16,
     CALLS_REMEMBERED = 8,
     STEPS_OF_A_RECURSION = 20000,
 };
@@ -164,7 +165,8 @@ static const Activation *running_call(const Checker *c, const Node *function) {
 
 static const Fact *call_in_base_pass(Checker *c, Entering *call) {
     const Node *function = call->callee->node;
-    if (!running_call(c, function) && !is_pressed(c) && c->activation->depth < MAX_CALLS_DEEP)
+    if (!running_call(c, function) && !is_pressed(c) &&
+        c->activation->depth < MAX_CALLS_DEEP_IN_BASE)
         return walk_body_once(c, call);
     if (!function->function.result)
         return UNKNOWN;

@@ -142,7 +142,9 @@ class Generator:
         """A variable, field or item that holds a value of that Python type."""
         found = []
         for name, value in sorted(visible(model).items()):
-            keys = value if type(value) is dict else range(len(value)) if type(value) is list else ()
+            keys = (
+                value if type(value) is dict else range(len(value)) if type(value) is list else ()
+            )
             found += [(name, key) for key in keys if type(value[key]) is kind][:3]
             found += [(name, None)] if type(value) is kind else []
         name, key = self.random.choice(found)
@@ -201,7 +203,11 @@ class Generator:
                 self.new_tensor(model, 1, columns),
             ),
             lambda: combine(
-                "reshape({}, {}, {})", reshaped, a, self.size(model, columns), self.size(model, rows)
+                "reshape({}, {}, {})",
+                reshaped,
+                a,
+                self.size(model, columns),
+                self.size(model, rows),
             ),
             lambda: combine("{}[:{}]", sliced, a, self.size(model, max(rows - 1, 1))),
             lambda: combine("grad(fn(w) = sum(w * w))({})", lambda x: x, a),
@@ -245,7 +251,9 @@ class Generator:
 
     def assignment(self, model):
         kind = self.kind()
-        name = self.random.choice([n for n, value in sorted(visible(model).items()) if type(value) is kind])
+        name = self.random.choice(
+            [n for n, value in sorted(visible(model).items()) if type(value) is kind]
+        )
         value = self.value(model, kind)
         return Piece(f"{name} = {value.text}", lambda now: assign(now, name, value.run(now)))
 
@@ -283,9 +291,7 @@ class Generator:
 
     def branch(self, model):
         test, then, otherwise = self.condition(model), self.block(model), self.block(model)
-        template = self.random.choice(
-            ["if {} {} else {}", "match ({}) {{ true => {}, _ => {} }}"]
-        )
+        template = self.random.choice(["if {} {} else {}", "match ({}) {{ true => {}, _ => {} }}"])
         return Piece(
             template.format(test.text, then.text, otherwise.text),
             lambda now: (then if test.run(now) else otherwise).run(now.new_child()),

@@ -16,7 +16,6 @@ from functools import partial
 from pathlib import Path
 
 import suites
-
 from checker import programs
 
 BATCH = 100
@@ -32,7 +31,9 @@ def judge_batch(twill, first_seed):
             Path(folder, f"{seed}.tw").write_text(source)
         checked = suites.run([twill, "check", "."], cwd=folder)
         if suites.crashed(checked.returncode, checked.stderr):
-            raise RuntimeError(f"the checker crashed on a seed from {first_seed}: {checked.stderr[-2000:]}")
+            raise RuntimeError(
+                f"the checker crashed on a seed from {first_seed}: {checked.stderr[-2000:]}"
+            )
         refused = set(re.findall(r"^(\d+)\.tw:\d+:\d+: error:", checked.stderr, re.MULTILINE))
         return [
             (

@@ -129,7 +129,13 @@ test: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
 selfhost-test: $(BUILD)/twill $(BUILD)/tools/list_builtins
 	@$(PYTHON) tests/selfhost/compare.py $<
 
-bench: $(BUILD)/twill
+# The peak is of fused multiply-adds in this processor's widest vectors.
+
+$(BUILD)/bench/peak: bench/peak.c $(BUILD)/libtwill.a
+	@mkdir -p $(@D)
+	$(COMPILE) -march=native -ffp-contract=fast $< $(BUILD)/libtwill.a -lm -o $@
+
+bench: $(BUILD)/twill $(BUILD)/bench/peak
 	@$(PYTHON) bench/run.py $<
 
 reference: $(BUILD)/tools/list_builtins
@@ -139,7 +145,7 @@ reference: $(BUILD)/tools/list_builtins
 # in each of this machine's other forms.
 
 TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
-tidy: $(addprefix tidy/,$(wildcard src/*/*.c tests/unit/*.c tools/*.c)) \
+tidy: $(addprefix tidy/,$(wildcard src/*/*.c tests/unit/*.c tools/*.c bench/*.c)) \
     $(addprefix tidy-kernel/,$(REAL_SOURCES))
 
 tidy/%:

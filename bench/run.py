@@ -16,6 +16,7 @@ from harness import BENCH
 # Each script, the heading of its table, and the packages that it needs.
 BENCHMARKS = [
     ("race", "The race", ["torch", "jax", "numpy"]),
+    ("products", "Single operations", ["torch", "numpy"]),
     ("training", "Training steps", ["torch"]),
     ("tables", "Reading tables", ["pandas"]),
     ("gpt2", "GPT-2", ["torch", "transformers"]),

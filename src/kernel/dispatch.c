@@ -77,6 +77,11 @@ const Kernels *kernels_for(DType real) {
     return real == F32 ? &in_use->f32->kernels : &in_use->f64->kernels;
 }
 
+const SearchKernels *search_kernels_for(DType real) {
+    assert(real == F32 || real == F64);
+    return real == F32 ? in_use->f32->search : in_use->f64->search;
+}
+
 double map_number(MapKind kind, double a, double b) {
     return in_use->f64->map_number(kind, a, b);
 }

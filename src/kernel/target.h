@@ -5,10 +5,12 @@
 #define TWILL_TARGET_H
 
 #include "kernel/kernel.h"
+#include "kernel/search.h"
 
 typedef struct {
     Kernels kernels;
     double (*map_number)(MapKind kind, double a, double b);
+    const SearchKernels *search;
 } Target;
 
 extern const Target target_portable_f32, target_portable_f64;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/pool.h"
+#include "kernel/search.h"
 #include "tensor/convolve.h"
 #include "tensor/elementwise.h"
 #include "tensor/index.h"
@@ -151,38 +152,37 @@ Array *tensor_conv2d(Array *x, Array *w, Dim stride, Dim pad) {
 typedef struct {
     Dim k, stride;
     Dim rows, columns; /* of windows */
-    const Array *x;
-    int32_t *out;
 } Pooling;
 
 static Pooling pooling_of(const Array *x, Dim k, Dim stride) {
     check_windows(x, k, k, stride, 0);
-    return (Pooling){k, stride, .rows = window_count(height_of(x), k, stride),
-                     .columns = window_count(width_of(x), k, stride)};
+    return (Pooling){k, stride, window_count(height_of(x), k, stride),
+                     window_count(width_of(x), k, stride)};
 }
 
-static int32_t find_in_window(const Pooling *pooling, size_t plane_start, Dim corner) {
-    Dim width = width_of(pooling->x), found = corner;
-    double best = array_get(pooling->x, plane_start + corner);
-    for (Dim row = corner; row < corner + pooling->k * width; row += width) {
-        for (Dim at = row; at < row + pooling->k; at++) {
-            double value = array_get(pooling->x, plane_start + at);
-            bool better = displaces(GREATEST, value, best);
-            best = better ? value : best;
-            found = better ? at : found;
-        }
-    }
-    return (int32_t)found;
-}
+typedef struct {
+    const Array *x; /* of reals */
+    Windows windows;
+    int32_t *out;
+} Maxima;
 
 static void find_in_planes(void *job, size_t begin, size_t end) {
-    const Pooling *pooling = job;
-    Dim width = width_of(pooling->x), area = height_of(pooling->x) * width;
-    int32_t *out = pooling->out + begin * pooling->rows * pooling->columns;
+    const Maxima *maxima = job;
+    const Array *x = maxima->x;
+    size_t area = height_of(x) * width_of(x);
     for (size_t plane = begin; plane < end; plane++)
-        for (Dim i = 0; i < pooling->rows; i++)
-            for (Dim j = 0; j < pooling->columns; j++)
-                *out++ = find_in_window(pooling, plane * area, (i * width + j) * pooling->stride);
+        search_kernels_for(x->dtype)->find_maxima(
+            maxima->out + plane * maxima->windows.count,
+            element_address(array_data(x), x->dtype, plane * area), &maxima->windows);
+}
+
+static Windows windows_of(const Pooling *pooling, Dim width) {
+    size_t count = pooling->rows * pooling->columns;
+    int32_t *corners = scratch(count, sizeof *corners);
+    for (Dim i = 0; i < pooling->rows; i++)
+        for (Dim j = 0; j < pooling->columns; j++)
+            corners[i * pooling->columns + j] = (int32_t)((i * width + j) * pooling->stride);
+    return (Windows){corners, count, pooling->k, width};
 }
 
 static Form maxima_shape(const Call *call) {
@@ -194,11 +194,13 @@ static Form maxima_shape(const Call *call) {
 
 static Array *maxima_eval(const Call *call, Form form) {
     Array *out = array_new(I32, form.shape);
-    Pooling pooling = *(const Pooling *)call->options;
-    pooling.x = call->in[0];
-    pooling.out = array_data(out);
-    pool_for(find_in_planes, &pooling, shape_count(planes_of(pooling.x)),
-             8 * pooling.rows * pooling.columns * pooling.k * pooling.k);
+    if (out->count == 0)
+        return out;
+    Array *x = call->in[0];
+    x = array_computed(tensor_cast(x, dtype_real(x->dtype)));
+    Maxima maxima = {x, windows_of(call->options, width_of(x)), array_data(out)};
+    pool_for(find_in_planes, &maxima, shape_count(planes_of(x)),
+             maxima.windows.count * maxima.windows.side * maxima.windows.side);
     return out;
 }
 

@@ -1,11 +1,14 @@
 #include "tensor/order.h"
 
 #include "base/pool.h"
+#include "kernel/search.h"
 #include "tensor/elementwise.h"
 #include "tensor/index.h"
 #include "tensor/reduce.h"
 #include "tensor/scan.h"
 #include "tensor/sort.h"
+
+enum { STACK_ENTRIES = 1 << 15 };
 
 /* Gives `count` positions for each run of x. */
 typedef struct {
@@ -16,7 +19,7 @@ typedef struct {
 
     const Array *x;
     const Array *extremes; /* one for each run, for EXTREME */
-    SortEntry *workspace;  /* for SORT */
+    SortEntry *workspace;  /* for a SORT too long for the stack */
     Array *out;
     Runs runs;
 } Search;
@@ -27,10 +30,19 @@ static double element_of_run(const Search *search, size_t first, size_t i) {
 
 /* The vector kernels have found the value, and a run with a NaN has that for its extreme. */
 static int32_t locate(const Search *search, size_t first, double extreme) {
+    const Array *x = search->x;
+    if (search->runs.inner == 1 && x->dtype >= F32)
+        return (int32_t)search_kernels_for(x->dtype)->find(
+            element_address(array_data(x), x->dtype, first), search->runs.length, extreme);
     int32_t i = 0;
     for (double value; (value = element_of_run(search, first, i)) != extreme && !isnan(value);)
         i++;
     return i;
+}
+
+/* Whether value takes the place of an earlier extreme. */
+static bool displaces(Extreme extreme, double value, double best) {
+    return best == best && !(extreme == GREATEST ? value <= best : value >= best);
 }
 
 static void track_extreme(const Search *search, size_t first, int32_t *out) {
@@ -46,20 +58,38 @@ static void track_extreme(const Search *search, size_t first, int32_t *out) {
     }
 }
 
+/* The entries that a sort holds at once: all of a run, unless it wants only the first few. */
+static size_t sort_capacity(const Search *search) {
+    return min_size(search->runs.length, 4 * (size_t)(search->skip + search->count) + 256);
+}
+
+/* Whenever the entries fill up, those that cannot be wanted are dropped, and the last that is kept
+ * becomes a bar to others. So most of a long run costs one comparison each. */
 static void sort_run(const Search *search, SortEntry *entries, size_t first, int32_t *out) {
-    size_t length = search->runs.length;
-    uint64_t flip = search->extreme == GREATEST ? UINT64_MAX : 0;
-    for (size_t i = 0; i < length; i++)
-        entries[i] = (SortEntry){sort_key(element_of_run(search, first, i)) ^ flip, (int32_t)i};
-    sort_entries(entries, entries + length, length, search->skip, search->skip + search->count);
+    size_t capacity = sort_capacity(search), count = 0, end = search->skip + search->count;
+    uint64_t flip = search->extreme == GREATEST ? UINT64_MAX : 0, bar = UINT64_MAX;
+    for (size_t i = 0, length = search->runs.length; i < length; i++) {
+        uint64_t key = sort_key(element_of_run(search, first, i)) ^ flip;
+        if (key > bar)
+            continue;
+        if (count == capacity) {
+            sort_entries(entries, entries + capacity, count, 0, end);
+            count = end;
+            bar = entries[end - 1].key;
+        }
+        entries[count++] = (SortEntry){key, (int32_t)i};
+    }
+    sort_entries(entries, entries + capacity, count, search->skip, end);
     for (Dim i = 0; i < search->count; i++)
         out[i * search->runs.inner] = entries[search->skip + i].position;
 }
 
-/* The runs of a range take turns in the workspace of its first. */
+/* The runs of a range take turns in one workspace. */
 static void search_runs(void *job, size_t begin, size_t end) {
     const Search *search = job;
-    size_t inner = search->runs.inner;
+    size_t inner = search->runs.inner, room = search->kind == SORT ? 2 * sort_capacity(search) : 0;
+    SortEntry near[search->workspace ? 1 : room + 1];
+    SortEntry *entries = search->workspace ? search->workspace + begin * room : near;
     for (size_t run = begin; run < end; run++) {
         size_t outer = run / inner, column = run % inner;
         int32_t *out = (int32_t *)array_data(search->out) + outer * search->count * inner + column;
@@ -69,7 +99,7 @@ static void search_runs(void *job, size_t begin, size_t end) {
         else if (search->kind == RUNNING_EXTREME)
             track_extreme(search, first, out);
         else
-            sort_run(search, search->workspace + 2 * begin * search->runs.length, first, out);
+            sort_run(search, entries, first, out);
     }
 }
 
@@ -83,15 +113,16 @@ static Array *search_eval(const Call *call, Form form) {
     Search search = *(const Search *)call->options;
     search.x = call->in[0];
     if (search.kind == EXTREME)
-        search.extremes = (search.extreme == GREATEST ? tensor_max : tensor_min)(
-            call->in[0], keeping_axis(search.axis));
+        search.extremes = array_computed((search.extreme == GREATEST ? tensor_max : tensor_min)(
+            call->in[0], keeping_axis(search.axis)));
     search.out = array_new(I32, form.shape);
     search.runs = shape_runs(search.x->shape, search.axis);
-    if (search.kind == SORT)
-        search.workspace = scratch(2 * search.x->count, sizeof(SortEntry));
-    if (search.out->count > 0)
-        pool_for(search_runs, &search, search.runs.outer * search.runs.inner,
-                 (search.kind == SORT ? 64 : 8) * search.runs.length);
+    if (search.out->count == 0)
+        return search.out;
+    size_t runs = search.runs.outer * search.runs.inner;
+    if (search.kind == SORT && sort_capacity(&search) > STACK_ENTRIES)
+        search.workspace = scratch(runs, 2 * sort_capacity(&search) * sizeof(SortEntry));
+    pool_for(search_runs, &search, runs, (search.kind == SORT ? 16 : 2) * search.runs.length + 16);
     return search.out;
 }
 

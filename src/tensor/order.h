@@ -10,11 +10,6 @@
 
 typedef enum { LEAST, GREATEST } Extreme;
 
-/* Whether value takes the place of an earlier extreme. */
-static inline bool displaces(Extreme extreme, double value, double best) {
-    return best == best && !(extreme == GREATEST ? value <= best : value >= best);
-}
-
 /* The position of the extreme along an axis, which stays with length 1. */
 Array *tensor_find_extreme(Array *x, int axis, Extreme extreme);
 

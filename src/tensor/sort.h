@@ -23,7 +23,8 @@ static inline uint64_t sort_key(double value) {
 }
 
 /* Puts in places [begin, end) the entries that a whole sort would, and leaves the other places
- * meaningless. spare has room for count entries. */
+ * meaningless. begin < end <= count, and spare has room for count entries. A long sort shares its
+ * work among the cores, unless it is itself a piece of pool work. */
 void sort_entries(SortEntry *entries, SortEntry *spare, size_t count, size_t begin, size_t end);
 
 #endif

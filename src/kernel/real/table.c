@@ -2,6 +2,8 @@
 #include "kernel/real/exports.h"
 #include "kernel/target.h"
 
+extern const SearchKernels KERNEL(search_kernels);
+
 const Target KERNEL(target) = {
     .kernels.map = KERNEL(map),
     .kernels.chain = KERNEL(chain),
@@ -15,4 +17,5 @@ const Target KERNEL(target) = {
     .kernels.scan = KERNEL(scan),
     .kernels.product = &KERNEL(product_kernels),
     .map_number = KERNEL(map_number),
+    .search = &KERNEL(search_kernels),
 };

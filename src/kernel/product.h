@@ -9,12 +9,26 @@
 #define TWILL_PRODUCT_H
 
 #include "kernel/codes.h"
+#include "kernel/element.h"
 
 enum {
-    TILE_ROWS = 6, /* the rows of a result that `multiply` holds in registers */
-    DOT_ROWS = 4,  /* likewise for `dot` */
-    DOT_UNIT = 32, /* a depth that `dot` takes in every encoding */
+    TILE_ROWS = 12,  /* the tiles of `multiply` cover this many rows with none left over */
+    SWEEP_ROWS = 12, /* the most rows that `sweep` takes */
+    DOT_ROWS = 4,    /* likewise for `dot` */
+    DOT_UNIT = 32,   /* a depth that `dot` takes in every dtype */
 };
+
+/* Element (i, j) of matrix t is at data[t * batch_step + i * row_step + j * column_step].
+ * One of row_step and column_step is 1. A batch_step of 0 uses one matrix throughout. */
+typedef struct {
+    const void *data;
+    DType dtype;
+    size_t row_step, column_step, batch_step;
+} Matrix;
+
+typedef struct {
+    size_t batch, m, n, k;
+} ProductSize;
 
 /* Where the chains of a result [rows, columns] live, and how many terms to add to each. */
 typedef struct {
@@ -32,60 +46,58 @@ typedef struct {
     const size_t *row_at, *depth_at;
 } Scalars;
 
-/* A right operand, which is read by whole vectors, even past its last column. Element
- * (k, j) is at k * depth_step + j / panel_width * panel_step + j % panel_width. */
+/* A right operand, which is read by vectors. Element (k, j) is at
+ * k * depth_step + j / panel_width * panel_step + j % panel_width. */
 typedef struct {
     const void *data;
     size_t depth_step, panel_step;
+    bool padded; /* it may be read past its last column, to the end of that vector */
 } Panels;
 
-typedef enum { AS_F64, AS_F32, AS_BF16, AS_F16, AS_INT8, AS_INT4 } Encoding;
-
-/* Rows of consecutive elements. An integer code stands for code * scale, with the scale
- * and the product each rounded to a real. quantize.h says how codes are laid out. */
+/* A right operand that is read once, in place, and widened in registers. Its dtype is a float
+ * no wider than a real. Row i starts at i * row_step or, for `sweep` with a table, at row_at[i]. */
 typedef struct {
     const void *data;
-    Encoding encoding;
-    size_t row_bytes;
-    const double *scales; /* one a row for AS_INT8, one a group for AS_INT4 */
-    size_t row_scales;
+    DType dtype;
+    size_t row_step;
+    const size_t *row_at;
 } Rows;
 
-typedef struct ProductKernels {
-    size_t vector_width, panel_width; /* in reals; both are powers of two */
+typedef void RowsKernel(const Chains *out, const Scalars *a, const Rows *b);
 
-    /* Adds the terms of a @ b to the chains. */
+/* Lays x [depth, columns] out as padded Panels whose depth_step is panel_width. */
+typedef void PackKernel(void *out, size_t panel_step, const void *x, size_t x_step, size_t depth,
+                        size_t columns);
+
+typedef struct ProductKernels {
+    size_t vector_width, panel_width; /* in reals */
+    size_t block_bytes;               /* of panels, that stay in the L2 of such a processor */
+
+    /* Adds the terms of a @ b to the chains. If a has tables, b is padded. */
     void (*multiply)(const Chains *out, const Scalars *a, const Panels *b);
 
-    /* Adds the terms of a @ transpose(b), from column `first` of b on, without copying b. a has
-     * at most DOT_ROWS rows and a depth_step of 1. b's elements are no wider than reals; if they
-     * are narrower, the depth and `first` are multiples of DOT_UNIT. */
-    void (*dot)(const Chains *out, const Scalars *a, const Rows *b, size_t first);
+    /* Likewise for an a of at most SWEEP_ROWS rows, without tables. */
+    RowsKernel *sweep;
 
-    /* Lays x [depth, columns] out as Panels whose depth_step is panel_width. */
-    void (*pack)(void *out, size_t panel_step, const void *x, size_t x_step, size_t depth,
-                 size_t columns);
+    /* Adds the terms of a @ transpose(b). a has at most DOT_ROWS rows and a depth_step of 1. The
+     * depth is at most SUM_BLOCK, and a multiple of DOT_UNIT if b is narrower than reals. */
+    RowsKernel *dot;
 
-    /* out [columns, rows] = transpose(x [rows, columns]) */
+    /* out[t] = a[t] @ b[t], an element at a time, for matrices too small to repay vectors. */
+    void (*multiply_tiny)(void *out, const Matrix *a, const Matrix *b, ProductSize size);
+
+    PackKernel *pack;         /* for an x that is stored by rows */
+    PackKernel *pack_columns; /* and by columns */
+
+    /* out [columns, rows] = transpose(x [rows, columns]). Only bits are moved. */
     void (*transpose)(void *out, size_t out_step, const void *x, size_t x_step, size_t rows,
                       size_t columns);
 
-    /* The reals that `count` integer codes of a row stand for, from column `first` on. */
-    void (*decode)(void *out, const Rows *x, size_t row, size_t first, size_t count);
-
-    /* out[i][j * stride] += x[i][j], for x [rows, columns] of consecutive rows. */
-    void (*add_rows)(void *out, size_t out_step, size_t stride, const void *x, size_t rows,
-                     size_t columns);
+    /* out[i][j * stride] += x[i][j], for x [rows, columns]. */
+    void (*add_rows)(void *out, size_t out_step, size_t stride, const void *x, size_t x_step,
+                     size_t rows, size_t columns);
 
     const CodeKernels *codes; /* for quantised weights */
 } ProductKernels;
-
-/* The integer code at a column of a row that is AS_INT8 or AS_INT4. */
-static inline int code_at(const uint8_t *row, Encoding encoding, size_t column) {
-    if (encoding == AS_INT8)
-        return (row[column] ^ 0x80) - 0x80;
-    int half = row[column / 2] >> (column % 2 * 4) & 0xf;
-    return (half ^ 8) - 8;
-}
 
 #endif

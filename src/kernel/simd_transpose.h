@@ -66,20 +66,37 @@ ALWAYS_INLINE Vec zip_high(Vec a, Vec b) {
 
 #endif
 
+ALWAYS_INLINE void transpose_slices(Vec v[SLICE]) {
+    UNROLL for (int round = 1; round < SLICE; round *= 2) {
+        Vec zipped[SLICE];
+        UNROLL for (int i = 0; i < SLICE / 2; i++) {
+            zipped[2 * i] = zip_low(v[i], v[i + SLICE / 2]);
+            zipped[2 * i + 1] = zip_high(v[i], v[i + SLICE / 2]);
+        }
+        UNROLL for (int i = 0; i < SLICE; i++) {
+            v[i] = zipped[i];
+        }
+    }
+}
+
 /* Lane i of column[j] gets the bits of real j of the slice at row[i] + offset. */
 ALWAYS_INLINE void load_columns(Vec column[SLICE], const char *const row[WIDTH], size_t offset) {
     UNROLL for (int i = 0; i < SLICE; i++) {
         column[i] = load_slices(row + i, offset);
     }
-    UNROLL for (int round = 1; round < SLICE; round *= 2) {
-        Vec zipped[SLICE];
-        UNROLL for (int i = 0; i < SLICE / 2; i++) {
-            zipped[2 * i] = zip_low(column[i], column[i + SLICE / 2]);
-            zipped[2 * i + 1] = zip_high(column[i], column[i + SLICE / 2]);
+    transpose_slices(column);
+}
+
+/* Likewise for a whole vector of each row. It is done with a few rows before it touches the next
+ * few, since they may all compete for one set of the cache. */
+ALWAYS_INLINE void load_square(Vec column[WIDTH], const char *const row[WIDTH], size_t offset) {
+    UNROLL for (int i = 0; i < SLICE; i++) {
+        UNROLL for (int j = 0; j < WIDTH; j += SLICE) {
+            column[j + i] = load_slices(row + i, offset + j * sizeof(Real));
         }
-        UNROLL for (int i = 0; i < SLICE; i++) {
-            column[i] = zipped[i];
-        }
+    }
+    UNROLL for (int j = 0; j < WIDTH; j += SLICE) {
+        transpose_slices(column + j);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "tensor/plan.h"
+#include "tensor/swapped.h"
 
 /* The sizes follow the header in its block. */
 static size_t header_bytes(int rank) {
@@ -69,6 +70,8 @@ void *array_compute(const Array *x) {
     Pending *pending = pending_of(view);
     if (pending)
         plan_compute(pending);
+    else if (array_source(view)->swapped)
+        swapped_copy(array_source(view));
     view->stored = array_source(view)->stored;
     return view->stored;
 }

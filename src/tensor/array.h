@@ -27,6 +27,7 @@ typedef struct Array {
     bool traced; /* it is a Traced, though perhaps of a level that has ended */
     bool hollow;
     bool borrowed; /* its elements are not ours to write or free */
+    bool swapped;  /* it is a transpose that has not been copied (swapped.h) */
 } Array;
 
 /* Elements that take no more than this lie in the block of their array's header. */

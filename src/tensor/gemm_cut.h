@@ -23,6 +23,13 @@ static inline Range even_cut(size_t index, size_t cuts, size_t total, size_t uni
     return range_from(begin, units * (index + 1) / cuts * unit - begin, total);
 }
 
+/* Takes from the number of a piece its place among `base` cuts. */
+static inline size_t take_digit(size_t *number, size_t base) {
+    size_t digit = *number % base;
+    *number /= base;
+    return digit;
+}
+
 /* Work is counted in bytes of reals multiplied, so that a unit takes as long in f32 as in f64. */
 enum {
     SHARED_WORK = 1 << 20, /* the least that repays another thread */
@@ -35,6 +42,11 @@ static inline size_t product_work(DType real, size_t m, size_t n, size_t k) {
 
 static inline size_t worthwhile_pieces(size_t work, size_t most) {
     return max_size(min_size(work / SHARED_WORK, most), 1);
+}
+
+/* How many ways to cut each of `count` equal jobs, so that the threads finish together. */
+static inline size_t cuts_to_balance(size_t count, size_t threads) {
+    return count % threads == 0 ? 1 : min_size(threads, ceil_div(4 * threads, count));
 }
 
 #endif

@@ -6,22 +6,19 @@
 #ifndef TWILL_GEMM_PART_H
 #define TWILL_GEMM_PART_H
 
+#include "base/memory.h"
 #include "kernel/product.h"
 #include "tensor/gemm.h"
 #include "tensor/gemm_cut.h"
+
+/* Workspace to the end of the enclosing block. Its size follows the job's, since some
+ * compilers touch every page of a frame. */
+#define STACK_ROOM(name, bytes) _Alignas(CACHE_LINE) char name[(bytes) + 1]
 
 /* A matrix, from element (row, column) on. */
 typedef struct {
     Matrix matrix;
     size_t row, column;
-
-    /* On the left, tables may stand in for steps of 0: element (i, j) is then the
-     * real at row_at[i] + column_at[j]. */
-    const size_t *row_at, *column_at;
-
-    /* On the right, integer codes may stand in for the data: their rows are the
-     * matrix's rows if its column_step is 1, and otherwise its columns. */
-    const Rows *codes;
 } Operand;
 
 typedef struct {
@@ -33,5 +30,14 @@ typedef struct {
 
 /* Adds the terms of a @ b to the chains. No size may be 0. */
 void gemm_part(const Part *part);
+
+/* Cutting the part's columns at multiples of this adds no work. */
+size_t gemm_part_width(const Part *part);
+
+/* The panel_step of packed Panels. Their spare row keeps them from lying a power of two apart,
+ * where they would share cache sets. */
+static inline size_t packed_step(const ProductKernels *product, size_t depth) {
+    return (depth + 1) * product->panel_width;
+}
 
 #endif

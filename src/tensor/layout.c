@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "tensor/map.h"
+#include "tensor/pending.h"
 #include "tensor/select.h"
+#include "tensor/swapped.h"
 
 static Form reshape_shape(const Call *call) {
     Shape shape = *(const Shape *)call->options;
@@ -95,10 +97,19 @@ static bool keeps_elements_in_order(Shape shape, const int *order) {
     return true;
 }
 
+static int unmoved_axes(int rank, const int *order) {
+    int unmoved = 0;
+    while (unmoved < rank && order[unmoved] == unmoved)
+        unmoved++;
+    return unmoved;
+}
+
 static Array *permute_eval(const Call *call, Form form) {
     Array *x = call->in[0];
     if (keeps_elements_in_order(x->shape, call->options))
         return array_alias(x, form.shape);
+    if (unmoved_axes(x->shape.rank, call->options) == x->shape.rank - 2 && fusion_defers(x->count))
+        return swapped_new(x);
     Array *out = array_new(form.dtype, form.shape);
     view_transfer(READ, permuted_view(call), NULL, x, out);
     return out;
@@ -112,10 +123,7 @@ static const Op permute_op = {
     .shape = permute_shape, .eval = permute_eval, .vjp = permute_vjp, .jvp = multilinear_jvp};
 
 Array *tensor_permute(Array *x, const int *order) {
-    int unmoved = 0;
-    while (unmoved < x->shape.rank && order[unmoved] == unmoved)
-        unmoved++;
-    if (unmoved == x->shape.rank)
+    if (unmoved_axes(x->shape.rank, order) == x->shape.rank)
         return x;
     return op_apply(&(Call){&permute_op, &x, 1, order, x->shape.rank * sizeof *order, NULL});
 }

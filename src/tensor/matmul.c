@@ -9,6 +9,7 @@
 #include "tensor/layout.h"
 #include "tensor/quantized_product.h"
 #include "tensor/reduce.h"
+#include "tensor/swapped.h"
 
 /* The options of a product. Its operands have one batch shape, or one of them has none. */
 typedef struct {
@@ -70,24 +71,30 @@ static void multiply_integer_rows(void *job, size_t begin, size_t end) {
     }
 }
 
+/* A transpose that has not been copied is its original, read the other way round. */
+static Array *unswapped(Array *x, bool *swap) {
+    *swap ^= x->swapped;
+    return x->swapped ? temporary(retain(swapped_original(x))) : x;
+}
+
 static Array *product_eval(const Call *call, Form form) {
-    const Swaps *swap = call->options;
-    Array *a = call->in[0], *b = call->in[1];
+    Swaps swap = *(const Swaps *)call->options;
+    Array *a = unswapped(call->in[0], &swap.a), *b = unswapped(call->in[1], &swap.b);
     if (a->count == 0 || b->count == 0)
         return array_filled(form.dtype, form.shape, 0);
     ProductSize size = {shape_count(shape_part(form.shape, 0, form.shape.rank - 2)),
-                        rows_of(a, swap->a), columns_of(b, swap->b), columns_of(a, swap->a)};
+                        rows_of(a, swap.a), columns_of(b, swap.b), columns_of(a, swap.a)};
     if (dtype_is_integer(form.dtype)) {
         Array *out = array_filled(I32, form.shape, 0);
-        IntegerProduct product = {matrix_of(array_aligned(tensor_cast(a, I32)), swap->a),
-                                  matrix_of(array_aligned(tensor_cast(b, I32)), swap->b), size,
+        IntegerProduct product = {matrix_of(array_aligned(tensor_cast(a, I32)), swap.a),
+                                  matrix_of(array_aligned(tensor_cast(b, I32)), swap.b), size,
                                   array_data(out)};
         pool_for(multiply_integer_rows, &product, size.batch * size.m,
                  4 * b->count / size.batch + 1);
         return tensor_cast(out, form.dtype);
     }
     Array *out = array_new(dtype_real(form.dtype), form.shape);
-    gemm(out->dtype, array_data(out), matrix_of(a, swap->a), matrix_of(b, swap->b), size);
+    gemm(out->dtype, array_data(out), matrix_of(a, swap.a), matrix_of(b, swap.b), size);
     return tensor_cast(out, form.dtype);
 }
 
@@ -127,8 +134,8 @@ static Array *product_vjp(const Call *call, Array *g, size_t operand) {
     return swap->b ? product(g, true, a, swap->a) : product(a, !swap->a, g, false);
 }
 
-static const Op product_op = {product_shape, product_eval, .vjp = product_vjp,
-                              .jvp = multilinear_jvp, .reads = {IN_B, IN_A}};
+static const Op product_op = {product_shape,          product_eval,          .vjp = product_vjp,
+                              .jvp = multilinear_jvp, .reads = {IN_B, IN_A}, .takes_swapped = true};
 
 static Array *product_apply(Array *a, bool swap_a, Array *b, bool swap_b) {
     Swaps swap = {swap_a, swap_b};

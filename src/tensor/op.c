@@ -21,8 +21,9 @@ static Array *compute(const Call *call) {
     for (size_t i = 0; i < call->count; i++)
         if (array_is_hollow(call->in[i]))
             return array_hollow(form.dtype, form.shape);
-    for (size_t i = 0; i < call->count && !call->op->fuses; i++)
-        array_computed(call->in[i]);
+    for (size_t i = 0; i < call->count; i++)
+        if (!(call->in[i]->swapped ? call->op->takes_swapped : call->op->fuses))
+            array_computed(call->in[i]);
     return call->op->eval(call, form);
 }
 

@@ -66,6 +66,9 @@ struct Op {
     /* eval may be given pending operands. For any other Op they are computed first. */
     bool fuses;
 
+    /* eval may be given swapped operands (swapped.h). For any other Op they are copied first. */
+    bool takes_swapped;
+
     /* The options start with a pointer to an Object, which a graph node keeps alive. */
     bool options_hold_object;
 };

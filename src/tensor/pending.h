@@ -32,12 +32,12 @@ static inline Array *array_source(Array *x) {
     return x;
 }
 
-/* What will compute x's elements, or NULL if they are stored or x is hollow. */
+/* What will compute x's elements, or NULL if they are stored, or x is hollow or swapped. */
 static inline Pending *pending_of(Array *x) {
     if (x->stored || x->hollow)
         return NULL;
     x = array_source(x);
-    return x->stored ? NULL : (Pending *)x;
+    return x->stored || x->swapped ? NULL : (Pending *)x;
 }
 
 /* Whether an elementwise result of this many elements is left pending. */

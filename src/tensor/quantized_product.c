@@ -75,7 +75,7 @@ static void multiply_tile(const Job *job, Range down, Range across) {
     for (size_t k = SUM_BLOCK; k < job->k; k += SUM_BLOCK) {
         double totals[TILE_HEIGHT * TILE_WIDTH];
         multiply_chains(job, totals, across.count, down, across, range_from(k, SUM_BLOCK, job->k));
-        job->product->add_rows(out, job->n, 1, totals, down.count, across.count);
+        job->product->add_rows(out, job->n, 1, totals, across.count, down.count, across.count);
     }
 }
 

@@ -1,14 +1,14 @@
-/* Fast paths: consecutive elements move by memcpy or the addition kernel. A transpose moves in
- * strips of a few columns, to use the whole of each cache line, and floats turn in registers. */
+/* Fast paths: consecutive elements move by memcpy or the addition kernel, and a transpose is read
+ * by transpose.h. */
 #include "tensor/view.h"
 
 #include <string.h>
 
 #include "base/pool.h"
 #include "kernel/kernel.h"
-#include "kernel/product.h"
+#include "tensor/transpose.h"
 
-enum { STRIP = 16, SHORT_ROW = 4 };
+enum { SHORT_ROW = 4, FEW_ELEMENTS = 64 };
 
 View *view_new(int rank) {
     shape_check_rank(rank);
@@ -46,8 +46,7 @@ typedef struct {
     char *array, *packed;
     const int32_t *ids;
     Dim lookup;
-    bool is_transpose;  /* the rows, not the columns, are consecutive in the array */
-    size_t count, band; /* the elements in all, and in one item of pool work */
+    size_t band; /* the elements in one item of pool work */
     Walk walk;
 } Move;
 
@@ -68,21 +67,16 @@ ALWAYS_INLINE void move_elements(const Move *move, Transfer transfer, size_t siz
     const Dim *column = move->walk.axis[0].stride, *row = move->walk.axis[1].stride;
     const Dim step = column[IN_ARRAY] * (Dim)size, id_step = column[IN_IDS];
     const Dim lookup = move->lookup * (Dim)size;
-    size_t strip = move->is_transpose ? STRIP : patch.columns;
-    for (size_t first = 0; first < patch.columns; first += strip) {
-        Dim begin = (Dim)first, end = (Dim)min_size(first + strip, patch.columns);
-        for (Dim i = 0; i < (Dim)patch.rows; i++) {
-            char *from = move->array + (patch.offset[IN_ARRAY] + i * row[IN_ARRAY]) * (Dim)size;
-            char *to = packed + i * patch.columns * size;
-            if (move->ids) {
-                const int32_t *ids = move->ids + patch.offset[IN_IDS] + i * row[IN_IDS];
-                for (Dim j = begin; j < end; j++)
-                    move_element(transfer, size, from + (j * step + ids[j * id_step] * lookup),
-                                 to + j * size);
-            } else {
-                for (Dim j = begin; j < end; j++)
-                    move_element(transfer, size, from + j * step, to + j * size);
-            }
+    for (Dim i = 0; i < (Dim)patch.rows; i++, packed += patch.columns * size) {
+        char *from = move->array + (patch.offset[IN_ARRAY] + i * row[IN_ARRAY]) * (Dim)size;
+        if (move->ids) {
+            const int32_t *ids = move->ids + patch.offset[IN_IDS] + i * row[IN_IDS];
+            for (Dim j = 0; j < (Dim)patch.columns; j++)
+                move_element(transfer, size, from + (j * step + ids[j * id_step] * lookup),
+                             packed + j * size);
+        } else {
+            for (Dim j = 0; j < (Dim)patch.columns; j++)
+                move_element(transfer, size, from + j * step, packed + j * size);
         }
     }
 }
@@ -117,25 +111,16 @@ static void move_rows(const Move *move, Patch patch, char *packed) {
     }
 }
 
-static void read_transposed(const Move *move, Patch patch, char *packed) {
-    const char *x = move->array + patch.offset[IN_ARRAY] * (Dim)dtype_size(move->dtype);
-    size_t step = move->walk.axis[0].stride[IN_ARRAY];
-    kernels_for(move->dtype)
-        ->product->transpose(packed, patch.columns, x, step, patch.columns, patch.rows);
-}
-
 static void move_bands(void *job, size_t first_band, size_t end_band) {
     const Move *move = job;
     const Dim *column = move->walk.axis[0].stride;
     bool consecutive = column[IN_ARRAY] == 1 && column[IN_IDS] == 0;
-    size_t end = min_size(end_band * move->band, move->count);
+    size_t end = end_band * move->band;
     for (size_t at = first_band * move->band; at < end;) {
         Patch patch = walk_patch(&move->walk, at, end);
         char *packed = move->packed + at * dtype_size(move->dtype);
         if (consecutive && patch.columns > SHORT_ROW)
             move_rows(move, patch, packed);
-        else if (move->transfer == READ && move->is_transpose && move->dtype >= F32)
-            read_transposed(move, patch, packed);
         else if (move->transfer == READ)
             move_elements_by_size(move, READ, patch, packed);
         else if (move->transfer == REPLACE)
@@ -144,6 +129,14 @@ static void move_bands(void *job, size_t first_band, size_t end_band) {
             move_elements_by_size(move, ADD, patch, packed);
         at += patch.rows * patch.columns;
     }
+}
+
+/* Ids may name an element twice, but not from two places along an axis that has a stride. */
+static size_t separate_parts(const Walk *walk) {
+    size_t parts = 1;
+    for (int i = walk->rank - 1; i > 0 && walk->axis[i].stride[IN_ARRAY] != 0; i--)
+        parts *= walk->axis[i].size;
+    return parts;
 }
 
 void view_transfer(Transfer transfer, const View *view, const Array *ids, Array *array,
@@ -158,15 +151,12 @@ void view_transfer(Transfer transfer, const View *view, const Array *ids, Array 
     move.packed = array_data(packed);
     move.ids = ids ? array_data(ids) : NULL;
     move.lookup = view->lookup;
-    move.count = packed->count;
     walk_init(&move.walk, view->axis, view->rank);
 
-    const WalkAxis *walked = move.walk.axis;
-    move.is_transpose = !ids && walked[1].stride[IN_ARRAY] == 1 && walked[0].stride[IN_ARRAY] > 1;
-    move.band = move.is_transpose ? STRIP * (size_t)move.walk.axis[0].size : 1;
-    size_t bands = ceil_div(move.count, move.band);
-    if (ids && transfer != READ)
-        move_bands(&move, 0, bands);
-    else
-        pool_for(move_bands, &move, bands, move.band);
+    if (transfer == READ && !ids && packed->count > FEW_ELEMENTS && transposed_axis(&move.walk)) {
+        transpose_walk(move.dtype, move.packed, move.array, &move.walk);
+        return;
+    }
+    move.band = ids && transfer != READ ? packed->count / separate_parts(&move.walk) : 1;
+    pool_for(move_bands, &move, packed->count / move.band, move.band);
 }

@@ -186,13 +186,17 @@ static void large_shapes(void) {
         check_product(random_real(), narrow, narrow, B_BY_COLUMNS, sizes[i]);
         check_product(random_real(), narrow, narrow, A_BY_COLUMNS, sizes[i]);
     }
-    check_product(F64, F64, F64, 0, (ProductSize){1, 50, 100, 520});
+    check_product(F64, F64, F64, 0, (ProductSize){1, 100, 100, 520});
+    check_product(F64, F64, F64, A_BY_COLUMNS, (ProductSize){1, 260, 50, 512});
 }
 
-static void rows_that_share_cache_sets(void) {
-    for (int round = 0; round < 4; round++)
-        for (DType dtype = F16; dtype <= F32; dtype++)
-            check_product(F32, F32, dtype, B_BY_COLUMNS, (ProductSize){1, 1, 35, 2048});
+/* In long and short units, with terms and rows left over, and in more than a block. */
+static void one_row_against_many(void) {
+    static const ProductSize sizes[] = {{1, 1, 259, 1123}, {1, 1, 517, 545}, {1, 1, 70, 4200}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        check_product(F32, F32, F32, B_BY_COLUMNS, sizes[i]);
+        check_product(random_real(), F32, F16 + i, B_BY_COLUMNS, sizes[i]);
+    }
 }
 
 /* Convolutions. */
@@ -305,12 +309,16 @@ static void small_convolutions(void) {
 static void large_convolutions(void) {
     /* batch, channels, height, width, filters, kernel height and width, stride, pad */
     static const size_t sizes[][9] = {
-        {1, 15, 19, 18, 9, 3, 3, 1, 0}, /* the taps and rows of an image in several tiles */
-        {30, 2, 12, 12, 3, 3, 3, 1, 1}, /* more than a block of windows */
-        {1, 460, 4, 5, 11, 3, 3, 1, 0}, /* more than a block of taps */
-        {1, 1, 3, 3, 4100, 2, 2, 1, 0}, /* more than a block of filters */
-        {2, 3, 7, 7, 135, 3, 3, 2, 1},  /* more filters than a tile holds */
-        {1, 2, 4, 530, 2, 2, 3, 2, 0},  /* a row of windows longer than a tile */
+        {1, 15, 19, 18, 9, 3, 3, 1, 0},  /* the taps and rows of an image in several tiles */
+        {30, 2, 12, 12, 3, 3, 3, 1, 1},  /* more than a block of windows */
+        {1, 460, 4, 5, 11, 3, 3, 1, 0},  /* more than a block of taps */
+        {1, 1, 3, 3, 4100, 2, 2, 1, 0},  /* more than a block of filters */
+        {2, 3, 7, 7, 135, 3, 3, 2, 1},   /* more filters than a tile holds */
+        {1, 2, 4, 530, 2, 2, 3, 2, 0},   /* a row of windows longer than a tile */
+        {2, 2, 3, 600, 2, 3, 3, 1, 1},   /* and longer than is swept at once */
+        {3, 5, 12, 11, 7, 1, 1, 1, 0},   /* a plain product */
+        {9, 4, 5, 5, 200, 3, 3, 1, 1},   /* several images in a tile */
+        {2, 13, 2, 2, 2050, 2, 2, 1, 1}, /* more filters than are packed at once */
     };
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         const size_t *s = sizes[i];
@@ -452,7 +460,7 @@ int main(void) {
     RUN(every_dtype_and_layout);
     RUN(batches);
     RUN(large_shapes);
-    RUN(rows_that_share_cache_sets);
+    RUN(one_row_against_many);
     RUN(small_convolutions);
     RUN(large_convolutions);
     RUN(quantized_products);

@@ -7,7 +7,8 @@
 
 /* A tile's sums take three quarters of the registers, and its operands the rest. */
 enum {
-    TILE_VECTORS = VECTOR_REGISTERS * 3 / 4 / TILE_ROWS,
+    TILE_SUMS = VECTOR_REGISTERS * 3 / 4,
+    TILE_VECTORS = VECTOR_REGISTERS == 32 ? 4 : 3,
     PANEL_WIDTH = TILE_VECTORS * WIDTH,
 };
 
@@ -15,7 +16,16 @@ extern const ProductKernels KERNEL(product_kernels);
 extern const CodeKernels KERNEL(code_kernels);
 
 void KERNEL(multiply)(const Chains *out, const Scalars *a, const Panels *b);
-void KERNEL(dot)(const Chains *out, const Scalars *a, const Rows *b, size_t first);
+void KERNEL(sweep)(const Chains *out, const Scalars *a, const Rows *b);
+void KERNEL(dot)(const Chains *out, const Scalars *a, const Rows *b);
+
+ALWAYS_INLINE Real real_fma(Real a, Real b, Real c) {
+#if REAL_BITS == 32
+    return __builtin_fmaf(a, b, c);
+#else
+    return __builtin_fma(a, b, c);
+#endif
+}
 
 /* x need not be aligned. */
 ALWAYS_INLINE Real real_at(const void *x, size_t index) {

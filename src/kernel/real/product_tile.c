@@ -5,8 +5,20 @@
 #include "base/memory.h"
 #include "kernel/real/product_parts.h"
 
-/* A lone row needs this many sums in flight to hide the latency of a multiply-add. */
-enum { ROW_VECTORS = 8 };
+enum {
+    MOST_ROWS = 6,
+    WIDEST_ROWS = TILE_SUMS / TILE_VECTORS, /* of a tile that is a panel wide */
+
+    /* A lone row needs this many sums in flight to hide the latency of a multiply-add. */
+    ROW_VECTORS = 2 * TILE_VECTORS,
+};
+
+/* The portable multiply-add is a call, and unrolling would only slow the build. */
+#ifdef ISA_PORTABLE
+enum { IS_TUNED = false };
+#else
+enum { IS_TUNED = true };
+#endif
 
 typedef struct {
     const Chains *out;
@@ -19,10 +31,12 @@ typedef struct {
 /* The functions below take rows, vectors and tabled as constants. */
 
 ALWAYS_INLINE void add_terms(Vec sum[][ROW_VECTORS], const Real *const *a_row, size_t at,
-                             const Real *b, size_t panel_step, int rows, int vectors) {
+                             const Real *b, size_t panel_step, size_t last_lanes, int rows,
+                             int vectors) {
     Vec right[ROW_VECTORS];
     UNROLL for (int v = 0; v < vectors; v++) {
-        right[v] = vec_load(b + v / TILE_VECTORS * panel_step + v % TILE_VECTORS * WIDTH);
+        const Real *x = b + v / TILE_VECTORS * panel_step + v % TILE_VECTORS * WIDTH;
+        right[v] = load_up_to(x, v == vectors - 1 ? last_lanes : WIDTH);
     }
     UNROLL for (int i = 0; i < rows; i++) {
         Vec left = vec_broadcast(real_at(a_row[i], at));
@@ -35,19 +49,26 @@ ALWAYS_INLINE void add_terms(Vec sum[][ROW_VECTORS], const Real *const *a_row, s
     }
 }
 
-/* All the depths of one tile. The largest has a loop of its own for a packed b. */
+/* All the depths of one tile. The tiles that do most of the work have a loop of their own for a
+ * packed b, with as few instructions as can be beside the multiply-adds. */
 ALWAYS_INLINE void add_depths(Vec sum[][ROW_VECTORS], const Real *const *a_row, const Real *b,
-                              const Strip *strip, int rows, int vectors, bool tabled) {
+                              const Strip *strip, size_t last_lanes, int rows, int vectors,
+                              bool tabled) {
     size_t depth = strip->out->depth, a_step = strip->a->depth_step, b_step = strip->b->depth_step;
+    size_t panel_step = strip->b->panel_step;
     const size_t *depth_at = strip->a->depth_at;
-    if (rows == TILE_ROWS && vectors == TILE_VECTORS && b_step == PANEL_WIDTH &&
-        (tabled || a_step == 1)) {
-#pragma GCC unroll 4
+    bool is_usual =
+        vectors == TILE_VECTORS ? rows == WIDEST_ROWS : rows == MOST_ROWS && vectors < 3;
+    if (!tabled && !strip->b->padded && last_lanes < WIDTH) {
+        for (size_t k = 0; k < depth; k++, b += b_step)
+            add_terms(sum, a_row, k * a_step, b, panel_step, last_lanes, rows, vectors);
+    } else if (IS_TUNED && is_usual && b_step == PANEL_WIDTH && (tabled || a_step == 1)) {
+#pragma GCC unroll 8
         for (size_t k = 0; k < depth; k++, b += PANEL_WIDTH)
-            add_terms(sum, a_row, tabled ? depth_at[k] : k, b, 0, rows, vectors);
+            add_terms(sum, a_row, tabled ? depth_at[k] : k, b, 0, WIDTH, rows, vectors);
     } else {
         for (size_t k = 0; k < depth; k++, b += b_step)
-            add_terms(sum, a_row, tabled ? depth_at[k] : k * a_step, b, strip->b->panel_step, rows,
+            add_terms(sum, a_row, tabled ? depth_at[k] : k * a_step, b, panel_step, WIDTH, rows,
                       vectors);
     }
 }
@@ -82,7 +103,7 @@ ALWAYS_INLINE void prefetch_below(const Real *out, size_t step, int rows, int ve
 
 ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, bool tabled) {
     const Scalars *a = strip->a;
-    const Real *a_row[TILE_ROWS];
+    const Real *a_row[MOST_ROWS];
     UNROLL for (int i = 0; i < rows; i++) {
         size_t row = strip->row + i;
         a_row[i] = (const Real *)a->data + (tabled ? a->row_at[row] : row * a->row_step);
@@ -91,13 +112,14 @@ ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, boo
     const Real *b =
         (const Real *)strip->b->data + strip->begin / PANEL_WIDTH * strip->b->panel_step;
     for (ptrdiff_t left = strip->end - strip->begin; left > 0; left -= vectors * WIDTH) {
-        Vec sum[TILE_ROWS][ROW_VECTORS] = {0};
+        Vec sum[MOST_ROWS][ROW_VECTORS] = {0};
+        size_t last_lanes = left - (vectors - 1) * WIDTH;
         if (strip->out->resume)
-            load_tile(sum, out, strip->out->row_step, left - (vectors - 1) * WIDTH, rows, vectors);
+            load_tile(sum, out, strip->out->row_step, last_lanes, rows, vectors);
         if (strip->row + 2 * (size_t)rows <= strip->out->rows)
             prefetch_below(out, strip->out->row_step, rows, vectors);
-        add_depths(sum, a_row, b, strip, rows, vectors, tabled);
-        store_tile(sum, out, strip->out->row_step, left - (vectors - 1) * WIDTH, rows, vectors);
+        add_depths(sum, a_row, b, strip, last_lanes, rows, vectors, tabled);
+        store_tile(sum, out, strip->out->row_step, last_lanes, rows, vectors);
         out += vectors * WIDTH;
         b += vectors / TILE_VECTORS * strip->b->panel_step;
     }
@@ -115,44 +137,42 @@ typedef void StripFn(const Strip *strip);
     }
 #define LIST_STRIP(rows, vectors) [(rows)-1][(vectors)-1] = strip_##rows##x##vectors,
 
-#define EACH_HEIGHT(DO, v) DO(1, v) DO(2, v) DO(3, v) DO(4, v) DO(5, v) DO(6, v)
+#define UP_TO_4(DO, v) DO(1, v) DO(2, v) DO(3, v) DO(4, v)
+#define UP_TO_6(DO, v) UP_TO_4(DO, v) DO(5, v) DO(6, v)
 #if VECTOR_REGISTERS == 32
-#define EACH_TILE(DO) EACH_HEIGHT(DO, 1) EACH_HEIGHT(DO, 2) EACH_HEIGHT(DO, 3) EACH_HEIGHT(DO, 4)
+#define EACH_TILE(DO) UP_TO_6(DO, 1) UP_TO_6(DO, 2) UP_TO_6(DO, 3) UP_TO_6(DO, 4)
 #else
-#define EACH_TILE(DO) EACH_HEIGHT(DO, 1) EACH_HEIGHT(DO, 2)
+#define EACH_TILE(DO) UP_TO_6(DO, 1) UP_TO_6(DO, 2) UP_TO_4(DO, 3)
 #endif
 
 EACH_TILE(DEFINE_STRIP)
-DEFINE_STRIP(1, 8)
+DEFINE_STRIP(1, ROW_VECTORS)
 
-static StripFn *const strips[TILE_ROWS][TILE_VECTORS] = {EACH_TILE(LIST_STRIP)};
+static StripFn *const strips[MOST_ROWS][TILE_VECTORS] = {EACH_TILE(LIST_STRIP)};
 
-/* Covers the columns with the widest tiles that they fill, and then with one narrower tile. */
-static void multiply_rows(Strip *strip, size_t rows) {
-    size_t columns = strip->out->columns, vectors = ceil_div(columns, WIDTH);
-    strip->end = 0;
-    if (rows == 1 && vectors >= ROW_VECTORS) {
-        strip->begin = 0;
-        strip->end = min_size(vectors / ROW_VECTORS * ROW_VECTORS * WIDTH, columns);
-        strip_1x8(strip);
+/* Covers the strip's columns down to row `end`. The last two strips share their rows, as a thin
+ * one would wait on its own sums. */
+ALWAYS_INLINE void multiply_strips(Strip strip, size_t end, size_t height, size_t vectors) {
+    while (strip.begin < strip.end && strip.row < end) {
+        size_t left = end - strip.row;
+        size_t rows = left <= height ? left : min_size(ceil_div(left, 2), height);
+        strips[rows - 1][vectors - 1](&strip);
+        strip.row += rows;
     }
-    strip->begin = strip->end;
-    strip->end = min_size(vectors / TILE_VECTORS * PANEL_WIDTH, columns);
-    if (strip->begin < strip->end)
-        strips[rows - 1][TILE_VECTORS - 1](strip);
-    strip->begin = strip->end;
-    strip->end = columns;
-    if (strip->begin < strip->end)
-        strips[rows - 1][vectors % TILE_VECTORS - 1](strip);
 }
 
+/* The widest tiles cover the columns that they fill, and one narrower and taller the rest. */
 void KERNEL(multiply)(const Chains *out, const Scalars *a, const Panels *b) {
-    Strip strip = {.out = out, .a = a, .b = b};
-    while (strip.row < out->rows) {
-        /* The last two strips share their rows, as a thin one would wait on its own sums. */
-        size_t left = out->rows - strip.row;
-        size_t rows = left <= TILE_ROWS ? left : min_size(ceil_div(left, 2), TILE_ROWS);
-        multiply_rows(&strip, rows);
-        strip.row += rows;
+    size_t vectors = ceil_div(out->columns, WIDTH), begin = 0;
+    if (out->rows == 1 && vectors >= ROW_VECTORS) {
+        begin = min_size(vectors / ROW_VECTORS * ROW_VECTORS * WIDTH, out->columns);
+        strip_1xROW_VECTORS(&(Strip){out, a, b, 0, 0, begin});
+    }
+    size_t edge = min_size(vectors / TILE_VECTORS * PANEL_WIDTH, out->columns);
+    for (size_t row = 0, end = 0; row < out->rows; row = end) {
+        end = out->rows - row < 2 * TILE_ROWS ? out->rows : row + TILE_ROWS;
+        multiply_strips((Strip){out, a, b, row, begin, edge}, end, WIDEST_ROWS, TILE_VECTORS);
+        multiply_strips((Strip){out, a, b, row, edge, out->columns}, end, MOST_ROWS,
+                        vectors % TILE_VECTORS);
     }
 }

@@ -182,6 +182,7 @@ def a_finding_in_an_import_is_shown_at_the_call(editor):
     expect(found["range"], span(text, "layer"))
     expect_in(found["message"], "[5]", "lib é.tw:1:")
     expect(found["relatedInformation"][0]["location"], {"uri": uri, "range": span(library, "@")})
+    expect(found["relatedInformation"][-1]["message"], "in layer, called here")
 
     editor.open(library, uri)
     editor.save("lib é.tw", library.replace("3", "5"))
@@ -197,6 +198,7 @@ def hover_knows_the_shape_at_that_place(editor):
     expect_in(editor.hover("fn f(v) = sum(v|)\nf(zeros(6))"), "[6]")
     expect_in(editor.hover("fn f(|v: [4, 5]) = v"), "[4, 5]")
     expect_in(editor.hover("let p = { w: zeros(8) }\nprint(p.|w)"), "p.w", "[8]")
+    expect_in(editor.hover("let p = { w: zeros(8) }\nprint(|p.w)"), "record", "`w`", "[8]")
     expect_in(editor.hover("unit USD\nlet price: USD = 3\nprint(pr|ice * 2)"), "USD")
     expect_in(editor.hover('let name = "a"\nprint(|name)'), "Str")
     for text in ("print(unkn|own)", "let x = 1 # |x", 'let x = "a |x"', "let x = 1  |  "):

@@ -62,6 +62,11 @@ static bool is_on_name(const Cursor *cursor) {
     return cursor->in_code && cursor->word.length > 0;
 }
 
+/* The word is not the field of a call's result, or the like. */
+static bool has_path(const Cursor *cursor) {
+    return !cursor->after_dot || cursor->owner.length > 0;
+}
+
 /* The node that has the word as its name, or NULL. */
 static const Node *named_node(const Cursor *cursor) {
     const Node *node = cursor->node;
@@ -91,7 +96,7 @@ const Definition *cursor_definition(const Cursor *cursor) {
     bool wants_type = node && (node->kind == NODE_NAMED_TYPE || node->kind == NODE_FACTOR ||
                                (node->kind >= NODE_STRUCT && node->kind <= NODE_BASE_UNIT));
     const Definition *found = NULL;
-    if (!cursor->after_dot || cursor->owner.length > 0)
+    if (has_path(cursor))
         found = resolve_path(cursor->names, cursor->path, wants_type);
     if (found || !is_method(cursor))
         return found;
@@ -133,8 +138,12 @@ static Description describe(const Cursor *cursor, const Node *node, Chars path) 
 Description cursor_value(const Cursor *cursor) {
     if (!is_on_name(cursor) || is_label(cursor))
         return (Description){0};
-    bool has_path = !cursor->after_dot || cursor->owner.length > 0;
-    return describe(cursor, named_node(cursor), has_path ? cursor->path : (Chars){0});
+    return describe(cursor, named_node(cursor), has_path(cursor) ? cursor->path : (Chars){0});
+}
+
+Description cursor_field_value(const Cursor *cursor, const char *field) {
+    const char *path = scratch_text("%.*s.%s", (int)cursor->path.length, cursor->path.bytes, field);
+    return has_path(cursor) ? describe(cursor, NULL, chars_of(path)) : (Description){0};
 }
 
 Description cursor_owner_value(const Cursor *cursor) {

@@ -32,8 +32,9 @@ const Definition *cursor_definition(const Cursor *cursor);
 /* The builtin that the word means if it has no definition, or NULL. */
 const Builtin *cursor_builtin(const Cursor *cursor);
 
-/* What the checker knows of the word, and of what stands before the dot. */
+/* What the checker knows of the word, of a field of it, and of what stands before the dot. */
 Description cursor_value(const Cursor *cursor);
+Description cursor_field_value(const Cursor *cursor, const char *field);
 Description cursor_owner_value(const Cursor *cursor);
 
 /* The import whose path the cursor is in, or NULL. */

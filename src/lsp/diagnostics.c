@@ -25,6 +25,13 @@ static void write_related(Text *out, const Document *document, Span at, const ch
     text_append_byte(out, '}');
 }
 
+/* A note's words lead up to its place: "x is [5], from", "in net, called at". */
+static const char *pointing_here(const char *words) {
+    const char *last = strrchr(words, ' ');
+    size_t length = last && strcmp(last, " at") == 0 ? (size_t)(last - words) : strlen(words);
+    return scratch_text("%.*s here", (int)length, words);
+}
+
 /* A finding in an imported file is shown at the call that leads to it. Not every editor shows
  * related places, so the message names that one too. */
 static Chars message_of(const Finding *finding, bool is_imported) {
@@ -50,7 +57,7 @@ static void write_finding(Text *out, const Document *document, const Finding *fi
     if (is_imported)
         write_related(out, document, finding->at, finding->message);
     for (const Note *note = finding->notes; note; note = note->next)
-        write_related(out, document, note->at, scratch_text("%s here", note->text));
+        write_related(out, document, note->at, pointing_here(note->text));
     text_append_string(out, "]}");
     temporaries_cut(mark);
 }

@@ -24,11 +24,25 @@ static void start_paragraph(Text *markdown) {
     text_append_string(markdown, markdown->length > 0 ? "\n\n" : "");
 }
 
-static void append_value(Text *markdown, Chars name, Description value) {
-    start_paragraph(markdown);
-    text_printf(markdown, "`%.*s`: `%s`", (int)name.length, name.bytes, value.type);
-    if (value.shape && !strstr(value.type, value.shape))
+static void append_type(Text *markdown, Description value) {
+    if (value.type)
+        text_printf(markdown, ": `%s`", value.type);
+    if (value.type && value.shape && !strstr(value.type, value.shape))
         text_printf(markdown, ", shape `%s`", value.shape);
+}
+
+static void append_value(Text *markdown, const Cursor *cursor, Description value) {
+    enum { MOST_FIELDS = 20 };
+    text_printf(markdown, "`%.*s`", (int)cursor->path.length, cursor->path.bytes);
+    append_type(markdown, value);
+    size_t count = value.fields ? value.fields->count : 0;
+    for (size_t i = 0; i < min_size(count, MOST_FIELDS); i++) {
+        const char *field = str_c(value.fields->items[i].str);
+        text_printf(markdown, "\n- `%s`", field);
+        append_type(markdown, cursor_field_value(cursor, field));
+    }
+    if (count > MOST_FIELDS)
+        text_printf(markdown, "\n- and %zu more", count - MOST_FIELDS);
 }
 
 static void append_topic(Text *markdown, const Topic *topic) {
@@ -67,7 +81,7 @@ void write_hover(Text *out, const Document *document, Json params) {
     const Topic *topic = topic_at(&cursor);
     Text *markdown = text_new();
     if (value.type && (!topic || topic->kind == TOPIC_VALUE || topic->kind == TOPIC_TYPE))
-        append_value(markdown, cursor.path, value);
+        append_value(markdown, &cursor, value);
     if (topic)
         append_topic(markdown, topic);
     if (markdown->length == 0)

@@ -189,6 +189,7 @@ static void write_field(Formatter *formatter, const Node *node) {
 }
 
 static void write_call(Formatter *formatter, const Node *node) {
+    assert(node->postfix.subject);
     uint32_t after = node->postfix.subject->extent.end;
     write_list(formatter, final_list(formatter, node, after, node->postfix.items, write_argument));
 }
@@ -354,7 +355,7 @@ static void write_without_parentheses(Formatter *formatter, const Node *node, Sl
 void write_operand(Formatter *formatter, const Node *node, Slot slot) {
     check_stack();
     Mark mark = temporaries_mark();
-    bool must = node == formatter->must_open_with_parenthesis && node->kind != NODE_TUPLE;
+    bool must = node->kind != NODE_TUPLE && node == formatter->must_open_with_parenthesis;
     if (must || needs_parentheses(formatter, node, slot)) {
         formatter->must_open_with_parenthesis = NULL;
         put(formatter, "(");

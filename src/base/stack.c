@@ -8,6 +8,7 @@
 #endif
 
 #include "base/memory.h"
+#include "base/object.h"
 #include "base/pool.h"
 
 /* The margin is for what runs between two checks, a piece of pool work included. */
@@ -23,6 +24,7 @@ static void *run_task(void *argument) {
     Task *task = argument;
     context.stack_limit = (uintptr_t)__builtin_frame_address(0) - task->size + MARGIN;
     task->body(task->data);
+    temporaries_cut(0);
     memory_free(context.temporaries, context.temporary_capacity * sizeof *context.temporaries);
     return NULL;
 }

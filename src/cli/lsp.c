@@ -72,10 +72,8 @@ static int serve(Server *server) {
 }
 
 static void run_server(void *status) {
-    Mark mark = temporaries_mark();
     Server server = {0};
     *(int *)status = serve(&server);
-    temporaries_cut(mark);
     server_free(&server);
 }
 

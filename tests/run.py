@@ -41,26 +41,16 @@ def load_case_runner():
 
 
 def case_tests(twill):
-    """Each case must pass, unless it is listed as waiting, and then it must not."""
     cases = load_case_runner()
     cases.TIME_LIMIT_S = suites.TIME_LIMIT_S
-    lines = (TESTS / "waiting.txt").read_text().splitlines()
-    waiting = {line for line in lines if line and not line.startswith("#")}
     found = [case for path in sorted(TESTS.rglob("*.cases")) for case in cases.parse(path)[1]]
 
     def run_case(case):
         status, out, err = cases.execute(twill, case)
         if suites.crashed(status, err):
             return f"crashed with status {status}: {err[-2000:]}"
-        fault = cases.judge(case, status, DEEP_STACK_NOTICE.sub("", out), err)
-        if case.name not in waiting:
-            return fault
-        return suites.WAITING if fault else "passes now: take it out of tests/waiting.txt"
+        return cases.judge(case, status, DEEP_STACK_NOTICE.sub("", out), err)
 
-    def names_only_cases():
-        return "\n".join(sorted(waiting - {case.name for case in found})) or None
-
-    yield "tests/waiting.txt names only cases that exist", names_only_cases
     for case in found:
         yield case.name, partial(run_case, case)
 
@@ -123,15 +113,12 @@ def main():
         tests = [(name, test) for name, test in everything if args.k in name]
         faults = list(pool.map(attempt, (test for _, test in tests)))
 
-    failed = waiting = 0
+    failed = 0
     for (name, _), fault in zip(tests, faults):
-        if fault is suites.WAITING:
-            waiting += 1
-        elif fault is not None:
+        if fault is not None:
             failed += 1
             print(f"FAIL {name}\n  {fault}".encode(errors="replace").decode())
-    print(f"{waiting} cases wait for features that are not built yet (tests/waiting.txt)")
-    print(f"{len(tests) - failed - waiting} passed, {failed} failed")
+    print(f"{len(tests) - failed} passed, {failed} failed")
     return 1 if failed or not tests else 0
 
 

@@ -16,7 +16,6 @@ from derivatives import expressions
 
 ROOT = Path(__file__).resolve().parent.parent
 TIME_LIMIT_S = 1800  # generous, for sanitizers and emulators
-WAITING = object()
 
 CHECKS = f'import "{ROOT / "tests" / "derivatives" / "check.tw"}"\n'
 

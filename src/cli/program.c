@@ -47,8 +47,6 @@ static void check_first(const Program *program, Module *entry) {
 static void launch_program(void *data) {
     Launch *launch = data;
     const Program *program = launch->program;
-    if (program->traps_nan)
-        nan_trap_set();
     Machine *machine = launch->machine = machine_new(builtin_families);
     machine->words = program->words;
     machine->word_count = program->word_count;
@@ -57,6 +55,8 @@ static void launch_program(void *data) {
     Module *entry = module_load_entry(machine, program->path);
     if (!program->skips_check)
         check_first(program, entry);
+    if (program->traps_nan)
+        nan_trap_set();
     if (program->dumps)
         enter_folder_of(entry, machine);
     launch->running = &context;

@@ -2,7 +2,7 @@
 computed sizes.
 
 Each piece of a program is made with a model of what it does to shapes, so that the next piece can
-be made to fit. In most programs one size is then made wrong, and about half then fail. Whether a program fails is
+be made to fit. In most programs one size is then made wrong, and about half fail. Which ones do is
 for twill's run to say: the model only steers.
 
 No size is written as a literal, so none of the faults is the base pass's, which would refuse one

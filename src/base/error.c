@@ -4,6 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#ifdef TWILL_SANITIZE
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include "base/object.h"
 
@@ -13,11 +16,21 @@ typedef struct Handler {
     jmp_buf resume;
     ReportFn *report;
     void *data;
+    const char *stack; /* an address in the frame of its protect() */
 } Handler;
+
+/* The sanitizer forgets the frames that a jump leaves only if they are few. It would take the
+ * others for live ones, and blame whatever used that stack next. */
+static NO_INLINE void forget_frames_below(UNUSED const Handler *handler) {
+#ifdef TWILL_SANITIZE
+    const char *here = __builtin_frame_address(0);
+    ASAN_UNPOISON_MEMORY_REGION(here, (size_t)(handler->stack - here));
+#endif
+}
 
 bool protect(ProtectedFn *body, ReportFn *report, void *data) {
     Handler *outer = context.handler;
-    Handler handler = {.report = report, .data = data};
+    Handler handler = {.report = report, .data = data, .stack = __builtin_frame_address(0)};
     Mark mark = temporaries_mark();
     context.handler = &handler;
     if (setjmp(handler.resume)) {
@@ -50,5 +63,6 @@ void fail(const char *format, ...) {
     }
     handler->report(handler->data, text);
     free(message);
+    forget_frames_below(handler);
     longjmp(handler->resume, 1);
 }

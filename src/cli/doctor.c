@@ -59,7 +59,7 @@ static void report_library(UNUSED void *data, const char *message) {
 static void run_trial(void *data) {
     Trial *trial = data;
     trial->machine = machine_new(builtin_families);
-    trial->is_well = protect(try_library, report_library, trial);
+    trial->is_well = machine_protect(trial->machine, try_library, report_library, trial);
     temporaries_cut(0);
     machine_free(trial->machine);
 }

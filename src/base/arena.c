@@ -16,17 +16,13 @@ static void *add_chunk(Arena *arena, size_t room) {
     return memset(chunk + 1, 0, room);
 }
 
-void *arena_alloc(Arena *arena, size_t size) {
-    size = round_up(max_size(size, 1), sizeof(double));
-    if (size > arena->left) {
-        if (size > CHUNK_SIZE / 4)
-            return add_chunk(arena, size);
-        arena->next = add_chunk(arena, CHUNK_SIZE - sizeof(Chunk));
-        arena->left = CHUNK_SIZE - sizeof(Chunk);
-    }
-    arena->next += size;
-    arena->left -= size;
-    return arena->next - size;
+void *arena_alloc_slowly(Arena *arena, size_t size) {
+    if (size > CHUNK_SIZE / 4)
+        return add_chunk(arena, size);
+    char *room = add_chunk(arena, CHUNK_SIZE - sizeof(Chunk));
+    arena->next = room + size;
+    arena->left = CHUNK_SIZE - sizeof(Chunk) - size;
+    return room;
 }
 
 Chars arena_copy(Arena *arena, Chars chars) {

@@ -11,8 +11,18 @@ typedef struct {
     size_t left;
 } Arena;
 
+/* For arena_alloc(), when the present chunk is too full. */
+void *arena_alloc_slowly(Arena *arena, size_t size) __attribute__((returns_nonnull));
+
 /* Zeroed, and aligned for a pointer or a double. */
-void *arena_alloc(Arena *arena, size_t size) __attribute__((returns_nonnull));
+static inline void *arena_alloc(Arena *arena, size_t size) {
+    size = round_up(max_size(size, 1), sizeof(double));
+    if (UNLIKELY(size > arena->left))
+        return arena_alloc_slowly(arena, size);
+    arena->next += size;
+    arena->left -= size;
+    return arena->next - size;
+}
 
 /* A copy with a final NUL, which the length does not count. */
 Chars arena_copy(Arena *arena, Chars chars);

@@ -18,8 +18,8 @@ typedef struct {
 
 static void check_file(void *data) {
     Job *job = data;
-    const Report *report =
-        check_module(module_load_entry(job->machine, job->path), CHECK_FOR_FINDINGS);
+    Module *module = module_from_text(job->machine, job->path, module_read_entry(job->path));
+    const Report *report = check_module(module, CHECK_FOR_FINDINGS);
     report_print(report, true);
     if (!report->findings)
         output_write(chars_of(scratch_text("%s: no shape problems found\n", job->path)));

@@ -1,5 +1,6 @@
 #include "syntax/lexer.h"
 
+#include "base/digits.h"
 #include "base/error.h"
 #include "base/unicode.h"
 
@@ -125,10 +126,6 @@ void lexer_start(Lexer *lexer, const Source *source, Arena *arena) {
 }
 
 /* Tokens. The NUL after the text stops every scan but those of comments and strings. */
-
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
 
 static bool is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';

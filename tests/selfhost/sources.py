@@ -1,4 +1,7 @@
-"""What the sources in selfhost/, and the page that points into them, must keep to."""
+"""What the sources in selfhost/, and the page that points into them, must keep to.
+
+Run on its own, it renumbers the lines that docs/needs.md cites.
+"""
 
 import re
 from collections import Counter
@@ -7,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 SELFHOST = ROOT / "selfhost"
 MAIN = str(SELFHOST / "main.tw")
+NEEDS = ROOT / "docs" / "needs.md"
 
 STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|#.*')
 PLAIN_IMPORT = re.compile(r'^import "([^"]+)"$', re.M)
@@ -49,18 +53,27 @@ def repeated_names():
     return [f"selfhost/ declares {name} twice in one namespace" for name in sorted(found)]
 
 
+def renumbered(citation):
+    """The citation with the nearest line that holds its code, or with 0 if none does."""
+    name, cited, code = citation.groups()
+    lines = (ROOT / name).read_text().split("\n")
+    places = [place for place, line in enumerate(lines, 1) if code in line]
+    nearest = min(places, key=lambda place: abs(place - int(cited)), default=0)
+    return citation[0].replace(f":{cited}`", f":{nearest}`", 1)
+
+
 def stale_citations():
-    entries = re.split(r"^\d+\. ", (ROOT / "docs" / "needs.md").read_text(), flags=re.M)[1:]
-    for number, entry in enumerate(entries, 1):
-        citations = CITATION.findall(entry)
-        if not citations:
-            yield f"docs/needs.md: entry {number} cites no line"
-        for name, line, code in citations:
-            lines = (ROOT / name).read_text().split("\n")
-            places = [place for place, text in enumerate(lines, 1) if code in text]
-            if int(line) not in places:
-                yield f"docs/needs.md: `{code}` is not at {name}:{line}, but at {places}"
+    for number, entry in enumerate(re.split(r"^\d+\. ", NEEDS.read_text(), flags=re.M)[1:], 1):
+        holds = [
+            found[2] != "0" and renumbered(found) == found[0] for found in CITATION.finditer(entry)
+        ]
+        if not holds or not all(holds):
+            yield f"docs/needs.md: entry {number} is stale; try python3 tests/selfhost/sources.py"
 
 
 def faults():
     return [*host_tensors(), *repeated_names(), *stale_citations()]
+
+
+if __name__ == "__main__":
+    NEEDS.write_text(CITATION.sub(renumbered, NEEDS.read_text()))

@@ -70,21 +70,6 @@ typedef struct {
 /* Writes rows * columns consecutive reals. out may be an operand laid out as it is. */
 typedef void MapKernel(void *out, const Stream *in, size_t rows, size_t columns);
 
-/* One map in a chain of them. A chain holds one value, which each link replaces by its result. */
-typedef struct {
-    MapKind kind;
-    int position;    /* of the held value among the operands */
-    Stream fresh;    /* taken as the held value first, unless its data is NULL */
-    Stream other[2]; /* the other operands, in order */
-    void *out;       /* where the result is also written, as by a MapKernel; or NULL */
-} MapLink;
-
-/* Whether a kind can be a link. These are the cheap ones that programs commonly use. */
-static inline bool map_is_link(MapKind kind) {
-    return kind <= MAP_RELU || (kind >= MAP_ADD && kind <= MAP_DIV) || kind == MAP_AS_BF16 ||
-           (kind >= MAP_MAXIMUM && kind != MAP_SCALE_BOTH);
-}
-
 /* Reduces each of `rows` consecutive rows to one real. */
 typedef void RowKernel(void *out, const void *x, size_t rows, size_t columns);
 
@@ -109,11 +94,6 @@ typedef struct {
 
 typedef struct {
     MapKernel *const *map; /* by MapKind */
-
-    /* As the links' own kernels would in turn. columns is a multiple of chain_step, a power of two.
-     */
-    void (*chain)(const MapLink *links, size_t count, size_t rows, size_t columns);
-    size_t chain_step;
 
     /* Any dtype to reals, and reals to any dtype, rounding once as element_set does. */
     void (*load)(void *out, const void *x, DType from, size_t count);

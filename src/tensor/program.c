@@ -1,11 +1,33 @@
-/* Compiling a program, declared in program.h. Until it is finished, the register that instruction
- * i writes is numbered i + 1. */
-#include "tensor/instruction.h"
+#include "tensor/program.h"
+
+#include <alloca.h>
+
+#include "base/pool.h"
 
 enum {
+    TILE_BYTES = 4096,
     CALLS_PER_STEP = TRACKS + 2, /* a conversion for each operand, the kernel, and one more */
     MAX_REGISTERS = 256,
+    ROOM = 0, /* the register that stands for the reader's room */
     UNPICKED = UINT16_MAX,
+};
+
+/* One kernel call. Until the program is finished, the register that instruction i writes is
+ * numbered i + 1. */
+typedef struct {
+    enum { MAP, LOAD, STORE } action;
+    MapKind kind;
+    int count;
+    const Kernels *kernels;
+    const Walk *walk; /* NULL unless an operand of more than one element is broadcast */
+    Location in[TRACKS], out;
+    size_t last_reader; /* of out, if that is a register */
+} Instruction;
+
+struct Program {
+    size_t count, registers, cost;
+    size_t widest; /* bytes in an element */
+    Instruction code[];
 };
 
 size_t step_cost(const Step *step) {
@@ -33,6 +55,8 @@ static bool is_register(Location location) {
     return !location.data && location.reg != ROOM;
 }
 
+/* Compiling */
+
 Program *program_new(size_t steps) {
     Program *program = scratch(1, sizeof *program + steps * CALLS_PER_STEP * sizeof(Instruction));
     *program = (Program){.widest = 1};
@@ -44,11 +68,7 @@ static Instruction *append(Program *program, const Location *in, int count, Loca
     Instruction *instruction = &program->code[index];
     if (is_register(out))
         out.reg = (uint16_t)(index + 1);
-    *instruction = (Instruction){.count = count,
-                                 .out = out,
-                                 .last_reader = index,
-                                 .chain_length = 1,
-                                 .carried = NOT_CARRIED};
+    *instruction = (Instruction){.count = count, .out = out, .last_reader = index};
     for (int i = 0; i < count; i++) {
         instruction->in[i] = in[i];
         if (is_register(in[i]))
@@ -115,55 +135,6 @@ Location program_add(Program *program, const Step *step, Shape shape, const Loca
     return is_direct ? instruction->out : add_conversion(program, instruction->out, out);
 }
 
-/* Chains */
-
-/* No batch of the chain kernel may straddle two rows. */
-static bool can_be_link(const Instruction *instruction) {
-    const Walk *walk = instruction->walk;
-    return instruction->action == MAP && map_is_link(instruction->kind) &&
-           (!walk || (size_t)walk->axis[0].size % instruction->kernels->chain_step == 0);
-}
-
-static bool have_same_rows(const Walk *a, const Walk *b) {
-    return a->axis[0].size == b->axis[0].size && a->axis[1].size == b->axis[1].size;
-}
-
-static bool can_extend(const Instruction *first, const Instruction *next) {
-    return can_be_link(first) && can_be_link(next) && first->kernels == next->kernels &&
-           first->chain_length < LONGEST_CHAIN &&
-           (!first->chain_walk || !next->walk || have_same_rows(first->chain_walk, next->walk));
-}
-
-static void carry_into(Program *program, size_t index) {
-    Instruction *link = &program->code[index], *before = link - 1;
-    int reads = 0;
-    for (int i = 0; i < link->count; i++) {
-        if (link->in[i].data == before->out.data && link->in[i].reg == before->out.reg) {
-            link->carried = i;
-            reads++;
-        }
-    }
-    before->is_only_carried =
-        reads == 1 && is_register(before->out) && before->last_reader == index;
-}
-
-static void form_chains(Program *program) {
-    Instruction *first = NULL;
-    for (size_t index = 0; index < program->count; index++) {
-        Instruction *next = &program->code[index];
-        if (first && can_extend(first, next)) {
-            first->chain_length++;
-            carry_into(program, index);
-        } else {
-            first = next;
-        }
-        if (next->walk)
-            first->chain_walk = next->walk;
-    }
-}
-
-/* Registers */
-
 /* The lowest register that is free at an instruction. A kernel may overwrite an operand that it
  * reads for the last time, but a conversion may not, since the elements differ in size. */
 static uint16_t free_register(const Program *program, const size_t *busy_until, size_t index) {
@@ -176,7 +147,6 @@ static uint16_t free_register(const Program *program, const size_t *busy_until, 
 }
 
 size_t program_finish(Program *program) {
-    form_chains(program);
     size_t busy_until[MAX_REGISTERS];
     for (size_t index = 0; index < program->count; index++) {
         Instruction *instruction = &program->code[index];
@@ -190,4 +160,92 @@ size_t program_finish(Program *program) {
         program->registers = max_size(program->registers, reg);
     }
     return program->cost;
+}
+
+/* Running */
+
+typedef struct {
+    size_t begin, count;
+    char *registers, *room;
+} Tile;
+
+/* Where a value's part of the tile starts. All of a broadcast operand belongs to every tile. */
+ALWAYS_INLINE char *address(const Location *location, const Tile *tile) {
+    if (location->data)
+        return element_address(location->data, location->dtype,
+                               location->is_broadcast ? 0 : tile->begin);
+    return location->reg == ROOM ? tile->room
+                                 : tile->registers + (size_t)(location->reg - 1) * TILE_BYTES;
+}
+
+static void map_patches(const Instruction *instruction, const Tile *tile) {
+    const WalkAxis *columns = &instruction->walk->axis[0], *rows = &instruction->walk->axis[1];
+    MapKernel *kernel = instruction->kernels->map[instruction->kind];
+    DType real = instruction->out.dtype;
+    for (size_t done = 0; done < tile->count;) {
+        Patch patch = walk_patch(instruction->walk, tile->begin + done, tile->begin + tile->count);
+        Stream stream[TRACKS];
+        for (int i = 0; i < instruction->count; i++) {
+            const Location *in = &instruction->in[i];
+            size_t offset = in->is_broadcast ? (size_t)patch.offset[i] : done;
+            stream[i] = (Stream){element_address(address(in, tile), real, offset), rows->stride[i],
+                                 !columns->stride[i]};
+        }
+        kernel(element_address(address(&instruction->out, tile), real, done), stream, patch.rows,
+               patch.columns);
+        done += patch.rows * patch.columns;
+    }
+}
+
+ALWAYS_INLINE void execute(const Instruction *instruction, const Tile *tile) {
+    const Location *in = instruction->in, *out = &instruction->out;
+    const Kernels *kernels = instruction->kernels;
+    if (instruction->action == LOAD) {
+        kernels->load(address(out, tile), address(in, tile), in->dtype, tile->count);
+    } else if (instruction->action == STORE) {
+        kernels->store(address(out, tile), out->dtype, address(in, tile), tile->count);
+    } else if (instruction->walk) {
+        map_patches(instruction, tile);
+    } else {
+        Stream stream[TRACKS];
+        for (int i = 0; i < instruction->count; i++)
+            stream[i] = (Stream){address(&in[i], tile), 0, in[i].is_broadcast};
+        kernels->map[instruction->kind](address(out, tile), stream, 1, tile->count);
+    }
+}
+
+/* A load waits for an earlier store to a near place in any page, so registers start on pages, as
+ * large arrays do. */
+const void *program_read(const Program *program, size_t begin, size_t count, void *room) {
+    enum { PAGE = 4096 };
+    const Location *result = &program->code[program->count - 1].out;
+    size_t length = program->count == 1 ? count : TILE_BYTES / program->widest;
+    char *registers = alloca(program->registers * TILE_BYTES + PAGE);
+    Tile tile = {.registers = registers + -(uintptr_t)registers % PAGE};
+    for (size_t done = 0; done < count; done += length) {
+        tile.begin = begin + done;
+        tile.count = min_size(length, count - done);
+        tile.room = room ? element_address(room, result->dtype, done) : NULL;
+        for (size_t i = 0; i < program->count; i++)
+            execute(&program->code[i], &tile);
+    }
+    return result->data ? element_address(result->data, result->dtype, begin) : room;
+}
+
+typedef struct {
+    const Program *program;
+    size_t count;
+} Run;
+
+/* Work is shared in strips, which keeps vectors whole and two cores off one cache line. */
+enum { STRIP = 256 };
+
+static void run_strips(void *job, size_t begin, size_t end) {
+    const Run *run = job;
+    size_t first = begin * STRIP;
+    program_read(run->program, first, min_size(end * STRIP, run->count) - first, NULL);
+}
+
+void program_run(const Program *program, size_t count) {
+    pool_for(run_strips, &(Run){program, count}, ceil_div(count, STRIP), STRIP * program->cost);
 }

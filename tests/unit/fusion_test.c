@@ -222,8 +222,7 @@ static void small_programs_keep_their_bits(void) {
         check_script(4 + (Dim)random_below(20), 33 + (Dim)random_below(40));
 }
 
-/* These cross the edges of tiles, strips and blocks along each axis, and the last have rows that
- * chains can follow. */
+/* These cross the edges of tiles, strips and blocks along each axis. */
 static void large_programs_keep_their_bits(void) {
     static const Dim shapes[][2] = {{4200, 3}, {2, 8300}, {37, 300}, {9, 2100},
                                     {9000, 1}, {70, 128}, {128, 96}, {3, 384}};

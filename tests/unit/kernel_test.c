@@ -217,37 +217,6 @@ static void maps(void) {
     }
 }
 
-/* A link that doubles a fresh value, and then one of the kind with that value in this position. */
-static void check_link(MapKind kind, int position) {
-    size_t rows = 2, columns = 2 * kernels->chain_step;
-    Elements out = elements_new(real, rows * columns, any_number), operands[3];
-    Stream in[3];
-    for (int i = 0; i < 3; i++)
-        operands[i] = random_stream(&in[i], rows, columns, any_number);
-    MapLink links[] = {
-        {.kind = MAP_ADD, .fresh = in[position], .other = {in[position]}},
-        {kind, position, .other = {in[position == 0], in[position == 2 ? 1 : 2]}, .out = out.data}};
-    kernels->chain(links, COUNT_OF(links), rows, columns);
-    for (size_t i = 0; i < rows * columns; i++) {
-        double x[3];
-        for (int j = 0; j < 3; j++)
-            x[j] = rounded(stream_at(&in[j], i / columns, i % columns) * (j == position ? 2 : 1));
-        CHECK(same_bits(element_get(out.data, real, i), rounded(naive_map(kind, x[0], x[1], x[2]))),
-              TARGET_FORMAT " link %d in position %d: [%zu]", TARGET, kind, position, i);
-    }
-    free(out.block);
-    for (int i = 0; i < 3; i++)
-        free(operands[i].block);
-}
-
-static void chains(void) {
-    for (MapKind kind = 0; kind < MAP_COUNT; kind++) {
-        int operands = 1 + (kind >= MAP_ADD) + (kind >= MAP_WHERE);
-        for (int turn = 0; turn < 12 && map_is_link(kind); turn++)
-            check_link(kind, turn % operands);
-    }
-}
-
 static double positive_number(void) {
     return random_below(50) ? ldexp(random_between(0, 1), (int)random_below(12) - 3) : any_number();
 }
@@ -422,7 +391,6 @@ static void conversions(void) {
 
 static void test_maps(void) {
     on_every_target(maps);
-    on_every_target(chains);
     on_every_target(estimates);
 }
 

@@ -18,9 +18,6 @@ typedef struct {
     Vec v[BATCH];
 } Batch;
 
-typedef Vec Unary(Vec a);
-typedef Vec Binary(Vec a, Vec b);
-typedef Vec Ternary(Vec a, Vec b, Vec c);
 typedef Batch BatchFormula(Batch x);
 
 #define EACH(i) UNROLL for (int i = 0; i < BATCH; i++) /* NOLINT(bugprone-macro-parentheses) */

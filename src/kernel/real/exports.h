@@ -11,9 +11,6 @@ double KERNEL(map_number)(MapKind kind, double a, double b);
 /* See estimate.h. kind is MAP_POW or MAP_LGAMMA, and count a multiple of a Batch of f64. */
 void FOR_ISA(estimate, f64)(MapKind kind, float *out, const float *a, const float *b, size_t count);
 
-enum { CHAIN_VECTORS = 8 };
-void KERNEL(chain)(const MapLink *links, size_t count, size_t rows, size_t columns);
-
 void KERNEL(load)(void *out, const void *x, DType from, size_t count);
 void KERNEL(store)(void *out, DType to, const void *x, size_t count);
 

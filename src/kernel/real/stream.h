@@ -8,6 +8,9 @@
 #include "kernel/kernel.h"
 #include "kernel/real/batch.h"
 
+typedef Vec Unary(Vec a);
+typedef Vec Binary(Vec a, Vec b);
+typedef Vec Ternary(Vec a, Vec b, Vec c);
 typedef Mask Test(Vec a);
 
 /* A formula, of which only the member for its count of operands is set. */

@@ -6,8 +6,6 @@ extern const SearchKernels KERNEL(search_kernels);
 
 const Target KERNEL(target) = {
     .kernels.map = KERNEL(map),
-    .kernels.chain = KERNEL(chain),
-    .kernels.chain_step = CHAIN_VECTORS * WIDTH,
     .kernels.load = KERNEL(load),
     .kernels.store = KERNEL(store),
     .kernels.sum_rows = KERNEL(sum_rows),

@@ -12,8 +12,10 @@
 
 enum {
     SPINS_BEFORE_YIELD = 1 << 8,
+    SPINS_FOR_LAST_PIECE = 1 << 12, /* a caller that yields may lose its core for a long time */
     SPINS_BEFORE_SLEEP = 1 << 10,
-    RANGE_COST = 1 << 14, /* the work in one range of pool_for */
+    RANGE_COST = 1 << 14, /* the least work in one range of pool_for */
+    RANGES_PER_THREAD = 32,
 };
 
 /* The pieces that one thread starts on. Others take from it once they run dry. */
@@ -44,8 +46,8 @@ static pthread_mutex_t sleep_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t job_opened = PTHREAD_COND_INITIALIZER;
 
 /* Yielding lets the thread that is waited for run, if it shares this core. */
-static void relax(size_t spins) {
-    if (spins > SPINS_BEFORE_YIELD) {
+static void relax(bool yields) {
+    if (yields) {
         sched_yield();
         return;
     }
@@ -70,7 +72,7 @@ static size_t await_epoch_after(size_t seen) {
     for (size_t spins = 0; spins < SPINS_BEFORE_SLEEP; spins++) {
         if ((epoch = atomic_load(&pool.epoch)) != seen)
             return epoch;
-        relax(spins);
+        relax(spins > SPINS_BEFORE_YIELD);
     }
     pthread_mutex_lock(&sleep_lock);
     atomic_fetch_add(&pool.sleepers, 1);
@@ -130,7 +132,7 @@ static void open_job(PieceFn *fn, void *job, size_t count) {
 static void close_job(void) {
     atomic_fetch_add(&pool.epoch, 1);
     for (size_t spins = 0; atomic_load(&pool.joined) > 0; spins++)
-        relax(spins);
+        relax(spins > SPINS_FOR_LAST_PIECE);
     pool.busy = false;
 }
 
@@ -152,22 +154,28 @@ bool pool_is_busy(void) {
 typedef struct {
     RangeFn *fn;
     void *job;
-    size_t count, length;
+    size_t count, ranges;
 } Ranges;
 
 static void run_range(void *job, size_t piece) {
-    const Ranges *ranges = job;
-    size_t begin = piece * ranges->length;
-    ranges->fn(ranges->job, begin, min_size(begin + ranges->length, ranges->count));
+    const Ranges *all = job;
+    size_t length = all->count / all->ranges, longer = all->count % all->ranges;
+    size_t begin = piece * length + min_size(piece, longer);
+    all->fn(all->job, begin, begin + length + (piece < longer));
 }
 
+/* Each thread gets as many ranges, so that it has the same part of the data whatever the cost. */
 void pool_for(RangeFn *fn, void *job, size_t count, size_t cost) {
-    if (count * cost < 2 * RANGE_COST) {
+    size_t ranges = count * cost / RANGE_COST;
+    if (ranges < 2) {
         fn(job, 0, count);
         return;
     }
-    Ranges ranges = {fn, job, count, ceil_div(RANGE_COST, cost)};
-    pool_run(run_range, &ranges, ceil_div(count, ranges.length));
+    size_t threads = pool_threads();
+    if (ranges > threads)
+        ranges = min_size(ceil_div(ranges, 4 * threads), RANGES_PER_THREAD) * threads;
+    ranges = min_size(ranges, count);
+    pool_run(run_range, &(Ranges){fn, job, count, ranges}, ranges);
 }
 
 /* A container may be held to less time than the processors that it sees. */

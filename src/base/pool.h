@@ -20,7 +20,8 @@ typedef void RangeFn(void *job, size_t begin, size_t end);
 void pool_run(PieceFn *fn, void *job, size_t count);
 
 /* Covers [0, count) with ranges. cost is that of one item, roughly in
- * elements added; a job too small to repay a second core is one range. */
+ * elements added; a job too small to repay a second core is one range. The
+ * cuts depend on the count of threads, so no result may depend on them. */
 void pool_for(RangeFn *fn, void *job, size_t count, size_t cost);
 
 /* Whether a job is being shared out. */

@@ -5,7 +5,8 @@
 #include "base/pool.h"
 
 enum {
-    TILE_BYTES = 4096,
+    PAGE = 4096,
+    FEW_REGISTERS = 3,           /* so many may have two pages each, and still stay in the cache */
     CALLS_PER_STEP = TRACKS + 2, /* a conversion for each operand, the kernel, and one more */
     MAX_REGISTERS = 256,
     ROOM = 0, /* the register that stands for the reader's room */
@@ -166,6 +167,7 @@ size_t program_finish(Program *program) {
 
 typedef struct {
     size_t begin, count;
+    size_t register_bytes;
     char *registers, *room;
 } Tile;
 
@@ -174,8 +176,9 @@ ALWAYS_INLINE char *address(const Location *location, const Tile *tile) {
     if (location->data)
         return element_address(location->data, location->dtype,
                                location->is_broadcast ? 0 : tile->begin);
-    return location->reg == ROOM ? tile->room
-                                 : tile->registers + (size_t)(location->reg - 1) * TILE_BYTES;
+    return location->reg == ROOM
+               ? tile->room
+               : tile->registers + (size_t)(location->reg - 1) * tile->register_bytes;
 }
 
 static void map_patches(const Instruction *instruction, const Tile *tile) {
@@ -217,11 +220,11 @@ ALWAYS_INLINE void execute(const Instruction *instruction, const Tile *tile) {
 /* A load waits for an earlier store to a near place in any page, so registers start on pages, as
  * large arrays do. */
 const void *program_read(const Program *program, size_t begin, size_t count, void *room) {
-    enum { PAGE = 4096 };
     const Location *result = &program->code[program->count - 1].out;
-    size_t length = program->count == 1 ? count : TILE_BYTES / program->widest;
-    char *registers = alloca(program->registers * TILE_BYTES + PAGE);
-    Tile tile = {.registers = registers + -(uintptr_t)registers % PAGE};
+    size_t bytes = program->registers <= FEW_REGISTERS ? 2 * PAGE : PAGE;
+    size_t length = program->count == 1 ? count : bytes / program->widest;
+    char *registers = alloca(program->registers * bytes + PAGE);
+    Tile tile = {.register_bytes = bytes, .registers = registers + -(uintptr_t)registers % PAGE};
     for (size_t done = 0; done < count; done += length) {
         tile.begin = begin + done;
         tile.count = min_size(length, count - done);

@@ -17,6 +17,7 @@ from harness import BENCH
 BENCHMARKS = [
     ("race", "The race", ["torch", "jax", "numpy"]),
     ("products", "Single operations", ["torch", "numpy"]),
+    ("expressions", "Elementwise expressions", ["torch", "jax", "numpy"]),
     ("training", "Training steps", ["torch"]),
     ("tables", "Reading tables", ["pandas"]),
     ("gpt2", "GPT-2", ["torch", "transformers"]),

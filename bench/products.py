@@ -193,7 +193,7 @@ def main(cases: Sequence[Case]) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("twill", help="the binary to time, with bench/peak built beside it")
     parser.add_argument("-k", default="", help="only the cases whose name contains this")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args()
 
     def measure_peak() -> float:

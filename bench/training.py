@@ -36,7 +36,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("twill", help="the binary to time")
     parser.add_argument("-k", default="", help="only the models whose name contains this")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args()
     twill = [args.twill, "run", str(BENCH / "training.tw")]
     torch = [sys.executable, str(BENCH / "training_torch.py")]

@@ -1,14 +1,16 @@
 #include "tensor/order.h"
 
 #include "base/pool.h"
+#include "kernel/kernel.h"
 #include "kernel/search.h"
 #include "tensor/elementwise.h"
+#include "tensor/gemm_cut.h"
 #include "tensor/index.h"
 #include "tensor/reduce.h"
 #include "tensor/scan.h"
 #include "tensor/sort.h"
 
-enum { STACK_ENTRIES = 1 << 15 };
+enum { READ_AT_ONCE = 256, STACK_ENTRIES = 1 << 15 };
 
 /* Gives `count` positions for each run of x. */
 typedef struct {
@@ -63,21 +65,36 @@ static size_t sort_capacity(const Search *search) {
     return min_size(search->runs.length, 4 * (size_t)(search->skip + search->count) + 256);
 }
 
+static void read_run(const Search *search, size_t first, Range part, double *values) {
+    const Array *x = search->x;
+    if (search->runs.inner == 1)
+        kernels_for(F64)->load(values, element_address(array_data(x), x->dtype, first + part.begin),
+                               x->dtype, part.count);
+    else
+        for (size_t i = 0; i < part.count; i++)
+            values[i] = element_of_run(search, first, part.begin + i);
+}
+
 /* Whenever the entries fill up, those that cannot be wanted are dropped, and the last that is kept
  * becomes a bar to others. So most of a long run costs one comparison each. */
 static void sort_run(const Search *search, SortEntry *entries, size_t first, int32_t *out) {
     size_t capacity = sort_capacity(search), count = 0, end = search->skip + search->count;
     uint64_t flip = search->extreme == GREATEST ? UINT64_MAX : 0, bar = UINT64_MAX;
-    for (size_t i = 0, length = search->runs.length; i < length; i++) {
-        uint64_t key = sort_key(element_of_run(search, first, i)) ^ flip;
-        if (key > bar)
-            continue;
-        if (count == capacity) {
-            sort_entries(entries, entries + capacity, count, 0, end);
-            count = end;
-            bar = entries[end - 1].key;
+    double values[READ_AT_ONCE];
+    for (size_t done = 0; done < search->runs.length; done += READ_AT_ONCE) {
+        Range part = range_from(done, READ_AT_ONCE, search->runs.length);
+        read_run(search, first, part, values);
+        for (size_t i = 0; i < part.count; i++) {
+            uint64_t key = sort_key(values[i]) ^ flip;
+            if (key > bar)
+                continue;
+            if (count == capacity) {
+                sort_entries(entries, entries + capacity, count, 0, end);
+                count = end;
+                bar = entries[end - 1].key;
+            }
+            entries[count++] = (SortEntry){key, (int32_t)(done + i)};
         }
-        entries[count++] = (SortEntry){key, (int32_t)i};
     }
     sort_entries(entries, entries + capacity, count, search->skip, end);
     for (Dim i = 0; i < search->count; i++)

@@ -5,9 +5,15 @@
  * takes buckets of equal width in key, which always narrows the keys by several bits. */
 #include "tensor/sort.h"
 
+#include "base/memory.h"
 #include "base/pool.h"
 
-enum { FEW = 32, MOST_BUCKETS = 2048, CROWDED = 8, ENTRY_COST = 8 };
+enum {
+    FEW = 32, /* entries, that are sorted by insertion */
+    MOST_BUCKETS = 2048,
+    CROWDED = 8, /* a bucket with more than one part in this many of its run */
+    ENTRY_COST = 8,
+};
 
 /* Entries on their way from one array to the other. They end up sorted in `result`, which is one
  * of the two, as far as places [begin, end) go. */
@@ -93,8 +99,11 @@ ALWAYS_INLINE size_t deal(Pass *pass, Buckets buckets, bool by_value) {
     pass->start[first] = next[first];
     for (size_t i = 0; i < run.count; i++) {
         size_t bucket = bucket_of(buckets, run.from[i].key, by_value);
-        if (bucket - first < end - first)
-            run.to[next[bucket]++] = run.from[i];
+        if (bucket - first < end - first) {
+            SortEntry *to = run.to + next[bucket]++;
+            __builtin_prefetch(to + CACHE_LINE / sizeof *to, 1);
+            *to = run.from[i];
+        }
     }
     return end - first;
 }

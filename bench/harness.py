@@ -6,13 +6,47 @@ exits with 1 if a figure misses its target. It joins `make bench` by a line in r
 
 from __future__ import annotations
 
+import math
 import os
 import subprocess
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 BENCH = Path(__file__).parent
+
+
+# best_seconds, in twill.
+BEST_SECONDS = """
+fn best_seconds(work, budget, batch) {
+  let (best, spent, reps) = list(1e30, 0.0, 1)
+  while spent < budget or best == 1e30 {
+    let start = mono_ns()
+    for i in range(reps) { work() }
+    let took = f64(mono_ns() - start) / 1e9
+    spent += took
+    if took < batch { reps *= 2 } else { best = minimum(best, took / reps) }
+  }
+  best
+}
+"""
+
+
+def best_seconds(work: Callable[[], object], budget: float, batch: float) -> float:
+    """The time of a call in the best of `budget` seconds of batches, each at least that long."""
+    best, spent, reps = math.inf, 0.0, 1
+    while spent < budget or best == math.inf:
+        start = time.perf_counter()
+        for _ in range(reps):
+            work()
+        took = time.perf_counter() - start
+        spent += took
+        if took < batch:
+            reps *= 2
+        else:
+            best = min(best, took / reps)
+    return best
 
 
 class Finished(NamedTuple):

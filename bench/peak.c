@@ -27,10 +27,11 @@ static void multiply_and_add(UNUSED void *job, UNUSED size_t piece) {
 #pragma GCC unroll 32
     for (int i = 0; i < CHAINS; i++)
         chain[i] = unknown;
-    for (int step = 0; step < STEPS; step++)
+    for (int step = 0; step < STEPS; step++) {
 #pragma GCC unroll 32
         for (int i = 0; i < CHAINS; i++)
             chain[i] = chain[i] * factor + term;
+    }
 #pragma GCC unroll 32
     for (int i = 0; i < CHAINS; i++)
         unknown = chain[i];

@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness import print_heading, print_row
+from harness import BEST_SECONDS, best_seconds, print_heading, print_row
 
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they hold a current NumPy back
     os.environ.pop(name, None)
@@ -31,22 +31,7 @@ DTYPES = {"f64": torch.float64, "f32": torch.float32, "bf16": torch.bfloat16, "f
 Shape = Sequence[int]
 Function = Callable[..., Any]
 
-PRELUDE = f"""
-fn wave(sizes) = sin(reshape(arange(0, prod(tensor(sizes)), 1), sizes))
-
-fn best_time(work) {{
-  let (best, spent, reps) = list(1e30, 0.0, 1)
-  work()
-  while spent < {BUDGET_S} or best == 1e30 {{
-    let start = mono_ns()
-    for i in range(reps) {{ work() }}
-    let took = f64(mono_ns() - start) / 1e9
-    spent += took
-    if took < {BATCH_S} {{ reps *= 2 }} else {{ best = minimum(best, took / reps) }}
-  }}
-  best
-}}
-"""
+WAVE = "fn wave(sizes) = sin(reshape(arange(0, prod(tensor(sizes)), 1), sizes))\n"
 
 
 class Case(NamedTuple):
@@ -144,19 +129,8 @@ CASES = [
 
 
 def best_time(work: Callable[[], Any]) -> float:
-    best, spent, reps = math.inf, 0.0, 1
     work()
-    while spent < BUDGET_S or best == math.inf:
-        start = time.perf_counter()
-        for _ in range(reps):
-            work()
-        took = time.perf_counter() - start
-        spent += took
-        if took < BATCH_S:
-            reps *= 2
-        else:
-            best = min(best, took / reps)
-    return best
+    return best_seconds(work, BUDGET_S, BATCH_S)
 
 
 def time_twill(twill: str, case: Case) -> float:
@@ -165,7 +139,8 @@ def time_twill(twill: str, case: Case) -> float:
         for name, shape in zip("ab", case.shapes)
     )
     with tempfile.NamedTemporaryFile("w", suffix=".tw") as file:
-        file.write(f"{PRELUDE}{operands}print(best_time(fn() = {case.twill}) * 1e9)")
+        file.write(f"{BEST_SECONDS}{WAVE}{operands}fn work() = {case.twill}\nwork()\n")
+        file.write(f"print(best_seconds(work, {BUDGET_S}, {BATCH_S}) * 1e9)")
         file.flush()
         return float(subprocess.check_output([twill, "run", file.name])) / 1e9
 

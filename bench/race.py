@@ -19,7 +19,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from harness import print_heading, print_row
+from harness import BEST_SECONDS, best_seconds, print_heading, print_row
 
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they hold a current NumPy back
     os.environ.pop(name, None)
@@ -38,17 +38,7 @@ fn grid(c, rows, cols) = reshape(wave(c, rows * cols), rows, cols)
 """
 DRIVER = f"""
 let answer = item(work())
-let best = 1e30
-let spent = 0.0
-let reps = 1
-while spent < {BUDGET_S * 1e9} or best == 1e30 {{
-  let t0 = f64(mono_ns())
-  for i in range(reps) {{ answer = item(work()) }}
-  let dt = f64(mono_ns()) - t0
-  spent = spent + dt
-  if dt < {BATCH_S * 1e9} {{ reps = reps * 2 }} else if dt / reps < best {{ best = dt / reps }}
-}}
-print(best, f64_to_str(answer))
+print(best_seconds(fn() = item(work()), {BUDGET_S}, {BATCH_S}) * 1e9, f64_to_str(answer))
 """
 
 
@@ -104,17 +94,8 @@ def peers() -> dict[str, SimpleNamespace]:
 
 
 def time_peer(work: Function) -> tuple[float, float]:
-    answer, best, spent, reps = float(work()), math.inf, 0.0, 1
-    while spent < BUDGET_S or best == math.inf:
-        start = time.perf_counter()
-        for _ in range(reps):
-            answer = float(work())
-        took = time.perf_counter() - start
-        spent += took
-        if took < BATCH_S:
-            reps *= 2
-        else:
-            best = min(best, took / reps)
+    answer = float(work())
+    best = best_seconds(lambda: float(work()), BUDGET_S, BATCH_S)
     time.sleep(0.25)  # its worker threads spin for a while, and would slow the next runner
     return best, answer
 
@@ -122,7 +103,7 @@ def time_peer(work: Function) -> tuple[float, float]:
 def time_twill(twill: str, source: str) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "work.tw")
-        path.write_text(PRELUDE + source + DRIVER)
+        path.write_text(BEST_SECONDS + PRELUDE + source + DRIVER)
         done = subprocess.run([twill, "run", path], capture_output=True, text=True, timeout=300)
     if done.returncode:
         raise RuntimeError(done.stderr.strip()[:300])

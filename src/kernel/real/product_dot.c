@@ -100,10 +100,10 @@ static void dot_in_step(const Chains *out, const Scalars *a, const Rows *b) {
         dot_as(out, a, b, F16);
     else if (b->dtype == BF16)
         dot_as(out, a, b, BF16);
-    else if (b->dtype == F32 && REAL_BITS == 64)
+    else if (b->dtype == F32 || REAL_BITS == 32)
         dot_as(out, a, b, F32);
     else
-        dot_as(out, a, b, REAL_DTYPE);
+        dot_as(out, a, b, F64);
 }
 
 void KERNEL(dot)(const Chains *out, const Scalars *a, const Rows *b) {

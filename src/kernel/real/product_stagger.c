@@ -109,9 +109,9 @@ size_t KERNEL(dot_staggered)(const Chains *out, const Real *a, const Rows *b) {
         add_rounds(out, &factors, b, F16);
     else if (b->dtype == BF16)
         add_rounds(out, &factors, b, BF16);
-    else if (b->dtype == F32 && REAL_BITS == 64)
+    else if (b->dtype == F32 || REAL_BITS == 32)
         add_rounds(out, &factors, b, F32);
     else
-        add_rounds(out, &factors, b, REAL_DTYPE);
+        add_rounds(out, &factors, b, F64);
     return factors.units * factors.unit;
 }

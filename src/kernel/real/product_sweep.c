@@ -6,12 +6,13 @@
  * The functions here take dtype, depths and vectors as constants. */
 #include "kernel/real/product_parts.h"
 
-enum { PATCH_DEPTHS = VECTOR_REGISTERS == 32 ? 8 : 6, PATCH_VECTORS = 2 };
+/* A patch that serves several rows must fit in the registers. With one row, they hold a instead. */
+enum { MOST_DEPTHS = 8, SHARED_DEPTHS = VECTOR_REGISTERS == 32 ? 8 : 6, PATCH_VECTORS = 2 };
 
 /* Some rows of b, and the elements of a that multiply them. */
 typedef struct {
-    const void *b[PATCH_DEPTHS];
-    Real a[SWEEP_ROWS][PATCH_DEPTHS];
+    const void *b[MOST_DEPTHS];
+    Real a[SWEEP_ROWS][MOST_DEPTHS];
 } Terms;
 
 ALWAYS_INLINE Vec widen_up_to(const void *x, DType dtype, size_t index, size_t count) {
@@ -25,7 +26,7 @@ ALWAYS_INLINE Vec widen_up_to(const void *x, DType dtype, size_t index, size_t c
 /* Each vector has that many lanes. */
 ALWAYS_INLINE void add_patch(const Chains *out, const Terms *terms, size_t column, size_t lanes,
                              DType dtype, int depths, int vectors) {
-    Vec right[PATCH_DEPTHS][PATCH_VECTORS], sum[PATCH_VECTORS];
+    Vec right[MOST_DEPTHS][PATCH_VECTORS], sum[PATCH_VECTORS];
     UNROLL for (int k = 0; k < depths; k++) {
         UNROLL for (int v = 0; v < vectors; v++) {
             right[k][v] = widen_up_to(terms->b[k], dtype, column + v * WIDTH, lanes);
@@ -66,8 +67,10 @@ ALWAYS_INLINE void add_depths(const Chains *out, const Scalars *a, const Rows *b
 /* out is a copy, so that the compiler knows that storing a sum does not change it. */
 ALWAYS_INLINE void sweep_as(Chains out, const Scalars *a, const Rows *b, DType dtype) {
     size_t k = 0;
-    for (; k + PATCH_DEPTHS <= out.depth; k += PATCH_DEPTHS)
-        add_depths(&out, a, b, k, dtype, PATCH_DEPTHS);
+    for (; out.rows == 1 && k + MOST_DEPTHS <= out.depth; k += MOST_DEPTHS)
+        add_depths(&(Chains){out.data, 0, .rows = 1, out.columns}, a, b, k, dtype, MOST_DEPTHS);
+    for (; k + SHARED_DEPTHS <= out.depth; k += SHARED_DEPTHS)
+        add_depths(&out, a, b, k, dtype, SHARED_DEPTHS);
     for (; k < out.depth; k++)
         add_depths(&out, a, b, k, dtype, 1);
 }
@@ -79,8 +82,8 @@ void KERNEL(sweep)(const Chains *out, const Scalars *a, const Rows *b) {
         sweep_as(*out, a, b, F16);
     else if (b->dtype == BF16)
         sweep_as(*out, a, b, BF16);
-    else if (b->dtype == F32 && REAL_BITS == 64)
+    else if (b->dtype == F32 || REAL_BITS == 32)
         sweep_as(*out, a, b, F32);
     else
-        sweep_as(*out, a, b, REAL_DTYPE);
+        sweep_as(*out, a, b, F64);
 }

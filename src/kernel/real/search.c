@@ -3,14 +3,14 @@
 
 #include <math.h>
 
-#include "kernel/simd.h"
+#include "kernel/real/lanes.h"
 
 static size_t find(const void *data, size_t count, double value) {
     const Real *x = data;
     size_t i = 0;
     for (; i + WIDTH <= count; i += WIDTH) {
         Vec some = vec_load(x + i);
-        if (mask_any((some == (Real)value) | (some != some)))
+        if (mask_any((some == (Real)value) | vec_is_nan(some)))
             break;
     }
     while (real_load(x + i) != value && !isnan(real_load(x + i)))
@@ -41,7 +41,7 @@ ALWAYS_INLINE void find_some_maxima(int32_t *out, const Real *plane, const Windo
         for (size_t j = 0; j < windows->side; j++) {
             size_t offset = i * windows->width + j;
             Vec value = gather(corner, offset);
-            Mask better = (best == best) & ~(value <= best);
+            Mask better = ~(vec_is_nan(best) | (value <= best));
             best = vec_select(better, value, best);
             best_offset = (better & (RealInt)offset) | (~better & best_offset);
         }

@@ -115,7 +115,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("twill", help="the binary to time")
     parser.add_argument("-k", default="", help="only the workloads whose name contains this")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--workloads", default=str(Path(__file__).with_name("workloads.py")))
     args = parser.parse_args()
     everyone, speedups, short, ran = peers(), [], 0, 0

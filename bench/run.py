@@ -30,8 +30,9 @@ BENCHMARKS = [
 HOW_TO_INSTALL = """To install the peers in the folder PEERS, and run with them:
 
     micromamba create -y -p PEERS -c conda-forge python=3.12 pip \\
-        'pytorch=*=cpu_mkl*' jax pandas 'jaxlib=*=cpu*'
+        'pytorch=*=cpu_mkl*' jax 'jaxlib=*=cpu*'
     PEERS/bin/pip install --force-reinstall --no-deps numpy
+    PEERS/bin/pip install pandas transformers
     make bench PYTHON=PEERS/bin/python"""
 
 

@@ -319,7 +319,7 @@ def tests(twill):
     yield "gpt2: greedy text", partial(check_greedy, twill, tiny, good)
     resaved = tiny.files(prefix="transformer.")
     for name in ("config.json", "merges.txt"):
-        resaved[name] = b"\xef\xbb\xbf" + resaved[name].replace(b"\n", b"\r\n")
+        resaved[name] = b"\xef\xbb\xbf" + resaved[name].replace(b"\n", b" \t\r\n") + b" "
     yield "gpt2: files saved again on Windows", partial(check_greedy, twill, tiny, resaved)
     yield "gpt2: sampling", partial(check_sampling, twill, tiny)
     yield "gpt2: the end of the text", partial(check_end_of_text, twill)

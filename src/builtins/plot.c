@@ -43,8 +43,8 @@ static Chart chart_of(const Args *args) {
         series[s] = series_of(is_record ? ys.table->entries[s].value : ys, what);
         series[s].label = label;
         if (arg_given(args, X) && x.length != series[s].length)
-            fail("x must be as long as each line, but has %zu numbers where %s has %zu", x.length,
-                 what, series[s].length);
+            fail("x must be as long as each line, but its length is %zu and that of %s is %zu",
+                 x.length, what, series[s].length);
     }
     return (Chart){arg_text(args, TITLE), x.y, series, count, .has_legend = is_record};
 }

@@ -145,7 +145,8 @@ static void check_row(const Reader *reader, const Line *line) {
     size_t count = cell_count(reader, line);
     if (count != reader->width)
         refuse(reader, line, min_size(count, reader->width),
-               scratch_text("expected %zu cells as in line %zu, found %zu in %s", reader->width,
+               scratch_text("expected %zu cell%s as in line %zu, found %zu in %s", reader->width,
+                            reader->width == 1 ? "" : "s",
                             sheet_line_number(&reader->sheet, reader->first.start), count,
                             quoted_line(line)));
 }

@@ -111,6 +111,20 @@ static void require_sound_quotes(const Grid *grid, const Line *row) {
               "put the whole cell in quotes, and double each quote inside it");
 }
 
+static bool is_empty_from(const Line *row, size_t column) {
+    while (column < row->count && row->fields[column].length == 0)
+        column++;
+    return column == row->count;
+}
+
+static const char *remedy_for_width(const Line *header, const Line *row) {
+    if (row->count > header->count)
+        return is_empty_from(row, header->count) ? "end the header in a separator, as this row does"
+                                                 : "quote any cell that holds the separator";
+    return is_empty_from(header, row->count) ? "remove the separator that ends the header"
+                                             : "complete or remove the row";
+}
+
 static void require_full_row(const Grid *grid, const Line *row) {
     require_sound_quotes(grid, row);
     size_t width = grid->header.count;
@@ -123,9 +137,7 @@ static void require_full_row(const Grid *grid, const Line *row) {
                            sheet_line_number(&grid->sheet, grid->header.start), row->count,
                            quoted(text)),
               scratch_text("%s, or say where the table is with sep (now %s) and skip",
-                           row->count > width ? "quote any cell that holds the separator"
-                                              : "complete or remove the row",
-                           quoted(grid->separator)));
+                           remedy_for_width(&grid->header, row), quoted(grid->separator)));
 }
 
 /* The header. */

@@ -81,5 +81,5 @@ const char *sheet_next_line(const char *place) {
 void sheet_fail(const Sheet *sheet, CellPlace place, const char *problem, const char *remedy) {
     fail("%.*s, line %zu, column %zu%s: %s; %s", (int)sheet->path.length, sheet->path.bytes,
          sheet_line_number(sheet, place.at), place.column + 1,
-         place.name.bytes ? scratch_text(" (%s)", quoted(place.name)) : "", problem, remedy);
+         place.name.length ? scratch_text(" (%s)", quoted(place.name)) : "", problem, remedy);
 }

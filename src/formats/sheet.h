@@ -31,7 +31,7 @@ const char *sheet_next_line(const char *place);
 typedef struct {
     const char *at;
     size_t column; /* from 0 */
-    Chars name;    /* the column's, with no bytes if it has none */
+    Chars name;    /* the column's, empty if it has none */
 } CellPlace;
 
 _Noreturn void sheet_fail(const Sheet *sheet, CellPlace place, const char *problem,

@@ -1,15 +1,13 @@
 #include "base/unicode.h"
 
+#include "base/source.h"
+
 enum { LAST_CODE_POINT = 0x10FFFF, LONGEST_SEQUENCE = 4, LONGEST_QUOTED = 200 };
 
 /* Printable code points lie in runs. These are the runs' starts and ends, alternately. */
 static const uint32_t printable_edges[] = {
 #include "base/printable.inc"
 };
-
-static bool is_continuation(char byte) {
-    return ((uint8_t)byte & 0xC0) == 0x80;
-}
 
 size_t utf8_decode(Chars text, uint32_t *code_point) {
     static const uint32_t least[LONGEST_SEQUENCE + 1] = {0, 0, 0x80, 0x800, 0x10000};
@@ -25,7 +23,7 @@ size_t utf8_decode(Chars text, uint32_t *code_point) {
         return 0;
     value &= 0x7FU >> length;
     for (size_t i = 1; i < length; i++) {
-        if (!is_continuation(text.bytes[i]))
+        if (!is_continuation_byte(text.bytes[i]))
             return 0;
         value = value << 6 | ((uint8_t)text.bytes[i] & 0x3FU);
     }
@@ -112,7 +110,7 @@ static size_t leading_space(Chars text) {
 static size_t trailing_space(Chars text) {
     for (size_t length = 1; length <= min_size(text.length, LONGEST_SEQUENCE); length++) {
         Chars last = {chars_end(text) - length, length};
-        if (!is_continuation(last.bytes[0]))
+        if (!is_continuation_byte(last.bytes[0]))
             return leading_space(last) == length ? length : 0;
     }
     return 0;
@@ -143,7 +141,7 @@ Text *one_line(Chars label) {
 size_t code_point_count(Chars text) {
     size_t count = 0;
     for (size_t i = 0; i < text.length; i++)
-        count += !is_continuation(text.bytes[i]);
+        count += !is_continuation_byte(text.bytes[i]);
     return count;
 }
 

@@ -185,9 +185,26 @@ def a_finding_in_an_import_is_shown_at_the_call(editor):
     expect(found["relatedInformation"][-1]["message"], "in layer, called here")
 
     editor.open(library, uri)
-    editor.save("lib é.tw", library.replace("3", "5"))
-    editor.notify("didSave", uri)
+    editor.notify("didSave", uri, text=library.replace("3", "5"))
     expect(editor.diagnostics(), [])
+
+
+def an_open_import_counts_before_it_is_saved(editor):
+    library = "fn layer(x) = zeros(4, 3) @ x\n"
+    uri = editor.save("lib.tw", library)
+    text = 'import "lib.tw" as lib\nlib.layer(zeros(5))\n'
+    [on_disk] = editor.open(text)
+    editor.open(library, uri)
+    edited = "\n" + library.replace("3", "5")
+    editor.notify("didChange", uri, contentChanges=[{"text": edited}])
+    expect(editor.diagnostics(), [])
+
+    editor.notify("didChange", uri, contentChanges=[{"text": "fn ("}])
+    expect(editor.open(text), [])
+    found = editor.ask("definition", position=span(text, "layer")["start"])
+    expect(found, {"uri": uri, "range": span(edited, "layer")})
+    editor.notify("didClose", uri)
+    expect(editor.diagnostics(), [on_disk])
 
 
 # Hover and hints
@@ -248,6 +265,8 @@ def definition_follows_scopes(editor):
         "fn $twice(x) = x * 2\n[1].twi|ce()",
         "struct $P { x: I64 }\nlet P = 1\nfn f(p: |P) = p",
         "struct P { $x: I64 }\nfn f(p: P) = p.|x",
+        "struct P { $x: I64 }\nlet x = 1\nP { |x: x }",
+        "fn f(a, $rate = 1) = a\nlet rate = 2\nf(1, |rate = rate)",
         "let p = { q: { $w: 1 } }\np.q.|w",
         "enum E { A, $B(I64) }\nmatch A { E.|B(n) => n, _ => 0 }",
         "unit $m\nlet d: 1/|m = 2",
@@ -320,6 +339,26 @@ def symbols_outline_the_top_level(editor):
     expect(symbols[2]["selectionRange"], span(text, "P"))
 
 
+def an_open_bracket_hides_no_later_definition(editor):
+    rest = "# Of g.\nfn g(y) {\n  y\n}\nstruct P { a: I64 }\nlet z = 1\n"
+    for start in (
+        "fn f(x) {\n",
+        "fn f(x) {\n  x  # {\n\n",
+        "fn f(x) {\n  if x {\n    1\n}\n",
+        "fn f(x) {\n  for i in x {\n    print(i +\n\n",
+        "let f = [\n  1,\n",
+        "struct f {\n  a: I64,\n",
+    ):
+        for line_end in ("\n", "\r\n"):
+            text = (start + rest).replace("\n", line_end)
+            editor.open(text)
+            symbols = editor.ask("documentSymbol")
+            expect((text, [s["name"] for s in symbols]), (text, ["f", "g", "P", "z"]))
+            expect(symbols[2]["selectionRange"], span(text, "P"))
+    expect_in(editor.hover("fn f(x) {\n  x\n" + rest + "|g(1)"), "Of g.")
+    expect_in(editor.completions("fn f(param) {\n  |\n" + rest), "param", "g")
+
+
 def the_editors_colour_every_keyword(editor):
     keywords = [i["label"] for i in editor.at_cursor("completion", "|") if i["kind"] == 14]
     expect_in(keywords, "let", "shr")
@@ -388,6 +427,7 @@ def tests(twill):
         diagnostics_follow_the_text,
         positions_count_as_the_editor_does,
         a_finding_in_an_import_is_shown_at_the_call,
+        an_open_import_counts_before_it_is_saved,
         hover_knows_the_shape_at_that_place,
         hover_shows_documentation,
         hover_works_while_the_text_does_not_parse,
@@ -397,6 +437,7 @@ def tests(twill):
         completion_offers_what_is_in_scope,
         completion_offers_members,
         symbols_outline_the_top_level,
+        an_open_bracket_hides_no_later_definition,
         the_editors_colour_every_keyword,
         formatting_replaces_the_whole_text,
         text_that_is_not_utf8_is_checked_but_not_formatted,

@@ -1,8 +1,8 @@
-/* header.h: scans the text at the head of an npy or safetensors file, and other JSON.
+/* header.h: scans the text at the head of an npy or safetensors file, or an editor's message.
  *
- * One is a Python literal and the other is JSON. They agree on marks, whole numbers
- * and white space, which may stand before anything that is read here. The text is
- * not trusted, and every failure names the file and the byte. */
+ * The first is a Python literal and the others are JSON (json.h). They agree on marks,
+ * whole numbers and white space, which may stand before anything that is read here. The text
+ * is not trusted, and every failure names the file and the byte. */
 #ifndef TWILL_HEADER_H
 #define TWILL_HEADER_H
 
@@ -17,6 +17,11 @@ typedef struct {
 
 /* Takes the next `length` bytes of the input, which is not read again until header_end(). */
 Header header_read(Input *input, size_t length);
+
+/* What has not been scanned. */
+static inline Chars header_rest(const Header *header) {
+    return chars_between(header->at, chars_end(header->text));
+}
 
 /* Fails unless all of the text has been scanned. */
 void header_end(Header *header);
@@ -35,18 +40,5 @@ int64_t header_count(Header *header);
 
 /* Sizes between two marks, such as "(" and ")", with commas between them and perhaps after. */
 Shape header_shape(Header *header, const char *open, const char *close);
-
-/* A JSON string, as a temporary. */
-Text *header_json_string(Header *header);
-
-/* Drives a loop over the members of a JSON object: each call takes a name and its colon, and
- * leaves the value to the caller. *name is NULL before the first, and false comes at the end. */
-bool header_json_member(Header *header, Text **name);
-
-/* Passes over any JSON value. */
-void header_json_skip(Header *header);
-
-/* Appends a JSON string. A byte that is not UTF-8 becomes U+FFFD. */
-void text_append_json(Text *text, Chars string);
 
 #endif

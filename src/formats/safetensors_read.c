@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/unicode.h"
 #include "formats/foreign.h"
-#include "formats/header.h"
+#include "formats/json.h"
 #include "formats/safetensors.h"
 #include "runtime/table.h"
 
@@ -29,7 +29,7 @@ bool starts_safetensors(Chars start) {
 }
 
 static const ForeignType *get_type(Header *header, Chars tensor) {
-    Chars name = text_chars(header_json_string(header));
+    Chars name = text_chars(json_take_string(header));
     const ForeignType *type = foreign_named(IN_SAFETENSORS, name);
     if (!type)
         header_fail(header,
@@ -41,7 +41,7 @@ static const ForeignType *get_type(Header *header, Chars tensor) {
 static Stored get_stored(Header *header, Chars name) {
     Stored stored = {.name = name};
     Shape offsets = SCALAR_SHAPE;
-    for (Text *key = NULL; header_json_member(header, &key);) {
+    for (Text *key = NULL; json_take_member(header, &key);) {
         if (chars_are(text_chars(key), "dtype"))
             stored.type = get_type(header, name);
         else if (chars_are(text_chars(key), "shape"))
@@ -49,7 +49,7 @@ static Stored get_stored(Header *header, Chars name) {
         else if (chars_are(text_chars(key), "data_offsets"))
             offsets = header_shape(header, "[", "]");
         else
-            header_json_skip(header);
+            json_skip(header);
     }
     if (!stored.type || !stored.shape.dim || offsets.rank != 2)
         header_fail(header,
@@ -72,9 +72,9 @@ static Contents get_contents(Input *input) {
                                        SAFETENSORS_MAX_HEADER, (unsigned long long)length));
     Header header = header_read(input, length);
     Text *list = text_new();
-    for (Text *name = NULL; header_json_member(&header, &name);) {
+    for (Text *name = NULL; json_take_member(&header, &name);) {
         if (chars_are(text_chars(name), SAFETENSORS_METADATA)) {
-            header_json_skip(&header);
+            json_skip(&header);
         } else {
             Stored stored = get_stored(&header, text_chars(name));
             text_append(list, (const char *)&stored, sizeof stored);

@@ -6,7 +6,7 @@
 #include "base/unicode.h"
 #include "formats/draft.h"
 #include "formats/foreign.h"
-#include "formats/header.h"
+#include "formats/json.h"
 #include "formats/safetensors.h"
 #include "runtime/list.h"
 #include "runtime/table.h"

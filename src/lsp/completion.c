@@ -1,5 +1,5 @@
 /* What could be typed at the cursor. The editor filters it by the letters so far. */
-#include "formats/header.h"
+#include "formats/json.h"
 #include "lsp/cursor.h"
 #include "lsp/features.h"
 #include "runtime/machine.h"

@@ -89,10 +89,21 @@ static bool is_label(const Cursor *cursor) {
     return node && node->kind == NODE_PAIR && (!found || found->node != node);
 }
 
+/* The parameter or field that the pair under the cursor gives a value to, or NULL. */
+static const Definition *labelled(const Cursor *cursor) {
+    Module *module = cursor->document->module;
+    Ancestry ancestry = ancestry_at(module, cursor->offset);
+    Names labels = labels_of(module, ancestry.nodes[ancestry.count - 2]);
+    return resolve_path(labels, cursor->word, false);
+}
+
 const Definition *cursor_definition(const Cursor *cursor) {
-    if (!is_on_name(cursor) || is_label(cursor))
+    if (!is_on_name(cursor))
         return NULL;
     const Node *node = named_node(cursor);
+    const Definition *label = node && node->kind == NODE_PAIR ? labelled(cursor) : NULL;
+    if (label || is_label(cursor))
+        return label;
     bool wants_type = node && (node->kind == NODE_NAMED_TYPE || node->kind == NODE_FACTOR ||
                                (node->kind >= NODE_STRUCT && node->kind <= NODE_BASE_UNIT));
     const Definition *found = NULL;
@@ -111,8 +122,7 @@ const Builtin *cursor_builtin(const Cursor *cursor) {
     return entry ? declared_builtin(entry) : NULL;
 }
 
-/* Code that the checker never reached, or that does not parse, has only its definitions to go by.
- */
+/* Code that the checker never reached, or that does not parse, has only definitions to go by. */
 static Description describe(const Cursor *cursor, const Node *node, Chars path) {
     const Report *report = cursor->document->report;
     if (!report)

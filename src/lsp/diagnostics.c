@@ -1,5 +1,5 @@
 /* The syntax error, or the checker's findings. */
-#include "formats/header.h"
+#include "formats/json.h"
 #include "lsp/features.h"
 
 enum { SEVERITY_ERROR = 1, SEVERITY_WARNING };

@@ -1,10 +1,9 @@
 #include "lsp/document.h"
 
 #include "base/memory.h"
-#include "base/path.h"
 #include "base/unicode.h"
 #include "builtins/table.h"
-#include "formats/header.h"
+#include "formats/json.h"
 #include "lsp/mend.h"
 #include "lsp/uri.h"
 #include "runtime/machine.h"
@@ -29,12 +28,13 @@ static void check(void *data) {
     document->report = retain(check_module(document->module, CHECK_FOR_EDITOR));
 }
 
-Document *document_new(Chars uri, Chars text) {
+Document *document_new(Chars uri, Chars text, const Table *open_texts) {
     if (text.length >= MAX_SOURCE_BYTES / 2)
         fail("the text is too long");
     Mark mark = temporaries_mark();
     Document *document = memory_alloc(sizeof *document);
     *document = (Document){.machine = machine_new(builtin_families)};
+    document->machine->open_texts = open_texts;
     Arena *arena = &document->arena;
     document->uri = arena_copy(arena, uri);
     document->text = arena_copy(arena, text);
@@ -83,9 +83,9 @@ Module *imported_module(Module *importer, const Node *import) {
     return attempt.module;
 }
 
-bool document_imports(const Document *document, Chars uri) {
-    return table_find_chars(document->machine->modules,
-                            text_chars(path_normalize(path_of_uri(uri)))) != NULL;
+const Module *document_import(const Document *document, Chars path) {
+    const Entry *entry = table_find_chars(document->machine->modules, path);
+    return entry ? (const Module *)entry->value.object : NULL;
 }
 
 static const char *uri_of_import(const Document *document, const Source *source) {

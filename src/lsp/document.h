@@ -26,7 +26,8 @@ typedef struct Document {
     Report *report; /* NULL if the checker ran out of stack or memory */
 } Document;
 
-Document *document_new(Chars uri, Chars text);
+/* open_texts is as in a Machine, and must outlast the document. */
+Document *document_new(Chars uri, Chars text, const Table *open_texts);
 
 /* No temporary may still hold a part of it. */
 void document_free(Document *document);
@@ -34,8 +35,8 @@ void document_free(Document *document);
 /* What the import in that module leads to, or NULL if it cannot be found or parsed. */
 Module *imported_module(Module *importer, const Node *import);
 
-/* Whether checking it read that file. The URI must end in a NUL. */
-bool document_imports(const Document *document, Chars uri);
+/* The file at that absolute path as checking the document read it, or NULL if it did not. */
+const Module *document_import(const Document *document, Chars path);
 
 /* Appends a Location: a range in the document's module or in one that it imports. Returns false,
  * and appends nothing, if no file holds that source. */

@@ -1,5 +1,5 @@
 /* What the name under the cursor is, and where it comes from. */
-#include "formats/header.h"
+#include "formats/json.h"
 #include "lsp/cursor.h"
 #include "lsp/features.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 #include "base/source.h"
-#include "lsp/json.h"
+#include "lsp/message.h"
 
 typedef struct {
     Chars text;

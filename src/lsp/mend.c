@@ -90,6 +90,30 @@ static void close_brackets(Text *out, Chars text, const char *kinds) {
     }
 }
 
+/* The text with its brackets closed as its layout suggests: above each line that starts with a
+ * word at the margin, and above that line's comments. */
+static Text *closed_by_layout(Chars text) {
+    Text *out = text_new();
+    const char *begin = text.bytes, *end = begin; /* of the statement that is being read */
+    Line line = first_line(text);
+    do {
+        if (line.code.length > 0 && is_word_byte(line.text.bytes[0])) {
+            text_append_chars(out, chars_between(begin, end));
+            close_brackets(out, chars_between(begin, end), "([{");
+            begin = end;
+        }
+        if (line.code.length > 0)
+            end = chars_end(line.code);
+        else if (!memchr(line.text.bytes, '#', line.text.length))
+            end = chars_end(line.text) - (line.text.length > 0 && chars_end(line.text)[-1] == '\r');
+    } while (next_line(text, &line));
+    Chars last = chars_between(begin, chars_end(text));
+    text_append_chars(out, last);
+    text_append_byte(out, '\n');
+    close_brackets(out, last, "([{");
+    return out;
+}
+
 /* Changing a line */
 
 static bool is_among(Chars word, const char *const *words) {
@@ -162,7 +186,7 @@ static Text *changed(Chars text, Line line, Change change) {
 
 typedef struct {
     Text *text;
-    Text *closed; /* the same, with every bracket closed at its end */
+    Text *closed; /* the same, with every bracket closed */
     bool parses;
     size_t fault;  /* otherwise: where it fails, */
     size_t unread; /* and how many lines lie below that */
@@ -183,7 +207,14 @@ static void note_fault(void *data, UNUSED const char *message) {
     context.at = NULL;
 }
 
+/* A fault is placed with the brackets closed at the very end, which moves nothing. */
 static Trial try_text(Text *text) {
+    if (unmatched_brackets(text_chars(text))->length > 0) {
+        Trial by_layout = {.text = text, .closed = closed_by_layout(text_chars(text))};
+        by_layout.parses = protect(parse_trial, note_fault, &by_layout);
+        if (by_layout.parses)
+            return by_layout;
+    }
     Trial trial = {.text = text, .closed = text_new()};
     text_append_chars(trial.closed, text_chars(text));
     text_append_byte(trial.closed, '\n');

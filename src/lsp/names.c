@@ -235,6 +235,24 @@ Names members_of(const Definition *definition) {
     return gathering.names;
 }
 
+static const Definition *function_called(Module *module, const Node *call) {
+    Range callee = call->postfix.subject->extent;
+    const Definition *found =
+        resolve_path(names_at(module, callee.begin), text_of(module, callee), false);
+    return found && found->kind == DEFINES_FUNCTION ? found : NULL;
+}
+
+Names labels_of(Module *module, const Node *node) {
+    Gathering gathering = gathering_new();
+    const Definition *found;
+    if (node->kind == NODE_CALL && (found = function_called(module, node)))
+        add_all(&gathering, bindings_in(found->module, found->node));
+    else if (node->kind == NODE_RECORD && node->record.type &&
+             (found = struct_named(module, node->record.type)))
+        add_all(&gathering, members_in(found->module, found->node));
+    return gathering.names;
+}
+
 /* Paths */
 
 const Builtin *declared_builtin(const Entry *entry) {

@@ -60,6 +60,10 @@ Names names_at(Module *module, uint32_t offset);
 /* What may follow the name and a dot: a module's members, a record's fields, an enum's cases. */
 Names members_of(const Definition *definition);
 
+/* The labels that the node takes: for a call, the function's parameters, and for a typed literal,
+ * the struct's fields. */
+Names labels_of(Module *module, const Node *node);
+
 /* The builtin in an entry of a machine's predefined names, or NULL for `unit` and the cases. */
 const Builtin *declared_builtin(const Entry *entry);
 

@@ -1,6 +1,6 @@
 /* What is said of a whole document: its symbols, and the shape of each `let`. */
 #include "base/error.h"
-#include "formats/header.h"
+#include "formats/json.h"
 #include "lsp/features.h"
 
 /* The protocol's SymbolKind. It has none for a unit, so that is a type parameter. */

@@ -1,9 +1,11 @@
 #include "lsp/server.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "base/unicode.h"
-#include "formats/header.h"
+#include "formats/json.h"
 #include "lsp/features.h"
+#include "lsp/uri.h"
 #include "syntax/format.h"
 
 static const char introduction[] =
@@ -65,57 +67,83 @@ static void remove_document(Document **link) {
     document_free(document);
 }
 
-static void replace_document(Text *out, Document **link, Chars uri, Chars text, bool is_garbled) {
-    Document *document = document_new(uri, text);
+static const Document *replace_document(Exchange *exchange, Document **link, Chars uri, Chars text,
+                                        bool is_garbled) {
+    Server *server = exchange->server;
+    if (!server->open_texts)
+        server->open_texts = retain(table_new(0));
+    Document *document = document_new(uri, text, server->open_texts);
     document->is_garbled = is_garbled;
     if (*link)
         remove_document(link);
     document->next = *link;
     *link = document;
-    publish(out, document->uri, document);
+    publish(exchange->out, document->uri, document);
+    return document;
 }
 
-static void check_again(Text *out, Document **link) {
-    replace_document(out, link, (*link)->uri, (*link)->text, (*link)->is_garbled);
+static void check_again(Exchange *exchange, Document **link) {
+    replace_document(exchange, link, (*link)->uri, (*link)->text, (*link)->is_garbled);
 }
 
-static void take_text(Exchange *exchange, Json params, Json holder) {
-    Chars uri = uri_in(params);
+static Str *path_of(Chars uri) {
+    return str_new(text_chars(path_normalize(path_of_uri(uri))));
+}
+
+/* Those that read just this text of the file, if it has bytes, are left as they are. */
+static void check_importers(Exchange *exchange, Chars uri, Chars text) {
+    Chars path = str_chars(path_of(uri));
+    for (Document **link = &exchange->server->documents; *link; link = &(*link)->next) {
+        const Module *read = chars_equal((*link)->uri, uri) ? NULL : document_import(*link, path);
+        if (read && !(text.bytes && chars_equal(read->source.text, text)))
+            check_again(exchange, link);
+    }
+}
+
+static const Document *take_text(Exchange *exchange, Chars uri, Json holder) {
     Json text = json_member(holder, "text");
-    replace_document(exchange->out, find_document(exchange->server, uri), uri,
-                     text_chars(json_string(text)), utf8_valid_length(text) < text.length);
+    const Document *document =
+        replace_document(exchange, find_document(exchange->server, uri), uri,
+                         text_chars(json_string(text)), utf8_valid_length(text) < text.length);
+    if (!document->syntax_error)
+        table_set(exchange->server->open_texts, path_of(uri), str_value(str_new(document->text)));
+    return document;
 }
 
-/* Imports are read from the disk, so a save may change the findings of those that import it. */
-static void take_save(Exchange *exchange, Json params) {
-    Chars uri = uri_in(params);
+static void take_edit(Exchange *exchange, Chars uri, Json holder) {
+    const Document *document = take_text(exchange, uri, holder);
+    if (!document->syntax_error)
+        check_importers(exchange, uri, document->typed.text);
+}
+
+static void take_save(Exchange *exchange, Chars uri, Json params) {
     Document **saved = find_document(exchange->server, uri);
     if (json_member(params, "text").bytes)
-        take_text(exchange, params, params);
+        take_text(exchange, uri, params);
     else if (*saved)
-        check_again(exchange->out, saved);
-    for (Document **link = &exchange->server->documents; *link; link = &(*link)->next)
-        if (link != saved && document_imports(*link, uri))
-            check_again(exchange->out, link);
+        check_again(exchange, saved);
+    check_importers(exchange, uri, (Chars){0});
 }
 
-static void take_close(Exchange *exchange, Json params) {
-    Chars uri = uri_in(params);
+static void take_close(Exchange *exchange, Chars uri) {
     Document **link = find_document(exchange->server, uri);
-    if (*link)
-        remove_document(link);
     publish(exchange->out, uri, NULL);
+    if (!*link)
+        return;
+    remove_document(link);
+    table_delete(exchange->server->open_texts, path_of(uri));
+    check_importers(exchange, uri, (Chars){0});
 }
 
 static void take_notification(Exchange *exchange, Chars method, Json params) {
     if (chars_are(method, "textDocument/didOpen"))
-        take_text(exchange, params, json_member(params, "textDocument"));
+        take_edit(exchange, uri_in(params), json_member(params, "textDocument"));
     else if (chars_are(method, "textDocument/didChange"))
-        take_text(exchange, params, json_last_item(json_member(params, "contentChanges")));
+        take_edit(exchange, uri_in(params), json_last_item(json_member(params, "contentChanges")));
     else if (chars_are(method, "textDocument/didSave"))
-        take_save(exchange, params);
+        take_save(exchange, uri_in(params), params);
     else if (chars_are(method, "textDocument/didClose"))
-        take_close(exchange, params);
+        take_close(exchange, uri_in(params));
 }
 
 /* Requests */
@@ -187,4 +215,5 @@ void server_handle(Server *server, Chars body, Text *out) {
 void server_free(Server *server) {
     while (server->documents)
         remove_document(&server->documents);
+    release_if_any(server->open_texts);
 }

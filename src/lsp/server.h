@@ -6,11 +6,12 @@
 #ifndef TWILL_SERVER_H
 #define TWILL_SERVER_H
 
-#include "base/text.h"
+#include "runtime/table.h"
 
 /* All zeros is a new server. */
 typedef struct {
     struct Document *documents;
+    Table *open_texts; /* the last of each document that parsed, for those that import it */
     bool is_shut_down, has_exited;
 } Server;
 

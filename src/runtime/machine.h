@@ -22,6 +22,9 @@ struct Machine {
     /* The working directory at the start, if the process has left it. */
     const char *first_folder;
 
+    /* An editor's texts, as Strs by absolute path, to be read in place of those files; or NULL. */
+    const Table *open_texts;
+
     /* For the builtins to fill at first need. The machine owns a reference to each. */
     Object *random; /* the generators */
     List *models;   /* boosted models, by handle */

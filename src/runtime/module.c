@@ -188,7 +188,8 @@ static Chars require_text(const ModulePlace *place) {
 }
 
 Module *module_load(Machine *machine, const ModulePlace *place) {
-    Chars text = utf8_skip_mark(require_text(place));
+    Value open = machine->open_texts ? table_get(machine->open_texts, place->identity) : ABSENT;
+    Chars text = utf8_skip_mark(is_absent(open) ? require_text(place) : str_chars(open.str));
     Value known = table_get(machine->modules, place->identity);
     if (!is_absent(known) && chars_equal(((Module *)known.object)->source.text, text))
         return (Module *)known.object;

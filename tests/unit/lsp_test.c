@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "check.h"
-#include "formats/header.h"
-#include "lsp/json.h"
+#include "formats/json.h"
+#include "lsp/message.h"
 #include "lsp/server.h"
 
 static const char *const programs[] = {"examples/classifier.tw", "examples/option_pricer.tw",

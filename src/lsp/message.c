@@ -1,7 +1,7 @@
-#include "lsp/json.h"
+#include "lsp/message.h"
 
 #include "base/error.h"
-#include "formats/header.h"
+#include "formats/json.h"
 
 static Header scan(Json json) {
     if (!json.bytes)
@@ -12,7 +12,7 @@ static Header scan(Json json) {
 static Json take_value(Header *scanner) {
     header_peek(scanner);
     const char *begin = scanner->at;
-    header_json_skip(scanner);
+    json_skip(scanner);
     return chars_between(begin, scanner->at);
 }
 
@@ -27,7 +27,7 @@ Json json_member(Json object, const char *name) {
     if (!object.bytes)
         return object;
     Header scanner = scan(object);
-    for (Text *key = NULL; header_json_member(&scanner, &key);) {
+    for (Text *key = NULL; json_take_member(&scanner, &key);) {
         Json value = take_value(&scanner);
         if (chars_are(text_chars(key), name))
             return chars_are(value, "null") ? (Json){0} : value;
@@ -46,7 +46,7 @@ Json json_last_item(Json array) {
 
 Text *json_string(Json string) {
     Header scanner = scan(string);
-    return header_json_string(&scanner);
+    return json_take_string(&scanner);
 }
 
 size_t json_count(Json number) {

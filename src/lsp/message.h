@@ -1,10 +1,10 @@
-/* json.h: picks values out of a message.
+/* message.h: picks values out of a message.
  *
  * A Json is the text of one value, so an id goes back exactly as it came. What
  * a message lacks is a Json with no bytes, in which any member is lacking too.
  * Every function fails on a value of another type than it expects. */
-#ifndef TWILL_JSON_H
-#define TWILL_JSON_H
+#ifndef TWILL_MESSAGE_H
+#define TWILL_MESSAGE_H
 
 #include "base/text.h"
 

@@ -105,10 +105,22 @@ static size_t cost_of_repeating(const Plan *plan, Entries needs) {
     return cost + (reads > 1 ? reads - 1 : 0) * READ_COST;
 }
 
-/* A plan that need write nothing does not start on a huge array for a read that may not come. */
+static bool is_sole_holder_of_operand(const Plan *plan, Entries needs) {
+    for (; needs; needs &= needs - 1) {
+        const Entry *entry = &plan->entries[__builtin_ctzll(needs)];
+        if (!entry->pending && !is_held(entry))
+            return true;
+    }
+    return false;
+}
+
+/* A plan that need write nothing does not start on a huge array for a read that may not come,
+ * unless that can take an operand's place. */
 static size_t cost_of_storing(const Plan *plan, const Entry *entry) {
-    bool is_doubtful = !plan->keeps_root && entry->pending->demand != DEMAND_CERTAIN;
-    return is_doubtful && array_bytes(entry->array) > CACHED_BYTES ? UNCACHED_COST : CACHED_COST;
+    bool is_doubtful = !plan->keeps_root && entry->pending->demand != DEMAND_CERTAIN &&
+                       array_bytes(entry->array) > CACHED_BYTES;
+    return is_doubtful && !is_sole_holder_of_operand(plan, entry->needs) ? UNCACHED_COST
+                                                                         : CACHED_COST;
 }
 
 static bool is_worth_storing(const Plan *plan, const Entry *entry) {

@@ -67,8 +67,10 @@ static Array *end_of_scan(Array *(*scan)(Array *, int), double of_nothing, Array
     Shape shape = reduced(x->shape, reduction);
     if (length == 0)
         return array_filled(x->dtype, shape, of_nothing);
-    Array *running = scan(rows_to_reduce(x, reduction.axes), 1);
-    return tensor_reshape(tensor_slice(running, 1, length - 1, length), shape);
+    bool is_one_axis = __builtin_popcountll(reduction.axes) == 1;
+    int axis = is_one_axis ? __builtin_ctzll(reduction.axes) : 1;
+    Array *running = scan(is_one_axis ? x : rows_to_reduce(x, reduction.axes), axis);
+    return tensor_reshape(tensor_slice(running, axis, length - 1, length), shape);
 }
 
 /* Integers whose magnitudes add up to an i32 cannot saturate, and f64 adds them exactly. */

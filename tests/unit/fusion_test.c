@@ -258,6 +258,18 @@ static void a_reduction_stores_nothing_until_it_is_repeated(void) {
     CHECK(first == second && fabs(first - tanh(exp(0.125) / 2)) < 1e-12, "the mean is %g", first);
 }
 
+static void a_huge_named_value_is_stored_only_in_place(void) {
+    fusion_set_threshold(MIN_PENDING);
+    Mark mark = temporaries_mark();
+    Array *x = temporaries_keep(mark, costly(array_filled(F64, SHAPE(5 * LARGE), 0.5)));
+    Array *y = tensor_unary(MAP_EXP, x);
+    array_expect_read(y, DEMAND_LIKELY);
+    MemoryUse before = memory_use();
+    tensor_sum(y, (Reduction){1, false});
+    CHECK(arrays_allocated_since(before) == 0 && !pending_of(x), "x did not replace its operand");
+    CHECK(pending_of(y), "y was stored for a read that may not come");
+}
+
 static void only_costly_parts_that_are_held_are_stored(void) {
     Array *x = large(), *unread = costly(x), *dear = costly(x), *cheap = tensor_add(x, x);
     array_data(tensor_mul(dear, cheap));
@@ -309,6 +321,7 @@ int main(void) {
     RUN(small_programs_keep_their_bits);
     RUN(large_programs_keep_their_bits);
     RUN(a_reduction_stores_nothing_until_it_is_repeated);
+    RUN(a_huge_named_value_is_stored_only_in_place);
     RUN(only_costly_parts_that_are_held_are_stored);
     RUN(a_dead_operand_is_overwritten);
     RUN(a_long_chain_stays_bounded);

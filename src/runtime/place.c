@@ -123,7 +123,7 @@ static size_t element_offset(const Place *place) {
 
 static Value read_tensor(const Place *place) {
     Array *array = place->object.tensor->array;
-    if (is_one_element(place) && array->dtype == F64 &&
+    if (is_one_element(place) && array->dtype == F64 && !array_is_hollow(array) &&
         !(array->traced && array_is_differentiated(array)))
         return number_value(array_get(array, element_offset(place)));
     return array_value(tensor_index(array, place->index, place->count));

@@ -5,7 +5,6 @@
 #include "check/names.h"
 #include "check/rules.h"
 #include "check/share.h"
-#include "check/walk.h"
 
 const Fact *fact_function(Checker *c, Callee callee) {
     Fact *fact = NEW(c, Fact);
@@ -88,10 +87,7 @@ static const Fact *call_constructor(Checker *c, const Callee *callee, const Requ
     const Fact *payload = request->values[0];
     if (c->is_deep) {
         Conversion conversion = conversion_for(annotation, ON_PARAMETER);
-        Fact *made =
-            fact_uniform(c, FACT_CASE, 0, convert_fact(c, request->at, conversion, payload));
-        made->parts.variant = variant;
-        return made;
+        return fact_case(c, variant, convert_fact(c, request->at, conversion, payload));
     }
     const Fact **arguments = unknown_type_arguments(c, type);
     infer_type_arguments(c, type, arguments, annotation, as_stored(c, payload));
@@ -118,15 +114,14 @@ static const Fact *call_signature(Checker *c, const Callee *callee, const Reques
 }
 
 /* twill 1.7 lets a tensor be called, on paper. */
-static bool may_be_called(const Checker *c, const Fact *function) {
-    return is_unjudged(function) ||
-           (!c->is_deep && function->kind == FACT_TENSOR && !function->tensor.is_integer);
+static bool is_let_off(const Checker *c, const Fact *function) {
+    return !c->is_deep && function->kind == FACT_TENSOR && !is_i64(function);
 }
 
 const Fact *call_fact(Checker *c, const Fact *function, const Request *request) {
     if (c->flow.is_dead || is_never(function))
         return NEVER;
-    if (may_be_called(c, function))
+    if (is_unjudged(function) || is_let_off(c, function))
         return call_unseen(c, function, request);
     if (function->kind != FACT_FUNCTION)
         return fault(c, request->at, "only a function can be called, and this is %s",
@@ -144,123 +139,4 @@ const Fact *call_fact(Checker *c, const Fact *function, const Request *request) 
     default:
         return call_signature(c, callee, request);
     }
-}
-
-/* The forms of a call */
-
-static bool names_dtype(const Node *node, DType *dtype) {
-    return node && node->kind == NODE_NAME &&
-           dtype_from_name(node->name->text.bytes, node->name->text.length, dtype);
-}
-
-/* The last argument by position, if it is a dtype's name that this callee may take as one. */
-static const Node *trailing_dtype(Checker *c, const Node *node, const Fact *function,
-                                  DType *dtype) {
-    const Node *last = NULL;
-    for (const Node *item = node->postfix.items; item && item->kind != NODE_PAIR; item = item->next)
-        last = item;
-    bool takes_dtype = function->kind == FACT_FUNCTION &&
-                       function->callee->form == CALLEE_BUILTIN &&
-                       function->callee->builtin->takes_dtype;
-    if (!(takes_dtype || is_unjudged(function)) || !names_dtype(last, dtype))
-        return NULL;
-    const Fact *bound = peek_variable(c, last->name);
-    return !bound || bound == symbol_of(c, last->name)->predefined ? last : NULL;
-}
-
-/* The receiver, if there is one, is the first argument. */
-static const Fact *call_with_arguments(Checker *c, const Node *node, const Fact *function,
-                                       const Fact *receiver) {
-    size_t room = node_count(node->postfix.items) + 1, count = 0;
-    const Fact **values = scratch(room, sizeof(Fact *));
-    const Node **written = scratch(room, sizeof(Node *));
-    const Symbol **names = scratch(room, sizeof(Symbol *));
-    Request request = {.at = node, .values = values, .written = written, .names = names};
-    DType dtype;
-    bool is_dotted = node->postfix.subject->kind == NODE_FIELD;
-    const Node *dtype_word = is_dotted ? NULL : trailing_dtype(c, node, function, &dtype);
-    request.dtype = dtype_word ? &dtype : NULL;
-    if (receiver) {
-        values[count] = receiver;
-        written[count++] = node->postfix.subject->operand;
-    }
-    for (const Node *item = node->postfix.items; item; item = item->next) {
-        if (item == dtype_word)
-            continue;
-        if (item->kind == NODE_PAIR)
-            names[request.named_count++] = symbol_of(c, item->name);
-        written[count] = item->kind == NODE_PAIR ? item->pair.value : item;
-        values[count] = walk(c, written[count]);
-        count++;
-    }
-    request.count = count - request.named_count;
-    return call_fact(c, function, &request);
-}
-
-static const Fact *cast_fact(Checker *c, const Fact *owner, DType dtype) {
-    if (owner->kind != FACT_TENSOR)
-        return c->is_deep && !is_never(owner) ? fact_any(FACT_TENSOR) : owner;
-    Fact *cast = fact_copy(c, fact_vague(c, owner));
-    cast->tensor.dtype = dtype;
-    cast->tensor.has_dtype = true;
-    cast->tensor.is_bare = cast->tensor.is_integer = false;
-    return cast;
-}
-
-/* `owner.name(...)`, where the owner has no such field. */
-static const Fact *call_function_in_scope(Checker *c, const Node *node, const Fact *owner) {
-    const Node *member = node->postfix.subject;
-    const Symbol *name = symbol_of(c, member->name);
-    const Fact *function = peek_variable(c, member->name);
-    bool may_exist = function ? is_unjudged(function) || function->kind == FACT_FUNCTION
-                              : may_be_imported(c, name);
-    if (!may_exist && owner->kind == FACT_RECORD)
-        function = refuse_field(c, member, owner, name);
-    else if (!c->is_deep)
-        function = UNKNOWN;
-    else if (!may_exist)
-        function = fault(c, node, "there is no function named %s to call on %s", name->text.bytes,
-                         fact_text(c, owner));
-    return call_with_arguments(c, node, function, owner);
-}
-
-static const Fact *walk_dotted_call(Checker *c, const Node *node) {
-    const Node *member = node->postfix.subject, *argument = node->postfix.items;
-    const Fact *owner = walk_owner(c, member);
-    if (!owner)
-        return call_with_arguments(c, node, qualified_case_of(c, member), NULL);
-    DType dtype;
-    bool is_cast =
-        name_is(member->name, "to") && (owner->kind == FACT_TENSOR || is_unjudged(owner));
-    if (is_cast && names_dtype(argument, &dtype) && !argument->next)
-        return cast_fact(c, owner, dtype);
-    if (is_cast && owner->kind == FACT_TENSOR &&
-        (c->is_deep || (argument && argument->kind == NODE_NAME)))
-        return fault(
-            c, argument ? argument : node,
-            "`to` takes one dtype, written as a bare word: bool, i8, i32, f16, bf16, f32 or f64%s",
-            argument && argument->kind == NODE_NAME
-                ? scratch_text("; %s is not one", symbol_of(c, argument->name)->text.bytes)
-                : "");
-
-    const Fact *field = owner->kind == FACT_RECORD
-                            ? find_field_of(c, owner, symbol_of(c, member->name))
-                        : is_unjudged(owner) ? owner
-                                             : NULL;
-    if (!field)
-        return call_function_in_scope(c, node, owner);
-    remember(c, member, field);
-    /* An unknown field may also be no field at all. */
-    const Fact *in_scope = field->kind == FACT_UNKNOWN ? peek_variable(c, member->name) : NULL;
-    if (in_scope) {
-        share(c, in_scope);
-        share(c, owner);
-    }
-    return call_with_arguments(c, node, field, NULL);
-}
-
-const Fact *walk_call(Checker *c, const Node *node) {
-    if (node->postfix.subject->kind == NODE_FIELD)
-        return walk_dotted_call(c, node);
-    return call_with_arguments(c, node, walk(c, node->postfix.subject), NULL);
 }

@@ -29,7 +29,10 @@ typedef struct Callee {
             const Signature *signature;
             const struct Rule *rule;
             unsigned traits;
-            const Fact *target; /* of a transform */
+        };
+        struct {
+            const struct Transform *transform;
+            const Fact *target;
         };
         struct {
             const Declaration *type;
@@ -56,7 +59,6 @@ typedef struct {
 const Fact *fact_function(Checker *c, Callee callee);
 bool is_same_callee(const Callee *a, const Callee *b);
 
-const Fact *walk_call(Checker *c, const Node *node);
 const Fact *call_fact(Checker *c, const Fact *function, const Request *request);
 
 /* A call that is not followed. */

@@ -98,6 +98,7 @@ struct Checker {
     struct Complaint *complaints; /* latest first */
     struct Complaint *settled;    /* those that stand even if the pass is given up */
     struct Complaint *raised;     /* the one that notes go to, or NULL */
+    Lookup breaches;              /* the culprits of those of the base pass */
     size_t trials;                /* loops whose findings may yet be withdrawn */
     Lookup seen[2];               /* for an editor: facts by node, in each pass */
     struct Env *top_levels[2];

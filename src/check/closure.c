@@ -215,6 +215,18 @@ static const Signature *signature_of_closure(const Node *params, size_t count) {
     return signature;
 }
 
+static void admit_arguments(Checker *c, Entering *call, const Request *request) {
+    size_t i = 0;
+    for (const Node *param = call->callee->node->function.params; param; param = param->next, i++) {
+        const Fact *argument = call->arguments[i];
+        if (!argument)
+            continue;
+        bool is_by_position = request->written && i < request->count;
+        const Node *written = is_by_position ? request->written[i] : written_as(request, argument);
+        call->arguments[i] = admit_argument(c, call, param, argument, request->at, written);
+    }
+}
+
 const Fact *call_closure(Checker *c, const Fact *function, const Request *request) {
     Callee *callee = function->callee;
     const Node *params = callee->node->function.params;
@@ -228,15 +240,7 @@ const Fact *call_closure(Checker *c, const Fact *function, const Request *reques
         add_note(c, (Span){&callee->script->module->source, callee->node->at}, "it is declared at");
         return NEVER;
     }
-    const Fact **argument = call.arguments;
-    for (const Node *param = params; param; param = param->next, argument++) {
-        size_t position = (size_t)(argument - call.arguments);
-        const Node *written = !param->pair.type || !request->written ? NULL
-                              : position < request->count            ? request->written[position]
-                                                          : written_as(request, *argument);
-        if (*argument)
-            *argument = admit_argument(c, &call, param, *argument, request->at, written);
-    }
+    admit_arguments(c, &call, request);
     return c->is_deep ? call_in_deep_pass(c, &call, function, request)
                       : call_in_base_pass(c, &call);
 }

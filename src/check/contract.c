@@ -1,12 +1,10 @@
 #include "check/contract.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "check/finding.h"
-#include "check/share.h"
+#include "check/record.h"
 #include "check/units.h"
-#include "check/walk.h"
 
 Contract contract_here(const Checker *c, AnnotationSite site, const Node *at, const Name *name) {
     const Activation *call = c->activation;
@@ -18,7 +16,7 @@ Contract contract_here(const Checker *c, AnnotationSite site, const Node *at, co
                       .types = {.names = type_params, .is_rigid = call->is_definition}};
 }
 
-static const char *subject_of(const Contract *contract) {
+const char *contract_subject(const Contract *contract) {
     static const char *const words[] = {[ON_LET] = "",
                                         [ON_PARAMETER] = "the argument for ",
                                         [ON_RESULT] = "the result of ",
@@ -29,121 +27,23 @@ static const char *subject_of(const Contract *contract) {
     return scratch_text("%s%.*s", words[contract->site], (int)name.length, name.bytes);
 }
 
-static const void *culprit_of(const Contract *contract) {
+const void *contract_culprit(const Contract *contract) {
     return contract->written ? (const void *)&contract->written->extent : contract->at;
 }
 
 static void refuse(Checker *c, const Contract *contract, const char *wanted, const char *found) {
-    breach(c, contract->at, culprit_of(contract), "%s must be %s, but is %s", subject_of(contract),
-           wanted, found);
+    breach(c, contract->at, contract_culprit(contract), "%s must be %s, but is %s",
+           contract_subject(contract), wanted, found);
 }
 
-static void note_annotation(Checker *c, const Contract *contract, const Node *annotation) {
+void note_annotation(Checker *c, const Contract *contract, const Node *annotation) {
     if (contract->site != ON_LET)
         add_note(c, (Span){&contract->script->module->source, annotation->at}, "it is declared at");
 }
 
-static const char *source_text(const Contract *contract, const Node *node) {
+const char *contract_text(const Contract *contract, const Node *node) {
     const char *text = contract->script->module->source.text.bytes + node->extent.begin;
     return scratch_text("%.*s", (int)(node->extent.end - node->extent.begin), text);
-}
-
-/* Shapes */
-
-/* The first known size that a shape variable met in this call. */
-typedef struct {
-    Dim size;
-    const Name *parameter;
-} BoundSize;
-
-static const BoundSize *bound_size(const Contract *contract, const Node *size) {
-    return size->kind == NODE_NAME && contract->sizes ? lookup_get(contract->sizes, size->name)
-                                                      : NULL;
-}
-
-static Dim declared_size(const Contract *contract, const Node *size) {
-    if (size->kind == NODE_NUMBER)
-        return fits_i64(size->number.value) ? (Dim)size->number.value : OPEN;
-    return bound_size(contract, size) ? bound_size(contract, size)->size : OPEN;
-}
-
-static Fact *shape_promised(Checker *c, const Contract *contract, const Node *annotation) {
-    Fact *fact = fact_open_tensor(c, (int)node_count(annotation->items));
-    Dim *dim = (Dim *)fact->tensor.shape.dim;
-    for (const Node *size = annotation->items; size; size = size->next)
-        *dim++ = declared_size(contract, size);
-    fact->tensor.origin = (Span){&contract->script->module->source, annotation->at};
-    return fact;
-}
-
-static void refuse_shape(Checker *c, const Contract *contract, const Node *annotation,
-                         const Fact *value, const char *wanted) {
-    breach(c, contract->at, culprit_of(contract), "%s must have the shape %s, but has %s",
-           subject_of(contract), wanted, sizes_text(value->tensor.shape));
-    add_origin(c, value, contract->written, "it");
-    note_annotation(c, contract, annotation);
-}
-
-static const char *wanted_shape(const Contract *contract, const Node *annotation,
-                                const Node *size) {
-    const BoundSize *bound = bound_size(contract, size);
-    const char *shape = source_text(contract, annotation);
-    if (!bound || !bound->parameter)
-        return shape;
-    return scratch_text("%s, where %.*s has made %s %" PRId64, shape,
-                        (int)bound->parameter->text.length, bound->parameter->text.bytes,
-                        source_text(contract, size), bound->size);
-}
-
-/* Binds the shape variables as it goes. */
-static bool require_shape(Checker *c, const Contract *contract, const Node *annotation,
-                          const Fact *value) {
-    if ((size_t)rank_of(value) != node_count(annotation->items)) {
-        refuse_shape(c, contract, annotation, value, source_text(contract, annotation));
-        return false;
-    }
-    const Dim *dim = value->tensor.shape.dim;
-    for (const Node *size = annotation->items; size; size = size->next, dim++) {
-        Dim wanted = declared_size(contract, size);
-        if (*dim != OPEN && wanted != OPEN && *dim != wanted) {
-            refuse_shape(c, contract, annotation, value, wanted_shape(contract, annotation, size));
-            return false;
-        }
-        if (*dim != OPEN && wanted == OPEN && size->kind == NODE_NAME &&
-            !name_is(size->name, "_")) {
-            BoundSize *bound = NEW(c, BoundSize);
-            *bound = (BoundSize){*dim, contract->name};
-            lookup_set(contract->sizes, &c->arena, size->name, bound);
-        }
-    }
-    return true;
-}
-
-static const Fact *admit_result_shape(Checker *c, const Contract *contract, const Node *annotation,
-                                      const Fact *value) {
-    Fact *promised = shape_promised(c, contract, annotation);
-    Shape shape = promised->tensor.shape;
-    if (is_fully_known(promised) && is_fully_known(value) &&
-        !shape_equal(shape, value->tensor.shape))
-        refuse_shape(c, contract, annotation, value, sizes_text(shape));
-    promised->tensor.units = units_of(value);
-    return c->is_deep ? value : promised;
-}
-
-static const Fact *admit_shape(Checker *c, Contract contract, const Node *annotation,
-                               const Fact *value) {
-    Lookup own_sizes = {0};
-    contract.sizes = contract.sizes ? contract.sizes : &own_sizes;
-    if (node_count(annotation->items) > MAX_RANK)
-        return value;
-    if (contract.site == ON_RESULT)
-        return admit_result_shape(c, &contract, annotation, value);
-    bool is_kept = rank_of(value) != UNRANKED && require_shape(c, &contract, annotation, value);
-    if (is_kept || c->is_deep)
-        return value;
-    Fact *promised = shape_promised(c, &(Contract){.script = contract.script}, annotation);
-    promised->tensor.units = contract.is_assumption ? NULL : units_of(value);
-    return promised;
 }
 
 /* Units */
@@ -158,13 +58,16 @@ static bool names_units(Checker *c, const Contract *contract, const Node *annota
            (is_lone_name(annotation) && symbol_in(c, contract->script, annotation->name)->is_unit);
 }
 
+static const char *in_units_text(const Units *units) {
+    return scratch_text("%s%s", units ? "in " : "", units_text(units));
+}
+
 /* A plain number may be given a unit, but a result must have earned its own. */
 static const Fact *admit_units(Checker *c, const Contract *contract, const Node *annotation,
                                const Fact *value) {
     const Units *wanted = units_written(c, contract->script, annotation), *found = units_of(value);
     if (units_clash(wanted, found) && (found || contract->site == ON_RESULT)) {
-        refuse(c, contract, wanted ? scratch_text("in %s", units_text(wanted)) : units_text(wanted),
-               found ? scratch_text("in %s", units_text(found)) : units_text(found));
+        refuse(c, contract, in_units_text(wanted), in_units_text(found));
         note_annotation(c, contract, annotation);
     }
     return in_units(c, is_unjudged(value) && !c->is_deep ? fact_any(FACT_TENSOR) : value, wanted);
@@ -179,13 +82,17 @@ static bool is_written_fraction(const Node *written) {
            written->number.value != trunc(written->number.value);
 }
 
-void require_fit(Checker *c, const Contract *contract, const Fact *type, const Fact *value) {
-    bool is_integer = type->kind == FACT_TENSOR && type->tensor.is_integer;
-    if (!fits(c, type, value))
+bool require_fit(Checker *c, const Contract *contract, const Fact *type, const Fact *value) {
+    if (!fits(c, type, value)) {
         refuse(c, contract, type_text(c, type), type_text(c, value));
-    else if (is_integer && contract->site != ON_RESULT && is_written_fraction(contract->written))
+        return false;
+    }
+    if (is_i64(type) && contract->site != ON_RESULT && is_written_fraction(contract->written)) {
         refuse(c, contract, "I64",
-               scratch_text("the fraction %s", source_text(contract, contract->written)));
+               scratch_text("the fraction %s", contract_text(contract, contract->written)));
+        return false;
+    }
+    return true;
 }
 
 static void require_field(Checker *c, const Contract *contract, const Declaration *type,
@@ -193,19 +100,20 @@ static void require_field(Checker *c, const Contract *contract, const Declaratio
     const Symbol *name = symbol_in(c, type->script, member->name);
     const Fact *found = find_field_of(c, record, name);
     if (!found) {
-        breach(c, contract->at, culprit_of(contract), "%s must be %s, but has no field %s",
-               subject_of(contract), type->name->text.bytes, name->text.bytes);
+        breach(c, contract->at, contract_culprit(contract), "%s must be %s, but has no field %s",
+               contract_subject(contract), type->name->text.bytes, name->text.bytes);
         return;
     }
     if (member->pair.type->kind != NODE_SHAPE || node_count(member->pair.type->items) > MAX_RANK)
         return;
-    const Fact *wanted = shape_promised(c, &(Contract){.script = type->script}, member->pair.type);
+    const Fact *wanted = shape_written(c, type->script, member->pair.type);
     if (!is_fully_known(found) || !is_fully_known(wanted) ||
         shape_equal(found->tensor.shape, wanted->tensor.shape))
         return;
-    breach(c, contract->at, culprit_of(contract),
+    breach(c, contract->at, contract_culprit(contract),
            "the field %s of %s must have the shape %s, but has %s", name->text.bytes,
-           subject_of(contract), sizes_text(wanted->tensor.shape), sizes_text(found->tensor.shape));
+           contract_subject(contract), sizes_text(wanted->tensor.shape),
+           sizes_text(found->tensor.shape));
     add_origin(c, found, NULL, name->text.bytes);
 }
 
@@ -237,33 +145,43 @@ static bool leaves_arguments_open(const Node *annotation, const Fact *type) {
            (type->kind == FACT_LIST || type->kind == FACT_DICT || type->kind == FACT_CASE);
 }
 
+/* The record type of which the annotation asks only the fields, or NULL. A `type` always does, and
+ * a struct does on a parameter. */
+static const Declaration *structural_type(Checker *c, const Contract *contract,
+                                          const Node *annotation) {
+    if (!is_lone_name(annotation))
+        return NULL;
+    const Declaration *type = own_record_type(c, symbol_in(c, contract->script, annotation->name));
+    if (type && type->node->kind == NODE_TYPE)
+        return type;
+    return contract->site == ON_PARAMETER && !c->is_deep ? type : NULL;
+}
+
+/* What the base pass takes a value to be once it has passed. */
+static const Fact *believed(Checker *c, const Contract *contract, const Node *annotation,
+                            const Fact *type, const Fact *value) {
+    if (contract->site == ON_PARAMETER)
+        return type;
+    if (type->kind == FACT_UNKNOWN)
+        return convert_fact(c, contract->at, conversion_for(annotation, contract->site), value);
+    bool value_says_more = contract->site == ON_LET && leaves_arguments_open(annotation, type) &&
+                           !is_untyped(value) && fits(c, type, value);
+    return value_says_more ? value : type;
+}
+
 static const Fact *admit_type(Checker *c, const Contract *contract, const Node *annotation,
                               const Fact *value) {
-    Conversion conversion = conversion_for(annotation, contract->site);
-    const Declaration *record =
-        is_lone_name(annotation)
-            ? own_record_type(c, symbol_in(c, contract->script, annotation->name))
-            : NULL;
-    bool is_structural = record && (record->node->kind == NODE_TYPE ||
-                                    (contract->site == ON_PARAMETER && !c->is_deep));
-    if (is_structural)
-        require_fields(c, contract, record, value);
+    const Declaration *structural = structural_type(c, contract, annotation);
+    if (structural)
+        require_fields(c, contract, structural, value);
     if (c->is_deep)
-        return convert_fact(c, contract->at, conversion, value);
+        return convert_fact(c, contract->at, conversion_for(annotation, contract->site), value);
 
     require_meaning(c, contract, annotation);
     const Fact *type = declared_type(c, annotation, contract->types);
-    if (!is_structural) {
-        require_fit(c, contract, type, value);
-        if (contract->site == ON_RESULT && !fits(c, type, value))
-            note_annotation(c, contract, annotation);
-    }
-    if (type->kind == FACT_UNKNOWN)
-        return contract->site == ON_PARAMETER ? type
-                                              : convert_fact(c, contract->at, conversion, value);
-    bool says_more = !is_untyped(value) && fits(c, type, value);
-    return contract->site == ON_LET && leaves_arguments_open(annotation, type) && says_more ? value
-                                                                                            : type;
+    if (!structural && !require_fit(c, contract, type, value) && contract->site == ON_RESULT)
+        note_annotation(c, contract, annotation);
+    return believed(c, contract, annotation, type, value);
 }
 
 const Fact *admit(Checker *c, const Contract *contract, const Node *annotation, const Fact *value) {

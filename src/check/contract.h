@@ -23,8 +23,22 @@ Contract contract_here(const Checker *c, AnnotationSite site, const Node *at, co
  * as the run time does. */
 const Fact *admit(Checker *c, const Contract *contract, const Node *annotation, const Fact *value);
 
-/* The part of that which concerns named types. */
-void require_fit(Checker *c, const Contract *contract, const Fact *type, const Fact *value);
+/* The part of that which concerns named types. Returns false after a finding. */
+bool require_fit(Checker *c, const Contract *contract, const Fact *type, const Fact *value);
+
+/* For findings. The texts are temporaries. */
+
+const char *contract_subject(const Contract *contract);
+const void *contract_culprit(const Contract *contract);
+
+/* A node of the annotation's file, as it is written. */
+const char *contract_text(const Contract *contract, const Node *node);
+
+/* Adds to the finding just raised where the annotation stands. */
+void note_annotation(Checker *c, const Contract *contract, const Node *annotation);
+
+/* shape_contract.c: the part of admit() that concerns shapes. */
+const Fact *admit_shape(Checker *c, Contract contract, const Node *annotation, const Fact *value);
 
 /* conversion.c: the fact of what convert() gives. */
 const Fact *convert_fact(Checker *c, const Node *at, Conversion conversion, const Fact *value);

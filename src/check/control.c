@@ -3,6 +3,7 @@
 #include "check/finding.h"
 #include "check/join.h"
 #include "check/names.h"
+#include "check/repeat.h"
 #include "check/sequence.h"
 #include "check/share.h"
 #include "check/types.h"
@@ -28,8 +29,10 @@ Truth truth_of(Checker *c, const Fact *fact) {
     if (fact->kind != FACT_LIST && fact->kind != FACT_RECORD)
         return YES;
     const Parts *parts = &contents_of(c, fact)->parts;
+    if (parts->length > 0)
+        return YES;
     bool is_open = fact->kind == FACT_RECORD ? parts->rest != NULL : parts->length == OPEN;
-    return parts->length > 0 ? YES : is_open ? MAYBE : NO;
+    return is_open ? MAYBE : NO;
 }
 
 /* Branches */

@@ -36,9 +36,7 @@ static const Fact *to_tensor(Checker *c, const Fact *list) {
         share(c, list);
         return UNKNOWN;
     }
-    Fact *vector = fact_tensor(c, SHAPE(length_of(c, list)));
-    vector->tensor.dtype = F64;
-    vector->tensor.has_dtype = true;
+    Fact *vector = with_dtype(fact_tensor(c, SHAPE(length_of(c, list))), F64);
     vector->tensor.units = &ANY_UNITS;
     return vector;
 }
@@ -57,10 +55,9 @@ const Fact *convert_fact(Checker *c, const Node *at, Conversion conversion, cons
     case CONVERT_TO_F64:
         if (rank_of(value) == 0)
             return convert_scalar(c, at, conversion, value);
-        return value->kind == FACT_TENSOR && rank_of(value) == UNRANKED ? fact_any(FACT_TENSOR)
-                                                                        : value;
+        return is_unranked_tensor(value) ? fact_any(FACT_TENSOR) : value;
     case CONVERT_TO_LIST:
-        if (value->kind == FACT_TENSOR && rank_of(value) == UNRANKED)
+        if (is_unranked_tensor(value))
             return UNKNOWN;
         return rank_of(value) == 1 ? container_of(c, items_of(c, value)) : value;
     case CONVERT_TO_DICT:

@@ -70,8 +70,10 @@ static const char *type_at(Checker *c, const Fact *fact, int depth) {
         return names[fact->kind];
     switch (depth < MAX_TYPE_DEPTH ? fact->kind : FACT_UNKNOWN) {
     case FACT_TENSOR:
-        if (rank_of(fact) < 1)
-            return rank_of(fact) == UNRANKED ? "Tensor" : fact->tensor.is_integer ? "I64" : "F64";
+        if (rank_of(fact) == UNRANKED)
+            return "Tensor";
+        if (rank_of(fact) == 0)
+            return is_i64(fact) ? "I64" : "F64";
         return scratch_text("%s%s", depth ? "" : "a tensor of shape ",
                             sizes_text(fact->tensor.shape));
     case FACT_LIST:

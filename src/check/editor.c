@@ -2,6 +2,7 @@
 #include "check/finding.h"
 #include "check/join.h"
 #include "check/names.h"
+#include "check/record.h"
 #include "check/share.h"
 #include "check/units.h"
 #include "check/walk.h"

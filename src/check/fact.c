@@ -54,16 +54,18 @@ const Fact *fact_bool(bool truth) {
 
 const Fact *fact_number(Checker *c, double number) {
     bool is_small = !signbit(number) && number < SMALL_NUMBERS && number == (int)number;
-    const Fact **made = is_small ? &c->small_numbers[(int)number] : NULL;
-    const Fact *fact = made && *made ? *made : with_value(c, &ANY_NUMBER, number_value(number));
-    if (made)
-        *made = fact;
-    return fact;
+    if (!is_small)
+        return with_value(c, &ANY_NUMBER, number_value(number));
+    const Fact **made = &c->small_numbers[(int)number];
+    if (!*made)
+        *made = with_value(c, &ANY_NUMBER, number_value(number));
+    return *made;
 }
 
 const Fact *fact_str(Checker *c, Chars text) {
     if (text.length > MAX_KNOWN_BYTES)
         return fact_any(FACT_STR);
+    c->steps += text.length / sizeof(Fact);
     Mark mark = temporaries_mark();
     const Fact *fact = with_value(c, fact_any(FACT_STR), str_value(str_new(text)));
     temporaries_cut(mark);
@@ -87,6 +89,18 @@ Fact *fact_tensor(Checker *c, Shape shape) {
     return fact;
 }
 
+Fact *with_dtype(Fact *tensor, DType dtype) {
+    tensor->tensor.dtype = dtype;
+    tensor->tensor.has_dtype = true;
+    return tensor;
+}
+
+Fact *shaped_like(Checker *c, const Fact *x, Shape shape) {
+    Fact *tensor = fact_tensor(c, shape);
+    return x->kind == FACT_TENSOR && x->tensor.has_dtype ? with_dtype(tensor, x->tensor.dtype)
+                                                         : tensor;
+}
+
 Fact *fact_items(Checker *c, FactKind kind, const Fact *const *items, size_t count) {
     static const Fact *const none[1];
     Fact *fact = fact_uniform(c, kind, (Dim)count, NULL);
@@ -102,13 +116,17 @@ Fact *fact_uniform(Checker *c, FactKind kind, Dim length, const Fact *each) {
     return fact;
 }
 
+const Fact *fact_case(Checker *c, Symbol *variant, const Fact *payload) {
+    Fact *fact = fact_uniform(c, FACT_CASE, 0, payload);
+    fact->parts.variant = variant;
+    return fact;
+}
+
 /* From the run time's values */
 
 static const Fact *fact_of_tensor(Checker *c, Value tensor) {
     const Array *array = tensor.tensor->array;
-    Fact *fact = fact_tensor(c, array->shape);
-    fact->tensor.dtype = array->dtype;
-    fact->tensor.has_dtype = true;
+    Fact *fact = with_dtype(fact_tensor(c, array->shape), array->dtype);
     fact->tensor.born = c->steps;
     bool is_known = !array_is_hollow(array) && array->count <= MAX_KNOWN_ELEMENTS;
     return is_known ? with_value(c, fact, tensor) : fact;
@@ -139,9 +157,7 @@ static const Fact *fact_of_table(Checker *c, FactKind kind, const Table *table) 
 
 static const Fact *fact_of_case(Checker *c, const Case *variant) {
     const Fact *payload = is_absent(variant->payload) ? NULL : fact_of_value(c, variant->payload);
-    Fact *fact = fact_uniform(c, FACT_CASE, 0, payload);
-    fact->parts.variant = symbol_for(c, str_chars(variant->name));
-    return fact;
+    return fact_case(c, symbol_for(c, str_chars(variant->name)), payload);
 }
 
 const Fact *fact_of_value(Checker *c, Value value) {
@@ -200,6 +216,11 @@ bool known_count(const Fact *fact, Dim *count) {
         return false;
     *count = value_bits(value);
     return true;
+}
+
+Dim size_from(const Fact *size) {
+    Dim count;
+    return known_count(size, &count) && count >= 0 ? count : OPEN;
 }
 
 bool is_fully_known(const Fact *fact) {

@@ -119,9 +119,19 @@ const Fact *fact_str(Checker *c, Chars text);
 Fact *fact_tensor(Checker *c, Shape shape);
 Fact *fact_open_tensor(Checker *c, int rank);
 
+/* Sets the dtype, and gives the same fact. */
+Fact *with_dtype(Fact *tensor, DType dtype);
+
+/* A plain tensor with the dtype of x, if that is known. */
+Fact *shaped_like(Checker *c, const Fact *x, Shape shape);
+
 /* Contents, with no cell yet. The items are not copied. */
 Fact *fact_items(Checker *c, FactKind kind, const Fact *const *items, size_t count);
 Fact *fact_uniform(Checker *c, FactKind kind, Dim length, const Fact *each);
+
+/* A case as the deep pass knows it. The variant is NULL if it is not known, and the payload if
+ * there is none. */
+const Fact *fact_case(Checker *c, Symbol *variant, const Fact *payload);
 
 /* The fact of a value of the run time. A KIND_OPAQUE inside it stands for a fact. Containers come
  * without cells. */
@@ -135,6 +145,9 @@ const Fact *fact_vague(Checker *c, const Fact *fact);
 
 /* Whether the value is a scalar that is known and fits an I64. It is truncated. */
 bool known_count(const Fact *fact, Dim *count);
+
+/* The same as a size: OPEN unless it is known and not negative. */
+Dim size_from(const Fact *size);
 
 static inline bool is_never(const Fact *fact) {
     return fact->kind == FACT_NEVER;
@@ -156,6 +169,14 @@ static inline bool is_mutable(const Fact *fact) {
 /* UNRANKED for anything but a tensor of known rank. */
 static inline int rank_of(const Fact *fact) {
     return fact->kind == FACT_TENSOR ? fact->tensor.shape.rank : UNRANKED;
+}
+
+static inline bool is_unranked_tensor(const Fact *fact) {
+    return fact->kind == FACT_TENSOR && fact->tensor.shape.rank == UNRANKED;
+}
+
+static inline bool is_i64(const Fact *fact) {
+    return fact->kind == FACT_TENSOR && fact->tensor.is_integer;
 }
 
 /* Whether it is a tensor whose every size is known. */

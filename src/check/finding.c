@@ -174,6 +174,8 @@ void breach(Checker *c, const Node *at, const void *culprit, const char *format,
     va_start(arguments, format);
     raise_finding(c, at, culprit, !c->is_deep, kept_text(c, format, arguments));
     va_end(arguments);
+    if (!c->is_deep)
+        lookup_set(&c->breaches, &c->arena, culprit, c->raised);
 }
 
 void caution(Checker *c, const Node *at, const char *format, ...) {

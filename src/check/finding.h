@@ -9,9 +9,20 @@
 /* An operation that must fail. Gives NEVER. */
 const Fact *fault(Checker *c, const Node *at, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* A branch that takes from a list or dict with nothing in it is, as a rule, one that runs only
+ * once something else has filled it. That deserves no warning. */
+static inline bool is_yet_to_fill(const Checker *c, Dim length) {
+    return length == 0 && c->flow.paths_waiting > 0;
+}
+
 /* A broken contract, which the run would not notice. `culprit` tells apart several at one place. */
 void breach(Checker *c, const Node *at, const void *culprit, const char *format, ...)
     PRINTF_LIKE(4, 5);
+
+/* Whether the base pass has found a breach with that culprit. */
+static inline bool was_refused(const Checker *c, const void *culprit) {
+    return lookup_get(&c->breaches, culprit) != NULL;
+}
 
 /* Something that works, but is probably not what was meant. */
 void caution(Checker *c, const Node *at, const char *format, ...) PRINTF_LIKE(3, 4);

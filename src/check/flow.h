@@ -31,6 +31,18 @@ typedef struct Cell {
     bool is_captured; /* in the base pass, a function has read it from outside */
 } Cell;
 
+typedef struct Write {
+    Cell *cell;
+    const Fact *before;
+} Write;
+
+/* A cell, and the join of what it held on the paths that have arrived. */
+typedef struct Change {
+    struct Change *next;
+    Cell *cell;
+    const Fact *fact;
+} Change;
+
 typedef struct Merge {
     struct Merge *outer;
     size_t log_length, paths_waiting; /* at its beginning */
@@ -42,7 +54,7 @@ typedef struct Merge {
     Span cause;      /* where the first was parked */
     const Fact *value;
     Lookup by_cell;
-    struct Change *changes;
+    Change *changes;
     bool has_widened; /* once finished: a cell older than the merge is now less well known */
 } Merge;
 
@@ -52,7 +64,7 @@ typedef struct {
     size_t branches_waiting; /* those of them that are not at a loop */
     Time doubt_began;        /* when the first of these was parked */
     Merge *merge;            /* the innermost */
-    struct Write *log;
+    Write *log;
     size_t log_length, log_capacity;
 } Flow;
 
@@ -74,17 +86,5 @@ void merge_arrive(Checker *c, Merge *merge, const Node *cause, const Fact *value
 
 /* The present path arrives too, with its value, and all go on as one. Gives the joined value. */
 const Fact *merge_finish(Checker *c, Merge *merge, const Fact *value);
-
-/* One turn of a loop. The index is OPEN if it stands for any turn. */
-typedef void TurnFn(Checker *c, void *loop, Dim index);
-
-/* Takes turns until another would teach nothing. The state is then true after any number. */
-void repeat_any_number(Checker *c, const Node *cause, TurnFn *turn, void *loop);
-
-/* Takes `count` turns, one by one as far as that is worth its cost. The count may be OPEN. */
-void repeat(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop);
-
-/* A loop may take this many steps turn by turn. */
-enum { STEPS_OF_A_LOOP = 8000 };
 
 #endif

@@ -163,9 +163,7 @@ static const Fact *join_cases(Checker *c, const Fact *a, const Fact *b, int dept
     bool is_one_variant = x->variant == y->variant && !x->rest == !y->rest;
     if (payload == x->rest && (is_one_variant || !x->variant))
         return a;
-    Fact *both = fact_uniform(c, FACT_CASE, 0, payload);
-    both->parts.variant = is_one_variant ? x->variant : NULL;
-    return both;
+    return fact_case(c, is_one_variant ? x->variant : NULL, payload);
 }
 
 /* The base pass has types, not contents. Of those, only the names are kept. */

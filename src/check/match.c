@@ -5,7 +5,9 @@
 #include "check/walk.h"
 
 static Truth both(Truth a, Truth b) {
-    return a == NO || b == NO ? NO : a == YES && b == YES ? YES : MAYBE;
+    if (a == NO || b == NO)
+        return NO;
+    return a == YES ? b : MAYBE;
 }
 
 static Truth match_pattern(Checker *c, const Node *pattern, const Fact *subject);
@@ -21,8 +23,10 @@ static Truth match_case(Checker *c, const Node *pattern, const Fact *subject) {
     if (!is_unjudged(subject) && subject->kind != FACT_CASE)
         return NO;
     const Parts *parts = subject->kind == FACT_CASE ? &subject->parts : &fact_any(FACT_CASE)->parts;
-    Truth truth = !parts->variant ? MAYBE : parts->variant == variant ? YES : NO;
-    if (!inner || truth == NO)
+    if (parts->variant && parts->variant != variant)
+        return NO;
+    Truth truth = parts->variant ? YES : MAYBE;
+    if (!inner)
         return truth;
     return parts->rest ? both(truth, match_pattern(c, inner, parts->rest)) : NO;
 }

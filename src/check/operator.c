@@ -1,12 +1,8 @@
 /* The operators. Shapes and known values come from the run time's operate(). */
-
 #include "check/finding.h"
 #include "check/hint.h"
 #include "check/names.h"
 #include "check/rehearse.h"
-
-#include "check/sequence.h"
-#include "check/share.h"
 #include "check/units.h"
 #include "check/walk.h"
 #include "runtime/literal.h"
@@ -32,6 +28,8 @@ static const Fact *refuse_operands(Checker *c, const Operation *operation, const
         advice = "; map_leaves and zip_leaves reach the tensors in a record";
     else if (operation->op == OPERATOR_ADD && (a->kind == FACT_STR || b->kind == FACT_STR))
         advice = "; str(...) makes a Str of anything";
+    else if (operation->op == OPERATOR_MATMUL && (rank_of(a) == 0 || rank_of(b) == 0))
+        advice = "; `*` multiplies by a scalar";
     else if (!is_arithmetic && !is_non_number(a) && !is_non_number(b))
         advice = "; greater, less and their like compare tensors element by element";
     return fault(c, operation->at, "`%s` needs %s, but has %s and %s%s",
@@ -92,10 +90,7 @@ static const Fact *scalar_arithmetic(Checker *c, const Operation *operation) {
         return &ANY_NUMBER;
     if (!is_float(x) || !is_float(y) || op == OPERATOR_POWER || op == OPERATOR_QUOTIENT)
         return &ANY_SCALAR;
-    Fact *scalar = fact_copy(c, &ANY_SCALAR);
-    scalar->tensor.dtype = dtype_promote(x->dtype, y->dtype);
-    scalar->tensor.has_dtype = true;
-    return scalar;
+    return with_dtype(fact_copy(c, &ANY_SCALAR), dtype_promote(x->dtype, y->dtype));
 }
 
 static const Fact *tensor_arithmetic(Checker *c, const Operation *operation) {
@@ -148,12 +143,15 @@ static const Fact *arithmetic(Checker *c, const Operation *operation) {
                                is_addition ? "numbers, tensors or two Strs" : "numbers or tensors");
     }
 
+    if (operation->op == OPERATOR_MATMUL && (rank_of(a) == 0 || rank_of(b) == 0))
+        return refuse_operands(c, operation, "two tensors that each have an axis");
+
     const Units *units = units_of_arithmetic(c, operation);
     if (is_unjudged(a) || is_unjudged(b)) {
         bool may_be_text = is_addition && is_unjudged(a) && is_unjudged(b);
         return c->is_deep && !may_be_text ? fact_any(FACT_TENSOR) : UNKNOWN;
     }
-    bool are_scalars = rank_of(a) == 0 && rank_of(b) == 0 && operation->op != OPERATOR_MATMUL;
+    bool are_scalars = rank_of(a) == 0 && rank_of(b) == 0;
     const Fact *result =
         are_scalars ? scalar_arithmetic(c, operation) : tensor_arithmetic(c, operation);
     warn_of_widening(c, operation, result);
@@ -161,67 +159,6 @@ static const Fact *arithmetic(Checker *c, const Operation *operation) {
 }
 
 /* Comparisons */
-
-enum { MAX_EQUALITY_DEPTH = 8 };
-
-static Truth shapes_equality(const Fact *a, const Fact *b) {
-    if (rank_of(a) == UNRANKED || rank_of(b) == UNRANKED)
-        return MAYBE;
-    if (rank_of(a) != rank_of(b))
-        return NO;
-    for (int i = 0; i < rank_of(a); i++) {
-        Dim x = a->tensor.shape.dim[i], y = b->tensor.shape.dim[i];
-        if (x != y && x != OPEN && y != OPEN)
-            return NO;
-    }
-    return MAYBE;
-}
-
-static Truth equality_at(Checker *c, const Fact *a, const Fact *b, int depth);
-
-static Truth lists_equality(Checker *c, const Fact *a, const Fact *b, int depth) {
-    Dim length = length_of(c, a);
-    if (length == OPEN || length_of(c, b) == OPEN)
-        return MAYBE;
-    if (length != length_of(c, b))
-        return NO;
-    const Parts *x = &contents_of(c, a)->parts, *y = &contents_of(c, b)->parts;
-    bool are_uniform = !x->items && !y->items && x->step == 0 && y->step == 0;
-    Truth all = length > MAX_KNOWN_ITEMS && !are_uniform ? MAYBE : YES;
-    for (Dim i = 0; i < length && i < (are_uniform ? 1 : MAX_KNOWN_ITEMS) && all != NO; i++) {
-        Truth truth = equality_at(c, item_in(c, x, i), item_in(c, y, i), depth);
-        all = truth == YES ? all : truth;
-    }
-    return all;
-}
-
-static Truth cases_equality(Checker *c, const Parts *a, const Parts *b, int depth) {
-    if (!a->variant || !b->variant)
-        return MAYBE;
-    if (a->variant != b->variant || !a->rest != !b->rest)
-        return NO;
-    return a->rest ? equality_at(c, a->rest, b->rest, depth) : YES;
-}
-
-static Truth equality_at(Checker *c, const Fact *a, const Fact *b, int depth) {
-    spend(c, 1);
-    if (!c->is_deep || is_unjudged(a) || is_unjudged(b) || depth == MAX_EQUALITY_DEPTH)
-        return MAYBE;
-    if (a->kind != b->kind)
-        return NO;
-    Value x = known_value(c, a), y = known_value(c, b);
-    if (!is_absent(x) && !is_absent(y))
-        return value_equal(x, y) ? YES : NO;
-    if (a->kind == FACT_TENSOR)
-        return shapes_equality(a, b);
-    if (a->kind == FACT_LIST)
-        return lists_equality(c, a, b, depth + 1);
-    return a->kind == FACT_CASE ? cases_equality(c, &a->parts, &b->parts, depth + 1) : MAYBE;
-}
-
-Truth equality_of(Checker *c, const Fact *a, const Fact *b) {
-    return equality_at(c, a, b, 0);
-}
 
 /* twill 1.7 orders a tensor with an open size, on paper. */
 static bool has_no_order(const Checker *c, const Fact *fact) {

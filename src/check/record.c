@@ -1,17 +1,11 @@
-/* Records and structs: literals, and reading and writing fields. */
+#include "check/record.h"
+
 #include "base/suggest.h"
 #include "check/contract.h"
 #include "check/finding.h"
-#include "check/join.h"
 #include "check/names.h"
 #include "check/share.h"
 #include "check/walk.h"
-
-/* The base pass knows a struct by its declaration. In the deep pass that only says how to convert
- * what is stored. */
-static const Declaration *declared_fields(const Checker *c, const Fact *record) {
-    return c->is_deep ? NULL : record->parts.type;
-}
 
 const Fact *find_field_of(Checker *c, const Fact *record, const Symbol *name) {
     const Declaration *type = declared_fields(c, record);
@@ -37,10 +31,8 @@ const Fact *refuse_field(Checker *c, const Node *at, const Fact *record, const S
     }
     bool is_module =
         at->kind == NODE_FIELD && at->operand->kind == NODE_NAME && is_alias(c, at->operand->name);
-    fault(c, at, "%s has no %s %s%s",
-          type        ? type->name->text.bytes
-          : is_module ? "this module"
-                      : "this record",
+    const char *subject = type ? type->name->text.bytes : "this record";
+    fault(c, at, "%s has no %s %s%s", is_module ? "this module" : subject,
           is_module ? "member" : "field", name->text.bytes, suggestion_text(&suggestion));
     if (names->count > 0 && names->count <= FIELDS_SHOWN)
         add_note(c, (Span){0}, "it has %s", shown->bytes);
@@ -85,7 +77,15 @@ const Fact *with_key(Checker *c, const Fact *contents, Symbol *key, const Fact *
     return changed;
 }
 
+const Fact *untagged(Checker *c, const Fact *contents) {
+    Fact *copy = fact_copy(c, contents);
+    copy->parts.type = NULL;
+    return copy;
+}
+
 /* Reading */
+
+static const Fact *read_field(Checker *c, const Node *field, const Fact *owner);
 
 const Fact *walk_owner(Checker *c, const Node *field) {
     const Node *owner = field->operand;
@@ -115,7 +115,7 @@ const Fact *qualified_case_of(Checker *c, const Node *field) {
 /* twill 1.7 lets a tensor or a function have fields, on paper. */
 static bool may_have_fields(const Checker *c, const Fact *owner) {
     bool is_let_off =
-        owner->kind == FACT_FUNCTION || (owner->kind == FACT_TENSOR && !owner->tensor.is_integer);
+        owner->kind == FACT_FUNCTION || (owner->kind == FACT_TENSOR && !is_i64(owner));
     return is_unjudged(owner) || (!c->is_deep && is_let_off);
 }
 
@@ -127,16 +127,17 @@ static const Fact *refuse_owner(Checker *c, const Node *field, const Fact *owner
                  is_function ? scratch_text("; %s(...) is a function", name->text.bytes) : "");
 }
 
-const Fact *read_field(Checker *c, const Node *field, const Fact *owner) {
+static const Fact *read_field(Checker *c, const Node *field, const Fact *owner) {
     const Symbol *name = symbol_of(c, field->name);
     if (may_have_fields(c, owner))
         return is_never(owner) ? NEVER : UNKNOWN;
     if (owner->kind != FACT_RECORD)
         return refuse_owner(c, field, owner);
     const Fact *found = find_field_of(c, owner, name);
-    if (found)
-        remember(c, field, found);
-    return found ? found : refuse_field(c, field, owner, name);
+    if (!found)
+        return refuse_field(c, field, owner, name);
+    remember(c, field, found);
+    return found;
 }
 
 const Fact *walk_field(Checker *c, const Node *node) {
@@ -146,15 +147,15 @@ const Fact *walk_field(Checker *c, const Node *node) {
 
 /* Writing */
 
-static const Fact *converted_for(Checker *c, const Declaration *type, const Node *field,
-                                 const Fact *value) {
+const Fact *converted_for(Checker *c, const Declaration *type, const Node *field,
+                          const Fact *value) {
     const Node *member = type ? member_named(c, type, symbol_of(c, field->name)) : NULL;
     return member ? convert_fact(c, field, conversion_for(member->pair.type, ON_FIELD), value)
                   : value;
 }
 
-static void require_declared(Checker *c, const Node *field, const Fact *record, const Node *written,
-                             const Fact *value) {
+void require_declared(Checker *c, const Node *field, const Fact *record, const Node *written,
+                      const Fact *value) {
     const Symbol *name = symbol_of(c, field->name);
     const Fact *type = find_field_of(c, record, name);
     Contract contract = contract_here(c, ON_FIELD, field, field->name);
@@ -194,78 +195,4 @@ const Fact *walk_field_assignment(Checker *c, const Node *node) {
         require_declared(c, field, owner, is_update ? NULL : node->assign.value, value);
     remember(c, field, value);
     return fact_any(FACT_UNIT);
-}
-
-/* Literals */
-
-static const Fact *walk_struct_literal(Checker *c, const Node *node, const Declaration *type) {
-    const Fact **arguments = unknown_type_arguments(c, type);
-    const Fact *record = fact_nominal(c, type, arguments);
-    for (const Node *field = node->record.fields; field; field = field->next) {
-        const Fact *value = walk(c, field->pair.value);
-        const Node *member = member_named(c, type, symbol_of(c, field->name));
-        require_declared(c, field, record, field->pair.value, value);
-        if (member)
-            infer_type_arguments(c, type, arguments, member->pair.type, as_stored(c, value));
-    }
-    return record;
-}
-
-/* The struct whose conversions a typed literal gets. *is_sure is cleared if several might be. */
-static const Declaration *struct_at_run_time(Checker *c, const Node *name, bool *is_sure) {
-    const Declaration *found = NULL;
-    for (const Declaration *each = symbol_of(c, name->name)->type; each; each = each->earlier) {
-        if (each->node->kind != NODE_STRUCT)
-            continue;
-        if (each->script == c->script && name->kind == NODE_NAME) {
-            *is_sure = true;
-            return each;
-        }
-        *is_sure = !found;
-        found = each;
-    }
-    return found;
-}
-
-static const Fact *spread_contents(Checker *c, const Node *spread) {
-    const Fact *from = walk(c, spread);
-    if (from->kind != FACT_RECORD && !is_untyped(from))
-        fault(c, spread, "what follows `...` must be a record, but is %s", fact_text(c, from));
-    if (from->kind != FACT_RECORD || declared_fields(c, from))
-        return fact_any(FACT_RECORD);
-    Fact *copy = fact_copy(c, contents_of(c, from));
-    copy->parts.type = NULL;
-    return copy;
-}
-
-/* A struct of another file may turn these into something else. */
-static bool may_be_converted(const Fact *value) {
-    return rank_of(value) == 1 || (value->kind == FACT_RECORD && value->parts.length == 0);
-}
-
-const Fact *walk_record(Checker *c, const Node *node) {
-    const Node *name = node->record.type;
-    bool is_sure = true;
-    const Declaration *type = name ? struct_at_run_time(c, name, &is_sure) : NULL;
-    if (!c->is_deep && type && type->script == c->entry && name->kind == NODE_NAME)
-        return walk_struct_literal(c, node, type);
-
-    const Fact *contents = node->record.spread ? spread_contents(c, node->record.spread)
-                                               : fact_items(c, FACT_RECORD, NULL, 0);
-    for (const Node *field = node->record.fields; field; field = field->next) {
-        const Fact *value = as_stored(c, walk(c, field->pair.value));
-        if (c->is_deep)
-            value = is_sure ? converted_for(c, type, field, value) : join(c, value, UNKNOWN);
-        else if (name && may_be_converted(value))
-            value = UNKNOWN;
-        contents = with_key(c, contents, symbol_of(c, field->name), value);
-    }
-    if (!c->is_deep || !type)
-        return container_of(c, contents);
-    Fact *tagged = fact_copy(c, contents);
-    tagged->parts.type = type;
-    const Fact *record = container_of(c, tagged);
-    if (!is_sure)
-        share(c, record);
-    return record;
 }

@@ -71,8 +71,8 @@ static bool survey_tensor(Trial *trial, const Fact *tensor, bool is_subject) {
         count *= fmax(1, (double)tensor->tensor.shape.dim[i]);
     }
     trial->largest_count = fmax(trial->largest_count, count);
-    trial->largest_rank =
-        rank_of(tensor) > trial->largest_rank ? rank_of(tensor) : trial->largest_rank;
+    if (rank_of(tensor) > trial->largest_rank)
+        trial->largest_rank = rank_of(tensor);
     return rank_of(tensor) != UNRANKED && count < 0x1p56;
 }
 
@@ -97,10 +97,13 @@ static bool survey_operand(Trial *trial, const Fact *fact, bool is_subject, int 
         return note_size(trial, list->length);
     }
     Dim length = length_of(trial->c, fact);
+    if (length == OPEN || length > MAX_STAND_INS)
+        return false;
+    spend(trial->c, (size_t)length / 8);
     for (Dim i = 0; i < length; i++)
         if (!survey_operand(trial, item_in(trial->c, list, i), is_subject, nesting + 1))
             return false;
-    return length != OPEN;
+    return true;
 }
 
 /* Making the stand-ins, in the same order */
@@ -235,6 +238,7 @@ static Outcome conclude(Trial *trial) {
     if (trial->outcome.result)
         return (Outcome){.result = trial->outcome.result};
     bool has_tried_all = trial->open_count == 0 || (most > 0 && !trial->has_other_choices);
+    trial->outcome.had_open_size = trial->open_count > 0;
     return has_tried_all ? trial->outcome : (Outcome){0};
 }
 

@@ -15,19 +15,29 @@ static const struct {
     const char *names;
 } traits_by_name[] = {
     {SHAPED | IN_BASE | KEEPS_UNITS,
-     REDUCTIONS SCANS "relu abs clip tensor softmax flip roll sort concat cast stack "},
+     REDUCTIONS SCANS "relu abs clip tensor softmax flip roll sort cast "},
+    {SHAPED | IN_BASE | JOINS_PIECES, "concat stack "},
     {SHAPED | IN_BASE | NEEDS_PLAIN, TRANSCENDENTAL "log1p expm1 erf lgamma tan "},
     {SHAPED | IN_BASE | MULTIPLIES | NEEDS_NUMBERS, PRODUCTS},
-    {SHAPED | IN_BASE | DROPS_UNITS | MAKES_TENSOR, CONSTRUCTORS},
-    {SHAPED | IN_BASE | DROPS_UNITS | COMPARES, COMPARISONS},
+    {SHAPED | IN_BASE | DROPS_UNITS | MAKES_TENSOR | NEVER_BARE, CONSTRUCTORS},
+    {SHAPED | IN_BASE | DROPS_UNITS | GIVES_MASK, COMPARISONS},
     {SHAPED | IN_BASE | DROPS_UNITS, "scalar item argmax argmin argtopk sign isnan shape "},
+    {SHAPED | IN_BASE | SQUARES, "square "},
+    {SHAPED | IN_BASE | TAKES_ROOT, "sqrt "},
+    {SHAPED | IN_BASE | RAISES, "pow "},
     {SHAPED | IN_BASE,
-     "sqrt square pow floor ceil round maximum minimum where atan2 logsumexp log_softmax var diff "
+     "floor ceil round maximum minimum where atan2 logsumexp log_softmax var diff "
      "topk reshape broadcast_to transpose squeeze unsqueeze pad split gather take_along einsum "
      "conv2d maxpool2d avgpool2d zeros_like ones_like "},
     {SHAPED | DROPS_UNITS, "argsort numel "},
     {TAKES_IDS, "tensor gather "},
     {DIVIDES_SIZES, "reshape split "},
+    {RULE_FIRST, "sort split arange "},
+    {GIVES_PIECES, "split "},
+    {SETS_DTYPE, "cast "},
+    {NEVER_BARE, "scalar "},
+    {SPARES_OPEN, "concat item "},
+    {SPARES_ALL, "tensor scalar clip "},
     {NEEDS_NUMBERS, REDUCTIONS TRANSCENDENTAL
      "argmax argmin sqrt square abs relu softmax logsumexp transpose reshape shape broadcast_to "
      "cumsum cumprod flip roll diff "},
@@ -36,7 +46,7 @@ static const struct {
 
     {PURE | IN_BASE, "int i64 f64 f64_of_i64 i64_of_f64 str chr slice i64_of_str str_to_f64 "},
     {PURE, "f64_trunc f64_floor f64_ceil f64_round f64_sqrt f64_exp f64_log f64_pow f64_mod "
-           "band bor xor bnot shl shr and or str_find "},
+           "band bor xor bnot shl shr and or "},
     {IN_BASE,
      "len nbytes dtype quantize gbm_predict stop_grad list range map zip append enumerate columns "
      "permutation print save write_frame format mtime mono_ns mem_allocs mem_bytes mem_live_bytes "
@@ -49,10 +59,12 @@ static const struct {
 
     {WRITES_FILES,
      "write_file write_text_or append_file rename remove_file remove_dir remove_all "},
-    {CHANGES_FIRST, "push arr_push pop arr_clear dict_set dict_del "},
+    {CHANGES_LIST, "push arr_push pop arr_clear "},
+    {CHANGES_DICT, "dict_set dict_del "},
 };
 
-static const Rule *const rule_families[] = {tensor_rules, collection_rules, tree_rules};
+static const Rule *const rule_families[] = {making_rules, tensor_rules,    list_rules,  keyed_rules,
+                                            tree_rules,   transform_rules, output_rules};
 
 typedef struct {
     Object object;
@@ -98,7 +110,7 @@ const Fact *fact_builtin(Checker *c, const Builtin *builtin) {
 }
 
 FactKind kind_written_by(const Callee *builtin) {
-    if (!(builtin->traits & CHANGES_FIRST))
-        return FACT_UNKNOWN;
-    return strstr(builtin->builtin->params, "Dict") ? FACT_DICT : FACT_LIST;
+    if (builtin->traits & CHANGES_LIST)
+        return FACT_LIST;
+    return builtin->traits & CHANGES_DICT ? FACT_DICT : FACT_UNKNOWN;
 }

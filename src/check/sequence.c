@@ -2,6 +2,7 @@
 
 #include "check/join.h"
 #include "check/share.h"
+#include "check/units.h"
 
 bool may_be_sequence(const Fact *fact) {
     return is_unjudged(fact) || fact->kind == FACT_LIST ||
@@ -45,8 +46,10 @@ static const Fact *row_of(Checker *c, const Fact *tensor, Dim position) {
 }
 
 const Fact *item_of(Checker *c, const Fact *sequence, Dim position) {
+    if (rank_of(sequence) > 0)
+        return row_of(c, sequence, position);
     if (sequence->kind == FACT_TENSOR)
-        return rank_of(sequence) > 0 ? row_of(c, sequence, position) : fact_vague(c, sequence);
+        return in_units(c, fact_any(FACT_TENSOR), sequence->tensor.units);
     if (sequence->kind != FACT_LIST)
         return is_never(sequence) ? NEVER : UNKNOWN;
     const Parts *list = &contents_of(c, sequence)->parts;
@@ -91,6 +94,6 @@ const Fact *with_item(Checker *c, const Fact *contents, const Fact *item) {
     const Fact **items = NEW_ARRAY(c, const Fact *, length + 1);
     memcpy(items, list->items, length * sizeof(Fact *));
     items[length] = item;
-    spend(c, length / 4);
+    spend(c, length / 8);
     return fact_items(c, FACT_LIST, items, length + 1);
 }

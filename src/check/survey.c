@@ -12,10 +12,14 @@ typedef struct Declared {
 typedef struct {
     Checker *c;
     Script *script;
-    Declared **innermost; /* by the index of a Name. Only the checked file has this. */
+    Declared **innermost; /* by the index of a Name. NULL in std, which keeps to its own. */
     Declared *latest;
     const Node *block, *function;
 } Survey;
+
+static bool is_of_checked_file(const Survey *survey) {
+    return survey->script == survey->c->entry;
+}
 
 /* Types */
 
@@ -45,9 +49,9 @@ static void declare_type(const Survey *survey, const Node *node) {
     Symbol *name = symbol_in(c, survey->script, node->name);
     Declaration *declaration = NEW(c, Declaration);
     *declaration = (Declaration){.node = node, .script = survey->script, .name = name};
-    const Declaration **place = &name->type;
+    Declaration **place = &name->type;
     while (*place && precedence(c, *place) > precedence(c, declaration))
-        place = (const Declaration **)&(*place)->earlier;
+        place = &(*place)->earlier;
     declaration->earlier = *place;
     *place = declaration;
 
@@ -68,7 +72,7 @@ static void declare(Survey *survey, const Node *target) {
         return;
     }
     Declared **innermost = &survey->innermost[target->name->index];
-    if (*innermost && (*innermost)->block == survey->block)
+    if (is_of_checked_file(survey) && *innermost && (*innermost)->block == survey->block)
         symbol_in(survey->c, survey->script, target->name)->is_reassigned = true;
     Declared *declared = NEW(survey->c, Declared);
     *declared =
@@ -86,8 +90,12 @@ static void assign(Survey *survey, const Node *target) {
         return;
     Symbol *symbol = symbol_in(survey->c, survey->script, target->name);
     const Declared *declared = survey->innermost[target->name->index];
-    symbol->is_reassigned = true;
-    symbol->is_assigned_from_afar |= (declared ? declared->function : NULL) != survey->function;
+    if (is_of_checked_file(survey)) {
+        symbol->is_reassigned = true;
+        symbol->is_assigned_from_afar |= (declared ? declared->function : NULL) != survey->function;
+    } else if (!declared) {
+        symbol->is_reassigned = symbol->is_assigned_from_afar = true;
+    }
 }
 
 static void follow_import(const Survey *survey, const Node *node) {
@@ -103,8 +111,8 @@ static void follow_import(const Survey *survey, const Node *node) {
 
 static void warn_of_negated_base(const Survey *survey, const Node *power) {
     const Node *base = power->binary.left;
-    if (survey->innermost && base->kind == NODE_UNARY && base->op == TOKEN_MINUS &&
-        !base->parenthesized)
+    bool is_negated = base->kind == NODE_UNARY && base->op == TOKEN_MINUS && !base->parenthesized;
+    if (is_negated && is_of_checked_file(survey))
         caution(survey->c, power,
                 "the minus is applied before the power; write (-x) ^ n if that is meant, "
                 "and otherwise -(x ^ n)");
@@ -186,10 +194,10 @@ Script *survey(Checker *c, Module *module) {
     c->source_bytes += module->source.text.length;
 
     Survey survey = {.c = c, .script = script};
-    if (module == c->module) {
+    if (module == c->module)
         c->entry = c->script = script;
+    if (module == c->module || !module->source.is_std)
         survey.innermost = NEW_ARRAY(c, Declared *, names);
-    }
     for (const Node *statement = module->tree.statements; statement; statement = statement->next)
         visit(&survey, statement);
     return script;

@@ -26,7 +26,8 @@ typedef struct Declaration {
     const Node *node;
     Script *script;
     Symbol *name;
-    const struct Declaration *earlier; /* another of the same name */
+    struct Declaration *earlier; /* another of the same name */
+    bool has_run;                /* the deep pass has come to it */
 } Declaration;
 
 struct Symbol {
@@ -38,7 +39,7 @@ struct Symbol {
     bool is_private;
 
     /* From any of the files */
-    const Declaration *type;  /* the latest, and those of the checked file come last */
+    Declaration *type;        /* the latest, and those of the checked file come last */
     const Declaration *owner; /* the enum that has a variant of this name */
     const Node *variant;
     bool has_rival_owner; /* another enum has too */
@@ -46,7 +47,7 @@ struct Symbol {
     bool is_unit, is_type_parameter;
     bool is_assigned_field; /* `r.name = ...` stands somewhere */
 
-    /* From the checked file */
+    /* From the checked file, and from an import that assigns to a name which is not its own */
     bool is_reassigned;
     bool is_assigned_from_afar; /* by a function other than the one that declares it */
 

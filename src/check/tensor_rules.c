@@ -1,105 +1,69 @@
-/* What a tensor builtin still gives when an argument is unknown. The base pass says less than
- * the deep one could: there a size that is not written out makes the whole shape unknown. */
+/* What a builtin on tensors still gives, or still refuses, when an argument is unknown. */
 #include <ctype.h>
 
 #include "check/rules.h"
 #include "check/sequence.h"
-#include "check/share.h"
 #include "check/types.h"
 
-static Fact *with_dtype(Fact *tensor, DType dtype) {
-    tensor->tensor.dtype = dtype;
-    tensor->tensor.has_dtype = true;
-    return tensor;
+static const Fact *open_if_unknown(Checker *c, const Fact *x, int rank) {
+    return is_untyped(x) ? fact_open_tensor(c, rank) : x;
 }
 
-static Fact *shaped_like(Checker *c, const Fact *x, Shape shape) {
-    Fact *tensor = fact_tensor(c, shape);
-    return x->kind == FACT_TENSOR && x->tensor.has_dtype ? with_dtype(tensor, x->tensor.dtype)
-                                                         : tensor;
+/* The rehearsal with one argument replaced by a stand-in that suits wherever any value would. */
+static const Fact *rehearse_with(Checker *c, const Use *use, size_t index, const Fact *stand_in) {
+    const Fact **args = copy_of_arguments(use);
+    args[0] = fact_vague(c, args[0]);
+    args[index] = stand_in;
+    return rehearse_builtin(c, use, args);
 }
 
-static const Fact **copy_of_arguments(const Use *use) {
-    return memcpy(scratch(use->count, sizeof(Fact *)), use->args, use->count * sizeof(Fact *));
+/* For a rehearsal whose result would depend on the stand-ins. */
+static const Fact *failure_in(const Fact *result) {
+    return result && is_never(result) ? NEVER : NULL;
 }
 
-/* Shapes that are given as arguments */
-
-static Dim size_from(const Fact *size) {
-    Dim count;
-    return known_count(size, &count) && count >= 0 ? count : OPEN;
-}
-
-/* The arguments from `first` on, as separate sizes or as one list of them. NULL if unranked. */
-static Fact *shape_in_arguments(Checker *c, const Use *use, size_t first) {
-    const Fact *whole = use->count == first + 1 ? use->args[first] : NULL;
-    if (whole && rank_of(whole) == 0)
-        whole = NULL;
-    Dim rank = whole ? length_of(c, whole) : (Dim)(use->count - first);
-    if (rank == OPEN || rank > MAX_RANK || (!whole && rank > 0 && !use->args[first]))
-        return NULL;
-    Fact *tensor = fact_open_tensor(c, (int)rank);
-    for (Dim i = 0; i < rank; i++) {
-        const Fact *size = !whole                     ? use->args[first + (size_t)i]
-                           : whole->kind == FACT_LIST ? item_in(c, &contents_of(c, whole)->parts, i)
-                                                      : item_of(c, whole, i);
-        ((Dim *)tensor->tensor.shape.dim)[i] = size_from(size);
-    }
-    return c->is_deep || is_fully_known(tensor) ? tensor : NULL;
-}
-
-static DType dtype_asked_for(const Use *use) {
-    return use->request->dtype ? *use->request->dtype : F64;
-}
-
-static const Fact *constructed(Checker *c, const Use *use) {
-    Fact *tensor = shape_in_arguments(c, use, is_named(use, "fill"));
-    return tensor ? with_dtype(tensor, dtype_asked_for(use)) : NULL;
-}
-
-static const Fact *reshaped(Checker *c, const Use *use) {
-    const Fact *tensor = shape_in_arguments(c, use, 1);
-    return tensor ? shaped_like(c, use->args[0], tensor->tensor.shape) : NULL;
-}
-
-static const Fact *open_square(Checker *c, const Use *use) {
-    return c->is_deep ? with_dtype(fact_open_tensor(c, 2), dtype_asked_for(use)) : NULL;
-}
-
-static const Fact *progression(Checker *c, const Use *use) {
-    Dim length = is_named(use, "linspace") ? size_from(use->args[2]) : OPEN;
-    return with_dtype(fact_tensor(c, SHAPE(length)), F64);
-}
-
-static const Fact *one_element(Checker *c, const Use *use) {
-    return with_dtype(fact_open_tensor(c, 0), dtype_asked_for(use));
+/* Whether the axis is known and in range. *place counts from the front. */
+static bool find_axis(const Fact *axis, int rank, int *place) {
+    Dim written;
+    if (!known_count(axis, &written) || written < -rank || written >= rank)
+        return false;
+    *place = (int)(written < 0 ? written + rank : written);
+    return true;
 }
 
 /* Shapes that follow from an operand's */
 
-static const Fact *same_shape(Checker *c, const Use *use) {
-    const Fact *x = use->args[0];
-    if (rank_of(x) == UNRANKED)
-        return NULL;
-    return is_named(use, "cast") || is_named(use, "argsort") ? fact_tensor(c, x->tensor.shape)
-                                                             : fact_vague(c, x);
+static const Fact *same_shape_and_dtype(Checker *c, const Use *use) {
+    return rank_of(use->args[0]) == UNRANKED ? NULL : fact_vague(c, use->args[0]);
 }
 
-static const Fact *same_shape_as_float(Checker *c, const Use *use) {
+static const Fact *same_shape(Checker *c, const Use *use) {
     const Fact *x = use->args[0];
     return rank_of(x) == UNRANKED ? NULL : fact_tensor(c, x->tensor.shape);
 }
 
+/* An unknown exponent could make the result larger, which the base pass overlooks. */
+static const Fact *raised(Checker *c, const Use *use) {
+    return !c->is_deep && rank_of(use->args[0]) > 0 ? same_shape(c, use) : NULL;
+}
+
+static const Fact *rolled(Checker *c, const Use *use) {
+    const Fact *unshifted = rehearse_with(c, use, 1, fact_number(c, 0));
+    return unshifted ? unshifted : same_shape_and_dtype(c, use);
+}
+
 static const Fact *sorted(Checker *c, const Use *use) {
     const Fact *x = use->args[0], *key = use->args[use->count - 1];
-    if (x->kind == FACT_TENSOR && !key)
-        return same_shape(c, use);
+    if (x->kind == FACT_TENSOR && !key) {
+        const Fact *known = rehearse_builtin(c, use, use->args);
+        return known ? known : same_shape_and_dtype(c, use);
+    }
     if (!c->is_deep || is_unjudged(x))
         return NULL;
     const Fact *items = fact_uniform(c, FACT_LIST, length_of(c, x), item_of(c, x, OPEN));
     if (key)
         call_unseen(c, key, &(Request){.values = &items->parts.rest, .count = 1});
-    return container_of(c, items);
+    return items;
 }
 
 static bool is_off(const Fact *flag) {
@@ -107,24 +71,55 @@ static bool is_off(const Fact *flag) {
 }
 
 static const Fact *reduced(Checker *c, const Use *use) {
-    const Fact *keepdims = use->count > 2 ? use->args[2] : NULL;
-    if (!use->args[1] && is_off(keepdims))
+    const Fact *x = use->args[0], *axis = use->args[1];
+    if (use->count > 2 && !is_off(use->args[2]))
+        return NULL;
+    if (!axis)
         return &ANY_SCALAR;
-    Dim axis;
-    bool drops_one_axis = use->args[1] && rank_of(use->args[1]) == 0 &&
-                          !known_count(use->args[1], &axis) && is_off(keepdims);
-    return c->is_deep && drops_one_axis && rank_of(use->args[0]) > 0
-               ? fact_open_tensor(c, rank_of(use->args[0]) - 1)
-               : NULL;
+    bool drops_some_axis = rank_of(x) > 0 && rank_of(axis) == 0 && is_absent(axis->value);
+    return c->is_deep && drops_some_axis ? fact_open_tensor(c, rank_of(x) - 1) : NULL;
 }
 
-/* The number at this place has no bearing on the shape. */
-static const Fact *with_any_number(Checker *c, const Use *use) {
+/* The last argument has no bearing on the shape. */
+static const Fact *padded(Checker *c, const Use *use) {
+    return rehearse_with(c, use, use->count - 1, fact_number(c, 0));
+}
+
+static const Fact *variance(Checker *c, const Use *use) {
+    const Fact *without_ddof = rehearse_with(c, use, use->count - 1, fact_number(c, 0));
+    return without_ddof ? without_ddof : reduced(c, use);
+}
+
+/* A scalar, or a vector for a matrix, is wrong whatever the other operand is. */
+static const Fact *multiplied(Checker *c, const Use *use) {
+    const Fact *a = use->args[0], *b = use->args[1];
+    if (rank_of(a) != 0 && rank_of(b) != 0 && rank_of(b) != 1)
+        return NULL;
+    const Fact *args[] = {open_if_unknown(c, a, 2), open_if_unknown(c, b, 2)};
+    return failure_in(rehearse_builtin(c, use, args));
+}
+
+/* An unknown image may be one or a batch, but a kernel has four axes. */
+static const Fact *convolved(Checker *c, const Use *use) {
+    enum { IMAGE, KERNEL };
     const Fact **args = copy_of_arguments(use);
-    args[use->count - 1] = fact_number(c, 0);
-    args[0] = fact_vague(c, args[0]);
+    args[IMAGE] = open_if_unknown(c, args[IMAGE], 3);
+    args[KERNEL] = open_if_unknown(c, args[KERNEL], 4);
     const Fact *result = rehearse_builtin(c, use, args);
-    return result || !is_named(use, "var") ? result : reduced(c, use);
+    if (!result || is_never(result) || is_untyped(use->args[IMAGE]))
+        return failure_in(result);
+    return fact_tensor(c, result->tensor.shape);
+}
+
+/* Whatever the window, only the last two axes change. */
+static const Fact *pooled(Checker *c, const Use *use) {
+    const Fact *one = fact_number(c, 1), *args[] = {fact_vague(c, use->args[0]), one, one};
+    const Fact *whole = rehearse_builtin(c, use, args);
+    if (!whole || is_never(whole))
+        return whole;
+    int last = rank_of(whole) - 1;
+    Shape shape = shape_with(shape_with(whole->tensor.shape, last, OPEN), last - 1, OPEN);
+    return shaped_like(c, whole, shape);
 }
 
 static const Fact *gathered(Checker *c, const Use *use) {
@@ -135,11 +130,12 @@ static const Fact *gathered(Checker *c, const Use *use) {
     return shaped_like(c, x, shape_with(x->tensor.shape, 0, count));
 }
 
+/* An unknown condition could make the result larger. The base pass overlooks that, but not for a
+ * choice between two scalars, which is there to take the condition's shape. */
 static const Fact *selected(Checker *c, const Use *use) {
-    const Fact **args = copy_of_arguments(use);
-    args[0] = &ANY_SCALAR;
-    const Fact *without_condition = rehearse_builtin(c, use, args);
-    return without_condition && is_never(without_condition) ? NEVER : NULL;
+    const Fact *choices = rehearse_with(c, use, 0, &ANY_SCALAR);
+    bool is_taken = !c->is_deep && choices && rank_of(choices) > 0;
+    return is_taken ? choices : failure_in(choices);
 }
 
 /* A spec tells each operand's rank, if it has no `...`. */
@@ -153,8 +149,8 @@ static const Fact *contracted(Checker *c, const Use *use) {
         for (; *spec && *spec != ',' && *spec != '-'; spec++)
             rank += isalpha((unsigned char)*spec) != 0;
         spec += *spec == ',';
-        if (is_untyped(args[i]) && rank <= MAX_RANK)
-            args[i] = fact_open_tensor(c, rank);
+        if (rank <= MAX_RANK)
+            args[i] = open_if_unknown(c, args[i], rank);
     }
     const Fact *result = rehearse_builtin(c, use, args);
     if (!result || result->kind != FACT_TENSOR)
@@ -162,32 +158,46 @@ static const Fact *contracted(Checker *c, const Use *use) {
     return c->is_deep ? fact_tensor(c, result->tensor.shape) : fact_open_tensor(c, rank_of(result));
 }
 
+/* Pieces */
+
 /* Pieces that are not all known, or of a number that is not, still have their other axes. */
-static const Fact *joined(Checker *c, const Use *use) {
-    const Fact *piece =
-        c->is_deep && use->args[0]->kind == FACT_LIST ? item_of(c, use->args[0], OPEN) : UNKNOWN;
-    bool is_stack = is_named(use, "stack");
-    int rank = rank_of(piece) + is_stack;
-    Dim axis;
-    if (rank_of(piece) == UNRANKED || rank > MAX_RANK || !known_count(use->args[1], &axis) ||
-        axis < -rank || axis >= rank)
+static const Fact *any_piece(Checker *c, const Fact *pieces) {
+    return c->is_deep && pieces->kind == FACT_LIST ? item_of(c, pieces, OPEN) : UNKNOWN;
+}
+
+static const Fact *concatenated(Checker *c, const Use *use) {
+    const Fact *piece = any_piece(c, use->args[0]);
+    int axis;
+    if (!find_axis(use->args[1], rank_of(piece), &axis))
         return NULL;
-    int place = (int)(axis < 0 ? axis + rank : axis);
-    Shape shape = piece->tensor.shape;
-    return shaped_like(c, piece,
-                       is_stack ? shape_inserted(shape, place, length_of(c, use->args[0]))
-                                : shape_with(shape, place, OPEN));
+    Dim count = length_of(c, use->args[0]), each = piece->tensor.shape.dim[axis], total;
+    if (count == OPEN || each == OPEN || __builtin_mul_overflow(count, each, &total))
+        total = OPEN;
+    return shaped_like(c, piece, shape_with(piece->tensor.shape, axis, total));
+}
+
+static const Fact *stacked(Checker *c, const Use *use) {
+    const Fact *piece = any_piece(c, use->args[0]);
+    int axis;
+    if (rank_of(piece) == MAX_RANK || !find_axis(use->args[1], rank_of(piece) + 1, &axis))
+        return NULL;
+    Dim count = length_of(c, use->args[0]);
+    return shaped_like(c, piece, shape_inserted(piece->tensor.shape, axis, count));
 }
 
 static const Fact *split_pieces(Checker *c, const Use *use) {
     enum { X, N, AXIS };
     const Fact *x = use->args[X];
-    int rank = rank_of(x);
-    Dim axis;
-    if (!c->is_deep || !known_count(use->args[AXIS], &axis) || axis < -rank || axis >= rank)
-        return NULL;
     Dim count = use->args[N] && rank_of(use->args[N]) == 0 ? size_from(use->args[N]) : OPEN;
-    Shape shape = shape_with(x->tensor.shape, (int)(axis < 0 ? axis + rank : axis), OPEN);
+    int axis;
+    bool has_axis = find_axis(use->args[AXIS], rank_of(x), &axis);
+    Use this = *use;
+    if (has_axis && x->tensor.shape.dim[axis] != OPEN)
+        this.traits &= ~(unsigned)DIVIDES_SIZES;
+    const Fact *known = count <= MAX_KNOWN_ITEMS ? rehearse_builtin(c, &this, use->args) : NULL;
+    if (known || !has_axis)
+        return known;
+    Shape shape = shape_with(x->tensor.shape, axis, OPEN);
     return fact_uniform(c, FACT_LIST, count, shaped_like(c, x, shape));
 }
 
@@ -205,11 +215,25 @@ static const Fact *quantized(Checker *c, const Use *use) {
     return rank != UNRANKED && rank != 2 ? rehearse_builtin(c, use, use->args) : NULL;
 }
 
-static const Fact *predictions(Checker *c, const Use *use) {
-    if (use->args[2] || use->args[1]->kind == FACT_LIST ||
-        (c->is_deep && rank_of(use->args[1]) != 2))
+/* The run gets past the shapes, and then finds that the stand-ins have no elements. */
+static const Fact *fitted(Checker *c, const Use *use) {
+    enum { X, Y, OPTIONS };
+    if (rank_of(use->args[X]) < 1 || rank_of(use->args[Y]) < 1 || use->request->count > OPTIONS + 1)
         return NULL;
-    return fact_tensor(c, SHAPE(rank_of(use->args[1]) == 2 ? length_of(c, use->args[1]) : OPEN));
+    const Fact **args = copy_of_arguments(use);
+    args[X] = fact_vague(c, args[X]);
+    args[Y] = fact_vague(c, args[Y]);
+    args[OPTIONS] = NULL;
+    return failure_in(rehearse_builtin(c, use, args));
+}
+
+static const Fact *predictions(Checker *c, const Use *use) {
+    enum { MODEL, X, ROWS };
+    const Fact *x = use->args[X];
+    if (rank_of(x) == 2 && !use->args[ROWS])
+        return fact_tensor(c, SHAPE(length_of(c, x)));
+    bool is_flat_form = use->args[ROWS] || x->kind == FACT_LIST;
+    return c->is_deep || is_flat_form ? NULL : fact_open_tensor(c, 1);
 }
 
 static const Fact *table_of_numbers(Checker *c, UNUSED const Use *use) {
@@ -217,23 +241,26 @@ static const Fact *table_of_numbers(Checker *c, UNUSED const Use *use) {
 }
 
 const Rule tensor_rules[] = {
-    {"zeros ones fill rand randn", constructed},
-    {"reshape broadcast_to", reshaped},
-    {"eye", open_square},
-    {"linspace arange", progression},
-    {"scalar item", one_element},
-    {"flip roll cast argsort cummax cummin", same_shape},
-    {"clip softmax log_softmax cumsum cumprod", same_shape_as_float},
+    {"flip cummax cummin", same_shape_and_dtype},
+    {"clip softmax log_softmax cumsum cumprod cast argsort", same_shape},
+    {"pow", raised},
+    {"roll", rolled},
     {"sort", sorted},
     {"sum mean prod median max min", reduced},
-    {"var pad", with_any_number},
+    {"pad", padded},
+    {"var", variance},
+    {"matmul dot linear", multiplied},
+    {"conv2d", convolved},
+    {"maxpool2d avgpool2d", pooled},
     {"gather", gathered},
     {"where", selected},
     {"einsum", contracted},
-    {"concat stack", joined},
+    {"concat", concatenated},
+    {"stack", stacked},
     {"split", split_pieces},
     {"dtype", dtype_named},
     {"quantize", quantized},
+    {"gbm_fit", fitted},
     {"gbm_predict", predictions},
     {"read_csv", table_of_numbers},
     {0},

@@ -6,10 +6,10 @@
 #include "check/types.h"
 #include "check/walk.h"
 
-/* Enums */
+/* Enums and structs */
 
-static const Declaration *declaration_of(Checker *c, const Node *node) {
-    const Declaration *type = symbol_of(c, node->name)->type;
+static Declaration *declaration_of(Checker *c, const Node *node) {
+    Declaration *type = symbol_of(c, node->name)->type;
     while (type->node != node)
         type = type->earlier;
     return type;
@@ -21,20 +21,20 @@ static const Fact *variant_value(Checker *c, const Declaration *type, const Node
         return UNKNOWN;
     if (member->pair.type)
         return fact_function(c, (Callee){CALLEE_CONSTRUCTOR, .type = type, .member = member});
-    if (!c->is_deep)
-        return fact_nominal(c, type, NULL);
-    Fact *value = fact_uniform(c, FACT_CASE, 0, NULL);
-    value->parts.variant = variant;
-    return value;
+    return c->is_deep ? fact_case(c, variant, NULL) : fact_nominal(c, type, NULL);
 }
 
-/* A hoisted declaration yields to a real binding, and in the global scope a builtin is one. */
-static void bind_name(Checker *c, Env *env, Symbol *symbol, const Fact *value, bool is_hoisted) {
+/* In the global scope, one of twill 1.7's builtins counts as a binding. */
+static bool is_bound_in(const Checker *c, const Env *env, const Symbol *symbol) {
     const Slot *slot = own_slot(env, symbol);
-    bool is_bound = slot
-                        ? !slot->is_promised
-                        : c->is_deep && env == c->global && symbol->predefined && !symbol->is_added;
-    if (!is_hoisted || !is_bound)
+    if (slot)
+        return !slot->is_promised;
+    return c->is_deep && env == c->global && symbol->predefined && !symbol->is_added;
+}
+
+/* A hoisted declaration yields to a real binding. */
+static void bind_name(Checker *c, Env *env, Symbol *symbol, const Fact *value, bool is_hoisted) {
+    if (!is_hoisted || !is_bound_in(c, env, symbol))
         declare_in(c, env, symbol, value)->is_promised = is_hoisted;
 }
 
@@ -56,12 +56,19 @@ const Fact *walk_enum(Checker *c, const Node *node) {
     return fact_any(FACT_UNIT);
 }
 
+const Fact *walk_struct(Checker *c, const Node *node) {
+    declaration_of(c, node)->has_run = c->is_deep;
+    return fact_any(FACT_UNIT);
+}
+
 /* Files */
 
 static void hoist_declarations(Checker *c, const Node *statements) {
     for (const Node *node = statements; node; node = node->next) {
         if (node->kind == NODE_ENUM)
             declare_enum(c, node, true);
+        else if (node->kind == NODE_STRUCT)
+            walk_struct(c, node);
         else if (c->is_deep && is_function_declaration(node))
             bind_name(c, c->env, variable_symbol(c, c->script, node->name), closure_here(c, node),
                       true);

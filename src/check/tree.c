@@ -1,7 +1,10 @@
-/* Trees of tensors, and the derivative transforms that take them. Only the deep pass comes here,
- * but for stop_grad of a tensor. */
+#include "check/tree.h"
+
 #include "check/finding.h"
 #include "check/join.h"
+#include "check/lists.h"
+#include "check/record.h"
+#include "check/repeat.h"
 #include "check/rules.h"
 #include "check/sequence.h"
 #include "check/share.h"
@@ -35,7 +38,7 @@ static const char *branch_text(const Branch *branch) {
 typedef struct TreeWalk {
     const Fact *(*leaf)(Checker *c, const struct TreeWalk *walk, const Fact *const *leaves);
     const Node *at;
-    const char *name;     /* of the builtin */
+    const char *name;     /* of the builtin, for a finding that the trees differ */
     size_t count;         /* of trees */
     const Fact *function; /* that the leaves go to, or NULL */
     bool zero_opaque;     /* what is no leaf becomes 0 */
@@ -103,9 +106,7 @@ static const Fact *walk_items(Checker *c, const TreeWalk *walk, const Fact *cons
             take_item_turn(c, &list, i);
     else
         repeat(c, walk->at, length, take_item_turn, &list);
-    const Parts *results = &list.results->fact->parts;
-    return container_of(c, results->items ? list.results->fact
-                                          : fact_uniform(c, FACT_LIST, length, results->rest));
+    return list_of_results(c, list.results->fact, length);
 }
 
 static const Fact *walk_fields(Checker *c, const TreeWalk *walk, const Fact *const *trees,
@@ -131,14 +132,17 @@ static const Fact *walk_fields(Checker *c, const TreeWalk *walk, const Fact *con
     return container_of(c, walked);
 }
 
-static bool is_leaf(const Fact *fact) {
-    return fact->kind == FACT_TENSOR && !fact->tensor.is_integer;
+static bool may_be_leaf(const Fact *fact) {
+    return fact->kind == FACT_TENSOR && !is_i64(fact);
 }
 
-/* An I64 is no leaf, so a scalar that may be one may also be passed over. */
+/* An I64 is no leaf, and is passed over. */
+static bool may_be_i64(const Fact *fact) {
+    return fact->kind == FACT_TENSOR && !fact->tensor.has_dtype && rank_of(fact) < 1;
+}
+
 static const Fact *visit_leaf(Checker *c, const TreeWalk *walk, const Fact *const *leaves) {
-    const Fact *leaf = leaves[0];
-    if (leaf->tensor.has_dtype || rank_of(leaf) > 0)
+    if (!may_be_i64(leaves[0]))
         return walk->leaf(c, walk, leaves);
     if (walk->leaves)
         *walk->leaves = fact_uniform(c, FACT_LIST, OPEN, join_items(c, &(*walk->leaves)->parts));
@@ -156,16 +160,16 @@ static const Fact *walk_tree(Checker *c, const TreeWalk *walk, const Fact *const
         return NEVER;
     if (is_unjudged(first) || (branch && branch->depth == MAX_TREE_DEPTH))
         return lose_trees(c, walk, trees);
-    if (!is_leaf(first) && first->kind != FACT_LIST && first->kind != FACT_RECORD)
+    if (!may_be_leaf(first) && first->kind != FACT_LIST && first->kind != FACT_RECORD)
         return walk->zero_opaque ? fact_number(c, 0) : first;
-    bool is_surely_walked = !is_leaf(first) || first->tensor.has_dtype || rank_of(first) > 0;
-    for (size_t i = 1; i < walk->count && is_surely_walked; i++)
+    for (size_t i = 1; i < walk->count && !may_be_i64(first); i++)
         if (!may_correspond(c, walk, first, trees[i]))
             return fault(c, walk->at, "%s: %s is %s, which does not match %s", walk->name,
                          place_in(walk, i, branch), fact_text(c, trees[i]), fact_text(c, first));
-    if (is_leaf(first))
+    if (may_be_leaf(first))
         return visit_leaf(c, walk, trees);
-    return (first->kind == FACT_LIST ? walk_items : walk_fields)(c, walk, trees, branch);
+    return first->kind == FACT_LIST ? walk_items(c, walk, trees, branch)
+                                    : walk_fields(c, walk, trees, branch);
 }
 
 /* The builtins on trees */
@@ -192,7 +196,7 @@ static const Fact *same_leaf(UNUSED Checker *c, UNUSED const TreeWalk *walk,
 }
 
 static const Fact *leaves_mapped(Checker *c, const Use *use) {
-    TreeWalk walk = {call_on_leaf, use->at, "map_leaves", 1, .function = use->args[0]};
+    TreeWalk walk = {.leaf = call_on_leaf, .at = use->at, .count = 1, .function = use->args[0]};
     return walk_tree(c, &walk, &use->args[1], NULL);
 }
 
@@ -201,15 +205,18 @@ static const Fact *leaves_zipped(Checker *c, const Use *use) {
         use->args[1]->kind == FACT_LIST ? &contents_of(c, use->args[1])->parts : NULL;
     if (!trees || !trees->items || trees->length == 0)
         return NULL;
-    TreeWalk walk = {call_on_leaves, use->at, "zip_leaves", (size_t)trees->length,
+    TreeWalk walk = {.leaf = call_on_leaves,
+                     .at = use->at,
+                     .name = name_of(use),
+                     .count = (size_t)trees->length,
                      .function = use->args[0]};
     return walk_tree(c, &walk, trees->items, NULL);
 }
 
 static const Fact *leaves_listed(Checker *c, const Use *use) {
     const Fact *leaves = fact_items(c, FACT_LIST, NULL, 0);
-    walk_tree(c, &(TreeWalk){collect_leaf, use->at, "leaves", 1, .leaves = &leaves}, use->args,
-              NULL);
+    TreeWalk walk = {.leaf = collect_leaf, .at = use->at, .count = 1, .leaves = &leaves};
+    walk_tree(c, &walk, use->args, NULL);
     return container_of(c, leaves);
 }
 
@@ -217,16 +224,13 @@ static const Fact *made_constant(Checker *c, const Use *use) {
     const Fact *x = use->args[0];
     if (x->kind == FACT_TENSOR)
         return x->tensor.is_integer ? &ANY_NUMBER : fact_vague(c, x);
-    return c->is_deep
-               ? walk_tree(c, &(TreeWalk){same_leaf, use->at, "stop_grad", 1, .function = NULL}, &x,
-                           0)
-               : UNKNOWN;
+    TreeWalk walk = {.leaf = same_leaf, .at = use->at, .count = 1};
+    return c->is_deep ? walk_tree(c, &walk, &x, NULL) : UNKNOWN;
 }
 
-/* Transforms */
+/* For the transforms */
 
-/* What f sees of a leaf. Its value is left out, since arithmetic treats a differentiated whole
- * number differently. */
+/* Its value is left out, since arithmetic treats a differentiated whole number differently. */
 static const Fact *variable_leaf(Checker *c, UNUSED const TreeWalk *walk,
                                  const Fact *const *leaves) {
     Fact *variable = fact_copy(c, fact_vague(c, leaves[0]));
@@ -244,123 +248,19 @@ static const Fact *derivative_leaf(Checker *c, UNUSED const TreeWalk *walk,
     return derivative;
 }
 
-typedef struct {
-    const Callee *callee;
-    const Request *request;
-    const char *name;
-} Transforming;
-
-static const Fact *variables_of(Checker *c, const Transforming *job, const Fact *tree) {
-    return walk_tree(c, &(TreeWalk){variable_leaf, job->request->at, job->name, .count = 1}, &tree,
-                     0);
+const Fact *variables_of(Checker *c, const Node *at, const Fact *tree) {
+    return walk_tree(c, &(TreeWalk){.leaf = variable_leaf, .at = at, .count = 1}, &tree, NULL);
 }
 
-static const Fact *derivatives_of(Checker *c, const Transforming *job, const Fact *tree) {
-    TreeWalk walk = {derivative_leaf, job->request->at, job->name, 1, .zero_opaque = true};
+const Fact *derivatives_of(Checker *c, const Node *at, const Fact *tree) {
+    TreeWalk walk = {.leaf = derivative_leaf, .at = at, .count = 1, .zero_opaque = true};
     return walk_tree(c, &walk, &tree, NULL);
 }
 
-static void require_mirror(Checker *c, const Transforming *job, const Fact *tree, const Fact *v) {
-    TreeWalk walk = {same_leaf, job->request->at, job->name, 2, .needs_same_shapes = true};
+void require_mirror(Checker *c, const Node *at, const char *name, const Fact *tree, const Fact *v) {
+    TreeWalk walk = {
+        .leaf = same_leaf, .at = at, .name = name, .count = 2, .needs_same_shapes = true};
     walk_tree(c, &walk, (const Fact *[]){tree, v}, NULL);
-}
-
-/* f of the first `count` arguments, of which the first `varied` are differentiated. */
-static const Fact *call_target(Checker *c, const Transforming *job, size_t count, size_t varied) {
-    Request request = *job->request;
-    const Fact **values = NEW_ARRAY(c, const Fact *, count + request.named_count);
-    for (size_t i = 0; i < count; i++)
-        values[i] = i < varied ? variables_of(c, job, request.values[i]) : request.values[i];
-    for (size_t i = 0; i < request.named_count; i++)
-        values[count + i] = request.values[request.count + i];
-    request.values = values;
-    request.written = count == request.count ? request.written : NULL;
-    request.count = count;
-    return call_fact(c, job->callee->target, &request);
-}
-
-static const Fact *require_scalar(Checker *c, const Transforming *job, const Fact *y) {
-    if (!is_non_number(y) && rank_of(y) < 1)
-        return is_never(y) ? NEVER : rank_of(y) == 0 ? fact_vague(c, y) : &ANY_SCALAR;
-    fault(c, job->request->at, "%s: the function's result must be a scalar, but is %s", job->name,
-          fact_text(c, y));
-    add_origin(c, y, NULL, "the result");
-    if (y->kind == FACT_TENSOR)
-        add_note(c, (Span){0},
-                 "hint: sum or mean makes a scalar of it, and jacobian takes it as it is");
-    return NEVER;
-}
-
-static const Fact *pair_of(Checker *c, const Fact *first, const Fact *second) {
-    const Fact **items = NEW_ARRAY(c, const Fact *, 2);
-    items[0] = first;
-    items[1] = second;
-    return container_of(c, fact_items(c, FACT_LIST, items, 2));
-}
-
-/* The gradients follow the trees as they were before f could change them. */
-static const Fact *descend(Checker *c, const Transforming *job) {
-    size_t count = job->request->count;
-    bool is_for_all = !strcmp(job->name, "grads");
-    size_t varied = is_for_all ? count : 1;
-    const Fact **gradients = NEW_ARRAY(c, const Fact *, varied);
-    for (size_t i = 0; i < varied; i++)
-        gradients[i] = derivatives_of(c, job, job->request->values[i]);
-    const Fact *value = require_scalar(c, job, call_target(c, job, count, varied));
-    if (is_for_all)
-        return container_of(c, fact_items(c, FACT_LIST, gradients, varied));
-    return strcmp(job->name, "grad") == 0 ? gradients[0] : pair_of(c, value, gradients[0]);
-}
-
-static const Fact *along_direction(Checker *c, const Transforming *job) {
-    const Fact *x = job->request->values[0], *v = job->request->values[1];
-    const Fact *gradient = derivatives_of(c, job, x);
-    bool is_reverse = !strcmp(job->name, "vjp");
-    if (!is_reverse)
-        require_mirror(c, job, x, v);
-    const Fact *y = call_target(c, job, 1, 1);
-    if (!strcmp(job->name, "hvp"))
-        return is_never(require_scalar(c, job, y)) ? NEVER : gradient;
-    y = y->kind == FACT_TENSOR && y->tensor.is_integer ? &ANY_NUMBER : variables_of(c, job, y);
-    if (is_reverse)
-        require_mirror(c, job, y, v);
-    return pair_of(c, y, is_reverse ? gradient : derivatives_of(c, job, y));
-}
-
-static const Fact *as_matrix(Checker *c, const Transforming *job) {
-    const Fact *x = job->request->values[0];
-    if (is_non_number(x))
-        return fault(c, job->request->at, "%s: the argument must be one tensor, but is %s",
-                     job->name, fact_text(c, x));
-    const Fact *y = call_target(c, job, 1, 1);
-    if (!strcmp(job->name, "hessian"))
-        y = is_never(require_scalar(c, job, y)) ? NEVER : x;
-    if (is_non_number(y))
-        return fault(c, job->request->at, "%s: the function's result must be a tensor, but is %s",
-                     job->name, fact_text(c, y));
-    Fact *matrix = fact_tensor(c, SHAPE(element_count(y), element_count(x)));
-    matrix->tensor.units = &ANY_UNITS;
-    matrix->tensor.origin = place_in_own_code(c, job->request->at);
-    return is_never(y) ? NEVER : matrix;
-}
-
-const Fact *call_transformed(Checker *c, const Callee *callee, const Request *request) {
-    Transforming job = {callee, request, callee->builtin->name};
-    bool is_matrix = !strcmp(job.name, "jacobian") || !strcmp(job.name, "hessian");
-    bool is_descent = strstr(job.name, "grad") != NULL;
-    size_t wanted = is_matrix ? 1 : 2;
-    if (is_descent ? request->count == 0 : request->count != wanted)
-        return fault(c, request->at, "%s: expected %s, but got %zu", job.name,
-                     is_descent  ? "at least 1 argument"
-                     : is_matrix ? "1 argument"
-                                 : "2 arguments",
-                     request->count);
-    return (is_descent ? descend : is_matrix ? as_matrix : along_direction)(c, &job);
-}
-
-static const Fact *transformed(Checker *c, const Use *use) {
-    return fact_function(
-        c, (Callee){CALLEE_TRANSFORMED, .builtin = use->callee->builtin, .target = use->args[0]});
 }
 
 const Rule tree_rules[] = {
@@ -368,6 +268,5 @@ const Rule tree_rules[] = {
     {"zip_leaves", leaves_zipped},
     {"leaves", leaves_listed},
     {"stop_grad", made_constant},
-    {"grad grads value_and_grad vjp jvp jacobian hessian hvp", transformed},
     {0},
 };

@@ -115,16 +115,17 @@ const Fact *payload_type(Checker *c, const Symbol *variant, const Fact *subject)
 
 /* Reading annotations */
 
-static const Fact *declared_shape(Checker *c, const Node *shape) {
-    size_t rank = node_count(shape->items);
-    if (rank > MAX_RANK)
-        return UNKNOWN;
-    Fact *fact = fact_open_tensor(c, (int)rank);
+Dim size_written(const Node *size) {
+    return size->kind == NODE_NUMBER && fits_i64(size->number.value) ? (Dim)size->number.value
+                                                                     : OPEN;
+}
+
+Fact *shape_written(Checker *c, const Script *script, const Node *shape) {
+    Fact *fact = fact_open_tensor(c, (int)node_count(shape->items));
     Dim *dim = (Dim *)fact->tensor.shape.dim;
-    for (const Node *size = shape->items; size; size = size->next, dim++)
-        if (size->kind == NODE_NUMBER && fits_i64(size->number.value))
-            *dim = (Dim)size->number.value;
-    fact->tensor.origin = span_of(c, shape);
+    for (const Node *size = shape->items; size; size = size->next)
+        *dim++ = size_written(size);
+    fact->tensor.origin = (Span){&script->module->source, shape->at};
     return fact;
 }
 
@@ -182,7 +183,8 @@ static const Fact *declared_name(Checker *c, const Node *annotation, TypeScope s
 static const Fact *read_annotation(Checker *c, const Node *annotation, TypeScope scope) {
     spend(c, 1);
     if (annotation->kind == NODE_SHAPE)
-        return declared_shape(c, annotation);
+        return node_count(annotation->items) > MAX_RANK ? UNKNOWN
+                                                        : shape_written(c, c->script, annotation);
     if (annotation->kind == NODE_FUNCTION_TYPE)
         return declared_signature(c, annotation, scope);
     if (annotation->kind != NODE_NAMED_TYPE || annotation->type.qualifiers)

@@ -15,6 +15,10 @@ typedef struct {
  * shape variable is open. */
 const Fact *declared_type(Checker *c, const Node *annotation, TypeScope scope);
 
+/* One size of a shape annotation, and the whole of one with at most MAX_RANK. A name is open. */
+Dim size_written(const Node *size);
+Fact *shape_written(Checker *c, const Script *script, const Node *shape);
+
 /* Whether a lone name is one of the types that need no declaration. */
 bool is_predefined_type(const Name *name);
 
@@ -50,7 +54,7 @@ bool is_opt_or_res(const Fact *fact);
 
 /* Whether the base pass knows nothing of its type. Units alone are no type. */
 static inline bool is_untyped(const Fact *fact) {
-    return is_unjudged(fact) || (fact->kind == FACT_TENSOR && rank_of(fact) == UNRANKED);
+    return is_unjudged(fact) || is_unranked_tensor(fact);
 }
 
 /* The deep pass knows a case by its name, and the base pass by its enum. */

@@ -142,6 +142,7 @@ static WalkFn *const walkers[] = {
     [NODE_BREAK] = walk_loop_jump,
     [NODE_CONTINUE] = walk_loop_jump,
     [NODE_IMPORT] = walk_import,
+    [NODE_STRUCT] = walk_struct,
     [NODE_ENUM] = walk_enum,
     [NODE_BASE_UNIT] = NULL,
 };

@@ -33,36 +33,24 @@ WalkFn walk_unary, walk_binary;
 /* `at` is a binary expression or an assignment such as `+=`. */
 const Fact *apply_operator(Checker *c, const Node *at, const Fact *a, const Fact *b);
 
-/* The operator ==. */
+/* equality.c: the operator ==. */
 Truth equality_of(Checker *c, const Fact *a, const Fact *b);
+
+/* call_site.c */
+
+WalkFn walk_call;
 
 /* index.c */
 
 WalkFn walk_index, walk_index_assignment;
 
-/* record.c */
+/* record.c and record_literal.c */
 
-WalkFn walk_record, walk_field, walk_field_assignment;
-
-/* What comes before the dot. NULL if that only qualifies a case, as in Opt.None. */
-const Fact *walk_owner(Checker *c, const Node *field);
-const Fact *qualified_case_of(Checker *c, const Node *field);
-
-const Fact *read_field(Checker *c, const Node *field, const Fact *owner);
-
-/* The Strs of those that are known, as a temporary. */
-List *field_names(Checker *c, const Fact *record);
-
-/* What the record holds there, or NULL if it has no such field. */
-const Fact *find_field_of(Checker *c, const Fact *record, const Symbol *name);
-const Fact *refuse_field(Checker *c, const Node *at, const Fact *record, const Symbol *name);
-
-/* Contents like these, with one more key or with that key's item replaced. */
-const Fact *with_key(Checker *c, const Fact *contents, Symbol *key, const Fact *item);
+WalkFn walk_field, walk_field_assignment, walk_record;
 
 /* top_level.c */
 
-WalkFn walk_import, walk_enum;
+WalkFn walk_import, walk_enum, walk_struct;
 
 /* Walks the checked file in the present pass, and its `main` if a run would call that. */
 void walk_program(Checker *c);

@@ -1,20 +1,21 @@
-/* The builtins on lists, records and dicts. */
-#include "check/collection.h"
+/* The builtins on lists. */
+#include "check/lists.h"
 
-#include "base/unicode.h"
 #include "check/finding.h"
 #include "check/join.h"
+#include "check/repeat.h"
 #include "check/rules.h"
 #include "check/sequence.h"
 #include "check/share.h"
-#include "check/types.h"
-#include "check/walk.h"
 
-static const Fact *new_list(Checker *c, Dim length, const Fact *each) {
+const Fact *new_list(Checker *c, Dim length, const Fact *each) {
     return container_of(c, fact_uniform(c, FACT_LIST, length, each));
 }
 
-/* Lists */
+const Fact *list_of_results(Checker *c, const Fact *results, Dim length) {
+    return results->parts.items ? container_of(c, results)
+                                : new_list(c, length, results->parts.rest);
+}
 
 const Fact *part_of_list(Checker *c, const Fact *list, Dim start, Dim stop, Dim step) {
     const Parts *whole = &contents_of(c, list)->parts;
@@ -72,15 +73,20 @@ static const Fact *counted(Checker *c, const Use *use) {
     return length == OPEN ? NULL : fact_number(c, (double)length);
 }
 
+static bool is_exact_as_number(Dim count) {
+    return count >= -((Dim)1 << 52) && count <= (Dim)1 << 52;
+}
+
 static const Fact *ranged(Checker *c, const Use *use) {
-    const Dim exact = (Dim)1 << 52;
-    Dim first = 0, stop, step;
-    if (!c->is_deep || (use->args[1] && !known_count(use->args[0], &first)) ||
-        !known_count(use->args[use->args[1] ? 1 : 0], &stop) || !known_count(use->args[2], &step))
+    const Fact *from = use->args[1] ? use->args[0] : fact_number(c, 0);
+    const Fact *to = use->args[1] ? use->args[1] : use->args[0];
+    Dim first, stop, step;
+    if (!c->is_deep || !known_count(from, &first) || !known_count(to, &stop) ||
+        !known_count(use->args[2], &step))
         return NULL;
     if (step == 0)
         return rehearse_builtin(c, use, use->args);
-    if (first < -exact || first > exact || stop < -exact || stop > exact)
+    if (!is_exact_as_number(first) || !is_exact_as_number(stop))
         return NULL;
     Fact *range = fact_uniform(c, FACT_LIST, (Dim)range_length(first, stop, step), &ANY_NUMBER);
     range->parts.first = (double)first;
@@ -89,10 +95,7 @@ static const Fact *ranged(Checker *c, const Use *use) {
 }
 
 static const Fact *permuted(Checker *c, const Use *use) {
-    Dim length;
-    return c->is_deep && known_count(use->args[0], &length) && length >= 0
-               ? new_list(c, length, &ANY_NUMBER)
-               : NULL;
+    return c->is_deep ? new_list(c, size_from(use->args[0]), &ANY_NUMBER) : NULL;
 }
 
 static const Fact *elements_listed(Checker *c, const Use *use) {
@@ -108,29 +111,31 @@ static const Fact *appended(Checker *c, const Use *use) {
                       : NULL;
 }
 
-/* The first argument may be any list, or any dict. */
-static const Fact *change_blindly(Checker *c, const Use *use) {
-    for (size_t i = 0; i < use->count; i++)
-        share(c, use->args[i]);
-    write_blindly(c, kind_written_by(use->callee));
-    return NULL;
-}
+/* Changes */
 
 static const Fact *pushed(Checker *c, const Use *use) {
     const Fact *list = use->args[0];
-    if (list->kind != FACT_LIST)
-        return change_blindly(c, use);
-    set_contents(c, list, with_item(c, items_of(c, list), use->args[1]));
-    return is_named(use, "arr_push") ? list : NULL;
+    if (list->kind == FACT_LIST)
+        set_contents(c, list, with_item(c, items_of(c, list), use->args[1]));
+    else
+        change_blindly(c, use);
+    return NULL;
+}
+
+static const Fact *pushed_and_given_back(Checker *c, const Use *use) {
+    pushed(c, use);
+    return use->args[0];
 }
 
 static const Fact *popped(Checker *c, const Use *use) {
     const Fact *list = use->args[0];
-    if (list->kind != FACT_LIST)
-        return change_blindly(c, use);
+    if (list->kind != FACT_LIST) {
+        change_blindly(c, use);
+        return NULL;
+    }
     Dim length = length_of(c, list);
     if (length == 0)
-        return fault(c, use->at, "pop: the list is empty");
+        return is_yet_to_fill(c, length) ? NEVER : fault(c, use->at, "pop: the list is empty");
     const Fact *last = item_of(c, list, length == OPEN ? OPEN : length - 1);
     set_contents(c, list,
                  length == OPEN ? contents_of(c, list) : part_of_list(c, list, 0, length - 1, 1));
@@ -138,9 +143,10 @@ static const Fact *popped(Checker *c, const Use *use) {
 }
 
 static const Fact *cleared(Checker *c, const Use *use) {
-    if (use->args[0]->kind != FACT_LIST)
-        return change_blindly(c, use);
-    set_contents(c, use->args[0], fact_items(c, FACT_LIST, NULL, 0));
+    if (use->args[0]->kind == FACT_LIST)
+        set_contents(c, use->args[0], fact_items(c, FACT_LIST, NULL, 0));
+    else
+        change_blindly(c, use);
     return NULL;
 }
 
@@ -217,139 +223,22 @@ static const Fact *mapped(Checker *c, const Use *use) {
         return NULL;
     Dim length = length_of(c, use->args[1]);
     Cell none = {.fact = fact_items(c, FACT_LIST, NULL, 0), .is_contents = true};
-    const Fact *results = sweep_over(c, use, take_map_turn, none);
-    return results->parts.items ? container_of(c, results)
-                                : new_list(c, length, results->parts.rest);
+    return list_of_results(c, sweep_over(c, use, take_map_turn, none), length);
 }
 
 static const Fact *folded(Checker *c, const Use *use) {
     return sweep_over(c, use, take_fold_turn, (Cell){.fact = use->args[1]});
 }
 
-/* Records and dicts */
-
-static Symbol *key_symbol(Checker *c, const Fact *key) {
-    Dim whole;
-    if (key->value.kind != KIND_STR && !known_count(key, &whole))
-        return NULL;
-    return symbol_for(c, str_chars(dict_key(key->value)));
-}
-
-static const Fact *keys_listed(Checker *c, const Use *use) {
-    const Fact *owner = contents_of(c, use->args[0]);
-    if (!c->is_deep || is_unjudged(owner) || !owner->parts.items || owner->parts.rest)
-        return c->is_deep ? new_list(c, OPEN, fact_any(FACT_STR)) : NULL;
-    size_t count = (size_t)owner->parts.length;
-    const Fact **keys = NEW_ARRAY(c, const Fact *, count);
-    for (size_t i = 0; i < count; i++)
-        keys[i] = fact_str(c, owner->parts.keys[i]->text);
-    spend(c, count);
-    return container_of(c, fact_items(c, FACT_LIST, keys, count));
-}
-
-static const Fact *field_named(Checker *c, const Use *use) {
-    const Fact *record = use->args[0];
-    const Symbol *name = key_symbol(c, use->args[1]);
-    if (record->kind != FACT_RECORD)
-        return NULL;
-    if (!name)
-        return join_items(c, &contents_of(c, record)->parts);
-    const Fact *found = find_field_of(c, record, name);
-    return found ? found : refuse_field(c, use->at, record, name);
-}
-
-static const Fact *field_replaced(Checker *c, const Use *use) {
-    Symbol *name = key_symbol(c, use->args[1]);
-    if (use->args[0]->kind != FACT_RECORD || !name)
-        return NULL;
-    Fact *copy = fact_copy(c, with_key(c, contents_of(c, use->args[0]), name, use->args[2]));
-    copy->parts.type = NULL;
-    return container_of(c, copy);
-}
-
-/* Whether the dict has the key. *item is what it holds there if it does. */
-static Truth look_up(Checker *c, const Fact *dict, const Fact *key, const Fact **item) {
-    const Parts *parts =
-        &(dict->kind == FACT_DICT ? contents_of(c, dict) : fact_any(FACT_DICT))->parts;
-    const Symbol *symbol = parts->items ? key_symbol(c, key) : NULL;
-    Dim position = symbol ? position_of_key(parts, symbol) : OPEN;
-    spend(c, parts->items ? (size_t)parts->length / 16 : 0);
-    *item = !symbol ? join_items(c, parts) : position == OPEN ? NEVER : parts->items[position];
-    return !symbol ? MAYBE : position != OPEN ? YES : NO;
-}
-
-const Fact *dict_item(Checker *c, const Node *at, const Fact *dict, const Fact *key) {
-    const Fact *item;
-    if (look_up(c, dict, key, &item) != NO)
-        return item;
-    return fault(c, at, "the dict has no key %s", quoted(key_symbol(c, key)->text));
-}
-
-void dict_store(Checker *c, const Fact *dict, const Fact *key, const Fact *item) {
-    const Fact *old = contents_of(c, dict);
-    Symbol *symbol = old->parts.items ? key_symbol(c, key) : NULL;
-    set_contents(c, dict,
-                 symbol
-                     ? with_key(c, old, symbol, item)
-                     : fact_uniform(c, FACT_DICT, OPEN, join(c, join_items(c, &old->parts), item)));
-}
-
-static const Fact *empty_dict(Checker *c, UNUSED const Use *use) {
-    return c->is_deep ? container_of(c, fact_items(c, FACT_DICT, NULL, 0)) : NULL;
-}
-
-static const Fact *key_changed(Checker *c, const Use *use) {
-    const Fact *dict = use->args[0];
-    if (dict->kind != FACT_DICT)
-        return change_blindly(c, use);
-    if (is_named(use, "dict_set"))
-        dict_store(c, dict, use->args[1], use->args[2]);
-    else
-        dict_store(c, dict, UNKNOWN, NEVER);
-    return NULL;
-}
-
-static const Fact *key_tested(Checker *c, const Use *use) {
-    const Fact *item;
-    Truth truth = c->is_deep ? look_up(c, use->args[0], use->args[1], &item) : MAYBE;
-    return truth == MAYBE ? NULL : fact_bool(truth == YES);
-}
-
-static const Fact *item_required(Checker *c, const Use *use) {
-    return dict_item(c, use->at, use->args[0], use->args[1]);
-}
-
-static const Fact *item_or_default(Checker *c, const Use *use) {
-    const Fact *item;
-    return look_up(c, use->args[0], use->args[1], &item) == YES ? item
-                                                                : join(c, item, use->args[2]);
-}
-
-static const Fact *item_if_any(Checker *c, const Use *use) {
-    const Fact *dict = use->args[0], *item;
-    if (!c->is_deep)
-        return fact_opt_or_res(c, "Opt", dict->kind == FACT_DICT ? dict->parts.rest : UNKNOWN);
-    Truth truth = look_up(c, dict, use->args[1], &item);
-    Fact *found = fact_uniform(c, FACT_CASE, 0, truth == NO ? NULL : item);
-    if (truth != MAYBE)
-        found->parts.variant = symbol_for(c, chars_of(truth == YES ? "Some" : "None"));
-    return found;
-}
-
-/* `assert` ends a path as `abort` does, and is never a finding. */
-static const Fact *asserted(Checker *c, const Use *use) {
-    c->flow.is_dead |= truth_of(c, use->args[0]) == NO || rank_of(use->args[0]) > 0;
-    return NULL;
-}
-
-const Rule collection_rules[] = {
+const Rule list_rules[] = {
     {"list arr arr_new", listed},
     {"len", counted},
     {"range", ranged},
     {"permutation rng_perm", permuted},
     {"arr_of_tensor", elements_listed},
     {"append", appended},
-    {"push arr_push", pushed},
+    {"push", pushed},
+    {"arr_push", pushed_and_given_back},
     {"pop", popped},
     {"arr_clear", cleared},
     {"zip", zipped},
@@ -357,15 +246,5 @@ const Rule collection_rules[] = {
     {"progress", given_back},
     {"map", mapped},
     {"fold", folded},
-    {"columns dict_keys", keys_listed},
-    {"field", field_named},
-    {"with_field", field_replaced},
-    {"dict_new", empty_dict},
-    {"dict_set dict_del", key_changed},
-    {"dict_has", key_tested},
-    {"dict_must", item_required},
-    {"dict_or", item_or_default},
-    {"dict_get", item_if_any},
-    {"assert", asserted},
     {0},
 };

@@ -17,6 +17,7 @@ from pathlib import Path
 
 import data_files
 import display
+import findings
 import format_fields
 import gpt2
 import help_and_doctor
@@ -108,6 +109,7 @@ def main():
             *repl.tests(twill),
             *language_server.tests(twill),
             *trial.tests(twill),
+            *findings.tests(twill),
             *case_tests(twill),
         ]
         tests = [(name, test) for name, test in everything if args.k in name]

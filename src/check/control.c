@@ -112,10 +112,7 @@ static void take_while_turn(Checker *c, void *data, UNUSED Dim index) {
     Truth truth = truth_of(c, walk(c, loop->node->branch.condition));
     /* One that may not be entered at all is a branch like any other. */
     loop->exit.is_at_loop |= truth == YES && !loop->exit.arrivals;
-    if (truth == NO)
-        merge_arrive(c, &loop->exit, loop->node, NEVER);
-    else if (truth == MAYBE)
-        merge_branch(c, &loop->exit, loop->node, NEVER);
+    merge_jump(c, &loop->exit, loop->node, NEVER, negation(truth));
     walk_body(c, loop, loop->node->branch.body);
 }
 
@@ -169,7 +166,7 @@ const Fact *walk_loop_jump(Checker *c, const Node *node) {
         return fault(c, node, "`%s` is not inside a loop of this function",
                      is_break ? "break" : "continue");
     Merge *target = is_break ? &loop->exit : loop->next_turn;
-    (c->is_deep ? merge_arrive : merge_branch)(c, target, node, NEVER);
+    merge_jump(c, target, node, NEVER, c->is_deep ? YES : MAYBE);
     return UNKNOWN;
 }
 
@@ -202,6 +199,7 @@ static const Fact *try_by_type(Checker *c, const Node *node, const Fact *value) 
     else if (result && !is_unjudged(result) && !is_opt_or_res(result))
         breach(c, node, node, "`?` may return None or an Err, but this function gives %s",
                type_text(c, result));
+    c->activation->returned = UNKNOWN; /* this is a way out, too */
     if (is_opt_or_res(value))
         return type_argument(value, 0);
     return is_untyped(value) ? UNKNOWN : refuse_try(c, node, value);
@@ -219,6 +217,6 @@ const Fact *walk_try(Checker *c, const Node *node) {
     bool goes_on = variant && parts->rest &&
                    (chars_are(variant->text, "Ok") || chars_are(variant->text, "Some"));
     if (!goes_on && c->activation->function)
-        (variant ? merge_arrive : merge_branch)(c, c->activation->returns, node, value);
+        merge_jump(c, c->activation->returns, node, value, variant ? YES : MAYBE);
     return parts->rest ? parts->rest : NEVER;
 }

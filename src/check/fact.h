@@ -191,6 +191,15 @@ Dim position_of_key(const Parts *parts, const Symbol *key);
 /* The answer to a question about a value. */
 typedef enum { NO, YES, MAYBE } Truth;
 
+static inline Truth negation(Truth truth) {
+    return truth == MAYBE ? MAYBE : truth == NO;
+}
+
+/* A Bool, which is known unless the truth is MAYBE. */
+static inline const Fact *fact_of_truth(Truth truth) {
+    return truth == MAYBE ? fact_any(FACT_BOOL) : fact_bool(truth == YES);
+}
+
 /* The words for facts, as temporaries: describe.c */
 
 /* `[2, _]` */

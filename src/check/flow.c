@@ -82,6 +82,13 @@ void merge_arrive(Checker *c, Merge *merge, const Node *cause, const Fact *value
     c->flow.is_dead = true;
 }
 
+void merge_jump(Checker *c, Merge *merge, const Node *cause, const Fact *value, Truth is_taken) {
+    if (is_taken == YES)
+        merge_arrive(c, merge, cause, value);
+    else if (is_taken == MAYBE)
+        merge_branch(c, merge, cause, value);
+}
+
 /* A cell made since then cannot be reached from the state that is restored, but a parked path may
  * hold it. So it keeps its fact, and its place in the log. */
 static void wind_back(Flow *flow, const Merge *merge) {

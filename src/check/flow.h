@@ -84,6 +84,9 @@ void merge_branch(Checker *c, Merge *merge, const Node *cause, const Fact *value
 /* They all do. */
 void merge_arrive(Checker *c, Merge *merge, const Node *cause, const Fact *value);
 
+/* Whichever of those the truth calls for, or neither. */
+void merge_jump(Checker *c, Merge *merge, const Node *cause, const Fact *value, Truth is_taken);
+
 /* The present path arrives too, with its value, and all go on as one. Gives the joined value. */
 const Fact *merge_finish(Checker *c, Merge *merge, const Fact *value);
 

@@ -31,6 +31,10 @@ static const Fact *keys_listed(Checker *c, const Use *use) {
     return container_of(c, fact_items(c, FACT_LIST, keys, count));
 }
 
+static const Fact *fields_listed(Checker *c, const Use *use) {
+    return c->is_deep ? keys_listed(c, use) : fact_any(FACT_LIST);
+}
+
 static const Fact *field_named(Checker *c, const Use *use) {
     const Fact *record = use->args[0];
     const Symbol *name = key_symbol(c, use->args[1]);
@@ -127,7 +131,7 @@ static const Fact *key_deleted(Checker *c, const Use *use) {
 static const Fact *key_tested(Checker *c, const Use *use) {
     const Fact *item;
     Truth truth = c->is_deep ? look_up(c, use->args[0], use->args[1], &item) : MAYBE;
-    return truth == MAYBE ? NULL : fact_bool(truth == YES);
+    return fact_of_truth(truth);
 }
 
 static const Fact *item_required(Checker *c, const Use *use) {
@@ -151,15 +155,8 @@ static const Fact *item_if_any(Checker *c, const Use *use) {
 }
 
 const Rule keyed_rules[] = {
-    {"columns dict_keys", keys_listed},
-    {"field", field_named},
-    {"with_field", field_replaced},
-    {"dict_new", empty_dict},
-    {"dict_set", key_set},
-    {"dict_del", key_deleted},
-    {"dict_has", key_tested},
-    {"dict_must", item_required},
-    {"dict_or", item_or_default},
-    {"dict_get", item_if_any},
-    {0},
+    {"columns", fields_listed},     {"dict_keys", keys_listed}, {"field", field_named},
+    {"with_field", field_replaced}, {"dict_new", empty_dict},   {"dict_set", key_set},
+    {"dict_del", key_deleted},      {"dict_has", key_tested},   {"dict_must", item_required},
+    {"dict_or", item_or_default},   {"dict_get", item_if_any},  {0},
 };

@@ -53,8 +53,7 @@ static void walk_arm(Checker *c, const Node *arm, const Fact *subject, Merge *do
     if (!c->is_deep || truth == MAYBE)
         merge_branch(c, &next_arm, arm, NEVER);
     Truth guard = arm->arm.guard ? truth_of(c, walk(c, arm->arm.guard)) : YES;
-    if (guard != YES)
-        (guard == NO ? merge_arrive : merge_branch)(c, &next_arm, arm, NEVER);
+    merge_jump(c, &next_arm, arm, NEVER, negation(guard));
     const Fact *value = walk(c, arm->arm.body);
     if (c->is_deep)
         merge_arrive(c, done, arm, value);

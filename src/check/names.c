@@ -42,10 +42,10 @@ static Slot *find_visible_slot(const Checker *c, const Symbol *symbol, bool *is_
 static const Fact *peek_in_base_pass(Checker *c, const Symbol *symbol) {
     bool is_outer;
     Slot *slot = find_visible_slot(c, symbol, &is_outer);
-    if (!slot && symbol->predefined)
-        return symbol->is_reassigned || (symbol->is_added && c->has_unread_plain_import)
-                   ? UNKNOWN
-                   : symbol->predefined;
+    if (!slot && symbol->predefined) {
+        bool may_be_hidden = symbol->is_added && c->has_unread_plain_import;
+        return may_be_hidden || symbol->is_reassigned ? UNKNOWN : symbol->predefined;
+    }
     if (!slot)
         return symbol->owner ? UNKNOWN : NULL;
     slot->cell.is_captured |= is_outer && !slot->is_promised;

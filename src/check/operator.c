@@ -172,8 +172,7 @@ static const Fact *comparison(Checker *c, const Operation *operation) {
     units_of_sum(c, operation->at, operator_sign(operation->op), a, b);
     if (operation->op == OPERATOR_EQUAL || operation->op == OPERATOR_UNEQUAL) {
         Truth truth = equality_of(c, a, b);
-        return truth == MAYBE ? fact_any(FACT_BOOL)
-                              : fact_bool((truth == YES) == (operation->op == OPERATOR_EQUAL));
+        return fact_of_truth(operation->op == OPERATOR_EQUAL ? truth : negation(truth));
     }
     bool are_unlike = c->is_deep && !is_unjudged(a) && !is_unjudged(b) && a->kind != b->kind;
     if (has_no_order(c, a) || has_no_order(c, b) || are_unlike)
@@ -216,10 +215,8 @@ const Fact *walk_unary(Checker *c, const Node *node) {
     if (is_negated_number(node))
         return fact_of_value(c, number_literal(node->operand, true));
     const Fact *operand = walk(c, node->operand);
-    if (node->op != TOKEN_MINUS) {
-        Truth truth = truth_of(c, operand);
-        return truth == MAYBE ? fact_any(FACT_BOOL) : fact_bool(truth == NO);
-    }
+    if (node->op != TOKEN_MINUS)
+        return fact_of_truth(negation(truth_of(c, operand)));
     if (c->is_deep && is_non_number(operand))
         return fault(c, node, "`-` needs a number or a tensor, but has %s", fact_text(c, operand));
     if (!c->is_deep || is_absent(operand->value) || is_object(operand->value))

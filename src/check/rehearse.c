@@ -76,11 +76,24 @@ static bool survey_tensor(Trial *trial, const Fact *tensor, bool is_subject) {
     return rank_of(tensor) != UNRANKED && count < 0x1p56;
 }
 
+static bool are_numbers_partly_unknown(const Parts *list) {
+    bool has_unknown = false;
+    for (Dim i = 0; i < list->length; i++) {
+        if (rank_of(list->items[i]) != 0)
+            return false;
+        has_unknown |= is_absent(list->items[i]->value);
+    }
+    return has_unknown;
+}
+
 static bool stands_in_as_vector(const Trial *trial, const Parts *list) {
+    if (!trial->rehearsal->lists_are_vectors || list->may_have_changed)
+        return false;
+    if (list->items)
+        return are_numbers_partly_unknown(list);
     bool is_short_range =
         list->step != 0 && list->length != OPEN && list->length <= MAX_KNOWN_ELEMENTS;
-    return trial->rehearsal->lists_are_vectors && !list->items && rank_of(list->rest) == 0 &&
-           !is_short_range;
+    return rank_of(list->rest) == 0 && !is_short_range;
 }
 
 static bool survey_operand(Trial *trial, const Fact *fact, bool is_subject, int nesting) {

@@ -76,9 +76,9 @@ static bool have_same_form(Checker *c, const Fact *a, const Fact *b, int depth) 
 }
 
 /* What a turn has done to the state that was there before the loop. A summary of the later turns
- * would lose the length of what grows, and all of what changes form. */
+ * would lose the length of what grows or shrinks, and all of what changes form. */
 typedef struct {
-    bool grows, changes_form;
+    bool changes_length, changes_form;
 } Drift;
 
 static Drift drift_of_latest_turn(Checker *c, const Progress *progress) {
@@ -89,10 +89,10 @@ static Drift drift_of_latest_turn(Checker *c, const Progress *progress) {
         const Fact *before = write->before, *now = write->cell->fact;
         if (write->cell->born > progress->began)
             continue;
-        bool grows = before->kind == now->kind && rank_of(before) == rank_of(now) &&
-                     length_of(c, before) < length_of(c, now);
-        drift.grows |= grows;
-        drift.changes_form |= !grows && !have_same_form(c, before, now, DEPTH_OF_FORM);
+        bool is_resized = before->kind == now->kind && rank_of(before) == rank_of(now) &&
+                          length_of(c, before) != length_of(c, now);
+        drift.changes_length |= is_resized;
+        drift.changes_form |= !is_resized && !have_same_form(c, before, now, DEPTH_OF_FORM);
     }
     return drift;
 }
@@ -113,7 +113,7 @@ static bool is_worth_another_turn(Checker *c, const Progress *progress) {
     if (c->script != c->entry || c->flow.paths_waiting || spent > STEPS_AT_MOST)
         return false;
     Drift drift = drift_of_latest_turn(c, progress);
-    return (drift.grows && all_turns <= STEPS_AT_MOST) ||
+    return (drift.changes_length && all_turns <= STEPS_AT_MOST) ||
            (drift.changes_form && done < FIRST_TURNS);
 }
 

@@ -43,11 +43,19 @@ static bool is_of_another_kind(const Param *param, const Fact *argument) {
     return !may_accept(param, argument) || (argument->kind == FACT_STR && takes_tensor(param));
 }
 
+/* An axis, a count or a size that is not written out. */
+static bool is_unknown_setting(const Param *param, const Fact *argument) {
+    return rank_of(argument) == 0 && is_absent(argument->value) &&
+           !chars_are(param->type, "Tensor");
+}
+
 /* The base pass refuses only what twill 1.7 does. */
 static bool is_spared(const Use *use, const Fact *const *args, Outcome outcome) {
-    for (size_t i = 0; i < use->count; i++)
-        if (args[i] && is_of_another_kind(param_at(use->signature, i), args[i]))
+    for (size_t i = 0; i < use->count; i++) {
+        const Param *param = param_at(use->signature, i);
+        if (args[i] && (is_of_another_kind(param, args[i]) || is_unknown_setting(param, args[i])))
             return true;
+    }
     return has_trait(use, SPARES_ALL) || (has_trait(use, SPARES_OPEN) && outcome.had_open_size) ||
            (has_trait(use, SPARES_SCALARS) && rank_of(args[0]) == 0);
 }

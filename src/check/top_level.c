@@ -168,7 +168,10 @@ static void import_deeply(Checker *c, const Node *node) {
               problem);
     if (!script || (c->may_have_written_files && !is_std))
         give_up();
-    (node->name ? import_aliased : import_plainly)(c, node, script);
+    if (node->name)
+        import_aliased(c, node, script);
+    else
+        import_plainly(c, node, script);
 }
 
 /* Imports in the base pass */
@@ -194,7 +197,9 @@ static void gather_plain_imports(Checker *c, const Script *script, Lookup *visit
 static void yield_to_plain_imports(Checker *c, Env *env) {
     for (const Slot *slot = c->plainly_imported->latest; slot; slot = slot->next) {
         const Slot *own = own_slot(env, slot->symbol);
-        if (own ? !own->is_promised && !slot->symbol->owner : slot->symbol->predefined != NULL)
+        bool replaces_variable = own && !own->is_promised && !slot->symbol->owner;
+        bool replaces_builtin = !own && slot->symbol->predefined;
+        if (replaces_variable || replaces_builtin)
             declare_in(c, env, slot->symbol, UNKNOWN);
     }
 }

@@ -138,7 +138,7 @@ Location program_add(Program *program, const Step *step, Shape shape, const Loca
 
 /* The lowest register that is free at an instruction. A kernel may overwrite an operand that it
  * reads for the last time, but a conversion may not, since the elements differ in size. */
-static uint16_t free_register(const Program *program, const size_t *busy_until, size_t index) {
+static uint16_t free_register(const Program *program, const uint16_t *busy_until, size_t index) {
     size_t needed_from = program->code[index].action == MAP ? index + 1 : index;
     uint16_t reg = ROOM + 1;
     while (reg <= program->registers && busy_until[reg] >= needed_from)
@@ -148,7 +148,7 @@ static uint16_t free_register(const Program *program, const size_t *busy_until, 
 }
 
 size_t program_finish(Program *program) {
-    size_t busy_until[MAX_REGISTERS];
+    uint16_t busy_until[MAX_REGISTERS] = {0};
     for (size_t index = 0; index < program->count; index++) {
         Instruction *instruction = &program->code[index];
         for (Location *in = instruction->in; in < instruction->in + instruction->count; in++)
@@ -157,7 +157,7 @@ size_t program_finish(Program *program) {
         if (!is_register(instruction->out))
             continue;
         uint16_t reg = instruction->out.reg = free_register(program, busy_until, index);
-        busy_until[reg] = instruction->last_reader;
+        busy_until[reg] = (uint16_t)instruction->last_reader;
         program->registers = max_size(program->registers, reg);
     }
     return program->cost;

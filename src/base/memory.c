@@ -34,7 +34,9 @@ static struct {
     FreeBlock *medium[LARGE_BITS * STEPS + 1];
     char *slab;
     size_t slab_left;
-    size_t cached; /* bytes in the medium lists */
+    size_t cached;    /* bytes in the medium lists */
+    size_t pretended; /* bytes in the machine, or 0 for the true number */
+    size_t refused;   /* the number of the allocation that is to fail, from 1; or 0 */
     MemoryUse use;
 } cache;
 
@@ -60,8 +62,12 @@ static _Noreturn void out_of_memory(size_t size) {
     fail("out of memory: cannot allocate %zu bytes with %zu in use", size, cache.use.live);
 }
 
+static size_t installed_bytes(void) {
+    return cache.pretended ? cache.pretended : pages_installed();
+}
+
 void memory_check_size(size_t size) {
-    if (size > pages_installed())
+    if (size > installed_bytes())
         out_of_memory(size);
 }
 
@@ -69,7 +75,7 @@ void memory_check_size(size_t size) {
  * touches it, so the limit is enforced here. */
 static void require_room(size_t size) {
     memory_check_size(size);
-    if (cache.use.live > pages_installed() - size)
+    if (cache.use.live > installed_bytes() - size)
         out_of_memory(size);
 }
 
@@ -144,7 +150,15 @@ static void *counted(void *block, size_t size) {
     return block;
 }
 
+static bool is_refused(void) {
+    return cache.use.allocations + 1 == cache.refused;
+}
+
 static NO_INLINE void *alloc_slowly(size_t size) {
+    if (is_refused()) {
+        cache.use.allocations++;
+        out_of_memory(size);
+    }
     if (!RECYCLE)
         return counted(system_alloc(size), size);
     return counted(size > SMALL_BLOCK ? alloc_beyond_small(size)
@@ -153,7 +167,7 @@ static NO_INLINE void *alloc_slowly(size_t size) {
 }
 
 void *memory_alloc(size_t size) {
-    if (UNLIKELY(size > SMALL_BLOCK || !cache.small[small_words(size)]))
+    if (UNLIKELY(size > SMALL_BLOCK || !cache.small[small_words(size)] || is_refused()))
         return alloc_slowly(size);
     return counted(pop_block(&cache.small[small_words(size)]), size);
 }
@@ -191,4 +205,12 @@ size_t memory_bytes(size_t count, size_t size) {
 
 MemoryUse memory_use(void) {
     return cache.use;
+}
+
+void memory_pretend_installed(size_t bytes) {
+    cache.pretended = bytes;
+}
+
+void memory_refuse_after(size_t allocations) {
+    cache.refused = cache.use.allocations + allocations + 1;
 }

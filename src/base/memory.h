@@ -36,4 +36,10 @@ typedef struct {
 
 MemoryUse memory_use(void);
 
+/* For tests: acts as if the machine had only so many bytes. 0 brings back the true number. */
+void memory_pretend_installed(size_t bytes);
+
+/* For tests: refuses one allocation, the one after so many more have been made. */
+void memory_refuse_after(size_t allocations);
+
 #endif

@@ -10,6 +10,9 @@
 static Axes axes_argument(const Args *args, size_t index, const Array *x) {
     if (value_is_single(args->values[index]))
         return axis_bit(axis_argument(args, index, x));
+    Value value = args->values[index];
+    if (value.kind == KIND_TENSOR && value.tensor->array->count > MAX_RANK)
+        fail_argument(args, index, scratch_text("at most %d axes", MAX_RANK));
     Counts listed = counts_argument(args, index);
     Axes axes = 0;
     for (size_t i = 0; i < listed.length; i++) {

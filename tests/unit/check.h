@@ -2,8 +2,8 @@
  *
  * A test is a function that calls CHECK. A program RUNs its tests and returns
  * check_summary(), which prints the line that tests/run.py adds up. */
-#ifndef TWILL_CHECK_H
-#define TWILL_CHECK_H
+#ifndef TWILL_TESTS_CHECK_H
+#define TWILL_TESTS_CHECK_H
 
 #include "base/common.h"
 

@@ -1,5 +1,6 @@
 #include "runtime/collector.h"
 
+#include "base/error.h"
 #include "base/memory.h"
 
 /* A collection is due when the bytes in use have grown by an allowance. That is set in
@@ -59,8 +60,8 @@ void visit_values(Visitor *visitor, const Value *values, size_t count) {
 
 static void discover(Pile *reached, Container *container) {
     if (container->tally == UNSEEN) {
-        container->tally = (uint32_t)container->object.references + ALL_EXPLAINED;
         pile_push(reached, container);
+        container->tally = (uint32_t)container->object.references + ALL_EXPLAINED;
     }
 }
 
@@ -87,18 +88,36 @@ static void spare(Visitor *visitor, Container *container) {
 }
 
 /* Leaves a tally only on garbage. */
-static void spare_the_living(const Pile *reached) {
-    Pile pending = {0};
-    Visitor visitor = {spare, &pending, 0};
+static void spare_the_living(const Pile *reached, Pile *pending) {
+    Visitor visitor = {spare, pending, 0};
     for (size_t i = 0; i < reached->count; i++) {
         if (reached->items[i]->tally > ALL_EXPLAINED)
             spare(&visitor, reached->items[i]);
-        while (pending.count) {
-            Container *container = pending.items[--pending.count];
+        while (pending->count) {
+            Container *container = pending->items[--pending->count];
             class_of(container)->traverse(container, &visitor);
         }
     }
-    pile_free(&pending);
+}
+
+typedef struct {
+    Pile reached, pending;
+    size_t work;
+} Search;
+
+static void find_garbage(void *data) {
+    Search *search = data;
+    search->work = count_references(&search->reached);
+    spare_the_living(&search->reached, &search->pending);
+}
+
+/* A search that runs out of memory finds nothing, since its tallies are only partly made. */
+static void search_safely(Search *search) {
+    const struct Span *at = context.at;
+    if (!protect(find_garbage, ignore_failure, search))
+        for (size_t i = 0; i < search->reached.count; i++)
+            search->reached.items[i]->tally = UNSEEN;
+    context.at = at;
 }
 
 /* Emptying the suspects among the garbage breaks every cycle, and the counts do the rest. */
@@ -117,15 +136,15 @@ static void break_cycles(Pile *reached) {
 }
 
 void collect_cycles(void) {
-    Pile reached = {0};
-    size_t work = count_references(&reached);
-    spare_the_living(&reached);
-    break_cycles(&reached);
-    pile_free(&reached);
+    Search search = {0};
+    search_safely(&search);
+    break_cycles(&search.reached);
+    pile_free(&search.reached);
+    pile_free(&search.pending);
     if (heap.suspects.count == 0)
         pile_free(&heap.suspects);
     heap.low_water = memory_use().live;
-    heap.allowance = min_size(work * BYTES_PER_VISIT, heap.low_water);
+    heap.allowance = min_size(search.work * BYTES_PER_VISIT, heap.low_water);
 }
 
 void collector_suspect(Container *container) {

@@ -20,6 +20,7 @@ import display
 import findings
 import format_fields
 import gpt2
+import hardship
 import help_and_doctor
 import language_server
 import manual
@@ -106,6 +107,7 @@ def main():
             *data_files.tests(twill, launcher(build / "tools" / "list_builtins")),
             *help_and_doctor.tests(twill),
             *gpt2.tests(twill),
+            *hardship.tests(twill),
             *repl.tests(twill),
             *language_server.tests(twill),
             *trial.tests(twill),

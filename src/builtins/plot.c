@@ -1,13 +1,12 @@
 /* plot.c: a line chart of a program's values. */
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/diagnostic.h"
-#include "base/file.h"
 #include "base/unicode.h"
 #include "base/window.h"
 #include "builtins/system_args.h"
 #include "formats/chart.h"
+#include "formats/draft.h"
 #include "runtime/output.h"
 #include "tensor/elementwise.h"
 
@@ -63,10 +62,10 @@ static Value plot_body(const Args *args) {
     }
     Chars path = arg_path(args, PATH);
     output_flush(); /* the file may be a standard stream */
-    if (!write_whole_file(path, text_chars(chart_svg(&chart)))) {
-        const char *reason = strerror(errno);
-        fail("cannot write %s: %s", quoted(path), reason);
-    }
+    const Text *svg = chart_svg(&chart);
+    Draft *draft = draft_open(path);
+    draft_write(draft, svg->bytes, svg->length);
+    draft_commit(draft);
     return UNIT;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/output.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -11,6 +12,9 @@
 static bool output_is_terminal, error_is_terminal;
 
 void output_start(void) {
+    /* Either would end the run without a word. Ignored, they make the write fail. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     output_is_terminal = isatty(STDOUT_FILENO);
     error_is_terminal = isatty(STDERR_FILENO);
     if (output_is_terminal)

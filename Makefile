@@ -11,6 +11,7 @@
 # BUILD=dir       keeps a second configuration apart from the first
 # WERROR=1        turns warnings into errors
 # SANITIZE=1      adds AddressSanitizer and UndefinedBehaviorSanitizer
+# ONLY_ISA=name   builds one set of kernels, portable or avx512, and uses it without asking
 # EMULATOR=cmd    runs the tests of a cross build, such as EMULATOR=qemu-aarch64
 
 BUILD ?= build
@@ -34,8 +35,8 @@ all: $(BUILD)/twill
 # Kernels: every file of src/kernel/real/ is built once per instruction set and float type.
 
 MACHINE := $(shell $(CC) -dumpmachine)
-ISAS := portable $(if $(filter x86_64%,$(MACHINE)),avx2 avx512) \
-    $(if $(filter aarch64% arm64%,$(MACHINE)),neon)
+ISAS := $(or $(ONLY_ISA),portable $(if $(filter x86_64%,$(MACHINE)),avx2 avx512) \
+    $(if $(filter aarch64% arm64%,$(MACHINE)),neon))
 ISA_FLAGS_portable := -DISA_PORTABLE
 ISA_FLAGS_avx2 := -DISA_AVX2 -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 := -DISA_AVX512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mf16c
@@ -44,6 +45,8 @@ REAL_SOURCES := $(wildcard src/kernel/real/*.c)
 
 # In unrolled code these two checks triple the time to build. Every access is still checked.
 KERNEL_FLAGS := $(if $(SANITIZE),-fno-sanitize-address-use-after-scope -fno-sanitize=pointer-overflow)
+
+$(BUILD)/src/kernel/dispatch.o: LANGUAGE += $(if $(ONLY_ISA),-DONLY_ISA_$(ONLY_ISA))
 
 define kernel_rule
 KERNEL_OBJECTS += $(REAL_SOURCES:%.c=$(BUILD)/%_$(1)_f$(2).o)
@@ -125,6 +128,8 @@ $(BUILD)/tools/%: $(BUILD)/tools/%.o $(BUILD)/libtwill.a
 
 test: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
 	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(EMULATOR),--emulator '$(EMULATOR)')
+
+include tests/proofs.mk
 
 selfhost-test: $(BUILD)/twill $(BUILD)/tools/list_builtins
 	@$(PYTHON) tests/selfhost/compare.py $<

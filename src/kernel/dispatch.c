@@ -12,14 +12,21 @@ typedef struct {
     const Target *f32, *f64;
 } Isa;
 
-/* A processor that runs one runs all before it. */
+/* A processor that runs one runs all before it. A build for tests may have just one. */
 static const Isa isas[] = {
+#if defined(ONLY_ISA_portable)
     {"portable", &target_portable_f32, &target_portable_f64},
-#if defined(__x86_64__)
+#elif defined(ONLY_ISA_avx512)
+    {"avx512", &target_avx512_f32, &target_avx512_f64},
+#elif defined(__x86_64__)
+    {"portable", &target_portable_f32, &target_portable_f64},
     {"avx2", &target_avx2_f32, &target_avx2_f64},
     {"avx512", &target_avx512_f32, &target_avx512_f64},
 #elif defined(__aarch64__)
+    {"portable", &target_portable_f32, &target_portable_f64},
     {"neon", &target_neon_f32, &target_neon_f64},
+#else
+    {"portable", &target_portable_f32, &target_portable_f64},
 #endif
 };
 
@@ -68,7 +75,7 @@ static size_t count_available(void) {
 
 /* Runs before main, so no thread ever sees the choice half made. */
 __attribute__((constructor)) static void pick_best(void) {
-    available = count_available();
+    available = min_size(count_available(), COUNT_OF(isas));
     in_use = &isas[available - 1];
 }
 

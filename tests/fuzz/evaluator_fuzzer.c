@@ -1,0 +1,26 @@
+/* The evaluator and the builtins, unchecked and with a limit on steps. */
+#include "base/interrupt.h"
+#include "harness.h"
+
+enum { STEPS = 3000 };
+
+static void run(void *data) {
+    Module *module = data;
+    bool returned;
+    machine_run(module->machine, module, &returned);
+    if (!returned)
+        machine_call_main(module->machine);
+}
+
+static void report(void *data, const char *message) {
+    machine_report(((Module *)data)->machine, message);
+    context.at = NULL;
+}
+
+void fuzz(Chars input) {
+    Module *module = confined_module(input);
+    interrupt_after(STEPS);
+    machine_protect(module->machine, run, report, module);
+    interrupt_reset();
+    context.at = NULL;
+}

@@ -75,6 +75,7 @@ static bool is_added(Value builtin) {
     return builtin.kind == KIND_BUILTIN && builtin.native->builtin->added;
 }
 
+/* Call it after all else that can fail, or a variable that leads nowhere stays in the table. */
 static Variable *add_variable(Scope *scope, Table *variables, Str *name) {
     Variable *variable = object_new(&variable_class, sizeof *variable);
     *variable = (Variable){.object = variable->object, .name = name, .scope = scope};
@@ -89,14 +90,15 @@ Variable *scope_variable(Scope *scope, Str *name) {
         return (Variable *)entry->value.object;
 
     check_stack();
-    Variable *variable = add_variable(scope, scope->variables, name);
     Value builtin = table_get(scope->builtins, name);
     bool is_original = !is_absent(builtin) && !is_added(builtin);
-    if (scope->kind == SCOPE_OUTERMOST || (is_original && scope->kind != SCOPE_BLOCK)) {
+    bool is_last = scope->kind == SCOPE_OUTERMOST || (is_original && scope->kind != SCOPE_BLOCK);
+    Variable *outer = is_last ? NULL : scope_variable(scope->parent, name);
+    Variable *variable = add_variable(scope, scope->variables, name);
+    variable->outer = outer;
+    if (is_last) {
         variable->value = value_retain(builtin);
         variable->bound = scope->kind == SCOPE_GLOBAL;
-    } else {
-        variable->outer = scope_variable(scope->parent, name);
     }
     return variable;
 }
@@ -111,13 +113,14 @@ Variable *scope_std_variable(Scope *scope, const Str *module, Str *name) {
     if (entry)
         return (Variable *)entry->value.object;
 
+    Variable *published = is_private ? NULL : scope_variable(scope, name);
+    Variable *outer =
+        scope->kind == SCOPE_BLOCK ? scope_std_variable(scope->parent, module, name) : NULL;
     Variable *variable = add_variable(scope, scope->std_variables, qualified);
     variable->is_private = is_private;
-    if (!is_private)
-        variable->published = scope_variable(scope, name);
-    if (scope->kind == SCOPE_BLOCK)
-        variable->outer = scope_std_variable(scope->parent, module, name);
-    else
+    variable->published = published;
+    variable->outer = outer;
+    if (!outer)
         variable->value = value_retain(builtin);
     return variable;
 }

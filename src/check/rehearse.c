@@ -235,7 +235,7 @@ static bool choose_large_size(Trial *trial) {
     double count = trial->largest_count;
     for (size_t i = 0; i < min_size(trial->open_count, (size_t)trial->largest_rank + 1); i++)
         count *= 2 * large;
-    trial->large = count < 0x1p56 ? (Dim)large : OPEN;
+    trial->large = fmax(count, large) < 0x1p56 ? (Dim)large : OPEN;
     for (size_t i = 0; i < trial->open_count; i++)
         trial->open[i] = trial->large;
     return trial->open_count == 0 || trial->large != OPEN;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -123,11 +124,20 @@ const char *module_find(const Module *importer, Chars path, ModulePlace *place) 
 
 /* Loading */
 
+static bool is_too_large(const File *file) {
+    struct stat status;
+    return fstat(file->descriptor, &status) == 0 && status.st_size >= MAX_SOURCE_BYTES;
+}
+
 /* Leaves the reason in errno if there is no text. */
 static Chars read_text(const ModulePlace *place) {
     if (!place->file)
         return place->built_in;
     File *file = file_open(chars_of(place->file), O_RDONLY);
+    if (file && is_too_large(file)) {
+        errno = EFBIG;
+        return (Chars){0};
+    }
     Text *text = text_new();
     if (!file || !file_read(file, text, MAX_SOURCE_BYTES) || !file_close(file))
         return (Chars){0};

@@ -24,6 +24,7 @@ BENCHMARKS = [
     ("llama", "A Llama of 7 billion weights", ["torch", "transformers"]),
     ("evaluator", "The evaluator", []),
     ("checking", "The checker", []),
+    ("sharing", "Two runs on two cores", []),
     ("costs", "Other costs", []),
 ]
 

@@ -3,6 +3,7 @@
 # make dist           packs the same, with a static binary, as a tarball in $(BUILD)
 # make test           builds and runs the tests
 # make selfhost-test  compares twill with the implementation in selfhost/
+# make bits races fuzz coverage every-f32   are the tests that need a build or a long time
 # make bench          times twill beside its peers, which PYTHON=path must have
 # make tidy           runs clang-tidy
 # make reference      rewrites the reference pages in docs/
@@ -11,7 +12,7 @@
 # BUILD=dir       keeps a second configuration apart from the first
 # WERROR=1        turns warnings into errors
 # SANITIZE=1      adds AddressSanitizer and UndefinedBehaviorSanitizer
-# ONLY_ISA=name   builds one set of kernels, portable or avx512, and uses it without asking
+# PORTABLE=1      builds only the portable kernels
 # EMULATOR=cmd    runs the tests of a cross build, such as EMULATOR=qemu-aarch64
 
 BUILD ?= build
@@ -35,7 +36,7 @@ all: $(BUILD)/twill
 # Kernels: every file of src/kernel/real/ is built once per instruction set and float type.
 
 MACHINE := $(shell $(CC) -dumpmachine)
-ISAS := $(or $(ONLY_ISA),portable $(if $(filter x86_64%,$(MACHINE)),avx2 avx512) \
+ISAS := portable $(if $(PORTABLE),,$(if $(filter x86_64%,$(MACHINE)),avx2 avx512) \
     $(if $(filter aarch64% arm64%,$(MACHINE)),neon))
 ISA_FLAGS_portable := -DISA_PORTABLE
 ISA_FLAGS_avx2 := -DISA_AVX2 -mavx2 -mfma -mf16c
@@ -46,7 +47,7 @@ REAL_SOURCES := $(wildcard src/kernel/real/*.c)
 # In unrolled code these two checks triple the time to build. Every access is still checked.
 KERNEL_FLAGS := $(if $(SANITIZE),-fno-sanitize-address-use-after-scope -fno-sanitize=pointer-overflow)
 
-$(BUILD)/src/kernel/dispatch.o: LANGUAGE += $(if $(ONLY_ISA),-DONLY_ISA_$(ONLY_ISA))
+$(BUILD)/src/kernel/dispatch.o: LANGUAGE += $(if $(PORTABLE),-DPORTABLE_ONLY)
 
 define kernel_rule
 KERNEL_OBJECTS += $(REAL_SOURCES:%.c=$(BUILD)/%_$(1)_f$(2).o)
@@ -150,7 +151,7 @@ reference: $(BUILD)/tools/list_builtins
 # in each of this machine's other forms.
 
 TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
-tidy: $(addprefix tidy/,$(wildcard src/*/*.c tests/unit/*.c tools/*.c bench/*.c)) \
+tidy: $(addprefix tidy/,$(wildcard src/*/*.c tests/unit/*.c tests/fuzz/*.c tools/*.c bench/*.c)) \
     $(addprefix tidy-kernel/,$(REAL_SOURCES))
 
 tidy/%:

@@ -1,20 +1,74 @@
-# The tests that need a build of their own. docs/testing.md describes them.
+# The tests that need a build of their own, or a long time. docs/testing.md describes them.
 
-.PHONY: fuzz fuzzers
+.PHONY: bits bits-unoptimised bits-simde races fuzz fuzzers coverage every-f32
+
+# The same bits, in the builds that `make test` does not cover.
+
+bits: bits-unoptimised $(if $(filter avx512,$(ISAS)),bits-simde)
+
+bits-unoptimised:
+	@$(MAKE) BUILD=$(BUILD)/O0 CFLAGS=-O0 $(BUILD)/O0/twill
+	@$(PYTHON) tests/same_bits.py $(BUILD)/O0/twill
+
+# These come before the library, whose own AVX-512 kernels are then never linked.
+SIMDE_OBJECTS := $(BUILD)/simde/dispatch.o \
+    $(foreach bits,32 64,$(REAL_SOURCES:%.c=$(BUILD)/%_simde_f$(bits).o))
+SIMDE_TESTS := $(addprefix $(BUILD)/simde/,kernel_test elementary_test product_test)
+ISA_FLAGS_simde := -DISA_AVX512 -mavx2 -mfma -mf16c -isystem tests/simde -O1 -g0 -Wno-psabi
+$(foreach bits,32 64,$(eval $(call kernel_rule,simde,$(bits))))
+
+$(BUILD)/simde/dispatch.o: src/kernel/dispatch.c
+	@mkdir -p $(@D)
+	$(COMPILE) -DAVX512_IS_EMULATED -c $< -o $@
+
+$(BUILD)/simde/twill: $(MAIN) $(SIMDE_OBJECTS) $(BUILD)/libtwill.a
+	$(LINK) $^ -lm -o $@
+
+$(BUILD)/simde/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/check.o $(SIMDE_OBJECTS) \
+    $(BUILD)/libtwill.a
+	$(LINK) $^ -lm -o $@
+
+bits-simde: $(BUILD)/simde/twill $(SIMDE_TESTS)
+	@TWILL_ISA=avx512 $< version >/dev/null
+	@$(foreach test,$(SIMDE_TESTS),$(test) &&) $(PYTHON) tests/same_bits.py $<
+
+$(BUILD)/every_f32: $(BUILD)/tests/unit/every_f32.o $(BUILD)/libtwill.a
+	$(LINK) $^ -lm -o $@
+
+every-f32: $(BUILD)/every_f32
+	@$< $(FUNCTIONS)
+
+# The pool under ThreadSanitizer, which needs only src/base/.
+
+$(BUILD)/races: tests/unit/base_test.c tests/unit/check.c $(wildcard src/base/*.[ch])
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -g -fsanitize=thread -pthread $(filter %.c,$^) -lm -o $@
+
+races: $(BUILD)/races
+	@$<
 
 # Fuzzing. Each tests/fuzz/NAME_fuzzer.c is a program of its own.
 
-FUZZERS := $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
+FUZZERS ?= $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
 FUZZ_SECONDS ?= 600
 
 $(BUILD)/%_fuzzer: $(BUILD)/tests/fuzz/%_fuzzer.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/libtwill.a
 	$(LINK) -fsanitize=fuzzer -Wl,--wrap=module_find $^ -lm -o $@
 
 fuzzers:
-	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=1 ONLY_ISA=portable \
-	    CFLAGS='-O1 -gline-tables-only -fsanitize=fuzzer-no-link' \
+	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=1 PORTABLE=1 \
+	    CFLAGS='-O1 -gline-tables-only -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp' \
 	    KERNEL_FLAGS='-fno-sanitize=fuzzer-no-link,pointer-overflow -fno-sanitize-address-use-after-scope' \
 	    $(FUZZERS:%=$(BUILD)/fuzz/%_fuzzer)
 
 fuzz: fuzzers $(BUILD)/twill
 	@$(PYTHON) tests/fuzz/run.py $(BUILD) $(FUZZ_SECONDS) $(FUZZERS)
+
+# Coverage of lines. The kernels are counted in their portable form, which has all of real/.
+
+coverage:
+	@find $(BUILD)/coverage -name '*.gcda' -delete 2>/dev/null || true
+	@$(MAKE) BUILD=$(BUILD)/coverage CC=gcc PORTABLE=1 CFLAGS='-Og --coverage' test
+	@$(PYTHON) tests/coverage.py $(BUILD)/coverage
+
+-include $(wildcard $(BUILD)/tests/fuzz/*.d $(SIMDE_OBJECTS:.o=.d))

@@ -23,8 +23,10 @@ import gpt2
 import hardship
 import help_and_doctor
 import language_server
+import limits
 import manual
 import repl
+import same_bits
 import suites
 from checker import trial
 
@@ -108,6 +110,8 @@ def main():
             *help_and_doctor.tests(twill),
             *gpt2.tests(twill),
             *hardship.tests(twill),
+            *limits.tests(twill),
+            *same_bits.tests(twill),
             *repl.tests(twill),
             *language_server.tests(twill),
             *trial.tests(twill),

@@ -12,28 +12,22 @@ typedef struct {
     const Target *f32, *f64;
 } Isa;
 
-/* A processor that runs one runs all before it. A build for tests may have just one. */
+/* A processor that runs one runs all before it. */
 static const Isa isas[] = {
-#if defined(ONLY_ISA_portable)
     {"portable", &target_portable_f32, &target_portable_f64},
-#elif defined(ONLY_ISA_avx512)
-    {"avx512", &target_avx512_f32, &target_avx512_f64},
+#if defined(PORTABLE_ONLY)
 #elif defined(__x86_64__)
-    {"portable", &target_portable_f32, &target_portable_f64},
     {"avx2", &target_avx2_f32, &target_avx2_f64},
     {"avx512", &target_avx512_f32, &target_avx512_f64},
 #elif defined(__aarch64__)
-    {"portable", &target_portable_f32, &target_portable_f64},
     {"neon", &target_neon_f32, &target_neon_f64},
-#else
-    {"portable", &target_portable_f32, &target_portable_f64},
 #endif
 };
 
 static size_t available = 1;
 static const Isa *in_use = isas;
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(PORTABLE_ONLY)
 
 static bool has_all(unsigned flags, unsigned wanted) {
     return (flags & wanted) == wanted;
@@ -60,8 +54,12 @@ static size_t count_available(void) {
     __cpuid_count(7, 0, eax, ebx, ecx, edx);
     if (!has_all(saved, SAVES_XMM_YMM) || !has_all(ebx, bit_AVX2))
         return 1;
+#ifdef AVX512_IS_EMULATED
+    return 3;
+#else
     unsigned avx512 = bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL;
     return has_all(saved, SAVES_MASKS_ZMM) && has_all(ebx, avx512) ? 3 : 2;
+#endif
 }
 
 #else
@@ -75,7 +73,7 @@ static size_t count_available(void) {
 
 /* Runs before main, so no thread ever sees the choice half made. */
 __attribute__((constructor)) static void pick_best(void) {
-    available = min_size(count_available(), COUNT_OF(isas));
+    available = count_available();
     in_use = &isas[available - 1];
 }
 

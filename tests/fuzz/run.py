@@ -45,9 +45,12 @@ TABLES = [
 
 
 def programs():
+    """Parsing a module of std takes far longer than the rest of an input, so few import one."""
     for path in sorted(TESTS.rglob("*.cases")):
-        for case in re.split(rb"(?m)^=== .*\n", path.read_bytes())[1:]:
-            yield re.split(rb"(?m)^--- ", case)[0]
+        for number, case in enumerate(re.split(rb"(?m)^=== .*\n", path.read_bytes())[1:]):
+            program = re.split(rb"(?m)^--- ", case)[0]
+            if b'"std/' not in program or number == 0:
+                yield program
 
 
 def tables():
@@ -82,7 +85,7 @@ def saved_files(build):
     folder = build / "fuzz" / "saved"
     folder.mkdir(exist_ok=True)
     (folder / "saving.tw").write_text(SAVING)
-    subprocess.run([build / "twill", folder / "saving.tw"], check=True)
+    subprocess.run([build / "twill", "saving.tw"], cwd=folder, check=True)
     header = b"{'descr': '>i8', 'fortran_order': True, 'shape': (2, 1), }\n"
     foreign = b"\x93NUMPY\x02\x00" + struct.pack("<I", len(header)) + header + bytes(16)
     return [foreign, *(path.read_bytes() for path in sorted(folder.iterdir()))]

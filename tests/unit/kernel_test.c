@@ -380,7 +380,40 @@ static void check_conversion(DType from, DType to, size_t count, bool storing) {
     free(out.block);
 }
 
+static double step_toward(double x, double goal) {
+    return real == F32 ? nextafterf((float)x, (float)goal) : nextafter(x, goal);
+}
+
+/* Loads every value of the type, and stores each with the tie above it and the tie's neighbours. */
+static void check_every_half(DType narrow) {
+    enum { HALVES = 1 << 16, NEAR = 4, ALL = NEAR * HALVES };
+    static uint16_t halves[HALVES], stored[ALL];
+    static double loaded[HALVES], x[ALL], kept[ALL];
+    for (size_t i = 0; i < HALVES; i++)
+        halves[i] = (uint16_t)i;
+    kernels->load(loaded, halves, narrow, HALVES);
+    for (size_t i = 0; i < HALVES; i++) {
+        double value = half_as(narrow, halves[i]), next = half_as(narrow, halves[i] + 1);
+        CHECK(same_bits(element_get(loaded, real, i), value), TARGET_FORMAT " loading %a", TARGET,
+              value);
+        double tie = (value + next) / 2;
+        double near[NEAR] = {value, tie, step_toward(tie, value), step_toward(tie, next)};
+        for (size_t j = 0; j < NEAR; j++)
+            element_set(x, real, NEAR * i + j, near[j]);
+    }
+    kernels->store(stored, narrow, x, ALL);
+    kernels->round(kept, narrow, x, ALL);
+    for (size_t i = 0; i < ALL; i++) {
+        double value = element_get(x, real, i), expected = element_round(narrow, value);
+        CHECK(same_bits(half_as(narrow, stored[i]), expected) &&
+                  same_bits(element_get(kept, real, i), expected),
+              TARGET_FORMAT " storing %a as dtype %d", TARGET, value, narrow);
+    }
+}
+
 static void conversions(void) {
+    check_every_half(F16);
+    check_every_half(BF16);
     for (DType dtype = BOOL; dtype < DTYPE_COUNT; dtype++) {
         for (size_t count = 0; count < 2000; count += 1 + count / 2) {
             check_conversion(dtype, real, count, false);

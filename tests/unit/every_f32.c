@@ -1,0 +1,117 @@
+/* Each elementary function of one argument, at every f32, against the C library's f64.
+ *
+ * It takes about a minute a function, so `make test` leaves it out. Names pick some of them. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/pool.h"
+#include "kernel/kernel.h"
+
+enum { PIECES = 1 << 12, BATCH = 1 << 10, BATCHES = 1 << 10 };
+
+static double sigmoid(double x) {
+    return 1 / (1 + exp(-x));
+}
+
+static double log_gamma(double x) {
+    int sign;
+    return lgamma_r(x, &sign);
+}
+
+typedef struct {
+    const char *name;
+    MapKind kind;
+    int bound; /* in ulp */
+    double (*reference)(double);
+} Function;
+
+static const Function functions[] = {
+    {"exp", MAP_EXP, 1, exp},
+    {"expm1", MAP_EXPM1, 3, expm1},
+    {"log", MAP_LOG, 1, log},
+    {"log1p", MAP_LOG1P, 3, log1p},
+    {"sin", MAP_SIN, 3, sin},
+    {"cos", MAP_COS, 3, cos},
+    {"tan", MAP_TAN, 3, tan},
+    {"tanh", MAP_TANH, 3, tanh},
+    {"sigmoid", MAP_SIGMOID, 3, sigmoid},
+    {"erf", MAP_ERF, 3, erf},
+    {"lgamma", MAP_LGAMMA, 3, log_gamma},
+};
+
+typedef struct {
+    double error;
+    float at;
+} Worst;
+
+typedef struct {
+    const Function *function;
+    Worst worst[PIECES];
+} Sweep;
+
+static double error_in_ulp(float y, double exact) {
+    float nearest = (float)exact;
+    if (!isfinite(nearest) || !isfinite(y) || exact == 0) {
+        bool is_same = y == nearest && !signbit(y) == !signbit(nearest);
+        return is_same || (isnan(y) && isnan(nearest)) ? 0 : INFINITY;
+    }
+    uint64_t bits;
+    memcpy(&bits, &exact, sizeof bits);
+    bits &= 0x7ffULL << 52;
+    double binade;
+    memcpy(&binade, &bits, sizeof binade);
+    return fabs(y - exact) / (binade < 0x1p-126 ? 0x1p-149 : binade * 0x1p-23);
+}
+
+static void sweep_piece(void *job, size_t piece) {
+    Sweep *sweep = job;
+    const Function *f = sweep->function;
+    uint32_t bits = (uint32_t)piece * BATCHES * BATCH;
+    Worst worst = {0};
+    for (int batch = 0; batch < BATCHES; batch++) {
+        float x[BATCH], y[BATCH];
+        for (int i = 0; i < BATCH; i++, bits++)
+            memcpy(&x[i], &bits, sizeof bits);
+        kernels_for(F32)->map[f->kind](y, (Stream[]){{.data = x}, {.data = x}}, 1, BATCH);
+        for (int i = 0; i < BATCH; i++) {
+            double error = error_in_ulp(y[i], f->reference(x[i]));
+            if (error > worst.error)
+                worst = (Worst){error, x[i]};
+        }
+    }
+    sweep->worst[piece] = worst;
+}
+
+static bool keeps_its_bound(const Function *f) {
+    static Sweep sweep;
+    sweep.function = f;
+    pool_run(sweep_piece, &sweep, PIECES);
+    Worst worst = {0};
+    for (size_t i = 0; i < PIECES; i++)
+        if (sweep.worst[i].error > worst.error)
+            worst = sweep.worst[i];
+    printf("%s %s: at most %.3f ulp, at %a\n", worst.error <= f->bound ? "ok  " : "FAIL", f->name,
+           worst.error, worst.at);
+    fflush(stdout);
+    return worst.error <= f->bound;
+}
+
+static bool is_wanted(const char *name, char **names) {
+    for (char **wanted = names; *wanted; wanted++)
+        if (strcmp(*wanted, name) == 0)
+            return true;
+    return !*names;
+}
+
+int main(UNUSED int argc, char **argv) {
+    int tried = 0, failed = 0;
+    for (const Function *f = functions; f < functions + COUNT_OF(functions); f++) {
+        if (is_wanted(f->name, argv + 1)) {
+            tried++;
+            failed += !keeps_its_bound(f);
+        }
+    }
+    printf("%d passed, %d failed\n", tried - failed, failed);
+    return failed > 0 || tried == 0;
+}

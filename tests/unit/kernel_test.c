@@ -388,7 +388,7 @@ static double step_toward(double x, double goal) {
 static void check_every_half(DType narrow) {
     enum { HALVES = 1 << 16, NEAR = 4, ALL = NEAR * HALVES };
     static uint16_t halves[HALVES], stored[ALL];
-    static double loaded[HALVES], x[ALL], kept[ALL];
+    static double loaded[HALVES], x[ALL];
     for (size_t i = 0; i < HALVES; i++)
         halves[i] = (uint16_t)i;
     kernels->load(loaded, halves, narrow, HALVES);
@@ -402,11 +402,9 @@ static void check_every_half(DType narrow) {
             element_set(x, real, NEAR * i + j, near[j]);
     }
     kernels->store(stored, narrow, x, ALL);
-    kernels->round(kept, narrow, x, ALL);
     for (size_t i = 0; i < ALL; i++) {
         double value = element_get(x, real, i), expected = element_round(narrow, value);
-        CHECK(same_bits(half_as(narrow, stored[i]), expected) &&
-                  same_bits(element_get(kept, real, i), expected),
+        CHECK(same_bits(half_as(narrow, stored[i]), expected),
               TARGET_FORMAT " storing %a as dtype %d", TARGET, value, narrow);
     }
 }

@@ -187,6 +187,11 @@ void caution(Checker *c, const Node *at, const char *format, ...) {
     va_end(arguments);
 }
 
+bool has_many_findings(const Checker *c) {
+    enum { MANY = 100 };
+    return c->complaints && c->complaints->serial >= MANY;
+}
+
 void withdraw_complaints(Checker *c, Complaint *kept) {
     if (c->complaints != kept)
         c->generation++;

@@ -34,6 +34,9 @@ void add_note(Checker *c, Span at, const char *format, ...) PRINTF_LIKE(3, 4);
  * where that is not short. */
 void add_origin(Checker *c, const Fact *fact, const Node *written, const char *role);
 
+/* Whether there are so many by now that a further one is not worth a costly hint. */
+bool has_many_findings(const Checker *c);
+
 /* Where the program, and not std, is responsible for what this node does. */
 Span place_in_own_code(const Checker *c, const Node *node);
 

@@ -79,9 +79,11 @@ bool may_be_imported(const Checker *c, const Symbol *symbol) {
 }
 
 static const char *likely_name(Checker *c, Chars written) {
+    enum { MAX_OFFERS = 2000 };
+    if (has_many_findings(c))
+        return "";
     Suggestion suggestion = suggestion_for(written);
     size_t offers = 0;
-    enum { MAX_OFFERS = 2000 };
     for (const Env *env = c->env; env; env = env->parent)
         for (const Slot *slot = env->latest; slot && offers++ < MAX_OFFERS; slot = slot->next)
             if (!slot->symbol->is_private && !chars_equal(slot->symbol->text, written))
@@ -101,7 +103,7 @@ static const Node *later_declaration(const Checker *c, const Node *name) {
 
 static const Fact *refuse_name(Checker *c, const Node *name) {
     const Symbol *symbol = symbol_of(c, name->name);
-    const Node *later = c->is_deep ? later_declaration(c, name) : NULL;
+    const Node *later = c->is_deep && !has_many_findings(c) ? later_declaration(c, name) : NULL;
     DType dtype;
     if (later) {
         const Fact *result =

@@ -32,7 +32,7 @@ static const struct {
     {SHAPED | DROPS_UNITS, "argsort numel "},
     {TAKES_IDS, "tensor gather "},
     {DIVIDES_SIZES, "reshape split "},
-    {RULE_FIRST, "sort split arange "},
+    {RULE_FIRST, "sort split arange conv2d "},
     {GIVES_PIECES, "split "},
     {SETS_DTYPE, "cast "},
     {NEVER_BARE, "scalar "},

@@ -196,7 +196,7 @@ static bool read_one_member(Checker *c, const Callee *closure, const Node *field
 
 static void run_blindly(Checker *c, const Callee *closure, const Node *node) {
     spend(c, 1);
-    if (node->kind == NODE_IMPORT || node->kind == NODE_ENUM)
+    if (node->kind == NODE_IMPORT || node->kind == NODE_ENUM || node->kind == NODE_STRUCT)
         give_up();
     if (node->kind == NODE_ASSIGN)
         assign_blindly(c, closure, node->assign.target);

@@ -99,6 +99,13 @@ static const Fact *multiplied(Checker *c, const Use *use) {
     return failure_in(rehearse_builtin(c, use, args));
 }
 
+/* The last two axes, which a window of unknown size may leave at any length. */
+static const Fact *with_open_sides(Checker *c, const Fact *image) {
+    int last = rank_of(image) - 1;
+    Shape shape = shape_with(shape_with(image->tensor.shape, last, OPEN), last - 1, OPEN);
+    return fact_tensor(c, shape);
+}
+
 /* An unknown image may be one or a batch, but a kernel has four axes. */
 static const Fact *convolved(Checker *c, const Use *use) {
     enum { IMAGE, KERNEL };
@@ -108,18 +115,14 @@ static const Fact *convolved(Checker *c, const Use *use) {
     const Fact *result = rehearse_builtin(c, use, args);
     if (!result || is_never(result) || is_untyped(use->args[IMAGE]))
         return failure_in(result);
-    return fact_tensor(c, result->tensor.shape);
+    const Dim *window = args[KERNEL]->tensor.shape.dim + 2;
+    return window[0] == OPEN || window[1] == OPEN ? with_open_sides(c, result) : result;
 }
 
-/* Whatever the window, only the last two axes change. */
 static const Fact *pooled(Checker *c, const Use *use) {
     const Fact *one = fact_number(c, 1), *args[] = {fact_vague(c, use->args[0]), one, one};
     const Fact *whole = rehearse_builtin(c, use, args);
-    if (!whole || is_never(whole))
-        return whole;
-    int last = rank_of(whole) - 1;
-    Shape shape = shape_with(shape_with(whole->tensor.shape, last, OPEN), last - 1, OPEN);
-    return shaped_like(c, whole, shape);
+    return whole && !is_never(whole) ? with_open_sides(c, whole) : whole;
 }
 
 static const Fact *gathered(Checker *c, const Use *use) {
@@ -217,8 +220,8 @@ static const Fact *quantized(Checker *c, const Use *use) {
 
 /* The run gets past the shapes, and then finds that the stand-ins have no elements. */
 static const Fact *fitted(Checker *c, const Use *use) {
-    enum { X, Y, OPTIONS };
-    if (rank_of(use->args[X]) < 1 || rank_of(use->args[Y]) < 1 || use->request->count > OPTIONS + 1)
+    enum { X, Y, OPTIONS, FLAT_FORM };
+    if (rank_of(use->args[X]) < 1 || rank_of(use->args[Y]) < 1 || use->args[FLAT_FORM])
         return NULL;
     const Fact **args = copy_of_arguments(use);
     args[X] = fact_vague(c, args[X]);

@@ -80,8 +80,10 @@ bool is_opt_or_res(const Fact *fact) {
 
 const Node *member_named(Checker *c, const Declaration *type, const Symbol *name) {
     const Node *member = type->node->declaration.members;
-    while (member && symbol_in(c, type->script, member->name) != name)
-        member = member->next;
+    size_t passed = 0;
+    for (; member && symbol_in(c, type->script, member->name) != name; member = member->next)
+        passed++;
+    c->steps += passed / 16;
     return member;
 }
 

@@ -18,6 +18,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 import corpus
+import readings
 import sources
 
 TIME_LIMIT_S = 300
@@ -143,6 +144,8 @@ def main():
             lambda name: compare(args.twill, name, programs[name], excuses), programs
         )
         verdicts = dict(zip(programs, results))
+    if re.search(args.k, readings.NAME):
+        verdicts[readings.NAME] = "\n  ".join(readings.faults(args.twill)) or None
     print_left_out(verdicts, args.v)
     faults = [f"{name}: {v}" for name, v in verdicts.items() if v and not isinstance(v, LeftOut)]
     if not args.k:

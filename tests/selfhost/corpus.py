@@ -20,6 +20,9 @@ DUMPING = ["run", "case.tw", "--no-check", "--dump=canonical"]
 COMPOSITIONS = 120
 WORD_OPERATORS = {"and", "or", "band", "bor", "xor", "shl", "shr"}
 
+# In a function that is never called only the base rules find errors. U is unknown.
+NEVER_CALLED = "unit USD\nstruct S { a: I64 }\nenum E { A(I64), B }\nfn never(U) {\n%s\n}\n"
+
 # print rounds to six decimals. This one keeps its arguments, so that the dump shows every bit.
 KEPT = [f"v{i}" for i in range(20)]
 KEEPING_PRINT = (
@@ -119,6 +122,15 @@ def builtin_samples(twill):
             yield f"builtin {name}", [trial for pair in pairs for trial in sample_trials(*pair)]
 
 
+def corners():
+    """Each line of these files is a program, in which \\n is a line break."""
+    for command, around in (("check", NEVER_CALLED), ("fmt", "%s\n")):
+        lines = (HERE / f"{command}_corners.txt").read_text().splitlines()
+        programs = [around % line.replace("\\n", "\n") for line in lines]
+        files = {f"lines/{number}.tw": text.encode() for number, text in enumerate(programs, 1)}
+        yield f"corners of {command}", [Trial([command, "lines"], files)]
+
+
 def itself():
     folder = str(ROOT / "selfhost")
     yield "itself: fmt", [Trial(["fmt", folder])]
@@ -131,6 +143,7 @@ def programs(twill):
     """The slowest come first."""
     yield from itself()
     yield from whole_files()
+    yield from corners()
     yield from compositions()
     yield from builtin_samples(twill)
     yield from conformance_cases()

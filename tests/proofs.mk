@@ -40,7 +40,7 @@ every-f32: $(BUILD)/every_f32
 
 # The pool under ThreadSanitizer, which needs only src/base/.
 
-$(BUILD)/races: tests/unit/base_test.c tests/unit/check.c $(wildcard src/base/*.[ch])
+$(BUILD)/races: tests/unit/pool_test.c tests/unit/check.c $(wildcard src/base/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -g -fsanitize=thread -pthread $(filter %.c,$^) -lm -o $@
 

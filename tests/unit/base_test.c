@@ -1,12 +1,10 @@
-/* base_test.c: memory, objects, errors and the pool. */
-#include <stdatomic.h>
+/* base_test.c: memory, objects and errors. */
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/object.h"
 #include "base/pages.h"
-#include "base/pool.h"
 #include "check.h"
 
 static void test_blocks_do_not_overlap(void) {
@@ -90,36 +88,10 @@ static void test_a_failure_releases_its_temporaries(void) {
     CHECK(memory_use().live == live, "%zu bytes are still live", memory_use().live - live);
 }
 
-static void visit_range(void *visits, size_t begin, size_t end) {
-    for (size_t i = begin; i < end; i++)
-        atomic_fetch_add(&((atomic_int *)visits)[i], 1);
-}
-
-enum { MOST_ITEMS = 300 };
-
-static void visit_from_a_piece(void *visits, size_t piece) {
-    (void)piece;
-    pool_for(visit_range, visits, MOST_ITEMS, 1000);
-}
-
-static void test_the_pool_does_each_item_once(void) {
-    for (int round = 0; round < 600; round++) {
-        pool_set_threads(1 + random_below(7));
-        atomic_int visits[MOST_ITEMS] = {0};
-        size_t count = random_below(MOST_ITEMS), pieces = random_below(4);
-        pool_for(visit_range, visits, count, 1 + random_below(20000));
-        pool_run(visit_from_a_piece, visits, pieces);
-        for (size_t i = 0; i < MOST_ITEMS; i++)
-            CHECK((size_t)visits[i] == (i < count) + pieces, "item %zu of %zu had %d visits", i,
-                  count, visits[i]);
-    }
-}
-
 int main(void) {
     RUN(test_blocks_do_not_overlap);
     RUN(test_a_loop_stops_asking_for_memory);
     RUN(test_a_long_chain_is_freed_without_recursion);
     RUN(test_a_failure_releases_its_temporaries);
-    RUN(test_the_pool_does_each_item_once);
     return check_summary();
 }

@@ -11,8 +11,7 @@
 
 typedef struct Loop {
     const Node *node;
-    Merge exit;
-    Merge *next_turn;
+    Merge exit, next_turn;
     const Fact *sequence;
     Dim length;
 } Loop;
@@ -90,13 +89,11 @@ const Fact *walk_logical(Checker *c, const Node *node) {
 
 static void walk_body(Checker *c, Loop *loop, const Node *body) {
     Loop *outer = c->activation->loop;
-    Merge next_turn;
-    merge_begin_at_loop(c, &next_turn);
-    loop->next_turn = &next_turn;
+    merge_begin_at_loop(c, &loop->next_turn);
     c->activation->loop = loop;
     walk(c, body);
     c->activation->loop = outer;
-    merge_finish(c, &next_turn, NEVER);
+    merge_finish(c, &loop->next_turn, NEVER);
 }
 
 /* When the base pass is pressed it knows no variable that is assigned to, so one turn is enough. */
@@ -165,7 +162,7 @@ const Fact *walk_loop_jump(Checker *c, const Node *node) {
     if (!loop)
         return fault(c, node, "`%s` is not inside a loop of this function",
                      is_break ? "break" : "continue");
-    Merge *target = is_break ? &loop->exit : loop->next_turn;
+    Merge *target = is_break ? &loop->exit : &loop->next_turn;
     merge_jump(c, target, node, NEVER, c->is_deep ? YES : MAYBE);
     return UNKNOWN;
 }

@@ -94,7 +94,7 @@ static Span innermost_place(const Checker *c, const Node *node,
     Span place = span_of(c, node);
     for (const Activation *call = c->activation; call && !is_wanted(c, place); call = call->caller)
         place = call->site;
-    return is_wanted(c, place) ? place : span_of(c, node);
+    return place.source && is_wanted(c, place) ? place : span_of(c, node);
 }
 
 Span place_in_own_code(const Checker *c, const Node *node) {

@@ -145,7 +145,7 @@ static Slot *slot_new(Checker *c, Env *env, Symbol *symbol, const Fact *fact) {
         (Slot){.cell = {.fact = fact, .born = env->born}, .symbol = symbol, .next = env->latest};
     env->latest = slot;
     if (++env->count > FEW_VARIABLES)
-        for (Slot *each = slot; env->slots.count < env->count; each = each->next)
+        for (Slot *each = slot; each && env->slots.count < env->count; each = each->next)
             lookup_set(&env->slots, &c->arena, each->symbol, each);
     if (env->is_exposed) {
         slot->is_volatile = symbol->is_assigned_blindly;

@@ -57,7 +57,7 @@ static bool is_spared(const Use *use, const Fact *const *args, Outcome outcome) 
             return true;
     }
     return has_trait(use, SPARES_ALL) || (has_trait(use, SPARES_OPEN) && outcome.had_open_size) ||
-           (has_trait(use, SPARES_SCALARS) && rank_of(args[0]) == 0);
+           (has_trait(use, SPARES_SCALARS) && args[0] && rank_of(args[0]) == 0);
 }
 
 const Fact *rehearse_builtin(Checker *c, const Use *use, const Fact *const *args) {

@@ -234,7 +234,7 @@ void call_blindly(Checker *c) {
         c->loose = callee->next_loose;
         account_for(c, callee);
     }
-    for (FactKind kind = FACT_TENSOR; kind <= FACT_RECORD; kind++)
+    for (int kind = FACT_TENSOR; kind <= FACT_RECORD; kind++)
         if (c->loose_code_writes[kind])
             write_blindly(c, kind);
 }

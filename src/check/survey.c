@@ -139,7 +139,8 @@ static void visit_scope(Survey *survey, const Node *node) {
         declare(&inner, node->loop.target);
     }
     visit_children(&inner, node);
-    for (; inner.latest != survey->latest; inner.latest = inner.latest->earlier)
+    for (; survey->innermost && inner.latest != survey->latest;
+         inner.latest = inner.latest->earlier)
         survey->innermost[inner.latest->name->index] = inner.latest->hidden;
 }
 

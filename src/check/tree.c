@@ -260,7 +260,10 @@ const Fact *derivatives_of(Checker *c, const Node *at, const Fact *tree) {
 void require_mirror(Checker *c, const Node *at, const char *name, const Fact *tree, const Fact *v) {
     TreeWalk walk = {
         .leaf = same_leaf, .at = at, .name = name, .count = 2, .needs_same_shapes = true};
-    walk_tree(c, &walk, (const Fact *[]){tree, v}, NULL);
+    const Fact **trees = NEW_ARRAY(c, const Fact *, walk.count);
+    trees[0] = tree;
+    trees[1] = v;
+    walk_tree(c, &walk, trees, NULL);
 }
 
 const Rule tree_rules[] = {

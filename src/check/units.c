@@ -13,7 +13,7 @@ enum { MAX_POWER = 1 << 20 };
 bool units_equal(const Units *a, const Units *b) {
     if (a == b)
         return true;
-    return a && b && a->count == b->count &&
+    return a && b && a->factors && b->factors && a->count == b->count &&
            !memcmp(a->factors, b->factors, a->count * sizeof(Factor));
 }
 

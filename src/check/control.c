@@ -182,7 +182,7 @@ const Fact *walk_return(Checker *c, const Node *node) {
         call->returned = join(c, call->returned, as_stored(c, value));
         call->has_returned_value |= node->operand != NULL;
     }
-    return UNKNOWN;
+    return node->operand ? UNKNOWN : value;
 }
 
 static const Fact *refuse_try(Checker *c, const Node *node, const Fact *value) {

@@ -27,8 +27,9 @@ typedef struct Cell {
     const Fact *fact;
     Time born;
     bool is_contents;
-    bool is_shared;   /* see share.h */
-    bool is_captured; /* in the base pass, a function has read it from outside */
+    bool is_of_results; /* a map's, whose final length is known without counting */
+    bool is_shared;     /* see share.h */
+    bool is_captured;   /* in the base pass, a function has read it from outside */
 } Cell;
 
 typedef struct Write {

@@ -222,7 +222,8 @@ static const Fact *mapped(Checker *c, const Use *use) {
     if (!c->is_deep)
         return NULL;
     Dim length = length_of(c, use->args[1]);
-    Cell none = {.fact = fact_items(c, FACT_LIST, NULL, 0), .is_contents = true};
+    Cell none = {
+        .fact = fact_items(c, FACT_LIST, NULL, 0), .is_contents = true, .is_of_results = true};
     return list_of_results(c, sweep_over(c, use, take_map_turn, none), length);
 }
 

@@ -87,7 +87,7 @@ static Drift drift_of_latest_turn(Checker *c, const Progress *progress) {
     for (size_t i = progress->latest_write; i < c->flow.log_length; i++) {
         const Write *write = &c->flow.log[i];
         const Fact *before = write->before, *now = write->cell->fact;
-        if (write->cell->born > progress->began)
+        if (write->cell->born > progress->began || write->cell->is_of_results)
             continue;
         bool is_resized = before->kind == now->kind && rank_of(before) == rank_of(now) &&
                           length_of(c, before) != length_of(c, now);

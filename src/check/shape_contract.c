@@ -90,7 +90,8 @@ const Fact *admit_shape(Checker *c, Contract contract, const Node *annotation, c
         return value;
     if (contract.site == ON_RESULT)
         return admit_result_shape(c, &contract, annotation, value);
-    bool has_rank = rank_of(value) != UNRANKED;
+    /* To the base rules an I64 is a kind of its own, and only a tensor has a shape to judge. */
+    bool has_rank = rank_of(value) != UNRANKED && (c->is_deep || !value->tensor.is_integer);
     if (has_rank && require_shape(c, &contract, annotation, value))
         return value;
 

@@ -94,7 +94,7 @@ static Span innermost_place(const Checker *c, const Node *node,
     Span place = span_of(c, node);
     for (const Activation *call = c->activation; call && !is_wanted(c, place); call = call->caller)
         place = call->site;
-    return place.source && is_wanted(c, place) ? place : span_of(c, node);
+    return is_wanted(c, place) ? place : span_of(c, node);
 }
 
 Span place_in_own_code(const Checker *c, const Node *node) {
@@ -106,13 +106,13 @@ Span place_in_own_code(const Checker *c, const Node *node) {
 static void raise_finding(Checker *c, const Node *at, const void *culprit, bool is_error,
                           const char *message) {
     Span own = span_of(c, at), place = place_in_own_code(c, at);
+    bool is_in_std = place.source && place.source != own.source;
     Span in_checked_file = innermost_place(c, at, is_in_checked_file);
     Complaint *complaint = c->raised = NEW(c, Complaint);
     *complaint = (Complaint){
         .finding = {.is_error = is_error, .message = message, .at = place},
         .earlier = c->complaints,
-        .culprit =
-            place.source == own.source ? culprit : place.source->text.bytes + place.range.begin,
+        .culprit = is_in_std ? place.source->text.bytes + place.range.begin : culprit,
         .serial = c->complaints ? c->complaints->serial + 1 : 0,
         .next_note = &complaint->finding.notes,
     };
@@ -122,7 +122,7 @@ static void raise_finding(Checker *c, const Node *at, const void *culprit, bool 
     if (!c->trials)
         c->settled = complaint;
 
-    if (place.source != own.source)
+    if (is_in_std)
         add_note(c, own, "raised at");
     add_calls(c);
     complaint->next_note = &complaint->finding.notes;

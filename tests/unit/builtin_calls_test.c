@@ -98,6 +98,7 @@ typedef struct {
 static const char *volatile latest_source = "";
 
 static void name_the_latest_call(int signal_number) {
+    /* NOLINTNEXTLINE(bugprone-signal-handler): the test has crashed, and has nothing to lose */
     dprintf(STDOUT_FILENO, "FAIL: signal %d in %s\n", signal_number, latest_source);
     _exit(1);
 }

@@ -48,7 +48,8 @@ static void describe_node(Text *out, const Node *node) {
         text_append_string(out, "the least I64");
 
     Children children = node_children(node);
-    if (node->kind == NODE_CASE && strchr("ABCDEFGHIJKLMNOPQRSTUVWXYZ", node->name->text.bytes[0]))
+    if (node->kind == NODE_CASE && node->name &&
+        strchr("ABCDEFGHIJKLMNOPQRSTUVWXYZ", node->name->text.bytes[0]))
         children.lists[0] = NULL;
     for (size_t i = 0; i < COUNT_OF(children.lists); i++)
         describe_list(out, children.lists[i]);
@@ -264,6 +265,7 @@ static const char *const rules[128] = {
             "{ ... $E , x : $E }|fn ( ) = $E|fn ( a ) $B|if $E $B|( if $E $B )|if $E $B else $B|"
             "if $E $B else if $E $B|match $E { }|match $E { $P => $S , $P if $E => $S }|"
             "match a { _ => $B $O $E }",
+    /* NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one rule, over two lines */
     ['L'] = "1|0|0.0|2.|2.50|1e18|1e21|9007199254740993|9223372036854775808|as|unit|mode|( )|true|"
             "\"s\"|\"\\q\\\\\n\x01#\"",
     ['O'] = "+|-|-|*|^|^|==|<|and|or|xor|&&",

@@ -128,7 +128,8 @@ $(BUILD)/tools/%: $(BUILD)/tools/%.o $(BUILD)/libtwill.a
 	$(LINK) $^ -lm -o $@
 
 test: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
-	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(EMULATOR),--emulator '$(EMULATOR)')
+	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(EMULATOR),--emulator '$(EMULATOR)') \
+	    $(if $(EMULATOR)$(SANITIZE),--slow)
 
 include tests/proofs.mk
 

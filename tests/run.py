@@ -94,6 +94,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--emulator", default="", help="the command that runs a cross build")
+    parser.add_argument("--slow", action="store_true", help="a sanitized or emulated build")
     parser.add_argument("-k", default="", help="only the tests whose name contains this")
     args = parser.parse_args()
     build = args.build.resolve()
@@ -111,7 +112,7 @@ def main():
             *gpt2.tests(twill),
             *hardship.tests(twill),
             *limits.tests(twill),
-            *same_bits.tests(twill),
+            *same_bits.tests(twill, args.slow),
             *repl.tests(twill),
             *language_server.tests(twill),
             *trial.tests(twill),

@@ -47,18 +47,20 @@ def digest_of(twill, program, setting):
     return hashlib.sha256(done.stdout.encode()).hexdigest()
 
 
-def check_dump(twill, program):
+def check_dump(twill, program, settings):
     committed = dict(line.split()[::-1] for line in DIGESTS.read_text().splitlines())
-    for setting in SETTINGS:
+    for setting in settings:
         digest = digest_of(twill, program, setting)
         if digest != committed.get(name_of(program)):
             return f"with {setting}: {digest}"
     return None
 
 
-def tests(twill):
+def tests(twill, is_slow):
+    """A slow build would take many minutes over an example's training in the portable kernels."""
     for program in PROGRAMS:
-        yield f"bits/dump of {name_of(program)}", partial(check_dump, twill, program)
+        settings = SETTINGS[:1] if is_slow and program.parent.name == "examples" else SETTINGS
+        yield f"bits/dump of {name_of(program)}", partial(check_dump, twill, program, settings)
 
 
 def main():

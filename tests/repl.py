@@ -1,6 +1,7 @@
 """The REPL and Ctrl-C, through a pseudo-terminal and through pipes."""
 
 import os
+import re
 import signal
 import tempfile
 from contextlib import contextmanager
@@ -132,26 +133,32 @@ def ctrl_c_stops_the_entry_and_keeps_the_session(twill, folder):
     Path(folder, "spin.tw").write_text("spin()\n")
     entries = ["spin()", "grad(fn(x) = sin(x) * spin())(2)", 'import "spin.tw"', 'import "spin.tw"']
     with session(twill, folder) as terminal:
-        enter(terminal, 'let n = 0; fn spin() { print("go", n); n += 1; while true {} }')
+        enter(terminal, 'let n = 0; fn spin() { n += 1; print("go", n - 1); while true {} }')
         for count, entry in enumerate(entries):
             terminal.type(entry + "\r")
             terminal.expect(f"go {count}", "|")
             terminal.type(ctrl("C"))
             terminal.expect(READY)
-            report = "<entry 1>:1:48: error: interrupted"
-            assert terminal.screen.lines().count(report) == count + 1, terminal.screen.lines()
+            # The signal may arrive before the loop does, so the column is not fixed.
+            shown = "\n".join(terminal.screen.lines())
+            assert len(re.findall(r"<entry 1>:1:\d+: error: .*interrupted", shown)) == count + 1, (
+                shown
+            )
         terminal.type("dropped" + ctrl("C"))
         terminal.expect("twill> dropped^C", READY)
         enter(terminal, "grad(fn(x) = x * x)(n)", "8")
 
 
 def ctrl_c_in_a_program_says_the_line(twill, folder):
-    Path(folder, "loop.tw").write_text('print("go")\nfor i in range(1e18) {\n}\n')
+    Path(folder, "loop.tw").write_text(
+        'let n = 1e18\nfor i in range(n) { if i == 0 { print("go") } }\n'
+    )
     with Terminal([twill, "loop.tw"], folder) as terminal:
         terminal.expect("go", "|")
         terminal.type(ctrl("C"))
         assert terminal.status() == -signal.SIGINT
-        assert "loop.tw:2:1: error: interrupted" in terminal.screen.lines(), terminal.screen.lines()
+        shown = "\n".join(terminal.screen.lines())
+        assert re.search(r"^loop.tw:2:\d+: error: .*interrupted$", shown, re.MULTILINE), shown
 
 
 def ctrl_c_keeps_buffered_output_of_a_program_that_waits(twill, folder):

@@ -97,10 +97,20 @@ static bool accepts_arguments(Checker *c, const Use *use) {
 
 /* The result */
 
-/* The rehearsal looks inside a list for itself. */
-static bool may_all_be_known(const Use *use) {
+/* A value, or a list of them. A hollow tensor would not do: one of [1e15, 0] prints at length. */
+static bool is_known(Checker *c, const Fact *fact) {
+    if (fact->kind != FACT_LIST)
+        return !is_absent(known_value(c, fact));
+    const Parts *list = &contents_of(c, fact)->parts;
+    for (Dim i = 0; list->items && i < list->length; i++)
+        if (is_absent(known_value(c, list->items[i])))
+            return false;
+    return list->items || list->step != 0;
+}
+
+static bool are_all_known(Checker *c, const Use *use) {
     for (size_t i = 0; i < use->count; i++)
-        if (use->args[i] && is_absent(use->args[i]->value) && use->args[i]->kind != FACT_LIST)
+        if (use->args[i] && !is_known(c, use->args[i]))
             return false;
     return true;
 }
@@ -121,7 +131,7 @@ const Fact *call_builtin(Checker *c, const Callee *callee, const Request *reques
     if (has_trait(&use, SHAPED))
         return shaped_result(c, &use);
     const Fact *result = callee->rule ? callee->rule->apply(c, &use) : NULL;
-    if (!result && c->is_deep && has_trait(&use, PURE) && may_all_be_known(&use))
+    if (!result && c->is_deep && has_trait(&use, PURE) && are_all_known(c, &use))
         result = rehearse_builtin(c, &use, use.args);
     return result ? result : declared_result(c, &use);
 }

@@ -10,6 +10,8 @@ static const Fact *formatted(Checker *c, const Use *use) {
     const Fact **args = copy_of_arguments(use);
     bool is_exact = true;
     for (size_t i = 1; i < use->count; i++) {
+        if (element_count(args[i]) == 0)
+            return NULL;
         if (is_absent(args[i]->value) && rank_of(args[i]) < 1) {
             args[i] = fact_number(c, 0);
             is_exact = false;

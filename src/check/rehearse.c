@@ -258,8 +258,8 @@ static Outcome conclude(Trial *trial) {
 static bool is_worth_computing(const Trial *trial, Outcome outcome) {
     if (!trial->hides_subject || trial->has_unknown_elements || outcome.failure)
         return false;
-    Dim count = outcome.result ? element_count(outcome.result) : 0;
-    return count != OPEN && count <= MAX_KNOWN_ELEMENTS;
+    Dim count = outcome.result ? element_count(outcome.result) : 1;
+    return count > 0 && count <= MAX_KNOWN_ELEMENTS;
 }
 
 Outcome rehearse(Checker *c, const Rehearsal *rehearsal) {

@@ -26,12 +26,13 @@ ALWAYS_INLINE Vec vec_sqrt(Vec x) {
     return INTRINSIC(sqrt)(x);
 }
 
+/* SIMDe's roundscale is a macro that does not put its mode in parentheses. */
 ALWAYS_INLINE Vec vec_floor(Vec x) {
-    return INTRINSIC(roundscale)(x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+    return INTRINSIC(roundscale)(x, (_MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC));
 }
 
 ALWAYS_INLINE Vec vec_trunc(Vec x) {
-    return INTRINSIC(roundscale)(x, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
+    return INTRINSIC(roundscale)(x, (_MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC));
 }
 
 ALWAYS_INLINE Vec vec_load_part(const Real *x, size_t count) {

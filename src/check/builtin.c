@@ -42,19 +42,14 @@ bool may_accept(const Param *param, const Fact *fact) {
            (param->accepts & SEQUENCE_TENSORS && rank_of(fact) != 0);
 }
 
-static const char *name_of_argument(const Use *use, size_t index) {
-    Chars name = param_at(use->signature, index)->name;
-    return index < use->signature->count ? scratch_text("%.*s", (int)name.length, name.bytes)
-                                         : scratch_text("argument %zu", index + 1);
-}
-
 void add_argument_origins(Checker *c, const Use *use) {
     enum { PIECES_SHOWN = 4 };
     for (size_t i = 0; i < use->count; i++) {
         const Fact *argument = use->args[i];
         if (!argument)
             continue;
-        add_origin(c, argument, written_as(use->request, argument), name_of_argument(use, i));
+        add_origin(c, argument, written_as(use->request, argument),
+                   name_of_slot(use->signature, i));
         const Parts *list = argument->kind == FACT_LIST ? &contents_of(c, argument)->parts : NULL;
         for (Dim k = 0; list && list->items && k < list->length && k < PIECES_SHOWN; k++)
             add_origin(c, list->items[k], NULL, scratch_text("item %d", (int)k));
@@ -74,8 +69,9 @@ static bool is_judged(const Checker *c, const Use *use, size_t index) {
 static void refuse_argument(Checker *c, const Use *use, size_t index) {
     const Param *param = param_at(use->signature, index);
     bool would_fit_as_tensor = use->args[index]->kind == FACT_LIST && takes_tensor(param);
-    fault(c, use->at, "%s: %s must be %s, but is %s%s", name_of(use), name_of_argument(use, index),
-          param_expectation(param), fact_text(c, use->args[index]),
+    fault(c, use->at, "%s: %s must be %s, but is %s%s", name_of(use),
+          name_of_slot(use->signature, index), param_expectation(param),
+          fact_text(c, use->args[index]),
           would_fit_as_tensor ? "; tensor(...) makes a tensor of a list" : "");
     add_argument_origins(c, use);
 }

@@ -27,10 +27,7 @@ const char *native_name(const Native *native) {
 }
 
 const char *arg_name(const Args *args, size_t index) {
-    Chars name = param_at(args->signature, index)->name;
-    if (index >= args->signature->count)
-        return scratch_text("argument %zu", index + 1);
-    return scratch_text("%.*s", (int)name.length, name.bytes);
+    return name_of_slot(args->signature, index);
 }
 
 void fail_argument(const Args *args, size_t index, const char *expected) {

@@ -204,3 +204,10 @@ void arrange_arguments(const Signature *signature, const Arguments *given, Value
         slots[i] = param->same_as ? slots[param->same_as - 1] : param->fallback;
     }
 }
+
+const char *name_of_slot(const Signature *signature, size_t slot) {
+    Chars name = param_at(signature, slot)->name;
+    if (slot >= signature->count)
+        return scratch_text("argument %zu", slot + 1);
+    return scratch_text("%.*s", (int)name.length, name.bytes);
+}

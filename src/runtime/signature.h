@@ -53,6 +53,9 @@ static inline const Param *param_at(const Signature *signature, size_t slot) {
     return &signature->params[min_size(slot, signature->count)];
 }
 
+/* What messages call the argument in this slot. A temporary. */
+const char *name_of_slot(const Signature *signature, size_t slot);
+
 static inline bool param_accepts(const Param *param, Value value) {
     if (LIKELY(param->accepts >> value.kind & 1))
         return true;

@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "help/topic.h"
+#include "runtime/module.h"
 #include "runtime/scope.h"
 
 /* The words that start with what has been typed, as the keys of a table. */
@@ -109,7 +110,7 @@ static Completions sorted(const Offers *offers) {
 static bool is_module_name(Chars before, Chars path) {
     Chars opening = chars_of("import \"");
     size_t start = before.length - path.length;
-    return starts_with(path, chars_of("std/")) ||
+    return is_std_path(path) ||
            (start >= opening.length &&
             starts_with(chars_between(path.bytes - opening.length, path.bytes), opening));
 }

@@ -25,6 +25,11 @@ const char *std_override(void) {
     return folder && *folder ? folder : NULL;
 }
 
+bool is_std_path(Chars path) {
+    size_t length = strlen(STD_PREFIX);
+    return path.length >= length && memcmp(path.bytes, STD_PREFIX, length) == 0;
+}
+
 static bool is_std_name(const char *name) {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     for (size_t length; (length = strspn(name, letters)) > 0; name += length + 1)
@@ -114,7 +119,7 @@ const char *module_find(const Module *importer, Chars path, ModulePlace *place) 
     const char *name = system_path(path);
     if (!name)
         return "a path cannot hold a NUL";
-    if (strncmp(name, STD_PREFIX, strlen(STD_PREFIX)) == 0)
+    if (is_std_path(path))
         return find_std(name, place);
     if (importer && importer->source.is_std)
         return "a std module may import only std modules";

@@ -47,6 +47,9 @@ typedef struct {
     Chars built_in;
 } ModulePlace;
 
+/* Whether an import of this path names a module of std, and not a file. */
+bool is_std_path(Chars path);
+
 /* Returns NULL, or why an import of this path finds nothing. The importer is the file whose top
  * level is running, or NULL if none is. */
 const char *module_find(const Module *importer, Chars path, ModulePlace *place);

@@ -18,6 +18,7 @@ WRITERS = {
     "a.safetensors": 'save({w: ones(9000)}, "a.safetensors")',
     "a.csv": 'write_frame({w: ones(9000)}, "a.csv")',
     "a.svg": 'plot(sin(linspace(0, 99, 999)), path = "a.svg")',
+    "a.txt": 'match write_file("a.txt", format("{:9000}", 1)) { Err(why) => abort(why), _ => 0 }',
 }
 
 PRINTING_COMMANDS = [
@@ -111,6 +112,17 @@ def check_full_device(twill, name, source):
         return fault_unless(suites.run([twill, "writer.tw"], cwd=folder), "No space left")
 
 
+def check_open_descriptor(twill, folder_of_descriptors):
+    """A file that is handed over open may have no name to be replaced under."""
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile(dir=folder) as file:
+        path = f"{folder_of_descriptors}/{file.fileno()}"
+        source = f'write_file("{path}", "text,"); write_frame({{a: [1]}}, "{path}")'
+        Path(folder, "writer.tw").write_text(source)
+        done = suites.run([twill, "writer.tw"], cwd=folder, pass_fds=[file.fileno()])
+        found = os.pread(file.fileno(), 99, 0), os.listdir(folder)
+    return None if found == (b"text,a\n1\n", ["writer.tw"]) else f"{found} {done.stderr}"
+
+
 def full_device():
     return os.open("/dev/full", os.O_WRONLY)
 
@@ -175,6 +187,8 @@ def tests(twill):
         yield f"hardship: {name} on a full device", partial(check_full_device, twill, name, source)
     formatting = ("writer.tw", ["fmt", "-w", "writer.tw"], "print( 1 )\n" * 999)
     yield "hardship: no room for fmt", partial(check_file_size_limit, twill, *formatting)
+    for folder in ("/dev/fd", "/proc/self/fd"):
+        yield f"hardship: writing to {folder}", partial(check_open_descriptor, twill, folder)
     for output in (full_device, closed_pipe):
         yield f"hardship: output to a {output.__name__}", partial(check_lost_output, twill, output)
     for name, value in (("saved", "x"), ("a.npy", "x"), ("a.safetensors", "{w: x}")):

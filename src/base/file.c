@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,42 +47,40 @@ File *file_open(Chars path, int flags) {
     return file->descriptor < 0 ? NULL : file;
 }
 
-static int standard_descriptor(Chars path) {
-    if (chars_are(path, "/dev/stdout") || chars_are(path, "/dev/fd/1"))
+/* The descriptor that the path stands for, or -1. */
+static int named_descriptor(const char *path) {
+    if (strcmp(path, "/dev/stdout") == 0)
         return STDOUT_FILENO;
-    if (chars_are(path, "/dev/stderr") || chars_are(path, "/dev/fd/2"))
+    if (strcmp(path, "/dev/stderr") == 0)
         return STDERR_FILENO;
-    return -1;
+    int descriptor;
+    char more;
+    bool is_numbered = sscanf(path, "/dev/fd/%9d%c", &descriptor, &more) == 1 ||
+                       sscanf(path, "/proc/self/fd/%9d%c", &descriptor, &more) == 1;
+    return is_numbered ? descriptor : -1;
 }
 
-bool is_standard_stream(const char *path) {
-    return standard_descriptor(chars_of(path)) >= 0;
+bool is_open_stream(const char *path) {
+    return named_descriptor(path) >= 0;
 }
 
 static File *open_for_writing(Chars path, int flags) {
-    int standard = standard_descriptor(path);
-    if (standard < 0)
+    const char *name = system_path(path);
+    if (!name || !is_open_stream(name))
         return file_open(path, O_WRONLY | O_CREAT | flags);
     progress_hide();
     File *file = file_new();
-    file->descriptor = dup(standard);
+    file->descriptor = dup(named_descriptor(name));
     return file->descriptor < 0 ? NULL : file;
-}
-
-/* Leaves the old file to those who have mapped it, and gives its name to a new one. */
-static File *create_anew(const char *name, mode_t mode) {
-    char *target = scratch(PATH_MAX, 1);
-    if (access(name, W_OK) != 0 || !realpath(name, target) || unlink(target) != 0)
-        return NULL;
-    File *file = file_open(chars_of(target), O_WRONLY | O_CREAT | O_EXCL);
-    return file && fchmod(file->descriptor, mode & ACCESSPERMS) == 0 ? file : NULL;
 }
 
 File *file_create(Chars path) {
     const char *name = system_path(path);
     struct stat old;
-    if (name && !is_standard_stream(name) && stat(name, &old) == 0 && is_mapped(&old))
-        return create_anew(name, old.st_mode);
+    if (name && !is_open_stream(name) && stat(name, &old) == 0 && is_mapped(&old)) {
+        errno = EBUSY;
+        return NULL;
+    }
     return open_for_writing(path, O_TRUNC);
 }
 
@@ -162,11 +160,6 @@ Text *read_whole_file(Chars path) {
     bool complete = file && file_read(file, contents, SIZE_MAX);
     temporaries_cut(mark);
     return complete ? contents : NULL;
-}
-
-bool write_whole_file(Chars path, Chars contents) {
-    File *file = file_create(path);
-    return file && file_write(file, contents.bytes, contents.length) && file_close(file);
 }
 
 static bool make_folder(const char *path) {

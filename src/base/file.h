@@ -19,12 +19,12 @@ const char *system_path(Chars path);
 /* flags are those of open(). A new file gets mode 0644, less the umask. */
 File *file_open(Chars path, int flags);
 
-/* Whether the path is one that stands for the standard output or error. */
-bool is_standard_stream(const char *path);
+/* Whether the path stands for one of the process's own descriptors, as /dev/stdout does. */
+bool is_open_stream(const char *path);
 
-/* Opens an empty file for writing. A standard stream carries on from where it stands
+/* Opens an empty file for writing. An open stream carries on from where it stands
  * instead, so that nothing is lost when that stream goes to a file. A file that is mapped
- * is not emptied but replaced, so that the mapping keeps its bytes. */
+ * is refused, since its tensors would lose their elements. */
 File *file_create(Chars path);
 
 /* The same, but keeps what the file holds and writes at its end. */
@@ -42,7 +42,6 @@ bool file_write(File *file, const void *bytes, size_t length);
 bool file_close(File *file);
 
 Text *read_whole_file(Chars path);
-bool write_whole_file(Chars path, Chars contents);
 
 /* Makes the folder and those above it, unless they are there already. */
 bool make_folders(Chars path);

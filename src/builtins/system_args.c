@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/unicode.h"
+#include "formats/draft.h"
 #include "runtime/machine.h"
 #include "runtime/output.h"
 

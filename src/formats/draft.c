@@ -27,8 +27,10 @@ struct Draft {
 
 static void destroy_draft(Object *object) {
     Draft *draft = (Draft *)object;
+    int reason = errno;
     if (draft->name[0])
         unlink(draft->name);
+    errno = reason;
     memory_free(draft, sizeof *draft);
 }
 
@@ -76,58 +78,71 @@ static bool link_as(Draft *draft, const char *name) {
     return linkat(AT_FDCWD, descriptor_path(draft->file), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
-static void claim_name(Draft *draft, ClaimFn *claim) {
+static bool claim_name(Draft *draft, ClaimFn *claim) {
     for (unsigned attempt = 0;; attempt++) {
         const char *name = beside(draft->target, scratch_text(".twill-%d-%u", getpid(), attempt));
         if (claim(draft, name)) {
             snprintf(draft->name, sizeof draft->name, "%s", name);
-            return;
+            return true;
         }
-        require(draft, errno == EEXIST);
+        if (errno != EEXIST)
+            return false;
     }
 }
 
-static void create_beside(Draft *draft, const char *path) {
+static bool create_beside(Draft *draft, const char *path) {
     draft->target = follow_links(path);
-#ifdef O_TMPFILE
     draft->file = file_open(path_folder(chars_of(draft->target)), O_WRONLY | O_TMPFILE);
     if (draft->file && access(descriptor_path(draft->file), F_OK) == 0)
-        return;
-#endif
-    claim_name(draft, create_as);
+        return true;
+    return claim_name(draft, create_as);
 }
 
 /* Only the superuser may give a file away. Anyone else's draft stays their own, and if it
  * cannot join the old file's group either, that group's rights do not pass to another. */
-static void inherit_access(const Draft *draft, const struct stat *old) {
+static bool inherit_access(const Draft *draft, const struct stat *old) {
     int descriptor = draft->file->descriptor;
     bool same_group = fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
                       fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
     mode_t rights = S_IRWXU | S_IRWXO | (same_group ? S_IRWXG : 0);
-    require(draft, fchmod(descriptor, old->st_mode & rights) == 0 || errno == EPERM);
+    return fchmod(descriptor, old->st_mode & rights) == 0 || errno == EPERM;
 }
 
-Draft *draft_open(Chars path) {
+static Draft *draft_new(Chars path) {
     Draft *draft = temporary(object_new(&draft_class, sizeof *draft));
     draft->path = path;
     draft->target = NULL;
     draft->name[0] = '\0';
     draft->buffered = 0;
+    return draft;
+}
 
-    const char *name = system_path(path);
-    require(draft, name != NULL);
+static bool begin(Draft *draft) {
+    const char *name = system_path(draft->path);
+    if (!name)
+        return false;
     struct stat old;
-    if (stat(name, &old) != 0) {
-        require(draft, errno == ENOENT);
-        create_beside(draft, name);
-    } else if (!S_ISREG(old.st_mode) || is_standard_stream(name)) {
-        draft->file = file_create(path);
-        require(draft, draft->file != NULL);
-    } else {
-        require(draft, access(name, W_OK) == 0);
-        create_beside(draft, name);
-        inherit_access(draft, &old);
-    }
+    if (stat(name, &old) != 0)
+        return errno == ENOENT && create_beside(draft, name);
+    if (S_ISREG(old.st_mode) && !is_open_stream(name))
+        return access(name, W_OK) == 0 && create_beside(draft, name) && inherit_access(draft, &old);
+    draft->file = file_create(draft->path);
+    return draft->file != NULL;
+}
+
+static bool finish(Draft *draft) {
+    if (!draft->target)
+        return file_close(draft->file);
+    bool has_name = draft->name[0] || claim_name(draft, link_as);
+    if (!has_name || !file_close(draft->file) || rename(draft->name, draft->target) != 0)
+        return false;
+    draft->name[0] = '\0';
+    return true;
+}
+
+Draft *draft_open(Chars path) {
+    Draft *draft = draft_new(path);
+    require(draft, begin(draft));
     return draft;
 }
 
@@ -149,14 +164,22 @@ void draft_write(Draft *draft, const void *bytes, size_t length) {
 
 void draft_commit(Draft *draft) {
     flush(draft);
-    if (!draft->target) {
-        require(draft, file_close(draft->file));
-        return;
-    }
-    require(draft, fsync(draft->file->descriptor) == 0);
-    if (!draft->name[0])
-        claim_name(draft, link_as);
-    require(draft, file_close(draft->file));
-    require(draft, rename(draft->name, draft->target) == 0);
-    draft->name[0] = '\0';
+    if (draft->target)
+        require(draft, fsync(draft->file->descriptor) == 0);
+    require(draft, finish(draft));
+}
+
+/* The file may well be writable, though its folder takes no new one, as in /proc, or it cannot be
+ * renamed over, as when it is mounted into a container. */
+static bool forbids_replacing(int reason) {
+    return reason == EACCES || reason == EPERM || reason == EROFS || reason == ENOENT ||
+           reason == EBUSY;
+}
+
+bool write_whole_file(Chars path, Chars contents) {
+    Draft *draft = draft_new(path);
+    if (begin(draft) && file_write(draft->file, contents.bytes, contents.length) && finish(draft))
+        return true;
+    File *file = forbids_replacing(errno) ? file_create(path) : NULL;
+    return file && file_write(file, contents.bytes, contents.length) && file_close(file);
 }

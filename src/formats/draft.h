@@ -6,7 +6,7 @@
  *
  * A symbolic link is followed and stays a link, and the old file's permissions
  * carry over. What is not a plain file, such as a pipe or the standard output,
- * is written directly. Every function fails, naming the path, if the system does. */
+ * is written directly. A draft's functions fail, naming the path, if the system does. */
 #ifndef TWILL_DRAFT_H
 #define TWILL_DRAFT_H
 
@@ -25,5 +25,9 @@ static inline void draft_write_byte(Draft *draft, char byte) {
 }
 
 void draft_commit(Draft *draft);
+
+/* For a program's own text files, of which it may write thousands, so it does not wait for the
+ * disk. A file that cannot be replaced is overwritten. Returns false with the reason in errno. */
+bool write_whole_file(Chars path, Chars contents);
 
 #endif

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "check.h"
 #include "formats/csv.h"
+#include "formats/draft.h"
 #include "formats/store.h"
 #include "formats/table.h"
 #include "runtime/print.h"

@@ -61,9 +61,7 @@ static bool is_judged(const Checker *c, const Use *use, size_t index) {
     bool is_operand = index == 0 || has_trait(use, MULTIPLIES);
     if (c->is_deep || (is_operand && has_trait(use, NEEDS_NUMBERS)))
         return true;
-    return index == 0 && use->args[0]->kind == FACT_TENSOR && has_trait(use, SHAPED) &&
-           !has_trait(use, SPARES_ALL) &&
-           (is_fully_known(use->args[0]) || !has_trait(use, SPARES_OPEN));
+    return has_trait(use, NEEDS_ONE_ELEMENT) && is_fully_known(use->args[index]);
 }
 
 static void refuse_argument(Checker *c, const Use *use, size_t index) {

@@ -84,6 +84,7 @@ struct Checker {
     Lookup types;          /* by annotation */
     struct Env *plainly_imported; /* the names that plain imports may bind */
     bool has_plain_import, has_alias, has_unread_plain_import;
+    bool has_late_plain_import; /* one that follows a declaration of the checked file */
 
     /* The deep pass: see share.h */
     bool is_written_blindly[FACT_KINDS];

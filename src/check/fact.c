@@ -218,6 +218,11 @@ bool known_count(const Fact *fact, Dim *count) {
     return true;
 }
 
+bool is_constant(const Fact *fact) {
+    Dim count;
+    return known_count(fact, &count) && (double)count == value_element(fact->value);
+}
+
 Dim size_from(const Fact *size) {
     Dim count;
     return known_count(size, &count) && count >= 0 ? count : OPEN;

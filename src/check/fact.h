@@ -146,7 +146,10 @@ const Fact *fact_vague(Checker *c, const Fact *fact);
 /* Whether the value is a scalar that is known and fits an I64. It is truncated. */
 bool known_count(const Fact *fact, Dim *count);
 
-/* The same as a size: OPEN unless it is known and not negative. */
+/* Whether it is a whole number that is known. In the base pass, that is one written out. */
+bool is_constant(const Fact *fact);
+
+/* The count as a size: OPEN unless it is known and not negative. */
 Dim size_from(const Fact *size);
 
 static inline bool is_never(const Fact *fact) {

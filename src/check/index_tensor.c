@@ -92,6 +92,15 @@ static void warn_of_masks(Checker *c, const Bracket *bracket) {
     }
 }
 
+/* Of a bracket that twill 1.7 can parse, it judges no subscript but a constant. */
+static bool is_spared(const Checker *c, const Bracket *bracket) {
+    const Fact *const *parts = parts_of(bracket, 0);
+    if (c->is_deep || bracket->count > 1 || rank_of(bracket->operands[SUBJECT]) == 0)
+        return false;
+    return (parts[START] && !is_constant(parts[START])) ||
+           (parts[STOP] && !is_constant(parts[STOP]));
+}
+
 const Fact *index_tensor(Checker *c, Bracket *bracket) {
     const Fact *subject = bracket->operands[SUBJECT];
     warn_of_masks(c, bracket);
@@ -103,7 +112,7 @@ const Fact *index_tensor(Checker *c, Bracket *bracket) {
     Outcome outcome =
         rehearse(c, &(Rehearsal){run_bracket, bracket, bracket->operands, operand_count(bracket),
                                  .subject = bracket->operands, .lists_are_vectors = true});
-    if (outcome.failure) {
+    if (outcome.failure && !is_spared(c, bracket)) {
         fault(c, bracket->node, "%s", outcome.failure);
         add_origin(c, subject, bracket->node->postfix.subject, "the tensor");
         return NEVER;

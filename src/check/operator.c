@@ -99,7 +99,9 @@ static const Fact *tensor_arithmetic(Checker *c, const Operation *operation) {
     Rehearsal rehearsal = {run_operator, &op, operands, .count = 2,
                            .subject = &operands[rank_of(operands[0]) == 0]};
     Outcome outcome = rehearse(c, &rehearsal);
-    if (outcome.failure) {
+    /* twill 1.7 does not compare the shapes of these two. */
+    bool is_spared = !c->is_deep && (op == OPERATOR_POWER || op == OPERATOR_QUOTIENT);
+    if (outcome.failure && !is_spared) {
         fault(c, operation->at, "%s", outcome.failure);
         add_origin(c, operands[0], operation->written[0], "the left side");
         add_origin(c, operands[1], operation->written[1], "the right side");

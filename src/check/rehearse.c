@@ -251,7 +251,6 @@ static Outcome conclude(Trial *trial) {
     if (trial->outcome.result)
         return (Outcome){.result = trial->outcome.result};
     bool has_tried_all = trial->open_count == 0 || (most > 0 && !trial->has_other_choices);
-    trial->outcome.had_open_size = trial->open_count > 0;
     return has_tried_all ? trial->outcome : (Outcome){0};
 }
 

@@ -31,12 +31,10 @@ typedef struct {
     bool fixes_no_size;     /* the rule asks more of sizes than the choices can satisfy */
 } Rehearsal;
 
-/* There is a result or a failure. With neither, the outcome depends on something that is not known.
- */
+/* A result, a failure, or neither if the outcome depends on something that is not known. */
 typedef struct {
     const Fact *result;  /* its containers have no cells yet */
     const char *failure; /* a temporary */
-    bool had_open_size;
 } Outcome;
 
 Outcome rehearse(Checker *c, const Rehearsal *rehearsal);

@@ -36,8 +36,10 @@ static const struct {
     {GIVES_PIECES, "split "},
     {SETS_DTYPE, "cast "},
     {NEVER_BARE, "scalar "},
-    {SPARES_OPEN, "concat item "},
-    {SPARES_ALL, "tensor scalar clip "},
+    {TAKES_SIZES, "zeros ones fill rand randn reshape broadcast_to split "},
+    {NEEDS_ONE_ELEMENT, "item "},
+    {SPARES_EMPTY, "max min median argmax argmin "},
+    {SPARES_ALL, "tensor scalar clip pow "},
     {NEEDS_NUMBERS, REDUCTIONS TRANSCENDENTAL
      "argmax argmin sqrt square abs relu softmax logsumexp transpose reshape shape broadcast_to "
      "cumsum cumprod flip roll diff "},

@@ -28,23 +28,25 @@ enum {
     IN_BASE = 1 << 11,   /* its result */
     GIVES_I64 = 1 << 12, /* a whole number, which counts as an I64 */
     NEEDS_NUMBERS = 1 << 13,
-    SPARES_SCALARS = 1 << 14, /* the axis of a scalar is not judged */
-    SPARES_OPEN = 1 << 15,    /* nor is anything, if a size is open */
-    SPARES_ALL = 1 << 16,
+    NEEDS_ONE_ELEMENT = 1 << 14,
+    TAKES_SIZES = 1 << 15,    /* a list of constants is judged as a shape */
+    SPARES_SCALARS = 1 << 16, /* the axis of a scalar is not judged */
+    SPARES_EMPTY = 1 << 17,   /* nor is a tensor with no elements */
+    SPARES_ALL = 1 << 18,
 
     /* Units. With none of these, the result's are unknown unless the arguments are all plain. */
-    KEEPS_UNITS = 1 << 17,
-    DROPS_UNITS = 1 << 18,
-    NEEDS_PLAIN = 1 << 19,
-    MULTIPLIES = 1 << 20,
-    SQUARES = 1 << 21,
-    TAKES_ROOT = 1 << 22,
-    RAISES = 1 << 23,
+    KEEPS_UNITS = 1 << 19,
+    DROPS_UNITS = 1 << 20,
+    NEEDS_PLAIN = 1 << 21,
+    MULTIPLIES = 1 << 22,
+    SQUARES = 1 << 23,
+    TAKES_ROOT = 1 << 24,
+    RAISES = 1 << 25,
 
     /* Effects */
-    WRITES_FILES = 1 << 24,
-    CHANGES_LIST = 1 << 25, /* its first argument, in place */
-    CHANGES_DICT = 1 << 26,
+    WRITES_FILES = 1 << 26,
+    CHANGES_LIST = 1 << 27, /* its first argument, in place */
+    CHANGES_DICT = 1 << 28,
 };
 
 /* One call of a builtin. */

@@ -38,25 +38,43 @@ static const Fact *const *subject_among(const Use *use, const Fact *const *args)
     return NULL;
 }
 
-/* A Str that no parameter asks for may be meant for a function of an import that cannot be read. */
-static bool is_of_another_kind(const Param *param, const Fact *argument) {
-    return !may_accept(param, argument) || (argument->kind == FACT_STR && takes_tensor(param));
+/* The base pass refuses only what twill 1.7 does, since its errors count where no run goes. That
+ * judges tensors by their shapes, and an axis, a count or a size only if it is a constant. */
+
+static bool is_whole_piece(const Fact *piece) {
+    return rank_of(piece) > 0 && is_fully_known(piece);
 }
 
-/* An axis, a count or a size that is not written out. */
-static bool is_unknown_setting(const Param *param, const Fact *argument) {
-    return rank_of(argument) == 0 && is_absent(argument->value) &&
-           !chars_are(param->type, "Tensor");
+static bool is_list_of(const Fact *list, bool is_wanted(const Fact *)) {
+    if (list->kind != FACT_LIST || !list->parts.items)
+        return false;
+    for (Dim i = 0; i < list->parts.length; i++)
+        if (!is_wanted(list->parts.items[i]))
+            return false;
+    return true;
 }
 
-/* The base pass refuses only what twill 1.7 does. */
-static bool is_spared(const Use *use, const Fact *const *args, Outcome outcome) {
-    for (size_t i = 0; i < use->count; i++) {
-        const Param *param = param_at(use->signature, i);
-        if (args[i] && (is_of_another_kind(param, args[i]) || is_unknown_setting(param, args[i])))
+static bool is_judged_in_base(const Use *use, const Param *param, const Fact *argument) {
+    if (chars_are(param->type, "List"))
+        return is_list_of(argument, is_whole_piece) && argument->parts.length > 0;
+    if (chars_are(param->type, "Str"))
+        return argument->kind == FACT_STR;
+    if (argument->kind == FACT_TENSOR && takes_tensor(param) && param->type.length > 0)
+        return !has_trait(use, SPARES_EMPTY) || element_count(argument) != 0;
+    if (argument->kind == FACT_BOOL)
+        return chars_are(param->type, "Flag") && !chars_are(param->name, "axis");
+    if (argument->kind != FACT_LIST)
+        return is_constant(argument);
+    bool is_whole_shape = has_trait(use, TAKES_SIZES) && param->type.length == 0 &&
+                          use->count <= max_size(use->signature->count, 1);
+    return (is_whole_shape || has_trait(use, TAKES_IDS)) && is_list_of(argument, is_constant);
+}
+
+static bool is_spared(const Use *use, const Fact *const *args) {
+    for (size_t i = 0; i < use->count; i++)
+        if (args[i] && !is_judged_in_base(use, param_at(use->signature, i), args[i]))
             return true;
-    }
-    return has_trait(use, SPARES_ALL) || (has_trait(use, SPARES_OPEN) && outcome.had_open_size) ||
+    return has_trait(use, SPARES_ALL) ||
            (has_trait(use, SPARES_SCALARS) && args[0] && rank_of(args[0]) == 0);
 }
 
@@ -70,7 +88,7 @@ const Fact *rehearse_builtin(Checker *c, const Use *use, const Fact *const *args
                            .lists_are_vectors = has_trait(use, TAKES_IDS),
                            .fixes_no_size = has_trait(use, DIVIDES_SIZES)};
     Outcome outcome = rehearse(c, &rehearsal);
-    if (!outcome.failure || (!c->is_deep && is_spared(use, args, outcome)))
+    if (!outcome.failure || (!c->is_deep && is_spared(use, args)))
         return outcome.result;
     fault(c, use->at, "%s: %s", name_of(use), outcome.failure);
     add_argument_origins(c, use);

@@ -104,6 +104,8 @@ static void follow_import(const Survey *survey, const Node *node) {
     Import *import = NEW(survey->c, Import);
     import->script = script_imported(survey->c, survey->script->module, node->string, &problem);
     import->is_plain = !node->name;
+    if (import->is_plain && is_of_checked_file(survey) && survey->latest)
+        survey->c->has_late_plain_import = true;
     import->next = survey->script->imports;
     survey->script->imports = import;
     temporaries_cut(mark);

@@ -162,7 +162,7 @@ static void import_aliased(Checker *c, const Node *node, Script *script) {
 static void import_deeply(Checker *c, const Node *node) {
     const char *problem;
     Script *script = script_imported(c, c->opening->script->module, node->string, &problem);
-    bool is_std = node->string.length > 4 && !memcmp(node->string.bytes, "std/", 4);
+    bool is_std = is_std_path(node->string);
     if (problem && is_std)
         fault(c, node, "cannot import \"%.*s\": %s", (int)node->string.length, node->string.bytes,
               problem);
@@ -193,10 +193,12 @@ static void gather_plain_imports(Checker *c, const Script *script, Lookup *visit
     }
 }
 
-/* Forgets whatever a plain import may replace: the builtins, and what the scope has by now. */
+/* Forgets whatever a plain import may replace: the builtins, and what is in scope by now. A
+ * function above the import may be called below it, and so cannot rely on such a name either. */
 static void yield_to_plain_imports(Checker *c, Env *env) {
     for (const Slot *slot = c->plainly_imported->latest; slot; slot = slot->next) {
-        const Slot *own = own_slot(env, slot->symbol);
+        slot->symbol->is_reassigned |= c->has_late_plain_import;
+        const Slot *own = find_slot(env, slot->symbol);
         bool replaces_variable = own && !own->is_promised && !slot->symbol->owner;
         bool replaces_builtin = !own && slot->symbol->predefined;
         if (replaces_variable || replaces_builtin)

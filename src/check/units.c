@@ -89,11 +89,10 @@ const Units *units_of_sum(Checker *c, const Node *at, const char *sign, const Fa
 
 const Units *units_of_power(Checker *c, const Node *at, const Fact *base, const Fact *exponent) {
     const Units *units = units_of(base);
-    Dim power;
     if (!units || units == &ANY_UNITS)
         return units;
-    if (known_count(exponent, &power) && (double)power == value_element(exponent->value))
-        return units_times(c, NULL, units, power);
+    if (is_constant(exponent))
+        return units_times(c, NULL, units, value_bits(exponent->value));
     if (!is_never(exponent))
         breach(c, at, at, "a quantity in %s can be raised only to a whole number, written out",
                units_text(units));

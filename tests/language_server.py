@@ -318,6 +318,10 @@ def completion_offers_members(editor):
         "print(p.in|",
         "fn f(r) = r.|\nlet q = f(p)",
         "if p.|\nprint(1)",
+        "make().|",
+        "print(make().in|)",
+        "fn same(r) = r\nlet q = same(p).|",
+        "let ps = [p, p]\nps[0].|",
     ):
         expect((rest, editor.completions(make + rest)), (rest, ["w", "inner"]))
     expect(editor.completions(make + "let b = 1 + p.inner.|"), ["b"])

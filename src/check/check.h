@@ -55,7 +55,8 @@ typedef struct {
 } Description;
 
 /* For an editor: what a name or a field of the checked file holds at that place, over all the
- * times that it is reached. A name may be one that a `let` or a `for` binds, or a parameter. */
+ * times that it is reached. A name may be one that a `let` or a `for` binds, or a parameter. Any
+ * other expression is described only if it gives a record. */
 Description report_describe(const Report *report, const Node *node);
 
 /* A name or a dotted path, as seen from the end of the file's top level. */

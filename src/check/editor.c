@@ -1,13 +1,8 @@
 /* What an editor or a session asks about a checked file. */
-#include "check/finding.h"
 #include "check/join.h"
 #include "check/names.h"
 #include "check/record.h"
-#include "check/share.h"
 #include "check/units.h"
-#include "check/walk.h"
-#include "runtime/machine.h"
-#include "runtime/scope.h"
 
 /* A body that is walked at a call tells the base pass nothing that holds for every call. */
 static bool is_worth_remembering(const Checker *c, const Fact *fact) {
@@ -17,8 +12,7 @@ static bool is_worth_remembering(const Checker *c, const Fact *fact) {
     return c->is_deep || !c->activation->function || c->activation->is_definition;
 }
 
-/* To join two containers would share them, and so change the findings. The first stands for both.
- */
+/* Joining two containers would share them, and change the findings. The first stands for both. */
 void remember(Checker *c, const Node *node, const Fact *fact) {
     if (!is_worth_remembering(c, fact))
         return;
@@ -90,44 +84,4 @@ Description report_describe_path(const Report *report, Chars path) {
 
 Description report_describe_result(const Report *report) {
     return describe(report->checker, report->checker->result);
-}
-
-/* A session */
-
-static bool is_plain_data(Value value, size_t *budget) {
-    if (is_function(value) || (*budget)-- == 0)
-        return false;
-    if (value.kind == KIND_CASE)
-        return is_plain_data(value.variant->payload, budget);
-    for (size_t i = 0; value.kind == KIND_LIST && i < value.list->count; i++)
-        if (!is_plain_data(value.list->items[i], budget))
-            return false;
-    if (value.kind == KIND_RECORD || value.kind == KIND_DICT)
-        for (const Entry *entry = NULL; (entry = table_next(value.table, entry));)
-            if (!is_plain_data(entry->value, budget))
-                return false;
-    return true;
-}
-
-void adopt_session(Checker *c) {
-    enum { MAX_PARTS = 4096, STEPS_OF_AN_ENTRY = 400000 };
-    c->complaints = c->settled = NULL;
-    c->flow.is_dead = false;
-    c->limit = SIZE_MAX;
-    for (const Variable *each = c->machine->global->first_bound; each; each = each->next_bound) {
-        size_t budget = MAX_PARTS;
-        Symbol *name = symbol_for(c, str_chars(each->name));
-        const Slot *inferred = own_slot(c->global, name);
-        if (is_absent(each->value) || !is_plain_data(each->value, &budget)) {
-            if (!inferred && !name->predefined)
-                declare_in(c, c->global, name, UNKNOWN);
-            continue;
-        }
-        const Fact *fact = with_cells(c, fact_of_value(c, each->value));
-        if (inferred && inferred->cell.fact->kind == FACT_TENSOR)
-            fact = in_units(c, fact, units_of(inferred->cell.fact));
-        declare_in(c, c->global, name, fact)->is_volatile = false;
-    }
-    c->deadline = c->steps + STEPS_OF_AN_ENTRY;
-    c->limit = c->deadline + STEPS_OF_AN_ENTRY;
 }

@@ -1,6 +1,4 @@
 /* Reading and writing through brackets. */
-#include <inttypes.h>
-
 #include "check/bracket.h"
 #include "check/finding.h"
 #include "check/keyed.h"
@@ -37,72 +35,79 @@ static bool is_slice(const Bracket *bracket) {
 
 /* Lists and Strs */
 
-static const char *sequence_text(const Fact *sequence, Dim length) {
-    if (sequence->kind == FACT_STR)
-        return scratch_text("a Str of length %" PRId64, length);
-    return scratch_text("a list of %" PRId64 " item%s", length, length == 1 ? "" : "s");
-}
-
 static Dim length_in_brackets(Checker *c, const Fact *sequence) {
     return sequence->value.kind == KIND_STR ? (Dim)sequence->value.str->length
                                             : length_of(c, sequence);
 }
 
-/* Sets *position, to OPEN if it is not known. Returns false after a finding. */
-static bool find_position(Checker *c, const Bracket *bracket, Dim *position) {
-    const Fact *sequence = bracket->operands[SUBJECT], *index = parts_of(bracket, 0)[START];
-    Dim length = length_in_brackets(c, sequence), written;
-    *position = OPEN;
-    if (is_non_number(index) || rank_of(index) > 0) {
-        fault(c, bracket->node, "an index must be a scalar, but is %s", fact_text(c, index));
-        return false;
-    }
-    if (length == OPEN || !known_count(index, &written))
-        return true;
-    bool counts_from_end = written < 0 && has_leading_minus(bracket->node->postfix.items);
-    *position = counts_from_end ? written + length : written;
-    if (*position >= 0 && *position < length)
-        return true;
-    if (!is_yet_to_fill(c, length))
-        fault(c, bracket->node, "index %" PRId64 " is out of range for %s", written,
-              sequence_text(sequence, length));
-    return false;
+typedef struct {
+    const Bracket *bracket;
+    Place place;
+} Choosing;
+
+static Value value_of_part(const Fact *part) {
+    return part ? part->value : ABSENT;
 }
 
-static const Fact *slice_sequence(Checker *c, const Bracket *bracket) {
+static void add_subscript(void *data) {
+    Choosing *job = data;
+    const Fact *const *parts = parts_of(job->bracket, 0);
+    if (is_slice(job->bracket))
+        place_add_slice(&job->place, value_of_part(parts[START]), value_of_part(parts[STOP]),
+                        value_of_part(parts[STEP]));
+    else
+        place_add_index(&job->place, parts[START]->value,
+                        has_leading_minus(job->bracket->node->postfix.items));
+}
+
+/* Sets *index by the run time's rule, which reads nothing of a list but its count. The start is
+ * OPEN if the length or the subscript is not known. Returns false if the run must fail. */
+static bool find_index(Checker *c, const Bracket *bracket, Index *index) {
     const Fact *sequence = bracket->operands[SUBJECT], *const *parts = parts_of(bracket, 0);
-    Dim length = length_in_brackets(c, sequence), written[SLICE_PARTS] = {0, length, 1};
+    Dim length = length_in_brackets(c, sequence);
+    if (!is_slice(bracket) && (is_non_number(parts[START]) || rank_of(parts[START]) > 0)) {
+        fault(c, bracket->node, "an index must be a scalar, but is %s", fact_text(c, parts[START]));
+        return false;
+    }
     bool is_known = length != OPEN;
     for (size_t i = 0; i < SLICE_PARTS; i++)
-        is_known &= !parts[i] || known_count(parts[i], &written[i]);
-    is_known &= written[STEP] >= 1;
-    if (!is_known && sequence->kind == FACT_STR)
-        return fact_any(FACT_STR);
+        is_known &= !parts[i] || value_is_scalar(parts[i]->value);
+    index->start = OPEN;
     if (!is_known)
-        return new_list(c, OPEN, item_of(c, sequence, OPEN));
+        return true;
 
-    Dim start = written[START] + (written[START] < 0 ? length : 0);
-    Dim stop = written[STOP] + (written[STOP] < 0 ? length : 0);
-    if (start < 0 || start > stop || stop > length)
-        return fault(c, bracket->node, "the slice %" PRId64 ":%" PRId64 " is out of range for %s",
-                     written[START], written[STOP], sequence_text(sequence, length));
+    List hollow = {.count = (size_t)length};
+    Choosing job = {bracket, {.index = index}};
+    place_start(&job.place, sequence->kind == FACT_STR ? sequence->value : list_value(&hollow));
+    const char *problem = attempt(add_subscript, &job);
+    if (problem && (is_slice(bracket) || !is_yet_to_fill(c, length)))
+        fault(c, bracket->node, "%s", problem);
+    return !problem;
+}
+
+static const Fact *slice_sequence(Checker *c, const Fact *sequence, Index slice) {
+    if (sequence->kind == FACT_LIST && slice.start == OPEN)
+        return new_list(c, OPEN, item_of(c, sequence, OPEN));
     if (sequence->kind == FACT_LIST)
-        return container_of(c, part_of_list(c, sequence, start, stop, written[STEP]));
-    Chars part = {sequence->value.str->bytes + start, (size_t)(stop - start)};
-    return written[STEP] == 1 ? fact_str(c, part) : fact_any(FACT_STR);
+        return container_of(c, part_of_list(c, sequence, slice.start, slice.stop, slice.step));
+    if (slice.start == OPEN || slice.step != 1)
+        return fact_any(FACT_STR);
+    const char *bytes = sequence->value.str->bytes;
+    return fact_str(c, chars_between(bytes + slice.start, bytes + slice.stop));
 }
 
 static const Fact *index_sequence(Checker *c, const Bracket *bracket) {
     const Fact *sequence = bracket->operands[SUBJECT];
-    Dim position;
-    if (is_slice(bracket))
-        return slice_sequence(c, bracket);
-    if (!find_position(c, bracket, &position))
+    Index index;
+    if (!find_index(c, bracket, &index))
         return NEVER;
+    if (is_slice(bracket))
+        return slice_sequence(c, sequence, index);
     if (sequence->kind == FACT_LIST)
-        return item_of(c, sequence, position);
-    return position == OPEN ? &ANY_NUMBER
-                            : fact_number(c, (unsigned char)sequence->value.str->bytes[position]);
+        return item_of(c, sequence, index.start);
+    if (index.start == OPEN)
+        return &ANY_NUMBER;
+    return fact_number(c, (unsigned char)sequence->value.str->bytes[index.start]);
 }
 
 /* Any subject */
@@ -156,7 +161,7 @@ const Fact *walk_index(Checker *c, const Node *node) {
 
 static void write_bracket(Checker *c, Bracket *bracket, const Fact *value) {
     const Fact *subject = bracket->operands[SUBJECT];
-    Dim position;
+    Index index;
     if (subject->kind == FACT_TENSOR) {
         store_in_tensor(c, bracket, value);
     } else if (is_unjudged(subject)) {
@@ -170,8 +175,8 @@ static void write_bracket(Checker *c, Bracket *bracket, const Fact *value) {
         dict_store(c, subject, parts_of(bracket, 0)[START], value);
     } else if (subject->kind == FACT_STR || is_slice(bracket)) {
         fault(c, bracket->node, "cannot assign to this part of %s", fact_text(c, subject));
-    } else if (find_position(c, bracket, &position)) {
-        list_store(c, subject, position, value);
+    } else if (find_index(c, bracket, &index)) {
+        list_store(c, subject, index.start, value);
     }
 }
 

@@ -1,6 +1,6 @@
 /* names.h: variables, in scopes that nest as the run time's do. */
-#ifndef TWILL_NAMES_H
-#define TWILL_NAMES_H
+#ifndef TWILL_CHECK_NAMES_H
+#define TWILL_CHECK_NAMES_H
 
 #include "check/checker.h"
 

@@ -39,7 +39,7 @@ struct Symbol {
     bool is_private;
 
     /* From any of the files */
-    Declaration *type;        /* the latest, and those of the checked file come last */
+    Declaration *type;        /* the latest, but one of the checked file before any other */
     const Declaration *owner; /* the enum that has a variant of this name */
     const Node *variant;
     bool has_rival_owner; /* another enum has too */
@@ -56,8 +56,10 @@ struct Symbol {
     bool is_read_blindly, is_assigned_blindly; /* by a function that has got loose: see share.h */
 };
 
+/* The one symbol with that text. */
 Symbol *symbol_for(Checker *c, Chars text);
 
+/* The same for a name of that file. */
 static inline Symbol *symbol_in(Checker *c, Script *script, const Name *name) {
     Symbol **symbol = &script->symbols[name->index];
     return *symbol ? *symbol : (*symbol = symbol_for(c, name->text));
@@ -66,9 +68,10 @@ static inline Symbol *symbol_in(Checker *c, Script *script, const Name *name) {
 /* The same for a name of the file that is being walked. */
 Symbol *symbol_of(Checker *c, const Name *name);
 
-/* The same for the name of a variable. */
+/* For variable_symbol(), the first time that it meets the name. */
 Symbol *first_variable_symbol(Checker *c, Script *script, const Name *name);
 
+/* The symbol under which a variable of that name is bound. */
 static inline Symbol *variable_symbol(Checker *c, Script *script, const Name *name) {
     Symbol **symbol = &script->variables[name->index];
     return *symbol ? *symbol : (*symbol = first_variable_symbol(c, script, name));

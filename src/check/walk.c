@@ -154,5 +154,7 @@ const Fact *walk(Checker *c, const Node *node) {
     Mark mark = temporaries_mark();
     const Fact *value = walkers[node->kind] ? walkers[node->kind](c, node) : fact_any(FACT_UNIT);
     temporaries_cut(mark);
+    if (value->kind == FACT_RECORD)
+        remember(c, node, value);
     return c->flow.is_dead ? NEVER : value;
 }

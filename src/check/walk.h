@@ -55,7 +55,7 @@ WalkFn walk_import, walk_enum, walk_struct;
 /* Walks the checked file in the present pass, and its `main` if a run would call that. */
 void walk_program(Checker *c);
 
-/* editor.c: puts the data of a session's variables in place of what was inferred of them. */
+/* session.c: puts the data of a session's variables in place of what was inferred of them. */
 void adopt_session(Checker *c);
 
 #endif

@@ -157,11 +157,13 @@ Description cursor_field_value(const Cursor *cursor, const char *field) {
 }
 
 Description cursor_owner_value(const Cursor *cursor) {
-    /* The last byte before the dot. */
-    const Node *node = innermost_at(cursor->document->module, cursor->offset - 2);
-    bool is_owner = node && node->extent.end + 1 == cursor->offset &&
-                    (node->kind == NODE_NAME || node->kind == NODE_FIELD);
-    return describe(cursor, is_owner ? node : NULL, cursor->owner);
+    uint32_t dot = cursor->offset - 1;
+    Ancestry ancestry = ancestry_at(cursor->document->module, dot - 1);
+    const Node *owner = NULL; /* the innermost node that ends at the dot */
+    for (size_t i = 0; i < ancestry.count; i++)
+        if (ancestry.nodes[i]->extent.end == dot)
+            owner = ancestry.nodes[i];
+    return describe(cursor, owner, cursor->owner);
 }
 
 const Node *cursor_import(const Cursor *cursor) {

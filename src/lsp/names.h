@@ -4,8 +4,8 @@
  * means its latest definition above it in the nearest scope, or failing that one
  * further down which is hoisted, or which a function will find by the time it is
  * called. Results are temporaries. */
-#ifndef TWILL_NAMES_H
-#define TWILL_NAMES_H
+#ifndef TWILL_LSP_NAMES_H
+#define TWILL_LSP_NAMES_H
 
 #include "lsp/document.h"
 #include "runtime/builtin.h"

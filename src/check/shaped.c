@@ -54,19 +54,21 @@ static bool is_list_of(const Fact *list, bool is_wanted(const Fact *)) {
     return true;
 }
 
+/* A parameter with no declared type is an axis, a count or a shape. */
 static bool is_judged_in_base(const Use *use, const Param *param, const Fact *argument) {
-    if (chars_are(param->type, "List"))
-        return is_list_of(argument, is_whole_piece) && argument->parts.length > 0;
-    if (chars_are(param->type, "Str"))
-        return argument->kind == FACT_STR;
-    if (argument->kind == FACT_TENSOR && takes_tensor(param) && param->type.length > 0)
+    bool is_typed = param->type.length > 0;
+    if (!may_accept(param, argument))
+        return false;
+    if (argument->kind == FACT_TENSOR && is_typed && takes_tensor(param))
         return !has_trait(use, SPARES_EMPTY) || element_count(argument) != 0;
-    if (argument->kind == FACT_BOOL)
-        return chars_are(param->type, "Flag") && !chars_are(param->name, "axis");
+    if (argument->kind == FACT_STR || argument->kind == FACT_BOOL)
+        return is_typed && !chars_are(param->name, "axis");
     if (argument->kind != FACT_LIST)
         return is_constant(argument);
-    bool is_whole_shape = has_trait(use, TAKES_SIZES) && param->type.length == 0 &&
-                          use->count <= max_size(use->signature->count, 1);
+    if (has_trait(use, JOINS_PIECES))
+        return is_list_of(argument, is_whole_piece) && argument->parts.length > 0;
+    bool is_whole_shape =
+        has_trait(use, TAKES_SIZES) && use->count <= max_size(use->signature->count, 1);
     return (is_whole_shape || has_trait(use, TAKES_IDS)) && is_list_of(argument, is_constant);
 }
 

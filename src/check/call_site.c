@@ -30,9 +30,9 @@ static const Node *trailing_dtype(Checker *c, const Node *node, const Fact *func
 static const Fact *call_with_arguments(Checker *c, const Node *node, const Fact *function,
                                        const Fact *receiver) {
     size_t room = node_count(node->postfix.items) + 1, count = 0;
-    const Fact **values = scratch(room, sizeof(Fact *));
-    const Node **written = scratch(room, sizeof(Node *));
-    const Symbol **names = scratch(room, sizeof(Symbol *));
+    const Fact **values = NEW_ARRAY(c, const Fact *, room);
+    const Node **written = NEW_ARRAY(c, const Node *, room);
+    const Symbol **names = NEW_ARRAY(c, const Symbol *, room);
     Request request = {.at = node, .values = values, .written = written, .names = names};
     DType dtype;
     bool is_dotted = node->postfix.subject->kind == NODE_FIELD;

@@ -10,8 +10,8 @@
 
 static Bracket walk_bracket(Checker *c, const Node *node) {
     Bracket bracket = {.node = node, .count = node_count(node->postfix.items)};
-    size_t size = operand_count(&bracket) * sizeof(Fact *), i = 0;
-    bracket.operands = memset(scratch(size, 1), 0, size);
+    size_t i = 0;
+    bracket.operands = NEW_ARRAY(c, const Fact *, operand_count(&bracket));
     bracket.operands[SUBJECT] = walk(c, node->postfix.subject);
     for (const Node *item = node->postfix.items; item; item = item->next, i++) {
         const Node *parts[SLICE_PARTS] = {item->kind == NODE_ELLIPSIS ? NULL : item};

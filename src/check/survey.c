@@ -122,11 +122,13 @@ static void warn_of_negated_base(const Survey *survey, const Node *power) {
 
 static void visit(Survey *survey, const Node *node);
 
+/* Half of all nodes are names and numbers, which have nothing to tell. */
 static void visit_children(Survey *survey, const Node *node) {
     Children children = node_children(node);
     for (size_t i = 0; i < COUNT_OF(children.lists); i++)
         for (const Node *child = children.lists[i]; child; child = child->next)
-            visit(survey, child);
+            if (child->kind != NODE_NAME && child->kind != NODE_NUMBER)
+                visit(survey, child);
 }
 
 static void visit_scope(Survey *survey, const Node *node) {

@@ -13,8 +13,8 @@ static Symbol *symbol_new(Checker *c, Chars text) {
     return symbol;
 }
 
-static void find_predefined(Checker *c, Symbol *symbol) {
-    const Entry *entry = table_find_chars(c->machine->builtins, symbol->text);
+static void find_predefined(Checker *c, Symbol *symbol, Str *key) {
+    const Entry *entry = table_find(c->machine->builtins, key);
     if (entry && entry->value.kind == KIND_UNIT) {
         symbol->predefined = fact_any(FACT_UNIT);
     } else if (entry && entry->value.kind == KIND_BUILTIN && entry->value.native->builtin->name) {
@@ -29,8 +29,9 @@ Symbol *symbol_for(Checker *c, Chars text) {
         return (Symbol *)entry->value.opaque;
     Mark mark = temporaries_mark();
     Symbol *symbol = symbol_new(c, text);
-    find_predefined(c, symbol);
-    table_set(c->symbols, str_new(text), opaque_value(symbol));
+    Str *key = str_new(text);
+    find_predefined(c, symbol, key);
+    table_set(c->symbols, key, opaque_value(symbol));
     temporaries_cut(mark);
     return symbol;
 }

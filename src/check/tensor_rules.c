@@ -106,17 +106,20 @@ static const Fact *with_open_sides(Checker *c, const Fact *image) {
     return fact_tensor(c, shape);
 }
 
-/* An unknown image may be one or a batch, but a kernel has four axes. */
+/* An unknown image may be one or a batch, but a kernel has four axes. A window of 1 by 1 fits
+ * wherever any would. */
 static const Fact *convolved(Checker *c, const Use *use) {
     enum { IMAGE, KERNEL };
     const Fact **args = copy_of_arguments(use);
     args[IMAGE] = open_if_unknown(c, args[IMAGE], 3);
-    args[KERNEL] = open_if_unknown(c, args[KERNEL], 4);
+    if (is_untyped(args[KERNEL]))
+        args[KERNEL] = fact_tensor(c, SHAPE(OPEN, OPEN, 1, 1));
     const Fact *result = rehearse_builtin(c, use, args);
     if (!result || is_never(result) || is_untyped(use->args[IMAGE]))
         return failure_in(result);
     const Dim *window = args[KERNEL]->tensor.shape.dim + 2;
-    return window[0] == OPEN || window[1] == OPEN ? with_open_sides(c, result) : result;
+    bool has_window = !is_untyped(use->args[KERNEL]) && window[0] != OPEN && window[1] != OPEN;
+    return has_window ? result : with_open_sides(c, result);
 }
 
 static const Fact *pooled(Checker *c, const Use *use) {

@@ -1,18 +1,15 @@
 /* The GPU interface, which programs may ask about. twill computes on the CPU alone. */
 #include "runtime/builtin.h"
 
-static Value available_body(const Args *args) {
-    (void)args;
+static Value available_body(UNUSED const Args *args) {
     return bool_value(false);
 }
 
-static Value device_count_body(const Args *args) {
-    (void)args;
+static Value device_count_body(UNUSED const Args *args) {
     return number_value(0);
 }
 
-static Value no_device_body(const Args *args) {
-    (void)args;
+static Value no_device_body(UNUSED const Args *args) {
     fail("no GPU is available: ask gpu_available() first");
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/number_text.h"
+#include "base/unicode.h"
 #include "builtins/tensor_args.h"
 #include "tensor/elementwise.h"
 #include "tensor/join.h"
@@ -104,8 +105,7 @@ static Value cast_body(const Args *args) {
     Chars name = arg_text(args, 1);
     DType dtype;
     if (!dtype_from_name(name.bytes, name.length, &dtype))
-        fail("expected one of bool, i8, i32, f16, bf16, f32 and f64, found \"%s\"",
-             str_c(args->values[1].str));
+        fail("expected one of bool, i8, i32, f16, bf16, f32 and f64, found %s", quoted(name));
     return array_value(tensor_cast(arg_array(args, 0), dtype));
 }
 

@@ -65,13 +65,11 @@ static Value assert_body(const Args *args) {
     fail("%s", *message ? message : "the condition is false");
 }
 
-static Value is_tty_stdout_body(const Args *args) {
-    (void)args;
+static Value is_tty_stdout_body(UNUSED const Args *args) {
     return bool_value(isatty(STDOUT_FILENO));
 }
 
-static Value window_size_body(const Args *args) {
-    (void)args;
+static Value window_size_body(UNUSED const Args *args) {
     Window window = window_of(STDOUT_FILENO);
     Table *size = table_new(2);
     table_set_c(size, "cols", number_value((double)window.columns));
@@ -92,19 +90,16 @@ __attribute__((constructor)) static void note_process_start(void) {
     process_start = nanoseconds(CLOCK_MONOTONIC);
 }
 
-static Value clock_now_ms_body(const Args *args) {
-    (void)args;
+static Value clock_now_ms_body(UNUSED const Args *args) {
     int64_t milliseconds = nanoseconds(CLOCK_REALTIME) / 1000000;
     return number_value((double)milliseconds);
 }
 
-static Value mono_ns_body(const Args *args) {
-    (void)args;
+static Value mono_ns_body(UNUSED const Args *args) {
     return i64_value(nanoseconds(CLOCK_MONOTONIC) - process_start);
 }
 
-static Value mem_counters_available_body(const Args *args) {
-    (void)args;
+static Value mem_counters_available_body(UNUSED const Args *args) {
     return bool_value(true);
 }
 

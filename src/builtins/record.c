@@ -26,8 +26,7 @@ static Value with_field_body(const Args *args) {
     return record_value(copy);
 }
 
-static Value dict_new_body(const Args *args) {
-    (void)args;
+static Value dict_new_body(UNUSED const Args *args) {
     return dict_value(table_new(0));
 }
 

@@ -11,8 +11,7 @@ static char arg_byte(const Args *args, size_t index) {
     return (char)(uint8_t)arg_low_bits(args, index);
 }
 
-static Value bytes_new_body(const Args *args) {
-    (void)args;
+static Value bytes_new_body(UNUSED const Args *args) {
     return bytes_value(text_new());
 }
 

@@ -1,5 +1,6 @@
 #include "base/diagnostic.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,55 +26,69 @@ static Palette palette(bool is_error) {
     return (Palette){"\033[1m", is_error ? "\033[1;31m" : "\033[1;33m", "\033[34m", "\033[0m"};
 }
 
-static Chars excerpt_around(Chars line, const char *at) {
-    const char *begin = at - min_size((size_t)(at - line.bytes), EXCERPT_REACH);
-    const char *end = at + min_size((size_t)(chars_end(line) - at), EXCERPT_REACH);
+/* The part of a line that is shown, with the place of a fault in it. */
+typedef struct {
+    const char *begin, *at, *end;
+    bool is_cut_before, is_cut_after;
+} Excerpt;
+
+static bool ends_line(Chars text, const char *at) {
+    if (at < chars_end(text) && *at == '\r')
+        at++;
+    return at == chars_end(text) || *at == '\n';
+}
+
+static Excerpt excerpt_around(Chars text, const char *at) {
+    const char *begin = at, *end = at;
+    while (begin > text.bytes && begin[-1] != '\n' && at - begin < EXCERPT_REACH)
+        begin--;
+    while (!ends_line(text, end) && end - at < EXCERPT_REACH)
+        end++;
+    bool is_cut_before = begin > text.bytes && begin[-1] != '\n';
+    bool is_cut_after = !ends_line(text, end);
     while (begin < at && is_continuation_byte(*begin))
         begin++;
     while (end > at && is_continuation_byte(*end))
         end--;
-    return chars_between(begin, end);
+    return (Excerpt){begin, at, end, is_cut_before, is_cut_after};
 }
 
 /* A control character in the source must not reach the terminal. */
-static void print_excerpt(Chars excerpt) {
-    for (size_t i = 0; i < excerpt.length; i++) {
-        unsigned char byte = (unsigned char)excerpt.bytes[i];
-        fputc((byte < ' ' && byte != '\t') || byte == 0x7F ? ' ' : byte, stderr);
-    }
+static void write_words(char *out, Excerpt excerpt) {
+    for (const char *at = excerpt.begin; at < excerpt.end; at++)
+        *out++ = iscntrl((unsigned char)*at) && *at != '\t' ? (char)' ' : *at;
+    *out = '\0';
 }
 
 /* Tabs are repeated, so that the carets line up however wide a tab is. */
-static void print_indent(Chars before) {
-    for (size_t i = 0; i < before.length; i++)
-        if (!is_continuation_byte(before.bytes[i]))
-            fputc(before.bytes[i] == '\t' ? '\t' : ' ', stderr);
+static void write_indent(char *out, Excerpt excerpt) {
+    for (const char *at = excerpt.begin; at < excerpt.at; at++)
+        if (!is_continuation_byte(*at))
+            *out++ = *at == '\t' ? '\t' : ' ';
+    *out = '\0';
 }
 
-static void print_carets(Chars marked) {
-    fputc('^', stderr);
-    for (size_t i = 1; i < marked.length; i++)
-        if (!is_continuation_byte(marked.bytes[i]))
-            fputc('^', stderr);
+static void write_carets(char *out, Excerpt excerpt, size_t length) {
+    *out++ = '^';
+    for (size_t i = 1; i < min_size(length, (size_t)(excerpt.end - excerpt.at)); i++)
+        if (!is_continuation_byte(excerpt.at[i]))
+            *out++ = '^';
+    *out = '\0';
 }
 
-static void print_source(const Span *span, Position position, Palette colors) {
-    const char *at = span->source->text.bytes + span->range.begin;
-    Chars excerpt = excerpt_around(position.line_text, at);
-    bool cut_before = excerpt.bytes > position.line_text.bytes;
-    bool cut_after = chars_end(excerpt) < chars_end(position.line_text);
-    int width = snprintf(NULL, 0, "%zu", position.line);
+static void print_source(const Span *span, size_t line, Palette colors) {
+    Chars text = span->source->text;
+    Excerpt excerpt = excerpt_around(text, text.bytes + span->range.begin);
+    char words[2 * EXCERPT_REACH + 1], indent[EXCERPT_REACH + 1], carets[EXCERPT_REACH + 1];
+    write_words(words, excerpt);
+    write_indent(indent, excerpt);
+    write_carets(carets, excerpt, span->range.end - span->range.begin);
 
-    fprintf(stderr, "  %s%zu |%s %s", colors.margin, position.line, colors.plain,
-            cut_before ? "..." : "");
-    print_excerpt(excerpt);
-    fprintf(stderr, "%s\n  %s%*s |%s %s", cut_after ? "..." : "", colors.margin, width, "",
-            colors.plain, cut_before ? "   " : "");
-    print_indent(chars_between(excerpt.bytes, at));
-    fputs(colors.fault, stderr);
-    size_t length = span->range.end - span->range.begin;
-    print_carets((Chars){at, min_size(length, (size_t)(chars_end(excerpt) - at))});
-    fprintf(stderr, "%s\n", colors.plain);
+    fprintf(stderr, "  %s%zu |%s %s%s%s\n", colors.margin, line, colors.plain,
+            excerpt.is_cut_before ? "..." : "", words, excerpt.is_cut_after ? "..." : "");
+    int width = snprintf(NULL, 0, "%zu", line);
+    fprintf(stderr, "  %s%*s |%s %s%s%s%s%s\n", colors.margin, width, "", colors.plain,
+            excerpt.is_cut_before ? "   " : "", indent, colors.fault, carets, colors.plain);
 }
 
 static void diagnose(bool is_error, const Span *span, const char *subject, const char *message) {
@@ -90,7 +105,7 @@ static void diagnose(bool is_error, const Span *span, const char *subject, const
     fprintf(stderr, "%s%s:%zu:%zu: %s%s:%s %s%s%s\n", colors.place, span->source->name,
             position.line, position.column, colors.fault, is_error ? "error" : "warning",
             colors.plain, subject, separator, message);
-    print_source(span, position, colors);
+    print_source(span, position.line, colors);
 }
 
 void diagnose_error(const Span *span, const char *subject, const char *message) {

@@ -2,15 +2,25 @@
 #ifndef TWILL_SOURCE_H
 #define TWILL_SOURCE_H
 
-#include "base/text.h"
+#include "base/arena.h"
 
 enum { MAX_SOURCE_BYTES = 1 << 30 };
+
+/* Both count from 1. Lines end at LF, and each code point is one column. */
+typedef struct {
+    size_t line, column;
+} Position;
 
 typedef struct {
     const char *name; /* as messages show it */
     Chars text;       /* without a byte-order mark, and with a NUL after its end */
     bool is_std;
+    Position *milestones; /* or NULL */
 } Source;
+
+/* Room for span_position() to note positions at even steps through the text, so that a file
+ * with a fault on every line is not counted through from its start for each. */
+Position *milestones_for(Chars text, Arena *arena);
 
 /* The bytes [begin, end) of some source. */
 typedef struct {
@@ -21,12 +31,6 @@ typedef struct Span {
     const Source *source;
     Range range;
 } Span;
-
-/* Both count from 1. Lines end at LF, and each code point is one column. */
-typedef struct {
-    size_t line, column;
-    Chars line_text; /* without its line end */
-} Position;
 
 Position span_position(const Span *span);
 

@@ -189,6 +189,7 @@ static Module *module_new(Machine *machine, const ModulePlace *place, Chars text
         .name = arena_copy(&module->arena, chars_of(place->name)).bytes,
         .text = place->file ? arena_copy(&module->arena, text) : text,
         .is_std = place->is_std,
+        .milestones = milestones_for(text, &module->arena),
     };
     temporary(module);
     module->tree = parse(&module->source, &module->arena);

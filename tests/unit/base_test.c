@@ -1,10 +1,11 @@
-/* base_test.c: memory, objects and errors. */
+/* base_test.c: memory, objects, errors and positions. */
 #include <string.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/object.h"
 #include "base/pages.h"
+#include "base/source.h"
 #include "check.h"
 
 static void test_blocks_do_not_overlap(void) {
@@ -88,10 +89,28 @@ static void test_a_failure_releases_its_temporaries(void) {
     CHECK(memory_use().live == live, "%zu bytes are still live", memory_use().live - live);
 }
 
+static void test_milestones_change_no_position(void) {
+    enum { LENGTH = 9000, LOOKS = 500 };
+    Text *text = text_new();
+    while (text->length < LENGTH)
+        text_append_string(text, random_below(400) == 0 ? "\n" : random_below(2) ? "é" : "a");
+    Source plain = {.text = text_chars(text)}, marked = plain;
+    marked.milestones = milestones_for(marked.text, scratch_arena());
+    for (int look = 0; look < LOOKS; look++) {
+        Range range = {.begin = (uint32_t)random_below(text->length + 1)};
+        Position counted = span_position(&(Span){&plain, range});
+        Position found = span_position(&(Span){&marked, range});
+        CHECK(found.line == counted.line && found.column == counted.column,
+              "byte %u is at %zu:%zu, not %zu:%zu", range.begin, counted.line, counted.column,
+              found.line, found.column);
+    }
+}
+
 int main(void) {
     RUN(test_blocks_do_not_overlap);
     RUN(test_a_loop_stops_asking_for_memory);
     RUN(test_a_long_chain_is_freed_without_recursion);
     RUN(test_a_failure_releases_its_temporaries);
+    RUN(test_milestones_change_no_position);
     return check_summary();
 }

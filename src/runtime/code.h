@@ -211,4 +211,9 @@ Value run_module(Module *module, Scope *scope, const Span *site, bool *returned)
 /* The function that makes a case of this name, as a temporary. */
 Value case_constructor(Str *name, Conversion conversion);
 
+/* Such a function has no name of its own, and captures the case's. */
+static inline bool is_constructor(Value value) {
+    return value.kind == KIND_BUILTIN && !value.native->builtin->name;
+}
+
 #endif

@@ -85,6 +85,10 @@ static Code *with_stack_check(Compiler *compiler, const Node *node, Code *inner)
     return &check->code;
 }
 
+Code *behind_stack_check(Code *code) {
+    return code->run == run_stack_check ? ((StackCheck *)code)->inner : code;
+}
+
 /* Dispatch */
 
 static Code *compile_assignment(Compiler *compiler, const Node *node) {
@@ -156,19 +160,29 @@ static Code *compile_by_kind(Compiler *compiler, const Node *node) {
     }
 }
 
+/* An enum binds its cases in the global scope too, from wherever it stands. */
 static bool has_effect(const Node *node) {
     return node->kind == NODE_CALL || node->kind == NODE_ASSIGN || node->kind == NODE_IMPORT ||
-           node->kind == NODE_RETURN || node->kind == NODE_TRY;
+           node->kind == NODE_RETURN || node->kind == NODE_TRY || node->kind == NODE_ENUM;
+}
+
+/* A `for` runs the two calls of `progress(range(n))` itself, and could not see them behind a check.
+ * So it takes one that would fall on them. */
+static bool is_due_for_check(const Compiler *compiler, const Node *node) {
+    size_t levels = node->kind == NODE_FOR ? 3 : 1;
+    return compiler->unchecked_depth + levels >= DEPTH_BETWEEN_CHECKS;
 }
 
 Code *compile(Compiler *compiler, const Node *node) {
     check_stack();
     Mark mark = temporaries_mark();
-    bool checks = ++compiler->depth % DEPTH_BETWEEN_CHECKS == 0;
+    size_t depth = compiler->unchecked_depth;
+    bool checks = is_due_for_check(compiler, node);
+    compiler->unchecked_depth = checks ? 0 : depth + 1;
     compiler->writers += has_effect(node);
     compiler->rebinders += node->kind == NODE_ASSIGN || node->kind == NODE_FUNCTION;
     Code *code = compile_by_kind(compiler, node);
-    compiler->depth--;
+    compiler->unchecked_depth = depth;
     temporaries_cut(mark);
     return checks ? with_stack_check(compiler, node, code) : code;
 }

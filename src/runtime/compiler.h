@@ -34,9 +34,12 @@ typedef struct Compiler {
     uint32_t next_slot, slot_count;
     uint32_t capture_capacity;
     size_t loop_depth;
-    size_t depth;     /* of nodes */
-    size_t writers;   /* the nodes so far that may write to a tensor, a variable or the result */
-    size_t rebinders; /* those that may change a slot of this function, or let a callee do so */
+    size_t unchecked_depth; /* the nodes above this one, up to one that checks the stack */
+
+    /* Counts of the nodes so far. If compiling an operand leaves one as it was, that operand
+     * has no such node, and what was read before it can be borrowed while it runs. */
+    size_t writers;   /* may write to a tensor, a variable or the result */
+    size_t rebinders; /* may change a slot of this function, or let a callee do so */
 } Compiler;
 
 Code *compile(Compiler *compiler, const Node *node);
@@ -54,6 +57,9 @@ Str *compiler_intern(Compiler *compiler, const Name *name);
 Code *compile_constant(Compiler *compiler, const Node *node, Value value);
 Code *compile_failure(Compiler *compiler, const Node *node, const char *message);
 bool is_number_constant(const Code *code);
+
+/* Deep in a tree, compile() may put a check of the stack in front of a node. This is that node. */
+Code *behind_stack_check(Code *code);
 
 /* The value of a number, a negated number, a string or a Bool; otherwise ABSENT. */
 Value literal_value(Compiler *compiler, const Node *node);

@@ -152,10 +152,6 @@ ALWAYS_INLINE Value glance_at_callee(const Call *call, const Frame *frame) {
     return LIKELY(variable) ? variable->value : ABSENT;
 }
 
-static bool is_constructor(Value value) {
-    return value.kind == KIND_BUILTIN && !value.native->builtin->name;
-}
-
 /* `Ok(x)` and its like. The name of a case lasts as long as the machine. */
 static Value run_construction(Code *code, Frame *frame) {
     Call *call = (Call *)code;

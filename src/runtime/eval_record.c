@@ -15,12 +15,18 @@ Entry *find_field_slowly(Table *record, FieldCache *field) {
     return entry;
 }
 
+/* Of a case or its constructor; NULL for any other value. */
+static const Str *name_of_case(Value value) {
+    if (value.kind == KIND_CASE)
+        return value.variant->name;
+    return is_constructor(value) ? value.native->captured.str : NULL;
+}
+
+/* The case in sight comes before the latest of its name, which another module may have declared. */
 Value qualified_case(const Frame *frame, Link link) {
     const Variable *variable = variable_in_force(frame_variable(frame, link));
-    Value bound = variable ? variable->value : ABSENT;
-    if (bound.kind == KIND_CASE ? bound.variant->name == link.name
-                                : bound.kind == KIND_BUILTIN && !bound.native->builtin->name)
-        return bound;
+    if (variable && name_of_case(variable->value) == link.name)
+        return variable->value;
     return table_get(frame->machine->cases, link.name);
 }
 
@@ -73,8 +79,8 @@ Code *compile_owner(Compiler *compiler, const Node *member) {
     if (owner->kind == NODE_NAME)
         return compile_name(compiler, owner, owner->name, qualified);
     Code *code = compile(compiler, owner);
-    if (owner->kind == NODE_FIELD && (code->run == run_field || code->run == run_field_of_name))
-        ((Field *)code)->qualified = qualified;
+    if (owner->kind == NODE_FIELD)
+        ((Field *)behind_stack_check(code))->qualified = qualified;
     return code;
 }
 

@@ -9,7 +9,6 @@
 #include "base/window.h"
 #include "builtins/system_args.h"
 #include "runtime/machine.h"
-#include "runtime/output.h"
 #include "runtime/print.h"
 
 static Value typed_words(const Machine *machine) {
@@ -46,7 +45,7 @@ static Value env_body(const Args *args) {
 }
 
 static Value exit_body(const Args *args) {
-    output_exit((uint8_t)arg_low_bits(args, 0));
+    machine_exit(args->machine, arg_low_bits(args, 0));
 }
 
 static Value abort_body(const Args *args) {

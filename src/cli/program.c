@@ -38,7 +38,7 @@ static void check_first(const Program *program, Module *entry) {
     const Report *report = check_module(entry, CHECK_FOR_FINDINGS);
     if (report->has_error && program->on_error)
         program->on_error(program->data);
-    report_print(report, !program->hides_warnings);
+    report_print(report, !program->is_suite);
     if (report->has_error)
         exit(STATUS_FAULT);
     temporaries_cut(mark);
@@ -51,6 +51,7 @@ static void launch_program(void *data) {
     machine->words = program->words;
     machine->word_count = program->word_count;
     machine->hides_words = program->dumps;
+    machine->is_suite = program->is_suite;
 
     Module *entry = module_load_entry(machine, program->path);
     if (!program->skips_check)

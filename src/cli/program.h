@@ -9,9 +9,9 @@ typedef struct {
     const char *const *words; /* what args() gives */
     size_t word_count;
     bool skips_check; /* --no-check */
-    bool hides_warnings;
-    bool dumps;     /* --dump=canonical */
-    bool traps_nan; /* --trap-nan */
+    bool is_suite;    /* of `twill test`, which shows no warnings */
+    bool dumps;       /* --dump=canonical */
+    bool traps_nan;   /* --trap-nan */
 
     /* If set, it is called after a syntax, check or run-time error and before that is shown. */
     void (*on_error)(void *data);

@@ -48,7 +48,7 @@ static _Noreturn void run_child(const char *path, const int pipe_ends[2], bool *
     run_program(&(Program){.path = path,
                            .words = words,
                            .word_count = 1,
-                           .hides_warnings = true,
+                           .is_suite = true,
                            .on_error = note_error,
                            .data = &child});
 }

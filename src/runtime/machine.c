@@ -117,3 +117,9 @@ int machine_call_main(Machine *machine) {
     context.at = NULL;
     return status_for(call_value(machine, main, NULL, 0));
 }
+
+/* A status has eight bits, so a suite that exits with its count of 256 failures would pass. */
+void machine_exit(const Machine *machine, uint32_t n) {
+    uint8_t status = (uint8_t)n;
+    output_exit(machine->is_suite && n != 0 && status == 0 ? 1 : status);
+}

@@ -19,6 +19,8 @@ struct Machine {
     size_t word_count;
     bool hides_words; /* from args(), though not from invocation() */
 
+    bool is_suite; /* so any exit(n) but exit(0) must give a status that fails */
+
     /* The working directory at the start, if the process has left it. */
     const char *first_folder;
 
@@ -55,6 +57,9 @@ Value machine_run(Machine *machine, struct Module *entry, bool *returned);
 
 /* Calls the global `main` if the entry file asks for that, and gives the exit status. */
 int machine_call_main(Machine *machine);
+
+/* Ends the process as exit(n) does, given the low bits of n. */
+_Noreturn void machine_exit(const Machine *machine, uint32_t n);
 
 /* As protect(), for a body that runs twill code. After a failure has been reported, the calls and
  * imports that it cut short are ended and all that they held is released, so the machine can go

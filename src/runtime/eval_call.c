@@ -85,7 +85,7 @@ ALWAYS_INLINE Value call_builtin(const Call *call, size_t count, Native *native,
     }
     context.at = &call->code.span;
     Arguments given = {values, first + count, NULL, 0};
-    return value_claim(mark, call_native(frame->machine, native, &given, NULL));
+    return value_claim(mark, call_native(frame->machine, native, given, NULL));
 }
 
 /* The builtin f64 does not stop its name from being a dtype. */

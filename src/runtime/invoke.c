@@ -63,15 +63,16 @@ const Signature *signature_of(Machine *machine, const Builtin *builtin) {
     return (const Signature *)known.object;
 }
 
-Value run_builtin_arranged(Args *args, const Arguments *given) {
-    size_t count = max_size(given->count, args->signature->count);
+Value run_builtin_arranged(Args *args, const Entry *named, size_t named_count) {
+    Arguments given = {args->values, args->count, named, named_count};
+    size_t count = max_size(given.count, args->signature->count);
     Value few[FEW_ARGUMENTS], *values = count <= FEW_ARGUMENTS ? few : scratch(count, sizeof *few);
-    arrange_arguments(args->signature, given, values);
+    arrange_arguments(args->signature, &given, values);
     args->values = values;
     args->count = count;
     if (args->signature->hands_on_named) {
-        args->named = given->named;
-        args->named_count = given->named_count;
+        args->named = named;
+        args->named_count = named_count;
     }
     Value result = run_builtin(args);
     args->values = NULL;
@@ -87,7 +88,7 @@ Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *ca
         fail_expected("what is called", "a function", callee);
     Mark mark = temporaries_mark();
     temporary(retain(callee.native));
-    return value_claim(mark, call_native(caller->machine, callee.native, given, dtype));
+    return value_claim(mark, call_native(caller->machine, callee.native, *given, dtype));
 }
 
 Value call_named(Machine *machine, Value function, const Value *values, size_t count,

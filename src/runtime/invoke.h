@@ -37,11 +37,12 @@ ALWAYS_INLINE Value run_builtin(const Args *args) {
 }
 
 /* The same for arguments that are named, omitted or too many. */
-Value run_builtin_arranged(Args *args, const Arguments *given);
+Value run_builtin_arranged(Args *args, const Entry *named, size_t named_count);
 
 /* Unlike the others here, it gives a temporary or part of an argument. An interrupt is heeded
- * afterwards, so that it is placed at the call that took the time. */
-ALWAYS_INLINE Value call_native(Machine *machine, Native *native, const Arguments *given,
+ * afterwards, so that it is placed at the call that took the time. `given` is passed by value, so
+ * that a count which is a constant in the caller stays one. */
+ALWAYS_INLINE Value call_native(Machine *machine, Native *native, Arguments given,
                                 const DType *dtype) {
     Frame *innermost = machine->frame;
     const char *outer_callee = innermost->callee;
@@ -52,15 +53,16 @@ ALWAYS_INLINE Value call_native(Machine *machine, Native *native, const Argument
     const Signature *signature = native->signature;
     Args args = {.machine = machine,
                  .builtin = native->builtin,
-                 .values = given->values,
-                 .count = given->count,
+                 .values = given.values,
+                 .count = given.count,
                  .dtype = dtype ? *dtype : F64,
                  .has_dtype = dtype != NULL,
                  .captured = native->captured,
                  .signature = signature};
-    bool in_order = given->named_count == 0 && given->count >= signature->count &&
-                    (given->count == signature->positional || signature->has_rest);
-    Value result = LIKELY(in_order) ? run_builtin(&args) : run_builtin_arranged(&args, given);
+    bool in_order = given.named_count == 0 && given.count >= signature->count &&
+                    (given.count == signature->positional || signature->has_rest);
+    Value result = LIKELY(in_order) ? run_builtin(&args)
+                                    : run_builtin_arranged(&args, given.named, given.named_count);
     innermost->callee = outer_callee;
     check_interrupt(NULL);
     return result;

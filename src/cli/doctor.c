@@ -88,11 +88,8 @@ static const char *if_set_by(const char *variable) {
 }
 
 static bool check_kernels(void) {
-    Text *all = text_new();
-    for (size_t i = 0; kernel_isa_available(i); i++)
-        text_printf(all, "%s%s", i ? ", " : "", kernel_isa_available(i));
     return verdict(true, "kernels", "%s%s (this processor runs %s)", kernel_isa(),
-                   if_set_by("TWILL_ISA"), all->bytes);
+                   if_set_by("TWILL_ISA"), instruction_sets_text());
 }
 
 static bool check_threads(void) {

@@ -1,11 +1,11 @@
 /* The entry point: reads the environment, and picks the command. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/pool.h"
 #include "base/unicode.h"
 #include "cli/commands.h"
+#include "cli/version.h"
 #include "kernel/kernel.h"
 #include "runtime/output.h"
 #include "tensor/pending.h"
@@ -23,13 +23,9 @@ static const struct {
 
 static void pick_instruction_set(void) {
     const char *name = getenv("TWILL_ISA");
-    if (!name || !*name || kernel_pick_isa(name))
-        return;
-    Text *available = text_new();
-    for (size_t i = 0; kernel_isa_available(i); i++)
-        text_printf(available, "%s%s", i ? ", " : "", kernel_isa_available(i));
-    fail("TWILL_ISA is %s, but this processor runs only %s", quoted(chars_of(name)),
-         available->bytes);
+    if (name && *name && !kernel_pick_isa(name))
+        fail("TWILL_ISA is %s, but this processor runs only %s", quoted(chars_of(name)),
+             instruction_sets_text());
 }
 
 static int dispatch(Words words) {

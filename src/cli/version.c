@@ -7,8 +7,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "base/object.h"
 #include "base/pool.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "kernel/kernel.h"
 #include "runtime/std_modules.h"
@@ -28,6 +28,13 @@ const char *version_text(void) {
 const char *platform_text(void) {
     struct utsname system;
     return uname(&system) == 0 ? scratch_text("%s %s", system.sysname, system.machine) : "unknown";
+}
+
+const char *instruction_sets_text(void) {
+    Text *names = text_new();
+    for (size_t i = 0; kernel_isa_available(i); i++)
+        text_printf(names, "%s%s", i ? ", " : "", kernel_isa_available(i));
+    return names->bytes;
 }
 
 const char *binary_path(void) {

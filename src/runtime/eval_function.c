@@ -53,7 +53,7 @@ static void compile_body(Function *function, Module *module, Compiler *outer) {
                          .outer = outer,
                          .function = function,
                          .locals = outer ? outer->locals : NULL};
-    /* Only a default could tell the parameters' scope from the body's. */
+    /* The parameters share the body's scope, unless a default must not see the body's names. */
     bool shares_region = node->function.body->kind == NODE_BLOCK;
     region_begin(&compiler, &function->region, node->has_import);
     for (const Node *param = node->function.params; param; param = param->next) {

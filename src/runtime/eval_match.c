@@ -10,8 +10,7 @@ typedef struct Pattern {
 } Pattern;
 
 typedef struct {
-    Str *plain_case; /* if the pattern is `Name`, `Name(_)` or `Name(variable)`, unguarded; or NULL
-                      */
+    Str *plain_case; /* of an unguarded `Name`, `Name(_)` or `Name(variable)`; or NULL */
     bool takes_any;  /* it is `_`, unguarded */
     Code *body;
     bool binds;
@@ -132,6 +131,14 @@ static const Name *compile_pattern(Compiler *compiler, const Node *node, Pattern
     return node->kind == NODE_NAME && !is_discard(node) ? node->name : NULL;
 }
 
+/* It tests at most a case's name, and has no scope to leave but for a slot that it binds. */
+static bool is_plain_arm(const Arm *arm) {
+    const Pattern *payload = arm->pattern.payload;
+    bool tests_more = arm->guard || !is_absent(arm->pattern.literal) ||
+                      (payload && (payload->case_name || !is_absent(payload->literal)));
+    return !tests_more && !arm->region.has_scope && (arm->binds || arm->region.count == 0);
+}
+
 static void compile_arm(Compiler *compiler, const Node *node, Arm *arm) {
     const Name *name = compile_pattern(compiler, node->arm.pattern, &arm->pattern);
     Region *outer = region_begin(compiler, &arm->region, node->has_import);
@@ -146,12 +153,10 @@ static void compile_arm(Compiler *compiler, const Node *node, Arm *arm) {
     arm->body = compile(compiler, node->arm.body);
     region_end(compiler, outer);
 
-    const Pattern *pattern = &arm->pattern, *last = pattern->payload ? pattern->payload : pattern;
-    if (arm->guard || arm->region.has_scope || (!name && arm->region.count > 0) ||
-        !is_absent(last->literal) || (pattern->payload && last->case_name))
-        return;
-    arm->plain_case = pattern->case_name;
-    arm->takes_any = !pattern->case_name && !name;
+    if (is_plain_arm(arm)) {
+        arm->plain_case = arm->pattern.case_name;
+        arm->takes_any = !arm->pattern.case_name && !arm->binds;
+    }
 }
 
 static bool may_take_bucket(const Pattern *pattern, uint32_t bucket) {

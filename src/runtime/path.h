@@ -90,8 +90,7 @@ static inline bool is_last_index(const Path *path, const Bracket *bracket) {
 }
 
 /* The element of a matrix that the path names, or NULL if the path must be taken in full. That
- * evaluates the subscripts again, so a path whose subscripts have once missed is never tried again.
- */
+ * evaluates the subscripts again, so after one miss the path stops trying. */
 ALWAYS_INLINE double *find_element(Path *path, Frame *frame, bool to_write) {
     Value matrix = glance_at(path->matrix, frame);
     if (!is_plain_tensor(matrix, 2) || (to_write && !array_is_writable(matrix.tensor->array)))

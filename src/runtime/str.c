@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-/* A Str shorter than this is cheaper to copy again than to keep in a buffer, as all others are. */
+/* A Str shorter than this is cheap to copy. Every other keeps its bytes in a buffer. */
 enum { SHORTEST_BUFFERED = 200 };
 
 /* No Str sees the bytes past `used`, so one that ends there can be extended in place. */

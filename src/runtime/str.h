@@ -9,7 +9,7 @@ struct Str {
     Object object;
     const char *bytes;
     size_t length;
-    struct StrBuffer *buffer; /* what holds the bytes, or NULL if it follows this header */
+    struct StrBuffer *buffer; /* what holds the bytes, or NULL if they follow this header */
     uint32_t hash;            /* 0 until str_hash() is asked */
 };
 

@@ -60,7 +60,7 @@ typedef enum __attribute__((packed)) {
     TOKEN_QUESTION,
     TOKEN_ARROW,
     TOKEN_FAT_ARROW,
-    TOKEN_OPEN_PAREN,
+    TOKEN_OPEN_PAREN, /* each closing bracket comes straight after its partner */
     TOKEN_CLOSE_PAREN,
     TOKEN_OPEN_BRACKET,
     TOKEN_CLOSE_BRACKET,

@@ -8,7 +8,8 @@
 
 #include "syntax/token.h"
 
-/* Beside each kind: whether it has a name, and which member of the union it uses. */
+/* Beside each kind: whether it has a name, and which member of the union it uses.
+ * The formatter tests for ranges of these, so their order matters. */
 typedef enum __attribute__((packed)) {
     /* Expressions */
     NODE_NUMBER,   /* number */

@@ -1,7 +1,7 @@
 /* editor.h: reads one entry from a terminal, with editing, history and completion.
  *
  * An entry may have several lines, and all of them can be edited until it is entered. The keys are
- * those of Emacs; docs/commands.md lists them. */
+ * those of Emacs; docs/repl.md lists them. */
 #ifndef TWILL_EDITOR_H
 #define TWILL_EDITOR_H
 

@@ -140,8 +140,8 @@ static bool check_program(const Text *text) {
 
 /* The repository's programs */
 
-/* Returns how many programs it checked. */
-typedef size_t ProgramFn(const Text *text);
+/* Returns whether it found a program to check. */
+typedef bool ProgramFn(const Text *text);
 
 /* Cases and pages hold many programs, between lines that start with these marks. */
 static size_t each_section(Chars file, ProgramFn *check) {
@@ -180,12 +180,8 @@ static size_t each_program(ProgramFn *check) {
     return count;
 }
 
-static size_t check_as_written(const Text *text) {
-    return check_program(text);
-}
-
 static void every_program_keeps_its_meaning(void) {
-    size_t count = each_program(check_as_written);
+    size_t count = each_program(check_program);
     CHECK(count > 2000, "only %zu programs were found", count);
 }
 
@@ -235,12 +231,12 @@ static Text *mutated(const Text *text, const Tree *tree) {
     return result;
 }
 
-static size_t check_mutated(const Text *text) {
+static bool check_mutated(const Text *text) {
     Mark mark = temporaries_mark();
     Reading reading = reading_of(text);
-    size_t count = reading.formatted && check_program(mutated(text, &reading.tree));
+    bool is_program = reading.formatted && check_program(mutated(text, &reading.tree));
     temporaries_cut(mark);
-    return count;
+    return is_program;
 }
 
 static void mutations_keep_their_meaning(void) {

@@ -197,14 +197,19 @@ static Array *share_of(const Call *call, Array *g, size_t operand) {
     return tensor_cast(tensor_sum_to(share, x->shape), dtype_real(x->dtype));
 }
 
+static bool node_holds_nan(const Node *node) {
+    bool found = array_holds_nan(node->cotangent) || array_holds_nan(node->out);
+    for (size_t i = 0; i < node->count && !found; i++)
+        found = array_holds_nan(node->in[i]);
+    return found;
+}
+
+/* The node is searched last, since that takes as long as all its operands' shares together. */
 static void add_watched_share(Node *node, const Call *call, size_t operand, Array **total) {
     Culprit culprit = nan_trap.running = *culprit_of(node);
-    bool had_nan =
-        array_holds_nan(node->cotangent) || array_holds_nan(*total) || array_holds_nan(call->out);
-    for (size_t i = 0; i < call->count; i++)
-        had_nan = had_nan || array_holds_nan(call->in[i]);
+    bool had_nan = array_holds_nan(*total);
     cotangent_add(total, share_of(call, node->cotangent, operand));
-    if (had_nan || !array_holds_nan(*total))
+    if (had_nan || !array_holds_nan(*total) || node_holds_nan(node))
         return;
     context.at = culprit.at;
     fail("the derivative of `%s` made a NaN from numbers that hold none", culprit.name);

@@ -217,10 +217,12 @@ Array *tensor_maxpool2d(Array *x, Dim k, Dim stride) {
     return dtype_is_integer(y->dtype) ? tensor_cast(y, F64) : y;
 }
 
+/* With no elements to add, the first slice gives the shape, however large the window is. */
 static Array *sum_windows(Array *x, int axis, const Pooling *pooling, Dim count) {
+    Dim slices = x->count == 0 || array_is_hollow(x) ? 1 : pooling->k;
     Mark mark = temporaries_mark();
     Array *total = NULL;
-    for (Dim offset = 0; offset < pooling->k; offset++) {
+    for (Dim offset = 0; offset < slices; offset++) {
         View *view = view_whole(x->shape);
         view_narrow(view, axis, offset, count, pooling->stride);
         total = temporaries_keep(mark, add_if_any(total, select_read(x, (Selection){view, NULL})));

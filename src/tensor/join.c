@@ -117,6 +117,7 @@ Array *tensor_roll(Array *x, int axis, Dim shift) {
     if (length == 0 || shift % length == 0)
         return x;
     Dim cut = length - (shift % length + length) % length;
-    Array *pieces[] = {tensor_slice(x, axis, cut, length), tensor_slice(x, axis, 0, cut)};
+    Array *wrapped = tensor_slice(x, axis, cut, length);
+    Array *pieces[] = {wrapped, tensor_slice(x, axis, 0, cut)};
     return tensor_concat(pieces, COUNT_OF(pieces), axis);
 }

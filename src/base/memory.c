@@ -88,10 +88,12 @@ static void *system_alloc(size_t size) {
 }
 
 static size_t small_words(size_t size) {
-    return size ? ceil_div(size, WORD) : 1;
+    return ceil_div(size, WORD);
 }
 
-static NO_INLINE void *carve_small(size_t size) {
+/* Even an empty block has room for the link of its list. */
+static NO_INLINE void *carve_small(size_t words) {
+    size_t size = max_size(words, 1) * WORD;
     if (cache.slab_left < size) {
         cache.slab = system_alloc(SLAB);
         cache.slab_left = SLAB;
@@ -161,8 +163,7 @@ static NO_INLINE void *alloc_slowly(size_t size) {
     }
     if (!RECYCLE)
         return counted(system_alloc(size), size);
-    return counted(size > SMALL_BLOCK ? alloc_beyond_small(size)
-                                      : carve_small(small_words(size) * WORD),
+    return counted(size > SMALL_BLOCK ? alloc_beyond_small(size) : carve_small(small_words(size)),
                    size);
 }
 

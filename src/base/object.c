@@ -4,23 +4,17 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "base/memory.h"
-
-void *object_new(const Class *class, size_t size) {
-    Object *object = memory_alloc(size);
-    object->class = class;
-    object->references = 1;
-    return object;
-}
 
 /* What dies while another object is being destroyed waits in a list, which the
  * outermost call drains. */
 void object_destroy(Object *object) {
-    object->next_dead = context.dead;
-    context.dead = object;
-    if (context.destroying)
+    if (context.destroying) {
+        object->next_dead = context.dead;
+        context.dead = object;
         return;
+    }
     context.destroying = true;
+    object->class->destroy(object);
     while ((object = context.dead)) {
         context.dead = object->next_dead;
         object->class->destroy(object);

@@ -13,6 +13,7 @@
 #define TWILL_OBJECT_H
 
 #include "base/context.h"
+#include "base/memory.h"
 
 typedef struct Object Object;
 
@@ -31,7 +32,12 @@ struct Object {
 };
 
 /* size bytes with one reference, which the caller owns. Only the header is set. */
-void *object_new(const Class *class, size_t size) __attribute__((returns_nonnull));
+static inline void *object_new(const Class *class, size_t size) {
+    Object *object = memory_alloc(size);
+    object->class = class;
+    object->references = 1;
+    return object;
+}
 
 void object_destroy(Object *object);
 

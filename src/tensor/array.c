@@ -28,7 +28,7 @@ static void destroy_array(Object *object) {
 
 static const Class array_class = {destroy_array};
 
-static Array *new_header(DType dtype, Shape shape, size_t count, size_t inline_bytes) {
+ALWAYS_INLINE Array *new_header(DType dtype, Shape shape, size_t count, size_t inline_bytes) {
     Array *x = object_new(&array_class, header_bytes(shape.rank) + inline_bytes);
     Dim *dim = (Dim *)(x + 1);
     for (int i = 0; i < shape.rank; i++)
@@ -37,7 +37,7 @@ static Array *new_header(DType dtype, Shape shape, size_t count, size_t inline_b
     return temporary(x);
 }
 
-static Array *new_stored(DType dtype, Shape shape, size_t count) {
+ALWAYS_INLINE Array *new_stored(DType dtype, Shape shape, size_t count) {
     size_t bytes = count * dtype_size(dtype);
     bool is_inline = bytes <= INLINE_BYTES;
     Array *x = new_header(dtype, shape, count, is_inline ? bytes : 0);
@@ -79,7 +79,7 @@ void *array_compute(const Array *x) {
 const char ELEMENTS_UNKNOWN[] = "the elements are not known";
 
 Array *array_number(double value) {
-    Array *x = array_new(F64, SCALAR_SHAPE);
+    Array *x = new_stored(F64, SCALAR_SHAPE, 1);
     *(double *)x->stored = value;
     return x;
 }
@@ -144,6 +144,8 @@ static void fill_range(void *job, size_t begin, size_t end) {
 }
 
 Array *array_filled(DType dtype, Shape shape, double value) {
+    if (shape.rank == 0 && dtype == F64)
+        return array_number(value);
     Filling filling = {array_new(dtype, shape), value};
     if (filling.out->count == 1)
         element_set(filling.out->stored, dtype, 0, value);

@@ -94,6 +94,13 @@ static Array *map_eval(const Call *call, Form form) {
     return map_arrays(((const MapOp *)call->op)->kind, F64, call->in, call->count, form);
 }
 
+/* Operands of one real type give that type under every Typing, and all but a STEPWISE operation is
+ * computed in it. */
+static Array *map_shortcut(const Call *call) {
+    const MapOp *op = (const MapOp *)call->op;
+    return op->precision == STEPWISE ? NULL : map_alike(op->kind, call->in, call->count);
+}
+
 static Array *map_jvp(const Call *call, Array *const *tangent) {
     Array *total = NULL;
     for (size_t i = 0; i < call->count; i++)
@@ -102,11 +109,9 @@ static Array *map_jvp(const Call *call, Array *const *tangent) {
     return total;
 }
 
+#define MAP_RULES .shape = map_shape, .eval = map_eval, .shortcut = map_shortcut, .jvp = map_jvp
 #define MAP_OP(kind, typing, precision, ...)                                                       \
-    {                                                                                              \
-        {.shape = map_shape, .eval = map_eval, .fuses = true, .jvp = map_jvp, __VA_ARGS__}, kind,  \
-            typing, precision                                                                      \
-    }
+    { {MAP_RULES, .fuses = true, __VA_ARGS__}, kind, typing, precision }
 #define ROW(kind, ...) [kind] = MAP_OP(kind, __VA_ARGS__)
 
 enum { IN_BOTH = IN_A | IN_B };

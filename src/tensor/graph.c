@@ -165,8 +165,9 @@ static Frontier *new_frontier(void) {
 static void frontier_reach(Frontier *frontier, Node *node) {
     if (node->cotangent || !node->op)
         return;
-    frontier->heap =
-        memory_reserve(frontier->heap, &frontier->capacity, frontier->count + 1, sizeof(Node *));
+    if (frontier->count == frontier->capacity)
+        frontier->heap = memory_reserve(frontier->heap, &frontier->capacity, frontier->count + 1,
+                                        sizeof(Node *));
     Node **heap = frontier->heap;
     size_t hole = frontier->count++;
     for (; hole > 0 && heap[(hole - 1) / 2]->age < node->age; hole = (hole - 1) / 2)

@@ -9,7 +9,27 @@
 /* The elements up to which no kernel is worth sharing out. */
 enum { DIRECT_MOST = 4095 };
 
-/* Most calls are on small arrays of one type, each whole or a single element. */
+Array *map_alike(MapKind kind, Array *const *in, size_t count) {
+    const Array *model = in[0];
+    Stream stream[TRACKS];
+    for (size_t i = 0; i < count; i++) {
+        const Array *x = in[i];
+        if (x->traced || !x->stored || x->dtype != model->dtype)
+            return NULL;
+        if (model->shape.rank == 0)
+            model = x;
+        else if (x != model && x->shape.rank > 0 && !shape_equal(x->shape, model->shape))
+            return NULL;
+        stream[i] = (Stream){.data = x->stored, .repeats = x->shape.rank == 0};
+    }
+    if (model->dtype < F32 || model->count > DIRECT_MOST || fusion_defers(model->count))
+        return NULL;
+    Array *out = array_like(model);
+    kernels_for(out->dtype)->map[kind](out->stored, stream, 1, out->count);
+    return out;
+}
+
+/* One kernel call, if each operand has the result's type and is whole or a single element. */
 static bool map_directly(MapKind kind, Array *const *in, size_t count, Array *out) {
     Stream stream[TRACKS];
     for (size_t i = 0; i < count; i++) {

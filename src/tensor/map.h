@@ -12,6 +12,10 @@
  * `real` on the way in, and the result to the form's dtype on the way out. */
 Array *map_arrays(MapKind kind, DType real, Array *const *in, size_t count, Form form);
 
+/* The same for the commonest operands: small stored constants, all f32 or all f64, each a scalar or
+ * of the result's shape. For any others it gives NULL. */
+Array *map_alike(MapKind kind, Array *const *in, size_t count);
+
 /* x's elements, each stored in another dtype. */
 Array *map_convert(Array *x, DType dtype);
 

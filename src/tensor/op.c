@@ -63,12 +63,17 @@ static Array *apply_traced(const Call *call) {
     return trace_result(level, primal.out, graph_record(level, &primal, live));
 }
 
-Array *op_apply(const Call *call) {
+static NO_INLINE Array *apply_in_general(const Call *call) {
     bool traced = false;
     for (size_t i = 0; i < call->count; i++)
         traced |= call->in[i]->traced;
     Mark mark = temporaries_mark();
     return temporaries_keep(mark, traced ? apply_traced(call) : compute(call));
+}
+
+Array *op_apply(const Call *call) {
+    Array *result = call->op->shortcut ? call->op->shortcut(call) : NULL;
+    return result ? result : apply_in_general(call);
 }
 
 Form same_form(const Call *call) {

@@ -45,6 +45,10 @@ struct Op {
     /* The operands are constants, and the result has the given form. */
     Array *(*eval)(const Call *call, Form form);
 
+    /* Optional, and tried first: the result of some common case, or NULL for any other. It must
+     * refuse traced and hollow operands, and make no temporary but the result. */
+    Array *(*shortcut)(const Call *call);
+
     /* An operand's share of the cotangent g, which has the derivative dtype of the result.
      * The sweep sums the share over any broadcast axes and converts it. */
     Array *(*vjp)(const Call *call, Array *g, size_t operand);

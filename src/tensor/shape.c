@@ -19,27 +19,36 @@ Dim *shape_room(size_t rank) {
     return scratch(rank, sizeof(Dim));
 }
 
-bool shape_is_possible(Shape shape) {
-    /* An empty axis does not excuse the others, whose product is still used as a stride. */
+/* An empty axis does not excuse the others, whose product is still used as a stride. A negative
+ * size reads as a huge one. */
+ALWAYS_INLINE bool count_if_possible(Shape shape, size_t *count) {
     uint64_t filled = 1;
+    *count = 1;
     for (int i = 0; i < shape.rank; i++) {
-        Dim size = shape.dim[i];
-        if (size != 0 &&
-            (__builtin_mul_overflow(filled, (uint64_t)size, &filled) || filled > max_count))
+        uint64_t size = (uint64_t)shape.dim[i];
+        if (size != 0 && (__builtin_mul_overflow(filled, size, &filled) || filled > max_count))
             return false;
+        *count *= size;
     }
     return true;
 }
 
-size_t shape_count(Shape shape) {
-    size_t count = 1;
-    for (int i = 0; i < shape.rank; i++) {
+bool shape_is_possible(Shape shape) {
+    size_t count;
+    return count_if_possible(shape, &count);
+}
+
+static NO_INLINE _Noreturn void fail_impossible(Shape shape) {
+    for (int i = 0; i < shape.rank; i++)
         if (shape.dim[i] < 0)
             fail("the shape %s has a negative size", shape_text(shape));
-        count *= (size_t)shape.dim[i];
-    }
-    if (!shape_is_possible(shape))
-        fail("the shape %s is too large for any memory", shape_text(shape));
+    fail("the shape %s is too large for any memory", shape_text(shape));
+}
+
+size_t shape_count(Shape shape) {
+    size_t count;
+    if (!count_if_possible(shape, &count))
+        fail_impossible(shape);
     return count;
 }
 

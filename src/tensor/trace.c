@@ -56,6 +56,7 @@ static Traced *new_traced(Level *level, Array *primal, void *derivative) {
     traced->array.count = primal->count;
     traced->array.dtype = primal->dtype;
     traced->array.traced = true;
+    traced->array.borrowed = traced->array.swapped = false;
     trace_refresh(traced);
 
     traced->level = level;

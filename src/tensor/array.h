@@ -1,13 +1,14 @@
 /* array.h: the immutable block of numbers that a twill tensor names.
  *
  * An array is a shape, a dtype and packed row-major elements. Whoever makes one
- * fills it; from then on it changes only through tensor_assign(), and only when
+ * fills it; from then on it changes only through select_write(), and only when
  * nothing else holds it. So results can share storage and still act as copies.
  *
- * Two kinds of array have no elements of their own. A traced array (trace.h)
- * shows those of its primal, so code that only reads need not know the
- * difference. A hollow array has a shape and a dtype but no elements at all.
- * A pending array (pending.h) gets its elements when they are first asked for.
+ * Not every array has elements of its own, though code that reads them through
+ * array_data() need not know. An alias shows those of another array, and a traced
+ * array (trace.h) those of its primal. A pending array (pending.h) or a swapped
+ * one (swapped.h) gets them when they are first asked for. A hollow array has a
+ * shape and a dtype but no elements at all.
  *
  * Every function that returns an array returns a temporary or an argument. */
 #ifndef TWILL_ARRAY_H

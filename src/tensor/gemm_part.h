@@ -10,6 +10,7 @@
 #include "kernel/product.h"
 #include "tensor/gemm.h"
 #include "tensor/gemm_cut.h"
+#include "tensor/range.h"
 
 /* Workspace to the end of the enclosing block. Its size follows the job's, since some
  * compilers touch every page of a frame. */

@@ -182,15 +182,10 @@ static Array *extreme_jvp(const Call *call, Array *const *tangent) {
     return tensor_reshape(picked, call->out->shape);
 }
 
-#define EXTREME_RULES                                                                              \
-    {                                                                                              \
-        extreme_shape, extreme_eval, .vjp = extreme_vjp, .jvp = extreme_jvp, .fuses = true,        \
-                                     .reads = {                                                    \
-                                         IN_A                                                      \
-                                     }                                                             \
-    }
+#define EXTREME_RULES extreme_shape, extreme_eval, .vjp = extreme_vjp, .jvp = extreme_jvp
 
-static const ExtremeOp max_op = {EXTREME_RULES, GREATEST}, min_op = {EXTREME_RULES, LEAST};
+static const ExtremeOp max_op = {{EXTREME_RULES, .fuses = true, .reads = {IN_A}}, GREATEST};
+static const ExtremeOp min_op = {{EXTREME_RULES, .fuses = true, .reads = {IN_A}}, LEAST};
 
 Array *tensor_max(Array *x, Reduction reduction) {
     return reduction_apply(&max_op.op, x, reduction);

@@ -41,7 +41,8 @@ Array *swapped_new(Array *x) {
 }
 
 Array *swapped_original(const Array *x) {
-    return x->swapped ? ((const Swapped *)x)->original : NULL;
+    assert(x->swapped);
+    return ((const Swapped *)x)->original;
 }
 
 void swapped_copy(Array *x) {

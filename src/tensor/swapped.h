@@ -12,7 +12,7 @@
  * INLINE_BYTES of elements. */
 Array *swapped_new(Array *x);
 
-/* The array that the constant x is a transpose of, or NULL if it is not, or has been copied. */
+/* The array that a swapped x is a transpose of. */
 Array *swapped_original(const Array *x);
 
 /* Gives such an x elements of its own, and lets go of the original. */

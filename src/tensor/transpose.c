@@ -6,7 +6,7 @@
 #include "base/pool.h"
 #include "kernel/kernel.h"
 #include "kernel/product.h"
-#include "tensor/gemm_cut.h"
+#include "tensor/range.h"
 
 /* A tile's side, in bytes. One that is short on one side is longer on the other. */
 enum { SIDE_BYTES = 256 };

@@ -5,13 +5,10 @@ from __future__ import annotations
 import argparse
 import importlib.machinery
 import importlib.util
-import os
 import re
 import shlex
-import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -83,13 +80,6 @@ def make_launcher(emulator, folder):
     return launcher
 
 
-def attempt(test):
-    try:
-        return test()
-    except subprocess.TimeoutExpired as error:
-        return f"no answer in {error.timeout} s"
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
@@ -98,11 +88,12 @@ def main():
     parser.add_argument("-k", default="", help="only the tests whose name contains this")
     args = parser.parse_args()
     build = args.build.resolve()
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+    with tempfile.TemporaryDirectory() as folder:
         launcher = make_launcher(args.emulator, folder)
         twill = launcher(build / "twill")
         everything = [
             *unit_tests(build, launcher),
+            *([] if args.slow else suites.example_tests(twill)),  # a dump holds the output too
             *suites.program_tests(twill, launcher(build / "tools" / "list_builtins")),
             *format_fields.format_tests(twill),
             *manual.manual_tests(twill),
@@ -119,16 +110,7 @@ def main():
             *findings.tests(twill),
             *case_tests(twill),
         ]
-        tests = [(name, test) for name, test in everything if args.k in name]
-        faults = list(pool.map(attempt, (test for _, test in tests)))
-
-    failed = 0
-    for (name, _), fault in zip(tests, faults):
-        if fault is not None:
-            failed += 1
-            print(f"FAIL {name}\n  {fault}".encode(errors="replace").decode())
-    print(f"{len(tests) - failed} passed, {failed} failed")
-    return 1 if failed or not tests else 0
+        return suites.run_and_report([test for test in everything if args.k in test[0]])
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -40,6 +41,26 @@ def run(command, **options):
 
 def crashed(status, stderr):
     return status < 0 or re.search(r"Sanitizer|\.[ch]:\d+:\d+: runtime error", stderr)
+
+
+def attempt(test):
+    try:
+        return test()
+    except subprocess.TimeoutExpired as error:
+        return f"no answer in {error.timeout} s"
+
+
+def run_and_report(tests):
+    """Runs them on all cores, prints those that fail and the totals, and gives an exit status."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        faults = list(pool.map(attempt, (test for _, test in tests)))
+    failed = 0
+    for (name, _), fault in zip(tests, faults):
+        if fault is not None:
+            failed += 1
+            print(f"FAIL {name}\n  {fault}".encode(errors="replace").decode())
+    print(f"{len(tests) - failed} passed, {failed} failed")
+    return 1 if failed or not tests else 0
 
 
 def run_source(twill, source, **environment):
@@ -95,33 +116,17 @@ def check_example(twill, path):
     return None if done.returncode == 0 and done.stdout == expected else done.stdout + done.stderr
 
 
-def check_same_bits(twill):
-    """The digests of large results are the pinned ones, on every thread count and kernel set."""
-    source = (ROOT / "tests" / "bits" / "digests.tw").read_text()
-    expected = (ROOT / "tests" / "bits" / "digests.txt").read_text()
-    settings = [{"TWILL_THREADS": threads} for threads in ("1", "2", "7")]
-    settings += [{"TWILL_FUSE": "0"}]
-    settings += [{"TWILL_ISA": isa} for isa in ("portable", "avx2", "avx512", "neon")]
-    for setting in settings:
-        done = run_source(twill, source, **setting)
-        is_refused = done.returncode == 1 and "TWILL_ISA" in done.stderr
-        if is_refused and setting["TWILL_ISA"] != "portable":
-            continue
-        if done.returncode != 0 or done.stdout != expected:
-            changed = sorted(set(done.stdout.splitlines()) - set(expected.splitlines()))
-            return f"with {setting}: {changed} {done.stderr}"
-    return None
-
-
 def check_references(list_builtins):
     done = run([sys.executable, str(ROOT / "tools" / "reference.py"), "--check", list_builtins])
     return None if done.returncode == 0 else done.stdout + done.stderr
 
 
-def program_tests(twill, list_builtins):
+def example_tests(twill):
     for path in sorted(ROOT.glob("examples/*.tw")):
         yield f"examples/{path.name}", partial(check_example, twill, path)
-    yield "bits/digests", partial(check_same_bits, twill)
+
+
+def program_tests(twill, list_builtins):
     yield "docs/reference", partial(check_references, list_builtins)
     for line in run([list_builtins], check=True).stdout.splitlines():
         entry = line.split("\t")

@@ -152,7 +152,7 @@ reference: $(BUILD)/tools/list_builtins
 # in each of this machine's other forms.
 
 TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
-tidy: $(addprefix tidy/,$(wildcard src/*/*.c tests/unit/*.c tools/*.c bench/*.c)) \
+tidy: $(addprefix tidy/,$(wildcard src/*/*.c tests/unit/*.c tests/fuzz/*.c tools/*.c bench/*.c)) \
     $(addprefix tidy-kernel/,$(REAL_SOURCES))
 
 tidy/%:

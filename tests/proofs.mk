@@ -53,7 +53,9 @@ FUZZERS ?= $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
 FUZZ_SECONDS ?= 600
 
 $(BUILD)/%_fuzzer: $(BUILD)/tests/fuzz/%_fuzzer.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/libtwill.a
-	$(LINK) -fsanitize=fuzzer -Wl,--wrap=module_find $^ -lm -o $@
+	$(LINK) -fsanitize=fuzzer -Wl,--wrap=module_find $(filter %.o,$^) $(filter %.a,$^) -lm -o $@
+
+$(BUILD)/source_fuzzer $(BUILD)/evaluator_fuzzer: $(BUILD)/tests/fuzz/graft.o
 
 fuzzers:
 	@$(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=1 PORTABLE=1 \

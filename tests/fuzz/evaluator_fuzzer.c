@@ -1,6 +1,7 @@
 /* The evaluator and the builtins, unchecked and with a limit on steps. */
 #include "base/interrupt.h"
 #include "harness.h"
+#include "tensor/pending.h"
 
 enum { STEPS = 3000 };
 
@@ -19,6 +20,7 @@ static void report(void *data, const char *message) {
 
 void fuzz(Chars input) {
     Module *module = confined_module(input);
+    fusion_set_threshold(MIN_PENDING); /* or no array that fits an input would be fused */
     interrupt_after(STEPS);
     machine_protect(module->machine, run, report, module);
     interrupt_reset();

@@ -37,8 +37,7 @@ FindFn find_any_module __asm__("__real_module_find");
 FindFn find_only_std __asm__("__wrap_module_find");
 
 const char *find_only_std(const Module *importer, Chars path, ModulePlace *place) {
-    bool is_std = path.length >= strlen("std/") && memcmp(path.bytes, "std/", strlen("std/")) == 0;
-    return is_std ? find_any_module(importer, path, place) : "there is no such file";
+    return is_std_path(path) ? find_any_module(importer, path, place) : "there is no such file";
 }
 
 Chars file_holding(Chars bytes) {

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "kernel/kernel.h"
+#include "elementary.h"
 
 enum { COUNT = 1024 };
 
@@ -89,60 +89,26 @@ static Arguments draw_polygamma(DType real) {
     return (Arguments){x, (double)random_below(random_below(8) ? 2 : 8)};
 }
 
-static long double sigmoid(long double x) {
-    return 1 / (1 + expl(-x));
-}
-
-static long double inverse_power(long double x, int n) {
-    long double y = 1;
-    while (n-- > 0)
-        y /= x;
-    return y;
-}
-
-/* Steps to the right until the asymptotic series holds, and adds the small terms first. */
-static long double polygamma(long double x, long double order) {
-    static const long double bernoulli[] = {1.0L / 6,  -1.0L / 30,     1.0L / 42, -1.0L / 30,
-                                            5.0L / 66, -691.0L / 2730, 7.0L / 6};
-    int n = (int)order, steps = 50;
-    long double far = x + steps, factor = (n + 1) / 2.0L;
-    long double sum = (n ? inverse_power(far, n) / n : -logl(far)) + inverse_power(far, n + 1) / 2;
-    for (int k = 2; k <= 2 * (int)COUNT_OF(bernoulli); k += 2) {
-        sum += bernoulli[k / 2 - 1] * factor * inverse_power(far, n + k);
-        factor *= (long double)(n + k) * (n + k + 1) / ((k + 1) * (k + 2));
-    }
-    while (steps-- > 0)
-        sum += inverse_power(x + steps, n + 1);
-    return (n % 2 ? sum : -sum) * tgammal(n + 1);
-}
-
-typedef struct {
-    const char *name;
-    MapKind kind;
-    int bound; /* in ulp */
-    Arguments (*draw)(DType real);
-    long double (*unary)(long double);
-    long double (*binary)(long double, long double);
-    uint32_t checksums[2]; /* f32, f64 */
-} Function;
-
 /* The checksums say nothing of accuracy. They hold the bits still across compilers, processors
  * and releases. */
-static const Function functions[] = {
-    {"exp", MAP_EXP, 1, draw_general, expl, NULL, {0x7ceb74b0, 0xe6af343a}},
-    {"expm1", MAP_EXPM1, 3, draw_general, expm1l, NULL, {0x9c7fa273, 0xa681c276}},
-    {"log", MAP_LOG, 1, draw_positive, logl, NULL, {0x117d7c46, 0xde8603b6}},
-    {"log1p", MAP_LOG1P, 3, draw_general, log1pl, NULL, {0xa983f1c0, 0x99f68e58}},
-    {"sin", MAP_SIN, 3, draw_angle, sinl, NULL, {0x8263f9e6, 0x24c8408f}},
-    {"cos", MAP_COS, 3, draw_angle, cosl, NULL, {0xdfd3d929, 0xd46328ff}},
-    {"tan", MAP_TAN, 3, draw_angle, tanl, NULL, {0xaf96df39, 0x74234880}},
-    {"tanh", MAP_TANH, 3, draw_general, tanhl, NULL, {0xc2ccdb69, 0xea178b2a}},
-    {"sigmoid", MAP_SIGMOID, 3, draw_general, sigmoid, NULL, {0x41319b14, 0x467a1ca5}},
-    {"erf", MAP_ERF, 3, draw_general, erfl, NULL, {0x1f6c64a5, 0xda38e4f2}},
-    {"lgamma", MAP_LGAMMA, 3, draw_general, lgammal, NULL, {0xc55316cd, 0x0e4458d0}},
-    {"pow", MAP_POW, 1, draw_power, NULL, powl, {0x282c8922, 0x4f63c3cf}},
-    {"atan2", MAP_ATAN2, 3, draw_point, NULL, atan2l, {0xcbc210a7, 0x87e84757}},
-    {"polygamma", MAP_POLYGAMMA, 3, draw_polygamma, NULL, polygamma, {0x30a0e7a1, 0x254aa36c}},
+static const struct {
+    Arguments (*draw)(DType real);
+    uint32_t checksums[2]; /* f32, f64 */
+} samples[MAP_COUNT] = {
+    [MAP_EXP] = {draw_general, {0x7ceb74b0, 0xe6af343a}},
+    [MAP_EXPM1] = {draw_general, {0x9c7fa273, 0xa681c276}},
+    [MAP_LOG] = {draw_positive, {0x117d7c46, 0xde8603b6}},
+    [MAP_LOG1P] = {draw_general, {0xa983f1c0, 0x99f68e58}},
+    [MAP_SIN] = {draw_angle, {0x8263f9e6, 0x24c8408f}},
+    [MAP_COS] = {draw_angle, {0xdfd3d929, 0xd46328ff}},
+    [MAP_TAN] = {draw_angle, {0xaf96df39, 0x74234880}},
+    [MAP_TANH] = {draw_general, {0xc2ccdb69, 0xea178b2a}},
+    [MAP_SIGMOID] = {draw_general, {0x41319b14, 0x467a1ca5}},
+    [MAP_ERF] = {draw_general, {0x1f6c64a5, 0xda38e4f2}},
+    [MAP_LGAMMA] = {draw_general, {0xc55316cd, 0x0e4458d0}},
+    [MAP_POW] = {draw_power, {0x282c8922, 0x4f63c3cf}},
+    [MAP_ATAN2] = {draw_point, {0xcbc210a7, 0x87e84757}},
+    [MAP_POLYGAMMA] = {draw_polygamma, {0x30a0e7a1, 0x254aa36c}},
 };
 
 static long double reference(const Function *f, Arguments x) {
@@ -164,7 +130,7 @@ static void evaluate(MapKind kind, DType real, Arguments *x, double *y, size_t c
 
 static void sample(const Function *f, DType real, Arguments x[COUNT], double y[COUNT]) {
     for (size_t i = 0; i < COUNT; i++)
-        x[i] = f->draw(real);
+        x[i] = samples[f->kind].draw(real);
     evaluate(f->kind, real, x, y, COUNT);
 }
 
@@ -214,7 +180,8 @@ static void test_error_bounds(void) {
     }
 }
 
-/* The last two are the f32 and f64 angles that come closest to a multiple of pi / 2. */
+/* The last two are the f32 and f64 angles that come closest to a multiple of pi / 2. Polygamma's
+ * reference does not hold at such arguments, and test_exact_results() has its own. */
 static void test_special_arguments(void) {
     static const double sizes[] = {0,
                                    0x1p-1074,
@@ -248,7 +215,9 @@ static void test_special_arguments(void) {
     enum { SIGNED = 2 * COUNT_OF(sizes) };
     Arguments x[SIGNED];
     double y[SIGNED];
-    for (const Function *f = functions; f->kind != MAP_POLYGAMMA; f++) {
+    for (const Function *f = functions; f < functions + COUNT_OF(functions); f++) {
+        if (f->kind == MAP_POLYGAMMA)
+            continue;
         for (DType real = F32; real <= F64; real++) {
             for (size_t j = 0; j < (f->binary ? SIGNED : 1); j++) {
                 for (size_t i = 0; i < SIGNED; i++)
@@ -349,8 +318,9 @@ static void test_bits_are_pinned_on_every_instruction_set(void) {
             for (size_t i = 0; kernel_isa_available(i); i++) {
                 kernel_pick_isa(kernel_isa_available(i));
                 evaluate(f->kind, real, x, y, COUNT);
-                CHECK(checksum(y) == f->checksums[real - F32], "%s f%zu %s has checksum 0x%08x",
-                      kernel_isa(), 8 * dtype_size(real), f->name, checksum(y));
+                CHECK(checksum(y) == samples[f->kind].checksums[real - F32],
+                      "%s f%zu %s has checksum 0x%08x", kernel_isa(), 8 * dtype_size(real), f->name,
+                      checksum(y));
             }
         }
     }

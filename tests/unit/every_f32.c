@@ -1,4 +1,5 @@
-/* Each elementary function of one argument, at every f32, against the C library's f64.
+/* Each elementary function, at every f32, against the C library's f64. A function of two has
+ * every f32 as its first argument, each with one second argument.
  *
  * It takes about a minute a function, so `make test` leaves it out. Names pick some of them. */
 #include <math.h>
@@ -6,39 +7,9 @@
 #include <string.h>
 
 #include "base/pool.h"
-#include "kernel/kernel.h"
+#include "elementary.h"
 
 enum { PIECES = 1 << 12, BATCH = 1 << 10, BATCHES = 1 << 10 };
-
-static double sigmoid(double x) {
-    return 1 / (1 + exp(-x));
-}
-
-static double log_gamma(double x) {
-    int sign;
-    return lgamma_r(x, &sign);
-}
-
-typedef struct {
-    const char *name;
-    MapKind kind;
-    int bound; /* in ulp */
-    double (*reference)(double);
-} Function;
-
-static const Function functions[] = {
-    {"exp", MAP_EXP, 1, exp},
-    {"expm1", MAP_EXPM1, 3, expm1},
-    {"log", MAP_LOG, 1, log},
-    {"log1p", MAP_LOG1P, 3, log1p},
-    {"sin", MAP_SIN, 3, sin},
-    {"cos", MAP_COS, 3, cos},
-    {"tan", MAP_TAN, 3, tan},
-    {"tanh", MAP_TANH, 3, tanh},
-    {"sigmoid", MAP_SIGMOID, 3, sigmoid},
-    {"erf", MAP_ERF, 3, erf},
-    {"lgamma", MAP_LGAMMA, 3, log_gamma},
-};
 
 typedef struct {
     double error;
@@ -64,18 +35,31 @@ static double error_in_ulp(float y, double exact) {
     return fabs(y - exact) / (binade < 0x1p-126 ? 0x1p-149 : binade * 0x1p-23);
 }
 
+/* Scattered by the bits of x. Powers are aimed at the range of f32, and points at the angles that
+ * are far from an axis. */
+static float second_argument(MapKind kind, float x, uint32_t bits) {
+    float scatter = (float)(int32_t)(bits * 0x9e3779b9U) * 0x1p-31F; /* from -1 to 1 */
+    if (kind == MAP_ATAN2)
+        return 4 * scatter * x;
+    float power = 150 * scatter / log2f(fabsf(x));
+    return x < 0 ? roundf(power) : power;
+}
+
 static void sweep_piece(void *job, size_t piece) {
     Sweep *sweep = job;
     const Function *f = sweep->function;
     uint32_t bits = (uint32_t)piece * BATCHES * BATCH;
     Worst worst = {0};
     for (int batch = 0; batch < BATCHES; batch++) {
-        float x[BATCH], y[BATCH];
-        for (int i = 0; i < BATCH; i++, bits++)
+        float x[BATCH], second[BATCH], y[BATCH];
+        for (int i = 0; i < BATCH; i++, bits++) {
             memcpy(&x[i], &bits, sizeof bits);
-        kernels_for(F32)->map[f->kind](y, (Stream[]){{.data = x}, {.data = x}}, 1, BATCH);
+            second[i] = f->binary ? second_argument(f->kind, x[i], bits) : 0;
+        }
+        kernels_for(F32)->map[f->kind](y, (Stream[]){{.data = x}, {.data = second}}, 1, BATCH);
         for (int i = 0; i < BATCH; i++) {
-            double error = error_in_ulp(y[i], f->reference(x[i]));
+            double exact = f->binary ? f->quick_binary(x[i], second[i]) : f->quick_unary(x[i]);
+            double error = error_in_ulp(y[i], exact);
             if (error > worst.error)
                 worst = (Worst){error, x[i]};
         }
@@ -107,7 +91,7 @@ static bool is_wanted(const char *name, char **names) {
 int main(UNUSED int argc, char **argv) {
     int tried = 0, failed = 0;
     for (const Function *f = functions; f < functions + COUNT_OF(functions); f++) {
-        if (is_wanted(f->name, argv + 1)) {
+        if ((f->quick_unary || f->quick_binary) && is_wanted(f->name, argv + 1)) {
             tried++;
             failed += !keeps_its_bound(f);
         }

@@ -12,6 +12,13 @@ int chars_compare(Chars a, Chars b) {
     return order ? order : (a.length > b.length) - (a.length < b.length);
 }
 
+Chars chars_take_line(Chars *text) {
+    const char *end = memchr(text->bytes, '\n', text->length);
+    Chars line = chars_between(text->bytes, end ? end : chars_end(*text));
+    *text = chars_between(end ? end + 1 : chars_end(*text), chars_end(*text));
+    return line;
+}
+
 static void destroy_text(Object *object) {
     Text *text = (Text *)object;
     memory_free(text->bytes, text->capacity);

@@ -38,6 +38,13 @@ static inline bool chars_are(Chars chars, const char *string) {
     return chars_equal(chars, chars_of(string));
 }
 
+static inline bool chars_start_with(Chars chars, Chars start) {
+    return chars.length >= start.length && memcmp(chars.bytes, start.bytes, start.length) == 0;
+}
+
+/* Takes the first line off the text, and gives it without its LF. */
+Chars chars_take_line(Chars *text);
+
 /* By unsigned bytes, a prefix first. The result has the sign that strcmp's has. */
 int chars_compare(Chars a, Chars b);
 

@@ -64,8 +64,9 @@ void text_append_utf8(Text *text, uint32_t code_point) {
 }
 
 Chars utf8_skip_mark(Chars text) {
-    bool marked = text.length >= 3 && memcmp(text.bytes, "\xEF\xBB\xBF", 3) == 0;
-    return marked ? chars_between(text.bytes + 3, chars_end(text)) : text;
+    Chars mark = chars_of("\xEF\xBB\xBF");
+    return chars_start_with(text, mark) ? chars_between(text.bytes + mark.length, chars_end(text))
+                                        : text;
 }
 
 bool unicode_is_printable(uint32_t code_point) {

@@ -59,9 +59,8 @@ static Value remove_file_body(const Args *args) {
     return outcome(system_path(path) && unlink(path.bytes) == 0, "remove", path);
 }
 
-static int remove_visited(const char *path, const struct stat *status, int type,
-                          struct FTW *place) {
-    (void)status, (void)type, (void)place;
+static int remove_visited(const char *path, UNUSED const struct stat *status, UNUSED int type,
+                          UNUSED struct FTW *place) {
     return remove(path);
 }
 
@@ -137,8 +136,7 @@ static Value temp_dir_body(const Args *args) {
                 : system_err("make a temporary folder for", prefix);
 }
 
-static Value cwd_body(const Args *args) {
-    (void)args;
+static Value cwd_body(UNUSED const Args *args) {
     Text *path = working_directory();
     return path ? ok_value(str_value(str_new(text_chars(path))))
                 : system_err("find", chars_of("."));

@@ -2,8 +2,8 @@
  *
  * A tree is a leaf, or a list or record of trees. A leaf is a tensor or a
  * number. Anything else, an I64 included, is opaque and is never looked into. */
-#ifndef TWILL_TREE_H
-#define TWILL_TREE_H
+#ifndef TWILL_BUILTINS_TREE_H
+#define TWILL_BUILTINS_TREE_H
 
 #include "runtime/builtin.h"
 

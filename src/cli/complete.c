@@ -14,10 +14,6 @@ typedef struct {
     Table *words;
 } Offers;
 
-static bool starts_with(Chars chars, Chars start) {
-    return chars.length >= start.length && memcmp(chars.bytes, start.bytes, start.length) == 0;
-}
-
 static bool is_in_name(char byte) {
     return isalnum((unsigned char)byte) || byte == '_';
 }
@@ -33,8 +29,8 @@ static Chars tail_of(Chars text, const char *others) {
 
 /* A private name is offered only once its underscore has been typed. */
 static void offer(const Offers *offers, Chars word) {
-    if (starts_with(word, offers->typed) &&
-        (offers->typed.length > 0 || !starts_with(word, chars_of("_"))))
+    if (chars_start_with(word, offers->typed) &&
+        (offers->typed.length > 0 || !chars_start_with(word, chars_of("_"))))
         table_set(offers->words, str_new(word), UNIT);
 }
 
@@ -79,7 +75,7 @@ static void offer_help(const Offers *offers, Chars owner) {
 
 /* After a dot that follows anything but a record, a function takes it as its first argument. */
 static void offer_names(const Offers *offers, const Session *session, Chars before) {
-    bool is_help = starts_with(before, chars_of(":help "));
+    bool is_help = chars_start_with(before, chars_of(":help "));
     Chars path = tail_of(before, is_help ? "./" : ".");
     bool is_member = path.length > offers->typed.length;
     Chars owner = {path.bytes, path.length - offers->typed.length - is_member};
@@ -112,7 +108,7 @@ static bool is_module_name(Chars before, Chars path) {
     size_t start = before.length - path.length;
     return is_std_path(path) ||
            (start >= opening.length &&
-            starts_with(chars_between(path.bytes - opening.length, path.bytes), opening));
+            chars_start_with(chars_between(path.bytes - opening.length, path.bytes), opening));
 }
 
 Completions complete_entry(const Session *session, const char *const *commands, Chars before) {

@@ -89,14 +89,6 @@ typedef struct {
     long long passed, failed; /* in the last summary */
 } Findings;
 
-/* Takes the first line off the text. */
-static Chars next_line(Chars *text) {
-    const char *end = memchr(text->bytes, '\n', text->length);
-    Chars line = chars_between(text->bytes, end ? end : chars_end(*text));
-    *text = chars_between(end ? end + 1 : chars_end(*text), chars_end(*text));
-    return line;
-}
-
 /* Takes the first word off the line. It is empty after the last. */
 static Chars next_word(Chars *line) {
     const char *begin = line->bytes, *limit = chars_end(*line);
@@ -129,7 +121,7 @@ static bool read_count(Chars line, const char *label, long long *count) {
 static Findings read_findings(Chars output) {
     Findings findings = {0};
     while (output.length > 0) {
-        Chars line = next_line(&output);
+        Chars line = chars_take_line(&output);
         long long passed, failed;
         if (read_count(line, "passed", &passed) && read_count(line, "failed", &failed))
             findings = (Findings){true, findings.reports_failure || failed > 0, passed, failed};
@@ -145,7 +137,7 @@ static void print_indented(Chars output) {
         output.length--;
     while (output.length > 0) {
         fputs("    ", stdout);
-        output_write(next_line(&output));
+        output_write(chars_take_line(&output));
         putchar('\n');
     }
 }

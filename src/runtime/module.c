@@ -26,8 +26,7 @@ const char *std_override(void) {
 }
 
 bool is_std_path(Chars path) {
-    size_t length = strlen(STD_PREFIX);
-    return path.length >= length && memcmp(path.bytes, STD_PREFIX, length) == 0;
+    return chars_start_with(path, chars_of(STD_PREFIX));
 }
 
 static bool is_std_name(const char *name) {

@@ -69,8 +69,8 @@ static void read_type(const char **at, Param *param) {
     param->accepts = BIT(KIND_ABSENT);
     do {
         param->accepts |= read_type_word(at)->kinds;
+        param->type = chars_between(begin, *at);
     } while (skip(at, "|"));
-    param->type = chars_between(begin, *at);
 }
 
 static void read_default(const char **at, Param *param, const Param *first) {

@@ -56,9 +56,7 @@ static void save(const History *history, size_t count, int how) {
 static void read_entries(History *history, Chars text) {
     Text *entry = NULL;
     while (text.length > 0) {
-        const char *end = memchr(text.bytes, '\n', text.length);
-        Chars line = chars_between(text.bytes, end ? end : chars_end(text));
-        text = chars_between(chars_end(line) + (end != NULL), chars_end(text));
+        Chars line = chars_take_line(&text);
         line.length -= line.length > 0 && chars_end(line)[-1] == '\r';
         if (entry && line.length > 0 && line.bytes[0] == '\t') {
             text_append_byte(entry, '\n');

@@ -15,15 +15,11 @@ static void traverse_case(Container *container, Visitor *visitor) {
 
 static const ContainerClass case_class = {{destroy_case}, traverse_case, NULL};
 
-Value case_new(Str *name, Value payload) {
+Value case_value(Str *name, Value payload) {
     Case *variant = container_new(&case_class, sizeof *variant);
     variant->name = retain(name);
-    variant->payload = payload;
-    return object_value(KIND_CASE, variant);
-}
-
-Value case_value(Str *name, Value payload) {
-    return value_temporary(case_new(name, value_retain(payload)));
+    variant->payload = value_retain(payload);
+    return object_value(KIND_CASE, temporary(variant));
 }
 
 #define LASTING_STR(text)                                                                          \

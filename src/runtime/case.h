@@ -13,9 +13,6 @@ struct Case {
 
 Value case_value(Str *name, Value payload);
 
-/* The same for the evaluator: it takes over the reference to the payload, and gives one. */
-Value case_new(Str *name, Value payload);
-
 typedef enum { CASE_NONE, CASE_SOME, CASE_OK, CASE_ERR, STANDARD_CASES } StandardCase;
 
 Str *standard_case_name(StandardCase which);

@@ -26,7 +26,7 @@ ScopeView *scope_view_new(Module *module, Scope *scope, ScopeView *outer) {
     ScopeView *view = container_new(&view_class, view_size(module));
     view->scope = retain(scope);
     view->module = module;
-    view->outer = outer;
+    view->outer = retain_if_any(outer);
     memset(view->links, 0, view_size(module) - sizeof *view);
     return view;
 }
@@ -85,7 +85,7 @@ static void destroy_closure(Object *object) {
     Closure *closure = (Closure *)object;
     release(closure->view);
     for (uint32_t i = 0; i < closure->function->capture_count; i++)
-        release(closure->upvalues[i]);
+        release_if_any(closure->upvalues[i]);
     memory_free(closure, closure_size(closure->function));
 }
 
@@ -102,5 +102,7 @@ Closure *closure_new(Function *function, ScopeView *view) {
     Closure *closure = container_new(&closure_class, closure_size(function));
     closure->function = function;
     closure->view = retain(view);
-    return closure;
+    for (uint32_t i = 0; i < function->capture_count; i++)
+        closure->upvalues[i] = NULL;
+    return temporary(closure);
 }

@@ -20,7 +20,7 @@ typedef struct ScopeView {
     Variable *links[];
 } ScopeView;
 
-/* The caller owns the one reference. It takes over the caller's reference to `outer`. */
+/* The caller owns the one reference. `outer` may be NULL. */
 ScopeView *scope_view_new(Module *module, Scope *scope, ScopeView *outer);
 
 typedef struct Upvalue {
@@ -71,7 +71,7 @@ struct Closure {
     Upvalue *upvalues[];
 };
 
-/* The caller owns the one reference, and fills in a reference to each upvalue. */
+/* A temporary, in which the caller puts a reference to each upvalue. */
 Closure *closure_new(Function *function, ScopeView *view);
 
 #endif

@@ -29,10 +29,15 @@ struct Visitor {
     size_t visits;
 };
 
+static void pile_grow(void *data) {
+    Pile *pile = data;
+    pile->items =
+        memory_reserve(pile->items, &pile->capacity, pile->count + 64, sizeof(Container *));
+}
+
 static void pile_push(Pile *pile, Container *container) {
     if (pile->count == pile->capacity)
-        pile->items =
-            memory_reserve(pile->items, &pile->capacity, pile->count + 64, sizeof(Container *));
+        pile_grow(pile);
     pile->items[pile->count++] = container;
 }
 
@@ -111,13 +116,19 @@ static void find_garbage(void *data) {
     spare_the_living(&search->reached, &search->pending);
 }
 
+/* The collector never fails, since frames that are being unwound call it too. */
+static bool finds_memory(ProtectedFn *body, void *data) {
+    const struct Span *at = context.at;
+    bool succeeded = protect(body, ignore_failure, data);
+    context.at = at;
+    return succeeded;
+}
+
 /* A search that runs out of memory finds nothing, since its tallies are only partly made. */
 static void search_safely(Search *search) {
-    const struct Span *at = context.at;
-    if (!protect(find_garbage, ignore_failure, search))
+    if (!finds_memory(find_garbage, search))
         for (size_t i = 0; i < search->reached.count; i++)
             search->reached.items[i]->tally = UNSEEN;
-    context.at = at;
 }
 
 /* Emptying the suspects among the garbage breaks every cycle, and the counts do the rest. */
@@ -152,6 +163,9 @@ void collector_suspect(Container *container) {
     heap.low_water = min_size(heap.low_water, live);
     if (live - heap.low_water > max_size(heap.allowance, LEAST_ALLOWANCE))
         collect_cycles();
+    /* With no memory to list it, the worst is that a cycle is never reclaimed. */
+    if (heap.suspects.count == heap.suspects.capacity && !finds_memory(pile_grow, &heap.suspects))
+        return;
     pile_push(&heap.suspects, container);
     container->suspect = (uint32_t)heap.suspects.count;
 }

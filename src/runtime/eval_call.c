@@ -161,7 +161,11 @@ static Value run_construction(Code *code, Frame *frame) {
     Str *name = callee.native->captured.str;
     Conversion conversion = (Conversion)callee.native->builtin->variant;
     Value payload = fetch(call->arguments[0], frame);
-    return is_jump(payload) ? payload : case_new(name, convert(conversion, payload, &code->span));
+    if (is_jump(payload))
+        return payload;
+    Mark mark = temporaries_mark();
+    payload = value_temporary(convert(conversion, payload, &code->span));
+    return value_claim(mark, case_value(name, payload));
 }
 
 /* A plain call of a name, with so many arguments. A closure and a builtin each have a function of

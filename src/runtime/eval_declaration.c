@@ -17,8 +17,9 @@ static Value run_function_declaration(Code *code, Frame *frame) {
 }
 
 static void hoist_function(const FunctionDeclaration *declaration, Frame *frame) {
+    Variable *variable = frame_variable(frame, declaration->binding.link);
     Value closure = run(declaration->closure, frame);
-    variable_hoist(frame_variable(frame, declaration->binding.link), closure);
+    variable_hoist(variable, closure);
     value_release(closure);
 }
 
@@ -80,7 +81,7 @@ Code *compile_struct(Compiler *compiler, const Node *node) {
 static Value construct_case(const Args *args) {
     Value payload = value_retain(args->values[0]);
     payload = convert((Conversion)args->builtin->variant, payload, context.at);
-    return release_then(payload, case_value(args->captured.str, payload));
+    return case_value(args->captured.str, value_temporary(payload));
 }
 
 Value case_constructor(Str *name, Conversion conversion) {

@@ -99,6 +99,7 @@ typedef struct {
 
 static Value run_closure(Code *code, Frame *frame) {
     Function *function = &((Literal *)code)->function;
+    Mark mark = temporaries_mark();
     Closure *closure = closure_new(function, frame->view);
     for (uint32_t i = 0; i < function->capture_count; i++) {
         Capture capture = function->captures[i];
@@ -106,7 +107,7 @@ static Value run_closure(Code *code, Frame *frame) {
             retain(capture.is_slot ? upvalue_open(&frame->open, &frame->slots[capture.index])
                                    : frame->closure->upvalues[capture.index]);
     }
-    return object_value(KIND_CLOSURE, closure);
+    return value_claim(mark, object_value(KIND_CLOSURE, closure));
 }
 
 Code *compile_closure(Compiler *compiler, const Node *node) {

@@ -7,8 +7,7 @@
 void frame_push_scope(Frame *frame) {
     Mark mark = temporaries_mark();
     ScopeView *outer = frame->view;
-    frame->view =
-        scope_view_new(outer->module, scope_new(outer->scope, SCOPE_BLOCK), retain(outer));
+    frame->view = scope_view_new(outer->module, scope_new(outer->scope, SCOPE_BLOCK), outer);
     temporaries_cut(mark);
 }
 
@@ -32,8 +31,10 @@ Variable *frame_variable(const Frame *frame, Link link) {
 }
 
 void bind_variable(const Frame *frame, Link link, Value value) {
+    Mark mark = temporaries_mark();
+    value_temporary(value);
     variable_bind(frame_variable(frame, link), value);
-    value_release(value);
+    temporaries_cut(mark);
 }
 
 /* Reading. A name is a slot; or an upvalue, with another name to try if that is not yet
@@ -224,12 +225,12 @@ static void assign(Code *name, Frame *frame, Value value) {
         value_replace(&frame->slots[name->slot], value);
         return;
     }
+    Mark mark = temporaries_mark();
+    value_temporary(value);
     Variable *variable = variable_in_force(frame_variable(frame, ((VariableName *)name)->link));
-    if (!variable) {
-        value_temporary(value);
+    if (!variable)
         fail_unbound((VariableName *)name, frame, "; `let` makes a new variable");
-    }
-    value_replace(&variable->value, value);
+    value_replace(&variable->value, value_claim(mark, value));
 }
 
 static Value run_assignment(Code *code, Frame *frame) {

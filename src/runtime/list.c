@@ -38,14 +38,12 @@ static void items_copy(Value *to, const Value *from, size_t count) {
 }
 
 List *list_new(size_t capacity) {
-    Value *items = items_new(capacity);
     List *list = container_new(&list_class, sizeof *list);
-    list->items = items;
-    list->count = 0;
+    *list = (List){.container = list->container};
+    temporary(list);
+    list->items = items_new(capacity);
     list->capacity = capacity;
-    list->owner = NULL;
-    list->pass = NULL;
-    return temporary(list);
+    return list;
 }
 
 static List *list_with_room(const Value *items, size_t count, size_t capacity) {

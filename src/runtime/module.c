@@ -174,23 +174,25 @@ Value module_keep(Module *module, Value value) {
 }
 
 static Module *module_new(Machine *machine, const ModulePlace *place, Chars text) {
+    List *constants = list_new(0);
+    Table *structs = table_new(0), *imported_structs = table_new(0);
     Module *module = object_new(&module_class, sizeof *module);
     *module = (Module){
         .object = module->object,
         .machine = machine,
         .identity = retain(place->identity),
-        .constants = retain(list_new(0)),
-        .structs = retain(table_new(0)),
-        .imported_structs = retain(table_new(0)),
+        .constants = retain(constants),
+        .structs = retain(structs),
+        .imported_structs = retain(imported_structs),
         .alias_origin = {.module = module},
     };
+    temporary(module);
     module->source = (Source){
         .name = arena_copy(&module->arena, chars_of(place->name)).bytes,
         .text = place->file ? arena_copy(&module->arena, text) : text,
         .is_std = place->is_std,
         .milestones = milestones_for(text, &module->arena),
     };
-    temporary(module);
     module->tree = parse(&module->source, &module->arena);
     return module;
 }

@@ -48,19 +48,20 @@ static void clear_scope(Container *container) {
 static const ContainerClass scope_class = {{destroy_scope}, traverse_scope, clear_scope};
 
 static Scope *make_scope(Scope *parent, ScopeKind kind, const Table *builtins) {
+    Table *variables = table_new(0), *std_variables = table_new(0);
     Scope *scope = container_new(&scope_class, sizeof *scope);
     *scope = (Scope){
         .container = scope->container,
         .kind = kind,
         .parent = retain_if_any(parent),
         .builtins = builtins,
-        .variables = retain(table_new(0)),
-        .std_variables = retain(table_new(0)),
+        .variables = retain(variables),
+        .std_variables = retain(std_variables),
         .last_bound = &scope->first_bound,
     };
     /* Suspecting it from the start spares every store to a variable the check. */
-    collector_suspect(&scope->container);
-    return temporary(scope);
+    collector_suspect(temporary(scope));
+    return scope;
 }
 
 Scope *scope_outermost(const Table *builtins) {
@@ -79,8 +80,9 @@ static bool is_added(Value builtin) {
 static Variable *add_variable(Scope *scope, Table *variables, Str *name) {
     Variable *variable = object_new(&variable_class, sizeof *variable);
     *variable = (Variable){.object = variable->object, .name = name, .scope = scope};
-    table_set(variables, name, object_value(KIND_INTERNAL, variable));
-    release(variable);
+    Mark mark = temporaries_mark();
+    table_set(variables, name, object_value(KIND_INTERNAL, temporary(variable)));
+    temporaries_cut(mark);
     return variable;
 }
 

@@ -192,10 +192,10 @@ void table_delete(Table *table, Str *key) {
     Entry deleted = *entry;
     *entry = (Entry){NULL, ABSENT};
     table->count--;
-    if (table->count < table->used / 4)
-        repack(table);
     release(deleted.key);
     value_release(deleted.value);
+    if (table->count < table->used / 4)
+        repack(table);
 }
 
 /* Keys */

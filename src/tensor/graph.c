@@ -41,7 +41,7 @@ static void drop_edges(Node *node) {
     if (!node->out)
         return;
     for (size_t i = 0; i < node->count; i++) {
-        release(node->in[i]);
+        release_if_any(node->in[i]);
         release_if_any(parents_of(node)[i]);
     }
     if (node->op->options_hold_object)
@@ -110,15 +110,21 @@ static Array *shared_constant(Level *level, Array *x) {
     return *known;
 }
 
+/* Making a hollow array can fail, so by then the node must be fit to destroy. */
 Node *graph_record(Level *level, const Call *call, Array *const *traced) {
     Node *node = new_node(level, call);
     unsigned reads = 0;
     for (size_t i = 0; i < call->count; i++) {
         Traced *operand = traced_at(level, traced[i]);
+        node->in[i] = NULL;
         parents_of(node)[i] = operand ? retain(operand->node) : NULL;
         if (operand && i < NAMED_OPERANDS)
             reads |= call->op->reads[i];
     }
+    node->out = retain(call->out);
+    if (call->op->options_hold_object)
+        retain(*(Object **)options_of(node));
+
     for (size_t i = 0; i < call->count; i++) {
         bool is_read = i < NAMED_OPERANDS && (reads >> i & 1);
         Array *x = call->in[i];
@@ -126,8 +132,7 @@ Node *graph_record(Level *level, const Call *call, Array *const *traced) {
             kept(level, is_read && !parents_of(node)[i] ? shared_constant(level, x) : x, is_read);
     }
     node->out = kept(level, call->out, reads & OUT);
-    if (call->op->options_hold_object)
-        retain(*(Object **)options_of(node));
+    release(call->out);
     return node;
 }
 

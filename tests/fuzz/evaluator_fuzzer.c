@@ -1,5 +1,7 @@
-/* The evaluator and the builtins, unchecked and with a limit on steps. */
+/* The evaluator and the builtins, unchecked and with a limit on steps. One input in eight is also
+ * refused an allocation. */
 #include "base/interrupt.h"
+#include "base/memory.h"
 #include "harness.h"
 #include "tensor/pending.h"
 
@@ -22,7 +24,10 @@ void fuzz(Chars input) {
     Module *module = confined_module(input);
     fusion_set_threshold(MIN_PENDING); /* or no array that fits an input would be fused */
     interrupt_after(STEPS);
+    if (input.length % 8 == 0)
+        memory_refuse_after(input.length);
     machine_protect(module->machine, run, report, module);
+    memory_refuse_after(SIZE_MAX / 2);
     interrupt_reset();
     context.at = NULL;
 }

@@ -268,10 +268,6 @@ static void try_operator(const char *form) {
 
 /* The tests. */
 
-static size_t bytes_in_use(void) {
-    return memory_use().live - context.temporary_capacity * sizeof *context.temporaries;
-}
-
 static void with_a_machine(void (*body)(void)) {
     size_t before = bytes_in_use();
     Mark mark = temporaries_mark();

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/object.h"
 
 enum { FAULTS_SHOWN = 10 };
@@ -69,4 +70,8 @@ double random_between(double low, double high) {
 
 bool same_bits(double a, double b) {
     return (isnan(a) && isnan(b)) || (a == b && !signbit(a) == !signbit(b));
+}
+
+size_t bytes_in_use(void) {
+    return memory_use().live - context.temporary_capacity * sizeof *context.temporaries;
 }

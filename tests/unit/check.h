@@ -22,6 +22,9 @@ uint64_t random_bits(void);
 size_t random_below(size_t limit);
 double random_between(double low, double high);
 
+/* Less the stack of temporaries, which never shrinks. */
+size_t bytes_in_use(void);
+
 /* The numeric contract leaves only the sign and payload of a NaN free. */
 bool same_bits(double a, double b);
 

@@ -1,7 +1,6 @@
 /* Programs leave no memory behind, whether they end, fail or are interrupted at any step, and the
  * machine then runs another. */
 #include "base/interrupt.h"
-#include "base/memory.h"
 #include "builtins/table.h"
 #include "check.h"
 #include "runtime/machine.h"
@@ -160,11 +159,6 @@ static bool ends_within(size_t steps, const char *source) {
     release(next.module);
     collect_cycles();
     return ended;
-}
-
-/* The stack of temporaries is the one thing that may have grown. */
-static size_t bytes_in_use(void) {
-    return memory_use().live - context.temporary_capacity * sizeof *context.temporaries;
 }
 
 static bool ends_without_leaks(size_t steps, const char *source) {

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "base/memory.h"
 #include "check.h"
 #include "formats/json.h"
 #include "lsp/message.h"
@@ -75,11 +74,6 @@ static void run_session(size_t edits) {
         edit_and_ask(&server, text_chars(read_whole_file(chars_of(path))));
     }
     server_free(&server);
-}
-
-/* The stack of temporaries keeps the room that it has grown to. */
-static size_t bytes_in_use(void) {
-    return memory_use().live - context.temporary_capacity * sizeof(Object *);
 }
 
 static void half_typed_text_is_answered_and_leaves_nothing(void) {

@@ -1,5 +1,6 @@
 /* Each allocation of a program is refused in turn. The program then ends for lack of memory or,
- * if it can do without, gives its usual result; and the same machine can run it again. */
+ * if it can do without, gives its usual result; the same machine can run it again; and nothing
+ * leaks. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -35,6 +36,13 @@ static const char *const programs[] = {
     "write_frame({a: [1, 2], b: [3, 4]}, \"kept.csv\")\n"
     "let model = gbm_fit(load(\"kept\").w, read_table(\"kept.csv\").b, {rounds: 2})\n"
     "len(gbm_predict(model, load(\"kept.safetensors\").w)) == 2",
+
+    "let total = \"\"; let xs = range(20); let d = dict_new()\n"
+    "fn add(s) { total = total + s; xs = append(xs, s); Ok(fn() = s) }\n"
+    "fn scoped() { import \"std/hash\"; let (a, b) = [str(10), xs[1:]]; add(a)?() }\n"
+    "for x in xs { d[x] = [x]; if x < 2 { pop(xs) } }; for k in dict_keys(d) { dict_del(d, k) }\n"
+    "let m = zeros(2, 2); m[0][1:] = m[1, :1]; let kept = fold(fn(a, x) = Some([a, x]), 0, m)\n"
+    "scoped() == total and len(-m @ m) == 2",
 
     "import \"std/data\" as data; fn twice(x: [n]) -> [n] = x + x; sum(twice(randn(3) * 0)) == 0",
 };
@@ -81,6 +89,7 @@ static Run attempt(Machine *machine, const char *source) {
 /* Returns whether the program makes that many allocations. */
 static bool starve(size_t program, size_t allowed) {
     enum { RERUN_EVERY = 8 };
+    size_t in_use = bytes_in_use();
     Machine *machine = machine_new(builtin_families);
     size_t before = memory_use().allocations;
     memory_refuse_after(allowed);
@@ -93,8 +102,9 @@ static bool starve(size_t program, size_t allowed) {
         run = attempt(machine, programs[program]);
         CHECK(run.is_true, "program %zu, after allocation %zu: %s", program, allowed, run.message);
     }
-    retain(machine->modules); /* a closure that was lost still points into one */
     machine_free(machine);
+    CHECK(bytes_in_use() == in_use, "program %zu, allocation %zu: %zu bytes are left", program,
+          allowed, bytes_in_use() - in_use);
     return was_refused;
 }
 
@@ -110,13 +120,6 @@ static void each_allocation_may_fail(void) {
 
 static void run_tests(UNUSED void *data) {
     RUN(each_allocation_may_fail);
-}
-
-/* An object that is half made when memory runs out is lost. */
-int leaks_are_expected(void) __asm__("__lsan_is_turned_off");
-
-int leaks_are_expected(void) {
-    return true;
 }
 
 int main(void) {

@@ -15,6 +15,7 @@
 #include "builtins/table.h"
 #include "check.h"
 #include "check/check.h"
+#include "formats/draft.h"
 #include "runtime/machine.h"
 #include "runtime/signature.h"
 
@@ -72,18 +73,52 @@ static const char *const operators[] = {"-$",
                                         "let x = $; x[$] = $",
                                         "let x = $; x[:, $] += $",
                                         "for x in $ { x }",
-                                        "let (a, b) = $",
-                                        "grad($)($)",
-                                        "hessian($)($)",
-                                        "jacobian($)($)",
-                                        "jvp($)($, $)",
-                                        "hvp($)($, $)",
-                                        "vjp($)($, $)"};
+                                        "let (a, b) = $"};
+
+enum { MOST_ARGUMENTS = 5 };
+
+/* Calls whose arguments must agree in ways that chance seldom finds. Each argument in turn gives
+ * way to every awkward one. */
+typedef struct {
+    const char *name, *rest; /* `rest` follows the first argument */
+    const char *arguments[MOST_ARGUMENTS];
+} SoundCall;
+
+static const SoundCall sound_calls[] = {
+    {"argtopk", ", $, $, $)", {"eye(2)", "1", "0", "true"}},
+    {"avgpool2d", ", $, $)", {"ones(1, 3, 3)", "2", "1"}},
+    {"conv2d", ", $, $, $)", {"ones(1, 3, 3)", "ones(1, 1, 2, 2)", "1", "1"}},
+    {"dict_must", ", $)", {"if true { let d = dict_new(); d[1] = 2; d }", "1"}},
+    {"einsum", ", $, $)", {"\"...j,jk\"", "eye(2)", "eye(2)"}},
+    {"field", ", $)", {"({a: 1})", "\"a\""}},
+    {"gbm_fit", ", $, {rounds: 2, max_depth: $, min_leaf: $})", {"eye(2)", "[0, 1]", "2", "1"}},
+    {"gbm_predict", ", $)", {"gbm_fit(eye(2), [0, 1], {rounds: 1})", "eye(2)"}},
+    {"linear", ", $)", {"eye(2)", "quantize(eye(2), 4)"}},
+    {"matmul", ", $)", {"eye(2)", "ones(1, 1, 2, 2)"}},
+    {"maxpool2d", ", $, $)", {"ones(1, 3, 3)", "2", "1"}},
+    {"pad", ", $, $, $, $)", {"eye(2)", "0", "1", "1", "2"}},
+    {"read_csv", ")", {"\"table.csv\""}},
+    {"read_file_at", ", $, $)", {"\"table.csv\"", "1", "2"}},
+    {"read_frame", ")", {"\"table.csv\""}},
+    {"read_table", ", sep = $, decimal = $, skip = $)", {"\"table.csv\"", "\",\"", "\".\"", "0"}},
+    {"rng_f64", ")", {"rng_open(1)"}},
+    {"rng_norm", ")", {"rng_open(1)"}},
+    {"rng_u53", ")", {"rng_open(1)"}},
+    {"split", ", $, $)", {"eye(2)", "2", "0"}},
+    {"split", ", sizes = $, axis = $)", {"eye(2)", "[1, 1]", "1"}},
+    {"take_along", ", $, $)", {"eye(2)", "zeros(1, 2)", "0"}},
+    {"topk", ", $, $, $)", {"eye(2)", "1", "0", "true"}},
+};
+
+/* What the transforms are given. */
+static const char *const functions[] = {"sum", "(fn(x) = x)", "(fn(x) = sum(x * x))",
+                                        "(fn(a, b = 1) = list(a, b))"};
 
 static char folder[] = "/tmp/twill-calls-XXXXXX";
 static size_t times = 1;
 static const char *only_name;
 static Machine *machine;
+static size_t values_given;                     /* by the calls so far */
 static Value awkward_values[COUNT_OF(awkward)]; /* ABSENT for those that are too large */
 
 /* One call. */
@@ -169,7 +204,9 @@ static void try_source(const char *source) {
     CHECK(protect(check_it, ignore_failure, &trial), "the checker fails on %s", source);
     CHECK(memory_use().allocated - before < MOST_USED_BY_CHECKER,
           "the checker takes %zu bytes for %s", memory_use().allocated - before, source);
-    if (prints(source) ? runs_unheard(&trial) : runs(&trial))
+    bool has_run = prints(source) ? runs_unheard(&trial) : runs(&trial);
+    values_given += has_run;
+    if (has_run)
         CHECK(!trial.refusal[0], "%s runs, but is refused: %s", source, trial.refusal);
     else
         CHECK(trial.is_placed, "%s fails at no place", source);
@@ -221,8 +258,20 @@ static const char *further_arguments(const Builtin *builtin, const Signature *si
     return text->bytes;
 }
 
-static void try_call(const Builtin *builtin, const Signature *signature, const char *first) {
-    const char *name = builtin->name, *rest = further_arguments(builtin, signature);
+/* The form with the next argument for each $. */
+static const char *filled(const char *form, const char *const *arguments) {
+    Text *text = text_new();
+    for (const char *at = form; *at; at++) {
+        if (*at == '$')
+            text_append_string(text, *arguments++);
+        else
+            text_append_byte(text, *at);
+    }
+    return text->bytes;
+}
+
+static void try_call(const Builtin *builtin, const char *first, const char *rest) {
+    const char *name = builtin->name;
     try_source(scratch_text("%s(%s%s", name, first, rest));
     if (builtin->derivative != DIFFERENTIABLE)
         return;
@@ -232,36 +281,84 @@ static void try_call(const Builtin *builtin, const Signature *signature, const c
         try_source(scratch_text("jvp(fn(x) = %s(x%s)(%s, %s)", name, rest, first, first));
 }
 
-static void try_builtin(const Builtin *builtin) {
-    const Signature *signature = signature_parse(builtin->params);
+static void try_around(const Builtin *builtin, const SoundCall *sound) {
+    size_t before = values_given;
+    try_call(builtin, sound->arguments[0], filled(sound->rest, sound->arguments + 1));
+    CHECK(values_given > before, "the sound call of %s fails", builtin->name);
+    Mark mark = temporaries_mark();
+    for (size_t slot = 0; slot < MOST_ARGUMENTS && sound->arguments[slot]; slot++) {
+        for (size_t i = 0; i < COUNT_OF(awkward); i++, temporaries_cut(mark)) {
+            SoundCall call = *sound;
+            call.arguments[slot] = awkward[i];
+            try_call(builtin, call.arguments[0], filled(call.rest, call.arguments + 1));
+        }
+    }
+}
+
+static void try_counts(const char *callee, size_t most) {
     Text *call = text_new();
-    text_printf(call, "%s(", builtin->name);
-    for (size_t count = 0; count <= signature->count + 1; count++) {
+    text_printf(call, "%s(", callee);
+    for (size_t count = 0; count <= most; count++) {
         try_source(scratch_text("%s)", call->bytes));
         text_printf(call, "%s%s", count ? ", " : "", any_argument());
     }
-    try_source(scratch_text("%s(no_such_parameter = 1)", builtin->name));
+    try_source(scratch_text("%s(no_such_parameter = 1)", callee));
+}
+
+/* The function that a transform gives takes a point, and perhaps a direction or a cotangent. */
+static void try_transformed(const char *callee) {
+    try_counts(callee, 3);
+    Mark mark = temporaries_mark();
+    for (size_t i = 0; i < COUNT_OF(awkward); i++, temporaries_cut(mark)) {
+        try_source(scratch_text("%s(%s)", callee, awkward[i]));
+        try_source(scratch_text("%s(%s, %s)", callee, awkward[i], awkward[i]));
+        for (size_t draw = 0; draw < times; draw++)
+            try_source(scratch_text("%s(%s, %s)", callee, awkward[i], any_argument()));
+    }
+}
+
+/* A right call would end the test, so these are the wrong ones. */
+static void try_exit(const Builtin *builtin) {
+    static const char *const wrong[] = {"", "1, 2", "no_such_parameter = 1", "0 / 0", "1 / 0"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        try_source(scratch_text("exit(%s)", wrong[i]));
+    const Param *status = param_at(signature_parse(builtin->params), 0);
+    for (size_t i = 0; i < COUNT_OF(awkward); i++)
+        if (is_absent(awkward_values[i]) || !param_accepts(status, awkward_values[i]))
+            try_source(scratch_text("exit(%s)", awkward[i]));
+}
+
+static void try_builtin(const Builtin *builtin) {
+    if (strcmp(builtin->name, "exit") == 0) {
+        try_exit(builtin);
+        return;
+    }
+    const Signature *signature = signature_parse(builtin->params);
+    try_counts(builtin->name, signature->count + 1);
+    for (size_t i = 0; strcmp(builtin->result, "Fn") == 0 && i < COUNT_OF(functions); i++)
+        try_transformed(scratch_text("%s(%s)", builtin->name, functions[i]));
 
     size_t parameters = signature->count + 2 * signature->has_rest;
     Mark mark = temporaries_mark();
     for (size_t i = 0; parameters > 0 && i < COUNT_OF(awkward); i++, temporaries_cut(mark))
-        try_call(builtin, signature, awkward[i]);
+        try_call(builtin, awkward[i], further_arguments(builtin, signature));
     size_t draws = parameters > 1 ? times * parameters * DRAWS_PER_PARAMETER : 0;
-    for (size_t i = 0; i < draws; i++, temporaries_cut(mark))
-        try_call(builtin, signature, argument_for(param_at(signature, 0)));
+    for (size_t i = 0; i < draws; i++, temporaries_cut(mark)) {
+        const char *first = argument_for(param_at(signature, 0));
+        try_call(builtin, first, further_arguments(builtin, signature));
+    }
+    for (size_t i = 0; i < COUNT_OF(sound_calls); i++)
+        if (strcmp(sound_calls[i].name, builtin->name) == 0)
+            try_around(builtin, &sound_calls[i]);
 }
 
 static void try_operator(const char *form) {
     for (size_t i = 0; i < times * 2 * COUNT_OF(awkward); i++) {
         Mark mark = temporaries_mark();
-        Text *source = text_new();
-        for (const char *at = form; *at; at++) {
-            if (*at == '$')
-                text_append_string(source, any_argument());
-            else
-                text_append_byte(source, *at);
-        }
-        try_source(scratch_text("if true { %s }", source->bytes));
+        const char *arguments[MOST_ARGUMENTS];
+        for (size_t slot = 0; slot < MOST_ARGUMENTS; slot++)
+            arguments[slot] = any_argument();
+        try_source(scratch_text("if true { %s }", filled(form, arguments)));
         temporaries_cut(mark);
     }
 }
@@ -284,14 +381,21 @@ static void with_a_machine(void (*body)(void)) {
     CHECK(bytes_in_use() == before, "%zu bytes are left", bytes_in_use() - before);
 }
 
-/* A call of `exit` that is right would end the test. */
+static bool always_fails(const Builtin *builtin) {
+    return strcmp(builtin->result, "Never") == 0 || strncmp(builtin->doc, "Fails, since", 12) == 0;
+}
+
+/* If no call of a builtin gave a value, most of its body has not been tried. */
 static void try_every_builtin(void) {
-    for (const Builtin *const *family = builtin_families; *family; family++)
-        for (const Builtin *builtin = *family; builtin->name; builtin++)
-            if (only_name ? !strcmp(builtin->name, only_name) : strcmp(builtin->name, "exit") != 0)
-                try_builtin(builtin);
-    if (!only_name)
-        try_source("exit(0 / 0)");
+    for (const Builtin *const *family = builtin_families; *family; family++) {
+        for (const Builtin *builtin = *family; builtin->name; builtin++) {
+            if (only_name && strcmp(builtin->name, only_name) != 0)
+                continue;
+            values_given = 0;
+            try_builtin(builtin);
+            CHECK(values_given > 0 || always_fails(builtin), "%s gave no value", builtin->name);
+        }
+    }
 }
 
 static void try_every_operator(void) {
@@ -301,6 +405,7 @@ static void try_every_operator(void) {
 }
 
 static void builtins_give_a_value_or_a_placed_error(void) {
+    CHECK(write_whole_file(chars_of("table.csv"), chars_of("1,2\n3,4\n")), "cannot write a table");
     with_a_machine(try_every_builtin);
 }
 

@@ -3,7 +3,6 @@
  *
  * `builtin_calls_test TIMES [NAME]` draws that many times more calls, perhaps of one builtin. */
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +14,7 @@
 #include "builtins/table.h"
 #include "check.h"
 #include "check/check.h"
+#include "folder.h"
 #include "formats/draft.h"
 #include "runtime/machine.h"
 #include "runtime/signature.h"
@@ -114,7 +114,6 @@ static const SoundCall sound_calls[] = {
 static const char *const functions[] = {"sum", "(fn(x) = x)", "(fn(x) = sum(x * x))",
                                         "(fn(a, b = 1) = list(a, b))"};
 
-static char folder[] = "/tmp/twill-calls-XXXXXX";
 static size_t times = 1;
 static const char *only_name;
 static Machine *machine;
@@ -418,15 +417,11 @@ static void run_tests(UNUSED void *data) {
     RUN(operators_give_a_value_or_a_placed_error);
 }
 
-static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
-                        UNUSED struct FTW *place) {
-    return remove(path);
-}
-
 int main(int argc, char **argv) {
     times = argc > 1 ? strtoul(argv[1], NULL, 10) : 1;
     only_name = argc > 2 ? argv[2] : NULL;
-    if (!mkdtemp(folder) || chdir(folder) != 0 || setenv("TMPDIR", folder, true) != 0) {
+    make_folder();
+    if (chdir(folder) != 0 || setenv("TMPDIR", folder, true) != 0) {
         perror(folder);
         return 1;
     }
@@ -434,6 +429,6 @@ int main(int argc, char **argv) {
     for (size_t i = 0; i < COUNT_OF(fatal); i++)
         signal(fatal[i], name_the_latest_call);
     run_on_large_stack(run_tests, NULL);
-    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_folder();
     return check_summary();
 }

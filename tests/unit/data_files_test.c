@@ -1,6 +1,5 @@
 /* The readers of npy files, safetensors files and tables, on sound files and on damaged ones. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,26 +8,13 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "check.h"
+#include "folder.h"
 #include "formats/csv.h"
 #include "formats/draft.h"
 #include "formats/store.h"
 #include "formats/table.h"
 #include "runtime/print.h"
 #include "runtime/table.h"
-
-static char folder[] = "/tmp/twill-data-XXXXXX";
-static const char *const file_names[] = {"a.npy", "a.safetensors", "damaged", "link", "errors"};
-
-static Chars in_folder(const char *name) {
-    return chars_of(scratch_text("%s/%s", folder, name));
-}
-
-static Chars contents(const char *name) {
-    Text *text = read_whole_file(in_folder(name));
-    if (!text)
-        fail("cannot read %s", name);
-    return text_chars(text);
-}
 
 /* Any bits at all, NaNs with payloads among them. */
 static Array *random_array(DType dtype, size_t most_rank, size_t longest) {
@@ -102,7 +88,7 @@ static void a_mapped_file_is_replaced_and_not_emptied(void) {
     CHECK(chmod(file, 0600) == 0 && symlink(file, link) == 0, "cannot make a link");
     CHECK(write_whole_file(chars_of(link), chars_of("new")), "cannot write");
     CHECK(array_get(ones, ONES / 2) == 1, "the tensor changed");
-    CHECK(chars_are(contents("a.safetensors"), "new"), "the link was not followed");
+    CHECK(chars_are(contents(in_folder("a.safetensors")), "new"), "the link was not followed");
     struct stat status;
     CHECK(stat(file, &status) == 0 && (status.st_mode & 0777) == 0600, "the mode changed");
 }
@@ -130,7 +116,8 @@ static void a_file_that_shrinks_ends_the_run_with_its_name(void) {
         int status;
         waitpid(child, &status, 0);
         CHECK(WIFEXITED(status) && WEXITSTATUS(status) == 1, "use %zu: status %d", i, status);
-        CHECK(strstr(contents("errors").bytes, "a.safetensors\" shrank"), "use %zu: no name", i);
+        CHECK(strstr(contents(in_folder("errors")).bytes, "a.safetensors\" shrank"),
+              "use %zu: no name", i);
     }
 }
 
@@ -190,10 +177,11 @@ static void read_with_damage(ProtectedFn *reader, Chars sound, Chars likely) {
 }
 
 static void damaged_tensor_files_fail_by_name_or_load(void) {
+    static const char *const file_names[] = {"a.npy", "a.safetensors"};
     store_save(array_value(array_filled(F32, SHAPE(2, 3), 1)), in_folder("a.npy"));
     store_save(record_of_every_dtype(2, 2), in_folder("a.safetensors"));
-    for (size_t i = 0; i < 2; i++) {
-        Chars whole = contents(file_names[i]);
+    for (size_t i = 0; i < COUNT_OF(file_names); i++) {
+        Chars whole = contents(in_folder(file_names[i]));
         for (size_t length = 0; length <= whole.length; length++)
             CHECK(is_read(load_it, (Chars){whole.bytes, length}) == (length == whole.length),
                   "%s cut at %zu", file_names[i], length);
@@ -255,10 +243,7 @@ static void offsets_must_cover_the_file_exactly(void) {
 }
 
 int main(void) {
-    if (!mkdtemp(folder)) {
-        perror(folder);
-        return 1;
-    }
+    make_folder();
     RUN(npy_keeps_every_bit);
     RUN(safetensors_keeps_every_bit_and_aligns_it);
     RUN(a_mapped_file_is_replaced_and_not_emptied);
@@ -266,9 +251,6 @@ int main(void) {
     RUN(damaged_tensor_files_fail_by_name_or_load);
     RUN(damaged_tables_fail_by_name_or_load);
     RUN(offsets_must_cover_the_file_exactly);
-    for (size_t i = 0; i < COUNT_OF(file_names); i++)
-        unlink(in_folder(file_names[i]).bytes);
-    temporaries_cut(0);
-    rmdir(folder);
+    remove_folder();
     return check_summary();
 }

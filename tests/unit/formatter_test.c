@@ -99,11 +99,13 @@ typedef struct {
     Arena *arena;
     Text *meaning, *formatted;
     Tree tree;
+    bool parses;
 } Reading;
 
 static void read_program(void *data) {
     Reading *reading = data;
     Tree tree = reading->tree = parse(&reading->source, reading->arena);
+    reading->parses = true;
     text_append_string(reading->meaning, tree.mode ? tree.mode->text.bytes : "");
     describe_list(reading->meaning, tree.statements);
     describe_comments(reading->meaning, &reading->source, reading->arena, tree.mode);
@@ -116,6 +118,7 @@ static Reading reading_of(const Text *text) {
                        .arena = scratch_arena(),
                        .meaning = text_new()};
     protect(read_program, ignore_failure, &reading);
+    CHECK(reading.formatted || !reading.parses, "the formatter fails on\n%.2000s", text->bytes);
     return reading;
 }
 

@@ -384,11 +384,12 @@ static double step_toward(double x, double goal) {
     return real == F32 ? nextafterf((float)x, (float)goal) : nextafter(x, goal);
 }
 
-/* Loads every value of the type, and stores each with the tie above it and the tie's neighbours. */
+/* Loads every value of the type. Stores each with the tie above it and the tie's neighbours, and
+ * rounds the same without storing them, as a fused cast does. */
 static void check_every_half(DType narrow) {
     enum { HALVES = 1 << 16, NEAR = 4, ALL = NEAR * HALVES };
     static uint16_t halves[HALVES], stored[ALL];
-    static double loaded[HALVES], x[ALL];
+    static double loaded[HALVES], x[ALL], fused[ALL];
     for (size_t i = 0; i < HALVES; i++)
         halves[i] = (uint16_t)i;
     kernels->load(loaded, halves, narrow, HALVES);
@@ -402,10 +403,13 @@ static void check_every_half(DType narrow) {
             element_set(x, real, NEAR * i + j, near[j]);
     }
     kernels->store(stored, narrow, x, ALL);
+    kernels->map[narrow == F16 ? MAP_AS_F16 : MAP_AS_BF16](fused, &(Stream){.data = x}, 1, ALL);
     for (size_t i = 0; i < ALL; i++) {
         double value = element_get(x, real, i), expected = element_round(narrow, value);
         CHECK(same_bits(half_as(narrow, stored[i]), expected),
               TARGET_FORMAT " storing %a as dtype %d", TARGET, value, narrow);
+        CHECK(same_bits(element_get(fused, real, i), expected),
+              TARGET_FORMAT " rounding %a to dtype %d", TARGET, value, narrow);
     }
 }
 
@@ -459,6 +463,8 @@ static void test_stored_values(void) {
         {F16, NAN, NAN},
         {BF16, 257, 256},
         {BF16, 0x1p-133, 0x1p-133},
+        {BF16, 0x1.fefffffffffffp127, 0x1.fep127},
+        {BF16, 0x1.ffp127, INFINITY},
         {BF16, -1e39, -INFINITY},
         {BF16, NAN, NAN},
         {F32, 0x1p24 + 1, 0x1p24},
@@ -468,7 +474,24 @@ static void test_stored_values(void) {
         double found = element_round(cases[i].dtype, cases[i].value);
         CHECK(same_bits(found, cases[i].stored), "case %zu gives %a", i, found);
     }
-    CHECK(half_as(F16, 0xc100) == -2.5 && half_as(BF16, 0xc020) == -2.5, "the bits of -2.5");
+}
+
+/* From the definition of a binary float of 16 bits. */
+static double naive_half(int fraction_bits, int bits) {
+    int top_exponent = (1 << (15 - fraction_bits)) - 1, bias = top_exponent / 2;
+    int exponent = bits >> fraction_bits & top_exponent;
+    double fraction = ldexp(bits % (1 << fraction_bits), -fraction_bits);
+    double size = exponent ? ldexp(1 + fraction, exponent - bias) : ldexp(fraction, 1 - bias);
+    if (exponent == top_exponent)
+        size = fraction == 0 ? INFINITY : NAN;
+    return bits >> 15 ? -size : size;
+}
+
+static void test_every_half_has_its_value(void) {
+    for (int bits = 0; bits <= UINT16_MAX; bits++)
+        CHECK(same_bits(half_as(F16, bits), naive_half(10, bits)) &&
+                  same_bits(half_as(BF16, bits), naive_half(7, bits)),
+              "the bits %#x", bits);
 }
 
 static void test_every_half_rounds_to_nearest_even(void) {
@@ -479,6 +502,7 @@ static void test_every_half_rounds_to_nearest_even(void) {
             CHECK(below < above && element_round(dtype, below) == below &&
                       element_round(dtype, nextafter(tie, 0)) == below &&
                       element_round(dtype, tie) == (bits % 2 ? above : below) &&
+                      element_round(dtype, -tie) == -element_round(dtype, tie) &&
                       element_round(dtype, -nextafter(tie, INFINITY)) == -above,
                   "dtype %d around %a", dtype, tie);
         }
@@ -497,6 +521,7 @@ static void test_the_best_instruction_set_is_in_use(void) {
 int main(void) {
     RUN(test_the_best_instruction_set_is_in_use);
     RUN(test_stored_values);
+    RUN(test_every_half_has_its_value);
     RUN(test_every_half_rounds_to_nearest_even);
     RUN(test_conversions);
     RUN(test_maps);

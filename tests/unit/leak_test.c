@@ -180,6 +180,8 @@ static void programs_stop_at_any_step(void) {
 }
 
 static void failures_release_what_was_in_flight(void) {
+    CHECK(ends_without_leaks(SIZE_MAX, scratch_text("%s[s(), l(), r(), t(), d()]", PRELUDE)),
+          "the prelude fails by itself");
     for (size_t i = 0; i < COUNT_OF(failures); i++) {
         const char *source = scratch_text("%sfn attempt() { %s }\nattempt()", PRELUDE, failures[i]);
         CHECK(!ends_without_leaks(SIZE_MAX, source), "%s does not fail", failures[i]);

@@ -93,7 +93,8 @@ static void damaged_messages_leave_the_server_working(void) {
     }
     exchange(&server, opening(chars_of("let a = 1")));
     Json answer = exchange(&server, request("definition", chars_of("let ")));
-    CHECK(json_member(answer, "result").bytes, "a definition is not found: %s", answer.bytes);
+    CHECK(json_member(json_member(answer, "result"), "range").bytes,
+          "a definition is not found: %s", answer.bytes);
     server_free(&server);
 }
 

@@ -1,5 +1,4 @@
-/* The pool. Its pieces write plain memory, so that ThreadSanitizer sees any order that is missing.
- */
+/* The pool. Its pieces write plain memory, so that ThreadSanitizer sees any missing order. */
 #include "base/pool.h"
 #include "check.h"
 

@@ -3,16 +3,14 @@
 
 #include <dirent.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "check.h"
+#include "folder.h"
 #include "formats/draft.h"
 #include "formats/store.h"
 #include "runtime/list.h"
@@ -21,19 +19,6 @@
 
 /* Version 1 with every tag. Files like it must load for good, so it is never rewritten. */
 static const char fixture[] = "tests/fixtures/saved_v1.bin";
-
-static char folder[] = "/tmp/twill-saved-XXXXXX";
-
-static Chars in_folder(const char *name) {
-    return chars_of(scratch_text("%s/%s", folder, name));
-}
-
-static Chars contents(Chars path) {
-    Text *text = read_whole_file(path);
-    if (!text)
-        fail("cannot read %s", path.bytes);
-    return text_chars(text);
-}
 
 /* Empties the folder, and returns how many files it held. */
 static int sweep_folder(void) {
@@ -169,10 +154,7 @@ static void a_pipe_is_written_and_read_directly(void) {
 }
 
 int main(void) {
-    if (!mkdtemp(folder)) {
-        perror(folder);
-        return 1;
-    }
+    make_folder();
     RUN(the_fixture_loads_and_saves_alike);
     RUN(a_file_cut_anywhere_fails);
     RUN(a_changed_byte_never_crashes_or_hangs);
@@ -181,6 +163,6 @@ int main(void) {
     RUN(a_kill_leaves_the_old_file);
     RUN(links_and_permissions_survive);
     RUN(a_pipe_is_written_and_read_directly);
-    rmdir(folder);
+    remove_folder();
     return check_summary();
 }

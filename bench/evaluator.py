@@ -6,8 +6,9 @@ import argparse
 import math
 import sys
 import time
+from collections.abc import Callable
 from functools import reduce
-from typing import Any, Callable
+from typing import Any
 
 from harness import BENCH, measure, print_heading, print_row
 
@@ -126,14 +127,17 @@ def term(depth: int) -> tuple[Any, ...]:
     return ("sum", term(depth - 1), ("negation", ("negation", term(depth - 1))))
 
 
-def value_of(t: tuple[Any, ...]) -> float:
+def value_of(t: tuple[Any, ...]) -> Any:
     if t[0] == "number":
-        return float(t[1])
+        return t[1]
     return -value_of(t[1]) if t[0] == "negation" else value_of(t[1]) + value_of(t[2])
 
 
 def enums(n: int) -> float:
-    return sum(value_of(term(10)) for _ in range(n))
+    total = 0.0
+    for _ in range(n):
+        total += value_of(term(10))
+    return total
 
 
 WORKLOADS = [

@@ -17,7 +17,7 @@ from collections.abc import Callable
 
 import torch
 import transformers
-from harness import BENCH, print_heading, print_row
+from harness import BENCH, NOT_RUN, let_threads_sleep, print_heading, print_row
 
 PROMPT = "Hello, I'm a language model,"
 TOKENS, ROUNDS = 48, 2
@@ -56,7 +56,7 @@ def peer_timer(folder: str) -> Callable[[], float]:
         options = {"max_new_tokens": TOKENS, "do_sample": False, "pad_token_id": 0}
         with torch.inference_mode():
             model.generate(**prompt, **options, logits_processor=[note_time])
-        time.sleep(0.25)  # its worker threads spin for a while
+        let_threads_sleep()
         return (len(times) - 1) / (times[-1] - times[0])
 
     return tokens_a_second
@@ -66,7 +66,7 @@ def main() -> int:
     folder = os.environ.get("GPT2_FOLDER")
     if not folder:
         print("Not run: set GPT2_FOLDER to the files that docs/models.md downloads.")
-        return 0
+        return NOT_RUN
     time_peer = peer_timer(folder)
     rate = dict.fromkeys([PEER, *WEIGHT_TYPES], 0.0)
     first = dict.fromkeys(WEIGHT_TYPES, float("inf"))

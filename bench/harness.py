@@ -1,7 +1,8 @@
 """What the benchmarks share. It needs only the standard library.
 
 A benchmark is a script that takes the binary as its first argument, prints a Markdown table, and
-exits with 1 if a figure misses its target. It joins `make bench` by a line in run.py.
+exits with 1 if a figure misses its target, or with NOT_RUN if the machine lacks what it needs. It
+joins `make bench` by a line in run.py.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 BENCH = Path(__file__).parent
-
+NOT_RUN = 77
 
 # best_seconds, in twill.
 BEST_SECONDS = """
@@ -47,6 +48,11 @@ def best_seconds(work: Callable[[], object], budget: float, batch: float) -> flo
         else:
             best = min(best, took / reps)
     return best
+
+
+def let_threads_sleep() -> None:
+    """A peer's worker threads spin for a while after its work, and would slow the next runner."""
+    time.sleep(0.25)
 
 
 class Finished(NamedTuple):

@@ -13,7 +13,7 @@ import os
 import sys
 import time
 
-from harness import BENCH, measure, print_heading, print_row
+from harness import BENCH, NOT_RUN, measure, print_heading, print_row
 
 PROMPT_LENGTH, TOKENS = 4, 6
 FULL_DEPTH, PEAK_TARGET = 32, 15e9
@@ -49,7 +49,7 @@ def main() -> int:
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if memory < PEAK_TARGET * args.depth / FULL_DEPTH:
         print(f"Not run: the machine has only {memory / 1e9:.0f} GB. Try a smaller --depth.")
-        return 0
+        return NOT_RUN
 
     sizes = map(str, (args.depth, PROMPT_LENGTH, TOKENS))
     ours = measure([args.twill, BENCH / "llama.tw", *sizes])

@@ -11,13 +11,12 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness import BEST_SECONDS, best_seconds, print_heading, print_row
+from harness import BEST_SECONDS, best_seconds, let_threads_sleep, print_heading, print_row
 
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they hold a current NumPy back
     os.environ.pop(name, None)
@@ -32,6 +31,9 @@ Shape = Sequence[int]
 Function = Callable[..., Any]
 
 WAVE = "fn wave(sizes) = sin(reshape(arange(0, prod(tensor(sizes)), 1), sizes))\n"
+
+# A transpose, or the rounding of a narrow product, waits until an element is read.
+COMPUTE = "fn compute(tree) { for leaf in leaves(tree) { reshape(leaf, -1)[0] } }\n"
 
 
 class Case(NamedTuple):
@@ -90,16 +92,15 @@ def pool(kind: str, x: Shape, k: int, stride: int) -> Case:
 
 
 def transpose(dtype: str, *shape: int) -> Case:
-    return Case(
-        dtype, [shape], "transpose(a)[0, 0]", lambda a: a.T.contiguous(), lambda a: a.T.copy()
-    )
+    return Case(dtype, [shape], "transpose(a)", lambda a: a.T.contiguous(), lambda a: a.T.copy())
 
 
 def sort(dtype: str, function: str, *shape: int) -> Case:
-    work = partial(getattr(torch, function), stable=True)
-    return Case(
-        dtype, [shape], f"{function}(a)", work, partial(getattr(numpy, function), stable=True)
-    )
+    """twill's sorts are stable. That shows in positions but not in values, for which the peers
+    may therefore use their fastest."""
+    stable = function == "argsort"
+    in_torch, in_numpy = (partial(getattr(p, function), stable=stable) for p in (torch, numpy))
+    return Case(dtype, [shape], f"{function}(a)", in_torch, in_numpy)
 
 
 CASES = [
@@ -130,7 +131,9 @@ CASES = [
 
 def best_time(work: Callable[[], Any]) -> float:
     work()
-    return best_seconds(work, BUDGET_S, BATCH_S)
+    best = best_seconds(work, BUDGET_S, BATCH_S)
+    let_threads_sleep()
+    return best
 
 
 def time_twill(twill: str, case: Case) -> float:
@@ -139,7 +142,8 @@ def time_twill(twill: str, case: Case) -> float:
         for name, shape in zip("ab", case.shapes)
     )
     with tempfile.NamedTemporaryFile("w", suffix=".tw") as file:
-        file.write(f"{BEST_SECONDS}{WAVE}{operands}fn work() = {case.twill}\nwork()\n")
+        file.write(f"{BEST_SECONDS}{WAVE}{COMPUTE}{operands}")
+        file.write(f"fn work() = compute({case.twill})\nwork()\n")
         file.write(f"print(best_seconds(work, {BUDGET_S}, {BATCH_S}) * 1e9)")
         file.flush()
         return float(subprocess.check_output([twill, "run", file.name])) / 1e9
@@ -157,14 +161,11 @@ def time_case(twill: str, case: Case, rounds: int) -> list[float]:
     peers = [partial(case.torch, *tensors)]
     if case.numpy:
         peers.append(partial(case.numpy, *(tensor.numpy().copy() for tensor in tensors)))
-    times = []
-    for _ in range(rounds):
-        times.append([time_twill(twill, case), *map(best_time, peers)])
-        time.sleep(0.15)  # the peers' threads spin for a while, and would slow twill's
+    times = [[time_twill(twill, case), *map(best_time, peers)] for _ in range(rounds)]
     return [min(column) for column in zip(*times)]
 
 
-def main(cases: Sequence[Case]) -> int:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("twill", help="the binary to time, with bench/peak built beside it")
     parser.add_argument("-k", default="", help="only the cases whose name contains this")
@@ -175,7 +176,7 @@ def main(cases: Sequence[Case]) -> int:
         return float(subprocess.check_output([Path(args.twill).parent / "bench" / "peak"]))
 
     peak = measure_peak()
-    results = [(c, time_case(args.twill, c, args.rounds)) for c in cases if args.k in c.name]
+    results = [(c, time_case(args.twill, c, args.rounds)) for c in CASES if args.k in c.name]
     peak = max(peak, measure_peak())
 
     print_heading("Operation, ms", "twill", "PyTorch", "NumPy", "Speed-up", "Share of peak")
@@ -189,4 +190,4 @@ def main(cases: Sequence[Case]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(CASES))
+    sys.exit(main())

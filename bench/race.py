@@ -13,13 +13,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from harness import BEST_SECONDS, best_seconds, print_heading, print_row
+from harness import BEST_SECONDS, best_seconds, let_threads_sleep, print_heading, print_row
 
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they hold a current NumPy back
     os.environ.pop(name, None)
@@ -96,7 +95,7 @@ def peers() -> dict[str, SimpleNamespace]:
 def time_peer(work: Function) -> tuple[float, float]:
     answer = float(work())
     best = best_seconds(lambda: float(work()), BUDGET_S, BATCH_S)
-    time.sleep(0.25)  # its worker threads spin for a while, and would slow the next runner
+    let_threads_sleep()
     return best, answer
 
 
@@ -138,9 +137,12 @@ def main() -> int:
             continue
         best = {who: min(r[who][0] for r in rounds) for who in rounds[0]}
         speedup = min(best[peer] for peer in load.peers) / best["twill"]
-        ours, theirs = rounds[0]["twill"][1], rounds[0][load.peers[0]][1]
-        right = math.isclose(ours, theirs, rel_tol=load.tolerance)
-        verdict = f"WRONG {ours} for {theirs}" if not right else "short" * (speedup < load.target)
+        answers = {who: answer for who, (_, answer) in rounds[0].items()}
+        agree = all(
+            math.isclose(answers["twill"], answers[peer], rel_tol=load.tolerance)
+            for peer in load.peers
+        )
+        verdict = f"WRONG {answers}" if not agree else "short" * (speedup < load.target)
         short += bool(verdict)
         if not load.name.startswith("host"):
             speedups.append(speedup)

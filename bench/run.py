@@ -11,7 +11,7 @@ import sys
 from importlib import metadata, util
 from pathlib import Path
 
-from harness import BENCH
+from harness import BENCH, NOT_RUN
 
 # Each script, the heading of its table, and the packages that it needs.
 BENCHMARKS = [
@@ -52,18 +52,23 @@ def main() -> int:
     versions = [f"{name} {metadata.version(name)}" for name in wanted if name not in missing]
     print(f"{processor()};", ", ".join([f"Python {platform.python_version()}", *versions]))
 
-    unmet = []
+    short, not_run = [], []
     for script, heading, packages in BENCHMARKS:
         print(f"\n## {heading}\n", flush=True)
         lacking = [package for package in packages if package in missing]
         if lacking:
             print("Not run, for lack of", ", ".join(lacking))
-        if lacking or subprocess.call([sys.executable, BENCH / f"{script}.py", twill]):
-            unmet.append(script)
+        command = [sys.executable, str(BENCH / f"{script}.py"), twill]
+        status = NOT_RUN if lacking else subprocess.call(command)
+        if status == NOT_RUN:
+            not_run.append(script)
+        elif status != 0:
+            short.append(script)
     if missing:
         print(f"\n{sys.executable} lacks {', '.join(missing)}. {HOW_TO_INSTALL}")
-    print(f"\nShort of a target, or not run: {', '.join(unmet)}" if unmet else "\nAll targets met.")
-    return 1 if unmet else 0
+    print("\nShort of a target:", ", ".join(short) or "none")
+    print("Not run:", ", ".join(not_run) or "none")
+    return 1 if short or missing else 0
 
 
 if __name__ == "__main__":

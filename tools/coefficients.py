@@ -8,11 +8,11 @@ The constants decide the bits of results, so a change here is a change of interf
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Callable
+from typing import Any
 
-from mpmath import mp  # type: ignore[import-not-found, import-untyped, unused-ignore]
+from mpmath import mp
 
 mp.prec = 400
 Number = Any

@@ -114,6 +114,13 @@ typedef struct {
     bool may_write; /* the value's code may assign to the name that holds the owner */
 } FieldStore;
 
+/* Takes over the reference to the value. */
+static NO_INLINE void set_field(Table *record, Str *name, Value value) {
+    Mark mark = temporaries_mark();
+    table_set(record, name, value_temporary(value));
+    temporaries_cut(mark);
+}
+
 /* Borrows the owner, and takes over the reference to the value. */
 ALWAYS_INLINE Value store_field(FieldStore *store, Value owner, Value value) {
     if (UNLIKELY(owner.kind != KIND_RECORD)) {
@@ -128,12 +135,10 @@ ALWAYS_INLINE Value store_field(FieldStore *store, Value owner, Value value) {
     value = convert(store->conversion, value, &store->code.span);
     container_will_hold(&record->container, value);
     Entry *entry = find_field(record, &store->field);
-    if (LIKELY(entry)) {
+    if (LIKELY(entry))
         value_replace(&entry->value, value);
-    } else {
-        table_set(record, store->field.link.name, value);
-        value_release(value);
-    }
+    else
+        set_field(record, store->field.link.name, value);
     return UNIT;
 }
 
@@ -278,12 +283,10 @@ static Value run_record(Code *code, Frame *frame) {
         if (is_jump(value))
             return value_claim(mark, value);
         value = convert(field->conversion, value, &field->value->span);
-        if (UNLIKELY(literal->spread || literal->repeats_name)) {
-            table_set(record.table, field->name, value);
-            value_release(value);
-        } else {
+        if (UNLIKELY(literal->spread || literal->repeats_name))
+            set_field(record.table, field->name, value);
+        else
             table_fill(record.table, field->name, value);
-        }
     }
     return value_claim(mark, record);
 }

@@ -79,9 +79,10 @@ static Value run_store(Code *code, Frame *frame) {
     Value value = fetch(path->value, frame);
     if (is_jump(value))
         return value;
-    Value object = glance_at(path->name, frame);
+    /* A write may allocate, and so fail, and an object must then be among the temporaries. */
+    Value object = is_object(value) ? ABSENT : glance_at(path->name, frame);
     if (!is_absent(object) && write_plainly(object, glance(path->last->index, frame), value))
-        return release_then(value, UNIT);
+        return UNIT;
     return store(path, value, frame);
 }
 

@@ -42,6 +42,7 @@ static const char *const programs[] = {
     "fn scoped() { import \"std/hash\"; let (a, b) = [str(10), xs[1:]]; add(a)?() }\n"
     "for x in xs { d[x] = [x]; if x < 2 { pop(xs) } }; for k in dict_keys(d) { dict_del(d, k) }\n"
     "let m = zeros(2, 2); m[0][1:] = m[1, :1]; let kept = fold(fn(a, x) = Some([a, x]), 0, m)\n"
+    "let r = {...{a: xs}, b: [m]}; r.c = [r]; r.d = [r]; r.e = [r]; xs[0] = [d]\n"
     "scoped() == total and len(-m @ m) == 2",
 
     "import \"std/data\" as data; fn twice(x: [n]) -> [n] = x + x; sum(twice(randn(3) * 0)) == 0",

@@ -122,13 +122,20 @@ def builtin_samples(twill):
             yield f"builtin {name}", [trial for pair in pairs for trial in sample_trials(*pair)]
 
 
+def corner_lines(command):
+    """Each line of the command's file is a program, in which \\n is a line break."""
+    lines = (HERE / f"{command}_corners.txt").read_text().removesuffix("\n").split("\n")
+    return enumerate((line.replace("\\n", "\n") for line in lines), 1)
+
+
 def corners():
-    """Each line of these files is a program, in which \\n is a line break."""
     for command, around in (("check", NEVER_CALLED), ("fmt", "%s\n")):
-        lines = (HERE / f"{command}_corners.txt").read_text().splitlines()
-        programs = [around % line.replace("\\n", "\n") for line in lines]
-        files = {f"lines/{number}.tw": text.encode() for number, text in enumerate(programs, 1)}
+        files = {f"lines/{n}.tw": (around % line).encode() for n, line in corner_lines(command)}
         yield f"corners of {command}", [Trial([command, "lines"], files)]
+    twice = {"a.tw": b"x=1\n", "b.tw": b"x=2\n"}
+    yield "corners of paths", [Trial(["fmt", "--check", "./b.tw", ".", "a.tw"], twice)]
+    for number, line in corner_lines("run"):
+        yield f"corners of run: {number}", [Trial(DUMPING, {"case.tw": f"{line}\n".encode()})]
 
 
 def itself():

@@ -1,6 +1,18 @@
 /* Gives names their slots. */
 #include "runtime/compiler.h"
 
+/* A function's upvalue on a local, and that of the function around it. */
+typedef struct Captor {
+    const Function *function;
+    uint32_t upvalue;
+    const struct Captor *outer;
+} Captor;
+
+typedef struct {
+    Local local;
+    const Captor *captor; /* the latest */
+} CapturableLocal;
+
 Region *region_begin(Compiler *compiler, Region *region, bool has_import) {
     Region *outer = compiler->region;
     *region = (Region){.first = compiler->next_slot, .has_scope = has_import};
@@ -27,7 +39,7 @@ static uint32_t add_slot(Compiler *compiler) {
 
 static void add_local(Compiler *compiler, const Name *name, uint32_t slot) {
     Local **innermost = &compiler->module->locals[name->index];
-    Local *local = compiler_alloc(compiler, 1, sizeof *local);
+    Local *local = compiler_alloc(compiler, 1, sizeof(CapturableLocal));
     *local = (Local){.name = name,
                      .slot = slot,
                      .region = compiler->region,
@@ -93,10 +105,6 @@ void resolve_parameter(Compiler *compiler, const Name *name, uint32_t slot) {
 
 static uint32_t add_capture(Compiler *compiler, Capture capture) {
     Function *function = compiler->function;
-    for (uint32_t i = 0; i < function->capture_count; i++)
-        if (function->captures[i].is_slot == capture.is_slot &&
-            function->captures[i].index == capture.index)
-            return i;
     if (function->capture_count == compiler->capture_capacity) {
         compiler->capture_capacity = 2 * compiler->capture_capacity + 4;
         Capture *larger = compiler_alloc(compiler, compiler->capture_capacity, sizeof(Capture));
@@ -108,10 +116,25 @@ static uint32_t add_capture(Compiler *compiler, Capture capture) {
     return function->capture_count++;
 }
 
+static Capture capture_of(Compiler *compiler, const Local *local) {
+    if (local->owner != compiler->outer)
+        return (Capture){false, resolve_upvalue(compiler->outer, local)};
+    local->region->captured = true;
+    return (Capture){true, local->slot};
+}
+
+/* A function gets its body last, so the captors without one are this function and those around it.
+ */
 uint32_t resolve_upvalue(Compiler *compiler, const Local *local) {
     check_stack();
-    if (local->owner != compiler->outer)
-        return add_capture(compiler, (Capture){false, resolve_upvalue(compiler->outer, local)});
-    local->region->captured = true;
-    return add_capture(compiler, (Capture){true, local->slot});
+    const Captor **latest = &((CapturableLocal *)local)->captor;
+    while (*latest && (*latest)->function->body)
+        *latest = (*latest)->outer;
+    if (!*latest || (*latest)->function != compiler->function) {
+        uint32_t upvalue = add_capture(compiler, capture_of(compiler, local));
+        Captor *captor = compiler_alloc(compiler, 1, sizeof *captor);
+        *captor = (Captor){compiler->function, upvalue, *latest};
+        *latest = captor;
+    }
+    return (*latest)->upvalue;
 }

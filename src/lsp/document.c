@@ -98,16 +98,35 @@ static const char *uri_of_import(const Document *document, const Source *source)
     return NULL;
 }
 
-bool write_location(Text *out, const Document *document, Span span) {
-    bool is_own = span.source == &document->module->source;
-    const char *uri = is_own ? document->uri.bytes : uri_of_import(document, span.source);
+typedef struct {
+    Chars uri;
+    Lines lines;
+} MeasuredFile;
+
+/* NULL if no file holds the source. Many findings may point into one, so it is measured once. */
+static const MeasuredFile *imported_file(Document *document, const Source *source) {
+    MeasuredFile *file = lookup_get(&document->imported_files, source);
+    const char *uri = file ? NULL : uri_of_import(document, source);
     if (!uri)
+        return file;
+    Arena *arena = &document->arena;
+    file = arena_alloc(arena, sizeof *file);
+    *file = (MeasuredFile){arena_copy(arena, chars_of(uri)), lines_of(source->text, false, arena)};
+    lookup_set(&document->imported_files, arena, source, file);
+    return file;
+}
+
+bool write_location(Text *out, const Document *document, Span span) {
+    const MeasuredFile own = {document->uri, document->lines};
+    const MeasuredFile *file = span.source == &document->module->source
+                                   ? &own
+                                   : imported_file((Document *)document, span.source);
+    if (!file)
         return false;
-    Lines lines = is_own ? document->lines : lines_of(span.source->text, false, scratch_arena());
     text_append_string(out, "{\"uri\":");
-    text_append_json(out, chars_of(uri));
+    text_append_json(out, file->uri);
     text_append_string(out, ",\"range\":");
-    write_range(out, &lines, span.range);
+    write_range(out, &file->lines, span.range);
     text_append_byte(out, '}');
     return true;
 }

@@ -7,6 +7,7 @@
 #define TWILL_DOCUMENT_H
 
 #include "check/check.h"
+#include "check/lookup.h"
 #include "lsp/lines.h"
 
 typedef struct Document {
@@ -24,6 +25,8 @@ typedef struct Document {
     Module *module;
     Lines lines;    /* of the module */
     Report *report; /* NULL if the checker ran out of stack or memory */
+
+    Lookup imported_files; /* a cache for write_location(), by source */
 } Document;
 
 /* open_texts is as in a Machine, and must outlast the document. */

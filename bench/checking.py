@@ -1,4 +1,4 @@
-"""How fast the checker is: on our own twill, on one large file, and ahead of a run."""
+"""How fast the checker is: on our own twill, on large files, and ahead of a run."""
 
 from __future__ import annotations
 
@@ -25,6 +25,28 @@ fn layer{n}(p, x: [batch, 8]) -> [batch, 8] {{
 let p{n} = {{ w: randn(width, width), b: zeros(width) }}
 x = layer{n}(p{n}, x)
 """
+
+
+# Generated code. Every second piece is written many times over.
+WIDE = {
+    "fields of a struct": ["struct S {{", "a{n}: I64,", "}}\nlet s = S {{", "a{n}: {n},", "}}"],
+    "matches on one enum": [
+        "enum E {{",
+        "A{n},",
+        "}}",
+        "fn f{n}(e) = match e {{ A{n} => 1, _ => 0 }}",
+        "",
+    ],
+    "enums of one name": ["", "fn f{n}() {{ enum E {{ A, B }} }}", ""],
+}
+
+
+def wide_source(pieces: list[str], count: int) -> str:
+    return "".join(
+        piece.format(n=n) + "\n"
+        for i, piece in enumerate(pieces)
+        for n in range(count if i % 2 else 1)
+    )
 
 
 def best_ms(*command: str | Path) -> float:
@@ -60,14 +82,20 @@ def main() -> int:
             path.write_text(source)
             times.append(best_ms(twill, "check", path))
             report(f"One file of {layers:,} layers", source.count("\n"), times[-1])
+        growths = [times[1] / times[0]]
+        for name, pieces in WIDE.items():
+            for count in (2000, 20_000):
+                source = wide_source(pieces, count)
+                path.write_text(source)
+                times.append(best_ms(twill, "check", path))
+            report(f"{count:,} {name}", source.count("\n"), times[-1])
+            growths.append(times[-1] / times[-2])
 
     added = best_ms(twill, "check", ROOT / "examples" / "gpt.tw") - best_ms(twill, "version")
     print(
         f"\nChecking adds {added:.1f} ms to `examples/gpt.tw`, the parsing of its imports included."
     )
-    is_met = (
-        speed >= LINES_A_SECOND and times[1] <= MOST_GROWTH * times[0] and added < MOST_ADDED_MS
-    )
+    is_met = speed >= LINES_A_SECOND and max(growths) <= MOST_GROWTH and added < MOST_ADDED_MS
     return 0 if is_met else 1
 
 

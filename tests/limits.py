@@ -35,6 +35,23 @@ SIZES = {
     "a saved length": (lambda n: f'save(zeros({n}, 0), "a"); load("a")', AXIS, str(AXIS)),
 }
 
+
+def names(prefix, n, between):
+    return between.join(f"{prefix}{i}" for i in range(n))
+
+
+FAULT = "zeros(2) + zeros(3)"
+
+# A faulty program of n, and the greatest n at which the checker still judges it.
+JUDGED = {
+    "scopes": (lambda n: "if true { " * n + FAULT + " }" * n, 2000),
+    "type parameters": (lambda n: f"fn f[{names('T', n, ', ')}]() = {FAULT}", 256),
+    "units": (
+        lambda n: "unit " + names("U", n, "\nunit ") + f"\nlet x: {names('U', n, '*')} = 1\nx + 1",
+        64,
+    ),
+}
+
 RECURSION = "fn f(n) = if n > 1 {{ 1 + f(n - 1) }} else {{ 0 }}; f({})"
 
 
@@ -75,6 +92,20 @@ def check_chain(twill, link):
         if (done := run_on(twill, command, source)).returncode != 0:
             return f"{command} gives status {done.returncode}: {done.stderr[:300]}"
     return None
+
+
+def check_judged(twill, program, greatest):
+    statuses = [run_on(twill, "check", program(n)).returncode for n in (greatest, greatest + 1)]
+    return None if statuses == [1, 0] else f"the statuses are {statuses}"
+
+
+def check_wide_records(twill):
+    """A checker that ran out of memory would not come to the fault at the end."""
+    record = f"let r = {{ {names('a', 500, ': 1, ')}: 1 }}\n"
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "a.tw").write_text(record * 100 + FAULT)
+        done = hardship.run_limited("-v 150000", [twill, "check", "a.tw"], folder)
+    return None if "do not broadcast" in done.stderr else f"it says: {done.stderr[:300]}"
 
 
 def check_header(twill, header_of, greatest, words):
@@ -120,6 +151,9 @@ def tests(twill):
         yield f"limits: a chain of {link.strip()}", partial(check_chain, twill, link)
     if hardship.starts_in_little_memory(twill):  # a sanitizer's larger frames fill the stack first
         yield "limits: calls", partial(check_size, twill, RECURSION.format, 10**6 - 1, "1000000")
+        yield "limits: the checker's memory for wide records", partial(check_wide_records, twill)
+    for name, judged in JUDGED.items():
+        yield f"limits: the checker on {name}", partial(check_judged, twill, *judged)
     for name, size in SIZES.items():
         yield f"limits: {name}", partial(check_size, twill, *size)
     yield "limits: a long header", partial(check_header, twill, long_header, 10**8, "100000000")

@@ -44,6 +44,7 @@ static void arrange_tokens(void *data) {
 
 const Fact **arrange(Checker *c, const Signature *signature, const Request *request, Chars name) {
     size_t count = max_size(request->count, signature->count);
+    spend(c, (1 + request->named_count) * count / 16); /* each name is searched for */
     const Fact **facts = NEW_ARRAY(c, const Fact *, count + 1);
     if (!request->named_count && request->count == signature->count &&
         request->count == signature->positional)

@@ -60,6 +60,7 @@ struct Checker {
     Script *prelude;
     Table *scripts; /* by identity; NULL for one that cannot be read */
     Table *symbols;
+    Lookup declarations; /* by node */
     size_t source_bytes;
     bool has_units; /* some file declares one */
 

@@ -3,10 +3,21 @@
 #include "check/finding.h"
 #include "check/walk.h"
 
-typedef struct {
-    const Node **items;
-    size_t count;
+typedef struct Patterns {
+    const Node *first;
+    const struct Patterns *rest;
 } Patterns;
+
+/* A search for examples of the values that no pattern takes. */
+typedef struct {
+    Checker *c;
+    List *missing;
+    size_t wanted;
+    Text *around; /* what stands before the present payload, as in `Ok(Some(` */
+    size_t depth;
+} Search;
+
+enum { MISSING_SHOWN = 32 };
 
 static bool is_catch_all(const Node *arm) {
     return !arm->arm.guard && arm->arm.pattern->kind == NODE_NAME;
@@ -31,61 +42,80 @@ static bool names_only_known_variants(Checker *c, const Node *arms) {
     return true;
 }
 
-static void list_missing(Checker *c, Patterns patterns, const Declaration *type, List *missing);
+static const Patterns *with_pattern(Checker *c, const Node *first, const Patterns *rest) {
+    Patterns *patterns = NEW(c, Patterns);
+    *patterns = (Patterns){first, rest};
+    return patterns;
+}
 
-/* Adds an example of each value of a payload that none of the patterns takes. */
-static void list_missing_payloads(Checker *c, Patterns payloads, List *missing) {
+static const Patterns *reversed(Checker *c, const Patterns *patterns) {
+    const Patterns *result = NULL;
+    for (; patterns; patterns = patterns->rest)
+        result = with_pattern(c, patterns->first, result);
+    return result;
+}
+
+static void add_missing(const Search *search, Chars innermost) {
+    Text *example = text_new();
+    text_append_chars(example, text_chars(search->around));
+    text_append_chars(example, innermost);
+    for (size_t i = 0; i < search->depth; i++)
+        text_append_byte(example, ')');
+    list_push(search->missing, str_value(str_new(text_chars(example))));
+}
+
+static void search_enum(Search *search, const Patterns *patterns, const Declaration *type);
+
+static void search_payload(Search *search, const Patterns *payloads) {
     bool has_bool[2] = {false, false};
-    for (size_t i = 0; i < payloads.count; i++) {
-        const Node *payload = payloads.items[i];
-        if (enum_of(c, payload)) {
-            list_missing(c, payloads, enum_of(c, payload), missing);
+    for (const Patterns *each = payloads; each; each = each->rest) {
+        const Declaration *type = enum_of(search->c, each->first);
+        if (type) {
+            search_enum(search, payloads, type);
             return;
         }
-        if (payload->kind == NODE_BOOL)
-            has_bool[payload->op == TOKEN_TRUE] = true;
+        if (each->first->kind == NODE_BOOL)
+            has_bool[each->first->op == TOKEN_TRUE] = true;
     }
     if (!has_bool[false] || !has_bool[true])
-        list_push(missing, str_value(str_from_c(has_bool[true]    ? "false"
-                                                : has_bool[false] ? "true"
-                                                                  : "_")));
+        add_missing(search, chars_of(has_bool[true] ? "false" : has_bool[false] ? "true" : "_"));
 }
 
-static void list_missing_of_variant(Checker *c, Patterns patterns, const Symbol *variant,
-                                    List *missing) {
-    Patterns payloads = {scratch(patterns.count, sizeof(Node *)), 0};
-    for (size_t i = 0; i < patterns.count; i++) {
-        const Node *pattern = patterns.items[i];
-        if (pattern->kind != NODE_CASE || symbol_of(c, pattern->name) != variant)
-            continue;
-        if (takes_any_payload(pattern))
+/* The patterns are those of this variant, last first. */
+static void search_variant(Search *search, const Patterns *patterns, const Symbol *variant) {
+    const Patterns *payloads = NULL;
+    for (; patterns; patterns = patterns->rest) {
+        if (takes_any_payload(patterns->first))
             return;
-        payloads.items[payloads.count++] = pattern->pattern.payload;
+        payloads = with_pattern(search->c, patterns->first->pattern.payload, payloads);
     }
-    if (payloads.count == 0) {
-        list_push(missing, str_value(str_new(variant->text)));
+    if (!payloads) {
+        add_missing(search, variant->text);
         return;
     }
-    List *inner = list_new(0);
-    list_missing_payloads(c, payloads, inner);
-    for (size_t i = 0; i < inner->count; i++) {
-        const char *text = scratch_text("%s(%s)", variant->text.bytes, str_c(inner->items[i].str));
-        list_push(missing, str_value(str_from_c(text)));
-    }
+    size_t length = search->around->length;
+    text_printf(search->around, "%s(", variant->text.bytes);
+    search->depth++;
+    search_payload(search, payloads);
+    search->depth--;
+    text_truncate(search->around, length);
 }
 
-static void list_missing(Checker *c, Patterns patterns, const Declaration *type, List *missing) {
+static void search_enum(Search *search, const Patterns *patterns, const Declaration *type) {
     check_stack();
-    Lookup whole = {0};
-    for (size_t i = 0; i < patterns.count; i++)
-        if (patterns.items[i]->kind == NODE_CASE && takes_any_payload(patterns.items[i]))
-            lookup_set(&whole, &c->arena, symbol_of(c, patterns.items[i]->name), type);
-    for (const Node *member = type->node->declaration.members; member; member = member->next) {
+    Checker *c = search->c;
+    Lookup by_variant = {0};
+    for (; patterns; patterns = patterns->rest) {
+        if (patterns->first->kind != NODE_CASE)
+            continue;
+        const Symbol *variant = symbol_of(c, patterns->first->name);
+        lookup_set(&by_variant, &c->arena, variant,
+                   with_pattern(c, patterns->first, lookup_get(&by_variant, variant)));
+    }
+    for (const Node *member = type->node->declaration.members;
+         member && search->missing->count < search->wanted; member = member->next) {
         const Symbol *variant = symbol_in(c, type->script, member->name);
-        Mark mark = temporaries_mark();
-        if (!lookup_get(&whole, variant))
-            list_missing_of_variant(c, patterns, variant, missing);
-        temporaries_cut(mark);
+        search_variant(search, lookup_get(&by_variant, variant), variant);
     }
 }
 
@@ -137,7 +167,7 @@ static const char *listed(const List *names) {
     Text *text = text_new();
     for (size_t i = 0; i < names->count; i++) {
         text_append_string(text, i == 0 ? "" : i + 1 < names->count ? ", " : " or ");
-        text_append_chars(text, str_chars(names->items[i].str));
+        text_append_string(text, i < MISSING_SHOWN ? str_c(names->items[i].str) : "others");
     }
     return text->bytes;
 }
@@ -149,12 +179,16 @@ void check_coverage(Checker *c, const Node *match) {
     if (!type || !names_only_known_variants(c, arms))
         return;
 
-    Patterns unguarded = {scratch(node_count(arms), sizeof(Node *)), 0};
+    const Patterns *unguarded = NULL;
     for (const Node *arm = arms; arm != catch_all; arm = arm->next)
         if (!arm->arm.guard)
-            unguarded.items[unguarded.count++] = arm->arm.pattern;
+            unguarded = with_pattern(c, arm->arm.pattern, unguarded);
     List *missing = list_new(0);
-    list_missing(c, unguarded, type, missing);
+    Search search = {.c = c,
+                     .missing = missing,
+                     .wanted = catch_all ? 1 : MISSING_SHOWN + 1,
+                     .around = text_new()};
+    search_enum(&search, reversed(c, unguarded), type);
     if (catch_all && missing->count == 0)
         breach(c, catch_all->arm.pattern, catch_all,
                "this arm is never reached: those above it cover %s", type->name->text.bytes);

@@ -5,8 +5,13 @@
 #include "check/share.h"
 #include "runtime/machine.h"
 
+/* Each use of a name may search all the scopes around it. */
 Env *env_new(Checker *c, Env *parent, EnvKind kind) {
+    enum { MAX_SCOPES_DEEP = 2000 };
     Env *env = NEW(c, Env);
+    env->depth = parent ? parent->depth + 1 : 0;
+    if (env->depth > MAX_SCOPES_DEEP)
+        give_up();
     env->parent = parent;
     env->kind = kind;
     env->born = c->steps;

@@ -18,6 +18,7 @@ typedef enum { ENV_BLOCK, ENV_FUNCTION, ENV_MODULE, ENV_GLOBAL } EnvKind;
 typedef struct Env {
     struct Env *parent;
     EnvKind kind;
+    uint32_t depth;
     Time born;
     Slot *latest;
     size_t count;

@@ -9,7 +9,7 @@
 
 const Fact *find_field_of(Checker *c, const Fact *record, const Symbol *name) {
     const Declaration *type = declared_fields(c, record);
-    const Node *member = type ? member_named(c, type, name) : NULL;
+    const Node *member = type ? member_named(type, name) : NULL;
     if (type && (type->node->kind == NODE_STRUCT || !name->is_assigned_field))
         return member ? member_type(c, record, member) : NULL;
     if (!c->is_deep && name->is_assigned_field)
@@ -22,7 +22,7 @@ const Fact *find_field_of(Checker *c, const Fact *record, const Symbol *name) {
 const Fact *refuse_field(Checker *c, const Node *at, const Fact *record, const Symbol *name) {
     enum { FIELDS_SHOWN = 8 };
     const Declaration *type = declared_fields(c, record);
-    const List *names = field_names(c, record);
+    const List *names = has_many_findings(c) ? list_new(0) : field_names(c, record);
     Suggestion suggestion = suggestion_for(name->text);
     Text *shown = text_new();
     for (size_t i = 0; i < names->count; i++) {
@@ -51,29 +51,50 @@ List *field_names(Checker *c, const Fact *record) {
     return names;
 }
 
-const Fact *with_key(Checker *c, const Fact *contents, Symbol *key, const Fact *item) {
-    const Parts *parts = &contents->parts;
-    size_t length = (size_t)parts->length;
-    Dim position = position_of_key(parts, key);
+Draft draft_of(Checker *c, const Fact *contents, size_t room) {
+    size_t length = (size_t)contents->parts.length;
     spend(c, length / 8);
-    if (position == OPEN && length >= MAX_KNOWN_ITEMS) {
-        share(c, contents);
+    Draft draft = {.contents = fact_copy(c, contents),
+                   .items = NEW_ARRAY(c, const Fact *, length + room),
+                   .keys = NEW_ARRAY(c, Symbol *, length + room)};
+    for (size_t i = 0; i < length; i++) {
+        draft.items[i] = contents->parts.items[i];
+        draft.keys[i] = contents->parts.keys[i];
+    }
+    return draft;
+}
+
+void draft_set(Checker *c, const Draft *draft, Symbol *key, const Fact *item) {
+    Parts *parts = &draft->contents->parts;
+    parts->items = draft->items;
+    parts->keys = draft->keys;
+    Dim position = position_of_key(parts, key);
+    if (position != OPEN) {
+        draft->items[position] = item;
+    } else if (parts->length < MAX_KNOWN_ITEMS) {
+        draft->keys[parts->length] = key;
+        draft->items[parts->length++] = item;
+    } else {
+        share(c, draft->contents);
         share(c, item);
-        return fact_any(contents->kind);
+        *draft->contents = *fact_any(draft->contents->kind);
     }
-    Fact *changed = fact_copy(c, contents);
-    const Fact **items = NEW_ARRAY(c, const Fact *, length + 1);
-    if (length)
-        memcpy(items, parts->items, length * sizeof(Fact *));
-    items[position == OPEN ? length : (size_t)position] = item;
-    changed->parts.items = items;
+}
+
+const Fact *with_key(Checker *c, const Fact *contents, Symbol *key, const Fact *item) {
+    Dim position = position_of_key(&contents->parts, key);
     if (position == OPEN) {
-        Symbol **keys = NEW_ARRAY(c, Symbol *, length + 1);
-        if (length)
-            memcpy(keys, parts->keys, length * sizeof(Symbol *));
-        keys[changed->parts.length++] = key;
-        changed->parts.keys = keys;
+        Draft draft = draft_of(c, contents, 1);
+        draft_set(c, &draft, key, item);
+        return draft.contents;
     }
+    size_t length = (size_t)contents->parts.length;
+    spend(c, length / 8);
+    const Fact **items = NEW_ARRAY(c, const Fact *, length);
+    memcpy(items, contents->parts.items, length * sizeof(Fact *));
+    items[position] = item;
+    Fact *changed = fact_copy(c, contents);
+    changed->parts.items = items;
     return changed;
 }
 
@@ -149,7 +170,7 @@ const Fact *walk_field(Checker *c, const Node *node) {
 
 const Fact *converted_for(Checker *c, const Declaration *type, const Node *field,
                           const Fact *value) {
-    const Node *member = type ? member_named(c, type, symbol_of(c, field->name)) : NULL;
+    const Node *member = type ? member_named(type, symbol_of(c, field->name)) : NULL;
     return member ? convert_fact(c, field, conversion_for(member->pair.type, ON_FIELD), value)
                   : value;
 }

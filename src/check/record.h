@@ -17,6 +17,17 @@ const Fact *refuse_field(Checker *c, const Node *at, const Fact *record, const S
 /* The Strs of those that are known, as a temporary. */
 List *field_names(Checker *c, const Fact *record);
 
+/* The contents of a record or dict, which can change because nothing else has seen them yet. */
+typedef struct {
+    Fact *contents;
+    const Fact **items;
+    Symbol **keys;
+} Draft;
+
+/* A copy with room for so many more keys. */
+Draft draft_of(Checker *c, const Fact *contents, size_t room);
+void draft_set(Checker *c, const Draft *draft, Symbol *key, const Fact *item);
+
 /* Contents like these, with one more key or with that key's item replaced. */
 const Fact *with_key(Checker *c, const Fact *contents, Symbol *key, const Fact *item);
 

@@ -12,7 +12,7 @@ static const Fact *walk_struct_literal(Checker *c, const Node *node, const Decla
     const Fact *record = fact_nominal(c, type, arguments);
     for (const Node *field = node->record.fields; field; field = field->next) {
         const Fact *value = walk(c, field->pair.value);
-        const Node *member = member_named(c, type, symbol_of(c, field->name));
+        const Node *member = member_named(type, symbol_of(c, field->name));
         require_declared(c, field, record, field->pair.value, value);
         if (member)
             infer_type_arguments(c, type, arguments, member->pair.type, as_stored(c, value));
@@ -75,10 +75,11 @@ const Fact *walk_record(Checker *c, const Node *node) {
     if (!c->is_deep && is_own_struct)
         return walk_struct_literal(c, node, tag.type);
 
-    const Fact *contents = node->record.spread ? spread_contents(c, node->record.spread)
-                                               : fact_items(c, FACT_RECORD, NULL, 0);
+    const Fact *start = node->record.spread ? spread_contents(c, node->record.spread)
+                                            : fact_items(c, FACT_RECORD, NULL, 0);
+    Draft draft = draft_of(c, start, node_count(node->record.fields));
     for (const Node *field = node->record.fields; field; field = field->next)
-        contents =
-            with_key(c, contents, symbol_of(c, field->name), walk_field_value(c, node, tag, field));
+        draft_set(c, &draft, symbol_of(c, field->name), walk_field_value(c, node, tag, field));
+    const Fact *contents = draft.contents;
     return c->is_deep && tag.type ? tagged_record(c, contents, tag) : container_of(c, contents);
 }

@@ -39,7 +39,17 @@ static void declare_variant(Checker *c, const Declaration *owner, const Node *me
     symbol->variant = member;
 }
 
+static void declare_field(Checker *c, Declaration *owner, const Node *member) {
+    const Symbol *symbol = symbol_in(c, owner->script, member->name);
+    if (!lookup_get(&owner->fields, symbol))
+        lookup_set(&owner->fields, &c->arena, symbol, member);
+}
+
+/* Each use of a type parameter searches the list of them. */
 static void declare_type_parameters(const Survey *survey, const Node *names) {
+    enum { MAX_TYPE_PARAMETERS = 256 };
+    if (node_count(names) > MAX_TYPE_PARAMETERS)
+        give_up();
     for (const Node *name = names; name; name = name->next)
         symbol_in(survey->c, survey->script, name->name)->is_type_parameter = true;
 }
@@ -54,11 +64,15 @@ static void declare_type(const Survey *survey, const Node *node) {
         place = &(*place)->earlier;
     declaration->earlier = *place;
     *place = declaration;
+    lookup_set(&c->declarations, &c->arena, node, declaration);
 
     declare_type_parameters(survey, node->declaration.type_params);
-    if (node->kind == NODE_ENUM)
-        for (const Node *member = node->declaration.members; member; member = member->next)
+    for (const Node *member = node->declaration.members; member; member = member->next) {
+        if (node->kind == NODE_ENUM)
             declare_variant(c, declaration, member);
+        else
+            declare_field(c, declaration, member);
+    }
 }
 
 /* Variables */

@@ -5,6 +5,7 @@
 #define TWILL_SYMBOL_H
 
 #include "check/fact.h"
+#include "check/lookup.h"
 #include "runtime/module.h"
 
 /* A module, as the checker sees it. */
@@ -26,6 +27,7 @@ typedef struct Declaration {
     const Node *node;
     Script *script;
     Symbol *name;
+    Lookup fields;               /* by symbol, unless it is an enum */
     struct Declaration *earlier; /* another of the same name */
     bool has_run;                /* the deep pass has come to it */
 } Declaration;

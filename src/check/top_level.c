@@ -8,11 +8,8 @@
 
 /* Enums and structs */
 
-static Declaration *declaration_of(Checker *c, const Node *node) {
-    Declaration *type = symbol_of(c, node->name)->type;
-    while (type->node != node)
-        type = type->earlier;
-    return type;
+static Declaration *declaration_of(const Checker *c, const Node *node) {
+    return lookup_get(&c->declarations, node);
 }
 
 static const Fact *variant_value(Checker *c, const Declaration *type, const Node *member) {
@@ -75,11 +72,14 @@ static void hoist_declarations(Checker *c, const Node *statements) {
     }
 }
 
-/* The base pass gives each statement steps in proportion to its length, and some to spare. */
+/* The base pass gives each statement steps in proportion to its length, and some to spare. Each
+ * step may take memory, so a very long file gets fewer to spare in all. */
 static void allot_steps(Checker *c, const Node *statement) {
-    enum { STEPS_OF_A_STATEMENT = 50000, STEPS_PER_BYTE = 4 };
+    enum { STEPS_OF_A_STATEMENT = 50000, STEPS_OF_A_FILE = 4000000, STEPS_PER_BYTE = 4 };
     Time length = statement->extent.end - statement->extent.begin;
-    c->deadline = min_size(c->steps + STEPS_OF_A_STATEMENT + STEPS_PER_BYTE * length, c->limit / 2);
+    Time in_all = STEPS_OF_A_FILE + STEPS_PER_BYTE * c->module->source.text.length;
+    c->deadline = min_size(c->steps + STEPS_OF_A_STATEMENT + STEPS_PER_BYTE * length,
+                           min_size(in_all, c->limit / 2));
 }
 
 static const Fact *walk_file(Checker *c, Opening opening, Env *env, const Node *site) {
@@ -160,6 +160,8 @@ static void import_aliased(Checker *c, const Node *node, Script *script) {
 
 /* A file that is missing here may be there for the run, and may do anything. */
 static void import_deeply(Checker *c, const Node *node) {
+    enum { STEPS_TO_FIND_A_FILE = 16 };
+    spend(c, STEPS_TO_FIND_A_FILE);
     const char *problem;
     Script *script = script_imported(c, c->opening->script->module, node->string, &problem);
     bool is_std = is_std_path(node->string);
@@ -206,12 +208,17 @@ static void yield_to_plain_imports(Checker *c, Env *env) {
     }
 }
 
+static bool is_plain_import(const Node *node) {
+    return node && node->kind == NODE_IMPORT && !node->name;
+}
+
+/* In the base pass, the last of a row of plain imports stands for them all. */
 const Fact *walk_import(Checker *c, const Node *node) {
     if (c->is_deep)
         import_deeply(c, node);
     else if (node->name)
         declare_variable(c, node, UNKNOWN);
-    else
+    else if (!is_plain_import(node->next))
         yield_to_plain_imports(c, c->env);
     return fact_any(FACT_UNIT);
 }

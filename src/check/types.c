@@ -78,15 +78,6 @@ bool is_opt_or_res(const Fact *fact) {
     return type && (chars_are(type->name->text, "Opt") || chars_are(type->name->text, "Res"));
 }
 
-const Node *member_named(Checker *c, const Declaration *type, const Symbol *name) {
-    const Node *member = type->node->declaration.members;
-    size_t passed = 0;
-    for (; member && symbol_in(c, type->script, member->name) != name; member = member->next)
-        passed++;
-    c->steps += passed / 16;
-    return member;
-}
-
 static Dim position_among(const Node *names, const Node *annotation) {
     bool is_lone = annotation->kind == NODE_NAMED_TYPE && !annotation->type.qualifiers;
     for (Dim i = 0; is_lone && names; names = names->next, i++)

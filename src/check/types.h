@@ -43,8 +43,10 @@ void infer_type_arguments(Checker *c, const Declaration *type, const Fact **argu
 
 const Fact *type_argument(const Fact *nominal, size_t index);
 
-/* The member of that name in the declaration, or NULL. */
-const Node *member_named(Checker *c, const Declaration *type, const Symbol *name);
+/* The field of that name in a struct or a `type`, or NULL. */
+static inline const Node *member_named(const Declaration *type, const Symbol *name) {
+    return lookup_get(&type->fields, name);
+}
 
 /* The type of a field or a payload, with the value's type arguments put in. */
 const Fact *member_type(Checker *c, const Fact *nominal, const Node *member);

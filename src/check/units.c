@@ -7,8 +7,8 @@
 
 const Units ANY_UNITS = {0};
 
-/* Larger powers count as unknown, so that no product of two overflows. */
-enum { MAX_POWER = 1 << 20 };
+/* Units beyond these count as unknown, so that no product of two overflows or takes long. */
+enum { MAX_POWER = 1 << 20, MAX_FACTORS = 64 };
 
 bool units_equal(const Units *a, const Units *b) {
     if (a == b)
@@ -47,7 +47,7 @@ const Units *units_times(Checker *c, const Units *a, const Units *b, int64_t pow
         if (next.power != 0)
             factors[count++] = next;
     }
-    return units_new(c, factors, count);
+    return count > MAX_FACTORS ? &ANY_UNITS : units_new(c, factors, count);
 }
 
 static const Units *base_unit(Checker *c, Script *script, const Node *named) {

@@ -126,6 +126,8 @@ static void require_fields(Checker *c, const Contract *contract, const Declarati
         refuse(c, contract, type->name->text.bytes, type_text(c, value));
         return;
     }
+    size_t count = type->fields.count;
+    spend(c, count * count / 128); /* each is searched for */
     for (const Node *member = type->node->declaration.members; member; member = member->next)
         require_field(c, contract, type, member, value);
 }

@@ -28,7 +28,9 @@ typedef struct {
 
 static Tag tag_named(Checker *c, const Node *name) {
     Tag tag = {0};
+    size_t passed = 0;
     for (const Declaration *each = symbol_of(c, name->name)->type; each; each = each->earlier) {
+        spend(c, ++passed % 4 == 0);
         if (each->node->kind != NODE_STRUCT || (c->is_deep && !each->has_run))
             continue;
         if (each->script == c->script && name->kind == NODE_NAME)

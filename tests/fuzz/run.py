@@ -125,7 +125,7 @@ def prepare(target, build):
         f"-artifact_prefix={folder / target}-",
         f"-max_len={LONGEST_INPUT}",
         "-timeout=120",
-        "-mutate_depth=3",  # a graft often spoils a program, and more would seldom leave one that runs
+        "-mutate_depth=3",  # more grafts would seldom leave a program that runs
         "-close_fd_mask=3",
         "-detect_leaks=0",  # the harness counts the bytes in use after every input
     ]

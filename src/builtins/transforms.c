@@ -76,34 +76,36 @@ static void expect_arguments(const Args *args, size_t count, const char *names) 
              args->count == 1 ? "" : "s");
 }
 
-typedef struct {
-    Value value, gradients;
-} Descent;
-
-/* f of `count` values, and a list of the gradients for the first `wanted` of them. f gets copies
- * of the variables' trees, so its writes do not reach the trees that the gradients follow. */
-static Descent descend(const Args *args, const Value *values, size_t count, size_t wanted) {
+/* f of `count` values. The gradients for the first `wanted` of them go in `gradients`. f gets
+ * copies of the variables' trees, so its writes do not reach the trees that the gradients follow. */
+static Value descend(const Args *args, const Value *values, size_t count, Value *gradients,
+                     size_t wanted) {
     if (count == 0)
         fail("expected an argument to differentiate with respect to, found none");
     Level *level = level_begin(REVERSE);
-    Value variables = walk_at(level, to_variable, list_value(list_of(values, wanted)));
-    List *copies = walk_at(level, to_new_handle, variables).list;
-    for (size_t i = wanted; i < count; i++)
-        list_push(copies, values[i]);
+    Value *variables = scratch(wanted + count, sizeof(Value)), *copies = variables + wanted;
+    for (size_t i = 0; i < wanted; i++)
+        variables[i] = walk_at(level, to_variable, values[i]);
+    for (size_t i = 0; i < count; i++)
+        copies[i] = i < wanted ? walk_at(level, to_new_handle, variables[i]) : values[i];
 
-    Value y = call_f(args, copies->items, count);
+    Value y = call_f(args, copies, count);
     if (!value_is_scalar(y))
         fail_expected("the function's result", "a scalar", y);
     Array *output = value_array(y);
     Array *one = array_filled(dtype_real(output->dtype), SCALAR_SHAPE, 1);
     graph_sweep(level, &output, &one, 1, FREE_GRAPH);
-    return (Descent){walk_at(level, to_primal, y), derivatives_at(level, to_gradient, variables)};
+    for (size_t i = 0; i < wanted; i++)
+        gradients[i] = derivatives_at(level, to_gradient, variables[i]);
+    return walk_at(level, to_primal, y);
 }
 
 /* The inner level has ended by the time this returns. */
 static Value gradient_at(const Args *args, Value x) {
     Mark mark = temporaries_mark();
-    return value_keep(mark, descend(args, &x, 1, 1).gradients.list->items[0]);
+    Value gradient;
+    descend(args, &x, 1, &gradient, 1);
+    return value_keep(mark, gradient);
 }
 
 static Value pair(Value first, Value second) {
@@ -111,16 +113,20 @@ static Value pair(Value first, Value second) {
 }
 
 static Value grad_call(const Args *args) {
-    return descend(args, args->values, args->count, 1).gradients.list->items[0];
+    Value gradient;
+    descend(args, args->values, args->count, &gradient, 1);
+    return gradient;
 }
 
 static Value grads_call(const Args *args) {
-    return descend(args, args->values, args->count, args->count).gradients;
+    Value *gradients = scratch(args->count, sizeof(Value));
+    descend(args, args->values, args->count, gradients, args->count);
+    return list_value(list_of(gradients, args->count));
 }
 
 static Value value_and_grad_call(const Args *args) {
-    Descent descent = descend(args, args->values, args->count, 1);
-    return pair(descent.value, descent.gradients.list->items[0]);
+    Value gradient, value = descend(args, args->values, args->count, &gradient, 1);
+    return pair(value, gradient);
 }
 
 static Value collect_second(const TreeWalk *walk, const Value *leaves) {

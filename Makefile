@@ -129,7 +129,7 @@ $(BUILD)/tools/%: $(BUILD)/tools/%.o $(BUILD)/libtwill.a
 
 test: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
 	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(EMULATOR),--emulator '$(EMULATOR)') \
-	    $(if $(EMULATOR)$(SANITIZE),--slow)
+	    $(if $(EMULATOR)$(SANITIZE)$(PORTABLE),--slow)
 
 include tests/proofs.mk
 

@@ -84,7 +84,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--emulator", default="", help="the command that runs a cross build")
-    parser.add_argument("--slow", action="store_true", help="a sanitized or emulated build")
+    parser.add_argument(
+        "--slow", action="store_true", help="a sanitized, emulated or portable build"
+    )
     parser.add_argument("-k", default="", help="only the tests whose name contains this")
     args = parser.parse_args()
     build = args.build.resolve()

@@ -77,7 +77,7 @@ static void expect_arguments(const Args *args, size_t count, const char *names) 
 }
 
 /* f of `count` values. The gradients for the first `wanted` of them go in `gradients`. f gets
- * copies of the variables' trees, so its writes do not reach the trees that the gradients follow. */
+ * copies of the variables' trees, so its writes cannot reach those that the gradients follow. */
 static Value descend(const Args *args, const Value *values, size_t count, Value *gradients,
                      size_t wanted) {
     if (count == 0)

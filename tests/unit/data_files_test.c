@@ -86,6 +86,7 @@ static void a_mapped_file_is_replaced_and_not_emptied(void) {
     Array *ones = mapped_ones();
     const char *file = in_folder("a.safetensors").bytes, *link = in_folder("link").bytes;
     CHECK(chmod(file, 0600) == 0 && symlink(file, link) == 0, "cannot make a link");
+    CHECK(!file_create(chars_of(link)), "it was opened to be overwritten in place");
     CHECK(write_whole_file(chars_of(link), chars_of("new")), "cannot write");
     CHECK(array_get(ones, ONES / 2) == 1, "the tensor changed");
     CHECK(chars_are(contents(in_folder("a.safetensors")), "new"), "the link was not followed");

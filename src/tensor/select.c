@@ -52,10 +52,25 @@ Array *select_read(Array *x, Selection selection) {
     return op_apply(&call);
 }
 
+/* A write may put another array in its slot, so it is the slot that must be a temporary. */
+typedef struct {
+    Object object;
+    Array *array;
+} Slot;
+
+static void destroy_slot(Object *object) {
+    release_if_any(((Slot *)object)->array);
+    memory_free(object, sizeof(Slot));
+}
+
 Array *select_spread(Shape shape, Selection selection, Array *g) {
-    Array *spread = owned_zeros(g->dtype, shape);
-    select_write(&spread, selection, g, ADD);
-    return temporary(spread);
+    static const Class slot_class = {destroy_slot};
+    Mark mark = temporaries_mark();
+    Slot *slot = temporary(object_new(&slot_class, sizeof *slot));
+    slot->array = NULL; /* in case the next line fails */
+    slot->array = owned_zeros(g->dtype, shape);
+    select_write(&slot->array, selection, g, ADD);
+    return temporaries_keep(mark, slot->array);
 }
 
 /* A write changes its operand, so it does not go through op_apply, and its two Ops serve only

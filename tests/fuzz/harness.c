@@ -51,6 +51,8 @@ Chars file_holding(Chars bytes) {
 }
 
 void must_not_fail(UNUSED void *data, const char *message) {
+    if (strstr(message, "out of memory")) /* the checker's budget can take more than MEMORY */
+        return;
     fprintf(stderr, "failed with: %s\n", message);
     abort();
 }
@@ -74,6 +76,7 @@ int LLVMFuzzerTestOneInput(const char *bytes, size_t length) {
     size_t before = bytes_in_use();
     protect(fuzz_a_copy, ignore_failure, &(Chars){bytes, length});
     memory_pretend_installed(0);
+    context.at = NULL;
     temporaries_cut(0);
     if (machine)
         machine_free(machine);

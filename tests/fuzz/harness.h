@@ -19,7 +19,7 @@ Module *confined_module(Chars text);
 /* The path of a file in memory that holds these bytes, until the next call. */
 Chars file_holding(Chars bytes);
 
-/* For protect(): a failure is a finding. */
+/* For protect(): a failure is a finding, unless it is for lack of memory. */
 ReportFn must_not_fail;
 
 #endif

@@ -26,7 +26,7 @@ static const char *const programs[] = {
     "fn loss(p) = sum(tanh(p.w @ p.x) ^ 2) + logsumexp(sort(p.x)[[0, 1]])\n"
     "let p = {w: eye(2), x: [0.5, 0.25]}; p.w[0, 1:] += 1\n"
     "let g = hvp(loss)(p, grad(loss)(p))\n"
-    "all_finite([g, hessian(fn(x) = einsum(\"i,i->\", x, cumsum(x)))(p.x)])",
+    "all_finite([g, hessian(fn(x) = max(x) * einsum(\"i,i->\", x, cumsum(x)))(p.x)])",
 
     "let x = ones(200, 200, f32); let y = exp(x / 4) * x; y[0, 0] = 0\n"
     "let g = grad(fn(w) = mean(softmax(relu(transpose(y[:, :8]) @ w) + 1) * w[0]))(x)\n"

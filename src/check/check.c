@@ -74,6 +74,7 @@ static void take_pass(Checker *c, bool is_deep, Time steps) {
 
 static void destroy_report(Object *object) {
     Checker *c = ((Report *)object)->checker;
+    flow_reset(&c->flow); /* a pass that ran out of memory twice did not get to it */
     release(c->kept);
     release(c->scripts);
     release(c->symbols);

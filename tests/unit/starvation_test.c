@@ -119,8 +119,25 @@ static void each_allocation_may_fail(void) {
     }
 }
 
+/* Memory that has run out stays out, so code that catches the failure fails again. Only a build
+ * with the sanitizers holds small blocks to the limit too. */
+static void memory_may_stay_short(void) {
+    enum { MOST_ROOM = 200 << 10, STEP = 509 };
+    for (size_t room = 0; room < MOST_ROOM; room += STEP) {
+        size_t in_use = bytes_in_use();
+        Machine *machine = machine_new(builtin_families);
+        memory_pretend_installed(memory_use().live + room);
+        attempt(machine, "let a = 1; if rand() > 0.5 { a = [2, 3]; sum(a, axis = 0) }");
+        memory_pretend_installed(0);
+        machine_free(machine);
+        CHECK(bytes_in_use() == in_use, "%zu bytes are left, of %zu", bytes_in_use() - in_use,
+              room);
+    }
+}
+
 static void run_tests(UNUSED void *data) {
     RUN(each_allocation_may_fail);
+    RUN(memory_may_stay_short);
 }
 
 int main(void) {

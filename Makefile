@@ -33,7 +33,7 @@ LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 .DELETE_ON_ERROR:
 all: $(BUILD)/twill
 
-# Kernels: every file of src/kernel/real/ is built once per instruction set and float type.
+# Kernels: every file of src/kernel/loops/ is built once per instruction set and float type.
 
 MACHINE := $(shell $(CC) -dumpmachine)
 ISAS := portable $(if $(PORTABLE),,$(if $(filter x86_64%,$(MACHINE)),avx2 avx512) \
@@ -42,7 +42,7 @@ ISA_FLAGS_portable := -DISA_PORTABLE
 ISA_FLAGS_avx2 := -DISA_AVX2 -mavx2 -mfma -mf16c
 ISA_FLAGS_avx512 := -DISA_AVX512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mf16c
 ISA_FLAGS_neon := -DISA_NEON
-REAL_SOURCES := $(wildcard src/kernel/real/*.c)
+REAL_SOURCES := $(wildcard src/kernel/loops/*.c)
 
 # In unrolled code these two checks triple the time to build. Every access is still checked.
 KERNEL_FLAGS := $(if $(SANITIZE),-fno-sanitize-address-use-after-scope -fno-sanitize=pointer-overflow)
@@ -61,7 +61,7 @@ $(foreach isa,$(ISAS),$(foreach bits,32 64,$(eval $(call kernel_rule,$(isa),$(bi
 
 STD_MODULES := $(sort $(wildcard std/*.tw std/*/*.tw))
 
-$(BUILD)/std_modules.c: src/runtime/embed_std.sh $(STD_MODULES) $(sort $(dir $(STD_MODULES)))
+$(BUILD)/std_modules.c: src/vm/embed_std.sh $(STD_MODULES) $(sort $(dir $(STD_MODULES)))
 	@mkdir -p $(@D)
 	sh $< $(STD_MODULES) > $@
 
@@ -70,8 +70,9 @@ $(BUILD)/std_modules.o: $(BUILD)/std_modules.c
 
 # The binary. All but its entry point is also a library, for the tests to link.
 
-MAIN := $(BUILD)/src/cli/main.o
-OBJECTS := $(filter-out $(MAIN),$(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*/*.c))) \
+SOURCES := $(filter-out $(REAL_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
+MAIN := $(BUILD)/src/tools/cli/main.o
+OBJECTS := $(filter-out $(MAIN),$(SOURCES:%.c=$(BUILD)/%.o)) \
     $(KERNEL_OBJECTS) $(BUILD)/std_modules.o
 
 $(BUILD)/%.o: %.c
@@ -89,7 +90,7 @@ $(BUILD)/twill: $(MAIN) $(BUILD)/libtwill.a
 
 DESTINATION = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 DOCUMENTS = README.md LICENSE LICENSES docs examples editors
-VERSION = $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' src/cli/version.c)
+VERSION = $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' src/tools/cli/version.c)
 PACKAGE = twill-$(VERSION)-linux-$(firstword $(subst -, ,$(MACHINE)))
 
 # $(call install_into,BINARY,FOLDER)
@@ -152,7 +153,7 @@ reference: $(BUILD)/tools/list_builtins
 # in each of this machine's other forms.
 
 TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
-tidy: $(addprefix tidy/,$(wildcard src/*/*.c tests/unit/*.c tests/fuzz/*.c tools/*.c bench/*.c)) \
+tidy: $(addprefix tidy/,$(SOURCES) $(wildcard tests/unit/*.c tests/fuzz/*.c tools/*.c bench/*.c)) \
     $(addprefix tidy-kernel/,$(REAL_SOURCES))
 
 tidy/%:

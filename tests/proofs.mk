@@ -40,7 +40,7 @@ every-f32: $(BUILD)/every_f32
 
 # The pool under ThreadSanitizer, which needs only src/base/.
 
-$(BUILD)/races: tests/unit/pool_test.c tests/unit/check.c $(wildcard src/base/*.[ch])
+$(BUILD)/races: tests/unit/pool_test.c tests/unit/check.c $(wildcard src/base/*.[ch] src/base/*/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -g -fsanitize=thread -pthread $(filter %.c,$^) -lm -o $@
 
@@ -66,7 +66,7 @@ fuzzers:
 fuzz: fuzzers $(BUILD)/twill
 	@$(PYTHON) tests/fuzz/run.py $(BUILD) $(FUZZ_SECONDS) $(FUZZERS)
 
-# Coverage of lines. The kernels are counted in their portable form, which has all of real/.
+# Coverage of lines. The kernels are counted in their portable form, which has all of loops/.
 
 coverage:
 	@find $(BUILD)/coverage -name '*.gcda' -delete 2>/dev/null || true

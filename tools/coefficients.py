@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Derives the constants of the elementary functions. Needs mpmath.
 
-    tools/coefficients.py | clang-format > src/kernel/real/coefficients.h
+    tools/coefficients.py | clang-format > src/kernel/math/coefficients.h
 
 The constants decide the bits of results, so a change here is a change of interface.
 """
@@ -256,7 +256,7 @@ def main() -> None:
     print(" * Written by tools/coefficients.py. NAME_TERMS is a polynomial P, lowest power first.")
     print(" * A constant given as an array is the sum of its parts. */")
     print("#ifndef TWILL_COEFFICIENTS_H\n#define TWILL_COEFFICIENTS_H\n")
-    print('#include "kernel/simd.h"\n')
+    print('#include "kernel/simd/simd.h"\n')
     print_angle_constants()
     print("\n#if REAL_BITS == 32\n")
     print_common(32)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "builtins/table.h"
-#include "help/topic.h"
+#include "tools/help/topic.h"
 
 static const char *or_blank(const char *text) {
     return text ? text : "";

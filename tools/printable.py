@@ -1,4 +1,4 @@
-"""Prints src/base/printable.inc, the table of code points that str_quote leaves alone.
+"""Prints src/base/text/printable.inc, the table of code points that str_quote leaves alone.
 
 Run it with Python 3.12, whose unicodedata has the version that twill promises.
 """

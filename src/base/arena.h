@@ -1,8 +1,8 @@
 /* arena.h: memory for many small things that all die together, such as a syntax tree. */
-#ifndef TWILL_ARENA_H
-#define TWILL_ARENA_H
+#ifndef TWILL_BASE_ARENA_H
+#define TWILL_BASE_ARENA_H
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* All zeros is an empty arena. */
 typedef struct {

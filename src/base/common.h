@@ -1,6 +1,6 @@
 /* common.h: the few words that every layer uses. */
-#ifndef TWILL_COMMON_H
-#define TWILL_COMMON_H
+#ifndef TWILL_BASE_COMMON_H
+#define TWILL_BASE_COMMON_H
 
 #include <assert.h>
 #include <stdbool.h>

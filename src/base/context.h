@@ -2,8 +2,8 @@
  *
  * It lets any function fail, or make a temporary, without being handed a
  * context to do it in. error.h and object.h are the ways to use it. */
-#ifndef TWILL_CONTEXT_H
-#define TWILL_CONTEXT_H
+#ifndef TWILL_BASE_CONTEXT_H
+#define TWILL_BASE_CONTEXT_H
 
 #include "base/common.h"
 

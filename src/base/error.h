@@ -4,8 +4,8 @@
  * since the handler was set are released on the way, so code that holds only
  * temporaries needs no cleanup path. Hold no raw allocation or open file across
  * a call that can fail. */
-#ifndef TWILL_ERROR_H
-#define TWILL_ERROR_H
+#ifndef TWILL_BASE_ERROR_H
+#define TWILL_BASE_ERROR_H
 
 #include "base/context.h"
 

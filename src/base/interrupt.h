@@ -3,8 +3,8 @@
  * Whatever can go on without bound polls: the evaluator does at each turn of a loop, each call
  * and each operation on tensors. Once a poll has failed, every later one does, until
  * interrupt_reset(), so code that catches failures cannot hide it. */
-#ifndef TWILL_INTERRUPT_H
-#define TWILL_INTERRUPT_H
+#ifndef TWILL_BASE_INTERRUPT_H
+#define TWILL_BASE_INTERRUPT_H
 
 #include <stdatomic.h>
 

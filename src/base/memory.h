@@ -6,8 +6,8 @@
  *
  * Blocks are not zeroed. Those of more than SMALL_BLOCK bytes start on a cache
  * line, the others on a word. Pieces of pool work must not allocate. */
-#ifndef TWILL_MEMORY_H
-#define TWILL_MEMORY_H
+#ifndef TWILL_BASE_MEMORY_H
+#define TWILL_BASE_MEMORY_H
 
 #include "base/common.h"
 

@@ -9,8 +9,8 @@
  *     return temporaries_keep(mark, y);      -x is freed here, and y lives on
  *
  * Destruction never recurses, however long a chain of objects dies at once. */
-#ifndef TWILL_OBJECT_H
-#define TWILL_OBJECT_H
+#ifndef TWILL_BASE_OBJECT_H
+#define TWILL_BASE_OBJECT_H
 
 #include "base/context.h"
 #include "base/memory.h"

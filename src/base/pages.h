@@ -3,8 +3,8 @@
  * Freed neighbours merge, and a block is cut from the smallest free span that
  * holds it. So memory that served one size serves any other, and a loop soon stops
  * asking the system for more, while holding little beyond what it uses at once. */
-#ifndef TWILL_PAGES_H
-#define TWILL_PAGES_H
+#ifndef TWILL_BASE_PAGES_H
+#define TWILL_BASE_PAGES_H
 
 #include "base/common.h"
 

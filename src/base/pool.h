@@ -4,8 +4,8 @@
  * cuts fall unless they follow from the size of the work alone. So neither the
  * thread count nor the schedule can reach a result. Pieces must not fail,
  * allocate or touch reference counts. Each may use PIECE_STACK bytes of stack. */
-#ifndef TWILL_POOL_H
-#define TWILL_POOL_H
+#ifndef TWILL_BASE_POOL_H
+#define TWILL_BASE_POOL_H
 
 #include "base/common.h"
 

@@ -1,6 +1,6 @@
 /* stack.h: room for deep recursion. */
-#ifndef TWILL_STACK_H
-#define TWILL_STACK_H
+#ifndef TWILL_BASE_STACK_H
+#define TWILL_BASE_STACK_H
 
 #include "base/error.h"
 

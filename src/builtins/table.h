@@ -2,7 +2,7 @@
 #ifndef TWILL_BUILTINS_TABLE_H
 #define TWILL_BUILTINS_TABLE_H
 
-#include "runtime/builtin.h"
+#include "vm/builtin.h"
 
 /* Each family ends with an entry that has no name, and the list ends with NULL. */
 extern const Builtin *const builtin_families[];

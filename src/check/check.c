@@ -1,8 +1,8 @@
 #include "check/check.h"
 
 #include "base/memory.h"
-#include "check/finding.h"
-#include "check/walk.h"
+#include "check/domain/diagnostic.h"
+#include "check/walk/walk.h"
 
 /* The steps that each pass may take: so many, and so many more for each byte of source. */
 enum {

@@ -3,10 +3,10 @@
  * An error is an operation that must fail, or a broken contract: an annotation, a unit, an
  * incomplete `match`. What the checker cannot know, it does not judge. Its budget counts steps,
  * so the verdict is the same on every machine. docs/checker.md has the rules. */
-#ifndef TWILL_CHECK_H
-#define TWILL_CHECK_H
+#ifndef TWILL_CHECK_CHECK_H
+#define TWILL_CHECK_CHECK_H
 
-#include "runtime/module.h"
+#include "vm/module.h"
 
 /* A further line of a finding: some words, and then a place unless at.source is NULL. */
 typedef struct Note {

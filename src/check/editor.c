@@ -1,8 +1,8 @@
 /* What an editor or a session asks about a checked file. */
-#include "check/join.h"
-#include "check/names.h"
-#include "check/record.h"
-#include "check/units.h"
+#include "check/domain/join.h"
+#include "check/domain/names.h"
+#include "check/domain/units.h"
+#include "check/walk/record.h"
 
 /* A body that is walked at a call tells the base pass nothing that holds for every call. */
 static bool is_worth_remembering(const Checker *c, const Fact *fact) {

@@ -1,8 +1,8 @@
 #include "formats/header.h"
 
 #include "base/error.h"
-#include "base/number_text.h"
-#include "base/unicode.h"
+#include "base/text/number_text.h"
+#include "base/text/unicode.h"
 
 enum { SHOWN_BYTES = 24 };
 

@@ -3,8 +3,8 @@
  * The first is a Python literal and the others are JSON (json.h). They agree on marks,
  * whole numbers and white space, which may stand before anything that is read here. The text
  * is not trusted, and every failure names the file and the byte. */
-#ifndef TWILL_HEADER_H
-#define TWILL_HEADER_H
+#ifndef TWILL_FORMATS_HEADER_H
+#define TWILL_FORMATS_HEADER_H
 
 #include "formats/input.h"
 #include "tensor/shape.h"

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
-#include "base/mapping.h"
-#include "base/unicode.h"
+#include "base/os/mapping.h"
+#include "base/text/unicode.h"
 
 enum { BUFFER_SIZE = 64 << 10 };
 

@@ -3,10 +3,10 @@
  * That lets a reader test a count against the file before it makes room for it.
  * Small reads come from a buffer, and large ones go straight to their place.
  * Every failure names the file. */
-#ifndef TWILL_INPUT_H
-#define TWILL_INPUT_H
+#ifndef TWILL_FORMATS_INPUT_H
+#define TWILL_FORMATS_INPUT_H
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 /* Its parts are temporaries. */
 typedef struct {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/number_text.h"
-#include "base/unicode.h"
+#include "base/text/number_text.h"
+#include "base/text/unicode.h"
 
 enum { MAX_JSON_DEPTH = 128, REPLACEMENT_CHARACTER = 0xFFFD };
 

@@ -1,6 +1,6 @@
 /* json.h: JSON's strings, objects and other values, taken from a Header or written to a Text. */
-#ifndef TWILL_JSON_H
-#define TWILL_JSON_H
+#ifndef TWILL_FORMATS_JSON_H
+#define TWILL_FORMATS_JSON_H
 
 #include "formats/header.h"
 

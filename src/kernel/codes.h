@@ -4,8 +4,8 @@
  * different rows, as the order of a product requires, and yet memory is read from front to back
  * with no shuffling. A code stands for code * scale, with the scale and the product each rounded
  * to a real. */
-#ifndef TWILL_CODES_H
-#define TWILL_CODES_H
+#ifndef TWILL_KERNEL_CODES_H
+#define TWILL_KERNEL_CODES_H
 
 #include "base/common.h"
 

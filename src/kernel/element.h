@@ -3,8 +3,8 @@
  * Storing rounds once. A float goes to the nearest value, ties to even; an
  * integer is truncated and then saturates, with 0 for NaN; a bool is 1 for
  * anything but zero. The conversion kernels give the same bits in bulk. */
-#ifndef TWILL_ELEMENT_H
-#define TWILL_ELEMENT_H
+#ifndef TWILL_KERNEL_ELEMENT_H
+#define TWILL_KERNEL_ELEMENT_H
 
 #include "base/common.h"
 

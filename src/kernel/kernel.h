@@ -4,8 +4,8 @@
  * unaligned data and cannot fail. It computes in one float type, its "real":
  * f32 or f64. Every instruction set gives the same bits, but for the sign and
  * payload of a NaN. docs/numerics.md gives the orders and the error bounds. */
-#ifndef TWILL_KERNEL_H
-#define TWILL_KERNEL_H
+#ifndef TWILL_KERNEL_KERNEL_H
+#define TWILL_KERNEL_KERNEL_H
 
 #include "kernel/element.h"
 

@@ -5,8 +5,8 @@
  * resumed, so callers may cut a product anywhere without changing a bit.
  *
  * Steps and offsets count elements, and pointers are to reals unless said otherwise. */
-#ifndef TWILL_PRODUCT_H
-#define TWILL_PRODUCT_H
+#ifndef TWILL_KERNEL_PRODUCT_H
+#define TWILL_KERNEL_PRODUCT_H
 
 #include "kernel/codes.h"
 #include "kernel/element.h"

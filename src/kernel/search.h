@@ -1,6 +1,6 @@
 /* search.h: the kernels that find where an element is. Pointers are to reals. */
-#ifndef TWILL_SEARCH_H
-#define TWILL_SEARCH_H
+#ifndef TWILL_KERNEL_SEARCH_H
+#define TWILL_KERNEL_SEARCH_H
 
 #include "kernel/element.h"
 

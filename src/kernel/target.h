@@ -1,8 +1,8 @@
-/* target.h: what the files of real/ amount to, once built for an instruction set and float type.
+/* target.h: what the files of loops/ amount to, once built for an instruction set and float type.
  *
  * Only src/kernel/ includes it. */
-#ifndef TWILL_TARGET_H
-#define TWILL_TARGET_H
+#ifndef TWILL_KERNEL_TARGET_H
+#define TWILL_KERNEL_TARGET_H
 
 #include "kernel/kernel.h"
 #include "kernel/search.h"

@@ -1,8 +1,8 @@
 #include "syntax/lexer.h"
 
-#include "base/digits.h"
 #include "base/error.h"
-#include "base/unicode.h"
+#include "base/text/digits.h"
+#include "base/text/unicode.h"
 
 static const char spellings[TOKEN_KINDS][sizeof "continue"] = {
     [TOKEN_LET] = "let",

@@ -1,6 +1,6 @@
 /* lexer.h: cuts a source into tokens, one at a time. */
-#ifndef TWILL_LEXER_H
-#define TWILL_LEXER_H
+#ifndef TWILL_SYNTAX_LEXER_H
+#define TWILL_SYNTAX_LEXER_H
 
 #include "base/arena.h"
 #include "syntax/token.h"

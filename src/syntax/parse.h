@@ -1,6 +1,6 @@
 /* parse.h: from a source to its tree. */
-#ifndef TWILL_PARSE_H
-#define TWILL_PARSE_H
+#ifndef TWILL_SYNTAX_PARSE_H
+#define TWILL_SYNTAX_PARSE_H
 
 #include "base/arena.h"
 #include "syntax/tree.h"

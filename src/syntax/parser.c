@@ -1,7 +1,7 @@
 #include "syntax/parser.h"
 
 #include "base/error.h"
-#include "base/number_text.h"
+#include "base/text/number_text.h"
 
 enum { MAX_NESTING = 50000, LONGEST_QUOTED_TOKEN = 40 };
 

@@ -3,8 +3,8 @@
  * There is one function for each rule of the grammar, with the rule above it:
  * { x } is repetition, [ x ] an option, and LIST(x) any number of x between
  * commas, with an optional last comma. Nothing backtracks. */
-#ifndef TWILL_PARSER_H
-#define TWILL_PARSER_H
+#ifndef TWILL_SYNTAX_PARSER_H
+#define TWILL_SYNTAX_PARSER_H
 
 #include "syntax/lexer.h"
 #include "syntax/tree.h"

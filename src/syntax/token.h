@@ -1,8 +1,8 @@
 /* token.h: the words and signs that a program is made of. */
-#ifndef TWILL_TOKEN_H
-#define TWILL_TOKEN_H
+#ifndef TWILL_SYNTAX_TOKEN_H
+#define TWILL_SYNTAX_TOKEN_H
 
-#include "base/source.h"
+#include "base/text/source.h"
 
 typedef enum __attribute__((packed)) {
     TOKEN_END,

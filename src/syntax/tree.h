@@ -3,8 +3,8 @@
  * The tree says what was written, annotations and parentheses included, and
  * nothing about what it means. A list of nodes is its first, linked by `next`.
  * A part that was left out is NULL. Everything lives in the parser's arena. */
-#ifndef TWILL_TREE_H
-#define TWILL_TREE_H
+#ifndef TWILL_SYNTAX_TREE_H
+#define TWILL_SYNTAX_TREE_H
 
 #include "syntax/token.h"
 

@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/pool.h"
-#include "tensor/plan.h"
-#include "tensor/swapped.h"
+#include "ir/plan.h"
+#include "ops/swapped.h"
 
 /* The sizes follow the header in its block. */
 static size_t header_bytes(int rank) {

@@ -11,8 +11,8 @@
  * shape and a dtype but no elements at all.
  *
  * Every function that returns an array returns a temporary or an argument. */
-#ifndef TWILL_ARRAY_H
-#define TWILL_ARRAY_H
+#ifndef TWILL_TENSOR_ARRAY_H
+#define TWILL_TENSOR_ARRAY_H
 
 #include "base/object.h"
 #include "tensor/dtype.h"

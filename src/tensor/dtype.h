@@ -1,6 +1,6 @@
 /* dtype.h: the names of the dtypes, and which one a result takes. */
-#ifndef TWILL_DTYPE_H
-#define TWILL_DTYPE_H
+#ifndef TWILL_TENSOR_DTYPE_H
+#define TWILL_TENSOR_DTYPE_H
 
 #include "kernel/element.h"
 

@@ -2,8 +2,8 @@
  *
  * A Shape borrows its sizes, from an array or from scratch memory, so it is
  * passed by value and lives as long as a temporary does. */
-#ifndef TWILL_SHAPE_H
-#define TWILL_SHAPE_H
+#ifndef TWILL_TENSOR_SHAPE_H
+#define TWILL_TENSOR_SHAPE_H
 
 #include "base/common.h"
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/pool.h"
+#include "cpu/transpose.h"
 #include "kernel/kernel.h"
-#include "tensor/transpose.h"
 
 enum { SHORT_ROW = 4, FEW_ELEMENTS = 64 };
 

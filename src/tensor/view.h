@@ -7,8 +7,8 @@
  * Strides alone give slices, transposes, diagonals, flips and broadcasts. The
  * last term, for a view that comes with ids, gives gathers and sorted orders.
  * A view is plain data, so a graph node can keep a copy. */
-#ifndef TWILL_VIEW_H
-#define TWILL_VIEW_H
+#ifndef TWILL_TENSOR_VIEW_H
+#define TWILL_TENSOR_VIEW_H
 
 #include "tensor/array.h"
 #include "tensor/walk.h"

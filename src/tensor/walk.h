@@ -3,8 +3,8 @@
  * Each axis has a stride on each track. Axes that continue one another on every
  * track are merged, and the rest is handed out as rectangular patches, so the
  * loops that do the work see long rows and never an index vector. */
-#ifndef TWILL_WALK_H
-#define TWILL_WALK_H
+#ifndef TWILL_TENSOR_WALK_H
+#define TWILL_TENSOR_WALK_H
 
 #include "tensor/shape.h"
 

@@ -3,7 +3,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "harness.h"
-#include "tensor/pending.h"
+#include "ops/pending.h"
 
 enum { STEPS = 3000 };
 

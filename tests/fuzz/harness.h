@@ -6,8 +6,8 @@
 #ifndef TWILL_FUZZ_HARNESS_H
 #define TWILL_FUZZ_HARNESS_H
 
-#include "runtime/machine.h"
-#include "runtime/module.h"
+#include "vm/machine.h"
+#include "vm/module.h"
 
 /* The input has a NUL after its end. */
 void fuzz(Chars input);

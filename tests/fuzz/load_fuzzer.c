@@ -1,8 +1,8 @@
 /* The readers behind `load`: the saved format, npy and safetensors. All that loads can be used. */
 #include "base/interrupt.h"
-#include "formats/store.h"
+#include "formats/tensors/store.h"
 #include "harness.h"
-#include "runtime/print.h"
+#include "vm/print.h"
 
 enum { STEPS = 3000 };
 

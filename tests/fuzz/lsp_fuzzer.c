@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "harness.h"
-#include "lsp/server.h"
+#include "tools/lsp/server.h"
 
 static void serve(void *data) {
     const Chars *session = data;

@@ -1,8 +1,8 @@
 /* The parser, the formatter and the checker. What parses can be formatted and checked, and a
  * second formatting changes nothing. */
 #include "check/check.h"
+#include "formatter/format.h"
 #include "harness.h"
-#include "syntax/format.h"
 
 static void format_and_check(void *data) {
     Module *module = data;

@@ -1,8 +1,8 @@
 /* The readers of tables. The last byte of the input picks the reader and its options. */
-#include "formats/csv.h"
-#include "formats/table.h"
+#include "formats/tables/csv.h"
+#include "formats/tables/table.h"
 #include "harness.h"
-#include "runtime/print.h"
+#include "vm/print.h"
 
 static TableOptions options_from(unsigned bits) {
     static const char *const separators[] = {"", ";", " ", "é"};

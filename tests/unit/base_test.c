@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/object.h"
 #include "base/pages.h"
-#include "base/source.h"
+#include "base/text/source.h"
 #include "check.h"
 
 static void test_blocks_do_not_overlap(void) {

@@ -10,14 +10,14 @@
 
 #include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/os/draft.h"
 #include "base/stack.h"
 #include "builtins/table.h"
 #include "check.h"
 #include "check/check.h"
 #include "folder.h"
-#include "formats/draft.h"
-#include "runtime/machine.h"
-#include "runtime/signature.h"
+#include "vm/machine.h"
+#include "vm/signature.h"
 
 enum {
     DRAWS_PER_PARAMETER = 24,

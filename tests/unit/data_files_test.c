@@ -5,16 +5,16 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/memory.h"
+#include "base/os/draft.h"
+#include "base/os/file.h"
 #include "check.h"
 #include "folder.h"
-#include "formats/csv.h"
-#include "formats/draft.h"
-#include "formats/store.h"
-#include "formats/table.h"
-#include "runtime/print.h"
-#include "runtime/table.h"
+#include "formats/tables/csv.h"
+#include "formats/tables/table.h"
+#include "formats/tensors/store.h"
+#include "value/table.h"
+#include "vm/print.h"
 
 /* Any bits at all, NaNs with payloads among them. */
 static Array *random_array(DType dtype, size_t most_rank, size_t longest) {

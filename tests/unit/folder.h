@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/os/file.h"
 
 static char folder[] = "/tmp/twill-test-XXXXXX";
 

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/file.h"
-#include "base/unicode.h"
+#include "base/os/file.h"
+#include "base/text/unicode.h"
 #include "check.h"
-#include "cli/discover.h"
-#include "runtime/str.h"
-#include "syntax/format.h"
+#include "formatter/format.h"
 #include "syntax/lexer.h"
 #include "syntax/parse.h"
+#include "tools/cli/discover.h"
+#include "value/str.h"
 
 /* What a program says, as text in which spellings that mean the same are the same */
 

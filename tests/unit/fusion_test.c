@@ -6,14 +6,14 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "check.h"
-#include "tensor/elementwise.h"
-#include "tensor/graph.h"
-#include "tensor/index.h"
-#include "tensor/layout.h"
-#include "tensor/pending.h"
-#include "tensor/reduce.h"
-#include "tensor/scan.h"
-#include "tensor/softmax.h"
+#include "ops/elementwise.h"
+#include "ops/index.h"
+#include "ops/layout.h"
+#include "ops/pending.h"
+#include "ops/reduce.h"
+#include "ops/scan.h"
+#include "ops/softmax.h"
+#include "transforms/reverse.h"
 
 enum { VARIABLES = 5, STATEMENTS = 24, DEPTH = 3 };
 

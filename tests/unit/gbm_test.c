@@ -1,5 +1,5 @@
 /* The fit against a naive one, which sorts afresh at every node, on several thread counts. */
-#include "tensor/gbm.h"
+#include "boost/gbm.h"
 
 #include <math.h>
 #include <stdlib.h>

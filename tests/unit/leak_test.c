@@ -3,8 +3,8 @@
 #include "base/interrupt.h"
 #include "builtins/table.h"
 #include "check.h"
-#include "runtime/machine.h"
-#include "runtime/module.h"
+#include "vm/machine.h"
+#include "vm/module.h"
 
 static const char *const programs[] = {
     "let a = []; push(a, a); let r = {}; r.r = r; let d = dict_new(); d[1] = Some(d)",

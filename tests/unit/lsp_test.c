@@ -1,11 +1,11 @@
 /* The language server answers whatever is being typed, and ends each session as it began. */
 #include <stdlib.h>
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "check.h"
 #include "formats/json.h"
-#include "lsp/message.h"
-#include "lsp/server.h"
+#include "tools/lsp/message.h"
+#include "tools/lsp/server.h"
 
 static const char *const programs[] = {"examples/classifier.tw", "examples/option_pricer.tw",
                                        "std/term/box.tw"};

@@ -1,5 +1,5 @@
 /* Number text against libc's, which is slow and exact. */
-#include "base/number_text.h"
+#include "base/text/number_text.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -5,8 +5,8 @@
 #include "base/pool.h"
 #include "check.h"
 #include "kernel/kernel.h"
-#include "tensor/image.h"
-#include "tensor/order.h"
+#include "ops/convolution.h"
+#include "ops/sorting.h"
 
 typedef enum { EVEN, TIED, EVERY_SCALE, CLOSE, ASCENDING, ODD_ONES, SPREADS } Spread;
 

@@ -5,10 +5,10 @@
 
 #include "base/pool.h"
 #include "check.h"
+#include "cpu/convolve.h"
+#include "cpu/gemm.h"
+#include "cpu/quantized_product.h"
 #include "kernel/kernel.h"
-#include "tensor/convolve.h"
-#include "tensor/gemm.h"
-#include "tensor/quantized_product.h"
 
 /* Operands, and the arithmetic of the contract. */
 

@@ -1,5 +1,5 @@
 /* The generator against values that Go's math/rand gives. */
-#include "tensor/random.h"
+#include "random/random.h"
 
 #include <string.h>
 

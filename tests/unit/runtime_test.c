@@ -1,7 +1,7 @@
 /* The containers against naive models, and the builtins' declarations. */
 #include "builtins/table.h"
 #include "check.h"
-#include "runtime/signature.h"
+#include "vm/signature.h"
 
 enum { STEPS = 20000, KEYS = 200, VERSIONS = 6, LONGEST = 700 };
 

@@ -1,5 +1,5 @@
 /* The saved format, and the replacing of files. Runs from the root of the repository. */
-#include "formats/saved.h"
+#include "formats/tensors/saved.h"
 
 #include <dirent.h>
 #include <signal.h>
@@ -9,13 +9,13 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/os/draft.h"
 #include "check.h"
 #include "folder.h"
-#include "formats/draft.h"
-#include "formats/store.h"
-#include "runtime/list.h"
-#include "runtime/print.h"
-#include "runtime/table.h"
+#include "formats/tensors/store.h"
+#include "value/list.h"
+#include "value/table.h"
+#include "vm/print.h"
 
 /* Version 1 with every tag. Files like it must load for good, so it is never rewritten. */
 static const char fixture[] = "tests/fixtures/saved_v1.bin";

@@ -11,8 +11,8 @@
 #include "builtins/table.h"
 #include "check.h"
 #include "check/check.h"
-#include "runtime/machine.h"
-#include "syntax/format.h"
+#include "formatter/format.h"
+#include "vm/machine.h"
 
 /* Each ends with a truth. */
 static const char *const programs[] = {

@@ -3,16 +3,16 @@
 
 #include "base/pool.h"
 #include "check.h"
-#include "tensor/einsum.h"
-#include "tensor/elementwise.h"
-#include "tensor/image.h"
-#include "tensor/index.h"
-#include "tensor/join.h"
-#include "tensor/layout.h"
-#include "tensor/matmul.h"
-#include "tensor/order.h"
-#include "tensor/scan.h"
-#include "tensor/softmax.h"
+#include "ops/convolution.h"
+#include "ops/einsum.h"
+#include "ops/elementwise.h"
+#include "ops/index.h"
+#include "ops/join.h"
+#include "ops/layout.h"
+#include "ops/matmul.h"
+#include "ops/scan.h"
+#include "ops/softmax.h"
+#include "ops/sorting.h"
 
 enum { ROUNDS = 24 };
 

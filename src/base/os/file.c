@@ -1,0 +1,192 @@
+#include "base/os/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/os/mapping.h"
+#include "base/text/progress.h"
+
+enum { NEW_FILE_MODE = 0644, READ_STEP = 64 << 10 };
+
+const char *system_path(Chars path) {
+    if (memchr(path.bytes, '\0', path.length)) {
+        errno = EINVAL;
+        return NULL;
+    }
+    Text *terminated = text_new();
+    text_append_chars(terminated, path);
+    return terminated->bytes;
+}
+
+static void destroy_file(Object *object) {
+    File *file = (File *)object;
+    int reason = errno;
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    errno = reason;
+    memory_free(file, sizeof *file);
+}
+
+static const Class file_class = {.destroy = destroy_file};
+
+static File *file_new(void) {
+    return temporary(object_new(&file_class, sizeof(File)));
+}
+
+File *file_open(Chars path, int flags) {
+    const char *name = system_path(path);
+    if (!name)
+        return NULL;
+    File *file = file_new();
+    file->descriptor = open(name, flags | O_CLOEXEC, NEW_FILE_MODE);
+    return file->descriptor < 0 ? NULL : file;
+}
+
+/* The descriptor that the path stands for, or -1. */
+static int named_descriptor(const char *path) {
+    if (strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    int descriptor;
+    char more;
+    bool is_numbered = sscanf(path, "/dev/fd/%9d%c", &descriptor, &more) == 1 ||
+                       sscanf(path, "/proc/self/fd/%9d%c", &descriptor, &more) == 1;
+    return is_numbered ? descriptor : -1;
+}
+
+bool is_open_stream(const char *path) {
+    return named_descriptor(path) >= 0;
+}
+
+static File *open_for_writing(Chars path, int flags) {
+    const char *name = system_path(path);
+    if (!name || !is_open_stream(name))
+        return file_open(path, O_WRONLY | O_CREAT | flags);
+    progress_hide();
+    File *file = file_new();
+    file->descriptor = dup(named_descriptor(name));
+    return file->descriptor < 0 ? NULL : file;
+}
+
+File *file_create(Chars path) {
+    const char *name = system_path(path);
+    struct stat old;
+    if (name && !is_open_stream(name) && stat(name, &old) == 0 && is_mapped(&old)) {
+        errno = EBUSY;
+        return NULL;
+    }
+    return open_for_writing(path, O_TRUNC);
+}
+
+File *file_extend(Chars path) {
+    return open_for_writing(path, O_APPEND);
+}
+
+ptrdiff_t file_read_bytes(File *file, void *bytes, size_t length) {
+    size_t done = 0;
+    while (done < length) {
+        ssize_t count = read(file->descriptor, (char *)bytes + done, length - done);
+        if (count == 0)
+            break;
+        if (count > 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            return -1;
+    }
+    return (ptrdiff_t)done;
+}
+
+/* A guess, since a pipe has no size and a file may grow. */
+static size_t bytes_ahead(const File *file) {
+    struct stat status;
+    off_t position = lseek(file->descriptor, 0, SEEK_CUR);
+    if (position < 0 || fstat(file->descriptor, &status) != 0 || status.st_size <= position)
+        return READ_STEP;
+    return (size_t)(status.st_size - position);
+}
+
+bool file_read(File *file, Text *into, size_t limit) {
+    /* With a byte to spare, the end is found without the text growing. */
+    text_reserve(into, min_size(bytes_ahead(file) + 1, limit));
+    while (limit > 0) {
+        char *place = text_reserve(into, 1);
+        size_t room = min_size(into->capacity - into->length - 1, limit);
+        ptrdiff_t count = file_read_bytes(file, place, room);
+        if (count < 0)
+            return false;
+        text_advance(into, (size_t)count);
+        if ((size_t)count < room)
+            break;
+        limit -= (size_t)count;
+    }
+    return true;
+}
+
+/* The system only refuses bytes that a mapped file has lost. A touch has that file named. */
+static void touch(const volatile char *bytes, size_t begin, size_t end) {
+    for (size_t i = begin; i < end; i++)
+        (void)bytes[i];
+}
+
+bool file_write(File *file, const void *bytes, size_t length) {
+    for (size_t done = 0; done < length;) {
+        ssize_t count = write(file->descriptor, (const char *)bytes + done, length - done);
+        if (count < 0 && errno == EFAULT)
+            touch(bytes, done, length);
+        if (count >= 0)
+            done += (size_t)count;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+bool file_close(File *file) {
+    int descriptor = file->descriptor;
+    file->descriptor = -1;
+    return close(descriptor) == 0;
+}
+
+Text *read_whole_file(Chars path) {
+    Text *contents = text_new();
+    Mark mark = temporaries_mark();
+    File *file = file_open(path, O_RDONLY);
+    bool complete = file && file_read(file, contents, SIZE_MAX);
+    temporaries_cut(mark);
+    return complete ? contents : NULL;
+}
+
+static bool make_folder(const char *path) {
+    enum { NEW_FOLDER_MODE = 0755 };
+    if (mkdir(path, NEW_FOLDER_MODE) == 0)
+        return true;
+    int reason = errno;
+    struct stat status;
+    bool is_there = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    errno = reason;
+    return is_there;
+}
+
+bool make_folders(Chars path) {
+    if (!system_path(path))
+        return false;
+    for (size_t length = 1; length <= path.length; length++)
+        if ((length == path.length || path.bytes[length] == '/') &&
+            !make_folder(system_path((Chars){path.bytes, length})))
+            return false;
+    return true;
+}
+
+Text *working_directory(void) {
+    Text *path = text_new();
+    if (!getcwd(text_reserve(path, PATH_MAX), PATH_MAX))
+        return NULL;
+    text_advance(path, strlen(path->bytes));
+    return path;
+}

@@ -1,0 +1,29 @@
+/* path.h: paths as text. Nothing here touches the disk.
+ *
+ * Only a slash separates. A result is a new temporary, or part of an argument. */
+#ifndef TWILL_BASE_OS_PATH_H
+#define TWILL_BASE_OS_PATH_H
+
+#include "base/text/text.h"
+
+static inline bool path_is_absolute(Chars path) {
+    return path.length > 0 && path.bytes[0] == '/';
+}
+
+/* Merges repeated slashes, drops "." and a final slash, and cancels "name/..".
+ * Nothing lies above the root. A path with nothing left is ".". */
+Text *path_normalize(Chars path);
+
+/* path as it is if absolute, or else joined to folder and normalised. */
+Text *path_resolve(Chars folder, Chars path);
+
+/* What follows the last slash, final slashes aside; "/" if there is nothing else. */
+Chars path_base(Chars path);
+
+/* What precedes the last slash, final slashes aside; "/" if that is empty, "." if no slash. */
+Chars path_folder(Chars path);
+
+/* The base from its last dot on, unless that dot is its first byte; or else empty. */
+Chars path_extension(Chars path);
+
+#endif

@@ -1,0 +1,272 @@
+/* Each feature's rows are sorted once. A node owns the same span of every sorted
+ * column, and a split divides that span between its children without disturbing
+ * the order, so no node sorts again. Threads share out the features, each of which
+ * is scanned from end to end by one of them. */
+#include <math.h>
+
+#include "base/pool.h"
+#include "boost/gbm.h"
+#include "kernel/kernel.h"
+#include "ops/sorting.h"
+
+/* For pool_for(), in elements added. */
+enum { RANK_COST = 20, SCAN_COST = 10, DIVIDE_COST = 5, ROW_COST = 50 };
+
+/* Two entries of a column have the same rank if they have the same value. */
+typedef struct {
+    uint32_t row, rank;
+} Entry;
+
+/* The first two derivatives of the loss, for one row or summed over several. */
+typedef struct {
+    double g, h;
+} Slope;
+
+typedef struct {
+    double gain;
+    size_t left_count;
+} Cut;
+
+/* A node that is yet to be grown. */
+typedef struct {
+    size_t begin, count; /* its span of each column */
+    size_t depth;
+    size_t parent;
+} Branch;
+
+typedef struct {
+    const double *x, *y;
+    size_t rows, features;
+    const GbmOptions *options;
+    Gbm *model;
+
+    const int32_t *order; /* [rows, features], only while the columns are being sorted */
+
+    double *scores; /* by row */
+    Slope *slopes;
+    bool *goes_left;
+
+    /* [features, rows] each. The root reads the first, which never changes, and the
+     * levels below it take turns with the other two. */
+    Entry *columns[3];
+    Cut *cuts; /* the best of each feature */
+
+    GbmNode *nodes; /* of the tree being grown */
+    Branch *waiting;
+    Branch branch; /* the one being grown */
+    Slope total;   /* over its rows */
+    size_t left_count;
+} Fit;
+
+static Entry *column_at(const Fit *fit, size_t depth, size_t feature) {
+    return fit->columns[depth == 0 ? 0 : 1 + depth % 2] + feature * fit->rows;
+}
+
+static const Entry *branch_entries(const Fit *fit, size_t feature) {
+    return column_at(fit, fit->branch.depth, feature) + fit->branch.begin;
+}
+
+static double value_at(const Fit *fit, Entry entry, size_t feature) {
+    return fit->x[entry.row * fit->features + feature];
+}
+
+static void rank_columns(void *job, size_t begin, size_t end) {
+    const Fit *fit = job;
+    for (size_t feature = begin; feature < end; feature++) {
+        Entry *column = column_at(fit, 0, feature);
+        for (size_t i = 0; i < fit->rows; i++) {
+            column[i] = (Entry){(uint32_t)fit->order[i * fit->features + feature], 0};
+            if (i > 0)
+                column[i].rank = column[i - 1].rank + (value_at(fit, column[i - 1], feature) <
+                                                       value_at(fit, column[i], feature));
+        }
+    }
+}
+
+static void sort_columns(Fit *fit, Array *x) {
+    Mark mark = temporaries_mark();
+    fit->order = array_data(tensor_argsort(x, 0, LEAST, (Dim)fit->rows));
+    pool_for(rank_columns, fit, fit->features, fit->rows * RANK_COST);
+    temporaries_cut(mark);
+}
+
+/* Growing one node. */
+
+static Slope slope_of(const Fit *fit, const Entry *entries, size_t count) {
+    Slope sum = {0, 0};
+    for (size_t i = 0; i < count; i++) {
+        sum.g += fit->slopes[entries[i].row].g;
+        sum.h += fit->slopes[entries[i].row].h;
+    }
+    return sum;
+}
+
+static double score_of(Slope sum, double lambda) {
+    return sum.g * sum.g / (sum.h + lambda);
+}
+
+/* The earliest cut of greatest gain, or one of gain 0 if none does better. */
+static Cut best_cut(const Fit *fit, size_t feature) {
+    const Entry *entries = branch_entries(fit, feature);
+    const Slope *slopes = fit->slopes;
+    size_t first = fit->options->min_leaf, last = fit->branch.count - first;
+    double lambda = fit->options->lambda, gamma = fit->options->gamma;
+    Slope total = fit->total, left = slope_of(fit, entries, first - 1);
+    double unsplit = score_of(total, lambda);
+
+    Cut best = {0, 0};
+    for (size_t i = first; i <= last; i++) {
+        left.g += slopes[entries[i - 1].row].g;
+        left.h += slopes[entries[i - 1].row].h;
+        if (entries[i - 1].rank == entries[i].rank)
+            continue;
+        Slope right = {total.g - left.g, total.h - left.h};
+        double gain = 0.5 * ((score_of(left, lambda) + score_of(right, lambda)) - unsplit) - gamma;
+        if (gain > best.gain)
+            best = (Cut){gain, i};
+    }
+    return best;
+}
+
+static void find_cuts(void *job, size_t begin, size_t end) {
+    Fit *fit = job;
+    for (size_t feature = begin; feature < end; feature++)
+        fit->cuts[feature] = best_cut(fit, feature);
+}
+
+/* The lowest feature of greatest gain, or GBM_LEAF. */
+static int32_t best_feature(Fit *fit) {
+    if (fit->branch.depth >= fit->options->max_depth ||
+        fit->branch.count / 2 < fit->options->min_leaf)
+        return GBM_LEAF;
+    pool_for(find_cuts, fit, fit->features, fit->branch.count * SCAN_COST);
+    size_t best = 0;
+    for (size_t feature = 1; feature < fit->features; feature++)
+        if (fit->cuts[feature].gain > fit->cuts[best].gain)
+            best = feature;
+    return fit->cuts[best].gain > 0 ? (int32_t)best : GBM_LEAF;
+}
+
+static void divide_columns(void *job, size_t begin, size_t end) {
+    const Fit *fit = job;
+    const bool *goes_left = fit->goes_left;
+    for (size_t feature = begin; feature < end; feature++) {
+        const Entry *from = branch_entries(fit, feature);
+        Entry *to = column_at(fit, fit->branch.depth + 1, feature) + fit->branch.begin;
+        size_t left = 0, right = fit->left_count;
+        for (size_t i = 0; i < fit->branch.count; i++) {
+            /* The side is a toss of a coin, so it is computed with rather than branched on. */
+            size_t side = goes_left[from[i].row];
+            to[right + side * (left - right)] = from[i];
+            left += side;
+            right += 1 - side;
+        }
+    }
+}
+
+/* Hands the branch's rows to its children, and returns the threshold between them. */
+static double split_branch(Fit *fit, size_t feature) {
+    const Entry *entries = branch_entries(fit, feature);
+    size_t cut = fit->left_count = fit->cuts[feature].left_count;
+    for (size_t i = 0; i < fit->branch.count; i++)
+        fit->goes_left[entries[i].row] = i < cut;
+
+    /* A leaf needs only the order of feature 0, for its sums. */
+    bool makes_leaves = fit->branch.depth + 1 >= fit->options->max_depth;
+    pool_for(divide_columns, fit, makes_leaves ? 1 : fit->features,
+             fit->branch.count * DIVIDE_COST);
+    return (value_at(fit, entries[cut - 1], feature) + value_at(fit, entries[cut], feature)) / 2;
+}
+
+static GbmNode grow_node(Fit *fit) {
+    fit->total = slope_of(fit, branch_entries(fit, 0), fit->branch.count);
+    GbmNode node = {.feature = best_feature(fit), .left = -1, .right = -1};
+    if (node.feature == GBM_LEAF)
+        node.weight = -fit->total.g / (fit->total.h + fit->options->lambda);
+    else
+        node.threshold = split_branch(fit, (size_t)node.feature);
+    return node;
+}
+
+/* Boosting. */
+
+/* Depth first and left first, which numbers the nodes in preorder. */
+static void grow_tree(Fit *fit) {
+    size_t node_count = 0, waiting_count = 0;
+    fit->waiting[waiting_count++] = (Branch){.count = fit->rows};
+    while (waiting_count > 0) {
+        Branch branch = fit->branch = fit->waiting[--waiting_count];
+        size_t number = node_count++;
+        fit->nodes[number] = grow_node(fit);
+        if (branch.depth > 0) {
+            GbmNode *parent = &fit->nodes[branch.parent];
+            *(parent->left < 0 ? &parent->left : &parent->right) = (int32_t)number;
+        }
+        if (fit->nodes[number].feature == GBM_LEAF)
+            continue;
+        size_t cut = fit->left_count, depth = branch.depth + 1;
+        fit->waiting[waiting_count++] =
+            (Branch){branch.begin + cut, branch.count - cut, depth, number};
+        fit->waiting[waiting_count++] = (Branch){branch.begin, cut, depth, number};
+    }
+    memcpy(gbm_add_tree(fit->model, node_count), fit->nodes, node_count * sizeof(GbmNode));
+}
+
+/* Takes the latest tree into the scores, and works out the slopes there. A row follows the
+ * thresholds, which between neighbouring floats need not lead to the leaf it was fitted in. */
+static void update_rows(void *job, size_t begin, size_t end) {
+    const Fit *fit = job;
+    if (fit->model->tree_count > 0)
+        gbm_apply_tree(fit->model, fit->model->tree_count - 1, fit->x + begin * fit->features,
+                       end - begin, fit->scores + begin);
+    for (size_t row = begin; row < end; row++) {
+        double p = gbm_link(fit->model, fit->scores[row]);
+        fit->slopes[row].g = p - fit->y[row];
+        fit->slopes[row].h = fit->model->objective == GBM_LOGISTIC ? p * (1 - p) : 1;
+    }
+}
+
+static double base_score(const double *y, size_t rows, GbmObjective objective) {
+    static const double margin = 1e-6;
+    double sum = 0;
+    for (size_t row = 0; row < rows; row++)
+        sum += y[row];
+    double mean = sum / (double)rows;
+    if (objective == GBM_SQUARED)
+        return mean;
+    mean = fmin(fmax(mean, margin), 1 - margin);
+    return map_number(MAP_LOG, mean / (1 - mean), 0);
+}
+
+static void allocate_workspace(Fit *fit) {
+    fit->scores = scratch(fit->rows, sizeof *fit->scores);
+    fit->slopes = scratch(fit->rows, sizeof *fit->slopes);
+    fit->goes_left = scratch(fit->rows, sizeof *fit->goes_left);
+    for (size_t i = 0; i < COUNT_OF(fit->columns); i++)
+        fit->columns[i] = scratch(fit->rows * fit->features, sizeof(Entry));
+    fit->cuts = scratch(fit->features, sizeof *fit->cuts);
+
+    /* Every leaf has a row of its own, and so has every branch that waits. */
+    fit->nodes = scratch(2 * fit->rows, sizeof *fit->nodes);
+    fit->waiting = scratch(fit->rows, sizeof *fit->waiting);
+}
+
+Gbm *gbm_fit(Array *x, const double *y, const GbmOptions *options) {
+    size_t rows = (size_t)x->shape.dim[0], features = (size_t)x->shape.dim[1];
+    double base = base_score(y, rows, options->objective);
+    Gbm *model = gbm_new(options->objective, features, base, options->learning_rate);
+    Mark mark = temporaries_mark();
+    Fit fit = {.x = array_data(x), .y = y, .rows = rows, .features = features, .options = options};
+    fit.model = model;
+    allocate_workspace(&fit);
+    for (size_t row = 0; row < rows; row++)
+        fit.scores[row] = base;
+
+    sort_columns(&fit, x);
+    for (size_t round = 0; round < options->rounds; round++) {
+        pool_for(update_rows, &fit, rows, ROW_COST);
+        grow_tree(&fit);
+    }
+    temporaries_cut(mark);
+    return model;
+}

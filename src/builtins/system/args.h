@@ -1,0 +1,20 @@
+/* args.h: arguments and results in the forms that the operating system has. */
+#ifndef TWILL_BUILTINS_SYSTEM_ARGS_H
+#define TWILL_BUILTINS_SYSTEM_ARGS_H
+
+#include "vm/builtin.h"
+
+/* A count modulo 2^32, however large. Fails on NaN and the infinities. */
+uint32_t arg_low_bits(const Args *args, size_t index);
+
+/* A path, taken from the script folder unless it is absolute. It ends in a NUL. */
+Chars arg_path(const Args *args, size_t index);
+
+/* An Err that reads "cannot VERB PATH: " and then what errno says. */
+Value system_err(const char *verb, Chars path);
+
+/* Res of Str and Res of unit. */
+Value read_file_result(Chars path);
+Value write_file_result(Chars path, Chars contents);
+
+#endif

@@ -1,0 +1,107 @@
+/* Paths as text. Those that take a path apart read a backslash as a slash. */
+#include "base/os/path.h"
+#include "builtins/system/args.h"
+
+static void append_with_slashes(Text *path, Chars part) {
+    for (size_t i = 0; i < part.length; i++)
+        text_append_byte(path, part.bytes[i] == '\\' ? '/' : part.bytes[i]);
+}
+
+/* All the arguments that are not empty, joined. */
+static Chars joined_arguments(const Args *args) {
+    Text *path = text_new();
+    for (size_t i = 0; i < args->count; i++) {
+        Chars part = arg_text(args, i);
+        if (path->length > 0 && part.length > 0)
+            text_append_byte(path, '/');
+        append_with_slashes(path, part);
+    }
+    return text_chars(path);
+}
+
+static Value normalize_body(const Args *args) {
+    return str_value(str_new(text_chars(path_normalize(joined_arguments(args)))));
+}
+
+static Value base_body(const Args *args) {
+    return str_value(str_new(path_base(joined_arguments(args))));
+}
+
+static Value dir_body(const Args *args) {
+    return str_value(str_new(path_folder(joined_arguments(args))));
+}
+
+static Value ext_body(const Args *args) {
+    return str_value(str_new(path_extension(joined_arguments(args))));
+}
+
+static Value stem_body(const Args *args) {
+    Chars stem = path_base(joined_arguments(args));
+    stem.length -= path_extension(stem).length;
+    return str_value(str_new(stem));
+}
+
+static Value is_abs_body(const Args *args) {
+    return bool_value(path_is_absolute(arg_text(args, 0)));
+}
+
+static Value resolve_path_body(const Args *args) {
+    if (!arg_given(args, 1))
+        return str_value(str_new(arg_path(args, 0)));
+    Chars folder = arg_text(args, 0);
+    while (folder.length > 0 && folder.bytes[folder.length - 1] != '/')
+        folder.length--;
+    return str_value(str_new(text_chars(path_resolve(folder, arg_text(args, 1)))));
+}
+
+const Builtin paths_builtins[] = {
+    {.name = "path_normalize",
+     .params = "p: Text",
+     .result = "Str",
+     .doc = "The path without repeated or final slashes, . or name/.. parts.",
+     .body = normalize_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "path_join",
+     .params = "parts...: Text",
+     .result = "Str",
+     .doc = "Joins the parts with slashes and normalises. An absolute part does not restart it.",
+     .body = normalize_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "path_base",
+     .params = "p: Text",
+     .result = "Str",
+     .doc = "The last name in the path: b for a/b/.",
+     .body = base_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "path_dir",
+     .params = "p: Text",
+     .result = "Str",
+     .doc = "All but the last name in the path, or . if there is only one.",
+     .body = dir_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "path_ext",
+     .params = "p: Text",
+     .result = "Str",
+     .doc = "The last name from its last dot on: .gz for a.tar.gz, and nothing for .rc.",
+     .body = ext_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "path_stem",
+     .params = "p: Text",
+     .result = "Str",
+     .doc = "The last name without its extension.",
+     .body = stem_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "path_is_abs",
+     .params = "p: Text",
+     .result = "Bool",
+     .doc = "Whether the path starts with a slash.",
+     .body = is_abs_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "resolve_path",
+     .params = "path: Text, [relative: Text]",
+     .result = "Str",
+     .doc = "The path that file builtins would use; or, given two, the second seen from the first.",
+     .body = resolve_path_body,
+     .derivative = NO_DERIVATIVE},
+    {0},
+};

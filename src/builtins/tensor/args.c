@@ -1,0 +1,72 @@
+#include "builtins/tensor/args.h"
+
+#include "ops/layout.h"
+
+static Counts counts_of_values(const Value *values, size_t length, const char *what) {
+    Dim *count = scratch(length, sizeof(Dim));
+    for (size_t i = 0; i < length; i++)
+        count[i] = value_count(values[i], what);
+    return (Counts){count, length};
+}
+
+static bool is_vector(Value value) {
+    return value.kind == KIND_TENSOR && value.tensor->array->shape.rank == 1;
+}
+
+static Counts counts_of_sequence(Value sequence, const char *what) {
+    /* A hollow vector fails here, before a list as long as it is has been made. */
+    if (is_vector(sequence) && sequence_length(sequence) > 0)
+        array_data(value_array(sequence));
+    const List *list = sequence_list(sequence);
+    return counts_of_values(list->items, list->count, what);
+}
+
+Counts counts_argument(const Args *args, size_t index) {
+    Value value = args->values[index];
+    if (value_is_single(value))
+        return counts_of_values(&value, 1, arg_name(args, index));
+    if (value.kind != KIND_LIST && !is_vector(value))
+        fail_argument(args, index, "a number, a list of numbers or a vector");
+    return counts_of_sequence(value, "each item");
+}
+
+Shape shape_argument(const Args *args, size_t first) {
+    if (!arg_given(args, first))
+        return SCALAR_SHAPE;
+    const Value *values = args->values + first;
+    size_t given = args->count - first;
+    bool is_whole = given == 1 && (values->kind == KIND_LIST || is_vector(*values));
+    shape_check_rank(is_whole ? sequence_length(*values) : given);
+    Counts sizes = is_whole ? counts_of_sequence(*values, "a size")
+                            : counts_of_values(values, given, "a size");
+    return (Shape){sizes.count, (int)sizes.length};
+}
+
+int axis_argument(const Args *args, size_t index, const Array *x) {
+    return shape_axis(x->shape, arg_given(args, index) ? arg_count(args, index) : -1);
+}
+
+int new_axis_argument(const Args *args, size_t index, const Array *x) {
+    int64_t axis = arg_count(args, index), places = x->shape.rank + 1;
+    if (axis < -places || axis >= places)
+        fail_argument(args, index,
+                      scratch_text("from %d to %d for the shape %s", (int)-places, (int)places - 1,
+                                   shape_text(x->shape)));
+    return (int)(axis < 0 ? axis + places : axis);
+}
+
+Array *flat_or_along(const Args *args, int *axis) {
+    Array *x = arg_array(args, 0);
+    *axis = arg_given(args, 1) ? axis_argument(args, 1, x) : 0;
+    return arg_given(args, 1) ? x : tensor_reshape(x, SHAPE((Dim)x->count));
+}
+
+Array **arrays_of(const Value *values, size_t count, const char *what) {
+    Array **arrays = scratch(count, sizeof(Array *));
+    for (size_t i = 0; i < count; i++) {
+        if (!value_is_numeric(values[i]))
+            fail_expected(what, "a tensor or a number", values[i]);
+        arrays[i] = value_array(values[i]);
+    }
+    return arrays;
+}

@@ -1,0 +1,107 @@
+/* inspecting.c: the builtins that ask about a tensor. */
+#include "value/cycle_detector.h"
+#include "vm/builtin.h"
+
+static Value shape_body(const Args *args) {
+    Shape shape = arg_array(args, 0)->shape;
+    List *sizes = list_new(shape.rank);
+    for (int i = 0; i < shape.rank; i++)
+        list_push(sizes, number_value((double)shape.dim[i]));
+    return list_value(sizes);
+}
+
+static Value numel_body(const Args *args) {
+    return number_value((double)arg_array(args, 0)->count);
+}
+
+static Value item_body(const Args *args) {
+    return number_value(arg_number(args, 0));
+}
+
+static Value dtype_body(const Args *args) {
+    return str_value(str_from_c(dtype_name(arg_array(args, 0)->dtype)));
+}
+
+/* The items of a list or the fields of a record; none for anything else. */
+static size_t child_count(Value tree) {
+    if (tree.kind == KIND_LIST)
+        return tree.list->count;
+    return tree.kind == KIND_RECORD ? tree.table->count : 0;
+}
+
+static Value child(Value tree, size_t index) {
+    return tree.kind == KIND_LIST ? tree.list->items[index] : tree.table->entries[index].value;
+}
+
+static bool all_finite(Value tree, Trail trail) {
+    if (value_is_numeric(tree))
+        return array_all_finite(value_array(tree));
+    if (tree.kind != KIND_LIST && tree.kind != KIND_RECORD)
+        fail_expected("each part", "a tensor, a number, a list or a record", tree);
+    for (size_t i = 0; i < child_count(tree); i++)
+        if (!all_finite(child(tree, i), trail_enter(trail, tree.object, NULL)))
+            return false;
+    return true;
+}
+
+static Value all_finite_body(const Args *args) {
+    return bool_value(all_finite(args->values[0], (Trail){0}));
+}
+
+static double total_bytes(Value tree, Trail trail) {
+    if (tree.kind == KIND_NUMBER)
+        return sizeof tree.number;
+    if (tree.kind == KIND_TENSOR)
+        return (double)array_bytes(tree.tensor->array);
+    if (tree.kind == KIND_QUANTIZED)
+        return (double)quantized_bytes(tree.quantized);
+    double total = 0;
+    for (size_t i = 0; i < child_count(tree); i++)
+        total += total_bytes(child(tree, i), trail_enter(trail, tree.object, NULL));
+    return total;
+}
+
+static Value nbytes_body(const Args *args) {
+    return number_value(total_bytes(args->values[0], (Trail){0}));
+}
+
+const Builtin inspecting_builtins[] = {
+    {.name = "shape",
+     .params = "x: Tensor",
+     .result = "List[F64]",
+     .doc = "The list of the sizes of x's axes.",
+     .body = shape_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "numel",
+     .params = "x: Tensor",
+     .result = "F64",
+     .doc = "The number of elements.",
+     .body = numel_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "item",
+     .params = "x: Number",
+     .result = "F64",
+     .doc = "The only element of x, as a constant number.",
+     .body = item_body,
+     .derivative = NO_DERIVATIVE,
+     .samples = "item(v[1:2])"},
+    {.name = "dtype",
+     .params = "x: Tensor",
+     .result = "Str",
+     .doc = "The name of x's dtype.",
+     .body = dtype_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "all_finite",
+     .params = "t",
+     .result = "Bool",
+     .doc = "Whether a tensor, or a tree of them, is free of NaN and infinities.",
+     .body = all_finite_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "nbytes",
+     .params = "t",
+     .result = "F64",
+     .doc = "The bytes that the elements of a tensor, a quantised weight or a tree take.",
+     .body = nbytes_body,
+     .derivative = NO_DERIVATIVE},
+    {0},
+};

@@ -1,0 +1,201 @@
+/* making.c: the builtins that make a tensor. */
+#include <math.h>
+
+#include "base/text/number_text.h"
+#include "base/text/unicode.h"
+#include "builtins/tensor/args.h"
+#include "ops/elementwise.h"
+#include "ops/join.h"
+#include "ops/layout.h"
+
+static bool holds_only_plain_numbers(const List *list) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].kind != KIND_NUMBER && list->items[i].kind != KIND_I64)
+            return false;
+    return true;
+}
+
+static Array *stack_nested(Value value, size_t depth) {
+    if (value_is_numeric(value))
+        return tensor_cast(value_array(value), F64);
+    if (value.kind != KIND_LIST)
+        fail_expected("each item", "a number, a tensor or a list", value);
+    shape_check_rank(depth + 1);
+    const List *list = value.list;
+    if (holds_only_plain_numbers(list))
+        return list_vector(list);
+    Mark mark = temporaries_mark();
+    Array **rows = scratch(list->count, sizeof(Array *));
+    for (size_t i = 0; i < list->count; i++)
+        rows[i] = stack_nested(list->items[i], depth + 1);
+    return temporaries_keep(mark, tensor_stack(rows, list->count, 0));
+}
+
+static Value tensor_body(const Args *args) {
+    Value value = args->values[0];
+    if (value.kind != KIND_TENSOR)
+        return array_value(tensor_cast(stack_nested(value, 0), args->dtype));
+    return args->has_dtype ? array_value(tensor_cast(value.tensor->array, args->dtype)) : value;
+}
+
+static Value scalar_body(const Args *args) {
+    return array_value(array_filled(args->dtype, SCALAR_SHAPE, arg_number(args, 0)));
+}
+
+static Array *filled(const Args *args, DType dtype, Shape shape, double value) {
+    return args->shapes_only ? array_hollow(dtype, shape) : array_filled(dtype, shape, value);
+}
+
+static Value constant_body(const Args *args) {
+    return array_value(filled(args, args->dtype, shape_argument(args, 0), args->builtin->variant));
+}
+
+static Value constant_like_body(const Args *args) {
+    const Array *x = arg_array(args, 0);
+    return array_value(filled(args, x->dtype, x->shape, args->builtin->variant));
+}
+
+static Value fill_body(const Args *args) {
+    Array *value = tensor_cast(tensor_reshape(arg_array(args, 0), SCALAR_SHAPE), F64);
+    Shape shape = shape_argument(args, 1);
+    if (args->shapes_only)
+        return array_value(array_hollow(args->dtype, shape));
+    return array_value(tensor_broadcast(tensor_cast(value, args->dtype), shape));
+}
+
+static Value eye_body(const Args *args) {
+    size_t n = arg_size(args, 0);
+    Array *identity = filled(args, args->dtype, SHAPE((Dim)n, (Dim)n), 0);
+    for (size_t i = 0; i < n && !args->shapes_only; i++)
+        element_set(array_data(identity), identity->dtype, i * n + i, 1);
+    return array_value(identity);
+}
+
+static Array *progression(const Args *args, double start, double step, size_t count) {
+    if (args->shapes_only)
+        return array_hollow(F64, SHAPE((Dim)count));
+    Array *x = array_new(F64, SHAPE((Dim)count));
+    double *element = array_data(x);
+    for (size_t i = 0; i < count; i++)
+        element[i] = start + (double)(Dim)i * step;
+    return x;
+}
+
+static Value linspace_body(const Args *args) {
+    double start = arg_number(args, 0), stop = arg_number(args, 1);
+    size_t n = arg_size(args, 2);
+    Array *x = progression(args, start, (stop - start) / ((double)n - 1), n);
+    if (n > 0 && !args->shapes_only)
+        ((double *)array_data(x))[n - 1] = n == 1 ? start : stop;
+    return array_value(x);
+}
+
+static Value arange_body(const Args *args) {
+    double start = arg_number(args, 0), stop = arg_number(args, 1), step = arg_number(args, 2);
+    if (step == 0)
+        fail_argument(args, 2, "other than 0");
+    double count = ceil((stop - start) / step);
+    if (!(count < 0x1p63))
+        fail("cannot count from %s to %s in steps of %s", number_string(start), number_string(stop),
+             number_string(step));
+    return array_value(progression(args, start, step, count > 0 ? (size_t)count : 0));
+}
+
+static Value cast_body(const Args *args) {
+    Chars name = arg_text(args, 1);
+    DType dtype;
+    if (!dtype_from_name(name.bytes, name.length, &dtype))
+        fail("expected one of bool, i8, i32, f16, bf16, f32 and f64, found %s", quoted(name));
+    return array_value(tensor_cast(arg_array(args, 0), dtype));
+}
+
+const Builtin making_builtins[] = {
+    {.name = "tensor",
+     .params = "v: Tensor|List",
+     .result = "Tensor",
+     .doc = "A tensor as it is, or nested lists of numbers and tensors stacked as f64.",
+     .body = tensor_body,
+     .takes_dtype = true,
+     .derivative = DIFFERENTIABLE,
+     .samples = "tensor(m); tensor([v, m[1]]); tensor([[s, 2], [v[0], s]])"},
+    {.name = "scalar",
+     .params = "v: Number",
+     .result = "Tensor",
+     .doc = "The one element of v as a constant scalar.",
+     .body = scalar_body,
+     .takes_dtype = true,
+     .derivative = NO_DERIVATIVE,
+     .samples = "scalar(s)"},
+    {.name = "zeros",
+     .params = "[shape], more...",
+     .result = "Tensor",
+     .doc = "Zeros of a shape, given as sizes or as one list of them.",
+     .body = constant_body,
+     .variant = 0,
+     .takes_dtype = true,
+     .derivative = NO_DERIVATIVE},
+    {.name = "ones",
+     .params = "[shape], more...",
+     .result = "Tensor",
+     .doc = "Ones of a shape, given as sizes or as one list of them.",
+     .body = constant_body,
+     .variant = 1,
+     .takes_dtype = true,
+     .derivative = NO_DERIVATIVE},
+    {.name = "fill",
+     .params = "v: Number, [shape], more...",
+     .result = "Tensor",
+     .doc = "A tensor of a shape with v in every element.",
+     .body = fill_body,
+     .takes_dtype = true,
+     .derivative = DIFFERENTIABLE,
+     .samples = "fill(s, 2, 3); fill(v[1:2], 4)"},
+    {.name = "zeros_like",
+     .params = "x: Tensor",
+     .result = "Tensor",
+     .doc = "Zeros of x's shape and dtype.",
+     .body = constant_like_body,
+     .variant = 0,
+     .added = true,
+     .derivative = NO_DERIVATIVE,
+     .samples = "zeros_like(m)"},
+    {.name = "ones_like",
+     .params = "x: Tensor",
+     .result = "Tensor",
+     .doc = "Ones of x's shape and dtype.",
+     .body = constant_like_body,
+     .variant = 1,
+     .added = true,
+     .derivative = NO_DERIVATIVE,
+     .samples = "ones_like(m)"},
+    {.name = "eye",
+     .params = "n: Count",
+     .result = "Tensor",
+     .doc = "The identity matrix of shape [n, n].",
+     .body = eye_body,
+     .takes_dtype = true,
+     .derivative = NO_DERIVATIVE},
+    {.name = "linspace",
+     .params = "start: Number, stop: Number, n: Count",
+     .result = "Tensor",
+     .doc = "n evenly spaced numbers from start to exactly stop.",
+     .body = linspace_body,
+     .derivative = NO_DERIVATIVE,
+     .samples = "linspace(s, 5, 3)"},
+    {.name = "arange",
+     .params = "start: Number, stop: Number, step: Number",
+     .result = "Tensor",
+     .doc = "The numbers start + i * step that fall short of stop.",
+     .body = arange_body,
+     .derivative = NO_DERIVATIVE,
+     .samples = "arange(s, 5, 1)"},
+    {.name = "cast",
+     .params = "x: Tensor, name: Str",
+     .result = "Tensor",
+     .doc = "x stored in the dtype of that name, as x.to(f32) is.",
+     .body = cast_body,
+     .added = true,
+     .derivative = DIFFERENTIABLE,
+     .samples = "cast(m, \"f64\")"},
+    {0},
+};

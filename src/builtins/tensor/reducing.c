@@ -1,0 +1,160 @@
+/* reducing.c: the builtins that add or multiply along axes. */
+#include "builtins/tensor/args.h"
+#include "ops/elementwise.h"
+#include "ops/index.h"
+#include "ops/layout.h"
+#include "ops/pending.h"
+#include "ops/scan.h"
+#include "ops/softmax.h"
+
+static Axes axes_argument(const Args *args, size_t index, const Array *x) {
+    if (value_is_single(args->values[index]))
+        return axis_bit(axis_argument(args, index, x));
+    Value value = args->values[index];
+    if (value.kind == KIND_TENSOR && value.tensor->array->count > MAX_RANK)
+        fail_argument(args, index, scratch_text("at most %d axes", MAX_RANK));
+    Counts listed = counts_argument(args, index);
+    Axes axes = 0;
+    for (size_t i = 0; i < listed.length; i++) {
+        int axis = shape_axis(x->shape, listed.count[i]);
+        if (axes & axis_bit(axis))
+            fail("axis %d of the shape %s is named twice", axis, shape_text(x->shape));
+        axes |= axis_bit(axis);
+    }
+    return axes;
+}
+
+/* From the arguments (x, [axis], keepdims). */
+static Reduction reduction_arguments(const Args *args, const Array *x) {
+    Axes axes = arg_given(args, 1) ? axes_argument(args, 1, x) : all_axes(x->shape.rank);
+    return (Reduction){axes, arg_flag(args, 2)};
+}
+
+/* The first argument. If more than the call holds it, it has a name and may be read again. */
+static Array *reduced_argument(const Args *args) {
+    Array *x = arg_array(args, 0);
+    if (is_object(args->values[0]) && !is_unshared(args->values[0].object))
+        array_expect_read(x, DEMAND_LIKELY);
+    return x;
+}
+
+enum { SUM, MEAN, PROD, MAX, MIN };
+
+static Value reduce_body(const Args *args) {
+    static Array *(*const reduce[])(Array *, Reduction) = {[SUM] = tensor_sum,
+                                                           [MEAN] = tensor_mean,
+                                                           [PROD] = tensor_prod,
+                                                           [MAX] = tensor_max,
+                                                           [MIN] = tensor_min};
+    int which = args->builtin->variant;
+    Array *x = reduced_argument(args);
+    if ((which == MAX || which == MIN) && x->shape.rank == 0 && value_is_single(args->values[1]))
+        fail("a scalar has no axis; to compare two values, call %s",
+             which == MAX ? "maximum" : "minimum");
+    return array_value(reduce[which](x, reduction_arguments(args, x)));
+}
+
+static Value var_body(const Args *args) {
+    Array *x = arg_array(args, 0);
+    return array_value(tensor_var(x, reduction_arguments(args, x), arg_number(args, 3)));
+}
+
+static Value logsumexp_body(const Args *args) {
+    Array *x = reduced_argument(args);
+    Reduction reduction = reduction_arguments(args, x);
+    if (!arg_given(args, 1))
+        reduction.axes = axis_bit(shape_axis(x->shape, -1));
+    return array_value(tensor_logsumexp(x, reduction));
+}
+
+static Value softmax_body(const Args *args) {
+    Array *x = arg_array(args, 0);
+    return array_value(tensor_softmax(x, axis_argument(args, 1, x)));
+}
+
+static Value log_softmax_body(const Args *args) {
+    Array *x = arg_array(args, 0);
+    return array_value(tensor_log_softmax(x, axis_argument(args, 1, x)));
+}
+
+static Value scan_body(const Args *args) {
+    int axis;
+    Array *x = flat_or_along(args, &axis);
+    Array *y = args->builtin->variant == SUM ? tensor_cumsum(x, axis) : tensor_cumprod(x, axis);
+    return array_value(tensor_reshape(y, arg_array(args, 0)->shape));
+}
+
+static Value diff_body(const Args *args) {
+    Array *x = arg_array(args, 0);
+    int axis = axis_argument(args, 1, x);
+    Dim length = x->shape.dim[axis];
+    if (length < 2)
+        fail("expected 2 or more elements along axis %d, found the shape %s", axis,
+             shape_text(x->shape));
+    Array *earlier = tensor_slice(x, axis, 0, length - 1);
+    return array_value(tensor_sub(tensor_slice(x, axis, 1, length), earlier));
+}
+
+#define OVER_AXES "x: Tensor, [axis], keepdims: Flag = false"
+#define REDUCTION(word, ...)                                                                       \
+    {                                                                                              \
+        .name = word, .result = "Tensor", .derivative = DIFFERENTIABLE,                            \
+        .samples = word "(t); " word "(t, axis); " word "(t, [0, 2], keepdims = true)",            \
+        __VA_ARGS__                                                                                \
+    }
+
+const Builtin reducing_builtins[] = {
+    REDUCTION("sum", .params = OVER_AXES, .body = reduce_body, .variant = SUM,
+              .doc = "The sum of all the elements, or along one axis or a list of axes."),
+    REDUCTION("mean", .params = OVER_AXES, .body = reduce_body, .variant = MEAN,
+              .doc = "The mean, with axes as for sum."),
+    REDUCTION("prod", .params = OVER_AXES, .body = reduce_body, .variant = PROD,
+              .doc = "The product, with axes as for sum."),
+    REDUCTION("max", .params = OVER_AXES, .body = reduce_body, .variant = MAX,
+              .doc = "The greatest element, with axes as for sum. To compare two, use maximum."),
+    REDUCTION("min", .params = OVER_AXES, .body = reduce_body, .variant = MIN,
+              .doc = "The least element, with axes as for sum. To compare two, use minimum."),
+    REDUCTION("var", .params = OVER_AXES ", ddof: Number = 0", .body = var_body, .added = true,
+              .doc = "The sum of squared deviations over n - ddof, with axes as for sum."),
+    REDUCTION("logsumexp", .params = OVER_AXES, .body = logsumexp_body,
+              .doc = "log(sum(exp(x))) without overflow, along the last axis by default."),
+    {.name = "softmax",
+     .params = "x: Tensor, axis: Count = -1",
+     .result = "Tensor",
+     .doc = "exp(x) over its sum along an axis, without overflow.",
+     .body = softmax_body,
+     .derivative = DIFFERENTIABLE,
+     .samples = "softmax(t, axis)"},
+    {.name = "log_softmax",
+     .params = "x: Tensor, axis: Count = -1",
+     .result = "Tensor",
+     .doc = "log(softmax(x)) without underflow.",
+     .body = log_softmax_body,
+     .added = true,
+     .derivative = DIFFERENTIABLE,
+     .samples = "log_softmax(t, axis)"},
+    {.name = "cumsum",
+     .params = "x: Tensor, [axis: Count]",
+     .result = "Tensor",
+     .doc = "The running sum along an axis, or through all the elements.",
+     .body = scan_body,
+     .variant = SUM,
+     .derivative = DIFFERENTIABLE,
+     .samples = "cumsum(m); cumsum(t, axis)"},
+    {.name = "cumprod",
+     .params = "x: Tensor, [axis: Count]",
+     .result = "Tensor",
+     .doc = "The running product along an axis, or through all the elements.",
+     .body = scan_body,
+     .variant = PROD,
+     .derivative = DIFFERENTIABLE,
+     .samples = "cumprod(m); cumprod(t, axis)"},
+    {.name = "diff",
+     .params = "x: Tensor, axis: Count = -1",
+     .result = "Tensor",
+     .doc = "Each element less the one before it, along an axis.",
+     .body = diff_body,
+     .derivative = DIFFERENTIABLE,
+     .samples = "diff(t, axis)"},
+    {0},
+};

@@ -1,0 +1,268 @@
+/* transforms.c: grad and its relatives, which take a function and give a function.
+ *
+ * Each call opens a level, hands f traced copies of its arguments, and takes the
+ * derivative out again before the level ends with the call's other temporaries.
+ * What comes out may still be traced at an outer level, so transforms nest. */
+#include "builtins/core/tree.h"
+#include "builtins/tensor/args.h"
+#include "ops/elementwise.h"
+#include "ops/join.h"
+#include "ops/layout.h"
+#include "transforms/reverse.h"
+#include "vm/call.h"
+
+typedef enum { GRAD, GRADS, VALUE_AND_GRAD, VJP, JVP, JACOBIAN, HESSIAN, HVP } Transform;
+
+static Value walk_at(Level *level, LeafFn *leaf, Value tree) {
+    return tree_walk(&(TreeWalk){leaf, .state = level}, &tree);
+}
+
+/* As walk_at, for a tree of derivatives, which has 0 for anything opaque. */
+static Value derivatives_at(Level *level, LeafFn *leaf, Value tree) {
+    return tree_walk(&(TreeWalk){leaf, .state = level, .zero_opaque = true}, &tree);
+}
+
+static Value walk_with_v(void *state, LeafFn *leaf, Value tree, Value v) {
+    return tree_walk(&(TreeWalk){leaf, state, .others = 1, .mirror = "v"}, (Value[]){tree, v});
+}
+
+static Array *as_float(Value leaf) {
+    Array *x = trace_live(value_array(leaf));
+    return dtype_is_integer(x->dtype) ? tensor_cast(x, F64) : x;
+}
+
+static Value to_variable(const TreeWalk *walk, const Value *leaf) {
+    return array_value(graph_variable(walk->state, as_float(*leaf)));
+}
+
+static Value to_dual(const TreeWalk *walk, const Value *leaves) {
+    return array_value(trace_dual(walk->state, as_float(leaves[0]), value_array(leaves[1])));
+}
+
+static Value to_new_handle(UNUSED const TreeWalk *walk, const Value *leaf) {
+    return array_value(value_array(*leaf));
+}
+
+static Value to_constant(UNUSED const TreeWalk *walk, const Value *leaf) {
+    return array_value(array_constant(value_array(*leaf)));
+}
+
+static Value to_primal(const TreeWalk *walk, const Value *leaf) {
+    return array_value(trace_primal(walk->state, value_array(*leaf)));
+}
+
+static Value to_tangent(const TreeWalk *walk, const Value *leaf) {
+    return array_value(trace_tangent(walk->state, value_array(*leaf)));
+}
+
+static Value to_gradient(UNUSED const TreeWalk *walk, const Value *leaf) {
+    return array_value(graph_gradient(value_array(*leaf)));
+}
+
+static Value call_f(const Args *args, const Value *values, size_t count) {
+    return call_named(args->machine, args->captured, values, count, args->named, args->named_count);
+}
+
+static Value tensors_from_f(const Args *args, Value x) {
+    Value y = call_f(args, &x, 1);
+    if (!value_is_numeric(y) && y.kind != KIND_LIST && y.kind != KIND_RECORD)
+        fail_expected("the function's result", "a tensor or a tree of them", y);
+    return y.kind == KIND_I64 ? number_value(value_element(y)) : y;
+}
+
+static void expect_arguments(const Args *args, size_t count, const char *names) {
+    if (args->count != count)
+        fail("expected %s, but got %zu argument%s", names, args->count,
+             args->count == 1 ? "" : "s");
+}
+
+/* f of `count` values. The gradients for the first `wanted` of them go in `gradients`. f gets
+ * copies of the variables' trees, so its writes cannot reach those that the gradients follow. */
+static Value descend(const Args *args, const Value *values, size_t count, Value *gradients,
+                     size_t wanted) {
+    if (count == 0)
+        fail("expected an argument to differentiate with respect to, found none");
+    Level *level = level_begin(REVERSE);
+    Value *variables = scratch(wanted + count, sizeof(Value)), *copies = variables + wanted;
+    for (size_t i = 0; i < wanted; i++)
+        variables[i] = walk_at(level, to_variable, values[i]);
+    for (size_t i = 0; i < count; i++)
+        copies[i] = i < wanted ? walk_at(level, to_new_handle, variables[i]) : values[i];
+
+    Value y = call_f(args, copies, count);
+    if (!value_is_scalar(y))
+        fail_expected("the function's result", "a scalar", y);
+    Array *output = value_array(y);
+    Array *one = array_filled(dtype_real(output->dtype), SCALAR_SHAPE, 1);
+    graph_sweep(level, &output, &one, 1, FREE_GRAPH);
+    for (size_t i = 0; i < wanted; i++)
+        gradients[i] = derivatives_at(level, to_gradient, variables[i]);
+    return walk_at(level, to_primal, y);
+}
+
+/* The inner level has ended by the time this returns. */
+static Value gradient_at(const Args *args, Value x) {
+    Mark mark = temporaries_mark();
+    Value gradient;
+    descend(args, &x, 1, &gradient, 1);
+    return value_keep(mark, gradient);
+}
+
+static Value pair(Value first, Value second) {
+    return list_value(list_of((Value[]){first, second}, 2));
+}
+
+static Value grad_call(const Args *args) {
+    Value gradient;
+    descend(args, args->values, args->count, &gradient, 1);
+    return gradient;
+}
+
+static Value grads_call(const Args *args) {
+    Value *gradients = scratch(args->count, sizeof(Value));
+    descend(args, args->values, args->count, gradients, args->count);
+    return list_value(list_of(gradients, args->count));
+}
+
+static Value value_and_grad_call(const Args *args) {
+    Value gradient, value = descend(args, args->values, args->count, &gradient, 1);
+    return pair(value, gradient);
+}
+
+static Value collect_second(const TreeWalk *walk, const Value *leaves) {
+    list_push(walk->state, leaves[1]);
+    return UNIT;
+}
+
+static Array **arrays_in(const List *leaves) {
+    return arrays_of(leaves->items, leaves->count, "each leaf");
+}
+
+static Value vjp_call(const Args *args) {
+    expect_arguments(args, 2, "a point x and a cotangent v");
+    Level *level = level_begin(REVERSE);
+    Value variables = walk_at(level, to_variable, args->values[0]);
+    Value y = tensors_from_f(args, walk_at(level, to_new_handle, variables));
+    List *cotangents = list_new(0);
+    walk_with_v(cotangents, collect_second, y, args->values[1]);
+    graph_sweep(level, arrays_in(tree_leaves(y)), arrays_in(cotangents), cotangents->count,
+                FREE_GRAPH);
+    return pair(walk_at(level, to_primal, y), derivatives_at(level, to_gradient, variables));
+}
+
+static Value dual_argument(const Args *args, Level *level) {
+    expect_arguments(args, 2, "a point x and a direction v");
+    return walk_with_v(level, to_dual, args->values[0], args->values[1]);
+}
+
+static Value jvp_call(const Args *args) {
+    Level *level = level_begin(FORWARD);
+    Value y = tensors_from_f(args, dual_argument(args, level));
+    return pair(walk_at(level, to_primal, y), derivatives_at(level, to_tangent, y));
+}
+
+static Value hvp_call(const Args *args) {
+    Level *level = level_begin(FORWARD);
+    return derivatives_at(level, to_tangent, gradient_at(args, dual_argument(args, level)));
+}
+
+/* One sweep of one graph for each element of y, stacked along this axis of a matrix. */
+static Array *sweep_each_element(Level *level, Array *x, Array *y, int axis) {
+    Array **slopes = scratch(y->count, sizeof(Array *));
+    for (size_t i = 0; i < y->count; i++) {
+        Mark mark = temporaries_mark();
+        Array *unit = zero_derivative(y);
+        element_set(array_data(unit), unit->dtype, i, 1);
+        graph_sweep(level, &y, &unit, 1, KEEP_GRAPH);
+        slopes[i] = temporaries_keep(mark, tensor_reshape(graph_gradient(x), SHAPE((Dim)x->count)));
+    }
+    return tensor_stack(slopes, y->count, axis);
+}
+
+/* The gradient of y is linear in its cotangent u, and its Jacobian in u is the transpose of the
+ * one that is wanted. So a tall Jacobian takes a sweep for each column, not for each row. */
+static Array *jacobian_by_columns(Level *outer, Level *level, Array *x, Array *y) {
+    Array *u = graph_variable(outer, zero_derivative(y));
+    graph_sweep(level, &y, &u, 1, FREE_GRAPH);
+    return tensor_cast(sweep_each_element(outer, u, graph_gradient(x), 1), dtype_real(x->dtype));
+}
+
+static Value jacobian_call(const Args *args) {
+    enum { FEW_ROWS = 64 };
+    expect_arguments(args, 1, "one tensor");
+    if (!value_is_numeric(args->values[0]))
+        fail_expected("the argument", "one tensor", args->values[0]);
+    Level *outer = level_begin(REVERSE), *level = level_begin(REVERSE);
+    Array *x = graph_variable(level, as_float(args->values[0]));
+    Value point = array_value(x);
+    Value result =
+        args->builtin->variant == HESSIAN ? gradient_at(args, point) : call_f(args, &point, 1);
+    if (!value_is_numeric(result))
+        fail_expected("the function's result", "a tensor", result);
+    Array *y = value_array(result);
+    if (x->count == 0 || y->count == 0)
+        return array_value(
+            array_filled(dtype_real(x->dtype), SHAPE((Dim)y->count, (Dim)x->count), 0));
+    if (y->count > FEW_ROWS + 2 * x->count)
+        return array_value(jacobian_by_columns(outer, level, x, y));
+    return array_value(sweep_each_element(level, x, y, 0));
+}
+
+#define TRANSFORMED(transform, word, call)                                                         \
+    [transform] = {.name = word "(fn)",                                                            \
+                   .params = "arguments...; named...",                                             \
+                   .body = call,                                                                   \
+                   .variant = transform}
+
+static const Builtin transformed[] = {
+    TRANSFORMED(GRAD, "grad", grad_call),
+    TRANSFORMED(GRADS, "grads", grads_call),
+    TRANSFORMED(VALUE_AND_GRAD, "value_and_grad", value_and_grad_call),
+    TRANSFORMED(VJP, "vjp", vjp_call),
+    TRANSFORMED(JVP, "jvp", jvp_call),
+    TRANSFORMED(JACOBIAN, "jacobian", jacobian_call),
+    TRANSFORMED(HESSIAN, "hessian", jacobian_call),
+    TRANSFORMED(HVP, "hvp", hvp_call),
+};
+
+static Value transform_body(const Args *args) {
+    return builtin_closure(&transformed[args->builtin->variant], args->values[0]);
+}
+
+static Value stop_grad_body(const Args *args) {
+    Value x = args->values[0];
+    return x.kind == KIND_I64 ? number_value(value_element(x)) : walk_at(NULL, to_constant, x);
+}
+
+#define TRANSFORM(transform, word, sample, text)                                                   \
+    {                                                                                              \
+        .name = word, .params = "f: Fn", .result = "Fn", .doc = text, .body = transform_body,      \
+        .variant = transform, .derivative = DIFFERENTIABLE, .samples = word sample                 \
+    }
+
+const Builtin transforms_builtins[] = {
+    TRANSFORM(GRAD, "grad", "(fn(x) = sum(sin(x * m)))(v)",
+              "The function that gives the gradient of a scalar f for its first argument."),
+    TRANSFORM(GRADS, "grads", "(fn(x, y) = sum(sin(x * y) * s))(v, c)",
+              "As grad, giving a list of the gradients for all the arguments."),
+    TRANSFORM(VALUE_AND_GRAD, "value_and_grad", "(fn(x, y) = sum(sin(x * y)))(v, c)",
+              "As grad, giving the list [value, gradient]."),
+    TRANSFORM(VJP, "vjp", "(fn(x) = sin(x * c))(v, m)",
+              "The function of (x, v) that gives [f(x), v times the Jacobian], by reverse mode."),
+    TRANSFORM(JVP, "jvp", "(fn(x) = sin(x * c))(v, m[0])",
+              "The function of (x, v) that gives [f(x), the Jacobian times v], by forward mode."),
+    TRANSFORM(JACOBIAN, "jacobian", "(fn(x) = sin(x * c))(v); jacobian(fn(x) = sin(x * image))(s)",
+              "The function of a tensor that gives f's Jacobian as a matrix, a row per output."),
+    TRANSFORM(HESSIAN, "hessian", "(fn(x) = prod(sin(x * s)))(v)",
+              "The function of a tensor that gives the matrix of a scalar f's second derivatives."),
+    TRANSFORM(HVP, "hvp", "(fn(x) = prod(sin(x * s)))(v, m[0])",
+              "The function of (x, v) that gives the Hessian of a scalar f times v."),
+    {.name = "stop_grad",
+     .params = "x: Tensor|List|Record",
+     .result = "Any",
+     .doc = "A copy of a tensor or a tree that is constant to every derivative in progress.",
+     .body = stop_grad_body,
+     .derivative = NO_DERIVATIVE,
+     .samples = "stop_grad([m, { a: s }])"},
+    {0},
+};

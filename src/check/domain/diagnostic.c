@@ -1,0 +1,244 @@
+#include "check/domain/diagnostic.h"
+
+#include <stdlib.h>
+
+#include "base/text/diagnostic.h"
+
+typedef struct Complaint {
+    Finding finding;
+    struct Complaint *earlier;
+    const void *culprit;
+    size_t serial;
+    Note **next_note; /* the calls come after the notes */
+} Complaint;
+
+enum { CALLS_AT_EACH_END = 5, STEPS_OF_A_FINDING = 50 };
+
+static const char *kept_text(Checker *c, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+static const char *kept_text(Checker *c, const char *format, va_list arguments) {
+    Mark mark = temporaries_mark();
+    Text *text = text_new();
+    text_vprintf(text, format, arguments);
+    const char *kept = arena_copy(&c->arena, text_chars(text)).bytes;
+    temporaries_cut(mark);
+    return kept;
+}
+
+/* Notes */
+
+void add_note(Checker *c, Span at, const char *format, ...) {
+    Complaint *complaint = c->raised;
+    if (!complaint)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    Note *note = NEW(c, Note);
+    *note = (Note){*complaint->next_note, kept_text(c, format, arguments), at};
+    va_end(arguments);
+    *complaint->next_note = note;
+    complaint->next_note = &note->next;
+}
+
+static bool is_path(const Node *node) {
+    return node->kind == NODE_NAME || (node->kind == NODE_FIELD && is_path(node->operand));
+}
+
+void add_origin(Checker *c, const Fact *fact, const Node *written, const char *role) {
+    enum { SHORT = 40 };
+    if (!c->raised || rank_of(fact) < 1 || !fact->tensor.origin.source)
+        return;
+    const Source *source = &c->script->module->source;
+    Chars name = chars_of(role);
+    if (written && is_path(written) && written->extent.end - written->extent.begin <= SHORT)
+        name = (Chars){source->text.bytes + written->extent.begin,
+                       written->extent.end - written->extent.begin};
+    add_note(c, fact->tensor.origin, "%.*s is %s, from", (int)name.length, name.bytes,
+             sizes_text(fact->tensor.shape));
+}
+
+static void add_calls(Checker *c) {
+    size_t count = 0, line = 0;
+    for (const Activation *call = c->activation; call; call = call->caller)
+        count += call->site.source != NULL;
+    for (const Activation *call = c->activation; call; call = call->caller) {
+        if (!call->site.source)
+            continue;
+        if (line >= CALLS_AT_EACH_END && count - line > CALLS_AT_EACH_END) {
+            if (line == CALLS_AT_EACH_END)
+                add_note(c, (Span){0}, "... %zu more", count - CALLS_AT_EACH_END - line);
+        } else if (!call->function) {
+            add_note(c, call->site, "in %s, imported at", call->script->module->source.name);
+        } else {
+            const Name *name = call->function->name;
+            Chars text = name ? name->text : chars_of("anonymous");
+            add_note(c, call->site, "in %.*s, called at", (int)text.length, text.bytes);
+        }
+        line++;
+    }
+}
+
+/* Places */
+
+static bool is_in_checked_file(const Checker *c, Span span) {
+    return span.source == &c->module->source;
+}
+
+static bool is_own_code(UNUSED const Checker *c, Span span) {
+    return span.source && !span.source->is_std;
+}
+
+/* The node itself, or the innermost call on the way to it that is wanted. */
+static Span innermost_place(const Checker *c, const Node *node,
+                            bool is_wanted(const Checker *, Span)) {
+    Span place = span_of(c, node);
+    for (const Activation *call = c->activation; call && !is_wanted(c, place); call = call->caller)
+        place = call->site;
+    return is_wanted(c, place) ? place : span_of(c, node);
+}
+
+Span place_in_own_code(const Checker *c, const Node *node) {
+    return innermost_place(c, node, is_own_code);
+}
+
+/* Raising */
+
+static void raise_finding(Checker *c, const Node *at, const void *culprit, bool is_error,
+                          const char *message) {
+    Span own = span_of(c, at), place = place_in_own_code(c, at);
+    bool is_in_std = place.source && place.source != own.source;
+    Span in_checked_file = innermost_place(c, at, is_in_checked_file);
+    Complaint *complaint = c->raised = NEW(c, Complaint);
+    *complaint = (Complaint){
+        .finding = {.is_error = is_error, .message = message, .at = place},
+        .earlier = c->complaints,
+        .culprit = is_in_std ? place.source->text.bytes + place.range.begin : culprit,
+        .serial = c->complaints ? c->complaints->serial + 1 : 0,
+        .next_note = &complaint->finding.notes,
+    };
+    if (is_in_checked_file(c, in_checked_file))
+        complaint->finding.in_checked_file = in_checked_file.range;
+    c->complaints = complaint;
+    if (!c->trials)
+        c->settled = complaint;
+
+    if (is_in_std)
+        add_note(c, own, "raised at");
+    add_calls(c);
+    complaint->next_note = &complaint->finding.notes;
+    c->steps += STEPS_OF_A_FINDING;
+}
+
+/* The innermost place at which a run may have gone another way. */
+static const Merge *doubt(const Merge *merge) {
+    while (merge && !merge->arrivals)
+        merge = merge->outer;
+    return merge;
+}
+
+/* A library that guards an operation knows better than a checker that cannot decide the guard. */
+static bool is_worth_a_warning(const Checker *c) {
+    if (c->script == c->entry)
+        return true;
+    for (const Merge *merge = doubt(c->flow.merge); merge; merge = doubt(merge->outer))
+        if (!is_in_checked_file(c, merge->cause))
+            return false;
+    return true;
+}
+
+const Fact *fault(Checker *c, const Node *at, const char *format, ...) {
+    bool is_certain = !c->is_deep || !c->flow.paths_waiting;
+    c->raised = NULL;
+    if (c->flow.is_dead || (!is_certain && !is_worth_a_warning(c)))
+        return NEVER;
+    va_list arguments;
+    va_start(arguments, format);
+    raise_finding(c, at, at, is_certain, kept_text(c, format, arguments));
+    va_end(arguments);
+    if (!is_certain) {
+        add_note(c, doubt(c->flow.merge)->cause, "this fails if a run gets here, which depends on");
+        c->raised->next_note = &c->raised->finding.notes;
+    }
+    return NEVER;
+}
+
+static bool is_heard(Checker *c) {
+    c->raised = NULL;
+    return !c->flow.is_dead && c->script == c->entry;
+}
+
+void breach(Checker *c, const Node *at, const void *culprit, const char *format, ...) {
+    if (!is_heard(c))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    raise_finding(c, at, culprit, !c->is_deep, kept_text(c, format, arguments));
+    va_end(arguments);
+    if (!c->is_deep)
+        lookup_set(&c->breaches, &c->arena, culprit, c->raised);
+}
+
+void caution(Checker *c, const Node *at, const char *format, ...) {
+    if (!is_heard(c))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    raise_finding(c, at, at, false, kept_text(c, format, arguments));
+    va_end(arguments);
+}
+
+bool has_many_findings(const Checker *c) {
+    enum { MANY = 100 };
+    return c->complaints && c->complaints->serial >= MANY;
+}
+
+void withdraw_complaints(Checker *c, Complaint *kept) {
+    if (c->complaints != kept)
+        c->generation++;
+    c->complaints = kept;
+}
+
+/* Reporting */
+
+static int by_place(const void *left, const void *right) {
+    const Complaint *a = *(Complaint *const *)left, *b = *(Complaint *const *)right;
+    uint32_t x = a->finding.in_checked_file.begin, y = b->finding.in_checked_file.begin;
+    if (x != y)
+        return x < y ? -1 : 1;
+    return a->serial < b->serial ? -1 : 1;
+}
+
+Finding *sorted_findings(Checker *c) {
+    Lookup chosen = {0};
+    for (Complaint *each = c->complaints; each; each = each->earlier) {
+        const Complaint *later = lookup_get(&chosen, each->culprit);
+        if (!later || each->finding.is_error || !later->finding.is_error)
+            lookup_set(&chosen, &c->arena, each->culprit, each);
+    }
+    Complaint **sorted = NEW_ARRAY(c, Complaint *, chosen.count + 1);
+    size_t count = 0;
+    for (Complaint *each = c->complaints; each; each = each->earlier)
+        if (lookup_get(&chosen, each->culprit) == each)
+            sorted[count++] = each;
+    qsort(sorted, count, sizeof(Complaint *), by_place);
+
+    Finding *findings = NULL;
+    while (count-- > 0) {
+        sorted[count]->finding.next = findings;
+        findings = &sorted[count]->finding;
+    }
+    return findings;
+}
+
+void report_print(const Report *report, bool with_warnings) {
+    for (const Finding *finding = report->findings; finding; finding = finding->next) {
+        if (finding->is_error)
+            diagnose_error(&finding->at, NULL, finding->message);
+        else if (with_warnings)
+            diagnose_warning(&finding->at, finding->message);
+        else
+            continue;
+        for (const Note *note = finding->notes; note; note = note->next)
+            diagnose_note(note->at.source ? &note->at : NULL, "%s", note->text);
+    }
+}

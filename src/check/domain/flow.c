@@ -1,0 +1,123 @@
+#include "check/domain/flow.h"
+
+#include "base/memory.h"
+#include "check/domain/checker.h"
+#include "check/domain/join.h"
+#include "check/domain/share.h"
+
+void flow_reset(Flow *flow) {
+    memory_free(flow->log, flow->log_capacity * sizeof(Write));
+    *flow = (Flow){0};
+}
+
+void cell_write(Checker *c, Cell *cell, const Fact *fact) {
+    Flow *flow = &c->flow;
+    if (flow->is_dead || cell->fact == fact)
+        return;
+    if (cell->is_shared)
+        note_shared_write(c, cell, fact);
+    c->generation += cell->is_captured;
+    if (flow->log_length == flow->log_capacity)
+        flow->log =
+            memory_reserve(flow->log, &flow->log_capacity, flow->log_length + 1, sizeof(Write));
+    flow->log[flow->log_length++] = (Write){cell, cell->fact};
+    cell->fact = fact;
+}
+
+/* Merges */
+
+void merge_begin(Checker *c, Merge *merge) {
+    *merge = (Merge){.outer = c->flow.merge,
+                     .log_length = c->flow.log_length,
+                     .paths_waiting = c->flow.paths_waiting,
+                     .began = ++c->steps,
+                     .value = NEVER};
+    c->flow.merge = merge;
+}
+
+void merge_begin_at_loop(Checker *c, Merge *merge) {
+    merge_begin(c, merge);
+    merge->is_at_loop = true;
+}
+
+/* A cell that this path is the first to change was unchanged on the paths before it, if it existed
+ * then. The first write in the log says what it held. */
+static void note_changes(Checker *c, Merge *merge) {
+    const Flow *flow = &c->flow;
+    spend(c, (flow->log_length - merge->log_length) / 4);
+    for (size_t i = merge->log_length; i < flow->log_length; i++) {
+        Cell *cell = flow->log[i].cell;
+        if (lookup_get(&merge->by_cell, cell))
+            continue;
+        bool existed = merge->arrivals > 0 && cell->born < merge->last_arrival;
+        Change *change = NEW(c, Change);
+        *change = (Change){merge->changes, cell, existed ? flow->log[i].before : cell->fact};
+        merge->changes = change;
+        lookup_set(&merge->by_cell, &c->arena, cell, change);
+    }
+    for (Change *change = merge->changes; change; change = change->next)
+        change->fact = join(c, change->fact, change->cell->fact);
+}
+
+void merge_branch(Checker *c, Merge *merge, const Node *cause, const Fact *value) {
+    if (c->flow.is_dead)
+        return;
+    note_changes(c, merge);
+    merge->value = join(c, merge->value, value);
+    merge->last_arrival = ++c->steps;
+    if (merge->arrivals++ == 0 && cause)
+        merge->cause = span_of(c, cause);
+    c->flow.paths_waiting++;
+    if (!merge->is_at_loop && c->flow.branches_waiting++ == 0)
+        c->flow.doubt_began = c->steps;
+}
+
+void merge_arrive(Checker *c, Merge *merge, const Node *cause, const Fact *value) {
+    if (!c->flow.is_dead && c->flow.paths_waiting == merge->paths_waiting && !merge->arrivals) {
+        merge->is_settled = true;
+        merge->value = value;
+    } else {
+        merge_branch(c, merge, cause, value);
+    }
+    c->flow.is_dead = true;
+}
+
+void merge_jump(Checker *c, Merge *merge, const Node *cause, const Fact *value, Truth is_taken) {
+    if (is_taken == YES)
+        merge_arrive(c, merge, cause, value);
+    else if (is_taken == MAYBE)
+        merge_branch(c, merge, cause, value);
+}
+
+/* A cell made since then cannot be reached from the state that is restored, but a parked path may
+ * hold it. So it keeps its fact, and its place in the log. */
+static void wind_back(Flow *flow, const Merge *merge) {
+    size_t kept = merge->log_length;
+    for (size_t i = flow->log_length; i-- > merge->log_length;)
+        if (flow->log[i].cell->born < merge->began)
+            flow->log[i].cell->fact = flow->log[i].before;
+    for (size_t i = merge->log_length; i < flow->log_length; i++)
+        if (flow->log[i].cell->born >= merge->began)
+            flow->log[kept++] = flow->log[i];
+    flow->log_length = kept;
+}
+
+const Fact *merge_finish(Checker *c, Merge *merge, const Fact *value) {
+    Flow *flow = &c->flow;
+    merge_arrive(c, merge, NULL, value);
+    flow->merge = merge->outer;
+    flow->is_dead = !merge->is_settled && !merge->arrivals;
+    if (!merge->arrivals)
+        return merge->value;
+
+    flow->paths_waiting -= merge->arrivals;
+    flow->branches_waiting -= merge->is_at_loop ? 0 : merge->arrivals;
+    spend(c, (flow->log_length - merge->log_length) / 4);
+    wind_back(flow, merge);
+    for (const Change *change = merge->changes; change; change = change->next) {
+        merge->has_widened |=
+            change->cell->born < merge->began && change->cell->fact != change->fact;
+        cell_write(c, change->cell, change->fact);
+    }
+    return merge->value;
+}

@@ -1,0 +1,213 @@
+#include "check/domain/join.h"
+
+#include "check/domain/checker.h"
+#include "check/domain/share.h"
+#include "check/domain/units.h"
+#include "check/walk/call.h"
+
+/* Containers may hold themselves. */
+enum { MAX_JOIN_DEPTH = 12 };
+
+static const Fact *join_at(Checker *c, const Fact *a, const Fact *b, int depth);
+
+static const Fact *lose_both(Checker *c, const Fact *a, const Fact *b) {
+    share(c, a);
+    share(c, b);
+    return UNKNOWN;
+}
+
+/* -0 is not 0 here, and one NaN is itself. */
+static bool is_same_value(Value a, Value b) {
+    if (a.kind != b.kind)
+        return false;
+    return a.kind == KIND_STR ? str_equal(a.str, b.str) : is_absent(a) || a.i64 == b.i64;
+}
+
+static bool tensors_agree(const TensorFact *a, const TensorFact *b) {
+    return shape_equal(a->shape, b->shape) && units_equal(a->units, b->units) &&
+           a->has_dtype == b->has_dtype && (!a->has_dtype || a->dtype == b->dtype) &&
+           a->is_integer == b->is_integer && a->is_bare == b->is_bare && a->is_mask == b->is_mask;
+}
+
+bool facts_agree(const Fact *a, const Fact *b) {
+    if (a == b)
+        return true;
+    if (a->kind != b->kind || !is_same_value(a->value, b->value))
+        return false;
+    return a->kind == FACT_TENSOR ? tensors_agree(&a->tensor, &b->tensor) : a->kind <= FACT_UNIT;
+}
+
+static Shape join_shapes(Checker *c, Shape a, Shape b) {
+    if (shape_equal(a, b))
+        return a;
+    if (a.rank != b.rank)
+        return (Shape){.rank = UNRANKED};
+    Dim *dim = NEW_ARRAY(c, Dim, (size_t)a.rank);
+    for (int i = 0; i < a.rank; i++)
+        dim[i] = a.dim[i] == b.dim[i] ? a.dim[i] : OPEN;
+    return (Shape){dim, a.rank};
+}
+
+static const Fact *join_tensors(Checker *c, const Fact *a, const Fact *b) {
+    const TensorFact *x = &a->tensor, *y = &b->tensor;
+    Fact both = {FACT_TENSOR, .value = is_same_value(a->value, b->value) ? a->value : ABSENT};
+    both.tensor = (TensorFact){
+        .shape = join_shapes(c, x->shape, y->shape),
+        .units = units_equal(x->units, y->units) ? x->units : &ANY_UNITS,
+        .origin = x->origin,
+        .born = x->born,
+        .dtype = x->dtype,
+        .has_dtype =
+            x->has_dtype && y->has_dtype && x->dtype == y->dtype && x->is_integer == y->is_integer,
+        .is_integer = x->is_integer && y->is_integer,
+        .is_bare = x->is_bare && y->is_bare,
+        .is_mask = x->is_mask && y->is_mask,
+    };
+    return facts_agree(a, &both) ? a : fact_copy(c, &both);
+}
+
+static const Fact *join_items_at(Checker *c, const Parts *parts, int depth) {
+    const Fact *all = parts->rest ? parts->rest : NEVER;
+    for (Dim i = 0; parts->items && i < parts->length; i++)
+        all = join_at(c, all, parts->items[i], depth);
+    return all;
+}
+
+const Fact *join_items(Checker *c, const Parts *parts) {
+    return join_items_at(c, parts, 0);
+}
+
+static bool have_same_places(const Parts *a, const Parts *b) {
+    if (!a->items || !b->items || a->length != b->length)
+        return false;
+    return !a->keys || !a->length ||
+           !memcmp(a->keys, b->keys, (size_t)a->length * sizeof(Symbol *));
+}
+
+static const Fact *join_place_by_place(Checker *c, const Fact *a, const Fact *b, int depth) {
+    const Fact **items = NEW_ARRAY(c, const Fact *, (size_t)a->parts.length);
+    bool is_covered = true;
+    for (Dim i = 0; i < a->parts.length; i++) {
+        items[i] = join_at(c, a->parts.items[i], b->parts.items[i], depth);
+        is_covered &= items[i] == a->parts.items[i];
+    }
+    if (is_covered)
+        return a;
+    Fact *both = fact_copy(c, a);
+    both->parts.items = items;
+    return both;
+}
+
+/* Of lists, or of dicts. */
+static const Fact *join_collections(Checker *c, const Fact *a, const Fact *b, int depth) {
+    const Parts *x = &a->parts, *y = &b->parts;
+    if (have_same_places(x, y))
+        return join_place_by_place(c, a, b, depth);
+    const Fact *each = join_at(c, join_items_at(c, x, depth), join_items_at(c, y, depth), depth);
+    Dim length = x->length == y->length ? x->length : OPEN;
+    bool is_range = a->kind == FACT_LIST && x->step != 0;
+    if (!x->items && !is_range && each == x->rest && length == x->length)
+        return a;
+    return fact_uniform(c, a->kind, length, each);
+}
+
+/* The fields that both have. The others may or may not be there. */
+static const Fact *join_records(Checker *c, const Fact *a, const Fact *b, int depth) {
+    const Parts *x = &a->parts, *y = &b->parts;
+    if (have_same_places(x, y) && (x->rest || !y->rest))
+        return join_place_by_place(c, a, b, depth);
+    lose_both(c, a, b);
+    const Fact **items = NEW_ARRAY(c, const Fact *, (size_t)x->length);
+    Symbol **keys = NEW_ARRAY(c, Symbol *, (size_t)x->length);
+    size_t count = 0;
+    bool is_covered = x->rest != NULL;
+    for (Dim i = 0; i < x->length; i++) {
+        Dim other = position_of_key(y, x->keys[i]);
+        if (other != OPEN) {
+            keys[count] = x->keys[i];
+            items[count++] = join_at(c, x->items[i], y->items[other], depth);
+        }
+        is_covered &= other != OPEN && items[count - 1] == x->items[i];
+    }
+    if (is_covered)
+        return a;
+    Fact *both = fact_items(c, FACT_RECORD, items, count);
+    both->parts.keys = keys;
+    both->parts.rest = UNKNOWN;
+    return both;
+}
+
+static const Fact *join_contents(Checker *c, const Fact *a, const Fact *b, int depth) {
+    return a->kind == FACT_RECORD ? join_records(c, a, b, depth) : join_collections(c, a, b, depth);
+}
+
+/* Shared containers stand or fall together, so one of them can stand for another. */
+static const Fact *join_handles(Checker *c, const Fact *a, const Fact *b, int depth) {
+    if (a->parts.cell == b->parts.cell)
+        return a;
+    lose_both(c, a, b);
+    const Fact *contents = contents_of(c, a);
+    const Fact *both = join_contents(c, contents, contents_of(c, b), depth);
+    if (both == contents)
+        return a;
+    const Fact *handle = container_of(c, both);
+    share(c, handle);
+    return handle;
+}
+
+static const Fact *join_cases(Checker *c, const Fact *a, const Fact *b, int depth) {
+    const Parts *x = &a->parts, *y = &b->parts;
+    const Fact *payload = x->rest ? x->rest : y->rest;
+    if (x->rest && y->rest)
+        payload = join_at(c, x->rest, y->rest, depth);
+    bool is_one_variant = x->variant == y->variant && !x->rest == !y->rest;
+    if (payload == x->rest && (is_one_variant || !x->variant))
+        return a;
+    return fact_case(c, is_one_variant ? x->variant : NULL, payload);
+}
+
+/* The base pass has types, not contents. Of those, only the names are kept. */
+static const Fact *join_types(const Fact *a, const Fact *b) {
+    if (a->kind == FACT_LIST || a->kind == FACT_DICT)
+        return fact_any(a->kind);
+    bool is_nominal = a->kind == FACT_RECORD || a->kind == FACT_CASE;
+    bool is_same = is_nominal && a->parts.type && a->parts.type == b->parts.type &&
+                   !a->parts.type->node->declaration.type_params;
+    return is_same ? a : UNKNOWN;
+}
+
+static const Fact *join_at(Checker *c, const Fact *a, const Fact *b, int depth) {
+    if (a == b || is_never(b))
+        return a;
+    if (is_never(a))
+        return b;
+    spend(c, 1);
+    if (a->kind != b->kind || a->kind == FACT_UNKNOWN || depth == MAX_JOIN_DEPTH)
+        return lose_both(c, a, b);
+    if (a->kind == FACT_TENSOR)
+        return c->is_deep || shape_equal(a->tensor.shape, b->tensor.shape) ? join_tensors(c, a, b)
+                                                                           : UNKNOWN;
+    if (a->kind <= FACT_UNIT)
+        return facts_agree(a, b) ? a : fact_vague(c, a);
+    if (a->kind == FACT_FUNCTION)
+        return is_same_callee(a->callee, b->callee) ? a : lose_both(c, a, b);
+    if (!c->is_deep)
+        return join_types(a, b);
+    if (a->kind == FACT_CASE)
+        return join_cases(c, a, b, depth + 1);
+    if (a->parts.cell && b->parts.cell)
+        return join_handles(c, a, b, depth + 1);
+    return a->parts.cell || b->parts.cell ? lose_both(c, a, b) : join_contents(c, a, b, depth + 1);
+}
+
+const Fact *join(Checker *c, const Fact *a, const Fact *b) {
+    return join_at(c, a, b, 0);
+}
+
+const Fact *join_fresh(Checker *c, const Fact *a, const Fact *b) {
+    if (a->kind != b->kind)
+        return UNKNOWN;
+    if (a->kind == FACT_TENSOR)
+        return join_tensors(c, a, b);
+    return c->is_deep ? join(c, a, b) : fact_any(a->kind);
+}

@@ -1,0 +1,51 @@
+/* units.h: units of measure. The run time ignores them. */
+#ifndef TWILL_CHECK_DOMAIN_UNITS_H
+#define TWILL_CHECK_DOMAIN_UNITS_H
+
+#include "check/domain/abstract_value.h"
+#include "syntax/tree.h"
+
+struct Script;
+
+typedef struct {
+    const Symbol *name;
+    int64_t power; /* not 0 */
+} Factor;
+
+/* A plain number has NULL for its units, so there is at least one factor. */
+struct Units {
+    size_t count;
+    const Factor *factors; /* in a fixed order */
+};
+
+/* Units that are not known, and judge nothing. */
+extern const Units ANY_UNITS;
+
+static inline const Units *units_of(const Fact *fact) {
+    return fact->kind == FACT_TENSOR ? fact->tensor.units : &ANY_UNITS;
+}
+
+bool units_equal(const Units *a, const Units *b);
+
+/* Whether both are known and they differ. */
+bool units_clash(const Units *a, const Units *b);
+
+/* a times b to the given power. */
+const Units *units_times(Checker *c, const Units *a, const Units *b, int64_t power);
+
+/* Of a NODE_UNITS, or of a NODE_NAMED_TYPE that names a unit. */
+const Units *units_written(Checker *c, struct Script *script, const Node *annotation);
+
+/* These give the result's units, and raise a finding if the operation makes no sense. */
+const Units *units_of_sum(Checker *c, const Node *at, const char *sign, const Fact *a,
+                          const Fact *b);
+const Units *units_of_power(Checker *c, const Node *at, const Fact *base, const Fact *exponent);
+const Units *units_of_root(Checker *c, const Node *at, const Fact *x);
+
+/* The same fact in other units. Anything but a tensor stays as it is. */
+const Fact *in_units(Checker *c, const Fact *fact, const Units *units);
+
+/* `USD/lot`, or `a plain number`, as a temporary. */
+const char *units_text(const Units *units);
+
+#endif

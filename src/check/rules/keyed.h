@@ -1,0 +1,12 @@
+/* keyed.h: the items of dicts, in the deep pass. */
+#ifndef TWILL_CHECK_RULES_KEYED_H
+#define TWILL_CHECK_RULES_KEYED_H
+
+#include "check/domain/checker.h"
+
+/* With a finding if the key must be missing. */
+const Fact *dict_item(Checker *c, const Node *at, const Fact *dict, const Fact *key);
+
+void dict_store(Checker *c, const Fact *dict, const Fact *key, const Fact *item);
+
+#endif

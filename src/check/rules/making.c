@@ -1,0 +1,111 @@
+/* The builtins that are told the shape of their result, when an argument is unknown. To the base
+ * pass, a size that is not written out makes the whole shape unknown. */
+#include <inttypes.h>
+
+#include "check/domain/diagnostic.h"
+#include "check/domain/sequence.h"
+#include "check/domain/share.h"
+#include "check/rules/rules.h"
+
+/* A size of -1 may be one to infer. */
+static bool refuses_size(Checker *c, const Use *use, const Fact *size) {
+    Dim count, least = has_trait(use, DIVIDES_SIZES) ? -1 : 0;
+    if (!known_count(size, &count) || count >= least)
+        return false;
+    fault(c, use->at, "%s: a size cannot be negative, but is %" PRId64, name_of(use), count);
+    return true;
+}
+
+static const Fact *size_in(Checker *c, const Fact *sizes, Dim position) {
+    return sizes->kind == FACT_LIST ? item_in(c, &contents_of(c, sizes)->parts, position)
+                                    : item_of(c, sizes, position);
+}
+
+/* The arguments from `first` on, as separate sizes or as one list of them. NULL if unranked. */
+static const Fact *shape_in_arguments(Checker *c, const Use *use, size_t first) {
+    const Fact *const *sizes = use->args + first;
+    Dim rank = (Dim)(use->count - first);
+    if (rank > 0 && !sizes[0])
+        return NULL;
+    const Fact *whole = rank == 1 && rank_of(sizes[0]) != 0 ? sizes[0] : NULL;
+    rank = whole ? length_of(c, whole) : rank;
+    if (rank == OPEN || rank > MAX_RANK)
+        return NULL;
+    Fact *tensor = fact_open_tensor(c, (int)rank);
+    for (Dim i = 0; i < rank; i++) {
+        const Fact *size = whole ? size_in(c, whole, i) : sizes[i];
+        if (refuses_size(c, use, size))
+            return NEVER;
+        ((Dim *)tensor->tensor.shape.dim)[i] = size_from(size);
+    }
+    return c->is_deep || is_fully_known(tensor) ? tensor : NULL;
+}
+
+static DType dtype_asked_for(const Use *use) {
+    return use->request->dtype ? *use->request->dtype : F64;
+}
+
+static const Fact *constructed_from(Checker *c, const Use *use, size_t first_size) {
+    const Fact *sized = shape_in_arguments(c, use, first_size);
+    if (!sized || is_never(sized))
+        return sized;
+    return with_dtype(fact_copy(c, sized), dtype_asked_for(use));
+}
+
+static const Fact *constructed(Checker *c, const Use *use) {
+    return constructed_from(c, use, 0);
+}
+
+static const Fact *filled(Checker *c, const Use *use) {
+    return constructed_from(c, use, 1);
+}
+
+static const Fact *reshaped(Checker *c, const Use *use) {
+    const Fact *sized = shape_in_arguments(c, use, 1);
+    if (!sized || is_never(sized))
+        return sized;
+    return shaped_like(c, use->args[0], sized->tensor.shape);
+}
+
+static const Fact *open_square(Checker *c, const Use *use) {
+    return c->is_deep ? with_dtype(fact_open_tensor(c, 2), dtype_asked_for(use)) : NULL;
+}
+
+static const Fact *evenly_spaced(Checker *c, const Use *use) {
+    const Fact *length = use->args[2];
+    if (refuses_size(c, use, length))
+        return NEVER;
+    return with_dtype(fact_tensor(c, SHAPE(size_from(length))), F64);
+}
+
+static const Fact *stepped(Checker *c, const Use *use) {
+    const Fact *known = c->is_deep ? rehearse_builtin(c, use, use->args) : NULL;
+    return known ? known : with_dtype(fact_open_tensor(c, 1), F64);
+}
+
+/* Lists too long for a stand-in. An empty one would give a vector, whatever it is a list of. */
+static const Fact *from_many_rows(Checker *c, const Use *use) {
+    const Fact *rows = use->args[0];
+    if (!c->is_deep || rows->kind != FACT_LIST || length_of(c, rows) < 1)
+        return NULL;
+    const Fact *row = item_of(c, rows, OPEN);
+    if (rank_of(row) == UNRANKED || rank_of(row) == MAX_RANK)
+        return NULL;
+    return fact_tensor(c, shape_inserted(row->tensor.shape, 0, length_of(c, rows)));
+}
+
+static const Fact *one_element(Checker *c, const Use *use) {
+    return with_dtype(fact_open_tensor(c, 0), dtype_asked_for(use));
+}
+
+const Rule making_rules[] = {
+    {"zeros ones rand randn", constructed},
+    {"fill", filled},
+    {"reshape broadcast_to", reshaped},
+    {"eye", open_square},
+    {"linspace", evenly_spaced},
+    {"arange", stepped},
+    {"tensor", from_many_rows},
+    {"scalar item", one_element},
+    {0},
+};

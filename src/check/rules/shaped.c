@@ -1,0 +1,221 @@
+/* A call of a tensor builtin: its rehearsal, and the units and dtype of what that gives. */
+#include "check/domain/diagnostic.h"
+#include "check/domain/names.h"
+#include "check/domain/share.h"
+#include "check/domain/units.h"
+#include "check/rules/rules.h"
+#include "check/walk/hint.h"
+#include "vm/invoke.h"
+
+/* Rehearsing */
+
+typedef struct {
+    Machine *machine;
+    const Use *use;
+} Running;
+
+static Value run_body(const Value *values, void *data) {
+    const Running *running = data;
+    const Use *use = running->use;
+    const DType *dtype = use->request->dtype;
+    return run_builtin(&(Args){.machine = running->machine,
+                               .builtin = use->callee->builtin,
+                               .values = values,
+                               .count = use->count,
+                               .dtype = dtype ? *dtype : F64,
+                               .has_dtype = dtype != NULL,
+                               .shapes_only = true,
+                               .signature = use->signature});
+}
+
+/* The argument whose elements the result is made of. On numbers alone there is nothing to save. */
+static const Fact *const *subject_among(const Use *use, const Fact *const *args) {
+    if (!has_trait(use, SHAPED) || has_trait(use, MAKES_TENSOR))
+        return NULL;
+    for (size_t i = 0; i < use->count; i++)
+        if (args[i] && (args[i]->kind == FACT_TENSOR || args[i]->kind == FACT_LIST))
+            return use->count == 1 && value_is_scalar(args[i]->value) ? NULL : &args[i];
+    return NULL;
+}
+
+/* The base pass refuses only what twill 1.7 does, since its errors count where no run goes. That
+ * judges tensors by their shapes, and an axis, a count or a size only if it is a constant. */
+
+static bool is_whole_piece(const Fact *piece) {
+    return rank_of(piece) > 0 && is_fully_known(piece);
+}
+
+static bool is_list_of(const Fact *list, bool is_wanted(const Fact *)) {
+    if (list->kind != FACT_LIST || !list->parts.items)
+        return false;
+    for (Dim i = 0; i < list->parts.length; i++)
+        if (!is_wanted(list->parts.items[i]))
+            return false;
+    return true;
+}
+
+/* A parameter with no declared type is an axis, a count or a shape. */
+static bool is_judged_in_base(const Use *use, const Param *param, const Fact *argument) {
+    bool is_typed = param->type.length > 0;
+    if (!may_accept(param, argument))
+        return false;
+    if (argument->kind == FACT_TENSOR && is_typed && takes_tensor(param))
+        return !has_trait(use, SPARES_EMPTY) || element_count(argument) != 0;
+    if (argument->kind == FACT_STR || argument->kind == FACT_BOOL)
+        return is_typed && !chars_are(param->name, "axis");
+    if (argument->kind != FACT_LIST)
+        return is_constant(argument);
+    if (has_trait(use, JOINS_PIECES))
+        return is_list_of(argument, is_whole_piece) && argument->parts.length > 0;
+    bool is_whole_shape =
+        has_trait(use, TAKES_SIZES) && use->count <= max_size(use->signature->count, 1);
+    return (is_whole_shape || has_trait(use, TAKES_IDS)) && is_list_of(argument, is_constant);
+}
+
+static bool is_spared(const Use *use, const Fact *const *args) {
+    for (size_t i = 0; i < use->count; i++)
+        if (args[i] && !is_judged_in_base(use, param_at(use->signature, i), args[i]))
+            return true;
+    return has_trait(use, SPARES_ALL) ||
+           (has_trait(use, SPARES_SCALARS) && args[0] && rank_of(args[0]) == 0);
+}
+
+const Fact *rehearse_builtin(Checker *c, const Use *use, const Fact *const *args) {
+    Running running = {c->machine, use};
+    Rehearsal rehearsal = {.run = run_body,
+                           .data = &running,
+                           .operands = args,
+                           .count = use->count,
+                           .subject = subject_among(use, args),
+                           .lists_are_vectors = has_trait(use, TAKES_IDS),
+                           .fixes_no_size = has_trait(use, DIVIDES_SIZES)};
+    Outcome outcome = rehearse(c, &rehearsal);
+    if (!outcome.failure || (!c->is_deep && is_spared(use, args)))
+        return outcome.result;
+    fault(c, use->at, "%s: %s", name_of(use), outcome.failure);
+    add_argument_origins(c, use);
+    if (use->count == 2 && args[0] && args[1] && takes_tensor(param_at(use->signature, 1)))
+        add_hint(c, &rehearsal, has_trait(use, MULTIPLIES));
+    return NEVER;
+}
+
+const Fact **copy_of_arguments(const Use *use) {
+    return memcpy(scratch(use->count, sizeof(Fact *)), use->args, use->count * sizeof(Fact *));
+}
+
+/* Units */
+
+/* The count is bounded because a list may hold itself. */
+static const Units *units_of_first_piece(Checker *c, const Fact *x) {
+    for (int nesting = 0; x->kind == FACT_LIST && nesting < MAX_RANK; nesting++) {
+        const Parts *list = &contents_of(c, x)->parts;
+        if (list->items && list->length == 0)
+            break;
+        x = list->items ? list->items[0] : list->rest;
+    }
+    return units_of(x);
+}
+
+static bool are_operands_plain(const Use *use) {
+    for (size_t i = 0; i < use->count; i++) {
+        const Param *param = param_at(use->signature, i);
+        bool is_operand = use->args[i] && takes_tensor(param) && param->type.length > 0;
+        if (is_operand && use->args[i]->kind != FACT_STR && units_of(use->args[i]))
+            return false;
+    }
+    return true;
+}
+
+static const Units *units_of_result(Checker *c, const Use *use) {
+    if (has_trait(use, DROPS_UNITS))
+        return NULL;
+    const Fact *x = use->args[0];
+    const Units *units = units_of(x);
+    if (has_trait(use, JOINS_PIECES))
+        return units_of_first_piece(c, x);
+    if (has_trait(use, KEEPS_UNITS))
+        return units_of_first_piece(c, x) ? units : NULL;
+    if (has_trait(use, MULTIPLIES | SQUARES))
+        return units_times(c, units, has_trait(use, SQUARES) ? units : units_of(use->args[1]), 1);
+    if (has_trait(use, TAKES_ROOT))
+        return units_of_root(c, use->at, x);
+    if (has_trait(use, RAISES))
+        return units_of_power(c, use->at, x, use->args[1]);
+    if (!has_trait(use, NEEDS_PLAIN))
+        return are_operands_plain(use) ? NULL : &ANY_UNITS;
+    if (units_clash(units, NULL))
+        breach(c, use->at, use->at, "%s: x must be a plain number, but is in %s", name_of(use),
+               units_text(units));
+    return NULL;
+}
+
+/* The result */
+
+static bool has_dtype(const Fact *fact) {
+    return fact->kind == FACT_TENSOR && fact->tensor.has_dtype;
+}
+
+static bool have_dtypes(Checker *c, const Fact *pieces) {
+    const Parts *parts = &contents_of(c, pieces)->parts;
+    for (Dim i = 0; parts->items && i < parts->length; i++)
+        if (!has_dtype(parts->items[i]))
+            return false;
+    return parts->items || has_dtype(parts->rest);
+}
+
+static const Fact *finish_tensor(Checker *c, const Use *use, const Fact *tensor,
+                                 const Units *units) {
+    size_t operand_count = has_trait(use, MAKES_TENSOR) ? 0 : use->count;
+    Fact *derived = derived_tensor(c, use->at, as_stored(c, tensor), use->args, operand_count);
+    TensorFact *result = &derived->tensor;
+    if (use->request->dtype || has_trait(use, SETS_DTYPE))
+        result->has_dtype = tensor->tensor.has_dtype;
+    else if (has_trait(use, JOINS_PIECES) && use->args[0]->kind == FACT_LIST)
+        result->has_dtype &= have_dtypes(c, use->args[0]);
+
+    bool gives_number = strcmp(use->callee->builtin->result, "F64") == 0;
+    if (gives_number)
+        result->is_bare = result->has_dtype = true;
+    result->is_bare &= !has_trait(use, NEVER_BARE);
+    result->is_mask = has_trait(use, GIVES_MASK);
+    result->units = units;
+    return derived;
+}
+
+static const Fact *finish_pieces(Checker *c, const Use *use, const Parts *pieces,
+                                 const Units *units) {
+    if (!pieces->items) {
+        const Fact *each = pieces->rest;
+        if (each->kind == FACT_TENSOR)
+            each = finish_tensor(c, use, each, units);
+        return fact_uniform(c, FACT_LIST, pieces->length, each);
+    }
+    const Fact **items = NEW_ARRAY(c, const Fact *, (size_t)pieces->length);
+    for (Dim i = 0; i < pieces->length; i++)
+        items[i] = finish_tensor(c, use, pieces->items[i], units);
+    return fact_items(c, FACT_LIST, items, (size_t)pieces->length);
+}
+
+static const Fact *finish_list(Checker *c, const Use *use, const Fact *list, const Units *units) {
+    if (!c->is_deep)
+        return fact_any(FACT_LIST);
+    if (has_trait(use, GIVES_PIECES))
+        list = finish_pieces(c, use, &list->parts, units);
+    return container_of(c, list);
+}
+
+const Fact *shaped_result(Checker *c, const Use *use) {
+    const Units *units = units_of_result(c, use);
+    const Fact *result = has_trait(use, RULE_FIRST) ? NULL : rehearse_builtin(c, use, use->args);
+    if (!result && use->callee->rule)
+        result = use->callee->rule->apply(c, use);
+
+    /* The base pass has an unranked tensor only to carry units. */
+    if (!result && !c->is_deep && units && units != &ANY_UNITS)
+        result = fact_any(FACT_TENSOR);
+    if (!result)
+        return in_units(c, declared_result(c, use), units);
+    if (result->kind == FACT_TENSOR)
+        return finish_tensor(c, use, result, units);
+    return result->kind == FACT_LIST ? finish_list(c, use, result, units) : result;
+}

@@ -1,0 +1,16 @@
+/* tree.h: lists and records of tensors, as the deep pass walks them leaf by leaf. */
+#ifndef TWILL_CHECK_RULES_TREE_H
+#define TWILL_CHECK_RULES_TREE_H
+
+#include "check/domain/checker.h"
+
+/* The copy that a differentiated function is given. */
+const Fact *variables_of(Checker *c, const Node *at, const Fact *tree);
+
+/* The gradient, or tangent, of the same structure. */
+const Fact *derivatives_of(Checker *c, const Node *at, const Fact *tree);
+
+/* Raises a finding if v cannot be a direction for the tree. `name` is the transform's. */
+void require_mirror(Checker *c, const Node *at, const char *name, const Fact *tree, const Fact *v);
+
+#endif

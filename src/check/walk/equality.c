@@ -1,0 +1,65 @@
+/* The operator ==, as far as facts can decide it. */
+#include "check/domain/sequence.h"
+#include "check/domain/share.h"
+#include "check/walk/walk.h"
+
+enum { MAX_EQUALITY_DEPTH = 8 };
+
+static Truth shapes_equality(const Fact *a, const Fact *b) {
+    if (rank_of(a) == UNRANKED || rank_of(b) == UNRANKED)
+        return MAYBE;
+    if (rank_of(a) != rank_of(b))
+        return NO;
+    for (int i = 0; i < rank_of(a); i++) {
+        Dim x = a->tensor.shape.dim[i], y = b->tensor.shape.dim[i];
+        if (x != y && x != OPEN && y != OPEN)
+            return NO;
+    }
+    return MAYBE;
+}
+
+static Truth equality_at(Checker *c, const Fact *a, const Fact *b, int depth);
+
+static Truth lists_equality(Checker *c, const Fact *a, const Fact *b, int depth) {
+    Dim length = length_of(c, a);
+    if (length == OPEN || length_of(c, b) == OPEN)
+        return MAYBE;
+    if (length != length_of(c, b))
+        return NO;
+    const Parts *x = &contents_of(c, a)->parts, *y = &contents_of(c, b)->parts;
+    bool are_uniform = !x->items && !y->items && x->step == 0 && y->step == 0;
+    Truth all = length > MAX_KNOWN_ITEMS && !are_uniform ? MAYBE : YES;
+    for (Dim i = 0; i < length && i < (are_uniform ? 1 : MAX_KNOWN_ITEMS) && all != NO; i++) {
+        Truth truth = equality_at(c, item_in(c, x, i), item_in(c, y, i), depth);
+        all = truth == YES ? all : truth;
+    }
+    return all;
+}
+
+static Truth cases_equality(Checker *c, const Parts *a, const Parts *b, int depth) {
+    if (!a->variant || !b->variant)
+        return MAYBE;
+    if (a->variant != b->variant || !a->rest != !b->rest)
+        return NO;
+    return a->rest ? equality_at(c, a->rest, b->rest, depth) : YES;
+}
+
+static Truth equality_at(Checker *c, const Fact *a, const Fact *b, int depth) {
+    spend(c, 1);
+    if (!c->is_deep || is_unjudged(a) || is_unjudged(b) || depth == MAX_EQUALITY_DEPTH)
+        return MAYBE;
+    if (a->kind != b->kind)
+        return NO;
+    Value x = known_value(c, a), y = known_value(c, b);
+    if (!is_absent(x) && !is_absent(y))
+        return value_equal(x, y) ? YES : NO;
+    if (a->kind == FACT_TENSOR)
+        return shapes_equality(a, b);
+    if (a->kind == FACT_LIST)
+        return lists_equality(c, a, b, depth + 1);
+    return a->kind == FACT_CASE ? cases_equality(c, &a->parts, &b->parts, depth + 1) : MAYBE;
+}
+
+Truth equality_of(Checker *c, const Fact *a, const Fact *b) {
+    return equality_at(c, a, b, 0);
+}

@@ -1,0 +1,11 @@
+/* hint.h: the small change that would make two tensors fit. */
+#ifndef TWILL_CHECK_WALK_HINT_H
+#define TWILL_CHECK_WALK_HINT_H
+
+#include "check/walk/abstract_eval.h"
+
+/* Adds a note to the finding just raised, if it is sure of one: the operation, whose two operands
+ * have failed, is rehearsed again with each change. */
+void add_hint(Checker *c, const Rehearsal *failed, bool is_product);
+
+#endif

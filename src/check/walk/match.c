@@ -1,0 +1,82 @@
+/* `match`: which arms a value can reach, and what they bind. */
+#include "check/domain/diagnostic.h"
+#include "check/domain/names.h"
+#include "check/types/types.h"
+#include "check/walk/walk.h"
+
+static Truth both(Truth a, Truth b) {
+    if (a == NO || b == NO)
+        return NO;
+    return a == YES ? b : MAYBE;
+}
+
+static Truth match_pattern(Checker *c, const Node *pattern, const Fact *subject);
+
+static Truth match_case(Checker *c, const Node *pattern, const Fact *subject) {
+    const Symbol *variant = symbol_of(c, pattern->name);
+    const Node *inner = pattern->pattern.payload;
+    if (!c->is_deep) {
+        if (inner)
+            match_pattern(c, inner, payload_type(c, variant, subject));
+        return MAYBE;
+    }
+    if (!is_unjudged(subject) && subject->kind != FACT_CASE)
+        return NO;
+    const Parts *parts = subject->kind == FACT_CASE ? &subject->parts : &fact_any(FACT_CASE)->parts;
+    if (parts->variant && parts->variant != variant)
+        return NO;
+    Truth truth = parts->variant ? YES : MAYBE;
+    if (!inner)
+        return truth;
+    return parts->rest ? both(truth, match_pattern(c, inner, parts->rest)) : NO;
+}
+
+/* Binds the pattern's names in the present scope. */
+static Truth match_pattern(Checker *c, const Node *pattern, const Fact *subject) {
+    spend(c, 1);
+    if (pattern->kind == NODE_CASE)
+        return match_case(c, pattern, subject);
+    if (pattern->kind != NODE_NAME)
+        return equality_of(c, subject, walk(c, pattern));
+    if (!name_is(pattern->name, "_"))
+        declare_variable(c, pattern, subject);
+    return YES;
+}
+
+/* A run that takes the arm goes to `done`. The walk carries on with those that do not. */
+static void walk_arm(Checker *c, const Node *arm, const Fact *subject, Merge *done) {
+    Truth truth = match_pattern(c, arm->arm.pattern, subject);
+    if (c->is_deep && truth == NO)
+        return;
+    Merge next_arm;
+    merge_begin(c, &next_arm);
+    if (!c->is_deep || truth == MAYBE)
+        merge_branch(c, &next_arm, arm, NEVER);
+    Truth guard = arm->arm.guard ? truth_of(c, walk(c, arm->arm.guard)) : YES;
+    merge_jump(c, &next_arm, arm, NEVER, negation(guard));
+    const Fact *value = walk(c, arm->arm.body);
+    if (c->is_deep)
+        merge_arrive(c, done, arm, value);
+    merge_finish(c, &next_arm, NEVER);
+}
+
+const Fact *walk_match(Checker *c, const Node *node) {
+    const Fact *subject = walk(c, node->postfix.subject);
+    Env *outer = c->env;
+    Merge done;
+    merge_begin(c, &done);
+    for (const Node *arm = node->postfix.items; arm && !c->flow.is_dead; arm = arm->next) {
+        c->env = env_new(c, outer, ENV_BLOCK);
+        walk_arm(c, arm, subject, &done);
+    }
+    c->env = outer;
+    if (!c->is_deep) {
+        check_coverage(c, node);
+        return merge_finish(c, &done, UNKNOWN);
+    }
+    if (!done.arrivals && !done.is_settled &&
+        (!is_absent(subject->value) || has_known_case(subject)))
+        fault(c, node, "no arm matches %s", fact_text(c, subject));
+    c->flow.is_dead = true;
+    return merge_finish(c, &done, NEVER);
+}

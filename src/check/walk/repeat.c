@@ -1,0 +1,151 @@
+#include "check/walk/repeat.h"
+
+#include "check/domain/diagnostic.h"
+#include "check/domain/join.h"
+#include "check/domain/sequence.h"
+#include "check/domain/share.h"
+
+/* Any number of turns */
+
+/* A join moves only a few steps towards the unknown, but a value can nest deeper at each turn. */
+static void forget_changes(Checker *c, const Merge *head) {
+    for (const Change *change = head->changes; change; change = change->next) {
+        Cell *cell = change->cell;
+        if (cell->born < head->began) {
+            share(c, cell->fact);
+            cell_write(c, cell, cell->is_contents ? fact_any(cell->fact->kind) : UNKNOWN);
+        }
+    }
+}
+
+/* Each trial takes a turn from the present state and joins the outcome to it. If that changes
+ * anything, the turn was judged on too narrow a state, and its findings are withdrawn. */
+void repeat_any_number(Checker *c, const Node *cause, TurnFn *turn, void *loop) {
+    enum { PATIENCE = 4 };
+    struct Complaint *complaints = c->complaints;
+    Time began = c->steps, oldest_loss = c->oldest_loss, oldest_overwrite = c->oldest_overwrite;
+    c->trials++;
+    for (size_t trial = 1; !c->flow.is_dead; trial++) {
+        c->oldest_loss = c->oldest_overwrite = SIZE_MAX;
+        Merge head;
+        merge_begin_at_loop(c, &head);
+        merge_branch(c, &head, cause, NEVER);
+        turn(c, loop, OPEN);
+        merge_finish(c, &head, NEVER);
+
+        oldest_loss = min_size(oldest_loss, c->oldest_loss);
+        oldest_overwrite = min_size(oldest_overwrite, c->oldest_overwrite);
+        if (!head.has_widened && c->oldest_loss >= head.began && c->oldest_overwrite > began)
+            break;
+        withdraw_complaints(c, complaints);
+        if (trial >= PATIENCE)
+            forget_changes(c, &head);
+    }
+    c->trials--;
+    c->oldest_loss = oldest_loss;
+    c->oldest_overwrite = oldest_overwrite;
+}
+
+/* Turn by turn */
+
+typedef struct {
+    Time began;
+    size_t latest_write; /* where the latest turn's writes start in the log */
+    Dim done, count;
+} Progress;
+
+/* Whether the two have one kind and shape, and so have their parts, to some depth. */
+static bool have_same_form(Checker *c, const Fact *a, const Fact *b, int depth) {
+    a = contents_of(c, a);
+    b = contents_of(c, b);
+    if (a == b || a->kind != b->kind)
+        return a == b;
+    if (a->kind == FACT_TENSOR)
+        return shape_equal(a->tensor.shape, b->tensor.shape);
+    if (!is_mutable(a) || !a->parts.items || !b->parts.items || depth == 0)
+        return true;
+    if (a->parts.length != b->parts.length)
+        return false;
+    spend(c, (size_t)a->parts.length / 8);
+    for (Dim i = 0; i < a->parts.length; i++) {
+        bool is_renamed = a->parts.keys && a->parts.keys[i] != b->parts.keys[i];
+        if (is_renamed || !have_same_form(c, a->parts.items[i], b->parts.items[i], depth - 1))
+            return false;
+    }
+    return true;
+}
+
+/* What a turn has done to the state that was there before the loop. A summary of the later turns
+ * would lose the length of what grows or shrinks, and all of what changes form. */
+typedef struct {
+    bool changes_length, changes_form;
+} Drift;
+
+static Drift drift_of_latest_turn(Checker *c, const Progress *progress) {
+    enum { DEPTH_OF_FORM = 4 };
+    Drift drift = {0};
+    for (size_t i = progress->latest_write; i < c->flow.log_length; i++) {
+        const Write *write = &c->flow.log[i];
+        const Fact *before = write->before, *now = write->cell->fact;
+        if (write->cell->born > progress->began || write->cell->is_of_results)
+            continue;
+        bool is_resized = before->kind == now->kind && rank_of(before) == rank_of(now) &&
+                          length_of(c, before) != length_of(c, now);
+        drift.changes_length |= is_resized;
+        drift.changes_form |= !is_resized && !have_same_form(c, before, now, DEPTH_OF_FORM);
+    }
+    return drift;
+}
+
+static bool is_worth_another_turn(Checker *c, const Progress *progress) {
+    enum { FEW_TURNS = 32, FIRST_TURNS = 3, STEPS_OF_FIRST_TURNS = 500, STEPS_AT_MOST = 40000 };
+    Dim done = progress->done, count = progress->count;
+    Time spent = c->steps - progress->began;
+    if (is_pressed(c))
+        return false;
+    if (done == 0 || count - done == 1 || (done < FIRST_TURNS && spent < STEPS_OF_FIRST_TURNS))
+        return true;
+    double all_turns = (double)spent / (double)done * (double)count;
+    if (all_turns <= (count <= FEW_TURNS ? STEPS_AT_MOST : STEPS_OF_A_LOOP))
+        return true;
+
+    /* More is spent only on a loop of the checked file in which a fault would be an error. */
+    if (c->script != c->entry || c->flow.paths_waiting || spent > STEPS_AT_MOST)
+        return false;
+    Drift drift = drift_of_latest_turn(c, progress);
+    return (drift.changes_length && all_turns <= STEPS_AT_MOST) ||
+           (drift.changes_form && done < FIRST_TURNS);
+}
+
+/* What has counted or grown so far will go on doing so. To widen it now spares a trial. */
+static void widen_what_moves(Checker *c, Time began, size_t first_write) {
+    for (size_t i = c->flow.log_length; i-- > first_write;) {
+        Cell *cell = c->flow.log[i].cell;
+        const Fact *before = c->flow.log[i].before, *now = cell->fact;
+        bool has_counted = rank_of(before) == 0 && rank_of(now) == 0;
+        bool has_grown = cell->is_contents && now->kind == FACT_LIST &&
+                         now->parts.length != before->parts.length;
+        if (cell->born <= began && (has_counted || has_grown))
+            cell_write(c, cell, join(c, now, before));
+    }
+}
+
+/* An index that runs over an end does so on the last turn, and a fault that every later turn has is
+ * sure to be reached there. So the last turn is taken as itself if there is a sign of either. */
+void repeat(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop) {
+    Progress progress = {.began = c->steps++, .count = count};
+    size_t first_write = c->flow.log_length;
+    while (progress.done < count && !c->flow.is_dead && is_worth_another_turn(c, &progress)) {
+        progress.latest_write = c->flow.log_length;
+        turn(c, loop, progress.done++);
+    }
+    if (progress.done == count)
+        return;
+    widen_what_moves(c, progress.began, first_write);
+    const struct Complaint *complaints = c->complaints;
+    size_t unknown_subscripts = c->unknown_subscripts;
+    repeat_any_number(c, cause, turn, loop);
+    bool has_sign = c->complaints != complaints || c->unknown_subscripts != unknown_subscripts;
+    if (has_sign && count != OPEN && !c->flow.is_dead && !is_pressed(c))
+        turn(c, loop, count - 1);
+}

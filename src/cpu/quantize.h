@@ -1,0 +1,42 @@
+/* quantize.h: weight matrices packed into 8 or 4 bits an element.
+ *
+ * A weight is a small integer, its code, times the scale of its group. At 8 bits
+ * a group is a whole row; at 4 it is CODE_GROUP consecutive columns. In memory
+ * the rows lie in the bands of kernel/codes.h. */
+#ifndef TWILL_CPU_QUANTIZE_H
+#define TWILL_CPU_QUANTIZE_H
+
+#include "kernel/codes.h"
+#include "tensor/array.h"
+
+typedef struct {
+    Object object;
+    int bits; /* 8 or 4 */
+    size_t rows, columns;
+    size_t row_scales, row_bytes; /* a row's share of the two below */
+    double *scales;
+    uint8_t *codes;
+} Quantized;
+
+/* A temporary. w has rank 2 and any dtype, and bits is 8 or 4. */
+Quantized *quantize(const Array *w, int bits);
+
+/* The band that starts at a row, which is a multiple of BAND_ROWS. */
+CodeBand quantized_band(const Quantized *w, size_t row);
+
+double quantized_scale(const Quantized *w, size_t row, size_t group);
+int quantized_code(const Quantized *w, size_t row, size_t column);
+
+/* The size of the scales and the codes together, for rows and columns below 2^31. */
+size_t quantized_bytes_for(int bits, size_t rows, size_t columns);
+
+static inline size_t quantized_bytes(const Quantized *w) {
+    return quantized_bytes_for(w->bits, w->rows, w->columns);
+}
+
+/* To and from the quantized_bytes() bytes that a file holds: the scales, row by row, and then
+ * the codes, row by row. Both results are temporaries. */
+const void *quantized_to_rows(const Quantized *w);
+Quantized *quantized_from_rows(const void *bytes, int bits, size_t rows, size_t columns);
+
+#endif

@@ -1,0 +1,193 @@
+#include "formats/charts/scale.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { VERTICAL_STEPS = 6, HORIZONTAL_STEPS = 8, LABEL_GAP = 3, GAPS_PER_COLUMN = 2 };
+
+/* Values closer than this, for their size, are drawn as one: rounding would show in their ticks. */
+static const double RESOLUTION = 1e-12;
+
+/* Of a step. A value so near to a tick is on it. */
+static const double SLACK = 1e-6;
+
+static Point point_at(const Chart *chart, const Series *series, size_t i) {
+    return (Point){.x = chart->x ? chart->x[i] : (double)i, .y = series->y[i]};
+}
+
+static bool is_gap(Point point) {
+    return !isfinite(point.x) || !isfinite(point.y);
+}
+
+/* Axes */
+
+typedef struct {
+    double least, greatest;
+    bool is_whole;
+} Extent;
+
+/* A gap in a series still takes its room along x. */
+static Extent extent_of(const Chart *chart, bool is_vertical) {
+    Extent extent = {INFINITY, -INFINITY, true};
+    for (size_t s = 0; s < chart->series_count; s++) {
+        for (size_t i = 0; i < chart->series[s].length; i++) {
+            Point point = point_at(chart, &chart->series[s], i);
+            if (is_vertical ? is_gap(point) : !isfinite(point.x))
+                continue;
+            double value = is_vertical ? point.y : point.x;
+            extent.least = fmin(extent.least, value);
+            extent.greatest = fmax(extent.greatest, value);
+            extent.is_whole = extent.is_whole && value == trunc(value);
+        }
+    }
+    return extent.least <= extent.greatest ? extent : (Extent){0, 1, true};
+}
+
+static double decimal(int64_t digits, int exponent) {
+    return strtod(scratch_text("%" PRId64 "e%d", digits, exponent), NULL);
+}
+
+/* The least step of 1, 2 or 5 times a power of ten that reaches `rough`, once lifted. */
+static Axis axis_with_step(double rough, int lift_exponent) {
+    int exponent = (int)strtol(strchr(scratch_text("%e", rough), 'e') + 1, NULL, 10);
+    int digit = 1;
+    while (decimal(digit, exponent) < rough * (1 - SLACK)) {
+        exponent += digit == 5;
+        digit = digit == 5 ? 1 : digit == 2 ? 5 : 2;
+    }
+    return (Axis){.digit = digit,
+                  .exponent = exponent - lift_exponent,
+                  .lift = decimal(1, lift_exponent),
+                  .step = decimal(digit, exponent)};
+}
+
+static double in_steps(const Axis *axis, double value) {
+    return value * axis->lift / axis->step;
+}
+
+/* Spans the extent in at most so many steps. A single value gets a step on either side. */
+static Axis fit_axis(Extent extent, int steps) {
+    double size = fmax(fabs(extent.least), fabs(extent.greatest));
+    int lift_exponent = size > 1e200 ? -100 : size > 0 && size < 1e-200 ? 100 : 0;
+    double lift = decimal(1, lift_exponent);
+    double span = extent.greatest * lift - extent.least * lift;
+    bool is_flat = span <= size * lift * RESOLUTION;
+    double rough = is_flat ? size * lift / 10 : span / steps;
+    if (extent.is_whole)
+        rough = fmax(rough, lift);
+
+    Axis axis = axis_with_step(rough, lift_exponent);
+    axis.low = in_steps(&axis, extent.least) - is_flat;
+    axis.high = in_steps(&axis, extent.greatest) + is_flat;
+    return axis;
+}
+
+Axis vertical_axis(const Chart *chart) {
+    Axis axis = fit_axis(extent_of(chart, true), VERTICAL_STEPS);
+    axis.low = floor(axis.low + SLACK);
+    axis.high = ceil(axis.high - SLACK);
+    return axis;
+}
+
+/* So that 0 to 99, or 1 to 100, has a tick at each end. */
+static Axis reach_near_ticks(Axis axis) {
+    const double near = 0.1;
+    axis.low = fmin(axis.low, ceil(axis.low - near));
+    axis.high = fmax(axis.high, floor(axis.high + near));
+    return axis;
+}
+
+Axis horizontal_axis(const Chart *chart, size_t characters) {
+    Extent extent = extent_of(chart, false);
+    for (int steps = HORIZONTAL_STEPS;; steps--) {
+        Axis axis = reach_near_ticks(fit_axis(extent, steps));
+        size_t needed = axis_ticks(&axis).longest_label + LABEL_GAP;
+        if (steps == 3 || (double)needed * (axis.high - axis.low) <= (double)characters)
+            return axis;
+    }
+}
+
+static double place_of(const Axis *axis, double steps) {
+    return fmin(fmax((steps - axis->low) / (axis->high - axis->low), 0), 1);
+}
+
+/* Ticks */
+
+/* Whether the ticks can be written out without a long row of zeros. */
+static bool reads_plainly(const Axis *axis) {
+    double size = fmax(fabs(axis->low), fabs(axis->high)) * axis->step / axis->lift;
+    return size >= 1e-3 && axis->exponent < 6;
+}
+
+static const char *tick_label(const Axis *axis, int64_t steps) {
+    int64_t digits = steps * axis->digit;
+    if (reads_plainly(axis))
+        return scratch_text("%.*f", axis->exponent < 0 ? -axis->exponent : 0,
+                            decimal(digits, axis->exponent));
+    if (digits == 0)
+        return "0";
+    const char *text = scratch_text("%" PRId64, imaxabs(digits));
+    int length = (int)strlen(text), exponent = axis->exponent + length - 1;
+    while (text[length - 1] == '0')
+        length--;
+    return scratch_text("%s%c%s%.*se%d", digits < 0 ? "-" : "", text[0], length > 1 ? "." : "",
+                        length - 1, text + 1, exponent);
+}
+
+Ticks axis_ticks(const Axis *axis) {
+    Ticks ticks = {0};
+    int64_t last = (int64_t)floor(axis->high + SLACK);
+    for (int64_t steps = (int64_t)ceil(axis->low - SLACK); steps <= last; steps++) {
+        assert(ticks.count < MAX_TICKS);
+        Tick tick = {place_of(axis, (double)steps), tick_label(axis, steps)};
+        ticks.tick[ticks.count++] = tick;
+        ticks.longest_label = max_size(ticks.longest_label, strlen(tick.label));
+    }
+    return ticks;
+}
+
+/* Outlines */
+
+/* Rewrites the points from `first` on as the four that matter, if there are more. */
+static void thin_run(Outline *outline, size_t first) {
+    Point *run = outline->points + first;
+    size_t count = outline->count - first, lowest = 1, highest = 1;
+    if (count <= 4)
+        return;
+    for (size_t i = 2; i < count - 1; i++) {
+        lowest = run[i].y < run[lowest].y ? i : lowest;
+        highest = run[i].y > run[highest].y ? i : highest;
+    }
+    Point kept[] = {run[min_size(lowest, highest)], run[max_size(lowest, highest)], run[count - 1]};
+    memcpy(run + 1, kept, sizeof kept);
+    outline->count = first + 4;
+}
+
+Outline series_outline(const Chart *chart, const Series *series, const Axis *x, const Axis *y,
+                       size_t columns) {
+    Outline outline = {scratch(series->length, sizeof(Point)), 0};
+    size_t run_start = 0, run_column = 0, gaps = 0;
+    bool is_joined = false;
+    for (size_t i = 0; i < series->length; i++) {
+        Point point = point_at(chart, series, i);
+        if (is_gap(point)) {
+            is_joined = false;
+            continue;
+        }
+        point =
+            (Point){place_of(x, in_steps(x, point.x)), place_of(y, in_steps(y, point.y)), false};
+        size_t column = (size_t)(point.x * (double)columns);
+        gaps = column == run_column ? gaps + !is_joined : 0;
+        point.is_joined = is_joined || gaps > GAPS_PER_COLUMN;
+        if (!point.is_joined || column != run_column) {
+            thin_run(&outline, run_start);
+            run_start = outline.count;
+            run_column = column;
+        }
+        outline.points[outline.count++] = point;
+        is_joined = true;
+    }
+    thin_run(&outline, run_start);
+    return outline;
+}

@@ -1,0 +1,55 @@
+/* fields.h: cuts the text of a table into lines and fields, by one of two sets of rules.
+ *
+ * Under both, text in double quotes is never cut, not even by a line end, and lines
+ * with no filled field are passed over. The text is a Sheet's, and `end` is its end.
+ * A line's fields are valid until the next call. */
+#ifndef TWILL_FORMATS_TABLES_FIELDS_H
+#define TWILL_FORMATS_TABLES_FIELDS_H
+
+#include "base/text/text.h"
+
+typedef struct {
+    bool tab_is_comma;
+    bool keeps_spaces; /* a run of spaces does not cut */
+} Dialect;
+
+typedef struct {
+    const char *start;
+    const char *next; /* where to look for the line after it */
+
+    Chars *fields; /* trimmed, and for unquote() to read */
+    size_t count, capacity;
+    const char *open_quote; /* the first quote that does not close as it must, or NULL */
+
+    /* Only next_row() uses these. */
+    bool is_bounded;    /* fields past the capacity are only counted, so nothing is allocated */
+    size_t filled;      /* how many fields are not empty */
+    bool follows_blank; /* a line was passed over on the way */
+
+    /* Only next_line() uses these. */
+    size_t final_empties; /* how many of the last fields are empty */
+    size_t tabs;
+    bool has_comma, has_semicolon;
+    const char *digit_comma; /* the first comma between two digits, or NULL */
+} Line;
+
+/* Finds the first line of fields from line->next on, and returns false if there is none.
+ * These are the loose rules. A line is cut at each comma and semicolon, and each piece again at
+ * runs of spaces and tabs. An empty piece is one empty field. Comments are passed over. */
+bool next_line(Line *line, const char *end, Dialect dialect);
+
+/* The same under the rules of RFC 4180: only the separator cuts, if there is one, and a quote
+ * must close at the end of its field. A field is left in its quotes only if it holds one. */
+bool next_row(Line *row, const char *end, Chars separator);
+
+/* A quick way past the next line, if that is plainly a filled row of that many sound fields.
+ * It sets only row->start and row->next, and nothing if it returns false. */
+bool skim_row(Line *row, const char *end, Chars separator, size_t width);
+
+/* The quote that closes the one at `at`, or NULL. A doubled quote closes nothing. */
+const char *closing_quote(const char *at, const char *end);
+
+/* What a field says: the field itself, or what lies between its quotes. */
+Chars unquote(Chars field);
+
+#endif

@@ -1,0 +1,85 @@
+#include "formats/tables/sheet.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/error.h"
+#include "base/os/file.h"
+#include "base/os/mapping.h"
+#include "base/text/unicode.h"
+
+static void require_text(Chars path, const char *start) {
+    static const struct {
+        const char *magic, *kind;
+    } others[] = {
+        {"\xFF\xFE", "UTF-16 text"},
+        {"\xFE\xFF", "UTF-16 text"},
+        {"PK\3\4", "a workbook or another zip archive"},
+        {"\xD0\xCF\x11\xE0", "an Excel workbook"},
+        {"\x1F\x8B", "compressed with gzip"},
+    };
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (strncmp(start, others[i].magic, strlen(others[i].magic)) == 0)
+            fail("%.*s, line 1, column 1: the file is %s; save the table as CSV in UTF-8",
+                 (int)path.length, path.bytes, others[i].kind);
+}
+
+/* A copy of a large file would cost about as much as the reading of its cells. */
+static bool read_with_ending(Chars path, Chars ending, Chars *contents) {
+    enum { SMALLEST_MAPPED = 1 << 20 };
+    struct stat status;
+    File *file = file_open(path, O_RDONLY);
+    if (!file || fstat(file->descriptor, &status) != 0)
+        return false;
+    if (S_ISREG(status.st_mode) && status.st_size >= SMALLEST_MAPPED) {
+        const Mapping *mapping = mapping_open(file->descriptor, path, ending);
+        if (mapping)
+            *contents = mapping->contents;
+        return mapping != NULL;
+    }
+    Text *text = text_new();
+    if (!file_read(file, text, SIZE_MAX))
+        return false;
+    text_append_chars(text, ending);
+    *contents = text_chars(text);
+    return true;
+}
+
+Sheet sheet_open(Chars path) {
+    static const char ending[1 + SHEET_PADDING] = "\n";
+    Chars contents;
+    if (!read_with_ending(path, (Chars){ending, sizeof ending}, &contents))
+        fail("cannot read %s: %s", quoted(path), strerror(errno));
+    require_text(path, contents.bytes);
+    contents.length -= SHEET_PADDING;
+    return (Sheet){path, utf8_skip_mark(contents)};
+}
+
+const char *sheet_foreign_byte(const Sheet *sheet) {
+    size_t length = strnlen(sheet->text.bytes, utf8_valid_length(sheet->text));
+    return length < sheet->text.length ? sheet->text.bytes + length : NULL;
+}
+
+const char *sheet_encoding_remedy(const char *foreign_byte) {
+    return *foreign_byte ? "the file may be Latin-1 or Windows-1252: save it as UTF-8"
+                         : "the file holds NUL bytes, as UTF-16 does: save it as UTF-8";
+}
+
+size_t sheet_line_number(const Sheet *sheet, const char *place) {
+    size_t number = 1;
+    for (const char *at = sheet->text.bytes; at < place; at++)
+        number += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    return number;
+}
+
+const char *sheet_next_line(const char *place) {
+    while (*place != '\n' && (*place != '\r' || place[1] == '\n'))
+        place++;
+    return place + 1;
+}
+
+void sheet_fail(const Sheet *sheet, CellPlace place, const char *problem, const char *remedy) {
+    fail("%.*s, line %zu, column %zu%s: %s; %s", (int)sheet->path.length, sheet->path.bytes,
+         sheet_line_number(sheet, place.at), place.column + 1,
+         place.name.length ? scratch_text(" (%s)", quoted(place.name)) : "", problem, remedy);
+}

@@ -1,0 +1,84 @@
+#include "formats/tensors/foreign.h"
+
+#include "base/error.h"
+#include "base/text/unicode.h"
+
+/* The types that twill has stand at their DType. */
+static const ForeignType types[] = {
+    [BOOL] = {{"b1", "BOOL"}, 1, BOOL, SAME}, [I8] = {{"i1", "I8"}, 1, I8, SAME},
+    [I32] = {{"i4", "I32"}, 4, I32, SAME},    [F16] = {{"f2", "F16"}, 2, F16, SAME},
+    [BF16] = {{NULL, "BF16"}, 2, BF16, SAME}, [F32] = {{"f4", "F32"}, 4, F32, SAME},
+    [F64] = {{"f8", "F64"}, 8, F64, SAME},    {{"u1", "U8"}, 1, I32, UNSIGNED},
+    {{"i2", "I16"}, 2, I32, SIGNED},          {{"u2", "U16"}, 2, I32, UNSIGNED},
+    {{"u4", "U32"}, 4, F64, UNSIGNED},        {{"i8", "I64"}, 8, F64, SIGNED},
+    {{"u8", "U64"}, 8, F64, UNSIGNED},
+};
+
+const ForeignType *foreign_named(Naming naming, Chars name) {
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (types[i].names[naming] && chars_are(name, types[i].names[naming]))
+            return &types[i];
+    return NULL;
+}
+
+const char *foreign_names(Naming naming) {
+    Text *names = text_new();
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (types[i].names[naming])
+            text_printf(names, "%s%s", i > 0 ? ", " : "", types[i].names[naming]);
+    return names->bytes;
+}
+
+const ForeignType *foreign_of(DType dtype) {
+    return &types[dtype];
+}
+
+size_t foreign_bytes(const Input *input, const ForeignType *type, Shape shape) {
+    if (!shape_is_possible(shape))
+        input_fail(input, scratch_text("the shape %s is too large", shape_text(shape)));
+    return shape_count(shape) * type->size;
+}
+
+static bool only_zeros_and_ones(const uint8_t *bytes, size_t count) {
+    uint8_t seen = 0;
+    for (size_t i = 0; i < count; i++)
+        seen |= bytes[i];
+    return seen <= 1;
+}
+
+ALWAYS_INLINE uint64_t load_bits(const char *element, size_t size) {
+    uint64_t bits = 0;
+    memcpy(&bits, element, size);
+    return bits;
+}
+
+/* The element, with its sign extended if it has one. */
+static uint64_t integer_at(const ForeignType *type, const char *elements, size_t index) {
+    const char *element = elements + index * type->size;
+    uint64_t bits = type->size == 1   ? load_bits(element, 1)
+                    : type->size == 2 ? load_bits(element, 2)
+                    : type->size == 4 ? load_bits(element, 4)
+                                      : load_bits(element, 8);
+    uint64_t sign = type->elements == SIGNED ? (uint64_t)1 << (8 * type->size - 1) : 0;
+    return (bits ^ sign) - sign;
+}
+
+Array *foreign_array(const Input *input, const char *what, const ForeignType *type, Shape shape,
+                     const void *elements, Object *keeper) {
+    if (type->elements == SAME &&
+        (type->dtype != BOOL || only_zeros_and_ones(elements, shape_count(shape))))
+        return array_borrowed(type->dtype, shape, elements, keeper);
+
+    Array *x = array_new(type->dtype, shape);
+    for (size_t i = 0; i < x->count; i++) {
+        uint64_t bits = integer_at(type, elements, i);
+        bool negative = type->elements == SIGNED && (int64_t)bits < 0;
+        uint64_t magnitude = negative ? -bits : bits;
+        if (magnitude > (uint64_t)1 << 53)
+            fail("cannot read %s: element %zu of %s is %s%llu, but an f64 holds every whole number "
+                 "only up to 2^53",
+                 quoted(input->path), i, what, negative ? "-" : "", (unsigned long long)magnitude);
+        element_set(array_data(x), x->dtype, i, (double)(int64_t)bits);
+    }
+    return x;
+}

@@ -1,0 +1,58 @@
+/* saved.h: twill's own binary format, which holds any value but a function.
+ *
+ * A file is SAVED_MAGIC, a version byte and one value: a tag and then its body,
+ * little-endian and unpadded. Programs hash these bytes, so a value has exactly
+ * one encoding, which docs/files.md sets out.
+ *
+ * Whatever can be written can be read. The reader trusts nothing: it makes room
+ * for a count only once it knows that the file is long enough to fill it. */
+#ifndef TWILL_FORMATS_TENSORS_SAVED_H
+#define TWILL_FORMATS_TENSORS_SAVED_H
+
+#include "formats/input.h"
+#include "value/value.h"
+
+/* Elements go between memory and the file as they are. */
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "saved numbers are little-endian");
+static_assert(BOOL == 0 && I8 == 1 && I32 == 2 && F16 == 3 && BF16 == 4 && F32 == 5,
+              "a narrow tensor is saved with its DType");
+static_assert(GBM_SQUARED == 0 && GBM_LOGISTIC == 1, "a model is saved with its GbmObjective");
+
+#define SAVED_MAGIC "RSTR"
+
+enum { SAVED_VERSION = 1, SAVED_MAX_RANK = 16, SAVED_MAX_DEPTH = 200000 };
+
+typedef enum {
+    TAG_TENSOR = 'T',
+    TAG_NARROW = 'N',
+    TAG_I64 = 'I',
+    TAG_BOOL = 'B',
+    TAG_STR = 'S',
+    TAG_UNIT = 'U',
+    TAG_LIST = 'L',
+    TAG_RECORD = 'R',
+    TAG_DICT = 'D',
+    TAG_CASE = 'C',
+    TAG_BYTES = 'Y',
+    TAG_QUANTIZED = 'Q',
+    TAG_MODEL = 'G',
+} SavedTag;
+
+/* A tree is saved member by member: the features of all its nodes, then the thresholds... */
+static const struct {
+    size_t offset, size;
+} saved_node_members[] = {
+    {offsetof(GbmNode, feature), sizeof(int32_t)}, {offsetof(GbmNode, threshold), sizeof(double)},
+    {offsetof(GbmNode, left), sizeof(int32_t)},    {offsetof(GbmNode, right), sizeof(int32_t)},
+    {offsetof(GbmNode, weight), sizeof(double)},
+};
+
+enum { SAVED_NODE_SIZE = 3 * sizeof(int32_t) + 2 * sizeof(double) };
+
+/* Replaces the file in one step, so a failure leaves the old one. */
+void write_saved(Value value, Chars path);
+
+/* The input starts with SAVED_MAGIC. */
+Value read_saved(Input *in);
+
+#endif

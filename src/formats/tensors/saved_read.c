@@ -1,0 +1,224 @@
+#include "base/error.h"
+#include "base/text/unicode.h"
+#include "formats/tensors/saved.h"
+#include "value/case.h"
+#include "value/list.h"
+#include "value/table.h"
+
+/* A container starts no larger than this, and grows as its items turn up. Otherwise each
+ * level of a corrupt nest could claim room for the whole of the rest of the file. */
+enum { TRUSTED_COUNT = 16 };
+
+static Value get_value(Input *in, size_t depth);
+
+static uint8_t get_byte(Input *in) {
+    uint8_t byte;
+    input_read(in, &byte, sizeof byte);
+    return byte;
+}
+
+static int64_t get_i64(Input *in) {
+    int64_t n;
+    input_read(in, &n, sizeof n);
+    return n;
+}
+
+static double get_f64(Input *in) {
+    double x;
+    input_read(in, &x, sizeof x);
+    return x;
+}
+
+static size_t get_count(Input *in) {
+    int32_t count;
+    input_read(in, &count, sizeof count);
+    if (count < 0)
+        input_fail(in, scratch_text("expected a count, found %d", count));
+    return (size_t)count;
+}
+
+/* A count of items that each take at least that much of the file. */
+static size_t get_length(Input *in, size_t item_size) {
+    size_t length = get_count(in);
+    input_require(in, length, item_size);
+    return length;
+}
+
+static size_t at_most(const Input *in, const char *what, size_t found, size_t limit) {
+    if (found > limit)
+        input_fail(in, scratch_text("expected %s from 0 to %zu, found %zu", what, limit, found));
+    return found;
+}
+
+static Str *get_str(Input *in) {
+    size_t length = get_length(in, 1);
+    char *bytes;
+    Str *str = str_blank(length, &bytes);
+    input_read(in, bytes, length);
+    return str;
+}
+
+static Text *get_bytes(Input *in) {
+    size_t length = get_length(in, 1);
+    Text *bytes = text_new();
+    input_read(in, text_reserve(bytes, length), length);
+    text_advance(bytes, length);
+    return bytes;
+}
+
+/* Reads a shape and its count of elements, which must agree and be there in the file. */
+static Shape get_shape(Input *in, DType dtype) {
+    size_t rank = at_most(in, "a rank", get_count(in), SAVED_MAX_RANK), product = 1;
+    Dim *dims = shape_room(rank);
+    for (size_t axis = 0; axis < rank; axis++) {
+        dims[axis] = (Dim)get_count(in);
+        if (__builtin_mul_overflow(product, dims[axis], &product))
+            product = SIZE_MAX;
+    }
+    Shape shape = {dims, (int)rank};
+    int64_t count = get_i64(in);
+    if (count < 0 || (size_t)count != product)
+        input_fail(in, scratch_text("a tensor of shape %s cannot have %lld elements",
+                                    shape_text(shape), (long long)count));
+    input_require(in, product, dtype_size(dtype));
+    return shape;
+}
+
+static Value get_tensor(Input *in, DType dtype) {
+    Array *x = array_new(dtype, get_shape(in, dtype));
+    input_read(in, array_data(x), array_bytes(x));
+    uint8_t *truths = array_data(x);
+    for (size_t i = 0; dtype == BOOL && i < x->count; i++)
+        truths[i] = truths[i] != 0;
+    return array_value(x);
+}
+
+static Quantized *get_quantized(Input *in) {
+    int bits = get_byte(in);
+    if (bits != 8 && bits != 4)
+        input_fail(in, scratch_text("expected a code width of 8 or 4, found %d", bits));
+    size_t rows = get_count(in), columns = get_count(in);
+    size_t size = quantized_bytes_for(bits, rows, columns);
+    input_require(in, size, 1);
+    Mark mark = temporaries_mark();
+    void *bytes = scratch(size, 1);
+    input_read(in, bytes, size);
+    return temporaries_keep(mark, quantized_from_rows(bytes, bits, rows, columns));
+}
+
+/* Children come after their parent, so no walk through a tree can go round in a circle. */
+static void check_child(const Input *in, const GbmNode *node, size_t number, int32_t child,
+                        size_t count) {
+    int64_t least = node->feature == GBM_LEAF ? -1 : (int64_t)number + 1;
+    if (child < least || child >= (int64_t)count)
+        input_fail(in, scratch_text("node %zu of a tree of %zu cannot have the child %d", number,
+                                    count, child));
+}
+
+static void get_tree(Input *in, Gbm *model) {
+    size_t count = get_length(in, SAVED_NODE_SIZE);
+    if (count == 0)
+        input_fail(in, "a tree has no nodes");
+    GbmNode *nodes = gbm_add_tree(model, count);
+    for (size_t member = 0; member < COUNT_OF(saved_node_members); member++)
+        for (size_t i = 0; i < count; i++)
+            input_read(in, (char *)&nodes[i] + saved_node_members[member].offset,
+                       saved_node_members[member].size);
+    for (size_t i = 0; i < count; i++) {
+        if (nodes[i].feature < GBM_LEAF || nodes[i].feature >= (int64_t)model->feature_count)
+            input_fail(in, scratch_text("a model of %zu features cannot split on feature %d",
+                                        model->feature_count, nodes[i].feature));
+        check_child(in, &nodes[i], i, nodes[i].left, count);
+        check_child(in, &nodes[i], i, nodes[i].right, count);
+    }
+}
+
+static Gbm *get_model(Input *in) {
+    size_t length = get_length(in, 1), start = in->position;
+    double base = get_f64(in), learning_rate = get_f64(in);
+    size_t features = get_count(in);
+    size_t objective = at_most(in, "an objective", get_count(in), GBM_OBJECTIVE_COUNT - 1);
+    Gbm *model = gbm_new((GbmObjective)objective, features, base, learning_rate);
+    for (size_t trees = get_count(in); trees > 0; trees--)
+        get_tree(in, model);
+    if (in->position - start != length)
+        input_fail(in, scratch_text("expected a model of %zu bytes, found one of %zu", length,
+                                    in->position - start));
+    return model;
+}
+
+static size_t deeper(const Input *in, size_t depth) {
+    check_stack();
+    return at_most(in, "a depth of nesting", depth + 1, SAVED_MAX_DEPTH);
+}
+
+static List *get_list(Input *in, size_t depth) {
+    size_t count = get_length(in, 1);
+    List *list = list_new(min_size(count, TRUSTED_COUNT));
+    for (Mark mark = temporaries_mark(); count > 0; count--) {
+        list_push(list, get_value(in, depth));
+        temporaries_cut(mark);
+    }
+    return list;
+}
+
+static Table *get_table(Input *in, size_t depth) {
+    size_t count = get_length(in, 1);
+    Table *table = table_new(min_size(count, TRUSTED_COUNT));
+    for (Mark mark = temporaries_mark(); count > 0; count--) {
+        Str *key = get_str(in);
+        table_set(table, key, get_value(in, depth));
+        temporaries_cut(mark);
+    }
+    return table;
+}
+
+static Value get_case(Input *in, size_t depth) {
+    Str *name = get_str(in);
+    bool has_payload = at_most(in, "a payload byte", get_byte(in), 1);
+    return case_value(name, has_payload ? get_value(in, depth) : ABSENT);
+}
+
+static Value get_value(Input *in, size_t depth) {
+    uint8_t tag = get_byte(in);
+    switch (tag) {
+    case TAG_TENSOR:
+        return get_tensor(in, F64);
+    case TAG_NARROW:
+        return get_tensor(in, (DType)at_most(in, "a dtype byte", get_byte(in), F32));
+    case TAG_I64:
+        return i64_value(get_i64(in));
+    case TAG_BOOL:
+        return bool_value(get_byte(in) != 0);
+    case TAG_STR:
+        return str_value(get_str(in));
+    case TAG_UNIT:
+        return UNIT;
+    case TAG_LIST:
+        return list_value(get_list(in, deeper(in, depth)));
+    case TAG_RECORD:
+        return record_value(get_table(in, deeper(in, depth)));
+    case TAG_DICT:
+        return dict_value(get_table(in, deeper(in, depth)));
+    case TAG_CASE:
+        return get_case(in, deeper(in, depth));
+    case TAG_BYTES:
+        return bytes_value(get_bytes(in));
+    case TAG_QUANTIZED:
+        return object_value(KIND_QUANTIZED, get_quantized(in));
+    case TAG_MODEL:
+        return object_value(KIND_MODEL, get_model(in));
+    default:
+        input_fail(in, scratch_text("expected a value, found the unknown tag %s",
+                                    quoted((Chars){(const char *)&tag, 1})));
+    }
+}
+
+Value read_saved(Input *in) {
+    char magic[sizeof SAVED_MAGIC - 1];
+    input_read(in, magic, sizeof magic);
+    int version = get_byte(in);
+    if (version != SAVED_VERSION)
+        input_fail(in, scratch_text("expected version %d, found %d", SAVED_VERSION, version));
+    return get_value(in, 0);
+}

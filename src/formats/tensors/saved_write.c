@@ -1,0 +1,157 @@
+#include "base/error.h"
+#include "base/os/draft.h"
+#include "formats/tensors/saved.h"
+#include "value/case.h"
+#include "value/cycle_detector.h"
+#include "value/list.h"
+#include "value/table.h"
+
+static void put_value(Draft *out, Value value, Trail trail);
+
+static void put_count(Draft *out, size_t count) {
+    if (count > INT32_MAX)
+        fail("a length or dimension of %zu cannot be saved: the limit is %d", count, INT32_MAX);
+    draft_write(out, &(int32_t){(int32_t)count}, sizeof(int32_t));
+}
+
+static void put_i64(Draft *out, int64_t n) {
+    draft_write(out, &n, sizeof n);
+}
+
+static void put_f64(Draft *out, double x) {
+    draft_write(out, &x, sizeof x);
+}
+
+static void put_string(Draft *out, Chars string) {
+    put_count(out, string.length);
+    draft_write(out, string.bytes, string.length);
+}
+
+static void put_tensor(Draft *out, const Array *x) {
+    if (x->shape.rank > SAVED_MAX_RANK)
+        fail("a tensor of rank %d cannot be saved: the limit is %d", x->shape.rank, SAVED_MAX_RANK);
+    draft_write_byte(out, x->dtype == F64 ? TAG_TENSOR : TAG_NARROW);
+    if (x->dtype != F64)
+        draft_write_byte(out, (char)x->dtype);
+    put_count(out, (size_t)x->shape.rank);
+    for (int axis = 0; axis < x->shape.rank; axis++)
+        put_count(out, (size_t)x->shape.dim[axis]);
+    put_i64(out, (int64_t)x->count);
+    draft_write(out, array_data(x), array_bytes(x));
+}
+
+static void put_quantized(Draft *out, const Quantized *w) {
+    draft_write_byte(out, TAG_QUANTIZED);
+    draft_write_byte(out, (char)w->bits);
+    put_count(out, w->rows);
+    put_count(out, w->columns);
+    Mark mark = temporaries_mark();
+    draft_write(out, quantized_to_rows(w), quantized_bytes(w));
+    temporaries_cut(mark);
+}
+
+static void put_tree(Draft *out, const GbmNode *nodes, size_t count) {
+    put_count(out, count);
+    for (size_t member = 0; member < COUNT_OF(saved_node_members); member++)
+        for (size_t i = 0; i < count; i++)
+            draft_write(out, (const char *)&nodes[i] + saved_node_members[member].offset,
+                        saved_node_members[member].size);
+}
+
+static void put_model(Draft *out, const Gbm *model) {
+    draft_write_byte(out, TAG_MODEL);
+    put_count(out, 2 * sizeof(double) + (3 + model->tree_count) * sizeof(int32_t) +
+                       model->node_count * SAVED_NODE_SIZE);
+    put_f64(out, model->base);
+    put_f64(out, model->learning_rate);
+    put_count(out, model->feature_count);
+    put_count(out, model->objective);
+    put_count(out, model->tree_count);
+    for (size_t tree = 0; tree < model->tree_count; tree++)
+        put_tree(out, gbm_tree(model, tree), gbm_tree_size(model, tree));
+}
+
+static Trail enter(Trail trail, const void *container) {
+    if (trail.depth == SAVED_MAX_DEPTH)
+        fail("a value nested more than %d deep cannot be saved", SAVED_MAX_DEPTH);
+    return trail_enter(trail, container, NULL);
+}
+
+static void put_list(Draft *out, const List *list, Trail trail) {
+    draft_write_byte(out, TAG_LIST);
+    put_count(out, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        put_value(out, list->items[i], trail);
+}
+
+static void put_table(Draft *out, SavedTag tag, const Table *table, Trail trail) {
+    draft_write_byte(out, (char)tag);
+    put_count(out, table->count);
+    for (const Entry *entry = NULL; (entry = table_next(table, entry));) {
+        put_string(out, str_chars(entry->key));
+        put_value(out, entry->value, trail);
+    }
+}
+
+static void put_case(Draft *out, const Case *variant, Trail trail) {
+    draft_write_byte(out, TAG_CASE);
+    put_string(out, str_chars(variant->name));
+    draft_write_byte(out, !is_absent(variant->payload));
+    if (!is_absent(variant->payload))
+        put_value(out, variant->payload, trail);
+}
+
+static void put_value(Draft *out, Value value, Trail trail) {
+    switch (value.kind) {
+    case KIND_UNIT:
+        draft_write_byte(out, TAG_UNIT);
+        break;
+    case KIND_BOOL:
+        draft_write_byte(out, TAG_BOOL);
+        draft_write_byte(out, (char)value.i64);
+        break;
+    case KIND_NUMBER:
+        put_tensor(out, &(Array){.dtype = F64, .count = 1, .stored = &value.number});
+        break;
+    case KIND_I64:
+        draft_write_byte(out, TAG_I64);
+        put_i64(out, value.i64);
+        break;
+    case KIND_TENSOR:
+        put_tensor(out, value.tensor->array);
+        break;
+    case KIND_STR:
+    case KIND_BYTES:
+        draft_write_byte(out, value.kind == KIND_STR ? TAG_STR : TAG_BYTES);
+        put_string(out, value_chars(value));
+        break;
+    case KIND_QUANTIZED:
+        put_quantized(out, value.quantized);
+        break;
+    case KIND_MODEL:
+        put_model(out, value.model);
+        break;
+    case KIND_LIST:
+        put_list(out, value.list, enter(trail, value.list));
+        break;
+    case KIND_RECORD:
+    case KIND_DICT:
+        put_table(out, value.kind == KIND_DICT ? TAG_DICT : TAG_RECORD, value.table,
+                  enter(trail, value.table));
+        break;
+    case KIND_CASE:
+        put_case(out, value.variant, enter(trail, value.variant));
+        break;
+    default:
+        assert(is_function(value));
+        fail("the value is or holds a function, which cannot be saved");
+    }
+}
+
+void write_saved(Value value, Chars path) {
+    Draft *out = draft_open(path);
+    draft_write(out, SAVED_MAGIC, strlen(SAVED_MAGIC));
+    draft_write_byte(out, SAVED_VERSION);
+    put_value(out, value, (Trail){0});
+    draft_commit(out);
+}

@@ -1,0 +1,151 @@
+/* Formats numbers, strings, patterns and annotations. */
+#include <math.h>
+
+#include "base/error.h"
+#include "base/text/number_text.h"
+#include "formatter/formatter.h"
+
+static Chars as_written(const Formatter *formatter, const Node *node) {
+    const char *source = formatter->page.source.bytes;
+    return chars_between(source + node->at.begin, source + node->at.end);
+}
+
+static Chars without_leading_zeros(Chars digits) {
+    while (digits.length > 1 && digits.bytes[0] == '0')
+        digits = (Chars){digits.bytes + 1, digits.length - 1};
+    return digits;
+}
+
+/* Digits alone above 2^53 are an I64, which any other spelling of that value is not. */
+Chars number_spelling(const Formatter *formatter, const Node *number, bool is_negated) {
+    uint64_t digits = number->number.digits;
+    double value = number->number.value;
+    if (digits > 0 && digits <= (uint64_t)INT64_MAX + is_negated)
+        return without_leading_zeros(as_written(formatter, number));
+    if ((value == 0 && is_negated) || (value > 0x1p53 && value < 0x1p63))
+        return as_written(formatter, number);
+
+    char text[NUMBER_TEXT_SIZE];
+    if (value <= 0x1p53 && value == floor(value))
+        format_integer(text, (int64_t)value);
+    else
+        format_shortest(text, value);
+    return chars_of(scratch_text("%s", text));
+}
+
+static const char *escape_of(char byte) {
+    switch (byte) {
+    case '"':
+        return "\\\"";
+    case '\\':
+        return "\\\\";
+    case '\n':
+        return "\\n";
+    case '\t':
+        return "\\t";
+    case '\r':
+        return "\\r";
+    default:
+        return NULL;
+    }
+}
+
+void write_string(Formatter *formatter, Chars string) {
+    put(formatter, "\"");
+    for (size_t i = 0; i < string.length; i++) {
+        const char *escape = escape_of(string.bytes[i]);
+        if (escape)
+            put(formatter, escape);
+        else
+            text_append_byte(formatter->page.text, string.bytes[i]);
+    }
+    put(formatter, "\"");
+}
+
+static void write_qualifiers(Formatter *formatter, const Node *qualifiers) {
+    for (; qualifiers; qualifiers = qualifiers->next) {
+        put_name(formatter, qualifiers->name);
+        put(formatter, ".");
+    }
+}
+
+/* Without a capital, only its enum's name tells a case from a variable. */
+void write_pattern(Formatter *formatter, const Node *node) {
+    check_stack();
+    if (node->kind != NODE_CASE) {
+        write_expression(formatter, node);
+        return;
+    }
+    char initial = node->name->text.bytes[0];
+    if (initial < 'A' || initial > 'Z')
+        write_qualifiers(formatter, node->pattern.qualifiers);
+    put_name(formatter, node->name);
+    if (node->pattern.payload)
+        write_series(formatter, "(", node->pattern.payload, write_pattern, ")");
+}
+
+/* Units */
+
+static double power_of(const Node *factor) {
+    double power = !factor->name ? 0 : factor->operand ? factor->operand->number.value : 1;
+    return factor->op == TOKEN_SLASH ? -power : power;
+}
+
+static void write_factor(Formatter *formatter, const char *sign, const Node *factor) {
+    put(formatter, sign);
+    put_name(formatter, factor->name);
+    if (fabs(power_of(factor)) != 1) {
+        put(formatter, "^");
+        write_annotation(formatter, factor->operand);
+    }
+}
+
+/* Alone, these names would stop being units and convert the value. */
+static bool names_conversion(Chars text) {
+    return chars_are(text, "I64") || chars_are(text, "F64") || chars_are(text, "Tensor");
+}
+
+static void write_units(Formatter *formatter, const Node *units) {
+    size_t start = written(formatter);
+    for (const Node *factor = units->items; factor; factor = factor->next)
+        if (power_of(factor) > 0)
+            write_factor(formatter, written(formatter) > start ? "*" : "", factor);
+    if (written(formatter) == start)
+        put(formatter, "1");
+    for (const Node *factor = units->items; factor; factor = factor->next)
+        if (power_of(factor) < 0)
+            write_factor(formatter, "/", factor);
+    if (names_conversion(chars_of(formatter->page.text->bytes + start)))
+        put(formatter, "^1");
+}
+
+void write_annotation(Formatter *formatter, const Node *node) {
+    check_stack();
+    switch (node->kind) {
+    case NODE_NUMBER:
+        text_append_chars(formatter->page.text, without_leading_zeros(as_written(formatter, node)));
+        break;
+    case NODE_TUPLE:
+        write_series(formatter, "(", node->items, write_annotation, ")");
+        break;
+    case NODE_SHAPE:
+        write_series(formatter, "[", node->items, write_annotation, "]");
+        break;
+    case NODE_UNITS:
+        write_units(formatter, node);
+        break;
+    case NODE_FUNCTION_TYPE:
+        write_series(formatter, "fn(", node->function.params, write_annotation, ")");
+        if (node->function.result)
+            write_series(formatter, " -> ", node->function.result, write_annotation, "");
+        break;
+    case NODE_NAMED_TYPE:
+        write_qualifiers(formatter, node->type.qualifiers);
+        put_name(formatter, node->name);
+        if (node->type.arguments)
+            write_series(formatter, "[", node->type.arguments, write_annotation, "]");
+        break;
+    default:
+        put_name(formatter, node->name);
+    }
+}

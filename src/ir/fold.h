@@ -1,0 +1,16 @@
+/* fold.h: sums and extremes of constant f32 and f64 arrays, shared among the cores.
+ *
+ * Neighbouring axes are folded as one, and the last such group first. A run is
+ * cut into blocks of SUM_BLOCK, whose totals are added in order. Inside a block,
+ * consecutive elements are added in lanes, and others one after another. */
+#ifndef TWILL_IR_FOLD_H
+#define TWILL_IR_FOLD_H
+
+#include "kernel/kernel.h"
+#include "tensor/array.h"
+
+/* kind is MAP_ADD, or MAP_MAXIMUM or MAP_MINIMUM of axes that are not empty. The result has
+ * the given shape, which is x's without those axes, with or without sizes of 1. */
+Array *fold_axes(MapKind kind, Array *x, Axes axes, Shape result);
+
+#endif

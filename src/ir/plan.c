@@ -1,0 +1,265 @@
+#include "ir/plan.h"
+
+#include "base/pool.h"
+
+/* Costs are times for one element, relative to an addition. */
+enum {
+    READ_COST = 4,      /* of fetching one more operand from memory */
+    CACHED_COST = 4,    /* of storing a value and fetching it again */
+    UNCACHED_COST = 24, /* the same, for one too large for the caches */
+    CACHED_BYTES = 8 << 20,
+};
+
+/* A set of a plan's entries, with bit i for entry i. */
+typedef uint64_t Entries;
+
+/* A step of the expression, or a stored array that it reads whole. */
+typedef struct Entry {
+    Array *array;
+    Pending *pending;                /* NULL for a stored array */
+    struct Entry *operand[TRACKS];   /* NULL for one that is broadcast */
+    const struct Entry *last_reader; /* NULL for the root */
+    size_t uses;                     /* its references that come from the plan */
+    Entries needs;                   /* what it would take to compute it again */
+    bool is_stored;                  /* once the plan has run */
+    bool is_needed;                  /* by a step that stays pending */
+    bool is_overwritten;
+    Array *target; /* what a step that is stored writes to */
+    Location location;
+} Entry;
+
+typedef struct Plan {
+    size_t count, steps;
+    bool keeps_root; /* the result is wanted in memory, and not just to be read through */
+    Program *program;
+    Entry entries[PLAN_CAPACITY]; /* operands first, so the root is last */
+} Plan;
+
+/* Returns NULL once the plan is full. */
+static Entry *gather(Plan *plan, Array *x) {
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->entries[i].array == x)
+            return &plan->entries[i];
+
+    Entry entry = {.array = x, .pending = pending_of(x)};
+    const Step *step = entry.pending ? &entry.pending->step : &(Step){0};
+    for (int i = 0; i < step->count; i++)
+        if (step->in[i]->count == x->count && !(entry.operand[i] = gather(plan, step->in[i])))
+            return NULL;
+    if (plan->count == PLAN_CAPACITY)
+        return NULL;
+    Entry *added = &plan->entries[plan->count++];
+    *added = entry;
+    plan->steps += entry.pending != NULL;
+    for (int i = 0; i < step->count; i++) {
+        if (entry.operand[i]) {
+            entry.operand[i]->uses++;
+            entry.operand[i]->last_reader = added;
+        }
+    }
+    return added;
+}
+
+static Plan *plan_new(void) {
+    Plan *plan = scratch(1, sizeof *plan);
+    plan->count = plan->steps = 0;
+    return plan;
+}
+
+size_t plan_size(Pending *root) {
+    Mark mark = temporaries_mark();
+    Plan *plan = plan_new();
+    size_t size = gather(plan, &root->array) ? plan->count : PLAN_CAPACITY + 1;
+    temporaries_cut(mark);
+    return size;
+}
+
+/* Choosing what to store */
+
+static bool is_root(const Entry *entry) {
+    return !entry->last_reader;
+}
+
+/* Whether something outside the expression refers to it. */
+static bool is_held(const Entry *entry) {
+    return entry->array->object.references > entry->uses;
+}
+
+/* A reader's caller holds the root once, and will usually drop it. */
+static bool may_be_read_again(const Entry *entry) {
+    if (!is_root(entry))
+        return is_held(entry);
+    return !is_unshared(entry->array) || entry->pending->demand != DEMAND_UNKNOWN;
+}
+
+/* Reading one operand is no dearer than reading the stored result would be. */
+static size_t cost_of_repeating(const Plan *plan, Entries needs) {
+    size_t cost = 0, reads = 0;
+    for (; needs; needs &= needs - 1) {
+        const Entry *entry = &plan->entries[__builtin_ctzll(needs)];
+        if (entry->is_stored)
+            reads++;
+        else
+            cost += step_cost(&entry->pending->step);
+    }
+    return cost + (reads > 1 ? reads - 1 : 0) * READ_COST;
+}
+
+static bool is_sole_holder_of_operand(const Plan *plan, Entries needs) {
+    for (; needs; needs &= needs - 1) {
+        const Entry *entry = &plan->entries[__builtin_ctzll(needs)];
+        if (!entry->pending && !is_held(entry))
+            return true;
+    }
+    return false;
+}
+
+/* A plan that need write nothing does not start on a huge array for a read that may not come,
+ * unless that can take an operand's place. */
+static size_t cost_of_storing(const Plan *plan, const Entry *entry) {
+    bool is_doubtful = !plan->keeps_root && entry->pending->demand != DEMAND_CERTAIN &&
+                       array_bytes(entry->array) > CACHED_BYTES;
+    return is_doubtful && !is_sole_holder_of_operand(plan, entry->needs) ? UNCACHED_COST
+                                                                         : CACHED_COST;
+}
+
+static bool is_worth_storing(const Plan *plan, const Entry *entry) {
+    if (is_root(entry) && plan->keeps_root)
+        return true;
+    return may_be_read_again(entry) &&
+           cost_of_repeating(plan, entry->needs) > cost_of_storing(plan, entry);
+}
+
+static void choose_stored(Plan *plan) {
+    for (size_t index = 0; index < plan->count; index++) {
+        Entry *entry = &plan->entries[index];
+        entry->needs = (Entries)1 << index;
+        for (int i = 0; i < TRACKS; i++)
+            entry->needs |= entry->operand[i] ? entry->operand[i]->needs : 0;
+        entry->is_stored = !entry->pending || is_worth_storing(plan, entry);
+        if (entry->is_stored)
+            entry->needs = (Entries)1 << index;
+    }
+}
+
+static bool outlives_run(const Entry *entry) {
+    return is_held(entry) || entry->is_needed;
+}
+
+static void mark_needed(Plan *plan) {
+    for (size_t index = plan->count; index-- > 0;) {
+        const Entry *entry = &plan->entries[index];
+        for (int i = 0; i < TRACKS; i++)
+            if (entry->operand[i] && !entry->is_stored && outlives_run(entry))
+                entry->operand[i]->is_needed = true;
+    }
+}
+
+static Plan *plan_for(Pending *root, bool keeps_root) {
+    Plan *plan = plan_new();
+    plan->keeps_root = keeps_root;
+    UNUSED const Entry *gathered = gather(plan, &root->array);
+    assert(gathered);
+    choose_stored(plan);
+    mark_needed(plan);
+    return plan;
+}
+
+/* Whether it is memory that nothing can read after the run. */
+static bool is_freed(const Entry *entry) {
+    return !entry->pending && !outlives_run(entry) && !entry->array->borrowed;
+}
+
+/* Running */
+
+static Array *target_for(Plan *plan, const Entry *step) {
+    for (Entry *entry = plan->entries; entry < step; entry++) {
+        if (is_freed(entry) && !entry->is_overwritten && entry->last_reader <= step &&
+            array_bytes(entry->array) == array_bytes(step->array)) {
+            entry->is_overwritten = true;
+            return temporary(retain(entry->array));
+        }
+    }
+    return array_like(step->array);
+}
+
+static Location result_location(Plan *plan, Entry *entry) {
+    DType dtype = entry->array->dtype;
+    if (!entry->is_stored)
+        return is_root(entry) ? location_in_room(dtype) : location_in_register(dtype);
+    entry->target = target_for(plan, entry);
+    return (Location){.data = array_data(entry->target), .dtype = dtype};
+}
+
+static Location compile_step(Plan *plan, Entry *entry) {
+    const Step *step = &entry->pending->step;
+    Location in[TRACKS];
+    for (int i = 0; i < step->count; i++)
+        in[i] = entry->operand[i] ? entry->operand[i]->location
+                                  : location_of(step->in[i], entry->array->count);
+    return program_add(plan->program, step, entry->array->shape, in, result_location(plan, entry));
+}
+
+/* Gives the cost of one element. Nothing has changed if it fails for want of memory. */
+static size_t compile(Plan *plan) {
+    assert(!pool_is_busy());
+    plan->program = program_new(plan->steps);
+    for (Entry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
+        entry->location = entry->pending ? compile_step(plan, entry)
+                                         : location_of(entry->array, entry->array->count);
+    return program_finish(plan->program);
+}
+
+/* Settling a step frees only entries that come before it, and no target. */
+static void conclude(const Plan *plan) {
+    for (const Entry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
+        if (entry->target)
+            pending_settle(entry->pending, entry->target);
+        else if (entry->pending)
+            entry->pending->demand = DEMAND_CERTAIN;
+    }
+}
+
+static void run(Plan *plan) {
+    compile(plan);
+    program_run(plan->program, plan->entries->array->count);
+    conclude(plan);
+}
+
+void plan_compute(Pending *root) {
+    Mark mark = temporaries_mark();
+    run(plan_for(root, true));
+    temporaries_cut(mark);
+}
+
+void plan_compute_if_smaller(Pending *root) {
+    Mark mark = temporaries_mark();
+    Plan *plan = plan_for(root, true);
+    size_t freed = 0, taken = 0;
+    for (const Entry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
+        freed += is_freed(entry) ? array_bytes(entry->array) : 0;
+        taken += entry->pending && entry->is_stored ? array_bytes(entry->array) : 0;
+    }
+    if (freed > taken)
+        run(plan);
+    temporaries_cut(mark);
+}
+
+Reader reader_open(Array *x) {
+    Pending *root = pending_of(x);
+    if (!root)
+        return (Reader){.x = array_computed(x)};
+    Plan *plan = plan_for(root, false);
+    return (Reader){x, compile(plan), plan};
+}
+
+const void *reader_read(const Reader *reader, size_t begin, size_t count, void *room) {
+    if (reader->plan)
+        return program_read(reader->plan->program, begin, count, room);
+    return element_address(array_data(reader->x), reader->x->dtype, begin);
+}
+
+void reader_close(const Reader *reader) {
+    if (reader->plan)
+        conclude(reader->plan);
+}

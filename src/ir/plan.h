@@ -1,0 +1,39 @@
+/* plan.h: running a pending expression as one program.
+ *
+ * A plan decides which of the expression's values go to memory: the result, and
+ * any costly part that something outside the expression can still read. The rest
+ * live only in registers, and stay pending for whoever holds them. A value that is
+ * stored overwrites an operand that dies with the run, if there is one. */
+#ifndef TWILL_IR_PLAN_H
+#define TWILL_IR_PLAN_H
+
+#include "ops/pending.h"
+
+/* The most steps and stored operands in one expression, not counting those that are broadcast. */
+enum { PLAN_CAPACITY = 64 };
+
+/* How many there are, or PLAN_CAPACITY + 1 if there are too many. */
+size_t plan_size(Pending *root);
+
+void plan_compute(Pending *root);
+
+/* The same, but only if less memory is in use afterwards. */
+void plan_compute_if_smaller(Pending *root);
+
+/* The elements of a constant, for a consumer that takes them a part at a time and so may spare
+ * a pending array its memory. Between opening and closing it must read each element exactly once,
+ * and make no array. */
+typedef struct {
+    const Array *x;
+    size_t cost;       /* of one element, relative to an addition */
+    struct Plan *plan; /* NULL if x is stored */
+} Reader;
+
+Reader reader_open(Array *x);
+
+/* Returns where the elements are, which may be in room. A piece of pool work may call it. */
+const void *reader_read(const Reader *reader, size_t begin, size_t count, void *room);
+
+void reader_close(const Reader *reader);
+
+#endif

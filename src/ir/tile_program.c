@@ -1,0 +1,254 @@
+#include "ir/tile_program.h"
+
+#include <alloca.h>
+
+#include "base/pool.h"
+
+enum {
+    PAGE = 4096,
+    FEW_REGISTERS = 3,           /* so many may have two pages each, and still stay in the cache */
+    CALLS_PER_STEP = TRACKS + 2, /* a conversion for each operand, the kernel, and one more */
+    MAX_REGISTERS = 256,
+    ROOM = 0, /* the register that stands for the reader's room */
+    UNPICKED = UINT16_MAX,
+};
+
+/* One kernel call. Until the program is finished, the register that instruction i writes is
+ * numbered i + 1. */
+typedef struct {
+    enum { MAP, LOAD, STORE } action;
+    MapKind kind;
+    int count;
+    const Kernels *kernels;
+    const Walk *walk; /* NULL unless an operand of more than one element is broadcast */
+    Location in[TRACKS], out;
+    size_t last_reader; /* of out, if that is a register */
+} Instruction;
+
+struct Program {
+    size_t count, registers, cost;
+    size_t widest; /* bytes in an element */
+    Instruction code[];
+};
+
+size_t step_cost(const Step *step) {
+    if (step->kind != STEP_MAP)
+        return 1;
+    MapKind kind = step->map;
+    if ((kind >= MAP_EXP && kind <= MAP_LGAMMA) || (kind >= MAP_POW && kind <= MAP_POLYGAMMA))
+        return 8;
+    return kind == MAP_SQRT || (kind >= MAP_DIV && kind <= MAP_QUOTIENT) ? 3 : 1;
+}
+
+Location location_of(const Array *x, size_t count) {
+    return (Location){.data = array_data(x), .is_broadcast = x->count < count, .dtype = x->dtype};
+}
+
+Location location_in_register(DType dtype) {
+    return (Location){.reg = UNPICKED, .dtype = dtype};
+}
+
+Location location_in_room(DType dtype) {
+    return (Location){.reg = ROOM, .dtype = dtype};
+}
+
+static bool is_register(Location location) {
+    return !location.data && location.reg != ROOM;
+}
+
+/* Compiling */
+
+Program *program_new(size_t steps) {
+    Program *program = scratch(1, sizeof *program + steps * CALLS_PER_STEP * sizeof(Instruction));
+    *program = (Program){.widest = 1};
+    return program;
+}
+
+static Instruction *append(Program *program, const Location *in, int count, Location out) {
+    size_t index = program->count++;
+    Instruction *instruction = &program->code[index];
+    if (is_register(out))
+        out.reg = (uint16_t)(index + 1);
+    *instruction = (Instruction){.count = count, .out = out, .last_reader = index};
+    for (int i = 0; i < count; i++) {
+        instruction->in[i] = in[i];
+        if (is_register(in[i]))
+            program->code[in[i].reg - 1].last_reader = index;
+    }
+    program->widest = max_size(program->widest, dtype_size(out.dtype));
+    return instruction;
+}
+
+/* An f16 or bf16 value is kept in a register as the f32 that the next step will want. */
+static Location add_rounding(Program *program, Location in, DType narrow) {
+    Instruction *instruction = append(program, &in, 1, location_in_register(F32));
+    instruction->action = MAP;
+    instruction->kind = narrow == F16 ? MAP_AS_F16 : MAP_AS_BF16;
+    instruction->kernels = kernels_for(F32);
+    return instruction->out;
+}
+
+/* The kernels convert to and from the float types, so any other pair meets in f64. */
+static Location add_conversion(Program *program, Location in, Location out) {
+    if (is_register(out) && is_register(in) && in.dtype == out.dtype)
+        return in;
+    if (is_register(out) && in.dtype == F32 && (out.dtype == F16 || out.dtype == BF16))
+        return add_rounding(program, in, out.dtype);
+    if (in.dtype < F32 && out.dtype < F32)
+        in = add_conversion(program, in, location_in_register(F64));
+    Instruction *instruction = append(program, &in, 1, out);
+    instruction->action = out.dtype >= F32 ? LOAD : STORE;
+    instruction->kernels = kernels_for(out.dtype >= F32 ? out.dtype : in.dtype);
+    return instruction->out;
+}
+
+static const Walk *broadcasting_walk(const Step *step, Shape shape, const Location *in) {
+    bool is_needed = false;
+    for (int i = 0; i < step->count; i++)
+        is_needed |= in[i].is_broadcast && step->in[i]->count > 1;
+    if (!is_needed)
+        return NULL;
+    WalkAxis axis[MAX_RANK];
+    for (int i = 0; i < shape.rank; i++)
+        axis[i] = (WalkAxis){.size = shape.dim[i]};
+    for (int i = 0; i < step->count; i++)
+        walk_broadcast(axis, shape.rank, i, in[i].is_broadcast ? step->in[i]->shape : shape);
+    Walk *walk = scratch(1, sizeof *walk);
+    walk_init(walk, axis, shape.rank);
+    return walk;
+}
+
+Location program_add(Program *program, const Step *step, Shape shape, const Location *in,
+                     Location out) {
+    program->cost += step_cost(step);
+    if (step->kind == STEP_CONVERT)
+        return add_conversion(program, in[0], out);
+
+    Location reals[TRACKS], anywhere = location_in_register(step->real);
+    for (int i = 0; i < step->count; i++)
+        reals[i] = in[i].dtype == step->real ? in[i] : add_conversion(program, in[i], anywhere);
+    bool is_direct = out.dtype == step->real;
+    Instruction *instruction = append(program, reals, step->count, is_direct ? out : anywhere);
+    instruction->action = MAP;
+    instruction->kind = step->map;
+    instruction->kernels = kernels_for(step->real);
+    instruction->walk = broadcasting_walk(step, shape, in);
+    return is_direct ? instruction->out : add_conversion(program, instruction->out, out);
+}
+
+/* The lowest register that is free at an instruction. A kernel may overwrite an operand that it
+ * reads for the last time, but a conversion may not, since the elements differ in size. */
+static uint16_t free_register(const Program *program, const uint16_t *busy_until, size_t index) {
+    size_t needed_from = program->code[index].action == MAP ? index + 1 : index;
+    uint16_t reg = ROOM + 1;
+    while (reg <= program->registers && busy_until[reg] >= needed_from)
+        reg++;
+    assert(reg < MAX_REGISTERS);
+    return reg;
+}
+
+size_t program_finish(Program *program) {
+    uint16_t busy_until[MAX_REGISTERS] = {0};
+    for (size_t index = 0; index < program->count; index++) {
+        Instruction *instruction = &program->code[index];
+        for (Location *in = instruction->in; in < instruction->in + instruction->count; in++)
+            if (is_register(*in))
+                in->reg = program->code[in->reg - 1].out.reg;
+        if (!is_register(instruction->out))
+            continue;
+        uint16_t reg = instruction->out.reg = free_register(program, busy_until, index);
+        busy_until[reg] = (uint16_t)instruction->last_reader;
+        program->registers = max_size(program->registers, reg);
+    }
+    return program->cost;
+}
+
+/* Running */
+
+typedef struct {
+    size_t begin, count;
+    size_t register_bytes;
+    char *registers, *room;
+} Tile;
+
+/* Where a value's part of the tile starts. All of a broadcast operand belongs to every tile. */
+ALWAYS_INLINE char *address(const Location *location, const Tile *tile) {
+    if (location->data)
+        return element_address(location->data, location->dtype,
+                               location->is_broadcast ? 0 : tile->begin);
+    return location->reg == ROOM
+               ? tile->room
+               : tile->registers + (size_t)(location->reg - 1) * tile->register_bytes;
+}
+
+static void map_patches(const Instruction *instruction, const Tile *tile) {
+    const WalkAxis *columns = &instruction->walk->axis[0], *rows = &instruction->walk->axis[1];
+    MapKernel *kernel = instruction->kernels->map[instruction->kind];
+    DType real = instruction->out.dtype;
+    for (size_t done = 0; done < tile->count;) {
+        Patch patch = walk_patch(instruction->walk, tile->begin + done, tile->begin + tile->count);
+        Stream stream[TRACKS];
+        for (int i = 0; i < instruction->count; i++) {
+            const Location *in = &instruction->in[i];
+            size_t offset = in->is_broadcast ? (size_t)patch.offset[i] : done;
+            stream[i] = (Stream){element_address(address(in, tile), real, offset), rows->stride[i],
+                                 !columns->stride[i]};
+        }
+        kernel(element_address(address(&instruction->out, tile), real, done), stream, patch.rows,
+               patch.columns);
+        done += patch.rows * patch.columns;
+    }
+}
+
+ALWAYS_INLINE void execute(const Instruction *instruction, const Tile *tile) {
+    const Location *in = instruction->in, *out = &instruction->out;
+    const Kernels *kernels = instruction->kernels;
+    if (instruction->action == LOAD) {
+        kernels->load(address(out, tile), address(in, tile), in->dtype, tile->count);
+    } else if (instruction->action == STORE) {
+        kernels->store(address(out, tile), out->dtype, address(in, tile), tile->count);
+    } else if (instruction->walk) {
+        map_patches(instruction, tile);
+    } else {
+        Stream stream[TRACKS];
+        for (int i = 0; i < instruction->count; i++)
+            stream[i] = (Stream){address(&in[i], tile), 0, in[i].is_broadcast};
+        kernels->map[instruction->kind](address(out, tile), stream, 1, tile->count);
+    }
+}
+
+/* A load waits for an earlier store to a near place in any page, so registers start on pages, as
+ * large arrays do. */
+const void *program_read(const Program *program, size_t begin, size_t count, void *room) {
+    const Location *result = &program->code[program->count - 1].out;
+    size_t bytes = program->registers <= FEW_REGISTERS ? 2 * PAGE : PAGE;
+    size_t length = program->count == 1 ? count : bytes / program->widest;
+    char *registers = alloca(program->registers * bytes + PAGE);
+    Tile tile = {.register_bytes = bytes, .registers = registers + -(uintptr_t)registers % PAGE};
+    for (size_t done = 0; done < count; done += length) {
+        tile.begin = begin + done;
+        tile.count = min_size(length, count - done);
+        tile.room = room ? element_address(room, result->dtype, done) : NULL;
+        for (size_t i = 0; i < program->count; i++)
+            execute(&program->code[i], &tile);
+    }
+    return result->data ? element_address(result->data, result->dtype, begin) : room;
+}
+
+typedef struct {
+    const Program *program;
+    size_t count;
+} Run;
+
+/* Work is shared in strips, which keeps vectors whole and two cores off one cache line. */
+enum { STRIP = 256 };
+
+static void run_strips(void *job, size_t begin, size_t end) {
+    const Run *run = job;
+    size_t first = begin * STRIP;
+    program_read(run->program, first, min_size(end * STRIP, run->count) - first, NULL);
+}
+
+void program_run(const Program *program, size_t count) {
+    pool_for(run_strips, &(Run){program, count}, ceil_div(count, STRIP), STRIP * program->cost);
+}

@@ -1,0 +1,82 @@
+/* convert.c: moves runs of elements between the target's Real and any dtype. */
+#include "kernel/loops/exports.h"
+#include "kernel/math/narrow.h"
+
+typedef int8_t Bytes __attribute__((vector_size(WIDTH)));
+typedef uint16_t Halves __attribute__((vector_size(WIDTH * 2)));
+typedef double Doubles __attribute__((vector_size(WIDTH * 8)));
+
+ALWAYS_INLINE Halves to_bf16(Vec x) {
+    return __builtin_convertvector(nearest_bf16(x) >> 16, Halves);
+}
+
+ALWAYS_INLINE Ints to_integers(Vec x, Real low, Real high) {
+    return __builtin_convertvector(vec_keep(~vec_is_nan(x), vec_clamp(x, low, high)), Ints);
+}
+
+/* An f32 cannot hold the greatest i32, so the lanes past its nearest are filled up afterwards. */
+ALWAYS_INLINE Ints to_i32(Vec x) {
+    Real high = BY_TYPE(0x1.fffffep30, INT32_MAX);
+    Ints past = __builtin_convertvector(x > high, Ints);
+    return to_integers(x, INT32_MIN, high) | (past & INT32_MAX);
+}
+
+ALWAYS_INLINE void vec_store_as(char *out, DType dtype, Vec x) {
+    switch (dtype) {
+    case BOOL:
+    case I8: {
+        Ints ints = dtype == I8 ? to_integers(x, INT8_MIN, INT8_MAX)
+                                : __builtin_convertvector(x != 0, Ints) & 1;
+        Bytes bytes = __builtin_convertvector(__builtin_convertvector(ints, Halves), Bytes);
+        memcpy(out, &bytes, sizeof bytes);
+        break;
+    }
+    case I32:
+        memcpy(out, (Ints[]){to_i32(x)}, sizeof(Ints));
+        break;
+    case F16:
+        store_f16(out, narrow_without_rounding(x));
+        break;
+    case BF16:
+        memcpy(out, (Halves[]){to_bf16(x)}, sizeof(Halves));
+        break;
+    case F32:
+        memcpy(out, (Floats[]){__builtin_convertvector(x, Floats)}, sizeof(Floats));
+        break;
+    default:
+        memcpy(out, (Doubles[]){__builtin_convertvector(x, Doubles)}, sizeof(Doubles));
+    }
+}
+
+/* Converts between Reals and the dtype, toward the dtype if `storing`. */
+ALWAYS_INLINE void convert(void *out, const void *x, size_t count, DType dtype, bool storing) {
+    size_t i = 0;
+    for (; i + WIDTH <= count; i += WIDTH) {
+        if (storing)
+            vec_store_as((char *)out + i * dtype_size(dtype), dtype, vec_load((const Real *)x + i));
+        else
+            vec_store((Real *)out + i, vec_load_as(x, dtype, i));
+    }
+    for (; i < count; i++) {
+        if (storing)
+            element_set(out, dtype, i, real_load((const Real *)x + i));
+        else
+            real_store((Real *)out + i, (Real)element_get(x, dtype, i));
+    }
+}
+
+/* Gives each dtype a loop of its own. */
+ALWAYS_INLINE void convert_any(void *out, const void *x, size_t count, DType dtype, bool storing) {
+    UNROLL for (DType each = BOOL; each < DTYPE_COUNT; each++) {
+        if (dtype == each)
+            convert(out, x, count, each, storing);
+    }
+}
+
+void KERNEL(load)(void *out, const void *x, DType from, size_t count) {
+    convert_any(out, x, count, from, false);
+}
+
+void KERNEL(store)(void *out, DType to, const void *x, size_t count) {
+    convert_any(out, x, count, to, true);
+}

@@ -1,0 +1,49 @@
+/* product_parts.h: what the files of the product kernels share. */
+#ifndef TWILL_KERNEL_LOOPS_PRODUCT_PARTS_H
+#define TWILL_KERNEL_LOOPS_PRODUCT_PARTS_H
+
+#include "kernel/product.h"
+#include "kernel/simd/simd.h"
+
+/* A tile's sums take three quarters of the registers, and its operands the rest. */
+enum {
+    TILE_SUMS = VECTOR_REGISTERS * 3 / 4,
+    TILE_VECTORS = VECTOR_REGISTERS == 32 ? 4 : 3,
+    PANEL_WIDTH = TILE_VECTORS * WIDTH,
+};
+
+extern const ProductKernels KERNEL(product_kernels);
+extern const CodeKernels KERNEL(code_kernels);
+
+void KERNEL(multiply)(const Chains *out, const Scalars *a, const Panels *b);
+void KERNEL(sweep)(const Chains *out, const Scalars *a, const Rows *b);
+void KERNEL(dot)(const Chains *out, const Scalars *a, const Rows *b);
+
+ALWAYS_INLINE Real real_fma(Real a, Real b, Real c) {
+#if REAL_BITS == 32
+    return __builtin_fmaf(a, b, c);
+#else
+    return __builtin_fma(a, b, c);
+#endif
+}
+
+/* x need not be aligned. */
+ALWAYS_INLINE Real real_at(const void *x, size_t index) {
+    Real value;
+    memcpy(&value, (const char *)x + index * sizeof value, sizeof value);
+    return value;
+}
+
+/* These two take a whole vector if count allows, and otherwise count lanes. */
+ALWAYS_INLINE Vec load_up_to(const Real *x, size_t count) {
+    return LIKELY(count >= WIDTH) ? vec_load(x) : vec_load_part(x, count);
+}
+
+ALWAYS_INLINE void store_up_to(Real *out, Vec v, size_t count) {
+    if (LIKELY(count >= WIDTH))
+        vec_store(out, v);
+    else
+        vec_store_part(out, v, count);
+}
+
+#endif

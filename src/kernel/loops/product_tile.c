@@ -1,0 +1,178 @@
+/* The kernel for products of many rows. It holds a tile of the result in registers, and at each
+ * depth adds a column of a, broadcast, times a row of b.
+ *
+ * There is a tile of every size up to the largest, so the edges of a result waste only lanes. */
+#include "base/memory.h"
+#include "kernel/loops/product_parts.h"
+
+enum {
+    MOST_ROWS = 6,
+    WIDEST_ROWS = TILE_SUMS / TILE_VECTORS, /* of a tile that is a panel wide */
+
+    /* A lone row needs this many sums in flight to hide the latency of a multiply-add. */
+    ROW_VECTORS = 2 * TILE_VECTORS,
+};
+
+/* The portable multiply-add is a call, and unrolling would only slow the build. */
+#ifdef ISA_PORTABLE
+enum { IS_TUNED = false };
+#else
+enum { IS_TUNED = true };
+#endif
+
+typedef struct {
+    const Chains *out;
+    const Scalars *a;
+    const Panels *b;
+    size_t row;
+    size_t begin, end; /* columns */
+} Strip;
+
+/* The functions below take rows, vectors and tabled as constants. */
+
+ALWAYS_INLINE void add_terms(Vec sum[][ROW_VECTORS], const Real *const *a_row, size_t at,
+                             const Real *b, size_t panel_step, size_t last_lanes, int rows,
+                             int vectors) {
+    Vec right[ROW_VECTORS];
+    UNROLL for (int v = 0; v < vectors; v++) {
+        const Real *x = b + v / TILE_VECTORS * panel_step + v % TILE_VECTORS * WIDTH;
+        right[v] = load_up_to(x, v == vectors - 1 ? last_lanes : WIDTH);
+    }
+    UNROLL for (int i = 0; i < rows; i++) {
+        Vec left = vec_broadcast(real_at(a_row[i], at));
+        UNROLL for (int v = 0; v < vectors; v++) {
+            sum[i][v] = vec_fma(left, right[v], sum[i][v]);
+        }
+#ifdef ISA_NEON
+        __asm__ volatile(""); /* or GCC loads all the rows at once, and runs out of registers */
+#endif
+    }
+}
+
+/* All the depths of one tile. The tiles that do most of the work have a loop of their own for a
+ * packed b, with as few instructions as can be beside the multiply-adds. */
+ALWAYS_INLINE void add_depths(Vec sum[][ROW_VECTORS], const Real *const *a_row, const Real *b,
+                              const Strip *strip, size_t last_lanes, int rows, int vectors,
+                              bool tabled) {
+    size_t depth = strip->out->depth, a_step = strip->a->depth_step, b_step = strip->b->depth_step;
+    size_t panel_step = strip->b->panel_step;
+    const size_t *depth_at = strip->a->depth_at;
+    bool is_usual =
+        vectors == TILE_VECTORS ? rows == WIDEST_ROWS : rows == MOST_ROWS && vectors < 3;
+    if (!tabled && !strip->b->padded && last_lanes < WIDTH) {
+        for (size_t k = 0; k < depth; k++, b += b_step)
+            add_terms(sum, a_row, k * a_step, b, panel_step, last_lanes, rows, vectors);
+    } else if (IS_TUNED && is_usual && b_step == PANEL_WIDTH && (tabled || a_step == 1)) {
+#pragma GCC unroll 8
+        for (size_t k = 0; k < depth; k++, b += PANEL_WIDTH)
+            add_terms(sum, a_row, tabled ? depth_at[k] : k, b, 0, WIDTH, rows, vectors);
+    } else {
+        for (size_t k = 0; k < depth; k++, b += b_step)
+            add_terms(sum, a_row, tabled ? depth_at[k] : k * a_step, b, panel_step, WIDTH, rows,
+                      vectors);
+    }
+}
+
+/* Only the last vector of a row may have fewer than WIDTH lanes. */
+ALWAYS_INLINE void load_tile(Vec sum[][ROW_VECTORS], const Real *out, size_t step,
+                             size_t last_lanes, int rows, int vectors) {
+    UNROLL for (int i = 0; i < rows; i++, out += step) {
+        UNROLL for (int v = 0; v < vectors; v++) {
+            sum[i][v] = load_up_to(out + v * WIDTH, v == vectors - 1 ? last_lanes : WIDTH);
+        }
+    }
+}
+
+ALWAYS_INLINE void store_tile(Vec sum[][ROW_VECTORS], Real *out, size_t step, size_t last_lanes,
+                              int rows, int vectors) {
+    UNROLL for (int i = 0; i < rows; i++, out += step) {
+        UNROLL for (int v = 0; v < vectors; v++) {
+            store_up_to(out + v * WIDTH, sum[i][v], v == vectors - 1 ? last_lanes : WIDTH);
+        }
+    }
+}
+
+/* The next strip's tile in these columns. It is often far out in memory. */
+ALWAYS_INLINE void prefetch_below(const Real *out, size_t step, int rows, int vectors) {
+    UNROLL for (int i = 0; i < rows; i++) {
+        UNROLL for (int v = 0; v < vectors; v += CACHE_LINE / VECTOR_BYTES) {
+            __builtin_prefetch(out + (rows + i) * step + v * WIDTH, 0, 2);
+        }
+    }
+}
+
+ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, bool tabled) {
+    const Scalars *a = strip->a;
+    const Real *a_row[MOST_ROWS];
+    UNROLL for (int i = 0; i < rows; i++) {
+        size_t row = strip->row + i;
+        a_row[i] = (const Real *)a->data + (tabled ? a->row_at[row] : row * a->row_step);
+    }
+    Real *out = (Real *)strip->out->data + strip->row * strip->out->row_step + strip->begin;
+    const Real *b =
+        (const Real *)strip->b->data + strip->begin / PANEL_WIDTH * strip->b->panel_step;
+    for (ptrdiff_t left = strip->end - strip->begin; left > 0; left -= vectors * WIDTH) {
+        Vec sum[MOST_ROWS][ROW_VECTORS] = {0};
+        size_t last_lanes = left - (vectors - 1) * WIDTH;
+        if (strip->out->resume)
+            load_tile(sum, out, strip->out->row_step, last_lanes, rows, vectors);
+        if (strip->row + 2 * (size_t)rows <= strip->out->rows)
+            prefetch_below(out, strip->out->row_step, rows, vectors);
+        add_depths(sum, a_row, b, strip, last_lanes, rows, vectors, tabled);
+        store_tile(sum, out, strip->out->row_step, last_lanes, rows, vectors);
+        out += vectors * WIDTH;
+        b += vectors / TILE_VECTORS * strip->b->panel_step;
+    }
+}
+
+typedef void StripFn(const Strip *strip);
+
+/* A function for each size of tile, so that each has the registers to itself. */
+#define DEFINE_STRIP(rows, vectors)                                                                \
+    static void strip_##rows##x##vectors(const Strip *strip) {                                     \
+        if (strip->a->row_at)                                                                      \
+            multiply_tiles(strip, rows, vectors, true);                                            \
+        else                                                                                       \
+            multiply_tiles(strip, rows, vectors, false);                                           \
+    }
+#define LIST_STRIP(rows, vectors) [(rows)-1][(vectors)-1] = strip_##rows##x##vectors,
+
+#define UP_TO_4(DO, v) DO(1, v) DO(2, v) DO(3, v) DO(4, v)
+#define UP_TO_6(DO, v) UP_TO_4(DO, v) DO(5, v) DO(6, v)
+#if VECTOR_REGISTERS == 32
+#define EACH_TILE(DO) UP_TO_6(DO, 1) UP_TO_6(DO, 2) UP_TO_6(DO, 3) UP_TO_6(DO, 4)
+#else
+#define EACH_TILE(DO) UP_TO_6(DO, 1) UP_TO_6(DO, 2) UP_TO_4(DO, 3)
+#endif
+
+EACH_TILE(DEFINE_STRIP)
+DEFINE_STRIP(1, ROW_VECTORS)
+
+static StripFn *const strips[MOST_ROWS][TILE_VECTORS] = {EACH_TILE(LIST_STRIP)};
+
+/* Covers the strip's columns down to row `end`. The last two strips share their rows, as a thin
+ * one would wait on its own sums. */
+ALWAYS_INLINE void multiply_strips(Strip strip, size_t end, size_t height, size_t vectors) {
+    while (strip.begin < strip.end && strip.row < end) {
+        size_t left = end - strip.row;
+        size_t rows = left <= height ? left : min_size(ceil_div(left, 2), height);
+        strips[rows - 1][vectors - 1](&strip);
+        strip.row += rows;
+    }
+}
+
+/* The widest tiles cover the columns that they fill, and one narrower and taller the rest. */
+void KERNEL(multiply)(const Chains *out, const Scalars *a, const Panels *b) {
+    size_t vectors = ceil_div(out->columns, WIDTH), begin = 0;
+    if (out->rows == 1 && vectors >= ROW_VECTORS) {
+        begin = min_size(vectors / ROW_VECTORS * ROW_VECTORS * WIDTH, out->columns);
+        strip_1xROW_VECTORS(&(Strip){out, a, b, 0, 0, begin});
+    }
+    size_t edge = min_size(vectors / TILE_VECTORS * PANEL_WIDTH, out->columns);
+    for (size_t row = 0, end = 0; row < out->rows; row = end) {
+        end = out->rows - row < 2 * TILE_ROWS ? out->rows : row + TILE_ROWS;
+        multiply_strips((Strip){out, a, b, row, begin, edge}, end, WIDEST_ROWS, TILE_VECTORS);
+        multiply_strips((Strip){out, a, b, row, edge, out->columns}, end, MOST_ROWS,
+                        vectors % TILE_VECTORS);
+    }
+}

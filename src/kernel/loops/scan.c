@@ -1,0 +1,72 @@
+/* scan.c: running sums, products and extremes.
+ *
+ * Each step of a run waits for the one before, so several runs advance side by side. */
+#include "kernel/loops/exports.h"
+
+enum { RUNS_AT_ONCE = 4 };
+
+typedef struct {
+    Real *out;
+    const Real *x, *a;
+} Operands;
+
+ALWAYS_INLINE Real scan_step(ScanKind kind, Real y, Operands in, size_t at) {
+    Real x = real_load(in.x + at);
+    switch (kind) {
+    case SCAN_SUM:
+        return y + x;
+    case SCAN_PRODUCT:
+        return y * x;
+    case SCAN_RECURRENCE:
+        return y * real_load(in.a + at) + x;
+    case SCAN_GREATEST:
+        return UNLIKELY(!(x <= y)) && !__builtin_isnan(y) ? x : y;
+    default:
+        return UNLIKELY(!(x >= y)) && !__builtin_isnan(y) ? x : y;
+    }
+}
+
+/* A few runs, the first of which starts at `first`, keep their last results in registers. */
+ALWAYS_INLINE void scan_few(ScanKind kind, Operands in, Bundle runs, size_t first, int count) {
+    Real y[RUNS_AT_ONCE];
+    UNROLL for (int r = 0; r < count; r++) {
+        y[r] = real_load(in.x + first + r * runs.apart);
+        real_store(in.out + first + r * runs.apart, y[r]);
+    }
+    for (size_t i = 1, at = first + runs.step; i < runs.length; i++, at += runs.step) {
+        UNROLL for (int r = 0; r < count; r++) {
+            y[r] = scan_step(kind, y[r], in, at + r * runs.apart);
+        }
+        UNROLL for (int r = 0; r < count; r++) {
+            real_store(in.out + at + r * runs.apart, y[r]);
+        }
+    }
+}
+
+/* Neighbouring runs all advance together, which reads memory in order. */
+ALWAYS_INLINE void scan_neighbours(ScanKind kind, Operands in, Bundle runs) {
+    memcpy(in.out, in.x, runs.count * sizeof(Real));
+    for (size_t i = 1, row = runs.step; i < runs.length; i++, row += runs.step)
+        for (size_t at = row; at < row + runs.count; at++)
+            real_store(in.out + at, scan_step(kind, real_load(in.out + at - runs.step), in, at));
+}
+
+ALWAYS_INLINE void scan_bundle(ScanKind kind, Operands in, Bundle runs) {
+    if (runs.apart == 1 && runs.count > RUNS_AT_ONCE) {
+        scan_neighbours(kind, in, runs);
+        return;
+    }
+    size_t r = 0;
+    for (; r + RUNS_AT_ONCE <= runs.count; r += RUNS_AT_ONCE)
+        scan_few(kind, in, runs, r * runs.apart, RUNS_AT_ONCE);
+    for (; r < runs.count; r++)
+        scan_few(kind, in, runs, r * runs.apart, 1);
+}
+
+/* Gives each kind loops of its own. */
+void KERNEL(scan)(ScanKind kind, void *out, const void *x, const void *a, Bundle runs) {
+    UNROLL for (ScanKind each = SCAN_SUM; each <= SCAN_LEAST; each++) {
+        if (kind == each)
+            scan_bundle(each, (Operands){out, x, a}, runs);
+    }
+}

@@ -1,0 +1,19 @@
+/* table.c: gathers one target's kernels. */
+#include "kernel/loops/exports.h"
+#include "kernel/target.h"
+
+extern const SearchKernels KERNEL(search_kernels);
+
+const Target KERNEL(target) = {
+    .kernels.map = KERNEL(map),
+    .kernels.load = KERNEL(load),
+    .kernels.store = KERNEL(store),
+    .kernels.sum_rows = KERNEL(sum_rows),
+    .kernels.max_rows = KERNEL(max_rows),
+    .kernels.min_rows = KERNEL(min_rows),
+    .kernels.add_columns = KERNEL(add_columns),
+    .kernels.scan = KERNEL(scan),
+    .kernels.product = &KERNEL(product_kernels),
+    .map_number = KERNEL(map_number),
+    .search = &KERNEL(search_kernels),
+};

@@ -1,0 +1,212 @@
+/* coefficients.h: the constants of the elementary functions.
+ *
+ * Written by tools/coefficients.py. NAME_TERMS is a polynomial P, lowest power first.
+ * A constant given as an array is the sum of its parts. */
+#ifndef TWILL_KERNEL_MATH_COEFFICIENTS_H
+#define TWILL_KERNEL_MATH_COEFFICIENTS_H
+
+#include "kernel/simd/simd.h"
+
+/* 2 / pi in binary. The point follows the first word. */
+static const uint64_t TWO_OVER_PI_BITS[] = {
+    0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
+    0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e,
+    0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
+    0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+    0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
+    0xf0cfbc209af4361d};
+static const double WIDE_HALF_PI[] = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54};
+
+#if REAL_BITS == 32
+
+static const Real LOG2_E = 0x1.715476p+0F;
+static const Real TWO_OVER_PI = 0x1.45f306p-1F;
+static const Real SQRT_HALF = 0x1.6a09e6p-1F;
+static const Real LN2[] = {0x1.62e43p-1F, -0x1.05c61p-29F};
+static const Real HALF_PI[] = {0x1.921fb6p+0F, -0x1.777a5cp-25F, -0x1.ee59dap-50F};
+
+/* exp(r) = 1 + r + r^2 P(r); error 2^-28.3 */
+static const Real EXP_TERMS[] = {0x1.fffffcp-2F, 0x1.555492p-3F, 0x1.5558aap-5F, 0x1.12397ep-7F,
+                                 0x1.6a53d6p-10F};
+
+/* expm1(r) = r + r^2 P(r); error 2^-31.0 */
+static const Real EXPM1_TERMS[] = {0x1p-1F,        0x1.555554p-3F,  0x1.5554fp-5F,
+                                   0x1.111302p-7F, 0x1.6d436ap-10F, 0x1.9e153ap-13F};
+
+/* tanh(r) = r + r^3 P(r^2); error 2^-32.5 */
+static const Real TANH_TERMS[] = {-0x1.55554ep-2F, 0x1.1105a4p-3F, -0x1.afe2d6p-5F};
+
+/* log((1 + s) / (1 - s)) = 2 s + s^3 P(s^2); error 2^-30.2 */
+static const Real LOG_TERMS[] = {0x1.55557ap-1F, 0x1.995ed6p-2F, 0x1.31e08p-2F};
+
+/* sin(r) = r + r^3 P(r^2); error 2^-27.8 */
+static const Real SIN_TERMS[] = {-0x1.555544p-3F, 0x1.1106dp-7F, -0x1.99214ap-13F};
+
+/* cos(r) = 1 + r^2 P(r^2); error 2^-32.8 */
+static const Real COS_TERMS[] = {-0x1p-1F, 0x1.55554ap-5F, -0x1.6c0c1ap-10F, 0x1.99e146p-16F};
+
+/* erf(x) = x + x P(x^2), up to 1; error 2^-29.3 */
+static const Real ERF_TERMS[] = {0x1.06eba8p-3F, -0x1.81273ep-2F,  0x1.ce2cf2p-4F, -0x1.b7f88cp-6F,
+                                 0x1.54017p-8F,  -0x1.a3d7ecp-11F, 0x1.4916f2p-14F};
+
+/* erf(1 + t) = 1 - exp(P(t)); error 2^-26.9 */
+static const Real ERFC_TERMS[] = {-0x1.d97fcp+0F,  -0x1.51c99ep+1F, -0x1.afaec8p-1F,
+                                  -0x1.53a776p-5F, 0x1.423c1ep-7F,  -0x1.d4e1dap-10F,
+                                  0x1.726bap-13F};
+
+#else
+
+static const Real LOG2_E = 0x1.71547652b82fep+0;
+static const Real TWO_OVER_PI = 0x1.45f306dc9c883p-1;
+static const Real SQRT_HALF = 0x1.6a09e667f3bcdp-1;
+static const Real LN2[] = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
+static const Real HALF_PI[] = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54,
+                               -0x1.f1976b7ed8fbcp-110};
+
+/* exp(r) = 1 + r + r^2 P(r); error 2^-57.9 */
+static const Real EXP_TERMS[] = {
+    0x1.000000000000ap-1,  0x1.5555555555501p-3,  0x1.55555555506b4p-5,  0x1.1111111125fep-7,
+    0x1.6c16c18479567p-10, 0x1.a01a01339a137p-13, 0x1.a019995832d5ap-16, 0x1.71df1105ee071p-19,
+    0x1.28ae033758a2ep-22, 0x1.ad9f13faa2e53p-26};
+
+/* expm1(r) = r + r^2 P(r); error 2^-61.5 */
+static const Real EXPM1_TERMS[] = {0x1p-1,
+                                   0x1.5555555555559p-3,
+                                   0x1.555555555554dp-5,
+                                   0x1.111111110f658p-7,
+                                   0x1.6c16c16c1ab04p-10,
+                                   0x1.a01a01b00132bp-13,
+                                   0x1.a01a018e0a342p-16,
+                                   0x1.71ddf81778cfap-19,
+                                   0x1.27e5134c2176ap-22,
+                                   0x1.af5f1ac3cf97ap-26,
+                                   0x1.1f1a0bef11fe4p-29};
+
+/* tanh(r) = r + r^3 P(r^2); error 2^-57.8 */
+static const Real TANH_TERMS[] = {-0x1.55555555554bcp-2, 0x1.11111110e0a08p-3,
+                                  -0x1.ba1ba116de1b9p-5, 0x1.664ec9e756d2p-6,
+                                  -0x1.223c784111c05p-7, 0x1.c384a8b688f2ap-9};
+
+/* log((1 + s) / (1 - s)) = 2 s + s^3 P(s^2); error 2^-59.5 */
+static const Real LOG_TERMS[] = {0x1.5555555555592p-1, 0x1.999999997ff2cp-2, 0x1.24924941dfe6fp-2,
+                                 0x1.c71c52159af0ep-3, 0x1.74663ca73be59p-3, 0x1.39a1efec094c7p-3,
+                                 0x1.2f037297063fcp-3};
+
+/* sin(r) = r + r^3 P(r^2); error 2^-57.9 */
+static const Real SIN_TERMS[] = {-0x1.5555555555548p-3,  0x1.111111110f75ep-7,
+                                 -0x1.a01a019bf2632p-13, 0x1.71de355f55b91p-19,
+                                 -0x1.ae5e54c1aa706p-26, 0x1.5d8e506fe4861p-33};
+
+/* cos(r) = 1 + r^2 P(r^2); error 2^-63.8 */
+static const Real COS_TERMS[] = {-0x1p-1,
+                                 0x1.555555555554ap-5,
+                                 -0x1.6c16c16c14e4bp-10,
+                                 0x1.a01a019c68c84p-16,
+                                 -0x1.27e4f7d928a01p-22,
+                                 0x1.1ee9cceaaada5p-29,
+                                 -0x1.8f9f7f4cb0dbp-37};
+
+/* erf(x) = x + x P(x^2), up to 1; error 2^-56.3 */
+static const Real ERF_TERMS[] = {
+    0x1.06eba8214db69p-3,  -0x1.812746b0379fdp-2,  0x1.ce2f21a043613p-4,  -0x1.b82ce312ab283p-6,
+    0x1.565bcd127305fp-8,  -0x1.c02db4934877cp-11, 0x1.f9a334442e5d1p-14, -0x1.f4d3203e94523p-17,
+    0x1.b9ed95c0f2714p-20, -0x1.5f8f80b3410a3p-23, 0x1.fc1a60470eacfp-27, -0x1.455316f566282p-30,
+    0x1.2659282d81116p-34};
+
+/* erf(1 + t) = 1 - exp(P(t)); error 2^-56.9 */
+static const Real ERFC_TERMS[] = {
+    -0x1.d97fbf27aa2a1p+0,  -0x1.51c9b0006c228p+1,  -0x1.afabc11a2a87ep-1,  -0x1.5477f09a29a6bp-5,
+    0x1.48c9d38f6100ep-7,   -0x1.033f5b64019ccp-9,  0x1.f1b095c54dc28p-13,  0x1.b9280bac1f7e2p-16,
+    -0x1.c84874c7d1916p-16, 0x1.446a51d37a48ep-17,  -0x1.1dc2b1a667d2ap-19, 0x1.b39771d8aae0ep-23,
+    0x1.fae569a9ca4f8p-25,  -0x1.21f6a8b9616cap-25, 0x1.27e9e3740817bp-27,  -0x1.6ef4c7fbd63cfp-30,
+    0x1.09ed7a6ca9fb3p-33,  -0x1.5b78246c39df3p-38};
+
+/* log(1 + r) = r - r^2 / 2 + r^3 P(r); error 2^-69.9 */
+static const Real LOG_NEAR_ONE_TERMS[] = {0x1.555555555556p-2,  -0x1.000000000000fp-2,
+                                          0x1.999999959995fp-3, -0x1.55555550bf977p-3,
+                                          0x1.2495b6dff55dcp-3, -0x1.00036b1f05729p-3};
+
+/* atan(r) = r + r^3 P(r^2); error 2^-62.0 */
+static const Real ATAN_TERMS[] = {
+    -0x1.5555555555552p-2, 0x1.99999999990dfp-3, -0x1.2492492453ad7p-3, 0x1.c71c71ab0d7ap-4,
+    -0x1.745d1392aa2a9p-4, 0x1.3b1360ecc8b27p-4, -0x1.110c73ed2ee7dp-4, 0x1.e1830495292cdp-5,
+    -0x1.ac73a960e572ep-5, 0x1.77ffc7b1a36a6p-5, -0x1.3025e9ab1d3dfp-5, 0x1.83c12eba3999ap-6,
+    -0x1.125ad353d7f96p-7};
+
+/* lgamma(2 + t) = DIGAMMA_OF_TWO t + t^2 P(t); error 2^-60.5 */
+static const Real LGAMMA_TERMS[] = {
+    0x1.4a34cc4a60fa6p-2,  -0x1.13e001a55760bp-4,  0x1.51322ac7d8735p-6,  -0x1.e404fc218d2fp-8,
+    0x1.7add6ead6c516p-9,  -0x1.38ac5c2d90b2fp-10, 0x1.0b36afa622844p-11, -0x1.d3fd4b4659366p-13,
+    0x1.a127a14bd6669p-14, -0x1.78de9dd94435ap-15, 0x1.581027cc7b4e2p-16, -0x1.3cb3cfd12e03fp-17,
+    0x1.255f0f0639f27p-18, -0x1.126c26ec24836p-19, 0x1.03b505cdb60ap-20,  -0x1.d0085617180c2p-22,
+    0x1.8cda7f1baee55p-23, -0x1.163e4a4d0412ep-23, 0x1.51190b660518cp-24, -0x1.3043f2a365181p-28};
+
+/* lgamma(x) = (x - 1/2) (log(x) - 1) + STIRLING_CONSTANT + P(1 / x^2) / x; error 2^-64.5
+ */
+static const Real STIRLING_TERMS[] = {
+    0x1.5555555555555p-4,  -0x1.6c16c16c10b13p-9,  0x1.a01a015edb0c9p-11, -0x1.3813330780ae7p-11,
+    0x1.b92152f9dc4e7p-11, -0x1.ee784d757a32dp-10, 0x1.46b073c7009a3p-8};
+
+static const Real DIGAMMA_OF_TWO[] = {0x1.b0ee6072093cep-2, 0x1.6cb90701fbfabp-58};
+static const Real STIRLING_CONSTANT[] = {0x1.acfe390c97d69p-2, 0x1.3494bc9001442p-56};
+
+/* B(2k) / (2k)! from k = 1, where B is Bernoulli's number. */
+static const Real BERNOULLI[] = {
+    0x1.5555555555555p-4,  -0x1.6c16c16c16c17p-10, 0x1.1566abc011567p-15, -0x1.bbd779334ef0bp-21,
+    0x1.66a8f2bf70ebep-26, -0x1.22805d644267fp-31, 0x1.d6db2c4e09162p-37, -0x1.7da4e1f79955cp-42,
+    0x1.355871d652e9ep-47, -0x1.f57d968caacf1p-53};
+
+/* log(2), and log(128 / j) from j = FIRST_LOG_STEP. The first parts are multiples
+ * of 2^-42, so that an exponent times the one, plus the other, is exact. */
+enum { FIRST_LOG_STEP = 91 };
+static const Real SHORT_LN2[] = {0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45};
+static const Real LOG_STEPS[][2] = {
+    {0x1.5d5bddf596p-2, -0x1.a0b2a08a465dcp-47},  {0x1.522ae0738ap-2, 0x1.ebe708164c759p-45},
+    {0x1.4718dc271cp-2, 0x1.06c18fb4c14c5p-44},   {0x1.3c25277333p-2, 0x1.83b54b606bd5cp-46},
+    {0x1.314f1e1d36p-2, -0x1.8e27ad3213cb8p-45},  {0x1.269621134ep-2, -0x1.1b61f10522625p-44},
+    {0x1.1bf99635a7p-2, -0x1.1ac89575c2125p-44},  {0x1.1178e8227ep-2, 0x1.1ef78ce2d07f2p-44},
+    {0x1.07138604d6p-2, -0x1.e76324e912b17p-44},  {0x1.f991c6cb3cp-3, -0x1.90d04cd7cc834p-44},
+    {0x1.e530effe72p-3, -0x1.fdbdbb13f7c18p-44},  {0x1.d1037f2656p-3, -0x1.84a7e75b6f6e4p-47},
+    {0x1.bd087383bep-3, -0x1.d4bc4595412b6p-45},  {0x1.a93ed3c8aep-3, -0x1.8724350562169p-45},
+    {0x1.95a5adcf7p-3, 0x1.7f22858a0ff6fp-47},    {0x1.823c16551ap-3, 0x1.e0ddb9a631e83p-46},
+    {0x1.6f0128b756p-3, 0x1.577390d31ef0fp-44},   {0x1.5bf406b544p-3, -0x1.27023eb68981cp-46},
+    {0x1.4913d8333cp-3, -0x1.53e43558124c4p-44},  {0x1.365fcb015ap-3, -0x1.fd3a0afb9691bp-44},
+    {0x1.23d712a49cp-3, 0x1.00d238fd3df5cp-46},   {0x1.1178e8227ep-3, 0x1.1ef78ce2d07f2p-45},
+    {0x1.fe89139dbcp-4, 0x1.56594d82f7a82p-44},   {0x1.da72763844p-4, 0x1.a89401fa71733p-46},
+    {0x1.b6ac88dad4p-4, 0x1.b1bdff50225c7p-44},   {0x1.9335e5d594p-4, 0x1.3115c3abd47dap-45},
+    {0x1.700d30aeacp-4, 0x1.c1e8da99ded32p-49},   {0x1.4d3115d208p-4, -0x1.53a2582f4e1efp-48},
+    {0x1.2aa04a447p-4, 0x1.7a48ba8b1cb41p-44},    {0x1.08598b59e4p-4, -0x1.7e5dd7009902cp-46},
+    {0x1.ccb73cddd8p-5, 0x1.965c36e09f5fep-44},   {0x1.894aa149f8p-5, 0x1.9a19a8be97661p-44},
+    {0x1.466aed42ep-5, -0x1.c167375bdfd28p-45},   {0x1.0415d89e78p-5, -0x1.dddc7f461c516p-44},
+    {0x1.8492528c9p-6, -0x1.aa0ba325a0c34p-45},   {0x1.020565893p-6, 0x1.611d27c8e8417p-44},
+    {0x1.010157588p-7, 0x1.bce251998b506p-44},    {0x0p+0, 0x0p+0},
+    {-0x1.fe02a6b1p-8, -0x1.9e23f0dda40e4p-46},   {-0x1.fc0a8b0fcp-7, -0x1.f1e7cf6d3a69cp-50},
+    {-0x1.7b91b07d6p-6, 0x1.3b955b602ace4p-44},   {-0x1.f829b0e78p-6, -0x1.980267c7e09e4p-45},
+    {-0x1.39e87b9fe8p-5, -0x1.eafd480ad9015p-44}, {-0x1.77458f633p-5, 0x1.181dce586af09p-44},
+    {-0x1.b42dd71198p-5, 0x1.c827ae5d6704cp-46},  {-0x1.f0a30c0118p-5, 0x1.d599e83368e91p-45},
+    {-0x1.16536eea38p-4, 0x1.47c5e768fa309p-46},  {-0x1.341d7961bcp-4, -0x1.1d0929983761p-44},
+    {-0x1.51b073f06p-4, -0x1.83f69278e686ap-44},  {-0x1.6f0d28ae58p-4, 0x1.4b4641b664613p-44},
+    {-0x1.8c345d6318p-4, -0x1.b20f5acb42a66p-44}, {-0x1.a926d3a4acp-4, -0x1.563650bd22a9cp-44},
+    {-0x1.c5e548f5bcp-4, -0x1.d0c57585fbe06p-46}, {-0x1.e27076e2bp-4, 0x1.a342c2af0003cp-45},
+    {-0x1.fec9131dcp-4, 0x1.54555d1ae6607p-44},   {-0x1.0d77e7cd08p-3, -0x1.cb2cd2ee2f482p-44},
+    {-0x1.1b72ad52f6p-3, -0x1.e80a41811a396p-45}, {-0x1.29552f82p-3, 0x1.5b967f4471dfcp-44},
+    {-0x1.371fc201e8p-3, -0x1.ee8779b2d8abcp-44}, {-0x1.44d2b6ccb8p-3, 0x1.70cc16135783cp-46},
+    {-0x1.526e5e3a1cp-3, 0x1.790ba37fc5238p-44},  {-0x1.5ff3070a7ap-3, 0x1.8586f183bebf2p-44},
+    {-0x1.6d60fe719ep-3, 0x1.bc6e557134767p-44},  {-0x1.7ab890210ep-3, 0x1.bdb9072534a58p-45},
+    {-0x1.87fa06520cp-3, -0x1.22120401202fcp-44}, {-0x1.9525a9cf46p-3, 0x1.297137d9f158fp-44},
+    {-0x1.a23bc1fe2cp-3, 0x1.539cd91dc9f0bp-44},  {-0x1.af3c94e80cp-3, 0x1.a4e633fcd9066p-52},
+    {-0x1.bc286742d8p-3, -0x1.9ac53f39d121cp-44}, {-0x1.c8ff7c79aap-3, 0x1.7794f689f8434p-45},
+    {-0x1.d5c216b4fcp-3, 0x1.1ba91bbca681bp-45},  {-0x1.e27076e2bp-3, 0x1.a342c2af0003cp-44},
+    {-0x1.ef0adcbdc6p-3, 0x1.b26b79c86af24p-45},  {-0x1.fb9186d5e4p-3, 0x1.d572aab993c87p-47},
+    {-0x1.0402594b4dp-2, -0x1.036b89ef42d7fp-48}, {-0x1.0a324e2739p-2, -0x1.c6bee7ef4030ep-47},
+    {-0x1.1058bf9ae5p-2, 0x1.4ab9d817d52cdp-44},  {-0x1.1675cababap-2, -0x1.8380e731f55c4p-44},
+    {-0x1.1c898c169ap-2, 0x1.81410e5c62affp-44},  {-0x1.22941fbcf8p-2, 0x1.a6976f5eb0963p-44},
+    {-0x1.2895a13de8p-2, -0x1.a8d7ad24c13fp-44},  {-0x1.2e8e2bae12p-2, 0x1.67b1e99b72bd8p-45},
+    {-0x1.347dd9a988p-2, 0x1.5594dd4c58092p-45},  {-0x1.3a64c55694p-2, -0x1.7a71cbcd735dp-44},
+    {-0x1.404308686ap-2, -0x1.f8ef43049f7d3p-44}, {-0x1.4618bc21c6p-2, 0x1.3d82f484c84ccp-46},
+    {-0x1.4be5f95778p-2, 0x1.d7c92cd9ad824p-44},  {-0x1.51aad872ep-2, 0x1.f4bd8db0a7cc1p-44},
+    {-0x1.5767717456p-2, 0x1.64ead9524d7cap-44},  {-0x1.5d1bdbf581p-2, 0x1.8d6bdc9c7c238p-44},
+    {-0x1.62c82f2b9cp-2, -0x1.e54bdbd7c8a98p-44}};
+
+#endif
+#endif

@@ -1,0 +1,115 @@
+/* lanes.h: the small tools that formulas over vectors are made of.
+ *
+ * No lane's result depends on another lane, here or in any formula. A formula may take a shorter
+ * path when all lanes allow it, but only one that gives the same bits. */
+#ifndef TWILL_KERNEL_MATH_LANES_H
+#define TWILL_KERNEL_MATH_LANES_H
+
+#include <float.h>
+#include <math.h>
+
+#include "kernel/simd/simd.h"
+
+#if REAL_BITS == 32
+#define BY_TYPE(f32, f64) ((Real)(f32))
+enum { FRACTION_BITS = 23, EXPONENT_BIAS = 127 };
+#else
+#define BY_TYPE(f32, f64) ((Real)(f64))
+enum { FRACTION_BITS = 52, EXPONENT_BIAS = 1023 };
+#endif
+
+#define REAL_MIN BY_TYPE(FLT_MIN, DBL_MIN)
+#define REAL_MAX BY_TYPE(FLT_MAX, DBL_MAX)
+#define SIGN_BIT ((RealBits)1 << (REAL_BITS - 1))
+
+/* count < WIDTH elements. The other lanes copy the first, so they bring no special case. */
+ALWAYS_INLINE Vec vec_load_padded(const Real *x, size_t count) {
+    static const Real lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    Mask wanted = vec_load(lane_numbers) < (Real)(int)count;
+    return vec_select(wanted, vec_load_part(x, count), vec_broadcast(real_load(x)));
+}
+
+ALWAYS_INLINE Mask vec_is_nan(Vec x) {
+    return x != x; /* NOLINT(misc-redundant-expression): only a NaN differs from itself */
+}
+
+ALWAYS_INLINE Vec vec_abs(Vec x) {
+    return (Vec)((Bits)x & ~SIGN_BIT);
+}
+
+/* -x where the sign bit of `sign` is set, else x. */
+ALWAYS_INLINE Vec vec_flip(Vec x, Vec sign) {
+    return (Vec)((Bits)x ^ ((Bits)sign & SIGN_BIT));
+}
+
+/* x where the mask is set, else +0. */
+ALWAYS_INLINE Vec vec_keep(Mask mask, Vec x) {
+    return (Vec)(mask & (Mask)x);
+}
+
+/* `value` where the mask is set, else x. */
+ALWAYS_INLINE Vec vec_replace(Vec x, Mask mask, Real value) {
+    return vec_select(mask, vec_broadcast(value), x);
+}
+
+/* A NaN stays one. */
+ALWAYS_INLINE Vec vec_clamp(Vec x, Real low, Real high) {
+    return vec_min(vec_broadcast(high), vec_max(vec_broadcast(low), x));
+}
+
+/* The two orders differ only for a NaN or for +0 against -0, and the union of their bits is
+ * then a NaN or -0. */
+ALWAYS_INLINE Vec vec_minimum(Vec a, Vec b) {
+    return (Vec)((Bits)vec_min(a, b) | (Bits)vec_min(b, a));
+}
+
+/* a * factor + c, rounded once. */
+ALWAYS_INLINE Vec vec_fma_by(Vec a, Real factor, Vec c) {
+    return vec_fma(a, vec_broadcast(factor), c);
+}
+
+/* A whole number as a float and, in the low end of `bits`, in two's complement. */
+typedef struct {
+    Vec value;
+    Bits bits;
+} Whole;
+
+/* The whole number nearest to x * factor, which must be below 2^(FRACTION_BITS - 1) in size.
+ * The last place of the shifted sum is worth 1, so the addition does the rounding. */
+ALWAYS_INLINE Whole nearest_whole(Vec x, Real factor) {
+    Vec shift = vec_broadcast(BY_TYPE(0x1.8p23, 0x1.8p52));
+    Vec shifted = vec_fma_by(x, factor, shift);
+    return (Whole){shifted - shift, (Bits)shifted};
+}
+
+/* x * 2^k, where both that and x are normal numbers. */
+ALWAYS_INLINE Vec scale_normal(Vec x, Whole k) {
+    return (Vec)((Bits)x + (k.bits << FRACTION_BITS));
+}
+
+ALWAYS_INLINE Vec power_of_two(Whole k) {
+    return scale_normal(vec_broadcast(1), k);
+}
+
+/* terms[0] + terms[stride] x + terms[2 stride] x^2 + ..., by Horner's rule. */
+ALWAYS_INLINE Vec horner(Vec x, const Real *terms, int count, int stride) {
+    Vec sum = vec_broadcast(terms[(count - 1) * stride]);
+    UNROLL for (int i = count - 2; i >= 0; i--) {
+        sum = vec_fma(sum, x, vec_broadcast(terms[i * stride]));
+    }
+    return sum;
+}
+
+/* A long polynomial runs its odd and even terms side by side, which halves the wait. The first
+ * term joins last, so that only one rounding is of the result's own size. */
+ALWAYS_INLINE Vec polynomial(Vec x, const Real *terms, int count) {
+    if (count < 7)
+        return horner(x, terms, count, 1);
+    Vec odd = horner(x * x, terms + 1, count / 2, 2);
+    Vec even = horner(x * x, terms + 2, (count - 1) / 2, 2);
+    return vec_fma(vec_fma(even, x, odd), x, vec_broadcast(terms[0]));
+}
+
+#define POLYNOMIAL(x, terms) polynomial(x, terms, COUNT_OF(terms))
+
+#endif

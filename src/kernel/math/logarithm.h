@@ -1,0 +1,113 @@
+/* logarithm.h: log and log1p.
+ *
+ * With x = 2^k m and m within a factor sqrt(2) of 1, log(x) is k log(2) + log(m). */
+#ifndef TWILL_KERNEL_MATH_LOGARITHM_H
+#define TWILL_KERNEL_MATH_LOGARITHM_H
+
+#include "kernel/math/batch.h"
+#include "kernel/math/coefficients.h"
+#include "kernel/math/pair.h"
+
+/* A power of two that lifts every subnormal number among the normal ones. */
+#define LIFT BY_TYPE(0x1p24, 0x1p53)
+#define LIFT_EXPONENT BY_TYPE(24, 53)
+
+typedef struct {
+    Vec k, m;
+} Factors;
+
+/* For a positive normal x. The offset makes the exponent's field step up at sqrt(2), not at 2. */
+ALWAYS_INLINE Factors factor_normal(Vec x) {
+    Bits least = (Bits)vec_broadcast(SQRT_HALF);
+    Bits offset = (Bits)x + ((Bits)vec_broadcast(1) - least);
+    Bits fraction = offset & (((RealBits)1 << FRACTION_BITS) - 1);
+
+    /* In the last places of this number, the field reads as a float. */
+    Vec anchor = vec_broadcast(BY_TYPE(0x1p23, 0x1p52));
+    Vec anchored = (Vec)(offset >> FRACTION_BITS | (Bits)anchor);
+    return (Factors){anchored - (anchor + (Real)EXPONENT_BIAS), (Vec)(fraction + least)};
+}
+
+/* For a positive finite x. Whatever x is, m lies in its range. */
+ALWAYS_INLINE Factors factor(Vec x) {
+    Mask subnormal = x < REAL_MIN;
+    Factors factors = factor_normal(vec_select(subnormal, x * LIFT, x));
+    factors.k -= vec_keep(subnormal, vec_broadcast(LIFT_EXPONENT));
+    return factors;
+}
+
+/* k log(2) + log(1 + f). With s = f / (2 + f), the series of log(1 + f) starts at 2 s, which is
+ * f - s f; so the exact f leads and the rounded s only corrects it. */
+ALWAYS_INLINE Batch batch_log_from_parts(Batch k, Batch f) {
+    Batch s;
+    EACH(i) s.v[i] = f.v[i] / (2 + f.v[i]);
+    Batch z = batch_square(s), y = BATCH_POLYNOMIAL(z, LOG_TERMS);
+    EACH(i) y.v[i] = vec_fma(z.v[i], y.v[i], -f.v[i]);
+    EACH(i) y.v[i] = vec_fma(s.v[i], y.v[i], k.v[i] * LN2[1]);
+    EACH(i) y.v[i] = vec_fma_by(k.v[i], LN2[0], f.v[i] + y.v[i]);
+    return y;
+}
+
+ALWAYS_INLINE Vec log_from_parts(Vec k, Vec f) {
+    return batch_log_from_parts(batch_of(k), batch_of(f)).v[0];
+}
+
+ALWAYS_INLINE Mask log_is_unusual(Vec x) {
+    return ~((x >= REAL_MIN) & (x <= REAL_MAX));
+}
+
+ALWAYS_INLINE Batch log_usual(Batch x) {
+    Batch k, f;
+    EACH(i) {
+        Factors factors = factor_normal(x.v[i]);
+        k.v[i] = factors.k;
+        f.v[i] = factors.m - 1;
+    }
+    return batch_log_from_parts(k, f);
+}
+
+/* Worst error 1 ulp. */
+static Vec vec_log(Vec x) {
+    if (LIKELY(!mask_any(log_is_unusual(x))))
+        return alone(log_usual, x);
+    Factors factors = factor(x);
+    Vec y = vec_select(x <= REAL_MAX, log_from_parts(factors.k, factors.m - 1), x);
+    return vec_replace(vec_replace(y, x == 0, -INFINITY), x < 0, NAN);
+}
+
+/* The rounded 1 + x only chooses k: f = (1 + x) / 2^k - 1 is made from x itself.
+ * Worst error 3 ulp. */
+static Vec vec_log1p(Vec x) {
+    Vec k = factor_normal(1 + x).k;
+    Vec shrink = power_of_two(nearest_whole(k, -1));
+    Vec y = vec_select(x == 0, x, log_from_parts(k, vec_fma(x, shrink, shrink - 1)));
+    Mask usual = (x > -1) & (x < LIFT);
+    return LIKELY(!mask_any(~usual)) ? y : vec_select(usual, y, vec_log(1 + x));
+}
+
+#if REAL_BITS == 64
+
+/* log(x) to about 68 bits, for a positive finite x. The fraction j / 128 nearest to 1 / m has so
+ * few bits that r = m j / 128 - 1 is exact, and a table holds its logarithm. */
+ALWAYS_INLINE Pair precise_log(Vec x) {
+    Factors factors = factor(x);
+    Whole j = nearest_whole(1 / factors.m, 128);
+    Vec r = vec_fma(factors.m, j.value / 128, vec_broadcast(-1));
+    Pair step = {0};
+    UNROLL for (int i = 0; i < WIDTH; i++) {
+        const Real *parts = LOG_STEPS[(uint8_t)j.bits[i] - FIRST_LOG_STEP];
+        step.high[i] = parts[0];
+        step.low[i] = parts[1];
+    }
+
+    Pair linear = ordered_sum(vec_fma_by(factors.k, SHORT_LN2[0], step.high), r);
+    Pair second = exact_product(r, r * -0.5);
+    Pair quadratic = ordered_sum(linear.high, second.high);
+    Vec low = vec_fma_by(factors.k, SHORT_LN2[1], step.low);
+    low += linear.low + second.low + quadratic.low;
+    low = vec_fma(r * r * r, POLYNOMIAL(r, LOG_NEAR_ONE_TERMS), low);
+    return ordered_sum(quadratic.high, low);
+}
+
+#endif
+#endif

@@ -1,0 +1,177 @@
+/* trigonometry.h: sin, cos, tan and atan2.
+ *
+ * An angle is reduced to a count of quarter turns and a rest within about pi / 4 of zero, where
+ * polynomials give its sine and cosine. */
+#ifndef TWILL_KERNEL_MATH_TRIGONOMETRY_H
+#define TWILL_KERNEL_MATH_TRIGONOMETRY_H
+
+#include "kernel/math/batch.h"
+#include "kernel/math/coefficients.h"
+#include "kernel/math/pair.h"
+
+typedef struct {
+    Pair rest;
+    Bits quarters; /* only the last two bits count */
+} Angle;
+
+/* Up to here, three parts of pi / 2 are enough. */
+ALWAYS_INLINE Mask angle_is_huge(Vec x) {
+    return vec_abs(x) > BY_TYPE(0x1p17, 0x1p30);
+}
+
+/* Only tan reads the low part; the compiler drops it elsewhere. */
+ALWAYS_INLINE Angle reduce_modest(Vec size) {
+    Whole n = nearest_whole(size, TWO_OVER_PI);
+    Vec exact = vec_fma_by(n.value, -HALF_PI[0], size);
+    Vec high = vec_fma_by(n.value, -HALF_PI[2], vec_fma_by(n.value, -HALF_PI[1], exact));
+
+    Pair second = exact_product(n.value, vec_broadcast(-HALF_PI[1]));
+    Pair sum = exact_sum(exact, second.high);
+    Vec low = vec_fma_by(n.value, -HALF_PI[2], (sum.high - high) + (sum.low + second.low));
+    return (Angle){{high, low}, n.bits};
+}
+
+/* The 64 bits of TWO_OVER_PI_BITS that start `skipped` bits in. */
+static uint64_t two_over_pi_word(unsigned skipped) {
+    const uint64_t *words = TWO_OVER_PI_BITS + skipped / 64;
+    return (uint64_t)(((__uint128_t)words[0] << 64 | words[1]) >> (64 - skipped % 64));
+}
+
+/* size * 2 / pi modulo 4, in units of 2^-126, after Payne and Hanek. size is a whole number times
+ * 2^e, so the bits of 2 / pi worth 2^(2 - e) or more only add whole turns and are skipped. */
+static __uint128_t quarter_turns(double size) {
+    uint64_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    __uint128_t whole = (bits & ((1ULL << 52) - 1)) | 1ULL << 52;
+    int e = (int)(bits >> 52) - 1023 - 52;
+    unsigned skipped = 64 + e - 2;
+    return (whole * two_over_pi_word(skipped) << 64) + whole * two_over_pi_word(skipped + 64) +
+           (whole * two_over_pi_word(skipped + 128) >> 64);
+}
+
+static void reduce_huge_lane(Angle *angle, int lane, double size) {
+    if (isinf(size)) {
+        angle->rest.high[lane] = NAN;
+        return;
+    }
+    __uint128_t turns = quarter_turns(size);
+    __uint128_t nearest = (turns + ((__uint128_t)1 << 125)) >> 126;
+    __int128_t left = (__int128_t)(turns - (nearest << 126));
+    double high = (double)left, low = (double)(left - (__int128_t)high);
+
+    double small_terms = high * WIDE_HALF_PI[1] + low * WIDE_HALF_PI[0];
+    Real rest = (Real)(fma(high, WIDE_HALF_PI[0], small_terms) * 0x1p-126);
+    double lost = fma(high, WIDE_HALF_PI[0], -(double)rest * 0x1p126) + small_terms;
+    angle->rest.high[lane] = rest;
+    angle->rest.low[lane] = (Real)(lost * 0x1p-126);
+    angle->quarters[lane] = (RealBits)nearest;
+}
+
+static NO_INLINE Angle reduce_any(Vec size) {
+    Angle angle = reduce_modest(size);
+    Mask huge = angle_is_huge(size);
+    for (int i = 0; i < WIDTH; i++) {
+        if (huge[i])
+            reduce_huge_lane(&angle, i, size[i]);
+    }
+    return angle;
+}
+
+ALWAYS_INLINE Mask is_odd(Bits quarters) {
+    return (Mask)((quarters & 1) == 1);
+}
+
+/* The sines of the angles with `ahead` more quarter turns. */
+ALWAYS_INLINE Batch sines_of(const Angle angles[BATCH], RealBits ahead) {
+    Batch r, y;
+    EACH(i) r.v[i] = angles[i].rest.high;
+    Batch z = batch_square(r), sine = BATCH_POLYNOMIAL(z, SIN_TERMS);
+    EACH(i) sine.v[i] = vec_fma(r.v[i] * z.v[i], sine.v[i], r.v[i]);
+    Batch cosine = batch_step(BATCH_POLYNOMIAL(z, COS_TERMS), z, 1);
+    EACH(i) {
+        Bits quarters = angles[i].quarters + ahead;
+        Vec half_turns = (Vec)(quarters << (REAL_BITS - 2));
+        y.v[i] = vec_flip(vec_select(is_odd(quarters), cosine.v[i], sine.v[i]), half_turns);
+    }
+    return y;
+}
+
+ALWAYS_INLINE Batch sin_usual(Batch x) {
+    Angle angles[BATCH];
+    EACH(i) angles[i] = reduce_modest(vec_abs(x.v[i]));
+    Batch y = sines_of(angles, 0);
+    EACH(i) y.v[i] = vec_flip(y.v[i], x.v[i]);
+    return y;
+}
+
+ALWAYS_INLINE Batch cos_usual(Batch x) {
+    Angle angles[BATCH];
+    EACH(i) angles[i] = reduce_modest(vec_abs(x.v[i]));
+    return sines_of(angles, 1);
+}
+
+static NO_INLINE Vec sine_of_any(Vec size, RealBits ahead) {
+    Angle angles[BATCH] = {reduce_any(size)};
+    return sines_of(angles, ahead).v[0];
+}
+
+/* Worst error 3 ulp. */
+static Vec vec_sin(Vec x) {
+    if (LIKELY(!mask_any(angle_is_huge(x))))
+        return alone(sin_usual, x);
+    return vec_flip(sine_of_any(vec_abs(x), 0), x);
+}
+
+/* Worst error 3 ulp. */
+static Vec vec_cos(Vec x) {
+    if (LIKELY(!mask_any(angle_is_huge(x))))
+        return alone(cos_usual, x);
+    return sine_of_any(vec_abs(x), 1);
+}
+
+/* A quotient adds the errors of its two sides, so they are kept as Pairs.
+ * Worst error 3 ulp. */
+static Vec vec_tan(Vec x) {
+    Vec size = vec_abs(x);
+    Angle angle = mask_any(angle_is_huge(x)) ? reduce_any(size) : reduce_modest(size);
+    Vec r = angle.rest.high, low = angle.rest.low, z = r * r;
+    Pair sine = ordered_sum(r, vec_fma(r * z, POLYNOMIAL(z, SIN_TERMS), low));
+    Pair cosine = ordered_sum(vec_broadcast(1), vec_fma(z, POLYNOMIAL(z, COS_TERMS), -r * low));
+    Mask odd = is_odd(angle.quarters);
+    Pair above = pair_select(odd, pair_negate(cosine), sine),
+         below = pair_select(odd, sine, cosine);
+    return vec_flip(pair_round(pair_multiply(above, pair_reciprocal(below))), x);
+}
+
+#if REAL_BITS == 64
+
+/* The angle is a count of eighth turns, plus or minus the atan of some t within 1/2 of zero.
+ * Worst error 3 ulp. */
+static Vec vec_atan2(Vec y, Vec x) {
+    Mask steep = vec_abs(y) > vec_abs(x);
+    Vec small = vec_abs(vec_select(steep, x, y)), large = vec_abs(vec_select(steep, y, x));
+
+    /* Two zeros lie on the axis and two infinities on the diagonal. */
+    large = vec_replace(large, large == 0, 1);
+    Mask both_infinite = (small == large) & (large > REAL_MAX);
+    small = vec_replace(small, both_infinite, 1);
+    large = vec_replace(large, both_infinite, 1);
+
+    /* Near the diagonal the difference is exact, and halving keeps the sum finite. */
+    Mask diagonal = small + small > large;
+    Vec scale = vec_replace(vec_broadcast(1), large > 1, 0.5);
+    Vec t = vec_select(diagonal, (small - large) * scale, small) /
+            vec_select(diagonal, small * scale + large * scale, large);
+    Vec eighths = vec_keep(diagonal, vec_broadcast(1));
+
+    Mask leftward = vec_flip(vec_broadcast(1), x) < 0;
+    eighths = vec_select(steep, 2 - eighths, eighths);
+    eighths = vec_select(leftward, 4 - eighths, eighths);
+    t = vec_select(steep ^ leftward, -t, t);
+
+    Vec low = vec_fma(t * t * t, POLYNOMIAL(t * t, ATAN_TERMS), eighths * (HALF_PI[1] / 2));
+    return vec_flip(vec_fma_by(eighths, HALF_PI[0] / 2, t + low), y);
+}
+
+#endif
+#endif

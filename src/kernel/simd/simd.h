@@ -1,0 +1,149 @@
+/* simd.h: the vectors that math/ and loops/ are written in.
+ *
+ * Each of those files is built once per target: an instruction set (ISA_AVX2, say) with a float
+ * type (REAL_BITS). A Vec holds WIDTH Reals and takes C's operators lane by lane, with a Real
+ * standing for all lanes. A comparison gives a Mask, whose lanes are all ones or all zeros.
+ * Every operation gives the same bits in a lane on every instruction set.
+ *
+ * The header of an instruction set supplies:
+ *
+ *   vec_fma(a, b, c)                  a * b + c, rounded once
+ *   vec_min(a, b), vec_max(a, b)      a < b ? a : b, and a > b ? a : b; so b if either is NaN
+ *   vec_sqrt, vec_floor, vec_trunc    as in C
+ *   mask_any(mask)                    whether any lane is set
+ *   vec_load_part(x, count)           count < WIDTH elements and then zeros
+ *   vec_store_part(out, v, count)     count < WIDTH elements; neither touches memory past them
+ *   vec_from_floats(floats)           exact
+ *   widen_i8, widen_u16, widen_f16    WIDTH elements of memory as 32-bit lanes
+ *   store_f16(out, floats)            WIDTH elements, each rounded to nearest */
+#ifndef TWILL_KERNEL_SIMD_SIMD_H
+#define TWILL_KERNEL_SIMD_SIMD_H
+
+#include <string.h>
+
+#include "kernel/element.h"
+
+/* KERNEL(f) is f_avx2_f32, f_neon_f64, ...: the name of whatever a target exports. */
+#if REAL_BITS == 32
+typedef float Real;
+typedef int32_t RealInt;
+typedef uint32_t RealBits;
+#define REAL_DTYPE F32
+#define KERNEL(name) FOR_ISA(name, f32)
+#elif REAL_BITS == 64
+typedef double Real;
+typedef int64_t RealInt;
+typedef uint64_t RealBits;
+#define REAL_DTYPE F64
+#define KERNEL(name) FOR_ISA(name, f64)
+#else
+#error "REAL_BITS must be 32 or 64"
+#endif
+
+#if defined(ISA_AVX512)
+#define FOR_ISA(name, real) name##_avx512_##real
+#define ISA_HEADER "kernel/simd/avx512.h"
+#define VECTOR_BYTES 64
+#define VECTOR_REGISTERS 32
+#elif defined(ISA_AVX2)
+#define FOR_ISA(name, real) name##_avx2_##real
+#define ISA_HEADER "kernel/simd/avx2.h"
+#define VECTOR_BYTES 32
+#define VECTOR_REGISTERS 16
+#elif defined(ISA_NEON)
+#define FOR_ISA(name, real) name##_neon_##real
+#define ISA_HEADER "kernel/simd/neon.h"
+#define VECTOR_BYTES 16
+#define VECTOR_REGISTERS 32
+#else
+#define FOR_ISA(name, real) name##_portable_##real
+#define ISA_HEADER "kernel/simd/portable.h"
+#define VECTOR_BYTES 16
+#define VECTOR_REGISTERS 16
+#endif
+
+#define WIDTH (VECTOR_BYTES * 8 / REAL_BITS)
+
+/* Before a loop of constant length over an array of vectors, it keeps them in registers.
+ * The sanitizers keep them in memory anyway, and would take minutes to check every copy. */
+#if defined(TWILL_SANITIZE)
+#define UNROLL
+#elif defined(__clang__)
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 32")
+#endif
+
+/* All have WIDTH lanes. A cast between two of one size keeps the bits. */
+typedef Real Vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef RealInt Mask __attribute__((vector_size(VECTOR_BYTES)));
+typedef RealBits Bits __attribute__((vector_size(VECTOR_BYTES)));
+typedef float Floats __attribute__((vector_size(WIDTH * 4)));
+typedef int32_t Ints __attribute__((vector_size(WIDTH * 4)));
+typedef uint32_t Words __attribute__((vector_size(WIDTH * 4)));
+
+/* What lies at any address. Unlike memcpy, these leave a sanitizer no local variable to guard. */
+typedef struct __attribute__((packed, may_alias)) {
+    Real value;
+} LooseReal;
+typedef struct __attribute__((packed, may_alias)) {
+    Vec value;
+} LooseVec;
+
+ALWAYS_INLINE Real real_load(const Real *x) {
+    return ((const LooseReal *)x)->value;
+}
+
+ALWAYS_INLINE void real_store(Real *out, Real value) {
+    ((LooseReal *)out)->value = value;
+}
+
+ALWAYS_INLINE Vec vec_load(const Real *x) {
+    return ((const LooseVec *)x)->value;
+}
+
+ALWAYS_INLINE void vec_store(Real *out, Vec v) {
+    ((LooseVec *)out)->value = v;
+}
+
+/* Subtracting +0 changes nothing, not even -0, so the compiler leaves only the broadcast. */
+ALWAYS_INLINE Vec vec_broadcast(Real x) {
+    return x - (Vec){0};
+}
+
+ALWAYS_INLINE Vec vec_select(Mask mask, Vec yes, Vec no) {
+    return (Vec)((mask & (Mask)yes) | (~mask & (Mask)no));
+}
+
+#include ISA_HEADER
+
+/* WIDTH elements from x[index] on, each rounded to a Real. It is meant for a constant dtype. */
+ALWAYS_INLINE Vec vec_load_as(const void *x, DType dtype, size_t index) {
+    const char *at = (const char *)x + index * dtype_size(dtype);
+    switch (dtype) {
+    case BOOL:
+    case I8:
+        return __builtin_convertvector(widen_i8(at), Vec);
+    case I32: {
+        Ints ints;
+        memcpy(&ints, at, sizeof ints);
+        return __builtin_convertvector(ints, Vec);
+    }
+    case F16:
+        return vec_from_floats(widen_f16(at));
+    case BF16:
+        return vec_from_floats((Floats)(widen_u16(at) << 16));
+    case F32: {
+        Floats floats;
+        memcpy(&floats, at, sizeof floats);
+        return vec_from_floats(floats);
+    }
+    default: {
+        double doubles __attribute__((vector_size(WIDTH * 8)));
+        memcpy(&doubles, at, sizeof doubles);
+        return __builtin_convertvector(doubles, Vec);
+    }
+    }
+}
+
+#endif

@@ -1,0 +1,209 @@
+#include "ops/elementwise.h"
+
+#include "base/error.h"
+#include "ops/map.h"
+#include "ops/slope.h"
+
+/* How the dtype of the result follows from the operands'. */
+typedef enum {
+    SAME,       /* the first operand's */
+    PROMOTED,   /* the last two operands', promoted */
+    FRACTIONAL, /* promoted, and f32 in place of an integer dtype */
+    ROUNDED,    /* the operand's, and f64 in place of an integer dtype */
+    POWER,      /* the base's, as FRACTIONAL; the exponent counts only against a number */
+} Typing;
+
+/* The type in which a narrow float result is computed. */
+typedef enum {
+    EXACT,      /* f32 if that holds the operands: one rounding there is as good as in f64 */
+    ELEMENTARY, /* f32 */
+    STEPWISE,   /* f64, since it rounds more than once */
+} Precision;
+
+typedef struct {
+    Op op;
+    MapKind kind;
+    Typing typing;
+    Precision precision;
+} MapOp;
+
+/* A number does not widen a narrow float tensor. */
+static bool adopts_dtype_of(const Array *number, const Array *x) {
+    return array_is_number(number) && x->shape.rank > 0 && dtype_is_narrow_float(x->dtype);
+}
+
+static DType promoted(const Call *call) {
+    const Array *b = call->in[call->count - 1];
+    const Array *a = call->count > 1 ? call->in[call->count - 2] : b;
+    if (adopts_dtype_of(a, b))
+        return b->dtype;
+    return adopts_dtype_of(b, a) ? a->dtype : dtype_promote(a->dtype, b->dtype);
+}
+
+static DType result_dtype(const Call *call) {
+    const Array *first = call->in[0];
+    switch (((const MapOp *)call->op)->typing) {
+    case SAME:
+        break;
+    case PROMOTED:
+        return promoted(call);
+    case FRACTIONAL:
+        return dtype_fractional(promoted(call));
+    case ROUNDED:
+        return dtype_is_integer(first->dtype) ? F64 : first->dtype;
+    case POWER:
+        return array_is_number(first) ? promoted(call) : dtype_fractional(first->dtype);
+    }
+    return first->dtype;
+}
+
+static Form map_shape(const Call *call) {
+    Shape shape = call->in[0]->shape;
+    for (size_t i = 1; i < call->count; i++)
+        if (!shape_broadcast(shape, call->in[i]->shape, &shape))
+            fail("the shapes %s and %s do not broadcast: from the right, each pair of sizes must "
+                 "be equal or include a 1",
+                 shape_text(shape), shape_text(call->in[i]->shape));
+    return (Form){shape, result_dtype(call)};
+}
+
+static Array *map_narrow(const Call *call, Form form) {
+    const MapOp *op = (const MapOp *)call->op;
+    Array *in[NAMED_OPERANDS];
+    bool fits_f32 = true, has_number = false;
+    for (size_t i = 0; i < call->count; i++) {
+        in[i] = call->in[i];
+        bool is_condition = op->kind == MAP_WHERE && i == 0;
+        if (array_is_number(in[i]) && !is_condition) {
+            in[i] = array_filled(F32, SCALAR_SHAPE, array_get(in[i], 0));
+            has_number = true;
+        }
+        fits_f32 &= in[i]->dtype != I32 && in[i]->dtype != F64;
+    }
+    if (op->precision == ELEMENTARY || (op->precision == EXACT && fits_f32))
+        return map_arrays(op->kind, F32, in, call->count, form);
+
+    /* With a number, the operation is by definition one on f32, whose result is then stored. */
+    Form first = {form.shape, has_number ? F32 : form.dtype};
+    return tensor_cast(map_arrays(op->kind, F64, in, call->count, first), form.dtype);
+}
+
+static Array *map_eval(const Call *call, Form form) {
+    if (dtype_is_narrow_float(form.dtype))
+        return map_narrow(call, form);
+    return map_arrays(((const MapOp *)call->op)->kind, F64, call->in, call->count, form);
+}
+
+/* Operands of one real type give that type under every Typing, and all but a STEPWISE operation is
+ * computed in it. */
+static Array *map_shortcut(const Call *call) {
+    const MapOp *op = (const MapOp *)call->op;
+    return op->precision == STEPWISE ? NULL : map_alike(op->kind, call->in, call->count);
+}
+
+static Array *map_jvp(const Call *call, Array *const *tangent) {
+    Array *total = NULL;
+    for (size_t i = 0; i < call->count; i++)
+        if (tangent[i])
+            total = add_if_any(total, call->op->vjp(call, tangent[i], i));
+    return total;
+}
+
+#define MAP_RULES .shape = map_shape, .eval = map_eval, .shortcut = map_shortcut, .jvp = map_jvp
+#define MAP_OP(kind, typing, precision, ...)                                                       \
+    { {MAP_RULES, .fuses = true, __VA_ARGS__}, kind, typing, precision }
+#define ROW(kind, ...) [kind] = MAP_OP(kind, __VA_ARGS__)
+
+enum { IN_BOTH = IN_A | IN_B };
+
+static const MapOp map_ops[MAP_COUNT] = {
+    ROW(MAP_NEG, SAME, EXACT, .vjp = neg_slope),
+    ROW(MAP_ABS, SAME, EXACT, .vjp = abs_slope, .reads = {IN_A}),
+    ROW(MAP_SQUARE, SAME, EXACT, .vjp = square_slope, .reads = {IN_A}),
+    ROW(MAP_SQRT, FRACTIONAL, EXACT, .vjp = sqrt_slope, .reads = {OUT}),
+    ROW(MAP_RELU, SAME, EXACT, .vjp = relu_slope, .reads = {OUT}),
+    ROW(MAP_SIGN, SAME, EXACT, .constant = ALL_IN),
+    ROW(MAP_ISNAN, SAME, EXACT, .constant = ALL_IN),
+    ROW(MAP_FLOOR, ROUNDED, EXACT, .constant = ALL_IN),
+    ROW(MAP_CEIL, ROUNDED, EXACT, .constant = ALL_IN),
+    ROW(MAP_ROUND, ROUNDED, EXACT, .constant = ALL_IN),
+
+    ROW(MAP_EXP, FRACTIONAL, ELEMENTARY, .vjp = exp_slope, .reads = {OUT}),
+    ROW(MAP_EXPM1, FRACTIONAL, ELEMENTARY, .vjp = expm1_slope, .reads = {IN_A}),
+    ROW(MAP_LOG, FRACTIONAL, ELEMENTARY, .vjp = log_slope, .reads = {IN_A}),
+    ROW(MAP_LOG1P, FRACTIONAL, ELEMENTARY, .vjp = log1p_slope, .reads = {IN_A}),
+    ROW(MAP_SIN, FRACTIONAL, ELEMENTARY, .vjp = sin_slope, .reads = {IN_A}),
+    ROW(MAP_COS, FRACTIONAL, ELEMENTARY, .vjp = cos_slope, .reads = {IN_A}),
+    ROW(MAP_TAN, FRACTIONAL, ELEMENTARY, .vjp = tan_slope, .reads = {OUT}),
+    ROW(MAP_TANH, FRACTIONAL, ELEMENTARY, .vjp = tanh_slope, .reads = {OUT}),
+    ROW(MAP_SIGMOID, FRACTIONAL, ELEMENTARY, .vjp = sigmoid_slope, .reads = {OUT}),
+    ROW(MAP_ERF, FRACTIONAL, ELEMENTARY, .vjp = erf_slope, .reads = {IN_A}),
+    ROW(MAP_LGAMMA, FRACTIONAL, ELEMENTARY, .vjp = lgamma_slope, .reads = {IN_A}),
+    ROW(MAP_POW, POWER, ELEMENTARY, .vjp = pow_slope, .reads = {IN_BOTH, IN_BOTH | OUT}),
+    ROW(MAP_ATAN2, FRACTIONAL, ELEMENTARY, .vjp = atan2_slope, .reads = {IN_BOTH, IN_BOTH}),
+
+    ROW(MAP_ADD, PROMOTED, EXACT, .vjp = unchanged_vjp),
+    ROW(MAP_SUB, PROMOTED, EXACT, .vjp = sub_slope),
+    ROW(MAP_MUL, PROMOTED, EXACT, .vjp = mul_slope, .reads = {IN_B, IN_A}),
+    ROW(MAP_DIV, PROMOTED, EXACT, .vjp = div_slope, .reads = {IN_B, IN_BOTH}),
+    ROW(MAP_MOD, PROMOTED, STEPWISE, .vjp = mod_slope, .reads = {0, IN_BOTH}),
+    ROW(MAP_QUOTIENT, PROMOTED, STEPWISE, .constant = ALL_IN),
+    ROW(MAP_MAXIMUM, PROMOTED, EXACT, .vjp = maximum_slope, .reads = {IN_BOTH, IN_BOTH}),
+    ROW(MAP_MINIMUM, PROMOTED, EXACT, .vjp = minimum_slope, .reads = {IN_BOTH, IN_BOTH}),
+    ROW(MAP_GREATER, PROMOTED, EXACT, .constant = ALL_IN),
+    ROW(MAP_GREATER_EQUAL, PROMOTED, EXACT, .constant = ALL_IN),
+    ROW(MAP_LESS, PROMOTED, EXACT, .constant = ALL_IN),
+    ROW(MAP_LESS_EQUAL, PROMOTED, EXACT, .constant = ALL_IN),
+    ROW(MAP_EQUAL, PROMOTED, EXACT, .constant = ALL_IN),
+    ROW(MAP_WHERE, PROMOTED, EXACT, .vjp = where_slope, .reads = {0, IN_A, IN_A}, .constant = IN_A),
+    ROW(MAP_CLIP, SAME, EXACT, .vjp = clip_slope, .reads = {ALL_IN}, .constant = IN_B | IN_C),
+
+    /* These occur only inside derivatives. */
+    ROW(MAP_POLYGAMMA, SAME, ELEMENTARY, .vjp = polygamma_slope, .reads = {IN_BOTH},
+        .constant = IN_B),
+    ROW(MAP_GATE, SAME, EXACT, .vjp = gate_slope, .reads = {IN_B}, .constant = IN_B),
+    ROW(MAP_SCALE, SAME, EXACT, .vjp = scale_slope, .reads = {IN_B, IN_A}),
+    ROW(MAP_SCALE_BOTH, SAME, EXACT, .vjp = scale_both_slope, .reads = {IN_B, IN_A}),
+};
+
+static const MapOp term_op =
+    MAP_OP(MAP_MUL, PROMOTED, EXACT, .vjp = term_slope, .reads = {IN_B, IN_A});
+
+Array *tensor_unary(MapKind kind, Array *x) {
+    return op_apply(&(Call){.op = &map_ops[kind].op, .in = &x, .count = 1});
+}
+
+Array *tensor_binary(MapKind kind, Array *a, Array *b) {
+    return op_apply(&(Call){.op = &map_ops[kind].op, .in = (Array *[]){a, b}, .count = 2});
+}
+
+Array *tensor_term(Array *a, Array *b) {
+    return op_apply(&(Call){.op = &term_op.op, .in = (Array *[]){a, b}, .count = 2});
+}
+
+Array *tensor_where(Array *condition, Array *a, Array *b) {
+    Array *in[] = {condition, a, b};
+    return op_apply(&(Call){.op = &map_ops[MAP_WHERE].op, .in = in, .count = 3});
+}
+
+Array *tensor_clip(Array *x, double low, double high) {
+    Array *in[] = {x, array_number(low), array_number(high)};
+    return op_apply(&(Call){.op = &map_ops[MAP_CLIP].op, .in = in, .count = 3});
+}
+
+static Form cast_shape(const Call *call) {
+    return (Form){call->in[0]->shape, *(const DType *)call->options};
+}
+
+static Array *cast_eval(const Call *call, Form form) {
+    return map_convert(call->in[0], form.dtype);
+}
+
+static const Op cast_op = {
+    .shape = cast_shape, .eval = cast_eval, .vjp = unchanged_vjp, .fuses = true, .jvp = map_jvp};
+
+Array *tensor_cast(Array *x, DType dtype) {
+    if (x->dtype == dtype)
+        return x;
+    return op_apply(&(Call){.op = &cast_op, .in = &x, .count = 1, .options = &dtype});
+}

@@ -1,0 +1,35 @@
+/* elementwise.h: operations on each element, with broadcasting. */
+#ifndef TWILL_OPS_ELEMENTWISE_H
+#define TWILL_OPS_ELEMENTWISE_H
+
+#include "kernel/kernel.h"
+#include "tensor/array.h"
+
+Array *tensor_unary(MapKind kind, Array *x);
+Array *tensor_binary(MapKind kind, Array *a, Array *b);
+Array *tensor_where(Array *condition, Array *a, Array *b);
+Array *tensor_clip(Array *x, double low, double high);
+
+/* Passes derivatives straight through. Gives x itself if it has that dtype. */
+Array *tensor_cast(Array *x, DType dtype);
+
+/* a * b as a term of a contraction: its rules do not keep a zero cotangent zero. */
+Array *tensor_term(Array *a, Array *b);
+
+static inline Array *tensor_add(Array *a, Array *b) {
+    return tensor_binary(MAP_ADD, a, b);
+}
+
+static inline Array *tensor_sub(Array *a, Array *b) {
+    return tensor_binary(MAP_SUB, a, b);
+}
+
+static inline Array *tensor_mul(Array *a, Array *b) {
+    return tensor_binary(MAP_MUL, a, b);
+}
+
+static inline Array *tensor_div(Array *a, Array *b) {
+    return tensor_binary(MAP_DIV, a, b);
+}
+
+#endif

@@ -1,0 +1,122 @@
+#include "ops/index.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/text/number_text.h"
+#include "ops/elementwise.h"
+#include "ops/layout.h"
+#include "ops/op.h"
+
+void check_positions_fit(Dim length) {
+    if (length > INT32_MAX)
+        fail("an axis of %" PRId64 " elements is too long for i32 positions", length);
+}
+
+static Form positions_shape(const Call *call) {
+    check_positions_fit(*(const Dim *)call->options);
+    return (Form){call->in[0]->shape, I32};
+}
+
+static Array *positions_eval(const Call *call, Form form) {
+    Dim length = *(const Dim *)call->options;
+    Array *out = array_new(I32, form.shape);
+    for (size_t i = 0; i < out->count; i++) {
+        double id = array_get(call->in[0], i);
+        if (!(id > -1 && id < (double)length) || length == 0)
+            fail("the index %s is out of range for an axis of length %" PRId64, number_string(id),
+                 length);
+        ((int32_t *)array_data(out))[i] = (int32_t)id;
+    }
+    return out;
+}
+
+static const Op positions_op = {.shape = positions_shape, .eval = positions_eval, .constant = IN_A};
+
+/* ids truncated to positions along an axis of this length. */
+static Array *checked_positions(Array *ids, Dim length) {
+    return op_apply(&(Call){.op = &positions_op, .in = &ids, .count = 1, .options = &length});
+}
+
+static Selection bracket_selection(Shape shape, const Index *index, int count) {
+    int rank = shape.rank;
+    for (int i = 0; i < count; i++) {
+        if (index[i].kind != INDEX_SLICE)
+            rank += (index[i].kind == INDEX_IDS ? index[i].ids->shape.rank : 0) - 1;
+    }
+    View *whole = view_whole(shape), *view = view_new(rank);
+    WalkAxis *next = view->axis;
+    Array *positions = NULL;
+    for (int i = 0; i < shape.rank; i++) {
+        if (i >= count) {
+            *next++ = whole->axis[i];
+        } else if (index[i].kind == INDEX_AT) {
+            view_narrow(whole, i, index[i].start, 1, 1);
+        } else if (index[i].kind == INDEX_SLICE) {
+            Dim span = index[i].stop - index[i].start, step = index[i].step;
+            view_narrow(whole, i, index[i].start, span > 0 ? (span - 1) / step + 1 : 0, step);
+            *next++ = whole->axis[i];
+        } else {
+            if (index[i].ids->dtype == BOOL)
+                fail("a bool tensor is not an index: there are no masks, but `where` selects");
+            positions = checked_positions(index[i].ids, shape.dim[i]);
+            view->lookup = whole->axis[i].stride[IN_ARRAY];
+            walk_broadcast(next, positions->shape.rank, IN_IDS, positions->shape);
+            for (int j = 0; j < positions->shape.rank; j++)
+                next++->size = positions->shape.dim[j];
+        }
+    }
+    view->origin = whole->origin;
+    return (Selection){view, positions};
+}
+
+Array *tensor_index(Array *x, const Index *index, int count) {
+    Mark mark = temporaries_mark();
+    return temporaries_keep(mark, select_read(x, bracket_selection(x->shape, index, count)));
+}
+
+Array *tensor_row(Array *x, Dim row) {
+    return tensor_index(x, &(Index){.kind = INDEX_AT, .start = row}, 1);
+}
+
+Array *tensor_slice(Array *x, int axis, Dim start, Dim stop) {
+    if (stop - start == x->shape.dim[axis])
+        return x;
+    View *view = view_whole(x->shape);
+    view_narrow(view, axis, start, stop - start, 1);
+    return select_read(x, (Selection){view, NULL});
+}
+
+Selection selection_along(Shape shape, Array *positions, int axis) {
+    Shape both;
+    if (positions->shape.rank != shape.rank ||
+        !shape_broadcast(shape_with(shape, axis, 1), positions->shape, &both))
+        fail("ids of shape %s do not fit the shape %s: the ranks must be equal, and every axis "
+             "but %d must broadcast",
+             shape_text(positions->shape), shape_text(shape), axis);
+    View *view = view_whole(shape);
+    for (int i = 0; i < both.rank; i++)
+        view->axis[i].size = both.dim[i];
+    walk_broadcast(view->axis, view->rank, IN_IDS, positions->shape);
+    view->lookup = view->axis[axis].stride[IN_ARRAY];
+    view->axis[axis].stride[IN_ARRAY] = 0;
+    return (Selection){view, positions};
+}
+
+Array *tensor_take_along(Array *x, Array *ids, int axis) {
+    Array *positions = checked_positions(ids, x->shape.dim[axis]);
+    return select_read(x, selection_along(x->shape, positions, axis));
+}
+
+void tensor_assign(Array **slot, const Index *index, int count, Array *value) {
+    Mark mark = temporaries_mark();
+    Selection selection = bracket_selection((*slot)->shape, index, count);
+    assert(!selection.ids);
+    Shape target = view_shape(selection.view);
+    if (!shape_stretches_to(value->shape, target))
+        fail("cannot store a value of shape %s in a target of shape %s", shape_text(value->shape),
+             shape_text(target));
+    value = tensor_broadcast(tensor_cast(value, (*slot)->dtype), target);
+    select_write(slot, selection, value, REPLACE);
+    temporaries_cut(mark);
+}

@@ -1,0 +1,36 @@
+/* index.h: reading and writing parts of a tensor, as NumPy's brackets do. */
+#ifndef TWILL_OPS_INDEX_H
+#define TWILL_OPS_INDEX_H
+
+#include "ops/gather.h"
+
+/* What one bracket asks of one axis. Positions are already counted from the front
+ * and in range, and a step is at least 1; only `ids` are checked here. */
+typedef struct {
+    enum { INDEX_AT, INDEX_SLICE, INDEX_IDS } kind;
+    Dim start;      /* at, slice */
+    Dim stop, step; /* slice */
+    Array *ids;     /* ids: of rank 1 or more, whose shape takes the place of the axis */
+} Index;
+
+/* One index for each of the first `count` axes, at most one of them ids. */
+Array *tensor_index(Array *x, const Index *index, int count);
+
+/* x[row] and x[start:stop] along one axis, in range. */
+Array *tensor_row(Array *x, Dim row);
+Array *tensor_slice(Array *x, int axis, Dim start, Dim stop);
+
+/* NumPy's take_along_axis: ids has x's rank, and the other axes broadcast. */
+Array *tensor_take_along(Array *x, Array *ids, int axis);
+
+/* The same for positions that are known to be i32 and in range. */
+Selection selection_along(Shape shape, Array *positions, int axis);
+
+/* Positions along an axis are i32, so this fails on an axis that is too long for them. */
+void check_positions_fit(Dim length);
+
+/* (*slot)[index] = value, without ids. The slot owns a reference. The write is in place,
+ * under a derivative too, if that is the only one; otherwise the slot gets a copy. */
+void tensor_assign(Array **slot, const Index *index, int count, Array *value);
+
+#endif

@@ -1,0 +1,14 @@
+/* join.h: tensors made by putting others side by side. Axes count from the front. */
+#ifndef TWILL_OPS_JOIN_H
+#define TWILL_OPS_JOIN_H
+
+#include "tensor/array.h"
+
+/* count is at least 1. The dtype is that of all the pieces, promoted. */
+Array *tensor_concat(Array *const *pieces, size_t count, int axis);
+Array *tensor_stack(Array *const *pieces, size_t count, int axis);
+
+Array *tensor_pad(Array *x, int axis, Dim before, Dim after, double value);
+Array *tensor_roll(Array *x, int axis, Dim shift);
+
+#endif

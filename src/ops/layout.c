@@ -1,0 +1,143 @@
+#include "ops/layout.h"
+
+#include "base/error.h"
+#include "ops/gather.h"
+#include "ops/map.h"
+#include "ops/pending.h"
+#include "ops/swapped.h"
+
+static Form reshape_shape(const Call *call) {
+    Shape shape = *(const Shape *)call->options;
+    const Array *x = call->in[0];
+    if (shape_count(shape) != x->count)
+        fail("cannot arrange the %zu elements of %s as %s, which has %zu", x->count,
+             shape_text(x->shape), shape_text(shape), shape_count(shape));
+    return (Form){shape, x->dtype};
+}
+
+static Array *reshape_eval(const Call *call, Form form) {
+    return array_alias(call->in[0], form.shape);
+}
+
+static Array *reshape_vjp(const Call *call, Array *g, size_t operand) {
+    return tensor_reshape(g, call->in[operand]->shape);
+}
+
+static const Op reshape_op = {.shape = reshape_shape,
+                              .eval = reshape_eval,
+                              .vjp = reshape_vjp,
+                              .jvp = multilinear_jvp,
+                              .fuses = true};
+
+Array *tensor_reshape(Array *x, Shape shape) {
+    if (shape_equal(x->shape, shape))
+        return x;
+    return op_apply(&(Call){.op = &reshape_op, .in = &x, .count = 1, .options = &shape});
+}
+
+Array *tensor_unsqueeze(Array *x, int axis) {
+    return tensor_reshape(x, shape_inserted(x->shape, axis, 1));
+}
+
+Array *tensor_squeeze(Array *x, int axis) {
+    if (x->shape.dim[axis] != 1)
+        fail("expected axis %d to have length 1, found the shape %s", axis, shape_text(x->shape));
+    return tensor_reshape(x, shape_reduced(x->shape, axis_bit(axis), false));
+}
+
+static Form broadcast_shape(const Call *call) {
+    Shape shape = *(const Shape *)call->options;
+    const Array *x = call->in[0];
+    if (!shape_stretches_to(x->shape, shape))
+        fail("cannot broadcast %s to %s", shape_text(x->shape), shape_text(shape));
+    return (Form){shape, x->dtype};
+}
+
+static Array *broadcast_eval(const Call *call, Form form) {
+    Array *x = call->in[0];
+    if (x->count == shape_count(form.shape))
+        return array_alias(x, form.shape);
+    return map_broadcast(x, form.shape);
+}
+
+static const Op broadcast_op = {.shape = broadcast_shape,
+                                .eval = broadcast_eval,
+                                .vjp = unchanged_vjp,
+                                .jvp = multilinear_jvp,
+                                .fuses = true};
+
+Array *tensor_broadcast(Array *x, Shape shape) {
+    if (shape_equal(x->shape, shape))
+        return x;
+    return op_apply(&(Call){.op = &broadcast_op, .in = &x, .count = 1, .options = &shape});
+}
+
+static View *permuted_view(const Call *call) {
+    const int *order = call->options;
+    View *whole = view_whole(call->in[0]->shape), *view = view_new(whole->rank);
+    for (int i = 0; i < view->rank; i++)
+        view->axis[i] = whole->axis[order[i]];
+    return view;
+}
+
+static Form permute_shape(const Call *call) {
+    return (Form){view_shape(permuted_view(call)), call->in[0]->dtype};
+}
+
+/* Moving axes of length 1 moves no element. */
+static bool keeps_elements_in_order(Shape shape, const int *order) {
+    int previous = -1;
+    for (int i = 0; i < shape.rank; i++) {
+        if (shape.dim[order[i]] == 1)
+            continue;
+        if (order[i] < previous)
+            return false;
+        previous = order[i];
+    }
+    return true;
+}
+
+static int unmoved_axes(int rank, const int *order) {
+    int unmoved = 0;
+    while (unmoved < rank && order[unmoved] == unmoved)
+        unmoved++;
+    return unmoved;
+}
+
+static Array *permute_eval(const Call *call, Form form) {
+    Array *x = call->in[0];
+    if (keeps_elements_in_order(x->shape, call->options))
+        return array_alias(x, form.shape);
+    if (unmoved_axes(x->shape.rank, call->options) == x->shape.rank - 2 && fusion_defers(x->count))
+        return swapped_new(x);
+    Array *out = array_new(form.dtype, form.shape);
+    view_transfer(READ, permuted_view(call), NULL, x, out);
+    return out;
+}
+
+static Array *permute_vjp(const Call *call, Array *g, UNUSED size_t operand) {
+    return tensor_unpermute(g, call->options);
+}
+
+static const Op permute_op = {
+    .shape = permute_shape, .eval = permute_eval, .vjp = permute_vjp, .jvp = multilinear_jvp};
+
+Array *tensor_permute(Array *x, const int *order) {
+    if (unmoved_axes(x->shape.rank, order) == x->shape.rank)
+        return x;
+    return op_apply(&(Call){&permute_op, &x, 1, order, x->shape.rank * sizeof *order, NULL});
+}
+
+Array *tensor_unpermute(Array *x, const int *order) {
+    int inverse[MAX_RANK] = {0};
+    for (int i = 0; i < x->shape.rank; i++)
+        inverse[order[i]] = i;
+    return tensor_permute(x, inverse);
+}
+
+Array *tensor_flip(Array *x, int axis) {
+    Dim length = x->shape.dim[axis];
+    View *view = view_whole(x->shape);
+    view_narrow(view, axis, length - 1, length, -1);
+    return select_read(x, (Selection){view, NULL});
+}

@@ -1,0 +1,135 @@
+#include "ops/map.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "ops/pending.h"
+
+/* The elements up to which no kernel is worth sharing out. */
+enum { DIRECT_MOST = 4095 };
+
+Array *map_alike(MapKind kind, Array *const *in, size_t count) {
+    const Array *model = in[0];
+    Stream stream[TRACKS];
+    for (size_t i = 0; i < count; i++) {
+        const Array *x = in[i];
+        if (x->traced || !x->stored || x->dtype != model->dtype)
+            return NULL;
+        if (model->shape.rank == 0)
+            model = x;
+        else if (x != model && x->shape.rank > 0 && !shape_equal(x->shape, model->shape))
+            return NULL;
+        stream[i] = (Stream){.data = x->stored, .repeats = x->shape.rank == 0};
+    }
+    if (model->dtype < F32 || model->count > DIRECT_MOST || fusion_defers(model->count))
+        return NULL;
+    Array *out = array_like(model);
+    kernels_for(out->dtype)->map[kind](out->stored, stream, 1, out->count);
+    return out;
+}
+
+/* One kernel call, if each operand has the result's type and is whole or a single element. */
+static bool map_directly(MapKind kind, Array *const *in, size_t count, Array *out) {
+    Stream stream[TRACKS];
+    for (size_t i = 0; i < count; i++) {
+        if (in[i]->dtype != out->dtype || (in[i]->count != out->count && in[i]->count != 1))
+            return false;
+        stream[i] = (Stream){.data = array_data(in[i]), .repeats = in[i]->count != out->count};
+    }
+    kernels_for(out->dtype)->map[kind](array_data(out), stream, 1, out->count);
+    return true;
+}
+
+static Array *run_step(const Step *step, Array *out) {
+    Location in[TRACKS];
+    for (int i = 0; i < step->count; i++)
+        in[i] = location_of(step->in[i], out->count);
+    Program *program = program_new(1);
+    program_add(program, step, out->shape, in, location_of(out, out->count));
+    program_finish(program);
+    program_run(program, out->count);
+    return out;
+}
+
+/* A step broadcasts its own operands, so it can look past one that is only a broadcast. */
+static Array *before_broadcast(Array *x) {
+    Pending *pending = pending_of(x);
+    if (!pending || pending->step.kind != STEP_BROADCAST)
+        return x;
+    Array *repeated = pending->step.in[0];
+    return repeated->count == 1 || x == &pending->array ? temporary(retain(repeated)) : x;
+}
+
+/* A power of two has an exact reciprocal, so multiplying by that rounds the same number. */
+static bool is_power_of_two(double x) {
+    int exponent;
+    return fabs(frexp(x, &exponent)) == 0.5 && abs(exponent) < FLT_MAX_EXP - 2;
+}
+
+/* Some steps with a single second operand give the bits of a cheaper one. */
+static void simplify(Step *step) {
+    if ((step->map != MAP_DIV && step->map != MAP_POW) || step->in[1]->count != 1)
+        return;
+    double operand = array_get(step->in[1], 0);
+    if (step->map == MAP_POW && operand == 2) {
+        step->map = MAP_SQUARE;
+        step->count = 1;
+    } else if (step->map == MAP_DIV && is_power_of_two(operand)) {
+        step->map = MAP_MUL;
+        step->in[1] = array_filled(step->real, SCALAR_SHAPE, 1 / operand);
+    }
+}
+
+/* result_count is that of the step's result. */
+static Step map_step(MapKind kind, DType real, Array *const *in, size_t count,
+                     size_t result_count) {
+    assert(count <= TRACKS);
+    Step step = {STEP_MAP, kind, real, (int)count, {0}};
+    for (size_t i = 0; i < count; i++) {
+        Array *x = before_broadcast(in[i]);
+        if (x->count < result_count)
+            x = array_computed(x->dtype == real ? x : map_convert(x, real));
+        step.in[i] = x;
+    }
+    return step;
+}
+
+Array *map_arrays(MapKind kind, DType real, Array *const *in, size_t count, Form form) {
+    size_t elements = shape_count(form.shape);
+    if (fusion_defers(elements)) {
+        Step step = map_step(kind, real, in, count, elements);
+        simplify(&step);
+        return pending_new(step, form);
+    }
+    Array *out = array_new(form.dtype, form.shape);
+    if (elements == 0 ||
+        (elements <= DIRECT_MOST && out->dtype == real && map_directly(kind, in, count, out)))
+        return out;
+    Step step = map_step(kind, real, in, count, elements);
+    return run_step(&step, out);
+}
+
+Array *map_convert(Array *x, DType dtype) {
+    Step step = {.kind = STEP_CONVERT, .count = 1, .in = {x}};
+    if (fusion_defers(x->count))
+        return pending_new(step, (Form){x->shape, dtype});
+    Array *out = array_new(dtype, x->shape);
+    if (x->count > DIRECT_MOST || dtype < F32)
+        return run_step(&step, out);
+    kernels_for(dtype)->load(array_data(out), array_data(x), x->dtype, x->count);
+    return out;
+}
+
+/* A product with 1 changes no number, and its kernel broadcasts whole vectors. */
+Array *map_broadcast(Array *x, Shape shape) {
+    if (x->count == 1 && !fusion_defers(shape_count(shape)))
+        return array_filled(x->dtype, shape, array_get(x, 0));
+    DType real = dtype_real(x->dtype);
+    Array *factors[] = {x, array_filled(real, SCALAR_SHAPE, 1)};
+    Array *repeated = map_arrays(MAP_MUL, real, factors, 2, (Form){shape, x->dtype});
+    Pending *pending = pending_of(repeated);
+    if (pending)
+        pending->step.kind = STEP_BROADCAST;
+    return repeated;
+}

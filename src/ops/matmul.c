@@ -1,0 +1,267 @@
+#include "ops/matmul.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/pool.h"
+#include "cpu/gemm.h"
+#include "cpu/quantized_product.h"
+#include "ops/elementwise.h"
+#include "ops/layout.h"
+#include "ops/reduce.h"
+#include "ops/swapped.h"
+
+/* The options of a product. Its operands have one batch shape, or one of them has none. */
+typedef struct {
+    bool a, b;
+} Swaps;
+
+static Shape batch_of(const Array *x) {
+    return shape_part(x->shape, 0, x->shape.rank - 2);
+}
+
+static Dim rows_of(const Array *x, bool swap) {
+    return shape_from_end(x->shape, swap ? 1 : 2);
+}
+
+static Dim columns_of(const Array *x, bool swap) {
+    return rows_of(x, !swap);
+}
+
+static Form product_shape(const Call *call) {
+    const Swaps *swap = call->options;
+    const Array *a = call->in[0], *b = call->in[1];
+    assert(columns_of(a, swap->a) == rows_of(b, swap->b));
+    Shape batch = batch_of(a->shape.rank > 2 ? a : b);
+    return (Form){shape_join(batch, SHAPE(rows_of(a, swap->a), columns_of(b, swap->b))),
+                  dtype_promote(a->dtype, b->dtype)};
+}
+
+static Matrix matrix_of(const Array *x, bool swap) {
+    size_t width = columns_of(x, false), area = rows_of(x, false) * width;
+    return (Matrix){array_data(x), x->dtype, swap ? 1 : width, swap ? width : 1,
+                    x->shape.rank > 2 ? area : 0};
+}
+
+typedef struct {
+    Matrix a, b;
+    ProductSize size;
+    int32_t *out;
+} IntegerProduct;
+
+static int64_t saturate(int64_t value) {
+    return value > INT32_MAX ? INT32_MAX : value < INT32_MIN ? INT32_MIN : value;
+}
+
+static void multiply_integer_rows(void *job, size_t begin, size_t end) {
+    const IntegerProduct *product = job;
+    Matrix a = product->a, b = product->b;
+    ProductSize size = product->size;
+    for (size_t row = begin; row < end; row++) {
+        size_t batch = row / size.m;
+        const int32_t *left =
+            (const int32_t *)a.data + batch * a.batch_step + row % size.m * a.row_step;
+        int32_t *out = product->out + row * size.n;
+        for (size_t k = 0; k < size.k; k++) {
+            const int32_t *right = (const int32_t *)b.data + batch * b.batch_step + k * b.row_step;
+            int64_t factor = left[k * a.column_step];
+            for (size_t j = 0; j < size.n; j++)
+                out[j] = (int32_t)saturate(out[j] + saturate(factor * right[j * b.column_step]));
+        }
+    }
+}
+
+/* A transpose that has not been copied is its original, read the other way round. */
+static Array *unswapped(Array *x, bool *swap) {
+    *swap ^= x->swapped;
+    return x->swapped ? temporary(retain(swapped_original(x))) : x;
+}
+
+static Array *product_eval(const Call *call, Form form) {
+    Swaps swap = *(const Swaps *)call->options;
+    Array *a = unswapped(call->in[0], &swap.a), *b = unswapped(call->in[1], &swap.b);
+    if (a->count == 0 || b->count == 0)
+        return array_filled(form.dtype, form.shape, 0);
+    ProductSize size = {shape_count(shape_part(form.shape, 0, form.shape.rank - 2)),
+                        rows_of(a, swap.a), columns_of(b, swap.b), columns_of(a, swap.a)};
+    if (dtype_is_integer(form.dtype)) {
+        Array *out = array_filled(I32, form.shape, 0);
+        IntegerProduct product = {matrix_of(array_aligned(tensor_cast(a, I32)), swap.a),
+                                  matrix_of(array_aligned(tensor_cast(b, I32)), swap.b), size,
+                                  array_data(out)};
+        pool_for(multiply_integer_rows, &product, size.batch * size.m,
+                 4 * b->count / size.batch + 1);
+        return tensor_cast(out, form.dtype);
+    }
+    Array *out = array_new(dtype_real(form.dtype), form.shape);
+    gemm(out->dtype, array_data(out), matrix_of(a, swap.a), matrix_of(b, swap.b), size);
+    return tensor_cast(out, form.dtype);
+}
+
+static Shape without_last(const Array *x) {
+    return shape_part(x->shape, 0, x->shape.rank - 1);
+}
+
+/* All of x's rows as one matrix. */
+static Array *all_rows(Array *x) {
+    return tensor_reshape(x, SHAPE((Dim)shape_count(without_last(x)), columns_of(x, false)));
+}
+
+static Array *with_last_axes_swapped(Array *x) {
+    int order[MAX_RANK], rank = x->shape.rank;
+    for (int i = 0; i < rank; i++)
+        order[i] = i;
+    order[rank - 2] = rank - 1;
+    order[rank - 1] = rank - 2;
+    return tensor_permute(x, order);
+}
+
+static Array *product_apply(Array *a, bool swap_a, Array *b, bool swap_b);
+
+/* The sum of a batch of products, as one deep product, so that the batch is never stored. */
+static Array *summed_product(Array *a, bool swap_a, Array *b, bool swap_b) {
+    Array *left = all_rows(swap_a ? a : with_last_axes_swapped(a));
+    return product_apply(left, true, all_rows(swap_b ? with_last_axes_swapped(b) : b), false);
+}
+
+static Array *product_vjp(const Call *call, Array *g, size_t operand) {
+    const Swaps *swap = call->options;
+    Array *a = call->in[0], *b = call->in[1];
+    bool serves_batch = call->in[operand]->shape.rank < g->shape.rank;
+    Array *(*product)(Array *, bool, Array *, bool) = serves_batch ? summed_product : product_apply;
+    if (operand == 0)
+        return swap->a ? product(b, swap->b, g, true) : product(g, false, b, !swap->b);
+    return swap->b ? product(g, true, a, swap->a) : product(a, !swap->a, g, false);
+}
+
+static const Op product_op = {product_shape,          product_eval,          .vjp = product_vjp,
+                              .jvp = multilinear_jvp, .reads = {IN_B, IN_A}, .takes_swapped = true};
+
+static Array *product_apply(Array *a, bool swap_a, Array *b, bool swap_b) {
+    Swaps swap = {swap_a, swap_b};
+    return op_apply(&(Call){&product_op, (Array *[]){a, b}, 2, &swap, sizeof swap, NULL});
+}
+
+/* A product of all_rows(x), with x's leading axes again. */
+static Array *rows_like(Array *rows, const Array *x) {
+    return tensor_reshape(rows, shape_join(without_last(x), SHAPE(columns_of(rows, false))));
+}
+
+static Array *with_batch(Array *x, Shape batch) {
+    return tensor_broadcast(x, shape_join(batch, SHAPE(rows_of(x, false), columns_of(x, false))));
+}
+
+static bool is_one_matrix(const Array *x) {
+    return shape_count(batch_of(x)) == 1;
+}
+
+/* A matrix that serves the whole batch is not copied for each of its members. */
+Array *tensor_product(Array *a, bool swap_a, Array *b, bool swap_b) {
+    if (a->shape.rank == 2 && b->shape.rank == 2)
+        return product_apply(a, swap_a, b, swap_b);
+    Shape batch;
+    if (!shape_broadcast(batch_of(a), batch_of(b), &batch))
+        fail("cannot multiply %s by %s: the leading axes %s and %s do not broadcast",
+             shape_text(a->shape), shape_text(b->shape), shape_text(batch_of(a)),
+             shape_text(batch_of(b)));
+    if (is_one_matrix(b)) {
+        a = with_batch(a, batch);
+        b = all_rows(b);
+    } else {
+        a = is_one_matrix(a) ? all_rows(a) : with_batch(a, batch);
+        b = with_batch(b, batch);
+    }
+    /* One tall product is faster than many short ones, and so is its derivative in b. */
+    if (b->shape.rank == 2 && !swap_a)
+        return rows_like(product_apply(all_rows(a), false, b, swap_b), a);
+    return product_apply(a, swap_a, b, swap_b);
+}
+
+Array *tensor_dot(Array *a, Array *b) {
+    DType dtype = dtype_promote(a->dtype, b->dtype), accumulator = dtype_accumulator(dtype);
+    Array *left = tensor_cast(a, accumulator);
+    Array *terms = tensor_term(left, tensor_cast(b, accumulator));
+    Reduction last = {axis_bit(terms->shape.rank - 1), false};
+    return tensor_cast(tensor_sum(terms, last), dtype);
+}
+
+static void check_inner_sizes(Shape a, Shape b, bool swap_b) {
+    const char *how = swap_b ? "the transpose of " : "";
+    if (a.rank == 0 || b.rank == 0)
+        fail("cannot multiply %s by %s%s: a matrix product takes no scalar, though `*` does",
+             shape_text(a), how, shape_text(b));
+    Dim left = shape_from_end(a, 1), right = shape_from_end(b, swap_b || b.rank == 1 ? 1 : 2);
+    if (left != right)
+        fail("cannot multiply %s by %s%s: the inner sizes %" PRId64 " and %" PRId64 " differ",
+             shape_text(a), how, shape_text(b), left, right);
+}
+
+static Array *multiply(Array *a, Array *b, bool swap_b) {
+    check_inner_sizes(a->shape, b->shape, swap_b);
+    if (a->shape.rank == 1 && b->shape.rank == 1)
+        return tensor_dot(a, b);
+    if (a->shape.rank == 1) {
+        Array *row = tensor_product(tensor_unsqueeze(a, 0), false, b, swap_b);
+        return tensor_squeeze(row, row->shape.rank - 2);
+    }
+    if (b->shape.rank == 1) {
+        Array *column = tensor_product(a, false, tensor_unsqueeze(b, 1), false);
+        return tensor_squeeze(column, column->shape.rank - 1);
+    }
+    return tensor_product(a, false, b, swap_b);
+}
+
+Array *tensor_matmul(Array *a, Array *b) {
+    return multiply(a, b, false);
+}
+
+Array *tensor_linear(Array *x, Array *w) {
+    if (w->shape.rank < 2)
+        fail("expected weights of shape [outputs, inputs], found %s", shape_text(w->shape));
+    return multiply(x, w, true);
+}
+
+/* A quantised weight is not an array, so it is held through the options. */
+typedef struct {
+    Quantized *w;
+    bool swap;
+} QuantizedOptions;
+
+static Form quantized_shape(const Call *call) {
+    const QuantizedOptions *options = call->options;
+    const Array *x = call->in[0];
+    size_t width = options->swap ? options->w->rows : options->w->columns;
+    return (Form){shape_with(x->shape, x->shape.rank - 1, (Dim)width),
+                  dtype_is_integer(x->dtype) ? F64 : x->dtype};
+}
+
+static Array *quantized_eval(const Call *call, Form form) {
+    const QuantizedOptions *options = call->options;
+    Array *out = array_new(dtype_real(form.dtype), form.shape);
+    Array *x = tensor_cast(call->in[0], out->dtype);
+    size_t rows = shape_count(without_last(x));
+    if (options->swap)
+        quantized_linear(out->dtype, array_data(out), array_data(x), rows, options->w);
+    else
+        quantized_matmul(out->dtype, array_data(out), array_data(x), rows, options->w);
+    return tensor_cast(out, form.dtype);
+}
+
+static Array *quantized_apply(Array *x, QuantizedOptions options);
+
+static Array *quantized_vjp(const Call *call, Array *g, UNUSED size_t operand) {
+    const QuantizedOptions *options = call->options;
+    return quantized_apply(g, (QuantizedOptions){options->w, !options->swap});
+}
+
+static const Op quantized_op = {quantized_shape, quantized_eval, .vjp = quantized_vjp,
+                                .jvp = multilinear_jvp, .options_hold_object = true};
+
+static Array *quantized_apply(Array *x, QuantizedOptions options) {
+    return op_apply(&(Call){&quantized_op, &x, 1, &options, sizeof options, NULL});
+}
+
+Array *tensor_linear_quantized(Array *x, Quantized *w) {
+    check_inner_sizes(x->shape, SHAPE((Dim)w->rows, (Dim)w->columns), true);
+    return quantized_apply(x, (QuantizedOptions){w, true});
+}

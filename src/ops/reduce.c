@@ -1,0 +1,196 @@
+#include "ops/reduce.h"
+
+#include "base/error.h"
+#include "ir/fold.h"
+#include "ops/elementwise.h"
+#include "ops/index.h"
+#include "ops/layout.h"
+#include "ops/scan.h"
+#include "ops/sorting.h"
+
+static const Reduction *reduction_of(const Call *call) {
+    return call->options;
+}
+
+static Shape reduced(Shape shape, Reduction reduction) {
+    return shape_reduced(shape, reduction.axes, reduction.keep);
+}
+
+Array *reduction_apply(const Op *op, Array *x, Reduction reduction) {
+    return op_apply(&(Call){op, &x, 1, &reduction, sizeof reduction, NULL});
+}
+
+Form reduction_shape(const Call *call) {
+    return (Form){reduced(call->in[0]->shape, *reduction_of(call)), call->in[0]->dtype};
+}
+
+Array *reduction_unsqueeze(const Call *call, Array *g) {
+    if (g->shape.rank == 0)
+        return g;
+    return tensor_reshape(g, shape_reduced(call->in[0]->shape, reduction_of(call)->axes, true));
+}
+
+void check_not_empty(Shape shape, Axes axes) {
+    if (shape_count_over(shape, axes) == 0)
+        fail("there is no element to choose: the shape %s is empty along the axis",
+             shape_text(shape));
+}
+
+/* The order that moves the reduced axes to the end. */
+static void order_reduced_last(int rank, Axes axes, int *order) {
+    for (int pass = 0; pass < 2; pass++)
+        for (int i = 0; i < rank; i++)
+            if (!(axes & axis_bit(i)) == (pass == 0))
+                *order++ = i;
+}
+
+/* A matrix with a row for each result, holding its elements in row-major order. */
+static Array *rows_to_reduce(Array *x, Axes axes) {
+    int order[MAX_RANK];
+    order_reduced_last(x->shape.rank, axes, order);
+    return tensor_reshape(tensor_permute(x, order), SHAPE(shape_count_over(x->shape, ~axes),
+                                                          shape_count_over(x->shape, axes)));
+}
+
+/* The inverse of rows_to_reduce, for an x of this shape. */
+static Array *from_rows_to_reduce(Array *rows, Shape shape, Axes axes) {
+    int order[MAX_RANK];
+    order_reduced_last(shape.rank, axes, order);
+    Shape moved = shape_join(shape_reduced(shape, axes, false), shape_reduced(shape, ~axes, false));
+    return tensor_unpermute(tensor_reshape(rows, moved), order);
+}
+
+/* A reduction that takes its elements strictly one after another is the end of a scan. */
+static Array *end_of_scan(Array *(*scan)(Array *, int), double of_nothing, Array *x,
+                          Reduction reduction) {
+    Dim length = shape_count_over(x->shape, reduction.axes);
+    Shape shape = reduced(x->shape, reduction);
+    if (length == 0)
+        return array_filled(x->dtype, shape, of_nothing);
+    bool is_one_axis = __builtin_popcountll(reduction.axes) == 1;
+    int axis = is_one_axis ? __builtin_ctzll(reduction.axes) : 1;
+    Array *running = scan(is_one_axis ? x : rows_to_reduce(x, reduction.axes), axis);
+    return tensor_reshape(tensor_slice(running, axis, length - 1, length), shape);
+}
+
+/* Integers whose magnitudes add up to an i32 cannot saturate, and f64 adds them exactly. */
+static bool may_saturate(Array *reals) {
+    Array *magnitudes = tensor_unary(MAP_ABS, reals);
+    Array *total = fold_axes(MAP_ADD, magnitudes, all_axes(reals->shape.rank), SCALAR_SHAPE);
+    return array_get(total, 0) > INT32_MAX;
+}
+
+static Array *fold_reals(MapKind kind, Array *reals, const Call *call, Form form) {
+    Array *folded = fold_axes(kind, reals, reduction_of(call)->axes, form.shape);
+    return array_computed(tensor_cast(folded, form.dtype));
+}
+
+static Array *sum_eval(const Call *call, Form form) {
+    Array *x = call->in[0], *reals = tensor_cast(x, dtype_real(x->dtype));
+    if (dtype_is_integer(x->dtype) && may_saturate(reals))
+        return end_of_scan(tensor_cumsum, 0, x, *reduction_of(call));
+    return fold_reals(MAP_ADD, reals, call, form);
+}
+
+static Array *sum_vjp(const Call *call, Array *g, size_t operand) {
+    return tensor_broadcast(reduction_unsqueeze(call, g), call->in[operand]->shape);
+}
+
+static const Op sum_op = {.shape = reduction_shape,
+                          .eval = sum_eval,
+                          .vjp = sum_vjp,
+                          .jvp = multilinear_jvp,
+                          .fuses = true};
+
+Array *tensor_sum(Array *x, Reduction reduction) {
+    return reduction_apply(&sum_op, x, reduction);
+}
+
+Array *tensor_sum_to(Array *x, Shape shape) {
+    if (shape_equal(x->shape, shape))
+        return x;
+    assert(shape_stretches_to(shape, x->shape));
+    Axes stretched = 0;
+    for (int back = 1; back <= x->shape.rank; back++)
+        if (shape_from_end(shape, back) == 1)
+            stretched |= axis_bit(x->shape.rank - back);
+    return tensor_reshape(tensor_sum(x, (Reduction){stretched, false}), shape);
+}
+
+Array *tensor_prod(Array *x, Reduction reduction) {
+    return end_of_scan(tensor_cumprod, 1, x, reduction);
+}
+
+static Array *sum_over_count(Array *reals, Reduction reduction, double count) {
+    return tensor_div(tensor_sum(reals, reduction),
+                      array_filled(reals->dtype, SCALAR_SHAPE, count));
+}
+
+Array *tensor_mean(Array *x, Reduction reduction) {
+    DType dtype = dtype_fractional(x->dtype);
+    double count = (double)shape_count_over(x->shape, reduction.axes);
+    return tensor_cast(sum_over_count(tensor_cast(x, dtype_real(dtype)), reduction, count), dtype);
+}
+
+Array *tensor_var(Array *x, Reduction reduction, double ddof) {
+    DType dtype = dtype_fractional(x->dtype);
+    Array *reals = tensor_cast(x, dtype_real(dtype));
+    Array *centred = tensor_sub(reals, tensor_mean(reals, (Reduction){reduction.axes, true}));
+    double freedom = (double)shape_count_over(x->shape, reduction.axes) - ddof;
+    Array *squares = tensor_unary(MAP_SQUARE, centred);
+    return tensor_cast(sum_over_count(squares, reduction, freedom < 0 ? 0 : freedom), dtype);
+}
+
+typedef struct {
+    Op op;
+    Extreme extreme;
+} ExtremeOp;
+
+static Extreme extreme_of(const Call *call) {
+    return ((const ExtremeOp *)call->op)->extreme;
+}
+
+static Form extreme_shape(const Call *call) {
+    check_not_empty(call->in[0]->shape, reduction_of(call)->axes);
+    return reduction_shape(call);
+}
+
+static Array *extreme_eval(const Call *call, Form form) {
+    Array *reals = tensor_cast(call->in[0], dtype_real(form.dtype));
+    MapKind kind = extreme_of(call) == GREATEST ? MAP_MAXIMUM : MAP_MINIMUM;
+    return fold_reals(kind, reals, call, form);
+}
+
+/* The first extreme in each of the operand's rows_to_reduce, and their shape. */
+static Selection first_extremes(const Call *call, Shape *shape) {
+    Array *rows = rows_to_reduce(array_constant(call->in[0]), reduction_of(call)->axes);
+    *shape = rows->shape;
+    return selection_along(rows->shape, tensor_find_extreme(rows, 1, extreme_of(call)), 1);
+}
+
+static Array *extreme_vjp(const Call *call, Array *g, size_t operand) {
+    Shape rows;
+    Selection chosen = first_extremes(call, &rows);
+    Array *spread = select_spread(rows, chosen, tensor_reshape(g, chosen.ids->shape));
+    return from_rows_to_reduce(spread, call->in[operand]->shape, reduction_of(call)->axes);
+}
+
+static Array *extreme_jvp(const Call *call, Array *const *tangent) {
+    Shape rows;
+    Selection chosen = first_extremes(call, &rows);
+    Array *picked = select_read(rows_to_reduce(tangent[0], reduction_of(call)->axes), chosen);
+    return tensor_reshape(picked, call->out->shape);
+}
+
+#define EXTREME_RULES extreme_shape, extreme_eval, .vjp = extreme_vjp, .jvp = extreme_jvp
+
+static const ExtremeOp max_op = {{EXTREME_RULES, .fuses = true, .reads = {IN_A}}, GREATEST};
+static const ExtremeOp min_op = {{EXTREME_RULES, .fuses = true, .reads = {IN_A}}, LEAST};
+
+Array *tensor_max(Array *x, Reduction reduction) {
+    return reduction_apply(&max_op.op, x, reduction);
+}
+
+Array *tensor_min(Array *x, Reduction reduction) {
+    return reduction_apply(&min_op.op, x, reduction);
+}

@@ -1,0 +1,36 @@
+/* reduce.h: one value from all the elements along some axes. */
+#ifndef TWILL_OPS_REDUCE_H
+#define TWILL_OPS_REDUCE_H
+
+#include "ops/op.h"
+
+typedef struct {
+    Axes axes;
+    bool keep; /* the axes stay, with length 1 */
+} Reduction;
+
+/* Along one axis, which stays so that the result broadcasts against x. */
+static inline Reduction keeping_axis(int axis) {
+    return (Reduction){axis_bit(axis), true};
+}
+
+Array *tensor_sum(Array *x, Reduction reduction);
+Array *tensor_mean(Array *x, Reduction reduction);
+Array *tensor_prod(Array *x, Reduction reduction);
+Array *tensor_max(Array *x, Reduction reduction);
+Array *tensor_min(Array *x, Reduction reduction);
+Array *tensor_var(Array *x, Reduction reduction, double ddof);
+
+/* Undoes broadcasting: x summed down to a shape that stretches to x's. */
+Array *tensor_sum_to(Array *x, Shape shape);
+
+/* For an Op whose options are a Reduction: applying it, its shape rule, and the cotangent g
+ * with the reduced axes put back. */
+Array *reduction_apply(const Op *op, Array *x, Reduction reduction);
+Form reduction_shape(const Call *call);
+Array *reduction_unsqueeze(const Call *call, Array *g);
+
+/* Fails if there is nothing along these axes to choose from. */
+void check_not_empty(Shape shape, Axes axes);
+
+#endif

@@ -1,0 +1,13 @@
+/* scan.h: running results along an axis, taken one element after another. */
+#ifndef TWILL_OPS_SCAN_H
+#define TWILL_OPS_SCAN_H
+
+#include "ops/sorting.h"
+
+Array *tensor_cumsum(Array *x, int axis);
+Array *tensor_cumprod(Array *x, int axis);
+
+/* The values of tensor_running_extreme, without the positions that a derivative needs. */
+Array *constant_running_extreme(Array *x, int axis, Extreme extreme);
+
+#endif

@@ -1,0 +1,26 @@
+/* ctrl_c.h: makes SIGINT an interrupt of the running program (base/interrupt.h).
+ *
+ * A process that was started with the signal ignored goes on ignoring it. */
+#ifndef TWILL_TOOLS_CLI_CTRL_C_H
+#define TWILL_TOOLS_CLI_CTRL_C_H
+
+#include "base/common.h"
+
+/* For a session, which goes on afterwards. */
+void ctrl_c_interrupts(void);
+
+/* For a program, which ends. Call it before any other thread starts. A program that is waiting for
+ * input, or deep in one long operation, does not poll: after a moment last_words() is called on
+ * another thread, and the process ends. Should even that be stuck, a second Ctrl-C ends it. */
+void ctrl_c_ends_program(void (*last_words)(void *data), void *data);
+
+/* Call before reporting a failure. It does not return if last_words() has been called. */
+void ctrl_c_claim_report(void);
+
+/* After a Ctrl-C, ends the line on which the terminal has echoed it. */
+void ctrl_c_end_line(void);
+
+/* Ends the process as the signal would have, so that a shell's loop stops too. */
+_Noreturn void ctrl_c_exit(void);
+
+#endif

@@ -1,0 +1,47 @@
+/* The entry point: reads the environment, and picks the command. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/pool.h"
+#include "base/text/unicode.h"
+#include "kernel/kernel.h"
+#include "ops/pending.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/version.h"
+#include "vm/output.h"
+
+static const struct {
+    const char *name;
+    CommandFn *run;
+} commands[] = {
+    {"run", command_run},           {"test", command_test},  {"version", command_version},
+    {"--version", command_version}, {"-v", command_version}, {"help", command_help},
+    {"--help", command_help},       {"-h", command_help},    {"check", command_check},
+    {"fmt", command_fmt},           {"repl", command_repl},  {"lsp", command_lsp},
+    {"doctor", command_doctor},
+};
+
+static void pick_instruction_set(void) {
+    const char *name = getenv("TWILL_ISA");
+    if (name && *name && !kernel_pick_isa(name))
+        fail("TWILL_ISA is %s, but this processor runs only %s", quoted(chars_of(name)),
+             instruction_sets_text());
+}
+
+static int dispatch(Words words) {
+    if (words.count == 0)
+        return command_repl(words);
+    const char *first = words.items[0];
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(first, commands[i].name) == 0)
+            return commands[i].run((Words){words.items + 1, words.count - 1});
+    return first[0] == '-' ? usage_error("unknown flag %s", first) : command_run(words);
+}
+
+int main(int argc, char **argv) {
+    output_start();
+    pool_read_environment();
+    fusion_read_environment();
+    pick_instruction_set();
+    output_exit(dispatch((Words){argv + 1, argc > 0 ? (size_t)argc - 1 : 0}));
+}

@@ -1,0 +1,108 @@
+#include "tools/cli/program.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/interrupt.h"
+#include "base/os/file.h"
+#include "base/os/path.h"
+#include "base/stack.h"
+#include "base/text/diagnostic.h"
+#include "builtins/table.h"
+#include "check/check.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/ctrl_c.h"
+#include "tools/cli/dump.h"
+#include "transforms/trap.h"
+#include "vm/machine.h"
+#include "vm/module.h"
+#include "vm/output.h"
+
+typedef struct {
+    const Program *program;
+    Machine *machine;
+    const Context *_Atomic running; /* that of the program's thread, once its statements run */
+} Launch;
+
+static void enter_folder_of(const Module *entry, Machine *machine) {
+    const Text *first = working_directory();
+    machine->first_folder = first ? first->bytes : NULL;
+    Chars folder = path_folder(str_chars(entry->identity));
+    if (chdir(str_c(str_new(folder))) != 0)
+        fail("cannot enter the folder of %s: %s", entry->source.name, strerror(errno));
+}
+
+static void check_first(const Program *program, Module *entry) {
+    Mark mark = temporaries_mark();
+    const Report *report = check_module(entry, CHECK_FOR_FINDINGS);
+    if (report->has_error && program->on_error)
+        program->on_error(program->data);
+    report_print(report, !program->is_suite);
+    if (report->has_error)
+        exit(STATUS_FAULT);
+    temporaries_cut(mark);
+}
+
+static void launch_program(void *data) {
+    Launch *launch = data;
+    const Program *program = launch->program;
+    Machine *machine = launch->machine = machine_new(builtin_families);
+    machine->words = program->words;
+    machine->word_count = program->word_count;
+    machine->hides_words = program->dumps;
+    machine->is_suite = program->is_suite;
+
+    Module *entry = module_load_entry(machine, program->path);
+    if (!program->skips_check)
+        check_first(program, entry);
+    if (program->traps_nan)
+        nan_trap_set();
+    if (program->dumps)
+        enter_folder_of(entry, machine);
+    launch->running = &context;
+    bool returned;
+    Value result = machine_run(machine, entry, &returned);
+    context.at = NULL;
+    if (program->dumps)
+        output_write(text_chars(canonical_dump(machine, result)));
+    int status = program->dumps || returned ? STATUS_OK : machine_call_main(machine);
+    context.at = NULL;
+    output_exit(status);
+}
+
+static void report_and_exit(void *data, const char *message) {
+    const Launch *launch = data;
+    ctrl_c_claim_report();
+    ctrl_c_end_line();
+    if (launch->program->on_error)
+        launch->program->on_error(launch->program->data);
+    if (launch->machine)
+        machine_report(launch->machine, message);
+    else
+        diagnose_error(NULL, NULL, message);
+    if (interrupt_was_requested())
+        ctrl_c_exit();
+    exit(STATUS_FAULT);
+}
+
+/* The program's thread is inside one builtin or operator, so its frames hold still. */
+static void report_stalled(void *data) {
+    const Launch *launch = data;
+    if (!launch->running)
+        return;
+    context.at = launch->running->at;
+    ctrl_c_end_line();
+    machine_report(launch->machine, "interrupted");
+}
+
+static void run_protected(void *data) {
+    protect(launch_program, report_and_exit, data);
+}
+
+void run_program(const Program *program) {
+    Launch launch = {.program = program};
+    ctrl_c_ends_program(report_stalled, &launch);
+    run_on_large_stack(run_protected, &launch);
+    abort(); /* the program ends the process, one way or the other */
+}

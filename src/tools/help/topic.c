@@ -1,0 +1,193 @@
+#include "tools/help/topic.h"
+
+#include "syntax/lexer.h"
+#include "syntax/parse.h"
+#include "vm/std_modules.h"
+
+/* A longer value is left out of the head of its `let`. */
+enum { LONGEST_VALUE_SHOWN = 40 };
+
+static Topic *topic_new(Topic topic) {
+    Topic *copy = scratch(1, sizeof *copy);
+    *copy = topic;
+    return copy;
+}
+
+Topic *builtin_topic(const Builtin *builtin) {
+    const char *params = builtin->params ? builtin->params : "";
+    const char *dtype = !builtin->takes_dtype ? "" : *params ? ", [dtype]" : "[dtype]";
+    return topic_new((Topic){
+        .kind = TOPIC_BUILTIN,
+        .name = builtin->name,
+        .head = scratch_text("%s(%s%s) -> %s", builtin->name, params, dtype, builtin->result),
+        .doc = builtin->doc,
+        .differentiable = builtin->derivative == DIFFERENTIABLE,
+    });
+}
+
+/* Comments */
+
+static const char *line_start(const Source *source, const char *at) {
+    while (at > source->text.bytes && at[-1] != '\n')
+        at--;
+    return at;
+}
+
+static const char *skip_indent(const char *line) {
+    return line + strspn(line, " \t");
+}
+
+static bool is_comment_line(const char *line) {
+    return *skip_indent(line) == '#' && strncmp(line, "#!", 2) != 0;
+}
+
+static const char *comment_text(const char *line) {
+    Text *text = text_new();
+    while (is_comment_line(line)) {
+        const char *words = skip_indent(line) + 1, *end = words + strcspn(words, "\n");
+        line = end + (*end == '\n');
+        words += *words == ' ';
+        if (text->length > 0)
+            text_append_byte(text, '\n');
+        text_append_chars(text, chars_between(words, end - (end > words && end[-1] == '\r')));
+    }
+    return text->bytes;
+}
+
+static const char *comment_above(const Source *source, const Node *node) {
+    const char *start = source->text.bytes + node->extent.begin, *line = line_start(source, start);
+    if (skip_indent(line) != start)
+        return "";
+    while (line > source->text.bytes && is_comment_line(line_start(source, line - 1)))
+        line = line_start(source, line - 1);
+    return comment_text(line);
+}
+
+/* Heads */
+
+static bool is_closer(TokenKind kind) {
+    return kind == TOKEN_CLOSE_PAREN || kind == TOKEN_CLOSE_BRACKET || kind == TOKEN_CLOSE_BRACE;
+}
+
+static bool is_spaced(Token before, Token after) {
+    if (before.kind == TOKEN_OPEN_PAREN || before.kind == TOKEN_OPEN_BRACKET ||
+        after.kind == TOKEN_CLOSE_PAREN || after.kind == TOKEN_CLOSE_BRACKET)
+        return false;
+    return before.range.end < after.range.begin;
+}
+
+/* The tokens in the range on one line, without comments, trailing commas, or the `=` and
+ * parentheses that lead on to what follows it. */
+static const char *one_line(const Source *source, Range range) {
+    Arena arena = {0};
+    Lexer lexer;
+    lexer_start(&lexer, source, &arena);
+    lexer.next = source->text.bytes + range.begin;
+    Text *text = text_new();
+    size_t complete = 0;
+    Token before = {.kind = TOKEN_OPEN_PAREN};
+    for (Token token; (token = lexer_next(&lexer)).range.begin < range.end; before = token) {
+        if (before.kind == TOKEN_COMMA && is_closer(token.kind))
+            text_truncate(text, text->length - 1);
+        if (is_spaced(before, token))
+            text_append_byte(text, ' ');
+        text_append(text, source->text.bytes + token.range.begin,
+                    token.range.end - token.range.begin);
+        if (token.kind != TOKEN_ASSIGN && token.kind != TOKEN_OPEN_PAREN)
+            complete = text->length;
+    }
+    arena_free(&arena);
+    text_truncate(text, complete);
+    return text->bytes;
+}
+
+static const char *function_head(const Source *source, const Node *node) {
+    const char *head =
+        one_line(source, (Range){node->extent.begin, node->function.body->extent.begin});
+    return node->name ? head + strlen("fn ") : head;
+}
+
+static const char *let_head(const Source *source, const Node *node) {
+    Range value = node->assign.value->extent;
+    bool is_short = value.end - value.begin <= LONGEST_VALUE_SHOWN;
+    return one_line(source, (Range){node->extent.begin, is_short ? node->extent.end : value.begin});
+}
+
+Topic *declaration_topic(const Source *source, const Node *node) {
+    Topic topic = {.home = source->name};
+    const Name *name = node->name;
+    if (node->kind == NODE_FUNCTION) {
+        topic.kind = TOPIC_FUNCTION;
+        topic.head = function_head(source, node);
+    } else if (node->kind == NODE_LET && node->assign.target->kind == NODE_NAME) {
+        name = node->assign.target->name;
+        topic.kind = TOPIC_VALUE;
+        topic.head = let_head(source, node);
+    } else if (node->kind == NODE_STRUCT || node->kind == NODE_ENUM || node->kind == NODE_TYPE) {
+        topic.kind = TOPIC_TYPE;
+        topic.head = one_line(source, node->extent);
+    } else {
+        return NULL;
+    }
+    topic.name = scratch_text("%s", name ? name->text.bytes : "anonymous");
+    topic.doc = comment_above(source, node);
+    return topic_new(topic);
+}
+
+/* The standard library */
+
+static bool is_public_module(const StdModule *module) {
+    return strncmp(module->name, "std/internal/", strlen("std/internal/")) != 0;
+}
+
+/* A module's comment opens its file, or follows the `mode` line. */
+static Topic *module_topic(const StdModule *module) {
+    const char *line = (const char *)module->text;
+    if (strncmp(line, "mode ", strlen("mode ")) == 0)
+        line += strcspn(line, "\n");
+    return topic_new((Topic){.kind = TOPIC_MODULE,
+                             .name = module->name,
+                             .head = scratch_text("import \"%s\"", module->name),
+                             .doc = comment_text(line + strspn(line, "\r\n"))});
+}
+
+Topic *std_module_topics(void) {
+    Topic *first = NULL, **next = &first;
+    for (const StdModule *module = std_modules; module->name; module++) {
+        if (is_public_module(module)) {
+            *next = module_topic(module);
+            next = &(*next)->next;
+        }
+    }
+    return first;
+}
+
+/* Returns the link at the new end of the list. */
+static Topic **add_members(Topic **next, Chars name, bool inherited) {
+    const StdModule *module = std_modules;
+    while (module->name && !chars_are(name, module->name))
+        module++;
+    if (!module->name)
+        return next;
+    Source source = {module->name, {(const char *)module->text, module->length}, .is_std = true};
+    Arena arena = {0};
+    const Node *statements = parse(&source, &arena).statements;
+    for (const Node *node = statements; node; node = node->next) {
+        Topic *topic = declaration_topic(&source, node);
+        if (topic && topic->name[0] != '_') {
+            *next = topic;
+            next = &topic->next;
+        }
+    }
+    for (const Node *node = statements; node && inherited; node = node->next)
+        if (node->kind == NODE_IMPORT && !node->name)
+            next = add_members(next, node->string, true);
+    arena_free(&arena);
+    return next;
+}
+
+Topic *std_member_topics(const char *module, bool inherited) {
+    Topic *first = NULL;
+    add_members(&first, chars_of(module), inherited);
+    return first;
+}

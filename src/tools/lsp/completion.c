@@ -1,0 +1,118 @@
+/* What could be typed at the cursor. The editor filters it by the letters so far. */
+#include "formats/json.h"
+#include "tools/lsp/cursor.h"
+#include "tools/lsp/features.h"
+#include "vm/machine.h"
+
+/* The protocol's CompletionItemKind. */
+typedef enum {
+    ITEM_FUNCTION = 3,
+    ITEM_FIELD = 5,
+    ITEM_VARIABLE = 6,
+    ITEM_MODULE = 9,
+    ITEM_UNIT = 11,
+    ITEM_ENUM = 13,
+    ITEM_KEYWORD = 14,
+    ITEM_CASE = 20,
+    ITEM_STRUCT = 22,
+} ItemKind;
+
+static const ItemKind item_kinds[] = {
+    [DEFINES_VARIABLE] = ITEM_VARIABLE, [DEFINES_FUNCTION] = ITEM_FUNCTION,
+    [DEFINES_ALIAS] = ITEM_MODULE,      [DEFINES_FIELD] = ITEM_FIELD,
+    [DEFINES_CASE] = ITEM_CASE,         [DEFINES_STRUCT] = ITEM_STRUCT,
+    [DEFINES_ENUM] = ITEM_ENUM,         [DEFINES_UNIT] = ITEM_UNIT,
+};
+
+typedef struct {
+    Text *out;
+    Table *offered;
+    bool functions_only;
+} Menu;
+
+/* The first offer of a name hides the later ones. */
+static void offer(Menu *menu, Chars name, ItemKind kind, const Topic *topic) {
+    if (table_find_chars(menu->offered, name) || (menu->functions_only && kind != ITEM_FUNCTION))
+        return;
+    table_set(menu->offered, str_new(name), UNIT);
+    Text *out = menu->out;
+    json_next_item(out);
+    text_printf(out, "{\"kind\":%d,\"label\":", kind);
+    text_append_json(out, name);
+    if (topic) {
+        text_append_string(out, ",\"detail\":");
+        text_append_json(out, chars_of(topic->head));
+        text_append_string(out, ",\"documentation\":");
+        text_append_json(out, chars_of(topic->doc));
+    }
+    text_append_byte(out, '}');
+}
+
+/* A std module's own helpers start with `_`. */
+static void offer_definitions(Menu *menu, const Table *definitions) {
+    for (const Entry *entry = NULL; (entry = table_next(definitions, entry));) {
+        Mark mark = temporaries_mark();
+        const Definition *definition = as_definition(entry->value);
+        bool is_member = definition->kind == DEFINES_FIELD || definition->kind == DEFINES_CASE;
+        if (!definition->module->source.is_std || entry->key->bytes[0] != '_')
+            offer(menu, str_chars(entry->key), item_kinds[definition->kind],
+                  is_member ? NULL : definition_topic(definition));
+        temporaries_cut(mark);
+    }
+}
+
+static void offer_names(Menu *menu, Names names) {
+    offer_definitions(menu, names.values);
+    offer_definitions(menu, names.types);
+}
+
+static void offer_scope(Menu *menu, const Cursor *cursor) {
+    offer_names(menu, cursor->names);
+    for (TokenKind kind = TOKEN_LET; is_keyword(kind); kind++)
+        offer(menu, chars_of(token_spelling(kind)), ITEM_KEYWORD, NULL);
+    const Table *builtins = cursor->document->machine->builtins;
+    for (const Entry *entry = NULL; (entry = table_next(builtins, entry));) {
+        const Builtin *builtin = declared_builtin(entry);
+        offer(menu, str_chars(entry->key), builtin ? ITEM_FUNCTION : ITEM_CASE,
+              builtin ? builtin_topic(builtin) : NULL);
+    }
+}
+
+/* What has no members can still be the first argument of any function. */
+static void offer_members(Menu *menu, const Cursor *cursor) {
+    const Definition *owner =
+        cursor->owner.length > 0 ? resolve_path(cursor->names, cursor->owner, false) : NULL;
+    if (owner)
+        offer_names(menu, members_of(owner));
+    if (owner && owner->kind == DEFINES_ALIAS)
+        return;
+    const List *fields = cursor_owner_value(cursor).fields;
+    for (size_t i = 0; fields && i < fields->count; i++)
+        offer(menu, value_chars(fields->items[i]), ITEM_FIELD, NULL);
+    menu->functions_only = true;
+    if (menu->offered->count == 0)
+        offer_scope(menu, cursor);
+}
+
+/* The rest of each std module's name, from the word that is being typed. */
+static void offer_std_modules(Menu *menu, const Cursor *cursor) {
+    const char *text = cursor->document->typed.text.bytes;
+    const char *quote = memrchr(text, '"', cursor->at.begin);
+    size_t typed = quote ? (size_t)(cursor->word.bytes - quote - 1) : 0;
+    for (const Topic *topic = std_module_topics(); quote && topic; topic = topic->next)
+        if (strncmp(topic->name, quote + 1, typed) == 0)
+            offer(menu, chars_of(topic->name + typed), ITEM_MODULE, topic);
+}
+
+void write_completions(Text *out, const Document *document, Json params) {
+    Cursor cursor = cursor_at(document, params);
+    Menu menu = {.out = out, .offered = table_new(0)};
+    text_append_byte(out, '[');
+    if (cursor_import(&cursor))
+        offer_std_modules(&menu, &cursor);
+    else if (cursor.in_code && cursor.after_dot)
+        offer_members(&menu, &cursor);
+    else if (cursor.in_code)
+        offer_scope(&menu, &cursor);
+    text_append_byte(out, ']');
+}

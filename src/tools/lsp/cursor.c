@@ -1,0 +1,172 @@
+#include "tools/lsp/cursor.h"
+
+#include "tools/lsp/recovery.h"
+#include "vm/machine.h"
+
+static const char *word_start(const char *text, const char *at) {
+    while (at > text && is_word_byte(at[-1]))
+        at--;
+    return at;
+}
+
+/* The last dot of `...` is none. */
+static bool follows_dot(const char *text, const char *at) {
+    return at - text >= 2 && at[-1] == '.' && at[-2] != '.';
+}
+
+static void read_words(Cursor *cursor, const char *text, const char *at) {
+    const char *begin = word_start(text, at), *end = at;
+    while (is_word_byte(*end))
+        end++;
+    cursor->at = (Range){(uint32_t)(begin - text), (uint32_t)(end - text)};
+    cursor->word = cursor->path = chars_between(begin, end);
+    cursor->after_dot = follows_dot(text, begin);
+
+    const char *start = begin;
+    while (follows_dot(text, start) && is_word_byte(start[-2]))
+        start = word_start(text, start - 1);
+    if (start < begin && !follows_dot(text, start)) {
+        cursor->owner = chars_between(start, begin - 1);
+        cursor->path = chars_between(start, end);
+    }
+    /* A number is no name, and the point in it is no dot. */
+    cursor->in_code &= *start < '0' || *start > '9';
+}
+
+static const Node *innermost_at(const Module *module, uint32_t offset) {
+    Ancestry ancestry = ancestry_at(module, offset);
+    return ancestry.count > 0 ? ancestry.nodes[ancestry.count - 1] : NULL;
+}
+
+Cursor cursor_at(const Document *document, Json params) {
+    Json position = json_member(params, "position");
+    Chars text = document->typed.text;
+    uint32_t typed = lines_offset(&document->typed_lines, position);
+    uint32_t mended = lines_offset(&document->lines, position);
+    Cursor cursor = {.document = document, .in_code = is_in_code(text, typed)};
+    read_words(&cursor, text.bytes, text.bytes + typed);
+
+    const char *source = document->module->source.text.bytes;
+    cursor.offset = (uint32_t)(word_start(source, source + mended) - source);
+    cursor.node = innermost_at(document->module, cursor.offset);
+    /* After `p.` at the end of a body, the scope is still that of `p`. */
+    bool is_past_dot = cursor.after_dot && cursor.word.length == 0 && cursor.offset > 0;
+    cursor.names = names_at(document->module, cursor.offset - is_past_dot);
+    if (cursor.node && cursor.node->kind == NODE_STRING && cursor.offset > cursor.node->at.begin &&
+        cursor.offset < cursor.node->at.end)
+        cursor.in_code = false;
+    return cursor;
+}
+
+static bool is_on_name(const Cursor *cursor) {
+    return cursor->in_code && cursor->word.length > 0;
+}
+
+/* The word is not the field of a call's result, or the like. */
+static bool has_path(const Cursor *cursor) {
+    return !cursor->after_dot || cursor->owner.length > 0;
+}
+
+/* The node that has the word as its name, or NULL. */
+static const Node *named_node(const Cursor *cursor) {
+    const Node *node = cursor->node;
+    return node && node->name && chars_equal(node->name->text, cursor->word) ? node : NULL;
+}
+
+/* `x.f(...)` calls the function f if x has no such field. */
+static bool is_method(const Cursor *cursor) {
+    if (!cursor->after_dot || *chars_end(cursor->word) != '(')
+        return false;
+    const Definition *owner =
+        cursor->owner.length > 0 ? resolve_path(cursor->names, cursor->owner, false) : NULL;
+    return !owner || owner->kind != DEFINES_ALIAS;
+}
+
+/* A named argument defines nothing, and uses nothing in scope. */
+static bool is_label(const Cursor *cursor) {
+    const Node *node = named_node(cursor);
+    const Definition *found = resolve_path(cursor->names, cursor->word, false);
+    return node && node->kind == NODE_PAIR && (!found || found->node != node);
+}
+
+/* The parameter or field that the pair under the cursor gives a value to, or NULL. */
+static const Definition *labelled(const Cursor *cursor) {
+    Module *module = cursor->document->module;
+    Ancestry ancestry = ancestry_at(module, cursor->offset);
+    Names labels = labels_of(module, ancestry.nodes[ancestry.count - 2]);
+    return resolve_path(labels, cursor->word, false);
+}
+
+const Definition *cursor_definition(const Cursor *cursor) {
+    if (!is_on_name(cursor))
+        return NULL;
+    const Node *node = named_node(cursor);
+    const Definition *label = node && node->kind == NODE_PAIR ? labelled(cursor) : NULL;
+    if (label || is_label(cursor))
+        return label;
+    bool wants_type = node && (node->kind == NODE_NAMED_TYPE || node->kind == NODE_FACTOR ||
+                               (node->kind >= NODE_STRUCT && node->kind <= NODE_BASE_UNIT));
+    const Definition *found = NULL;
+    if (has_path(cursor))
+        found = resolve_path(cursor->names, cursor->path, wants_type);
+    if (found || !is_method(cursor))
+        return found;
+    found = resolve_path(cursor->names, cursor->word, false);
+    return found && found->kind == DEFINES_FUNCTION ? found : NULL;
+}
+
+const Builtin *cursor_builtin(const Cursor *cursor) {
+    if (!is_on_name(cursor) || is_label(cursor) || (cursor->after_dot && !is_method(cursor)))
+        return NULL;
+    const Entry *entry = table_find_chars(cursor->document->machine->builtins, cursor->word);
+    return entry ? declared_builtin(entry) : NULL;
+}
+
+/* Code that the checker never reached, or that does not parse, has only definitions to go by. */
+static Description describe(const Cursor *cursor, const Node *node, Chars path) {
+    const Report *report = cursor->document->report;
+    if (!report)
+        return (Description){0};
+    Description description = node ? report_describe(report, node) : (Description){0};
+    if (description.type || path.length == 0)
+        return description;
+
+    const char *dot = memchr(path.bytes, '.', path.length);
+    Chars head = dot ? chars_between(path.bytes, dot) : path;
+    const Definition *root = resolve_path(cursor->names, head, false);
+    if (!root)
+        return description;
+    Module *module = cursor->document->module;
+    if (root->module == module && !dot)
+        description = report_describe(report, root->node);
+    const Definition *last = resolve_path(names_at(module, UINT32_MAX), head, false);
+    if (!description.type && last && last->node == root->node)
+        description = report_describe_path(report, path);
+    return description;
+}
+
+Description cursor_value(const Cursor *cursor) {
+    if (!is_on_name(cursor) || is_label(cursor))
+        return (Description){0};
+    return describe(cursor, named_node(cursor), has_path(cursor) ? cursor->path : (Chars){0});
+}
+
+Description cursor_field_value(const Cursor *cursor, const char *field) {
+    const char *path = scratch_text("%.*s.%s", (int)cursor->path.length, cursor->path.bytes, field);
+    return has_path(cursor) ? describe(cursor, NULL, chars_of(path)) : (Description){0};
+}
+
+Description cursor_owner_value(const Cursor *cursor) {
+    uint32_t dot = cursor->offset - 1;
+    Ancestry ancestry = ancestry_at(cursor->document->module, dot - 1);
+    const Node *owner = NULL; /* the innermost node that ends at the dot */
+    for (size_t i = 0; i < ancestry.count; i++)
+        if (ancestry.nodes[i]->extent.end == dot)
+            owner = ancestry.nodes[i];
+    return describe(cursor, owner, cursor->owner);
+}
+
+const Node *cursor_import(const Cursor *cursor) {
+    const Node *node = cursor->node;
+    return node && node->kind == NODE_IMPORT && !cursor->in_code ? node : NULL;
+}

@@ -1,0 +1,43 @@
+/* cursor.h: what the editor's cursor is on.
+ *
+ * The words come from the text as it was typed, and the scope from the tree.
+ * So a name can be looked up even on a line that had to be dropped to get a tree. */
+#ifndef TWILL_TOOLS_LSP_CURSOR_H
+#define TWILL_TOOLS_LSP_CURSOR_H
+
+#include "tools/lsp/names.h"
+
+/* In `net.first.weight`, with the cursor in `first`: the word is `first`, the owner is `net`, and
+ * the path is both. */
+typedef struct {
+    const Document *document;
+    bool in_code; /* and not in a string or a comment */
+    Range at;     /* of the word, in the typed text */
+    Chars word;   /* empty between words */
+    Chars path;
+    bool after_dot;
+    Chars owner; /* empty unless names alone stand before the dot */
+
+    uint32_t offset; /* of the word's start, in the module */
+    Names names;
+    const Node *node; /* the innermost there, or NULL */
+} Cursor;
+
+/* params holds a position. The parts are temporaries. */
+Cursor cursor_at(const Document *document, Json params);
+
+/* The definition of the word, or NULL. */
+const Definition *cursor_definition(const Cursor *cursor);
+
+/* The builtin that the word means if it has no definition, or NULL. */
+const Builtin *cursor_builtin(const Cursor *cursor);
+
+/* What the checker knows of the word, of a field of it, and of what stands before the dot. */
+Description cursor_value(const Cursor *cursor);
+Description cursor_field_value(const Cursor *cursor, const char *field);
+Description cursor_owner_value(const Cursor *cursor);
+
+/* The import whose path the cursor is in, or NULL. */
+const Node *cursor_import(const Cursor *cursor);
+
+#endif

@@ -1,0 +1,273 @@
+#include "tools/lsp/recovery.h"
+
+#include "base/error.h"
+#include "syntax/parse.h"
+
+/* Each try parses the whole text, so a long one gets fewer. */
+enum { MOST_ROUNDS = 24, MOST_BYTES_PARSED = 16 << 20 };
+
+/* Reading lines, without the lexer, which stops at the first fault */
+
+typedef struct {
+    Chars text;     /* without its LF */
+    Chars code;     /* without its comment, or the space at either end */
+    bool in_string; /* at its end */
+} Line;
+
+/* The end of the string that opens at `at`, or NULL if that lies past `end`. */
+static const char *string_end(const char *at, const char *end) {
+    for (at++; at < end; at += *at == '\\' ? 2 : 1)
+        if (*at == '"')
+            return at + 1;
+    return NULL;
+}
+
+/* The byte after the one at `at`, or after the string that opens there. */
+static const char *skip(const char *at, const char *end) {
+    const char *next = *at == '"' ? string_end(at, end) : at + 1;
+    return next ? next : end;
+}
+
+static bool is_one_of(char byte, const char *bytes) {
+    return byte != '\0' && strchr(bytes, byte);
+}
+
+static Line read_line(const char *begin, const char *limit) {
+    const char *end = memchr(begin, '\n', (size_t)(limit - begin));
+    end = end ? end : limit;
+    Line line = {.text = chars_between(begin, end), .code = {begin, 0}};
+    for (const char *at = begin; at < end && *at != '#'; at = skip(at, end)) {
+        line.in_string = *at == '"' && !string_end(at, end);
+        if (!is_one_of(*at, " \t\r"))
+            line.code = chars_between(line.code.length ? line.code.bytes : at, skip(at, end));
+    }
+    line.code.length -= line.in_string && end[-1] == '\r';
+    return line;
+}
+
+bool is_in_code(Chars text, uint32_t offset) {
+    const char *at = text.bytes + offset, *line_end = memrchr(text.bytes, '\n', offset);
+    Line before = read_line(line_end ? line_end + 1 : text.bytes, at);
+    const char *rest = chars_end(before.code);
+    return !before.in_string && !memchr(rest, '#', (size_t)(at - rest));
+}
+
+static Line first_line(Chars text) {
+    return read_line(text.bytes, chars_end(text));
+}
+
+/* Returns false after the last. */
+static bool next_line(Chars text, Line *line) {
+    bool has_more = chars_end(line->text) < chars_end(text);
+    if (has_more)
+        *line = read_line(chars_end(line->text) + 1, chars_end(text));
+    return has_more;
+}
+
+/* The brackets that the text closes without opening, and then those that it leaves open. */
+static Text *unmatched_brackets(Chars text) {
+    Text *brackets = text_new();
+    Line line = first_line(text);
+    do {
+        const char *end = chars_end(line.code);
+        for (const char *at = line.code.bytes; at < end; at = skip(at, end)) {
+            if (is_one_of(*at, ")]}") && brackets->length > 0 &&
+                is_one_of(brackets->bytes[brackets->length - 1], "([{"))
+                text_truncate(brackets, brackets->length - 1);
+            else if (is_one_of(*at, "()[]{}"))
+                text_append_byte(brackets, *at);
+        }
+    } while (next_line(text, &line));
+    return brackets;
+}
+
+/* Closes what the text leaves open, innermost first, for as long as it is one of `kinds`. */
+static void close_brackets(Text *out, Chars text, const char *kinds) {
+    const Text *brackets = unmatched_brackets(text);
+    for (size_t i = brackets->length; i > 0 && is_one_of(brackets->bytes[i - 1], kinds); i--) {
+        char open = brackets->bytes[i - 1];
+        text_append_string(out, open == '(' ? ")" : open == '[' ? "]" : "}");
+    }
+}
+
+/* The text with its brackets closed as its layout suggests: above each line that starts with a
+ * word at the margin, and above that line's comments. */
+static Text *closed_by_layout(Chars text) {
+    Text *out = text_new();
+    const char *begin = text.bytes, *end = begin; /* of the statement that is being read */
+    Line line = first_line(text);
+    do {
+        if (line.code.length > 0 && is_word_byte(line.text.bytes[0])) {
+            text_append_chars(out, chars_between(begin, end));
+            close_brackets(out, chars_between(begin, end), "([{");
+            begin = end;
+        }
+        if (line.code.length > 0)
+            end = chars_end(line.code);
+        else if (!memchr(line.text.bytes, '#', line.text.length))
+            end = chars_end(line.text) - (line.text.length > 0 && chars_end(line.text)[-1] == '\r');
+    } while (next_line(text, &line));
+    Chars last = chars_between(begin, chars_end(text));
+    text_append_chars(out, last);
+    text_append_byte(out, '\n');
+    close_brackets(out, last, "([{");
+    return out;
+}
+
+/* Changing a line */
+
+static bool is_among(Chars word, const char *const *words) {
+    while (*words && !chars_are(word, *words))
+        words++;
+    return *words != NULL;
+}
+
+static bool lacks_operand(Chars code) {
+    static const char *const words[] = {"and", "or", "not", "in", "if", "while", "match", NULL};
+    const char *end = chars_end(code), *word = end;
+    while (word > code.bytes && is_word_byte(word[-1]))
+        word--;
+    return is_one_of(end[-1], "+-*/%@^<>=!&|:") || is_among(chars_between(word, end), words);
+}
+
+static bool lacks_body(Chars code) {
+    static const char *const words[] = {"if", "while", "for", "match", NULL};
+    Chars word = {code.bytes, 0};
+    while (word.length < code.length && is_word_byte(code.bytes[word.length]))
+        word.length++;
+    return is_among(word, words) && !memchr(code.bytes, '{', code.length);
+}
+
+/* A dot that no name follows yet. */
+static bool is_bare_dot(const char *at, Chars code) {
+    return *at == '.' && at > code.bytes && at[-1] != '.' &&
+           (at + 1 == chars_end(code) || (at[1] != '.' && !is_word_byte(at[1])));
+}
+
+/* Leaves its brackets as they are. */
+static void write_finished(Text *out, Line line) {
+    text_append_chars(out, chars_between(line.text.bytes, line.code.bytes));
+    for (const char *at = line.code.bytes, *end = chars_end(line.code); at < end;) {
+        const char *next = skip(at, end);
+        text_append_chars(out,
+                          is_bare_dot(at, line.code) ? chars_of(" ") : chars_between(at, next));
+        at = next;
+    }
+    text_append_string(out, line.in_string ? "\"" : lacks_operand(line.code) ? " unit" : "");
+}
+
+/* The `;` keeps an opening brace from being read as part of the line above, or as a record. */
+static void write_braces(Text *out, Line line) {
+    for (const char *at = unmatched_brackets(line.code)->bytes; *at; at++)
+        text_append_string(out, *at == '{' ? ";{;" : *at == '}' ? "}" : "");
+}
+
+/* From the least loss to the most. */
+typedef enum { FINISH, CLOSE_OWN_BRACKETS, CLOSE_EARLIER_TOO, KEEP_BRACES, DROP, CHANGES } Change;
+
+static Text *changed(Chars text, Line line, Change change) {
+    Text *out = text_new();
+    text_append_chars(out, chars_between(text.bytes, line.text.bytes));
+    if (change < KEEP_BRACES)
+        write_finished(out, line);
+    if (change == CLOSE_OWN_BRACKETS)
+        close_brackets(out, line.code, "([{");
+    else if (change == CLOSE_EARLIER_TOO)
+        close_brackets(out, chars_between(text.bytes, chars_end(line.text)), "([");
+    else if (change == KEEP_BRACES)
+        write_braces(out, line);
+    if (change < KEEP_BRACES && lacks_body(line.code))
+        text_append_string(out, " {}");
+    text_append_chars(out, chars_between(chars_end(line.text), chars_end(text)));
+    return out;
+}
+
+/* Searching */
+
+typedef struct {
+    Text *text;
+    Text *closed; /* the same, with every bracket closed */
+    bool parses;
+    size_t fault;  /* otherwise: where it fails, */
+    size_t unread; /* and how many lines lie below that */
+} Trial;
+
+static void parse_trial(void *data) {
+    Trial *trial = data;
+    Source *source = scratch(1, sizeof *source);
+    *source = (Source){.name = "", .text = text_chars(trial->closed)};
+    parse(source, scratch_arena());
+}
+
+static void note_fault(void *data, UNUSED const char *message) {
+    Trial *trial = data;
+    trial->fault = min_size(context.at ? context.at->range.begin : 0, trial->text->length);
+    for (size_t i = trial->fault; i < trial->text->length; i++)
+        trial->unread += trial->text->bytes[i] == '\n';
+    context.at = NULL;
+}
+
+/* A fault is placed with the brackets closed at the very end, which moves nothing. */
+static Trial try_text(Text *text) {
+    if (unmatched_brackets(text_chars(text))->length > 0) {
+        Trial by_layout = {.text = text, .closed = closed_by_layout(text_chars(text))};
+        by_layout.parses = protect(parse_trial, note_fault, &by_layout);
+        if (by_layout.parses)
+            return by_layout;
+    }
+    Trial trial = {.text = text, .closed = text_new()};
+    text_append_chars(trial.closed, text_chars(text));
+    text_append_byte(trial.closed, '\n');
+    close_brackets(trial.closed, text_chars(text), "([{");
+    trial.parses = protect(parse_trial, note_fault, &trial);
+    return trial;
+}
+
+/* A line that is left unfinished puts the fault on the next. An open string, or a head with no
+ * body, puts it anywhere below. A suspect with no code is none. */
+enum { OPEN_STRING, BARE_HEAD, LINE_ABOVE, OWN_LINE, SUSPECTS };
+
+static void find_suspects(const Trial *trial, Line suspects[SUSPECTS]) {
+    Chars text = text_chars(trial->text);
+    Line line = first_line(text);
+    do {
+        if (line.in_string)
+            suspects[OPEN_STRING] = line;
+        if (lacks_body(line.code))
+            suspects[BARE_HEAD] = line;
+        if (line.code.length > 0) {
+            suspects[LINE_ABOVE] = suspects[OWN_LINE];
+            suspects[OWN_LINE] = line;
+        }
+    } while (chars_end(line.text) < text.bytes + trial->fault && next_line(text, &line));
+}
+
+/* The first change that parses, or else the one that gets furthest. */
+static Trial best_change(const Trial *trial, size_t *bytes_parsed) {
+    Line suspects[SUSPECTS] = {0};
+    find_suspects(trial, suspects);
+    Trial best = *trial;
+    for (Change change = 0; change < CHANGES; change++) {
+        for (size_t i = 0; i < SUSPECTS && !best.parses; i++) {
+            if (suspects[i].code.length == 0 || *bytes_parsed > MOST_BYTES_PARSED)
+                continue;
+            *bytes_parsed += trial->text->length;
+            Trial next = try_text(changed(text_chars(trial->text), suspects[i], change));
+            if (next.parses || next.unread < best.unread ||
+                (change == DROP && best.text == trial->text))
+                best = next;
+        }
+    }
+    return best;
+}
+
+Text *mended(Chars text) {
+    Mark mark = temporaries_mark();
+    Text *copy = text_new();
+    text_append_chars(copy, text);
+    Trial trial = try_text(copy);
+    size_t bytes_parsed = 0;
+    for (size_t round = 0; round < MOST_ROUNDS && !trial.parses; round++)
+        trial = best_change(&trial, &bytes_parsed);
+    return temporaries_keep(mark, trial.parses ? trial.closed : text_new());
+}

@@ -1,0 +1,23 @@
+/* server.h: the language server, one message at a time.
+ *
+ * It reads no input and writes no output itself. No message makes it fail: one
+ * that it cannot use is ignored or, if it is a request, answered with null.
+ * docs/editors.md says what it offers. */
+#ifndef TWILL_TOOLS_LSP_SERVER_H
+#define TWILL_TOOLS_LSP_SERVER_H
+
+#include "value/table.h"
+
+/* All zeros is a new server. */
+typedef struct {
+    struct Document *documents;
+    Table *open_texts; /* the last of each document that parsed, for those that import it */
+    bool is_shut_down, has_exited;
+} Server;
+
+/* The body must end in a NUL. Appends the messages that answer it, each with its header. */
+void server_handle(Server *server, Chars body, Text *out);
+
+void server_free(Server *server);
+
+#endif

@@ -1,0 +1,243 @@
+#include "value/list.h"
+
+#include "base/memory.h"
+#include "ops/elementwise.h"
+#include "ops/index.h"
+
+/* A shorter list is cheaper to copy than to share. */
+enum { SHORTEST_SHARED = 16 };
+
+static void clear_list(Container *container) {
+    list_clear((List *)container);
+}
+
+static void destroy_list(Object *object) {
+    List *list = (List *)object;
+    container_forget(&list->container);
+    list_clear(list);
+    memory_free(list, sizeof *list);
+}
+
+static void traverse_list(Container *container, Visitor *visitor) {
+    List *list = (List *)container;
+    if (list->owner)
+        visit_container(visitor, list->owner);
+    else
+        visit_values(visitor, list->items, list->count);
+}
+
+static const ContainerClass list_class = {{destroy_list}, traverse_list, clear_list};
+
+static Value *items_new(size_t capacity) {
+    return capacity ? memory_alloc(memory_bytes(capacity, sizeof(Value))) : NULL;
+}
+
+static void items_copy(Value *to, const Value *from, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        to[i] = value_retain(from[i]);
+}
+
+List *list_new(size_t capacity) {
+    List *list = container_new(&list_class, sizeof *list);
+    *list = (List){.container = list->container};
+    temporary(list);
+    list->items = items_new(capacity);
+    list->capacity = capacity;
+    return list;
+}
+
+static List *list_with_room(const Value *items, size_t count, size_t capacity) {
+    List *list = list_new(capacity);
+    items_copy(list->items, items, count);
+    list->count = count;
+    return list;
+}
+
+List *list_of(const Value *items, size_t count) {
+    return list_with_room(items, count, count);
+}
+
+/* Call before the list is cut to `count` items. */
+static NO_INLINE void save_for_passes(const List *list, size_t count) {
+    for (Pass *pass = list->pass; pass; pass = pass->outer) {
+        if (!pass->removed)
+            pass->removed = retain(list_new(0));
+        while (pass->intact > count)
+            list_push(pass->removed, list->items[--pass->intact]);
+    }
+}
+
+void list_clear(List *list) {
+    if (UNLIKELY(list->pass))
+        save_for_passes(list, 0);
+    List old = *list;
+    list->items = NULL;
+    list->count = list->capacity = 0;
+    list->owner = NULL;
+    if (old.owner) {
+        release(old.owner);
+        return;
+    }
+    for (size_t i = 0; i < old.count; i++)
+        value_release(old.items[i]);
+    memory_free(old.items, old.capacity * sizeof(Value));
+}
+
+/* Drops the items that only lists now dead could see. */
+static void trim_owner(List *only_view) {
+    List *owner = only_view->owner;
+    while (owner->count > only_view->count)
+        value_release(owner->items[--owner->count]);
+}
+
+/* Turns a view into a list that owns its items. */
+static NO_INLINE void stop_sharing(List *list) {
+    List *owner = list->owner;
+    if (is_unshared(owner)) {
+        trim_owner(list);
+        list->capacity = owner->capacity;
+        owner->items = NULL;
+        owner->count = owner->capacity = 0;
+    } else {
+        list->items = items_new(list->count);
+        list->capacity = list->count;
+        items_copy(list->items, owner->items, list->count);
+    }
+    list->owner = NULL;
+    release(owner);
+}
+
+static void start_sharing(List *list) {
+    List *owner = list_new(0);
+    owner->items = list->items;
+    owner->count = list->count;
+    owner->capacity = list->capacity;
+    list->owner = retain(owner);
+    list->capacity = 0;
+}
+
+static NO_INLINE void make_room(List *list) {
+    if (list->owner)
+        stop_sharing(list);
+    if (list->count < list->capacity)
+        return;
+    list->items =
+        memory_reserve(list->items, &list->capacity, max_size(list->count + 1, 4), sizeof(Value));
+}
+
+void list_push(List *list, Value item) {
+    container_will_hold(&list->container, item);
+    if (UNLIKELY(list->count >= list->capacity))
+        make_room(list);
+    list->items[list->count++] = value_retain(item);
+}
+
+void list_set(List *list, size_t index, Value item) {
+    container_will_hold(&list->container, item);
+    if (UNLIKELY(list->owner))
+        stop_sharing(list);
+    value_replace(&list->items[index], value_retain(item));
+}
+
+Value list_pop(List *list) {
+    if (UNLIKELY(list->pass))
+        save_for_passes(list, list->count - 1);
+    if (UNLIKELY(list->owner))
+        stop_sharing(list);
+    return value_temporary(list->items[--list->count]);
+}
+
+/* Whether the place after the list's last item exists, and no other list can see it. */
+static bool can_extend(List *list) {
+    if (!list->owner)
+        return list->count < list->capacity;
+    if (is_unshared(list->owner))
+        trim_owner(list);
+    return list->count == list->owner->count && list->count < list->owner->capacity;
+}
+
+List *list_appended(List *list, Value item) {
+    size_t count = list->count;
+    if (count < SHORTEST_SHARED || !can_extend(list)) {
+        size_t spare = count < SHORTEST_SHARED ? 0 : count / 2;
+        List *copy = list_with_room(list->items, count, count + 1 + spare);
+        copy->items[copy->count++] = value_retain(item);
+        return copy;
+    }
+    if (!list->owner)
+        start_sharing(list);
+    list_push(list->owner, item);
+    List *view = list_new(0);
+    view->items = list->items;
+    view->count = count + 1;
+    view->owner = retain(list->owner);
+    return view;
+}
+
+Value sequence_item(Value sequence, size_t index) {
+    if (sequence.kind == KIND_LIST)
+        return value_temporary(value_retain(sequence.list->items[index]));
+    Array *array = sequence.tensor->array;
+    if (array->shape.rank == 1 && !array_is_differentiated(array))
+        return number_value(array_get(array, index));
+    Array *row = tensor_row(array, (Dim)index);
+    return array_value(array->shape.rank == 1 ? tensor_cast(row, F64) : row);
+}
+
+List *sequence_list(Value sequence) {
+    if (sequence.kind == KIND_LIST)
+        return sequence.list;
+    size_t count = sequence_length(sequence);
+    List *list = list_new(count);
+    Mark mark = temporaries_mark();
+    for (size_t i = 0; i < count; i++) {
+        list_push(list, sequence_item(sequence, i));
+        temporaries_cut(mark);
+    }
+    return list;
+}
+
+Array *list_vector(const List *list) {
+    Array *vector = array_new(F64, SHAPE((Dim)list->count));
+    for (size_t i = 0; i < list->count; i++)
+        ((double *)array_data(vector))[i] = value_element(list->items[i]);
+    return vector;
+}
+
+/* Unsigned arithmetic holds any distance between two I64s. */
+size_t range_length(int64_t start, int64_t stop, int64_t step) {
+    if (step > 0)
+        return start < stop ? ((uint64_t)stop - (uint64_t)start - 1) / (uint64_t)step + 1 : 0;
+    return start > stop ? ((uint64_t)start - (uint64_t)stop - 1) / -(uint64_t)step + 1 : 0;
+}
+
+static void destroy_pass(Object *object) {
+    Pass *pass = (Pass *)object;
+    if (pass->sequence.kind == KIND_LIST)
+        pass->sequence.list->pass = pass->outer;
+    value_release(pass->sequence);
+    release_if_any(pass->removed);
+    memory_free(pass, sizeof *pass);
+}
+
+static const Class pass_class = {destroy_pass};
+
+Pass *pass_start(Value sequence) {
+    if (sequence.kind == KIND_TENSOR)
+        sequence = array_value(sequence.tensor->array);
+    Pass *pass = object_new(&pass_class, sizeof *pass);
+    pass->sequence = value_retain(sequence);
+    pass->count = pass->intact = sequence_length(sequence);
+    pass->removed = NULL;
+    if (sequence.kind == KIND_LIST) {
+        pass->outer = sequence.list->pass;
+        sequence.list->pass = pass;
+    }
+    return temporary(pass);
+}
+
+Value pass_item(const Pass *pass, size_t index) {
+    if (index < pass->intact)
+        return sequence_item(pass->sequence, index);
+    return sequence_item(list_value(pass->removed), pass->count - 1 - index);
+}

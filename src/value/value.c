@@ -1,0 +1,126 @@
+#include "value/value.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/text/number_text.h"
+#include "base/text/unicode.h"
+#include "value/case.h"
+#include "value/list.h"
+#include "value/table.h"
+
+static void destroy_tensor(Object *object) {
+    release(((Tensor *)object)->array);
+    memory_free(object, sizeof(Tensor));
+}
+
+static const Class tensor_class = {destroy_tensor};
+
+Value array_value(Array *array) {
+    if (array_is_number(array) && !array_is_hollow(array) && !array_is_differentiated(array))
+        return number_value(array_get(array, 0));
+    Tensor *tensor = object_new(&tensor_class, sizeof *tensor);
+    tensor->array = retain(array);
+    return object_value(KIND_TENSOR, temporary(tensor));
+}
+
+Array *value_array(Value value) {
+    if (value.kind == KIND_TENSOR)
+        return value.tensor->array;
+    if (!value_is_numeric(value))
+        fail("expected a tensor or a number, but found %s", value_description(value));
+    return array_number(value_element(value));
+}
+
+double value_number(Value value, const char *what) {
+    if (!value_is_single(value))
+        fail_expected(what, "a number", value);
+    return value_element(value);
+}
+
+int64_t value_count(Value value, const char *what) {
+    if (value.kind == KIND_I64)
+        return value.i64;
+    double number = value_number(value, what);
+    if (!fits_i64(number))
+        fail_expected(what, isfinite(number) ? "within an I64's range" : "finite", value);
+    return (int64_t)number;
+}
+
+bool value_is_true(Value value) {
+    switch (value.kind) {
+    case KIND_UNIT:
+        return false;
+    case KIND_BOOL:
+    case KIND_I64:
+        return value.i64 != 0;
+    case KIND_NUMBER:
+        return value.number != 0;
+    case KIND_TENSOR:
+        return value_is_scalar(value) ? value_element(value) != 0 : value.tensor->array->count > 0;
+    case KIND_STR:
+        return value.str->length > 0;
+    case KIND_LIST:
+        return value.list->count > 0;
+    case KIND_RECORD:
+        return value.table->count > 0;
+    default:
+        return true;
+    }
+}
+
+static const char *counted(const char *what, size_t count, const char *part) {
+    return scratch_text("%s of %zu %s%s", what, count, part, count == 1 ? "" : "s");
+}
+
+static const char *describe_array(const Array *array) {
+    if (array->shape.rank > 0)
+        return scratch_text("a tensor of shape %s", shape_text(array->shape));
+    if (array_is_hollow(array))
+        return "a scalar";
+    const char *kind = array->dtype == F64 ? "number" : dtype_name(array->dtype);
+    return scratch_text("the %s %s", kind, number_string(array_get(array, 0)));
+}
+
+const char *value_description(Value value) {
+    switch (value.kind) {
+    case KIND_UNIT:
+        return "unit";
+    case KIND_BOOL:
+        return value.i64 ? "the Bool true" : "the Bool false";
+    case KIND_NUMBER:
+        return scratch_text("the number %s", number_string(value.number));
+    case KIND_I64:
+        return scratch_text("the I64 %" PRId64, value.i64);
+    case KIND_TENSOR:
+        return describe_array(value.tensor->array);
+    case KIND_STR:
+        return scratch_text("the Str %s", quoted(str_chars(value.str)));
+    case KIND_BYTES:
+        return counted("a Bytes", value.bytes->length, "byte");
+    case KIND_QUANTIZED:
+        return "a quantised weight";
+    case KIND_MODEL:
+        return "a boosted model";
+    case KIND_LIST:
+        return counted("a list", value.list->count, "item");
+    case KIND_RECORD:
+        return counted("a record", value.table->count, "field");
+    case KIND_DICT:
+        return counted("a dict", value.table->count, "key");
+    case KIND_CASE:
+        return scratch_text("the case %s%s", str_c(value.variant->name),
+                            is_absent(value.variant->payload) ? "" : "(...)");
+    case KIND_CLOSURE:
+    case KIND_BUILTIN:
+        return "a function";
+    default:
+        return "nothing";
+    }
+}
+
+void fail_expected(const char *what, const char *expected, Value found) {
+    fail("%s must be %s, but is %s", what, expected, value_description(found));
+}

@@ -1,0 +1,222 @@
+/* value.h: what a twill variable holds.
+ *
+ * A Value is a kind and one word, so it travels in two registers. Numbers, I64s,
+ * Bools and unit are the word itself; every other kind points at a counted object.
+ *
+ * The rules of object.h hold for values: arguments are borrowed, a function that
+ * makes a value returns a temporary, and only code that stores one retains it.
+ *
+ * A number is a rank-0 f64 tensor, but it is KIND_NUMBER only if no derivative
+ * followed it when it was made. Ask value_is_number() rather than look at the kind. */
+#ifndef TWILL_VALUE_VALUE_H
+#define TWILL_VALUE_VALUE_H
+
+#include "boost/gbm.h"
+#include "cpu/quantize.h"
+#include "tensor/array.h"
+
+/* A whole word, so that a Value has no padding for the compiler to preserve. */
+typedef enum __attribute__((mode(DI))) {
+    KIND_ABSENT, /* no value: an unbound variable, an omitted argument, a case's lack of payload */
+    KIND_JUMP,   /* the evaluator's own: a return, break or continue on its way out */
+    KIND_OPAQUE, /* the checker's own: a pointer that is not counted */
+    KIND_UNIT,
+    KIND_BOOL,
+    KIND_NUMBER,
+    KIND_I64,
+
+    KIND_TENSOR, /* from here on, a counted object */
+    KIND_STR,
+    KIND_BYTES,
+    KIND_QUANTIZED,
+    KIND_MODEL,
+    KIND_INTERNAL, /* an object that programs never see, kept in a table */
+
+    KIND_LIST, /* from here on, a Container (collector.h) */
+    KIND_RECORD,
+    KIND_DICT,
+    KIND_CASE,
+    KIND_CLOSURE,
+    KIND_BUILTIN,
+} Kind;
+
+typedef struct Machine Machine;
+typedef struct Str Str;
+typedef struct List List;
+typedef struct Table Table;
+typedef struct Case Case;
+typedef struct Closure Closure;
+typedef struct Native Native;
+
+/* A mutable name for an immutable array: `t[i] = v` shows through every holder of the handle. */
+typedef struct {
+    Object object;
+    Array *array;
+} Tensor;
+
+typedef struct {
+    Kind kind;
+    union {
+        int64_t i64; /* also a Bool, as 0 or 1 */
+        double number;
+        const void *opaque;
+        Object *object;
+        Tensor *tensor;
+        Str *str;
+        Text *bytes;
+        Quantized *quantized;
+        Gbm *model;
+        List *list;
+        Table *table; /* a record or a dict */
+        Case *variant;
+        Closure *closure;
+        Native *native;
+    };
+} Value;
+
+#define ABSENT ((Value){.kind = KIND_ABSENT})
+#define UNIT ((Value){.kind = KIND_UNIT})
+
+static inline Value bool_value(bool truth) {
+    return (Value){.kind = KIND_BOOL, .i64 = truth};
+}
+
+static inline Value number_value(double number) {
+    return (Value){.kind = KIND_NUMBER, .number = number};
+}
+
+static inline Value i64_value(int64_t i64) {
+    return (Value){.kind = KIND_I64, .i64 = i64};
+}
+
+/* Names an object without counting a reference, as str_value() and its like do. */
+static inline Value object_value(Kind kind, void *object) {
+    return (Value){.kind = kind, .object = object};
+}
+
+static inline bool is_absent(Value value) {
+    return value.kind == KIND_ABSENT;
+}
+
+static inline bool is_object(Value value) {
+    return value.kind >= KIND_TENSOR;
+}
+
+static inline bool is_function(Value value) {
+    return value.kind == KIND_CLOSURE || value.kind == KIND_BUILTIN;
+}
+
+static inline Value value_retain(Value value) {
+    if (is_object(value))
+        retain(value.object);
+    return value;
+}
+
+static inline void value_release(Value value) {
+    if (is_object(value))
+        release(value.object);
+}
+
+/* Stores one of the caller's references, and releases what was there. */
+static inline void value_replace(Value *place, Value value) {
+    Value old = *place;
+    *place = value;
+    value_release(old);
+}
+
+/* Hands one of the caller's references to the stack of temporaries. */
+static inline Value value_temporary(Value value) {
+    if (is_object(value))
+        temporary(value.object);
+    return value;
+}
+
+/* Cuts the temporaries back to the mark, and gives the caller a reference to survivor. */
+static inline Value value_claim(Mark mark, Value survivor) {
+    if (is_object(survivor)) {
+        size_t count = context.temporary_count;
+        if (count > mark && context.temporaries[count - 1] == survivor.object)
+            context.temporary_count--;
+        else
+            retain(survivor.object);
+    }
+    temporaries_cut(mark);
+    return survivor;
+}
+
+/* Cuts the temporaries back to the mark, and leaves survivor as the one new temporary. */
+static inline Value value_keep(Mark mark, Value survivor) {
+    return value_temporary(value_claim(mark, survivor));
+}
+
+/* A number, an I64 or a tensor. */
+static inline bool value_is_numeric(Value value) {
+    return value.kind >= KIND_NUMBER && value.kind <= KIND_TENSOR;
+}
+
+/* An I64, or a rank-0 tensor of any dtype. */
+static inline bool value_is_scalar(Value value) {
+    if (value.kind == KIND_TENSOR)
+        return value.tensor->array->shape.rank == 0;
+    return value.kind == KIND_NUMBER || value.kind == KIND_I64;
+}
+
+/* A rank-0 f64, boxed or not. An I64 is not one. */
+static inline bool value_is_number(Value value) {
+    if (value.kind == KIND_TENSOR)
+        return array_is_number(value.tensor->array);
+    return value.kind == KIND_NUMBER;
+}
+
+/* A scalar, or a tensor of any rank with one element. */
+static inline bool value_is_single(Value value) {
+    if (value.kind == KIND_TENSOR)
+        return value.tensor->array->count == 1;
+    return value.kind == KIND_NUMBER || value.kind == KIND_I64;
+}
+
+/* The one element of a value that is single. */
+static inline double value_element(Value value) {
+    if (value.kind == KIND_NUMBER)
+        return value.number;
+    return value.kind == KIND_I64 ? (double)value.i64 : array_get(value.tensor->array, 0);
+}
+
+/* Whether truncating gives an I64: the number lies in [-2^63, 2^63). */
+static inline bool fits_i64(double number) {
+    return number >= -0x1p63 && number < 0x1p63;
+}
+
+/* A single value as an operand of a bit operation: truncated, and -2^63 if it does not fit. */
+static inline int64_t value_bits(Value value) {
+    if (value.kind == KIND_I64)
+        return value.i64;
+    double number = value_element(value);
+    return fits_i64(number) ? (int64_t)number : INT64_MIN;
+}
+
+/* A new handle on the array, or a plain number for a rank-0 f64 that no derivative follows. */
+Value array_value(Array *array);
+
+/* The array of a number, an I64 or a tensor. Fails on anything else. A tensor's array is
+ * borrowed from its handle: retain it before running twill code, which may write to the handle. */
+Array *value_array(Value value);
+
+/* These fail with "WHAT must be a number, but is ...". A count is truncated toward zero, and
+ * must fit an I64. */
+double value_number(Value value, const char *what);
+int64_t value_count(Value value, const char *what);
+
+/* What a condition makes of the value. */
+bool value_is_true(Value value);
+
+/* The operator ==. Fails only on a value that contains itself. */
+bool value_equal(Value a, Value b);
+
+/* For messages, as a temporary: `the number 3`, `a list of 2 items`, `a tensor of shape [2, 3]`. */
+const char *value_description(Value value);
+
+/* Fails with "WHAT must be EXPECTED, but is DESCRIPTION". */
+_Noreturn void fail_expected(const char *what, const char *expected, Value found);
+
+#endif

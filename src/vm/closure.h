@@ -1,0 +1,77 @@
+/* closure.h: a twill function as a value: its code, and the variables that it can see.
+ *
+ * A local variable stays in its frame's slot, captured or not. A closure reaches it
+ * through an Upvalue, which points at the slot until the variable's scope ends and
+ * from then on holds the value itself. Closures that capture one variable share one
+ * Upvalue. Scopes that are not in slots (scope.h) are reached through a ScopeView. */
+#ifndef TWILL_VM_CLOSURE_H
+#define TWILL_VM_CLOSURE_H
+
+#include "vm/module.h"
+#include "vm/scope.h"
+#include "vm/signature.h"
+
+/* A scope as one module's code sees it: the Variable for each Name, or NULL until first used. */
+typedef struct ScopeView {
+    Container container;
+    Scope *scope;
+    Module *module;
+    struct ScopeView *outer; /* the view that the frame goes back to */
+    Variable *links[];
+} ScopeView;
+
+/* The caller owns the one reference. `outer` may be NULL. */
+ScopeView *scope_view_new(Module *module, Scope *scope, ScopeView *outer);
+
+typedef struct Upvalue {
+    Container container;
+    Value *place;         /* a slot, or `closed` */
+    Value closed;         /* ABSENT while it is open */
+    struct Upvalue *next; /* the frame's open ones, from the highest slot down */
+} Upvalue;
+
+/* The upvalue for this slot, added to the list if it is new. The list holds a reference. */
+Upvalue *upvalue_open(Upvalue **open, Value *slot);
+
+/* Closes those for this slot and higher ones. */
+void upvalues_close(Upvalue **open, const Value *lowest);
+
+/* One lexical scope of a function: the slots that it declares. */
+typedef struct {
+    uint32_t first, count;
+    bool captured;  /* some closure has an upvalue on one */
+    bool has_scope; /* its names are in a Scope instead, because an import may add to them */
+} Region;
+
+typedef struct {
+    bool is_slot; /* of the frame that makes the closure; or else one of that frame's upvalues */
+    uint32_t index;
+} Capture;
+
+enum { NO_ARITY = INT32_MAX };
+
+typedef struct Function {
+    struct Code *body; /* NULL until its first call, if it has nothing to capture */
+    const Signature *signature;
+    uint32_t slot_count; /* the parameters come first */
+    Region region;
+    uint32_t arity; /* the number of parameters once there is a body, and till then NO_ARITY */
+    bool converts_params;
+    Conversion result;
+    uint32_t capture_count;
+    Capture *captures;
+    const char *name;
+    const Node *node;
+} Function;
+
+struct Closure {
+    Container container;
+    Function *function;
+    ScopeView *view;
+    Upvalue *upvalues[];
+};
+
+/* A temporary, in which the caller puts a reference to each upvalue. */
+Closure *closure_new(Function *function, ScopeView *view);
+
+#endif

@@ -1,0 +1,188 @@
+#include "base/memory.h"
+#include "vm/eval/compiler.h"
+#include "vm/literal.h"
+
+/* Nodes do not check the stack as they run, but for one in so many on the way down a tree. */
+enum { DEPTH_BETWEEN_CHECKS = 128 };
+
+void *compiler_alloc(Compiler *compiler, size_t count, size_t size) {
+    return arena_alloc(&compiler->module->arena, memory_bytes(count, size));
+}
+
+void *code_new(Compiler *compiler, const Node *node, RunFn *run_node, size_t size) {
+    Code *code = compiler_alloc(compiler, 1, size);
+    *code = (Code){run_node, NO_SLOT, NO_SLOT, {&compiler->module->source, node->at}};
+    return code;
+}
+
+Str *compiler_intern(Compiler *compiler, const Name *name) {
+    return machine_intern(compiler->module->machine, name->text);
+}
+
+/* Constants */
+
+Value run_constant(Code *code, Frame *frame) {
+    (void)frame;
+    return value_retain(((Constant *)code)->value);
+}
+
+Code *compile_constant(Compiler *compiler, const Node *node, Value value) {
+    Constant *constant = code_new(compiler, node, run_constant, sizeof *constant);
+    constant->value = value;
+    return &constant->code;
+}
+
+bool is_number_constant(const Code *code) {
+    return code->run == run_constant && ((const Constant *)code)->value.kind == KIND_NUMBER;
+}
+
+Value literal_value(Compiler *compiler, const Node *node) {
+    switch (node->kind) {
+    case NODE_NUMBER:
+        return number_literal(node, false);
+    case NODE_STRING:
+        return str_value(machine_intern(compiler->module->machine, node->string));
+    case NODE_BOOL:
+        return bool_value(node->op == TOKEN_TRUE);
+    default:
+        return is_negated_number(node) ? number_literal(node->operand, true) : ABSENT;
+    }
+}
+
+/* Failures and checks */
+
+typedef struct {
+    Code code;
+    const char *message;
+} Failure;
+
+static Value run_failure(Code *code, Frame *frame) {
+    (void)frame;
+    context.at = &code->span;
+    fail("%s", ((Failure *)code)->message);
+}
+
+Code *compile_failure(Compiler *compiler, const Node *node, const char *message) {
+    Failure *failure = code_new(compiler, node, run_failure, sizeof *failure);
+    failure->message = arena_copy(&compiler->module->arena, chars_of(message)).bytes;
+    return &failure->code;
+}
+
+typedef struct {
+    Code code;
+    Code *inner;
+} StackCheck;
+
+static Value run_stack_check(Code *code, Frame *frame) {
+    context.at = &code->span;
+    check_stack();
+    return run(((StackCheck *)code)->inner, frame);
+}
+
+static Code *with_stack_check(Compiler *compiler, const Node *node, Code *inner) {
+    StackCheck *check = code_new(compiler, node, run_stack_check, sizeof *check);
+    check->inner = inner;
+    return &check->code;
+}
+
+Code *behind_stack_check(Code *code) {
+    return code->run == run_stack_check ? ((StackCheck *)code)->inner : code;
+}
+
+/* Dispatch */
+
+static Code *compile_assignment(Compiler *compiler, const Node *node) {
+    switch (node->assign.target->kind) {
+    case NODE_FIELD:
+        return compile_field_assignment(compiler, node);
+    case NODE_INDEX:
+        return compile_index_assignment(compiler, node);
+    default:
+        return compile_name_assignment(compiler, node);
+    }
+}
+
+static Code *compile_by_kind(Compiler *compiler, const Node *node) {
+    Value literal = literal_value(compiler, node);
+    if (!is_absent(literal))
+        return compile_constant(compiler, node, literal);
+    switch (node->kind) {
+    case NODE_NAME:
+        return compile_name(compiler, node, node->name, NULL);
+    case NODE_LIST:
+        return compile_list(compiler, node);
+    case NODE_TENSOR:
+        return compile_tensor(compiler, node);
+    case NODE_RECORD:
+        return compile_record(compiler, node);
+    case NODE_UNARY:
+        return compile_unary(compiler, node);
+    case NODE_BINARY:
+        return compile_binary(compiler, node);
+    case NODE_FIELD:
+        return compile_field(compiler, node);
+    case NODE_CALL:
+        return compile_call(compiler, node);
+    case NODE_INDEX:
+        return compile_index(compiler, node);
+    case NODE_TRY:
+        return compile_try(compiler, node);
+    case NODE_BLOCK:
+        return compile_block(compiler, node);
+    case NODE_IF:
+        return compile_if(compiler, node);
+    case NODE_MATCH:
+        return compile_match(compiler, node);
+    case NODE_FUNCTION:
+        return node->name ? compile_function_declaration(compiler, node)
+                          : compile_closure(compiler, node);
+    case NODE_LET:
+        return compile_let(compiler, node);
+    case NODE_ASSIGN:
+        return compile_assignment(compiler, node);
+    case NODE_WHILE:
+        return compile_while(compiler, node);
+    case NODE_FOR:
+        return compile_for(compiler, node);
+    case NODE_RETURN:
+    case NODE_BREAK:
+    case NODE_CONTINUE:
+        return compile_jump(compiler, node);
+    case NODE_IMPORT:
+        return compile_import(compiler, node);
+    case NODE_STRUCT:
+        return compile_struct(compiler, node);
+    case NODE_ENUM:
+        return compile_enum(compiler, node);
+    default:
+        assert(node->kind == NODE_UNIT || node->kind == NODE_TYPE || node->kind == NODE_BASE_UNIT);
+        return compile_constant(compiler, node, UNIT);
+    }
+}
+
+/* An enum binds its cases in the global scope too, from wherever it stands. */
+static bool has_effect(const Node *node) {
+    return node->kind == NODE_CALL || node->kind == NODE_ASSIGN || node->kind == NODE_IMPORT ||
+           node->kind == NODE_RETURN || node->kind == NODE_TRY || node->kind == NODE_ENUM;
+}
+
+/* A `for` runs the two calls of `progress(range(n))` itself, and could not see them behind a check.
+ * So it takes one that would fall on them. */
+static bool is_due_for_check(const Compiler *compiler, const Node *node) {
+    size_t levels = node->kind == NODE_FOR ? 3 : 1;
+    return compiler->unchecked_depth + levels >= DEPTH_BETWEEN_CHECKS;
+}
+
+Code *compile(Compiler *compiler, const Node *node) {
+    check_stack();
+    Mark mark = temporaries_mark();
+    size_t depth = compiler->unchecked_depth;
+    bool checks = is_due_for_check(compiler, node);
+    compiler->unchecked_depth = checks ? 0 : depth + 1;
+    compiler->writers += has_effect(node);
+    compiler->rebinders += node->kind == NODE_ASSIGN || node->kind == NODE_FUNCTION;
+    Code *code = compile_by_kind(compiler, node);
+    compiler->unchecked_depth = depth;
+    temporaries_cut(mark);
+    return checks ? with_stack_check(compiler, node, code) : code;
+}

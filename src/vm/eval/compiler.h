@@ -1,0 +1,212 @@
+/* compiler.h: turns a syntax tree into code.
+ *
+ * Each eval_*.c holds one group of constructs: the nodes, the functions that run
+ * them and the functions that make them. Compiling finds no faults. What cannot
+ * work becomes code that fails if it is reached.
+ *
+ * A block runs from top to bottom, so within one function it is certain whether a
+ * local name is bound yet. Only a closure can meet a name that its maker's scope
+ * binds later, and only there is the question put at run time. */
+#ifndef TWILL_VM_EVAL_COMPILER_H
+#define TWILL_VM_EVAL_COMPILER_H
+
+#include "vm/code.h"
+#include "vm/operator.h"
+
+/* A name that has a slot. */
+typedef struct Local {
+    const Name *name;
+    uint32_t slot;
+    bool bound; /* by the statements compiled so far */
+    Region *region;
+    struct Compiler *owner;
+    struct Local *shadowed; /* the next one out with this name */
+    struct Local *previous; /* the next one out with any name */
+} Local;
+
+/* The state of one function, or one top level. */
+typedef struct Compiler {
+    Module *module;
+    struct Compiler *outer;
+    Function *function; /* NULL at a top level */
+    Region *region;
+    Local *locals; /* those of outer functions too */
+    uint32_t next_slot, slot_count;
+    uint32_t capture_capacity;
+    size_t loop_depth;
+    size_t unchecked_depth; /* the nodes above this one, up to one that checks the stack */
+
+    /* Counts of the nodes so far. If compiling an operand leaves one as it was, that operand
+     * has no such node, and what was read before it can be borrowed while it runs. */
+    size_t writers;   /* may write to a tensor, a variable or the result */
+    size_t rebinders; /* may change a slot of this function, or let a callee do so */
+} Compiler;
+
+Code *compile(Compiler *compiler, const Node *node);
+
+/* A zeroed node of `size` bytes, whose faults are placed where the syntax node's are. */
+void *code_new(Compiler *compiler, const Node *node, RunFn *run_node, size_t size);
+
+/* Zeroed memory that lasts as long as the code. */
+void *compiler_alloc(Compiler *compiler, size_t count, size_t size);
+
+Str *compiler_intern(Compiler *compiler, const Name *name);
+
+/* compile.c */
+
+Code *compile_constant(Compiler *compiler, const Node *node, Value value);
+Code *compile_failure(Compiler *compiler, const Node *node, const char *message);
+bool is_number_constant(const Code *code);
+
+/* Deep in a tree, compile() may put a check of the stack in front of a node. This is that node. */
+Code *behind_stack_check(Code *code);
+
+/* The value of a number, a negated number, a string or a Bool; otherwise ABSENT. */
+Value literal_value(Compiler *compiler, const Node *node);
+
+/* resolve.c */
+
+/* A region's names are all declared before anything inside it is compiled. */
+Region *region_begin(Compiler *compiler, Region *region, bool has_import);
+void region_end(Compiler *compiler, Region *outer);
+
+/* Gives the name a slot in the current region, unless it has one there already. */
+void declare(Compiler *compiler, const Name *name);
+void declare_parameter(Compiler *compiler, const Name *name);
+void declare_target(Compiler *compiler, const Node *target);
+void declare_statements(Compiler *compiler, const Node *statements);
+
+/* The place of a declared name, which counts as bound from here on. */
+Binding resolve_binding(Compiler *compiler, const Name *name);
+void resolve_parameter(Compiler *compiler, const Name *name, uint32_t slot);
+
+Link resolve_link(Compiler *compiler, const Name *name);
+
+/* The index of the current function's upvalue on an outer function's local. */
+uint32_t resolve_upvalue(Compiler *compiler, const Local *local);
+
+static inline bool is_discard(const Node *name) {
+    return name_is(name->name, "_");
+}
+
+/* eval_name.c */
+
+/* If `qualified` is given, the name stands before `.qualified`. Should that be a case and the
+ * name unbound, the code gives ABSENT. */
+Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *qualified);
+Address address_of(const Code *code);
+Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot);
+Code *compile_binding(Compiler *compiler, const Node *node, const Name *name, Code *value);
+Code *compile_let(Compiler *compiler, const Node *node);
+Code *compile_name_assignment(Compiler *compiler, const Node *node);
+
+/* The names of `let (a, b)` or `for (a, b)`. */
+typedef struct Tuple Tuple;
+Tuple *compile_tuple(Compiler *compiler, const Node *names);
+
+/* Takes over the caller's reference. */
+void bind_tuple(Frame *frame, const Tuple *tuple, Value whole, const Span *at);
+
+/* eval_operator.c */
+
+Code *compile_unary(Compiler *compiler, const Node *node);
+Code *compile_binary(Compiler *compiler, const Node *node);
+Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *right);
+
+/* If the code adds to the slot's value, makes it a statement that stores the sum there. */
+bool make_accumulation(Code *code, int32_t slot);
+
+/* The new value for `+=` and its like. Takes over the caller's reference to the old one. */
+Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span *at);
+
+/* eval_control.c */
+
+Code *compile_block(Compiler *compiler, const Node *node);
+
+/* A block whose names are declared in the current region. */
+Code *compile_statements(Compiler *compiler, const Node *block);
+Code *compile_sequence(Compiler *compiler, const Node *node, Code **steps, size_t count);
+Code *compile_if(Compiler *compiler, const Node *node);
+Code *compile_while(Compiler *compiler, const Node *node);
+Code *compile_for(Compiler *compiler, const Node *node);
+Code *compile_jump(Compiler *compiler, const Node *node);
+
+/* eval_match.c */
+
+Code *compile_match(Compiler *compiler, const Node *node);
+Code *compile_try(Compiler *compiler, const Node *node);
+
+/* eval_function.c */
+
+Code *compile_closure(Compiler *compiler, const Node *node);
+void compile_at_first_call(Function *function, Module *module);
+
+/* eval_call.c */
+
+Code *compile_call(Compiler *compiler, const Node *node);
+
+/* Whether the code calls a name. If so, the two functions below will know it, and any call that is
+ * its first argument, for what they are. */
+bool keep_call_general(Code *code);
+
+/* If the code is now a plain call of the builtin `range`, gives its one to three arguments. */
+size_t range_arguments(Code *code, Frame *frame, Code *const **arguments);
+
+/* If the code is now a call of the builtin `progress`, gives its first argument, and sets *label
+ * to the second if there is one. Otherwise NULL. */
+Code *progress_arguments(Code *code, Frame *frame, Code **label);
+
+/* eval_record.c */
+
+/* A field's name, and where it was last found. */
+typedef struct {
+    Link link;
+    uint32_t position;
+} FieldCache;
+
+Entry *find_field_slowly(Table *record, FieldCache *field);
+
+ALWAYS_INLINE bool is_where_it_was(const Table *record, const FieldCache *field) {
+    return field->position < record->used &&
+           record->entries[field->position].key == field->link.name;
+}
+
+ALWAYS_INLINE Entry *find_field(Table *record, FieldCache *field) {
+    return LIKELY(is_where_it_was(record, field)) ? &record->entries[field->position]
+                                                  : find_field_slowly(record, field);
+}
+
+/* The code for what stands before `.member`. It gives ABSENT if that only qualifies a case. */
+Code *compile_owner(Compiler *compiler, const Node *member);
+
+/* The case that such a member names, borrowed. */
+Value qualified_case(const Frame *frame, Link link);
+
+Code *compile_field(Compiler *compiler, const Node *node);
+Code *compile_field_assignment(Compiler *compiler, const Node *node);
+Code *compile_record(Compiler *compiler, const Node *node);
+
+/* eval_literal.c */
+
+Code *compile_list(Compiler *compiler, const Node *node);
+Code *compile_tensor(Compiler *compiler, const Node *node);
+
+/* eval_index.c and eval_store.c */
+
+Code *compile_index(Compiler *compiler, const Node *node);
+Code *compile_index_assignment(Compiler *compiler, const Node *node);
+
+/* eval_declaration.c */
+
+Code *compile_function_declaration(Compiler *compiler, const Node *node);
+Code *compile_struct(Compiler *compiler, const Node *node);
+Code *compile_enum(Compiler *compiler, const Node *node);
+
+/* Makes visible what a top-level statement declares, if it is a declaration. */
+void hoist(Code *statement, Frame *frame);
+
+/* eval_import.c */
+
+Code *compile_import(Compiler *compiler, const Node *node);
+
+#endif

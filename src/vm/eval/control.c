@@ -1,0 +1,351 @@
+/* Blocks, `if`, loops and the jumps out of them. */
+#include "base/text/progress.h"
+#include "vm/eval/compiler.h"
+
+/* Blocks */
+
+typedef struct {
+    Code code;
+    Code **steps, **last;
+} Sequence;
+
+ALWAYS_INLINE Value run_steps(const Sequence *sequence, Frame *frame) {
+    for (Code **step = sequence->steps; step < sequence->last; step++) {
+        Value value = run(*step, frame);
+        if (UNLIKELY(value.kind != KIND_UNIT)) {
+            if (value.kind == KIND_JUMP)
+                return value;
+            value_release(value);
+        }
+    }
+    return run(*sequence->last, frame);
+}
+
+static Value run_sequence(Code *code, Frame *frame) {
+    return run_steps((Sequence *)code, frame);
+}
+
+/* The same as run(), for what is usually several statements. */
+ALWAYS_INLINE Value run_body(Code *code, Frame *frame) {
+    return code->run == run_sequence ? run_steps((Sequence *)code, frame) : run(code, frame);
+}
+
+Code *compile_sequence(Compiler *compiler, const Node *node, Code **steps, size_t count) {
+    if (count <= 1)
+        return count ? steps[0] : compile_constant(compiler, node, UNIT);
+    Sequence *sequence = code_new(compiler, node, run_sequence, sizeof *sequence);
+    sequence->steps = steps;
+    sequence->last = steps + count - 1;
+    return &sequence->code;
+}
+
+/* A `return` that ends a function's body has nothing to jump over. */
+static const Node *without_final_return(const Compiler *compiler, const Node *block,
+                                        const Node *statement) {
+    bool ends_body =
+        compiler->function && block == compiler->function->node->function.body && !statement->next;
+    bool returns_value = statement->kind == NODE_RETURN && statement->operand;
+    return ends_body && returns_value ? statement->operand : statement;
+}
+
+Code *compile_statements(Compiler *compiler, const Node *block) {
+    Code **steps = compiler_alloc(compiler, node_count(block->items), sizeof(Code *));
+    size_t count = 0;
+    for (const Node *statement = block->items; statement; statement = statement->next)
+        steps[count++] = compile(compiler, without_final_return(compiler, block, statement));
+    return compile_sequence(compiler, block, steps, count);
+}
+
+typedef struct {
+    Code code;
+    Region region;
+    Code *body;
+} Block;
+
+static Value run_block(Code *code, Frame *frame) {
+    Block *block = (Block *)code;
+    region_enter(&block->region, frame);
+    Value value = run_body(block->body, frame);
+    region_leave(&block->region, frame);
+    return value;
+}
+
+Code *compile_block(Compiler *compiler, const Node *node) {
+    Block *block = code_new(compiler, node, run_block, sizeof *block);
+    Region *outer = region_begin(compiler, &block->region, node->has_import);
+    declare_statements(compiler, node->items);
+    block->body = compile_statements(compiler, node);
+    region_end(compiler, outer);
+    return block->region.count || block->region.has_scope ? &block->code : block->body;
+}
+
+/* `if` and `while` */
+
+typedef struct {
+    Code code;
+    Code *condition, *body, *otherwise;
+} Branch;
+
+bool consume_truth_slowly(Value value) {
+    bool truth = value_is_true(value);
+    value_release(value);
+    return truth;
+}
+
+/* Gives a Bool, or a jump. */
+ALWAYS_INLINE Value run_condition(Code *code, Frame *frame) {
+    Value value = run(code, frame);
+    if (LIKELY(value.kind == KIND_BOOL) || is_jump(value))
+        return value;
+    return bool_value(consume_truth_slowly(value));
+}
+
+static Value run_if(Code *code, Frame *frame) {
+    Branch *branch = (Branch *)code;
+    Value condition = run_condition(branch->condition, frame);
+    if (is_jump(condition))
+        return condition;
+    if (condition.i64)
+        return fetch(branch->body, frame);
+    return branch->otherwise ? run(branch->otherwise, frame) : UNIT;
+}
+
+Code *compile_if(Compiler *compiler, const Node *node) {
+    Branch *branch = code_new(compiler, node, run_if, sizeof *branch);
+    branch->condition = compile(compiler, node->branch.condition);
+    branch->body = compile(compiler, node->branch.body);
+    if (node->branch.otherwise)
+        branch->otherwise = compile(compiler, node->branch.otherwise);
+    return &branch->code;
+}
+
+/* Takes a loop body's value, and says whether that ends the loop. */
+ALWAYS_INLINE bool ends_loop(Value value) {
+    if (LIKELY(value.kind == KIND_UNIT))
+        return false;
+    value_release(value);
+    return value.kind == KIND_JUMP && value.i64 != JUMP_CONTINUE;
+}
+
+static Value value_of_ended_loop(Value jump) {
+    return jump.i64 == JUMP_BREAK ? UNIT : jump;
+}
+
+typedef struct {
+    Code code;
+    Code *condition, *body;
+    Region region; /* the body's */
+} While;
+
+static Value run_while(Code *code, Frame *frame) {
+    While *loop = (While *)code;
+    for (;;) {
+        check_interrupt(&code->span);
+        Value value = run_condition(loop->condition, frame);
+        if (is_jump(value))
+            return value;
+        if (!value.i64)
+            return UNIT;
+        region_enter(&loop->region, frame);
+        value = run_body(loop->body, frame);
+        region_leave(&loop->region, frame);
+        if (ends_loop(value))
+            return value_of_ended_loop(value);
+    }
+}
+
+Code *compile_while(Compiler *compiler, const Node *node) {
+    const Node *body = node->branch.body;
+    While *loop = code_new(compiler, node, run_while, sizeof *loop);
+    loop->condition = compile(compiler, node->branch.condition);
+    Region *outer = region_begin(compiler, &loop->region, body->has_import);
+    declare_statements(compiler, body->items);
+    compiler->loop_depth++;
+    loop->body = compile_statements(compiler, body);
+    compiler->loop_depth--;
+    region_end(compiler, outer);
+    return &loop->code;
+}
+
+/* `for` */
+
+typedef struct {
+    Code code;
+    Code *sequence, *body;
+    bool goes_through_call;
+    Region region; /* of the loop's variables and the body's */
+    Binding binding;
+    Tuple *tuple; /* or NULL */
+} For;
+
+static NO_INLINE void enter_turn_slowly(For *loop, Frame *frame, Value item) {
+    region_enter(&loop->region, frame);
+    if (loop->tuple)
+        bind_tuple(frame, loop->tuple, item, &loop->code.span);
+    else
+        bind(frame, &loop->binding, item);
+}
+
+/* Takes over the reference to the item, and gives the body's value. */
+ALWAYS_INLINE Value run_turn(For *loop, Frame *frame, Value item) {
+    if (LIKELY(loop->binding.slot != NO_SLOT))
+        frame->slots[loop->binding.slot] = item;
+    else
+        enter_turn_slowly(loop, frame, item);
+    check_interrupt(&loop->code.span);
+    Value value = run_body(loop->body, frame);
+    region_leave(&loop->region, frame);
+    return value;
+}
+
+typedef struct {
+    int64_t start, stop, step;
+} Steps;
+
+/* `bar`, in the functions below, is NULL unless one is being drawn. */
+
+static NO_INLINE Value run_for_numbers(For *loop, Frame *frame, Steps steps, Progress *bar) {
+    for (int64_t i = steps.start; steps.step > 0 ? i < steps.stop : i > steps.stop;) {
+        Value value = run_turn(loop, frame, number_value((double)i));
+        if (ends_loop(value))
+            return value_of_ended_loop(value);
+        if (UNLIKELY(bar))
+            progress_step(bar);
+        if (__builtin_add_overflow(i, steps.step, &i))
+            break;
+    }
+    return UNIT;
+}
+
+static NO_INLINE Value run_for_items(For *loop, Frame *frame, const Pass *pass, Progress *bar) {
+    Mark mark = temporaries_mark();
+    for (size_t i = 0; i < pass->count; i++) {
+        context.at = &loop->code.span;
+        Value item = pass->sequence.kind == KIND_LIST && i < pass->intact
+                         ? value_retain(pass->sequence.list->items[i])
+                         : value_claim(mark, pass_item(pass, i));
+        Value value = run_turn(loop, frame, item);
+        if (ends_loop(value))
+            return value_of_ended_loop(value);
+        if (UNLIKELY(bar))
+            progress_step(bar);
+    }
+    return UNIT;
+}
+
+/* Gives a jump, or else the sequence as a temporary. For a call of `range` it sets *steps in place
+ * of building the list, and gives ABSENT. */
+ALWAYS_INLINE Value evaluate_sequence(const For *loop, Code *code, Frame *frame, Steps *steps) {
+    static const char *const names[] = {"start", "stop", "step"};
+    Code *const *arguments;
+    size_t count = loop->goes_through_call ? range_arguments(code, frame, &arguments) : 0;
+    if (count == 0)
+        return value_temporary(fetch(code, frame));
+
+    int64_t bounds[] = {0, 0, 1};
+    assert(count <= COUNT_OF(bounds));
+    for (size_t i = 0; i < count; i++) {
+        Mark mark = temporaries_mark();
+        Value value = value_temporary(fetch(arguments[i], frame));
+        if (is_jump(value))
+            return value;
+        size_t which = count == 1 ? 1 : i;
+        context.at = &code->span;
+        frame->machine->frame->callee = "range";
+        bounds[which] = value_count(value, names[which]);
+        if (bounds[2] == 0)
+            fail_expected("step", "at least 1 or at most -1", value);
+        frame->machine->frame->callee = NULL;
+        temporaries_cut(mark);
+    }
+    *steps = (Steps){bounds[0], bounds[1], bounds[2]};
+    return ABSENT;
+}
+
+static NO_INLINE Progress *start_bar(Value label, size_t total) {
+    if (!is_absent(label) && label.kind != KIND_STR)
+        fail_expected("the label of `progress`", "a Str", label);
+    return progress_start(is_absent(label) ? chars_of("") : str_chars(label.str), (double)total);
+}
+
+/* Leaves temporaries, the bar among them. */
+ALWAYS_INLINE Value run_whole_loop(For *loop, Frame *frame) {
+    Code *label_code = NULL;
+    Code *watched =
+        loop->goes_through_call ? progress_arguments(loop->sequence, frame, &label_code) : NULL;
+    Steps steps = {0};
+    Value sequence = evaluate_sequence(loop, watched ? watched : loop->sequence, frame, &steps);
+    if (is_jump(sequence))
+        return sequence;
+    Value label = label_code ? value_temporary(fetch(label_code, frame)) : ABSENT;
+    if (is_jump(label))
+        return label;
+
+    context.at = &loop->code.span;
+    if (is_absent(sequence))
+        return run_for_numbers(
+            loop, frame, steps,
+            watched ? start_bar(label, range_length(steps.start, steps.stop, steps.step)) : NULL);
+    if (!value_is_sequence(sequence))
+        fail_expected("what `for` goes through", "a list or a tensor with an axis", sequence);
+    const Pass *pass = pass_start(sequence);
+    return run_for_items(loop, frame, pass, watched ? start_bar(label, pass->count) : NULL);
+}
+
+static Value run_for(Code *code, Frame *frame) {
+    Mark mark = temporaries_mark();
+    Value value = run_whole_loop((For *)code, frame);
+    temporaries_cut(mark);
+    return value;
+}
+
+Code *compile_for(Compiler *compiler, const Node *node) {
+    const Node *target = node->loop.target, *sequence = node->loop.sequence;
+    For *loop = code_new(compiler, node, run_for, sizeof *loop);
+    loop->sequence = compile(compiler, sequence);
+    loop->goes_through_call = keep_call_general(loop->sequence);
+
+    Region *outer = region_begin(compiler, &loop->region, node->loop.body->has_import);
+    declare_target(compiler, target);
+    declare_statements(compiler, node->loop.body->items);
+    loop->binding.slot = NO_SLOT;
+    if (target->kind == NODE_TUPLE)
+        loop->tuple = compile_tuple(compiler, target);
+    else
+        loop->binding = resolve_binding(compiler, target->name);
+    compiler->loop_depth++;
+    loop->body = compile_statements(compiler, node->loop.body);
+    compiler->loop_depth--;
+    region_end(compiler, outer);
+    return &loop->code;
+}
+
+/* Jumps */
+
+typedef struct {
+    Code code;
+    Code *value;
+} Return;
+
+static Value run_return(Code *code, Frame *frame) {
+    Value value = fetch(((Return *)code)->value, frame);
+    if (is_jump(value))
+        return value;
+    frame->result = value;
+    return jump_value(JUMP_RETURN);
+}
+
+Code *compile_jump(Compiler *compiler, const Node *node) {
+    if (node->kind == NODE_RETURN) {
+        Return *jump = code_new(compiler, node, run_return, sizeof *jump);
+        jump->value = node->operand ? compile(compiler, node->operand)
+                                    : compile_constant(compiler, node, UNIT);
+        return &jump->code;
+    }
+    bool breaks = node->kind == NODE_BREAK;
+    if (compiler->loop_depth > 0)
+        return compile_constant(compiler, node, jump_value(breaks ? JUMP_BREAK : JUMP_CONTINUE));
+    return compile_failure(
+        compiler, node,
+        scratch_text("`%s` is not inside a loop of this function", breaks ? "break" : "continue"));
+}

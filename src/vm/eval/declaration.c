@@ -1,0 +1,151 @@
+/* `fn`, `struct` and `enum`: the statements that a top level hoists. */
+#include "base/memory.h"
+#include "vm/eval/compiler.h"
+
+/* Functions */
+
+typedef struct {
+    Code code;
+    Code *closure;
+    Binding binding;
+} FunctionDeclaration;
+
+static Value run_function_declaration(Code *code, Frame *frame) {
+    FunctionDeclaration *declaration = (FunctionDeclaration *)code;
+    bind(frame, &declaration->binding, run(declaration->closure, frame));
+    return UNIT;
+}
+
+static void hoist_function(const FunctionDeclaration *declaration, Frame *frame) {
+    Variable *variable = frame_variable(frame, declaration->binding.link);
+    Value closure = run(declaration->closure, frame);
+    variable_hoist(variable, closure);
+    value_release(closure);
+}
+
+Code *compile_function_declaration(Compiler *compiler, const Node *node) {
+    FunctionDeclaration *declaration =
+        code_new(compiler, node, run_function_declaration, sizeof *declaration);
+    /* Nothing can call the function before its name is bound, so its body sees the name. */
+    declaration->binding = resolve_binding(compiler, node->name);
+    declaration->closure = compile_closure(compiler, node);
+    return &declaration->code;
+}
+
+/* Structs */
+
+typedef struct {
+    Code code;
+    Str *name;
+    Value origin;
+} StructDeclaration;
+
+static void destroy_origin(Object *object) {
+    release(((Origin *)object)->conversions);
+    memory_free(object, sizeof(Origin));
+}
+
+static const Class origin_class = {destroy_origin};
+
+static Value run_struct(Code *code, Frame *frame) {
+    StructDeclaration *declaration = (StructDeclaration *)code;
+    Machine *machine = frame->machine;
+    Table *places[] = {frame->view->module->structs, machine->top_level.root->imported_structs,
+                       machine->structs};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (table_get(places[i], declaration->name).object != declaration->origin.object) {
+            table_set(places[i], declaration->name, declaration->origin);
+            machine->struct_epoch++;
+        }
+    }
+    return UNIT;
+}
+
+Code *compile_struct(Compiler *compiler, const Node *node) {
+    Table *conversions = table_new(0);
+    for (const Node *member = node->declaration.members; member; member = member->next)
+        table_set(conversions, compiler_intern(compiler, member->name),
+                  i64_value(conversion_for(member->pair.type, ON_FIELD)));
+    Origin *origin = temporary(object_new(&origin_class, sizeof *origin));
+    origin->conversions = retain(conversions);
+    origin->module = NULL;
+
+    StructDeclaration *declaration = code_new(compiler, node, run_struct, sizeof *declaration);
+    declaration->name = compiler_intern(compiler, node->name);
+    declaration->origin = module_keep(compiler->module, object_value(KIND_INTERNAL, origin));
+    return &declaration->code;
+}
+
+/* Enums */
+
+static Value construct_case(const Args *args) {
+    Value payload = value_retain(args->values[0]);
+    payload = convert((Conversion)args->builtin->variant, payload, context.at);
+    return case_value(args->captured.str, value_temporary(payload));
+}
+
+Value case_constructor(Str *name, Conversion conversion) {
+    static const Builtin constructors[] = {
+        [CONVERT_NOTHING] = {.params = "v", .body = construct_case, .variant = CONVERT_NOTHING},
+        [CONVERT_TO_I64] = {.params = "v", .body = construct_case, .variant = CONVERT_TO_I64},
+        [CONVERT_TO_F64] = {.params = "v", .body = construct_case, .variant = CONVERT_TO_F64},
+    };
+    return builtin_closure(&constructors[conversion], str_value(name));
+}
+
+typedef struct {
+    Str *name;
+    Value value; /* the case, or its constructor */
+    Binding binding;
+} EnumCase;
+
+typedef struct {
+    Code code;
+    size_t count;
+    EnumCase cases[];
+} EnumDeclaration;
+
+static Value run_enum(Code *code, Frame *frame) {
+    EnumDeclaration *declaration = (EnumDeclaration *)code;
+    for (const EnumCase *each = declaration->cases; each < declaration->cases + declaration->count;
+         each++) {
+        table_set(frame->machine->cases, each->name, each->value);
+        variable_bind(scope_variable(frame->machine->global, each->name), each->value);
+        bind(frame, &each->binding, value_retain(each->value));
+    }
+    return UNIT;
+}
+
+static void hoist_enum(const EnumDeclaration *declaration, Frame *frame) {
+    for (const EnumCase *each = declaration->cases; each < declaration->cases + declaration->count;
+         each++) {
+        table_set(frame->machine->cases, each->name, each->value);
+        variable_hoist(scope_variable(frame->machine->global, each->name), each->value);
+        variable_hoist(frame_variable(frame, each->binding.link), each->value);
+    }
+}
+
+Code *compile_enum(Compiler *compiler, const Node *node) {
+    const Node *members = node->declaration.members;
+    size_t size = sizeof(EnumDeclaration) + node_count(members) * sizeof(EnumCase);
+    EnumDeclaration *declaration = code_new(compiler, node, run_enum, size);
+    for (const Node *member = members; member; member = member->next) {
+        EnumCase *each = &declaration->cases[declaration->count++];
+        const Node *payload = member->pair.type;
+        each->name = compiler_intern(compiler, member->name);
+        each->value = payload ? case_constructor(each->name, conversion_for(payload, ON_PARAMETER))
+                              : case_value(each->name, ABSENT);
+        each->binding = resolve_binding(compiler, member->name);
+        module_keep(compiler->module, each->value);
+    }
+    return &declaration->code;
+}
+
+void hoist(Code *statement, Frame *frame) {
+    if (statement->run == run_function_declaration)
+        hoist_function((FunctionDeclaration *)statement, frame);
+    else if (statement->run == run_enum)
+        hoist_enum((EnumDeclaration *)statement, frame);
+    else if (statement->run == run_struct)
+        run_struct(statement, frame);
+}

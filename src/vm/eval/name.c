@@ -1,0 +1,352 @@
+/* Reading, binding and assigning names. */
+#include "base/text/suggest.h"
+#include "vm/eval/compiler.h"
+
+/* Scopes */
+
+void frame_push_scope(Frame *frame) {
+    Mark mark = temporaries_mark();
+    ScopeView *outer = frame->view;
+    frame->view = scope_view_new(outer->module, scope_new(outer->scope, SCOPE_BLOCK), outer);
+    temporaries_cut(mark);
+}
+
+void frame_pop_scope(Frame *frame) {
+    ScopeView *inner = frame->view;
+    frame->view = inner->outer;
+    release(inner);
+}
+
+Variable *frame_variable(const Frame *frame, Link link) {
+    ScopeView *view = frame->view;
+    Variable **variable = &view->links[link.index];
+    if (UNLIKELY(!*variable)) {
+        Mark mark = temporaries_mark();
+        *variable = view->module->source.is_std
+                        ? scope_std_variable(view->scope, view->module->identity, link.name)
+                        : scope_variable(view->scope, link.name);
+        temporaries_cut(mark);
+    }
+    return *variable;
+}
+
+void bind_variable(const Frame *frame, Link link, Value value) {
+    Mark mark = temporaries_mark();
+    value_temporary(value);
+    variable_bind(frame_variable(frame, link), value);
+    temporaries_cut(mark);
+}
+
+/* Reading. A name is a slot; or an upvalue, with another name to try if that is not yet
+ * bound; or a variable. */
+
+typedef struct {
+    Code code;
+    uint32_t index;
+    Code *otherwise;
+} UpvalueName;
+
+typedef struct {
+    Code code;
+    Link link;
+    Str *qualified;
+    const Local *locals; /* those in sight, for a suggestion */
+} VariableName;
+
+static Value run_slot(Code *code, Frame *frame) {
+    return value_retain(frame->slots[code->slot]);
+}
+
+static Value run_upvalue(Code *code, Frame *frame) {
+    UpvalueName *name = (UpvalueName *)code;
+    Value value = *frame->closure->upvalues[name->index]->place;
+    return LIKELY(!is_absent(value)) ? value_retain(value) : run(name->otherwise, frame);
+}
+
+static const char *near_miss(const VariableName *name, const Frame *frame) {
+    Suggestion suggestion = suggestion_for(str_chars(name->link.name));
+    for (const Local *local = name->locals; local; local = local->previous)
+        suggestion_offer(&suggestion, local->name->text);
+    for (const Scope *scope = frame->view->scope; scope; scope = scope->parent)
+        for (const Entry *entry = NULL; (entry = table_next(scope->variables, entry));)
+            if (!is_absent(((Variable *)entry->value.object)->value))
+                suggestion_offer(&suggestion, str_chars(entry->key));
+    for (const Entry *entry = NULL; (entry = table_next(frame->machine->builtins, entry));)
+        suggestion_offer(&suggestion, str_chars(entry->key));
+    return suggestion_text(&suggestion);
+}
+
+static _Noreturn void fail_unbound(const VariableName *name, const Frame *frame,
+                                   const char *advice) {
+    context.at = &name->code.span;
+    const char *suggestion = near_miss(name, frame);
+    fail("the name %s is not defined%s", str_c(name->link.name), *suggestion ? suggestion : advice);
+}
+
+static NO_INLINE Value read_outer_variable(const VariableName *name, Frame *frame) {
+    const Variable *variable = variable_in_force(frame_variable(frame, name->link));
+    bool counts_as_unbound = !variable || variable->scope->kind == SCOPE_OUTERMOST;
+    if (counts_as_unbound && name->qualified && table_find(frame->machine->cases, name->qualified))
+        return ABSENT;
+    if (!variable)
+        fail_unbound(name, frame, "");
+    return value_retain(variable->value);
+}
+
+static Value run_variable(Code *code, Frame *frame) {
+    VariableName *name = (VariableName *)code;
+    const Variable *variable = frame->view->links[code->link];
+    if (LIKELY(variable && !is_absent(variable->value)))
+        return value_retain(variable->value);
+    return read_outer_variable(name, frame);
+}
+
+Value peek_name(Code *name, Frame *frame) {
+    for (; name->run == run_upvalue; name = ((UpvalueName *)name)->otherwise) {
+        Value value = *frame->closure->upvalues[((UpvalueName *)name)->index]->place;
+        if (!is_absent(value))
+            return value;
+    }
+    if (name->slot != NO_SLOT)
+        return frame->slots[name->slot];
+    Variable *variable = variable_in_force(frame_variable(frame, ((VariableName *)name)->link));
+    return variable ? variable->value : ABSENT;
+}
+
+Address address_of(const Code *code) {
+    if (code->run == run_upvalue)
+        return (Address){IN_UPVALUE, (int32_t)((const UpvalueName *)code)->index};
+    if (code->slot != NO_SLOT)
+        return (Address){IN_SLOT, code->slot};
+    return (Address){code->link != NO_SLOT ? IN_LINK : IN_CODE, code->link};
+}
+
+Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot) {
+    Code *code = code_new(compiler, node, run_slot, sizeof *code);
+    code->slot = (int32_t)slot;
+    return code;
+}
+
+Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *qualified) {
+    Code *first = NULL, **next = &first;
+    for (Local *local = compiler->module->locals[name->index]; local; local = local->shadowed) {
+        if (local->owner == compiler) {
+            if (local->bound)
+                return compile_slot(compiler, node, local->slot);
+            continue;
+        }
+        UpvalueName *upvalue = code_new(compiler, node, run_upvalue, sizeof *upvalue);
+        upvalue->index = resolve_upvalue(compiler, local);
+        *next = &upvalue->code;
+        next = &upvalue->otherwise;
+        if (local->bound)
+            return first;
+    }
+    VariableName *variable = code_new(compiler, node, run_variable, sizeof *variable);
+    variable->link = resolve_link(compiler, name);
+    variable->code.link = (int32_t)name->index;
+    variable->qualified = qualified;
+    variable->locals = compiler->locals;
+    *next = &variable->code;
+    return first;
+}
+
+/* Binding */
+
+typedef struct {
+    Code code;
+    Code *value;
+    Conversion conversion;
+    Binding binding;
+} Let;
+
+static Value run_let(Code *code, Frame *frame) {
+    Let *let = (Let *)code;
+    Value value = run(let->value, frame);
+    if (is_jump(value))
+        return value;
+    bind(frame, &let->binding, convert(let->conversion, value, &code->span));
+    return UNIT;
+}
+
+ALWAYS_INLINE Value store_in_slot(Code *code, Frame *frame, Conversion conversion) {
+    Let *let = (Let *)code;
+    Value value = fetch(let->value, frame);
+    if (is_jump(value))
+        return value;
+    value = convert(conversion, value, &code->span);
+    value_replace(&frame->slots[let->binding.slot], value);
+    return UNIT;
+}
+
+static Value run_slot_store(Code *code, Frame *frame) {
+    return store_in_slot(code, frame, CONVERT_NOTHING);
+}
+
+static Value run_integer_store(Code *code, Frame *frame) {
+    return store_in_slot(code, frame, CONVERT_TO_I64);
+}
+
+static Code *let_new(Compiler *compiler, const Node *node, Binding binding, Conversion conversion,
+                     Code *value) {
+    Let *let = code_new(compiler, node, run_let, sizeof *let);
+    if (binding.slot != NO_SLOT && conversion == CONVERT_NOTHING)
+        let->code.run = run_slot_store;
+    else if (binding.slot != NO_SLOT && conversion == CONVERT_TO_I64)
+        let->code.run = run_integer_store;
+    let->value = value;
+    let->conversion = conversion;
+    let->binding = binding;
+    return &let->code;
+}
+
+Code *compile_binding(Compiler *compiler, const Node *node, const Name *name, Code *value) {
+    return let_new(compiler, node, resolve_binding(compiler, name), CONVERT_NOTHING, value);
+}
+
+/* Assigning */
+
+typedef struct {
+    Code code;
+    Code *value, *name;
+} Assignment;
+
+/* Stores into the innermost existing variable. Takes over the caller's reference. */
+static void assign(Code *name, Frame *frame, Value value) {
+    for (; name->run == run_upvalue; name = ((UpvalueName *)name)->otherwise) {
+        Upvalue *upvalue = frame->closure->upvalues[((UpvalueName *)name)->index];
+        if (!is_absent(*upvalue->place)) {
+            container_will_hold(&upvalue->container, value);
+            value_replace(upvalue->place, value);
+            return;
+        }
+    }
+    if (name->slot != NO_SLOT) {
+        value_replace(&frame->slots[name->slot], value);
+        return;
+    }
+    Mark mark = temporaries_mark();
+    value_temporary(value);
+    Variable *variable = variable_in_force(frame_variable(frame, ((VariableName *)name)->link));
+    if (!variable)
+        fail_unbound((VariableName *)name, frame, "; `let` makes a new variable");
+    value_replace(&variable->value, value_claim(mark, value));
+}
+
+static Value run_assignment(Code *code, Frame *frame) {
+    Assignment *assignment = (Assignment *)code;
+    Value value = run(assignment->value, frame);
+    if (is_jump(value))
+        return value;
+    int32_t link = assignment->name->link;
+    Variable *variable = link != NO_SLOT ? frame->view->links[link] : NULL;
+    if (variable && !is_absent(variable->value))
+        value_replace(&variable->value, value);
+    else
+        assign(assignment->name, frame, value);
+    return UNIT;
+}
+
+/* Taking apart */
+
+typedef struct {
+    bool is_kept; /* it is not `_` */
+    Binding binding;
+    Code *name; /* to assign to, instead of binding */
+} Part;
+
+struct Tuple {
+    size_t count;
+    Part parts[];
+};
+
+static Tuple *tuple_new(Compiler *compiler, const Node *names, bool assigns) {
+    Tuple *tuple =
+        compiler_alloc(compiler, 1, sizeof *tuple + node_count(names->items) * sizeof(Part));
+    for (const Node *name = names->items; name; name = name->next) {
+        Part *part = &tuple->parts[tuple->count++];
+        part->is_kept = !is_discard(name);
+        if (part->is_kept && assigns)
+            part->name = compile_name(compiler, name, name->name, NULL);
+        else if (part->is_kept)
+            part->binding = resolve_binding(compiler, name->name);
+    }
+    return tuple;
+}
+
+Tuple *compile_tuple(Compiler *compiler, const Node *names) {
+    return tuple_new(compiler, names, false);
+}
+
+/* Storing to a name cannot change the whole, so its parts are read one at a time. */
+void bind_tuple(Frame *frame, const Tuple *tuple, Value whole, const Span *at) {
+    Mark start = temporaries_mark();
+    value_temporary(whole);
+    context.at = at;
+    if (!value_is_sequence(whole) || sequence_length(whole) != tuple->count)
+        fail("cannot take %s apart into %zu names", value_description(whole), tuple->count);
+    Mark mark = temporaries_mark();
+    for (size_t i = 0; i < tuple->count; i++) {
+        const Part *part = &tuple->parts[i];
+        if (!part->is_kept)
+            continue;
+        Value value = value_claim(mark, sequence_item(whole, i));
+        if (part->name)
+            assign(part->name, frame, value);
+        else
+            bind(frame, &part->binding, value);
+    }
+    temporaries_cut(start);
+}
+
+typedef struct {
+    Code code;
+    Code *value;
+    Tuple *tuple;
+} TakingApart;
+
+static Value run_taking_apart(Code *code, Frame *frame) {
+    TakingApart *taking = (TakingApart *)code;
+    Value whole = run(taking->value, frame);
+    if (is_jump(whole))
+        return whole;
+    bind_tuple(frame, taking->tuple, whole, &code->span);
+    return UNIT;
+}
+
+static Code *compile_taking_apart(Compiler *compiler, const Node *node) {
+    const Node *names = node->assign.target;
+    TakingApart *taking = code_new(compiler, names, run_taking_apart, sizeof *taking);
+    taking->value = compile(compiler, node->assign.value);
+    taking->tuple = tuple_new(compiler, names, node->kind == NODE_ASSIGN);
+    return &taking->code;
+}
+
+/* Statements */
+
+Code *compile_let(Compiler *compiler, const Node *node) {
+    if (node->assign.target->kind == NODE_TUPLE)
+        return compile_taking_apart(compiler, node);
+    Code *value = compile(compiler, node->assign.value);
+    return let_new(compiler, node, resolve_binding(compiler, node->assign.target->name),
+                   conversion_for(node->assign.type, ON_LET), value);
+}
+
+Code *compile_name_assignment(Compiler *compiler, const Node *node) {
+    const Node *target = node->assign.target;
+    if (target->kind == NODE_TUPLE)
+        return compile_taking_apart(compiler, node);
+    Code *name = compile_name(compiler, target, target->name, NULL);
+    Code *value = compile(compiler, node->assign.value);
+    if (node->op != TOKEN_ASSIGN)
+        value = compile_operation(compiler, node, name, value);
+    if (name->slot != NO_SLOT && make_accumulation(value, name->slot))
+        return value;
+    if (name->slot != NO_SLOT)
+        return let_new(compiler, node, (Binding){.slot = name->slot}, CONVERT_NOTHING, value);
+
+    Assignment *assignment = code_new(compiler, node, run_assignment, sizeof *assignment);
+    assignment->name = name;
+    assignment->value = value;
+    return &assignment->code;
+}

@@ -1,0 +1,278 @@
+/* Operators. Each binary one has a function for each way of finding its operands, so that
+ * `i + 1` on a local number is a load, a test and an add. */
+#include "vm/eval/compiler.h"
+#include "vm/watch.h"
+
+/* One side of an operator, with a copy of what its form needs to know. */
+typedef struct {
+    Code *code;
+    union {
+        size_t slot;
+        double number;
+    };
+} Operand;
+
+typedef struct {
+    Code code;
+    Operand left, right;
+    Operator op;
+    bool has_integer; /* the right operand is a constant that counts as this one beside an I64 */
+    int64_t integer;
+} Binary;
+
+typedef enum { FROM_CODE, FROM_SLOT, FROM_NUMBER, OPERAND_FORMS } OperandForm;
+
+/* It is the caller's if it comes from code, and otherwise borrowed. */
+ALWAYS_INLINE Value operand(const Operand *side, Frame *frame, OperandForm form) {
+    if (form == FROM_NUMBER)
+        return number_value(side->number);
+    return form == FROM_SLOT ? frame->slots[side->slot] : run(side->code, frame);
+}
+
+ALWAYS_INLINE Value owned(Value value, OperandForm form) {
+    return form == FROM_SLOT ? value_retain(value) : value;
+}
+
+/* Takes over the references to both operands. */
+static NO_INLINE Value operate_slowly(Value a, Value b, Operator op, const Span *at) {
+    if (is_jump(b))
+        return release_then(a, b);
+    context.at = at;
+    Mark mark = temporaries_mark();
+    value_temporary(a);
+    value_temporary(b);
+    Value result = nan_trap.is_set ? watched_operate(op, a, b) : operate(op, a, b);
+    check_interrupt(at);
+    return value_claim(mark, result);
+}
+
+ALWAYS_INLINE bool is_equality(Operator op) {
+    return op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL;
+}
+
+/* The result of == where that takes no walk and cannot fail, or else ABSENT. */
+ALWAYS_INLINE Value equal_at_sight(Value a, Value b) {
+    if (a.kind != b.kind)
+        return ABSENT;
+    if (a.kind == KIND_STR)
+        return bool_value(str_equal(a.str, b.str));
+    if (a.kind == KIND_CASE && is_absent(b.variant->payload))
+        return bool_value(is_absent(a.variant->payload) &&
+                          str_equal(a.variant->name, b.variant->name));
+    return a.kind == KIND_BOOL ? bool_value(a.i64 == b.i64) : ABSENT;
+}
+
+static Value join(Value a, Value b, const Span *at) {
+    context.at = at;
+    Mark mark = temporaries_mark();
+    temporary(a.str);
+    temporary(b.str);
+    return value_claim(mark, str_value(str_concat(a.str, b.str)));
+}
+
+/* The rest of a node whose left operand, which it takes over, is not an unboxed scalar. */
+static NO_INLINE Value finish_binary(Value a, const Binary *binary, Frame *frame, Operator op) {
+    if (is_jump(a))
+        return a;
+    Value b = run_holding(a, binary->right.code, frame);
+    if (op == OPERATOR_ADD && a.kind == KIND_STR && b.kind == KIND_STR)
+        return join(a, b, &binary->code.span);
+    Value equal = is_equality(op) ? equal_at_sight(a, b) : ABSENT;
+    if (is_absent(equal))
+        return operate_slowly(a, b, op, &binary->code.span);
+    return release_then(a, release_then(b, bool_value(equal.i64 == (op == OPERATOR_EQUAL))));
+}
+
+ALWAYS_INLINE Value finish_on_scalar(Value a, const Binary *binary, Frame *frame, Operator op,
+                                     OperandForm right) {
+    Value b = operand(&binary->right, frame, right);
+    Value result = right == FROM_NUMBER && a.kind == KIND_I64 && binary->has_integer
+                       ? operate_on_integers(op, a.i64, binary->integer)
+                       : operate_on_scalars(op, a, b);
+    return LIKELY(!is_absent(result)) ? result
+                                      : operate_slowly(a, owned(b, right), op, &binary->code.span);
+}
+
+ALWAYS_INLINE Value run_binary(Code *code, Frame *frame, Operator op, OperandForm left,
+                               OperandForm right) {
+    const Binary *binary = (Binary *)code;
+    Value a = operand(&binary->left, frame, left);
+    if (a.kind == KIND_NUMBER)
+        return finish_on_scalar(number_value(a.number), binary, frame, op, right);
+    if (a.kind == KIND_I64)
+        return finish_on_scalar(i64_value(a.i64), binary, frame, op, right);
+    if (is_equality(op) && left == FROM_SLOT) {
+        Value equal = equal_at_sight(a, glance(binary->right.code, frame));
+        if (!is_absent(equal))
+            return bool_value(equal.i64 == (op == OPERATOR_EQUAL));
+    }
+    return finish_binary(owned(a, left), binary, frame, op);
+}
+
+/* Under the NaN trap, arithmetic on numbers takes the long way too. */
+static Value run_watched(Code *code, Frame *frame) {
+    const Binary *binary = (Binary *)code;
+    return finish_binary(run(binary->left.code, frame), binary, frame, binary->op);
+}
+
+// clang-format off
+#define EACH_OPERATOR(X) \
+    X(ADD) X(SUBTRACT) X(MULTIPLY) X(DIVIDE) X(QUOTIENT) X(REMAINDER) X(POWER) X(MATMUL) \
+    X(EQUAL) X(UNEQUAL) X(LESS) X(LESS_EQUAL) X(GREATER) X(GREATER_EQUAL) \
+    X(BAND) X(BOR) X(XOR) X(SHL) X(SHR)
+
+#define EACH_FORM(X, op) \
+    X(op, CODE, CODE) X(op, CODE, SLOT) X(op, CODE, NUMBER) \
+    X(op, SLOT, CODE) X(op, SLOT, SLOT) X(op, SLOT, NUMBER) \
+    X(op, NUMBER, CODE) X(op, NUMBER, SLOT)
+
+#define DEFINE(op, left, right) \
+    static Value run_##op##_##left##_##right(Code *code, Frame *frame) { \
+        return run_binary(code, frame, OPERATOR_##op, FROM_##left, FROM_##right); \
+    }
+#define MENTION(op, left, right) \
+    [OPERATOR_##op][FROM_##left][FROM_##right] = run_##op##_##left##_##right,
+#define DEFINE_FORMS(op) EACH_FORM(DEFINE, op)
+#define MENTION_FORMS(op) EACH_FORM(MENTION, op)
+
+EACH_OPERATOR(DEFINE_FORMS)
+
+static RunFn *const binary_functions[OPERATOR_COUNT][OPERAND_FORMS][OPERAND_FORMS] = {
+    EACH_OPERATOR(MENTION_FORMS)
+};
+// clang-format on
+
+static Binary *binary_new(Compiler *compiler, const Node *node, RunFn *run_node, Code *left,
+                          Code *right) {
+    Binary *binary = code_new(compiler, node, run_node, sizeof *binary);
+    binary->left = (Operand){left, .slot = (size_t)left->slot};
+    binary->right = (Operand){right, .slot = (size_t)right->slot};
+    return binary;
+}
+
+static OperandForm form_of(const Code *code) {
+    return is_number_constant(code) ? FROM_NUMBER : code->slot != NO_SLOT ? FROM_SLOT : FROM_CODE;
+}
+
+Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *right) {
+    Operator op = operator_of(node->op);
+    OperandForm left_form = form_of(left), right_form = form_of(right);
+    if (left_form == FROM_NUMBER && right_form == FROM_NUMBER)
+        left_form = FROM_CODE;
+    Binary *binary =
+        binary_new(compiler, node, binary_functions[op][left_form][right_form], left, right);
+    binary->op = op;
+    /* std writes 0 / 0 where it means a NaN. */
+    bool is_deliberate =
+        binary->code.span.source->is_std && is_number_constant(left) && is_number_constant(right);
+    if (nan_trap.is_set && op < OPERATOR_EQUAL && !is_deliberate)
+        binary->code.run = run_watched;
+    if (left_form == FROM_NUMBER)
+        binary->left.number = ((Constant *)left)->value.number;
+    if (right_form == FROM_NUMBER) {
+        Value constant = ((Constant *)right)->value;
+        binary->right.number = constant.number;
+        binary->has_integer = op != OPERATOR_POWER && acts_as_integer(op, constant.number);
+        binary->integer = value_bits(constant);
+    }
+    return &binary->code;
+}
+
+ALWAYS_INLINE Value accumulate(Code *code, Frame *frame, OperandForm right) {
+    Value sum = run_binary(code, frame, OPERATOR_ADD, FROM_SLOT, right);
+    if (is_jump(sum))
+        return sum;
+    value_replace(&frame->slots[((Binary *)code)->left.slot], sum);
+    return UNIT;
+}
+
+static Value accumulate_code(Code *code, Frame *frame) {
+    return accumulate(code, frame, FROM_CODE);
+}
+
+static Value accumulate_slot(Code *code, Frame *frame) {
+    return accumulate(code, frame, FROM_SLOT);
+}
+
+static Value accumulate_number(Code *code, Frame *frame) {
+    return accumulate(code, frame, FROM_NUMBER);
+}
+
+bool make_accumulation(Code *code, int32_t slot) {
+    static RunFn *const accumulations[OPERAND_FORMS] = {[FROM_CODE] = accumulate_code,
+                                                        [FROM_SLOT] = accumulate_slot,
+                                                        [FROM_NUMBER] = accumulate_number};
+    for (OperandForm right = 0; right < OPERAND_FORMS; right++) {
+        if (code->run == binary_functions[OPERATOR_ADD][FROM_SLOT][right] &&
+            ((Binary *)code)->left.code->slot == slot) {
+            code->run = accumulations[right];
+            return true;
+        }
+    }
+    return false;
+}
+
+Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span *at) {
+    Value given = run_holding(old, operand, frame);
+    Value result = op == OPERATOR_ADD ? operate_on_scalars(OPERATOR_ADD, old, given)
+                                      : operate_on_scalars(op, old, given);
+    return LIKELY(!is_absent(result) && !nan_trap.is_set) ? result
+                                                          : operate_slowly(old, given, op, at);
+}
+
+/* `and` and `or` give the left operand itself if its truth is the one that decides. */
+ALWAYS_INLINE Value run_logical(Code *code, Frame *frame, bool decisive) {
+    Value left = run(((Binary *)code)->left.code, frame);
+    if (LIKELY(left.kind == KIND_BOOL))
+        return left.i64 == decisive ? left : run(((Binary *)code)->right.code, frame);
+    if (is_jump(left) || value_is_true(left) == decisive)
+        return left;
+    value_release(left);
+    return run(((Binary *)code)->right.code, frame);
+}
+
+static Value run_and(Code *code, Frame *frame) {
+    return run_logical(code, frame, false);
+}
+
+static Value run_or(Code *code, Frame *frame) {
+    return run_logical(code, frame, true);
+}
+
+Code *compile_binary(Compiler *compiler, const Node *node) {
+    Code *left = compile(compiler, node->binary.left);
+    Code *right = compile(compiler, node->binary.right);
+    if (node->op == TOKEN_AND || node->op == TOKEN_AMPERSANDS)
+        return &binary_new(compiler, node, run_and, left, right)->code;
+    if (node->op == TOKEN_OR || node->op == TOKEN_BARS)
+        return &binary_new(compiler, node, run_or, left, right)->code;
+    return compile_operation(compiler, node, left, right);
+}
+
+typedef struct {
+    Code code;
+    Code *operand;
+} Unary;
+
+static Value run_not(Code *code, Frame *frame) {
+    Value value = fetch(((Unary *)code)->operand, frame);
+    return is_jump(value) ? value : bool_value(!consume_truth(value));
+}
+
+static Value run_negation(Code *code, Frame *frame) {
+    Value value = fetch(((Unary *)code)->operand, frame);
+    if (LIKELY(value.kind == KIND_NUMBER))
+        return number_value(-value.number);
+    if (is_jump(value))
+        return value;
+    context.at = &code->span;
+    Mark mark = temporaries_mark();
+    return value_claim(mark, negate(value_temporary(value)));
+}
+
+Code *compile_unary(Compiler *compiler, const Node *node) {
+    RunFn *run_node = node->op == TOKEN_MINUS ? run_negation : run_not;
+    Unary *unary = code_new(compiler, node, run_node, sizeof *unary);
+    unary->operand = compile(compiler, node->operand);
+    return &unary->code;
+}

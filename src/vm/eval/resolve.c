@@ -1,0 +1,140 @@
+/* Gives names their slots. */
+#include "vm/eval/compiler.h"
+
+/* A function's upvalue on a local, and that of the function around it. */
+typedef struct Captor {
+    const Function *function;
+    uint32_t upvalue;
+    const struct Captor *outer;
+} Captor;
+
+typedef struct {
+    Local local;
+    const Captor *captor; /* the latest */
+} CapturableLocal;
+
+Region *region_begin(Compiler *compiler, Region *region, bool has_import) {
+    Region *outer = compiler->region;
+    *region = (Region){.first = compiler->next_slot, .has_scope = has_import};
+    compiler->region = region;
+    return outer;
+}
+
+void region_end(Compiler *compiler, Region *outer) {
+    while (compiler->locals && compiler->locals->region == compiler->region) {
+        Local *local = compiler->locals;
+        compiler->module->locals[local->name->index] = local->shadowed;
+        compiler->locals = local->previous;
+    }
+    compiler->next_slot = compiler->region->first;
+    compiler->region = outer;
+}
+
+static uint32_t add_slot(Compiler *compiler) {
+    compiler->region->count++;
+    if (compiler->next_slot == compiler->slot_count)
+        compiler->slot_count++;
+    return compiler->next_slot++;
+}
+
+static void add_local(Compiler *compiler, const Name *name, uint32_t slot) {
+    Local **innermost = &compiler->module->locals[name->index];
+    Local *local = compiler_alloc(compiler, 1, sizeof(CapturableLocal));
+    *local = (Local){.name = name,
+                     .slot = slot,
+                     .region = compiler->region,
+                     .owner = compiler,
+                     .shadowed = *innermost,
+                     .previous = compiler->locals};
+    *innermost = compiler->locals = local;
+}
+
+void declare(Compiler *compiler, const Name *name) {
+    const Local *known = compiler->module->locals[name->index];
+    if (!compiler->region->has_scope && !(known && known->region == compiler->region))
+        add_local(compiler, name, add_slot(compiler));
+}
+
+/* Every argument arrives in a slot, even if its name is repeated or lives in a Scope. */
+void declare_parameter(Compiler *compiler, const Name *name) {
+    uint32_t slot = add_slot(compiler);
+    if (!compiler->region->has_scope)
+        add_local(compiler, name, slot);
+}
+
+void declare_target(Compiler *compiler, const Node *target) {
+    if (target->kind == NODE_NAME) {
+        declare(compiler, target->name);
+        return;
+    }
+    for (const Node *name = target->items; name; name = name->next)
+        if (!is_discard(name))
+            declare(compiler, name->name);
+}
+
+void declare_statements(Compiler *compiler, const Node *statements) {
+    for (const Node *node = statements; node; node = node->next) {
+        if (node->kind == NODE_LET)
+            declare_target(compiler, node->assign.target);
+        else if (is_function_declaration(node))
+            declare(compiler, node->name);
+        else if (node->kind == NODE_ENUM)
+            for (const Node *member = node->declaration.members; member; member = member->next)
+                declare(compiler, member->name);
+    }
+}
+
+Link resolve_link(Compiler *compiler, const Name *name) {
+    return (Link){compiler_intern(compiler, name), name->index};
+}
+
+Binding resolve_binding(Compiler *compiler, const Name *name) {
+    if (compiler->region->has_scope)
+        return (Binding){NO_SLOT, resolve_link(compiler, name)};
+    Local *local = compiler->module->locals[name->index];
+    local->bound = true;
+    return (Binding){.slot = (int32_t)local->slot};
+}
+
+void resolve_parameter(Compiler *compiler, const Name *name, uint32_t slot) {
+    Local *local = compiler->module->locals[name->index];
+    while (local->slot != slot)
+        local = local->shadowed;
+    local->bound = true;
+}
+
+static uint32_t add_capture(Compiler *compiler, Capture capture) {
+    Function *function = compiler->function;
+    if (function->capture_count == compiler->capture_capacity) {
+        compiler->capture_capacity = 2 * compiler->capture_capacity + 4;
+        Capture *larger = compiler_alloc(compiler, compiler->capture_capacity, sizeof(Capture));
+        for (uint32_t i = 0; i < function->capture_count; i++)
+            larger[i] = function->captures[i];
+        function->captures = larger;
+    }
+    function->captures[function->capture_count] = capture;
+    return function->capture_count++;
+}
+
+static Capture capture_of(Compiler *compiler, const Local *local) {
+    if (local->owner != compiler->outer)
+        return (Capture){false, resolve_upvalue(compiler->outer, local)};
+    local->region->captured = true;
+    return (Capture){true, local->slot};
+}
+
+/* A function gets its body last, so the captors without one are this function and those around it.
+ */
+uint32_t resolve_upvalue(Compiler *compiler, const Local *local) {
+    check_stack();
+    const Captor **latest = &((CapturableLocal *)local)->captor;
+    while (*latest && (*latest)->function->body)
+        *latest = (*latest)->outer;
+    if (!*latest || (*latest)->function != compiler->function) {
+        uint32_t upvalue = add_capture(compiler, capture_of(compiler, local));
+        Captor *captor = compiler_alloc(compiler, 1, sizeof *captor);
+        *captor = (Captor){compiler->function, upvalue, *latest};
+        *latest = captor;
+    }
+    return (*latest)->upvalue;
+}

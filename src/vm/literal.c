@@ -1,0 +1,54 @@
+#include "vm/literal.h"
+
+/* Digits that a number cannot be trusted to hold make an I64, if they fit one. */
+Value number_literal(const Node *node, bool negated) {
+    uint64_t digits = node->number.digits;
+    if (digits > (uint64_t)1 << 53 && digits <= (uint64_t)INT64_MAX + negated)
+        return i64_value((int64_t)(negated ? 0 - digits : digits));
+    return number_value(negated ? -node->number.value : node->number.value);
+}
+
+static const char *describe_part(const Node *node) {
+    return node->kind == NODE_TENSOR ? scratch_text("a row of %zu", node_count(node->items))
+                                     : "a number";
+}
+
+/* Compares each part with the first at its depth. */
+static TensorLiteral find_ragged_part(const Node *node, const Node *first, const Dim *dim) {
+    bool is_row = node->kind == NODE_TENSOR;
+    if (is_row != (first->kind == NODE_TENSOR) || (is_row && (Dim)node_count(node->items) != *dim))
+        return (TensorLiteral){NULL, node,
+                               scratch_text("this tensor is ragged: expected %s, but found %s",
+                                            describe_part(first), describe_part(node))};
+    TensorLiteral found = {0};
+    for (const Node *item = is_row ? node->items : NULL; item && !found.fault; item = item->next)
+        found = find_ragged_part(item, first->items, dim + 1);
+    return found;
+}
+
+static double *fill_elements(double *next, const Node *node) {
+    if (node->kind != NODE_TENSOR) {
+        *next = node->kind == NODE_NUMBER ? node->number.value : -node->operand->number.value;
+        return next + 1;
+    }
+    for (const Node *item = node->items; item; item = item->next)
+        next = fill_elements(next, item);
+    return next;
+}
+
+TensorLiteral tensor_literal(const Node *node) {
+    Dim dim[MAX_RANK];
+    int rank = 0;
+    for (const Node *first = node; first->kind == NODE_TENSOR; first = first->items) {
+        if (rank == MAX_RANK)
+            return (TensorLiteral){NULL, node,
+                                   scratch_text("a tensor can have at most %d axes", MAX_RANK)};
+        dim[rank++] = (Dim)node_count(first->items);
+    }
+    TensorLiteral literal = find_ragged_part(node, node, dim);
+    if (!literal.fault) {
+        literal.array = array_new(F64, (Shape){dim, rank});
+        fill_elements(array_data(literal.array), node);
+    }
+    return literal;
+}

@@ -1,0 +1,19 @@
+/* literal.h: the values of number and tensor literals. */
+#ifndef TWILL_VM_LITERAL_H
+#define TWILL_VM_LITERAL_H
+
+#include "syntax/tree.h"
+#include "value/value.h"
+
+/* Of a NODE_NUMBER, or of its negation. */
+Value number_literal(const Node *node, bool negated);
+
+typedef struct {
+    Array *array; /* a temporary; or NULL, and then these two say where and why */
+    const Node *fault;
+    const char *problem;
+} TensorLiteral;
+
+TensorLiteral tensor_literal(const Node *node);
+
+#endif

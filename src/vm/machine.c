@@ -1,0 +1,125 @@
+#include "vm/machine.h"
+
+#include "base/memory.h"
+#include "vm/call.h"
+#include "vm/code.h"
+#include "vm/output.h"
+#include "vm/print.h"
+
+Str *machine_intern(Machine *machine, Chars chars) {
+    const Entry *entry = table_find_chars(machine->names, chars);
+    if (entry)
+        return entry->key;
+    Mark mark = temporaries_mark();
+    Str *str = str_new(chars);
+    str_hash(str);
+    table_set(machine->names, str, UNIT);
+    temporaries_cut(mark);
+    return str;
+}
+
+static void define_standard_cases(Machine *machine) {
+    for (StandardCase which = 0; which < STANDARD_CASES; which++) {
+        Str *name = standard_case_name(which);
+        Value value = which == CASE_NONE ? none_value() : case_constructor(name, CONVERT_NOTHING);
+        str_hash(name);
+        table_set(machine->names, name, UNIT);
+        table_set(machine->builtins, name, value);
+        table_set(machine->cases, name, value);
+    }
+}
+
+static Table *builtin_table(const Builtin *const *families) {
+    size_t count = STANDARD_CASES + 1;
+    for (const Builtin *const *family = families; *family; family++)
+        for (const Builtin *builtin = *family; builtin->name; builtin++)
+            count++;
+    Table *table = table_new(count);
+    Mark mark = temporaries_mark();
+    for (const Builtin *const *family = families; *family; family++) {
+        for (const Builtin *builtin = *family; builtin->name; builtin++) {
+            table_set_c(table, builtin->name, builtin_closure(builtin, ABSENT));
+            temporaries_cut(mark);
+        }
+    }
+    table_set_c(table, "unit", UNIT);
+    return table;
+}
+
+Machine *machine_new(const Builtin *const *families) {
+    Mark mark = temporaries_mark();
+    Machine *machine = memory_alloc(sizeof *machine);
+    *machine = (Machine){
+        .frame = memory_alloc(sizeof(Frame)),
+        .top_level = {.imported = retain(table_new(0))},
+        .builtins = retain(builtin_table(families)),
+        .signatures = retain(table_new(0)),
+        .knowledge = retain(table_new(0)),
+        .names = retain(table_new(0)),
+        .modules = retain(table_new(0)),
+        .cases = retain(table_new(0)),
+        .structs = retain(table_new(0)),
+        .struct_epoch = 1,
+    };
+    *machine->frame = (Frame){.machine = machine, .kind = FRAME_FILE};
+    machine->global = retain(scope_new(scope_outermost(machine->builtins), SCOPE_GLOBAL));
+    machine->range = table_get_c(machine->builtins, "range").native;
+    machine->progress = table_get_c(machine->builtins, "progress").native;
+    machine->len = table_get_c(machine->builtins, "len").native;
+    define_standard_cases(machine);
+    temporaries_cut(mark);
+    return machine;
+}
+
+void machine_free(Machine *machine) {
+    release_if_any(machine->random);
+    release_if_any(machine->models);
+    /* Closures point into their modules, so they go first. */
+    release(machine->global);
+    collect_cycles();
+    Table *tables[] = {machine->top_level.imported,
+                       machine->builtins,
+                       machine->signatures,
+                       machine->knowledge,
+                       machine->cases,
+                       machine->structs,
+                       machine->modules,
+                       machine->names};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        release(tables[i]);
+    collect_cycles();
+    memory_free(machine->frame, sizeof(Frame));
+    memory_free(machine, sizeof *machine);
+}
+
+Value machine_run(Machine *machine, Module *entry, bool *returned) {
+    machine->top_level.module = machine->top_level.root = entry;
+    return value_temporary(run_module(entry, machine->global, NULL, returned));
+}
+
+static int status_for(Value result) {
+    if (value_is_single(result))
+        return (int)(value_bits(result) & 0xFF);
+    if (result.kind != KIND_CASE || !str_equal(result.variant->name, standard_case_name(CASE_ERR)))
+        return 0;
+    Text *text = text_new();
+    text_append_value(text, is_absent(result.variant->payload) ? result : result.variant->payload);
+    text_append_byte(text, '\n');
+    output_write_error(text_chars(text));
+    return 1;
+}
+
+int machine_call_main(Machine *machine) {
+    Value main = scope_variable(machine->global, machine_intern(machine, chars_of("main")))->value;
+    if (!name_is(machine->top_level.module->tree.mode, "systems") || main.kind != KIND_CLOSURE ||
+        main.closure->function->signature->count > 0)
+        return 0;
+    context.at = NULL;
+    return status_for(call_value(machine, main, NULL, 0));
+}
+
+/* A status has eight bits, so a suite that exits with its count of 256 failures would pass. */
+void machine_exit(const Machine *machine, uint32_t n) {
+    uint8_t status = (uint8_t)n;
+    output_exit(machine->is_suite && n != 0 && status == 0 ? 1 : status);
+}

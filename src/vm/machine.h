@@ -1,0 +1,81 @@
+/* machine.h: one running program, and all that lasts as long as it does. */
+#ifndef TWILL_VM_MACHINE_H
+#define TWILL_VM_MACHINE_H
+
+#include "vm/builtin.h"
+
+/* A file whose top level is running. */
+typedef struct TopLevel {
+    struct Module *module;
+    struct Module *root; /* the entry file or aliased module whose scope it fills */
+    Table *imported;     /* the modules imported plainly under that root, which are not run again */
+    bool is_aliased;
+    const struct TopLevel *outer;
+} TopLevel;
+
+struct Machine {
+    /* What args() gives. */
+    const char *const *words;
+    size_t word_count;
+    bool hides_words; /* from args(), though not from invocation() */
+
+    bool is_suite; /* so any exit(n) but exit(0) must give a status that fails */
+
+    /* The working directory at the start, if the process has left it. */
+    const char *first_folder;
+
+    /* An editor's texts, as Strs by absolute path, to be read in place of those files; or NULL. */
+    const Table *open_texts;
+
+    /* For the builtins to fill at first need. The machine owns a reference to each. */
+    Object *random; /* the generators */
+    List *models;   /* boosted models, by handle */
+
+    /* The rest is the runtime's own. */
+    struct Frame *frame;      /* the innermost call */
+    TopLevel top_level;       /* the innermost */
+    struct Module *compiling; /* the one whose `locals` a compiler is using, or NULL */
+    struct Scope *global;
+    Table *builtins;     /* every predefined name */
+    Table *signatures;   /* of builtins, by the text of their params */
+    Table *knowledge;    /* the checker's, of builtins by name */
+    Table *names;        /* one Str for each name and literal, so that pointers mostly compare */
+    Table *modules;      /* by identity */
+    Table *cases;        /* the latest of each name */
+    Table *structs;      /* the latest of each name */
+    size_t struct_epoch; /* moves on whenever a struct's name changes its meaning */
+    const Native *range, *len, *progress; /* the builtins that the evaluator does itself */
+};
+
+/* Each family ends with an entry that has no name, and the list ends with NULL. */
+Machine *machine_new(const Builtin *const *families);
+void machine_free(Machine *machine);
+
+/* Runs the entry file's top level, and gives the last statement's value as a temporary.
+ * Sets *returned if a `return` ended it. */
+Value machine_run(Machine *machine, struct Module *entry, bool *returned);
+
+/* Calls the global `main` if the entry file asks for that, and gives the exit status. */
+int machine_call_main(Machine *machine);
+
+/* Ends the process as exit(n) does, given the low bits of n. */
+_Noreturn void machine_exit(const Machine *machine, uint32_t n);
+
+/* As protect(), for a body that runs twill code. After a failure has been reported, the calls and
+ * imports that it cut short are ended and all that they held is released, so the machine can go
+ * on. What they had done to variables stays done, and such an import may be tried again. */
+bool machine_protect(Machine *machine, ProtectedFn *body, ReportFn *report, void *data);
+
+/* Shows a failure, with the calls in progress. It is for protect()'s report. */
+void machine_report(const Machine *machine, const char *message);
+
+/* The machine's one Str with these bytes, borrowed. */
+Str *machine_intern(Machine *machine, Chars chars);
+
+/* The absolute folder of the file whose top level is running, as a temporary. */
+const char *machine_script_folder(const Machine *machine);
+
+/* The text that importing the path would read, or NULL if it would find none. */
+Str *module_source(Machine *machine, Chars path);
+
+#endif

@@ -1,0 +1,73 @@
+/* module.h: one source file, parsed, with the code that has been made from it so far.
+ *
+ * A module holds no variables, so every run of the same text shares it. It lasts
+ * as long as its machine. */
+#ifndef TWILL_VM_MODULE_H
+#define TWILL_VM_MODULE_H
+
+#include "base/arena.h"
+#include "syntax/tree.h"
+#include "value/list.h"
+#include "value/table.h"
+
+typedef struct Module Module;
+
+/* What a record remembers of how it was made. Programs cannot see it. */
+typedef struct Origin {
+    Object object;        /* a struct's is counted */
+    Table *conversions;   /* a struct's: a Conversion, as an I64, under each field with one */
+    const Module *module; /* an alias's */
+} Origin;
+
+struct Module {
+    Object object;
+    Machine *machine;
+    Str *identity; /* its std name, or its absolute path */
+    Source source;
+    Tree tree;
+
+    Arena arena;              /* holds the tree and the code */
+    List *constants;          /* keeps alive whatever those point at */
+    struct Code **statements; /* NULL until its first run */
+    size_t statement_count;
+    uint32_t slot_count;
+    struct Local **locals; /* the compiler's: the innermost for each Name */
+
+    /* Origins by struct name: its own, and those that its plain imports declared. */
+    Table *structs, *imported_structs;
+    Origin alias_origin;
+};
+
+/* Where an import leads. The parts are temporaries. */
+typedef struct {
+    Str *identity;
+    const char *name; /* for messages */
+    bool is_std;
+    const char *file; /* or NULL, for a module that is built in */
+    Chars built_in;
+} ModulePlace;
+
+/* Whether an import of this path names a module of std, and not a file. */
+bool is_std_path(Chars path);
+
+/* Returns NULL, or why an import of this path finds nothing. The importer is the file whose top
+ * level is running, or NULL if none is. */
+const char *module_find(const Module *importer, Chars path, ModulePlace *place);
+
+/* Reads and parses. Fails if it cannot. */
+Module *module_load(Machine *machine, const ModulePlace *place);
+
+/* The same for a program's entry file, named as it was typed. */
+Module *module_load_entry(Machine *machine, const char *path);
+
+/* The bytes of an entry file as they are, in a temporary. Fails where loading it would. */
+Chars module_read_entry(const char *path);
+
+/* Parses a copy of the text as if it were the file at that path. The machine does not keep the
+ * module: it is a temporary. */
+Module *module_from_text(Machine *machine, const char *path, Chars text);
+
+/* Keeps the value alive as long as the module. */
+Value module_keep(Module *module, Value value);
+
+#endif

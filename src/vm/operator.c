@@ -1,0 +1,148 @@
+#include "vm/operator.h"
+
+#include "base/error.h"
+#include "ops/elementwise.h"
+#include "ops/matmul.h"
+#include "value/str.h"
+
+static const char *const signs[OPERATOR_COUNT] = {
+    [OPERATOR_ADD] = "+",      [OPERATOR_SUBTRACT] = "-",       [OPERATOR_MULTIPLY] = "*",
+    [OPERATOR_DIVIDE] = "/",   [OPERATOR_QUOTIENT] = "//",      [OPERATOR_REMAINDER] = "%",
+    [OPERATOR_POWER] = "^",    [OPERATOR_MATMUL] = "@",         [OPERATOR_EQUAL] = "==",
+    [OPERATOR_UNEQUAL] = "!=", [OPERATOR_LESS] = "<",           [OPERATOR_LESS_EQUAL] = "<=",
+    [OPERATOR_GREATER] = ">",  [OPERATOR_GREATER_EQUAL] = ">=", [OPERATOR_BAND] = "band",
+    [OPERATOR_BOR] = "bor",    [OPERATOR_XOR] = "xor",          [OPERATOR_SHL] = "shl",
+    [OPERATOR_SHR] = "shr",
+};
+
+const char *operator_sign(Operator op) {
+    return signs[op];
+}
+
+Operator operator_of(TokenKind token) {
+    static const uint8_t operators[TOKEN_KINDS] = {
+        [TOKEN_PLUS] = OPERATOR_ADD,
+        [TOKEN_MINUS] = OPERATOR_SUBTRACT,
+        [TOKEN_STAR] = OPERATOR_MULTIPLY,
+        [TOKEN_SLASH] = OPERATOR_DIVIDE,
+        [TOKEN_SLASH_SLASH] = OPERATOR_QUOTIENT,
+        [TOKEN_PERCENT] = OPERATOR_REMAINDER,
+        [TOKEN_CARET] = OPERATOR_POWER,
+        [TOKEN_AT] = OPERATOR_MATMUL,
+        [TOKEN_EQUAL] = OPERATOR_EQUAL,
+        [TOKEN_UNEQUAL] = OPERATOR_UNEQUAL,
+        [TOKEN_LESS] = OPERATOR_LESS,
+        [TOKEN_LESS_EQUAL] = OPERATOR_LESS_EQUAL,
+        [TOKEN_GREATER] = OPERATOR_GREATER,
+        [TOKEN_GREATER_EQUAL] = OPERATOR_GREATER_EQUAL,
+        [TOKEN_BAND] = OPERATOR_BAND,
+        [TOKEN_BOR] = OPERATOR_BOR,
+        [TOKEN_XOR] = OPERATOR_XOR,
+        [TOKEN_SHL] = OPERATOR_SHL,
+        [TOKEN_SHR] = OPERATOR_SHR,
+    };
+    return operators[token];
+}
+
+static const MapKind elementwise[] = {
+    [OPERATOR_ADD] = MAP_ADD,    [OPERATOR_SUBTRACT] = MAP_SUB,      [OPERATOR_MULTIPLY] = MAP_MUL,
+    [OPERATOR_DIVIDE] = MAP_DIV, [OPERATOR_QUOTIENT] = MAP_QUOTIENT, [OPERATOR_REMAINDER] = MAP_MOD,
+    [OPERATOR_POWER] = MAP_POW,
+};
+
+static _Noreturn void fail_operands(Operator op, Value a, Value b, const char *needs,
+                                    const char *advice) {
+    fail("`%s` needs %s, but has %s and %s%s", signs[op], needs, value_description(a),
+         value_description(b), advice);
+}
+
+/* A scalar or a single element, without its dtype or derivative. */
+static Value unboxed(Value value) {
+    return value.kind == KIND_TENSOR ? number_value(value_element(value)) : value;
+}
+
+static Value operate_unboxed(Operator op, Value a, Value b) {
+    Value result = operate_on_scalars(op, unboxed(a), unboxed(b));
+    if (is_absent(result))
+        fail("cannot divide %s by zero", value_description(a));
+    return result;
+}
+
+static bool is_differentiated(Value value) {
+    return value.kind == KIND_TENSOR && array_is_differentiated(value.tensor->array);
+}
+
+/* Of scalars, // gives a number whatever their dtypes, and no derivative passes. */
+static Value scalar_quotient(Value a, Value b) {
+    if (is_differentiated(a) || is_differentiated(b))
+        return operate_unboxed(OPERATOR_QUOTIENT, number_value(value_element(a)),
+                               number_value(value_element(b)));
+    return operate_unboxed(OPERATOR_QUOTIENT, a, b);
+}
+
+/* Whether arithmetic on this value and the other can leave its box behind. */
+static bool acts_unboxed(Operator op, Value value, Value other) {
+    if (value.kind != KIND_TENSOR)
+        return true;
+    if (!value_is_scalar(value) || is_differentiated(value))
+        return false;
+    return value_is_number(value) || (other.kind == KIND_I64 && op != OPERATOR_POWER &&
+                                      acts_as_integer(op, value_element(value)));
+}
+
+static const char *arithmetic_advice(Operator op, Value a, Value b) {
+    if (a.kind == KIND_LIST || b.kind == KIND_LIST)
+        return "; tensor(...) makes a tensor of a list";
+    if (op == OPERATOR_ADD && (a.kind == KIND_STR || b.kind == KIND_STR))
+        return "; str(...) makes a Str of anything";
+    return "";
+}
+
+static Value arithmetic(Operator op, Value a, Value b) {
+    if (op == OPERATOR_ADD && a.kind == KIND_STR && b.kind == KIND_STR)
+        return str_value(str_concat(a.str, b.str));
+    if (!value_is_numeric(a) || !value_is_numeric(b))
+        fail_operands(op, a, b,
+                      op == OPERATOR_ADD ? "numbers, tensors or two Strs" : "numbers or tensors",
+                      arithmetic_advice(op, a, b));
+    if (op == OPERATOR_MATMUL)
+        return array_value(tensor_matmul(value_array(a), value_array(b)));
+
+    if (op == OPERATOR_QUOTIENT && value_is_scalar(a) && value_is_scalar(b))
+        return scalar_quotient(a, b);
+    if (acts_unboxed(op, a, b) && acts_unboxed(op, b, a))
+        return operate_unboxed(op, a, b);
+    return array_value(tensor_binary(elementwise[op], value_array(a), value_array(b)));
+}
+
+static Value comparison(Operator op, Value a, Value b) {
+    if (value_is_scalar(a) && value_is_scalar(b))
+        return operate_unboxed(op, a, b);
+    if (op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL)
+        return bool_value(value_equal(a, b) == (op == OPERATOR_EQUAL));
+    if (a.kind == KIND_STR && b.kind == KIND_STR)
+        return operate_on_integers(op, chars_compare(str_chars(a.str), str_chars(b.str)), 0);
+    bool of_tensors = value_is_numeric(a) && value_is_numeric(b);
+    fail_operands(op, a, b, "two scalars or two Strs",
+                  of_tensors ? "; less(...) and greater(...) compare element by element" : "");
+}
+
+Value operate(Operator op, Value a, Value b) {
+    if (op < OPERATOR_EQUAL)
+        return arithmetic(op, a, b);
+    if (op < OPERATOR_BAND)
+        return comparison(op, a, b);
+    if (!value_is_single(a) || !value_is_single(b))
+        fail_operands(op, a, b, "two numbers", "");
+    return operate_unboxed(op, a, b);
+}
+
+Value negate(Value a) {
+    if (a.kind == KIND_NUMBER)
+        return number_value(-a.number);
+    if (a.kind == KIND_I64)
+        return operate_on_integers(OPERATOR_SUBTRACT, 0, a.i64);
+    if (a.kind != KIND_TENSOR)
+        fail_expected("the operand of `-`", "a number or a tensor", a);
+    return array_value(tensor_unary(MAP_NEG, a.tensor->array));
+}

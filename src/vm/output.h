@@ -1,0 +1,21 @@
+/* output.h: a program's two streams, kept in the order in which it wrote to them. */
+#ifndef TWILL_VM_OUTPUT_H
+#define TWILL_VM_OUTPUT_H
+
+#include "base/text/text.h"
+
+/* Call before any output. A terminal then shows each write at once, as a prompt or a progress
+ * bar needs. Elsewhere standard output is buffered. */
+void output_start(void);
+
+/* Fails if standard output cannot be written. */
+void output_write(Chars chars);
+void output_write_error(Chars chars);
+
+/* Call before anything else might write to the same place, or wait for an answer. */
+void output_flush(void);
+
+/* Ends the process, from any depth, with all output written. */
+_Noreturn void output_exit(int status);
+
+#endif

@@ -1,0 +1,209 @@
+#include "vm/place.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+
+/* Choosing */
+
+void fail_subscripts(const Place *place, size_t subscripts) {
+    Value object = place->object;
+    if (object.kind == KIND_TENSOR && !value_is_scalar(object))
+        fail("%zu indices are too many for %s", (size_t)place->count + subscripts,
+             value_description(object));
+    if (object.kind == KIND_LIST || object.kind == KIND_STR || object.kind == KIND_DICT)
+        fail("%s takes one index in a bracket", value_description(object));
+    fail("cannot index %s%s", value_description(object),
+         object.kind == KIND_RECORD ? "; field(r, name) reads a field by its name" : "");
+}
+
+static const char *describe_next_axis(const Place *place) {
+    Value object = place->object;
+    if (object.kind == KIND_STR)
+        return scratch_text("a Str of length %zu", object.str->length);
+    if (object.kind == KIND_TENSOR && object.tensor->array->shape.rank > 1)
+        return scratch_text("axis %d of %s", place->count, value_description(object));
+    return value_description(object);
+}
+
+ALWAYS_INLINE int64_t whole_number(Value value, const char *what) {
+    if (value.kind == KIND_I64 || (value.kind == KIND_NUMBER && fits_i64(value.number)))
+        return value_bits(value);
+    if (!value_is_scalar(value))
+        fail_expected(what, "a scalar", value);
+    return value_count(value, what);
+}
+
+static Dim position_of(const Place *place, Value index, bool from_end) {
+    Dim length = place_next_length(place), written = whole_number(index, "an index");
+    Dim position = written < 0 && from_end ? written + length : written;
+    if (position < 0 || position >= length)
+        fail("index %" PRId64 " is out of range for %s%s", written, describe_next_axis(place),
+             written < 0 && !from_end
+                 ? "; an index counts from the end only if it is written with a leading minus"
+                 : "");
+    return position;
+}
+
+static Array *ids_of(Value ids) {
+    if (ids.kind == KIND_TENSOR)
+        return temporary(retain(ids.tensor->array));
+    for (size_t i = 0; i < ids.list->count; i++) {
+        Value id = ids.list->items[i];
+        if (!value_is_scalar(id))
+            fail_expected("each item of a list of indices", "a number", id);
+    }
+    return list_vector(ids.list);
+}
+
+static bool has_ids(const Place *place) {
+    for (int i = 0; i < place->count; i++)
+        if (place->index[i].kind == INDEX_IDS)
+            return true;
+    return false;
+}
+
+void place_add_index(Place *place, Value index, bool from_end) {
+    Index *next = &place->index[place->count];
+    if (place->object.kind == KIND_DICT) {
+        place->key = temporary(retain(dict_key(index)));
+    } else if (place->object.kind == KIND_TENSOR && value_is_sequence(index)) {
+        if (has_ids(place))
+            fail("a bracket may hold only one list or tensor of indices");
+        *next = (Index){.kind = INDEX_IDS, .ids = ids_of(index)};
+        place->is_plain = false;
+    } else {
+        *next = (Index){.kind = INDEX_AT, .start = position_of(place, index, from_end)};
+    }
+    place->count++;
+}
+
+void place_add_slice(Place *place, Value start, Value stop, Value step) {
+    if (place->object.kind == KIND_DICT)
+        fail("cannot slice %s", value_description(place->object));
+    Dim length = place_next_length(place);
+    Dim first = is_absent(start) ? 0 : whole_number(start, "the start of a slice");
+    Dim last = is_absent(stop) ? length : whole_number(stop, "the end of a slice");
+    Index slice = {.kind = INDEX_SLICE,
+                   .start = first < 0 ? first + length : first,
+                   .stop = last < 0 ? last + length : last,
+                   .step = is_absent(step) ? 1 : whole_number(step, "the step of a slice")};
+    if (slice.start < 0 || slice.start > slice.stop || slice.stop > length)
+        fail("the slice %" PRId64 ":%" PRId64 " is out of range for %s", first, last,
+             describe_next_axis(place));
+    if (slice.step < 1)
+        fail_expected("the step of a slice", "1 or more", step);
+    /* A longer step takes the same one element, and could overflow what it is added to. */
+    if (slice.step > length)
+        slice.step = length + 1;
+    place->index[place->count++] = slice;
+    place->is_plain = false;
+}
+
+void place_add_ellipsis(Place *place, size_t later) {
+    if (place->object.kind != KIND_TENSOR)
+        fail("`...` stands for axes of a tensor, and this is %s", value_description(place->object));
+    while ((size_t)place->count + later < (size_t)place->object.tensor->array->shape.rank)
+        place_add_slice(place, ABSENT, ABSENT, ABSENT);
+}
+
+/* Reading and writing */
+
+static bool is_one_element(const Place *place) {
+    return place->is_plain && place->count == place->object.tensor->array->shape.rank;
+}
+
+static size_t element_offset(const Place *place) {
+    const Dim *dim = place->object.tensor->array->shape.dim;
+    Dim offset = 0;
+    for (int axis = 0; axis < place->count; axis++)
+        offset = offset * dim[axis] + place->index[axis].start;
+    return (size_t)offset;
+}
+
+static Value read_tensor(const Place *place) {
+    Array *array = place->object.tensor->array;
+    if (is_one_element(place) && array->dtype == F64 && !array_is_hollow(array) &&
+        !(array->traced && array_is_differentiated(array)))
+        return number_value(array_get(array, element_offset(place)));
+    return array_value(tensor_index(array, place->index, place->count));
+}
+
+/* Code that runs after a subscript is checked may have shortened the list. */
+static size_t still_in_list(const Place *place, Dim end) {
+    if ((size_t)end > place->object.list->count)
+        fail("the list was cut to %zu items while it was being indexed", place->object.list->count);
+    return (size_t)place->index->start;
+}
+
+static size_t slice_length(const Index *slice) {
+    return ceil_div((size_t)(slice->stop - slice->start), (size_t)slice->step);
+}
+
+static Value read_list(const Place *place) {
+    const Index *index = place->index;
+    const List *list = place->object.list;
+    if (place->is_plain)
+        return list->items[still_in_list(place, index->start + 1)];
+    size_t first = still_in_list(place, index->stop);
+    List *part = list_new(slice_length(index));
+    for (; part->count < part->capacity; part->count++)
+        part->items[part->count] =
+            value_retain(list->items[first + part->count * (size_t)index->step]);
+    return list_value(part);
+}
+
+static Value read_str(const Place *place) {
+    const Index *index = place->index;
+    Str *str = place->object.str;
+    if (place->is_plain)
+        return number_value((unsigned char)str->bytes[index->start]);
+    if (index->step == 1)
+        return str_value(str_slice(str, (size_t)index->start, (size_t)index->stop));
+    char *bytes;
+    Str *part = str_blank(slice_length(index), &bytes);
+    for (size_t i = 0; i < part->length; i++)
+        bytes[i] = str->bytes[index->start + (Dim)i * index->step];
+    return str_value(part);
+}
+
+Value place_read(const Place *place) {
+    if (place->object.kind == KIND_TENSOR)
+        return read_tensor(place);
+    if (place->object.kind == KIND_LIST)
+        return read_list(place);
+    if (place->object.kind == KIND_STR)
+        return read_str(place);
+    Value value = table_get(place->object.table, place->key);
+    if (is_absent(value))
+        fail_missing_key(place->object.table, place->key);
+    return value;
+}
+
+static void write_tensor(const Place *place, Value value) {
+    Tensor *tensor = place->object.tensor;
+    Array *array = tensor->array;
+    if (!value_is_numeric(value))
+        fail_expected("what is stored in a tensor", "a number or a tensor", value);
+    if (is_one_element(place) && !is_object(value) && !array->traced && array_is_writable(array)) {
+        element_set(array_data(array), array->dtype, element_offset(place), value_element(value));
+        return;
+    }
+    if (has_ids(place))
+        fail("cannot assign through a list or tensor of indices");
+    tensor_assign(&tensor->array, place->index, place->count, value_array(value));
+}
+
+void place_write(const Place *place, Value value) {
+    Value object = place->object;
+    if (object.kind == KIND_TENSOR)
+        write_tensor(place, value);
+    else if (object.kind == KIND_DICT)
+        table_set(object.table, place->key, value);
+    else if (object.kind == KIND_STR)
+        fail("a Str cannot be changed; build a new one, or use a Bytes");
+    else if (!place->is_plain)
+        fail("only a tensor's slice can be assigned to, and this is %s", value_description(object));
+    else
+        list_set(object.list, still_in_list(place, place->index->start + 1), value);
+}

@@ -1,0 +1,71 @@
+/* place.h: a part of a tensor, list, Str or dict, chosen by subscripts, to be read or written.
+ *
+ * Subscripts are added one at a time, each checked as it comes. Those on a tensor
+ * only accumulate, so that m[i][j] never makes the row, and a write reaches m. What
+ * a place holds besides its object is temporary. */
+#ifndef TWILL_VM_PLACE_H
+#define TWILL_VM_PLACE_H
+
+#include "ops/index.h"
+#include "value/list.h"
+#include "value/table.h"
+
+typedef struct {
+    Value object;
+    Index *index; /* the caller's room: one for each axis that is given a subscript */
+    int count;
+    bool is_plain; /* every index is a single position */
+    Str *key;      /* in a dict */
+} Place;
+
+static inline void place_start(Place *place, Value object) {
+    place->object = object;
+    place->count = 0;
+    place->is_plain = true;
+}
+
+/* Whether the object can take a bracket of so many more subscripts. Ask before adding them. */
+static inline bool place_can_take(const Place *place, size_t subscripts) {
+    Value object = place->object;
+    if (object.kind == KIND_TENSOR)
+        return !value_is_scalar(object) &&
+               (size_t)place->count + subscripts <= (size_t)object.tensor->array->shape.rank;
+    return subscripts == 1 &&
+           (object.kind == KIND_LIST || object.kind == KIND_STR || object.kind == KIND_DICT);
+}
+
+/* Says why it cannot. */
+_Noreturn void fail_subscripts(const Place *place, size_t subscripts);
+
+/* Of the axis that the next subscript is for. Not for a dict. */
+static inline Dim place_next_length(const Place *place) {
+    Value object = place->object;
+    if (object.kind == KIND_TENSOR)
+        return object.tensor->array->shape.dim[place->count];
+    return (Dim)(object.kind == KIND_LIST ? object.list->count : object.str->length);
+}
+
+/* A position, ids or a key. A negative position counts from the end only if from_end is set. */
+void place_add_index(Place *place, Value index, bool from_end);
+
+/* Any of the three may be ABSENT. */
+void place_add_slice(Place *place, Value start, Value stop, Value step);
+
+/* Takes whole all the axes but the last `later`. */
+void place_add_ellipsis(Place *place, size_t later);
+
+/* A temporary, or borrowed from the object. */
+Value place_read(const Place *place);
+void place_write(const Place *place, Value value);
+
+/* Whether the index is an unboxed scalar in [0, length). */
+ALWAYS_INLINE bool is_plain_position(Value index, size_t length, size_t *position) {
+    if (index.kind == KIND_NUMBER && index.number >= 0 && index.number < (double)(int64_t)length) {
+        *position = (size_t)(int64_t)index.number;
+        return true;
+    }
+    *position = (size_t)index.i64;
+    return index.kind == KIND_I64 && *position < length;
+}
+
+#endif

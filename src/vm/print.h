@@ -1,0 +1,14 @@
+/* print.h: the text of a value, as print and str give it. */
+#ifndef TWILL_VM_PRINT_H
+#define TWILL_VM_PRINT_H
+
+#include "value/str.h"
+
+/* Both fail on a value that contains itself. */
+void text_append_value(Text *text, Value value);
+Str *value_text(Value value);
+
+/* For showing to a person: a large tensor or list has its middle left out. */
+void text_append_abridged(Text *text, Value value);
+
+#endif

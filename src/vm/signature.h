@@ -1,0 +1,71 @@
+/* signature.h: the parameters of a function, and how a call's arguments find them.
+ *
+ * Builtins and twill functions share this, so that named arguments and their faults
+ * are the same for both. */
+#ifndef TWILL_VM_SIGNATURE_H
+#define TWILL_VM_SIGNATURE_H
+
+#include "value/table.h"
+#include "vm/convert.h"
+
+/* A set of kinds, with a bit for each, and two bits for the tensors that stand in for others. */
+typedef uint32_t KindSet;
+enum { SINGLE_TENSORS = 1 << 30, SEQUENCE_TENSORS = 1 << 29 };
+
+typedef struct {
+    Chars name;
+    bool optional;
+    Conversion conversion; /* for a twill function */
+
+    /* For a builtin */
+    uint8_t same_as; /* its default is this parameter, counted from 1; or 0 */
+    KindSet accepts;
+    Value fallback; /* its default, or ABSENT */
+    Chars type;
+} Param;
+
+typedef struct Signature {
+    Object object;     /* only a builtin's is counted; a twill function's lies in an arena */
+    size_t count;      /* of parameters, without a `rest...` */
+    size_t positional; /* the first so many can be given by position */
+    bool has_rest;     /* params[count] describes any further arguments */
+    bool hands_on_named;
+    Param params[];
+} Signature;
+
+/* Borrowed. */
+typedef struct {
+    const Value *values;
+    size_t count;
+    const Entry *named;
+    size_t named_count;
+} Arguments;
+
+/* From a builtin's `params`, which builtin.h describes. A temporary. */
+Signature *signature_parse(const char *params);
+
+/* Fills one slot for each parameter, and then one for each further argument, with a borrowed
+ * value or, for an omitted optional one, ABSENT. Fails unless the arguments fit. */
+void arrange_arguments(const Signature *signature, const Arguments *given, Value *slots);
+
+/* The parameter that takes the argument in this slot. */
+static inline const Param *param_at(const Signature *signature, size_t slot) {
+    return &signature->params[min_size(slot, signature->count)];
+}
+
+/* What messages call the argument in this slot. A temporary. */
+const char *name_of_slot(const Signature *signature, size_t slot);
+
+static inline bool param_accepts(const Param *param, Value value) {
+    if (LIKELY(param->accepts >> value.kind & 1))
+        return true;
+    if (value.kind != KIND_TENSOR)
+        return false;
+    return (param->accepts & SINGLE_TENSORS && value_is_single(value)) ||
+           (param->accepts & SEQUENCE_TENSORS && !value_is_scalar(value));
+}
+
+/* Its type in words, such as "a list or a record". A temporary. */
+const char *param_expectation(const Param *param);
+
+#endif

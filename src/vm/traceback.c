@@ -1,0 +1,49 @@
+/* Showing a run-time error, declared in machine.h. */
+#include "base/text/diagnostic.h"
+#include "vm/code.h"
+
+enum { LINES_AT_EACH_END = 10 };
+
+static bool has_line(const Frame *frame) {
+    return frame->kind == FRAME_CALL || (frame->kind == FRAME_FILE && frame->site);
+}
+
+static void note_frame(const Frame *frame) {
+    if (frame->closure)
+        diagnose_note(frame->site, frame->site ? "in %s, called at" : "in %s",
+                      frame->closure->function->name);
+    else
+        diagnose_note(frame->site, "in %s, imported at", frame->file);
+}
+
+static void note_frames(const Frame *innermost) {
+    size_t count = 0, line = 0;
+    for (const Frame *frame = innermost; frame; frame = frame->outer)
+        count += has_line(frame);
+    for (const Frame *frame = innermost; frame; frame = frame->outer) {
+        if (!has_line(frame))
+            continue;
+        if (line < LINES_AT_EACH_END || count - line <= LINES_AT_EACH_END)
+            note_frame(frame);
+        else if (line == LINES_AT_EACH_END)
+            diagnose_note(NULL, "... %zu more", count - LINES_AT_EACH_END - line);
+        line++;
+    }
+}
+
+/* A fault inside std is nearly always in what the program gave it. */
+static const Span *place_in_program(const Span *at, const Frame *frame) {
+    const Span *place = at;
+    for (; place && place->source->is_std && frame; frame = frame->outer)
+        if (frame->kind != FRAME_FILLING)
+            place = frame->site;
+    return place && !place->source->is_std ? place : at;
+}
+
+void machine_report(const Machine *machine, const char *message) {
+    const Span *place = place_in_program(context.at, machine->frame);
+    diagnose_error(place, machine->frame->callee, message);
+    if (place != context.at)
+        diagnose_note(context.at, "raised at");
+    note_frames(machine->frame);
+}

@@ -1,0 +1,13 @@
+/* watch.h: operators and builtins while the trap of transforms/trap.h is set. */
+#ifndef TWILL_VM_WATCH_H
+#define TWILL_VM_WATCH_H
+
+#include "transforms/trap.h"
+#include "vm/builtin.h"
+#include "vm/operator.h"
+
+/* Each fails if its result has a NaN that its operands do not explain. */
+Value watched_operate(Operator op, Value a, Value b);
+Value watched_builtin(const Args *args);
+
+#endif

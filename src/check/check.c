@@ -62,8 +62,8 @@ static void take_pass(Checker *c, bool is_deep, Time steps) {
     c->deadline = c->steps + steps;
     c->limit = c->deadline + steps / 2;
     if (attempt(run_pass, c))
-        withdraw_complaints(c, c->settled);
-    c->settled = c->complaints;
+        withdraw_diagnostics(c, c->settled);
+    c->settled = c->raised_so_far;
     c->activation = NULL;
     c->opening = NULL;
     c->script = c->entry;
@@ -107,8 +107,9 @@ Report *check_module(Module *module, CheckPurpose purpose) {
             take_pass(c, false, BASE_STEPS + BASE_STEPS_PER_BYTE * module->source.text.length);
         take_pass(c, true, DEEP_STEPS + DEEP_STEPS_PER_BYTE * c->source_bytes);
     }
-    report->findings = sorted_findings(c);
-    for (const Finding *finding = report->findings; finding; finding = finding->next)
-        report->has_error |= finding->is_error;
+    report->diagnostics = sorted_diagnostics(c);
+    for (const Diagnostic *diagnostic = report->diagnostics; diagnostic;
+         diagnostic = diagnostic->next)
+        report->has_error |= diagnostic->is_error;
     return temporaries_keep(mark, report);
 }

@@ -15,24 +15,24 @@ typedef struct Note {
     Span at;
 } Note;
 
-typedef struct Finding {
-    struct Finding *next;
+typedef struct Diagnostic {
+    struct Diagnostic *next;
     bool is_error; /* or else a warning */
     const char *message;
     Span at;
-    Range in_checked_file; /* `at` or, if that lies in an import, the call that leads to it */
+    ByteRange in_checked_file; /* `at` or, if that lies in an import, the call that leads to it */
     Note *notes;
-} Finding;
+} Diagnostic;
 
 typedef struct Report {
     Object object;
-    Finding *findings; /* in the order of the checked file */
+    Diagnostic *diagnostics; /* in the order of the checked file */
     bool has_error;
     struct Checker *checker;
 } Report;
 
 typedef enum {
-    CHECK_FOR_FINDINGS,
+    CHECK_FOR_DIAGNOSTICS,
     CHECK_FOR_EDITOR, /* also remembers what each name holds */
 
     /* The module is a session's entries so far, and then one expression. That expression sees the

@@ -5,13 +5,13 @@
 
 /* Reading the source */
 
-static Range range_in(const Page *page, Chars chars) {
+static ByteRange range_in(const Page *page, Chars chars) {
     uint32_t begin = (uint32_t)(chars.bytes - page->source.bytes);
-    return (Range){begin, begin + (uint32_t)chars.length};
+    return (ByteRange){begin, begin + (uint32_t)chars.length};
 }
 
 /* Notes the comments between two tokens, and moves `place` on from the first to the second. */
-static void read_gap(Page *page, Piece *place, Range next) {
+static void read_gap(Page *page, Piece *place, ByteRange next) {
     const char *end = page->source.bytes + next.begin;
     size_t line_ends = 0;
     for (const char *at = page->source.bytes + place->range.end; at < end; at++) {
@@ -81,11 +81,11 @@ static size_t count_before(const Piece *pieces, size_t count, uint32_t offset) {
     return low;
 }
 
-size_t first_token(const Page *page, Range range) {
+size_t first_token(const Page *page, ByteRange range) {
     return count_before(page->tokens, page->token_count, range.begin);
 }
 
-size_t last_token(const Page *page, Range range) {
+size_t last_token(const Page *page, ByteRange range) {
     return count_before(page->tokens, page->token_count, range.end) - 1;
 }
 

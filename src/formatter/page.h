@@ -17,7 +17,7 @@ enum { INDENT_WIDTH = 2 };
 /* A token or a comment. Two lie on one line if their `line` is the same, and have a blank line
  * between them if their `paragraph` differs. A line break in a string counts for neither. */
 typedef struct {
-    Range range;
+    ByteRange range;
     uint32_t line, paragraph;
     TokenKind kind;    /* of a token */
     bool follows_code; /* of a comment: a token is before it on its line */
@@ -41,8 +41,8 @@ Page page_new(const Source *source, Arena *arena);
 
 /* The source */
 
-size_t first_token(const Page *page, Range range);
-size_t last_token(const Page *page, Range range);
+size_t first_token(const Page *page, ByteRange range);
+size_t last_token(const Page *page, ByteRange range);
 
 static inline bool on_one_line(const Page *page, size_t token, size_t other) {
     return page->tokens[token].line == page->tokens[other].line;

@@ -31,7 +31,7 @@ typedef struct Entry {
 typedef struct Plan {
     size_t count, steps;
     bool keeps_root; /* the result is wanted in memory, and not just to be read through */
-    Program *program;
+    TileProgram *program;
     Entry entries[PLAN_CAPACITY]; /* operands first, so the root is last */
 } Plan;
 
@@ -197,17 +197,18 @@ static Location compile_step(Plan *plan, Entry *entry) {
     for (int i = 0; i < step->count; i++)
         in[i] = entry->operand[i] ? entry->operand[i]->location
                                   : location_of(step->in[i], entry->array->count);
-    return program_add(plan->program, step, entry->array->shape, in, result_location(plan, entry));
+    return tile_program_add(plan->program, step, entry->array->shape, in,
+                            result_location(plan, entry));
 }
 
 /* Gives the cost of one element. Nothing has changed if it fails for want of memory. */
 static size_t compile(Plan *plan) {
     assert(!pool_is_busy());
-    plan->program = program_new(plan->steps);
+    plan->program = tile_program_new(plan->steps);
     for (Entry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
         entry->location = entry->pending ? compile_step(plan, entry)
                                          : location_of(entry->array, entry->array->count);
-    return program_finish(plan->program);
+    return tile_program_finish(plan->program);
 }
 
 /* Settling a step frees only entries that come before it, and no target. */
@@ -222,7 +223,7 @@ static void conclude(const Plan *plan) {
 
 static void run(Plan *plan) {
     compile(plan);
-    program_run(plan->program, plan->entries->array->count);
+    tile_program_run(plan->program, plan->entries->array->count);
     conclude(plan);
 }
 
@@ -255,7 +256,7 @@ Reader reader_open(Array *x) {
 
 const void *reader_read(const Reader *reader, size_t begin, size_t count, void *room) {
     if (reader->plan)
-        return program_read(reader->plan->program, begin, count, room);
+        return tile_program_read(reader->plan->program, begin, count, room);
     return element_address(array_data(reader->x), reader->x->dtype, begin);
 }
 

@@ -25,7 +25,7 @@ typedef struct {
     size_t last_reader; /* of out, if that is a register */
 } Instruction;
 
-struct Program {
+struct TileProgram {
     size_t count, registers, cost;
     size_t widest; /* bytes in an element */
     Instruction code[];
@@ -58,13 +58,14 @@ static bool is_register(Location location) {
 
 /* Compiling */
 
-Program *program_new(size_t steps) {
-    Program *program = scratch(1, sizeof *program + steps * CALLS_PER_STEP * sizeof(Instruction));
-    *program = (Program){.widest = 1};
+TileProgram *tile_program_new(size_t steps) {
+    TileProgram *program =
+        scratch(1, sizeof *program + steps * CALLS_PER_STEP * sizeof(Instruction));
+    *program = (TileProgram){.widest = 1};
     return program;
 }
 
-static Instruction *append(Program *program, const Location *in, int count, Location out) {
+static Instruction *append(TileProgram *program, const Location *in, int count, Location out) {
     size_t index = program->count++;
     Instruction *instruction = &program->code[index];
     if (is_register(out))
@@ -80,7 +81,7 @@ static Instruction *append(Program *program, const Location *in, int count, Loca
 }
 
 /* An f16 or bf16 value is kept in a register as the f32 that the next step will want. */
-static Location add_rounding(Program *program, Location in, DType narrow) {
+static Location add_rounding(TileProgram *program, Location in, DType narrow) {
     Instruction *instruction = append(program, &in, 1, location_in_register(F32));
     instruction->action = MAP;
     instruction->kind = narrow == F16 ? MAP_AS_F16 : MAP_AS_BF16;
@@ -89,7 +90,7 @@ static Location add_rounding(Program *program, Location in, DType narrow) {
 }
 
 /* The kernels convert to and from the float types, so any other pair meets in f64. */
-static Location add_conversion(Program *program, Location in, Location out) {
+static Location add_conversion(TileProgram *program, Location in, Location out) {
     if (is_register(out) && is_register(in) && in.dtype == out.dtype)
         return in;
     if (is_register(out) && in.dtype == F32 && (out.dtype == F16 || out.dtype == BF16))
@@ -118,8 +119,8 @@ static const Walk *broadcasting_walk(const Step *step, Shape shape, const Locati
     return walk;
 }
 
-Location program_add(Program *program, const Step *step, Shape shape, const Location *in,
-                     Location out) {
+Location tile_program_add(TileProgram *program, const Step *step, Shape shape, const Location *in,
+                          Location out) {
     program->cost += step_cost(step);
     if (step->kind == STEP_CONVERT)
         return add_conversion(program, in[0], out);
@@ -138,7 +139,8 @@ Location program_add(Program *program, const Step *step, Shape shape, const Loca
 
 /* The lowest register that is free at an instruction. A kernel may overwrite an operand that it
  * reads for the last time, but a conversion may not, since the elements differ in size. */
-static uint16_t free_register(const Program *program, const uint16_t *busy_until, size_t index) {
+static uint16_t free_register(const TileProgram *program, const uint16_t *busy_until,
+                              size_t index) {
     size_t needed_from = program->code[index].action == MAP ? index + 1 : index;
     uint16_t reg = ROOM + 1;
     while (reg <= program->registers && busy_until[reg] >= needed_from)
@@ -147,7 +149,7 @@ static uint16_t free_register(const Program *program, const uint16_t *busy_until
     return reg;
 }
 
-size_t program_finish(Program *program) {
+size_t tile_program_finish(TileProgram *program) {
     uint16_t busy_until[MAX_REGISTERS] = {0};
     for (size_t index = 0; index < program->count; index++) {
         Instruction *instruction = &program->code[index];
@@ -219,7 +221,7 @@ ALWAYS_INLINE void execute(const Instruction *instruction, const Tile *tile) {
 
 /* A load waits for an earlier store to a near place in any page, so registers start on pages, as
  * large arrays do. */
-const void *program_read(const Program *program, size_t begin, size_t count, void *room) {
+const void *tile_program_read(const TileProgram *program, size_t begin, size_t count, void *room) {
     const Location *result = &program->code[program->count - 1].out;
     size_t bytes = program->registers <= FEW_REGISTERS ? 2 * PAGE : PAGE;
     size_t length = program->count == 1 ? count : bytes / program->widest;
@@ -236,7 +238,7 @@ const void *program_read(const Program *program, size_t begin, size_t count, voi
 }
 
 typedef struct {
-    const Program *program;
+    const TileProgram *program;
     size_t count;
 } Run;
 
@@ -246,9 +248,9 @@ enum { STRIP = 256 };
 static void run_strips(void *job, size_t begin, size_t end) {
     const Run *run = job;
     size_t first = begin * STRIP;
-    program_read(run->program, first, min_size(end * STRIP, run->count) - first, NULL);
+    tile_program_read(run->program, first, min_size(end * STRIP, run->count) - first, NULL);
 }
 
-void program_run(const Program *program, size_t count) {
+void tile_program_run(const TileProgram *program, size_t count) {
     pool_for(run_strips, &(Run){program, count}, ceil_div(count, STRIP), STRIP * program->cost);
 }

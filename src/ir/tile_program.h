@@ -44,29 +44,29 @@ typedef struct {
 /* The elements of x, as an operand or the result of a step that has `count` of them. */
 Location location_of(const Array *x, size_t count);
 
-/* A register that the program picks, and the room that program_read is given. */
+/* A register that the program picks, and the room that tile_program_read is given. */
 Location location_in_register(DType dtype);
 Location location_in_room(DType dtype);
 
-typedef struct Program Program;
+typedef struct TileProgram TileProgram;
 
 /* For at most this many steps. */
-Program *program_new(size_t steps);
+TileProgram *tile_program_new(size_t steps);
 
 /* Appends a step whose result has this shape, and says where later steps find the result,
  * which in a register may have a wider dtype than was asked for. It may
  * overwrite an operand whose elements have the same size, if no later step reads that. */
-Location program_add(Program *program, const Step *step, Shape shape, const Location *in,
-                     Location out);
+Location tile_program_add(TileProgram *program, const Step *step, Shape shape, const Location *in,
+                          Location out);
 
 /* After the last step. Gives the time for one element, relative to an addition. */
-size_t program_finish(Program *program);
+size_t tile_program_finish(TileProgram *program);
 
 /* Runs the steps for all `count` elements, on all cores. */
-void program_run(const Program *program, size_t count);
+void tile_program_run(const TileProgram *program, size_t count);
 
 /* Runs them for some elements on the calling thread, which may be in a piece of pool work.
  * Returns where those elements of the last step's result are: in room, or in its array. */
-const void *program_read(const Program *program, size_t begin, size_t count, void *room);
+const void *tile_program_read(const TileProgram *program, size_t begin, size_t count, void *room);
 
 #endif

@@ -55,7 +55,7 @@ typedef struct {
     Convolution size;
 } ConvOptions;
 
-static Form conv_shape(const Call *call) {
+static Form conv_shape(const OpCall *call) {
     const ConvOptions *options = call->options;
     const Convolution *size = &options->size;
     const size_t sizes[ROLES][4] = {
@@ -87,7 +87,7 @@ static Array *convolve_integers(const Convolution *size, Array *x, Array *w, Sha
     return tensor_reshape(tensor_matmul(filters, columns), result);
 }
 
-static Array *conv_eval(const Call *call, Form form) {
+static Array *conv_eval(const OpCall *call, Form form) {
     static void (*const convolve[ROLES])(DType, const Convolution *, void *, const void *,
                                          const void *) = {convolve_output, convolve_input,
                                                           convolve_weights};
@@ -103,7 +103,7 @@ static Array *conv_eval(const Call *call, Form form) {
 
 static Array *conv_apply(ConvOptions options, Array *const *by_role);
 
-static Array *conv_vjp(const Call *call, Array *g, size_t operand) {
+static Array *conv_vjp(const OpCall *call, Array *g, size_t operand) {
     const ConvOptions *options = call->options;
     const Role *roles = operand_roles[options->result];
     Array *by_role[ROLES];
@@ -119,7 +119,7 @@ static const Op conv_op = {conv_shape, conv_eval, .vjp = conv_vjp, .jvp = multil
 static Array *conv_apply(ConvOptions options, Array *const *by_role) {
     const Role *roles = operand_roles[options.result];
     Array *in[] = {by_role[roles[0]], by_role[roles[1]]};
-    return op_apply(&(Call){&conv_op, in, 2, &options, sizeof options, NULL});
+    return op_apply(&(OpCall){&conv_op, in, 2, &options, sizeof options, NULL});
 }
 
 Array *tensor_conv2d(Array *x, Array *w, Dim stride, Dim pad) {
@@ -185,14 +185,14 @@ static Windows windows_of(const Pooling *pooling, Dim width) {
     return (Windows){corners, count, pooling->k, width};
 }
 
-static Form maxima_shape(const Call *call) {
+static Form maxima_shape(const OpCall *call) {
     const Pooling *pooling = call->options;
     const Array *x = call->in[0];
     check_positions_fit(height_of(x) * width_of(x));
     return (Form){shape_join(planes_of(x), SHAPE(pooling->rows * pooling->columns)), I32};
 }
 
-static Array *maxima_eval(const Call *call, Form form) {
+static Array *maxima_eval(const OpCall *call, Form form) {
     Array *out = array_new(I32, form.shape);
     if (out->count == 0)
         return out;
@@ -210,7 +210,8 @@ static const Op maxima_op = {maxima_shape, maxima_eval, .constant = IN_A};
 Array *tensor_maxpool2d(Array *x, Dim k, Dim stride) {
     Pooling pooling = pooling_of(x, k, stride);
     Shape planes = planes_of(x);
-    Array *maxima = op_apply(&(Call){.op = &maxima_op, .in = &x, .count = 1, .options = &pooling});
+    Array *maxima =
+        op_apply(&(OpCall){.op = &maxima_op, .in = &x, .count = 1, .options = &pooling});
     Array *flat = tensor_reshape(x, shape_join(planes, SHAPE(height_of(x) * width_of(x))));
     Array *y = tensor_reshape(tensor_at_positions(flat, maxima, planes.rank),
                               shape_join(planes, SHAPE(pooling.rows, pooling.columns)));

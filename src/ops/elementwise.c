@@ -32,7 +32,7 @@ static bool adopts_dtype_of(const Array *number, const Array *x) {
     return array_is_number(number) && x->shape.rank > 0 && dtype_is_narrow_float(x->dtype);
 }
 
-static DType promoted(const Call *call) {
+static DType promoted(const OpCall *call) {
     const Array *b = call->in[call->count - 1];
     const Array *a = call->count > 1 ? call->in[call->count - 2] : b;
     if (adopts_dtype_of(a, b))
@@ -40,7 +40,7 @@ static DType promoted(const Call *call) {
     return adopts_dtype_of(b, a) ? a->dtype : dtype_promote(a->dtype, b->dtype);
 }
 
-static DType result_dtype(const Call *call) {
+static DType result_dtype(const OpCall *call) {
     const Array *first = call->in[0];
     switch (((const MapOp *)call->op)->typing) {
     case SAME:
@@ -57,7 +57,7 @@ static DType result_dtype(const Call *call) {
     return first->dtype;
 }
 
-static Form map_shape(const Call *call) {
+static Form map_shape(const OpCall *call) {
     Shape shape = call->in[0]->shape;
     for (size_t i = 1; i < call->count; i++)
         if (!shape_broadcast(shape, call->in[i]->shape, &shape))
@@ -67,7 +67,7 @@ static Form map_shape(const Call *call) {
     return (Form){shape, result_dtype(call)};
 }
 
-static Array *map_narrow(const Call *call, Form form) {
+static Array *map_narrow(const OpCall *call, Form form) {
     const MapOp *op = (const MapOp *)call->op;
     Array *in[NAMED_OPERANDS];
     bool fits_f32 = true, has_number = false;
@@ -88,7 +88,7 @@ static Array *map_narrow(const Call *call, Form form) {
     return tensor_cast(map_arrays(op->kind, F64, in, call->count, first), form.dtype);
 }
 
-static Array *map_eval(const Call *call, Form form) {
+static Array *map_eval(const OpCall *call, Form form) {
     if (dtype_is_narrow_float(form.dtype))
         return map_narrow(call, form);
     return map_arrays(((const MapOp *)call->op)->kind, F64, call->in, call->count, form);
@@ -96,12 +96,12 @@ static Array *map_eval(const Call *call, Form form) {
 
 /* Operands of one real type give that type under every Typing, and all but a STEPWISE operation is
  * computed in it. */
-static Array *map_shortcut(const Call *call) {
+static Array *map_shortcut(const OpCall *call) {
     const MapOp *op = (const MapOp *)call->op;
     return op->precision == STEPWISE ? NULL : map_alike(op->kind, call->in, call->count);
 }
 
-static Array *map_jvp(const Call *call, Array *const *tangent) {
+static Array *map_jvp(const OpCall *call, Array *const *tangent) {
     Array *total = NULL;
     for (size_t i = 0; i < call->count; i++)
         if (tangent[i])
@@ -170,32 +170,32 @@ static const MapOp term_op =
     MAP_OP(MAP_MUL, PROMOTED, EXACT, .vjp = term_slope, .reads = {IN_B, IN_A});
 
 Array *tensor_unary(MapKind kind, Array *x) {
-    return op_apply(&(Call){.op = &map_ops[kind].op, .in = &x, .count = 1});
+    return op_apply(&(OpCall){.op = &map_ops[kind].op, .in = &x, .count = 1});
 }
 
 Array *tensor_binary(MapKind kind, Array *a, Array *b) {
-    return op_apply(&(Call){.op = &map_ops[kind].op, .in = (Array *[]){a, b}, .count = 2});
+    return op_apply(&(OpCall){.op = &map_ops[kind].op, .in = (Array *[]){a, b}, .count = 2});
 }
 
 Array *tensor_term(Array *a, Array *b) {
-    return op_apply(&(Call){.op = &term_op.op, .in = (Array *[]){a, b}, .count = 2});
+    return op_apply(&(OpCall){.op = &term_op.op, .in = (Array *[]){a, b}, .count = 2});
 }
 
 Array *tensor_where(Array *condition, Array *a, Array *b) {
     Array *in[] = {condition, a, b};
-    return op_apply(&(Call){.op = &map_ops[MAP_WHERE].op, .in = in, .count = 3});
+    return op_apply(&(OpCall){.op = &map_ops[MAP_WHERE].op, .in = in, .count = 3});
 }
 
 Array *tensor_clip(Array *x, double low, double high) {
     Array *in[] = {x, array_number(low), array_number(high)};
-    return op_apply(&(Call){.op = &map_ops[MAP_CLIP].op, .in = in, .count = 3});
+    return op_apply(&(OpCall){.op = &map_ops[MAP_CLIP].op, .in = in, .count = 3});
 }
 
-static Form cast_shape(const Call *call) {
+static Form cast_shape(const OpCall *call) {
     return (Form){call->in[0]->shape, *(const DType *)call->options};
 }
 
-static Array *cast_eval(const Call *call, Form form) {
+static Array *cast_eval(const OpCall *call, Form form) {
     return map_convert(call->in[0], form.dtype);
 }
 
@@ -205,5 +205,5 @@ static const Op cast_op = {
 Array *tensor_cast(Array *x, DType dtype) {
     if (x->dtype == dtype)
         return x;
-    return op_apply(&(Call){.op = &cast_op, .in = &x, .count = 1, .options = &dtype});
+    return op_apply(&(OpCall){.op = &cast_op, .in = &x, .count = 1, .options = &dtype});
 }

@@ -5,13 +5,14 @@
 #include "transforms/reverse.h"
 
 /* A call's options are its view, and the ids, if any, follow its other operands. */
-static Call selecting_call(const Op *op, Array *const *in, size_t before_ids, Selection selection) {
-    return (Call){
+static OpCall selecting_call(const Op *op, Array *const *in, size_t before_ids,
+                             Selection selection) {
+    return (OpCall){
         op,  in, before_ids + (selection.ids != NULL), selection.view, view_bytes(selection.view),
         NULL};
 }
 
-static Selection selection_of(const Call *call, size_t before_ids) {
+static Selection selection_of(const OpCall *call, size_t before_ids) {
     return (Selection){call->options, call->count > before_ids ? call->in[before_ids] : NULL};
 }
 
@@ -22,18 +23,18 @@ static Array *owned_zeros(DType dtype, Shape shape) {
     return zeros;
 }
 
-static Form read_shape(const Call *call) {
+static Form read_shape(const OpCall *call) {
     return (Form){view_shape(call->options), call->in[0]->dtype};
 }
 
-static Array *read_eval(const Call *call, Form form) {
+static Array *read_eval(const OpCall *call, Form form) {
     Selection selection = selection_of(call, 1);
     Array *out = array_new(form.dtype, form.shape);
     view_transfer(READ, selection.view, selection.ids, call->in[0], out);
     return out;
 }
 
-static void read_add_vjp(const Call *call, Array **g, size_t operand, Array **total) {
+static void read_add_vjp(const OpCall *call, Array **g, size_t operand, Array **total) {
     if (!*total)
         *total = owned_zeros((*g)->dtype, call->in[operand]->shape);
     select_write(total, selection_of(call, 1), *g, ADD);
@@ -48,7 +49,7 @@ static const Op read_op = {.shape = read_shape,
 
 Array *select_read(Array *x, Selection selection) {
     Array *in[] = {x, selection.ids};
-    Call call = selecting_call(&read_op, in, 1, selection);
+    OpCall call = selecting_call(&read_op, in, 1, selection);
     return op_apply(&call);
 }
 
@@ -77,11 +78,11 @@ Array *select_spread(Shape shape, Selection selection, Array *g) {
  * the sweep. The value comes first, since the target's share may use up the cotangent. */
 enum { VALUE, TARGET };
 
-static void add_add_vjp(const Call *call, Array **g, size_t operand, Array **total) {
+static void add_add_vjp(const OpCall *call, Array **g, size_t operand, Array **total) {
     cotangent_add(total, operand == VALUE ? select_read(*g, selection_of(call, 2)) : *g);
 }
 
-static void replace_add_vjp(const Call *call, Array **g, size_t operand, Array **total) {
+static void replace_add_vjp(const OpCall *call, Array **g, size_t operand, Array **total) {
     if (operand == TARGET)
         select_write(g, selection_of(call, 2), zero_derivative(call->in[VALUE]), REPLACE);
     add_add_vjp(call, g, operand, total);
@@ -116,17 +117,17 @@ static void write_tangent(Traced *target, Selection selection, Array *value, Tra
     select_write(&target->tangent, selection, trace_tangent(target->level, value), transfer);
 }
 
-static Node *record_write(Level *level, Array *x, Selection selection, Array *value,
-                          Transfer transfer) {
+static GraphNode *record_write(Level *level, Array *x, Selection selection, Array *value,
+                               Transfer transfer) {
     Array *operands[] = {[VALUE] = value, [TARGET] = x, selection.ids};
-    Call call = selecting_call(transfer == ADD ? &add_op : &replace_op, operands, 2, selection);
+    OpCall call = selecting_call(transfer == ADD ? &add_op : &replace_op, operands, 2, selection);
     call.out = x;
     return graph_record(level, &call, operands);
 }
 
 static void write_traced(Level *level, Array **slot, Selection selection, Array *value,
                          Transfer transfer) {
-    Node *node = NULL;
+    GraphNode *node = NULL;
     if (level->mode == REVERSE)
         node = record_write(level, *slot, selection, value, transfer);
     Traced *target = trace_unshare(level, slot);

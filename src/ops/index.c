@@ -13,12 +13,12 @@ void check_positions_fit(Dim length) {
         fail("an axis of %" PRId64 " elements is too long for i32 positions", length);
 }
 
-static Form positions_shape(const Call *call) {
+static Form positions_shape(const OpCall *call) {
     check_positions_fit(*(const Dim *)call->options);
     return (Form){call->in[0]->shape, I32};
 }
 
-static Array *positions_eval(const Call *call, Form form) {
+static Array *positions_eval(const OpCall *call, Form form) {
     Dim length = *(const Dim *)call->options;
     Array *out = array_new(I32, form.shape);
     for (size_t i = 0; i < out->count; i++) {
@@ -35,7 +35,7 @@ static const Op positions_op = {.shape = positions_shape, .eval = positions_eval
 
 /* ids truncated to positions along an axis of this length. */
 static Array *checked_positions(Array *ids, Dim length) {
-    return op_apply(&(Call){.op = &positions_op, .in = &ids, .count = 1, .options = &length});
+    return op_apply(&(OpCall){.op = &positions_op, .in = &ids, .count = 1, .options = &length});
 }
 
 static Selection bracket_selection(Shape shape, const Index *index, int count) {

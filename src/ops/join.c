@@ -14,7 +14,7 @@ typedef struct {
     Dim start[]; /* where each piece starts along the axis, and then where the last ends */
 } Join;
 
-static Form join_shape(const Call *call) {
+static Form join_shape(const OpCall *call) {
     const Join *join = call->options;
     DType dtype = call->in[0]->dtype;
     for (size_t i = 1; i < call->count; i++)
@@ -31,7 +31,7 @@ static const View *place_of_piece(const Join *join, Shape shape, size_t piece) {
     return view;
 }
 
-static Array *join_eval(const Call *call, Form form) {
+static Array *join_eval(const OpCall *call, Form form) {
     Array *out = array_new(form.dtype, form.shape);
     for (size_t i = 0; i < call->count; i++) {
         Mark mark = temporaries_mark();
@@ -42,17 +42,17 @@ static Array *join_eval(const Call *call, Form form) {
     return out;
 }
 
-static Array *join_vjp(const Call *call, Array *g, size_t operand) {
+static Array *join_vjp(const OpCall *call, Array *g, size_t operand) {
     Selection place = {place_of_piece(call->options, g->shape, operand), NULL};
     return tensor_reshape(select_read(g, place), call->in[operand]->shape);
 }
 
-static Array *join_jvp(const Call *call, Array *const *tangent) {
+static Array *join_jvp(const OpCall *call, Array *const *tangent) {
     Array **pieces = scratch(call->count, sizeof(Array *));
     DType real = dtype_real(call->out->dtype);
     for (size_t i = 0; i < call->count; i++)
         pieces[i] = tangent[i] ? tangent[i] : array_filled(real, call->in[i]->shape, 0);
-    Call joined = *call;
+    OpCall joined = *call;
     joined.in = pieces;
     return op_apply(&joined);
 }
@@ -88,7 +88,7 @@ static Array *join_pieces(Array *const *pieces, size_t count, int axis, bool sta
                                    &join->start[i + 1]))
             fail("the pieces together are too long for any memory");
     }
-    return op_apply(&(Call){&join_op, pieces, count, join, bytes, NULL});
+    return op_apply(&(OpCall){&join_op, pieces, count, join, bytes, NULL});
 }
 
 Array *tensor_concat(Array *const *pieces, size_t count, int axis) {

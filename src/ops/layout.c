@@ -6,7 +6,7 @@
 #include "ops/pending.h"
 #include "ops/swapped.h"
 
-static Form reshape_shape(const Call *call) {
+static Form reshape_shape(const OpCall *call) {
     Shape shape = *(const Shape *)call->options;
     const Array *x = call->in[0];
     if (shape_count(shape) != x->count)
@@ -15,11 +15,11 @@ static Form reshape_shape(const Call *call) {
     return (Form){shape, x->dtype};
 }
 
-static Array *reshape_eval(const Call *call, Form form) {
+static Array *reshape_eval(const OpCall *call, Form form) {
     return array_alias(call->in[0], form.shape);
 }
 
-static Array *reshape_vjp(const Call *call, Array *g, size_t operand) {
+static Array *reshape_vjp(const OpCall *call, Array *g, size_t operand) {
     return tensor_reshape(g, call->in[operand]->shape);
 }
 
@@ -32,7 +32,7 @@ static const Op reshape_op = {.shape = reshape_shape,
 Array *tensor_reshape(Array *x, Shape shape) {
     if (shape_equal(x->shape, shape))
         return x;
-    return op_apply(&(Call){.op = &reshape_op, .in = &x, .count = 1, .options = &shape});
+    return op_apply(&(OpCall){.op = &reshape_op, .in = &x, .count = 1, .options = &shape});
 }
 
 Array *tensor_unsqueeze(Array *x, int axis) {
@@ -45,7 +45,7 @@ Array *tensor_squeeze(Array *x, int axis) {
     return tensor_reshape(x, shape_reduced(x->shape, axis_bit(axis), false));
 }
 
-static Form broadcast_shape(const Call *call) {
+static Form broadcast_shape(const OpCall *call) {
     Shape shape = *(const Shape *)call->options;
     const Array *x = call->in[0];
     if (!shape_stretches_to(x->shape, shape))
@@ -53,7 +53,7 @@ static Form broadcast_shape(const Call *call) {
     return (Form){shape, x->dtype};
 }
 
-static Array *broadcast_eval(const Call *call, Form form) {
+static Array *broadcast_eval(const OpCall *call, Form form) {
     Array *x = call->in[0];
     if (x->count == shape_count(form.shape))
         return array_alias(x, form.shape);
@@ -69,10 +69,10 @@ static const Op broadcast_op = {.shape = broadcast_shape,
 Array *tensor_broadcast(Array *x, Shape shape) {
     if (shape_equal(x->shape, shape))
         return x;
-    return op_apply(&(Call){.op = &broadcast_op, .in = &x, .count = 1, .options = &shape});
+    return op_apply(&(OpCall){.op = &broadcast_op, .in = &x, .count = 1, .options = &shape});
 }
 
-static View *permuted_view(const Call *call) {
+static View *permuted_view(const OpCall *call) {
     const int *order = call->options;
     View *whole = view_whole(call->in[0]->shape), *view = view_new(whole->rank);
     for (int i = 0; i < view->rank; i++)
@@ -80,7 +80,7 @@ static View *permuted_view(const Call *call) {
     return view;
 }
 
-static Form permute_shape(const Call *call) {
+static Form permute_shape(const OpCall *call) {
     return (Form){view_shape(permuted_view(call)), call->in[0]->dtype};
 }
 
@@ -104,7 +104,7 @@ static int unmoved_axes(int rank, const int *order) {
     return unmoved;
 }
 
-static Array *permute_eval(const Call *call, Form form) {
+static Array *permute_eval(const OpCall *call, Form form) {
     Array *x = call->in[0];
     if (keeps_elements_in_order(x->shape, call->options))
         return array_alias(x, form.shape);
@@ -115,7 +115,7 @@ static Array *permute_eval(const Call *call, Form form) {
     return out;
 }
 
-static Array *permute_vjp(const Call *call, Array *g, UNUSED size_t operand) {
+static Array *permute_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
     return tensor_unpermute(g, call->options);
 }
 
@@ -125,7 +125,7 @@ static const Op permute_op = {
 Array *tensor_permute(Array *x, const int *order) {
     if (unmoved_axes(x->shape.rank, order) == x->shape.rank)
         return x;
-    return op_apply(&(Call){&permute_op, &x, 1, order, x->shape.rank * sizeof *order, NULL});
+    return op_apply(&(OpCall){&permute_op, &x, 1, order, x->shape.rank * sizeof *order, NULL});
 }
 
 Array *tensor_unpermute(Array *x, const int *order) {

@@ -45,10 +45,10 @@ static Array *run_step(const Step *step, Array *out) {
     Location in[TRACKS];
     for (int i = 0; i < step->count; i++)
         in[i] = location_of(step->in[i], out->count);
-    Program *program = program_new(1);
-    program_add(program, step, out->shape, in, location_of(out, out->count));
-    program_finish(program);
-    program_run(program, out->count);
+    TileProgram *program = tile_program_new(1);
+    tile_program_add(program, step, out->shape, in, location_of(out, out->count));
+    tile_program_finish(program);
+    tile_program_run(program, out->count);
     return out;
 }
 

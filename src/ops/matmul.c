@@ -28,7 +28,7 @@ static Dim columns_of(const Array *x, bool swap) {
     return rows_of(x, !swap);
 }
 
-static Form product_shape(const Call *call) {
+static Form product_shape(const OpCall *call) {
     const Swaps *swap = call->options;
     const Array *a = call->in[0], *b = call->in[1];
     assert(columns_of(a, swap->a) == rows_of(b, swap->b));
@@ -77,7 +77,7 @@ static Array *unswapped(Array *x, bool *swap) {
     return x->swapped ? temporary(retain(swapped_original(x))) : x;
 }
 
-static Array *product_eval(const Call *call, Form form) {
+static Array *product_eval(const OpCall *call, Form form) {
     Swaps swap = *(const Swaps *)call->options;
     Array *a = unswapped(call->in[0], &swap.a), *b = unswapped(call->in[1], &swap.b);
     if (a->count == 0 || b->count == 0)
@@ -124,7 +124,7 @@ static Array *summed_product(Array *a, bool swap_a, Array *b, bool swap_b) {
     return product_apply(left, true, all_rows(swap_b ? with_last_axes_swapped(b) : b), false);
 }
 
-static Array *product_vjp(const Call *call, Array *g, size_t operand) {
+static Array *product_vjp(const OpCall *call, Array *g, size_t operand) {
     const Swaps *swap = call->options;
     Array *a = call->in[0], *b = call->in[1];
     bool serves_batch = call->in[operand]->shape.rank < g->shape.rank;
@@ -139,7 +139,7 @@ static const Op product_op = {product_shape,          product_eval,          .vj
 
 static Array *product_apply(Array *a, bool swap_a, Array *b, bool swap_b) {
     Swaps swap = {swap_a, swap_b};
-    return op_apply(&(Call){&product_op, (Array *[]){a, b}, 2, &swap, sizeof swap, NULL});
+    return op_apply(&(OpCall){&product_op, (Array *[]){a, b}, 2, &swap, sizeof swap, NULL});
 }
 
 /* A product of all_rows(x), with x's leading axes again. */
@@ -227,7 +227,7 @@ typedef struct {
     bool swap;
 } QuantizedOptions;
 
-static Form quantized_shape(const Call *call) {
+static Form quantized_shape(const OpCall *call) {
     const QuantizedOptions *options = call->options;
     const Array *x = call->in[0];
     size_t width = options->swap ? options->w->rows : options->w->columns;
@@ -235,7 +235,7 @@ static Form quantized_shape(const Call *call) {
                   dtype_is_integer(x->dtype) ? F64 : x->dtype};
 }
 
-static Array *quantized_eval(const Call *call, Form form) {
+static Array *quantized_eval(const OpCall *call, Form form) {
     const QuantizedOptions *options = call->options;
     Array *out = array_new(dtype_real(form.dtype), form.shape);
     Array *x = tensor_cast(call->in[0], out->dtype);
@@ -249,7 +249,7 @@ static Array *quantized_eval(const Call *call, Form form) {
 
 static Array *quantized_apply(Array *x, QuantizedOptions options);
 
-static Array *quantized_vjp(const Call *call, Array *g, UNUSED size_t operand) {
+static Array *quantized_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
     const QuantizedOptions *options = call->options;
     return quantized_apply(g, (QuantizedOptions){options->w, !options->swap});
 }
@@ -258,7 +258,7 @@ static const Op quantized_op = {quantized_shape, quantized_eval, .vjp = quantize
                                 .jvp = multilinear_jvp, .options_hold_object = true};
 
 static Array *quantized_apply(Array *x, QuantizedOptions options) {
-    return op_apply(&(Call){&quantized_op, &x, 1, &options, sizeof options, NULL});
+    return op_apply(&(OpCall){&quantized_op, &x, 1, &options, sizeof options, NULL});
 }
 
 Array *tensor_linear_quantized(Array *x, Quantized *w) {

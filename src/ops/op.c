@@ -8,15 +8,15 @@
 #include "transforms/reverse.h"
 #include "transforms/trace.h"
 
-static Array **operand_room(const Call *call, Array **few) {
+static Array **operand_room(const OpCall *call, Array **few) {
     return call->count <= NAMED_OPERANDS ? few : scratch(call->count, sizeof(Array *));
 }
 
-static bool is_constant_operand(const Call *call, size_t operand) {
+static bool is_constant_operand(const OpCall *call, size_t operand) {
     return operand < NAMED_OPERANDS && (call->op->constant >> operand & 1);
 }
 
-static Array *compute(const Call *call) {
+static Array *compute(const OpCall *call) {
     Form form = call->op->shape(call);
     for (size_t i = 0; i < call->count; i++)
         if (array_is_hollow(call->in[i]))
@@ -27,7 +27,7 @@ static Array *compute(const Call *call) {
     return call->op->eval(call, form);
 }
 
-static Array *push_forward(Level *level, const Call *primal, Array *const *traced) {
+static Array *push_forward(Level *level, const OpCall *primal, Array *const *traced) {
     Array *few[NAMED_OPERANDS], **tangent = operand_room(primal, few);
     DType real = dtype_real(primal->out->dtype);
     for (size_t i = 0; i < primal->count; i++) {
@@ -38,7 +38,7 @@ static Array *push_forward(Level *level, const Call *primal, Array *const *trace
     return trace_dual(level, primal->out, tensor_broadcast(result, primal->out->shape));
 }
 
-static Array *apply_traced(const Call *call) {
+static Array *apply_traced(const OpCall *call) {
     check_stack();
     Array *few_live[NAMED_OPERANDS] = {0}, **live = operand_room(call, few_live);
     Level *level = NULL;
@@ -47,7 +47,7 @@ static Array *apply_traced(const Call *call) {
         live[i] = is_constant_operand(call, i) ? array_constant(operand) : trace_live(operand);
         level = inner_level(level, live[i]);
     }
-    Call primal = *call;
+    OpCall primal = *call;
     if (!level) {
         primal.in = live;
         return compute(&primal);
@@ -63,7 +63,7 @@ static Array *apply_traced(const Call *call) {
     return trace_result(level, primal.out, graph_record(level, &primal, live));
 }
 
-static NO_INLINE Array *apply_in_general(const Call *call) {
+static NO_INLINE Array *apply_in_general(const OpCall *call) {
     bool traced = false;
     for (size_t i = 0; i < call->count; i++)
         traced |= call->in[i]->traced;
@@ -71,19 +71,19 @@ static NO_INLINE Array *apply_in_general(const Call *call) {
     return temporaries_keep(mark, traced ? apply_traced(call) : compute(call));
 }
 
-Array *op_apply(const Call *call) {
+Array *op_apply(const OpCall *call) {
     Array *result = call->op->shortcut ? call->op->shortcut(call) : NULL;
     return result ? result : apply_in_general(call);
 }
 
-Form same_form(const Call *call) {
+Form same_form(const OpCall *call) {
     return form_of(call->in[0]);
 }
 
-Array *multilinear_jvp(const Call *call, Array *const *tangent) {
+Array *multilinear_jvp(const OpCall *call, Array *const *tangent) {
     assert(call->count <= NAMED_OPERANDS);
     Array *in[NAMED_OPERANDS], *total = NULL;
-    Call term = *call;
+    OpCall term = *call;
     term.in = memcpy(in, call->in, call->count * sizeof(Array *));
     for (size_t varied = 0; varied < call->count; varied++) {
         if (!tangent[varied])
@@ -95,19 +95,19 @@ Array *multilinear_jvp(const Call *call, Array *const *tangent) {
     return total;
 }
 
-Array *unchanged_vjp(UNUSED const Call *call, Array *g, UNUSED size_t operand) {
+Array *unchanged_vjp(UNUSED const OpCall *call, Array *g, UNUSED size_t operand) {
     return g;
 }
 
-Array *rule_operand(const Call *call, size_t operand) {
+Array *rule_operand(const OpCall *call, size_t operand) {
     return tensor_cast(call->in[operand], dtype_real(call->out->dtype));
 }
 
-Array *rule_result(const Call *call) {
+Array *rule_result(const OpCall *call) {
     return tensor_cast(call->out, dtype_real(call->out->dtype));
 }
 
-Array *rule_number(const Call *call, double value) {
+Array *rule_number(const OpCall *call, double value) {
     return array_filled(dtype_real(call->out->dtype), SCALAR_SHAPE, value);
 }
 

@@ -33,33 +33,33 @@ typedef struct {
     const void *options; /* plain data; a graph node keeps a copy of options_size bytes */
     size_t options_size;
     Array *out; /* the result, for the derivative rules */
-} Call;
+} OpCall;
 
 /* Sets of a call's arrays. Operands past the third are in none of them. */
 enum { IN_A = 1, IN_B = 2, IN_C = 4, OUT = 8, NAMED_OPERANDS = 3, ALL_IN = IN_A | IN_B | IN_C };
 
 struct Op {
     /* Fails if the operands do not fit together. It reads no elements. */
-    Form (*shape)(const Call *call);
+    Form (*shape)(const OpCall *call);
 
     /* The operands are constants, and the result has the given form. */
-    Array *(*eval)(const Call *call, Form form);
+    Array *(*eval)(const OpCall *call, Form form);
 
     /* Optional, and tried first: the result of some common case, or NULL for any other. It must
      * refuse traced and hollow operands, and make no temporary but the result. */
-    Array *(*shortcut)(const Call *call);
+    Array *(*shortcut)(const OpCall *call);
 
     /* An operand's share of the cotangent g, which has the derivative dtype of the result.
      * The sweep sums the share over any broadcast axes and converts it. */
-    Array *(*vjp)(const Call *call, Array *g, size_t operand);
+    Array *(*vjp)(const OpCall *call, Array *g, size_t operand);
 
     /* In place of vjp, for a rule that touches only part of a cotangent: adds the share to
      * *total, which may be NULL. Both slots own their arrays, and the last operand may use up g. */
-    void (*add_vjp)(const Call *call, Array **g, size_t operand, Array **total);
+    void (*add_vjp)(const OpCall *call, Array **g, size_t operand, Array **total);
 
     /* The result's tangent, perhaps still to be broadcast. An operand's tangent has the
      * derivative dtype of the result, or is NULL if the operand is constant. */
-    Array *(*jvp)(const Call *call, Array *const *tangent);
+    Array *(*jvp)(const OpCall *call, Array *const *tangent);
 
     /* The arrays whose elements each operand's vjp reads. It finds the others hollow. */
     uint8_t reads[NAMED_OPERANDS];
@@ -77,26 +77,26 @@ struct Op {
     bool options_hold_object;
 };
 
-Array *op_apply(const Call *call);
+Array *op_apply(const OpCall *call);
 
 static inline Form form_of(const Array *x) {
     return (Form){x->shape, x->dtype};
 }
 
 /* The shape rule of an operation whose result is like its first operand. */
-Form same_form(const Call *call);
+Form same_form(const OpCall *call);
 
 /* The jvp of an operation that is linear in each operand: the sum of its results with one
  * operand at a time replaced by its tangent. */
-Array *multilinear_jvp(const Call *call, Array *const *tangent);
+Array *multilinear_jvp(const OpCall *call, Array *const *tangent);
 
 /* The vjp of an operation that only broadcasts or converts. */
-Array *unchanged_vjp(const Call *call, Array *g, size_t operand);
+Array *unchanged_vjp(const OpCall *call, Array *g, size_t operand);
 
 /* An operand, the result, or a number, in the dtype in which a rule works. */
-Array *rule_operand(const Call *call, size_t operand);
-Array *rule_result(const Call *call);
-Array *rule_number(const Call *call, double value);
+Array *rule_operand(const OpCall *call, size_t operand);
+Array *rule_result(const OpCall *call);
+Array *rule_number(const OpCall *call, double value);
 
 /* a + b, where NULL stands for a derivative that is not there. */
 Array *add_if_any(Array *a, Array *b);

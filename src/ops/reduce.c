@@ -8,7 +8,7 @@
 #include "ops/scan.h"
 #include "ops/sorting.h"
 
-static const Reduction *reduction_of(const Call *call) {
+static const Reduction *reduction_of(const OpCall *call) {
     return call->options;
 }
 
@@ -17,14 +17,14 @@ static Shape reduced(Shape shape, Reduction reduction) {
 }
 
 Array *reduction_apply(const Op *op, Array *x, Reduction reduction) {
-    return op_apply(&(Call){op, &x, 1, &reduction, sizeof reduction, NULL});
+    return op_apply(&(OpCall){op, &x, 1, &reduction, sizeof reduction, NULL});
 }
 
-Form reduction_shape(const Call *call) {
+Form reduction_shape(const OpCall *call) {
     return (Form){reduced(call->in[0]->shape, *reduction_of(call)), call->in[0]->dtype};
 }
 
-Array *reduction_unsqueeze(const Call *call, Array *g) {
+Array *reduction_unsqueeze(const OpCall *call, Array *g) {
     if (g->shape.rank == 0)
         return g;
     return tensor_reshape(g, shape_reduced(call->in[0]->shape, reduction_of(call)->axes, true));
@@ -80,19 +80,19 @@ static bool may_saturate(Array *reals) {
     return array_get(total, 0) > INT32_MAX;
 }
 
-static Array *fold_reals(MapKind kind, Array *reals, const Call *call, Form form) {
+static Array *fold_reals(MapKind kind, Array *reals, const OpCall *call, Form form) {
     Array *folded = fold_axes(kind, reals, reduction_of(call)->axes, form.shape);
     return array_computed(tensor_cast(folded, form.dtype));
 }
 
-static Array *sum_eval(const Call *call, Form form) {
+static Array *sum_eval(const OpCall *call, Form form) {
     Array *x = call->in[0], *reals = tensor_cast(x, dtype_real(x->dtype));
     if (dtype_is_integer(x->dtype) && may_saturate(reals))
         return end_of_scan(tensor_cumsum, 0, x, *reduction_of(call));
     return fold_reals(MAP_ADD, reals, call, form);
 }
 
-static Array *sum_vjp(const Call *call, Array *g, size_t operand) {
+static Array *sum_vjp(const OpCall *call, Array *g, size_t operand) {
     return tensor_broadcast(reduction_unsqueeze(call, g), call->in[operand]->shape);
 }
 
@@ -146,36 +146,36 @@ typedef struct {
     Extreme extreme;
 } ExtremeOp;
 
-static Extreme extreme_of(const Call *call) {
+static Extreme extreme_of(const OpCall *call) {
     return ((const ExtremeOp *)call->op)->extreme;
 }
 
-static Form extreme_shape(const Call *call) {
+static Form extreme_shape(const OpCall *call) {
     check_not_empty(call->in[0]->shape, reduction_of(call)->axes);
     return reduction_shape(call);
 }
 
-static Array *extreme_eval(const Call *call, Form form) {
+static Array *extreme_eval(const OpCall *call, Form form) {
     Array *reals = tensor_cast(call->in[0], dtype_real(form.dtype));
     MapKind kind = extreme_of(call) == GREATEST ? MAP_MAXIMUM : MAP_MINIMUM;
     return fold_reals(kind, reals, call, form);
 }
 
 /* The first extreme in each of the operand's rows_to_reduce, and their shape. */
-static Selection first_extremes(const Call *call, Shape *shape) {
+static Selection first_extremes(const OpCall *call, Shape *shape) {
     Array *rows = rows_to_reduce(array_constant(call->in[0]), reduction_of(call)->axes);
     *shape = rows->shape;
     return selection_along(rows->shape, tensor_find_extreme(rows, 1, extreme_of(call)), 1);
 }
 
-static Array *extreme_vjp(const Call *call, Array *g, size_t operand) {
+static Array *extreme_vjp(const OpCall *call, Array *g, size_t operand) {
     Shape rows;
     Selection chosen = first_extremes(call, &rows);
     Array *spread = select_spread(rows, chosen, tensor_reshape(g, chosen.ids->shape));
     return from_rows_to_reduce(spread, call->in[operand]->shape, reduction_of(call)->axes);
 }
 
-static Array *extreme_jvp(const Call *call, Array *const *tangent) {
+static Array *extreme_jvp(const OpCall *call, Array *const *tangent) {
     Shape rows;
     Selection chosen = first_extremes(call, &rows);
     Array *picked = select_read(rows_to_reduce(tangent[0], reduction_of(call)->axes), chosen);

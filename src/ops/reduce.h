@@ -27,8 +27,8 @@ Array *tensor_sum_to(Array *x, Shape shape);
 /* For an Op whose options are a Reduction: applying it, its shape rule, and the cotangent g
  * with the reduced axes put back. */
 Array *reduction_apply(const Op *op, Array *x, Reduction reduction);
-Form reduction_shape(const Call *call);
-Array *reduction_unsqueeze(const Call *call, Array *g);
+Form reduction_shape(const OpCall *call);
+Array *reduction_unsqueeze(const OpCall *call, Array *g);
 
 /* Fails if there is nothing along these axes to choose from. */
 void check_not_empty(Shape shape, Axes axes);

@@ -63,7 +63,7 @@ static void scan_columns(void *job, size_t begin, size_t end) {
     }
 }
 
-static Array *scan_eval(const Call *call, Form form) {
+static Array *scan_eval(const OpCall *call, Form form) {
     const ScanOptions *options = call->options;
     bool chooses = options->kind == SCAN_GREATEST || options->kind == SCAN_LEAST;
     DType dtype = chooses ? dtype_real(form.dtype) : dtype_accumulator(form.dtype);
@@ -84,7 +84,7 @@ static Array *scan_eval(const Call *call, Form form) {
     return tensor_cast(y, form.dtype);
 }
 
-static int axis_of(const Call *call) {
+static int axis_of(const OpCall *call) {
     return ((const ScanOptions *)call->options)->axis;
 }
 
@@ -103,27 +103,27 @@ static Array *recurrence_backward(Array *g, Array *a, int axis) {
     return tensor_flip(recurrence(tensor_flip(g, axis), factors, axis), axis);
 }
 
-static Array *sum_vjp(const Call *call, Array *g, UNUSED size_t operand) {
+static Array *sum_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
     int axis = axis_of(call);
     return tensor_flip(tensor_cumsum(tensor_flip(g, axis), axis), axis);
 }
 
-static Array *product_vjp(const Call *call, Array *g, size_t operand) {
+static Array *product_vjp(const OpCall *call, Array *g, size_t operand) {
     Array *later = recurrence_backward(g, rule_operand(call, operand), axis_of(call));
     return tensor_mul(later, delayed(rule_result(call), axis_of(call), 1));
 }
 
-static Array *product_jvp(const Call *call, Array *const *tangent) {
+static Array *product_jvp(const OpCall *call, Array *const *tangent) {
     Array *steps = tensor_mul(tangent[0], delayed(rule_result(call), axis_of(call), 1));
     return recurrence(steps, rule_operand(call, 0), axis_of(call));
 }
 
-static Array *recurrence_vjp(const Call *call, Array *g, size_t operand) {
+static Array *recurrence_vjp(const OpCall *call, Array *g, size_t operand) {
     Array *later = recurrence_backward(g, call->in[1], axis_of(call));
     return operand == 0 ? later : tensor_mul(later, delayed(call->out, axis_of(call), 0));
 }
 
-static Array *recurrence_jvp(const Call *call, Array *const *tangent) {
+static Array *recurrence_jvp(const OpCall *call, Array *const *tangent) {
     Array *steps = tangent[1] ? tensor_mul(tangent[1], delayed(call->out, axis_of(call), 0)) : NULL;
     return recurrence(add_if_any(tangent[0], steps), call->in[1], axis_of(call));
 }
@@ -140,7 +140,7 @@ static const Op scan_ops[] = {
 
 static Array *scan_apply(ScanKind kind, Array *const *in, size_t count, int axis) {
     ScanOptions options = {kind, axis};
-    return op_apply(&(Call){&scan_ops[kind], in, count, &options, sizeof options, NULL});
+    return op_apply(&(OpCall){&scan_ops[kind], in, count, &options, sizeof options, NULL});
 }
 
 static Array *recurrence(Array *x, Array *a, int axis) {

@@ -18,119 +18,119 @@ static Array *square(Array *x) {
     return tensor_unary(MAP_SQUARE, x);
 }
 
-static Array *a_of(const Call *call) {
+static Array *a_of(const OpCall *call) {
     return rule_operand(call, 0);
 }
 
-static Array *b_of(const Call *call) {
+static Array *b_of(const OpCall *call) {
     return rule_operand(call, 1);
 }
 
-static Array *one(const Call *call) {
+static Array *one(const OpCall *call) {
     return rule_number(call, 1);
 }
 
 /* g where the condition holds and 0 elsewhere or, if not `holds`, the reverse. */
-static Array *choose(const Call *call, Array *condition, bool holds, Array *g) {
+static Array *choose(const OpCall *call, Array *condition, bool holds, Array *g) {
     Array *zero = rule_number(call, 0);
     return holds ? tensor_where(condition, g, zero) : tensor_where(condition, zero, g);
 }
 
-Array *neg_slope(UNUSED const Call *call, Array *g, UNUSED size_t operand) {
+Array *neg_slope(UNUSED const OpCall *call, Array *g, UNUSED size_t operand) {
     return neg(g);
 }
 
-Array *abs_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *abs_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_unary(MAP_SIGN, a_of(call)));
 }
 
-Array *square_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *square_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_mul(rule_number(call, 2), a_of(call)));
 }
 
-Array *sqrt_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *sqrt_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_div(rule_number(call, 0.5), rule_result(call)));
 }
 
-Array *relu_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *relu_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return tensor_binary(MAP_GATE, g, rule_result(call));
 }
 
-Array *exp_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *exp_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, rule_result(call));
 }
 
 /* y + 1 would lose every digit far below zero. */
-Array *expm1_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *expm1_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_unary(MAP_EXP, a_of(call)));
 }
 
-Array *log_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *log_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_div(one(call), a_of(call)));
 }
 
-Array *log1p_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *log1p_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_div(one(call), tensor_add(one(call), a_of(call))));
 }
 
-Array *sin_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *sin_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_unary(MAP_COS, a_of(call)));
 }
 
-Array *cos_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *cos_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, neg(tensor_unary(MAP_SIN, a_of(call))));
 }
 
-Array *tan_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *tan_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_add(one(call), square(rule_result(call))));
 }
 
-Array *tanh_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *tanh_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_sub(one(call), square(rule_result(call))));
 }
 
-Array *sigmoid_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *sigmoid_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     Array *y = rule_result(call);
     return scale(g, tensor_mul(y, tensor_sub(one(call), y)));
 }
 
-Array *erf_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *erf_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     Array *bell = tensor_unary(MAP_EXP, neg(square(a_of(call))));
     return scale(g, tensor_mul(rule_number(call, M_2_SQRTPI), bell));
 }
 
-Array *lgamma_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *lgamma_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_binary(MAP_POLYGAMMA, a_of(call), rule_number(call, 0)));
 }
 
-Array *polygamma_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *polygamma_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_binary(MAP_POLYGAMMA, a_of(call), tensor_add(b_of(call), one(call))));
 }
 
-Array *gate_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *gate_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return tensor_binary(MAP_GATE, g, b_of(call));
 }
 
-Array *clip_slope(const Call *call, Array *g, UNUSED size_t operand) {
+Array *clip_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     Array *above = tensor_binary(MAP_GREATER, a_of(call), b_of(call));
     Array *below = tensor_binary(MAP_LESS, a_of(call), rule_operand(call, 2));
     return choose(call, tensor_mul(above, below), true, g);
 }
 
-Array *sub_slope(UNUSED const Call *call, Array *g, size_t operand) {
+Array *sub_slope(UNUSED const OpCall *call, Array *g, size_t operand) {
     return operand == 0 ? g : neg(g);
 }
 
-Array *mul_slope(const Call *call, Array *g, size_t operand) {
+Array *mul_slope(const OpCall *call, Array *g, size_t operand) {
     return scale(g, rule_operand(call, 1 - operand));
 }
 
-Array *term_slope(const Call *call, Array *g, size_t operand) {
+Array *term_slope(const OpCall *call, Array *g, size_t operand) {
     return tensor_term(g, rule_operand(call, 1 - operand));
 }
 
 /* Dividing twice by b does not overflow where b * b would. */
-Array *div_slope(const Call *call, Array *g, size_t operand) {
+Array *div_slope(const OpCall *call, Array *g, size_t operand) {
     Array *b = b_of(call);
     if (operand == 0)
         return scale(g, tensor_div(one(call), b));
@@ -138,14 +138,14 @@ Array *div_slope(const Call *call, Array *g, size_t operand) {
     return scale(g, tensor_div(quotient, neg(b)));
 }
 
-Array *mod_slope(const Call *call, Array *g, size_t operand) {
+Array *mod_slope(const OpCall *call, Array *g, size_t operand) {
     if (operand == 0)
         return g;
     return scale(g, neg(tensor_unary(MAP_FLOOR, tensor_div(a_of(call), b_of(call)))));
 }
 
 /* x ^ 0 is flat even at 0, where x ^ -1 is infinite, and 0 ^ p is flat for p >= 0. */
-Array *pow_slope(const Call *call, Array *g, size_t operand) {
+Array *pow_slope(const OpCall *call, Array *g, size_t operand) {
     Array *x = a_of(call), *p = b_of(call);
     if (operand == 0)
         return scale(g, scale(p, tensor_binary(MAP_POW, x, tensor_sub(p, one(call)))));
@@ -157,7 +157,7 @@ Array *pow_slope(const Call *call, Array *g, size_t operand) {
 }
 
 /* Both coordinates are first divided by the larger, so that their squares stay in range. */
-Array *atan2_slope(const Call *call, Array *g, size_t operand) {
+Array *atan2_slope(const OpCall *call, Array *g, size_t operand) {
     Array *size = tensor_binary(MAP_MAXIMUM, tensor_unary(MAP_ABS, array_constant(a_of(call))),
                                 tensor_unary(MAP_ABS, array_constant(b_of(call))));
     Array *y = tensor_div(a_of(call), size), *x = tensor_div(b_of(call), size);
@@ -166,22 +166,22 @@ Array *atan2_slope(const Call *call, Array *g, size_t operand) {
     return scale(g, tensor_div(slope, size));
 }
 
-Array *maximum_slope(const Call *call, Array *g, size_t operand) {
+Array *maximum_slope(const OpCall *call, Array *g, size_t operand) {
     return choose(call, tensor_binary(MAP_GREATER_EQUAL, a_of(call), b_of(call)), operand == 0, g);
 }
 
-Array *minimum_slope(const Call *call, Array *g, size_t operand) {
+Array *minimum_slope(const OpCall *call, Array *g, size_t operand) {
     return choose(call, tensor_binary(MAP_LESS_EQUAL, a_of(call), b_of(call)), operand == 0, g);
 }
 
-Array *where_slope(const Call *call, Array *g, size_t operand) {
+Array *where_slope(const OpCall *call, Array *g, size_t operand) {
     return choose(call, call->in[0], operand == 1, g);
 }
 
-Array *scale_slope(const Call *call, Array *g, size_t operand) {
+Array *scale_slope(const OpCall *call, Array *g, size_t operand) {
     return operand == 0 ? scale(g, b_of(call)) : tensor_binary(MAP_SCALE_BOTH, g, a_of(call));
 }
 
-Array *scale_both_slope(const Call *call, Array *g, size_t operand) {
+Array *scale_both_slope(const OpCall *call, Array *g, size_t operand) {
     return tensor_binary(MAP_SCALE_BOTH, g, rule_operand(call, 1 - operand));
 }

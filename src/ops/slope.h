@@ -8,7 +8,7 @@
 
 #include "ops/op.h"
 
-typedef Array *Slope(const Call *call, Array *g, size_t operand);
+typedef Array *Slope(const OpCall *call, Array *g, size_t operand);
 
 Slope neg_slope, abs_slope, square_slope, sqrt_slope, relu_slope;
 Slope exp_slope, expm1_slope, log_slope, log1p_slope;

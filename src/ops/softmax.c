@@ -8,11 +8,11 @@
 #include "ops/layout.h"
 
 /* Each of these Ops has a Reduction for its options. */
-static Reduction along(const Call *call) {
+static Reduction along(const OpCall *call) {
     return (Reduction){((const Reduction *)call->options)->axes, true};
 }
 
-static Form runs_shape(const Call *call) {
+static Form runs_shape(const OpCall *call) {
     return (Form){call->in[0]->shape, dtype_fractional(call->in[0]->dtype)};
 }
 
@@ -49,7 +49,7 @@ typedef struct {
 } SoftmaxOp;
 
 /* Only a logsumexp has a result for an empty operand. */
-static Array *softmax_eval(const Call *call, Form form) {
+static Array *softmax_eval(const OpCall *call, Form form) {
     const SoftmaxOp *op = (const SoftmaxOp *)call->op;
     if (call->in[0]->count == 0)
         return array_filled(form.dtype, form.shape, -INFINITY);
@@ -61,14 +61,14 @@ static Array *softmax_eval(const Call *call, Form form) {
 }
 
 /* The Jacobian is symmetric, so this is the rule of both modes. */
-static Array *softmax_vjp(const Call *call, Array *g, UNUSED size_t operand) {
+static Array *softmax_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
     Array *y = rule_result(call);
     Mark mark = temporaries_mark();
     Array *expected = temporaries_keep(mark, tensor_sum(tensor_mul(g, y), along(call)));
     return tensor_mul(y, tensor_sub(g, expected));
 }
 
-static Array *softmax_jvp(const Call *call, Array *const *tangent) {
+static Array *softmax_jvp(const OpCall *call, Array *const *tangent) {
     return softmax_vjp(call, tangent[0], 0);
 }
 
@@ -81,12 +81,12 @@ Array *tensor_softmax(Array *x, int axis) {
     return reduction_apply(&softmax_op.op, x, keeping_axis(axis));
 }
 
-static Array *log_softmax_vjp(const Call *call, Array *g, UNUSED size_t operand) {
+static Array *log_softmax_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
     Array *softmax = tensor_unary(MAP_EXP, rule_result(call));
     return tensor_sub(g, tensor_mul(softmax, tensor_sum(g, along(call))));
 }
 
-static Array *log_softmax_jvp(const Call *call, Array *const *tangent) {
+static Array *log_softmax_jvp(const OpCall *call, Array *const *tangent) {
     Array *softmax = tensor_unary(MAP_EXP, rule_result(call));
     return tensor_sub(tangent[0], tensor_sum(tensor_mul(softmax, tangent[0]), along(call)));
 }
@@ -100,19 +100,19 @@ Array *tensor_log_softmax(Array *x, int axis) {
     return reduction_apply(&log_softmax_op.op, x, keeping_axis(axis));
 }
 
-static Form logsumexp_shape(const Call *call) {
+static Form logsumexp_shape(const OpCall *call) {
     return (Form){reduction_shape(call).shape, dtype_fractional(call->in[0]->dtype)};
 }
 
-static Array *logsumexp_slopes(const Call *call) {
+static Array *logsumexp_slopes(const OpCall *call) {
     return reduction_apply(&softmax_op.op, rule_operand(call, 0), along(call));
 }
 
-static Array *logsumexp_vjp(const Call *call, Array *g, UNUSED size_t operand) {
+static Array *logsumexp_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
     return tensor_mul(reduction_unsqueeze(call, g), logsumexp_slopes(call));
 }
 
-static Array *logsumexp_jvp(const Call *call, Array *const *tangent) {
+static Array *logsumexp_jvp(const OpCall *call, Array *const *tangent) {
     Array *terms = tensor_mul(tangent[0], logsumexp_slopes(call));
     return tensor_sum(terms, *(const Reduction *)call->options);
 }

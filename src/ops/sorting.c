@@ -120,13 +120,13 @@ static void search_runs(void *job, size_t begin, size_t end) {
     }
 }
 
-static Form search_shape(const Call *call) {
+static Form search_shape(const OpCall *call) {
     const Search *search = call->options;
     check_positions_fit(call->in[0]->shape.dim[search->axis]);
     return (Form){shape_with(call->in[0]->shape, search->axis, search->count), I32};
 }
 
-static Array *search_eval(const Call *call, Form form) {
+static Array *search_eval(const OpCall *call, Form form) {
     Search search = *(const Search *)call->options;
     search.x = call->in[0];
     if (search.kind == EXTREME)
@@ -146,7 +146,7 @@ static Array *search_eval(const Call *call, Form form) {
 static const Op search_op = {.shape = search_shape, .eval = search_eval, .constant = IN_A};
 
 static Array *search_apply(Array *x, Search search) {
-    return op_apply(&(Call){.op = &search_op, .in = &x, .count = 1, .options = &search});
+    return op_apply(&(OpCall){.op = &search_op, .in = &x, .count = 1, .options = &search});
 }
 
 Array *tensor_find_extreme(Array *x, int axis, Extreme extreme) {

@@ -2,7 +2,7 @@
 #include "syntax/parser.h"
 
 static Node *parse_digits(Parser *parser) {
-    Range range = parser->ahead[0].range;
+    ByteRange range = parser->ahead[0].range;
     const char *text = parser->lexer.source->text.bytes + range.begin;
     if (!next_is(parser, TOKEN_NUMBER) || strspn(text, "0123456789") < range.end - range.begin)
         expected(parser, "a whole number");

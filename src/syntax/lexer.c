@@ -71,16 +71,16 @@ const char *token_spelling(TokenKind kind) {
     return spellings[kind];
 }
 
-void syntax_error(const Lexer *lexer, Range range, const char *message) {
+void syntax_error(const Lexer *lexer, ByteRange range, const char *message) {
     Span *span = arena_alloc(lexer->arena, sizeof *span);
     *span = (Span){lexer->source, range};
     context.at = span;
     fail("%s", message);
 }
 
-static Range range_between(const Lexer *lexer, const char *begin, const char *end) {
+static ByteRange range_between(const Lexer *lexer, const char *begin, const char *end) {
     const char *text = lexer->source->text.bytes;
-    return (Range){(uint32_t)(begin - text), (uint32_t)(end - text)};
+    return (ByteRange){(uint32_t)(begin - text), (uint32_t)(end - text)};
 }
 
 /* Names */
@@ -325,7 +325,7 @@ static char unescaped(char c) {
     return (char)(c == 'n' ? '\n' : c == 't' ? '\t' : c == 'r' ? '\r' : c);
 }
 
-Chars lexer_string(const Lexer *lexer, Range range) {
+Chars lexer_string(const Lexer *lexer, ByteRange range) {
     Chars raw = {lexer->source->text.bytes + range.begin + 1, range.end - range.begin - 2};
     if (!memchr(raw.bytes, '\\', raw.length))
         return raw;

@@ -22,8 +22,8 @@ void lexer_start(Lexer *lexer, const Source *source, Arena *arena);
 Token lexer_next(Lexer *lexer);
 
 /* The bytes that a string token stands for, in the arena or the source. */
-Chars lexer_string(const Lexer *lexer, Range range);
+Chars lexer_string(const Lexer *lexer, ByteRange range);
 
-_Noreturn void syntax_error(const Lexer *lexer, Range range, const char *message);
+_Noreturn void syntax_error(const Lexer *lexer, ByteRange range, const char *message);
 
 #endif

@@ -21,7 +21,7 @@ bool take_if(Parser *parser, TokenKind kind) {
     return true;
 }
 
-static Chars text_of(const Parser *parser, Range range) {
+static Chars text_of(const Parser *parser, ByteRange range) {
     return (Chars){parser->lexer.source->text.bytes + range.begin, range.end - range.begin};
 }
 
@@ -38,8 +38,9 @@ static const char *describe_token(const Parser *parser, Token token) {
 void expected(const Parser *parser, const char *what) {
     Token found = parser->ahead[0];
     /* The end of the file may lie far below the last thing written. */
-    Range range =
-        found.kind == TOKEN_END ? (Range){parser->previous.end, parser->previous.end} : found.range;
+    ByteRange range = found.kind == TOKEN_END
+                          ? (ByteRange){parser->previous.end, parser->previous.end}
+                          : found.range;
     syntax_error(&parser->lexer, range,
                  scratch_text("expected %s, but found %s", what, describe_token(parser, found)));
 }

@@ -14,7 +14,7 @@ enum { LOOKAHEAD = 3 };
 typedef struct {
     Lexer lexer;
     Token ahead[LOOKAHEAD];
-    Range previous;
+    ByteRange previous;
 
     uint32_t statement_column; /* of the innermost statement's first token */
     bool grouped;              /* a line break ends no statement here */

@@ -100,7 +100,7 @@ typedef struct {
     TokenKind kind;
     bool opens_line; /* it is on a later line than the one on which the token before starts */
     uint32_t column;
-    Range range;
+    ByteRange range;
     const Name *name; /* of a name or a keyword */
 } Token;
 

@@ -67,9 +67,9 @@ struct Node {
     NodeKind kind;
     TokenKind op;
     bool parenthesized;
-    bool has_import; /* for a block, function or arm: there is an import somewhere inside */
-    Range at;        /* where a fault in it is placed */
-    Range extent;    /* from its first token to its last, without its own parentheses */
+    bool has_import;  /* for a block, function or arm: there is an import somewhere inside */
+    ByteRange at;     /* where a fault in it is placed */
+    ByteRange extent; /* from its first token to its last, without its own parentheses */
     Node *next;
     const Name *name;
     union {

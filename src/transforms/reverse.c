@@ -9,7 +9,7 @@
 #include "ops/reduce.h"
 #include "transforms/trap.h"
 
-struct Node {
+struct GraphNode {
     Object object;
     const Op *op; /* NULL for a variable */
     uint64_t age; /* its place in the order of creation */
@@ -19,25 +19,26 @@ struct Node {
     Array *in[]; /* count operands; then count parents, NULL for a constant; then the options */
 };
 
-static Node **parents_of(Node *node) {
-    return (Node **)(node->in + node->count);
+static GraphNode **parents_of(GraphNode *node) {
+    return (GraphNode **)(node->in + node->count);
 }
 
-static void *options_of(Node *node) {
+static void *options_of(GraphNode *node) {
     return parents_of(node) + node->count;
 }
 
 static size_t node_bytes(size_t count, size_t options_size) {
-    size_t bytes = sizeof(Node) + count * (sizeof(Array *) + sizeof(Node *)) + options_size;
+    size_t bytes =
+        sizeof(GraphNode) + count * (sizeof(Array *) + sizeof(GraphNode *)) + options_size;
     return nan_trap.is_set ? round_up(bytes, _Alignof(Culprit)) + sizeof(Culprit) : bytes;
 }
 
 /* Only under the NaN trap, a node ends with its culprit. */
-static Culprit *culprit_of(Node *node) {
+static Culprit *culprit_of(GraphNode *node) {
     return (Culprit *)((char *)node + node_bytes(node->count, node->options_size)) - 1;
 }
 
-static void drop_edges(Node *node) {
+static void drop_edges(GraphNode *node) {
     if (!node->out)
         return;
     for (size_t i = 0; i < node->count; i++) {
@@ -51,7 +52,7 @@ static void drop_edges(Node *node) {
 }
 
 static void destroy_node(Object *object) {
-    Node *node = (Node *)object;
+    GraphNode *node = (GraphNode *)object;
     drop_edges(node);
     release_if_any(node->cotangent);
     memory_free(node, node_bytes(node->count, node->options_size));
@@ -59,8 +60,8 @@ static void destroy_node(Object *object) {
 
 static const Class node_class = {destroy_node};
 
-static Node *new_node(Level *level, const Call *call) {
-    Node *node = object_new(&node_class, node_bytes(call->count, call->options_size));
+static GraphNode *new_node(Level *level, const OpCall *call) {
+    GraphNode *node = object_new(&node_class, node_bytes(call->count, call->options_size));
     node->op = call->op;
     node->age = level->node_count++;
     node->cotangent = node->out = NULL;
@@ -74,7 +75,7 @@ static Node *new_node(Level *level, const Call *call) {
 }
 
 Array *graph_variable(Level *level, Array *x) {
-    return trace_result(level, trace_live(x), new_node(level, &(Call){0}));
+    return trace_result(level, trace_live(x), new_node(level, &(OpCall){0}));
 }
 
 /* Neighbouring nodes mostly have the same few forms, and share the hollow arrays for them. */
@@ -111,8 +112,8 @@ static Array *shared_constant(Level *level, Array *x) {
 }
 
 /* Making a hollow array can fail, so by then the node must be fit to destroy. */
-Node *graph_record(Level *level, const Call *call, Array *const *traced) {
-    Node *node = new_node(level, call);
+GraphNode *graph_record(Level *level, const OpCall *call, Array *const *traced) {
+    GraphNode *node = new_node(level, call);
     unsigned reads = 0;
     for (size_t i = 0; i < call->count; i++) {
         Traced *operand = traced_at(level, traced[i]);
@@ -146,7 +147,7 @@ void cotangent_add(Array **total, Array *share) {
  * Every use of a value is newer than the value, so the top node's cotangent is complete. */
 typedef struct {
     Object object;
-    Node **heap;
+    GraphNode **heap;
     size_t count, capacity;
 } Frontier;
 
@@ -154,7 +155,7 @@ static void destroy_frontier(Object *object) {
     Frontier *frontier = (Frontier *)object;
     for (size_t i = 0; i < frontier->count; i++)
         release(frontier->heap[i]);
-    memory_free(frontier->heap, frontier->capacity * sizeof(Node *));
+    memory_free(frontier->heap, frontier->capacity * sizeof(GraphNode *));
     memory_free(frontier, sizeof *frontier);
 }
 
@@ -167,22 +168,22 @@ static Frontier *new_frontier(void) {
 }
 
 /* To be called before a node is given a share. */
-static void frontier_reach(Frontier *frontier, Node *node) {
+static void frontier_reach(Frontier *frontier, GraphNode *node) {
     if (node->cotangent || !node->op)
         return;
     if (frontier->count == frontier->capacity)
         frontier->heap = memory_reserve(frontier->heap, &frontier->capacity, frontier->count + 1,
-                                        sizeof(Node *));
-    Node **heap = frontier->heap;
+                                        sizeof(GraphNode *));
+    GraphNode **heap = frontier->heap;
     size_t hole = frontier->count++;
     for (; hole > 0 && heap[(hole - 1) / 2]->age < node->age; hole = (hole - 1) / 2)
         heap[hole] = heap[(hole - 1) / 2];
     heap[hole] = retain(node);
 }
 
-static Node *frontier_take_newest(Frontier *frontier) {
-    Node **heap = frontier->heap;
-    Node *newest = heap[0], *last = heap[--frontier->count];
+static GraphNode *frontier_take_newest(Frontier *frontier) {
+    GraphNode **heap = frontier->heap;
+    GraphNode *newest = heap[0], *last = heap[--frontier->count];
     size_t hole = 0;
     for (size_t child; (child = 2 * hole + 1) < frontier->count; hole = child) {
         if (child + 1 < frontier->count && heap[child + 1]->age > heap[child]->age)
@@ -196,14 +197,14 @@ static Node *frontier_take_newest(Frontier *frontier) {
 }
 
 /* The rule's temporaries go first, or the sum would take them for values that are read again. */
-static Array *share_of(const Call *call, Array *g, size_t operand) {
+static Array *share_of(const OpCall *call, Array *g, size_t operand) {
     const Array *x = call->in[operand];
     Mark mark = temporaries_mark();
     Array *share = temporaries_keep(mark, call->op->vjp(call, g, operand));
     return tensor_cast(tensor_sum_to(share, x->shape), dtype_real(x->dtype));
 }
 
-static bool node_holds_nan(const Node *node) {
+static bool node_holds_nan(const GraphNode *node) {
     bool found = array_holds_nan(node->cotangent) || array_holds_nan(node->out);
     for (size_t i = 0; i < node->count && !found; i++)
         found = array_holds_nan(node->in[i]);
@@ -211,7 +212,7 @@ static bool node_holds_nan(const Node *node) {
 }
 
 /* The node is searched last, since that takes as long as all its operands' shares together. */
-static void add_watched_share(Node *node, const Call *call, size_t operand, Array **total) {
+static void add_watched_share(GraphNode *node, const OpCall *call, size_t operand, Array **total) {
     Culprit culprit = nan_trap.running = *culprit_of(node);
     bool had_nan = array_holds_nan(*total);
     cotangent_add(total, share_of(call, node->cotangent, operand));
@@ -221,10 +222,11 @@ static void add_watched_share(Node *node, const Call *call, size_t operand, Arra
     fail("the derivative of `%s` made a NaN from numbers that hold none", culprit.name);
 }
 
-static void pull_back(Frontier *frontier, Node *node) {
-    Call call = {node->op, node->in, node->count, options_of(node), node->options_size, node->out};
+static void pull_back(Frontier *frontier, GraphNode *node) {
+    OpCall call = {node->op,         node->in,           node->count,
+                   options_of(node), node->options_size, node->out};
     for (size_t i = 0; i < node->count; i++) {
-        Node *parent = parents_of(node)[i];
+        GraphNode *parent = parents_of(node)[i];
         if (!parent)
             continue;
         Mark mark = temporaries_mark();
@@ -255,7 +257,7 @@ void graph_sweep(Level *level, Array *const *outputs, Array *const *cotangents, 
     }
     while (frontier->count > 0) {
         Mark mark = temporaries_mark();
-        Node *node = frontier_take_newest(frontier);
+        GraphNode *node = frontier_take_newest(frontier);
         pull_back(frontier, node);
         release(node->cotangent);
         node->cotangent = NULL;
@@ -267,7 +269,7 @@ void graph_sweep(Level *level, Array *const *outputs, Array *const *cotangents, 
 }
 
 Array *graph_gradient(Array *variable) {
-    Node *node = ((Traced *)variable)->node;
+    GraphNode *node = ((Traced *)variable)->node;
     Array *gradient = node->cotangent;
     node->cotangent = NULL;
     return gradient ? temporary(gradient) : zero_derivative(variable);

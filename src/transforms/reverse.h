@@ -10,13 +10,13 @@
 #include "ops/op.h"
 #include "transforms/trace.h"
 
-typedef struct Node Node;
+typedef struct GraphNode GraphNode;
 
 /* x as an independent variable of a reverse level. */
 Array *graph_variable(Level *level, Array *x);
 
 /* The node of a call on primals, as a temporary. traced are the operands that they came from. */
-Node *graph_record(Level *level, const Call *call, Array *const *traced);
+GraphNode *graph_record(Level *level, const OpCall *call, Array *const *traced);
 
 typedef enum { FREE_GRAPH, KEEP_GRAPH } SweepKind;
 

@@ -74,7 +74,7 @@ Array *trace_dual(Level *level, Array *primal, Array *tangent) {
     return temporary(new_traced(level, primal, tensor_cast(tangent, dtype_real(primal->dtype))));
 }
 
-Array *trace_result(Level *level, Array *primal, struct Node *node) {
+Array *trace_result(Level *level, Array *primal, struct GraphNode *node) {
     assert(level->mode == REVERSE);
     return temporary(new_traced(level, primal, node));
 }

@@ -33,7 +33,7 @@ typedef struct Traced {
     union {
         Object *derivative;
         Array *tangent;
-        struct Node *node;
+        struct GraphNode *node;
     };
     struct Traced *next, **link; /* the level's list */
 } Traced;
@@ -45,7 +45,7 @@ Level *level_begin(TraceMode mode);
 Array *trace_dual(Level *level, Array *primal, Array *tangent);
 
 /* primal as the result of a graph node. */
-Array *trace_result(Level *level, Array *primal, struct Node *node);
+Array *trace_result(Level *level, Array *primal, struct GraphNode *node);
 
 /* x without the wrappers of levels that have ended. */
 static inline Array *trace_live(Array *x) {

@@ -35,7 +35,7 @@ typedef struct {
     Source source;
     int wanted;
     size_t seen;
-    Range chosen;
+    ByteRange chosen;
 } Search;
 
 /* Each node that fits is equally likely to be the one that is kept. */

@@ -9,7 +9,7 @@ static void format_and_check(void *data) {
     Chars formatted = text_chars(format_source(&module->source));
     Chars again = text_chars(format_source(&(Source){.name = "formatted", .text = formatted}));
     assert(chars_equal(formatted, again));
-    report_print(check_module(module, CHECK_FOR_FINDINGS), true);
+    report_print(check_module(module, CHECK_FOR_DIAGNOSTICS), true);
 }
 
 void fuzz(Chars input) {

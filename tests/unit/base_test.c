@@ -97,7 +97,7 @@ static void test_milestones_change_no_position(void) {
     Source plain = {.text = text_chars(text)}, marked = plain;
     marked.milestones = milestones_for(marked.text, scratch_arena());
     for (int look = 0; look < LOOKS; look++) {
-        Range range = {.begin = (uint32_t)random_below(text->length + 1)};
+        ByteRange range = {.begin = (uint32_t)random_below(text->length + 1)};
         Position counted = span_position(&(Span){&plain, range});
         Position found = span_position(&(Span){&marked, range});
         CHECK(found.line == counted.line && found.column == counted.column,

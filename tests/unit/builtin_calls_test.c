@@ -139,10 +139,11 @@ static void name_the_latest_call(int signal_number) {
 
 static void check_it(void *data) {
     Trial *trial = data;
-    const Report *report = check_module(trial->module, CHECK_FOR_FINDINGS);
-    for (const Finding *finding = report->findings; finding; finding = finding->next)
-        if (finding->is_error)
-            snprintf(trial->refusal, sizeof trial->refusal, "%s", finding->message);
+    const Report *report = check_module(trial->module, CHECK_FOR_DIAGNOSTICS);
+    for (const Diagnostic *diagnostic = report->diagnostics; diagnostic;
+         diagnostic = diagnostic->next)
+        if (diagnostic->is_error)
+            snprintf(trial->refusal, sizeof trial->refusal, "%s", diagnostic->message);
 }
 
 static void run_it(void *data) {

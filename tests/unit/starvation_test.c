@@ -64,9 +64,9 @@ static void format_check_and_run(void *data) {
     table_set(run->machine->modules, str_from_c(scratch_text("%p", (void *)module)),
               object_value(KIND_INTERNAL, module));
     format_source(&module->source);
-    const Report *report = check_module(module, CHECK_FOR_FINDINGS);
-    if (report->findings)
-        fail("the checker says: %s", report->findings->message);
+    const Report *report = check_module(module, CHECK_FOR_DIAGNOSTICS);
+    if (report->diagnostics)
+        fail("the checker says: %s", report->diagnostics->message);
     bool returned;
     run->is_true = value_is_true(machine_run(run->machine, module, &returned));
     collect_cycles();

@@ -25,11 +25,11 @@ Position *milestones_for(Chars text, Arena *arena);
 /* The bytes [begin, end) of some source. */
 typedef struct {
     uint32_t begin, end;
-} Range;
+} ByteRange;
 
 typedef struct Span {
     const Source *source;
-    Range range;
+    ByteRange range;
 } Span;
 
 Position span_position(const Span *span);

@@ -14,26 +14,26 @@
 #include "value/value.h"
 
 typedef struct Checker Checker;
-typedef struct Fact Fact;
+typedef struct AbstractValue AbstractValue;
 typedef struct Symbol Symbol;
 typedef struct Units Units;
 
 typedef enum __attribute__((packed)) {
-    FACT_UNKNOWN,
-    FACT_NEVER,  /* no value arrives: the expression fails, or leaves by a jump */
-    FACT_TENSOR, /* numbers and I64s too */
-    FACT_BOOL,
-    FACT_STR,
-    FACT_BYTES,
-    FACT_UNIT,
-    FACT_LIST,
-    FACT_DICT,
-    FACT_RECORD,
-    FACT_CASE,
-    FACT_FUNCTION,
-    FACT_TYPE_PARAMETER,
-    FACT_KINDS
-} FactKind;
+    ABSTRACT_UNKNOWN,
+    ABSTRACT_NEVER,  /* no value arrives: the expression fails, or leaves by a jump */
+    ABSTRACT_TENSOR, /* numbers and I64s too */
+    ABSTRACT_BOOL,
+    ABSTRACT_STR,
+    ABSTRACT_BYTES,
+    ABSTRACT_UNIT,
+    ABSTRACT_LIST,
+    ABSTRACT_DICT,
+    ABSTRACT_RECORD,
+    ABSTRACT_CASE,
+    ABSTRACT_FUNCTION,
+    ABSTRACT_TYPE_PARAMETER,
+    ABSTRACT_KINDS
+} AbstractKind;
 
 enum {
     OPEN = -1,     /* a size or a length that is not known, shown as `_` */
@@ -58,7 +58,7 @@ typedef struct {
     bool is_integer; /* an I64 */
     bool is_bare;    /* a plain number, which takes on the dtype that it meets */
     bool is_mask;    /* the 0s and 1s of a comparison builtin */
-} TensorFact;
+} AbstractTensor;
 
 /* The contents of a list, dict, record or case. */
 typedef struct {
@@ -67,8 +67,8 @@ typedef struct {
     /* Either `items` has all `length` of them, or `rest` describes each. A record may have both:
      * `rest` then says that it may have other fields too. A case's payload is its `rest`. */
     Dim length;
-    const Fact *const *items;
-    const Fact *rest;
+    const AbstractValue *const *items;
+    const AbstractValue *rest;
     Symbol *const *keys; /* beside `items` in a record or dict */
 
     union {
@@ -76,23 +76,23 @@ typedef struct {
         struct {
             double first, step;
         };
-        const Fact *key_type; /* of a dict, if it is declared */
+        const AbstractValue *key_type; /* of a dict, if it is declared */
         struct {
             const struct Declaration *type; /* a struct or an enum */
             union {
-                const Fact *const *type_arguments; /* in the base pass */
-                Symbol *variant;                   /* in the deep pass: the case, if it is known */
+                const AbstractValue *const *type_arguments; /* in the base pass */
+                Symbol *variant; /* in the deep pass: the case, if it is known */
             };
         };
     };
     bool may_have_changed; /* in the base pass, a list that has been stored somewhere */
 } Parts;
 
-struct Fact {
-    FactKind kind;
-    Value value; /* a scalar, Bool, Str or small tensor itself, or ABSENT: see known_value() */
+struct AbstractValue {
+    AbstractKind kind;
+    Value known; /* a scalar, Bool, Str or small tensor itself, or ABSENT: see known_value() */
     union {
-        TensorFact tensor;
+        AbstractTensor tensor;
         Parts parts;
         struct Callee *callee;
         Symbol *type_parameter;
@@ -100,93 +100,95 @@ struct Fact {
 };
 
 /* The fact that says no more than the kind. For a tensor, not even the rank is known. */
-const Fact *fact_any(FactKind kind);
+const AbstractValue *abstract_any(AbstractKind kind);
 
-#define UNKNOWN fact_any(FACT_UNKNOWN)
-#define NEVER fact_any(FACT_NEVER)
+#define UNKNOWN abstract_any(ABSTRACT_UNKNOWN)
+#define NEVER abstract_any(ABSTRACT_NEVER)
 
 /* A plain number and an I64 of unknown value, and a scalar of which nothing more is known. */
-extern const Fact ANY_NUMBER, ANY_INTEGER, ANY_SCALAR;
+extern const AbstractValue ANY_NUMBER, ANY_INTEGER, ANY_SCALAR;
 
 /* For the caller to adjust before anything else sees it. */
-Fact *fact_copy(Checker *c, const Fact *fact);
+AbstractValue *abstract_copy(Checker *c, const AbstractValue *value);
 
-const Fact *fact_bool(bool truth);
-const Fact *fact_number(Checker *c, double number);
-const Fact *fact_str(Checker *c, Chars text);
+const AbstractValue *abstract_bool(bool truth);
+const AbstractValue *abstract_number(Checker *c, double number);
+const AbstractValue *abstract_str(Checker *c, Chars text);
 
 /* A plain tensor of no known dtype. The sizes are copied. */
-Fact *fact_tensor(Checker *c, Shape shape);
-Fact *fact_open_tensor(Checker *c, int rank);
+AbstractValue *abstract_tensor(Checker *c, Shape shape);
+AbstractValue *abstract_open_tensor(Checker *c, int rank);
 
 /* Sets the dtype, and gives the same fact. */
-Fact *with_dtype(Fact *tensor, DType dtype);
+AbstractValue *with_dtype(AbstractValue *tensor, DType dtype);
 
 /* A plain tensor with the dtype of x, if that is known. */
-Fact *shaped_like(Checker *c, const Fact *x, Shape shape);
+AbstractValue *shaped_like(Checker *c, const AbstractValue *x, Shape shape);
 
 /* Contents, with no cell yet. The items are not copied. */
-Fact *fact_items(Checker *c, FactKind kind, const Fact *const *items, size_t count);
-Fact *fact_uniform(Checker *c, FactKind kind, Dim length, const Fact *each);
+AbstractValue *abstract_items(Checker *c, AbstractKind kind, const AbstractValue *const *items,
+                              size_t count);
+AbstractValue *abstract_uniform(Checker *c, AbstractKind kind, Dim length,
+                                const AbstractValue *each);
 
 /* A case as the deep pass knows it. The variant is NULL if it is not known, and the payload if
  * there is none. */
-const Fact *fact_case(Checker *c, Symbol *variant, const Fact *payload);
+const AbstractValue *abstract_case(Checker *c, Symbol *variant, const AbstractValue *payload);
 
 /* The fact of a value of the run time. A KIND_OPAQUE inside it stands for a fact. Containers come
  * without cells. */
-const Fact *fact_of_value(Checker *c, Value value);
+const AbstractValue *abstract_of_value(Checker *c, Value value);
 
 /* The value itself, or ABSENT. */
-Value known_value(const Checker *c, const Fact *fact);
+Value known_value(const Checker *c, const AbstractValue *value);
 
 /* The same fact without the value. */
-const Fact *fact_vague(Checker *c, const Fact *fact);
+const AbstractValue *abstract_vague(Checker *c, const AbstractValue *value);
 
 /* Whether the value is a scalar that is known and fits an I64. It is truncated. */
-bool known_count(const Fact *fact, Dim *count);
+bool known_count(const AbstractValue *value, Dim *count);
 
 /* Whether it is a whole number that is known. In the base pass, that is one written out. */
-bool is_constant(const Fact *fact);
+bool is_constant(const AbstractValue *value);
 
 /* The count as a size: OPEN unless it is known and not negative. */
-Dim size_from(const Fact *size);
+Dim size_from(const AbstractValue *size);
 
-static inline bool is_never(const Fact *fact) {
-    return fact->kind == FACT_NEVER;
+static inline bool is_never(const AbstractValue *value) {
+    return value->kind == ABSTRACT_NEVER;
 }
 
 /* Such a value passes every test. */
-static inline bool is_unjudged(const Fact *fact) {
-    return fact->kind <= FACT_NEVER || fact->kind == FACT_TYPE_PARAMETER;
+static inline bool is_unjudged(const AbstractValue *value) {
+    return value->kind <= ABSTRACT_NEVER || value->kind == ABSTRACT_TYPE_PARAMETER;
 }
 
-static inline bool is_non_number(const Fact *fact) {
-    return !is_unjudged(fact) && fact->kind != FACT_TENSOR;
+static inline bool is_non_number(const AbstractValue *value) {
+    return !is_unjudged(value) && value->kind != ABSTRACT_TENSOR;
 }
 
-static inline bool is_mutable(const Fact *fact) {
-    return fact->kind >= FACT_LIST && fact->kind <= FACT_RECORD;
+static inline bool is_mutable(const AbstractValue *value) {
+    return value->kind >= ABSTRACT_LIST && value->kind <= ABSTRACT_RECORD;
 }
 
 /* UNRANKED for anything but a tensor of known rank. */
-static inline int rank_of(const Fact *fact) {
-    return fact->kind == FACT_TENSOR ? fact->tensor.shape.rank : UNRANKED;
+static inline int rank_of(const AbstractValue *value) {
+    return value->kind == ABSTRACT_TENSOR ? value->tensor.shape.rank : UNRANKED;
 }
 
-static inline bool is_unranked_tensor(const Fact *fact) {
-    return fact->kind == FACT_TENSOR && fact->tensor.shape.rank == UNRANKED;
+static inline bool is_unranked_tensor(const AbstractValue *value) {
+    return value->kind == ABSTRACT_TENSOR && value->tensor.shape.rank == UNRANKED;
 }
 
-static inline bool is_i64(const Fact *fact) {
-    return fact->kind == FACT_TENSOR && fact->tensor.is_integer;
+static inline bool is_i64(const AbstractValue *value) {
+    return value->kind == ABSTRACT_TENSOR && value->tensor.is_integer;
 }
 
 /* Whether it is a tensor whose every size is known. */
-bool is_fully_known(const Fact *fact);
+bool is_fully_known(const AbstractValue *value);
 
 /* Its number of elements, or OPEN. */
-Dim element_count(const Fact *fact);
+Dim element_count(const AbstractValue *value);
 
 /* The position of a key among the items, or OPEN. */
 Dim position_of_key(const Parts *parts, const Symbol *key);
@@ -199,8 +201,8 @@ static inline Truth negation(Truth truth) {
 }
 
 /* A Bool, which is known unless the truth is MAYBE. */
-static inline const Fact *fact_of_truth(Truth truth) {
-    return truth == MAYBE ? fact_any(FACT_BOOL) : fact_bool(truth == YES);
+static inline const AbstractValue *abstract_of_truth(Truth truth) {
+    return truth == MAYBE ? abstract_any(ABSTRACT_BOOL) : abstract_bool(truth == YES);
 }
 
 /* The words for facts, as temporaries: describe.c */
@@ -209,9 +211,9 @@ static inline const Fact *fact_of_truth(Truth truth) {
 const char *sizes_text(Shape shape);
 
 /* As an annotation would have it: `F64`, `Arr[Str]`. */
-const char *type_text(Checker *c, const Fact *fact);
+const char *type_text(Checker *c, const AbstractValue *value);
 
 /* For a sentence: `a scalar`, `a tensor of shape [2, 3]`, `Str`. */
-const char *fact_text(Checker *c, const Fact *fact);
+const char *abstract_text(Checker *c, const AbstractValue *value);
 
 #endif

@@ -30,9 +30,9 @@ typedef struct Activation {
     struct Loop *loop; /* the innermost */
 
     /* For the base pass */
-    bool is_definition;      /* the function is being checked for any call at all */
-    const Fact *result_type; /* its declared named type, or NULL */
-    const Fact *returned;    /* the join of each `return` so far */
+    bool is_definition;               /* the function is being checked for any call at all */
+    const AbstractValue *result_type; /* its declared named type, or NULL */
+    const AbstractValue *returned;    /* the join of each `return` so far */
     bool has_returned_value;
 } Activation;
 
@@ -51,7 +51,7 @@ struct Checker {
     Arena arena;
     Machine *machine;
     CheckPurpose purpose;
-    const Fact *small_numbers[SMALL_NUMBERS];
+    const AbstractValue *small_numbers[SMALL_NUMBERS];
     List *kept; /* the objects that facts and spans point into */
 
     /* The program */
@@ -88,8 +88,8 @@ struct Checker {
     bool has_late_plain_import; /* one that follows a declaration of the checked file */
 
     /* The deep pass: see share.h */
-    bool is_written_blindly[FACT_KINDS];
-    bool loose_code_writes[FACT_KINDS];
+    bool is_written_blindly[ABSTRACT_KINDS];
+    bool loose_code_writes[ABSTRACT_KINDS];
     struct Callee *loose;  /* those not yet accounted for */
     Time oldest_loss;      /* the earliest birth of anything that has lately become unknown */
     Time oldest_overwrite; /* the same for the elements of tensors */
@@ -97,14 +97,14 @@ struct Checker {
     bool has_called_blindly, may_have_written_files;
 
     /* What comes of it */
-    struct Complaint *complaints; /* latest first */
-    struct Complaint *settled;    /* those that stand even if the pass is given up */
-    struct Complaint *raised;     /* the one that notes go to, or NULL */
-    Lookup breaches;              /* the culprits of those of the base pass */
+    struct Raised *raised_so_far; /* latest first */
+    struct Raised *settled;       /* those that stand even if the pass is given up */
+    struct Raised *raised;        /* the one that notes go to, or NULL */
+    Lookup type_errors;           /* the culprits of those of the base pass */
     size_t trials;                /* loops whose findings may yet be withdrawn */
     Lookup seen[2];               /* for an editor: facts by node, in each pass */
     struct Env *top_levels[2];
-    const Fact *result;
+    const AbstractValue *result;
 };
 
 #define NEW(c, Type) ((Type *)arena_alloc(&(c)->arena, sizeof(Type)))

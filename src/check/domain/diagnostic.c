@@ -4,15 +4,15 @@
 
 #include "base/text/diagnostic.h"
 
-typedef struct Complaint {
-    Finding finding;
-    struct Complaint *earlier;
+typedef struct Raised {
+    Diagnostic diagnostic;
+    struct Raised *earlier;
     const void *culprit;
     size_t serial;
     Note **next_note; /* the calls come after the notes */
-} Complaint;
+} Raised;
 
-enum { CALLS_AT_EACH_END = 5, STEPS_OF_A_FINDING = 50 };
+enum { CALLS_AT_EACH_END = 5, STEPS_OF_A_DIAGNOSTIC = 50 };
 
 static const char *kept_text(Checker *c, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
@@ -28,33 +28,33 @@ static const char *kept_text(Checker *c, const char *format, va_list arguments) 
 /* Notes */
 
 void add_note(Checker *c, Span at, const char *format, ...) {
-    Complaint *complaint = c->raised;
-    if (!complaint)
+    Raised *raised = c->raised;
+    if (!raised)
         return;
     va_list arguments;
     va_start(arguments, format);
     Note *note = NEW(c, Note);
-    *note = (Note){*complaint->next_note, kept_text(c, format, arguments), at};
+    *note = (Note){*raised->next_note, kept_text(c, format, arguments), at};
     va_end(arguments);
-    *complaint->next_note = note;
-    complaint->next_note = &note->next;
+    *raised->next_note = note;
+    raised->next_note = &note->next;
 }
 
 static bool is_path(const Node *node) {
     return node->kind == NODE_NAME || (node->kind == NODE_FIELD && is_path(node->operand));
 }
 
-void add_origin(Checker *c, const Fact *fact, const Node *written, const char *role) {
+void add_origin(Checker *c, const AbstractValue *value, const Node *written, const char *role) {
     enum { SHORT = 40 };
-    if (!c->raised || rank_of(fact) < 1 || !fact->tensor.origin.source)
+    if (!c->raised || rank_of(value) < 1 || !value->tensor.origin.source)
         return;
     const Source *source = &c->script->module->source;
     Chars name = chars_of(role);
     if (written && is_path(written) && written->extent.end - written->extent.begin <= SHORT)
         name = (Chars){source->text.bytes + written->extent.begin,
                        written->extent.end - written->extent.begin};
-    add_note(c, fact->tensor.origin, "%.*s is %s, from", (int)name.length, name.bytes,
-             sizes_text(fact->tensor.shape));
+    add_note(c, value->tensor.origin, "%.*s is %s, from", (int)name.length, name.bytes,
+             sizes_text(value->tensor.shape));
 }
 
 static void add_calls(Checker *c) {
@@ -103,30 +103,30 @@ Span place_in_own_code(const Checker *c, const Node *node) {
 
 /* Raising */
 
-static void raise_finding(Checker *c, const Node *at, const void *culprit, bool is_error,
-                          const char *message) {
+static void raise_diagnostic(Checker *c, const Node *at, const void *culprit, bool is_error,
+                             const char *message) {
     Span own = span_of(c, at), place = place_in_own_code(c, at);
     bool is_in_std = place.source && place.source != own.source;
     Span in_checked_file = innermost_place(c, at, is_in_checked_file);
-    Complaint *complaint = c->raised = NEW(c, Complaint);
-    *complaint = (Complaint){
-        .finding = {.is_error = is_error, .message = message, .at = place},
-        .earlier = c->complaints,
+    Raised *raised = c->raised = NEW(c, Raised);
+    *raised = (Raised){
+        .diagnostic = {.is_error = is_error, .message = message, .at = place},
+        .earlier = c->raised_so_far,
         .culprit = is_in_std ? place.source->text.bytes + place.range.begin : culprit,
-        .serial = c->complaints ? c->complaints->serial + 1 : 0,
-        .next_note = &complaint->finding.notes,
+        .serial = c->raised_so_far ? c->raised_so_far->serial + 1 : 0,
+        .next_note = &raised->diagnostic.notes,
     };
     if (is_in_checked_file(c, in_checked_file))
-        complaint->finding.in_checked_file = in_checked_file.range;
-    c->complaints = complaint;
+        raised->diagnostic.in_checked_file = in_checked_file.range;
+    c->raised_so_far = raised;
     if (!c->trials)
-        c->settled = complaint;
+        c->settled = raised;
 
     if (is_in_std)
         add_note(c, own, "raised at");
     add_calls(c);
-    complaint->next_note = &complaint->finding.notes;
-    c->steps += STEPS_OF_A_FINDING;
+    raised->next_note = &raised->diagnostic.notes;
+    c->steps += STEPS_OF_A_DIAGNOSTIC;
 }
 
 /* The innermost place at which a run may have gone another way. */
@@ -146,18 +146,18 @@ static bool is_worth_a_warning(const Checker *c) {
     return true;
 }
 
-const Fact *fault(Checker *c, const Node *at, const char *format, ...) {
+const AbstractValue *runtime_error(Checker *c, const Node *at, const char *format, ...) {
     bool is_certain = !c->is_deep || !c->flow.paths_waiting;
     c->raised = NULL;
     if (c->flow.is_dead || (!is_certain && !is_worth_a_warning(c)))
         return NEVER;
     va_list arguments;
     va_start(arguments, format);
-    raise_finding(c, at, at, is_certain, kept_text(c, format, arguments));
+    raise_diagnostic(c, at, at, is_certain, kept_text(c, format, arguments));
     va_end(arguments);
     if (!is_certain) {
         add_note(c, doubt(c->flow.merge)->cause, "this fails if a run gets here, which depends on");
-        c->raised->next_note = &c->raised->finding.notes;
+        c->raised->next_note = &c->raised->diagnostic.notes;
     }
     return NEVER;
 }
@@ -167,78 +167,79 @@ static bool is_heard(Checker *c) {
     return !c->flow.is_dead && c->script == c->entry;
 }
 
-void breach(Checker *c, const Node *at, const void *culprit, const char *format, ...) {
+void type_error(Checker *c, const Node *at, const void *culprit, const char *format, ...) {
     if (!is_heard(c))
         return;
     va_list arguments;
     va_start(arguments, format);
-    raise_finding(c, at, culprit, !c->is_deep, kept_text(c, format, arguments));
+    raise_diagnostic(c, at, culprit, !c->is_deep, kept_text(c, format, arguments));
     va_end(arguments);
     if (!c->is_deep)
-        lookup_set(&c->breaches, &c->arena, culprit, c->raised);
+        lookup_set(&c->type_errors, &c->arena, culprit, c->raised);
 }
 
-void caution(Checker *c, const Node *at, const char *format, ...) {
+void warning(Checker *c, const Node *at, const char *format, ...) {
     if (!is_heard(c))
         return;
     va_list arguments;
     va_start(arguments, format);
-    raise_finding(c, at, at, false, kept_text(c, format, arguments));
+    raise_diagnostic(c, at, at, false, kept_text(c, format, arguments));
     va_end(arguments);
 }
 
-bool has_many_findings(const Checker *c) {
+bool has_many_diagnostics(const Checker *c) {
     enum { MANY = 100 };
-    return c->complaints && c->complaints->serial >= MANY;
+    return c->raised_so_far && c->raised_so_far->serial >= MANY;
 }
 
-void withdraw_complaints(Checker *c, Complaint *kept) {
-    if (c->complaints != kept)
+void withdraw_diagnostics(Checker *c, Raised *kept) {
+    if (c->raised_so_far != kept)
         c->generation++;
-    c->complaints = kept;
+    c->raised_so_far = kept;
 }
 
 /* Reporting */
 
 static int by_place(const void *left, const void *right) {
-    const Complaint *a = *(Complaint *const *)left, *b = *(Complaint *const *)right;
-    uint32_t x = a->finding.in_checked_file.begin, y = b->finding.in_checked_file.begin;
+    const Raised *a = *(Raised *const *)left, *b = *(Raised *const *)right;
+    uint32_t x = a->diagnostic.in_checked_file.begin, y = b->diagnostic.in_checked_file.begin;
     if (x != y)
         return x < y ? -1 : 1;
     return a->serial < b->serial ? -1 : 1;
 }
 
-Finding *sorted_findings(Checker *c) {
+Diagnostic *sorted_diagnostics(Checker *c) {
     Lookup chosen = {0};
-    for (Complaint *each = c->complaints; each; each = each->earlier) {
-        const Complaint *later = lookup_get(&chosen, each->culprit);
-        if (!later || each->finding.is_error || !later->finding.is_error)
+    for (Raised *each = c->raised_so_far; each; each = each->earlier) {
+        const Raised *later = lookup_get(&chosen, each->culprit);
+        if (!later || each->diagnostic.is_error || !later->diagnostic.is_error)
             lookup_set(&chosen, &c->arena, each->culprit, each);
     }
-    Complaint **sorted = NEW_ARRAY(c, Complaint *, chosen.count + 1);
+    Raised **sorted = NEW_ARRAY(c, Raised *, chosen.count + 1);
     size_t count = 0;
-    for (Complaint *each = c->complaints; each; each = each->earlier)
+    for (Raised *each = c->raised_so_far; each; each = each->earlier)
         if (lookup_get(&chosen, each->culprit) == each)
             sorted[count++] = each;
-    qsort(sorted, count, sizeof(Complaint *), by_place);
+    qsort(sorted, count, sizeof(Raised *), by_place);
 
-    Finding *findings = NULL;
+    Diagnostic *diagnostics = NULL;
     while (count-- > 0) {
-        sorted[count]->finding.next = findings;
-        findings = &sorted[count]->finding;
+        sorted[count]->diagnostic.next = diagnostics;
+        diagnostics = &sorted[count]->diagnostic;
     }
-    return findings;
+    return diagnostics;
 }
 
 void report_print(const Report *report, bool with_warnings) {
-    for (const Finding *finding = report->findings; finding; finding = finding->next) {
-        if (finding->is_error)
-            diagnose_error(&finding->at, NULL, finding->message);
+    for (const Diagnostic *diagnostic = report->diagnostics; diagnostic;
+         diagnostic = diagnostic->next) {
+        if (diagnostic->is_error)
+            diagnose_error(&diagnostic->at, NULL, diagnostic->message);
         else if (with_warnings)
-            diagnose_warning(&finding->at, finding->message);
+            diagnose_warning(&diagnostic->at, diagnostic->message);
         else
             continue;
-        for (const Note *note = finding->notes; note; note = note->next)
+        for (const Note *note = diagnostic->notes; note; note = note->next)
             diagnose_note(note->at.source ? &note->at : NULL, "%s", note->text);
     }
 }

@@ -8,7 +8,8 @@
 #include "check/domain/checker.h"
 
 /* An operation that must fail. Gives NEVER. */
-const Fact *fault(Checker *c, const Node *at, const char *format, ...) PRINTF_LIKE(3, 4);
+const AbstractValue *runtime_error(Checker *c, const Node *at, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 /* A branch that takes from a list or dict with nothing in it is, as a rule, one that runs only
  * once something else has filled it. That deserves no warning. */
@@ -17,34 +18,34 @@ static inline bool is_yet_to_fill(const Checker *c, Dim length) {
 }
 
 /* A broken contract, which the run would not notice. `culprit` tells apart several at one place. */
-void breach(Checker *c, const Node *at, const void *culprit, const char *format, ...)
+void type_error(Checker *c, const Node *at, const void *culprit, const char *format, ...)
     PRINTF_LIKE(4, 5);
 
 /* Whether the base pass has found a breach with that culprit. */
 static inline bool was_refused(const Checker *c, const void *culprit) {
-    return lookup_get(&c->breaches, culprit) != NULL;
+    return lookup_get(&c->type_errors, culprit) != NULL;
 }
 
 /* Something that works, but is probably not what was meant. */
-void caution(Checker *c, const Node *at, const char *format, ...) PRINTF_LIKE(3, 4);
+void warning(Checker *c, const Node *at, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* These add to the finding just raised. The span may have no source. */
 void add_note(Checker *c, Span at, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Says where a tensor got its shape. `written` is its expression or NULL, and `role` names it
  * where that is not short. */
-void add_origin(Checker *c, const Fact *fact, const Node *written, const char *role);
+void add_origin(Checker *c, const AbstractValue *value, const Node *written, const char *role);
 
 /* Whether there are so many by now that a further one is not worth a costly hint. */
-bool has_many_findings(const Checker *c);
+bool has_many_diagnostics(const Checker *c);
 
 /* Where the program, and not std, is responsible for what this node does. */
 Span place_in_own_code(const Checker *c, const Node *node);
 
 /* Takes back the findings raised since c->complaints was `kept`. */
-void withdraw_complaints(Checker *c, struct Complaint *kept);
+void withdraw_diagnostics(Checker *c, struct Raised *kept);
 
 /* Each once, in the order of the checked file. */
-Finding *sorted_findings(Checker *c);
+Diagnostic *sorted_diagnostics(Checker *c);
 
 #endif

@@ -10,18 +10,18 @@ void flow_reset(Flow *flow) {
     *flow = (Flow){0};
 }
 
-void cell_write(Checker *c, Cell *cell, const Fact *fact) {
+void cell_write(Checker *c, Cell *cell, const AbstractValue *value) {
     Flow *flow = &c->flow;
-    if (flow->is_dead || cell->fact == fact)
+    if (flow->is_dead || cell->value == value)
         return;
     if (cell->is_shared)
-        note_shared_write(c, cell, fact);
+        note_shared_write(c, cell, value);
     c->generation += cell->is_captured;
     if (flow->log_length == flow->log_capacity)
         flow->log =
             memory_reserve(flow->log, &flow->log_capacity, flow->log_length + 1, sizeof(Write));
-    flow->log[flow->log_length++] = (Write){cell, cell->fact};
-    cell->fact = fact;
+    flow->log[flow->log_length++] = (Write){cell, cell->value};
+    cell->value = value;
 }
 
 /* Merges */
@@ -51,15 +51,15 @@ static void note_changes(Checker *c, Merge *merge) {
             continue;
         bool existed = merge->arrivals > 0 && cell->born < merge->last_arrival;
         Change *change = NEW(c, Change);
-        *change = (Change){merge->changes, cell, existed ? flow->log[i].before : cell->fact};
+        *change = (Change){merge->changes, cell, existed ? flow->log[i].before : cell->value};
         merge->changes = change;
         lookup_set(&merge->by_cell, &c->arena, cell, change);
     }
     for (Change *change = merge->changes; change; change = change->next)
-        change->fact = join(c, change->fact, change->cell->fact);
+        change->value = join(c, change->value, change->cell->value);
 }
 
-void merge_branch(Checker *c, Merge *merge, const Node *cause, const Fact *value) {
+void merge_branch(Checker *c, Merge *merge, const Node *cause, const AbstractValue *value) {
     if (c->flow.is_dead)
         return;
     note_changes(c, merge);
@@ -72,7 +72,7 @@ void merge_branch(Checker *c, Merge *merge, const Node *cause, const Fact *value
         c->flow.doubt_began = c->steps;
 }
 
-void merge_arrive(Checker *c, Merge *merge, const Node *cause, const Fact *value) {
+void merge_arrive(Checker *c, Merge *merge, const Node *cause, const AbstractValue *value) {
     if (!c->flow.is_dead && c->flow.paths_waiting == merge->paths_waiting && !merge->arrivals) {
         merge->is_settled = true;
         merge->value = value;
@@ -82,7 +82,8 @@ void merge_arrive(Checker *c, Merge *merge, const Node *cause, const Fact *value
     c->flow.is_dead = true;
 }
 
-void merge_jump(Checker *c, Merge *merge, const Node *cause, const Fact *value, Truth is_taken) {
+void merge_jump(Checker *c, Merge *merge, const Node *cause, const AbstractValue *value,
+                Truth is_taken) {
     if (is_taken == YES)
         merge_arrive(c, merge, cause, value);
     else if (is_taken == MAYBE)
@@ -95,14 +96,14 @@ static void wind_back(Flow *flow, const Merge *merge) {
     size_t kept = merge->log_length;
     for (size_t i = flow->log_length; i-- > merge->log_length;)
         if (flow->log[i].cell->born < merge->began)
-            flow->log[i].cell->fact = flow->log[i].before;
+            flow->log[i].cell->value = flow->log[i].before;
     for (size_t i = merge->log_length; i < flow->log_length; i++)
         if (flow->log[i].cell->born >= merge->began)
             flow->log[kept++] = flow->log[i];
     flow->log_length = kept;
 }
 
-const Fact *merge_finish(Checker *c, Merge *merge, const Fact *value) {
+const AbstractValue *merge_finish(Checker *c, Merge *merge, const AbstractValue *value) {
     Flow *flow = &c->flow;
     merge_arrive(c, merge, NULL, value);
     flow->merge = merge->outer;
@@ -116,8 +117,8 @@ const Fact *merge_finish(Checker *c, Merge *merge, const Fact *value) {
     wind_back(flow, merge);
     for (const Change *change = merge->changes; change; change = change->next) {
         merge->has_widened |=
-            change->cell->born < merge->began && change->cell->fact != change->fact;
-        cell_write(c, change->cell, change->fact);
+            change->cell->born < merge->began && change->cell->value != change->value;
+        cell_write(c, change->cell, change->value);
     }
     return merge->value;
 }

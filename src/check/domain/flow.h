@@ -24,7 +24,7 @@
 
 /* A variable, or the contents of a list, record or dict. */
 typedef struct Cell {
-    const Fact *fact;
+    const AbstractValue *value;
     Time born;
     bool is_contents;
     bool is_of_results; /* a map's, whose final length is known without counting */
@@ -34,14 +34,14 @@ typedef struct Cell {
 
 typedef struct Write {
     Cell *cell;
-    const Fact *before;
+    const AbstractValue *before;
 } Write;
 
 /* A cell, and the join of what it held on the paths that have arrived. */
 typedef struct Change {
     struct Change *next;
     Cell *cell;
-    const Fact *fact;
+    const AbstractValue *value;
 } Change;
 
 typedef struct Merge {
@@ -53,7 +53,7 @@ typedef struct Merge {
     size_t arrivals; /* of paths that wait */
     bool is_settled; /* the only path that can come has come, and the cells are as it left them */
     Span cause;      /* where the first was parked */
-    const Fact *value;
+    const AbstractValue *value;
     Lookup by_cell;
     Change *changes;
     bool has_widened; /* once finished: a cell older than the merge is now less well known */
@@ -72,7 +72,7 @@ typedef struct {
 /* Ready for a new pass. */
 void flow_reset(Flow *flow);
 
-void cell_write(Checker *c, Cell *cell, const Fact *fact);
+void cell_write(Checker *c, Cell *cell, const AbstractValue *value);
 
 void merge_begin(Checker *c, Merge *merge);
 
@@ -80,15 +80,16 @@ void merge_begin(Checker *c, Merge *merge);
 void merge_begin_at_loop(Checker *c, Merge *merge);
 
 /* Some runs go to the merge from here, with that value, and the others carry on. */
-void merge_branch(Checker *c, Merge *merge, const Node *cause, const Fact *value);
+void merge_branch(Checker *c, Merge *merge, const Node *cause, const AbstractValue *value);
 
 /* They all do. */
-void merge_arrive(Checker *c, Merge *merge, const Node *cause, const Fact *value);
+void merge_arrive(Checker *c, Merge *merge, const Node *cause, const AbstractValue *value);
 
 /* Whichever of those the truth calls for, or neither. */
-void merge_jump(Checker *c, Merge *merge, const Node *cause, const Fact *value, Truth is_taken);
+void merge_jump(Checker *c, Merge *merge, const Node *cause, const AbstractValue *value,
+                Truth is_taken);
 
 /* The present path arrives too, with its value, and all go on as one. Gives the joined value. */
-const Fact *merge_finish(Checker *c, Merge *merge, const Fact *value);
+const AbstractValue *merge_finish(Checker *c, Merge *merge, const AbstractValue *value);
 
 #endif

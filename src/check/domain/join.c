@@ -8,9 +8,10 @@
 /* Containers may hold themselves. */
 enum { MAX_JOIN_DEPTH = 12 };
 
-static const Fact *join_at(Checker *c, const Fact *a, const Fact *b, int depth);
+static const AbstractValue *join_at(Checker *c, const AbstractValue *a, const AbstractValue *b,
+                                    int depth);
 
-static const Fact *lose_both(Checker *c, const Fact *a, const Fact *b) {
+static const AbstractValue *lose_both(Checker *c, const AbstractValue *a, const AbstractValue *b) {
     share(c, a);
     share(c, b);
     return UNKNOWN;
@@ -23,18 +24,19 @@ static bool is_same_value(Value a, Value b) {
     return a.kind == KIND_STR ? str_equal(a.str, b.str) : is_absent(a) || a.i64 == b.i64;
 }
 
-static bool tensors_agree(const TensorFact *a, const TensorFact *b) {
+static bool tensors_agree(const AbstractTensor *a, const AbstractTensor *b) {
     return shape_equal(a->shape, b->shape) && units_equal(a->units, b->units) &&
            a->has_dtype == b->has_dtype && (!a->has_dtype || a->dtype == b->dtype) &&
            a->is_integer == b->is_integer && a->is_bare == b->is_bare && a->is_mask == b->is_mask;
 }
 
-bool facts_agree(const Fact *a, const Fact *b) {
+bool values_agree(const AbstractValue *a, const AbstractValue *b) {
     if (a == b)
         return true;
-    if (a->kind != b->kind || !is_same_value(a->value, b->value))
+    if (a->kind != b->kind || !is_same_value(a->known, b->known))
         return false;
-    return a->kind == FACT_TENSOR ? tensors_agree(&a->tensor, &b->tensor) : a->kind <= FACT_UNIT;
+    return a->kind == ABSTRACT_TENSOR ? tensors_agree(&a->tensor, &b->tensor)
+                                      : a->kind <= ABSTRACT_UNIT;
 }
 
 static Shape join_shapes(Checker *c, Shape a, Shape b) {
@@ -48,10 +50,12 @@ static Shape join_shapes(Checker *c, Shape a, Shape b) {
     return (Shape){dim, a.rank};
 }
 
-static const Fact *join_tensors(Checker *c, const Fact *a, const Fact *b) {
-    const TensorFact *x = &a->tensor, *y = &b->tensor;
-    Fact both = {FACT_TENSOR, .value = is_same_value(a->value, b->value) ? a->value : ABSENT};
-    both.tensor = (TensorFact){
+static const AbstractValue *join_tensors(Checker *c, const AbstractValue *a,
+                                         const AbstractValue *b) {
+    const AbstractTensor *x = &a->tensor, *y = &b->tensor;
+    AbstractValue both = {ABSTRACT_TENSOR,
+                          .known = is_same_value(a->known, b->known) ? a->known : ABSENT};
+    both.tensor = (AbstractTensor){
         .shape = join_shapes(c, x->shape, y->shape),
         .units = units_equal(x->units, y->units) ? x->units : &ANY_UNITS,
         .origin = x->origin,
@@ -63,17 +67,17 @@ static const Fact *join_tensors(Checker *c, const Fact *a, const Fact *b) {
         .is_bare = x->is_bare && y->is_bare,
         .is_mask = x->is_mask && y->is_mask,
     };
-    return facts_agree(a, &both) ? a : fact_copy(c, &both);
+    return values_agree(a, &both) ? a : abstract_copy(c, &both);
 }
 
-static const Fact *join_items_at(Checker *c, const Parts *parts, int depth) {
-    const Fact *all = parts->rest ? parts->rest : NEVER;
+static const AbstractValue *join_items_at(Checker *c, const Parts *parts, int depth) {
+    const AbstractValue *all = parts->rest ? parts->rest : NEVER;
     for (Dim i = 0; parts->items && i < parts->length; i++)
         all = join_at(c, all, parts->items[i], depth);
     return all;
 }
 
-const Fact *join_items(Checker *c, const Parts *parts) {
+const AbstractValue *join_items(Checker *c, const Parts *parts) {
     return join_items_at(c, parts, 0);
 }
 
@@ -84,8 +88,9 @@ static bool have_same_places(const Parts *a, const Parts *b) {
            !memcmp(a->keys, b->keys, (size_t)a->length * sizeof(Symbol *));
 }
 
-static const Fact *join_place_by_place(Checker *c, const Fact *a, const Fact *b, int depth) {
-    const Fact **items = NEW_ARRAY(c, const Fact *, (size_t)a->parts.length);
+static const AbstractValue *join_place_by_place(Checker *c, const AbstractValue *a,
+                                                const AbstractValue *b, int depth) {
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)a->parts.length);
     bool is_covered = true;
     for (Dim i = 0; i < a->parts.length; i++) {
         items[i] = join_at(c, a->parts.items[i], b->parts.items[i], depth);
@@ -93,31 +98,34 @@ static const Fact *join_place_by_place(Checker *c, const Fact *a, const Fact *b,
     }
     if (is_covered)
         return a;
-    Fact *both = fact_copy(c, a);
+    AbstractValue *both = abstract_copy(c, a);
     both->parts.items = items;
     return both;
 }
 
 /* Of lists, or of dicts. */
-static const Fact *join_collections(Checker *c, const Fact *a, const Fact *b, int depth) {
+static const AbstractValue *join_collections(Checker *c, const AbstractValue *a,
+                                             const AbstractValue *b, int depth) {
     const Parts *x = &a->parts, *y = &b->parts;
     if (have_same_places(x, y))
         return join_place_by_place(c, a, b, depth);
-    const Fact *each = join_at(c, join_items_at(c, x, depth), join_items_at(c, y, depth), depth);
+    const AbstractValue *each =
+        join_at(c, join_items_at(c, x, depth), join_items_at(c, y, depth), depth);
     Dim length = x->length == y->length ? x->length : OPEN;
-    bool is_range = a->kind == FACT_LIST && x->step != 0;
+    bool is_range = a->kind == ABSTRACT_LIST && x->step != 0;
     if (!x->items && !is_range && each == x->rest && length == x->length)
         return a;
-    return fact_uniform(c, a->kind, length, each);
+    return abstract_uniform(c, a->kind, length, each);
 }
 
 /* The fields that both have. The others may or may not be there. */
-static const Fact *join_records(Checker *c, const Fact *a, const Fact *b, int depth) {
+static const AbstractValue *join_records(Checker *c, const AbstractValue *a, const AbstractValue *b,
+                                         int depth) {
     const Parts *x = &a->parts, *y = &b->parts;
     if (have_same_places(x, y) && (x->rest || !y->rest))
         return join_place_by_place(c, a, b, depth);
     lose_both(c, a, b);
-    const Fact **items = NEW_ARRAY(c, const Fact *, (size_t)x->length);
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)x->length);
     Symbol **keys = NEW_ARRAY(c, Symbol *, (size_t)x->length);
     size_t count = 0;
     bool is_covered = x->rest != NULL;
@@ -131,83 +139,88 @@ static const Fact *join_records(Checker *c, const Fact *a, const Fact *b, int de
     }
     if (is_covered)
         return a;
-    Fact *both = fact_items(c, FACT_RECORD, items, count);
+    AbstractValue *both = abstract_items(c, ABSTRACT_RECORD, items, count);
     both->parts.keys = keys;
     both->parts.rest = UNKNOWN;
     return both;
 }
 
-static const Fact *join_contents(Checker *c, const Fact *a, const Fact *b, int depth) {
-    return a->kind == FACT_RECORD ? join_records(c, a, b, depth) : join_collections(c, a, b, depth);
+static const AbstractValue *join_contents(Checker *c, const AbstractValue *a,
+                                          const AbstractValue *b, int depth) {
+    return a->kind == ABSTRACT_RECORD ? join_records(c, a, b, depth)
+                                      : join_collections(c, a, b, depth);
 }
 
 /* Shared containers stand or fall together, so one of them can stand for another. */
-static const Fact *join_handles(Checker *c, const Fact *a, const Fact *b, int depth) {
+static const AbstractValue *join_handles(Checker *c, const AbstractValue *a, const AbstractValue *b,
+                                         int depth) {
     if (a->parts.cell == b->parts.cell)
         return a;
     lose_both(c, a, b);
-    const Fact *contents = contents_of(c, a);
-    const Fact *both = join_contents(c, contents, contents_of(c, b), depth);
+    const AbstractValue *contents = contents_of(c, a);
+    const AbstractValue *both = join_contents(c, contents, contents_of(c, b), depth);
     if (both == contents)
         return a;
-    const Fact *handle = container_of(c, both);
+    const AbstractValue *handle = container_of(c, both);
     share(c, handle);
     return handle;
 }
 
-static const Fact *join_cases(Checker *c, const Fact *a, const Fact *b, int depth) {
+static const AbstractValue *join_cases(Checker *c, const AbstractValue *a, const AbstractValue *b,
+                                       int depth) {
     const Parts *x = &a->parts, *y = &b->parts;
-    const Fact *payload = x->rest ? x->rest : y->rest;
+    const AbstractValue *payload = x->rest ? x->rest : y->rest;
     if (x->rest && y->rest)
         payload = join_at(c, x->rest, y->rest, depth);
     bool is_one_variant = x->variant == y->variant && !x->rest == !y->rest;
     if (payload == x->rest && (is_one_variant || !x->variant))
         return a;
-    return fact_case(c, is_one_variant ? x->variant : NULL, payload);
+    return abstract_case(c, is_one_variant ? x->variant : NULL, payload);
 }
 
 /* The base pass has types, not contents. Of those, only the names are kept. */
-static const Fact *join_types(const Fact *a, const Fact *b) {
-    if (a->kind == FACT_LIST || a->kind == FACT_DICT)
-        return fact_any(a->kind);
-    bool is_nominal = a->kind == FACT_RECORD || a->kind == FACT_CASE;
+static const AbstractValue *join_types(const AbstractValue *a, const AbstractValue *b) {
+    if (a->kind == ABSTRACT_LIST || a->kind == ABSTRACT_DICT)
+        return abstract_any(a->kind);
+    bool is_nominal = a->kind == ABSTRACT_RECORD || a->kind == ABSTRACT_CASE;
     bool is_same = is_nominal && a->parts.type && a->parts.type == b->parts.type &&
                    !a->parts.type->node->declaration.type_params;
     return is_same ? a : UNKNOWN;
 }
 
-static const Fact *join_at(Checker *c, const Fact *a, const Fact *b, int depth) {
+static const AbstractValue *join_at(Checker *c, const AbstractValue *a, const AbstractValue *b,
+                                    int depth) {
     if (a == b || is_never(b))
         return a;
     if (is_never(a))
         return b;
     spend(c, 1);
-    if (a->kind != b->kind || a->kind == FACT_UNKNOWN || depth == MAX_JOIN_DEPTH)
+    if (a->kind != b->kind || a->kind == ABSTRACT_UNKNOWN || depth == MAX_JOIN_DEPTH)
         return lose_both(c, a, b);
-    if (a->kind == FACT_TENSOR)
+    if (a->kind == ABSTRACT_TENSOR)
         return c->is_deep || shape_equal(a->tensor.shape, b->tensor.shape) ? join_tensors(c, a, b)
                                                                            : UNKNOWN;
-    if (a->kind <= FACT_UNIT)
-        return facts_agree(a, b) ? a : fact_vague(c, a);
-    if (a->kind == FACT_FUNCTION)
+    if (a->kind <= ABSTRACT_UNIT)
+        return values_agree(a, b) ? a : abstract_vague(c, a);
+    if (a->kind == ABSTRACT_FUNCTION)
         return is_same_callee(a->callee, b->callee) ? a : lose_both(c, a, b);
     if (!c->is_deep)
         return join_types(a, b);
-    if (a->kind == FACT_CASE)
+    if (a->kind == ABSTRACT_CASE)
         return join_cases(c, a, b, depth + 1);
     if (a->parts.cell && b->parts.cell)
         return join_handles(c, a, b, depth + 1);
     return a->parts.cell || b->parts.cell ? lose_both(c, a, b) : join_contents(c, a, b, depth + 1);
 }
 
-const Fact *join(Checker *c, const Fact *a, const Fact *b) {
+const AbstractValue *join(Checker *c, const AbstractValue *a, const AbstractValue *b) {
     return join_at(c, a, b, 0);
 }
 
-const Fact *join_fresh(Checker *c, const Fact *a, const Fact *b) {
+const AbstractValue *join_fresh(Checker *c, const AbstractValue *a, const AbstractValue *b) {
     if (a->kind != b->kind)
         return UNKNOWN;
-    if (a->kind == FACT_TENSOR)
+    if (a->kind == ABSTRACT_TENSOR)
         return join_tensors(c, a, b);
-    return c->is_deep ? join(c, a, b) : fact_any(a->kind);
+    return c->is_deep ? join(c, a, b) : abstract_any(a->kind);
 }

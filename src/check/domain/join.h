@@ -6,15 +6,15 @@
 
 /* Gives a itself if that covers b, which is how a loop is seen to have settled. Two different
  * containers become shared, since a write through the result may reach either. */
-const Fact *join(Checker *c, const Fact *a, const Fact *b);
+const AbstractValue *join(Checker *c, const AbstractValue *a, const AbstractValue *b);
 
 /* For facts that nothing holds yet. It keeps a rank, and contents, in either pass. */
-const Fact *join_fresh(Checker *c, const Fact *a, const Fact *b);
+const AbstractValue *join_fresh(Checker *c, const AbstractValue *a, const AbstractValue *b);
 
 /* The join of all the items of a list, dict or record. NEVER if there are none. */
-const Fact *join_items(Checker *c, const Parts *parts);
+const AbstractValue *join_items(Checker *c, const Parts *parts);
 
 /* Whether the two say the same. It may say no of two that do. */
-bool facts_agree(const Fact *a, const Fact *b);
+bool values_agree(const AbstractValue *a, const AbstractValue *b);
 
 #endif

@@ -44,7 +44,7 @@ static Slot *find_visible_slot(const Checker *c, const Symbol *symbol, bool *is_
     return NULL;
 }
 
-static const Fact *peek_in_base_pass(Checker *c, const Symbol *symbol) {
+static const AbstractValue *peek_in_base_pass(Checker *c, const Symbol *symbol) {
     bool is_outer;
     Slot *slot = find_visible_slot(c, symbol, &is_outer);
     if (!slot && symbol->predefined) {
@@ -57,16 +57,16 @@ static const Fact *peek_in_base_pass(Checker *c, const Symbol *symbol) {
     bool may_differ_at_a_call = slot->cell.born < c->definition_began || is_pressed(c);
     if (symbol->is_assigned_from_afar || (symbol->is_reassigned && may_differ_at_a_call))
         return UNKNOWN;
-    return slot->cell.fact;
+    return slot->cell.value;
 }
 
-const Fact *peek_variable(Checker *c, const Name *name) {
+const AbstractValue *peek_variable(Checker *c, const Name *name) {
     const Symbol *symbol = variable_symbol(c, c->script, name);
     if (!c->is_deep)
         return peek_in_base_pass(c, symbol);
     const Slot *slot = find_slot(c->env, symbol);
     if (slot)
-        return slot->is_volatile ? UNKNOWN : slot->cell.fact;
+        return slot->is_volatile ? UNKNOWN : slot->cell.value;
     return symbol->predefined && symbol->is_assigned_blindly ? UNKNOWN : symbol->predefined;
 }
 
@@ -85,7 +85,7 @@ bool may_be_imported(const Checker *c, const Symbol *symbol) {
 
 static const char *likely_name(Checker *c, Chars written) {
     enum { MAX_OFFERS = 2000 };
-    if (has_many_findings(c))
+    if (has_many_diagnostics(c))
         return "";
     Suggestion suggestion = suggestion_for(written);
     size_t offers = 0;
@@ -106,48 +106,49 @@ static const Node *later_declaration(const Checker *c, const Node *name) {
     return NULL;
 }
 
-static const Fact *refuse_name(Checker *c, const Node *name) {
+static const AbstractValue *refuse_name(Checker *c, const Node *name) {
     const Symbol *symbol = symbol_of(c, name->name);
-    const Node *later = c->is_deep && !has_many_findings(c) ? later_declaration(c, name) : NULL;
+    const Node *later = c->is_deep && !has_many_diagnostics(c) ? later_declaration(c, name) : NULL;
     DType dtype;
     if (later) {
-        const Fact *result =
-            fault(c, name, "%s is used before its `let` has run", symbol->text.bytes);
+        const AbstractValue *result =
+            runtime_error(c, name, "%s is used before its `let` has run", symbol->text.bytes);
         add_note(c, span_of(c, later), "it is declared at");
         return result;
     }
     if (dtype_from_name(symbol->text.bytes, symbol->text.length, &dtype))
-        return fault(c, name,
-                     "%s is a dtype, not a value: it can end the arguments of zeros and its "
-                     "like, or stand in .to(...)",
-                     symbol->text.bytes);
-    return fault(c, name, "nothing is named %s%s", symbol->text.bytes,
-                 likely_name(c, symbol->text));
+        return runtime_error(
+            c, name,
+            "%s is a dtype, not a value: it can end the arguments of zeros and its "
+            "like, or stand in .to(...)",
+            symbol->text.bytes);
+    return runtime_error(c, name, "nothing is named %s%s", symbol->text.bytes,
+                         likely_name(c, symbol->text));
 }
 
-const Fact *read_variable(Checker *c, const Node *name) {
-    const Fact *fact = peek_variable(c, name->name);
-    if (!fact)
+const AbstractValue *read_variable(Checker *c, const Node *name) {
+    const AbstractValue *value = peek_variable(c, name->name);
+    if (!value)
         return may_be_imported(c, symbol_of(c, name->name)) ? UNKNOWN : refuse_name(c, name);
-    remember(c, name, fact);
-    return fact;
+    remember(c, name, value);
+    return value;
 }
 
-const Fact *as_stored(Checker *c, const Fact *fact) {
+const AbstractValue *as_stored(Checker *c, const AbstractValue *value) {
     if (c->is_deep)
-        return fact;
-    if (fact->kind != FACT_LIST || !fact->parts.items || fact->parts.may_have_changed)
-        return fact_vague(c, fact);
-    Fact *list = fact_copy(c, fact);
+        return value;
+    if (value->kind != ABSTRACT_LIST || !value->parts.items || value->parts.may_have_changed)
+        return abstract_vague(c, value);
+    AbstractValue *list = abstract_copy(c, value);
     list->parts.may_have_changed = true;
     return list;
 }
 
 /* A variable is as old as its scope, so that a path on which it is not yet bound is joined too. */
-static Slot *slot_new(Checker *c, Env *env, Symbol *symbol, const Fact *fact) {
+static Slot *slot_new(Checker *c, Env *env, Symbol *symbol, const AbstractValue *value) {
     Slot *slot = NEW(c, Slot);
     *slot =
-        (Slot){.cell = {.fact = fact, .born = env->born}, .symbol = symbol, .next = env->latest};
+        (Slot){.cell = {.value = value, .born = env->born}, .symbol = symbol, .next = env->latest};
     env->latest = slot;
     if (++env->count > FEW_VARIABLES)
         for (Slot *each = slot; each && env->slots.count < env->count; each = each->next)
@@ -156,30 +157,30 @@ static Slot *slot_new(Checker *c, Env *env, Symbol *symbol, const Fact *fact) {
         slot->is_volatile = symbol->is_assigned_blindly;
         slot->cell.is_shared = symbol->is_read_blindly;
         if (slot->cell.is_shared)
-            share(c, fact);
+            share(c, value);
     }
     return slot;
 }
 
-static void store(Checker *c, Slot *slot, const Fact *fact) {
+static void store(Checker *c, Slot *slot, const AbstractValue *value) {
     slot->is_promised = slot->is_alias = false;
-    cell_write(c, &slot->cell, fact);
+    cell_write(c, &slot->cell, value);
 }
 
-Slot *declare_in(Checker *c, Env *env, Symbol *symbol, const Fact *fact) {
-    fact = as_stored(c, fact);
+Slot *declare_in(Checker *c, Env *env, Symbol *symbol, const AbstractValue *value) {
+    value = as_stored(c, value);
     if (symbol->published && env->kind >= ENV_MODULE)
-        declare_in(c, env, symbol->published, fact);
+        declare_in(c, env, symbol->published, value);
     Slot *slot = own_slot(env, symbol);
     if (!slot)
-        return slot_new(c, env, symbol, fact);
-    store(c, slot, fact);
+        return slot_new(c, env, symbol, value);
+    store(c, slot, value);
     return slot;
 }
 
-Slot *declare_variable(Checker *c, const Node *named, const Fact *fact) {
-    remember(c, named, fact);
-    return declare_in(c, c->env, variable_symbol(c, c->script, named->name), fact);
+Slot *declare_variable(Checker *c, const Node *named, const AbstractValue *value) {
+    remember(c, named, value);
+    return declare_in(c, c->env, variable_symbol(c, c->script, named->name), value);
 }
 
 /* A builtin's name can be assigned to without a `let`. */
@@ -190,18 +191,18 @@ static Slot *slot_of_builtin(Checker *c, Symbol *symbol) {
     return slot_new(c, env, symbol, symbol->predefined);
 }
 
-void assign_variable(Checker *c, const Node *name, const Fact *fact) {
+void assign_variable(Checker *c, const Node *name, const AbstractValue *value) {
     Symbol *symbol = variable_symbol(c, c->script, name->name);
     bool is_outer = false;
     Slot *slot = c->is_deep ? find_slot(c->env, symbol) : find_visible_slot(c, symbol, &is_outer);
-    remember(c, name, fact);
+    remember(c, name, value);
     if (!slot && c->is_deep && symbol->predefined)
         slot = slot_of_builtin(c, symbol);
     if (slot && !is_outer)
-        store(c, slot, as_stored(c, fact));
+        store(c, slot, as_stored(c, value));
     if (!slot && c->is_deep)
-        fault(c, name, "cannot assign to %s, which no `let` has declared%s", symbol->text.bytes,
-              likely_name(c, symbol->text));
+        runtime_error(c, name, "cannot assign to %s, which no `let` has declared%s",
+                      symbol->text.bytes, likely_name(c, symbol->text));
 }
 
 static void promise(Checker *c, Env *env, Symbol *symbol) {

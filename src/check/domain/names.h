@@ -45,10 +45,10 @@ static inline Slot *own_slot(const Env *env, const Symbol *symbol) {
 Slot *find_slot(const Env *env, const Symbol *symbol);
 
 /* What a name of the present file holds here, or NULL if nothing binds it. */
-const Fact *peek_variable(Checker *c, const Name *name);
+const AbstractValue *peek_variable(Checker *c, const Name *name);
 
 /* The same, with a finding if nothing does. */
-const Fact *read_variable(Checker *c, const Node *name);
+const AbstractValue *read_variable(Checker *c, const Node *name);
 
 /* Whether it names a module. */
 bool is_alias(Checker *c, const Name *name);
@@ -57,20 +57,20 @@ bool is_alias(Checker *c, const Name *name);
 bool may_be_imported(const Checker *c, const Symbol *symbol);
 
 /* Binds in that scope, as `let` does. */
-Slot *declare_in(Checker *c, Env *env, Symbol *symbol, const Fact *fact);
+Slot *declare_in(Checker *c, Env *env, Symbol *symbol, const AbstractValue *value);
 
 /* The same in the present scope, for the name of a node. */
-Slot *declare_variable(Checker *c, const Node *named, const Fact *fact);
+Slot *declare_variable(Checker *c, const Node *named, const AbstractValue *value);
 
-void assign_variable(Checker *c, const Node *name, const Fact *fact);
+void assign_variable(Checker *c, const Node *name, const AbstractValue *value);
 
 /* For the base pass: lets functions see the names that these statements will declare. */
 void promise_declarations(Checker *c, Env *env, Script *script, const Node *statements);
 
 /* The base pass keeps no values, and cannot see what becomes of a list. */
-const Fact *as_stored(Checker *c, const Fact *fact);
+const AbstractValue *as_stored(Checker *c, const AbstractValue *value);
 
 /* editor.c: notes what a node stands for, if an editor will ask. */
-void remember(Checker *c, const Node *node, const Fact *fact);
+void remember(Checker *c, const Node *node, const AbstractValue *value);
 
 #endif

@@ -4,37 +4,37 @@
 #include "check/domain/share.h"
 #include "check/domain/units.h"
 
-bool may_be_sequence(const Fact *fact) {
-    return is_unjudged(fact) || fact->kind == FACT_LIST ||
-           (fact->kind == FACT_TENSOR && rank_of(fact) != 0);
+bool may_be_sequence(const AbstractValue *value) {
+    return is_unjudged(value) || value->kind == ABSTRACT_LIST ||
+           (value->kind == ABSTRACT_TENSOR && rank_of(value) != 0);
 }
 
-Dim length_of(Checker *c, const Fact *sequence) {
-    if (sequence->kind != FACT_LIST)
+Dim length_of(Checker *c, const AbstractValue *sequence) {
+    if (sequence->kind != ABSTRACT_LIST)
         return rank_of(sequence) > 0 ? sequence->tensor.shape.dim[0] : OPEN;
     const Parts *list = &contents_of(c, sequence)->parts;
     return list->may_have_changed ? OPEN : list->length;
 }
 
-const Fact *item_in(Checker *c, const Parts *list, Dim position) {
+const AbstractValue *item_in(Checker *c, const Parts *list, Dim position) {
     if (position == OPEN)
         return join_items(c, list);
     if (list->items)
         return list->items[position];
-    return list->step != 0 ? fact_number(c, list->first + (double)position * list->step)
+    return list->step != 0 ? abstract_number(c, list->first + (double)position * list->step)
                            : list->rest;
 }
 
 /* An element of a vector comes out as an f64. */
-static const Fact *row_of(Checker *c, const Fact *tensor, Dim position) {
+static const AbstractValue *row_of(Checker *c, const AbstractValue *tensor, Dim position) {
     Value value = c->is_deep ? known_value(c, tensor) : ABSENT;
     int rank = rank_of(tensor);
-    Fact *row = fact_copy(c, tensor);
+    AbstractValue *row = abstract_copy(c, tensor);
     if (is_absent(value) || position == OPEN) {
-        row->value = ABSENT;
+        row->known = ABSENT;
     } else {
         Mark mark = temporaries_mark();
-        row->value = fact_of_value(c, sequence_item(value, (size_t)position))->value;
+        row->known = abstract_of_value(c, sequence_item(value, (size_t)position))->known;
         row->tensor.born = c->steps;
         temporaries_cut(mark);
     }
@@ -45,12 +45,12 @@ static const Fact *row_of(Checker *c, const Fact *tensor, Dim position) {
     return row;
 }
 
-const Fact *item_of(Checker *c, const Fact *sequence, Dim position) {
+const AbstractValue *item_of(Checker *c, const AbstractValue *sequence, Dim position) {
     if (rank_of(sequence) > 0)
         return row_of(c, sequence, position);
-    if (sequence->kind == FACT_TENSOR)
-        return in_units(c, fact_any(FACT_TENSOR), sequence->tensor.units);
-    if (sequence->kind != FACT_LIST)
+    if (sequence->kind == ABSTRACT_TENSOR)
+        return in_units(c, abstract_any(ABSTRACT_TENSOR), sequence->tensor.units);
+    if (sequence->kind != ABSTRACT_LIST)
         return is_never(sequence) ? NEVER : UNKNOWN;
     const Parts *list = &contents_of(c, sequence)->parts;
     if (!c->is_deep)
@@ -59,41 +59,43 @@ const Fact *item_of(Checker *c, const Fact *sequence, Dim position) {
 }
 
 /* A loop that changes the length of its list may see any item that the list has had. */
-const Fact *item_in_pass(Checker *c, const Fact *sequence, Dim length, Dim position) {
+const AbstractValue *item_in_pass(Checker *c, const AbstractValue *sequence, Dim length,
+                                  Dim position) {
     if (length_of(c, sequence) == length)
         return item_of(c, sequence, position);
     share(c, sequence);
     return UNKNOWN;
 }
 
-const Fact *items_of(Checker *c, const Fact *sequence) {
-    const Fact *contents = contents_of(c, sequence);
+const AbstractValue *items_of(Checker *c, const AbstractValue *sequence) {
+    const AbstractValue *contents = contents_of(c, sequence);
     Dim length = length_of(c, sequence);
-    bool is_list = sequence->kind == FACT_LIST;
+    bool is_list = sequence->kind == ABSTRACT_LIST;
     bool differ = is_list ? contents->parts.step != 0 : !is_absent(known_value(c, sequence));
     if (is_list && contents->parts.items)
         return contents;
     if (length == OPEN || length > (differ ? MAX_KNOWN_ITEMS : MAX_KNOWN_ELEMENTS))
-        return fact_uniform(c, FACT_LIST, length, item_of(c, sequence, OPEN));
-    const Fact **items = NEW_ARRAY(c, const Fact *, (size_t)length);
+        return abstract_uniform(c, ABSTRACT_LIST, length, item_of(c, sequence, OPEN));
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)length);
     for (Dim i = 0; i < length; i++)
         items[i] = item_of(c, sequence, i);
     spend(c, (size_t)length / 2);
-    return fact_items(c, FACT_LIST, items, (size_t)length);
+    return abstract_items(c, ABSTRACT_LIST, items, (size_t)length);
 }
 
-const Fact *with_item(Checker *c, const Fact *contents, const Fact *item) {
+const AbstractValue *with_item(Checker *c, const AbstractValue *contents,
+                               const AbstractValue *item) {
     const Parts *list = &contents->parts;
     if (!list->items || list->length >= MAX_KNOWN_ITEMS) {
         Dim length = list->length == OPEN ? OPEN : list->length + 1;
-        const Fact *each = join(c, join_items(c, list), item);
+        const AbstractValue *each = join(c, join_items(c, list), item);
         bool is_covered = length == OPEN && each == list->rest && list->step == 0;
-        return is_covered ? contents : fact_uniform(c, FACT_LIST, length, each);
+        return is_covered ? contents : abstract_uniform(c, ABSTRACT_LIST, length, each);
     }
     size_t length = (size_t)list->length;
-    const Fact **items = NEW_ARRAY(c, const Fact *, length + 1);
-    memcpy(items, list->items, length * sizeof(Fact *));
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, length + 1);
+    memcpy(items, list->items, length * sizeof(AbstractValue *));
     items[length] = item;
     spend(c, length / 8);
-    return fact_items(c, FACT_LIST, items, length + 1);
+    return abstract_items(c, ABSTRACT_LIST, items, length + 1);
 }

@@ -11,25 +11,25 @@ static void note_loss(Checker *c, Time born) {
 
 /* Containers */
 
-const Fact *container_of(Checker *c, const Fact *contents) {
+const AbstractValue *container_of(Checker *c, const AbstractValue *contents) {
     if (!c->is_deep)
         return contents;
     Cell *cell = NEW(c, Cell);
-    *cell = (Cell){.fact = contents, .born = c->steps, .is_contents = true};
-    Fact *handle = NEW(c, Fact);
+    *cell = (Cell){.value = contents, .born = c->steps, .is_contents = true};
+    AbstractValue *handle = NEW(c, AbstractValue);
     handle->kind = contents->kind;
     handle->parts.cell = cell;
     return handle;
 }
 
-const Fact *with_cells(Checker *c, const Fact *fact) {
-    bool has_parts = fact->kind == FACT_CASE || (is_mutable(fact) && !fact->parts.cell);
+const AbstractValue *with_cells(Checker *c, const AbstractValue *value) {
+    bool has_parts = value->kind == ABSTRACT_CASE || (is_mutable(value) && !value->parts.cell);
     if (!has_parts || !c->is_deep)
-        return fact;
-    Fact *contents = fact_copy(c, fact);
+        return value;
+    AbstractValue *contents = abstract_copy(c, value);
     Parts *parts = &contents->parts;
     if (parts->items) {
-        const Fact **items = NEW_ARRAY(c, const Fact *, (size_t)parts->length);
+        const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)parts->length);
         for (Dim i = 0; i < parts->length; i++)
             items[i] = with_cells(c, parts->items[i]);
         parts->items = parts->length ? items : parts->items;
@@ -37,15 +37,15 @@ const Fact *with_cells(Checker *c, const Fact *fact) {
     if (parts->rest) {
         parts->rest = with_cells(c, parts->rest);
         /* One cell then stands for many containers. */
-        if (parts->rest != fact->parts.rest && fact->kind != FACT_CASE)
+        if (parts->rest != value->parts.rest && value->kind != ABSTRACT_CASE)
             share(c, parts->rest);
     }
-    return fact->kind == FACT_CASE ? contents : container_of(c, contents);
+    return value->kind == ABSTRACT_CASE ? contents : container_of(c, contents);
 }
 
-static const Fact *without_assigned_fields(Checker *c, const Fact *record) {
-    Fact *known = fact_copy(c, record);
-    const Fact **items = NEW_ARRAY(c, const Fact *, (size_t)record->parts.length);
+static const AbstractValue *without_assigned_fields(Checker *c, const AbstractValue *record) {
+    AbstractValue *known = abstract_copy(c, record);
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)record->parts.length);
     spend(c, (size_t)record->parts.length / 8);
     for (Dim i = 0; i < record->parts.length; i++)
         items[i] = record->parts.keys[i]->is_assigned_field ? UNKNOWN : record->parts.items[i];
@@ -54,17 +54,17 @@ static const Fact *without_assigned_fields(Checker *c, const Fact *record) {
     return known;
 }
 
-const Fact *contents_of(Checker *c, const Fact *fact) {
-    const Cell *cell = is_mutable(fact) ? fact->parts.cell : NULL;
+const AbstractValue *contents_of(Checker *c, const AbstractValue *value) {
+    const Cell *cell = is_mutable(value) ? value->parts.cell : NULL;
     if (!cell)
-        return fact;
-    if (!cell->is_shared || !c->is_written_blindly[fact->kind])
-        return cell->fact;
-    return fact->kind == FACT_RECORD ? without_assigned_fields(c, cell->fact)
-                                     : fact_any(fact->kind);
+        return value;
+    if (!cell->is_shared || !c->is_written_blindly[value->kind])
+        return cell->value;
+    return value->kind == ABSTRACT_RECORD ? without_assigned_fields(c, cell->value)
+                                          : abstract_any(value->kind);
 }
 
-void set_contents(Checker *c, const Fact *container, const Fact *contents) {
+void set_contents(Checker *c, const AbstractValue *container, const AbstractValue *contents) {
     if (!c->is_deep)
         return;
     if (container->parts.cell->is_shared) {
@@ -81,9 +81,9 @@ static void share_cell(Checker *c, Cell *cell) {
     if (cell->is_shared)
         return;
     cell->is_shared = true;
-    if (cell->is_contents && c->is_written_blindly[cell->fact->kind])
+    if (cell->is_contents && c->is_written_blindly[cell->value->kind])
         note_loss(c, cell->born);
-    share(c, cell->fact);
+    share(c, cell->value);
 }
 
 static void let_loose(Checker *c, Callee *callee) {
@@ -96,32 +96,32 @@ static void let_loose(Checker *c, Callee *callee) {
         note_loss(c, callee->born);
 }
 
-void share(Checker *c, const Fact *fact) {
-    if (!c->is_deep || fact->kind < FACT_LIST)
+void share(Checker *c, const AbstractValue *value) {
+    if (!c->is_deep || value->kind < ABSTRACT_LIST)
         return;
     spend(c, 1);
-    if (fact->kind == FACT_FUNCTION) {
-        let_loose(c, fact->callee);
-    } else if (fact->parts.cell) {
-        share_cell(c, fact->parts.cell);
+    if (value->kind == ABSTRACT_FUNCTION) {
+        let_loose(c, value->callee);
+    } else if (value->parts.cell) {
+        share_cell(c, value->parts.cell);
     } else {
-        for (Dim i = 0; fact->parts.items && i < fact->parts.length; i++)
-            share(c, fact->parts.items[i]);
-        if (fact->parts.rest)
-            share(c, fact->parts.rest);
+        for (Dim i = 0; value->parts.items && i < value->parts.length; i++)
+            share(c, value->parts.items[i]);
+        if (value->parts.rest)
+            share(c, value->parts.rest);
     }
 }
 
-void note_shared_write(Checker *c, const Cell *cell, const Fact *fact) {
-    share(c, fact);
+void note_shared_write(Checker *c, const Cell *cell, const AbstractValue *value) {
+    share(c, value);
     if (cell->is_contents)
-        write_blindly(c, fact->kind);
+        write_blindly(c, value->kind);
 }
 
-void write_blindly(Checker *c, FactKind kind) {
+void write_blindly(Checker *c, AbstractKind kind) {
     if (!c->is_deep || c->flow.is_dead)
         return;
-    if (kind == FACT_TENSOR) {
+    if (kind == ABSTRACT_TENSOR) {
         note_tensor_write(c, OPEN);
     } else if (!c->is_written_blindly[kind]) {
         c->is_written_blindly[kind] = true;
@@ -139,7 +139,7 @@ void note_tensor_write(Checker *c, Dim last_size) {
     *written = ++c->steps;
 }
 
-bool may_be_overwritten(const Checker *c, const TensorFact *tensor) {
+bool may_be_overwritten(const Checker *c, const AbstractTensor *tensor) {
     Dim last_size = tensor->shape.dim[tensor->shape.rank - 1];
     if (last_size > MAX_KNOWN_ELEMENTS)
         return true;
@@ -163,10 +163,10 @@ static void assign_blindly(Checker *c, const Callee *closure, const Node *target
         for (const Node *name = target->items; name; name = name->next)
             assign_blindly(c, closure, name);
     } else if (target->kind == NODE_FIELD) {
-        c->loose_code_writes[FACT_RECORD] = true;
+        c->loose_code_writes[ABSTRACT_RECORD] = true;
     } else if (target->kind == NODE_INDEX) {
-        c->loose_code_writes[FACT_TENSOR] = true;
-        c->loose_code_writes[FACT_LIST] = c->loose_code_writes[FACT_DICT] = true;
+        c->loose_code_writes[ABSTRACT_TENSOR] = true;
+        c->loose_code_writes[ABSTRACT_LIST] = c->loose_code_writes[ABSTRACT_DICT] = true;
     } else {
         Symbol *symbol = variable_symbol(c, closure->script, target->name);
         Slot *slot = find_slot(closure->env, symbol);
@@ -187,8 +187,8 @@ static bool read_one_member(Checker *c, const Callee *closure, const Node *field
     const Slot *slot = find_slot(closure->env, variable_symbol(c, closure->script, owner->name));
     if (!slot || !slot->is_alias)
         return false;
-    const Fact *module = contents_of(c, slot->cell.fact);
-    Dim position = module->kind == FACT_RECORD ? position_of_key(&module->parts, name) : OPEN;
+    const AbstractValue *module = contents_of(c, slot->cell.value);
+    Dim position = module->kind == ABSTRACT_RECORD ? position_of_key(&module->parts, name) : OPEN;
     if (position != OPEN)
         share(c, module->parts.items[position]);
     return position != OPEN;
@@ -234,7 +234,7 @@ void call_blindly(Checker *c) {
         c->loose = callee->next_loose;
         account_for(c, callee);
     }
-    for (int kind = FACT_TENSOR; kind <= FACT_RECORD; kind++)
+    for (int kind = ABSTRACT_TENSOR; kind <= ABSTRACT_RECORD; kind++)
         if (c->loose_code_writes[kind])
             write_blindly(c, kind);
 }

@@ -16,28 +16,28 @@
 #include "check/domain/flow.h"
 
 /* A new list, record or dict with those contents. The base pass makes no cell. */
-const Fact *container_of(Checker *c, const Fact *contents);
+const AbstractValue *container_of(Checker *c, const AbstractValue *contents);
 
 /* The same for every container in the fact that has no cell yet. */
-const Fact *with_cells(Checker *c, const Fact *fact);
+const AbstractValue *with_cells(Checker *c, const AbstractValue *value);
 
 /* What is known of a container now. Any other fact is its own contents. */
-const Fact *contents_of(Checker *c, const Fact *fact);
+const AbstractValue *contents_of(Checker *c, const AbstractValue *value);
 
-void set_contents(Checker *c, const Fact *container, const Fact *contents);
+void set_contents(Checker *c, const AbstractValue *container, const AbstractValue *contents);
 
 /* Marks the value, and all that can be reached from it. */
-void share(Checker *c, const Fact *fact);
+void share(Checker *c, const AbstractValue *value);
 
-void write_blindly(Checker *c, FactKind kind);
+void write_blindly(Checker *c, AbstractKind kind);
 void call_blindly(Checker *c);
 
 /* For cell_write(). */
-void note_shared_write(Checker *c, const Cell *cell, const Fact *fact);
+void note_shared_write(Checker *c, const Cell *cell, const AbstractValue *value);
 
 /* Tensors have no cells, so a write to one may be a write to any whose last size is the same. The
  * size may be OPEN. */
 void note_tensor_write(Checker *c, Dim last_size);
-bool may_be_overwritten(const Checker *c, const TensorFact *tensor);
+bool may_be_overwritten(const Checker *c, const AbstractTensor *tensor);
 
 #endif

@@ -129,7 +129,7 @@ static void warn_of_negated_base(const Survey *survey, const Node *power) {
     const Node *base = power->binary.left;
     bool is_negated = base->kind == NODE_UNARY && base->op == TOKEN_MINUS && !base->parenthesized;
     if (is_negated && is_of_checked_file(survey))
-        caution(survey->c, power,
+        warning(survey->c, power,
                 "the minus is applied before the power; write (-x) ^ n if that is meant, "
                 "and otherwise -(x ^ n)");
 }
@@ -143,7 +143,7 @@ static void warn_of_write_to_slice(const Survey *survey, const Node *target) {
     for (const Node *item = subject->postfix.items; item; item = item->next)
         has_slice |= item->kind == NODE_SLICE;
     if (has_slice)
-        caution(survey->c, subject,
+        warning(survey->c, subject,
                 "a slice is a copy, so this assignment is lost; put all the subscripts in one "
                 "bracket, as in m[i, 0] = x");
 }

@@ -16,9 +16,9 @@ static Symbol *symbol_new(Checker *c, Chars text) {
 static void find_predefined(Checker *c, Symbol *symbol, Str *key) {
     const Entry *entry = table_find(c->machine->builtins, key);
     if (entry && entry->value.kind == KIND_UNIT) {
-        symbol->predefined = fact_any(FACT_UNIT);
+        symbol->predefined = abstract_any(ABSTRACT_UNIT);
     } else if (entry && entry->value.kind == KIND_BUILTIN && entry->value.native->builtin->name) {
-        symbol->predefined = fact_builtin(c, entry->value.native->builtin);
+        symbol->predefined = abstract_builtin(c, entry->value.native->builtin);
         symbol->is_added = entry->value.native->builtin->added;
     }
 }

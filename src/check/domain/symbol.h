@@ -35,9 +35,9 @@ typedef struct Declaration {
 struct Symbol {
     Chars text;
     size_t serial;
-    const Fact *predefined; /* a builtin, or NULL */
-    bool is_added;          /* the builtin is newer than twill 1.7 */
-    Symbol *published;      /* for a name that std keeps apart: the one that programs see, if any */
+    const AbstractValue *predefined; /* a builtin, or NULL */
+    bool is_added;                   /* the builtin is newer than twill 1.7 */
+    Symbol *published; /* for a name that std keeps apart: the one that programs see, if any */
     bool is_private;
 
     /* From any of the files */
@@ -54,7 +54,7 @@ struct Symbol {
     bool is_assigned_from_afar; /* by a function other than the one that declares it */
 
     /* From the deep pass */
-    const Fact *latest_case;
+    const AbstractValue *latest_case;
     bool is_read_blindly, is_assigned_blindly; /* by a function that has got loose: see share.h */
 };
 

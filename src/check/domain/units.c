@@ -54,8 +54,8 @@ static const Units *base_unit(Checker *c, Script *script, const Node *named) {
     const Symbol *symbol = symbol_in(c, script, named->name);
     if (!symbol->is_unit) {
         if (!c->is_deep)
-            breach(c, named, named, "there is no unit named %s; `unit %s` declares one",
-                   symbol->text.bytes, symbol->text.bytes);
+            type_error(c, named, named, "there is no unit named %s; `unit %s` declares one",
+                       symbol->text.bytes, symbol->text.bytes);
         return &ANY_UNITS;
     }
     Factor *factor = NEW(c, Factor);
@@ -78,36 +78,37 @@ const Units *units_written(Checker *c, Script *script, const Node *annotation) {
     return units;
 }
 
-const Units *units_of_sum(Checker *c, const Node *at, const char *sign, const Fact *a,
-                          const Fact *b) {
+const Units *units_of_sum(Checker *c, const Node *at, const char *sign, const AbstractValue *a,
+                          const AbstractValue *b) {
     const Units *left = units_of(a), *right = units_of(b);
     if (units_clash(left, right))
-        breach(c, at, at, "`%s` needs both sides in one unit, but has %s and %s", sign,
-               units_text(left), units_text(right));
+        type_error(c, at, at, "`%s` needs both sides in one unit, but has %s and %s", sign,
+                   units_text(left), units_text(right));
     return units_equal(left, right) ? left : &ANY_UNITS;
 }
 
-const Units *units_of_power(Checker *c, const Node *at, const Fact *base, const Fact *exponent) {
+const Units *units_of_power(Checker *c, const Node *at, const AbstractValue *base,
+                            const AbstractValue *exponent) {
     const Units *units = units_of(base);
     if (!units || units == &ANY_UNITS)
         return units;
     if (is_constant(exponent))
-        return units_times(c, NULL, units, value_bits(exponent->value));
+        return units_times(c, NULL, units, value_bits(exponent->known));
     if (!is_never(exponent))
-        breach(c, at, at, "a quantity in %s can be raised only to a whole number, written out",
-               units_text(units));
+        type_error(c, at, at, "a quantity in %s can be raised only to a whole number, written out",
+                   units_text(units));
     return &ANY_UNITS;
 }
 
-const Units *units_of_root(Checker *c, const Node *at, const Fact *x) {
+const Units *units_of_root(Checker *c, const Node *at, const AbstractValue *x) {
     const Units *units = units_of(x);
     if (!units || units == &ANY_UNITS)
         return units;
     Factor *halves = NEW_ARRAY(c, Factor, units->count);
     for (size_t i = 0; i < units->count; i++) {
         if (units->factors[i].power % 2 != 0) {
-            breach(c, at, at, "sqrt: %s has no square root, as it holds an odd power",
-                   units_text(units));
+            type_error(c, at, at, "sqrt: %s has no square root, as it holds an odd power",
+                       units_text(units));
             return &ANY_UNITS;
         }
         halves[i] = (Factor){units->factors[i].name, units->factors[i].power / 2};
@@ -115,10 +116,10 @@ const Units *units_of_root(Checker *c, const Node *at, const Fact *x) {
     return units_new(c, halves, units->count);
 }
 
-const Fact *in_units(Checker *c, const Fact *fact, const Units *units) {
-    if (fact->kind != FACT_TENSOR || units_equal(fact->tensor.units, units))
-        return fact;
-    Fact *converted = fact_copy(c, fact);
+const AbstractValue *in_units(Checker *c, const AbstractValue *value, const Units *units) {
+    if (value->kind != ABSTRACT_TENSOR || units_equal(value->tensor.units, units))
+        return value;
+    AbstractValue *converted = abstract_copy(c, value);
     converted->tensor.units = units;
     return converted;
 }

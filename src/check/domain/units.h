@@ -21,8 +21,8 @@ struct Units {
 /* Units that are not known, and judge nothing. */
 extern const Units ANY_UNITS;
 
-static inline const Units *units_of(const Fact *fact) {
-    return fact->kind == FACT_TENSOR ? fact->tensor.units : &ANY_UNITS;
+static inline const Units *units_of(const AbstractValue *value) {
+    return value->kind == ABSTRACT_TENSOR ? value->tensor.units : &ANY_UNITS;
 }
 
 bool units_equal(const Units *a, const Units *b);
@@ -37,13 +37,14 @@ const Units *units_times(Checker *c, const Units *a, const Units *b, int64_t pow
 const Units *units_written(Checker *c, struct Script *script, const Node *annotation);
 
 /* These give the result's units, and raise a finding if the operation makes no sense. */
-const Units *units_of_sum(Checker *c, const Node *at, const char *sign, const Fact *a,
-                          const Fact *b);
-const Units *units_of_power(Checker *c, const Node *at, const Fact *base, const Fact *exponent);
-const Units *units_of_root(Checker *c, const Node *at, const Fact *x);
+const Units *units_of_sum(Checker *c, const Node *at, const char *sign, const AbstractValue *a,
+                          const AbstractValue *b);
+const Units *units_of_power(Checker *c, const Node *at, const AbstractValue *base,
+                            const AbstractValue *exponent);
+const Units *units_of_root(Checker *c, const Node *at, const AbstractValue *x);
 
 /* The same fact in other units. Anything but a tensor stays as it is. */
-const Fact *in_units(Checker *c, const Fact *fact, const Units *units);
+const AbstractValue *in_units(Checker *c, const AbstractValue *value, const Units *units);
 
 /* `USD/lot`, or `a plain number`, as a temporary. */
 const char *units_text(const Units *units);

@@ -4,11 +4,11 @@
 #include "check/rules/rules.h"
 #include "vm/invoke.h"
 
-const Fact *call_back(Checker *c, const Node *at, const Fact *function, const Fact *const *values,
-                      size_t count) {
+const AbstractValue *call_back(Checker *c, const Node *at, const AbstractValue *function,
+                               const AbstractValue *const *values, size_t count) {
     Mark mark = temporaries_mark();
-    const Fact *result =
-        call_fact(c, function, &(Request){.at = at, .values = values, .count = count});
+    const AbstractValue *result =
+        call_abstract(c, function, &(Request){.at = at, .values = values, .count = count});
     temporaries_cut(mark);
     return result;
 }
@@ -21,36 +21,38 @@ void change_blindly(Checker *c, const Use *use) {
 
 /* Arguments */
 
-static bool may_be_single(const Fact *tensor) {
+static bool may_be_single(const AbstractValue *tensor) {
     for (int i = 0; i < rank_of(tensor); i++)
         if (tensor->tensor.shape.dim[i] != 1 && tensor->tensor.shape.dim[i] != OPEN)
             return false;
     return true;
 }
 
-bool may_accept(const Param *param, const Fact *fact) {
-    static const Kind kinds[FACT_KINDS] = {
-        [FACT_TENSOR] = KIND_TENSOR,   [FACT_BOOL] = KIND_BOOL,     [FACT_STR] = KIND_STR,
-        [FACT_BYTES] = KIND_BYTES,     [FACT_UNIT] = KIND_UNIT,     [FACT_LIST] = KIND_LIST,
-        [FACT_DICT] = KIND_DICT,       [FACT_RECORD] = KIND_RECORD, [FACT_CASE] = KIND_CASE,
-        [FACT_FUNCTION] = KIND_CLOSURE};
-    if (is_unjudged(fact) || param->accepts >> kinds[fact->kind] & 1)
+bool may_accept(const Param *param, const AbstractValue *value) {
+    static const Kind kinds[ABSTRACT_KINDS] = {
+        [ABSTRACT_TENSOR] = KIND_TENSOR, [ABSTRACT_BOOL] = KIND_BOOL,
+        [ABSTRACT_STR] = KIND_STR,       [ABSTRACT_BYTES] = KIND_BYTES,
+        [ABSTRACT_UNIT] = KIND_UNIT,     [ABSTRACT_LIST] = KIND_LIST,
+        [ABSTRACT_DICT] = KIND_DICT,     [ABSTRACT_RECORD] = KIND_RECORD,
+        [ABSTRACT_CASE] = KIND_CASE,     [ABSTRACT_FUNCTION] = KIND_CLOSURE};
+    if (is_unjudged(value) || param->accepts >> kinds[value->kind] & 1)
         return true;
-    if (fact->kind != FACT_TENSOR)
+    if (value->kind != ABSTRACT_TENSOR)
         return false;
-    return (param->accepts & SINGLE_TENSORS && may_be_single(fact)) ||
-           (param->accepts & SEQUENCE_TENSORS && rank_of(fact) != 0);
+    return (param->accepts & SINGLE_TENSORS && may_be_single(value)) ||
+           (param->accepts & SEQUENCE_TENSORS && rank_of(value) != 0);
 }
 
 void add_argument_origins(Checker *c, const Use *use) {
     enum { PIECES_SHOWN = 4 };
     for (size_t i = 0; i < use->count; i++) {
-        const Fact *argument = use->args[i];
+        const AbstractValue *argument = use->args[i];
         if (!argument)
             continue;
         add_origin(c, argument, written_as(use->request, argument),
                    name_of_slot(use->signature, i));
-        const Parts *list = argument->kind == FACT_LIST ? &contents_of(c, argument)->parts : NULL;
+        const Parts *list =
+            argument->kind == ABSTRACT_LIST ? &contents_of(c, argument)->parts : NULL;
         for (Dim k = 0; list && list->items && k < list->length && k < PIECES_SHOWN; k++)
             add_origin(c, list->items[k], NULL, scratch_text("item %d", (int)k));
     }
@@ -66,17 +68,17 @@ static bool is_judged(const Checker *c, const Use *use, size_t index) {
 
 static void refuse_argument(Checker *c, const Use *use, size_t index) {
     const Param *param = param_at(use->signature, index);
-    bool would_fit_as_tensor = use->args[index]->kind == FACT_LIST && takes_tensor(param);
-    fault(c, use->at, "%s: %s must be %s, but is %s%s", name_of(use),
-          name_of_slot(use->signature, index), param_expectation(param),
-          fact_text(c, use->args[index]),
-          would_fit_as_tensor ? "; tensor(...) makes a tensor of a list" : "");
+    bool would_fit_as_tensor = use->args[index]->kind == ABSTRACT_LIST && takes_tensor(param);
+    runtime_error(c, use->at, "%s: %s must be %s, but is %s%s", name_of(use),
+                  name_of_slot(use->signature, index), param_expectation(param),
+                  abstract_text(c, use->args[index]),
+                  would_fit_as_tensor ? "; tensor(...) makes a tensor of a list" : "");
     add_argument_origins(c, use);
 }
 
 static bool accepts_arguments(Checker *c, const Use *use) {
     for (size_t i = 0; i < use->count; i++) {
-        const Fact *argument = use->args[i];
+        const AbstractValue *argument = use->args[i];
         if (!argument)
             continue;
         if (is_never(argument) && has_trait(use, SHAPED | PURE))
@@ -92,10 +94,10 @@ static bool accepts_arguments(Checker *c, const Use *use) {
 /* The result */
 
 /* A value, or a list of them. A hollow tensor would not do: one of [1e15, 0] prints at length. */
-static bool is_known(Checker *c, const Fact *fact) {
-    if (fact->kind != FACT_LIST)
-        return !is_absent(known_value(c, fact));
-    const Parts *list = &contents_of(c, fact)->parts;
+static bool is_known(Checker *c, const AbstractValue *value) {
+    if (value->kind != ABSTRACT_LIST)
+        return !is_absent(known_value(c, value));
+    const Parts *list = &contents_of(c, value)->parts;
     for (Dim i = 0; list->items && i < list->length; i++)
         if (is_absent(known_value(c, list->items[i])))
             return false;
@@ -109,7 +111,7 @@ static bool are_all_known(Checker *c, const Use *use) {
     return true;
 }
 
-const Fact *call_builtin(Checker *c, const Callee *callee, const Request *request) {
+const AbstractValue *call_builtin(Checker *c, const Callee *callee, const Request *request) {
     const Signature *signature = callee->signature;
     Use use = {.callee = callee,
                .traits = callee->traits,
@@ -124,8 +126,8 @@ const Fact *call_builtin(Checker *c, const Callee *callee, const Request *reques
         return UNKNOWN;
     if (has_trait(&use, SHAPED))
         return shaped_result(c, &use);
-    const Fact *result = callee->rule ? callee->rule->apply(c, &use) : NULL;
+    const AbstractValue *result = callee->rule ? callee->rule->apply(c, &use) : NULL;
     if (!result && c->is_deep && has_trait(&use, PURE) && are_all_known(c, &use))
-        result = rehearse_builtin(c, &use, use.args);
+        result = abstract_eval_builtin(c, &use, use.args);
     return result ? result : declared_result(c, &use);
 }

@@ -5,8 +5,10 @@
 #include "check/domain/checker.h"
 
 /* With a finding if the key must be missing. */
-const Fact *dict_item(Checker *c, const Node *at, const Fact *dict, const Fact *key);
+const AbstractValue *dict_item(Checker *c, const Node *at, const AbstractValue *dict,
+                               const AbstractValue *key);
 
-void dict_store(Checker *c, const Fact *dict, const Fact *key, const Fact *item);
+void dict_store(Checker *c, const AbstractValue *dict, const AbstractValue *key,
+                const AbstractValue *item);
 
 #endif

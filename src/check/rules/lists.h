@@ -4,15 +4,16 @@
 
 #include "check/domain/checker.h"
 
-const Fact *new_list(Checker *c, Dim length, const Fact *each);
+const AbstractValue *new_list(Checker *c, Dim length, const AbstractValue *each);
 
 /* The contents of list[start:stop:step], which is in range. */
-const Fact *part_of_list(Checker *c, const Fact *list, Dim start, Dim stop, Dim step);
+const AbstractValue *part_of_list(Checker *c, const AbstractValue *list, Dim start, Dim stop,
+                                  Dim step);
 
 /* The position is in range, or OPEN. */
-void list_store(Checker *c, const Fact *list, Dim position, const Fact *item);
+void list_store(Checker *c, const AbstractValue *list, Dim position, const AbstractValue *item);
 
 /* The list that a loop has made by adding one item at each of `length` turns. */
-const Fact *list_of_results(Checker *c, const Fact *results, Dim length);
+const AbstractValue *list_of_results(Checker *c, const AbstractValue *results, Dim length);
 
 #endif

@@ -8,32 +8,33 @@
 #include "check/rules/rules.h"
 
 /* A size of -1 may be one to infer. */
-static bool refuses_size(Checker *c, const Use *use, const Fact *size) {
+static bool refuses_size(Checker *c, const Use *use, const AbstractValue *size) {
     Dim count, least = has_trait(use, DIVIDES_SIZES) ? -1 : 0;
     if (!known_count(size, &count) || count >= least)
         return false;
-    fault(c, use->at, "%s: a size cannot be negative, but is %" PRId64, name_of(use), count);
+    runtime_error(c, use->at, "%s: a size cannot be negative, but is %" PRId64, name_of(use),
+                  count);
     return true;
 }
 
-static const Fact *size_in(Checker *c, const Fact *sizes, Dim position) {
-    return sizes->kind == FACT_LIST ? item_in(c, &contents_of(c, sizes)->parts, position)
-                                    : item_of(c, sizes, position);
+static const AbstractValue *size_in(Checker *c, const AbstractValue *sizes, Dim position) {
+    return sizes->kind == ABSTRACT_LIST ? item_in(c, &contents_of(c, sizes)->parts, position)
+                                        : item_of(c, sizes, position);
 }
 
 /* The arguments from `first` on, as separate sizes or as one list of them. NULL if unranked. */
-static const Fact *shape_in_arguments(Checker *c, const Use *use, size_t first) {
-    const Fact *const *sizes = use->args + first;
+static const AbstractValue *shape_in_arguments(Checker *c, const Use *use, size_t first) {
+    const AbstractValue *const *sizes = use->args + first;
     Dim rank = (Dim)(use->count - first);
     if (rank > 0 && !sizes[0])
         return NULL;
-    const Fact *whole = rank == 1 && rank_of(sizes[0]) != 0 ? sizes[0] : NULL;
+    const AbstractValue *whole = rank == 1 && rank_of(sizes[0]) != 0 ? sizes[0] : NULL;
     rank = whole ? length_of(c, whole) : rank;
     if (rank == OPEN || rank > MAX_RANK)
         return NULL;
-    Fact *tensor = fact_open_tensor(c, (int)rank);
+    AbstractValue *tensor = abstract_open_tensor(c, (int)rank);
     for (Dim i = 0; i < rank; i++) {
-        const Fact *size = whole ? size_in(c, whole, i) : sizes[i];
+        const AbstractValue *size = whole ? size_in(c, whole, i) : sizes[i];
         if (refuses_size(c, use, size))
             return NEVER;
         ((Dim *)tensor->tensor.shape.dim)[i] = size_from(size);
@@ -45,57 +46,57 @@ static DType dtype_asked_for(const Use *use) {
     return use->request->dtype ? *use->request->dtype : F64;
 }
 
-static const Fact *constructed_from(Checker *c, const Use *use, size_t first_size) {
-    const Fact *sized = shape_in_arguments(c, use, first_size);
+static const AbstractValue *constructed_from(Checker *c, const Use *use, size_t first_size) {
+    const AbstractValue *sized = shape_in_arguments(c, use, first_size);
     if (!sized || is_never(sized))
         return sized;
-    return with_dtype(fact_copy(c, sized), dtype_asked_for(use));
+    return with_dtype(abstract_copy(c, sized), dtype_asked_for(use));
 }
 
-static const Fact *constructed(Checker *c, const Use *use) {
+static const AbstractValue *constructed(Checker *c, const Use *use) {
     return constructed_from(c, use, 0);
 }
 
-static const Fact *filled(Checker *c, const Use *use) {
+static const AbstractValue *filled(Checker *c, const Use *use) {
     return constructed_from(c, use, 1);
 }
 
-static const Fact *reshaped(Checker *c, const Use *use) {
-    const Fact *sized = shape_in_arguments(c, use, 1);
+static const AbstractValue *reshaped(Checker *c, const Use *use) {
+    const AbstractValue *sized = shape_in_arguments(c, use, 1);
     if (!sized || is_never(sized))
         return sized;
     return shaped_like(c, use->args[0], sized->tensor.shape);
 }
 
-static const Fact *open_square(Checker *c, const Use *use) {
-    return c->is_deep ? with_dtype(fact_open_tensor(c, 2), dtype_asked_for(use)) : NULL;
+static const AbstractValue *open_square(Checker *c, const Use *use) {
+    return c->is_deep ? with_dtype(abstract_open_tensor(c, 2), dtype_asked_for(use)) : NULL;
 }
 
-static const Fact *evenly_spaced(Checker *c, const Use *use) {
-    const Fact *length = use->args[2];
+static const AbstractValue *evenly_spaced(Checker *c, const Use *use) {
+    const AbstractValue *length = use->args[2];
     if (refuses_size(c, use, length))
         return NEVER;
-    return with_dtype(fact_tensor(c, SHAPE(size_from(length))), F64);
+    return with_dtype(abstract_tensor(c, SHAPE(size_from(length))), F64);
 }
 
-static const Fact *stepped(Checker *c, const Use *use) {
-    const Fact *known = c->is_deep ? rehearse_builtin(c, use, use->args) : NULL;
-    return known ? known : with_dtype(fact_open_tensor(c, 1), F64);
+static const AbstractValue *stepped(Checker *c, const Use *use) {
+    const AbstractValue *known = c->is_deep ? abstract_eval_builtin(c, use, use->args) : NULL;
+    return known ? known : with_dtype(abstract_open_tensor(c, 1), F64);
 }
 
 /* Lists too long for a stand-in. An empty one would give a vector, whatever it is a list of. */
-static const Fact *from_many_rows(Checker *c, const Use *use) {
-    const Fact *rows = use->args[0];
-    if (!c->is_deep || rows->kind != FACT_LIST || length_of(c, rows) < 1)
+static const AbstractValue *from_many_rows(Checker *c, const Use *use) {
+    const AbstractValue *rows = use->args[0];
+    if (!c->is_deep || rows->kind != ABSTRACT_LIST || length_of(c, rows) < 1)
         return NULL;
-    const Fact *row = item_of(c, rows, OPEN);
+    const AbstractValue *row = item_of(c, rows, OPEN);
     if (rank_of(row) == UNRANKED || rank_of(row) == MAX_RANK)
         return NULL;
-    return fact_tensor(c, shape_inserted(row->tensor.shape, 0, length_of(c, rows)));
+    return abstract_tensor(c, shape_inserted(row->tensor.shape, 0, length_of(c, rows)));
 }
 
-static const Fact *one_element(Checker *c, const Use *use) {
-    return with_dtype(fact_open_tensor(c, 0), dtype_asked_for(use));
+static const AbstractValue *one_element(Checker *c, const Use *use) {
+    return with_dtype(abstract_open_tensor(c, 0), dtype_asked_for(use));
 }
 
 const Rule making_rules[] = {

@@ -104,15 +104,15 @@ static const Knowledge *knowledge_of(Machine *machine, const char *name) {
     return known;
 }
 
-const Fact *fact_builtin(Checker *c, const Builtin *builtin) {
+const AbstractValue *abstract_builtin(Checker *c, const Builtin *builtin) {
     const Knowledge *known = knowledge_of(c->machine, builtin->name);
-    return fact_function(c, (Callee){CALLEE_BUILTIN, .builtin = builtin,
-                                     .signature = signature_of(c->machine, builtin),
-                                     .rule = known->rule, .traits = known->traits});
+    return abstract_function(c, (Callee){CALLEE_BUILTIN, .builtin = builtin,
+                                         .signature = signature_of(c->machine, builtin),
+                                         .rule = known->rule, .traits = known->traits});
 }
 
-FactKind kind_written_by(const Callee *builtin) {
+AbstractKind kind_written_by(const Callee *builtin) {
     if (builtin->traits & CHANGES_LIST)
-        return FACT_LIST;
-    return builtin->traits & CHANGES_DICT ? FACT_DICT : FACT_UNKNOWN;
+        return ABSTRACT_LIST;
+    return builtin->traits & CHANGES_DICT ? ABSTRACT_DICT : ABSTRACT_UNKNOWN;
 }

@@ -15,7 +15,7 @@ enum {
     RULE_FIRST = 1 << 2,    /* SHAPED, but its rule decides whether to rehearse */
     MAKES_TENSOR = 1 << 3,  /* from sizes alone */
     TAKES_IDS = 1 << 4,     /* a list of numbers does for it what a vector would */
-    DIVIDES_SIZES = 1 << 5, /* see Rehearsal.fixes_no_size */
+    DIVIDES_SIZES = 1 << 5, /* see AbstractEval.fixes_no_size */
 
     /* What the result is */
     JOINS_PIECES = 1 << 6, /* one tensor from a list of them, in the units of the first */
@@ -56,12 +56,12 @@ typedef struct {
     const Request *request;
     const Node *at;
     const Signature *signature;
-    const Fact **args; /* as arrange() gives them */
+    const AbstractValue **args; /* as arrange() gives them */
     size_t count;
 } Use;
 
 /* Gives NULL where it has nothing to add to the declared result. */
-typedef const Fact *RuleFn(Checker *c, const Use *use);
+typedef const AbstractValue *RuleFn(Checker *c, const Use *use);
 
 typedef struct Rule {
     const char *names; /* with a space between each two */
@@ -72,10 +72,10 @@ typedef struct Rule {
 extern const Rule making_rules[], tensor_rules[], list_rules[], keyed_rules[], tree_rules[],
     transform_rules[], output_rules[];
 
-const Fact *fact_builtin(Checker *c, const Builtin *builtin);
+const AbstractValue *abstract_builtin(Checker *c, const Builtin *builtin);
 
-/* FACT_UNKNOWN if it changes nothing. */
-FactKind kind_written_by(const Callee *builtin);
+/* ABSTRACT_UNKNOWN if it changes nothing. */
+AbstractKind kind_written_by(const Callee *builtin);
 
 static inline bool has_trait(const Use *use, unsigned any_of) {
     return use->traits & any_of;
@@ -91,35 +91,36 @@ static inline bool takes_tensor(const Param *param) {
 
 /* builtin.c */
 
-const Fact *call_builtin(Checker *c, const Callee *callee, const Request *request);
+const AbstractValue *call_builtin(Checker *c, const Callee *callee, const Request *request);
 
-bool may_accept(const Param *param, const Fact *fact);
+bool may_accept(const Param *param, const AbstractValue *value);
 
 /* Says, under the finding just raised, where each argument got its shape. */
 void add_argument_origins(Checker *c, const Use *use);
 
 /* Calls a function that the builtin was given. */
-const Fact *call_back(Checker *c, const Node *at, const Fact *function, const Fact *const *values,
-                      size_t count);
+const AbstractValue *call_back(Checker *c, const Node *at, const AbstractValue *function,
+                               const AbstractValue *const *values, size_t count);
 
 /* For a builtin that changes its first argument, when that may be any list or any dict. */
 void change_blindly(Checker *c, const Use *use);
 
 /* declared.c: what the declaration alone says. */
-const Fact *declared_result(Checker *c, const Use *use);
+const AbstractValue *declared_result(Checker *c, const Use *use);
 
 /* shaped.c */
 
-const Fact *shaped_result(Checker *c, const Use *use);
+const AbstractValue *shaped_result(Checker *c, const Use *use);
 
 /* The body on stand-ins for these arguments, with a finding if it fails. NULL if inconclusive. */
-const Fact *rehearse_builtin(Checker *c, const Use *use, const Fact *const *args);
+const AbstractValue *abstract_eval_builtin(Checker *c, const Use *use,
+                                           const AbstractValue *const *args);
 
 /* A temporary, in which a rule may put its own stand-ins. */
-const Fact **copy_of_arguments(const Use *use);
+const AbstractValue **copy_of_arguments(const Use *use);
 
 /* transform.c */
 
-const Fact *call_transformed(Checker *c, const Callee *callee, const Request *request);
+const AbstractValue *call_transformed(Checker *c, const Callee *callee, const Request *request);
 
 #endif

@@ -29,24 +29,24 @@ static Value run_body(const Value *values, void *data) {
 }
 
 /* The argument whose elements the result is made of. On numbers alone there is nothing to save. */
-static const Fact *const *subject_among(const Use *use, const Fact *const *args) {
+static const AbstractValue *const *subject_among(const Use *use, const AbstractValue *const *args) {
     if (!has_trait(use, SHAPED) || has_trait(use, MAKES_TENSOR))
         return NULL;
     for (size_t i = 0; i < use->count; i++)
-        if (args[i] && (args[i]->kind == FACT_TENSOR || args[i]->kind == FACT_LIST))
-            return use->count == 1 && value_is_scalar(args[i]->value) ? NULL : &args[i];
+        if (args[i] && (args[i]->kind == ABSTRACT_TENSOR || args[i]->kind == ABSTRACT_LIST))
+            return use->count == 1 && value_is_scalar(args[i]->known) ? NULL : &args[i];
     return NULL;
 }
 
 /* The base pass refuses only what twill 1.7 does, since its errors count where no run goes. That
  * judges tensors by their shapes, and an axis, a count or a size only if it is a constant. */
 
-static bool is_whole_piece(const Fact *piece) {
+static bool is_whole_piece(const AbstractValue *piece) {
     return rank_of(piece) > 0 && is_fully_known(piece);
 }
 
-static bool is_list_of(const Fact *list, bool is_wanted(const Fact *)) {
-    if (list->kind != FACT_LIST || !list->parts.items)
+static bool is_list_of(const AbstractValue *list, bool is_wanted(const AbstractValue *)) {
+    if (list->kind != ABSTRACT_LIST || !list->parts.items)
         return false;
     for (Dim i = 0; i < list->parts.length; i++)
         if (!is_wanted(list->parts.items[i]))
@@ -55,15 +55,15 @@ static bool is_list_of(const Fact *list, bool is_wanted(const Fact *)) {
 }
 
 /* A parameter with no declared type is an axis, a count or a shape. */
-static bool is_judged_in_base(const Use *use, const Param *param, const Fact *argument) {
+static bool is_judged_in_base(const Use *use, const Param *param, const AbstractValue *argument) {
     bool is_typed = param->type.length > 0;
     if (!may_accept(param, argument))
         return false;
-    if (argument->kind == FACT_TENSOR && is_typed && takes_tensor(param))
+    if (argument->kind == ABSTRACT_TENSOR && is_typed && takes_tensor(param))
         return !has_trait(use, SPARES_EMPTY) || element_count(argument) != 0;
-    if (argument->kind == FACT_STR || argument->kind == FACT_BOOL)
+    if (argument->kind == ABSTRACT_STR || argument->kind == ABSTRACT_BOOL)
         return is_typed && !chars_are(param->name, "axis");
-    if (argument->kind != FACT_LIST)
+    if (argument->kind != ABSTRACT_LIST)
         return is_constant(argument);
     if (has_trait(use, JOINS_PIECES))
         return is_list_of(argument, is_whole_piece) && argument->parts.length > 0;
@@ -72,7 +72,7 @@ static bool is_judged_in_base(const Use *use, const Param *param, const Fact *ar
     return (is_whole_shape || has_trait(use, TAKES_IDS)) && is_list_of(argument, is_constant);
 }
 
-static bool is_spared(const Use *use, const Fact *const *args) {
+static bool is_spared(const Use *use, const AbstractValue *const *args) {
     for (size_t i = 0; i < use->count; i++)
         if (args[i] && !is_judged_in_base(use, param_at(use->signature, i), args[i]))
             return true;
@@ -80,34 +80,36 @@ static bool is_spared(const Use *use, const Fact *const *args) {
            (has_trait(use, SPARES_SCALARS) && args[0] && rank_of(args[0]) == 0);
 }
 
-const Fact *rehearse_builtin(Checker *c, const Use *use, const Fact *const *args) {
+const AbstractValue *abstract_eval_builtin(Checker *c, const Use *use,
+                                           const AbstractValue *const *args) {
     Running running = {c->machine, use};
-    Rehearsal rehearsal = {.run = run_body,
-                           .data = &running,
-                           .operands = args,
-                           .count = use->count,
-                           .subject = subject_among(use, args),
-                           .lists_are_vectors = has_trait(use, TAKES_IDS),
-                           .fixes_no_size = has_trait(use, DIVIDES_SIZES)};
-    Outcome outcome = rehearse(c, &rehearsal);
+    AbstractEval eval = {.run = run_body,
+                         .data = &running,
+                         .operands = args,
+                         .count = use->count,
+                         .subject = subject_among(use, args),
+                         .lists_are_vectors = has_trait(use, TAKES_IDS),
+                         .fixes_no_size = has_trait(use, DIVIDES_SIZES)};
+    Outcome outcome = abstract_eval(c, &eval);
     if (!outcome.failure || (!c->is_deep && is_spared(use, args)))
         return outcome.result;
-    fault(c, use->at, "%s: %s", name_of(use), outcome.failure);
+    runtime_error(c, use->at, "%s: %s", name_of(use), outcome.failure);
     add_argument_origins(c, use);
     if (use->count == 2 && args[0] && args[1] && takes_tensor(param_at(use->signature, 1)))
-        add_hint(c, &rehearsal, has_trait(use, MULTIPLIES));
+        add_hint(c, &eval, has_trait(use, MULTIPLIES));
     return NEVER;
 }
 
-const Fact **copy_of_arguments(const Use *use) {
-    return memcpy(scratch(use->count, sizeof(Fact *)), use->args, use->count * sizeof(Fact *));
+const AbstractValue **copy_of_arguments(const Use *use) {
+    return memcpy(scratch(use->count, sizeof(AbstractValue *)), use->args,
+                  use->count * sizeof(AbstractValue *));
 }
 
 /* Units */
 
 /* The count is bounded because a list may hold itself. */
-static const Units *units_of_first_piece(Checker *c, const Fact *x) {
-    for (int nesting = 0; x->kind == FACT_LIST && nesting < MAX_RANK; nesting++) {
+static const Units *units_of_first_piece(Checker *c, const AbstractValue *x) {
+    for (int nesting = 0; x->kind == ABSTRACT_LIST && nesting < MAX_RANK; nesting++) {
         const Parts *list = &contents_of(c, x)->parts;
         if (list->items && list->length == 0)
             break;
@@ -120,7 +122,7 @@ static bool are_operands_plain(const Use *use) {
     for (size_t i = 0; i < use->count; i++) {
         const Param *param = param_at(use->signature, i);
         bool is_operand = use->args[i] && takes_tensor(param) && param->type.length > 0;
-        if (is_operand && use->args[i]->kind != FACT_STR && units_of(use->args[i]))
+        if (is_operand && use->args[i]->kind != ABSTRACT_STR && units_of(use->args[i]))
             return false;
     }
     return true;
@@ -129,7 +131,7 @@ static bool are_operands_plain(const Use *use) {
 static const Units *units_of_result(Checker *c, const Use *use) {
     if (has_trait(use, DROPS_UNITS))
         return NULL;
-    const Fact *x = use->args[0];
+    const AbstractValue *x = use->args[0];
     const Units *units = units_of(x);
     if (has_trait(use, JOINS_PIECES))
         return units_of_first_piece(c, x);
@@ -144,18 +146,18 @@ static const Units *units_of_result(Checker *c, const Use *use) {
     if (!has_trait(use, NEEDS_PLAIN))
         return are_operands_plain(use) ? NULL : &ANY_UNITS;
     if (units_clash(units, NULL))
-        breach(c, use->at, use->at, "%s: x must be a plain number, but is in %s", name_of(use),
-               units_text(units));
+        type_error(c, use->at, use->at, "%s: x must be a plain number, but is in %s", name_of(use),
+                   units_text(units));
     return NULL;
 }
 
 /* The result */
 
-static bool has_dtype(const Fact *fact) {
-    return fact->kind == FACT_TENSOR && fact->tensor.has_dtype;
+static bool has_dtype(const AbstractValue *value) {
+    return value->kind == ABSTRACT_TENSOR && value->tensor.has_dtype;
 }
 
-static bool have_dtypes(Checker *c, const Fact *pieces) {
+static bool have_dtypes(Checker *c, const AbstractValue *pieces) {
     const Parts *parts = &contents_of(c, pieces)->parts;
     for (Dim i = 0; parts->items && i < parts->length; i++)
         if (!has_dtype(parts->items[i]))
@@ -163,14 +165,15 @@ static bool have_dtypes(Checker *c, const Fact *pieces) {
     return parts->items || has_dtype(parts->rest);
 }
 
-static const Fact *finish_tensor(Checker *c, const Use *use, const Fact *tensor,
-                                 const Units *units) {
+static const AbstractValue *finish_tensor(Checker *c, const Use *use, const AbstractValue *tensor,
+                                          const Units *units) {
     size_t operand_count = has_trait(use, MAKES_TENSOR) ? 0 : use->count;
-    Fact *derived = derived_tensor(c, use->at, as_stored(c, tensor), use->args, operand_count);
-    TensorFact *result = &derived->tensor;
+    AbstractValue *derived =
+        derived_tensor(c, use->at, as_stored(c, tensor), use->args, operand_count);
+    AbstractTensor *result = &derived->tensor;
     if (use->request->dtype || has_trait(use, SETS_DTYPE))
         result->has_dtype = tensor->tensor.has_dtype;
-    else if (has_trait(use, JOINS_PIECES) && use->args[0]->kind == FACT_LIST)
+    else if (has_trait(use, JOINS_PIECES) && use->args[0]->kind == ABSTRACT_LIST)
         result->has_dtype &= have_dtypes(c, use->args[0]);
 
     bool gives_number = strcmp(use->callee->builtin->result, "F64") == 0;
@@ -182,40 +185,42 @@ static const Fact *finish_tensor(Checker *c, const Use *use, const Fact *tensor,
     return derived;
 }
 
-static const Fact *finish_pieces(Checker *c, const Use *use, const Parts *pieces,
-                                 const Units *units) {
+static const AbstractValue *finish_pieces(Checker *c, const Use *use, const Parts *pieces,
+                                          const Units *units) {
     if (!pieces->items) {
-        const Fact *each = pieces->rest;
-        if (each->kind == FACT_TENSOR)
+        const AbstractValue *each = pieces->rest;
+        if (each->kind == ABSTRACT_TENSOR)
             each = finish_tensor(c, use, each, units);
-        return fact_uniform(c, FACT_LIST, pieces->length, each);
+        return abstract_uniform(c, ABSTRACT_LIST, pieces->length, each);
     }
-    const Fact **items = NEW_ARRAY(c, const Fact *, (size_t)pieces->length);
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)pieces->length);
     for (Dim i = 0; i < pieces->length; i++)
         items[i] = finish_tensor(c, use, pieces->items[i], units);
-    return fact_items(c, FACT_LIST, items, (size_t)pieces->length);
+    return abstract_items(c, ABSTRACT_LIST, items, (size_t)pieces->length);
 }
 
-static const Fact *finish_list(Checker *c, const Use *use, const Fact *list, const Units *units) {
+static const AbstractValue *finish_list(Checker *c, const Use *use, const AbstractValue *list,
+                                        const Units *units) {
     if (!c->is_deep)
-        return fact_any(FACT_LIST);
+        return abstract_any(ABSTRACT_LIST);
     if (has_trait(use, GIVES_PIECES))
         list = finish_pieces(c, use, &list->parts, units);
     return container_of(c, list);
 }
 
-const Fact *shaped_result(Checker *c, const Use *use) {
+const AbstractValue *shaped_result(Checker *c, const Use *use) {
     const Units *units = units_of_result(c, use);
-    const Fact *result = has_trait(use, RULE_FIRST) ? NULL : rehearse_builtin(c, use, use->args);
+    const AbstractValue *result =
+        has_trait(use, RULE_FIRST) ? NULL : abstract_eval_builtin(c, use, use->args);
     if (!result && use->callee->rule)
         result = use->callee->rule->apply(c, use);
 
     /* The base pass has an unranked tensor only to carry units. */
     if (!result && !c->is_deep && units && units != &ANY_UNITS)
-        result = fact_any(FACT_TENSOR);
+        result = abstract_any(ABSTRACT_TENSOR);
     if (!result)
         return in_units(c, declared_result(c, use), units);
-    if (result->kind == FACT_TENSOR)
+    if (result->kind == ABSTRACT_TENSOR)
         return finish_tensor(c, use, result, units);
-    return result->kind == FACT_LIST ? finish_list(c, use, result, units) : result;
+    return result->kind == ABSTRACT_LIST ? finish_list(c, use, result, units) : result;
 }

@@ -5,25 +5,26 @@
 #include "check/rules/rules.h"
 #include "check/types/types.h"
 
-static const Fact *open_if_unknown(Checker *c, const Fact *x, int rank) {
-    return is_untyped(x) ? fact_open_tensor(c, rank) : x;
+static const AbstractValue *open_if_unknown(Checker *c, const AbstractValue *x, int rank) {
+    return is_untyped(x) ? abstract_open_tensor(c, rank) : x;
 }
 
 /* The rehearsal with one argument replaced by a stand-in that suits wherever any value would. */
-static const Fact *rehearse_with(Checker *c, const Use *use, size_t index, const Fact *stand_in) {
-    const Fact **args = copy_of_arguments(use);
-    args[0] = fact_vague(c, args[0]);
+static const AbstractValue *eval_with(Checker *c, const Use *use, size_t index,
+                                      const AbstractValue *stand_in) {
+    const AbstractValue **args = copy_of_arguments(use);
+    args[0] = abstract_vague(c, args[0]);
     args[index] = stand_in;
-    return rehearse_builtin(c, use, args);
+    return abstract_eval_builtin(c, use, args);
 }
 
 /* For a rehearsal whose result would depend on the stand-ins. */
-static const Fact *failure_in(const Fact *result) {
+static const AbstractValue *failure_in(const AbstractValue *result) {
     return result && is_never(result) ? NEVER : NULL;
 }
 
 /* Whether the axis is known and in range. *place counts from the front. */
-static bool find_axis(const Fact *axis, int rank, int *place) {
+static bool find_axis(const AbstractValue *axis, int rank, int *place) {
     Dim written;
     if (!known_count(axis, &written) || written < -rank || written >= rank)
         return false;
@@ -33,88 +34,89 @@ static bool find_axis(const Fact *axis, int rank, int *place) {
 
 /* Shapes that follow from an operand's */
 
-static const Fact *same_shape_and_dtype(Checker *c, const Use *use) {
-    return rank_of(use->args[0]) == UNRANKED ? NULL : fact_vague(c, use->args[0]);
+static const AbstractValue *same_shape_and_dtype(Checker *c, const Use *use) {
+    return rank_of(use->args[0]) == UNRANKED ? NULL : abstract_vague(c, use->args[0]);
 }
 
-static const Fact *same_shape(Checker *c, const Use *use) {
-    const Fact *x = use->args[0];
-    return rank_of(x) == UNRANKED ? NULL : fact_tensor(c, x->tensor.shape);
+static const AbstractValue *same_shape(Checker *c, const Use *use) {
+    const AbstractValue *x = use->args[0];
+    return rank_of(x) == UNRANKED ? NULL : abstract_tensor(c, x->tensor.shape);
 }
 
 /* An unknown exponent could make the result larger, which the base pass overlooks. */
-static const Fact *raised(Checker *c, const Use *use) {
+static const AbstractValue *raised(Checker *c, const Use *use) {
     return !c->is_deep && rank_of(use->args[0]) > 0 ? same_shape(c, use) : NULL;
 }
 
-static const Fact *rolled(Checker *c, const Use *use) {
-    const Fact *unshifted = rehearse_with(c, use, 1, fact_number(c, 0));
+static const AbstractValue *rolled(Checker *c, const Use *use) {
+    const AbstractValue *unshifted = eval_with(c, use, 1, abstract_number(c, 0));
     return unshifted ? unshifted : same_shape_and_dtype(c, use);
 }
 
-static const Fact *sorted(Checker *c, const Use *use) {
-    const Fact *x = use->args[0], *key = use->args[use->count - 1];
-    if (x->kind == FACT_TENSOR && !key) {
-        const Fact *known = rehearse_builtin(c, use, use->args);
+static const AbstractValue *sorted(Checker *c, const Use *use) {
+    const AbstractValue *x = use->args[0], *key = use->args[use->count - 1];
+    if (x->kind == ABSTRACT_TENSOR && !key) {
+        const AbstractValue *known = abstract_eval_builtin(c, use, use->args);
         return known ? known : same_shape_and_dtype(c, use);
     }
     if (!c->is_deep || is_unjudged(x))
         return NULL;
-    const Fact *items = fact_uniform(c, FACT_LIST, length_of(c, x), item_of(c, x, OPEN));
+    const AbstractValue *items =
+        abstract_uniform(c, ABSTRACT_LIST, length_of(c, x), item_of(c, x, OPEN));
     if (key)
         call_unseen(c, key, &(Request){.values = &items->parts.rest, .count = 1});
     return items;
 }
 
-static bool is_off(const Fact *flag) {
-    return !flag || (!is_absent(flag->value) && !value_is_true(flag->value));
+static bool is_off(const AbstractValue *flag) {
+    return !flag || (!is_absent(flag->known) && !value_is_true(flag->known));
 }
 
-static const Fact *reduced(Checker *c, const Use *use) {
-    const Fact *x = use->args[0], *axis = use->args[1];
+static const AbstractValue *reduced(Checker *c, const Use *use) {
+    const AbstractValue *x = use->args[0], *axis = use->args[1];
     if (use->count > 2 && !is_off(use->args[2]))
         return NULL;
     if (!axis)
         return &ANY_SCALAR;
-    bool drops_some_axis = rank_of(x) > 0 && rank_of(axis) == 0 && is_absent(axis->value);
-    return c->is_deep && drops_some_axis ? fact_open_tensor(c, rank_of(x) - 1) : NULL;
+    bool drops_some_axis = rank_of(x) > 0 && rank_of(axis) == 0 && is_absent(axis->known);
+    return c->is_deep && drops_some_axis ? abstract_open_tensor(c, rank_of(x) - 1) : NULL;
 }
 
 /* The last argument has no bearing on the shape. */
-static const Fact *padded(Checker *c, const Use *use) {
-    return rehearse_with(c, use, use->count - 1, fact_number(c, 0));
+static const AbstractValue *padded(Checker *c, const Use *use) {
+    return eval_with(c, use, use->count - 1, abstract_number(c, 0));
 }
 
-static const Fact *variance(Checker *c, const Use *use) {
-    const Fact *without_ddof = rehearse_with(c, use, use->count - 1, fact_number(c, 0));
+static const AbstractValue *variance(Checker *c, const Use *use) {
+    const AbstractValue *without_ddof = eval_with(c, use, use->count - 1, abstract_number(c, 0));
     return without_ddof ? without_ddof : reduced(c, use);
 }
 
 /* A scalar, or a vector for a matrix, is wrong whatever the other operand is. */
-static const Fact *multiplied(Checker *c, const Use *use) {
-    const Fact *a = use->args[0], *b = use->args[1];
+static const AbstractValue *multiplied(Checker *c, const Use *use) {
+    const AbstractValue *a = use->args[0], *b = use->args[1];
     if (rank_of(a) != 0 && rank_of(b) != 0 && rank_of(b) != 1)
         return NULL;
-    const Fact *args[] = {open_if_unknown(c, a, 2), open_if_unknown(c, b, 2)};
-    return failure_in(rehearse_builtin(c, use, args));
+    const AbstractValue *args[] = {open_if_unknown(c, a, 2), open_if_unknown(c, b, 2)};
+    return failure_in(abstract_eval_builtin(c, use, args));
 }
 
 /* The last two axes, which a window of unknown size may leave at any length. */
-static const Fact *with_open_sides(Checker *c, const Fact *image) {
+static const AbstractValue *with_open_sides(Checker *c, const AbstractValue *image) {
     int last = rank_of(image) - 1;
     Shape shape = shape_with(shape_with(image->tensor.shape, last, OPEN), last - 1, OPEN);
-    return fact_tensor(c, shape);
+    return abstract_tensor(c, shape);
 }
 
 /* An unknown image may be one or a batch, but a kernel has four axes. A window of 1 by 1 fits
  * wherever any would. */
-static const Fact *convolved(Checker *c, const Use *use) {
+static const AbstractValue *convolved(Checker *c, const Use *use) {
     enum { IMAGE, KERNEL };
-    const Fact **args = copy_of_arguments(use);
+    const AbstractValue **args = copy_of_arguments(use);
     args[IMAGE] = open_if_unknown(c, args[IMAGE], 3);
     if (is_untyped(args[KERNEL]))
-        args[KERNEL] = fact_tensor(c, SHAPE(OPEN, OPEN, 1, 1));
-    const Fact *result = rehearse_builtin(c, use, args);
+        args[KERNEL] = abstract_tensor(c, SHAPE(OPEN, OPEN, 1, 1));
+    const AbstractValue *result = abstract_eval_builtin(c, use, args);
     if (!result || is_never(result) || is_untyped(use->args[IMAGE]))
         return failure_in(result);
     const Dim *window = args[KERNEL]->tensor.shape.dim + 2;
@@ -122,14 +124,15 @@ static const Fact *convolved(Checker *c, const Use *use) {
     return has_window ? result : with_open_sides(c, result);
 }
 
-static const Fact *pooled(Checker *c, const Use *use) {
-    const Fact *one = fact_number(c, 1), *args[] = {fact_vague(c, use->args[0]), one, one};
-    const Fact *whole = rehearse_builtin(c, use, args);
+static const AbstractValue *pooled(Checker *c, const Use *use) {
+    const AbstractValue *one = abstract_number(c, 1),
+                        *args[] = {abstract_vague(c, use->args[0]), one, one};
+    const AbstractValue *whole = abstract_eval_builtin(c, use, args);
     return whole && !is_never(whole) ? with_open_sides(c, whole) : whole;
 }
 
-static const Fact *gathered(Checker *c, const Use *use) {
-    const Fact *x = use->args[0], *ids = use->args[1];
+static const AbstractValue *gathered(Checker *c, const Use *use) {
+    const AbstractValue *x = use->args[0], *ids = use->args[1];
     if (rank_of(x) < 1)
         return NULL;
     Dim count = rank_of(ids) == 0 ? 1 : length_of(c, ids);
@@ -138,18 +141,18 @@ static const Fact *gathered(Checker *c, const Use *use) {
 
 /* An unknown condition could make the result larger. The base pass overlooks that, but not for a
  * choice between two scalars, which is there to take the condition's shape. */
-static const Fact *selected(Checker *c, const Use *use) {
-    const Fact *choices = rehearse_with(c, use, 0, &ANY_SCALAR);
+static const AbstractValue *selected(Checker *c, const Use *use) {
+    const AbstractValue *choices = eval_with(c, use, 0, &ANY_SCALAR);
     bool is_taken = !c->is_deep && choices && rank_of(choices) > 0;
     return is_taken ? choices : failure_in(choices);
 }
 
 /* A spec tells each operand's rank, if it has no `...`. */
-static const Fact *contracted(Checker *c, const Use *use) {
-    if (use->args[0]->value.kind != KIND_STR)
+static const AbstractValue *contracted(Checker *c, const Use *use) {
+    if (use->args[0]->known.kind != KIND_STR)
         return NULL;
-    const char *spec = str_c(use->args[0]->value.str);
-    const Fact **args = copy_of_arguments(use);
+    const char *spec = str_c(use->args[0]->known.str);
+    const AbstractValue **args = copy_of_arguments(use);
     for (size_t i = 1; i < use->count && !strchr(spec, '.'); i++) {
         int rank = 0;
         for (; *spec && *spec != ',' && *spec != '-'; spec++)
@@ -158,21 +161,22 @@ static const Fact *contracted(Checker *c, const Use *use) {
         if (rank <= MAX_RANK)
             args[i] = open_if_unknown(c, args[i], rank);
     }
-    const Fact *result = rehearse_builtin(c, use, args);
-    if (!result || result->kind != FACT_TENSOR)
+    const AbstractValue *result = abstract_eval_builtin(c, use, args);
+    if (!result || result->kind != ABSTRACT_TENSOR)
         return result;
-    return c->is_deep ? fact_tensor(c, result->tensor.shape) : fact_open_tensor(c, rank_of(result));
+    return c->is_deep ? abstract_tensor(c, result->tensor.shape)
+                      : abstract_open_tensor(c, rank_of(result));
 }
 
 /* Pieces */
 
 /* Pieces that are not all known, or of a number that is not, still have their other axes. */
-static const Fact *any_piece(Checker *c, const Fact *pieces) {
-    return c->is_deep && pieces->kind == FACT_LIST ? item_of(c, pieces, OPEN) : UNKNOWN;
+static const AbstractValue *any_piece(Checker *c, const AbstractValue *pieces) {
+    return c->is_deep && pieces->kind == ABSTRACT_LIST ? item_of(c, pieces, OPEN) : UNKNOWN;
 }
 
-static const Fact *concatenated(Checker *c, const Use *use) {
-    const Fact *piece = any_piece(c, use->args[0]);
+static const AbstractValue *concatenated(Checker *c, const Use *use) {
+    const AbstractValue *piece = any_piece(c, use->args[0]);
     int axis;
     if (!find_axis(use->args[1], rank_of(piece), &axis))
         return NULL;
@@ -182,8 +186,8 @@ static const Fact *concatenated(Checker *c, const Use *use) {
     return shaped_like(c, piece, shape_with(piece->tensor.shape, axis, total));
 }
 
-static const Fact *stacked(Checker *c, const Use *use) {
-    const Fact *piece = any_piece(c, use->args[0]);
+static const AbstractValue *stacked(Checker *c, const Use *use) {
+    const AbstractValue *piece = any_piece(c, use->args[0]);
     int axis;
     if (rank_of(piece) == MAX_RANK || !find_axis(use->args[1], rank_of(piece) + 1, &axis))
         return NULL;
@@ -191,59 +195,60 @@ static const Fact *stacked(Checker *c, const Use *use) {
     return shaped_like(c, piece, shape_inserted(piece->tensor.shape, axis, count));
 }
 
-static const Fact *split_pieces(Checker *c, const Use *use) {
+static const AbstractValue *split_pieces(Checker *c, const Use *use) {
     enum { X, N, AXIS };
-    const Fact *x = use->args[X];
+    const AbstractValue *x = use->args[X];
     Dim count = use->args[N] && rank_of(use->args[N]) == 0 ? size_from(use->args[N]) : OPEN;
     int axis;
     bool has_axis = find_axis(use->args[AXIS], rank_of(x), &axis);
     Use this = *use;
     if (has_axis && x->tensor.shape.dim[axis] != OPEN)
         this.traits &= ~(unsigned)DIVIDES_SIZES;
-    const Fact *known = count <= MAX_KNOWN_ITEMS ? rehearse_builtin(c, &this, use->args) : NULL;
+    const AbstractValue *known =
+        count <= MAX_KNOWN_ITEMS ? abstract_eval_builtin(c, &this, use->args) : NULL;
     if (known || !has_axis)
         return known;
     Shape shape = shape_with(x->tensor.shape, axis, OPEN);
-    return fact_uniform(c, FACT_LIST, count, shaped_like(c, x, shape));
+    return abstract_uniform(c, ABSTRACT_LIST, count, shaped_like(c, x, shape));
 }
 
 /* Builtins that are not rehearsed */
 
-static const Fact *dtype_named(Checker *c, const Use *use) {
-    const Fact *x = use->args[0];
-    bool is_known = c->is_deep && x->kind == FACT_TENSOR && x->tensor.has_dtype;
-    return is_known ? fact_str(c, chars_of(dtype_name(x->tensor.dtype))) : NULL;
+static const AbstractValue *dtype_named(Checker *c, const Use *use) {
+    const AbstractValue *x = use->args[0];
+    bool is_known = c->is_deep && x->kind == ABSTRACT_TENSOR && x->tensor.has_dtype;
+    return is_known ? abstract_str(c, chars_of(dtype_name(x->tensor.dtype))) : NULL;
 }
 
 /* Only the failure is of interest: the checker does not follow a quantised weight. */
-static const Fact *quantized(Checker *c, const Use *use) {
+static const AbstractValue *quantized(Checker *c, const Use *use) {
     int rank = rank_of(use->args[0]);
-    return rank != UNRANKED && rank != 2 ? rehearse_builtin(c, use, use->args) : NULL;
+    return rank != UNRANKED && rank != 2 ? abstract_eval_builtin(c, use, use->args) : NULL;
 }
 
 /* The run gets past the shapes, and then finds that the stand-ins have no elements. */
-static const Fact *fitted(Checker *c, const Use *use) {
+static const AbstractValue *fitted(Checker *c, const Use *use) {
     enum { X, Y, OPTIONS, FLAT_FORM };
     if (rank_of(use->args[X]) < 1 || rank_of(use->args[Y]) < 1 || use->args[FLAT_FORM])
         return NULL;
-    const Fact **args = copy_of_arguments(use);
-    args[X] = fact_vague(c, args[X]);
-    args[Y] = fact_vague(c, args[Y]);
+    const AbstractValue **args = copy_of_arguments(use);
+    args[X] = abstract_vague(c, args[X]);
+    args[Y] = abstract_vague(c, args[Y]);
     args[OPTIONS] = NULL;
-    return failure_in(rehearse_builtin(c, use, args));
+    return failure_in(abstract_eval_builtin(c, use, args));
 }
 
-static const Fact *predictions(Checker *c, const Use *use) {
+static const AbstractValue *predictions(Checker *c, const Use *use) {
     enum { MODEL, X, ROWS };
-    const Fact *x = use->args[X];
+    const AbstractValue *x = use->args[X];
     if (rank_of(x) == 2 && !use->args[ROWS])
-        return fact_tensor(c, SHAPE(length_of(c, x)));
-    bool is_flat_form = use->args[ROWS] || x->kind == FACT_LIST;
-    return c->is_deep || is_flat_form ? NULL : fact_open_tensor(c, 1);
+        return abstract_tensor(c, SHAPE(length_of(c, x)));
+    bool is_flat_form = use->args[ROWS] || x->kind == ABSTRACT_LIST;
+    return c->is_deep || is_flat_form ? NULL : abstract_open_tensor(c, 1);
 }
 
-static const Fact *table_of_numbers(Checker *c, UNUSED const Use *use) {
-    return with_dtype(fact_open_tensor(c, 2), F64);
+static const AbstractValue *table_of_numbers(Checker *c, UNUSED const Use *use) {
+    return with_dtype(abstract_open_tensor(c, 2), F64);
 }
 
 const Rule tensor_rules[] = {

@@ -8,24 +8,25 @@
 /* One call of the function that a transform has given. */
 typedef struct {
     const char *name;
-    const Fact *target;
+    const AbstractValue *target;
     const Request *request;
     const Node *at;
-    const Fact *const *args;
+    const AbstractValue *const *args;
 } Transforming;
 
 typedef struct Transform {
     const char *name;
-    const Fact *(*call)(Checker *c, const Transforming *job);
+    const AbstractValue *(*call)(Checker *c, const Transforming *job);
     size_t count; /* of arguments by position */
     bool takes_more;
 } Transform;
 
 /* The target's result for the first `count` arguments, of which the first `varied` are
  * differentiated. */
-static const Fact *call_target(Checker *c, const Transforming *job, size_t count, size_t varied) {
+static const AbstractValue *call_target(Checker *c, const Transforming *job, size_t count,
+                                        size_t varied) {
     Request request = *job->request;
-    const Fact **values = NEW_ARRAY(c, const Fact *, count + request.named_count);
+    const AbstractValue **values = NEW_ARRAY(c, const AbstractValue *, count + request.named_count);
     for (size_t i = 0; i < count; i++)
         values[i] = i < varied ? variables_of(c, job->at, job->args[i]) : job->args[i];
     for (size_t i = 0; i < request.named_count; i++)
@@ -33,108 +34,113 @@ static const Fact *call_target(Checker *c, const Transforming *job, size_t count
     request.values = values;
     request.written = count == request.count ? request.written : NULL;
     request.count = count;
-    return call_fact(c, job->target, &request);
+    return call_abstract(c, job->target, &request);
 }
 
 /* The same for a target that must give a scalar. */
-static const Fact *call_loss(Checker *c, const Transforming *job, size_t count, size_t varied) {
-    const Fact *y = call_target(c, job, count, varied);
+static const AbstractValue *call_loss(Checker *c, const Transforming *job, size_t count,
+                                      size_t varied) {
+    const AbstractValue *y = call_target(c, job, count, varied);
     if (is_never(y) || rank_of(y) == 0)
-        return fact_vague(c, y);
+        return abstract_vague(c, y);
     if (!is_non_number(y) && rank_of(y) == UNRANKED)
         return &ANY_SCALAR;
-    fault(c, job->at, "%s: the function's result must be a scalar, but is %s", job->name,
-          fact_text(c, y));
+    runtime_error(c, job->at, "%s: the function's result must be a scalar, but is %s", job->name,
+                  abstract_text(c, y));
     add_origin(c, y, NULL, "the result");
-    if (y->kind == FACT_TENSOR)
+    if (y->kind == ABSTRACT_TENSOR)
         add_note(c, (Span){0},
                  "hint: sum or mean makes a scalar of it, and jacobian takes it as it is");
     return NEVER;
 }
 
 /* The same for one whose result may be any tree. */
-static const Fact *call_for_tree(Checker *c, const Transforming *job) {
-    const Fact *y = call_target(c, job, 1, 1);
+static const AbstractValue *call_for_tree(Checker *c, const Transforming *job) {
+    const AbstractValue *y = call_target(c, job, 1, 1);
     return is_i64(y) ? &ANY_NUMBER : variables_of(c, job->at, y);
 }
 
-static const Fact *pair_of(Checker *c, const Fact *first, const Fact *second) {
+static const AbstractValue *pair_of(Checker *c, const AbstractValue *first,
+                                    const AbstractValue *second) {
     if (is_never(first))
         return NEVER;
-    const Fact **items = NEW_ARRAY(c, const Fact *, 2);
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, 2);
     items[0] = first;
     items[1] = second;
-    return container_of(c, fact_items(c, FACT_LIST, items, 2));
+    return container_of(c, abstract_items(c, ABSTRACT_LIST, items, 2));
 }
 
 /* A gradient follows its tree as that was before the target could change it. */
 
-static const Fact *call_grad(Checker *c, const Transforming *job) {
-    const Fact *gradient = derivatives_of(c, job->at, job->args[0]);
+static const AbstractValue *call_grad(Checker *c, const Transforming *job) {
+    const AbstractValue *gradient = derivatives_of(c, job->at, job->args[0]);
     return is_never(call_loss(c, job, job->request->count, 1)) ? NEVER : gradient;
 }
 
-static const Fact *call_value_and_grad(Checker *c, const Transforming *job) {
-    const Fact *gradient = derivatives_of(c, job->at, job->args[0]);
+static const AbstractValue *call_value_and_grad(Checker *c, const Transforming *job) {
+    const AbstractValue *gradient = derivatives_of(c, job->at, job->args[0]);
     return pair_of(c, call_loss(c, job, job->request->count, 1), gradient);
 }
 
-static const Fact *call_grads(Checker *c, const Transforming *job) {
+static const AbstractValue *call_grads(Checker *c, const Transforming *job) {
     size_t count = job->request->count;
-    const Fact **gradients = NEW_ARRAY(c, const Fact *, count);
+    const AbstractValue **gradients = NEW_ARRAY(c, const AbstractValue *, count);
     for (size_t i = 0; i < count; i++)
         gradients[i] = derivatives_of(c, job->at, job->args[i]);
     if (is_never(call_loss(c, job, count, count)))
         return NEVER;
-    return container_of(c, fact_items(c, FACT_LIST, gradients, count));
+    return container_of(c, abstract_items(c, ABSTRACT_LIST, gradients, count));
 }
 
 /* Along a direction */
 
-static const Fact *call_jvp(Checker *c, const Transforming *job) {
+static const AbstractValue *call_jvp(Checker *c, const Transforming *job) {
     require_mirror(c, job->at, job->name, job->args[0], job->args[1]);
-    const Fact *y = call_for_tree(c, job);
+    const AbstractValue *y = call_for_tree(c, job);
     return pair_of(c, y, derivatives_of(c, job->at, y));
 }
 
-static const Fact *call_vjp(Checker *c, const Transforming *job) {
-    const Fact *gradient = derivatives_of(c, job->at, job->args[0]);
-    const Fact *y = call_for_tree(c, job);
+static const AbstractValue *call_vjp(Checker *c, const Transforming *job) {
+    const AbstractValue *gradient = derivatives_of(c, job->at, job->args[0]);
+    const AbstractValue *y = call_for_tree(c, job);
     require_mirror(c, job->at, job->name, y, job->args[1]);
     return pair_of(c, y, gradient);
 }
 
-static const Fact *call_hvp(Checker *c, const Transforming *job) {
-    const Fact *product = derivatives_of(c, job->at, job->args[0]);
+static const AbstractValue *call_hvp(Checker *c, const Transforming *job) {
+    const AbstractValue *product = derivatives_of(c, job->at, job->args[0]);
     require_mirror(c, job->at, job->name, job->args[0], job->args[1]);
     return is_never(call_loss(c, job, 1, 1)) ? NEVER : product;
 }
 
 /* Matrices of derivatives */
 
-static bool is_one_tensor(Checker *c, const Transforming *job, const char *role, const Fact *x) {
+static bool is_one_tensor(Checker *c, const Transforming *job, const char *role,
+                          const AbstractValue *x) {
     if (is_non_number(x))
-        fault(c, job->at, "%s: %s must be one tensor, but is %s", job->name, role, fact_text(c, x));
+        runtime_error(c, job->at, "%s: %s must be one tensor, but is %s", job->name, role,
+                      abstract_text(c, x));
     return !is_non_number(x) && !is_never(x);
 }
 
-static const Fact *matrix_of(Checker *c, const Node *at, const Fact *rows, const Fact *columns) {
-    Fact *matrix = fact_tensor(c, SHAPE(element_count(rows), element_count(columns)));
+static const AbstractValue *matrix_of(Checker *c, const Node *at, const AbstractValue *rows,
+                                      const AbstractValue *columns) {
+    AbstractValue *matrix = abstract_tensor(c, SHAPE(element_count(rows), element_count(columns)));
     matrix->tensor.units = &ANY_UNITS;
     matrix->tensor.origin = place_in_own_code(c, at);
     return matrix;
 }
 
-static const Fact *call_jacobian(Checker *c, const Transforming *job) {
-    const Fact *x = job->args[0];
+static const AbstractValue *call_jacobian(Checker *c, const Transforming *job) {
+    const AbstractValue *x = job->args[0];
     if (!is_one_tensor(c, job, "the argument", x))
         return NEVER;
-    const Fact *y = call_target(c, job, 1, 1);
+    const AbstractValue *y = call_target(c, job, 1, 1);
     return is_one_tensor(c, job, "the function's result", y) ? matrix_of(c, job->at, y, x) : NEVER;
 }
 
-static const Fact *call_hessian(Checker *c, const Transforming *job) {
-    const Fact *x = job->args[0];
+static const AbstractValue *call_hessian(Checker *c, const Transforming *job) {
+    const AbstractValue *x = job->args[0];
     if (!is_one_tensor(c, job, "the argument", x) || is_never(call_loss(c, job, 1, 1)))
         return NEVER;
     return matrix_of(c, job->at, x, x);
@@ -151,22 +157,22 @@ static const Transform transforms[] = {
     {"hessian", call_hessian, .count = 1},
 };
 
-const Fact *call_transformed(Checker *c, const Callee *callee, const Request *request) {
+const AbstractValue *call_transformed(Checker *c, const Callee *callee, const Request *request) {
     const Transform *transform = callee->transform;
     size_t wanted = transform->count;
     if (request->count < wanted || (request->count > wanted && !transform->takes_more))
-        return fault(c, request->at, "%s: expected %s%zu argument%s, but got %zu", transform->name,
-                     transform->takes_more ? "at least " : "", wanted, wanted == 1 ? "" : "s",
-                     request->count);
+        return runtime_error(c, request->at, "%s: expected %s%zu argument%s, but got %zu",
+                             transform->name, transform->takes_more ? "at least " : "", wanted,
+                             wanted == 1 ? "" : "s", request->count);
     Transforming job = {transform->name, callee->target, request, request->at, request->values};
     return transform->call(c, &job);
 }
 
-static const Fact *transformed(Checker *c, const Use *use) {
+static const AbstractValue *transformed(Checker *c, const Use *use) {
     const Transform *transform = transforms;
     while (strcmp(transform->name, name_of(use)) != 0)
         transform++;
-    return fact_function(
+    return abstract_function(
         c, (Callee){CALLEE_TRANSFORMED, .transform = transform, .target = use->args[0]});
 }
 

@@ -36,18 +36,19 @@ static const char *branch_text(const Branch *branch) {
 
 /* A walk over one tree, and over any others in step with it. */
 typedef struct TreeWalk {
-    const Fact *(*leaf)(Checker *c, const struct TreeWalk *walk, const Fact *const *leaves);
+    const AbstractValue *(*leaf)(Checker *c, const struct TreeWalk *walk,
+                                 const AbstractValue *const *leaves);
     const Node *at;
-    const char *name;     /* of the builtin, for a finding that the trees differ */
-    size_t count;         /* of trees */
-    const Fact *function; /* that the leaves go to, or NULL */
-    bool zero_opaque;     /* what is no leaf becomes 0 */
+    const char *name;              /* of the builtin, for a finding that the trees differ */
+    size_t count;                  /* of trees */
+    const AbstractValue *function; /* that the leaves go to, or NULL */
+    bool zero_opaque;              /* what is no leaf becomes 0 */
     bool needs_same_shapes;
-    const Fact **leaves; /* the contents of a list of them so far, or NULL */
+    const AbstractValue **leaves; /* the contents of a list of them so far, or NULL */
 } TreeWalk;
 
-static const Fact *walk_tree(Checker *c, const TreeWalk *walk, const Fact *const *trees,
-                             const Branch *branch);
+static const AbstractValue *walk_tree(Checker *c, const TreeWalk *walk,
+                                      const AbstractValue *const *trees, const Branch *branch);
 
 static const char *place_in(const TreeWalk *walk, size_t tree, const Branch *branch) {
     return scratch_text("%s%s", walk->needs_same_shapes ? "v" : scratch_text("ts[%zu]", tree),
@@ -55,23 +56,25 @@ static const char *place_in(const TreeWalk *walk, size_t tree, const Branch *bra
 }
 
 /* The walk goes on out of the checker's sight. */
-static const Fact *lose_trees(Checker *c, const TreeWalk *walk, const Fact *const *trees) {
+static const AbstractValue *lose_trees(Checker *c, const TreeWalk *walk,
+                                       const AbstractValue *const *trees) {
     for (size_t i = 0; i < walk->count; i++)
         share(c, trees[i]);
     if (walk->function)
         call_unseen(c, walk->function, &(Request){0});
     if (walk->leaves)
-        *walk->leaves = fact_any(FACT_LIST);
+        *walk->leaves = abstract_any(ABSTRACT_LIST);
     return UNKNOWN;
 }
 
-static bool may_correspond(Checker *c, const TreeWalk *walk, const Fact *first, const Fact *other) {
+static bool may_correspond(Checker *c, const TreeWalk *walk, const AbstractValue *first,
+                           const AbstractValue *other) {
     if (is_unjudged(other))
         return true;
     if (first->kind != other->kind)
         return false;
-    if (first->kind == FACT_TENSOR)
-        return !walk->needs_same_shapes || equality_of(c, fact_vague(c, first), other) != NO;
+    if (first->kind == ABSTRACT_TENSOR)
+        return !walk->needs_same_shapes || equality_of(c, abstract_vague(c, first), other) != NO;
     Dim length = length_of(c, first), others = length_of(c, other);
     return length == OPEN || others == OPEN || others == length ||
            (others > length && !walk->needs_same_shapes);
@@ -79,130 +82,139 @@ static bool may_correspond(Checker *c, const TreeWalk *walk, const Fact *first, 
 
 typedef struct {
     const TreeWalk *walk;
-    const Fact *const *trees;
+    const AbstractValue *const *trees;
     const Branch *branch;
     Cell *results;
 } ListWalk;
 
 static void take_item_turn(Checker *c, void *data, Dim index) {
     const ListWalk *list = data;
-    const Fact **items = NEW_ARRAY(c, const Fact *, list->walk->count);
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, list->walk->count);
     for (size_t i = 0; i < list->walk->count; i++)
         items[i] = item_of(c, list->trees[i], index < length_of(c, list->trees[i]) ? index : OPEN);
     if (index == OPEN && list->walk->leaves)
-        *list->walk->leaves = fact_any(FACT_LIST);
+        *list->walk->leaves = abstract_any(ABSTRACT_LIST);
     Branch branch = branch_of(list->branch, NULL, index);
-    const Fact *result = walk_tree(c, list->walk, items, &branch);
-    cell_write(c, list->results, with_item(c, list->results->fact, result));
+    const AbstractValue *result = walk_tree(c, list->walk, items, &branch);
+    cell_write(c, list->results, with_item(c, list->results->value, result));
 }
 
-static const Fact *walk_items(Checker *c, const TreeWalk *walk, const Fact *const *trees,
-                              const Branch *branch) {
+static const AbstractValue *walk_items(Checker *c, const TreeWalk *walk,
+                                       const AbstractValue *const *trees, const Branch *branch) {
     Dim length = length_of(c, trees[0]);
     ListWalk list = {walk, trees, branch, NEW(c, Cell)};
-    *list.results = (Cell){fact_items(c, FACT_LIST, NULL, 0), c->steps, .is_contents = true};
+    *list.results =
+        (Cell){abstract_items(c, ABSTRACT_LIST, NULL, 0), c->steps, .is_contents = true};
     if (contents_of(c, trees[0])->parts.items)
         for (Dim i = 0; i < length; i++)
             take_item_turn(c, &list, i);
     else
         repeat(c, walk->at, length, take_item_turn, &list);
-    return list_of_results(c, list.results->fact, length);
+    return list_of_results(c, list.results->value, length);
 }
 
-static const Fact *walk_fields(Checker *c, const TreeWalk *walk, const Fact *const *trees,
-                               const Branch *branch) {
+static const AbstractValue *walk_fields(Checker *c, const TreeWalk *walk,
+                                        const AbstractValue *const *trees, const Branch *branch) {
     const Parts *record = &contents_of(c, trees[0])->parts;
-    const Fact **results = NEW_ARRAY(c, const Fact *, (size_t)record->length);
-    const Fact **fields = NEW_ARRAY(c, const Fact *, walk->count);
+    const AbstractValue **results = NEW_ARRAY(c, const AbstractValue *, (size_t)record->length);
+    const AbstractValue **fields = NEW_ARRAY(c, const AbstractValue *, walk->count);
     for (Dim k = 0; k < record->length; k++) {
         for (size_t i = 0; i < walk->count; i++) {
-            fields[i] = trees[i]->kind == FACT_RECORD ? find_field_of(c, trees[i], record->keys[k])
-                                                      : UNKNOWN;
+            fields[i] = trees[i]->kind == ABSTRACT_RECORD
+                            ? find_field_of(c, trees[i], record->keys[k])
+                            : UNKNOWN;
             if (!fields[i])
-                return fault(c, walk->at, "%s: %s lacks the field '%s'", walk->name,
-                             place_in(walk, i, branch), record->keys[k]->text.bytes);
+                return runtime_error(c, walk->at, "%s: %s lacks the field '%s'", walk->name,
+                                     place_in(walk, i, branch), record->keys[k]->text.bytes);
         }
         Branch field = branch_of(branch, record->keys[k], 0);
         results[k] = walk_tree(c, walk, fields, &field);
     }
-    Fact *walked = fact_items(c, FACT_RECORD, results, (size_t)record->length);
+    AbstractValue *walked = abstract_items(c, ABSTRACT_RECORD, results, (size_t)record->length);
     walked->parts.keys = record->keys;
     if (record->rest)
         walked->parts.rest = lose_trees(c, walk, trees);
     return container_of(c, walked);
 }
 
-static bool may_be_leaf(const Fact *fact) {
-    return fact->kind == FACT_TENSOR && !is_i64(fact);
+static bool may_be_leaf(const AbstractValue *value) {
+    return value->kind == ABSTRACT_TENSOR && !is_i64(value);
 }
 
 /* An I64 is no leaf, and is passed over. */
-static bool may_be_i64(const Fact *fact) {
-    return fact->kind == FACT_TENSOR && !fact->tensor.has_dtype && rank_of(fact) < 1;
+static bool may_be_i64(const AbstractValue *value) {
+    return value->kind == ABSTRACT_TENSOR && !value->tensor.has_dtype && rank_of(value) < 1;
 }
 
-static const Fact *visit_leaf(Checker *c, const TreeWalk *walk, const Fact *const *leaves) {
+static const AbstractValue *visit_leaf(Checker *c, const TreeWalk *walk,
+                                       const AbstractValue *const *leaves) {
     if (!may_be_i64(leaves[0]))
         return walk->leaf(c, walk, leaves);
     if (walk->leaves)
-        *walk->leaves = fact_uniform(c, FACT_LIST, OPEN, join_items(c, &(*walk->leaves)->parts));
+        *walk->leaves =
+            abstract_uniform(c, ABSTRACT_LIST, OPEN, join_items(c, &(*walk->leaves)->parts));
     Merge after;
     merge_begin(c, &after);
     merge_branch(c, &after, walk->at, &ANY_INTEGER);
     return merge_finish(c, &after, walk->leaf(c, walk, leaves));
 }
 
-static const Fact *walk_tree(Checker *c, const TreeWalk *walk, const Fact *const *trees,
-                             const Branch *branch) {
-    const Fact *first = trees[0];
+static const AbstractValue *walk_tree(Checker *c, const TreeWalk *walk,
+                                      const AbstractValue *const *trees, const Branch *branch) {
+    const AbstractValue *first = trees[0];
     spend(c, 1);
     if (is_never(first) || c->flow.is_dead)
         return NEVER;
     if (is_unjudged(first) || (branch && branch->depth == MAX_TREE_DEPTH))
         return lose_trees(c, walk, trees);
-    if (!may_be_leaf(first) && first->kind != FACT_LIST && first->kind != FACT_RECORD)
-        return walk->zero_opaque ? fact_number(c, 0) : first;
+    if (!may_be_leaf(first) && first->kind != ABSTRACT_LIST && first->kind != ABSTRACT_RECORD)
+        return walk->zero_opaque ? abstract_number(c, 0) : first;
     for (size_t i = 1; i < walk->count && !may_be_i64(first); i++)
         if (!may_correspond(c, walk, first, trees[i]))
-            return fault(c, walk->at, "%s: %s is %s, which does not match %s", walk->name,
-                         place_in(walk, i, branch), fact_text(c, trees[i]), fact_text(c, first));
+            return runtime_error(c, walk->at, "%s: %s is %s, which does not match %s", walk->name,
+                                 place_in(walk, i, branch), abstract_text(c, trees[i]),
+                                 abstract_text(c, first));
     if (may_be_leaf(first))
         return visit_leaf(c, walk, trees);
-    return first->kind == FACT_LIST ? walk_items(c, walk, trees, branch)
-                                    : walk_fields(c, walk, trees, branch);
+    return first->kind == ABSTRACT_LIST ? walk_items(c, walk, trees, branch)
+                                        : walk_fields(c, walk, trees, branch);
 }
 
 /* The builtins on trees */
 
-static const Fact *call_on_leaf(Checker *c, const TreeWalk *walk, const Fact *const *leaves) {
+static const AbstractValue *call_on_leaf(Checker *c, const TreeWalk *walk,
+                                         const AbstractValue *const *leaves) {
     return call_back(c, walk->at, walk->function, leaves, 1);
 }
 
-static const Fact *call_on_leaves(Checker *c, const TreeWalk *walk, const Fact *const *leaves) {
-    const Fact **items =
-        memcpy(NEW_ARRAY(c, const Fact *, walk->count), leaves, walk->count * sizeof(Fact *));
-    const Fact *list = container_of(c, fact_items(c, FACT_LIST, items, walk->count));
+static const AbstractValue *call_on_leaves(Checker *c, const TreeWalk *walk,
+                                           const AbstractValue *const *leaves) {
+    const AbstractValue **items = memcpy(NEW_ARRAY(c, const AbstractValue *, walk->count), leaves,
+                                         walk->count * sizeof(AbstractValue *));
+    const AbstractValue *list =
+        container_of(c, abstract_items(c, ABSTRACT_LIST, items, walk->count));
     return call_on_leaf(c, walk, &list);
 }
 
-static const Fact *collect_leaf(Checker *c, const TreeWalk *walk, const Fact *const *leaves) {
+static const AbstractValue *collect_leaf(Checker *c, const TreeWalk *walk,
+                                         const AbstractValue *const *leaves) {
     *walk->leaves = with_item(c, *walk->leaves, leaves[0]);
     return leaves[0];
 }
 
-static const Fact *same_leaf(UNUSED Checker *c, UNUSED const TreeWalk *walk,
-                             const Fact *const *leaves) {
+static const AbstractValue *same_leaf(UNUSED Checker *c, UNUSED const TreeWalk *walk,
+                                      const AbstractValue *const *leaves) {
     return leaves[0];
 }
 
-static const Fact *leaves_mapped(Checker *c, const Use *use) {
+static const AbstractValue *leaves_mapped(Checker *c, const Use *use) {
     TreeWalk walk = {.leaf = call_on_leaf, .at = use->at, .count = 1, .function = use->args[0]};
     return walk_tree(c, &walk, &use->args[1], NULL);
 }
 
-static const Fact *leaves_zipped(Checker *c, const Use *use) {
+static const AbstractValue *leaves_zipped(Checker *c, const Use *use) {
     const Parts *trees =
-        use->args[1]->kind == FACT_LIST ? &contents_of(c, use->args[1])->parts : NULL;
+        use->args[1]->kind == ABSTRACT_LIST ? &contents_of(c, use->args[1])->parts : NULL;
     if (!trees || !trees->items || trees->length == 0)
         return NULL;
     TreeWalk walk = {.leaf = call_on_leaves,
@@ -213,17 +225,17 @@ static const Fact *leaves_zipped(Checker *c, const Use *use) {
     return walk_tree(c, &walk, trees->items, NULL);
 }
 
-static const Fact *leaves_listed(Checker *c, const Use *use) {
-    const Fact *leaves = fact_items(c, FACT_LIST, NULL, 0);
+static const AbstractValue *leaves_listed(Checker *c, const Use *use) {
+    const AbstractValue *leaves = abstract_items(c, ABSTRACT_LIST, NULL, 0);
     TreeWalk walk = {.leaf = collect_leaf, .at = use->at, .count = 1, .leaves = &leaves};
     walk_tree(c, &walk, use->args, NULL);
     return container_of(c, leaves);
 }
 
-static const Fact *made_constant(Checker *c, const Use *use) {
-    const Fact *x = use->args[0];
-    if (x->kind == FACT_TENSOR)
-        return x->tensor.is_integer ? &ANY_NUMBER : fact_vague(c, x);
+static const AbstractValue *made_constant(Checker *c, const Use *use) {
+    const AbstractValue *x = use->args[0];
+    if (x->kind == ABSTRACT_TENSOR)
+        return x->tensor.is_integer ? &ANY_NUMBER : abstract_vague(c, x);
     TreeWalk walk = {.leaf = same_leaf, .at = use->at, .count = 1};
     return c->is_deep ? walk_tree(c, &walk, &x, NULL) : UNKNOWN;
 }
@@ -231,36 +243,37 @@ static const Fact *made_constant(Checker *c, const Use *use) {
 /* For the transforms */
 
 /* Its value is left out, since arithmetic treats a differentiated whole number differently. */
-static const Fact *variable_leaf(Checker *c, UNUSED const TreeWalk *walk,
-                                 const Fact *const *leaves) {
-    Fact *variable = fact_copy(c, fact_vague(c, leaves[0]));
+static const AbstractValue *variable_leaf(Checker *c, UNUSED const TreeWalk *walk,
+                                          const AbstractValue *const *leaves) {
+    AbstractValue *variable = abstract_copy(c, abstract_vague(c, leaves[0]));
     if (dtype_is_integer(variable->tensor.dtype))
         variable->tensor.dtype = F64;
     return variable;
 }
 
-static const Fact *derivative_leaf(Checker *c, UNUSED const TreeWalk *walk,
-                                   const Fact *const *leaves) {
-    Fact *derivative = fact_copy(c, fact_vague(c, leaves[0]));
+static const AbstractValue *derivative_leaf(Checker *c, UNUSED const TreeWalk *walk,
+                                            const AbstractValue *const *leaves) {
+    AbstractValue *derivative = abstract_copy(c, abstract_vague(c, leaves[0]));
     derivative->tensor.dtype = dtype_real(derivative->tensor.dtype);
     derivative->tensor.units = c->has_units ? &ANY_UNITS : NULL;
     derivative->tensor.is_mask = false;
     return derivative;
 }
 
-const Fact *variables_of(Checker *c, const Node *at, const Fact *tree) {
+const AbstractValue *variables_of(Checker *c, const Node *at, const AbstractValue *tree) {
     return walk_tree(c, &(TreeWalk){.leaf = variable_leaf, .at = at, .count = 1}, &tree, NULL);
 }
 
-const Fact *derivatives_of(Checker *c, const Node *at, const Fact *tree) {
+const AbstractValue *derivatives_of(Checker *c, const Node *at, const AbstractValue *tree) {
     TreeWalk walk = {.leaf = derivative_leaf, .at = at, .count = 1, .zero_opaque = true};
     return walk_tree(c, &walk, &tree, NULL);
 }
 
-void require_mirror(Checker *c, const Node *at, const char *name, const Fact *tree, const Fact *v) {
+void require_mirror(Checker *c, const Node *at, const char *name, const AbstractValue *tree,
+                    const AbstractValue *v) {
     TreeWalk walk = {
         .leaf = same_leaf, .at = at, .name = name, .count = 2, .needs_same_shapes = true};
-    const Fact **trees = NEW_ARRAY(c, const Fact *, walk.count);
+    const AbstractValue **trees = NEW_ARRAY(c, const AbstractValue *, walk.count);
     trees[0] = tree;
     trees[1] = v;
     walk_tree(c, &walk, trees, NULL);

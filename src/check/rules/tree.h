@@ -5,12 +5,13 @@
 #include "check/domain/checker.h"
 
 /* The copy that a differentiated function is given. */
-const Fact *variables_of(Checker *c, const Node *at, const Fact *tree);
+const AbstractValue *variables_of(Checker *c, const Node *at, const AbstractValue *tree);
 
 /* The gradient, or tangent, of the same structure. */
-const Fact *derivatives_of(Checker *c, const Node *at, const Fact *tree);
+const AbstractValue *derivatives_of(Checker *c, const Node *at, const AbstractValue *tree);
 
 /* Raises a finding if v cannot be a direction for the tree. `name` is the transform's. */
-void require_mirror(Checker *c, const Node *at, const char *name, const Fact *tree, const Fact *v);
+void require_mirror(Checker *c, const Node *at, const char *name, const AbstractValue *tree,
+                    const AbstractValue *v);
 
 #endif

@@ -32,8 +32,8 @@ const void *contract_culprit(const Contract *contract) {
 }
 
 static void refuse(Checker *c, const Contract *contract, const char *wanted, const char *found) {
-    breach(c, contract->at, contract_culprit(contract), "%s must be %s, but is %s",
-           contract_subject(contract), wanted, found);
+    type_error(c, contract->at, contract_culprit(contract), "%s must be %s, but is %s",
+               contract_subject(contract), wanted, found);
 }
 
 void note_annotation(Checker *c, const Contract *contract, const Node *annotation) {
@@ -63,14 +63,15 @@ static const char *in_units_text(const Units *units) {
 }
 
 /* A plain number may be given a unit, but a result must have earned its own. */
-static const Fact *admit_units(Checker *c, const Contract *contract, const Node *annotation,
-                               const Fact *value) {
+static const AbstractValue *admit_units(Checker *c, const Contract *contract,
+                                        const Node *annotation, const AbstractValue *value) {
     const Units *wanted = units_written(c, contract->script, annotation), *found = units_of(value);
     if (units_clash(wanted, found) && (found || contract->site == ON_RESULT)) {
         refuse(c, contract, in_units_text(wanted), in_units_text(found));
         note_annotation(c, contract, annotation);
     }
-    return in_units(c, is_unjudged(value) && !c->is_deep ? fact_any(FACT_TENSOR) : value, wanted);
+    return in_units(c, is_unjudged(value) && !c->is_deep ? abstract_any(ABSTRACT_TENSOR) : value,
+                    wanted);
 }
 
 /* Named types */
@@ -82,7 +83,8 @@ static bool is_written_fraction(const Node *written) {
            written->number.value != trunc(written->number.value);
 }
 
-bool require_fit(Checker *c, const Contract *contract, const Fact *type, const Fact *value) {
+bool require_fit(Checker *c, const Contract *contract, const AbstractValue *type,
+                 const AbstractValue *value) {
     if (!fits(c, type, value)) {
         refuse(c, contract, type_text(c, type), type_text(c, value));
         return false;
@@ -96,33 +98,34 @@ bool require_fit(Checker *c, const Contract *contract, const Fact *type, const F
 }
 
 static void require_field(Checker *c, const Contract *contract, const Declaration *type,
-                          const Node *member, const Fact *record) {
+                          const Node *member, const AbstractValue *record) {
     const Symbol *name = symbol_in(c, type->script, member->name);
-    const Fact *found = find_field_of(c, record, name);
+    const AbstractValue *found = find_field_of(c, record, name);
     if (!found) {
-        breach(c, contract->at, contract_culprit(contract), "%s must be %s, but has no field %s",
-               contract_subject(contract), type->name->text.bytes, name->text.bytes);
+        type_error(c, contract->at, contract_culprit(contract),
+                   "%s must be %s, but has no field %s", contract_subject(contract),
+                   type->name->text.bytes, name->text.bytes);
         return;
     }
     if (member->pair.type->kind != NODE_SHAPE || node_count(member->pair.type->items) > MAX_RANK)
         return;
-    const Fact *wanted = shape_written(c, type->script, member->pair.type);
+    const AbstractValue *wanted = shape_written(c, type->script, member->pair.type);
     if (!is_fully_known(found) || !is_fully_known(wanted) ||
         shape_equal(found->tensor.shape, wanted->tensor.shape))
         return;
-    breach(c, contract->at, contract_culprit(contract),
-           "the field %s of %s must have the shape %s, but has %s", name->text.bytes,
-           contract_subject(contract), sizes_text(wanted->tensor.shape),
-           sizes_text(found->tensor.shape));
+    type_error(c, contract->at, contract_culprit(contract),
+               "the field %s of %s must have the shape %s, but has %s", name->text.bytes,
+               contract_subject(contract), sizes_text(wanted->tensor.shape),
+               sizes_text(found->tensor.shape));
     add_origin(c, found, NULL, name->text.bytes);
 }
 
 /* Any record will do that has the fields. */
 static void require_fields(Checker *c, const Contract *contract, const Declaration *type,
-                           const Fact *value) {
-    if (is_untyped(value) || (value->kind == FACT_RECORD && value->parts.type == type))
+                           const AbstractValue *value) {
+    if (is_untyped(value) || (value->kind == ABSTRACT_RECORD && value->parts.type == type))
         return;
-    if (value->kind != FACT_RECORD) {
+    if (value->kind != ABSTRACT_RECORD) {
         refuse(c, contract, type->name->text.bytes, type_text(c, value));
         return;
     }
@@ -139,12 +142,13 @@ static void require_meaning(Checker *c, const Contract *contract, const Node *an
         return;
     const Symbol *name = symbol_of(c, annotation->name);
     if (!name->type && !name->is_type_parameter && !is_predefined_type(annotation->name))
-        breach(c, annotation, annotation, "there is no unit or type named %s", name->text.bytes);
+        type_error(c, annotation, annotation, "there is no unit or type named %s",
+                   name->text.bytes);
 }
 
-static bool leaves_arguments_open(const Node *annotation, const Fact *type) {
-    return is_lone_name(annotation) &&
-           (type->kind == FACT_LIST || type->kind == FACT_DICT || type->kind == FACT_CASE);
+static bool leaves_arguments_open(const Node *annotation, const AbstractValue *type) {
+    return is_lone_name(annotation) && (type->kind == ABSTRACT_LIST ||
+                                        type->kind == ABSTRACT_DICT || type->kind == ABSTRACT_CASE);
 }
 
 /* The record type of which the annotation asks only the fields, or NULL. A `type` always does, and
@@ -160,33 +164,34 @@ static const Declaration *structural_type(Checker *c, const Contract *contract,
 }
 
 /* What the base pass takes a value to be once it has passed. */
-static const Fact *believed(Checker *c, const Contract *contract, const Node *annotation,
-                            const Fact *type, const Fact *value) {
+static const AbstractValue *believed(Checker *c, const Contract *contract, const Node *annotation,
+                                     const AbstractValue *type, const AbstractValue *value) {
     if (contract->site == ON_PARAMETER)
         return type;
-    if (type->kind == FACT_UNKNOWN)
-        return convert_fact(c, contract->at, conversion_for(annotation, contract->site), value);
+    if (type->kind == ABSTRACT_UNKNOWN)
+        return convert_abstract(c, contract->at, conversion_for(annotation, contract->site), value);
     bool value_says_more = contract->site == ON_LET && leaves_arguments_open(annotation, type) &&
                            !is_untyped(value) && fits(c, type, value);
     return value_says_more ? value : type;
 }
 
-static const Fact *admit_type(Checker *c, const Contract *contract, const Node *annotation,
-                              const Fact *value) {
+static const AbstractValue *admit_type(Checker *c, const Contract *contract, const Node *annotation,
+                                       const AbstractValue *value) {
     const Declaration *structural = structural_type(c, contract, annotation);
     if (structural)
         require_fields(c, contract, structural, value);
     if (c->is_deep)
-        return convert_fact(c, contract->at, conversion_for(annotation, contract->site), value);
+        return convert_abstract(c, contract->at, conversion_for(annotation, contract->site), value);
 
     require_meaning(c, contract, annotation);
-    const Fact *type = declared_type(c, annotation, contract->types);
+    const AbstractValue *type = declared_type(c, annotation, contract->types);
     if (!structural && !require_fit(c, contract, type, value) && contract->site == ON_RESULT)
         note_annotation(c, contract, annotation);
     return believed(c, contract, annotation, type, value);
 }
 
-const Fact *admit(Checker *c, const Contract *contract, const Node *annotation, const Fact *value) {
+const AbstractValue *admit(Checker *c, const Contract *contract, const Node *annotation,
+                           const AbstractValue *value) {
     if (annotation->kind == NODE_SHAPE)
         return admit_shape(c, *contract, annotation, value);
     if (names_units(c, contract, annotation))

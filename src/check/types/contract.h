@@ -21,10 +21,12 @@ Contract contract_here(const Checker *c, AnnotationSite site, const Node *at, co
 
 /* Checks the value. The base pass then believes the annotation, and the deep pass only converts
  * as the run time does. */
-const Fact *admit(Checker *c, const Contract *contract, const Node *annotation, const Fact *value);
+const AbstractValue *admit(Checker *c, const Contract *contract, const Node *annotation,
+                           const AbstractValue *value);
 
 /* The part of that which concerns named types. Returns false after a finding. */
-bool require_fit(Checker *c, const Contract *contract, const Fact *type, const Fact *value);
+bool require_fit(Checker *c, const Contract *contract, const AbstractValue *type,
+                 const AbstractValue *value);
 
 /* For findings. The texts are temporaries. */
 
@@ -38,9 +40,11 @@ const char *contract_text(const Contract *contract, const Node *node);
 void note_annotation(Checker *c, const Contract *contract, const Node *annotation);
 
 /* shape_contract.c: the part of admit() that concerns shapes. */
-const Fact *admit_shape(Checker *c, Contract contract, const Node *annotation, const Fact *value);
+const AbstractValue *admit_shape(Checker *c, Contract contract, const Node *annotation,
+                                 const AbstractValue *value);
 
 /* conversion.c: the fact of what convert() gives. */
-const Fact *convert_fact(Checker *c, const Node *at, Conversion conversion, const Fact *value);
+const AbstractValue *convert_abstract(Checker *c, const Node *at, Conversion conversion,
+                                      const AbstractValue *value);
 
 #endif

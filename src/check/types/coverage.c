@@ -128,11 +128,11 @@ static const Node *check_order(Checker *c, const Node *arms) {
         bool is_whole = !arm->arm.guard && pattern->kind == NODE_CASE && takes_any_payload(pattern);
         const Node *earlier = is_whole ? lookup_get(&whole, pattern->name) : NULL;
         if (catch_all) {
-            breach(c, pattern, arm, "this arm is never reached");
+            type_error(c, pattern, arm, "this arm is never reached");
             add_note(c, span_of(c, catch_all->arm.pattern), "every value is taken at");
         } else if (earlier) {
-            breach(c, pattern, arm, "%s has an arm already",
-                   symbol_of(c, pattern->name)->text.bytes);
+            type_error(c, pattern, arm, "%s has an arm already",
+                       symbol_of(c, pattern->name)->text.bytes);
             add_note(c, span_of(c, earlier), "the first is at");
         } else if (is_whole) {
             lookup_set(&whole, &c->arena, pattern->name, pattern);
@@ -155,9 +155,9 @@ static const Declaration *enum_of_arms(Checker *c, const Node *arms) {
         if (a->owner == b->owner)
             continue;
         if (!a->has_rival_owner && !b->has_rival_owner)
-            breach(c, pattern, arm, "%s is a variant of %s, but %s, above, is one of %s",
-                   b->text.bytes, b->owner->name->text.bytes, a->text.bytes,
-                   a->owner->name->text.bytes);
+            type_error(c, pattern, arm, "%s is a variant of %s, but %s, above, is one of %s",
+                       b->text.bytes, b->owner->name->text.bytes, a->text.bytes,
+                       a->owner->name->text.bytes);
         return NULL;
     }
     return first ? enum_of(c, first) : NULL;
@@ -190,9 +190,9 @@ void check_coverage(Checker *c, const Node *match) {
                      .around = text_new()};
     search_enum(&search, reversed(c, unguarded), type);
     if (catch_all && missing->count == 0)
-        breach(c, catch_all->arm.pattern, catch_all,
-               "this arm is never reached: those above it cover %s", type->name->text.bytes);
+        type_error(c, catch_all->arm.pattern, catch_all,
+                   "this arm is never reached: those above it cover %s", type->name->text.bytes);
     if (!catch_all && missing->count > 0)
-        breach(c, match, match, "this match on %s has no arm for %s", type->name->text.bytes,
-               listed(missing));
+        type_error(c, match, match, "this match on %s has no arm for %s", type->name->text.bytes,
+                   listed(missing));
 }

@@ -21,18 +21,18 @@ static Dim declared_size(const Contract *contract, const Node *size) {
     return bound ? bound->size : size_written(size);
 }
 
-static Fact *shape_promised(Checker *c, const Contract *contract, const Node *annotation) {
-    Fact *fact = shape_written(c, contract->script, annotation);
-    Dim *dim = (Dim *)fact->tensor.shape.dim;
+static AbstractValue *shape_promised(Checker *c, const Contract *contract, const Node *annotation) {
+    AbstractValue *value = shape_written(c, contract->script, annotation);
+    Dim *dim = (Dim *)value->tensor.shape.dim;
     for (const Node *size = annotation->items; size; size = size->next)
         *dim++ = declared_size(contract, size);
-    return fact;
+    return value;
 }
 
 static void refuse_shape(Checker *c, const Contract *contract, const Node *annotation,
-                         const Fact *value, const char *wanted) {
-    breach(c, contract->at, contract_culprit(contract), "%s must have the shape %s, but has %s",
-           contract_subject(contract), wanted, sizes_text(value->tensor.shape));
+                         const AbstractValue *value, const char *wanted) {
+    type_error(c, contract->at, contract_culprit(contract), "%s must have the shape %s, but has %s",
+               contract_subject(contract), wanted, sizes_text(value->tensor.shape));
     add_origin(c, value, contract->written, "it");
     note_annotation(c, contract, annotation);
 }
@@ -50,7 +50,7 @@ static const char *wanted_shape(const Contract *contract, const Node *annotation
 
 /* Binds the shape variables as it goes. */
 static bool require_shape(Checker *c, const Contract *contract, const Node *annotation,
-                          const Fact *value) {
+                          const AbstractValue *value) {
     if ((size_t)rank_of(value) != node_count(annotation->items)) {
         refuse_shape(c, contract, annotation, value, contract_text(contract, annotation));
         return false;
@@ -72,9 +72,9 @@ static bool require_shape(Checker *c, const Contract *contract, const Node *anno
     return true;
 }
 
-static const Fact *admit_result_shape(Checker *c, const Contract *contract, const Node *annotation,
-                                      const Fact *value) {
-    Fact *promised = shape_promised(c, contract, annotation);
+static const AbstractValue *admit_result_shape(Checker *c, const Contract *contract,
+                                               const Node *annotation, const AbstractValue *value) {
+    AbstractValue *promised = shape_promised(c, contract, annotation);
     Shape shape = promised->tensor.shape;
     if (is_fully_known(promised) && is_fully_known(value) &&
         !shape_equal(shape, value->tensor.shape))
@@ -83,7 +83,8 @@ static const Fact *admit_result_shape(Checker *c, const Contract *contract, cons
     return c->is_deep ? value : promised;
 }
 
-const Fact *admit_shape(Checker *c, Contract contract, const Node *annotation, const Fact *value) {
+const AbstractValue *admit_shape(Checker *c, Contract contract, const Node *annotation,
+                                 const AbstractValue *value) {
     Lookup own_sizes = {0};
     contract.sizes = contract.sizes ? contract.sizes : &own_sizes;
     if (node_count(annotation->items) > MAX_RANK)
@@ -98,7 +99,7 @@ const Fact *admit_shape(Checker *c, Contract contract, const Node *annotation, c
     /* What goes on to fail because of a value that has been refused is the same fault. */
     if (c->is_deep)
         return has_rank && was_refused(c, contract_culprit(&contract)) ? UNKNOWN : value;
-    Fact *promised = shape_written(c, contract.script, annotation);
+    AbstractValue *promised = shape_written(c, contract.script, annotation);
     promised->tensor.units = contract.is_assumption ? NULL : units_of(value);
     return promised;
 }

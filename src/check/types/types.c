@@ -4,20 +4,20 @@
 
 static const struct {
     const char *name;
-    FactKind kind;
-    const Fact *scalar;
+    AbstractKind kind;
+    const AbstractValue *scalar;
 } predefined_types[] = {
-    {"I64", FACT_TENSOR, &ANY_INTEGER},
-    {"Byte", FACT_TENSOR, &ANY_INTEGER},
-    {"F64", FACT_TENSOR, &ANY_SCALAR},
-    {"Bool", FACT_BOOL, NULL},
-    {"Str", FACT_STR, NULL},
-    {"Bytes", FACT_BYTES, NULL},
-    {"Unit", FACT_UNIT, NULL},
-    {"Arr", FACT_LIST, NULL},
-    {"List", FACT_LIST, NULL},
-    {"Dict", FACT_DICT, NULL},
-    {"Tensor", FACT_UNKNOWN, NULL},
+    {"I64", ABSTRACT_TENSOR, &ANY_INTEGER},
+    {"Byte", ABSTRACT_TENSOR, &ANY_INTEGER},
+    {"F64", ABSTRACT_TENSOR, &ANY_SCALAR},
+    {"Bool", ABSTRACT_BOOL, NULL},
+    {"Str", ABSTRACT_STR, NULL},
+    {"Bytes", ABSTRACT_BYTES, NULL},
+    {"Unit", ABSTRACT_UNIT, NULL},
+    {"Arr", ABSTRACT_LIST, NULL},
+    {"List", ABSTRACT_LIST, NULL},
+    {"Dict", ABSTRACT_DICT, NULL},
+    {"Tensor", ABSTRACT_UNKNOWN, NULL},
 };
 
 static size_t predefined_position(const Name *name) {
@@ -38,43 +38,46 @@ const Declaration *own_record_type(const Checker *c, const Symbol *name) {
 
 /* Structs and enums */
 
-Fact *fact_nominal(Checker *c, const Declaration *type, const Fact *const *arguments) {
-    Fact *fact = fact_uniform(c, type->node->kind == NODE_ENUM ? FACT_CASE : FACT_RECORD, 0, NULL);
-    fact->parts.type = type;
-    fact->parts.type_arguments = arguments;
-    return fact;
+AbstractValue *abstract_nominal(Checker *c, const Declaration *type,
+                                const AbstractValue *const *arguments) {
+    AbstractValue *value = abstract_uniform(
+        c, type->node->kind == NODE_ENUM ? ABSTRACT_CASE : ABSTRACT_RECORD, 0, NULL);
+    value->parts.type = type;
+    value->parts.type_arguments = arguments;
+    return value;
 }
 
 static size_t parameter_count(const Declaration *type) {
     return node_count(type->node->declaration.type_params);
 }
 
-const Fact **unknown_type_arguments(Checker *c, const Declaration *type) {
+const AbstractValue **unknown_type_arguments(Checker *c, const Declaration *type) {
     size_t count = parameter_count(type);
-    const Fact **arguments = count ? NEW_ARRAY(c, const Fact *, count) : NULL;
+    const AbstractValue **arguments = count ? NEW_ARRAY(c, const AbstractValue *, count) : NULL;
     for (size_t i = 0; i < count; i++)
         arguments[i] = UNKNOWN;
     return arguments;
 }
 
-const Fact *type_argument(const Fact *nominal, size_t index) {
+const AbstractValue *type_argument(const AbstractValue *nominal, size_t index) {
     const Parts *parts = &nominal->parts;
     bool is_known = parts->type && parts->type_arguments && index < parameter_count(parts->type);
     return is_known ? parts->type_arguments[index] : UNKNOWN;
 }
 
-const Fact *fact_opt_or_res(Checker *c, const char *name, const Fact *payload) {
+const AbstractValue *abstract_opt_or_res(Checker *c, const char *name,
+                                         const AbstractValue *payload) {
     const Declaration *type = symbol_for(c, chars_of(name))->type;
     while (type->script != c->prelude)
         type = type->earlier;
-    const Fact **arguments = unknown_type_arguments(c, type);
+    const AbstractValue **arguments = unknown_type_arguments(c, type);
     for (size_t i = 0; i < parameter_count(type); i++)
-        arguments[i] = i == 0 ? payload : fact_any(FACT_STR);
-    return fact_nominal(c, type, arguments);
+        arguments[i] = i == 0 ? payload : abstract_any(ABSTRACT_STR);
+    return abstract_nominal(c, type, arguments);
 }
 
-bool is_opt_or_res(const Fact *fact) {
-    const Declaration *type = fact->kind == FACT_CASE ? fact->parts.type : NULL;
+bool is_opt_or_res(const AbstractValue *value) {
+    const Declaration *type = value->kind == ABSTRACT_CASE ? value->parts.type : NULL;
     return type && (chars_are(type->name->text, "Opt") || chars_are(type->name->text, "Res"));
 }
 
@@ -87,7 +90,7 @@ static Dim position_among(const Node *names, const Node *annotation) {
 }
 
 /* What another file declares binds nobody here, but for what its type parameters stand for. */
-const Fact *member_type(Checker *c, const Fact *nominal, const Node *member) {
+const AbstractValue *member_type(Checker *c, const AbstractValue *nominal, const Node *member) {
     const Declaration *type = nominal->parts.type;
     TypeScope scope = {type->node->declaration.type_params, nominal->parts.type_arguments, false};
     if (!member->pair.type)
@@ -98,11 +101,11 @@ const Fact *member_type(Checker *c, const Fact *nominal, const Node *member) {
     return position == OPEN ? UNKNOWN : type_argument(nominal, (size_t)position);
 }
 
-const Fact *payload_type(Checker *c, const Symbol *variant, const Fact *subject) {
-    bool is_of_subject = subject->kind == FACT_CASE && subject->parts.type == variant->owner;
+const AbstractValue *payload_type(Checker *c, const Symbol *variant, const AbstractValue *subject) {
+    bool is_of_subject = subject->kind == ABSTRACT_CASE && subject->parts.type == variant->owner;
     if (!variant->owner || variant->is_ambiguous || (variant->has_rival_owner && !is_of_subject))
         return UNKNOWN;
-    return member_type(c, is_of_subject ? subject : fact_nominal(c, variant->owner, NULL),
+    return member_type(c, is_of_subject ? subject : abstract_nominal(c, variant->owner, NULL),
                        variant->variant);
 }
 
@@ -113,67 +116,69 @@ Dim size_written(const Node *size) {
                                                                      : OPEN;
 }
 
-Fact *shape_written(Checker *c, const Script *script, const Node *shape) {
-    Fact *fact = fact_open_tensor(c, (int)node_count(shape->items));
-    Dim *dim = (Dim *)fact->tensor.shape.dim;
+AbstractValue *shape_written(Checker *c, const Script *script, const Node *shape) {
+    AbstractValue *value = abstract_open_tensor(c, (int)node_count(shape->items));
+    Dim *dim = (Dim *)value->tensor.shape.dim;
     for (const Node *size = shape->items; size; size = size->next)
         *dim++ = size_written(size);
-    fact->tensor.origin = (Span){&script->module->source, shape->at};
-    return fact;
+    value->tensor.origin = (Span){&script->module->source, shape->at};
+    return value;
 }
 
-static const Fact *declared_signature(Checker *c, const Node *annotation, TypeScope scope) {
+static const AbstractValue *declared_signature(Checker *c, const Node *annotation,
+                                               TypeScope scope) {
     size_t count = node_count(annotation->function.params), i = 0;
-    const Fact **params = NEW_ARRAY(c, const Fact *, count);
+    const AbstractValue **params = NEW_ARRAY(c, const AbstractValue *, count);
     for (const Node *param = annotation->function.params; param; param = param->next)
         params[i++] = declared_type(c, param, scope);
     const Node *result = annotation->function.result;
-    return fact_function(
-        c, (Callee){.form = CALLEE_SIGNATURE,
-                    .params = params,
-                    .param_count = count,
-                    .result = result ? declared_type(c, result, scope) : fact_any(FACT_UNIT)});
+    return abstract_function(c, (Callee){.form = CALLEE_SIGNATURE,
+                                         .params = params,
+                                         .param_count = count,
+                                         .result = result ? declared_type(c, result, scope)
+                                                          : abstract_any(ABSTRACT_UNIT)});
 }
 
-static const Fact *declared_argument(Checker *c, const Node *annotation, size_t index,
-                                     TypeScope scope) {
+static const AbstractValue *declared_argument(Checker *c, const Node *annotation, size_t index,
+                                              TypeScope scope) {
     const Node *argument = annotation->type.arguments;
     for (; argument && index > 0; index--)
         argument = argument->next;
     return argument ? declared_type(c, argument, scope) : UNKNOWN;
 }
 
-static const Fact *declared_predefined(Checker *c, const Node *annotation, TypeScope scope) {
+static const AbstractValue *declared_predefined(Checker *c, const Node *annotation,
+                                                TypeScope scope) {
     size_t position = predefined_position(annotation->name);
     if (position == COUNT_OF(predefined_types))
         return UNKNOWN;
-    FactKind kind = predefined_types[position].kind;
-    if (kind != FACT_LIST && kind != FACT_DICT)
-        return kind == FACT_TENSOR ? predefined_types[position].scalar : fact_any(kind);
-    Fact *fact =
-        fact_uniform(c, kind, OPEN, declared_argument(c, annotation, kind == FACT_DICT, scope));
-    if (kind == FACT_DICT)
-        fact->parts.key_type = declared_argument(c, annotation, 0, scope);
-    return fact;
+    AbstractKind kind = predefined_types[position].kind;
+    if (kind != ABSTRACT_LIST && kind != ABSTRACT_DICT)
+        return kind == ABSTRACT_TENSOR ? predefined_types[position].scalar : abstract_any(kind);
+    AbstractValue *value = abstract_uniform(
+        c, kind, OPEN, declared_argument(c, annotation, kind == ABSTRACT_DICT, scope));
+    if (kind == ABSTRACT_DICT)
+        value->parts.key_type = declared_argument(c, annotation, 0, scope);
+    return value;
 }
 
-static const Fact *declared_name(Checker *c, const Node *annotation, TypeScope scope) {
+static const AbstractValue *declared_name(Checker *c, const Node *annotation, TypeScope scope) {
     Symbol *name = symbol_of(c, annotation->name);
     Dim position = position_among(scope.names, annotation);
     if (position != OPEN && scope.is_rigid)
-        return fact_copy(c, &(Fact){FACT_TYPE_PARAMETER, .type_parameter = name});
+        return abstract_copy(c, &(AbstractValue){ABSTRACT_TYPE_PARAMETER, .type_parameter = name});
     if (position != OPEN)
         return scope.arguments ? scope.arguments[position] : UNKNOWN;
     const Declaration *type = name->type;
     if (!type || (type->script != c->entry && type->node->kind != NODE_ENUM))
         return declared_predefined(c, annotation, scope);
-    const Fact **arguments = unknown_type_arguments(c, type);
+    const AbstractValue **arguments = unknown_type_arguments(c, type);
     for (size_t i = 0; i < parameter_count(type); i++)
         arguments[i] = declared_argument(c, annotation, i, scope);
-    return fact_nominal(c, type, arguments);
+    return abstract_nominal(c, type, arguments);
 }
 
-static const Fact *read_annotation(Checker *c, const Node *annotation, TypeScope scope) {
+static const AbstractValue *read_annotation(Checker *c, const Node *annotation, TypeScope scope) {
     spend(c, 1);
     if (annotation->kind == NODE_SHAPE)
         return node_count(annotation->items) > MAX_RANK ? UNKNOWN
@@ -186,10 +191,10 @@ static const Fact *read_annotation(Checker *c, const Node *annotation, TypeScope
 }
 
 /* One annotation gives one fact, so that a call can see at a glance that nothing is new. */
-const Fact *declared_type(Checker *c, const Node *annotation, TypeScope scope) {
+const AbstractValue *declared_type(Checker *c, const Node *annotation, TypeScope scope) {
     if (scope.names)
         return read_annotation(c, annotation, scope);
-    const Fact *type = lookup_get(&c->types, annotation);
+    const AbstractValue *type = lookup_get(&c->types, annotation);
     if (!type) {
         type = read_annotation(c, annotation, scope);
         lookup_set(&c->types, &c->arena, annotation, type);
@@ -199,11 +204,11 @@ const Fact *declared_type(Checker *c, const Node *annotation, TypeScope scope) {
 
 /* Fitting */
 
-static const Fact *key_type_of(const Fact *dict) {
+static const AbstractValue *key_type_of(const AbstractValue *dict) {
     return dict->parts.key_type ? dict->parts.key_type : UNKNOWN;
 }
 
-static bool items_fit(Checker *c, const Fact *type, const Parts *list) {
+static bool items_fit(Checker *c, const AbstractValue *type, const Parts *list) {
     if (list->rest)
         return fits(c, type, list->rest);
     for (Dim i = 0; i < list->length; i++)
@@ -212,7 +217,7 @@ static bool items_fit(Checker *c, const Fact *type, const Parts *list) {
     return true;
 }
 
-static bool fits_nominal(Checker *c, const Fact *type, const Fact *value) {
+static bool fits_nominal(Checker *c, const AbstractValue *type, const AbstractValue *value) {
     if (value->kind != type->kind)
         return false;
     const Declaration *wanted = type->parts.type, *found = value->parts.type;
@@ -224,29 +229,29 @@ static bool fits_nominal(Checker *c, const Fact *type, const Fact *value) {
     return wanted->name == found->name;
 }
 
-bool fits(Checker *c, const Fact *type, const Fact *value) {
+bool fits(Checker *c, const AbstractValue *type, const AbstractValue *value) {
     spend(c, 1);
-    if (type->kind == FACT_TYPE_PARAMETER && value->kind == FACT_TYPE_PARAMETER)
+    if (type->kind == ABSTRACT_TYPE_PARAMETER && value->kind == ABSTRACT_TYPE_PARAMETER)
         return type->type_parameter == value->type_parameter;
     if (is_untyped(type) || is_untyped(value))
         return true;
     switch (type->kind) {
-    case FACT_TENSOR:
-        return value->kind == FACT_TENSOR &&
+    case ABSTRACT_TENSOR:
+        return value->kind == ABSTRACT_TENSOR &&
                (rank_of(value) == 0 || rank_of(type) > 0 || !is_fully_known(value));
-    case FACT_UNIT:
-        return value->kind != FACT_FUNCTION;
-    case FACT_LIST:
-        return value->kind == FACT_TENSOR ||
-               (value->kind == FACT_LIST &&
+    case ABSTRACT_UNIT:
+        return value->kind != ABSTRACT_FUNCTION;
+    case ABSTRACT_LIST:
+        return value->kind == ABSTRACT_TENSOR ||
+               (value->kind == ABSTRACT_LIST &&
                 items_fit(c, type->parts.rest ? type->parts.rest : UNKNOWN, &value->parts));
-    case FACT_DICT:
-        if (value->kind == FACT_RECORD)
+    case ABSTRACT_DICT:
+        if (value->kind == ABSTRACT_RECORD)
             return !value->parts.type && value->parts.length == 0;
-        return value->kind == FACT_DICT && fits(c, key_type_of(type), key_type_of(value)) &&
+        return value->kind == ABSTRACT_DICT && fits(c, key_type_of(type), key_type_of(value)) &&
                fits(c, type->parts.rest, value->parts.rest);
-    case FACT_RECORD:
-    case FACT_CASE:
+    case ABSTRACT_RECORD:
+    case ABSTRACT_CASE:
         return fits_nominal(c, type, value);
     default:
         return value->kind == type->kind;
@@ -254,24 +259,24 @@ bool fits(Checker *c, const Fact *type, const Fact *value) {
 }
 
 /* What stands inside the value at the place of an annotation's argument. */
-static const Fact *inner_value(const Fact *value, size_t index) {
-    if (value->kind == FACT_LIST && !value->parts.rest)
+static const AbstractValue *inner_value(const AbstractValue *value, size_t index) {
+    if (value->kind == ABSTRACT_LIST && !value->parts.rest)
         return value->parts.length > 0 ? value->parts.items[0] : UNKNOWN;
-    if (value->kind == FACT_DICT && index == 0)
+    if (value->kind == ABSTRACT_DICT && index == 0)
         return key_type_of(value);
-    if (value->kind == FACT_LIST || value->kind == FACT_DICT)
+    if (value->kind == ABSTRACT_LIST || value->kind == ABSTRACT_DICT)
         return value->parts.rest;
-    bool is_nominal = value->kind == FACT_RECORD || value->kind == FACT_CASE;
+    bool is_nominal = value->kind == ABSTRACT_RECORD || value->kind == ABSTRACT_CASE;
     return is_nominal ? type_argument(value, index) : UNKNOWN;
 }
 
-void infer_type_arguments(Checker *c, const Declaration *type, const Fact **arguments,
-                          const Node *annotation, const Fact *value) {
+void infer_type_arguments(Checker *c, const Declaration *type, const AbstractValue **arguments,
+                          const Node *annotation, const AbstractValue *value) {
     if (!arguments || annotation->kind != NODE_NAMED_TYPE)
         return;
     Dim position = position_among(type->node->declaration.type_params, annotation);
-    if (position != OPEN && arguments[position]->kind == FACT_UNKNOWN)
-        arguments[position] = fact_vague(c, value);
+    if (position != OPEN && arguments[position]->kind == ABSTRACT_UNKNOWN)
+        arguments[position] = abstract_vague(c, value);
     size_t index = 0;
     for (const Node *inner = annotation->type.arguments; inner; inner = inner->next)
         infer_type_arguments(c, type, arguments, inner, inner_value(value, index++));

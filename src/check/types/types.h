@@ -7,17 +7,17 @@
 /* The type parameters that an annotation can see. */
 typedef struct {
     const Node *names;
-    const Fact *const *arguments; /* NULL if they are unknown */
+    const AbstractValue *const *arguments; /* NULL if they are unknown */
     bool is_rigid; /* each stands for itself, as in a generic function's definition */
 } TypeScope;
 
 /* What an annotation of the checked file says. A name that means nothing says nothing, and a
  * shape variable is open. */
-const Fact *declared_type(Checker *c, const Node *annotation, TypeScope scope);
+const AbstractValue *declared_type(Checker *c, const Node *annotation, TypeScope scope);
 
 /* One size of a shape annotation, and the whole of one with at most MAX_RANK. A name is open. */
 Dim size_written(const Node *size);
-Fact *shape_written(Checker *c, const Script *script, const Node *shape);
+AbstractValue *shape_written(Checker *c, const Script *script, const Node *shape);
 
 /* Whether a lone name is one of the types that need no declaration. */
 bool is_predefined_type(const Name *name);
@@ -26,22 +26,24 @@ bool is_predefined_type(const Name *name);
 const Declaration *own_record_type(const Checker *c, const Symbol *name);
 
 /* Whether the value may stand where the type is declared. */
-bool fits(Checker *c, const Fact *type, const Fact *value);
+bool fits(Checker *c, const AbstractValue *type, const AbstractValue *value);
 
 /* A value of a struct or an enum. The arguments may be NULL. */
-Fact *fact_nominal(Checker *c, const Declaration *type, const Fact *const *arguments);
+AbstractValue *abstract_nominal(Checker *c, const Declaration *type,
+                                const AbstractValue *const *arguments);
 
 /* Opt[T] or Res[T, Str]. */
-const Fact *fact_opt_or_res(Checker *c, const char *name, const Fact *payload);
+const AbstractValue *abstract_opt_or_res(Checker *c, const char *name,
+                                         const AbstractValue *payload);
 
 /* Room for the arguments of a generic type, each unknown so far. NULL if it has no parameters. */
-const Fact **unknown_type_arguments(Checker *c, const Declaration *type);
+const AbstractValue **unknown_type_arguments(Checker *c, const Declaration *type);
 
 /* Fills in those that are still unknown from a value that stands at the annotation. */
-void infer_type_arguments(Checker *c, const Declaration *type, const Fact **arguments,
-                          const Node *annotation, const Fact *value);
+void infer_type_arguments(Checker *c, const Declaration *type, const AbstractValue **arguments,
+                          const Node *annotation, const AbstractValue *value);
 
-const Fact *type_argument(const Fact *nominal, size_t index);
+const AbstractValue *type_argument(const AbstractValue *nominal, size_t index);
 
 /* The field of that name in a struct or a `type`, or NULL. */
 static inline const Node *member_named(const Declaration *type, const Symbol *name) {
@@ -49,19 +51,19 @@ static inline const Node *member_named(const Declaration *type, const Symbol *na
 }
 
 /* The type of a field or a payload, with the value's type arguments put in. */
-const Fact *member_type(Checker *c, const Fact *nominal, const Node *member);
-const Fact *payload_type(Checker *c, const Symbol *variant, const Fact *subject);
+const AbstractValue *member_type(Checker *c, const AbstractValue *nominal, const Node *member);
+const AbstractValue *payload_type(Checker *c, const Symbol *variant, const AbstractValue *subject);
 
-bool is_opt_or_res(const Fact *fact);
+bool is_opt_or_res(const AbstractValue *value);
 
 /* Whether the base pass knows nothing of its type. Units alone are no type. */
-static inline bool is_untyped(const Fact *fact) {
-    return is_unjudged(fact) || is_unranked_tensor(fact);
+static inline bool is_untyped(const AbstractValue *value) {
+    return is_unjudged(value) || is_unranked_tensor(value);
 }
 
 /* The deep pass knows a case by its name, and the base pass by its enum. */
-static inline bool has_known_case(const Fact *fact) {
-    return fact->kind == FACT_CASE && !fact->parts.type && fact->parts.variant;
+static inline bool has_known_case(const AbstractValue *value) {
+    return value->kind == ABSTRACT_CASE && !value->parts.type && value->parts.variant;
 }
 
 #endif

@@ -12,7 +12,7 @@ enum { MAX_OPEN = 16, MAX_CHOICES = 8, MAX_RUNS = 400, MAX_NESTING = 8, MAX_STAN
 
 typedef struct {
     Checker *c;
-    const Rehearsal *rehearsal;
+    const AbstractEval *eval;
 
     /* What the operands hold */
     size_t open_count, stand_ins;
@@ -55,7 +55,7 @@ static bool note_size(Trial *trial, Dim size) {
     return true;
 }
 
-static bool survey_tensor(Trial *trial, const Fact *tensor, bool is_subject) {
+static bool survey_tensor(Trial *trial, const AbstractValue *tensor, bool is_subject) {
     Value value = known_value(trial->c, tensor);
     trial->has_unknown_elements |= is_absent(value);
     if (value_is_scalar(value) && !is_subject)
@@ -81,13 +81,13 @@ static bool are_numbers_partly_unknown(const Parts *list) {
     for (Dim i = 0; i < list->length; i++) {
         if (rank_of(list->items[i]) != 0)
             return false;
-        has_unknown |= is_absent(list->items[i]->value);
+        has_unknown |= is_absent(list->items[i]->known);
     }
     return has_unknown;
 }
 
 static bool stands_in_as_vector(const Trial *trial, const Parts *list) {
-    if (!trial->rehearsal->lists_are_vectors || list->may_have_changed)
+    if (!trial->eval->lists_are_vectors || list->may_have_changed)
         return false;
     if (list->items)
         return are_numbers_partly_unknown(list);
@@ -96,20 +96,20 @@ static bool stands_in_as_vector(const Trial *trial, const Parts *list) {
     return rank_of(list->rest) == 0 && !is_short_range;
 }
 
-static bool survey_operand(Trial *trial, const Fact *fact, bool is_subject, int nesting) {
+static bool survey_operand(Trial *trial, const AbstractValue *value, bool is_subject, int nesting) {
     if (++trial->stand_ins > MAX_STAND_INS || nesting > MAX_NESTING)
         return false;
-    if (fact->kind == FACT_TENSOR)
-        return survey_tensor(trial, fact, is_subject);
-    if (fact->kind != FACT_LIST)
-        return !is_absent(fact->value);
+    if (value->kind == ABSTRACT_TENSOR)
+        return survey_tensor(trial, value, is_subject);
+    if (value->kind != ABSTRACT_LIST)
+        return !is_absent(value->known);
 
-    const Parts *list = &contents_of(trial->c, fact)->parts;
+    const Parts *list = &contents_of(trial->c, value)->parts;
     if (stands_in_as_vector(trial, list)) {
         trial->has_unknown_elements = true;
         return note_size(trial, list->length);
     }
-    Dim length = length_of(trial->c, fact);
+    Dim length = length_of(trial->c, value);
     if (length == OPEN || length > MAX_STAND_INS)
         return false;
     spend(trial->c, (size_t)length / 8);
@@ -128,15 +128,15 @@ static Value hollow_stand_in(Trial *trial, Shape shape, DType dtype) {
     return array_value(array_hollow(dtype, (Shape){dim, shape.rank}));
 }
 
-static Value stand_in(Trial *trial, const Fact *fact, bool is_hidden) {
-    if (fact->kind == FACT_TENSOR) {
-        Value value = is_hidden ? ABSENT : known_value(trial->c, fact);
-        DType dtype = fact->tensor.has_dtype ? fact->tensor.dtype : F64;
-        return is_absent(value) ? hollow_stand_in(trial, fact->tensor.shape, dtype) : value;
+static Value stand_in(Trial *trial, const AbstractValue *abstract, bool is_hidden) {
+    if (abstract->kind == ABSTRACT_TENSOR) {
+        Value value = is_hidden ? ABSENT : known_value(trial->c, abstract);
+        DType dtype = abstract->tensor.has_dtype ? abstract->tensor.dtype : F64;
+        return is_absent(value) ? hollow_stand_in(trial, abstract->tensor.shape, dtype) : value;
     }
-    if (fact->kind != FACT_LIST)
-        return fact->value;
-    const Parts *parts = &contents_of(trial->c, fact)->parts;
+    if (abstract->kind != ABSTRACT_LIST)
+        return abstract->known;
+    const Parts *parts = &contents_of(trial->c, abstract)->parts;
     if (stands_in_as_vector(trial, parts))
         return hollow_stand_in(trial, SHAPE(parts->length), F64);
     List *list = list_new((size_t)parts->length);
@@ -147,15 +147,15 @@ static Value stand_in(Trial *trial, const Fact *fact, bool is_hidden) {
 
 static void run_on_stand_ins(void *data) {
     Trial *trial = data;
-    const Rehearsal *rehearsal = trial->rehearsal;
-    Value *operands = scratch(rehearsal->count, sizeof(Value));
+    const AbstractEval *eval = trial->eval;
+    Value *operands = scratch(eval->count, sizeof(Value));
     trial->next_open = 0;
-    for (size_t i = 0; i < rehearsal->count; i++) {
-        const Fact *const *operand = &rehearsal->operands[i];
-        bool is_hidden = trial->hides_subject && operand == rehearsal->subject;
+    for (size_t i = 0; i < eval->count; i++) {
+        const AbstractValue *const *operand = &eval->operands[i];
+        bool is_hidden = trial->hides_subject && operand == eval->subject;
         operands[i] = *operand ? stand_in(trial, *operand, is_hidden) : ABSENT;
     }
-    trial->result = rehearsal->run(operands, rehearsal->data);
+    trial->result = eval->run(operands, eval->data);
 }
 
 /* Running */
@@ -186,7 +186,7 @@ static bool run_once(Trial *trial) {
         trial->outcome.failure =
             trial->open_count ? with_open_sizes(failure, trial->large) : failure;
     if (!failure) {
-        const Fact *result = fact_of_value(c, trial->result);
+        const AbstractValue *result = abstract_of_value(c, trial->result);
         trial->outcome.result =
             trial->outcome.result ? join_fresh(c, trial->outcome.result, result) : result;
     }
@@ -242,7 +242,7 @@ static bool choose_large_size(Trial *trial) {
 }
 
 static Outcome conclude(Trial *trial) {
-    size_t most = trial->rehearsal->fixes_no_size ? 0 : trial->open_count;
+    size_t most = trial->eval->fixes_no_size ? 0 : trial->open_count;
     for (size_t fixed = 0; fixed <= most && !trial->outcome.result && !trial->is_inconclusive;
          fixed++)
         try_fixing(trial, 0, fixed);
@@ -261,16 +261,16 @@ static bool is_worth_computing(const Trial *trial, Outcome outcome) {
     return count > 0 && count <= MAX_KNOWN_ELEMENTS;
 }
 
-Outcome rehearse(Checker *c, const Rehearsal *rehearsal) {
-    Trial trial = {.c = c, .rehearsal = rehearsal, .choices = {1}, .choice_count = 1};
-    for (size_t i = 0; i < rehearsal->count; i++) {
-        const Fact *const *operand = &rehearsal->operands[i];
-        if (*operand && !survey_operand(&trial, *operand, operand == rehearsal->subject, 0))
+Outcome abstract_eval(Checker *c, const AbstractEval *eval) {
+    Trial trial = {.c = c, .eval = eval, .choices = {1}, .choice_count = 1};
+    for (size_t i = 0; i < eval->count; i++) {
+        const AbstractValue *const *operand = &eval->operands[i];
+        if (*operand && !survey_operand(&trial, *operand, operand == eval->subject, 0))
             return (Outcome){0};
     }
     if (!choose_large_size(&trial))
         return (Outcome){0};
-    trial.hides_subject = rehearsal->subject != NULL;
+    trial.hides_subject = eval->subject != NULL;
     Outcome outcome = conclude(&trial);
     if (!is_worth_computing(&trial, outcome))
         return outcome;
@@ -279,15 +279,15 @@ Outcome rehearse(Checker *c, const Rehearsal *rehearsal) {
     return conclude(&trial);
 }
 
-Fact *derived_tensor(Checker *c, const Node *at, const Fact *tensor, const Fact *const *operands,
-                     size_t count) {
-    Fact *derived = fact_copy(c, tensor);
-    TensorFact *result = &derived->tensor;
+AbstractValue *derived_tensor(Checker *c, const Node *at, const AbstractValue *tensor,
+                              const AbstractValue *const *operands, size_t count) {
+    AbstractValue *derived = abstract_copy(c, tensor);
+    AbstractTensor *result = &derived->tensor;
     result->origin.source = NULL;
     result->is_bare = result->shape.rank == 0 && result->dtype == F64;
     for (size_t i = 0; i < count; i++) {
-        const Fact *operand = operands[i];
-        if (!operand || operand->kind != FACT_TENSOR)
+        const AbstractValue *operand = operands[i];
+        if (!operand || operand->kind != ABSTRACT_TENSOR)
             continue;
         result->has_dtype &= operand->tensor.has_dtype;
         result->is_bare &= operand->tensor.is_bare;

@@ -15,33 +15,33 @@
 #include "check/domain/checker.h"
 
 /* It may fail. The result is a temporary. */
-typedef Value RehearsedFn(const Value *operands, void *data);
+typedef Value AbstractEvalFn(const Value *operands, void *data);
 
 typedef struct {
-    RehearsedFn *run;
+    AbstractEvalFn *run;
     void *data;
-    const Fact *const *operands; /* NULL stands in as ABSENT */
+    const AbstractValue *const *operands; /* NULL stands in as ABSENT */
     size_t count;
 
     /* This one stands in as hollow even if it is known, so that nothing large is computed. If the
      * result then turns out small, and all else is known, the deep pass computes it. */
-    const Fact *const *subject;
+    const AbstractValue *const *subject;
 
     bool lists_are_vectors; /* a list of numbers may stand in as a vector */
     bool fixes_no_size;     /* the rule asks more of sizes than the choices can satisfy */
-} Rehearsal;
+} AbstractEval;
 
 /* A result, a failure, or neither if the outcome depends on something that is not known. */
 typedef struct {
-    const Fact *result;  /* its containers have no cells yet */
-    const char *failure; /* a temporary */
+    const AbstractValue *result; /* its containers have no cells yet */
+    const char *failure;         /* a temporary */
 } Outcome;
 
-Outcome rehearse(Checker *c, const Rehearsal *rehearsal);
+Outcome abstract_eval(Checker *c, const AbstractEval *eval);
 
 /* Gives a rehearsal's tensor what the run time does not keep: an origin, and doubt of its dtype if
  * an operand's is in doubt. */
-Fact *derived_tensor(Checker *c, const Node *at, const Fact *tensor, const Fact *const *operands,
-                     size_t count);
+AbstractValue *derived_tensor(Checker *c, const Node *at, const AbstractValue *tensor,
+                              const AbstractValue *const *operands, size_t count);
 
 #endif

@@ -13,10 +13,10 @@ typedef struct {
 
     /* The subject, the value to store, and SLICE_PARTS for each subscript. An index is a START.
      * What is not written is NULL. */
-    const Fact **operands;
+    const AbstractValue **operands;
 } Bracket;
 
-static inline const Fact **parts_of(const Bracket *bracket, size_t subscript) {
+static inline const AbstractValue **parts_of(const Bracket *bracket, size_t subscript) {
     return bracket->operands + FIRST_SUBSCRIPT + subscript * SLICE_PARTS;
 }
 
@@ -24,13 +24,13 @@ static inline size_t operand_count(const Bracket *bracket) {
     return FIRST_SUBSCRIPT + bracket->count * SLICE_PARTS;
 }
 
-static inline bool is_unknown_scalar(const Fact *part) {
-    return part && (is_untyped(part) || (rank_of(part) == 0 && is_absent(part->value)));
+static inline bool is_unknown_scalar(const AbstractValue *part) {
+    return part && (is_untyped(part) || (rank_of(part) == 0 && is_absent(part->known)));
 }
 
 /* index_tensor.c. Both use up the operands. */
 
-const Fact *index_tensor(Checker *c, Bracket *bracket);
-void store_in_tensor(Checker *c, Bracket *bracket, const Fact *value);
+const AbstractValue *index_tensor(Checker *c, Bracket *bracket);
+void store_in_tensor(Checker *c, Bracket *bracket, const AbstractValue *value);
 
 #endif

@@ -6,13 +6,13 @@
 #include "check/rules/rules.h"
 #include "check/types/contract.h"
 
-const Fact *fact_function(Checker *c, Callee callee) {
-    Fact *fact = NEW(c, Fact);
-    fact->kind = FACT_FUNCTION;
-    fact->callee = NEW(c, Callee);
-    *fact->callee = callee;
-    fact->callee->born = c->steps;
-    return fact;
+const AbstractValue *abstract_function(Checker *c, Callee callee) {
+    AbstractValue *value = NEW(c, AbstractValue);
+    value->kind = ABSTRACT_FUNCTION;
+    value->callee = NEW(c, Callee);
+    *value->callee = callee;
+    value->callee->born = c->steps;
+    return value;
 }
 
 bool is_same_callee(const Callee *a, const Callee *b) {
@@ -42,26 +42,27 @@ static void arrange_tokens(void *data) {
     arrange_arguments(job->signature, &given, job->slots);
 }
 
-const Fact **arrange(Checker *c, const Signature *signature, const Request *request, Chars name) {
+const AbstractValue **arrange(Checker *c, const Signature *signature, const Request *request,
+                              Chars name) {
     size_t count = max_size(request->count, signature->count);
     spend(c, (1 + request->named_count) * count / 16); /* each name is searched for */
-    const Fact **facts = NEW_ARRAY(c, const Fact *, count + 1);
+    const AbstractValue **values = NEW_ARRAY(c, const AbstractValue *, count + 1);
     if (!request->named_count && request->count == signature->count &&
         request->count == signature->positional)
-        return count ? memcpy(facts, request->values, count * sizeof(Fact *)) : facts;
+        return count ? memcpy(values, request->values, count * sizeof(AbstractValue *)) : values;
 
     Arranging job = {signature, request, scratch(count, sizeof(Value))};
     const char *problem = attempt(arrange_tokens, &job);
     if (problem) {
-        fault(c, request->at, "%.*s: %s", (int)name.length, name.bytes, problem);
+        runtime_error(c, request->at, "%.*s: %s", (int)name.length, name.bytes, problem);
         return NULL;
     }
     for (size_t i = 0; i < count; i++)
-        facts[i] = is_absent(job.slots[i]) ? NULL : fact_of_value(c, job.slots[i]);
-    return facts;
+        values[i] = is_absent(job.slots[i]) ? NULL : abstract_of_value(c, job.slots[i]);
+    return values;
 }
 
-const Node *written_as(const Request *request, const Fact *argument) {
+const Node *written_as(const Request *request, const AbstractValue *argument) {
     for (size_t i = 0; request->written && i < request->count + request->named_count; i++)
         if (request->values[i] == argument)
             return request->written[i];
@@ -70,7 +71,8 @@ const Node *written_as(const Request *request, const Fact *argument) {
 
 /* Callees */
 
-const Fact *call_unseen(Checker *c, const Fact *function, const Request *request) {
+const AbstractValue *call_unseen(Checker *c, const AbstractValue *function,
+                                 const Request *request) {
     share(c, function);
     for (size_t i = 0; i < request->count + request->named_count; i++)
         share(c, request->values[i]);
@@ -78,34 +80,36 @@ const Fact *call_unseen(Checker *c, const Fact *function, const Request *request
     return UNKNOWN;
 }
 
-static const Fact *call_constructor(Checker *c, const Callee *callee, const Request *request) {
+static const AbstractValue *call_constructor(Checker *c, const Callee *callee,
+                                             const Request *request) {
     const Declaration *type = callee->type;
     const Node *annotation = callee->member->pair.type;
     Symbol *variant = symbol_in(c, type->script, callee->member->name);
     if (request->count + request->named_count != 1)
-        return fault(c, request->at, "%s: expected 1 argument, but got %zu", variant->text.bytes,
-                     request->count + request->named_count);
-    const Fact *payload = request->values[0];
+        return runtime_error(c, request->at, "%s: expected 1 argument, but got %zu",
+                             variant->text.bytes, request->count + request->named_count);
+    const AbstractValue *payload = request->values[0];
     if (c->is_deep) {
         Conversion conversion = conversion_for(annotation, ON_PARAMETER);
-        return fact_case(c, variant, convert_fact(c, request->at, conversion, payload));
+        return abstract_case(c, variant, convert_abstract(c, request->at, conversion, payload));
     }
-    const Fact **arguments = unknown_type_arguments(c, type);
+    const AbstractValue **arguments = unknown_type_arguments(c, type);
     infer_type_arguments(c, type, arguments, annotation, as_stored(c, payload));
     if (!arguments) {
         Contract contract = contract_here(c, ON_PARAMETER, request->at, callee->member->name);
         contract.written = written_as(request, payload);
         require_fit(c, &contract, declared_type(c, annotation, (TypeScope){0}), payload);
     }
-    return fact_nominal(c, type, arguments);
+    return abstract_nominal(c, type, arguments);
 }
 
-static const Fact *call_signature(Checker *c, const Callee *callee, const Request *request) {
+static const AbstractValue *call_signature(Checker *c, const Callee *callee,
+                                           const Request *request) {
     size_t count = request->count + request->named_count;
     if (count != callee->param_count)
-        breach(c, request->at, request->at,
-               "this function's type has %zu parameter%s, but it is given %zu", callee->param_count,
-               callee->param_count == 1 ? "" : "s", count);
+        type_error(c, request->at, request->at,
+                   "this function's type has %zu parameter%s, but it is given %zu",
+                   callee->param_count, callee->param_count == 1 ? "" : "s", count);
     for (size_t i = 0; count == callee->param_count && i < request->count; i++) {
         Contract contract = contract_here(c, ON_PARAMETER, request->at, NULL);
         contract.written = request->written ? request->written[i] : NULL;
@@ -115,18 +119,19 @@ static const Fact *call_signature(Checker *c, const Callee *callee, const Reques
 }
 
 /* twill 1.7 lets a tensor be called, on paper. */
-static bool is_let_off(const Checker *c, const Fact *function) {
-    return !c->is_deep && function->kind == FACT_TENSOR && !is_i64(function);
+static bool is_let_off(const Checker *c, const AbstractValue *function) {
+    return !c->is_deep && function->kind == ABSTRACT_TENSOR && !is_i64(function);
 }
 
-const Fact *call_fact(Checker *c, const Fact *function, const Request *request) {
+const AbstractValue *call_abstract(Checker *c, const AbstractValue *function,
+                                   const Request *request) {
     if (c->flow.is_dead || is_never(function))
         return NEVER;
     if (is_unjudged(function) || is_let_off(c, function))
         return call_unseen(c, function, request);
-    if (function->kind != FACT_FUNCTION)
-        return fault(c, request->at, "only a function can be called, and this is %s",
-                     fact_text(c, function));
+    if (function->kind != ABSTRACT_FUNCTION)
+        return runtime_error(c, request->at, "only a function can be called, and this is %s",
+                             abstract_text(c, function));
     const Callee *callee = function->callee;
     switch (callee->form) {
     case CALLEE_CLOSURE:

@@ -32,16 +32,16 @@ typedef struct Callee {
         };
         struct {
             const struct Transform *transform;
-            const Fact *target;
+            const AbstractValue *target;
         };
         struct {
             const Declaration *type;
             const Node *member;
         };
         struct {
-            const Fact *const *params;
+            const AbstractValue *const *params;
             size_t param_count;
-            const Fact *result;
+            const AbstractValue *result;
         };
     };
 } Callee;
@@ -49,33 +49,36 @@ typedef struct Callee {
 /* The arguments of one call: those by position, and then the named ones. */
 typedef struct {
     const Node *at; /* the call or, if a builtin makes this one, the builtin's */
-    const Fact *const *values;
+    const AbstractValue *const *values;
     const Node *const *written; /* their expressions; it may be NULL, and so may each */
     size_t count, named_count;
     const Symbol *const *names;
     const DType *dtype; /* a trailing one, or NULL */
 } Request;
 
-const Fact *fact_function(Checker *c, Callee callee);
+const AbstractValue *abstract_function(Checker *c, Callee callee);
 bool is_same_callee(const Callee *a, const Callee *b);
 
-const Fact *call_fact(Checker *c, const Fact *function, const Request *request);
+const AbstractValue *call_abstract(Checker *c, const AbstractValue *function,
+                                   const Request *request);
 
 /* A call that is not followed. */
-const Fact *call_unseen(Checker *c, const Fact *function, const Request *request);
+const AbstractValue *call_unseen(Checker *c, const AbstractValue *function, const Request *request);
 
 /* Matches the arguments with the parameters, by the run time's rule. Gives one fact for each
  * parameter, NULL if it is omitted, and then one for each further argument. If they do not match it
  * raises a finding, and gives NULL. */
-const Fact **arrange(Checker *c, const Signature *signature, const Request *request, Chars name);
+const AbstractValue **arrange(Checker *c, const Signature *signature, const Request *request,
+                              Chars name);
 
 /* The expression that gave this argument, or NULL. */
-const Node *written_as(const Request *request, const Fact *argument);
+const Node *written_as(const Request *request, const AbstractValue *argument);
 
 /* closure.c */
 
-const Fact *walk_function(Checker *c, const Node *node);
-const Fact *closure_here(Checker *c, const Node *node);
-const Fact *call_closure(Checker *c, const Fact *function, const Request *request);
+const AbstractValue *walk_function(Checker *c, const Node *node);
+const AbstractValue *closure_here(Checker *c, const Node *node);
+const AbstractValue *call_closure(Checker *c, const AbstractValue *function,
+                                  const Request *request);
 
 #endif

@@ -16,8 +16,8 @@ enum {
 /* A call that the base pass has walked, and need not walk again. */
 typedef struct Memory {
     struct Memory *earlier;
-    const Fact *const *arguments;
-    const Fact *result;
+    const AbstractValue *const *arguments;
+    const AbstractValue *result;
     size_t generation;
     bool was_under_definition;
 } Memory;
@@ -25,7 +25,7 @@ typedef struct Memory {
 /* One call, with its arguments admitted. An omitted one is NULL. */
 typedef struct {
     Callee *callee;
-    const Fact **arguments;
+    const AbstractValue **arguments;
     size_t count;
     Lookup sizes;
     const Node *at; /* NULL at the definition */
@@ -42,8 +42,9 @@ static Contract contract_of(Entering *call, AnnotationSite site, const Node *at,
                       .is_assumption = !call->at && site == ON_PARAMETER};
 }
 
-static const Fact *admit_argument(Checker *c, Entering *call, const Node *param, const Fact *value,
-                                  const Node *at, const Node *written) {
+static const AbstractValue *admit_argument(Checker *c, Entering *call, const Node *param,
+                                           const AbstractValue *value, const Node *at,
+                                           const Node *written) {
     if (!param->pair.type)
         return as_stored(c, value);
     Contract contract = contract_of(call, ON_PARAMETER, at, param->name);
@@ -57,9 +58,9 @@ static void bind_parameters(Checker *c, Entering *call) {
     size_t i = 0;
     for (const Node *param = call->callee->node->function.params; param; param = param->next, i++) {
         const Node *fallback = param->pair.value;
-        const Fact *value = call->arguments[i];
+        const AbstractValue *value = call->arguments[i];
         if (fallback && (!value || !call->at)) {
-            const Fact *default_value =
+            const AbstractValue *default_value =
                 admit_argument(c, call, param, walk(c, fallback), fallback, NULL);
             value = value ? value : default_value;
         }
@@ -75,23 +76,23 @@ static const Node *last_expression(const Node *body) {
 }
 
 /* A body that ends in a loop gives its result by `return`, which is judged where it stands. */
-static const Fact *admit_result(Checker *c, Entering *call, const Activation *activation,
-                                const Fact *last) {
+static const AbstractValue *admit_result(Checker *c, Entering *call, const Activation *activation,
+                                         const AbstractValue *last) {
     const Node *function = call->callee->node, *annotation = function->function.result;
-    if (last->kind == FACT_UNIT && activation->has_returned_value)
+    if (last->kind == ABSTRACT_UNIT && activation->has_returned_value)
         last = UNKNOWN;
     if (!annotation)
         return c->is_deep ? last : join(c, as_stored(c, last), activation->returned);
     Contract contract =
         contract_of(call, ON_RESULT, last_expression(function->function.body), function->name);
-    const Fact *result = admit(c, &contract, annotation, last);
+    const AbstractValue *result = admit(c, &contract, annotation, last);
     if (c->is_deep || !activation->has_returned_value || annotation->kind == NODE_SHAPE)
         return as_stored(c, result);
-    bool is_declared = activation->result_type && activation->result_type->kind != FACT_UNKNOWN;
+    bool is_declared = activation->result_type && activation->result_type->kind != ABSTRACT_UNKNOWN;
     return is_declared ? result : join(c, as_stored(c, result), activation->returned);
 }
 
-static const Fact *walk_body(Checker *c, Entering *call) {
+static const AbstractValue *walk_body(Checker *c, Entering *call) {
     const Callee *callee = call->callee;
     const Node *function = callee->node, *annotation = function->function.result;
     Merge returns;
@@ -116,8 +117,8 @@ static const Fact *walk_body(Checker *c, Entering *call) {
 
     merge_begin(c, &returns);
     bind_parameters(c, call);
-    const Fact *last = merge_finish(c, &returns, walk(c, function->function.body));
-    const Fact *result = admit_result(c, call, &activation, last);
+    const AbstractValue *last = merge_finish(c, &returns, walk(c, function->function.body));
+    const AbstractValue *result = admit_result(c, call, &activation, last);
 
     c->activation = activation.caller;
     c->script = c->activation->script;
@@ -132,14 +133,14 @@ static bool is_same_call(const Checker *c, const Memory *memory, const Entering 
         memory->was_under_definition != (c->definition_began != 0))
         return false;
     for (size_t i = 0; i < call->count; i++) {
-        const Fact *a = memory->arguments[i], *b = call->arguments[i];
-        if (a != b && !(a && b && facts_agree(a, b)))
+        const AbstractValue *a = memory->arguments[i], *b = call->arguments[i];
+        if (a != b && !(a && b && values_agree(a, b)))
             return false;
     }
     return true;
 }
 
-static const Fact *walk_body_once(Checker *c, Entering *call) {
+static const AbstractValue *walk_body_once(Checker *c, Entering *call) {
     Memory *memory = call->callee->calls;
     for (size_t i = 0; memory && i < CALLS_REMEMBERED; i++, memory = memory->earlier)
         if (is_same_call(c, memory, call))
@@ -163,7 +164,7 @@ static const Activation *running_call(const Checker *c, const Node *function) {
     return call;
 }
 
-static const Fact *call_in_base_pass(Checker *c, Entering *call) {
+static const AbstractValue *call_in_base_pass(Checker *c, Entering *call) {
     const Node *function = call->callee->node;
     if (!running_call(c, function) && !is_pressed(c) &&
         c->activation->depth < MAX_CALLS_DEEP_IN_BASE)
@@ -177,7 +178,7 @@ static const Fact *call_in_base_pass(Checker *c, Entering *call) {
 static void check_definition(Checker *c, Callee *callee) {
     const Node *params = callee->node->function.params;
     Entering call = {.callee = callee, .count = node_count(params)};
-    call.arguments = NEW_ARRAY(c, const Fact *, call.count);
+    call.arguments = NEW_ARRAY(c, const AbstractValue *, call.count);
     size_t i = 0;
     for (const Node *param = params; param; param = param->next)
         call.arguments[i++] = admit_argument(c, &call, param, UNKNOWN, param, NULL);
@@ -191,15 +192,16 @@ static void check_definition(Checker *c, Callee *callee) {
 
 /* A call may spend most of what is left, but not all. A recursion gets a small share, and only
  * while the checker can tell which way it goes. */
-static const Fact *call_in_deep_pass(Checker *c, Entering *call, const Fact *function,
-                                     const Request *request) {
+static const AbstractValue *call_in_deep_pass(Checker *c, Entering *call,
+                                              const AbstractValue *function,
+                                              const Request *request) {
     const Activation *running = running_call(c, call->callee->node);
     if (is_pressed(c) || c->activation->depth >= MAX_CALLS_DEEP ||
         (running && running->paths_waiting < c->flow.paths_waiting))
         return call_unseen(c, function, request);
     Time outer = c->deadline, left = outer - c->steps;
     c->deadline = c->steps + (running ? min_size(left, STEPS_OF_A_RECURSION) : left - left / 8);
-    const Fact *result = walk_body(c, call);
+    const AbstractValue *result = walk_body(c, call);
     c->deadline = outer;
     return result;
 }
@@ -218,7 +220,7 @@ static const Signature *signature_of_closure(const Node *params, size_t count) {
 static void admit_arguments(Checker *c, Entering *call, const Request *request) {
     size_t i = 0;
     for (const Node *param = call->callee->node->function.params; param; param = param->next, i++) {
-        const Fact *argument = call->arguments[i];
+        const AbstractValue *argument = call->arguments[i];
         if (!argument)
             continue;
         bool is_by_position = request->written && i < request->count;
@@ -227,7 +229,8 @@ static void admit_arguments(Checker *c, Entering *call, const Request *request) 
     }
 }
 
-const Fact *call_closure(Checker *c, const Fact *function, const Request *request) {
+const AbstractValue *call_closure(Checker *c, const AbstractValue *function,
+                                  const Request *request) {
     Callee *callee = function->callee;
     const Node *params = callee->node->function.params;
     const Name *name = callee->node->name;
@@ -245,28 +248,29 @@ const Fact *call_closure(Checker *c, const Fact *function, const Request *reques
                       : call_in_base_pass(c, &call);
 }
 
-const Fact *closure_here(Checker *c, const Node *node) {
+const AbstractValue *closure_here(Checker *c, const Node *node) {
     for (Env *env = c->env; env && !c->is_deep; env = env->parent) {
         promise_declarations(c, env, c->script, env->unpromised);
         env->unpromised = NULL;
     }
-    return fact_function(
+    return abstract_function(
         c, (Callee){CALLEE_CLOSURE, .node = node, .script = c->script, .env = c->env});
 }
 
 static bool is_hoisted_here(const Slot *slot, const Node *node) {
-    const Fact *held = slot && slot->is_promised ? slot->cell.fact : UNKNOWN;
-    return held->kind == FACT_FUNCTION && held->callee->form == CALLEE_CLOSURE &&
+    const AbstractValue *held = slot && slot->is_promised ? slot->cell.value : UNKNOWN;
+    return held->kind == ABSTRACT_FUNCTION && held->callee->form == CALLEE_CLOSURE &&
            held->callee->node == node;
 }
 
-const Fact *walk_function(Checker *c, const Node *node) {
+const AbstractValue *walk_function(Checker *c, const Node *node) {
     if (!node->name)
         return closure_here(c, node);
     const Slot *slot = own_slot(c->env, variable_symbol(c, c->script, node->name));
-    const Fact *closure = is_hoisted_here(slot, node) ? slot->cell.fact : closure_here(c, node);
+    const AbstractValue *closure =
+        is_hoisted_here(slot, node) ? slot->cell.value : closure_here(c, node);
     declare_variable(c, node, closure);
     if (!c->is_deep)
         check_definition(c, closure->callee);
-    return fact_any(FACT_UNIT);
+    return abstract_any(ABSTRACT_UNIT);
 }

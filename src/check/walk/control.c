@@ -12,53 +12,54 @@
 typedef struct Loop {
     const Node *node;
     Merge exit, next_turn;
-    const Fact *sequence;
+    const AbstractValue *sequence;
     Dim length;
 } Loop;
 
-Truth truth_of(Checker *c, const Fact *fact) {
-    if (!c->is_deep || is_unjudged(fact))
+Truth truth_of(Checker *c, const AbstractValue *value) {
+    if (!c->is_deep || is_unjudged(value))
         return MAYBE;
-    if (!is_absent(fact->value))
-        return value_is_true(fact->value) ? YES : NO;
-    if (fact->kind == FACT_TENSOR)
-        return rank_of(fact) < 1 || !is_fully_known(fact) ? MAYBE : element_count(fact) > 0;
-    if (fact->kind == FACT_BOOL || fact->kind == FACT_STR)
+    if (!is_absent(value->known))
+        return value_is_true(value->known) ? YES : NO;
+    if (value->kind == ABSTRACT_TENSOR)
+        return rank_of(value) < 1 || !is_fully_known(value) ? MAYBE : element_count(value) > 0;
+    if (value->kind == ABSTRACT_BOOL || value->kind == ABSTRACT_STR)
         return MAYBE;
-    if (fact->kind != FACT_LIST && fact->kind != FACT_RECORD)
+    if (value->kind != ABSTRACT_LIST && value->kind != ABSTRACT_RECORD)
         return YES;
-    const Parts *parts = &contents_of(c, fact)->parts;
+    const Parts *parts = &contents_of(c, value)->parts;
     if (parts->length > 0)
         return YES;
-    bool is_open = fact->kind == FACT_RECORD ? parts->rest != NULL : parts->length == OPEN;
+    bool is_open = value->kind == ABSTRACT_RECORD ? parts->rest != NULL : parts->length == OPEN;
     return is_open ? MAYBE : NO;
 }
 
 /* Branches */
 
-static const Fact *walk_or_unit(Checker *c, const Node *node) {
-    return node ? walk(c, node) : fact_any(FACT_UNIT);
+static const AbstractValue *walk_or_unit(Checker *c, const Node *node) {
+    return node ? walk(c, node) : abstract_any(ABSTRACT_UNIT);
 }
 
 /* Walks a node that a run may pass by with the value `otherwise`. */
-static const Fact *walk_perhaps(Checker *c, const Node *node, const Node *cause,
-                                const Fact *otherwise) {
+static const AbstractValue *walk_perhaps(Checker *c, const Node *node, const Node *cause,
+                                         const AbstractValue *otherwise) {
     Merge after;
     merge_begin(c, &after);
     merge_branch(c, &after, cause, otherwise);
     return merge_finish(c, &after, walk_or_unit(c, node));
 }
 
-static const Fact *walk_both_branches(Checker *c, const Node *node) {
-    const Fact *first = walk_perhaps(c, node->branch.body, node, NEVER);
+static const AbstractValue *walk_both_branches(Checker *c, const Node *node) {
+    const AbstractValue *first = walk_perhaps(c, node->branch.body, node, NEVER);
     if (!node->branch.otherwise)
-        return fact_any(FACT_UNIT);
-    const Fact *second = walk_perhaps(c, node->branch.otherwise, node, NEVER);
-    return first->kind == FACT_TENSOR && second->kind == FACT_TENSOR ? join(c, first, second)
-                                                                     : UNKNOWN;
+        return abstract_any(ABSTRACT_UNIT);
+    const AbstractValue *second = walk_perhaps(c, node->branch.otherwise, node, NEVER);
+    return first->kind == ABSTRACT_TENSOR && second->kind == ABSTRACT_TENSOR
+               ? join(c, first, second)
+               : UNKNOWN;
 }
 
-const Fact *walk_if(Checker *c, const Node *node) {
+const AbstractValue *walk_if(Checker *c, const Node *node) {
     Truth truth = truth_of(c, walk(c, node->branch.condition));
     if (!c->is_deep)
         return walk_both_branches(c, node);
@@ -73,16 +74,16 @@ const Fact *walk_if(Checker *c, const Node *node) {
     return merge_finish(c, &done, walk_or_unit(c, node->branch.otherwise));
 }
 
-const Fact *walk_logical(Checker *c, const Node *node) {
+const AbstractValue *walk_logical(Checker *c, const Node *node) {
     Truth decisive = node->op == TOKEN_OR || node->op == TOKEN_BARS ? YES : NO;
-    const Fact *left = walk(c, node->binary.left);
+    const AbstractValue *left = walk(c, node->binary.left);
     Truth truth = truth_of(c, left);
     if (truth != MAYBE)
         return truth == decisive ? left : walk(c, node->binary.right);
     if (!c->is_deep)
         left = UNKNOWN;
     return walk_perhaps(c, node->binary.right, node,
-                        left->kind == FACT_BOOL ? fact_bool(decisive == YES) : left);
+                        left->kind == ABSTRACT_BOOL ? abstract_bool(decisive == YES) : left);
 }
 
 /* Loops */
@@ -113,7 +114,7 @@ static void take_while_turn(Checker *c, void *data, UNUSED Dim index) {
     walk_body(c, loop, loop->node->branch.body);
 }
 
-const Fact *walk_while(Checker *c, const Node *node) {
+const AbstractValue *walk_while(Checker *c, const Node *node) {
     Loop loop = {.node = node};
     merge_begin(c, &loop.exit);
     if (c->is_deep) {
@@ -126,7 +127,7 @@ const Fact *walk_while(Checker *c, const Node *node) {
         repeat_in_base_pass(c, take_while_turn, &loop);
     }
     merge_finish(c, &loop.exit, NEVER);
-    return fact_any(FACT_UNIT);
+    return abstract_any(ABSTRACT_UNIT);
 }
 
 static void take_for_turn(Checker *c, void *data, Dim index) {
@@ -138,12 +139,13 @@ static void take_for_turn(Checker *c, void *data, Dim index) {
     c->env = outer;
 }
 
-const Fact *walk_for(Checker *c, const Node *node) {
+const AbstractValue *walk_for(Checker *c, const Node *node) {
     Loop loop = {.node = node, .sequence = walk(c, node->loop.sequence)};
     if (c->is_deep && !may_be_sequence(loop.sequence))
-        loop.sequence = fault(c, node->loop.sequence,
-                              "`for` goes through a list or a tensor with an axis, and this is %s",
-                              fact_text(c, loop.sequence));
+        loop.sequence =
+            runtime_error(c, node->loop.sequence,
+                          "`for` goes through a list or a tensor with an axis, and this is %s",
+                          abstract_text(c, loop.sequence));
     loop.length = length_of(c, loop.sequence);
     merge_begin_at_loop(c, &loop.exit);
     if (c->is_deep)
@@ -151,25 +153,25 @@ const Fact *walk_for(Checker *c, const Node *node) {
     else
         repeat_in_base_pass(c, take_for_turn, &loop);
     merge_finish(c, &loop.exit, NEVER);
-    return fact_any(FACT_UNIT);
+    return abstract_any(ABSTRACT_UNIT);
 }
 
 /* Jumps */
 
-const Fact *walk_loop_jump(Checker *c, const Node *node) {
+const AbstractValue *walk_loop_jump(Checker *c, const Node *node) {
     Loop *loop = c->activation->loop;
     bool is_break = node->kind == NODE_BREAK;
     if (!loop)
-        return fault(c, node, "`%s` is not inside a loop of this function",
-                     is_break ? "break" : "continue");
+        return runtime_error(c, node, "`%s` is not inside a loop of this function",
+                             is_break ? "break" : "continue");
     Merge *target = is_break ? &loop->exit : &loop->next_turn;
     merge_jump(c, target, node, NEVER, c->is_deep ? YES : MAYBE);
     return UNKNOWN;
 }
 
-const Fact *walk_return(Checker *c, const Node *node) {
+const AbstractValue *walk_return(Checker *c, const Node *node) {
     Activation *call = c->activation;
-    const Fact *value = walk_or_unit(c, node->operand);
+    const AbstractValue *value = walk_or_unit(c, node->operand);
     if (c->is_deep && call->function) {
         merge_arrive(c, call->returns, node, value);
     } else if (c->is_deep) {
@@ -185,31 +187,32 @@ const Fact *walk_return(Checker *c, const Node *node) {
     return node->operand ? UNKNOWN : value;
 }
 
-static const Fact *refuse_try(Checker *c, const Node *node, const Fact *value) {
-    return fault(c, node, "`?` needs an Opt or a Res, but this is %s", type_text(c, value));
+static const AbstractValue *refuse_try(Checker *c, const Node *node, const AbstractValue *value) {
+    return runtime_error(c, node, "`?` needs an Opt or a Res, but this is %s", type_text(c, value));
 }
 
-static const Fact *try_by_type(Checker *c, const Node *node, const Fact *value) {
-    const Fact *result = c->activation->result_type;
+static const AbstractValue *try_by_type(Checker *c, const Node *node, const AbstractValue *value) {
+    const AbstractValue *result = c->activation->result_type;
     if (!c->activation->function)
-        breach(c, node, node, "`?` returns from a function, and this is outside any");
+        type_error(c, node, node, "`?` returns from a function, and this is outside any");
     else if (result && !is_unjudged(result) && !is_opt_or_res(result))
-        breach(c, node, node, "`?` may return None or an Err, but this function gives %s",
-               type_text(c, result));
+        type_error(c, node, node, "`?` may return None or an Err, but this function gives %s",
+                   type_text(c, result));
     c->activation->returned = UNKNOWN; /* this is a way out, too */
     if (is_opt_or_res(value))
         return type_argument(value, 0);
     return is_untyped(value) ? UNKNOWN : refuse_try(c, node, value);
 }
 
-const Fact *walk_try(Checker *c, const Node *node) {
-    const Fact *value = walk(c, node->operand);
+const AbstractValue *walk_try(Checker *c, const Node *node) {
+    const AbstractValue *value = walk(c, node->operand);
     if (!c->is_deep)
         return try_by_type(c, node, value);
-    if (!is_unjudged(value) && value->kind != FACT_CASE)
+    if (!is_unjudged(value) && value->kind != ABSTRACT_CASE)
         return refuse_try(c, node, value);
 
-    const Parts *parts = value->kind == FACT_CASE ? &value->parts : &fact_any(FACT_CASE)->parts;
+    const Parts *parts =
+        value->kind == ABSTRACT_CASE ? &value->parts : &abstract_any(ABSTRACT_CASE)->parts;
     const Symbol *variant = parts->variant;
     bool goes_on = variant && parts->rest &&
                    (chars_are(variant->text, "Ok") || chars_are(variant->text, "Some"));

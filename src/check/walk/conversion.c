@@ -11,23 +11,23 @@ static Value run_conversion(const Value *operands, void *conversion) {
     return value_temporary(convert(*(Conversion *)conversion, value_retain(operands[0]), NULL));
 }
 
-static const Fact *convert_scalar(Checker *c, const Node *at, Conversion conversion,
-                                  const Fact *scalar) {
+static const AbstractValue *convert_scalar(Checker *c, const Node *at, Conversion conversion,
+                                           const AbstractValue *scalar) {
     bool to_integer = conversion == CONVERT_TO_I64;
     if (scalar->tensor.is_integer == to_integer)
         return scalar;
-    const Fact *converted = to_integer ? &ANY_INTEGER : &ANY_NUMBER;
-    if (!is_absent(scalar->value)) {
+    const AbstractValue *converted = to_integer ? &ANY_INTEGER : &ANY_NUMBER;
+    if (!is_absent(scalar->known)) {
         Outcome outcome =
-            rehearse(c, &(Rehearsal){run_conversion, &conversion, &scalar, .count = 1});
+            abstract_eval(c, &(AbstractEval){run_conversion, &conversion, &scalar, .count = 1});
         if (outcome.failure)
-            return fault(c, at, "%s", outcome.failure);
+            return runtime_error(c, at, "%s", outcome.failure);
         converted = outcome.result;
     }
     return in_units(c, converted, scalar->tensor.units);
 }
 
-static const Fact *to_tensor(Checker *c, const Fact *list) {
+static const AbstractValue *to_tensor(Checker *c, const AbstractValue *list) {
     const Parts *parts = &contents_of(c, list)->parts;
     bool is_sure = parts->items || rank_of(parts->rest) == 0;
     for (Dim i = 0; parts->items && i < parts->length; i++)
@@ -36,34 +36,35 @@ static const Fact *to_tensor(Checker *c, const Fact *list) {
         share(c, list);
         return UNKNOWN;
     }
-    Fact *vector = with_dtype(fact_tensor(c, SHAPE(length_of(c, list))), F64);
+    AbstractValue *vector = with_dtype(abstract_tensor(c, SHAPE(length_of(c, list))), F64);
     vector->tensor.units = &ANY_UNITS;
     return vector;
 }
 
-static const Fact *to_dict(Checker *c, const Fact *record) {
+static const AbstractValue *to_dict(Checker *c, const AbstractValue *record) {
     const Parts *parts = &contents_of(c, record)->parts;
     if (parts->length > 0)
         return record;
     return parts->rest ? join(c, record, UNKNOWN)
-                       : container_of(c, fact_items(c, FACT_DICT, NULL, 0));
+                       : container_of(c, abstract_items(c, ABSTRACT_DICT, NULL, 0));
 }
 
-const Fact *convert_fact(Checker *c, const Node *at, Conversion conversion, const Fact *value) {
+const AbstractValue *convert_abstract(Checker *c, const Node *at, Conversion conversion,
+                                      const AbstractValue *value) {
     switch (conversion) {
     case CONVERT_TO_I64:
     case CONVERT_TO_F64:
         if (rank_of(value) == 0)
             return convert_scalar(c, at, conversion, value);
-        return is_unranked_tensor(value) ? fact_any(FACT_TENSOR) : value;
+        return is_unranked_tensor(value) ? abstract_any(ABSTRACT_TENSOR) : value;
     case CONVERT_TO_LIST:
         if (is_unranked_tensor(value))
             return UNKNOWN;
         return rank_of(value) == 1 ? container_of(c, items_of(c, value)) : value;
     case CONVERT_TO_DICT:
-        return value->kind == FACT_RECORD ? to_dict(c, value) : value;
+        return value->kind == ABSTRACT_RECORD ? to_dict(c, value) : value;
     case CONVERT_TO_TENSOR:
-        return value->kind == FACT_LIST ? to_tensor(c, value) : value;
+        return value->kind == ABSTRACT_LIST ? to_tensor(c, value) : value;
     default:
         return value;
     }

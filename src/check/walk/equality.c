@@ -5,7 +5,7 @@
 
 enum { MAX_EQUALITY_DEPTH = 8 };
 
-static Truth shapes_equality(const Fact *a, const Fact *b) {
+static Truth shapes_equality(const AbstractValue *a, const AbstractValue *b) {
     if (rank_of(a) == UNRANKED || rank_of(b) == UNRANKED)
         return MAYBE;
     if (rank_of(a) != rank_of(b))
@@ -18,9 +18,9 @@ static Truth shapes_equality(const Fact *a, const Fact *b) {
     return MAYBE;
 }
 
-static Truth equality_at(Checker *c, const Fact *a, const Fact *b, int depth);
+static Truth equality_at(Checker *c, const AbstractValue *a, const AbstractValue *b, int depth);
 
-static Truth lists_equality(Checker *c, const Fact *a, const Fact *b, int depth) {
+static Truth lists_equality(Checker *c, const AbstractValue *a, const AbstractValue *b, int depth) {
     Dim length = length_of(c, a);
     if (length == OPEN || length_of(c, b) == OPEN)
         return MAYBE;
@@ -44,7 +44,7 @@ static Truth cases_equality(Checker *c, const Parts *a, const Parts *b, int dept
     return a->rest ? equality_at(c, a->rest, b->rest, depth) : YES;
 }
 
-static Truth equality_at(Checker *c, const Fact *a, const Fact *b, int depth) {
+static Truth equality_at(Checker *c, const AbstractValue *a, const AbstractValue *b, int depth) {
     spend(c, 1);
     if (!c->is_deep || is_unjudged(a) || is_unjudged(b) || depth == MAX_EQUALITY_DEPTH)
         return MAYBE;
@@ -53,13 +53,13 @@ static Truth equality_at(Checker *c, const Fact *a, const Fact *b, int depth) {
     Value x = known_value(c, a), y = known_value(c, b);
     if (!is_absent(x) && !is_absent(y))
         return value_equal(x, y) ? YES : NO;
-    if (a->kind == FACT_TENSOR)
+    if (a->kind == ABSTRACT_TENSOR)
         return shapes_equality(a, b);
-    if (a->kind == FACT_LIST)
+    if (a->kind == ABSTRACT_LIST)
         return lists_equality(c, a, b, depth + 1);
-    return a->kind == FACT_CASE ? cases_equality(c, &a->parts, &b->parts, depth + 1) : MAYBE;
+    return a->kind == ABSTRACT_CASE ? cases_equality(c, &a->parts, &b->parts, depth + 1) : MAYBE;
 }
 
-Truth equality_of(Checker *c, const Fact *a, const Fact *b) {
+Truth equality_of(Checker *c, const AbstractValue *a, const AbstractValue *b) {
     return equality_at(c, a, b, 0);
 }

@@ -2,35 +2,37 @@
 
 #include "check/domain/diagnostic.h"
 
-static bool would_fit(Checker *c, const Rehearsal *failed, const Fact *a, const Fact *b) {
-    const Fact *operands[] = {a, b};
-    Rehearsal changed = *failed;
+static bool would_fit(Checker *c, const AbstractEval *failed, const AbstractValue *a,
+                      const AbstractValue *b) {
+    const AbstractValue *operands[] = {a, b};
+    AbstractEval changed = *failed;
     changed.operands = changed.subject = operands;
-    return a && b && rehearse(c, &changed).result;
+    return a && b && abstract_eval(c, &changed).result;
 }
 
 /* These give NULL where the change makes no sense. */
 
-static const Fact *transposed(Checker *c, const Fact *matrix) {
+static const AbstractValue *transposed(Checker *c, const AbstractValue *matrix) {
     const Dim *dim = matrix->tensor.shape.dim;
-    return rank_of(matrix) == 2 ? fact_tensor(c, SHAPE(dim[1], dim[0])) : NULL;
+    return rank_of(matrix) == 2 ? abstract_tensor(c, SHAPE(dim[1], dim[0])) : NULL;
 }
 
-static const Fact *as_column(Checker *c, const Fact *tensor, const Fact *other) {
+static const AbstractValue *as_column(Checker *c, const AbstractValue *tensor,
+                                      const AbstractValue *other) {
     Shape shape = tensor->tensor.shape;
     bool lacks_last_axis = shape.rank + 1 == rank_of(other) &&
                            shape_equal(shape, shape_part(other->tensor.shape, 0, shape.rank));
-    return lacks_last_axis ? fact_tensor(c, shape_inserted(shape, shape.rank, 1)) : NULL;
+    return lacks_last_axis ? abstract_tensor(c, shape_inserted(shape, shape.rank, 1)) : NULL;
 }
 
-void add_hint(Checker *c, const Rehearsal *failed, bool is_product) {
-    const Fact *a = failed->operands[0], *b = failed->operands[1];
+void add_hint(Checker *c, const AbstractEval *failed, bool is_product) {
+    const AbstractValue *a = failed->operands[0], *b = failed->operands[1];
     if (!c->raised || rank_of(a) < 1 || rank_of(b) < 1 || !is_fully_known(a) || !is_fully_known(b))
         return;
     if (c->script->module->source.is_std)
         return;
-    const Fact *left_column = is_product ? NULL : as_column(c, a, b);
-    const Fact *right_column = is_product ? NULL : as_column(c, b, a);
+    const AbstractValue *left_column = is_product ? NULL : as_column(c, a, b);
+    const AbstractValue *right_column = is_product ? NULL : as_column(c, b, a);
     if (left_column || right_column)
         add_note(
             c, (Span){0},

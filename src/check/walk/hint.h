@@ -6,6 +6,6 @@
 
 /* Adds a note to the finding just raised, if it is sure of one: the operation, whose two operands
  * have failed, is rehearsed again with each change. */
-void add_hint(Checker *c, const Rehearsal *failed, bool is_product);
+void add_hint(Checker *c, const AbstractEval *failed, bool is_product);
 
 #endif

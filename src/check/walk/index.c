@@ -11,7 +11,7 @@
 static Bracket walk_bracket(Checker *c, const Node *node) {
     Bracket bracket = {.node = node, .count = node_count(node->postfix.items)};
     size_t i = 0;
-    bracket.operands = NEW_ARRAY(c, const Fact *, operand_count(&bracket));
+    bracket.operands = NEW_ARRAY(c, const AbstractValue *, operand_count(&bracket));
     bracket.operands[SUBJECT] = walk(c, node->postfix.subject);
     for (const Node *item = node->postfix.items; item; item = item->next, i++) {
         const Node *parts[SLICE_PARTS] = {item->kind == NODE_ELLIPSIS ? NULL : item};
@@ -21,7 +21,7 @@ static Bracket walk_bracket(Checker *c, const Node *node) {
             parts_of(&bracket, i)[k] = parts[k] ? walk(c, parts[k]) : NULL;
     }
     for (i = FIRST_SUBSCRIPT; i < operand_count(&bracket); i++) {
-        const Fact *part = bracket.operands[i];
+        const AbstractValue *part = bracket.operands[i];
         if (part && is_never(part))
             bracket.operands[SUBJECT] = NEVER;
         c->unknown_subscripts += is_unknown_scalar(part) && !c->script->module->source.is_std;
@@ -35,8 +35,8 @@ static bool is_slice(const Bracket *bracket) {
 
 /* Lists and Strs */
 
-static Dim length_in_brackets(Checker *c, const Fact *sequence) {
-    return sequence->value.kind == KIND_STR ? (Dim)sequence->value.str->length
+static Dim length_in_brackets(Checker *c, const AbstractValue *sequence) {
+    return sequence->known.kind == KIND_STR ? (Dim)sequence->known.str->length
                                             : length_of(c, sequence);
 }
 
@@ -45,103 +45,106 @@ typedef struct {
     Place place;
 } Choosing;
 
-static Value value_of_part(const Fact *part) {
-    return part ? part->value : ABSENT;
+static Value value_of_part(const AbstractValue *part) {
+    return part ? part->known : ABSENT;
 }
 
 static void add_subscript(void *data) {
     Choosing *job = data;
-    const Fact *const *parts = parts_of(job->bracket, 0);
+    const AbstractValue *const *parts = parts_of(job->bracket, 0);
     if (is_slice(job->bracket))
         place_add_slice(&job->place, value_of_part(parts[START]), value_of_part(parts[STOP]),
                         value_of_part(parts[STEP]));
     else
-        place_add_index(&job->place, parts[START]->value,
+        place_add_index(&job->place, parts[START]->known,
                         has_leading_minus(job->bracket->node->postfix.items));
 }
 
 /* Sets *index by the run time's rule, which reads nothing of a list but its count. The start is
  * OPEN if the length or the subscript is not known. Returns false if the run must fail. */
 static bool find_index(Checker *c, const Bracket *bracket, Index *index) {
-    const Fact *sequence = bracket->operands[SUBJECT], *const *parts = parts_of(bracket, 0);
+    const AbstractValue *sequence = bracket->operands[SUBJECT], *const *parts =
+                                                                    parts_of(bracket, 0);
     Dim length = length_in_brackets(c, sequence);
     if (!is_slice(bracket) && (is_non_number(parts[START]) || rank_of(parts[START]) > 0)) {
-        fault(c, bracket->node, "an index must be a scalar, but is %s", fact_text(c, parts[START]));
+        runtime_error(c, bracket->node, "an index must be a scalar, but is %s",
+                      abstract_text(c, parts[START]));
         return false;
     }
     bool is_known = length != OPEN;
     for (size_t i = 0; i < SLICE_PARTS; i++)
-        is_known &= !parts[i] || value_is_scalar(parts[i]->value);
+        is_known &= !parts[i] || value_is_scalar(parts[i]->known);
     index->start = OPEN;
     if (!is_known)
         return true;
 
     List hollow = {.count = (size_t)length};
     Choosing job = {bracket, {.index = index}};
-    place_start(&job.place, sequence->kind == FACT_STR ? sequence->value : list_value(&hollow));
+    place_start(&job.place, sequence->kind == ABSTRACT_STR ? sequence->known : list_value(&hollow));
     const char *problem = attempt(add_subscript, &job);
     if (problem && (is_slice(bracket) || !is_yet_to_fill(c, length)))
-        fault(c, bracket->node, "%s", problem);
+        runtime_error(c, bracket->node, "%s", problem);
     return !problem;
 }
 
-static const Fact *slice_sequence(Checker *c, const Fact *sequence, Index slice) {
-    if (sequence->kind == FACT_LIST && slice.start == OPEN)
+static const AbstractValue *slice_sequence(Checker *c, const AbstractValue *sequence, Index slice) {
+    if (sequence->kind == ABSTRACT_LIST && slice.start == OPEN)
         return new_list(c, OPEN, item_of(c, sequence, OPEN));
-    if (sequence->kind == FACT_LIST)
+    if (sequence->kind == ABSTRACT_LIST)
         return container_of(c, part_of_list(c, sequence, slice.start, slice.stop, slice.step));
     if (slice.start == OPEN || slice.step != 1)
-        return fact_any(FACT_STR);
-    const char *bytes = sequence->value.str->bytes;
-    return fact_str(c, chars_between(bytes + slice.start, bytes + slice.stop));
+        return abstract_any(ABSTRACT_STR);
+    const char *bytes = sequence->known.str->bytes;
+    return abstract_str(c, chars_between(bytes + slice.start, bytes + slice.stop));
 }
 
-static const Fact *index_sequence(Checker *c, const Bracket *bracket) {
-    const Fact *sequence = bracket->operands[SUBJECT];
+static const AbstractValue *index_sequence(Checker *c, const Bracket *bracket) {
+    const AbstractValue *sequence = bracket->operands[SUBJECT];
     Index index;
     if (!find_index(c, bracket, &index))
         return NEVER;
     if (is_slice(bracket))
         return slice_sequence(c, sequence, index);
-    if (sequence->kind == FACT_LIST)
+    if (sequence->kind == ABSTRACT_LIST)
         return item_of(c, sequence, index.start);
     if (index.start == OPEN)
         return &ANY_NUMBER;
-    return fact_number(c, (unsigned char)sequence->value.str->bytes[index.start]);
+    return abstract_number(c, (unsigned char)sequence->known.str->bytes[index.start]);
 }
 
 /* Any subject */
 
-static const Fact *index_by_type(const Bracket *bracket) {
-    const Fact *subject = bracket->operands[SUBJECT];
-    if (subject->kind == FACT_STR)
-        return is_slice(bracket) ? fact_any(FACT_STR) : &ANY_INTEGER;
-    if (subject->kind == FACT_LIST && is_slice(bracket))
-        return subject->parts.items ? fact_any(FACT_LIST) : subject;
+static const AbstractValue *index_by_type(const Bracket *bracket) {
+    const AbstractValue *subject = bracket->operands[SUBJECT];
+    if (subject->kind == ABSTRACT_STR)
+        return is_slice(bracket) ? abstract_any(ABSTRACT_STR) : &ANY_INTEGER;
+    if (subject->kind == ABSTRACT_LIST && is_slice(bracket))
+        return subject->parts.items ? abstract_any(ABSTRACT_LIST) : subject;
     bool has_element_type =
-        (subject->kind == FACT_LIST || subject->kind == FACT_DICT) && subject->parts.rest;
+        (subject->kind == ABSTRACT_LIST || subject->kind == ABSTRACT_DICT) && subject->parts.rest;
     return has_element_type && !is_slice(bracket) ? subject->parts.rest : UNKNOWN;
 }
 
 static bool takes_bracket(Checker *c, const Bracket *bracket) {
-    const Fact *subject = bracket->operands[SUBJECT];
-    bool is_sequence = subject->kind == FACT_LIST || subject->kind == FACT_STR;
-    if (!is_sequence && subject->kind != FACT_DICT) {
-        fault(c, bracket->node, "cannot index %s%s", fact_text(c, subject),
-              subject->kind == FACT_RECORD ? "; field(r, name) reads a field by its name" : "");
+    const AbstractValue *subject = bracket->operands[SUBJECT];
+    bool is_sequence = subject->kind == ABSTRACT_LIST || subject->kind == ABSTRACT_STR;
+    if (!is_sequence && subject->kind != ABSTRACT_DICT) {
+        runtime_error(
+            c, bracket->node, "cannot index %s%s", abstract_text(c, subject),
+            subject->kind == ABSTRACT_RECORD ? "; field(r, name) reads a field by its name" : "");
         return false;
     }
     bool is_one_subscript =
         bracket->count == 1 && bracket->node->postfix.items->kind != NODE_ELLIPSIS;
     if (is_one_subscript && (is_sequence || !is_slice(bracket)))
         return true;
-    fault(c, bracket->node, "%s takes one index in a bracket", fact_text(c, subject));
+    runtime_error(c, bracket->node, "%s takes one index in a bracket", abstract_text(c, subject));
     return false;
 }
 
-static const Fact *read_bracket(Checker *c, Bracket *bracket) {
-    const Fact *subject = bracket->operands[SUBJECT];
-    if (subject->kind == FACT_TENSOR)
+static const AbstractValue *read_bracket(Checker *c, Bracket *bracket) {
+    const AbstractValue *subject = bracket->operands[SUBJECT];
+    if (subject->kind == ABSTRACT_TENSOR)
         return index_tensor(c, bracket);
     if (is_unjudged(subject))
         return is_never(subject) ? NEVER : UNKNOWN;
@@ -149,49 +152,50 @@ static const Fact *read_bracket(Checker *c, Bracket *bracket) {
         return index_by_type(bracket);
     if (!takes_bracket(c, bracket))
         return NEVER;
-    if (subject->kind == FACT_DICT)
+    if (subject->kind == ABSTRACT_DICT)
         return dict_item(c, bracket->node, subject, parts_of(bracket, 0)[START]);
     return index_sequence(c, bracket);
 }
 
-const Fact *walk_index(Checker *c, const Node *node) {
+const AbstractValue *walk_index(Checker *c, const Node *node) {
     Bracket bracket = walk_bracket(c, node);
     return read_bracket(c, &bracket);
 }
 
-static void write_bracket(Checker *c, Bracket *bracket, const Fact *value) {
-    const Fact *subject = bracket->operands[SUBJECT];
+static void write_bracket(Checker *c, Bracket *bracket, const AbstractValue *value) {
+    const AbstractValue *subject = bracket->operands[SUBJECT];
     Index index;
-    if (subject->kind == FACT_TENSOR) {
+    if (subject->kind == ABSTRACT_TENSOR) {
         store_in_tensor(c, bracket, value);
     } else if (is_unjudged(subject)) {
         share(c, value);
-        write_blindly(c, FACT_TENSOR);
-        write_blindly(c, FACT_LIST);
-        write_blindly(c, FACT_DICT);
+        write_blindly(c, ABSTRACT_TENSOR);
+        write_blindly(c, ABSTRACT_LIST);
+        write_blindly(c, ABSTRACT_DICT);
     } else if (!takes_bracket(c, bracket)) {
         return;
-    } else if (subject->kind == FACT_DICT) {
+    } else if (subject->kind == ABSTRACT_DICT) {
         dict_store(c, subject, parts_of(bracket, 0)[START], value);
-    } else if (subject->kind == FACT_STR || is_slice(bracket)) {
-        fault(c, bracket->node, "cannot assign to this part of %s", fact_text(c, subject));
+    } else if (subject->kind == ABSTRACT_STR || is_slice(bracket)) {
+        runtime_error(c, bracket->node, "cannot assign to this part of %s",
+                      abstract_text(c, subject));
     } else if (find_index(c, bracket, &index)) {
         list_store(c, subject, index.start, value);
     }
 }
 
-const Fact *walk_index_assignment(Checker *c, const Node *node) {
+const AbstractValue *walk_index_assignment(Checker *c, const Node *node) {
     bool is_update = node->op != TOKEN_ASSIGN;
-    const Fact *value = is_update ? NULL : walk(c, node->assign.value);
+    const AbstractValue *value = is_update ? NULL : walk(c, node->assign.value);
     Bracket bracket = walk_bracket(c, node->assign.target), read = bracket;
     if (is_update || !c->is_deep) {
-        size_t size = operand_count(&bracket) * sizeof(Fact *);
+        size_t size = operand_count(&bracket) * sizeof(AbstractValue *);
         read.operands = memcpy(scratch(size, 1), bracket.operands, size);
-        const Fact *old = read_bracket(c, &read);
+        const AbstractValue *old = read_bracket(c, &read);
         if (is_update)
             value = apply_operator(c, node, old, walk(c, node->assign.value));
     }
     if (c->is_deep && !is_never(bracket.operands[SUBJECT]))
         write_bracket(c, &bracket, value);
-    return fact_any(FACT_UNIT);
+    return abstract_any(ABSTRACT_UNIT);
 }

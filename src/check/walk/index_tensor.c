@@ -38,7 +38,7 @@ static Value run_bracket(const Value *operands, void *data) {
 }
 
 /* On an open axis, x[-5:3] suits a length that no stand-in would have. */
-static bool has_unknown_length(const Fact *const *slice, Dim size) {
+static bool has_unknown_length(const AbstractValue *const *slice, Dim size) {
     Dim start, stop;
     if (is_unknown_scalar(slice[START]) || is_unknown_scalar(slice[STOP]) ||
         is_unknown_scalar(slice[STEP]))
@@ -48,8 +48,8 @@ static bool has_unknown_length(const Fact *const *slice, Dim size) {
 }
 
 static void open_axis(Checker *c, Bracket *bracket, int axis) {
-    Fact *subject = fact_copy(c, fact_vague(c, bracket->operands[SUBJECT]));
-    subject->tensor.shape = fact_tensor(c, subject->tensor.shape)->tensor.shape;
+    AbstractValue *subject = abstract_copy(c, abstract_vague(c, bracket->operands[SUBJECT]));
+    subject->tensor.shape = abstract_tensor(c, subject->tensor.shape)->tensor.shape;
     ((Dim *)subject->tensor.shape.dim)[axis] = OPEN;
     bracket->operands[SUBJECT] = subject;
 }
@@ -57,12 +57,12 @@ static void open_axis(Checker *c, Bracket *bracket, int axis) {
 /* An unknown index stands in as 0, and a slice of unknown length as the whole of an open axis.
  * Says whether the result's rank is still known, which it is not if an index may be a list. */
 static bool replace_unknown_subscripts(Checker *c, Bracket *bracket) {
-    const Fact *subject = bracket->operands[SUBJECT];
+    const AbstractValue *subject = bracket->operands[SUBJECT];
     bool keeps_rank = true;
     int axis = 0, rank = rank_of(subject);
     size_t i = 0;
     for (const Node *item = bracket->node->postfix.items; item; item = item->next, i++, axis++) {
-        const Fact **parts = parts_of(bracket, i);
+        const AbstractValue **parts = parts_of(bracket, i);
         if (item->kind == NODE_ELLIPSIS)
             axis = rank - (int)node_count(item->next) - 1;
         bool has_axis = axis >= 0 && axis < rank;
@@ -73,8 +73,8 @@ static bool replace_unknown_subscripts(Checker *c, Bracket *bracket) {
                 open_axis(c, bracket, axis);
         } else if (item->kind != NODE_SLICE && is_unknown_scalar(parts[START])) {
             keeps_rank &= rank_of(parts[START]) == 0;
-            parts[START] = fact_number(c, 0);
-            bracket->operands[SUBJECT] = fact_vague(c, bracket->operands[SUBJECT]);
+            parts[START] = abstract_number(c, 0);
+            bracket->operands[SUBJECT] = abstract_vague(c, bracket->operands[SUBJECT]);
             if (size == 0)
                 open_axis(c, bracket, axis);
         }
@@ -84,9 +84,9 @@ static bool replace_unknown_subscripts(Checker *c, Bracket *bracket) {
 
 static void warn_of_masks(Checker *c, const Bracket *bracket) {
     for (size_t i = 0; i < bracket->count; i++) {
-        const Fact *index = parts_of(bracket, i)[START];
+        const AbstractValue *index = parts_of(bracket, i)[START];
         if (index && rank_of(index) > 0 && index->tensor.is_mask)
-            caution(c, bracket->node,
+            warning(c, bracket->node,
                     "the 0s and 1s of a comparison are read here as positions, not as a mask; "
                     "`where` selects by one");
     }
@@ -94,44 +94,45 @@ static void warn_of_masks(Checker *c, const Bracket *bracket) {
 
 /* Of a bracket that twill 1.7 can parse, it judges no subscript but a constant. */
 static bool is_spared(const Checker *c, const Bracket *bracket) {
-    const Fact *const *parts = parts_of(bracket, 0);
+    const AbstractValue *const *parts = parts_of(bracket, 0);
     if (c->is_deep || bracket->count > 1 || rank_of(bracket->operands[SUBJECT]) == 0)
         return false;
     return (parts[START] && !is_constant(parts[START])) ||
            (parts[STOP] && !is_constant(parts[STOP]));
 }
 
-const Fact *index_tensor(Checker *c, Bracket *bracket) {
-    const Fact *subject = bracket->operands[SUBJECT];
+const AbstractValue *index_tensor(Checker *c, Bracket *bracket) {
+    const AbstractValue *subject = bracket->operands[SUBJECT];
     warn_of_masks(c, bracket);
     if (rank_of(subject) == UNRANKED)
-        return in_units(c, fact_any(FACT_TENSOR), subject->tensor.units);
+        return in_units(c, abstract_any(ABSTRACT_TENSOR), subject->tensor.units);
     bool keeps_rank = replace_unknown_subscripts(c, bracket);
     if (!keeps_rank)
         bracket->operands[STORED] = NULL;
-    Outcome outcome =
-        rehearse(c, &(Rehearsal){run_bracket, bracket, bracket->operands, operand_count(bracket),
-                                 .subject = bracket->operands, .lists_are_vectors = true});
+    Outcome outcome = abstract_eval(
+        c, &(AbstractEval){run_bracket, bracket, bracket->operands, operand_count(bracket),
+                           .subject = bracket->operands, .lists_are_vectors = true});
     if (outcome.failure && !is_spared(c, bracket)) {
-        fault(c, bracket->node, "%s", outcome.failure);
+        runtime_error(c, bracket->node, "%s", outcome.failure);
         add_origin(c, subject, bracket->node->postfix.subject, "the tensor");
         return NEVER;
     }
-    if (!outcome.result || outcome.result->kind != FACT_TENSOR || !keeps_rank)
-        return in_units(c, fact_any(FACT_TENSOR), subject->tensor.units);
-    Fact *part = derived_tensor(c, bracket->node, as_stored(c, outcome.result), &subject, 1);
+    if (!outcome.result || outcome.result->kind != ABSTRACT_TENSOR || !keeps_rank)
+        return in_units(c, abstract_any(ABSTRACT_TENSOR), subject->tensor.units);
+    AbstractValue *part =
+        derived_tensor(c, bracket->node, as_stored(c, outcome.result), &subject, 1);
     part->tensor.units = subject->tensor.units;
     return part;
 }
 
 /* A scalar suits every target, so for one it is enough that the target can be read. */
-void store_in_tensor(Checker *c, Bracket *bracket, const Fact *value) {
-    const Fact *subject = bracket->operands[SUBJECT];
+void store_in_tensor(Checker *c, Bracket *bracket, const AbstractValue *value) {
+    const AbstractValue *subject = bracket->operands[SUBJECT];
     if (is_non_number(value))
-        fault(c, bracket->node,
-              "what is stored in a tensor must be a number or a tensor, but is %s",
-              fact_text(c, value));
-    bracket->operands[SUBJECT] = fact_vague(c, subject);
+        runtime_error(c, bracket->node,
+                      "what is stored in a tensor must be a number or a tensor, but is %s",
+                      abstract_text(c, value));
+    bracket->operands[SUBJECT] = abstract_vague(c, subject);
     bracket->operands[STORED] = rank_of(value) > 0 ? value : NULL;
     index_tensor(c, bracket);
     int rank = rank_of(subject);

@@ -10,9 +10,9 @@ static Truth both(Truth a, Truth b) {
     return a == YES ? b : MAYBE;
 }
 
-static Truth match_pattern(Checker *c, const Node *pattern, const Fact *subject);
+static Truth match_pattern(Checker *c, const Node *pattern, const AbstractValue *subject);
 
-static Truth match_case(Checker *c, const Node *pattern, const Fact *subject) {
+static Truth match_case(Checker *c, const Node *pattern, const AbstractValue *subject) {
     const Symbol *variant = symbol_of(c, pattern->name);
     const Node *inner = pattern->pattern.payload;
     if (!c->is_deep) {
@@ -20,9 +20,10 @@ static Truth match_case(Checker *c, const Node *pattern, const Fact *subject) {
             match_pattern(c, inner, payload_type(c, variant, subject));
         return MAYBE;
     }
-    if (!is_unjudged(subject) && subject->kind != FACT_CASE)
+    if (!is_unjudged(subject) && subject->kind != ABSTRACT_CASE)
         return NO;
-    const Parts *parts = subject->kind == FACT_CASE ? &subject->parts : &fact_any(FACT_CASE)->parts;
+    const Parts *parts =
+        subject->kind == ABSTRACT_CASE ? &subject->parts : &abstract_any(ABSTRACT_CASE)->parts;
     if (parts->variant && parts->variant != variant)
         return NO;
     Truth truth = parts->variant ? YES : MAYBE;
@@ -32,7 +33,7 @@ static Truth match_case(Checker *c, const Node *pattern, const Fact *subject) {
 }
 
 /* Binds the pattern's names in the present scope. */
-static Truth match_pattern(Checker *c, const Node *pattern, const Fact *subject) {
+static Truth match_pattern(Checker *c, const Node *pattern, const AbstractValue *subject) {
     spend(c, 1);
     if (pattern->kind == NODE_CASE)
         return match_case(c, pattern, subject);
@@ -44,7 +45,7 @@ static Truth match_pattern(Checker *c, const Node *pattern, const Fact *subject)
 }
 
 /* A run that takes the arm goes to `done`. The walk carries on with those that do not. */
-static void walk_arm(Checker *c, const Node *arm, const Fact *subject, Merge *done) {
+static void walk_arm(Checker *c, const Node *arm, const AbstractValue *subject, Merge *done) {
     Truth truth = match_pattern(c, arm->arm.pattern, subject);
     if (c->is_deep && truth == NO)
         return;
@@ -54,14 +55,14 @@ static void walk_arm(Checker *c, const Node *arm, const Fact *subject, Merge *do
         merge_branch(c, &next_arm, arm, NEVER);
     Truth guard = arm->arm.guard ? truth_of(c, walk(c, arm->arm.guard)) : YES;
     merge_jump(c, &next_arm, arm, NEVER, negation(guard));
-    const Fact *value = walk(c, arm->arm.body);
+    const AbstractValue *value = walk(c, arm->arm.body);
     if (c->is_deep)
         merge_arrive(c, done, arm, value);
     merge_finish(c, &next_arm, NEVER);
 }
 
-const Fact *walk_match(Checker *c, const Node *node) {
-    const Fact *subject = walk(c, node->postfix.subject);
+const AbstractValue *walk_match(Checker *c, const Node *node) {
+    const AbstractValue *subject = walk(c, node->postfix.subject);
     Env *outer = c->env;
     Merge done;
     merge_begin(c, &done);
@@ -75,8 +76,8 @@ const Fact *walk_match(Checker *c, const Node *node) {
         return merge_finish(c, &done, UNKNOWN);
     }
     if (!done.arrivals && !done.is_settled &&
-        (!is_absent(subject->value) || has_known_case(subject)))
-        fault(c, node, "no arm matches %s", fact_text(c, subject));
+        (!is_absent(subject->known) || has_known_case(subject)))
+        runtime_error(c, node, "no arm matches %s", abstract_text(c, subject));
     c->flow.is_dead = true;
     return merge_finish(c, &done, NEVER);
 }

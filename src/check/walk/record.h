@@ -6,43 +6,45 @@
 
 /* The base pass knows a struct by its declaration. In the deep pass that only says how to convert
  * what is stored, and this gives NULL. */
-static inline const Declaration *declared_fields(const Checker *c, const Fact *record) {
+static inline const Declaration *declared_fields(const Checker *c, const AbstractValue *record) {
     return c->is_deep ? NULL : record->parts.type;
 }
 
 /* What the record holds there, or NULL if it has no such field. */
-const Fact *find_field_of(Checker *c, const Fact *record, const Symbol *name);
-const Fact *refuse_field(Checker *c, const Node *at, const Fact *record, const Symbol *name);
+const AbstractValue *find_field_of(Checker *c, const AbstractValue *record, const Symbol *name);
+const AbstractValue *refuse_field(Checker *c, const Node *at, const AbstractValue *record,
+                                  const Symbol *name);
 
 /* The Strs of those that are known, as a temporary. */
-List *field_names(Checker *c, const Fact *record);
+List *field_names(Checker *c, const AbstractValue *record);
 
 /* The contents of a record or dict, which can change because nothing else has seen them yet. */
 typedef struct {
-    Fact *contents;
-    const Fact **items;
+    AbstractValue *contents;
+    const AbstractValue **items;
     Symbol **keys;
 } Draft;
 
 /* A copy with room for so many more keys. */
-Draft draft_of(Checker *c, const Fact *contents, size_t room);
-void draft_set(Checker *c, const Draft *draft, Symbol *key, const Fact *item);
+Draft draft_of(Checker *c, const AbstractValue *contents, size_t room);
+void draft_set(Checker *c, const Draft *draft, Symbol *key, const AbstractValue *item);
 
 /* Contents like these, with one more key or with that key's item replaced. */
-const Fact *with_key(Checker *c, const Fact *contents, Symbol *key, const Fact *item);
+const AbstractValue *with_key(Checker *c, const AbstractValue *contents, Symbol *key,
+                              const AbstractValue *item);
 
 /* The same contents with no struct's tag, as a copy of a record has them. */
-const Fact *untagged(Checker *c, const Fact *contents);
+const AbstractValue *untagged(Checker *c, const AbstractValue *contents);
 
 /* What comes before the dot. NULL if that only qualifies a case, as in Opt.None. */
-const Fact *walk_owner(Checker *c, const Node *field);
-const Fact *qualified_case_of(Checker *c, const Node *field);
+const AbstractValue *walk_owner(Checker *c, const Node *field);
+const AbstractValue *qualified_case_of(Checker *c, const Node *field);
 
 /* A value on its way into a field of a struct. The deep pass converts it, unless the type is NULL,
  * and the base pass holds it to the declaration. `written` is its expression, or NULL. */
-const Fact *converted_for(Checker *c, const Declaration *type, const Node *field,
-                          const Fact *value);
-void require_declared(Checker *c, const Node *field, const Fact *record, const Node *written,
-                      const Fact *value);
+const AbstractValue *converted_for(Checker *c, const Declaration *type, const Node *field,
+                                   const AbstractValue *value);
+void require_declared(Checker *c, const Node *field, const AbstractValue *record,
+                      const Node *written, const AbstractValue *value);
 
 #endif

@@ -7,11 +7,12 @@
 #include "check/walk/record.h"
 #include "check/walk/walk.h"
 
-static const Fact *walk_struct_literal(Checker *c, const Node *node, const Declaration *type) {
-    const Fact **arguments = unknown_type_arguments(c, type);
-    const Fact *record = fact_nominal(c, type, arguments);
+static const AbstractValue *walk_struct_literal(Checker *c, const Node *node,
+                                                const Declaration *type) {
+    const AbstractValue **arguments = unknown_type_arguments(c, type);
+    const AbstractValue *record = abstract_nominal(c, type, arguments);
     for (const Node *field = node->record.fields; field; field = field->next) {
-        const Fact *value = walk(c, field->pair.value);
+        const AbstractValue *value = walk(c, field->pair.value);
         const Node *member = member_named(type, symbol_of(c, field->name));
         require_declared(c, field, record, field->pair.value, value);
         if (member)
@@ -40,48 +41,50 @@ static Tag tag_named(Checker *c, const Node *name) {
     return tag;
 }
 
-static const Fact *spread_contents(Checker *c, const Node *spread) {
-    const Fact *from = walk(c, spread);
-    if (from->kind != FACT_RECORD && !is_untyped(from))
-        fault(c, spread, "what follows `...` must be a record, but is %s", fact_text(c, from));
-    if (from->kind != FACT_RECORD || declared_fields(c, from))
-        return fact_any(FACT_RECORD);
+static const AbstractValue *spread_contents(Checker *c, const Node *spread) {
+    const AbstractValue *from = walk(c, spread);
+    if (from->kind != ABSTRACT_RECORD && !is_untyped(from))
+        runtime_error(c, spread, "what follows `...` must be a record, but is %s",
+                      abstract_text(c, from));
+    if (from->kind != ABSTRACT_RECORD || declared_fields(c, from))
+        return abstract_any(ABSTRACT_RECORD);
     return untagged(c, contents_of(c, from));
 }
 
 /* A struct of another file may turn these into something else. */
-static bool may_be_converted(const Fact *value) {
-    return rank_of(value) == 1 || (value->kind == FACT_RECORD && value->parts.length == 0);
+static bool may_be_converted(const AbstractValue *value) {
+    return rank_of(value) == 1 || (value->kind == ABSTRACT_RECORD && value->parts.length == 0);
 }
 
-static const Fact *walk_field_value(Checker *c, const Node *literal, Tag tag, const Node *field) {
-    const Fact *value = as_stored(c, walk(c, field->pair.value));
+static const AbstractValue *walk_field_value(Checker *c, const Node *literal, Tag tag,
+                                             const Node *field) {
+    const AbstractValue *value = as_stored(c, walk(c, field->pair.value));
     if (!c->is_deep)
         return literal->record.type && may_be_converted(value) ? UNKNOWN : value;
     return tag.has_rival ? join(c, value, UNKNOWN) : converted_for(c, tag.type, field, value);
 }
 
-static const Fact *tagged_record(Checker *c, const Fact *contents, Tag tag) {
-    Fact *tagged = fact_copy(c, contents);
+static const AbstractValue *tagged_record(Checker *c, const AbstractValue *contents, Tag tag) {
+    AbstractValue *tagged = abstract_copy(c, contents);
     tagged->parts.type = tag.type;
-    const Fact *record = container_of(c, tagged);
+    const AbstractValue *record = container_of(c, tagged);
     if (tag.has_rival)
         share(c, record);
     return record;
 }
 
-const Fact *walk_record(Checker *c, const Node *node) {
+const AbstractValue *walk_record(Checker *c, const Node *node) {
     const Node *name = node->record.type;
     Tag tag = name ? tag_named(c, name) : (Tag){0};
     bool is_own_struct = tag.type && tag.type->script == c->entry && name->kind == NODE_NAME;
     if (!c->is_deep && is_own_struct)
         return walk_struct_literal(c, node, tag.type);
 
-    const Fact *start = node->record.spread ? spread_contents(c, node->record.spread)
-                                            : fact_items(c, FACT_RECORD, NULL, 0);
+    const AbstractValue *start = node->record.spread ? spread_contents(c, node->record.spread)
+                                                     : abstract_items(c, ABSTRACT_RECORD, NULL, 0);
     Draft draft = draft_of(c, start, node_count(node->record.fields));
     for (const Node *field = node->record.fields; field; field = field->next)
         draft_set(c, &draft, symbol_of(c, field->name), walk_field_value(c, node, tag, field));
-    const Fact *contents = draft.contents;
+    const AbstractValue *contents = draft.contents;
     return c->is_deep && tag.type ? tagged_record(c, contents, tag) : container_of(c, contents);
 }

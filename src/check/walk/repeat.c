@@ -12,8 +12,8 @@ static void forget_changes(Checker *c, const Merge *head) {
     for (const Change *change = head->changes; change; change = change->next) {
         Cell *cell = change->cell;
         if (cell->born < head->began) {
-            share(c, cell->fact);
-            cell_write(c, cell, cell->is_contents ? fact_any(cell->fact->kind) : UNKNOWN);
+            share(c, cell->value);
+            cell_write(c, cell, cell->is_contents ? abstract_any(cell->value->kind) : UNKNOWN);
         }
     }
 }
@@ -22,7 +22,7 @@ static void forget_changes(Checker *c, const Merge *head) {
  * anything, the turn was judged on too narrow a state, and its findings are withdrawn. */
 void repeat_any_number(Checker *c, const Node *cause, TurnFn *turn, void *loop) {
     enum { PATIENCE = 4 };
-    struct Complaint *complaints = c->complaints;
+    struct Raised *raised_so_far = c->raised_so_far;
     Time began = c->steps, oldest_loss = c->oldest_loss, oldest_overwrite = c->oldest_overwrite;
     c->trials++;
     for (size_t trial = 1; !c->flow.is_dead; trial++) {
@@ -37,7 +37,7 @@ void repeat_any_number(Checker *c, const Node *cause, TurnFn *turn, void *loop) 
         oldest_overwrite = min_size(oldest_overwrite, c->oldest_overwrite);
         if (!head.has_widened && c->oldest_loss >= head.began && c->oldest_overwrite > began)
             break;
-        withdraw_complaints(c, complaints);
+        withdraw_diagnostics(c, raised_so_far);
         if (trial >= PATIENCE)
             forget_changes(c, &head);
     }
@@ -55,12 +55,12 @@ typedef struct {
 } Progress;
 
 /* Whether the two have one kind and shape, and so have their parts, to some depth. */
-static bool have_same_form(Checker *c, const Fact *a, const Fact *b, int depth) {
+static bool have_same_form(Checker *c, const AbstractValue *a, const AbstractValue *b, int depth) {
     a = contents_of(c, a);
     b = contents_of(c, b);
     if (a == b || a->kind != b->kind)
         return a == b;
-    if (a->kind == FACT_TENSOR)
+    if (a->kind == ABSTRACT_TENSOR)
         return shape_equal(a->tensor.shape, b->tensor.shape);
     if (!is_mutable(a) || !a->parts.items || !b->parts.items || depth == 0)
         return true;
@@ -86,7 +86,7 @@ static Drift drift_of_latest_turn(Checker *c, const Progress *progress) {
     Drift drift = {0};
     for (size_t i = progress->latest_write; i < c->flow.log_length; i++) {
         const Write *write = &c->flow.log[i];
-        const Fact *before = write->before, *now = write->cell->fact;
+        const AbstractValue *before = write->before, *now = write->cell->value;
         if (write->cell->born > progress->began || write->cell->is_of_results)
             continue;
         bool is_resized = before->kind == now->kind && rank_of(before) == rank_of(now) &&
@@ -121,9 +121,9 @@ static bool is_worth_another_turn(Checker *c, const Progress *progress) {
 static void widen_what_moves(Checker *c, Time began, size_t first_write) {
     for (size_t i = c->flow.log_length; i-- > first_write;) {
         Cell *cell = c->flow.log[i].cell;
-        const Fact *before = c->flow.log[i].before, *now = cell->fact;
+        const AbstractValue *before = c->flow.log[i].before, *now = cell->value;
         bool has_counted = rank_of(before) == 0 && rank_of(now) == 0;
-        bool has_grown = cell->is_contents && now->kind == FACT_LIST &&
+        bool has_grown = cell->is_contents && now->kind == ABSTRACT_LIST &&
                          now->parts.length != before->parts.length;
         if (cell->born <= began && (has_counted || has_grown))
             cell_write(c, cell, join(c, now, before));
@@ -142,10 +142,11 @@ void repeat(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop) 
     if (progress.done == count)
         return;
     widen_what_moves(c, progress.began, first_write);
-    const struct Complaint *complaints = c->complaints;
+    const struct Raised *raised_so_far = c->raised_so_far;
     size_t unknown_subscripts = c->unknown_subscripts;
     repeat_any_number(c, cause, turn, loop);
-    bool has_sign = c->complaints != complaints || c->unknown_subscripts != unknown_subscripts;
+    bool has_sign =
+        c->raised_so_far != raised_so_far || c->unknown_subscripts != unknown_subscripts;
     if (has_sign && count != OPEN && !c->flow.is_dead && !is_pressed(c))
         turn(c, loop, count - 1);
 }

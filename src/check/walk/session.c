@@ -23,7 +23,7 @@ static bool is_plain_data(Value value, size_t *budget) {
 
 void adopt_session(Checker *c) {
     enum { MAX_PARTS = 4096, STEPS_OF_AN_ENTRY = 400000 };
-    c->complaints = c->settled = NULL;
+    c->raised_so_far = c->settled = NULL;
     c->flow.is_dead = false;
     c->limit = SIZE_MAX;
     for (const Variable *each = c->machine->global->first_bound; each; each = each->next_bound) {
@@ -35,10 +35,10 @@ void adopt_session(Checker *c) {
                 declare_in(c, c->global, name, UNKNOWN);
             continue;
         }
-        const Fact *fact = with_cells(c, fact_of_value(c, each->value));
-        if (inferred && inferred->cell.fact->kind == FACT_TENSOR)
-            fact = in_units(c, fact, units_of(inferred->cell.fact));
-        declare_in(c, c->global, name, fact)->is_volatile = false;
+        const AbstractValue *value = with_cells(c, abstract_of_value(c, each->value));
+        if (inferred && inferred->cell.value->kind == ABSTRACT_TENSOR)
+            value = in_units(c, value, units_of(inferred->cell.value));
+        declare_in(c, c->global, name, value)->is_volatile = false;
     }
     c->deadline = c->steps + STEPS_OF_AN_ENTRY;
     c->limit = c->deadline + STEPS_OF_AN_ENTRY;

@@ -12,13 +12,13 @@ static Declaration *declaration_of(const Checker *c, const Node *node) {
     return lookup_get(&c->declarations, node);
 }
 
-static const Fact *variant_value(Checker *c, const Declaration *type, const Node *member) {
+static const AbstractValue *variant_value(Checker *c, const Declaration *type, const Node *member) {
     Symbol *variant = symbol_of(c, member->name);
     if (!c->is_deep && variant->is_ambiguous)
         return UNKNOWN;
     if (member->pair.type)
-        return fact_function(c, (Callee){CALLEE_CONSTRUCTOR, .type = type, .member = member});
-    return c->is_deep ? fact_case(c, variant, NULL) : fact_nominal(c, type, NULL);
+        return abstract_function(c, (Callee){CALLEE_CONSTRUCTOR, .type = type, .member = member});
+    return c->is_deep ? abstract_case(c, variant, NULL) : abstract_nominal(c, type, NULL);
 }
 
 /* In the global scope, one of twill 1.7's builtins counts as a binding. */
@@ -30,7 +30,8 @@ static bool is_bound_in(const Checker *c, const Env *env, const Symbol *symbol) 
 }
 
 /* A hoisted declaration yields to a real binding. */
-static void bind_name(Checker *c, Env *env, Symbol *symbol, const Fact *value, bool is_hoisted) {
+static void bind_name(Checker *c, Env *env, Symbol *symbol, const AbstractValue *value,
+                      bool is_hoisted) {
     if (!is_hoisted || !is_bound_in(c, env, symbol))
         declare_in(c, env, symbol, value)->is_promised = is_hoisted;
 }
@@ -39,7 +40,7 @@ static void declare_enum(Checker *c, const Node *node, bool is_hoisted) {
     const Declaration *type = declaration_of(c, node);
     for (const Node *member = node->declaration.members; member; member = member->next) {
         Symbol *variant = symbol_of(c, member->name);
-        const Fact *value = variant_value(c, type, member);
+        const AbstractValue *value = variant_value(c, type, member);
         if (c->is_deep) {
             variant->latest_case = value;
             bind_name(c, c->global, variant, value, is_hoisted);
@@ -48,14 +49,14 @@ static void declare_enum(Checker *c, const Node *node, bool is_hoisted) {
     }
 }
 
-const Fact *walk_enum(Checker *c, const Node *node) {
+const AbstractValue *walk_enum(Checker *c, const Node *node) {
     declare_enum(c, node, false);
-    return fact_any(FACT_UNIT);
+    return abstract_any(ABSTRACT_UNIT);
 }
 
-const Fact *walk_struct(Checker *c, const Node *node) {
+const AbstractValue *walk_struct(Checker *c, const Node *node) {
     declaration_of(c, node)->has_run = c->is_deep;
-    return fact_any(FACT_UNIT);
+    return abstract_any(ABSTRACT_UNIT);
 }
 
 /* Files */
@@ -82,7 +83,7 @@ static void allot_steps(Checker *c, const Node *statement) {
                            min_size(in_all, c->limit / 2));
 }
 
-static const Fact *walk_file(Checker *c, Opening opening, Env *env, const Node *site) {
+static const AbstractValue *walk_file(Checker *c, Opening opening, Env *env, const Node *site) {
     const Node *statements = opening.script->module->tree.statements;
     Activation activation = {.caller = c->activation,
                              .script = opening.script,
@@ -96,7 +97,7 @@ static const Fact *walk_file(Checker *c, Opening opening, Env *env, const Node *
     c->env = env;
 
     hoist_declarations(c, statements);
-    const Fact *value = fact_any(FACT_UNIT);
+    const AbstractValue *value = abstract_any(ABSTRACT_UNIT);
     for (const Node *node = statements; node; node = node->next) {
         if (!c->is_deep)
             allot_steps(c, node);
@@ -129,17 +130,17 @@ static void import_plainly(Checker *c, const Node *node, Script *script) {
               c->env, node);
 }
 
-static const Fact *snapshot(Checker *c, const Env *env) {
+static const AbstractValue *snapshot(Checker *c, const Env *env) {
     size_t count = env->count, first = count;
-    const Fact **items = NEW_ARRAY(c, const Fact *, count);
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, count);
     Symbol **keys = NEW_ARRAY(c, Symbol *, count);
     for (const Slot *slot = env->latest; slot; slot = slot->next) {
         if (!slot->symbol->is_private) {
             keys[--first] = slot->symbol;
-            items[first] = slot->is_volatile ? UNKNOWN : slot->cell.fact;
+            items[first] = slot->is_volatile ? UNKNOWN : slot->cell.value;
         }
     }
-    Fact *members = fact_items(c, FACT_RECORD, items + first, count - first);
+    AbstractValue *members = abstract_items(c, ABSTRACT_RECORD, items + first, count - first);
     members->parts.keys = keys + first;
     return container_of(c, members);
 }
@@ -166,8 +167,8 @@ static void import_deeply(Checker *c, const Node *node) {
     Script *script = script_imported(c, c->opening->script->module, node->string, &problem);
     bool is_std = is_std_path(node->string);
     if (problem && is_std)
-        fault(c, node, "cannot import \"%.*s\": %s", (int)node->string.length, node->string.bytes,
-              problem);
+        runtime_error(c, node, "cannot import \"%.*s\": %s", (int)node->string.length,
+                      node->string.bytes, problem);
     if (!script || (c->may_have_written_files && !is_std))
         give_up();
     if (node->name)
@@ -213,28 +214,28 @@ static bool is_plain_import(const Node *node) {
 }
 
 /* In the base pass, the last of a row of plain imports stands for them all. */
-const Fact *walk_import(Checker *c, const Node *node) {
+const AbstractValue *walk_import(Checker *c, const Node *node) {
     if (c->is_deep)
         import_deeply(c, node);
     else if (node->name)
         declare_variable(c, node, UNKNOWN);
     else if (!is_plain_import(node->next))
         yield_to_plain_imports(c, c->env);
-    return fact_any(FACT_UNIT);
+    return abstract_any(ABSTRACT_UNIT);
 }
 
 /* The program */
 
 static void call_main(Checker *c) {
     const Slot *slot = own_slot(c->global, symbol_for(c, chars_of("main")));
-    const Fact *main = slot && !slot->is_volatile ? slot->cell.fact : UNKNOWN;
-    if (main->kind != FACT_FUNCTION || main->callee->form != CALLEE_CLOSURE ||
+    const AbstractValue *main = slot && !slot->is_volatile ? slot->cell.value : UNKNOWN;
+    if (main->kind != ABSTRACT_FUNCTION || main->callee->form != CALLEE_CLOSURE ||
         main->callee->node->function.params)
         return;
     Lookup imported = {0};
     c->opening = &(Opening){.script = c->entry, .imported = &imported};
     c->activation = &(Activation){.script = c->entry};
-    call_fact(c, main, &(Request){.at = main->callee->node});
+    call_abstract(c, main, &(Request){.at = main->callee->node});
     c->opening = NULL;
     c->activation = NULL;
 }

@@ -14,55 +14,56 @@
 
 /* Literals */
 
-static const Fact *walk_number(Checker *c, const Node *node) {
-    return fact_of_value(c, number_literal(node, false));
+static const AbstractValue *walk_number(Checker *c, const Node *node) {
+    return abstract_of_value(c, number_literal(node, false));
 }
 
-static const Fact *walk_tensor(Checker *c, const Node *node) {
+static const AbstractValue *walk_tensor(Checker *c, const Node *node) {
     TensorLiteral literal = tensor_literal(node);
     if (!literal.array)
-        return fault(c, literal.fault, "%s", literal.problem);
+        return runtime_error(c, literal.fault, "%s", literal.problem);
     spend(c, literal.array->count / 8);
-    Fact *tensor = fact_copy(c, fact_of_value(c, array_value(literal.array)));
+    AbstractValue *tensor = abstract_copy(c, abstract_of_value(c, array_value(literal.array)));
     tensor->tensor.origin = place_in_own_code(c, node);
     return tensor;
 }
 
-static const Fact *walk_list(Checker *c, const Node *node) {
+static const AbstractValue *walk_list(Checker *c, const Node *node) {
     size_t count = node_count(node->items), i = 0;
-    const Fact **items = NEW_ARRAY(c, const Fact *, count);
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, count);
     for (const Node *item = node->items; item; item = item->next)
         items[i++] = walk(c, item);
-    return container_of(c, fact_items(c, FACT_LIST, items, count));
+    return container_of(c, abstract_items(c, ABSTRACT_LIST, items, count));
 }
 
 /* Blocks and bindings */
 
-static const Fact *walk_block(Checker *c, const Node *node) {
+static const AbstractValue *walk_block(Checker *c, const Node *node) {
     Env *outer = c->env;
     c->env = env_new(c, outer, ENV_BLOCK);
     c->env->unpromised = c->is_deep ? NULL : node->items;
-    const Fact *value = fact_any(FACT_UNIT);
+    const AbstractValue *value = abstract_any(ABSTRACT_UNIT);
     for (const Node *statement = node->items; statement; statement = statement->next)
         value = walk(c, statement);
     c->env = outer;
     return as_stored(c, value);
 }
 
-typedef void BindFn(Checker *c, const Node *name, const Fact *value);
+typedef void BindFn(Checker *c, const Node *name, const AbstractValue *value);
 
-static const Fact *fit_to_parts(Checker *c, const Node *tuple, const Fact *value) {
+static const AbstractValue *fit_to_parts(Checker *c, const Node *tuple,
+                                         const AbstractValue *value) {
     Dim wanted = (Dim)node_count(tuple->items), length = length_of(c, value);
     if (c->is_deep && !may_be_sequence(value))
-        return fault(c, tuple, "only a list or a tensor can be taken apart, and this is %s",
-                     fact_text(c, value));
+        return runtime_error(c, tuple, "only a list or a tensor can be taken apart, and this is %s",
+                             abstract_text(c, value));
     if (length != OPEN && length != wanted)
-        return fault(c, tuple, "there are %" PRId64 " names, but %s has %" PRId64 " parts", wanted,
-                     fact_text(c, value), length);
+        return runtime_error(c, tuple, "there are %" PRId64 " names, but %s has %" PRId64 " parts",
+                             wanted, abstract_text(c, value), length);
     return value;
 }
 
-static void bind_target(Checker *c, const Node *target, const Fact *value, BindFn *bind) {
+static void bind_target(Checker *c, const Node *target, const AbstractValue *value, BindFn *bind) {
     if (target->kind != NODE_TUPLE) {
         bind(c, target, value);
         return;
@@ -74,45 +75,45 @@ static void bind_target(Checker *c, const Node *target, const Fact *value, BindF
             bind(c, name, item_of(c, value, position));
 }
 
-static void declare_name(Checker *c, const Node *name, const Fact *value) {
+static void declare_name(Checker *c, const Node *name, const AbstractValue *value) {
     if (!c->flow.is_dead)
         declare_variable(c, name, value);
 }
 
-void declare_names(Checker *c, const Node *target, const Fact *value) {
+void declare_names(Checker *c, const Node *target, const AbstractValue *value) {
     bind_target(c, target, value, declare_name);
 }
 
-static const Fact *walk_let(Checker *c, const Node *node) {
+static const AbstractValue *walk_let(Checker *c, const Node *node) {
     const Node *target = node->assign.target;
-    const Fact *value = walk(c, node->assign.value);
+    const AbstractValue *value = walk(c, node->assign.value);
     if (node->assign.type) {
         Contract contract = contract_here(c, ON_LET, node, target->name);
         contract.written = node->assign.value;
         value = admit(c, &contract, node->assign.type, value);
     }
     declare_names(c, target, value);
-    return fact_any(FACT_UNIT);
+    return abstract_any(ABSTRACT_UNIT);
 }
 
-static const Fact *walk_assignment(Checker *c, const Node *node) {
+static const AbstractValue *walk_assignment(Checker *c, const Node *node) {
     const Node *target = node->assign.target;
     if (target->kind == NODE_FIELD)
         return walk_field_assignment(c, node);
     if (target->kind == NODE_INDEX)
         return walk_index_assignment(c, node);
-    const Fact *old = node->op == TOKEN_ASSIGN ? NULL : read_variable(c, target);
-    const Fact *value = walk(c, node->assign.value);
+    const AbstractValue *old = node->op == TOKEN_ASSIGN ? NULL : read_variable(c, target);
+    const AbstractValue *value = walk(c, node->assign.value);
     bind_target(c, target, old ? apply_operator(c, node, old, value) : value, assign_variable);
-    return fact_any(FACT_UNIT);
+    return abstract_any(ABSTRACT_UNIT);
 }
 
-static const Fact *walk_bool(UNUSED Checker *c, const Node *node) {
-    return fact_bool(node->op == TOKEN_TRUE);
+static const AbstractValue *walk_bool(UNUSED Checker *c, const Node *node) {
+    return abstract_bool(node->op == TOKEN_TRUE);
 }
 
-static const Fact *walk_string(Checker *c, const Node *node) {
-    return fact_str(c, node->string);
+static const AbstractValue *walk_string(Checker *c, const Node *node) {
+    return abstract_str(c, node->string);
 }
 
 /* The walkers that give unit without more ado are left out. */
@@ -147,14 +148,15 @@ static WalkFn *const walkers[] = {
     [NODE_BASE_UNIT] = NULL,
 };
 
-const Fact *walk(Checker *c, const Node *node) {
+const AbstractValue *walk(Checker *c, const Node *node) {
     if (c->flow.is_dead)
         return NEVER;
     spend(c, 1);
     Mark mark = temporaries_mark();
-    const Fact *value = walkers[node->kind] ? walkers[node->kind](c, node) : fact_any(FACT_UNIT);
+    const AbstractValue *value =
+        walkers[node->kind] ? walkers[node->kind](c, node) : abstract_any(ABSTRACT_UNIT);
     temporaries_cut(mark);
-    if (value->kind == FACT_RECORD)
+    if (value->kind == ABSTRACT_RECORD)
         remember(c, node, value);
     return c->flow.is_dead ? NEVER : value;
 }

@@ -5,21 +5,21 @@
 #include "check/domain/checker.h"
 #include "vm/operator.h"
 
-typedef const Fact *WalkFn(Checker *c, const Node *node);
+typedef const AbstractValue *WalkFn(Checker *c, const Node *node);
 
 /* walk.c */
 
 WalkFn walk;
 
 /* Binds a name, or takes the value apart for a tuple of them. */
-void declare_names(Checker *c, const Node *target, const Fact *value);
+void declare_names(Checker *c, const Node *target, const AbstractValue *value);
 
 /* control.c */
 
 WalkFn walk_if, walk_logical, walk_while, walk_for, walk_loop_jump, walk_return, walk_try;
 
 /* What a condition makes of the value. */
-Truth truth_of(Checker *c, const Fact *fact);
+Truth truth_of(Checker *c, const AbstractValue *value);
 
 /* match.c, and coverage.c for the base pass */
 
@@ -31,10 +31,11 @@ void check_coverage(Checker *c, const Node *match);
 WalkFn walk_unary, walk_binary;
 
 /* `at` is a binary expression or an assignment such as `+=`. */
-const Fact *apply_operator(Checker *c, const Node *at, const Fact *a, const Fact *b);
+const AbstractValue *apply_operator(Checker *c, const Node *at, const AbstractValue *a,
+                                    const AbstractValue *b);
 
 /* equality.c: the operator ==. */
-Truth equality_of(Checker *c, const Fact *a, const Fact *b);
+Truth equality_of(Checker *c, const AbstractValue *a, const AbstractValue *b);
 
 /* call_site.c */
 

@@ -19,9 +19,9 @@ typedef struct {
 static void check_file(void *data) {
     Job *job = data;
     Module *module = module_from_text(job->machine, job->path, module_read_entry(job->path));
-    const Report *report = check_module(module, CHECK_FOR_FINDINGS);
+    const Report *report = check_module(module, CHECK_FOR_DIAGNOSTICS);
     report_print(report, true);
-    if (!report->findings)
+    if (!report->diagnostics)
         output_write(chars_of(scratch_text("%s: no shape problems found\n", job->path)));
     job->status = report->has_error ? STATUS_FAULT : STATUS_OK;
 }

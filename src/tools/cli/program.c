@@ -35,7 +35,7 @@ static void enter_folder_of(const Module *entry, Machine *machine) {
 
 static void check_first(const Program *program, Module *entry) {
     Mark mark = temporaries_mark();
-    const Report *report = check_module(entry, CHECK_FOR_FINDINGS);
+    const Report *report = check_module(entry, CHECK_FOR_DIAGNOSTICS);
     if (report->has_error && program->on_error)
         program->on_error(program->data);
     report_print(report, !program->is_suite);

@@ -115,17 +115,17 @@ typedef struct {
 
 /* The checked text has the earlier entries up to `start`, and then the expression. A fault in a
  * function of theirs is shown at the outermost call, which the last note gives. */
-static void show_finding(const Finding *finding, const Source *checked, uint32_t start,
-                         const Source *expression) {
-    Range range = finding->in_checked_file;
-    for (const Note *note = finding->notes; note && finding->in_checked_file.begin < start;
+static void show_diagnostic(const Diagnostic *diagnostic, const Source *checked, uint32_t start,
+                            const Source *expression) {
+    ByteRange range = diagnostic->in_checked_file;
+    for (const Note *note = diagnostic->notes; note && diagnostic->in_checked_file.begin < start;
          note = note->next)
         if (note->at.source == checked)
             range = note->at.range;
     Span at = {expression, {0, (uint32_t)expression->text.length}};
     if (range.begin >= start)
-        at.range = (Range){range.begin - start, range.end - start};
-    diagnose_error(&at, NULL, finding->message);
+        at.range = (ByteRange){range.begin - start, range.end - start};
+    diagnose_error(&at, NULL, diagnostic->message);
 }
 
 static void answer(void *data) {
@@ -141,10 +141,11 @@ static void answer(void *data) {
     const Report *report = check_module(whole, CHECK_FOR_SESSION);
     check_interrupt(NULL);
 
-    for (const Finding *finding = report->findings; finding; finding = finding->next)
-        if (finding->is_error)
-            show_finding(finding, &whole->source, (uint32_t)session->declared->length,
-                         &alone->source);
+    for (const Diagnostic *diagnostic = report->diagnostics; diagnostic;
+         diagnostic = diagnostic->next)
+        if (diagnostic->is_error)
+            show_diagnostic(diagnostic, &whole->source, (uint32_t)session->declared->length,
+                            &alone->source);
     if (report->has_error)
         return;
     Description known = report_describe_result(report);

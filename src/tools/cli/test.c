@@ -87,7 +87,7 @@ static Outcome run_suite(const char *path) {
 typedef struct {
     bool has_summary, reports_failure;
     long long passed, failed; /* in the last summary */
-} Findings;
+} Tally;
 
 /* Takes the first word off the line. It is empty after the last. */
 static Chars next_word(Chars *line) {
@@ -118,16 +118,16 @@ static bool read_count(Chars line, const char *label, long long *count) {
     return end > after.bytes;
 }
 
-static Findings read_findings(Chars output) {
-    Findings findings = {0};
+static Tally read_tally(Chars output) {
+    Tally tally = {0};
     while (output.length > 0) {
         Chars line = chars_take_line(&output);
         long long passed, failed;
         if (read_count(line, "passed", &passed) && read_count(line, "failed", &failed))
-            findings = (Findings){true, findings.reports_failure || failed > 0, passed, failed};
-        findings.reports_failure |= chars_are(unicode_trim(line), "FAILED");
+            tally = (Tally){true, tally.reports_failure || failed > 0, passed, failed};
+        tally.reports_failure |= chars_are(unicode_trim(line), "FAILED");
     }
-    return findings;
+    return tally;
 }
 
 /* Reporting */
@@ -153,11 +153,11 @@ static void explain_ending(const char *path, Outcome outcome) {
 
 static bool suite_passes(const char *path, bool verbose) {
     Outcome outcome = run_suite(path);
-    Findings findings = read_findings(text_chars(outcome.output));
-    bool passes = outcome.status == 0 && !findings.reports_failure;
+    Tally tally = read_tally(text_chars(outcome.output));
+    bool passes = outcome.status == 0 && !tally.reports_failure;
     printf("%-4s  %s", passes ? "ok" : "FAIL", path);
-    if (findings.has_summary && !outcome.had_error && !WIFSIGNALED(outcome.status))
-        printf("  (%lld passed, %lld failed)", findings.passed, findings.failed);
+    if (tally.has_summary && !outcome.had_error && !WIFSIGNALED(outcome.status))
+        printf("  (%lld passed, %lld failed)", tally.passed, tally.failed);
     putchar('\n');
     if (verbose || !passes)
         print_indented(text_chars(outcome.output));

@@ -78,7 +78,7 @@ static bool is_spaced(Token before, Token after) {
 
 /* The tokens in the range on one line, without comments, trailing commas, or the `=` and
  * parentheses that lead on to what follows it. */
-static const char *one_line(const Source *source, Range range) {
+static const char *one_line(const Source *source, ByteRange range) {
     Arena arena = {0};
     Lexer lexer;
     lexer_start(&lexer, source, &arena);
@@ -103,14 +103,15 @@ static const char *one_line(const Source *source, Range range) {
 
 static const char *function_head(const Source *source, const Node *node) {
     const char *head =
-        one_line(source, (Range){node->extent.begin, node->function.body->extent.begin});
+        one_line(source, (ByteRange){node->extent.begin, node->function.body->extent.begin});
     return node->name ? head + strlen("fn ") : head;
 }
 
 static const char *let_head(const Source *source, const Node *node) {
-    Range value = node->assign.value->extent;
+    ByteRange value = node->assign.value->extent;
     bool is_short = value.end - value.begin <= LONGEST_VALUE_SHOWN;
-    return one_line(source, (Range){node->extent.begin, is_short ? node->extent.end : value.begin});
+    return one_line(source,
+                    (ByteRange){node->extent.begin, is_short ? node->extent.end : value.begin});
 }
 
 Topic *declaration_topic(const Source *source, const Node *node) {

@@ -18,7 +18,7 @@ static void read_words(Cursor *cursor, const char *text, const char *at) {
     const char *begin = word_start(text, at), *end = at;
     while (is_word_byte(*end))
         end++;
-    cursor->at = (Range){(uint32_t)(begin - text), (uint32_t)(end - text)};
+    cursor->at = (ByteRange){(uint32_t)(begin - text), (uint32_t)(end - text)};
     cursor->word = cursor->path = chars_between(begin, end);
     cursor->after_dot = follows_dot(text, begin);
 

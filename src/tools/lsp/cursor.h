@@ -12,7 +12,7 @@
 typedef struct {
     const Document *document;
     bool in_code; /* and not in a string or a comment */
-    Range at;     /* of the word, in the typed text */
+    ByteRange at; /* of the word, in the typed text */
     Chars word;   /* empty between words */
     Chars path;
     bool after_dot;

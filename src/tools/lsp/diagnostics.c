@@ -5,7 +5,7 @@
 enum { SEVERITY_ERROR = 1, SEVERITY_WARNING };
 
 /* Leaves the object open. */
-static void start_diagnostic(Text *out, const Lines *lines, Range range, bool is_error,
+static void start_diagnostic(Text *out, const Lines *lines, ByteRange range, bool is_error,
                              Chars message) {
     json_next_item(out);
     text_append_string(out, "{\"range\":");
@@ -34,29 +34,29 @@ static const char *pointing_here(const char *words) {
 
 /* A finding in an imported file is shown at the call that leads to it. Not every editor shows
  * related places, so the message names that one too. */
-static Chars message_of(const Finding *finding, bool is_imported) {
+static Chars message_of(const Diagnostic *diagnostic, bool is_imported) {
     Text *message = text_new();
-    text_append_string(message, finding->message);
+    text_append_string(message, diagnostic->message);
     if (is_imported) {
-        Position position = span_position(&finding->at);
-        text_printf(message, "\nat %s:%zu:%zu", finding->at.source->name, position.line,
+        Position position = span_position(&diagnostic->at);
+        text_printf(message, "\nat %s:%zu:%zu", diagnostic->at.source->name, position.line,
                     position.column);
     }
-    for (const Note *note = finding->notes; note; note = note->next)
+    for (const Note *note = diagnostic->notes; note; note = note->next)
         if (!note->at.source)
             text_printf(message, "\n%s", note->text);
     return text_chars(message);
 }
 
-static void write_finding(Text *out, const Document *document, const Finding *finding) {
+static void write_diagnostic(Text *out, const Document *document, const Diagnostic *diagnostic) {
     Mark mark = temporaries_mark();
-    bool is_imported = finding->at.source != &document->module->source;
-    start_diagnostic(out, &document->lines, finding->in_checked_file, finding->is_error,
-                     message_of(finding, is_imported));
+    bool is_imported = diagnostic->at.source != &document->module->source;
+    start_diagnostic(out, &document->lines, diagnostic->in_checked_file, diagnostic->is_error,
+                     message_of(diagnostic, is_imported));
     text_append_string(out, ",\"relatedInformation\":[");
     if (is_imported)
-        write_related(out, document, finding->at, finding->message);
-    for (const Note *note = finding->notes; note; note = note->next)
+        write_related(out, document, diagnostic->at, diagnostic->message);
+    for (const Note *note = diagnostic->notes; note; note = note->next)
         write_related(out, document, note->at, pointing_here(note->text));
     text_append_string(out, "]}");
     temporaries_cut(mark);
@@ -69,8 +69,9 @@ void write_diagnostics(Text *out, const Document *document) {
                          chars_of(document->syntax_error));
         text_append_byte(out, '}');
     } else if (document->report) {
-        for (const Finding *finding = document->report->findings; finding; finding = finding->next)
-            write_finding(out, document, finding);
+        for (const Diagnostic *diagnostic = document->report->diagnostics; diagnostic;
+             diagnostic = diagnostic->next)
+            write_diagnostic(out, document, diagnostic);
     }
     text_append_byte(out, ']');
 }

@@ -19,7 +19,7 @@ static void parse_text(void *data) {
 static void note_syntax_error(void *data, const char *message) {
     Document *document = data;
     document->syntax_error = arena_copy(&document->arena, chars_of(message)).bytes;
-    document->syntax_error_at = context.at ? context.at->range : (Range){0};
+    document->syntax_error_at = context.at ? context.at->range : (ByteRange){0};
     context.at = NULL;
 }
 

@@ -19,7 +19,7 @@ typedef struct Document {
     Source typed; /* the text, named by its path */
     Lines typed_lines;
     const char *syntax_error; /* or NULL */
-    Range syntax_error_at;
+    ByteRange syntax_error_at;
 
     Machine *machine; /* holds the imports */
     Module *module;

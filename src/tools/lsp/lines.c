@@ -65,7 +65,7 @@ void write_position(Text *out, const Lines *lines, uint32_t offset) {
                 character + (line == 0 && lines->after_mark));
 }
 
-void write_range(Text *out, const Lines *lines, Range range) {
+void write_range(Text *out, const Lines *lines, ByteRange range) {
     text_append_string(out, "{\"start\":");
     write_position(out, lines, range.begin);
     text_append_string(out, ",\"end\":");

@@ -23,6 +23,6 @@ Lines lines_of(Chars text, bool after_mark, Arena *arena);
 uint32_t lines_offset(const Lines *lines, Json position);
 
 void write_position(Text *out, const Lines *lines, uint32_t offset);
-void write_range(Text *out, const Lines *lines, Range range);
+void write_range(Text *out, const Lines *lines, ByteRange range);
 
 #endif

@@ -12,14 +12,14 @@ static void destroy_definition(Object *object) {
 static const Class definition_class = {destroy_definition};
 
 /* The tree places a declaration of a type, and an import, at its keyword. */
-static Range name_range(const Module *module, const Node *node) {
+static ByteRange name_range(const Module *module, const Node *node) {
     uint32_t length = (uint32_t)node->name->text.length, after = node->at.end;
     if (node->kind == NODE_IMPORT)
-        return (Range){node->extent.end - length, node->extent.end};
+        return (ByteRange){node->extent.end - length, node->extent.end};
     if (node->kind < NODE_STRUCT || node->kind > NODE_BASE_UNIT)
         return node->at;
     after += (uint32_t)strspn(module->source.text.bytes + after, " \t\r\n");
-    return (Range){after, after + length};
+    return (ByteRange){after, after + length};
 }
 
 static void define(List *list, DefinitionKind kind, Module *module, const Node *node,
@@ -81,7 +81,7 @@ static List *bindings_in(Module *module, const Node *node) {
 
 /* Scopes */
 
-static bool holds(Range range, uint32_t offset) {
+static bool holds(ByteRange range, uint32_t offset) {
     return range.begin <= offset && offset <= range.end;
 }
 
@@ -193,7 +193,7 @@ Names names_at(Module *module, uint32_t offset) {
 
 /* Members */
 
-static Chars text_of(const Module *module, Range range) {
+static Chars text_of(const Module *module, ByteRange range) {
     return (Chars){module->source.text.bytes + range.begin, range.end - range.begin};
 }
 
@@ -236,7 +236,7 @@ Names members_of(const Definition *definition) {
 }
 
 static const Definition *function_called(Module *module, const Node *call) {
-    Range callee = call->postfix.subject->extent;
+    ByteRange callee = call->postfix.subject->extent;
     const Definition *found =
         resolve_path(names_at(module, callee.begin), text_of(module, callee), false);
     return found && found->kind == DEFINES_FUNCTION ? found : NULL;

@@ -27,7 +27,7 @@ typedef struct {
     Module *module;
     const Node *node;  /* the one that has the name */
     const Node *owner; /* the statement, function or record that it is part of, or itself */
-    Range at;          /* the name */
+    ByteRange at;      /* the name */
 } Definition;
 
 /* A List or a Table holds Definitions as these values. NULL for ABSENT. */

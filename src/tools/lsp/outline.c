@@ -54,7 +54,7 @@ static void write_hint(Text *out, const Document *document, const Definition *va
     text_append_byte(out, '}');
 }
 
-static void write_hints_in(Text *out, const Document *document, const Node *node, Range range) {
+static void write_hints_in(Text *out, const Document *document, const Node *node, ByteRange range) {
     check_stack();
     for (; node && node->extent.begin <= range.end; node = node->next) {
         if (node->extent.end < range.begin)
@@ -74,10 +74,10 @@ static void write_hints_in(Text *out, const Document *document, const Node *node
 
 void write_hints(Text *out, const Document *document, Json params) {
     Json given = json_member(params, "range");
-    Range range = {0, UINT32_MAX};
+    ByteRange range = {0, UINT32_MAX};
     if (given.bytes)
-        range = (Range){lines_offset(&document->lines, json_member(given, "start")),
-                        lines_offset(&document->lines, json_member(given, "end"))};
+        range = (ByteRange){lines_offset(&document->lines, json_member(given, "start")),
+                            lines_offset(&document->lines, json_member(given, "end"))};
     text_append_byte(out, '[');
     if (document->report)
         write_hints_in(out, document, document->module->tree.statements, range);

@@ -18,14 +18,14 @@ typedef struct {
     bool is_by_name;
     bool is_plain;    /* the arguments are few, and none is named or may be a dtype */
     bool keeps_slots; /* no argument assigns to a local variable, or makes a closure that could */
-} Call;
+} CallCode;
 
 /* In the functions below the callee is borrowed, and may die once an argument has been run.
  * `receiver` is ABSENT or a borrowed first argument. `count` is the call's, but where the compiler
  * knows it, it unrolls the loops over the arguments. */
 
-ALWAYS_INLINE Value call_in_frame(const Call *call, size_t count, Closure *closure, Value receiver,
-                                  Frame *frame, Frame *caller) {
+ALWAYS_INLINE Value call_in_frame(const CallCode *call, size_t count, Closure *closure,
+                                  Value receiver, Frame *frame, Frame *caller) {
     frame_begin(frame, closure, caller);
     uint32_t first = !is_absent(receiver);
     if (first)
@@ -43,15 +43,15 @@ ALWAYS_INLINE Value call_in_frame(const Call *call, size_t count, Closure *closu
     return run_in_frame(frame, first + count, &call->code.span);
 }
 
-static NO_INLINE Value call_large_closure(const Call *call, Closure *closure, Value receiver,
+static NO_INLINE Value call_large_closure(const CallCode *call, Closure *closure, Value receiver,
                                           Frame *caller) {
     size_t size = frame_size(closure->function->slot_count, caller, &call->code.span);
     return call_in_frame(call, call->count, closure, receiver, alloca(size), caller);
 }
 
 /* A frame of a fixed size spares the stack pointer from waiting for the callee to be loaded. */
-ALWAYS_INLINE Value call_closure(const Call *call, size_t count, Closure *closure, Value receiver,
-                                 Frame *caller) {
+ALWAYS_INLINE Value call_closure(const CallCode *call, size_t count, Closure *closure,
+                                 Value receiver, Frame *caller) {
     if (UNLIKELY(closure->function->slot_count > FEW_SLOTS))
         return call_large_closure(call, closure, receiver, caller);
     union {
@@ -64,7 +64,7 @@ ALWAYS_INLINE Value call_closure(const Call *call, size_t count, Closure *closur
 
 /* For a plain call. A local variable that nothing can change meanwhile is lent as it is, unless
  * it is a tensor: its count tells a reduction whether anything else may read it. */
-ALWAYS_INLINE Value call_builtin(const Call *call, size_t count, Native *native, Value receiver,
+ALWAYS_INLINE Value call_builtin(const CallCode *call, size_t count, Native *native, Value receiver,
                                  Frame *frame) {
     Mark mark = temporaries_mark();
     if (!is_absent(native->captured))
@@ -89,7 +89,7 @@ ALWAYS_INLINE Value call_builtin(const Call *call, size_t count, Native *native,
 }
 
 /* The builtin f64 does not stop its name from being a dtype. */
-static bool ends_in_dtype(const Call *call, Value callee, Frame *frame) {
+static bool ends_in_dtype(const CallCode *call, Value callee, Frame *frame) {
     if (callee.kind != KIND_BUILTIN || !callee.native->builtin->takes_dtype)
         return false;
     Value bound = peek_name(call->dtype_word, frame);
@@ -98,7 +98,7 @@ static bool ends_in_dtype(const Call *call, Value callee, Frame *frame) {
             bound.native == table_get_c(frame->machine->builtins, "f64").native);
 }
 
-static NO_INLINE Value call_gathering(const Call *call, Value callee, Value receiver,
+static NO_INLINE Value call_gathering(const CallCode *call, Value callee, Value receiver,
                                       Frame *frame) {
     Mark mark = temporaries_mark();
     value_temporary(value_retain(callee));
@@ -124,7 +124,8 @@ static NO_INLINE Value call_gathering(const Call *call, Value callee, Value rece
     return result;
 }
 
-static NO_INLINE Value call_function(const Call *call, Value callee, Value receiver, Frame *frame) {
+static NO_INLINE Value call_function(const CallCode *call, Value callee, Value receiver,
+                                     Frame *frame) {
     if (callee.kind == KIND_CLOSURE && call->named_count == 0 &&
         callee.closure->function->arity == call->count + !is_absent(receiver))
         return call_closure(call, call->count, callee.closure, receiver, frame);
@@ -134,7 +135,7 @@ static NO_INLINE Value call_function(const Call *call, Value callee, Value recei
 }
 
 static NO_INLINE Value run_call(Code *code, Frame *frame) {
-    Call *call = (Call *)code;
+    CallCode *call = (CallCode *)code;
     Value callee = fetch(call->callee, frame);
     if (is_jump(callee))
         return callee;
@@ -145,7 +146,7 @@ static NO_INLINE Value run_call(Code *code, Frame *frame) {
 }
 
 /* As glance_at(), but it looks in the outer scopes too, where the added builtins are. */
-ALWAYS_INLINE Value glance_at_callee(const Call *call, const Frame *frame) {
+ALWAYS_INLINE Value glance_at_callee(const CallCode *call, const Frame *frame) {
     if (call->address.kind != IN_LINK)
         return glance_at(call->address, frame);
     const Variable *variable = variable_in_force(frame->view->links[call->address.index]);
@@ -154,7 +155,7 @@ ALWAYS_INLINE Value glance_at_callee(const Call *call, const Frame *frame) {
 
 /* `Ok(x)` and its like. The name of a case lasts as long as the machine. */
 static Value run_construction(Code *code, Frame *frame) {
-    Call *call = (Call *)code;
+    CallCode *call = (CallCode *)code;
     Value callee = glance_at_callee(call, frame);
     if (UNLIKELY(!is_constructor(callee)))
         return run_call(code, frame);
@@ -171,7 +172,7 @@ static Value run_construction(Code *code, Frame *frame) {
 /* A plain call of a name, with so many arguments. A closure and a builtin each have a function of
  * their own, and the node takes the one for what it last found. */
 ALWAYS_INLINE Value run_closure_call(Code *code, Frame *frame, size_t count, RunFn *other) {
-    Call *call = (Call *)code;
+    CallCode *call = (CallCode *)code;
     Value callee = glance_at_callee(call, frame);
     if (LIKELY(callee.kind == KIND_CLOSURE && callee.closure->function->arity == count))
         return call_closure(call, count, callee.closure, ABSENT, frame);
@@ -181,7 +182,7 @@ ALWAYS_INLINE Value run_closure_call(Code *code, Frame *frame, size_t count, Run
 }
 
 ALWAYS_INLINE Value run_builtin_call(Code *code, Frame *frame, size_t count, RunFn *other) {
-    Call *call = (Call *)code;
+    CallCode *call = (CallCode *)code;
     Value callee = glance_at_callee(call, frame);
     if (LIKELY(callee.kind == KIND_BUILTIN))
         return call_builtin(call, count, callee.native, ABSENT, frame);
@@ -209,7 +210,7 @@ static RunFn *const plain_calls[] = {run_closure_call_0, run_closure_call_1, run
 
 /* `len(x)` stands in the head of most loops, so a list or a Str is measured on the spot. */
 static Value run_len(Code *code, Frame *frame) {
-    const Call *call = (Call *)code;
+    const CallCode *call = (CallCode *)code;
     Value callee = glance_at_callee(call, frame);
     if (UNLIKELY(callee.kind != KIND_BUILTIN || callee.native != frame->machine->len))
         return run_call(code, frame);
@@ -228,7 +229,7 @@ static Value run_len(Code *code, Frame *frame) {
 }
 
 static bool is_general_call_of_name(const Code *code) {
-    return code->run == run_call && ((const Call *)code)->is_by_name;
+    return code->run == run_call && ((const CallCode *)code)->is_by_name;
 }
 
 static void make_general(Code *code) {
@@ -239,19 +240,19 @@ static void make_general(Code *code) {
 
 bool keep_call_general(Code *code) {
     make_general(code);
-    if (is_general_call_of_name(code) && ((Call *)code)->count > 0)
-        make_general(((Call *)code)->arguments[0]);
+    if (is_general_call_of_name(code) && ((CallCode *)code)->count > 0)
+        make_general(((CallCode *)code)->arguments[0]);
     return is_general_call_of_name(code);
 }
 
 static bool is_call_of(const Native *native, Code *code, Frame *frame) {
     Value callee =
-        is_general_call_of_name(code) ? peek_name(((Call *)code)->callee, frame) : ABSENT;
+        is_general_call_of_name(code) ? peek_name(((CallCode *)code)->callee, frame) : ABSENT;
     return callee.kind == KIND_BUILTIN && callee.native == native;
 }
 
 size_t range_arguments(Code *code, Frame *frame, Code *const **arguments) {
-    const Call *call = (Call *)code;
+    const CallCode *call = (CallCode *)code;
     if (!is_call_of(frame->machine->range, code, frame) || call->named_count || call->count > 3)
         return 0;
     *arguments = call->arguments;
@@ -259,7 +260,7 @@ size_t range_arguments(Code *code, Frame *frame, Code *const **arguments) {
 }
 
 Code *progress_arguments(Code *code, Frame *frame, Code **label) {
-    const Call *call = (Call *)code;
+    const CallCode *call = (CallCode *)code;
     if (!is_call_of(frame->machine->progress, code, frame) || call->count == 0 ||
         call->count + call->named_count > 2 ||
         (call->named_count && !chars_are(str_chars(call->names[0]), "label")))
@@ -271,7 +272,7 @@ Code *progress_arguments(Code *code, Frame *frame, Code **label) {
 
 /* `owner.name(arguments)`. The call's callee is the name as a function in scope. */
 typedef struct {
-    Call call;
+    CallCode call;
     Code *owner;
     FieldCache field;
     bool is_cast; /* the name is `to` */
@@ -327,7 +328,7 @@ static Value run_dotted_call(Code *code, Frame *frame) {
 }
 
 /* Returns the last argument by position if it names a dtype, and otherwise NULL. */
-static const Node *compile_arguments(Compiler *compiler, const Node *node, Call *call) {
+static const Node *compile_arguments(Compiler *compiler, const Node *node, CallCode *call) {
     size_t total = node_count(node->postfix.items);
     size_t rebinders = compiler->rebinders;
     const Node *last = NULL;
@@ -367,7 +368,7 @@ Code *compile_call(Compiler *compiler, const Node *node) {
     const Node *callee = node->postfix.subject;
     if (callee->kind == NODE_FIELD)
         return compile_dotted_call(compiler, node);
-    Call *call = code_new(compiler, node, run_call, sizeof *call);
+    CallCode *call = code_new(compiler, node, run_call, sizeof *call);
     call->is_by_name = callee->kind == NODE_NAME;
     call->callee = call->is_by_name ? compile_name(compiler, callee, callee->name, NULL)
                                     : compile(compiler, callee);

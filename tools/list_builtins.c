@@ -5,6 +5,7 @@
  * line for each member, with a tab between its head and its documentation. */
 #include <stdio.h>
 
+#include "base/runtime.h"
 #include "builtins/table.h"
 #include "tools/help/topic.h"
 
@@ -40,6 +41,7 @@ static void list_std(void) {
 }
 
 int main(int argc, char **argv) {
+    runtime_start();
     if (argc > 1 && strcmp(argv[1], "std") == 0)
         list_std();
     else

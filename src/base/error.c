@@ -10,8 +10,6 @@
 
 #include "base/object.h"
 
-_Thread_local Context context;
-
 typedef struct Handler {
     jmp_buf resume;
     ReportFn *report;

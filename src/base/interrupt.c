@@ -2,37 +2,35 @@
 
 #include "base/error.h"
 
-atomic_bool interrupt_is_armed;
-
-static atomic_bool is_requested;
-static size_t steps_left = SIZE_MAX;
-
-void interrupt_request(void) {
-    is_requested = true;
-    interrupt_is_armed = true;
+void interrupt_request(Runtime *target) {
+    target->interrupt.is_requested = true;
+    target->interrupt.is_armed = true;
 }
 
 bool interrupt_was_requested(void) {
-    return is_requested;
+    return runtime()->interrupt.is_requested;
 }
 
 void interrupt_after(size_t steps) {
-    steps_left = steps;
-    interrupt_is_armed = true;
+    Interrupt *interrupt = &runtime()->interrupt;
+    interrupt->steps_left = steps;
+    interrupt->is_armed = true;
 }
 
 void interrupt_reset(void) {
-    interrupt_is_armed = false;
-    is_requested = false;
-    steps_left = SIZE_MAX;
+    Interrupt *interrupt = &runtime()->interrupt;
+    interrupt->is_armed = false;
+    interrupt->is_requested = false;
+    interrupt->steps_left = SIZE_MAX;
 }
 
 void interrupt_take_step(const struct Span *at) {
-    if (!is_requested && steps_left > 0) {
-        steps_left--;
+    Interrupt *interrupt = &runtime()->interrupt;
+    if (!interrupt->is_requested && interrupt->steps_left > 0) {
+        interrupt->steps_left--;
         return;
     }
     if (at)
         context.at = at;
-    fail("%s", is_requested ? "interrupted" : "stopped at the limit on steps");
+    fail("%s", interrupt->is_requested ? "interrupted" : "stopped at the limit on steps");
 }

@@ -8,10 +8,10 @@
 
 #include <stdatomic.h>
 
-#include "base/context.h"
+#include "base/runtime.h"
 
 /* It is safe in any thread, and in a signal handler. */
-void interrupt_request(void);
+void interrupt_request(Runtime *target);
 bool interrupt_was_requested(void);
 
 /* Lets so many more polls pass. The count is the same on every run and every machine. */
@@ -20,13 +20,12 @@ void interrupt_after(size_t steps);
 /* Forgets any request and any limit. */
 void interrupt_reset(void);
 
-/* A poll is one load of this until there is a request or a limit. */
-extern atomic_bool interrupt_is_armed;
+/* The rest of a poll, once there is a request or a limit. */
 void interrupt_take_step(const struct Span *at) __attribute__((cold));
 
 /* The failure is placed `at`, or if that is NULL at context.at. */
 static inline void check_interrupt(const struct Span *at) {
-    if (UNLIKELY(atomic_load_explicit(&interrupt_is_armed, memory_order_relaxed)))
+    if (UNLIKELY(atomic_load_explicit(&runtime()->interrupt.is_armed, memory_order_relaxed)))
         interrupt_take_step(at);
 }
 

@@ -5,16 +5,12 @@
 
 #include "base/error.h"
 #include "base/pages.h"
+#include "base/runtime.h"
 
-/* Small blocks are carved from slabs in multiples of a word. Medium ones are rounded up to one of
- * STEPS sizes between a power of two and the next. Large ones are whole pages. */
 enum {
-    WORD = 8,
-    SLAB = 64 << 10,
-    STEP_BITS = 3,
-    STEPS = 1 << STEP_BITS,
-    LARGE_BITS = 17,
-    LARGE_BLOCK = 1 << LARGE_BITS,
+    SLAB = 64 << 10, /* small blocks are carved from these */
+    STEPS = 1 << HEAP_STEP_BITS,
+    LARGE_BLOCK = 1 << HEAP_LARGE_BITS,
     MOST_CACHED = 64 << 20, /* bytes of medium blocks, beyond as many as are in use */
 };
 
@@ -29,16 +25,9 @@ typedef struct FreeBlock {
     struct FreeBlock *next;
 } FreeBlock;
 
-static struct {
-    FreeBlock *small[SMALL_BLOCK / WORD + 1];
-    FreeBlock *medium[LARGE_BITS * STEPS + 1];
-    char *slab;
-    size_t slab_left;
-    size_t cached;    /* bytes in the medium lists */
-    size_t pretended; /* bytes in the machine, or 0 for the true number */
-    size_t refused;   /* the number of the allocation that is to fail, from 1; or 0 */
-    MemoryUse use;
-} cache;
+static Heap *own_heap(void) {
+    return &runtime()->heap;
+}
 
 static void *pop_block(FreeBlock **list) {
     FreeBlock *block = *list;
@@ -51,19 +40,28 @@ static void push_block(FreeBlock **list, void *block) {
     *list = block;
 }
 
-static void empty_medium_lists(void) {
-    for (size_t i = 0; i < COUNT_OF(cache.medium); i++)
-        while (cache.medium[i])
-            free(pop_block(&cache.medium[i]));
-    cache.cached = 0;
+static void free_list(FreeBlock **list) {
+    while (*list)
+        free(pop_block(list));
+}
+
+static void empty_medium_lists(Heap *heap) {
+    for (size_t i = 0; i < COUNT_OF(heap->medium); i++)
+        free_list(&heap->medium[i]);
+    heap->cached = 0;
+}
+
+void heap_free(Heap *heap) {
+    empty_medium_lists(heap);
+    free_list(&heap->lasting);
 }
 
 static _Noreturn void out_of_memory(size_t size) {
-    fail("out of memory: cannot allocate %zu bytes with %zu in use", size, cache.use.live);
+    fail("out of memory: cannot allocate %zu bytes with %zu in use", size, own_heap()->use.live);
 }
 
 static size_t installed_bytes(void) {
-    return cache.pretended ? cache.pretended : pages_installed();
+    return own_heap()->pretended ? own_heap()->pretended : pages_installed();
 }
 
 void memory_check_size(size_t size) {
@@ -75,7 +73,7 @@ void memory_check_size(size_t size) {
  * touches it, so the limit is enforced here. */
 static void require_room(size_t size) {
     memory_check_size(size);
-    if (cache.use.live > installed_bytes() - size)
+    if (own_heap()->use.live > installed_bytes() - size)
         out_of_memory(size);
 }
 
@@ -87,20 +85,31 @@ static void *system_alloc(size_t size) {
     return block;
 }
 
+/* The first cache line links the block into the heap's list. */
+static void *alloc_lasting(size_t size) {
+    char *block = system_alloc(CACHE_LINE + size);
+    push_block(&own_heap()->lasting, block);
+    return block + CACHE_LINE;
+}
+
+void *memory_alloc_lasting(size_t size) {
+    return memset(alloc_lasting(size), 0, size);
+}
+
 static size_t small_words(size_t size) {
-    return ceil_div(size, WORD);
+    return ceil_div(size, HEAP_WORD);
 }
 
 /* Even an empty block has room for the link of its list. */
 static NO_INLINE void *carve_small(size_t words) {
-    size_t size = max_size(words, 1) * WORD;
-    if (cache.slab_left < size) {
-        cache.slab = system_alloc(SLAB);
-        cache.slab_left = SLAB;
+    size_t size = max_size(words, 1) * HEAP_WORD;
+    if (own_heap()->slab_left < size) {
+        own_heap()->slab = alloc_lasting(SLAB);
+        own_heap()->slab_left = SLAB;
     }
-    cache.slab += size;
-    cache.slab_left -= size;
-    return cache.slab - size;
+    own_heap()->slab += size;
+    own_heap()->slab_left -= size;
+    return own_heap()->slab - size;
 }
 
 typedef struct {
@@ -109,9 +118,10 @@ typedef struct {
 } SizeClass;
 
 static SizeClass medium_class(size_t size) {
-    int shift = 63 - __builtin_clzll(size - 1) - STEP_BITS;
+    int shift = 63 - __builtin_clzll(size - 1) - HEAP_STEP_BITS;
     size_t steps = ((size - 1) >> shift) + 1;
-    return (SizeClass){&cache.medium[(size_t)shift * STEPS + steps - STEPS], steps << shift};
+    return (SizeClass){.list = &own_heap()->medium[(size_t)shift * STEPS + steps - STEPS],
+                       .size = steps << shift};
 }
 
 static void *alloc_large(size_t size) {
@@ -128,7 +138,7 @@ static NO_INLINE void *alloc_beyond_small(size_t size) {
     SizeClass class = medium_class(size);
     if (!*class.list)
         return system_alloc(class.size);
-    cache.cached -= class.size;
+    own_heap()->cached -= class.size;
     return pop_block(class.list);
 }
 
@@ -139,50 +149,53 @@ static NO_INLINE void free_beyond_small(void *block, size_t size) {
         return;
     }
     SizeClass class = medium_class(size);
-    if (cache.cached > MOST_CACHED + cache.use.live)
-        empty_medium_lists();
-    cache.cached += class.size;
+    if (own_heap()->cached > MOST_CACHED + own_heap()->use.live)
+        empty_medium_lists(own_heap());
+    own_heap()->cached += class.size;
     push_block(class.list, block);
 }
 
-static void *counted(void *block, size_t size) {
-    cache.use.allocations++;
-    cache.use.allocated += size;
-    cache.use.live += size;
+static void *counted(Heap *heap, void *block, size_t size) {
+    heap->use.allocations++;
+    heap->use.allocated += size;
+    heap->use.live += size;
     return block;
 }
 
-static bool is_refused(void) {
-    return cache.use.allocations + 1 == cache.refused;
+static bool is_refused(const Heap *heap) {
+    return heap->use.allocations + 1 == heap->refused;
 }
 
 static NO_INLINE void *alloc_slowly(size_t size) {
-    if (is_refused()) {
-        cache.use.allocations++;
+    Heap *heap = own_heap();
+    if (is_refused(heap)) {
+        heap->use.allocations++;
         out_of_memory(size);
     }
     if (!RECYCLE)
-        return counted(system_alloc(size), size);
-    return counted(size > SMALL_BLOCK ? alloc_beyond_small(size) : carve_small(small_words(size)),
-                   size);
+        return counted(heap, system_alloc(size), size);
+    void *block = size > SMALL_BLOCK ? alloc_beyond_small(size) : carve_small(small_words(size));
+    return counted(heap, block, size);
 }
 
 void *memory_alloc(size_t size) {
-    if (UNLIKELY(size > SMALL_BLOCK || !cache.small[small_words(size)] || is_refused()))
+    Heap *heap = own_heap();
+    if (UNLIKELY(size > SMALL_BLOCK || !heap->small[small_words(size)] || is_refused(heap)))
         return alloc_slowly(size);
-    return counted(pop_block(&cache.small[small_words(size)]), size);
+    return counted(heap, pop_block(&heap->small[small_words(size)]), size);
 }
 
 void memory_free(void *block, size_t size) {
     if (!block)
         return;
-    cache.use.live -= size;
+    Heap *heap = own_heap();
+    heap->use.live -= size;
     if (!RECYCLE)
         free(block);
     else if (size > SMALL_BLOCK)
         free_beyond_small(block, size);
     else
-        push_block(&cache.small[small_words(size)], block);
+        push_block(&heap->small[small_words(size)], block);
 }
 
 void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t item_size) {
@@ -205,13 +218,13 @@ size_t memory_bytes(size_t count, size_t size) {
 }
 
 MemoryUse memory_use(void) {
-    return cache.use;
+    return own_heap()->use;
 }
 
 void memory_pretend_installed(size_t bytes) {
-    cache.pretended = bytes;
+    own_heap()->pretended = bytes;
 }
 
 void memory_refuse_after(size_t allocations) {
-    cache.refused = cache.use.allocations + allocations + 1;
+    own_heap()->refused = own_heap()->use.allocations + allocations + 1;
 }

@@ -32,6 +32,13 @@ void temporaries_release(Mark mark) {
         release(context.temporaries[--context.temporary_count]);
 }
 
+void temporaries_free(void) {
+    temporaries_cut(0);
+    memory_free(context.temporaries, context.temporary_capacity * sizeof(Object *));
+    context.temporaries = NULL;
+    context.temporary_capacity = 0;
+}
+
 typedef struct {
     Object object;
     size_t size;
@@ -41,7 +48,7 @@ static void destroy_scratch(Object *object) {
     memory_free(object, ((Scratch *)object)->size);
 }
 
-static const Class scratch_class = {destroy_scratch};
+static const Class scratch_class = {.destroy = destroy_scratch};
 
 void *scratch(size_t count, size_t item_size) {
     size_t bytes = memory_bytes(count, item_size);

@@ -5,7 +5,7 @@
  * the stack back. Only code that stores a pointer calls retain().
  *
  *     Mark mark = temporaries_mark();
- *     Array *y = tensor_exp(tensor_neg(x));
+ *     Array *y = tensor_unary(MAP_EXP, tensor_unary(MAP_NEG, x));
  *     return temporaries_keep(mark, y);      -x is freed here, and y lives on
  *
  * Destruction never recurses, however long a chain of objects dies at once. */
@@ -68,6 +68,9 @@ typedef size_t Mark;
 
 void temporaries_grow(void);
 void temporaries_release(Mark mark);
+
+/* Releases them all, and the stack itself. */
+void temporaries_free(void);
 
 /* Hands one of the caller's references to the stack. */
 static inline void *temporary(void *object) {

@@ -1,5 +1,7 @@
 #include "base/pages.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -20,68 +22,73 @@ static struct {
     FreeSpan spans[MOST_SPANS]; /* by address; no two touch */
     size_t count;
     size_t idle, used, peak, requested;
-    size_t page, installed; /* 0 until they are needed */
-} heap;
+} pages;
+
+/* Every runtime takes its large blocks from here. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static size_t page_size(void) {
-    if (!heap.page)
-        heap.page = (size_t)sysconf(_SC_PAGESIZE);
-    return heap.page;
+    return (size_t)sysconf(_SC_PAGESIZE);
 }
 
+/* Asking takes a system call. Threads that ask at once store the same answer. */
 size_t pages_installed(void) {
-    if (!heap.installed)
-        heap.installed = (size_t)sysconf(_SC_PHYS_PAGES) * page_size();
-    return heap.installed;
+    static atomic_size_t installed;
+    if (!installed)
+        installed = (size_t)sysconf(_SC_PHYS_PAGES) * page_size();
+    return installed;
 }
 
 size_t pages_requested(void) {
-    return heap.requested;
+    pthread_mutex_lock(&lock);
+    size_t requested = pages.requested;
+    pthread_mutex_unlock(&lock);
+    return requested;
 }
 
 static void remove_span(FreeSpan *span) {
-    memmove(span, span + 1, (size_t)(heap.spans + --heap.count - span) * sizeof *span);
+    memmove(span, span + 1, (size_t)(pages.spans + --pages.count - span) * sizeof *span);
 }
 
 static void add_span(FreeSpan span) {
-    FreeSpan *next = heap.spans, *end = heap.spans + heap.count;
+    FreeSpan *next = pages.spans, *end = pages.spans + pages.count;
     while (next < end && (uintptr_t)next->start < (uintptr_t)span.start)
         next++;
-    bool joins_previous = next > heap.spans && next[-1].start + next[-1].size == span.start;
+    bool joins_previous = next > pages.spans && next[-1].start + next[-1].size == span.start;
     bool joins_next = next < end && span.start + span.size == next->start;
     if (joins_previous) {
         next[-1].size += span.size + (joins_next ? next->size : 0);
         if (joins_next)
             remove_span(next);
     } else if (joins_next) {
-        *next = (FreeSpan){span.start, span.size + next->size};
-    } else if (heap.count < MOST_SPANS) {
+        *next = (FreeSpan){.start = span.start, .size = span.size + next->size};
+    } else if (pages.count < MOST_SPANS) {
         memmove(next + 1, next, (size_t)(end - next) * sizeof *next);
         *next = span;
-        heap.count++;
+        pages.count++;
     } else {
         munmap(span.start, span.size);
         return;
     }
-    heap.idle += span.size;
+    pages.idle += span.size;
 }
 
 /* Gives spans back to the system, the largest first, until no more than this is idle. */
 static void keep_at_most(size_t bytes) {
-    while (heap.idle > bytes) {
-        FreeSpan *largest = heap.spans;
-        for (FreeSpan *span = heap.spans; span < heap.spans + heap.count; span++)
+    while (pages.idle > bytes) {
+        FreeSpan *largest = pages.spans;
+        for (FreeSpan *span = pages.spans; span < pages.spans + pages.count; span++)
             if (span->size > largest->size)
                 largest = span;
         munmap(largest->start, largest->size);
-        heap.idle -= largest->size;
+        pages.idle -= largest->size;
         remove_span(largest);
     }
 }
 
 static FreeSpan *best_fit(size_t size) {
     FreeSpan *best = NULL;
-    for (FreeSpan *span = heap.spans; span < heap.spans + heap.count; span++)
+    for (FreeSpan *span = pages.spans; span < pages.spans + pages.count; span++)
         if (span->size >= size && (!best || span->size <= best->size))
             best = span;
     return best;
@@ -91,17 +98,18 @@ static FreeSpan *best_fit(size_t size) {
  * tends to join the next mapping. */
 static void *cut(FreeSpan *span, size_t size) {
     span->size -= size;
-    heap.idle -= size;
+    pages.idle -= size;
     char *block = span->start + span->size;
     if (span->size == 0)
         remove_span(span);
     return block;
 }
 
-/* No idle span is large enough, and they may stay only as a quarter more than the peak. */
+/* No idle span is large enough. Idle spans are kept only while they leave the process within a
+ * quarter of its peak. */
 static FreeSpan *map_more(size_t size) {
-    size_t peak = max_size(heap.peak, heap.used + size);
-    keep_at_most(SLACK + peak + peak / 4 - heap.used - size);
+    size_t peak = max_size(pages.peak, pages.used + size);
+    keep_at_most(SLACK + peak + peak / 4 - pages.used - size);
     size_t mapped = round_up(max_size(size, LEAST_MAPPING), HUGE_PAGE);
     char *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
@@ -109,26 +117,36 @@ static FreeSpan *map_more(size_t size) {
 #ifdef MADV_HUGEPAGE
     madvise(start, mapped, MADV_HUGEPAGE);
 #endif
-    heap.requested += mapped;
-    if (heap.count == MOST_SPANS)
-        keep_at_most(heap.idle - 1);
-    add_span((FreeSpan){start, mapped});
+    pages.requested += mapped;
+    if (pages.count == MOST_SPANS)
+        keep_at_most(pages.idle - 1);
+    add_span((FreeSpan){.start = start, .size = mapped});
     return best_fit(size);
 }
 
-void *pages_alloc(size_t size) {
-    size = round_up(size, page_size());
+static void *take(size_t size) {
+    if (size > pages_installed() - pages.used)
+        return NULL;
     FreeSpan *span = best_fit(size);
     if (!span && !(span = map_more(size)))
         return NULL;
-    heap.used += size;
-    heap.peak = max_size(heap.peak, heap.used);
+    pages.used += size;
+    pages.peak = max_size(pages.peak, pages.used);
     return cut(span, size);
+}
+
+void *pages_alloc(size_t size) {
+    pthread_mutex_lock(&lock);
+    void *block = take(round_up(size, page_size()));
+    pthread_mutex_unlock(&lock);
+    return block;
 }
 
 void pages_free(void *block, size_t size) {
     size = round_up(size, page_size());
-    heap.used -= size;
-    add_span((FreeSpan){block, size});
+    pthread_mutex_lock(&lock);
+    pages.used -= size;
+    add_span((FreeSpan){.start = block, .size = size});
     keep_at_most(pages_installed() / 4);
+    pthread_mutex_unlock(&lock);
 }

@@ -8,7 +8,8 @@
 
 #include "base/common.h"
 
-/* Starts on a page. Returns NULL if the system refuses. */
+/* Starts on a page. Returns NULL if the system refuses, or if the runtimes together would hold
+ * more than the machine has. */
 void *pages_alloc(size_t size);
 
 void pages_free(void *block, size_t size);

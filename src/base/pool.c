@@ -1,3 +1,5 @@
+/* A fork-join pool with work stealing. Each thread starts on its own share of a job's pieces and
+ * then takes from the others'. An idle worker spins, then yields, and then sleeps. */
 #include "base/pool.h"
 
 #include <pthread.h>
@@ -34,9 +36,9 @@ static struct {
     void *job;
     size_t sharers;
 
-    size_t threads; /* 0 until it is needed */
-    size_t workers; /* started so far */
-    bool busy;
+    atomic_size_t threads; /* 0 until it is needed */
+    size_t workers;        /* started so far */
+    atomic_bool is_taken;  /* by one caller, who alone may write the fields above */
 
     _Alignas(CACHE_LINE) atomic_size_t joined;
     atomic_size_t sleepers;
@@ -59,12 +61,14 @@ static void relax(bool yields) {
 }
 
 static void run_pieces(size_t thread) {
+    context.is_in_piece = true;
     for (size_t turn = 0; turn < pool.sharers; turn++) {
         Share *share = &pool.share[(thread + turn) % pool.sharers];
         size_t piece;
         while ((piece = atomic_fetch_add(&share->next, 1)) < share->end)
             pool.fn(pool.job, piece);
     }
+    context.is_in_piece = false;
 }
 
 static size_t await_epoch_after(size_t seen) {
@@ -111,7 +115,6 @@ static void start_workers(size_t count) {
 }
 
 static void open_job(PieceFn *fn, void *job, size_t count) {
-    pool.busy = true;
     pool.fn = fn;
     pool.job = job;
     pool.sharers = min_size(pool.threads, count);
@@ -133,11 +136,15 @@ static void close_job(void) {
     atomic_fetch_add(&pool.epoch, 1);
     for (size_t spins = 0; atomic_load(&pool.joined) > 0; spins++)
         relax(spins > SPINS_FOR_LAST_PIECE);
-    pool.busy = false;
+    pool.is_taken = false;
+}
+
+static bool take_pool(void) {
+    return !context.is_in_piece && !atomic_exchange(&pool.is_taken, true);
 }
 
 void pool_run(PieceFn *fn, void *job, size_t count) {
-    if (count < 2 || pool.busy || pool_threads() == 1) {
+    if (count < 2 || pool_threads() == 1 || !take_pool()) {
         for (size_t piece = 0; piece < count; piece++)
             fn(job, piece);
         return;
@@ -148,7 +155,7 @@ void pool_run(PieceFn *fn, void *job, size_t count) {
 }
 
 bool pool_is_busy(void) {
-    return pool.busy;
+    return context.is_in_piece;
 }
 
 typedef struct {
@@ -175,7 +182,7 @@ void pool_for(RangeFn *fn, void *job, size_t count, size_t cost) {
     if (ranges > threads)
         ranges = min_size(ceil_div(ranges, 4 * threads), RANGES_PER_THREAD) * threads;
     ranges = min_size(ranges, count);
-    pool_run(run_range, &(Ranges){fn, job, count, ranges}, ranges);
+    pool_run(run_range, &(Ranges){.fn = fn, .job = job, .count = count, .ranges = ranges}, ranges);
 }
 
 /* A container may be held to less time than the processors that it sees. */

@@ -16,7 +16,8 @@ typedef void RangeFn(void *job, size_t begin, size_t end);
 
 /* Calls fn once for each piece in [0, count) and waits for them all. A thread
  * starts on its own run of consecutive pieces, so like jobs find their data in
- * the same core's cache. Called from inside a piece, it runs them in turn. */
+ * the same core's cache. Called from inside a piece, or while another runtime has the pool, it
+ * runs them in turn on the calling thread. */
 void pool_run(PieceFn *fn, void *job, size_t count);
 
 /* Covers [0, count) with ranges. cost is that of one item, roughly in
@@ -24,7 +25,7 @@ void pool_run(PieceFn *fn, void *job, size_t count);
  * cuts depend on the count of threads, so no result may depend on them. */
 void pool_for(RangeFn *fn, void *job, size_t count, size_t cost);
 
-/* Whether a job is being shared out. */
+/* Whether this thread is running a piece of a shared job. */
 bool pool_is_busy(void);
 
 /* How many threads share a job: the process's CPU allowance, unless it was set. */

@@ -7,9 +7,8 @@
 #include <malloc.h>
 #endif
 
-#include "base/memory.h"
-#include "base/object.h"
 #include "base/pool.h"
+#include "base/runtime.h"
 
 /* The margin is for what runs between two checks, a piece of pool work included. */
 enum { LARGEST_STACK = 1 << 30, MARGIN = 2 * PIECE_STACK };
@@ -18,14 +17,15 @@ typedef struct {
     ProtectedFn *body;
     void *data;
     size_t size;
+    Runtime *runtime;
 } Task;
 
 static void *run_task(void *argument) {
     Task *task = argument;
     context.stack_limit = (uintptr_t)__builtin_frame_address(0) - task->size + MARGIN;
+    runtime_enter(task->runtime);
     task->body(task->data);
-    temporaries_cut(0);
-    memory_free(context.temporaries, context.temporary_capacity * sizeof *context.temporaries);
+    runtime_leave();
     return NULL;
 }
 
@@ -43,7 +43,7 @@ void run_on_large_stack(ProtectedFn *body, void *data) {
     /* A second thread would get a heap of its own, which grows by a system call a page. */
     mallopt(M_ARENA_MAX, 1);
 #endif
-    Task task = {body, data, LARGEST_STACK};
+    Task task = {.body = body, .data = data, .size = LARGEST_STACK, .runtime = runtime()};
     pthread_t thread;
     int error;
     /* A limit on address space may refuse the full size. */

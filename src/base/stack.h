@@ -5,7 +5,8 @@
 #include "base/error.h"
 
 /* Calls body on a very large stack, whose pages cost nothing until they are touched, and
- * waits for it. It gets a Context of its own, in which check_stack() knows the limit. */
+ * waits for it. It works in the caller's runtime, with a Context of its own in which
+ * check_stack() knows the limit. */
 void run_on_large_stack(ProtectedFn *body, void *data);
 
 /* Ask before taking a number of bytes that the program decides. */

@@ -1,6 +1,6 @@
 #include "value/case.h"
 
-#include "base/memory.h"
+#include "base/runtime.h"
 
 static void destroy_case(Object *object) {
     Case *variant = (Case *)object;
@@ -13,7 +13,7 @@ static void traverse_case(Container *container, Visitor *visitor) {
     visit_values(visitor, &((Case *)container)->payload, 1);
 }
 
-static const ContainerClass case_class = {{destroy_case}, traverse_case, NULL};
+static const ContainerClass case_class = {.class.destroy = destroy_case, .traverse = traverse_case};
 
 Value case_value(Str *name, Value payload) {
     Case *variant = container_new(&case_class, sizeof *variant);
@@ -22,18 +22,20 @@ Value case_value(Str *name, Value payload) {
     return object_value(KIND_CASE, temporary(variant));
 }
 
-#define LASTING_STR(text)                                                                          \
-    { .object.references = 1, .bytes = (text), .length = sizeof(text) - 1 }
+/* The runtime's own reference to each is never released. */
+static Str *make_case_names(void) {
+    static const char *const texts[STANDARD_CASES] = {
+        [CASE_NONE] = "None", [CASE_SOME] = "Some", [CASE_OK] = "Ok", [CASE_ERR] = "Err"};
+    Str *names = memory_alloc_lasting(STANDARD_CASES * sizeof(Str));
+    for (size_t i = 0; i < STANDARD_CASES; i++)
+        names[i] = (Str){.object.references = 1, .bytes = texts[i], .length = strlen(texts[i])};
+    return names;
+}
 
 Str *standard_case_name(StandardCase which) {
-    /* Constants but for their counts, which never reach zero. */
-    static Str names[STANDARD_CASES] = {
-        [CASE_NONE] = LASTING_STR("None"),
-        [CASE_SOME] = LASTING_STR("Some"),
-        [CASE_OK] = LASTING_STR("Ok"),
-        [CASE_ERR] = LASTING_STR("Err"),
-    };
-    return &names[which];
+    if (UNLIKELY(!runtime()->case_names))
+        runtime()->case_names = make_case_names();
+    return &runtime()->case_names[which];
 }
 
 Value err_value(const char *format, ...) {

@@ -1,49 +1,43 @@
+/* Cycle collection by trial deletion, in three steps:
+ *
+ *   1. From the count of each container that the candidates reach, subtract the references that
+ *      come from among those containers.
+ *   2. Mark as live each container whose count is still positive, and all that it reaches.
+ *   3. Empty the candidates that are left. Reference counting frees the rest. */
 #include "value/collector.h"
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "base/runtime.h"
 
-/* A collection is due when the bytes in use have grown by an allowance. That is set in
- * proportion to the last collection's work, which is so repaid, but never above the bytes
- * that were then in use, so that garbage at most doubles them. */
+/* A collection is due when the bytes in use have grown by an allowance. The allowance is
+ * proportional to the last collection's work, which amortises that work. It is capped at the
+ * bytes that were then in use, so garbage at most doubles them. */
 enum { LEAST_ALLOWANCE = 8 << 20, BYTES_PER_VISIT = 256 };
 
-typedef struct {
-    Container **items;
-    size_t count, capacity;
-} Pile;
-
-/* Like the cache of memory.h, this belongs to the heap and not to any one program. */
-static struct {
-    Pile suspects;
-    size_t low_water; /* the fewest bytes seen in use since the last collection */
-    size_t allowance;
-} heap;
-
-/* While counting, a tally is one more than the references not yet explained. */
-enum { UNSEEN = 0, ALL_EXPLAINED = 1 };
+/* While counting, a tally is one more than the references not yet subtracted. */
+enum { UNSEEN = 0, NO_OUTSIDE_REFERENCE = 1 };
 
 struct Visitor {
     void (*visit)(Visitor *visitor, Container *container);
-    Pile *pile;
+    ContainerStack *stack;
     size_t visits;
 };
 
-static void pile_grow(void *data) {
-    Pile *pile = data;
-    pile->items =
-        memory_reserve(pile->items, &pile->capacity, pile->count + 64, sizeof(Container *));
+static void stack_grow(void *data) {
+    ContainerStack *stack = data;
+    stack->items =
+        memory_reserve(stack->items, &stack->capacity, stack->count + 64, sizeof(Container *));
 }
 
-static void pile_push(Pile *pile, Container *container) {
-    if (pile->count == pile->capacity)
-        pile_grow(pile);
-    pile->items[pile->count++] = container;
+static void stack_push(ContainerStack *stack, Container *container) {
+    if (stack->count == stack->capacity)
+        stack_grow(stack);
+    stack->items[stack->count++] = container;
 }
 
-static void pile_free(Pile *pile) {
-    memory_free(pile->items, pile->capacity * sizeof(Container *));
-    *pile = (Pile){0};
+static void stack_free(ContainerStack *stack) {
+    memory_free(stack->items, stack->capacity * sizeof(Container *));
+    *stack = (ContainerStack){0};
 }
 
 static const ContainerClass *class_of(const Container *container) {
@@ -63,41 +57,41 @@ void visit_values(Visitor *visitor, const Value *values, size_t count) {
             visitor->visit(visitor, (Container *)values[i].object);
 }
 
-static void discover(Pile *reached, Container *container) {
+static void discover(ContainerStack *reached, Container *container) {
     if (container->tally == UNSEEN) {
-        pile_push(reached, container);
-        container->tally = (uint32_t)container->object.references + ALL_EXPLAINED;
+        stack_push(reached, container);
+        container->tally = (uint32_t)container->object.references + NO_OUTSIDE_REFERENCE;
     }
 }
 
-static void explain_reference(Visitor *visitor, Container *container) {
-    discover(visitor->pile, container);
+static void subtract_reference(Visitor *visitor, Container *container) {
+    discover(visitor->stack, container);
     container->tally--;
 }
 
-/* Lists all that the suspects reach, and returns how much work that was. */
-static size_t count_references(Pile *reached) {
-    Visitor visitor = {explain_reference, reached, 0};
-    for (size_t i = 0; i < heap.suspects.count; i++)
-        discover(reached, heap.suspects.items[i]);
+/* Lists all that the candidates reach, and returns how much work that was. */
+static size_t count_references(ContainerStack *reached) {
+    Visitor visitor = {.visit = subtract_reference, .stack = reached};
+    for (size_t i = 0; i < runtime()->collector.candidates.count; i++)
+        discover(reached, runtime()->collector.candidates.items[i]);
     for (size_t i = 0; i < reached->count; i++)
         class_of(reached->items[i])->traverse(reached->items[i], &visitor);
     return visitor.visits + reached->count;
 }
 
-static void spare(Visitor *visitor, Container *container) {
+static void mark_live(Visitor *visitor, Container *container) {
     if (container->tally != UNSEEN) {
         container->tally = UNSEEN;
-        pile_push(visitor->pile, container);
+        stack_push(visitor->stack, container);
     }
 }
 
 /* Leaves a tally only on garbage. */
-static void spare_the_living(const Pile *reached, Pile *pending) {
-    Visitor visitor = {spare, pending, 0};
+static void mark_the_living(const ContainerStack *reached, ContainerStack *pending) {
+    Visitor visitor = {.visit = mark_live, .stack = pending};
     for (size_t i = 0; i < reached->count; i++) {
-        if (reached->items[i]->tally > ALL_EXPLAINED)
-            spare(&visitor, reached->items[i]);
+        if (reached->items[i]->tally > NO_OUTSIDE_REFERENCE)
+            mark_live(&visitor, reached->items[i]);
         while (pending->count) {
             Container *container = pending->items[--pending->count];
             class_of(container)->traverse(container, &visitor);
@@ -106,14 +100,14 @@ static void spare_the_living(const Pile *reached, Pile *pending) {
 }
 
 typedef struct {
-    Pile reached, pending;
+    ContainerStack reached, pending;
     size_t work;
-} Search;
+} Collection;
 
 static void find_garbage(void *data) {
-    Search *search = data;
-    search->work = count_references(&search->reached);
-    spare_the_living(&search->reached, &search->pending);
+    Collection *collection = data;
+    collection->work = count_references(&collection->reached);
+    mark_the_living(&collection->reached, &collection->pending);
 }
 
 /* The collector never fails, since frames that are being unwound call it too. */
@@ -125,53 +119,57 @@ static bool finds_memory(ProtectedFn *body, void *data) {
 }
 
 /* A search that runs out of memory finds nothing, since its tallies are only partly made. */
-static void search_safely(Search *search) {
-    if (!finds_memory(find_garbage, search))
-        for (size_t i = 0; i < search->reached.count; i++)
-            search->reached.items[i]->tally = UNSEEN;
+static void find_garbage_safely(Collection *collection) {
+    if (!finds_memory(find_garbage, collection))
+        for (size_t i = 0; i < collection->reached.count; i++)
+            collection->reached.items[i]->tally = UNSEEN;
 }
 
-/* Emptying the suspects among the garbage breaks every cycle, and the counts do the rest. */
-static void break_cycles(Pile *reached) {
-    size_t guilty = 0;
+/* Emptying the candidates among the garbage breaks every cycle, and the counts do the rest. */
+static void break_cycles(ContainerStack *reached) {
+    size_t dead = 0;
     for (size_t i = 0; i < reached->count; i++) {
         Container *container = reached->items[i];
-        if (container->tally != UNSEEN && container->suspect)
-            reached->items[guilty++] = retain(container);
+        if (container->tally != UNSEEN && container->candidate)
+            reached->items[dead++] = retain(container);
         container->tally = UNSEEN;
     }
-    for (size_t i = 0; i < guilty; i++) {
+    for (size_t i = 0; i < dead; i++) {
         class_of(reached->items[i])->clear(reached->items[i]);
         release(reached->items[i]);
     }
 }
 
 void collect_cycles(void) {
-    Search search = {0};
-    search_safely(&search);
-    break_cycles(&search.reached);
-    pile_free(&search.reached);
-    pile_free(&search.pending);
-    if (heap.suspects.count == 0)
-        pile_free(&heap.suspects);
-    heap.low_water = memory_use().live;
-    heap.allowance = min_size(search.work * BYTES_PER_VISIT, heap.low_water);
+    Collection collection = {0};
+    find_garbage_safely(&collection);
+    break_cycles(&collection.reached);
+    stack_free(&collection.reached);
+    stack_free(&collection.pending);
+    if (runtime()->collector.candidates.count == 0)
+        stack_free(&runtime()->collector.candidates);
+    runtime()->collector.low_water = memory_use().live;
+    runtime()->collector.allowance =
+        min_size(collection.work * BYTES_PER_VISIT, runtime()->collector.low_water);
 }
 
-void collector_suspect(Container *container) {
+void collector_add_candidate(Container *container) {
     size_t live = memory_use().live;
-    heap.low_water = min_size(heap.low_water, live);
-    if (live - heap.low_water > max_size(heap.allowance, LEAST_ALLOWANCE))
+    runtime()->collector.low_water = min_size(runtime()->collector.low_water, live);
+    if (live - runtime()->collector.low_water >
+        max_size(runtime()->collector.allowance, LEAST_ALLOWANCE))
         collect_cycles();
     /* With no memory to list it, the worst is that a cycle is never reclaimed. */
-    if (heap.suspects.count == heap.suspects.capacity && !finds_memory(pile_grow, &heap.suspects))
+    if (runtime()->collector.candidates.count == runtime()->collector.candidates.capacity &&
+        !finds_memory(stack_grow, &runtime()->collector.candidates))
         return;
-    pile_push(&heap.suspects, container);
-    container->suspect = (uint32_t)heap.suspects.count;
+    stack_push(&runtime()->collector.candidates, container);
+    container->candidate = (uint32_t)runtime()->collector.candidates.count;
 }
 
-void collector_acquit(Container *container) {
-    Container *last = heap.suspects.items[--heap.suspects.count];
-    heap.suspects.items[container->suspect - 1] = last;
-    last->suspect = container->suspect;
+void collector_remove_candidate(Container *container) {
+    Container *last =
+        runtime()->collector.candidates.items[--runtime()->collector.candidates.count];
+    runtime()->collector.candidates.items[container->candidate - 1] = last;
+    last->candidate = container->candidate;
 }

@@ -1,6 +1,6 @@
 #include "value/str.h"
 
-#include "base/memory.h"
+#include "base/runtime.h"
 
 /* A Str shorter than this is cheap to copy. Every other keeps its bytes in a buffer. */
 enum { SHORTEST_BUFFERED = 200 };
@@ -22,7 +22,8 @@ static void destroy_str(Object *object) {
     memory_free(str, sizeof *str + (str->buffer ? 0 : str->length));
 }
 
-static const Class buffer_class = {destroy_buffer}, str_class = {destroy_str};
+static const Class buffer_class = {.destroy = destroy_buffer};
+static const Class str_class = {.destroy = destroy_str};
 
 static StrBuffer *buffer_new(size_t used, size_t capacity) {
     StrBuffer *buffer = object_new(&buffer_class, sizeof *buffer + capacity);
@@ -60,18 +61,20 @@ Str *str_blank(size_t length, char **bytes) {
     return str_in_buffer(buffer, (Chars){buffer->bytes, length});
 }
 
-/* Scanning a text makes the same few again and again. They are constants but for their counts,
- * which never reach zero. */
+/* Scanning a text makes the same few again and again, so the runtime keeps one of each. Its own
+ * reference is never released. The 256 bytes follow the 256 Strs. */
 static Str *one_byte_str(char byte) {
-    static Str strs[UINT8_MAX + 1];
-    static char bytes[UINT8_MAX + 1];
-    uint8_t i = (uint8_t)byte;
-    if (!strs[i].bytes) {
-        bytes[i] = byte;
-        strs[i] = (Str){.object.references = 1, .bytes = &bytes[i], .length = 1};
-        str_hash(&strs[i]);
+    enum { COUNT = UINT8_MAX + 1 };
+    if (UNLIKELY(!runtime()->byte_strs))
+        runtime()->byte_strs = memory_alloc_lasting(COUNT * (sizeof(Str) + 1));
+    Str *strs = runtime()->byte_strs, *str = &strs[(uint8_t)byte];
+    if (UNLIKELY(!str->bytes)) {
+        char *place = (char *)(strs + COUNT) + (uint8_t)byte;
+        *place = byte;
+        *str = (Str){.object.references = 1, .bytes = place, .length = 1};
+        str_hash(str);
     }
-    return temporary(retain(&strs[i]));
+    return temporary(retain(str));
 }
 
 Str *str_new(Chars chars) {

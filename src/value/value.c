@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "base/memory.h"
+#include "base/runtime.h"
 #include "base/text/number_text.h"
 #include "base/text/unicode.h"
 #include "value/case.h"
@@ -14,15 +14,17 @@
 static void destroy_tensor(Object *object) {
     release(((Tensor *)object)->array);
     memory_free(object, sizeof(Tensor));
+    runtime()->tensor_count--;
 }
 
-static const Class tensor_class = {destroy_tensor};
+static const Class tensor_class = {.destroy = destroy_tensor};
 
 Value array_value(Array *array) {
     if (array_is_number(array) && !array_is_hollow(array) && !array_is_differentiated(array))
         return number_value(array_get(array, 0));
     Tensor *tensor = object_new(&tensor_class, sizeof *tensor);
     tensor->array = retain(array);
+    runtime()->tensor_count++;
     return object_value(KIND_TENSOR, temporary(tensor));
 }
 

@@ -4,45 +4,41 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/runtime.h"
 #include "base/text/progress.h"
-
-static bool output_is_terminal, error_is_terminal;
 
 void output_start(void) {
     /* Either would end the run without a word. Ignored, they make the write fail. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    output_is_terminal = isatty(STDOUT_FILENO);
-    error_is_terminal = isatty(STDERR_FILENO);
-    if (output_is_terminal)
-        setvbuf(stdout, NULL, _IONBF, 0);
+    if (runtime()->output.is_terminal)
+        setvbuf(runtime()->output.file, NULL, _IONBF, 0);
 }
 
-static bool write_to(FILE *stream, bool is_terminal, Chars chars) {
-    if (is_terminal)
+static bool write_to(OutputStream stream, Chars chars) {
+    if (stream.is_terminal)
         progress_hide();
-    if (fwrite(chars.bytes, 1, chars.length, stream) < chars.length)
+    if (fwrite(chars.bytes, 1, chars.length, stream.file) < chars.length)
         return false;
-    if (is_terminal)
+    if (stream.is_terminal)
         progress_follow(chars);
     return true;
 }
 
 void output_write(Chars chars) {
-    if (!write_to(stdout, output_is_terminal, chars))
+    if (!write_to(runtime()->output, chars))
         fail("cannot write to standard output: %s", strerror(errno));
 }
 
 void output_write_error(Chars chars) {
     output_flush();
-    write_to(stderr, error_is_terminal, chars);
+    write_to(runtime()->error, chars);
 }
 
 void output_flush(void) {
-    if (fflush(stdout) != 0)
+    if (fflush(runtime()->output.file) != 0)
         fail("cannot write to standard output: %s", strerror(errno));
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/pool.h"
+#include "base/runtime.h"
 #include "builtins/table.h"
 
 enum { MEMORY = 16 << 20, STACK = 3 << 20, MOST_FAMILIES = 64 };
@@ -70,6 +71,8 @@ static size_t bytes_in_use(void) {
 int LLVMFuzzerTestOneInput(const char *bytes, size_t length);
 
 int LLVMFuzzerTestOneInput(const char *bytes, size_t length) {
+    if (!runtime())
+        runtime_start();
     context.stack_limit = (uintptr_t)__builtin_frame_address(0) - STACK;
     memory_pretend_installed(MEMORY);
     pool_set_threads(1);

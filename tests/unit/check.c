@@ -7,12 +7,17 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/object.h"
+#include "base/runtime.h"
 
 enum { FAULTS_SHOWN = 10 };
 
 static const char *running;
 static int faults, passed, failed;
 static uint64_t random_state;
+
+__attribute__((constructor)) static void start_runtime(void) {
+    runtime_start();
+}
 
 void check_failed(const char *file, int line, const char *format, ...) {
     if (faults++ >= FAULTS_SHOWN)

@@ -1,8 +1,8 @@
 #include "base/os/mapping.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,21 +10,21 @@
 #include "base/memory.h"
 #include "base/text/unicode.h"
 
-/* All that are open. The list changes only while no other thread is at work. */
+/* All that are open, in any runtime. The signal handler may take the lock, because no thread
+ * reads a mapped file while it holds it. */
 static Mapping *mappings;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The fault comes from a read of elements and never from inside stdio, so streams are safe to
- * use. Several threads may fault at once, and one of them speaks. */
+ * use. Several threads may fault at once; the first to take the lock keeps it. */
 static _Noreturn void end_for_shrinking(const Mapping *mapping) {
-    static atomic_flag ending = ATOMIC_FLAG_INIT;
-    while (atomic_flag_test_and_set(&ending))
-        pause();
     fflush(stdout);
     fputs(mapping->farewell->bytes, stderr);
     _exit(1);
 }
 
 static void on_bus_error(int number, siginfo_t *fault, UNUSED void *registers) {
+    pthread_mutex_lock(&lock);
     for (const Mapping *mapping = mappings; mapping; mapping = mapping->next)
         if ((uintptr_t)fault->si_addr - (uintptr_t)mapping->contents.bytes <
             mapping->contents.length)
@@ -35,9 +35,11 @@ static void on_bus_error(int number, siginfo_t *fault, UNUSED void *registers) {
 
 static void destroy_mapping(Object *object) {
     Mapping *mapping = (Mapping *)object;
+    pthread_mutex_lock(&lock);
     *mapping->link = mapping->next;
     if (mapping->next)
         mapping->next->link = mapping->link;
+    pthread_mutex_unlock(&lock);
     if (mapping->contents.bytes)
         munmap((void *)mapping->contents.bytes, mapping->contents.length);
     release(mapping->farewell);
@@ -51,6 +53,7 @@ static Mapping *mapping_new(const struct stat *status, Chars path) {
     text_printf(farewell, "twill: error: %s shrank or became unreadable while it was in use\n",
                 quoted(path));
     Mapping *mapping = object_new(&mapping_class, sizeof *mapping);
+    pthread_mutex_lock(&lock);
     *mapping = (Mapping){.object = mapping->object,
                          .farewell = retain(farewell),
                          .device = status->st_dev,
@@ -60,6 +63,7 @@ static Mapping *mapping_new(const struct stat *status, Chars path) {
     if (mappings)
         mappings->link = &mapping->next;
     mappings = mapping;
+    pthread_mutex_unlock(&lock);
     return temporary(mapping);
 }
 
@@ -70,7 +74,9 @@ static bool map_contents(Mapping *mapping, int descriptor, size_t size, Chars en
     char *bytes = mmap(NULL, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (bytes == MAP_FAILED)
         return false;
+    pthread_mutex_lock(&lock);
     mapping->contents = (Chars){bytes, length};
+    pthread_mutex_unlock(&lock);
     if (paged > 0 &&
         mmap(bytes, paged, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
         return false;
@@ -92,8 +98,10 @@ Mapping *mapping_open(int descriptor, Chars path, Chars ending) {
 }
 
 bool is_mapped(const struct stat *status) {
-    for (const Mapping *mapping = mappings; mapping; mapping = mapping->next)
-        if (mapping->device == status->st_dev && mapping->inode == status->st_ino)
-            return true;
-    return false;
+    bool found = false;
+    pthread_mutex_lock(&lock);
+    for (const Mapping *mapping = mappings; mapping && !found; mapping = mapping->next)
+        found = mapping->device == status->st_dev && mapping->inode == status->st_ino;
+    pthread_mutex_unlock(&lock);
+    return found;
 }

@@ -6,14 +6,19 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/runtime.h"
 #include "base/text/progress.h"
 
 /* Of a long line, this many bytes are shown on either side of the span's start. */
 enum { EXCERPT_REACH = 120 };
 
 typedef struct {
-    const char *place, *fault, *margin, *plain;
+    const char *place, *severity, *margin, *plain;
 } Palette;
+
+static FILE *error_file(void) {
+    return runtime()->error.file;
+}
 
 bool wants_color(int descriptor) {
     const char *no_color = getenv("NO_COLOR");
@@ -21,12 +26,15 @@ bool wants_color(int descriptor) {
 }
 
 static Palette palette(bool is_error) {
-    if (!wants_color(STDERR_FILENO))
-        return (Palette){"", "", "", ""};
-    return (Palette){"\033[1m", is_error ? "\033[1;31m" : "\033[1;33m", "\033[34m", "\033[0m"};
+    if (!wants_color(fileno(error_file())))
+        return (Palette){.place = "", .severity = "", .margin = "", .plain = ""};
+    return (Palette){.place = "\033[1m",
+                     .severity = is_error ? "\033[1;31m" : "\033[1;33m",
+                     .margin = "\033[34m",
+                     .plain = "\033[0m"};
 }
 
-/* The part of a line that is shown, with the place of a fault in it. */
+/* The part of a line that is shown, with the place that the diagnostic is about. */
 typedef struct {
     const char *begin, *at, *end;
     bool is_cut_before, is_cut_after;
@@ -50,7 +58,11 @@ static Excerpt excerpt_around(Chars text, const char *at) {
         begin++;
     while (end > at && is_continuation_byte(*end))
         end--;
-    return (Excerpt){begin, at, end, is_cut_before, is_cut_after};
+    return (Excerpt){.begin = begin,
+                     .at = at,
+                     .end = end,
+                     .is_cut_before = is_cut_before,
+                     .is_cut_after = is_cut_after};
 }
 
 /* A control character in the source must not reach the terminal. */
@@ -84,26 +96,26 @@ static void print_source(const Span *span, size_t line, Palette colors) {
     write_indent(indent, excerpt);
     write_carets(carets, excerpt, span->range.end - span->range.begin);
 
-    fprintf(stderr, "  %s%zu |%s %s%s%s\n", colors.margin, line, colors.plain,
+    fprintf(error_file(), "  %s%zu |%s %s%s%s\n", colors.margin, line, colors.plain,
             excerpt.is_cut_before ? "..." : "", words, excerpt.is_cut_after ? "..." : "");
     int width = snprintf(NULL, 0, "%zu", line);
-    fprintf(stderr, "  %s%*s |%s %s%s%s%s%s\n", colors.margin, width, "", colors.plain,
-            excerpt.is_cut_before ? "   " : "", indent, colors.fault, carets, colors.plain);
+    fprintf(error_file(), "  %s%*s |%s %s%s%s%s%s\n", colors.margin, width, "", colors.plain,
+            excerpt.is_cut_before ? "   " : "", indent, colors.severity, carets, colors.plain);
 }
 
 static void diagnose(bool is_error, const Span *span, const char *subject, const char *message) {
     const char *separator = subject ? ": " : "";
     subject = subject ? subject : "";
     progress_hide();
-    fflush(stdout);
+    fflush(runtime()->output.file);
     if (!span) {
-        fprintf(stderr, "twill: %s%s%s\n", subject, separator, message);
+        fprintf(error_file(), "twill: %s%s%s\n", subject, separator, message);
         return;
     }
     Palette colors = palette(is_error);
     Position position = span_position(span);
-    fprintf(stderr, "%s%s:%zu:%zu: %s%s:%s %s%s%s\n", colors.place, span->source->name,
-            position.line, position.column, colors.fault, is_error ? "error" : "warning",
+    fprintf(error_file(), "%s%s:%zu:%zu: %s%s:%s %s%s%s\n", colors.place, span->source->name,
+            position.line, position.column, colors.severity, is_error ? "error" : "warning",
             colors.plain, subject, separator, message);
     print_source(span, position.line, colors);
 }
@@ -124,12 +136,12 @@ void diagnose_failure(UNUSED void *data, const char *message) {
 void diagnose_note(const Span *span, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    fputs("  ", stderr);
-    vfprintf(stderr, format, arguments);
+    fputs("  ", error_file());
+    vfprintf(error_file(), format, arguments);
     va_end(arguments);
     if (span) {
         Position position = span_position(span);
-        fprintf(stderr, " %s:%zu:%zu", span->source->name, position.line, position.column);
+        fprintf(error_file(), " %s:%zu:%zu", span->source->name, position.line, position.column);
     }
-    fputc('\n', stderr);
+    fputc('\n', error_file());
 }

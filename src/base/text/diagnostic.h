@@ -1,4 +1,4 @@
-/* diagnostic.h: shows a fault on standard error, with the line of source that it is about.
+/* diagnostic.h: shows an error or a warning, with the line of source that it is about.
  *
  *     model.tw:2:17: error: cannot multiply [4, 3] by [5]
  *       2 | fn layer(x) = W @ x

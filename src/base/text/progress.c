@@ -3,9 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "base/memory.h"
+#include "base/runtime.h"
 #include "base/text/unicode.h"
 #include "base/text/window.h"
 
@@ -24,12 +23,6 @@ struct Progress {
     double started_at, looked_at;
     int turns_to_look; /* quick turns do not each pay for reading the clock */
 };
-
-static struct {
-    Progress *innermost;
-    double drawn_at;
-    bool is_drawn, is_mid_line;
-} terminal;
 
 static double seconds_now(void) {
     struct timespec now;
@@ -96,7 +89,7 @@ static void append_bar(Text *line, const Progress *progress) {
     text_printf(line, "%3d%% ", (int)(fraction * 100));
 
     const Text *figures = figures_of(progress);
-    size_t columns = window_of(STDERR_FILENO).columns;
+    size_t columns = window_of(fileno(runtime()->error.file)).columns;
     size_t used = code_point_count(text_chars(line)) + figures->length + 1;
     size_t cells = columns > 0 ? min_size(columns - min_size(used, columns), BAR_CELLS) : BAR_CELLS;
     for (size_t cell = 1; cell <= cells; cell++)
@@ -107,38 +100,38 @@ static void append_bar(Text *line, const Progress *progress) {
 /* A line that wrapped could not be erased, so the terminal is told to cut it off instead. */
 static void draw(void) {
     enum { OUTER_LOOPS_SHOWN = 3 };
-    if (!terminal.innermost || terminal.is_mid_line)
+    if (!runtime()->progress.innermost || runtime()->progress.is_mid_line)
         return;
     Mark mark = temporaries_mark();
     Text *line = text_new();
-    append_outer_counts(line, terminal.innermost->outer, OUTER_LOOPS_SHOWN);
-    append_bar(line, terminal.innermost);
-    fputs(scratch_text(ERASE_LINE WRAP_OFF "%s" WRAP_ON, line->bytes), stderr);
+    append_outer_counts(line, runtime()->progress.innermost->outer, OUTER_LOOPS_SHOWN);
+    append_bar(line, runtime()->progress.innermost);
+    fputs(scratch_text(ERASE_LINE WRAP_OFF "%s" WRAP_ON, line->bytes), runtime()->error.file);
     temporaries_cut(mark);
-    terminal.is_drawn = true;
-    terminal.drawn_at = seconds_now();
+    runtime()->progress.is_drawn = true;
+    runtime()->progress.drawn_at = seconds_now();
 }
 
 static void draw_if_due(double now) {
-    if (!terminal.is_drawn || now - terminal.drawn_at >= REDRAW_SECONDS)
+    if (!runtime()->progress.is_drawn || now - runtime()->progress.drawn_at >= REDRAW_SECONDS)
         draw();
 }
 
 void progress_hide(void) {
-    if (terminal.is_drawn)
-        fputs(ERASE_LINE, stderr);
-    terminal.is_drawn = false;
+    if (runtime()->progress.is_drawn)
+        fputs(ERASE_LINE, runtime()->error.file);
+    runtime()->progress.is_drawn = false;
 }
 
 void progress_follow(Chars written) {
     if (written.length > 0)
-        terminal.is_mid_line = chars_end(written)[-1] != '\n';
+        runtime()->progress.is_mid_line = chars_end(written)[-1] != '\n';
     draw();
 }
 
 static void destroy_progress(Object *object) {
     Progress *progress = (Progress *)object;
-    terminal.innermost = progress->outer;
+    runtime()->progress.innermost = progress->outer;
     if (!progress->outer)
         progress_hide();
     release(progress->label);
@@ -149,19 +142,19 @@ static const Class progress_class = {.destroy = destroy_progress};
 
 Progress *progress_start(Chars label, double total) {
     const char *kind = getenv("TERM");
-    if (!isatty(STDERR_FILENO) || (kind && strcmp(kind, "dumb") == 0))
+    if (!runtime()->error.is_terminal || (kind && strcmp(kind, "dumb") == 0))
         return NULL;
     Text *shown = one_line(label);
     Progress *progress = object_new(&progress_class, sizeof *progress);
     double now = seconds_now();
     *progress = (Progress){.object = progress->object,
-                           .outer = terminal.innermost,
+                           .outer = runtime()->progress.innermost,
                            .label = retain(shown),
                            .total = total,
                            .started_at = now,
                            .looked_at = now,
                            .turns_to_look = 1};
-    terminal.innermost = temporary(progress);
+    runtime()->progress.innermost = temporary(progress);
     draw_if_due(now);
     return progress;
 }

@@ -19,7 +19,7 @@ typedef struct {
 } Source;
 
 /* Room for span_position() to note positions at even steps through the text, so that a file
- * with a fault on every line is not counted through from its start for each. */
+ * with an error on every line is not counted through from its start for each. */
 Position *milestones_for(Chars text, Arena *arena);
 
 /* The bytes [begin, end) of some source. */

@@ -11,17 +11,21 @@
 
 enum { PATIENCE_NS = 300 * 1000 * 1000, KILLED_BY_SIGNAL = 128 };
 
+/* A signal belongs to the process, and may arrive on any thread. */
+static Runtime *target;
+
 static bool is_ignored(void) {
     struct sigaction action;
     return sigaction(SIGINT, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
 static void request_interrupt(UNUSED int number) {
-    interrupt_request();
+    interrupt_request(target);
 }
 
 /* A write that the signal cut short would lose its output, so calls are restarted. */
 void ctrl_c_interrupts(void) {
+    target = runtime();
     if (!is_ignored())
         sigaction(SIGINT,
                   &(struct sigaction){.sa_handler = request_interrupt, .sa_flags = SA_RESTART},
@@ -66,12 +70,13 @@ static void *watch_for_signal(void *argument) {
     sigset_t set = mask_signal(SIG_BLOCK);
     int number;
     sigwait(&set, &number);
-    interrupt_request();
+    interrupt_request(target);
     nanosleep(&(struct timespec){.tv_nsec = PATIENCE_NS}, NULL);
     /* A repeat that has come meanwhile is dropped: `timeout`, for one, sends the signal twice. */
     sigtimedwait(&set, NULL, &(struct timespec){0});
     mask_signal(SIG_UNBLOCK);
     ctrl_c_claim_report();
+    runtime_enter(target); /* its own thread is stalled inside one operation */
     watch->last_words(watch->data);
     ctrl_c_exit();
 }
@@ -80,7 +85,8 @@ void ctrl_c_ends_program(void (*last_words)(void *data), void *data) {
     static Watch watch;
     if (is_ignored())
         return;
-    watch = (Watch){last_words, data};
+    target = runtime();
+    watch = (Watch){.last_words = last_words, .data = data};
     mask_signal(SIG_BLOCK);
     pthread_t watcher;
     if (pthread_create(&watcher, NULL, watch_for_signal, &watch) == 0)

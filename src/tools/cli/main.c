@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/pool.h"
+#include "base/runtime.h"
 #include "base/text/unicode.h"
 #include "kernel/kernel.h"
 #include "ops/pending.h"
@@ -39,6 +40,7 @@ static int dispatch(Words words) {
 }
 
 int main(int argc, char **argv) {
+    runtime_start();
     output_start();
     pool_read_environment();
     fusion_read_environment();

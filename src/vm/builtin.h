@@ -5,7 +5,7 @@
  *     const Builtin shape_builtins[] = {
  *         {.name = "pad", .params = "x: Tensor, axis: Count, before: Count, value: Number = 0",
  *          .result = "Tensor", .doc = "Pads one axis with a constant.", .body = pad_body,
- *          .added = true, .derivative = DIFFERENTIABLE, .samples = "pad(randn(3), 0, 2)"},
+ *          .derivative = DIFFERENTIABLE, .samples = "pad(randn(3), 0, 2)"},
  *         {0},
  *     };
  *
@@ -66,7 +66,7 @@ struct Builtin {
     const char *doc;    /* one line */
     BuiltinFn *body;
     int variant;      /* lets one body serve a family */
-    bool added;       /* newer than twill 1.7, so its name lies outside the global scope */
+    bool added;       /* SHIM */
     bool takes_dtype; /* as in zeros(2, 3, f32) */
     Derivative derivative;
     const char *samples; /* twill source that the tests run */

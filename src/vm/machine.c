@@ -62,7 +62,7 @@ Machine *machine_new(const Builtin *const *families) {
         .struct_epoch = 1,
     };
     *machine->frame = (Frame){.machine = machine, .kind = FRAME_FILE};
-    machine->global = retain(scope_new(scope_outermost(machine->builtins), SCOPE_GLOBAL));
+    machine->global = retain(scope_top_level(machine->builtins, NULL));
     machine->range = table_get_c(machine->builtins, "range").native;
     machine->progress = table_get_c(machine->builtins, "progress").native;
     machine->len = table_get_c(machine->builtins, "len").native;

@@ -9,7 +9,7 @@ typedef struct TopLevel {
     struct Module *module;
     struct Module *root; /* the entry file or aliased module whose scope it fills */
     Table *imported;     /* the modules imported plainly under that root, which are not run again */
-    bool is_aliased;
+    bool has_own_scope;  /* it is an aliased module, or one of std */
     const struct TopLevel *outer;
 } TopLevel;
 

@@ -18,6 +18,13 @@
 
 static const char STD_PREFIX[] = "std/";
 
+static const unsigned char BUILTINS_TEXT[] =
+    "# Every builtin: after `import \"std/builtins\" as core`, `core.sum` is the builtin even where\n"
+    "# a name hides it. A plain import binds all the builtins again.\n";
+
+const StdModule builtins_module = {
+    .name = "std/builtins", .text = BUILTINS_TEXT, .length = sizeof BUILTINS_TEXT - 1};
+
 /* Finding */
 
 const char *std_override(void) {
@@ -41,19 +48,25 @@ static const char *find_std(const char *name, ModulePlace *place) {
     if (!is_std_name(name))
         return "the name of a std module has only letters, digits and `_`, and no extension";
     *place = (ModulePlace){.identity = str_from_c(name), .name = name, .is_std = true};
+    if (strcmp(name, builtins_module.name) == 0) {
+        place->is_builtins = true;
+        place->built_in = std_module_text(&builtins_module);
+        return NULL;
+    }
     if (std_override()) {
         place->file = scratch_text("%s/%s.tw", std_override(), name + strlen(STD_PREFIX));
         return NULL;
     }
     for (const StdModule *module = std_modules; module->name; module++) {
         if (strcmp(module->name, name) == 0) {
-            place->built_in = (Chars){(const char *)module->text, module->length};
+            place->built_in = std_module_text(module);
             return NULL;
         }
     }
     Suggestion suggestion = suggestion_for(chars_of(name));
     for (const StdModule *module = std_modules; module->name; module++)
         suggestion_offer(&suggestion, chars_of(module->name));
+    suggestion_offer(&suggestion, chars_of(builtins_module.name));
     return scratch_text("std has no such module%s", suggestion_text(&suggestion));
 }
 
@@ -181,6 +194,7 @@ static Module *module_new(Machine *machine, const ModulePlace *place, Chars text
         .object = module->object,
         .machine = machine,
         .identity = retain(place->identity),
+        .is_builtins = place->is_builtins,
         .constants = retain(constants),
         .structs = retain(structs),
         .imported_structs = retain(imported_structs),

@@ -25,6 +25,7 @@ struct Module {
     Str *identity; /* its std name, or its absolute path */
     Source source;
     Tree tree;
+    bool is_builtins; /* std/builtins: its text is only a comment, and it exports every builtin */
 
     Arena arena;              /* holds the tree and the code */
     List *constants;          /* keeps alive whatever those point at */
@@ -42,7 +43,7 @@ struct Module {
 typedef struct {
     Str *identity;
     const char *name; /* for messages */
-    bool is_std;
+    bool is_std, is_builtins;
     const char *file; /* or NULL, for a module that is built in */
     Chars built_in;
 } ModulePlace;

@@ -22,41 +22,30 @@ typedef struct Variable {
     Str *name;
     Scope *scope;
 
-    /* A variable may have a value and yet be unbound: a hoisted declaration, or a
-     * builtin as a module sees it. It then yields to a hoisting, and is not exported. */
+    /* A variable may have a value and yet be unbound: it holds a builtin or a hoisted declaration.
+     * Hoisting replaces such a value, and a module does not export it. */
     bool bound;
-    bool is_private; /* one of std_variables that no program sees */
     struct Variable *next_bound;
-    struct Variable *published; /* for any other of them: the one that programs see */
 } Variable;
-
-typedef enum {
-    SCOPE_OUTERMOST, /* the builtins that were added after twill 1.7 */
-    SCOPE_GLOBAL,    /* the other builtins, and the entry file's top level */
-    SCOPE_MODULE,    /* the top level of one aliased import */
-    SCOPE_BLOCK,
-} ScopeKind;
 
 struct Scope {
     Container container;
-    ScopeKind kind;
-    Scope *parent;
-    const Table *builtins;
+    Scope *parent;         /* NULL for the entry file and for a module of std */
+    const Table *builtins; /* NULL for a block */
     Table *variables;
-    Table *std_variables;                /* see scope_std_variable() */
     Variable *first_bound, **last_bound; /* in order of first binding */
 };
 
-/* These give temporaries. `builtins` must outlive the scope. */
-Scope *scope_outermost(const Table *builtins);
-Scope *scope_new(Scope *parent, ScopeKind kind);
+/* A file's top level, as a temporary. Each builtin's name starts out in it as an unbound variable
+ * that holds the builtin. So a call finds a builtin in one step, and no binding in another scope
+ * can hide it. `parent` may be NULL, and `builtins` must outlive the scope. */
+Scope *scope_top_level(const Table *builtins, Scope *parent);
 
-/* It belongs to the scope. */
+/* A block's scope, as a temporary. */
+Scope *scope_block(Scope *parent);
+
+/* The variable belongs to the scope. */
 Variable *scope_variable(Scope *scope, Str *name);
-
-/* The same, as a module of std sees the name. Each has its own copies of the added builtins'
- * names, which nothing outside it can rebind, and keeps to itself the names that start with `_`. */
-Variable *scope_std_variable(Scope *scope, const Str *module, Str *name);
 
 /* The innermost variable of the chain that has a value, or NULL. */
 static inline Variable *variable_in_force(Variable *variable) {
@@ -65,11 +54,17 @@ static inline Variable *variable_in_force(Variable *variable) {
     return variable;
 }
 
+/* Whether the variable's value is the builtin of its name. */
+bool variable_holds_builtin(const Variable *variable);
+
 /* These retain the value. */
 void variable_bind(Variable *variable, Value value);
 void variable_hoist(Variable *variable, Value value);
 
 /* A new record of what is bound now. */
 Table *scope_snapshot(const Scope *scope);
+
+/* The same without the names that start with `_`, which a module of std keeps private. */
+Table *scope_public_snapshot(const Scope *scope);
 
 #endif

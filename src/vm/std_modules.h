@@ -2,7 +2,7 @@
 #ifndef TWILL_VM_STD_MODULES_H
 #define TWILL_VM_STD_MODULES_H
 
-#include "base/common.h"
+#include "base/text/text.h"
 
 typedef struct {
     const char *name;          /* as it is imported: "std/term/caps" */
@@ -10,10 +10,17 @@ typedef struct {
     size_t length;
 } StdModule;
 
+static inline Chars std_module_text(const StdModule *module) {
+    return (Chars){.bytes = (const char *)module->text, .length = module->length};
+}
+
 /* Ends with an entry that has no name. */
 extern const StdModule std_modules[];
 
-/* The folder that TWILL_STD puts in their place, or NULL. */
+/* std/builtins, which is not among them. It has no file, so TWILL_STD does not replace it. */
+extern const StdModule builtins_module;
+
+/* The folder that TWILL_STD puts in place of std_modules, or NULL. */
 const char *std_override(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tools/help/topic.h"
 
+#include "builtins/table.h"
 #include "syntax/lexer.h"
 #include "syntax/parse.h"
 #include "vm/std_modules.h"
@@ -160,17 +161,30 @@ Topic *std_module_topics(void) {
             next = &(*next)->next;
         }
     }
+    *next = module_topic(&builtins_module);
     return first;
 }
 
-/* Returns the link at the new end of the list. */
+/* These two return the link at the new end of the list. */
+static Topic **add_builtins(Topic **next) {
+    for (const Builtin *const *family = builtin_families; *family; family++) {
+        for (const Builtin *builtin = *family; builtin->name; builtin++) {
+            *next = builtin_topic(builtin);
+            next = &(*next)->next;
+        }
+    }
+    return next;
+}
+
 static Topic **add_members(Topic **next, Chars name, bool inherited) {
+    if (inherited && chars_are(name, builtins_module.name))
+        return add_builtins(next);
     const StdModule *module = std_modules;
     while (module->name && !chars_are(name, module->name))
         module++;
     if (!module->name)
         return next;
-    Source source = {module->name, {(const char *)module->text, module->length}, .is_std = true};
+    Source source = {.name = module->name, .text = std_module_text(module), .is_std = true};
     Arena arena = {0};
     const Node *statements = parse(&source, &arena).statements;
     for (const Node *node = statements; node; node = node->next) {

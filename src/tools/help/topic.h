@@ -30,7 +30,7 @@ Topic *declaration_topic(const Source *source, const Node *node);
 Topic *std_module_topics(void);
 
 /* What such a module declares for programs to use, in order. With `inherited`, what its plain
- * imports declare follows. */
+ * imports declare follows. std/builtins declares nothing, and inherits every builtin. */
 Topic *std_member_topics(const char *module, bool inherited);
 
 /* All that a name may mean, a builtin first: `sum`, `dense`, `nn.dense`, `std/nn.dense`, `nn`,

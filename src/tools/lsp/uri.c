@@ -78,7 +78,7 @@ static const char *uri_of_copy(const Source *source) {
 const char *uri_of_module(const Module *module) {
     if (!module->source.is_std)
         return uri_of_path(str_chars(module->identity));
-    if (!std_override())
+    if (!std_override() || module->is_builtins)
         return uri_of_copy(&module->source);
     const Text *here = working_directory();
     const char *file =

@@ -145,7 +145,8 @@ static NO_INLINE Value run_call(Code *code, Frame *frame) {
     return result;
 }
 
-/* As glance_at(), but it looks in the outer scopes too, where the added builtins are. */
+/* As glance_at(), but it looks in the outer scopes too, where an aliased module finds the entry
+ * file's functions. */
 ALWAYS_INLINE Value glance_at_callee(const CallCode *call, const Frame *frame) {
     if (call->address.kind != IN_LINK)
         return glance_at(call->address, frame);
@@ -305,6 +306,8 @@ ALWAYS_INLINE Value call_member(DottedCall *dotted, Value owner, Frame *frame) {
         return call_function(&dotted->call, field->value, ABSENT, frame);
     if (dotted->is_cast && value_is_numeric(owner))
         return cast(dotted, owner);
+    if (UNLIKELY(owner.kind == KIND_BUILTIN) && builtin_qualifies_case(dotted->owner, frame))
+        owner = ABSENT;
     Value callee = is_absent(owner) ? qualified_case(frame, dotted->field.link)
                                     : function_in_scope(dotted, owner, frame);
     return call_function(&dotted->call, callee, owner, frame);
@@ -327,8 +330,7 @@ static Value run_dotted_call(Code *code, Frame *frame) {
                             : call_member(dotted, owner, frame);
 }
 
-/* Returns the last argument by position if it names a dtype, and otherwise NULL. */
-static const Node *compile_arguments(Compiler *compiler, const Node *node, CallCode *call) {
+static void compile_arguments(Compiler *compiler, const Node *node, CallCode *call) {
     size_t total = node_count(node->postfix.items);
     size_t rebinders = compiler->rebinders;
     const Node *last = NULL;
@@ -348,7 +350,8 @@ static const Node *compile_arguments(Compiler *compiler, const Node *node, CallC
         dtype_from_name(last->name->text.bytes, last->name->text.length, &call->dtype);
     call->is_plain = !names_dtype && !call->named_count && call->count < FEW_ARGUMENTS;
     call->keeps_slots = compiler->rebinders == rebinders;
-    return names_dtype ? last : NULL;
+    if (names_dtype)
+        call->dtype_word = compile_name(compiler, last, last->name, NULL);
 }
 
 static Code *compile_dotted_call(Compiler *compiler, const Node *node) {
@@ -359,8 +362,8 @@ static Code *compile_dotted_call(Compiler *compiler, const Node *node) {
     dotted->field.link = resolve_link(compiler, member->name);
     dotted->call.callee = compile_name(compiler, member, member->name, NULL);
     dotted->is_cast = name_is(member->name, "to");
-    dotted->names_dtype =
-        compile_arguments(compiler, node, &dotted->call) && node_count(node->postfix.items) == 1;
+    compile_arguments(compiler, node, &dotted->call);
+    dotted->names_dtype = dotted->call.dtype_word && node_count(node->postfix.items) == 1;
     return &dotted->call.code;
 }
 
@@ -373,9 +376,7 @@ Code *compile_call(Compiler *compiler, const Node *node) {
     call->callee = call->is_by_name ? compile_name(compiler, callee, callee->name, NULL)
                                     : compile(compiler, callee);
     call->address = address_of(call->callee);
-    const Node *word = compile_arguments(compiler, node, call);
-    if (word)
-        call->dtype_word = compile_name(compiler, word, word->name, NULL);
+    compile_arguments(compiler, node, call);
     if (call->is_by_name && call->is_plain && call->count < COUNT_OF(plain_calls)) {
         bool is_len = name_is(callee->name, "len") && call->count == 1;
         call->code.run = is_len ? run_len : plain_calls[call->count];

@@ -94,6 +94,11 @@ static inline bool is_discard(const Node *name) {
 /* If `qualified` is given, the name stands before `.qualified`. Should that be a case and the
  * name unbound, the code gives ABSENT. */
 Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *qualified);
+
+/* Whether such code names an enum that has a builtin's name, as `shape` does in `shape.Circle`. Ask
+ * only once the code has given a builtin. */
+bool builtin_qualifies_case(Code *owner, Frame *frame);
+
 Address address_of(const Code *code);
 Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot);
 Code *compile_binding(Compiler *compiler, const Node *node, const Name *name, Code *value);

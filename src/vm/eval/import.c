@@ -78,28 +78,62 @@ static void run_imported(Machine *machine, TopLevel top_level, Scope *scope, con
     machine->top_level = outer;
 }
 
-static void import_plainly(const Import *import, const ModulePlace *place, Frame *frame) {
+static bool is_running(const Machine *machine, const Str *identity) {
+    for (const TopLevel *level = &machine->top_level; level->outer; level = level->outer)
+        if (level->has_own_scope && str_equal(level->module->identity, identity))
+            return true;
+    return false;
+}
+
+/* Runs the module in a scope of its own, and gives a record of the names that it exports. */
+static Table *run_in_own_scope(Module *module, Module *root, Table *imported, const Span *site) {
+    Machine *machine = module->machine;
+    if (module->is_builtins)
+        return table_copy(machine->builtins);
+    bool is_std = module->source.is_std;
+    Scope *scope = scope_top_level(machine->builtins, is_std ? NULL : machine->global);
+    TopLevel top_level = {
+        .module = module, .root = root, .imported = imported, .has_own_scope = true};
+    run_imported(machine, top_level, scope, site);
+    return is_std ? scope_public_snapshot(scope) : scope_snapshot(scope);
+}
+
+static void import_file_plainly(Module *module, Frame *frame, const Span *site) {
     const TopLevel *importer = &frame->machine->top_level;
-    if (table_find(importer->imported, place->identity))
+    TopLevel top_level = {.module = module, .root = importer->root, .imported = importer->imported};
+    table_set(importer->imported, module->identity, UNIT);
+    run_imported(frame->machine, top_level, frame->view->scope, site);
+}
+
+/* The modules that it imports plainly count as imported too, since their names come with it.
+ * std/builtins never counts, so that each import of it binds the builtins again. */
+static void import_std_plainly(Module *module, Frame *frame, const Span *site) {
+    const TopLevel *importer = &frame->machine->top_level;
+    Table *imported = table_new(0);
+    if (!module->is_builtins)
+        table_set(imported, module->identity, UNIT);
+    const Table *exports = run_in_own_scope(module, importer->root, imported, site);
+    for (const Entry *entry = NULL; (entry = table_next(exports, entry));)
+        variable_bind(scope_variable(frame->view->scope, entry->key), entry->value);
+    for (const Entry *entry = NULL; (entry = table_next(imported, entry));)
+        table_set(importer->imported, entry->key, UNIT);
+}
+
+static void import_plainly(const ModulePlace *place, Frame *frame, const Span *site) {
+    Machine *machine = frame->machine;
+    if (table_find(machine->top_level.imported, place->identity))
         return;
-    TopLevel top_level = {.module = load(frame->machine, place, &import->code.span),
-                          .root = importer->root,
-                          .imported = importer->imported};
-    table_set(importer->imported, place->identity, UNIT);
-    run_imported(frame->machine, top_level, frame->view->scope, &import->code.span);
+    if (!place->is_std)
+        import_file_plainly(load(machine, place, site), frame, site);
+    else if (!is_running(machine, place->identity))
+        import_std_plainly(load(machine, place, site), frame, site);
 }
 
 static void import_aliased(const Import *import, const ModulePlace *place, Frame *frame) {
-    Machine *machine = frame->machine;
-    for (const TopLevel *running = &machine->top_level; running->outer; running = running->outer)
-        if (running->is_aliased && str_equal(running->module->identity, place->identity))
-            return;
-    Module *module = load(machine, place, &import->code.span);
-    Scope *scope = scope_new(machine->global, SCOPE_MODULE);
-    TopLevel top_level = {
-        .module = module, .root = module, .imported = table_new(0), .is_aliased = true};
-    run_imported(machine, top_level, scope, &import->code.span);
-    Table *record = scope_snapshot(scope);
+    if (is_running(frame->machine, place->identity))
+        return;
+    Module *module = load(frame->machine, place, &import->code.span);
+    Table *record = run_in_own_scope(module, module, table_new(0), &import->code.span);
     record->origin = &module->alias_origin;
     bind(frame, &import->alias, value_retain(record_value(record)));
 }
@@ -115,7 +149,7 @@ static Value run_import(Code *code, Frame *frame) {
     if (import->is_aliased)
         import_aliased(import, &place, frame);
     else
-        import_plainly(import, &place, frame);
+        import_plainly(&place, frame, &code->span);
     temporaries_cut(mark);
     return UNIT;
 }

@@ -7,7 +7,7 @@
 void frame_push_scope(Frame *frame) {
     Mark mark = temporaries_mark();
     ScopeView *outer = frame->view;
-    frame->view = scope_view_new(outer->module, scope_new(outer->scope, SCOPE_BLOCK), outer);
+    frame->view = scope_view_new(outer->module, scope_block(outer->scope), outer);
     temporaries_cut(mark);
 }
 
@@ -22,9 +22,7 @@ Variable *frame_variable(const Frame *frame, Link link) {
     Variable **variable = &view->links[link.index];
     if (UNLIKELY(!*variable)) {
         Mark mark = temporaries_mark();
-        *variable = view->module->source.is_std
-                        ? scope_std_variable(view->scope, view->module->identity, link.name)
-                        : scope_variable(view->scope, link.name);
+        *variable = scope_variable(view->scope, link.name);
         temporaries_cut(mark);
     }
     return *variable;
@@ -83,10 +81,13 @@ static _Noreturn void fail_unbound(const VariableName *name, const Frame *frame,
     fail("the name %s is not defined%s", str_c(name->link.name), *suggestion ? suggestion : advice);
 }
 
+static bool stands_before_case(const VariableName *name, const Frame *frame) {
+    return name->qualified && table_find(frame->machine->cases, name->qualified);
+}
+
 static NO_INLINE Value read_outer_variable(const VariableName *name, Frame *frame) {
     const Variable *variable = variable_in_force(frame_variable(frame, name->link));
-    bool counts_as_unbound = !variable || variable->scope->kind == SCOPE_OUTERMOST;
-    if (counts_as_unbound && name->qualified && table_find(frame->machine->cases, name->qualified))
+    if (!variable && stands_before_case(name, frame))
         return ABSENT;
     if (!variable)
         fail_unbound(name, frame, "");
@@ -111,6 +112,17 @@ Value peek_name(Code *name, Frame *frame) {
         return frame->slots[name->slot];
     Variable *variable = variable_in_force(frame_variable(frame, ((VariableName *)name)->link));
     return variable ? variable->value : ABSENT;
+}
+
+bool builtin_qualifies_case(Code *owner, Frame *frame) {
+    for (; owner->run == run_upvalue; owner = ((UpvalueName *)owner)->otherwise)
+        if (!is_absent(*frame->closure->upvalues[((UpvalueName *)owner)->index]->place))
+            return false;
+    if (owner->run != run_variable)
+        return false;
+    const VariableName *name = (VariableName *)owner;
+    return stands_before_case(name, frame) &&
+           variable_holds_builtin(variable_in_force(frame_variable(frame, name->link)));
 }
 
 Address address_of(const Code *code) {
@@ -230,7 +242,8 @@ static void assign(Code *name, Frame *frame, Value value) {
     Variable *variable = variable_in_force(frame_variable(frame, ((VariableName *)name)->link));
     if (!variable)
         fail_unbound((VariableName *)name, frame, "; `let` makes a new variable");
-    value_replace(&variable->value, value_claim(mark, value));
+    variable_bind(variable, value);
+    temporaries_cut(mark);
 }
 
 static Value run_assignment(Code *code, Frame *frame) {
@@ -240,7 +253,7 @@ static Value run_assignment(Code *code, Frame *frame) {
         return value;
     int32_t link = assignment->name->link;
     Variable *variable = link != NO_SLOT ? frame->view->links[link] : NULL;
-    if (variable && !is_absent(variable->value))
+    if (variable && variable->bound)
         value_replace(&variable->value, value);
     else
         assign(assignment->name, frame, value);

@@ -48,8 +48,9 @@ static _Noreturn void fail_field(Value owner, const Str *name, const Span *at) {
 static NO_INLINE Value read_missing_field(const Field *field, Value owner, Frame *frame) {
     if (is_jump(owner))
         return owner;
-    if (is_absent(owner))
-        return value_retain(qualified_case(frame, field->field.link));
+    if (is_absent(owner) ||
+        (owner.kind == KIND_BUILTIN && builtin_qualifies_case(field->owner, frame)))
+        return release_then(owner, value_retain(qualified_case(frame, field->field.link)));
     bool is_alias = owner.kind == KIND_RECORD && owner.table->origin && owner.table->origin->module;
     if (is_alias && field->qualified && table_find(frame->machine->cases, field->qualified))
         return release_then(owner, ABSENT);

@@ -118,11 +118,11 @@ dist: $(BUILD)/twill-static
 	tar -czf $(BUILD)/$(PACKAGE).tar.gz -C $(BUILD) --sort=name --owner=0 --group=0 $(PACKAGE)
 	rm -rf $(BUILD)/$(PACKAGE)
 
-# Tests: each tests/unit/*_test.c is a program of its own.
+# Tests: each tests/*/*_test.c is a program of its own.
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/*_test.c))
 
-$(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/check.o $(BUILD)/libtwill.a
+$(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/harness/check.o $(BUILD)/libtwill.a
 	$(LINK) $^ -lm -o $@
 
 $(BUILD)/tools/%: $(BUILD)/tools/%.o $(BUILD)/libtwill.a
@@ -130,7 +130,7 @@ $(BUILD)/tools/%: $(BUILD)/tools/%.o $(BUILD)/libtwill.a
 
 test: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
 	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(EMULATOR),--emulator '$(EMULATOR)') \
-	    $(if $(EMULATOR)$(SANITIZE)$(PORTABLE),--slow)
+	    $(if $(EMULATOR)$(SANITIZE)$(PORTABLE),--slow) -k '$(K)'
 
 include tests/proofs.mk
 
@@ -153,7 +153,7 @@ reference: $(BUILD)/tools/list_builtins
 # in each of this machine's other forms.
 
 TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
-tidy: $(addprefix tidy/,$(SOURCES) $(wildcard tests/unit/*.c tests/fuzz/*.c tools/*.c bench/*.c)) \
+tidy: $(addprefix tidy/,$(SOURCES) $(wildcard tests/*/*.c tools/*.c bench/*.c)) \
     $(addprefix tidy-kernel/,$(REAL_SOURCES))
 
 tidy/%:
@@ -166,4 +166,4 @@ tidy-kernel/%:
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(MAIN:.o=.d) $(wildcard $(BUILD)/tests/unit/*.d $(BUILD)/tools/*.d)
+-include $(OBJECTS:.o=.d) $(MAIN:.o=.d) $(wildcard $(BUILD)/tests/*/*.d $(BUILD)/tools/*.d)

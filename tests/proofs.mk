@@ -8,13 +8,13 @@ bits: bits-unoptimised $(if $(filter avx512,$(ISAS)),bits-simde)
 
 bits-unoptimised:
 	@$(MAKE) BUILD=$(BUILD)/O0 CFLAGS=-O0 $(BUILD)/O0/twill
-	@$(PYTHON) tests/same_bits.py $(BUILD)/O0/twill
+	@$(PYTHON) tests/run.py --build $(BUILD)/O0 --slow -k bits/
 
 # These come before the library, whose own AVX-512 kernels are then never linked.
 SIMDE_OBJECTS := $(BUILD)/simde/dispatch.o \
     $(foreach bits,32 64,$(REAL_SOURCES:%.c=$(BUILD)/%_simde_f$(bits).o))
-SIMDE_TESTS := $(addprefix $(BUILD)/simde/,kernel_test elementary_test product_test)
-ISA_FLAGS_simde := -DISA_AVX512 -mavx2 -mfma -mf16c -isystem tests/simde -O1 -g0 -Wno-psabi
+SIMDE_TESTS := $(addprefix $(BUILD)/simde/,kernel/kernel_test kernel/elementary_test cpu/product_test)
+ISA_FLAGS_simde := -DISA_AVX512 -mavx2 -mfma -mf16c -isystem tests/kernel/simde -O1 -g0 -Wno-psabi
 $(foreach bits,32 64,$(eval $(call kernel_rule,simde,$(bits))))
 
 $(BUILD)/simde/dispatch.o: src/kernel/dispatch.c
@@ -24,15 +24,16 @@ $(BUILD)/simde/dispatch.o: src/kernel/dispatch.c
 $(BUILD)/simde/twill: $(MAIN) $(SIMDE_OBJECTS) $(BUILD)/libtwill.a
 	$(LINK) $^ -lm -o $@
 
-$(BUILD)/simde/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/tests/unit/check.o $(SIMDE_OBJECTS) \
+$(BUILD)/simde/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/harness/check.o $(SIMDE_OBJECTS) \
     $(BUILD)/libtwill.a
+	@mkdir -p $(@D)
 	$(LINK) $^ -lm -o $@
 
 bits-simde: $(BUILD)/simde/twill $(SIMDE_TESTS)
 	@TWILL_ISA=avx512 $< version >/dev/null
-	@$(foreach test,$(SIMDE_TESTS),$(test) &&) $(PYTHON) tests/same_bits.py $<
+	@$(foreach test,$(SIMDE_TESTS),$(test) &&) $(PYTHON) tests/run.py --build $(BUILD)/simde --slow -k bits/
 
-$(BUILD)/every_f32: $(BUILD)/tests/unit/every_f32.o $(BUILD)/libtwill.a
+$(BUILD)/every_f32: $(BUILD)/tests/kernel/every_f32.o $(BUILD)/libtwill.a
 	$(LINK) $^ -lm -o $@
 
 every-f32: $(BUILD)/every_f32
@@ -40,7 +41,7 @@ every-f32: $(BUILD)/every_f32
 
 # The pool under ThreadSanitizer, which needs only src/base/.
 
-$(BUILD)/races: tests/unit/pool_test.c tests/unit/check.c $(wildcard src/base/*.[ch] src/base/*/*.[ch])
+$(BUILD)/races: tests/base/pool_test.c tests/harness/check.c $(wildcard src/base/*.[ch] src/base/*/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -g -fsanitize=thread -pthread $(filter %.c,$^) -lm -o $@
 
@@ -71,6 +72,6 @@ fuzz: fuzzers $(BUILD)/twill
 coverage:
 	@find $(BUILD)/coverage -name '*.gcda' -delete 2>/dev/null || true
 	@$(MAKE) BUILD=$(BUILD)/coverage CC=gcc PORTABLE=1 CFLAGS='-Og --coverage' test
-	@$(PYTHON) tests/coverage.py $(BUILD)/coverage
+	@$(PYTHON) tests/harness/coverage.py $(BUILD)/coverage
 
--include $(wildcard $(BUILD)/tests/fuzz/*.d $(SIMDE_OBJECTS:.o=.d))
+-include $(wildcard $(SIMDE_OBJECTS:.o=.d))

@@ -3,29 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import importlib.machinery
 import importlib.util
 import re
 import shlex
 import sys
 import tempfile
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import data_files
-import display
-import findings
-import format_fields
-import gpt2
-import hardship
-import help_and_doctor
-import language_server
-import limits
-import manual
-import repl
-import same_bits
-import suites
-from checker import trial
+from harness import cases, suites
 
 TESTS = Path(__file__).resolve().parent
 
@@ -33,18 +20,30 @@ TESTS = Path(__file__).resolve().parent
 DEEP_STACK_NOTICE = re.compile(r".*ASan is ignoring requested __asan_handle_no_return.*\n.*\n.*\n")
 
 
-def load_case_runner():
-    loader = importlib.machinery.SourceFileLoader("cases", str(TESTS / "conformance" / "run"))
-    module = importlib.util.module_from_spec(importlib.util.spec_from_loader("cases", loader))
-    sys.modules["cases"] = module
-    loader.exec_module(module)
-    return module
+@dataclass
+class Build:
+    """What a suite's `tests` is given: the paths that run the programs under test."""
+
+    twill: str
+    list_builtins: str
+    is_slow: bool
+
+
+def suite_tests(build, wanted):
+    """A name that is given with its folder, as in `ops/`, spares loading the other folders."""
+    folder = wanted.split("/")[0]
+    is_folder = "/" in wanted and folder and (TESTS / folder).is_dir()
+    for path in sorted(TESTS.glob(f"{folder if is_folder else '*'}/*_test.py")):
+        name = f"{path.parent.name}/{path.stem.removesuffix('_test')}"
+        spec = importlib.util.spec_from_file_location(name, path)
+        suite = sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(suite)
+        for title, test in suite.tests(build):
+            yield f"{name}: {title}", test
 
 
 def case_tests(twill):
-    cases = load_case_runner()
     cases.TIME_LIMIT_S = suites.TIME_LIMIT_S
-    found = [case for path in sorted(TESTS.rglob("*.cases")) for case in cases.parse(path)[1]]
 
     def run_case(case):
         status, out, err = cases.execute(twill, case)
@@ -52,7 +51,7 @@ def case_tests(twill):
             return f"crashed with status {status}: {err[-2000:]}"
         return cases.judge(case, status, DEEP_STACK_NOTICE.sub("", out), err)
 
-    for case in found:
+    for case in cases.every_case():
         yield case.name, partial(run_case, case)
 
 
@@ -62,8 +61,9 @@ def unit_tests(build, launcher):
         passed = re.search(r"^[1-9]\d* passed, 0 failed$", done.stdout, re.MULTILINE)
         return None if done.returncode == 0 and passed else done.stdout + done.stderr
 
-    for source in sorted(TESTS.glob("unit/*_test.c")):
-        yield f"unit/{source.stem}", partial(run_program, build / "tests" / "unit" / source.stem)
+    for source in sorted(TESTS.glob("*/*_test.c")):
+        name = f"{source.parent.name}/{source.stem}"
+        yield name, partial(run_program, build / "tests" / name)
 
 
 def make_launcher(emulator, folder):
@@ -95,21 +95,9 @@ def main():
         twill = launcher(build / "twill")
         everything = [
             *unit_tests(build, launcher),
-            *([] if args.slow else suites.example_tests(twill)),  # a dump holds the output too
-            *suites.program_tests(twill, launcher(build / "tools" / "list_builtins")),
-            *format_fields.format_tests(twill),
-            *manual.manual_tests(twill),
-            *display.display_tests(twill),
-            *data_files.tests(twill, launcher(build / "tools" / "list_builtins")),
-            *help_and_doctor.tests(twill),
-            *gpt2.tests(twill),
-            *hardship.tests(twill),
-            *limits.tests(twill),
-            *same_bits.tests(twill, args.slow),
-            *repl.tests(twill),
-            *language_server.tests(twill),
-            *trial.tests(twill),
-            *findings.tests(twill),
+            *suite_tests(
+                Build(twill, launcher(build / "tools" / "list_builtins"), args.slow), args.k
+            ),
             *case_tests(twill),
         ]
         return suites.run_and_report([test for test in everything if args.k in test[0]])

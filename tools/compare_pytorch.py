@@ -17,7 +17,7 @@ from typing import Any
 
 import torch
 
-GENERATOR = runpy.run_path(str(Path(__file__).parent.parent / "tests/derivatives/expressions.py"))
+GENERATOR = runpy.run_path(str(Path(__file__).parent.parent / "tests/transforms/expressions.py"))
 QUANTITIES = ("value", "gradient", "jvp", "hvp")
 TOLERANCE = 1e-9
 

@@ -23,8 +23,11 @@ import sources
 
 TIME_LIMIT_S = 300
 
-# The share of these conformance cases that must agree.
-FLOORS = {"language/": 1.0, "tensors/": 0.9, "checker/": 0.9, "commands/fmt": 0.9}
+# The share of these cases that must agree, of those that left_out.txt does not name.
+FLOORS = {
+    **dict.fromkeys(("syntax/", "value/", "vm/"), 1.0),
+    **dict.fromkeys(("tensor/", "ops/", "transforms/", "check/", "formatter/"), 0.9),
+}
 
 LEAVES_OUT = re.compile(rb"twill in twill (leaves out .*)")
 DIAGNOSTIC = re.compile(rb"^(\S+:\d+:\d+: (?:error|warning)|twill): .*", re.M)
@@ -120,6 +123,8 @@ def coverage_faults(verdicts, excuses):
     for pattern, _ in excuses:
         if not any(fnmatchcase(name, pattern) for name in verdicts):
             yield f"left_out.txt: nothing is called {pattern}"
+    reasons = {reason for _, reason in excuses}
+    verdicts = {name: verdict for name, verdict in verdicts.items() if verdict not in reasons}
     for prefix, floor in FLOORS.items():
         found = [verdict for name, verdict in verdicts.items() if name.startswith(prefix)]
         if floor == 1:

@@ -1,7 +1,6 @@
 """The programs that are put through both implementations. Each has a name and some trials."""
 
 import re
-import runpy
 import subprocess
 import sys
 from dataclasses import dataclass, field, replace
@@ -11,11 +10,12 @@ from pathlib import Path
 from sources import MAIN, ROOT
 
 sys.path.append(str(ROOT / "tests"))
-from derivatives import expressions  # noqa: E402
-from suites import SAMPLE_SHAPES  # noqa: E402
+from harness import cases  # noqa: E402
+from harness.samples import SHAPES as SAMPLE_SHAPES  # noqa: E402
+
+from transforms import expressions  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
-CONFORMANCE = ROOT / "tests" / "conformance"
 DUMPING = ["run", "case.tw", "--no-check", "--dump=canonical"]
 COMPOSITIONS = 120
 WORD_OPERATORS = {"and", "or", "band", "bor", "xor", "shl", "shr"}
@@ -48,7 +48,7 @@ class Trial:
         for name, contents in self.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(contents)
-        (folder / "data").symlink_to(CONFORMANCE / "data")
+        (folder / "data").symlink_to(ROOT / "tests" / "data")
 
 
 def dumping(trial):
@@ -59,13 +59,14 @@ def dumping(trial):
 
 
 def conformance_cases():
-    runner = runpy.run_path(str(CONFORMANCE / "run"))
+    """Every case but those that untried.txt names."""
+    untried = set((HERE / "untried.txt").read_text().splitlines())
 
     def contents(lines):
-        return runner["text"](lines).encode(errors="surrogateescape")
+        return cases.text(lines).encode(errors="surrogateescape")
 
-    for path in sorted(CONFORMANCE.rglob("*.cases")):
-        for case in runner["parse"](path)[1]:
+    for case in cases.every_case():
+        if case.name not in untried:
             files = {name: contents(body) for kind, name, body in case.sections if kind == "file"}
             stdin = case.section("stdin")
             trial = Trial(

@@ -20,7 +20,7 @@ PASSED_OR_WARNED = re.compile(r"^(\S+\.tw)(?:: no shape problems found|:\d+:\d+:
 
 def lay_out_cases(folder):
     """Writes each case's files in a folder of its own. Gives the cases by their program's path."""
-    runner = runpy.run_path(str(ROOT / "tests" / "conformance" / "run"))
+    runner = runpy.run_path(str(ROOT / "tests" / "harness" / "cases.py"))
     cases = {}
     for path in sorted((ROOT / "tests").rglob("*.cases")):
         for case in runner["parse"](path)[1]:

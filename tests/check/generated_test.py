@@ -1,0 +1,90 @@
+"""Put generated programs through the checker and through a run, and compare the verdicts.
+
+No program that the checker refuses may run to its end, and it must refuse 95% of those that fail
+and whose source determines every size.
+
+    python3 -m check.generated_test ../build/twill 100000      (from tests/)
+"""
+
+import os
+import re
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from harness import suites
+
+from check import programs
+
+BATCH = 100
+LEAST_SHARE_CAUGHT = 0.95
+
+
+def judge_batch(twill, first_seed):
+    """For each seed: whether it is determined, is refused, and fails when run."""
+    with tempfile.TemporaryDirectory() as folder:
+        determined = {}
+        for seed in range(first_seed, first_seed + BATCH):
+            source, determined[seed] = programs.generate(seed)
+            Path(folder, f"{seed}.tw").write_text(source)
+        checked = suites.run([twill, "check", "."], cwd=folder)
+        if suites.crashed(checked.returncode, checked.stderr):
+            raise RuntimeError(
+                f"the checker crashed on a seed from {first_seed}: {checked.stderr[-2000:]}"
+            )
+        refused = set(re.findall(r"^(\d+)\.tw:\d+:\d+: error:", checked.stderr, re.MULTILINE))
+        return [
+            (
+                seed,
+                is_determined,
+                str(seed) in refused,
+                suites.run([twill, "run", "--no-check", f"{seed}.tw"], cwd=folder).returncode != 0,
+            )
+            for seed, is_determined in determined.items()
+        ]
+
+
+def summary(verdicts):
+    """A line of figures, and what is wrong or None."""
+    count = Counter(verdict[1:] for verdict in verdicts)
+    failing = sum(fails for *_, fails in verdicts)
+    caught, missed = count[True, True, True], count[True, False, True]
+    false_alarms = [seed for seed, _, refused, fails in verdicts if refused and not fails]
+    figures = (
+        f"{len(verdicts)} programs, {failing} fail when run, {len(false_alarms)} false alarms; "
+        f"caught {caught} of {caught + missed} determined faults, "
+        f"and {count[False, True, True]} of {failing - caught - missed} others"
+    )
+    if false_alarms:
+        return figures, f"refused, but run to their end: seeds {false_alarms[:20]}"
+    if not 0.3 < failing / len(verdicts) < 0.7:
+        return figures, f"the programs are not about half faulty: {figures}"
+    if caught < LEAST_SHARE_CAUGHT * (caught + missed):
+        seeds = [seed for seed, *verdict in verdicts if verdict == [True, False, True]]
+        return figures, f"{figures}; missed seeds {seeds[:20]}"
+    return figures, None
+
+
+def tests(build):
+    twill = build.twill
+
+    def try_some():
+        return summary(judge_batch(twill, 0) + judge_batch(twill, BATCH))[1]
+
+    yield "none that is refused runs to its end", try_some
+
+
+def main():
+    twill, count = os.path.abspath(sys.argv[1]), int(sys.argv[2])
+    with ProcessPoolExecutor() as pool:
+        batches = pool.map(partial(judge_batch, twill), range(0, count, BATCH))
+        figures, fault = summary([verdict for batch in batches for verdict in batch])
+    print(figures)
+    return fault
+
+
+if __name__ == "__main__":
+    sys.exit(main())

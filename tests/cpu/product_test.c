@@ -1,0 +1,470 @@
+/* Matrix products, convolutions and quantised products against naive versions of their orders,
+ * bit for bit, on every instruction set and several thread counts. */
+#include <math.h>
+#include <string.h>
+
+#include "base/pool.h"
+#include "../harness/check.h"
+#include "cpu/convolve.h"
+#include "cpu/gemm.h"
+#include "cpu/quantized_product.h"
+#include "kernel/kernel.h"
+
+/* Operands, and the arithmetic of the contract. */
+
+typedef struct {
+    void *data;
+    double *value; /* each element as a real */
+} Numbers;
+
+static double rounded(DType real, double x) {
+    return real == F32 ? (float)x : x;
+}
+
+static double multiply_add(DType real, double a, double b, double c) {
+    return real == F32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
+}
+
+/* One time in four, a few elements are such that a skipped or added term shows. */
+static Numbers random_numbers(DType dtype, DType real, size_t count) {
+    static const double odd_ones[] = {0, -0.0, INFINITY, -INFINITY, NAN, 1e-7};
+    Numbers x = {scratch(count, dtype_size(dtype)), scratch(count, sizeof(double))};
+    for (size_t i = 0; i < count; i++)
+        element_set(x.data, dtype, i, random_between(-3, 3));
+    for (int i = 0, odd = count > 0 && random_below(4) == 0 ? 3 : 0; i < odd; i++)
+        element_set(x.data, dtype, random_below(count), odd_ones[random_below(COUNT_OF(odd_ones))]);
+    for (size_t i = 0; i < count; i++)
+        x.value[i] = rounded(real, element_get(x.data, dtype, i));
+    return x;
+}
+
+typedef struct {
+    DType real;
+    size_t terms;
+    double chain, earlier_blocks;
+} Sum;
+
+static double sum_value(const Sum *sum) {
+    return sum->terms > SUM_BLOCK ? rounded(sum->real, sum->earlier_blocks + sum->chain)
+                                  : sum->chain;
+}
+
+static void add_term(Sum *sum, double a, double b) {
+    if (sum->terms > 0 && sum->terms % SUM_BLOCK == 0) {
+        sum->earlier_blocks = sum_value(sum);
+        sum->chain = 0;
+    }
+    sum->chain = multiply_add(sum->real, a, b, sum->chain);
+    sum->terms++;
+}
+
+typedef void ComputeFn(const void *problem, void *out);
+
+static void check_everywhere(const char *name, ComputeFn *compute, const void *problem, DType real,
+                             const double *expected, size_t count) {
+    static const size_t threads[] = {1, 2, 7};
+    void *out = scratch(count, dtype_size(real));
+    const char *isa;
+    for (size_t which = 0; (isa = kernel_isa_available(which)); which++) {
+        kernel_pick_isa(isa);
+        for (size_t t = 0; t < COUNT_OF(threads); t++) {
+            pool_set_threads(threads[t]);
+            memset(out, 0x55, count * dtype_size(real));
+            compute(problem, out);
+            size_t i = 0;
+            while (i < count && same_bits(element_get(out, real, i), expected[i]))
+                i++;
+            CHECK(i == count, "%s in f%zu, %s, %zu threads: element %zu is %a, not %a", name,
+                  dtype_size(real) * 8, isa, threads[t], i, element_get(out, real, i), expected[i]);
+        }
+    }
+}
+
+static DType random_real(void) {
+    return random_below(2) ? F32 : F64;
+}
+
+/* Matrix products. */
+
+typedef struct {
+    DType real;
+    ProductSize size;
+    Matrix a, b;
+} Product;
+
+static void compute_product(const void *problem, void *out) {
+    const Product *p = problem;
+    gemm(p->real, out, p->a, p->b, p->size);
+}
+
+/* Sometimes with gaps between its lines, shared by the batch, or at an odd address. */
+static Matrix random_matrix(DType dtype, DType real, size_t batch, size_t rows, size_t columns,
+                            bool by_columns, double **value) {
+    size_t lines = by_columns ? columns : rows, length = by_columns ? rows : columns;
+    size_t step = length + (random_below(4) == 0 ? 3 : 0);
+    size_t batch_step = random_below(4) == 0 ? 0 : lines * step;
+    size_t count =
+        batch * lines * length > 0 ? (batch - 1) * batch_step + (lines - 1) * step + length : 0;
+    Numbers x = random_numbers(dtype, real, count);
+    if (random_below(4) == 0) {
+        size_t bytes = count * dtype_size(dtype);
+        x.data = memcpy((char *)scratch(bytes + 1, 1) + 1, x.data, bytes);
+    }
+    *value = x.value;
+    return (Matrix){x.data, dtype, by_columns ? 1 : step, by_columns ? step : 1, batch_step};
+}
+
+static size_t index_in(Matrix x, size_t t, size_t i, size_t j) {
+    return t * x.batch_step + i * x.row_step + j * x.column_step;
+}
+
+enum { A_BY_COLUMNS = 1, B_BY_COLUMNS = 2, LAYOUTS = 4 };
+
+static void check_product(DType real, DType a_dtype, DType b_dtype, size_t layout, ProductSize s) {
+    Mark mark = temporaries_mark();
+    double *a, *b;
+    Product p = {.real = real, .size = s};
+    p.a = random_matrix(a_dtype, real, s.batch, s.m, s.k, layout & A_BY_COLUMNS, &a);
+    p.b = random_matrix(b_dtype, real, s.batch, s.k, s.n, layout & B_BY_COLUMNS, &b);
+    size_t count = s.batch * s.m * s.n;
+    double *expected = scratch(count, sizeof *expected);
+    for (size_t at = 0; at < count; at++) {
+        size_t t = at / s.n / s.m, i = at / s.n % s.m, j = at % s.n;
+        Sum sum = {.real = real};
+        for (size_t k = 0; k < s.k; k++)
+            add_term(&sum, a[index_in(p.a, t, i, k)], b[index_in(p.b, t, k, j)]);
+        expected[at] = sum_value(&sum);
+    }
+    const char *name = scratch_text("%zu of %zux%zu @ %zux%zu, dtypes %d and %d, layout %zu",
+                                    s.batch, s.m, s.k, s.k, s.n, a_dtype, b_dtype, layout);
+    check_everywhere(name, compute_product, &p, real, expected, count);
+    temporaries_cut(mark);
+}
+
+static void every_tile(void) {
+    for (size_t m = 0; m <= 13; m++) {
+        for (size_t n = 0; n <= 70; n++) {
+            DType real = random_real();
+            check_product(real, real, real, random_below(LAYOUTS),
+                          (ProductSize){1, m, n, random_below(12)});
+        }
+    }
+}
+
+static void every_dtype_and_layout(void) {
+    for (DType real = F32; real <= F64; real++)
+        for (DType a = 0; a < DTYPE_COUNT; a++)
+            for (DType b = 0; b < DTYPE_COUNT; b++)
+                for (size_t layout = 0; layout < LAYOUTS; layout++)
+                    check_product(real, a, b, layout,
+                                  (ProductSize){1, 1 + random_below(7), 1 + random_below(40),
+                                                1 + random_below(75)});
+}
+
+static void batches(void) {
+    for (int round = 0; round < 100; round++) {
+        DType real = random_real();
+        check_product(real, real, random_below(3) ? real : BF16, random_below(LAYOUTS),
+                      (ProductSize){random_below(9), 1 + random_below(20), 1 + random_below(20),
+                                    random_below(20)});
+    }
+}
+
+/* Each is past some limit of a block, a piece or a path. */
+static void large_shapes(void) {
+    static const ProductSize sizes[] = {
+        {1, 53, 37, 531}, {1, 13, 150, 270}, {1, 1, 301, 515}, {1, 3, 210, 390}, {1, 9, 200, 150},
+        {1, 333, 1, 450}, {1, 700, 10, 33},  {1, 290, 310, 1}, {37, 17, 19, 12}, {2, 40, 45, 50},
+        {1, 1, 21, 8300}, {2, 7, 5, 4097},   {1, 2, 4200, 9},  {1, 5, 70, 2100},
+    };
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        for (size_t layout = 0; layout < LAYOUTS; layout++) {
+            DType real = random_real();
+            check_product(real, real, real, layout, sizes[i]);
+        }
+        DType narrow = random_below(2) ? BF16 : F16;
+        check_product(random_real(), narrow, narrow, B_BY_COLUMNS, sizes[i]);
+        check_product(random_real(), narrow, narrow, A_BY_COLUMNS, sizes[i]);
+    }
+    check_product(F64, F64, F64, 0, (ProductSize){1, 100, 100, 520});
+    check_product(F64, F64, F64, A_BY_COLUMNS, (ProductSize){1, 260, 50, 512});
+}
+
+/* In long and short units, with terms and rows left over, and in more than a block. */
+static void one_row_against_many(void) {
+    static const ProductSize sizes[] = {{1, 1, 259, 1123}, {1, 1, 517, 545}, {1, 1, 70, 4200}};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        check_product(F32, F32, F32, B_BY_COLUMNS, sizes[i]);
+        check_product(random_real(), F32, F16 + i, B_BY_COLUMNS, sizes[i]);
+    }
+}
+
+/* Convolutions. */
+
+typedef struct {
+    DType real;
+    Convolution size;
+    Numbers x, w, y;
+} Layer;
+
+static void compute_output(const void *problem, void *out) {
+    const Layer *layer = problem;
+    convolve_output(layer->real, &layer->size, out, layer->x.data, layer->w.data);
+}
+
+static void compute_input(const void *problem, void *out) {
+    const Layer *layer = problem;
+    convolve_input(layer->real, &layer->size, out, layer->y.data, layer->w.data);
+}
+
+static void compute_weights(const void *problem, void *out) {
+    const Layer *layer = problem;
+    convolve_weights(layer->real, &layer->size, out, layer->y.data, layer->x.data);
+}
+
+enum { PADDING = -1 };
+
+/* The index in x of the pixel under a tap of a window, both counted in row-major order. */
+static ptrdiff_t pixel_under(const Convolution *s, size_t window, size_t tap) {
+    size_t n = window / s->out_width / s->out_height, c = tap / s->kernel_width / s->kernel_height;
+    size_t row = window / s->out_width % s->out_height * s->stride +
+                 tap / s->kernel_width % s->kernel_height - s->pad;
+    size_t column = window % s->out_width * s->stride + tap % s->kernel_width - s->pad;
+    if (row >= s->height || column >= s->width)
+        return PADDING;
+    return (ptrdiff_t)(((n * s->channels + c) * s->height + row) * s->width + column);
+}
+
+static Sum *new_sums(DType real, size_t count) {
+    Sum *sums = scratch(count, sizeof *sums);
+    for (size_t i = 0; i < count; i++)
+        sums[i] = (Sum){.real = real};
+    return sums;
+}
+
+static double *sum_values(const Sum *sums, size_t count) {
+    double *values = scratch(count, sizeof *values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = sum_value(&sums[i]);
+    return values;
+}
+
+static void check_convolution(DType real, Convolution s) {
+    Mark mark = temporaries_mark();
+    s.out_height = (s.height + 2 * s.pad - s.kernel_height) / s.stride + 1;
+    s.out_width = (s.width + 2 * s.pad - s.kernel_width) / s.stride + 1;
+    size_t area = s.out_height * s.out_width, taps = s.channels * s.kernel_height * s.kernel_width;
+    size_t x_count = s.batch * s.channels * s.height * s.width;
+    size_t w_count = s.filters * taps, y_count = s.batch * s.filters * area;
+    Layer layer = {.real = real, .size = s};
+    layer.x = random_numbers(real, real, x_count);
+    layer.w = random_numbers(real, real, w_count);
+    layer.y = random_numbers(real, real, y_count);
+
+    Sum *y = new_sums(real, y_count), *w = new_sums(real, w_count);
+    double *x = memset(scratch(x_count, sizeof *x), 0, x_count * sizeof *x);
+    for (size_t window = 0; window < s.batch * area; window++) {
+        size_t first_y = window / area * s.filters * area + window % area;
+        for (size_t tap = 0; tap < taps; tap++) {
+            ptrdiff_t pixel = pixel_under(&s, window, tap);
+            double x_value = pixel == PADDING ? 0 : layer.x.value[pixel], chain = 0;
+            for (size_t o = 0; o < s.filters; o++) {
+                size_t y_at = first_y + o * area, w_at = o * taps + tap;
+                add_term(&y[y_at], x_value, layer.w.value[w_at]);
+                add_term(&w[w_at], x_value, layer.y.value[y_at]);
+                chain = multiply_add(real, layer.w.value[w_at], layer.y.value[y_at], chain);
+            }
+            if (pixel != PADDING)
+                x[pixel] = rounded(real, x[pixel] + chain);
+        }
+    }
+
+    const char *name = scratch_text("%zux%zux%zux%zu by %zu of %zux%zu, stride %zu, pad %zu",
+                                    s.batch, s.channels, s.height, s.width, s.filters,
+                                    s.kernel_height, s.kernel_width, s.stride, s.pad);
+    check_everywhere(scratch_text("output of %s", name), compute_output, &layer, real,
+                     sum_values(y, y_count), y_count);
+    check_everywhere(scratch_text("weights of %s", name), compute_weights, &layer, real,
+                     sum_values(w, w_count), w_count);
+    check_everywhere(scratch_text("input of %s", name), compute_input, &layer, real, x, x_count);
+    temporaries_cut(mark);
+}
+
+static void small_convolutions(void) {
+    for (int round = 0; round < 150; round++) {
+        Convolution s = {0};
+        s.batch = random_below(4);
+        s.channels = random_below(4);
+        s.height = 1 + random_below(9);
+        s.width = 1 + random_below(14);
+        s.filters = random_below(20);
+        s.stride = 1 + random_below(3);
+        s.pad = random_below(3);
+        s.kernel_height = 1 + random_below(min_size(s.height + 2 * s.pad, 4));
+        s.kernel_width = 1 + random_below(min_size(s.width + 2 * s.pad, 4));
+        check_convolution(random_real(), s);
+    }
+}
+
+static void large_convolutions(void) {
+    /* batch, channels, height, width, filters, kernel height and width, stride, pad */
+    static const size_t sizes[][9] = {
+        {1, 15, 19, 18, 9, 3, 3, 1, 0},  /* the taps and rows of an image in several tiles */
+        {30, 2, 12, 12, 3, 3, 3, 1, 1},  /* more than a block of windows */
+        {1, 460, 4, 5, 11, 3, 3, 1, 0},  /* more than a block of taps */
+        {1, 1, 3, 3, 4100, 2, 2, 1, 0},  /* more than a block of filters */
+        {2, 3, 7, 7, 135, 3, 3, 2, 1},   /* more filters than a tile holds */
+        {1, 2, 4, 530, 2, 2, 3, 2, 0},   /* a row of windows longer than a tile */
+        {2, 2, 3, 600, 2, 3, 3, 1, 1},   /* and longer than is swept at once */
+        {3, 5, 12, 11, 7, 1, 1, 1, 0},   /* a plain product */
+        {9, 4, 5, 5, 200, 3, 3, 1, 1},   /* several images in a tile */
+        {2, 13, 2, 2, 2050, 2, 2, 1, 1}, /* more filters than are packed at once */
+    };
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        const size_t *s = sizes[i];
+        for (DType real = F32; real <= F64; real++)
+            check_convolution(
+                real, (Convolution){s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], 0, 0});
+    }
+}
+
+/* Quantised weights. */
+
+typedef struct {
+    DType real;
+    Quantized *w;
+    size_t count;
+    Numbers x, g;
+} Linear;
+
+static void compute_linear(const void *problem, void *out) {
+    const Linear *p = problem;
+    quantized_linear(p->real, out, p->x.data, p->count, p->w);
+}
+
+static void compute_matmul(const void *problem, void *out) {
+    const Linear *p = problem;
+    quantized_matmul(p->real, out, p->g.data, p->count, p->w);
+}
+
+static Quantized *quantize_values(void *data, DType dtype, size_t rows, size_t columns, int bits) {
+    Array w = {.shape = SHAPE((Dim)rows, (Dim)columns), .stored = data, .dtype = dtype};
+    return quantize(&w, bits);
+}
+
+/* Checks the scale and the code of an element of w, and returns the real that they stand for. */
+static double checked_weight(const Quantized *q, const double *w, DType real, size_t i, size_t j) {
+    size_t length = q->bits == 8 ? q->columns : CODE_GROUP, first = j / length * length;
+    const double *row = w + i * q->columns;
+    double scale = quantized_scale(q, i, j / length);
+    if (j == first) {
+        double largest = 0;
+        for (size_t k = first; k < min_size(first + length, q->columns); k++)
+            largest = fmax(largest, fabs(row[k]));
+        CHECK(scale == largest / (q->bits == 8 ? 127 : 7), "scale at %zu, %zu: %a", i, j, scale);
+    }
+    int code = quantized_code(q, i, j);
+    CHECK(code == round(row[j] * (1 / scale)), "code at %zu, %zu: %d", i, j, code);
+    return rounded(real, code * rounded(real, scale));
+}
+
+static void check_quantized(DType real, int bits, size_t count, size_t rows, size_t columns) {
+    Mark mark = temporaries_mark();
+    double *w = scratch(rows * columns, sizeof *w);
+    for (size_t i = 0; i < rows * columns; i++)
+        w[i] = random_between(-3, 3);
+    Linear p = {.real = real, .w = quantize_values(w, F64, rows, columns, bits), .count = count};
+    p.x = random_numbers(real, real, count * columns);
+    p.g = random_numbers(real, real, count * rows);
+
+    Sum *linear = new_sums(real, count * rows), *matmul = new_sums(real, count * columns);
+    for (size_t i = 0; i < rows; i++) {
+        for (size_t j = 0; j < columns; j++) {
+            double weight = checked_weight(p.w, w, real, i, j);
+            for (size_t t = 0; t < count; t++) {
+                add_term(&linear[t * rows + i], p.x.value[t * columns + j], weight);
+                add_term(&matmul[t * columns + j], p.g.value[t * rows + i], weight);
+            }
+        }
+    }
+    const char *name = scratch_text("%zu rows by i%d %zux%zu", count, bits, rows, columns);
+    check_everywhere(scratch_text("linear of %s", name), compute_linear, &p, real,
+                     sum_values(linear, count * rows), count * rows);
+    check_everywhere(scratch_text("matmul of %s", name), compute_matmul, &p, real,
+                     sum_values(matmul, count * columns), count * columns);
+    temporaries_cut(mark);
+}
+
+static void quantized_products(void) {
+    for (int bits = 4; bits <= 8; bits += 4) {
+        for (DType real = F32; real <= F64; real++) {
+            for (int round = 0; round < 40; round++)
+                check_quantized(real, bits, random_below(11), random_below(40), random_below(110));
+            check_quantized(real, bits, 1, 19, 4163);
+            check_quantized(real, bits, 1, 35, 4096);
+            check_quantized(real, bits, 2, 4100, 7);
+            check_quantized(real, bits, 13, 70, 301);
+            check_quantized(real, bits, 4, 3, 4163);
+            check_quantized(real, bits, 200, 65, 5);
+        }
+    }
+}
+
+static void quantized_layout(void) {
+    float w[2][3] = {{7, -2.5F, 0.5F}, {0, 0, 0}};
+    Quantized *q = quantize_values(w, F32, 2, 3, 4);
+    CHECK(quantized_bytes(q) == 2 * 2 + 2 * 8, "%zu bytes", quantized_bytes(q));
+    const double *saved = quantized_to_rows(q);
+    CHECK(saved[0] == 1 && saved[1] == 0, "scales %g, %g", saved[0], saved[1]);
+    CHECK(memcmp(saved + 2, "\xd7\x01\x00\x00", 4) == 0, "the codes are not 7, -3, 1, 0...");
+
+    double extremes[] = {127, -127, 0.49999999999999994, -0.5, NAN};
+    q = quantize_values(extremes, F64, 1, 5, 8);
+    CHECK(quantized_bytes(q) == 5 + 8, "%zu bytes", quantized_bytes(q));
+    CHECK(memcmp(q->codes, "\x7f\x81\x00\xff\x00", 5) == 0,
+          "the codes are not 127, -127, 0, -1, 0");
+}
+
+/* Every instruction set packs alike, and the form in a file is row by row, there and back. */
+static void check_packing(DType dtype, int bits, size_t rows, size_t columns) {
+    Numbers w = random_numbers(dtype, F64, rows * columns);
+    kernel_pick_isa("portable");
+    Quantized *q = quantize_values(w.data, dtype, rows, columns, bits);
+    const double *saved = quantized_to_rows(q);
+    const uint8_t *codes = (const uint8_t *)(saved + rows * q->row_scales);
+    for (size_t i = 0; i < rows * q->row_scales; i++)
+        CHECK(saved[i] == quantized_scale(q, i / q->row_scales, i % q->row_scales), "scale %zu", i);
+    for (size_t i = 0; i < rows; i++) {
+        for (size_t j = 0; j < columns; j++) {
+            int field = codes[i * q->row_bytes + j * bits / 8] >> j * bits % 8;
+            CHECK((field - quantized_code(q, i, j)) % (1 << bits) == 0, "code %zu, %zu", i, j);
+        }
+    }
+    Quantized *again = quantized_from_rows(saved, bits, rows, columns);
+    CHECK(memcmp(again->scales, q->scales, quantized_bytes(q)) == 0, "a file changes it");
+    const char *isa;
+    for (size_t which = 1; (isa = kernel_isa_available(which)); which++) {
+        kernel_pick_isa(isa);
+        again = quantize_values(w.data, dtype, rows, columns, bits);
+        CHECK(memcmp(again->scales, q->scales, quantized_bytes(q)) == 0, "%s differs", isa);
+    }
+}
+
+static void quantized_packing(void) {
+    for (int round = 0; round < 60; round++)
+        check_packing(round % DTYPE_COUNT, round % 2 ? 8 : 4, random_below(80), random_below(150));
+}
+
+int main(void) {
+    RUN(every_tile);
+    RUN(every_dtype_and_layout);
+    RUN(batches);
+    RUN(large_shapes);
+    RUN(one_row_against_many);
+    RUN(small_convolutions);
+    RUN(large_convolutions);
+    RUN(quantized_products);
+    RUN(quantized_layout);
+    RUN(quantized_packing);
+    return check_summary();
+}

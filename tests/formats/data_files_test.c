@@ -1,0 +1,257 @@
+/* The readers of npy files, safetensors files and tables, on sound files and on damaged ones. */
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/os/draft.h"
+#include "base/os/file.h"
+#include "../harness/check.h"
+#include "../harness/folder.h"
+#include "formats/tables/csv.h"
+#include "formats/tables/table.h"
+#include "formats/tensors/store.h"
+#include "value/table.h"
+#include "vm/print.h"
+
+/* Any bits at all, NaNs with payloads among them. */
+static Array *random_array(DType dtype, size_t most_rank, size_t longest) {
+    size_t rank = random_below(most_rank + 1);
+    Dim *dims = shape_room(rank);
+    for (size_t axis = 0; axis < rank; axis++)
+        dims[axis] = (Dim)random_below(longest + 1);
+    Array *x = array_new(dtype, (Shape){dims, (int)rank});
+    uint8_t *bytes = array_data(x);
+    for (size_t i = 0; i < array_bytes(x); i++)
+        bytes[i] = (uint8_t)(dtype == BOOL ? random_below(2) : random_bits());
+    return x;
+}
+
+static bool same_array(const Array *a, const Array *b) {
+    return a->dtype == b->dtype && shape_equal(a->shape, b->shape) &&
+           memcmp(array_data(a), array_data(b), array_bytes(a)) == 0;
+}
+
+static Value record_of_every_dtype(size_t most_rank, size_t longest) {
+    Table *record = table_new(0);
+    for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++)
+        table_set_c(record, scratch_text("\"é\\\n%s", dtype_name(dtype)),
+                    array_value(random_array(dtype, most_rank, longest)));
+    return record_value(record);
+}
+
+static void npy_keeps_every_bit(void) {
+    for (size_t round = 0; round < 35; round++) {
+        Array *x = random_array((DType)(round % DTYPE_COUNT), 3, 40);
+        store_save(array_value(x), in_folder("a.npy"));
+        Array *y = value_array(store_load(in_folder("a.npy")));
+        CHECK(x->dtype == BF16 ? y->dtype == F32 : same_array(x, y), "round %zu", round);
+        for (size_t i = 0; i < x->count; i++)
+            CHECK(same_bits(array_get(x, i), array_get(y, i)), "round %zu, element %zu", round, i);
+    }
+}
+
+static void safetensors_keeps_every_bit_and_aligns_it(void) {
+    for (int round = 0; round < 10; round++) {
+        const Table *saved = record_of_every_dtype(3, 41).table;
+        store_save(record_value((Table *)saved), in_folder("a.safetensors"));
+        const Table *loaded = store_load(in_folder("a.safetensors")).table;
+        CHECK(loaded->count == saved->count, "%u tensors", loaded->count);
+        for (size_t i = 0; i < loaded->count; i++) {
+            const Array *x = value_array(loaded->entries[i].value);
+            CHECK(str_equal(loaded->entries[i].key, saved->entries[i].key), "name %zu", i);
+            CHECK(same_array(x, value_array(saved->entries[i].value)), "tensor %zu", i);
+            CHECK((uintptr_t)array_data(x) % dtype_size(x->dtype) == 0, "%zu is unaligned", i);
+        }
+    }
+}
+
+/* Mapping. */
+
+enum { ONES = 1 << 20 };
+
+static Array *mapped_ones(void) {
+    Table *record = table_new(1);
+    table_set_c(record, "w", array_value(array_filled(F32, SHAPE(ONES), 1)));
+    store_save(record_value(record), in_folder("a.safetensors"));
+    size_t before = memory_use().allocated;
+    Array *ones = value_array(table_get_c(store_load(in_folder("a.safetensors")).table, "w"));
+    CHECK(memory_use().allocated - before < ONES, "the elements were copied");
+    return ones;
+}
+
+static void a_mapped_file_is_replaced_and_not_emptied(void) {
+    Array *ones = mapped_ones();
+    const char *file = in_folder("a.safetensors").bytes, *link = in_folder("link").bytes;
+    CHECK(chmod(file, 0600) == 0 && symlink(file, link) == 0, "cannot make a link");
+    CHECK(!file_create(chars_of(link)), "it was opened to be overwritten in place");
+    CHECK(write_whole_file(chars_of(link), chars_of("new")), "cannot write");
+    CHECK(array_get(ones, ONES / 2) == 1, "the tensor changed");
+    CHECK(chars_are(contents(in_folder("a.safetensors")), "new"), "the link was not followed");
+    struct stat status;
+    CHECK(stat(file, &status) == 0 && (status.st_mode & 0777) == 0600, "the mode changed");
+}
+
+static void read_elements(void *x) {
+    array_all_finite(x);
+}
+
+static void save_elements(void *x) {
+    store_save(array_value(x), in_folder("a.npy"));
+}
+
+static void a_file_that_shrinks_ends_the_run_with_its_name(void) {
+    ProtectedFn *const uses[] = {read_elements, save_elements};
+    for (size_t i = 0; i < COUNT_OF(uses); i++) {
+        Array *ones = mapped_ones();
+        CHECK(truncate(in_folder("a.safetensors").bytes, ONES) == 0, "cannot cut the file");
+        fflush(stdout);
+        pid_t child = fork();
+        if (child == 0) {
+            dup2(file_create(in_folder("errors"))->descriptor, STDERR_FILENO);
+            protect(uses[i], ignore_failure, ones);
+            _exit(0);
+        }
+        int status;
+        waitpid(child, &status, 0);
+        CHECK(WIFEXITED(status) && WEXITSTATUS(status) == 1, "use %zu: status %d", i, status);
+        CHECK(strstr(contents(in_folder("errors")).bytes, "a.safetensors\" shrank"),
+              "use %zu: no name", i);
+    }
+}
+
+/* Damage. */
+
+static void require_the_name(UNUSED void *data, const char *message) {
+    CHECK(strstr(message, "damaged"), "the file is not named: %s", message);
+}
+
+/* Comparing reads the mapped elements. */
+static void load_it(void *path) {
+    Value value = store_load(*(Chars *)path);
+    if (value.kind == KIND_RECORD)
+        value_equal(value, store_load(*(Chars *)path));
+}
+
+static void read_it_as_table(void *path) {
+    value_text(read_table(*(Chars *)path, (TableOptions){0}));
+}
+
+static void read_it_with_options(void *path) {
+    value_text(read_table(*(Chars *)path, (TableOptions){chars_of("é"), ',', true, 1}));
+}
+
+static void read_it_as_frame(void *path) {
+    read_frame(*(Chars *)path);
+}
+
+static void read_it_as_matrix(void *path) {
+    read_matrix(*(Chars *)path);
+}
+
+static bool is_read(ProtectedFn *reader, Chars bytes) {
+    Mark mark = temporaries_mark();
+    Chars path = in_folder("damaged");
+    unlink(path.bytes);
+    CHECK(write_whole_file(path, bytes), "cannot write %s", path.bytes);
+    size_t before = memory_use().allocated;
+    bool succeeded = protect(reader, require_the_name, &path);
+    CHECK(memory_use().allocated - before < 1 << 20, "a small file took a megabyte");
+    temporaries_cut(mark);
+    return succeeded;
+}
+
+/* Changes a few bytes at a time, mostly to ones that mean something. */
+static void read_with_damage(ProtectedFn *reader, Chars sound, Chars likely) {
+    enum { ROUNDS = 600 };
+    char *bytes = scratch(sound.length, 1);
+    for (int round = 0; round < ROUNDS; round++) {
+        memcpy(bytes, sound.bytes, sound.length);
+        for (size_t left = 1 + random_below(3); left > 0; left--)
+            bytes[random_below(sound.length)] =
+                (char)(random_below(8) ? likely.bytes[random_below(likely.length)]
+                                       : (int)random_below(256));
+        is_read(reader, (Chars){bytes, sound.length});
+    }
+}
+
+static void damaged_tensor_files_fail_by_name_or_load(void) {
+    static const char *const file_names[] = {"a.npy", "a.safetensors"};
+    store_save(array_value(array_filled(F32, SHAPE(2, 3), 1)), in_folder("a.npy"));
+    store_save(record_of_every_dtype(2, 2), in_folder("a.safetensors"));
+    for (size_t i = 0; i < COUNT_OF(file_names); i++) {
+        Chars whole = contents(in_folder(file_names[i]));
+        for (size_t length = 0; length <= whole.length; length++)
+            CHECK(is_read(load_it, (Chars){whole.bytes, length}) == (length == whole.length),
+                  "%s cut at %zu", file_names[i], length);
+        read_with_damage(load_it, whole, chars_of("0123456789 ,:\"'\\u[](){}-<>iU"));
+    }
+}
+
+static void damaged_tables_fail_by_name_or_load(void) {
+    ProtectedFn *const readers[] = {read_it_as_table, read_it_with_options, read_it_as_frame,
+                                    read_it_as_matrix};
+    const char *const tables[] = {
+        "Title;;\r\n\r\nname;\"size; net\";n\r\n\"say \"\"hé\"\"\";1.234,5;007\r\n\"a\nb\"; -2e3 ;NA\r\n",
+        "sep=;\naébéc\n1,5é\"xé\"é\n2é\"\"\"\"é3", "# note\na,\"b c\",d\n1,2.5,\n3,NA,0x1p4\n",
+        "1\t2\t3\n4\t\t6e1\r7\t1_000\t\"9\""};
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        CHECK(is_read(readers[i], chars_of(tables[i])), "table %zu is refused", i);
+        read_with_damage(readers[i], chars_of(tables[i]), chars_of("\"\",;\t\r\n .0#e"));
+    }
+}
+
+static bool header_loads(const char *header, size_t element_bytes) {
+    Text *file = text_new();
+    text_append(file, (const char *)&(uint64_t){strlen(header)}, sizeof(uint64_t));
+    text_printf(file, "%s%*s", header, (int)element_bytes, "");
+    return is_read(load_it, text_chars(file));
+}
+
+static void offsets_must_cover_the_file_exactly(void) {
+    static const struct {
+        const char *name, *dtype, *shape, *offsets;
+        size_t element_bytes;
+        bool is_sound;
+    } seconds[] = {
+        {"b", "I16", "2", "4,8", 8, true},
+        {"\\ud83d\\ude00", "U8", "0,7", "4,4", 4, true},
+        {"b", "I16", "2", "2,6", 6, false},
+        {"b", "I16", "2", "0,4", 4, false},
+        {"b", "I16", "2", "6,10", 10, false},
+        {"b", "I16", "2", "8,4", 8, false},
+        {"b", "I16", "2", "4,8", 7, false},
+        {"b", "I16", "2", "4,8", 9, false},
+        {"b", "I16", "3", "4,8", 8, false},
+        {"b", "I16", "-2", "4,8", 8, false},
+        {"b", "I16", "2", "4,8,8", 8, false},
+        {"b", "U8", "4294967296,4294967296", "4,4", 4, false},
+        {"b", "U8", "0,4294967296,4294967296", "4,4", 4, false},
+        {"b", "U8", "4", "4,18446744073709551624", 8, false},
+        {"b", "F8_E4M3", "4", "4,8", 8, false},
+        {"\\u0061", "I16", "2", "4,8", 8, false},
+        {"\\ud83d", "I16", "2", "4,8", 8, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(seconds); i++) {
+        const char *header =
+            scratch_text("{\"a\":{\"dtype\":\"F32\",\"shape\":[],\"data_offsets\":[0,4]},"
+                         "\"%s\":{\"dtype\":\"%s\",\"shape\":[%s],\"data_offsets\":[%s]}}",
+                         seconds[i].name, seconds[i].dtype, seconds[i].shape, seconds[i].offsets);
+        CHECK(header_loads(header, seconds[i].element_bytes) == seconds[i].is_sound, "%s", header);
+    }
+}
+
+int main(void) {
+    make_folder();
+    RUN(npy_keeps_every_bit);
+    RUN(safetensors_keeps_every_bit_and_aligns_it);
+    RUN(a_mapped_file_is_replaced_and_not_emptied);
+    RUN(a_file_that_shrinks_ends_the_run_with_its_name);
+    RUN(damaged_tensor_files_fail_by_name_or_load);
+    RUN(damaged_tables_fail_by_name_or_load);
+    RUN(offsets_must_cover_the_file_exactly);
+    remove_folder();
+    return check_summary();
+}

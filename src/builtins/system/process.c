@@ -4,8 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "base/os/file.h"
+#include "base/runtime.h"
 #include "base/text/window.h"
 #include "builtins/system/args.h"
 #include "vm/machine.h"
@@ -109,7 +109,7 @@ static Value counter_body(const Args *args) {
     int64_t counters[] = {[ALLOCATIONS] = (int64_t)use.allocations,
                           [BYTES_EVER] = (int64_t)use.allocated,
                           [BYTES_LIVE] = (int64_t)use.live,
-                          [TENSORS] = -1};
+                          [TENSORS] = (int64_t)runtime()->tensor_count};
     return i64_value(counters[args->builtin->variant]);
 }
 
@@ -206,7 +206,7 @@ const Builtin process_builtins[] = {
     {.name = "mem_tensors",
      .params = "",
      .result = "I64",
-     .doc = "Always -1: tensors are not counted.",
+     .doc = "How many tensors the program holds now. Plain numbers do not count.",
      .body = counter_body,
      .variant = TENSORS,
      .derivative = NO_DERIVATIVE},

@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 
 enum { CHUNK_SIZE = 16 << 10 };
@@ -11,7 +13,7 @@ typedef struct Chunk {
 
 static void *add_chunk(Arena *arena, size_t room) {
     Chunk *chunk = memory_alloc(sizeof(Chunk) + room);
-    *chunk = (Chunk){arena->chunks, sizeof(Chunk) + room};
+    *chunk = (Chunk){.next = arena->chunks, .size = sizeof(Chunk) + room};
     arena->chunks = chunk;
     return memset(chunk + 1, 0, room);
 }
@@ -23,11 +25,6 @@ void *arena_alloc_slowly(Arena *arena, size_t size) {
     arena->next = room + size;
     arena->left = CHUNK_SIZE - sizeof(Chunk) - size;
     return room;
-}
-
-Chars arena_copy(Arena *arena, Chars chars) {
-    char *copy = arena_alloc(arena, chars.length + 1);
-    return (Chars){memcpy(copy, chars.bytes, chars.length), chars.length};
 }
 
 void arena_free(Arena *arena) {
@@ -50,7 +47,7 @@ static void destroy_scratch_arena(Object *object) {
 }
 
 Arena *scratch_arena(void) {
-    static const Class class = {destroy_scratch_arena};
+    static const Class class = {.destroy = destroy_scratch_arena};
     ScratchArena *holder = temporary(object_new(&class, sizeof *holder));
     holder->arena = (Arena){0};
     return &holder->arena;

@@ -2,7 +2,7 @@
 #ifndef TWILL_BASE_ARENA_H
 #define TWILL_BASE_ARENA_H
 
-#include "base/text/text.h"
+#include "base/object.h"
 
 /* All zeros is an empty arena. */
 typedef struct {
@@ -23,9 +23,6 @@ static inline void *arena_alloc(Arena *arena, size_t size) {
     arena->left -= size;
     return arena->next - size;
 }
-
-/* A copy with a final NUL, which the length does not count. */
-Chars arena_copy(Arena *arena, Chars chars);
 
 void arena_free(Arena *arena);
 

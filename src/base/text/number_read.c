@@ -10,84 +10,84 @@
 
 typedef struct {
     const char *at, *end;
-} Cursor;
+} NumberScanner;
 
 /* Whether the next byte is that sign, or that letter in either case. */
-ALWAYS_INLINE bool accept(Cursor *cursor, char lower) {
-    if (cursor->at == cursor->end)
+ALWAYS_INLINE bool accept(NumberScanner *scanner, char lower) {
+    if (scanner->at == scanner->end)
         return false;
-    char byte = *cursor->at;
+    char byte = *scanner->at;
     bool found = (byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte) == lower;
-    cursor->at += found;
+    scanner->at += found;
     return found;
 }
 
 /* Returns whether the sign is a minus. */
-ALWAYS_INLINE bool accept_sign(Cursor *cursor) {
-    if (cursor->at == cursor->end)
+ALWAYS_INLINE bool accept_sign(NumberScanner *scanner) {
+    if (scanner->at == scanner->end)
         return false;
-    bool minus = *cursor->at == '-';
-    cursor->at += minus | (*cursor->at == '+');
+    bool minus = *scanner->at == '-';
+    scanner->at += minus | (*scanner->at == '+');
     return minus;
 }
 
 /* Takes digits eight at a time while the total has room. It takes the last few of a long number
  * together too, since no branch can guess how many they are. */
-ALWAYS_INLINE void accept_words_of_digits(Cursor *cursor, uint64_t *total) {
+ALWAYS_INLINE void accept_words_of_digits(NumberScanner *scanner, uint64_t *total) {
     enum { WORD = sizeof(uint64_t), EIGHT_PLACES = 100000000 };
-    if (cursor->end - cursor->at < WORD)
+    if (scanner->end - scanner->at < WORD)
         return;
-    for (; cursor->end - cursor->at >= WORD; cursor->at += WORD) {
-        uint64_t eight = digits_load(cursor->at);
+    for (; scanner->end - scanner->at >= WORD; scanner->at += WORD) {
+        uint64_t eight = digits_load(scanner->at);
         if (digits_strangers(eight) || *total >= UINT64_MAX / EIGHT_PLACES)
             return;
         *total = *total * EIGHT_PLACES + digits_value(eight);
     }
-    int left = (int)(cursor->end - cursor->at);
-    uint64_t last = digits_load(cursor->end - WORD) & ~(UINT64_MAX >> 8 * left);
+    int left = (int)(scanner->end - scanner->at);
+    uint64_t last = digits_load(scanner->end - WORD) & ~(UINT64_MAX >> 8 * left);
     Wide larger = (Wide)*total * (power_of_five(left) << left) + digits_value(last);
     if (!digits_strangers(last) && larger < UINT64_MAX) {
         *total = (uint64_t)larger;
-        cursor->at = cursor->end;
+        scanner->at = scanner->end;
     }
 }
 
 /* Returns how many digits there are, and adds them to a total that sticks at UINT64_MAX. */
-ALWAYS_INLINE size_t accept_digits(Cursor *cursor, uint64_t *total) {
-    const char *start = cursor->at;
-    accept_words_of_digits(cursor, total);
-    for (; cursor->at < cursor->end && is_digit(*cursor->at); cursor->at++) {
+ALWAYS_INLINE size_t accept_digits(NumberScanner *scanner, uint64_t *total) {
+    const char *start = scanner->at;
+    accept_words_of_digits(scanner, total);
+    for (; scanner->at < scanner->end && is_digit(*scanner->at); scanner->at++) {
         if (UNLIKELY(*total >= UINT64_MAX / 10))
             *total = UINT64_MAX;
         else
-            *total = *total * 10 + (uint64_t)(*cursor->at - '0');
+            *total = *total * 10 + (uint64_t)(*scanner->at - '0');
     }
-    return (size_t)(cursor->at - start);
+    return (size_t)(scanner->at - start);
 }
 
-static size_t accept_hex_digits(Cursor *cursor) {
-    const char *start = cursor->at;
-    while (cursor->at < cursor->end && isxdigit((unsigned char)*cursor->at))
-        cursor->at++;
-    return (size_t)(cursor->at - start);
+static size_t accept_hex_digits(NumberScanner *scanner) {
+    const char *start = scanner->at;
+    while (scanner->at < scanner->end && isxdigit((unsigned char)*scanner->at))
+        scanner->at++;
+    return (size_t)(scanner->at - start);
 }
 
-static bool is_hex_float(Cursor cursor) {
-    if (!accept(&cursor, '0') || !accept(&cursor, 'x'))
+static bool is_hex_float(NumberScanner scanner) {
+    if (!accept(&scanner, '0') || !accept(&scanner, 'x'))
         return false;
-    size_t digits = accept_hex_digits(&cursor);
-    if (accept(&cursor, '.'))
-        digits += accept_hex_digits(&cursor);
-    if (digits == 0 || !accept(&cursor, 'p'))
+    size_t digits = accept_hex_digits(&scanner);
+    if (accept(&scanner, '.'))
+        digits += accept_hex_digits(&scanner);
+    if (digits == 0 || !accept(&scanner, 'p'))
         return false;
     uint64_t exponent = 0;
-    accept_sign(&cursor);
-    return accept_digits(&cursor, &exponent) > 0 && cursor.at == cursor.end;
+    accept_sign(&scanner);
+    return accept_digits(&scanner, &exponent) > 0 && scanner.at == scanner.end;
 }
 
-static bool is_word(Cursor cursor, const char *word) {
-    size_t length = (size_t)(cursor.end - cursor.at);
-    return length == strlen(word) && strncasecmp(cursor.at, word, length) == 0;
+static bool is_word(NumberScanner scanner, const char *word) {
+    size_t length = (size_t)(scanner.end - scanner.at);
+    return length == strlen(word) && strncasecmp(scanner.at, word, length) == 0;
 }
 
 /* A decimal number, as far as one scan takes it. */
@@ -98,33 +98,33 @@ typedef struct {
 } Scanned;
 
 /* Takes whole digits, and any groups of three that follow a first of one to three. */
-ALWAYS_INLINE bool accept_whole_part(Cursor *cursor, char grouping, size_t *count,
+ALWAYS_INLINE bool accept_whole_part(NumberScanner *scanner, char grouping, size_t *count,
                                      uint64_t *total) {
-    const char *start = cursor->at;
-    *count = accept_digits(cursor, total);
-    while (grouping && UNLIKELY(accept(cursor, grouping)))
-        if (*count < 1 || *count > 3 || *start == '0' || accept_digits(cursor, total) != 3)
+    const char *start = scanner->at;
+    *count = accept_digits(scanner, total);
+    while (grouping && UNLIKELY(accept(scanner, grouping)))
+        if (*count < 1 || *count > 3 || *start == '0' || accept_digits(scanner, total) != 3)
             return false;
     return true;
 }
 
 /* Returns whether all that is left is a decimal number. */
-ALWAYS_INLINE bool scan_decimal(Cursor cursor, NumberMarks marks, Scanned *number) {
+ALWAYS_INLINE bool scan_decimal(NumberScanner scanner, NumberMarks marks, Scanned *number) {
     const uint64_t huge_exponent = (uint64_t)1 << 60;
-    const char *start = cursor.at;
+    const char *start = scanner.at;
     uint64_t digits = 0, power = 0;
     size_t whole;
-    if (!accept_whole_part(&cursor, marks.grouping, &whole, &digits))
+    if (!accept_whole_part(&scanner, marks.grouping, &whole, &digits))
         return false;
-    size_t places = accept(&cursor, marks.decimal) ? accept_digits(&cursor, &digits) : 0;
-    *number = (Scanned){chars_between(start, cursor.at), digits, -(int64_t)places};
-    if (accept(&cursor, 'e')) {
-        bool negative = accept_sign(&cursor);
-        if (accept_digits(&cursor, &power) == 0)
+    size_t places = accept(&scanner, marks.decimal) ? accept_digits(&scanner, &digits) : 0;
+    *number = (Scanned){chars_between(start, scanner.at), digits, -(int64_t)places};
+    if (accept(&scanner, 'e')) {
+        bool negative = accept_sign(&scanner);
+        if (accept_digits(&scanner, &power) == 0)
             return false;
         number->exponent += (negative ? -1 : 1) * (int64_t)min_size(power, huge_exponent);
     }
-    return whole + places > 0 && cursor.at == cursor.end;
+    return whole + places > 0 && scanner.at == scanner.end;
 }
 
 /* No number halfway between two floats has more than 768 significant digits. So of the digits
@@ -146,17 +146,17 @@ static double convert_by_libc(Chars mantissa, int64_t exponent) {
     return strtod(text, NULL);
 }
 
-static bool is_infinity(Cursor cursor) {
-    return is_word(cursor, "inf") || is_word(cursor, "infinity");
+static bool is_infinity(NumberScanner scanner) {
+    return is_word(scanner, "inf") || is_word(scanner, "infinity");
 }
 
 bool parse_decimal(Chars text, NumberMarks marks, double *x) {
-    Cursor cursor = {text.bytes, chars_end(text)};
-    bool negative = accept_sign(&cursor);
+    NumberScanner scanner = {text.bytes, chars_end(text)};
+    bool negative = accept_sign(&scanner);
     Scanned number;
     double magnitude = 0;
-    if (!scan_decimal(cursor, marks, &number)) {
-        if (!is_infinity(cursor))
+    if (!scan_decimal(scanner, marks, &number)) {
+        if (!is_infinity(scanner))
             return false;
         magnitude = INFINITY;
     } else if (number.digits != 0) {
@@ -179,7 +179,7 @@ static double convert_hex(Chars text) {
 }
 
 bool parse_float(Chars text, double *x) {
-    Cursor whole = {text.bytes, chars_end(text)}, magnitude = whole;
+    NumberScanner whole = {text.bytes, chars_end(text)}, magnitude = whole;
     accept_sign(&magnitude);
     if (parse_decimal(text, (NumberMarks){.decimal = '.'}, x))
         return isfinite(*x) || is_infinity(magnitude);
@@ -192,10 +192,10 @@ bool parse_float(Chars text, double *x) {
 }
 
 bool parse_integer(Chars text, int64_t *n) {
-    Cursor cursor = {text.bytes, chars_end(text)};
-    bool negative = accept_sign(&cursor);
+    NumberScanner scanner = {text.bytes, chars_end(text)};
+    bool negative = accept_sign(&scanner);
     uint64_t magnitude = 0;
-    if (accept_digits(&cursor, &magnitude) == 0 || cursor.at != cursor.end ||
+    if (accept_digits(&scanner, &magnitude) == 0 || scanner.at != scanner.end ||
         magnitude > (uint64_t)INT64_MAX + negative)
         return false;
     *n = (int64_t)(negative ? -magnitude : magnitude);

@@ -2,7 +2,7 @@
 #ifndef TWILL_BASE_TEXT_SOURCE_H
 #define TWILL_BASE_TEXT_SOURCE_H
 
-#include "base/arena.h"
+#include "base/text/text.h"
 
 enum { MAX_SOURCE_BYTES = 1 << 30 };
 

@@ -73,3 +73,8 @@ void text_printf(Text *text, const char *format, ...) {
     text_vprintf(text, format, arguments);
     va_end(arguments);
 }
+
+Chars arena_copy(Arena *arena, Chars chars) {
+    char *copy = arena_alloc(arena, chars.length + 1);
+    return (Chars){memcpy(copy, chars.bytes, chars.length), chars.length};
+}

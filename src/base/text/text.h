@@ -10,7 +10,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/object.h"
+#include "base/arena.h"
 
 /* Somebody else's bytes, which need not end in a NUL. */
 typedef struct {
@@ -41,6 +41,9 @@ static inline bool chars_are(Chars chars, const char *string) {
 static inline bool chars_start_with(Chars chars, Chars start) {
     return chars.length >= start.length && memcmp(chars.bytes, start.bytes, start.length) == 0;
 }
+
+/* A copy with a final NUL, which the length does not count. */
+Chars arena_copy(Arena *arena, Chars chars);
 
 /* Takes the first line off the text, and gives it without its LF. */
 Chars chars_take_line(Chars *text);

@@ -1,7 +1,7 @@
 /* Conversions, mathematics and bit operations on single numbers. No derivative follows them. */
 #include <math.h>
 
-#include "builtins/system/args.h"
+#include "builtins/core/args.h"
 #include "vm/operator.h"
 
 static Value i64_body(const Args *args) {

@@ -5,7 +5,7 @@
 #include "base/text/number_text.h"
 #include "base/text/sha256.h"
 #include "base/text/unicode.h"
-#include "builtins/system/args.h"
+#include "builtins/core/args.h"
 
 static char arg_byte(const Args *args, size_t index) {
     return (char)(uint8_t)arg_low_bits(args, index);

@@ -1,7 +1,6 @@
 #include "builtins/system/args.h"
 
 #include <errno.h>
-#include <math.h>
 
 #include "base/os/draft.h"
 #include "base/os/file.h"
@@ -9,17 +8,6 @@
 #include "base/text/unicode.h"
 #include "vm/machine.h"
 #include "vm/output.h"
-
-uint32_t arg_low_bits(const Args *args, size_t index) {
-    if (args->values[index].kind == KIND_I64)
-        return (uint32_t)args->values[index].i64;
-    double number = arg_number(args, index);
-    if (fits_i64(number))
-        return (uint32_t)(int64_t)number;
-    if (!isfinite(number))
-        fail_argument(args, index, "finite");
-    return (uint32_t)(int64_t)fmod(number, 0x1p32);
-}
 
 Chars arg_path(const Args *args, size_t index) {
     Chars folder = chars_of(machine_script_folder(args->machine));

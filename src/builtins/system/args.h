@@ -4,9 +4,6 @@
 
 #include "vm/builtin.h"
 
-/* A count modulo 2^32, however large. Fails on NaN and the infinities. */
-uint32_t arg_low_bits(const Args *args, size_t index);
-
 /* A path, taken from the script folder unless it is absolute. It ends in a NUL. */
 Chars arg_path(const Args *args, size_t index);
 

@@ -7,7 +7,7 @@
 #include "base/os/file.h"
 #include "base/runtime.h"
 #include "base/text/window.h"
-#include "builtins/system/args.h"
+#include "builtins/core/args.h"
 #include "vm/machine.h"
 #include "vm/print.h"
 

@@ -219,7 +219,8 @@ static void multiply_in_place(const Part *part) {
 }
 
 static bool is_widened_in_registers(const Part *part) {
-    return part->b.matrix.dtype >= F16 && part->b.matrix.dtype <= part->real;
+    DType dtype = part->b.matrix.dtype;
+    return dtype_class(dtype) == CLASS_FLOAT && dtype_size(dtype) <= dtype_size(part->real);
 }
 
 static bool suits_sweep(const Part *part) {

@@ -99,9 +99,10 @@ ALWAYS_INLINE double decode(const Element *element, DType dtype) {
         return half_value(element->half, BF16_FORMAT);
     case F32:
         return element->f32;
-    default:
+    case F64:
         return element->f64;
     }
+    __builtin_unreachable();
 }
 
 ALWAYS_INLINE Element encode(double value, DType dtype) {
@@ -118,9 +119,10 @@ ALWAYS_INLINE Element encode(double value, DType dtype) {
         return (Element){.half = half_nearest(value, BF16_FORMAT)};
     case F32:
         return (Element){.f32 = (float)value};
-    default:
+    case F64:
         return (Element){.f64 = value};
     }
+    __builtin_unreachable();
 }
 
 double element_get(const void *data, DType dtype, size_t index) {

@@ -1,4 +1,6 @@
-/* dtype.h: the names of the dtypes, and which one a result takes. */
+/* dtype.h: the names of the dtypes, and type promotion: which dtype a result takes.
+ *
+ * kernel/dtype_table.h lists the dtypes. Compare two of them only for equality. */
 #ifndef TWILL_TENSOR_DTYPE_H
 #define TWILL_TENSOR_DTYPE_H
 
@@ -7,35 +9,30 @@
 const char *dtype_name(DType dtype);
 bool dtype_from_name(const char *name, size_t length, DType *dtype);
 
+/* The dtype byte of a saved tensor, or NO_SAVED_CODE. */
+int dtype_saved_code(DType dtype);
+
+/* bool counts as an integer. */
 static inline bool dtype_is_integer(DType dtype) {
-    return dtype <= I32;
+    return dtype_class(dtype) != CLASS_FLOAT;
 }
 
+/* Whether the dtype is a float narrower than f64. Only those are computed in f32. */
 static inline bool dtype_is_narrow_float(DType dtype) {
-    return dtype == F16 || dtype == BF16 || dtype == F32;
+    return dtype_real(dtype) == F32;
 }
 
-/* Neither of f16 and bf16 holds the other, so together they give f32. */
+/* dtype_promote() of two dtypes that differ. */
+DType dtype_promote_mixed(DType a, DType b);
+
+/* The dtype of a result whose operands have these two. */
 static inline DType dtype_promote(DType a, DType b) {
-    if ((a == F16 && b == BF16) || (a == BF16 && b == F16))
-        return F32;
-    return a > b ? a : b;
+    return LIKELY(a == b) ? a : dtype_promote_mixed(a, b);
 }
 
 /* The dtype of an elementary function or a mean. */
 static inline DType dtype_fractional(DType dtype) {
     return dtype_is_integer(dtype) ? F32 : dtype;
-}
-
-/* The float type in which results of this dtype are computed, and the dtype of their
- * derivatives. f64 holds every integer dtype exactly. */
-static inline DType dtype_real(DType dtype) {
-    return dtype_is_narrow_float(dtype) ? F32 : F64;
-}
-
-/* The dtype in which sums and products of this dtype are accumulated. */
-static inline DType dtype_accumulator(DType dtype) {
-    return dtype_is_integer(dtype) ? I32 : dtype_real(dtype);
 }
 
 #endif

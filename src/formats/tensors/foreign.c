@@ -3,15 +3,18 @@
 #include "base/error.h"
 #include "base/text/unicode.h"
 
-/* The types that twill has stand at their DType. */
+#define OWN_TYPE(DTYPE, NAME, SIZE, CLASS, REAL, SUM, SAVED, NPY, SAFETENSORS)                     \
+    [DTYPE] = {.names = {NPY, SAFETENSORS}, .size = (SIZE), .dtype = (DTYPE), .elements = SAME},
+
+/* The types that twill has are indexed by their DType. The integers that it widens follow. */
 static const ForeignType types[] = {
-    [BOOL] = {{"b1", "BOOL"}, 1, BOOL, SAME}, [I8] = {{"i1", "I8"}, 1, I8, SAME},
-    [I32] = {{"i4", "I32"}, 4, I32, SAME},    [F16] = {{"f2", "F16"}, 2, F16, SAME},
-    [BF16] = {{NULL, "BF16"}, 2, BF16, SAME}, [F32] = {{"f4", "F32"}, 4, F32, SAME},
-    [F64] = {{"f8", "F64"}, 8, F64, SAME},    {{"u1", "U8"}, 1, I32, UNSIGNED},
-    {{"i2", "I16"}, 2, I32, SIGNED},          {{"u2", "U16"}, 2, I32, UNSIGNED},
-    {{"u4", "U32"}, 4, F64, UNSIGNED},        {{"i8", "I64"}, 8, F64, SIGNED},
-    {{"u8", "U64"}, 8, F64, UNSIGNED},
+    DTYPE_TABLE(OWN_TYPE) /* and from index DTYPE_COUNT: */
+    {.names = {"u1", "U8"}, .size = 1, .dtype = I32, .elements = UNSIGNED},
+    {.names = {"i2", "I16"}, .size = 2, .dtype = I32, .elements = SIGNED},
+    {.names = {"u2", "U16"}, .size = 2, .dtype = I32, .elements = UNSIGNED},
+    {.names = {"u4", "U32"}, .size = 4, .dtype = F64, .elements = UNSIGNED},
+    {.names = {"i8", "I64"}, .size = 8, .dtype = F64, .elements = SIGNED},
+    {.names = {"u8", "U64"}, .size = 8, .dtype = F64, .elements = UNSIGNED},
 };
 
 const ForeignType *foreign_named(Naming naming, Chars name) {
@@ -25,7 +28,7 @@ const char *foreign_names(Naming naming) {
     Text *names = text_new();
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (types[i].names[naming])
-            text_printf(names, "%s%s", i > 0 ? ", " : "", types[i].names[naming]);
+            text_printf(names, "%s%s", names->length > 0 ? ", " : "", types[i].names[naming]);
     return names->bytes;
 }
 

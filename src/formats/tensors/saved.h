@@ -14,8 +14,6 @@
 
 /* Elements go between memory and the file as they are. */
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "saved numbers are little-endian");
-static_assert(BOOL == 0 && I8 == 1 && I32 == 2 && F16 == 3 && BF16 == 4 && F32 == 5,
-              "a narrow tensor is saved with its DType");
 static_assert(GBM_SQUARED == 0 && GBM_LOGISTIC == 1, "a model is saved with its GbmObjective");
 
 #define SAVED_MAGIC "RSTR"

@@ -66,6 +66,17 @@ static Text *get_bytes(Input *in) {
     return bytes;
 }
 
+static DType get_dtype(Input *in) {
+    int code = get_byte(in), greatest = 0;
+    for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        if (dtype_saved_code(dtype) == code)
+            return dtype;
+        if (dtype_saved_code(dtype) > greatest)
+            greatest = dtype_saved_code(dtype);
+    }
+    input_fail(in, scratch_text("expected a dtype byte from 0 to %d, found %d", greatest, code));
+}
+
 /* Reads a shape and its count of elements, which must agree and be there in the file. */
 static Shape get_shape(Input *in, DType dtype) {
     size_t rank = at_most(in, "a rank", get_count(in), SAVED_MAX_RANK), product = 1;
@@ -185,7 +196,7 @@ static Value get_value(Input *in, size_t depth) {
     case TAG_TENSOR:
         return get_tensor(in, F64);
     case TAG_NARROW:
-        return get_tensor(in, (DType)at_most(in, "a dtype byte", get_byte(in), F32));
+        return get_tensor(in, get_dtype(in));
     case TAG_I64:
         return i64_value(get_i64(in));
     case TAG_BOOL:

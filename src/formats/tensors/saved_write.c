@@ -30,9 +30,10 @@ static void put_string(Draft *out, Chars string) {
 static void put_tensor(Draft *out, const Array *x) {
     if (x->shape.rank > SAVED_MAX_RANK)
         fail("a tensor of rank %d cannot be saved: the limit is %d", x->shape.rank, SAVED_MAX_RANK);
-    draft_write_byte(out, x->dtype == F64 ? TAG_TENSOR : TAG_NARROW);
-    if (x->dtype != F64)
-        draft_write_byte(out, (char)x->dtype);
+    int code = dtype_saved_code(x->dtype);
+    draft_write_byte(out, code == NO_SAVED_CODE ? TAG_TENSOR : TAG_NARROW);
+    if (code != NO_SAVED_CODE)
+        draft_write_byte(out, (char)code);
     put_count(out, (size_t)x->shape.rank);
     for (int axis = 0; axis < x->shape.rank; axis++)
         put_count(out, (size_t)x->shape.dim[axis]);

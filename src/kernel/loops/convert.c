@@ -43,7 +43,7 @@ ALWAYS_INLINE void vec_store_as(char *out, DType dtype, Vec x) {
     case F32:
         memcpy(out, (Floats[]){__builtin_convertvector(x, Floats)}, sizeof(Floats));
         break;
-    default:
+    case F64:
         memcpy(out, (Doubles[]){__builtin_convertvector(x, Doubles)}, sizeof(Doubles));
     }
 }
@@ -67,7 +67,7 @@ ALWAYS_INLINE void convert(void *out, const void *x, size_t count, DType dtype, 
 
 /* Gives each dtype a loop of its own. */
 ALWAYS_INLINE void convert_any(void *out, const void *x, size_t count, DType dtype, bool storing) {
-    UNROLL for (DType each = BOOL; each < DTYPE_COUNT; each++) {
+    UNROLL for (DType each = 0; each < DTYPE_COUNT; each++) {
         if (dtype == each)
             convert(out, x, count, each, storing);
     }

@@ -138,12 +138,13 @@ ALWAYS_INLINE Vec vec_load_as(const void *x, DType dtype, size_t index) {
         memcpy(&floats, at, sizeof floats);
         return vec_from_floats(floats);
     }
-    default: {
+    case F64: {
         double doubles __attribute__((vector_size(WIDTH * 8)));
         memcpy(&doubles, at, sizeof doubles);
         return __builtin_convertvector(doubles, Vec);
     }
     }
+    __builtin_unreachable();
 }
 
 #endif

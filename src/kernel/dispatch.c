@@ -1,4 +1,6 @@
-/* dispatch.c: finds the instruction sets that this processor runs and picks the best. */
+/* dispatch.c: run-time dispatch. Finds the instruction sets that this processor runs, and picks
+ * the best. */
+#include <stdatomic.h>
 #include <string.h>
 
 #include "kernel/target.h"
@@ -12,20 +14,28 @@ typedef struct {
     const Target *f32, *f64;
 } Isa;
 
-/* A processor that runs one runs all before it. */
+/* Worst first. A processor that runs one of these runs all the earlier ones. */
 static const Isa isas[] = {
-    {"portable", &target_portable_f32, &target_portable_f64},
+    {.name = "portable", .f32 = &target_portable_f32, .f64 = &target_portable_f64},
 #if defined(PORTABLE_ONLY)
 #elif defined(__x86_64__)
-    {"avx2", &target_avx2_f32, &target_avx2_f64},
-    {"avx512", &target_avx512_f32, &target_avx512_f64},
+    {.name = "avx2", .f32 = &target_avx2_f32, .f64 = &target_avx2_f64},
+    {.name = "avx512", .f32 = &target_avx512_f32, .f64 = &target_avx512_f64},
 #elif defined(__aarch64__)
-    {"neon", &target_neon_f32, &target_neon_f64},
+    {.name = "neon", .f32 = &target_neon_f32, .f64 = &target_neon_f64},
 #endif
 };
 
+/* How many of isas[] this processor runs. It is written once, before main. */
 static size_t available = 1;
-static const Isa *in_use = isas;
+
+/* Any thread may pick again while others compute. Relaxed order is enough, and costs no more than
+ * a plain load, because the tables are constant and all of them give the same bits. */
+static const Isa *_Atomic picked = isas;
+
+ALWAYS_INLINE const Isa *in_use(void) {
+    return atomic_load_explicit(&picked, memory_order_relaxed);
+}
 
 #if defined(__x86_64__) && !defined(PORTABLE_ONLY)
 
@@ -71,24 +81,26 @@ static size_t count_available(void) {
 
 #endif
 
-/* Runs before main, so no thread ever sees the choice half made. */
+/* Runs before main, and so before any runtime starts. */
 __attribute__((constructor)) static void pick_best(void) {
     available = count_available();
-    in_use = &isas[available - 1];
+    picked = &isas[available - 1];
 }
 
 const Kernels *kernels_for(DType real) {
-    assert(real == F32 || real == F64);
-    return real == F32 ? &in_use->f32->kernels : &in_use->f64->kernels;
+    assert(dtype_is_real(real));
+    const Isa *isa = in_use();
+    return real == F32 ? &isa->f32->kernels : &isa->f64->kernels;
 }
 
 const SearchKernels *search_kernels_for(DType real) {
-    assert(real == F32 || real == F64);
-    return real == F32 ? in_use->f32->search : in_use->f64->search;
+    assert(dtype_is_real(real));
+    const Isa *isa = in_use();
+    return real == F32 ? isa->f32->search : isa->f64->search;
 }
 
 double map_number(MapKind kind, double a, double b) {
-    return in_use->f64->map_number(kind, a, b);
+    return in_use()->f64->map_number(kind, a, b);
 }
 
 const char *kernel_isa_available(size_t index) {
@@ -96,13 +108,13 @@ const char *kernel_isa_available(size_t index) {
 }
 
 const char *kernel_isa(void) {
-    return in_use->name;
+    return in_use()->name;
 }
 
 bool kernel_pick_isa(const char *name) {
     for (size_t i = 0; i < available; i++) {
         if (strcmp(name, isas[i].name) == 0) {
-            in_use = &isas[i];
+            picked = &isas[i];
             return true;
         }
     }

@@ -112,7 +112,8 @@ typedef struct {
     const struct ProductKernels *product; /* see product.h */
 } Kernels;
 
-/* real is F32 or F64. */
+/* real is F32 or F64. Keep the pointer for the length of an operation that packs data: the layout
+ * of packed data differs between instruction sets, and another thread may pick another. */
 const Kernels *kernels_for(DType real);
 
 /* One f64 element, bit for bit as the kernel gives it. A unary kind ignores b. */
@@ -123,7 +124,8 @@ double map_number(MapKind kind, double a, double b);
 const char *kernel_isa_available(size_t index);
 const char *kernel_isa(void);
 
-/* Returns false, and changes nothing, if the name is not among those available. */
+/* Picks for the whole process, from any thread. Returns false, and changes nothing, if the name
+ * is not among those available. */
 bool kernel_pick_isa(const char *name);
 
 #endif

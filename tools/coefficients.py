@@ -255,7 +255,7 @@ def main() -> None:
     print(" *")
     print(" * Written by tools/coefficients.py. NAME_TERMS is a polynomial P, lowest power first.")
     print(" * A constant given as an array is the sum of its parts. */")
-    print("#ifndef TWILL_COEFFICIENTS_H\n#define TWILL_COEFFICIENTS_H\n")
+    print("#ifndef TWILL_KERNEL_MATH_COEFFICIENTS_H\n#define TWILL_KERNEL_MATH_COEFFICIENTS_H\n")
     print('#include "kernel/simd/simd.h"\n')
     print_angle_constants()
     print("\n#if REAL_BITS == 32\n")

@@ -2,7 +2,7 @@
  * that take `bits` as a constant are compiled once for each width. */
 #include "kernel/kernel.h"
 #include "kernel/loops/product_parts.h"
-#include "kernel/math/lanes.h"
+#include "kernel/math/narrow.h"
 
 enum {
     BAND_VECTORS = BAND_ROWS / WIDTH,
@@ -116,12 +116,6 @@ static void raise_largest(void *largest, const void *weights, size_t count) {
         }
     }
     memcpy(largest, &most, sizeof most);
-}
-
-/* With halves going away from zero, the nearest whole number to x is trunc(2x) - trunc(x). */
-ALWAYS_INLINE Ints nearest_codes(Vec x, Real limit) {
-    x = vec_keep(~vec_is_nan(x), vec_clamp(x, -limit, limit));
-    return __builtin_convertvector(x + x, Ints) - __builtin_convertvector(x, Ints);
 }
 
 /* At 4 bits, the next column's codes follow. */

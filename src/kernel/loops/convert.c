@@ -4,21 +4,9 @@
 
 typedef int8_t Bytes __attribute__((vector_size(WIDTH)));
 typedef uint16_t Halves __attribute__((vector_size(WIDTH * 2)));
-typedef double Doubles __attribute__((vector_size(WIDTH * 8)));
 
 ALWAYS_INLINE Halves to_bf16(Vec x) {
     return __builtin_convertvector(nearest_bf16(x) >> 16, Halves);
-}
-
-ALWAYS_INLINE Ints to_integers(Vec x, Real low, Real high) {
-    return __builtin_convertvector(vec_keep(~vec_is_nan(x), vec_clamp(x, low, high)), Ints);
-}
-
-/* An f32 cannot hold the greatest i32, so the lanes past its nearest are filled up afterwards. */
-ALWAYS_INLINE Ints to_i32(Vec x) {
-    Real high = BY_TYPE(0x1.fffffep30, INT32_MAX);
-    Ints past = __builtin_convertvector(x > high, Ints);
-    return to_integers(x, INT32_MIN, high) | (past & INT32_MAX);
 }
 
 ALWAYS_INLINE void vec_store_as(char *out, DType dtype, Vec x) {

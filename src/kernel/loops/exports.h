@@ -8,7 +8,7 @@
 extern MapKernel *const KERNEL(map)[MAP_COUNT];
 double KERNEL(map_number)(MapKind kind, double a, double b);
 
-/* See estimate.h. kind is MAP_POW or MAP_LGAMMA, and count a multiple of a Batch of f64. */
+/* See estimated.h. kind is MAP_POW or MAP_LGAMMA, and count a multiple of a Batch of f64. */
 void FOR_ISA(estimate, f64)(MapKind kind, float *out, const float *a, const float *b, size_t count);
 
 void KERNEL(load)(void *out, const void *x, DType from, size_t count);

@@ -1,8 +1,9 @@
 /* map.c: the elementwise kernels. Each joins a formula to one of the loops of stream.h. */
-#include "kernel/loops/estimate.h"
+#include "kernel/loops/estimated.h"
 #include "kernel/loops/exports.h"
 #include "kernel/loops/short_rows.h"
 #include "kernel/loops/stream.h"
+#include "kernel/loops/via_f64.h"
 #include "kernel/math/arithmetic.h"
 #include "kernel/math/exponential.h"
 #include "kernel/math/gamma.h"
@@ -10,7 +11,6 @@
 #include "kernel/math/narrow.h"
 #include "kernel/math/power.h"
 #include "kernel/math/trigonometry.h"
-#include "kernel/math/via_f64.h"
 
 #define MAP_KERNEL(name, operands, loop, ...)                                                      \
     static void name(void *out, const Stream *in, size_t rows, size_t columns) {                   \

@@ -2,6 +2,7 @@
  *
  * Each step of a run waits for the one before, so several runs advance side by side. */
 #include "kernel/loops/exports.h"
+#include "kernel/math/scan_step.h"
 
 enum { RUNS_AT_ONCE = 4 };
 
@@ -10,20 +11,9 @@ typedef struct {
     const Real *x, *a;
 } Operands;
 
-ALWAYS_INLINE Real scan_step(ScanKind kind, Real y, Operands in, size_t at) {
+ALWAYS_INLINE Real step_at(ScanKind kind, Real y, Operands in, size_t at) {
     Real x = real_load(in.x + at);
-    switch (kind) {
-    case SCAN_SUM:
-        return y + x;
-    case SCAN_PRODUCT:
-        return y * x;
-    case SCAN_RECURRENCE:
-        return y * real_load(in.a + at) + x;
-    case SCAN_GREATEST:
-        return UNLIKELY(!(x <= y)) && !__builtin_isnan(y) ? x : y;
-    default:
-        return UNLIKELY(!(x >= y)) && !__builtin_isnan(y) ? x : y;
-    }
+    return scan_step(kind, y, x, kind == SCAN_RECURRENCE ? real_load(in.a + at) : 0);
 }
 
 /* A few runs, the first of which starts at `first`, keep their last results in registers. */
@@ -35,7 +25,7 @@ ALWAYS_INLINE void scan_few(ScanKind kind, Operands in, Bundle runs, size_t firs
     }
     for (size_t i = 1, at = first + runs.step; i < runs.length; i++, at += runs.step) {
         UNROLL for (int r = 0; r < count; r++) {
-            y[r] = scan_step(kind, y[r], in, at + r * runs.apart);
+            y[r] = step_at(kind, y[r], in, at + r * runs.apart);
         }
         UNROLL for (int r = 0; r < count; r++) {
             real_store(in.out + at + r * runs.apart, y[r]);
@@ -48,7 +38,7 @@ ALWAYS_INLINE void scan_neighbours(ScanKind kind, Operands in, Bundle runs) {
     memcpy(in.out, in.x, runs.count * sizeof(Real));
     for (size_t i = 1, row = runs.step; i < runs.length; i++, row += runs.step)
         for (size_t at = row; at < row + runs.count; at++)
-            real_store(in.out + at, scan_step(kind, real_load(in.out + at - runs.step), in, at));
+            real_store(in.out + at, step_at(kind, real_load(in.out + at - runs.step), in, at));
 }
 
 ALWAYS_INLINE void scan_bundle(ScanKind kind, Operands in, Bundle runs) {

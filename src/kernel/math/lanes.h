@@ -22,13 +22,6 @@ enum { FRACTION_BITS = 52, EXPONENT_BIAS = 1023 };
 #define REAL_MAX BY_TYPE(FLT_MAX, DBL_MAX)
 #define SIGN_BIT ((RealBits)1 << (REAL_BITS - 1))
 
-/* count < WIDTH elements. The other lanes copy the first, so they bring no special case. */
-ALWAYS_INLINE Vec vec_load_padded(const Real *x, size_t count) {
-    static const Real lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    Mask wanted = vec_load(lane_numbers) < (Real)(int)count;
-    return vec_select(wanted, vec_load_part(x, count), vec_broadcast(real_load(x)));
-}
-
 ALWAYS_INLINE Mask vec_is_nan(Vec x) {
     return x != x; /* NOLINT(misc-redundant-expression): only a NaN differs from itself */
 }

@@ -1,4 +1,4 @@
-/* narrow.h: rounding Reals to f16 and bf16. */
+/* narrow.h: rounding Reals to f16, bf16, integers and quantised codes. */
 #ifndef TWILL_KERNEL_MATH_NARROW_H
 #define TWILL_KERNEL_MATH_NARROW_H
 
@@ -29,6 +29,24 @@ ALWAYS_INLINE Vec vec_as_f16(Vec x) {
     uint16_t halves[WIDTH];
     store_f16(halves, narrow_without_rounding(x));
     return vec_load_as(halves, F16, 0);
+}
+
+/* Truncates and saturates. NaN gives 0. */
+ALWAYS_INLINE Ints to_integers(Vec x, Real low, Real high) {
+    return __builtin_convertvector(vec_keep(~vec_is_nan(x), vec_clamp(x, low, high)), Ints);
+}
+
+/* An f32 cannot hold the greatest i32, so the lanes past its nearest are filled up afterwards. */
+ALWAYS_INLINE Ints to_i32(Vec x) {
+    Real high = BY_TYPE(0x1.fffffep30, INT32_MAX);
+    Ints past = __builtin_convertvector(x > high, Ints);
+    return to_integers(x, INT32_MIN, high) | (past & INT32_MAX);
+}
+
+/* With halves going away from zero, the nearest whole number to x is trunc(2x) - trunc(x). */
+ALWAYS_INLINE Ints nearest_codes(Vec x, Real limit) {
+    x = vec_keep(~vec_is_nan(x), vec_clamp(x, -limit, limit));
+    return __builtin_convertvector(x + x, Ints) - __builtin_convertvector(x, Ints);
 }
 
 #endif

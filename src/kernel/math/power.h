@@ -8,7 +8,6 @@
 
 #include "kernel/math/exponential.h"
 #include "kernel/math/logarithm.h"
-#include "kernel/math/via_f64.h"
 
 #if REAL_BITS == 64
 
@@ -44,6 +43,11 @@ static Vec general_power(Vec x, Vec p) {
     Mask usual = in_range & (x > 0) & (x <= REAL_MAX);
     return LIKELY(!mask_any(~usual)) ? y : special_powers(x, p, y);
 }
+
+#else
+
+/* The f64 formula, rounded to f32. The back end that includes this header defines it. */
+static Vec general_power(Vec x, Vec p);
 
 #endif
 

@@ -12,7 +12,7 @@ ALWAYS_INLINE Vec vec_max(Vec a, Vec b) {
 
 ALWAYS_INLINE Vec vec_load_part(const Real *x, size_t count) {
     Vec v = {0};
-    UNROLL for (size_t i = 0; i < WIDTH - 1; i++) {
+    UNROLL for (size_t i = 0; i + 1 < WIDTH; i++) {
         if (i < count)
             v[i] = real_load(x + i);
     }
@@ -20,7 +20,7 @@ ALWAYS_INLINE Vec vec_load_part(const Real *x, size_t count) {
 }
 
 ALWAYS_INLINE void vec_store_part(Real *out, Vec v, size_t count) {
-    UNROLL for (size_t i = 0; i < WIDTH - 1; i++) {
+    UNROLL for (size_t i = 0; i + 1 < WIDTH; i++) {
         if (i < count)
             real_store(out + i, v[i]);
     }

@@ -40,8 +40,8 @@ static inline Vec vec_trunc(Vec x) {
 }
 
 ALWAYS_INLINE bool mask_any(Mask mask) {
-    uint64_t halves[2];
-    memcpy(halves, &mask, sizeof halves);
+    uint64_t halves[2] = {0};
+    memcpy(halves, &mask, sizeof mask);
     return (halves[0] | halves[1]) != 0;
 }
 

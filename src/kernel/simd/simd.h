@@ -58,7 +58,9 @@ typedef uint64_t RealBits;
 #else
 #define FOR_ISA(name, real) name##_portable_##real
 #define ISA_HEADER "kernel/simd/portable.h"
+#ifndef VECTOR_BYTES /* it may be set as low as one lane */
 #define VECTOR_BYTES 16
+#endif
 #define VECTOR_REGISTERS 16
 #endif
 
@@ -79,6 +81,7 @@ typedef Real Vec __attribute__((vector_size(VECTOR_BYTES)));
 typedef RealInt Mask __attribute__((vector_size(VECTOR_BYTES)));
 typedef RealBits Bits __attribute__((vector_size(VECTOR_BYTES)));
 typedef float Floats __attribute__((vector_size(WIDTH * 4)));
+typedef double Doubles __attribute__((vector_size(WIDTH * 8)));
 typedef int32_t Ints __attribute__((vector_size(WIDTH * 4)));
 typedef uint32_t Words __attribute__((vector_size(WIDTH * 4)));
 
@@ -117,6 +120,13 @@ ALWAYS_INLINE Vec vec_select(Mask mask, Vec yes, Vec no) {
 
 #include ISA_HEADER
 
+/* count < WIDTH elements. The other lanes copy the first, so they bring no special case. */
+ALWAYS_INLINE Vec vec_load_padded(const Real *x, size_t count) {
+    static const Real lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    Mask wanted = vec_load(lane_numbers) < (Real)(int)count;
+    return vec_select(wanted, vec_load_part(x, count), vec_broadcast(real_load(x)));
+}
+
 /* WIDTH elements from x[index] on, each rounded to a Real. It is meant for a constant dtype. */
 ALWAYS_INLINE Vec vec_load_as(const void *x, DType dtype, size_t index) {
     const char *at = (const char *)x + index * dtype_size(dtype);
@@ -139,7 +149,7 @@ ALWAYS_INLINE Vec vec_load_as(const void *x, DType dtype, size_t index) {
         return vec_from_floats(floats);
     }
     case F64: {
-        double doubles __attribute__((vector_size(WIDTH * 8)));
+        Doubles doubles;
         memcpy(&doubles, at, sizeof doubles);
         return __builtin_convertvector(doubles, Vec);
     }

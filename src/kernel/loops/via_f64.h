@@ -1,9 +1,10 @@
-/* via_f64.h: lets an f32 target borrow a function that has only an f64 formula. */
-#ifndef TWILL_KERNEL_MATH_VIA_F64_H
-#define TWILL_KERNEL_MATH_VIA_F64_H
+/* via_f64.h: the f32 functions that have only an f64 formula. They widen their operands, call
+ * the f64 kernel of the same instruction set, and round its result. */
+#ifndef TWILL_KERNEL_LOOPS_VIA_F64_H
+#define TWILL_KERNEL_LOOPS_VIA_F64_H
 
 #include "kernel/kernel.h"
-#include "kernel/simd/simd.h"
+#include "kernel/math/power.h"
 
 #if REAL_BITS == 32
 
@@ -11,7 +12,6 @@ extern MapKernel *const FOR_ISA(map, f64)[MAP_COUNT];
 
 /* A unary kind ignores b. */
 static Vec via_f64(MapKind kind, Vec a, Vec b) {
-    typedef double Doubles __attribute__((vector_size(WIDTH * 8)));
     Doubles wide_a = __builtin_convertvector(a, Doubles);
     Doubles wide_b = __builtin_convertvector(b, Doubles);
     Stream in[] = {{.data = &wide_a}, {.data = &wide_b}};

@@ -1,12 +1,14 @@
-/* The derivative in the input: transpose(w) @ y, a tile at a time, with each element then added to
- * the pixel under that tap of that window. */
+/* convolve_input.c: the derivative in the input, as GEMM followed by col2im.
+ *
+ * It computes transpose(w) @ y one tile at a time, and adds each element to the pixel under that
+ * tap of that window. Threads take different images or channels, so no two add to one pixel. */
 #include <string.h>
 
 #include "base/object.h"
 #include "cpu/convolve_job.h"
 #include "cpu/transpose.h"
 
-/* The most that a tile takes on at once. */
+/* The largest tile. */
 enum { WINDOWS = 288, TAPS = 48, FILTERS = 2048 };
 
 typedef struct {
@@ -15,36 +17,38 @@ typedef struct {
     const void *y;
     void *w; /* transposed */
 
-    /* For each row of the kernel, the rows of windows in which it covers no padding. */
+    /* For each row or column of the kernel, the windows in which it lies inside the image and not
+     * on the padding. */
     const Range *rows_inside, *columns_inside;
 
     size_t images, rows, columns; /* of windows in a tile */
     size_t channel_cuts;
-} Input;
+} InputGradient;
 
 /* Consecutive windows: several whole images, several whole rows of one, or part of a row. */
 typedef struct {
     Range images, rows, columns;
     size_t first, count;
-} Tile;
+} WindowTile;
 
 static const Range *windows_inside(const Convolution *size, size_t taps, size_t pixels) {
     Range *inside = scratch(taps, sizeof *inside);
     for (size_t tap = 0; tap < taps; tap++) {
         size_t begin = ceil_div(size->pad - min_size(tap, size->pad), size->stride);
         size_t end = ceil_div(size->pad + pixels - min_size(tap, size->pad + pixels), size->stride);
-        inside[tap] = (Range){begin, end - begin};
+        inside[tap] = (Range){.begin = begin, .count = end - begin};
     }
     return inside;
 }
 
 static Range overlap(Range a, Range b) {
     size_t begin = max_size(a.begin, b.begin), end = min_size(a.begin + a.count, b.begin + b.count);
-    return (Range){begin, end - min_size(begin, end)};
+    return (Range){.begin = begin, .count = end - min_size(begin, end)};
 }
 
 /* Adds a tap's total for each window of a tile to the pixel under it. */
-static void spread_tap(const Input *input, const Tile *tile, size_t tap, const void *totals) {
+static void spread_tap(const InputGradient *input, const WindowTile *tile, size_t tap,
+                       const void *totals) {
     const ConvolveJob *job = &input->job;
     const Convolution *size = &job->size;
     size_t v = take_digit(&tap, size->kernel_width), u = take_digit(&tap, size->kernel_height);
@@ -65,7 +69,8 @@ static void spread_tap(const Input *input, const Tile *tile, size_t tap, const v
     }
 }
 
-static void pack_tile(const Input *input, const Tile *tile, Range filters, void *panels) {
+static void pack_tile(const InputGradient *input, const WindowTile *tile, Range filters,
+                      void *panels) {
     const ConvolveJob *job = &input->job;
     size_t area = job->image_windows, step = packed_step(job->product, filters.count);
     const void *y = real_in(job, input->y, output_index(job, tile->first, filters.begin));
@@ -83,9 +88,9 @@ static void pack_tile(const Input *input, const Tile *tile, Range filters, void 
     }
 }
 
-/* Taking the taps from the last brings each pixel its windows in ascending order. y is packed
- * once, unless it has too many filters. */
-static void spread_tile(const Input *input, const Tile *tile, Range taps) {
+/* Takes the taps from last to first, so that each pixel adds its windows in ascending order. y is
+ * packed once, unless it has more than FILTERS filters. */
+static void spread_tile(const InputGradient *input, const WindowTile *tile, Range taps) {
     const ConvolveJob *job = &input->job;
     size_t all_filters = job->size.filters, width = job->product->panel_width;
     size_t step = round_up(tile->count, job->product->vector_width);
@@ -103,23 +108,31 @@ static void spread_tile(const Input *input, const Tile *tile, Range taps) {
                 pack_tile(input, tile, filters, panels);
             const void *w = real_in(job, input->w, tap * all_filters + filter);
             job->product->multiply(
-                &(Chains){totals, step, count, step, filters.count, filter > 0},
-                &(Scalars){w, all_filters, 1, NULL, NULL},
-                &(Panels){panels, width, packed_step(job->product, filters.count), true});
+                &(MatrixC){.data = totals,
+                           .row_step = step,
+                           .rows = count,
+                           .columns = step,
+                           .depth = filters.count,
+                           .resume = filter > 0},
+                &(MatrixA){.data = w, .row_step = all_filters, .depth_step = 1},
+                &(PackedB){.data = panels,
+                           .depth_step = width,
+                           .panel_step = packed_step(job->product, filters.count),
+                           .padded = true});
         }
         for (size_t i = count; i-- > 0;)
             spread_tap(input, tile, tap + i, real_in(job, totals, i * step));
     }
 }
 
-/* Some channels of the images that share a tile. */
+/* One piece of pool work: some channels of the images that share a tile. */
 static void spread_images(void *data, size_t piece) {
-    const Input *input = data;
+    const InputGradient *input = data;
     const ConvolveJob *job = &input->job;
     const Convolution *size = &job->size;
     Range channels =
         even_cut(take_digit(&piece, input->channel_cuts), input->channel_cuts, size->channels, 1);
-    Tile tile = {.images = range_from(piece * input->images, input->images, size->batch)};
+    WindowTile tile = {.images = range_from(piece * input->images, input->images, size->batch)};
 
     size_t area = size->height * size->width, taps = size->kernel_height * size->kernel_width;
     for (size_t i = 0; i < tile.images.count; i++) {
@@ -132,13 +145,14 @@ static void spread_images(void *data, size_t piece) {
             tile.columns = range_from(j, input->columns, size->out_width);
             tile.first = tile.images.begin * job->image_windows + i * size->out_width + j;
             tile.count = tile.images.count * tile.rows.count * tile.columns.count;
-            spread_tile(input, &tile, (Range){channels.begin * taps, channels.count * taps});
+            spread_tile(input, &tile,
+                        (Range){.begin = channels.begin * taps, .count = channels.count * taps});
         }
     }
 }
 
-/* As many windows as fill a block of panels. */
-static void size_tile(Input *input) {
+/* Sizes a tile to as many windows as fill one packed block of B. */
+static void size_tile(InputGradient *input) {
     const ConvolveJob *job = &input->job;
     const Convolution *size = &job->size;
     size_t fitting = depth_to_fill(job, size->filters);
@@ -151,7 +165,7 @@ static void size_tile(Input *input) {
 }
 
 void convolve_input(DType real, const Convolution *size, void *x, const void *y, const void *w) {
-    Input input = {convolve_job(real, size), .x = x, .y = y};
+    InputGradient input = {.job = convolve_job(real, size), .x = x, .y = y};
     const ConvolveJob *job = &input.job;
     if (convolve_clear_if_empty(job, x, size->batch * size->channels * size->height * size->width))
         return;

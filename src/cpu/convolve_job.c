@@ -1,3 +1,5 @@
+/* convolve_job.c: pads the image, and builds the two tables of offsets that stand for its matrix of
+ * patches. */
 #include "cpu/convolve_job.h"
 
 #include <string.h>
@@ -64,7 +66,7 @@ void convolve_read_image(ConvolveJob *job, const void *x) {
     if (job->size.pad > 0) {
         size_t planes = job->size.batch * job->size.channels;
         size_t area = memory_bytes(job->height, job->width);
-        Padding padding = {job, scratch(area, bytes_of(job, planes)), x};
+        Padding padding = {.job = job, .padded = scratch(area, bytes_of(job, planes)), .x = x};
         pool_for(pad_planes, &padding, planes, area);
         job->padded = padding.padded;
     }

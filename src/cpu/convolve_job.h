@@ -1,8 +1,8 @@
 /* convolve_job.h: what the three functions of convolve.h share.
  *
- * A convolution multiplies the matrix of patches, which has a row for each window of each image
- * and a column for each tap of a filter. That matrix is never built: its element is
- * x[window_at[window] + tap_at[tap]], and the product kernel follows the two tables. */
+ * The method is implicit GEMM. The matrix of patches (im2col) has a row for each window of each
+ * image and a column for each tap, which is one weight of a filter. That matrix is never built: its
+ * element is x[window_at[window] + tap_at[tap]], and the micro-kernel follows the two tables. */
 #ifndef TWILL_CPU_CONVOLVE_JOB_H
 #define TWILL_CPU_CONVOLVE_JOB_H
 
@@ -15,9 +15,9 @@ typedef struct {
     Convolution size;
     size_t height, width; /* with the padding */
     size_t image_windows, windows, taps;
-    size_t threads; /* as many as the work repays */
+    size_t threads; /* as many as the work is worth */
 
-    const void *padded; /* x and the table of its taps, once convolve_read_image() has them */
+    const void *padded; /* x with its padding; convolve_read_image() sets it and tap_at */
     const size_t *tap_at;
 } ConvolveJob;
 
@@ -53,7 +53,7 @@ static inline size_t windows_in_image(const ConvolveJob *job, size_t window, siz
     return min_size(job->image_windows - window % job->image_windows, end - window);
 }
 
-/* The depth at which that many columns of panels fill a block. */
+/* The depth at which that many columns fill one packed block of B. */
 static inline size_t depth_to_fill(const ConvolveJob *job, size_t columns) {
     return job->product->block_bytes / bytes_of(job, columns);
 }

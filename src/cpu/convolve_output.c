@@ -1,4 +1,4 @@
-/* The paths, and what picks them:
+/* convolve_output.c: the forward convolution, as implicit GEMM. The paths, and what picks them:
  *
  *   product  windows of one pixel: each image is a matrix, and y = w @ x
  *   sweep    too few filters to fill the lanes, and a stride of 1: the lanes run along the image
@@ -11,8 +11,8 @@
 #include "kernel/kernel.h"
 
 enum {
-    WINDOWS = 16 * TILE_ROWS, /* the most that a piece takes on */
-    FILTERS = 192,            /* likewise; it is whole panels of every width */
+    WINDOWS = 16 * TILE_ROWS, /* the most in one piece of pool work */
+    FILTERS = 192,            /* likewise; a multiple of every panel width */
     SWEPT_PIXELS = 512,
 };
 
@@ -23,12 +23,12 @@ typedef struct {
     void *panels; /* of transpose(w) */
     size_t window_cuts, filter_cuts;
     size_t band; /* the rows of windows that are swept at once */
-} Output;
+} ConvolveOutput;
 
 /* Tiles. */
 
 static void pack_filters(void *data, size_t begin, size_t end) {
-    const Output *output = data;
+    const ConvolveOutput *output = data;
     const ConvolveJob *job = &output->job;
     size_t width = job->product->panel_width, step = packed_step(job->product, job->taps);
     Range filters = range_from(begin * width, (end - begin) * width, job->size.filters);
@@ -37,8 +37,9 @@ static void pack_filters(void *data, size_t begin, size_t end) {
                                job->taps, filters.count);
 }
 
-/* One chain over these taps, for each element of a tile [windows, filters]. */
-static void multiply_taps(const Output *output, Chains tile, const size_t *window_at,
+/* Multiplies over these taps, blocked for L2, into a tile [windows, filters] that starts from
+ * +0. */
+static void multiply_taps(const ConvolveOutput *output, MatrixC tile, const size_t *window_at,
                           size_t first_filter, Range taps) {
     const ConvolveJob *job = &output->job;
     size_t width = job->product->panel_width, step = packed_step(job->product, job->taps);
@@ -48,13 +49,15 @@ static void multiply_taps(const Output *output, Chains tile, const size_t *windo
         tile.depth = min_size(depth, taps.count - done);
         tile.resume = done > 0;
         void *panels = real_in(job, output->panels, first_filter / width * step + tap * width);
-        job->product->multiply(&tile, &(Scalars){job->padded, 0, 0, window_at, job->tap_at + tap},
-                               &(Panels){panels, width, step, true});
+        job->product->multiply(
+            &tile,
+            &(MatrixA){.data = job->padded, .row_at = window_at, .depth_at = job->tap_at + tap},
+            &(PackedB){.data = panels, .depth_step = width, .panel_step = step, .padded = true});
     }
 }
 
 static void multiply_tile(void *data, size_t piece) {
-    const Output *output = data;
+    const ConvolveOutput *output = data;
     const ConvolveJob *job = &output->job;
     Range windows = even_cut(piece % output->window_cuts, output->window_cuts, job->windows, 1);
     Range filters = even_cut(piece / output->window_cuts, output->filter_cuts, job->size.filters,
@@ -65,7 +68,10 @@ static void multiply_tile(void *data, size_t piece) {
     STACK_ROOM(sum, bytes_of(job, count));
     STACK_ROOM(total, job->taps > SUM_BLOCK ? bytes_of(job, count) : 0);
     for (size_t tap = 0; tap < job->taps; tap += SUM_BLOCK) {
-        Chains tile = {tap ? total : sum, filters.count, windows.count, filters.count, 0, false};
+        MatrixC tile = {.data = tap ? total : sum,
+                        .row_step = filters.count,
+                        .rows = windows.count,
+                        .columns = filters.count};
         multiply_taps(output, tile, window_at, filters.begin,
                       range_from(tap, SUM_BLOCK, job->taps));
         if (tap > 0)
@@ -82,7 +88,7 @@ static void multiply_tile(void *data, size_t piece) {
     }
 }
 
-static void output_by_tiles(Output *output) {
+static void output_by_tiles(ConvolveOutput *output) {
     const ConvolveJob *job = &output->job;
     size_t width = job->product->panel_width, panels = ceil_div(job->size.filters, width);
     output->panels = scratch(panels, bytes_of(job, packed_step(job->product, job->taps)));
@@ -106,26 +112,33 @@ static bool suits_sweep(const ConvolveJob *job) {
            job->image_windows >= 4 * job->product->vector_width;
 }
 
-/* A band of several rows is swept as one long one, and the sums that straddle two are dropped. */
+/* Sweeps a band of several rows as one long row, and drops the sums whose windows straddle two
+ * rows. */
 static void sweep_band(void *data, size_t piece) {
-    const Output *output = data;
+    const ConvolveOutput *output = data;
     const ConvolveJob *job = &output->job;
     const Convolution *size = &job->size;
     size_t bands = ceil_div(size->out_height, output->band), corner;
     Range rows = range_from(piece % bands * output->band, output->band, size->out_height);
     size_t window = piece / bands * job->image_windows + rows.begin * size->out_width;
-    convolve_find_windows(job, &corner, (Range){window, 1});
+    convolve_find_windows(job, &corner, (Range){.begin = window, .count = 1});
 
     void *y = real_in(job, output->y, output_index(job, window, 0));
     _Alignas(CACHE_LINE) double room[SWEEP_ROWS * (SWEPT_PIXELS + 16)];
     size_t length = (rows.count - 1) * job->width + size->out_width;
-    Chains sums = {y, job->image_windows, size->filters, length, job->taps, false};
+    MatrixC sums = {.data = y,
+                    .row_step = job->image_windows,
+                    .rows = size->filters,
+                    .columns = length,
+                    .depth = job->taps};
     if (rows.count > 1) {
         sums.data = room;
         sums.row_step = SWEPT_PIXELS + 16;
     }
-    job->product->sweep(&sums, &(Scalars){output->w, job->taps, 1, NULL, NULL},
-                        &(Rows){real_in(job, job->padded, corner), job->real, 0, job->tap_at});
+    job->product->sweep(
+        &sums, &(MatrixA){.data = output->w, .row_step = job->taps, .depth_step = 1},
+        &(UnpackedB){
+            .data = real_in(job, job->padded, corner), .dtype = job->real, .row_at = job->tap_at});
     for (size_t filter = 0; filter < size->filters && rows.count > 1; filter++)
         for (size_t i = 0; i < rows.count; i++)
             memcpy(real_in(job, y, filter * job->image_windows + i * size->out_width),
@@ -133,7 +146,7 @@ static void sweep_band(void *data, size_t piece) {
                    bytes_of(job, size->out_width));
 }
 
-static void output_by_sweep(Output *output) {
+static void output_by_sweep(ConvolveOutput *output) {
     const ConvolveJob *job = &output->job;
     size_t height = job->size.out_height;
     output->band = even_length(height, max_size(SWEPT_PIXELS / job->width, 1), 1);
@@ -146,15 +159,19 @@ static bool is_product(const ConvolveJob *job) {
 }
 
 void convolve_output(DType real, const Convolution *size, void *y, const void *x, const void *w) {
-    Output output = {convolve_job(real, size), .y = y, .w = w};
+    ConvolveOutput output = {.job = convolve_job(real, size), .y = y, .w = w};
     ConvolveJob *job = &output.job;
     if (convolve_clear_if_empty(job, y, job->windows * size->filters))
         return;
     if (is_product(job)) {
         size_t area = job->image_windows;
-        gemm(real, y, (Matrix){w, real, job->taps, 1, 0},
-             (Matrix){x, real, area, 1, job->taps * area},
-             (ProductSize){size->batch, size->filters, area, job->taps});
+        gemm(real, y, (Matrix){.data = w, .dtype = real, .row_step = job->taps, .column_step = 1},
+             (Matrix){.data = x,
+                      .dtype = real,
+                      .row_step = area,
+                      .column_step = 1,
+                      .batch_step = job->taps * area},
+             (ProductSize){.batch = size->batch, .m = size->filters, .n = area, .k = job->taps});
         return;
     }
     Mark mark = temporaries_mark();

@@ -1,13 +1,17 @@
-/* The derivative in the weights: transpose(w) = transpose(patches) @ transpose(y). */
+/* convolve_weights.c: the derivative in the weights, as the implicit GEMM
+ * transpose(w) = transpose(patches) @ transpose(y).
+ *
+ * The depth runs over the windows. Each block of SUM_BLOCK windows has totals of its own, which are
+ * added in order at the end. */
 #include "base/object.h"
 #include "cpu/convolve_job.h"
 #include "cpu/transpose.h"
 #include "kernel/kernel.h"
 
-/* The most that a piece takes on at once. */
+/* The largest block of y that is packed at once. */
 enum { WINDOWS = 512, FILTERS = 192 };
 
-/* With fewer than this, a piece spends much of its time packing y. */
+/* With fewer taps than this, a piece spends much of its time packing y. */
 enum { FEW_TAPS = 96 };
 
 typedef struct {
@@ -15,9 +19,10 @@ typedef struct {
     const void *y;
     void *totals; /* [taps, filters] for each SUM_BLOCK windows */
     size_t tap_cuts, filter_cuts;
-} Weights;
+} WeightGradient;
 
-static void pack_windows(const Weights *weights, void *panels, Range windows, Range filters) {
+static void pack_windows(const WeightGradient *weights, void *panels, Range windows,
+                         Range filters) {
     const ConvolveJob *job = &weights->job;
     size_t end = windows.begin + windows.count;
     for (size_t window = windows.begin, run; window < end; window += run) {
@@ -30,21 +35,22 @@ static void pack_windows(const Weights *weights, void *panels, Range windows, Ra
     }
 }
 
-static void add_windows(const Weights *weights, const Chains *total, Range taps, Range filters,
-                        Range windows) {
+static void add_windows(const WeightGradient *weights, const MatrixC *total, Range taps,
+                        Range filters, Range windows) {
     const ConvolveJob *job = &weights->job;
     size_t width = job->product->panel_width, step = packed_step(job->product, windows.count);
     size_t window_at[WINDOWS];
     STACK_ROOM(panels, bytes_of(job, ceil_div(filters.count, width) * step));
     convolve_find_windows(job, window_at, windows);
     pack_windows(weights, panels, windows, filters);
-    job->product->multiply(total,
-                           &(Scalars){job->padded, 0, 0, job->tap_at + taps.begin, window_at},
-                           &(Panels){panels, width, step, true});
+    job->product->multiply(
+        total,
+        &(MatrixA){.data = job->padded, .row_at = job->tap_at + taps.begin, .depth_at = window_at},
+        &(PackedB){.data = panels, .depth_step = width, .panel_step = step, .padded = true});
 }
 
 static void add_block(void *data, size_t piece) {
-    const Weights *weights = data;
+    const WeightGradient *weights = data;
     const ConvolveJob *job = &weights->job;
     size_t step = job->size.filters;
     Range filters = even_cut(take_digit(&piece, weights->filter_cuts), weights->filter_cuts, step,
@@ -58,13 +64,18 @@ static void add_block(void *data, size_t piece) {
         even_length(block.count, min_size(WINDOWS, depth_to_fill(job, filters.count)), 8);
     for (size_t done = 0; done < block.count; done += depth) {
         Range windows = range_from(block.begin + done, depth, block.begin + block.count);
-        Chains total = {out, step, taps.count, filters.count, windows.count, done > 0};
+        MatrixC total = {.data = out,
+                         .row_step = step,
+                         .rows = taps.count,
+                         .columns = filters.count,
+                         .depth = windows.count,
+                         .resume = done > 0};
         add_windows(weights, &total, taps, filters, windows);
     }
 }
 
 /* Each cut across the taps packs y again, and each across the filters narrows the tiles. */
-static void cut_blocks(Weights *weights) {
+static void cut_blocks(WeightGradient *weights) {
     const ConvolveJob *job = &weights->job;
     size_t filters = job->size.filters, whole_blocks = max_size(job->windows / SUM_BLOCK, 1);
     size_t wanted = cuts_to_balance(whole_blocks, job->threads);
@@ -77,7 +88,7 @@ static void cut_blocks(Weights *weights) {
 }
 
 void convolve_weights(DType real, const Convolution *size, void *w, const void *y, const void *x) {
-    Weights weights = {convolve_job(real, size), .y = y};
+    WeightGradient weights = {.job = convolve_job(real, size), .y = y};
     ConvolveJob *job = &weights.job;
     size_t length = size->filters * job->taps, blocks = ceil_div(job->windows, SUM_BLOCK);
     if (convolve_clear_if_empty(job, w, length))

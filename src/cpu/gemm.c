@@ -1,3 +1,8 @@
+/* gemm.c: partitions a batch of products among the threads. The paths, and what picks them:
+ *
+ *   tiny    fewer than TINY_PRODUCT multiplications in a matrix: a scalar loop
+ *   serial  little work, and a depth of at most SUM_BLOCK: gemm_part() on this thread
+ *   pieces  all else: cut by batch, by block of the depth (split-K), by rows and by columns */
 #include "cpu/gemm.h"
 
 #include <string.h>
@@ -9,44 +14,43 @@
 
 enum {
     TINY_PRODUCT = 48,    /* multiplications, below which setting up vectors costs more */
-    SLICE_WORK = 1 << 24, /* the least that repays cutting a thread's share again */
-    SLICE_ROWS = 512,     /* enough to repay packing b again */
+    SLICE_WORK = 1 << 24, /* the least work in a slice of a thread's share */
+    SLICE_ROWS = 512,     /* the fewest rows in a slice, since each packs B again */
     COLUMN_UNIT = 16,     /* so that two threads seldom write to one cache line */
 };
 
-/* Cuts of a matrix. */
+/* How many ways C is cut, by rows and by columns. */
 typedef struct {
     size_t down, across;
-} Grid;
+} ThreadGrid;
 
-/* A batch of products. Block 0 of the depth goes to the result, and each later block to totals of
- * its own. Each matrix is cut into equal shares for the threads, and a large share into slices,
- * which a thread that is ahead can take from one that is behind. */
+/* A batch of products. Block 0 of the depth goes to C, and each later block to totals of its own.
+ * Each matrix is cut into equal shares for the threads. A large share is cut again into slices, so
+ * that a thread that is ahead can steal work. */
 typedef struct {
-    Part whole;
+    GemmPart whole;
     size_t batch;
     void *totals;
     size_t blocks, batch_cuts;
-    Grid shares, slices;
+    ThreadGrid shares, slices;
     size_t slice_width;
-} Job;
+} GemmJob;
 
-static size_t work_of(const Job *job) {
-    const Chains *out = &job->whole.out;
-    return job->batch * product_work(job->whole.real, out->rows, out->columns, out->depth);
+static size_t work_of(const GemmJob *job) {
+    const MatrixC *c = &job->whole.c;
+    return job->batch * product_work(job->whole.real, c->rows, c->columns, c->depth);
 }
 
-/* Each band of rows packs b again. Each band of columns reads a again, and leaves the result
- * in other cores' caches than those where the next operation, cut by rows, will want it. */
-static Grid cheapest_grid(const Chains *out, size_t pieces) {
-    size_t depth = min_size(out->depth, SUM_BLOCK), least = SIZE_MAX;
-    size_t row_band = 2 * depth * out->columns,
-           column_band = out->rows * (depth + out->columns / 2);
-    size_t most_down = ceil_div(out->rows, DOT_ROWS),
-           most_across = ceil_div(out->columns, COLUMN_UNIT);
-    Grid best = {min_size(pieces, most_down), 1};
+/* The grid with the most pieces and, of those, the least memory traffic. Each band of rows packs B
+ * again. Each band of columns reads A again, and leaves C in the wrong cores' caches for the next
+ * operation, which is cut by rows. */
+static ThreadGrid cheapest_grid(const MatrixC *c, size_t pieces) {
+    size_t depth = min_size(c->depth, SUM_BLOCK), least = SIZE_MAX;
+    size_t row_band = 2 * depth * c->columns, column_band = c->rows * (depth + c->columns / 2);
+    size_t most_down = ceil_div(c->rows, DOT_ROWS), most_across = ceil_div(c->columns, COLUMN_UNIT);
+    ThreadGrid best = {.down = min_size(pieces, most_down), .across = 1};
     for (size_t across = 1; across <= min_size(pieces, most_across); across++) {
-        Grid grid = {min_size(pieces / across, most_down), across};
+        ThreadGrid grid = {.down = min_size(pieces / across, most_down), .across = across};
         size_t count = grid.down * across, cost = grid.down * row_band + across * column_band;
         if (count > best.down * best.across || (count == best.down * best.across && cost < least)) {
             best = grid;
@@ -56,27 +60,26 @@ static Grid cheapest_grid(const Chains *out, size_t pieces) {
     return best;
 }
 
-static void slice_shares(Job *job) {
-    Part share = job->whole;
-    Chains *out = &share.out;
-    out->rows = ceil_div(out->rows, job->shares.down);
-    out->columns = round_up(ceil_div(out->columns, job->shares.across), COLUMN_UNIT);
-    out->depth = min_size(out->depth, SUM_BLOCK);
-    size_t most =
-        max_size(product_work(share.real, out->rows, out->columns, out->depth) / SLICE_WORK, 1);
+static void slice_shares(GemmJob *job) {
+    GemmPart share = job->whole;
+    MatrixC *c = &share.c;
+    c->rows = ceil_div(c->rows, job->shares.down);
+    c->columns = round_up(ceil_div(c->columns, job->shares.across), COLUMN_UNIT);
+    c->depth = min_size(c->depth, SUM_BLOCK);
+    size_t most = max_size(product_work(share.real, c->rows, c->columns, c->depth) / SLICE_WORK, 1);
 
     size_t width = gemm_part_width(&share);
-    job->slice_width = width * ceil_div(ceil_div(out->columns, width), most);
-    job->slices.across = ceil_div(out->columns, job->slice_width);
-    job->slices.down = max_size(min_size(out->rows / SLICE_ROWS, most / job->slices.across), 1);
+    job->slice_width = width * ceil_div(ceil_div(c->columns, width), most);
+    job->slices.across = ceil_div(c->columns, job->slice_width);
+    job->slices.down = max_size(min_size(c->rows / SLICE_ROWS, most / job->slices.across), 1);
 }
 
-static void cut_job(Job *job) {
+static void cut_job(GemmJob *job) {
     size_t threads = worthwhile_pieces(work_of(job), pool_threads());
-    size_t whole_blocks = max_size(job->whole.out.depth / SUM_BLOCK, 1);
+    size_t whole_blocks = max_size(job->whole.c.depth / SUM_BLOCK, 1);
     job->batch_cuts = min_size(job->batch, worthwhile_pieces(work_of(job), 8 * threads));
     job->shares =
-        cheapest_grid(&job->whole.out, cuts_to_balance(job->batch_cuts * whole_blocks, threads));
+        cheapest_grid(&job->whole.c, cuts_to_balance(job->batch_cuts * whole_blocks, threads));
     slice_shares(job);
 }
 
@@ -85,24 +88,24 @@ static void skip_matrices(Matrix *x, size_t count) {
         x->data = element_address(x->data, x->dtype, count * x->batch_step);
 }
 
-/* Does the part for `count` matrices in turn, whose results are out_step apart. */
-static void run_batch(Part *part, size_t count, size_t out_step) {
+/* Runs the part on `count` consecutive matrices of the batch, whose results are out_step apart. */
+static void run_batch(GemmPart *part, size_t count, size_t out_step) {
     gemm_part(part);
     while (--count > 0) {
         skip_matrices(&part->a.matrix, 1);
         skip_matrices(&part->b.matrix, 1);
-        part->out.data = element_address(part->out.data, part->real, out_step);
+        part->c.data = element_address(part->c.data, part->real, out_step);
         gemm_part(part);
     }
 }
 
 static Range range_within(Range outer, Range inner) {
-    return (Range){outer.begin + inner.begin, inner.count};
+    return (Range){.begin = outer.begin + inner.begin, .count = inner.count};
 }
 
 static void run_piece(void *data, size_t piece) {
-    const Job *job = data;
-    size_t m = job->whole.out.rows, n = job->whole.out.columns, k = job->whole.out.depth;
+    const GemmJob *job = data;
+    size_t m = job->whole.c.rows, n = job->whole.c.columns, k = job->whole.c.depth;
     size_t slice_column = take_digit(&piece, job->slices.across) * job->slice_width;
     size_t slice_down = take_digit(&piece, job->slices.down);
     Range columns =
@@ -116,11 +119,15 @@ static void run_piece(void *data, size_t piece) {
     Range depth = range_from(block * SUM_BLOCK, SUM_BLOCK, k);
     Range batch = even_cut(piece, job->batch_cuts, job->batch, 1);
 
-    Part part = job->whole;
+    GemmPart part = job->whole;
     size_t matrix = batch.begin + (block ? (block - 1) * job->batch : 0);
-    void *out = element_address(block ? job->totals : part.out.data, part.real,
+    void *out = element_address(block ? job->totals : part.c.data, part.real,
                                 (matrix * m + rows.begin) * n + columns.begin);
-    part.out = (Chains){out, n, rows.count, columns.count, depth.count, false};
+    part.c = (MatrixC){.data = out,
+                       .row_step = n,
+                       .rows = rows.count,
+                       .columns = columns.count,
+                       .depth = depth.count};
     part.a.row = rows.begin;
     part.a.column = part.b.row = depth.begin;
     part.b.column = columns.begin;
@@ -129,29 +136,30 @@ static void run_piece(void *data, size_t piece) {
     run_batch(&part, batch.count, m * n);
 }
 
-static NO_INLINE void run_in_pieces(Job *job) {
-    const Part *whole = &job->whole;
-    size_t length = job->batch * whole->out.rows * whole->out.columns;
+static NO_INLINE void run_in_pieces(GemmJob *job) {
+    const GemmPart *whole = &job->whole;
+    size_t length = job->batch * whole->c.rows * whole->c.columns;
     Mark mark = temporaries_mark();
-    job->blocks = ceil_div(whole->out.depth, SUM_BLOCK);
+    job->blocks = ceil_div(whole->c.depth, SUM_BLOCK);
     if (job->blocks > 1)
         job->totals = scratch(job->blocks - 1, length * dtype_size(whole->real));
     cut_job(job);
     size_t cuts = job->shares.down * job->shares.across * job->slices.down * job->slices.across;
     pool_run(run_piece, job, job->batch_cuts * job->blocks * cuts);
-    add_totals(whole->real, whole->out.data, job->totals, job->blocks - 1, length);
+    add_totals(whole->real, whole->c.data, job->totals, job->blocks - 1, length);
     temporaries_cut(mark);
 }
 
 static void run(DType real, void *out, const Matrix *a, const Matrix *b, ProductSize size) {
-    Job job;
+    GemmJob job;
     job.batch = size.batch;
     job.totals = NULL;
     job.whole.real = real;
     job.whole.product = kernels_for(real)->product;
-    job.whole.out = (Chains){out, size.n, size.m, size.n, size.k, false};
-    job.whole.a = (Operand){.matrix = *a};
-    job.whole.b = (Operand){.matrix = *b};
+    job.whole.c = (MatrixC){
+        .data = out, .row_step = size.n, .rows = size.m, .columns = size.n, .depth = size.k};
+    job.whole.a = (Submatrix){.matrix = *a};
+    job.whole.b = (Submatrix){.matrix = *b};
     if (size.k <= SUM_BLOCK && work_of(&job) < 2 * SHARED_WORK)
         run_batch(&job.whole, size.batch, size.m * size.n);
     else
@@ -175,7 +183,11 @@ static void multiply_tiny(void *data, size_t begin, size_t end) {
 }
 
 static Matrix transpose(Matrix x) {
-    return (Matrix){x.data, x.dtype, x.column_step, x.row_step, x.batch_step};
+    return (Matrix){.data = x.data,
+                    .dtype = x.dtype,
+                    .row_step = x.column_step,
+                    .column_step = x.row_step,
+                    .batch_step = x.batch_step};
 }
 
 void gemm(DType real, void *out, Matrix a, Matrix b, ProductSize size) {
@@ -186,22 +198,23 @@ void gemm(DType real, void *out, Matrix a, Matrix b, ProductSize size) {
         memset(out, 0, length * dtype_size(real));
         return;
     }
-    /* Matrices that follow each other in memory and meet the same b are one tall matrix. */
+    /* Matrices of A that are consecutive in memory and share one B are one tall matrix. */
     if (b.batch_step == 0 && a.batch_step == size.m * a.row_step) {
         size.m *= size.batch;
         size.batch = 1;
     }
     size_t terms = size.m * size.n * size.k;
     if (terms < TINY_PRODUCT && a.dtype == real && b.dtype == real) {
-        pool_for(multiply_tiny, &(TinyProducts){out, a, b, size}, size.batch, 2 * terms);
+        pool_for(multiply_tiny, &(TinyProducts){.out = out, .a = a, .b = b, .size = size},
+                 size.batch, 2 * terms);
         return;
     }
-    /* Lanes run along the rows of the result, so a column is computed as a row. */
+    /* Lanes run along the rows of C, so a single column is computed as its transpose. */
     if (size.n == 1 && size.m > 1) {
         Matrix row = transpose(b);
         b = transpose(a);
         a = row;
-        size = (ProductSize){size.batch, 1, size.m, size.k};
+        size = (ProductSize){.batch = size.batch, .m = 1, .n = size.m, .k = size.k};
     }
     run(real, out, &a, &b, size);
 }
@@ -224,6 +237,7 @@ static void add_range(void *data, size_t begin, size_t end) {
 }
 
 void add_totals(DType real, void *out, const void *totals, size_t count, size_t length) {
+    Totals job = {.real = real, .out = out, .totals = totals, .count = count, .length = length};
     if (count > 0)
-        pool_for(add_range, &(Totals){real, out, totals, count, length}, length, count);
+        pool_for(add_range, &job, length, count);
 }

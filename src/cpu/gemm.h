@@ -1,8 +1,8 @@
-/* gemm.h: the matrix product on raw memory, blocked for the caches and shared among the cores.
+/* gemm.h: the matrix product (GEMM) on raw memory, cache-blocked and threaded.
  *
  * Each element of a product is one chain of fused multiply-adds in ascending k,
  * from +0, for each block of SUM_BLOCK k, with the blocks' totals added in
- * order. Nothing else about a call can reach a result. */
+ * order. Nothing else about a call affects a result. */
 #ifndef TWILL_CPU_GEMM_H
 #define TWILL_CPU_GEMM_H
 

@@ -1,4 +1,4 @@
-/* gemm_cut.h: how much work a product is, and how many pieces that repays. */
+/* gemm_cut.h: the cost model that decides how many threads a product gets. */
 #ifndef TWILL_CPU_GEMM_CUT_H
 #define TWILL_CPU_GEMM_CUT_H
 
@@ -6,7 +6,7 @@
 
 /* Work is counted in bytes of reals multiplied, so that a unit takes as long in f32 as in f64. */
 enum {
-    SHARED_WORK = 1 << 20, /* the least that repays another thread */
+    SHARED_WORK = 1 << 20, /* the least work that is worth another thread */
     READ_COST = 8,         /* reading an operand takes as long as using it this many times */
 };
 

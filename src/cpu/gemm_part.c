@@ -1,51 +1,56 @@
-/* The paths, and what picks them:
+/* gemm_part.c: single-threaded GEMM, C += A @ B, with Goto's cache blocking and packing. The paths,
+ * and what picks them:
  *
- *   dot       a few rows of a, and b stored by columns: b is read once, in place
- *   in place  b is stored by rows, and is small or no wider than a panel: tiles read it as it is
- *   sweep     a few rows of a, and any other b stored by rows: b is read once, in place
- *   packed    all else: b is copied a block at a time, into panels that stay in L2
+ *   dot       a few rows of A, and B stored by columns: B is read once, without packing
+ *   in place  B is stored by rows, and is small or narrow: the micro-kernel reads it unpacked
+ *   sweep     a few rows of A, and any other B stored by rows: B is read once, without packing
+ *   packed    all else: B is packed a block at a time, into panels that stay in L2
  *
- * With tiles, a strip of a few rows of a stays in L1 while it crosses a block of b. Only an a that
- * must be converted or transposed is copied. */
+ * Under the micro-kernel, a few rows of A stay in L1 while they cross a block of B. A is packed
+ * only if it must be converted or transposed. */
 #include "cpu/gemm_part.h"
 
 #include "kernel/kernel.h"
 
 enum {
-    BLOCK_DEPTH = 512,      /* of a block of panels, as a rule */
+    BLOCK_DEPTH = 512,      /* the usual depth of a packed block: KC in BLIS */
     SMALL_BYTES = 16 << 10, /* an operand that stays in L1 however it is laid out */
-    THIN_ROWS = 48,         /* with no more rows than this, reading b is much of the cost */
+    THIN_ROWS = 48,         /* up to this many rows, reading B is much of the cost */
     THIN_DEPTH = 128,
     THIN_COLUMNS = 384,
-    SUMS_BYTES = 64 << 10,       /* of the result, that `sweep` goes over again and again */
-    COPIED_ROWS = 4 * TILE_ROWS, /* of a, just before they are used */
-    KEPT_BYTES = 1 << 20,        /* of such copies, for the next block of b to use too */
+    SUMS_BYTES = 64 << 10,         /* the block of C that `sweep` updates repeatedly */
+    PACKED_A_ROWS = 4 * TILE_ROWS, /* the rows of A that are packed at a time */
+    KEPT_BYTES = 1 << 20,          /* the most of packed A that is kept for later blocks */
 };
 
-static size_t bytes_of(const Part *part, size_t reals) {
+static size_t bytes_of(const GemmPart *part, size_t reals) {
     return reals * dtype_size(part->real);
 }
 
-static bool holds_reals(const Part *part, const Operand *x) {
+static bool holds_reals(const GemmPart *part, const Submatrix *x) {
     return x->matrix.dtype == part->real;
 }
 
-static bool is_by_rows(const Operand *x) {
+static bool is_by_rows(const Submatrix *x) {
     return x->matrix.column_step == 1;
 }
 
-static const void *address_in(const Operand *x, size_t row, size_t column) {
+static const void *address_in(const Submatrix *x, size_t row, size_t column) {
     const Matrix *m = &x->matrix;
     size_t index = (x->row + row) * m->row_step + (x->column + column) * m->column_step;
     return element_address(m->data, m->dtype, index);
 }
 
-/* Some of x as reals: where they lie, or else converted into room, in the same orientation. */
-static Matrix as_reals(const Part *part, const Operand *x, Range rows, Range columns, void *room) {
+/* A block of x as reals: in place if x holds reals, or else converted into room, in the same
+ * orientation. */
+static Matrix as_reals(const GemmPart *part, const Submatrix *x, Range rows, Range columns,
+                       void *room) {
     const Matrix *m = &x->matrix;
     if (holds_reals(part, x))
-        return (Matrix){address_in(x, rows.begin, columns.begin), m->dtype, m->row_step,
-                        m->column_step, 0};
+        return (Matrix){.data = address_in(x, rows.begin, columns.begin),
+                        .dtype = m->dtype,
+                        .row_step = m->row_step,
+                        .column_step = m->column_step};
     bool by_rows = is_by_rows(x);
     size_t length = by_rows ? columns.count : rows.count;
     for (size_t line = 0; line < (by_rows ? rows.count : columns.count); line++) {
@@ -54,28 +59,31 @@ static Matrix as_reals(const Part *part, const Operand *x, Range rows, Range col
             ->load(element_address(room, part->real, line * length), address_in(x, i, j), m->dtype,
                    length);
     }
-    return (Matrix){room, part->real, by_rows ? length : 1, by_rows ? 1 : length, 0};
+    return (Matrix){.data = room,
+                    .dtype = part->real,
+                    .row_step = by_rows ? length : 1,
+                    .column_step = by_rows ? 1 : length};
 }
 
-static Scalars scalars_of(Matrix x) {
-    return (Scalars){x.data, x.row_step, x.column_step, NULL, NULL};
+static MatrixA a_of(Matrix x) {
+    return (MatrixA){.data = x.data, .row_step = x.row_step, .depth_step = x.column_step};
 }
 
-static Chains chains_of(const Part *part, Range rows, Range columns, Range depth) {
-    const Chains *out = &part->out;
-    return (Chains){
-        .data = element_address(out->data, part->real, rows.begin * out->row_step + columns.begin),
-        .row_step = out->row_step,
+static MatrixC c_block(const GemmPart *part, Range rows, Range columns, Range depth) {
+    const MatrixC *c = &part->c;
+    return (MatrixC){
+        .data = element_address(c->data, part->real, rows.begin * c->row_step + columns.begin),
+        .row_step = c->row_step,
         .rows = rows.count,
         .columns = columns.count,
         .depth = depth.count,
-        .resume = out->resume || depth.begin > 0,
+        .resume = c->resume || depth.begin > 0,
     };
 }
 
 /* The packed path. */
 
-static void pack_from_rows(const Part *part, void *out, Range columns, Range depth) {
+static void pack_from_rows(const GemmPart *part, void *out, Range columns, Range depth) {
     size_t width = part->product->panel_width, end = depth.begin + depth.count;
     size_t height = holds_reals(part, &part->b) ? depth.count : 1;
     STACK_ROOM(room, bytes_of(part, columns.count));
@@ -88,7 +96,7 @@ static void pack_from_rows(const Part *part, void *out, Range columns, Range dep
     }
 }
 
-static void pack_from_columns(const Part *part, void *out, Range columns, Range depth) {
+static void pack_from_columns(const GemmPart *part, void *out, Range columns, Range depth) {
     size_t width = part->product->panel_width, end = columns.begin + columns.count;
     size_t step = packed_step(part->product, depth.count);
     STACK_ROOM(room, holds_reals(part, &part->b) ? 0 : bytes_of(part, depth.count * width));
@@ -100,71 +108,73 @@ static void pack_from_columns(const Part *part, void *out, Range columns, Range 
     }
 }
 
-/* Whether a is not reals, or is stored by columns so far apart that a strip would leave L1. */
-static bool must_copy_left(const Part *part) {
-    size_t depth = min_size(part->out.depth, BLOCK_DEPTH);
+/* Whether A must be packed: it does not hold reals, or it is stored by columns so far apart that a
+ * few of its rows would not stay in L1. */
+static bool must_pack_a(const GemmPart *part) {
+    size_t depth = min_size(part->c.depth, BLOCK_DEPTH);
     return !holds_reals(part, &part->a) ||
-           (!is_by_rows(&part->a) && part->out.columns > part->product->panel_width &&
+           (!is_by_rows(&part->a) && part->c.columns > part->product->panel_width &&
             bytes_of(part, part->a.matrix.column_step * depth) > SMALL_BYTES);
 }
 
-/* The spare reals keep the rows of a copy from sharing cache sets. */
-static size_t copied_step(size_t depth) {
+/* The row step of a packed A. The padding keeps its rows from sharing cache sets. */
+static size_t packed_a_step(size_t depth) {
     return round_up(depth, 32) + 16;
 }
 
-static Matrix copy_left(const Part *part, Range rows, Range depth, void *room) {
+static Matrix pack_a(const GemmPart *part, Range rows, Range depth, void *room) {
     Matrix a = as_reals(part, &part->a, rows, depth, room);
     if (a.data == room)
         return a;
-    size_t step = copied_step(depth.count);
+    size_t step = packed_a_step(depth.count);
     part->product->transpose(room, step, a.data, a.column_step, depth.count, rows.count);
-    return (Matrix){room, part->real, step, 1, 0};
+    return (Matrix){.data = room, .dtype = part->real, .row_step = step, .column_step = 1};
 }
 
 typedef struct {
     size_t height, width, depth;
-} Block;
+} CacheBlock;
 
-/* A thin product reads b in long runs, whichever way it is stored. */
-static size_t block_depth(const Part *part) {
+/* For a product of few rows, the depth is chosen so that packing reads B in long runs, whichever
+ * way B is stored. */
+static size_t block_depth(const GemmPart *part) {
     const ProductKernels *product = part->product;
-    if (part->out.rows > THIN_ROWS || part->out.columns <= 4 * product->panel_width)
+    if (part->c.rows > THIN_ROWS || part->c.columns <= 4 * product->panel_width)
         return BLOCK_DEPTH;
     return is_by_rows(&part->b) ? THIN_DEPTH
                                 : product->block_bytes / bytes_of(part, 2 * product->panel_width);
 }
 
-static Block block_of(const Part *part) {
-    const Chains *out = &part->out;
-    if (bytes_of(part, out->columns * out->depth) <= SMALL_BYTES && out->depth <= BLOCK_DEPTH)
-        return (Block){out->rows, out->columns, out->depth};
-    size_t depth = even_length(part->out.depth, block_depth(part), 8);
+static CacheBlock block_of(const GemmPart *part) {
+    const MatrixC *c = &part->c;
+    if (bytes_of(part, c->columns * c->depth) <= SMALL_BYTES && c->depth <= BLOCK_DEPTH)
+        return (CacheBlock){.height = c->rows, .width = c->columns, .depth = c->depth};
+    size_t depth = even_length(part->c.depth, block_depth(part), 8);
     size_t panel_width = part->product->panel_width;
     size_t panels = part->product->block_bytes / bytes_of(part, depth * panel_width);
-    size_t width = even_length(part->out.columns, max_size(panels, 1) * panel_width, panel_width);
-    return (Block){part->out.rows, width, depth};
+    size_t width = even_length(part->c.columns, max_size(panels, 1) * panel_width, panel_width);
+    return (CacheBlock){.height = part->c.rows, .width = width, .depth = depth};
 }
 
-size_t gemm_part_width(const Part *part) {
-    if (part->out.rows <= THIN_ROWS)
-        return is_by_rows(&part->b) ? part->out.columns : THIN_COLUMNS;
-    return must_copy_left(part) ? part->out.columns : block_of(part).width;
+size_t gemm_part_width(const GemmPart *part) {
+    if (part->c.rows <= THIN_ROWS)
+        return is_by_rows(&part->b) ? part->c.columns : THIN_COLUMNS;
+    return must_pack_a(part) ? part->c.columns : block_of(part).width;
 }
 
-/* Some rows and depths of a, against each block of b in turn. An a that must be copied is copied
- * while it meets the first block, and kept if there are others. */
-static NO_INLINE void multiply_band(const Part *part, size_t width, Range rows, Range depth) {
-    size_t all_columns = part->out.columns, end = rows.begin + rows.count;
+/* Multiplies one block of A by each block of B in turn. If A must be packed, it is packed during
+ * the first block of B, and kept if there are more. */
+static NO_INLINE void multiply_band(const GemmPart *part, size_t width, Range rows, Range depth) {
+    size_t all_columns = part->c.columns, end = rows.begin + rows.count;
     size_t step = packed_step(part->product, depth.count), panel_width = part->product->panel_width;
     STACK_ROOM(block, bytes_of(part, ceil_div(width, panel_width) * step));
-    Panels b = {block, panel_width, step, true};
+    PackedB b = {.data = block, .depth_step = panel_width, .panel_step = step, .padded = true};
 
-    bool copies = must_copy_left(part), keeps = width < all_columns;
-    size_t height = copies ? even_length(rows.count, COPIED_ROWS, TILE_ROWS) : rows.count;
+    bool packs_a = must_pack_a(part), keeps = width < all_columns;
+    size_t height = packs_a ? even_length(rows.count, PACKED_A_ROWS, TILE_ROWS) : rows.count;
     size_t count = ceil_div(rows.count, height);
-    size_t copy_bytes = copies ? bytes_of(part, height * copied_step(depth.count)) : 0;
-    STACK_ROOM(room, copy_bytes * (keeps ? count : 1));
+    size_t a_bytes = packs_a ? bytes_of(part, height * packed_a_step(depth.count)) : 0;
+    STACK_ROOM(room, a_bytes * (keeps ? count : 1));
     Matrix a[count];
 
     for (size_t j = 0; j < all_columns; j += width) {
@@ -172,21 +182,21 @@ static NO_INLINE void multiply_band(const Part *part, size_t width, Range rows, 
         (is_by_rows(&part->b) ? pack_from_rows : pack_from_columns)(part, block, columns, depth);
         for (size_t i = 0; i < count; i++) {
             Range some = range_from(rows.begin + i * height, height, end);
-            if (!copies)
+            if (!packs_a)
                 a[i] = as_reals(part, &part->a, some, depth, NULL);
             else if (j == 0)
-                a[i] = copy_left(part, some, depth, room + (keeps ? i * copy_bytes : 0));
-            Chains out = chains_of(part, some, columns, depth);
-            Scalars left = scalars_of(a[i]);
-            part->product->multiply(&out, &left, &b);
+                a[i] = pack_a(part, some, depth, room + (keeps ? i * a_bytes : 0));
+            MatrixC c = c_block(part, some, columns, depth);
+            MatrixA a_block = a_of(a[i]);
+            part->product->multiply(&c, &a_block, &b);
         }
     }
 }
 
-static void multiply_packed(const Part *part) {
-    Block block = block_of(part);
-    size_t all_rows = part->out.rows, all_depth = part->out.depth;
-    if (must_copy_left(part)) {
+static void multiply_packed(const GemmPart *part) {
+    CacheBlock block = block_of(part);
+    size_t all_rows = part->c.rows, all_depth = part->c.depth;
+    if (must_pack_a(part)) {
         size_t most = KEPT_BYTES / bytes_of(part, round_up(block.depth, 32));
         block.height = even_length(all_rows, most, TILE_ROWS);
     }
@@ -196,85 +206,89 @@ static void multiply_packed(const Part *part) {
                           range_from(k, block.depth, all_depth));
 }
 
-/* The paths that read b where it lies. */
+/* The paths that do not pack B. */
 
-static bool suits_in_place(const Part *part) {
+static bool suits_in_place(const GemmPart *part) {
     const Matrix *b = &part->b.matrix;
     return is_by_rows(&part->b) && holds_reals(part, &part->b) &&
-           (bytes_of(part, b->row_step * part->out.depth) <= SMALL_BYTES ||
-            (b->row_step <= 2 * part->product->panel_width && part->out.rows <= THIN_ROWS)) &&
-           !must_copy_left(part);
+           (bytes_of(part, b->row_step * part->c.depth) <= SMALL_BYTES ||
+            (b->row_step <= 2 * part->product->panel_width && part->c.rows <= THIN_ROWS)) &&
+           !must_pack_a(part);
 }
 
-static void multiply_in_place(const Part *part) {
-    Range rows = {0, part->out.rows}, columns = {0, part->out.columns};
-    for (size_t k = 0; k < part->out.depth; k += BLOCK_DEPTH) {
-        Range depth = range_from(k, BLOCK_DEPTH, part->out.depth);
-        Chains out = chains_of(part, rows, columns, depth);
-        Scalars a = scalars_of(as_reals(part, &part->a, rows, depth, NULL));
-        Panels b = {address_in(&part->b, k, 0), part->b.matrix.row_step, part->product->panel_width,
-                    false};
-        part->product->multiply(&out, &a, &b);
+static void multiply_in_place(const GemmPart *part) {
+    Range rows = {.begin = 0, .count = part->c.rows}, columns = {0, part->c.columns};
+    for (size_t k = 0; k < part->c.depth; k += BLOCK_DEPTH) {
+        Range depth = range_from(k, BLOCK_DEPTH, part->c.depth);
+        MatrixC c = c_block(part, rows, columns, depth);
+        MatrixA a = a_of(as_reals(part, &part->a, rows, depth, NULL));
+        PackedB b = {.data = address_in(&part->b, k, 0),
+                     .depth_step = part->b.matrix.row_step,
+                     .panel_step = part->product->panel_width};
+        part->product->multiply(&c, &a, &b);
     }
 }
 
-static bool is_widened_in_registers(const Part *part) {
+static bool is_widened_in_registers(const GemmPart *part) {
     DType dtype = part->b.matrix.dtype;
     return dtype_class(dtype) == CLASS_FLOAT && dtype_size(dtype) <= dtype_size(part->real);
 }
 
-static bool suits_sweep(const Part *part) {
+static bool suits_sweep(const GemmPart *part) {
     size_t most_rows = holds_reals(part, &part->b) ? DOT_ROWS : SWEEP_ROWS;
-    return part->out.rows <= most_rows && is_by_rows(&part->b) && is_widened_in_registers(part) &&
-           part->out.columns > part->product->panel_width;
+    return part->c.rows <= most_rows && is_by_rows(&part->b) && is_widened_in_registers(part) &&
+           part->c.columns > part->product->panel_width;
 }
 
-static bool suits_dot(const Part *part) {
-    return part->out.rows <= DOT_ROWS && is_by_rows(&part->a) && !is_by_rows(&part->b) &&
+static bool suits_dot(const GemmPart *part) {
+    return part->c.rows <= DOT_ROWS && is_by_rows(&part->a) && !is_by_rows(&part->b) &&
            is_widened_in_registers(part);
 }
 
-/* Runs `sweep` or `dot` down to a depth, on so many columns at a time. */
-static NO_INLINE void multiply_rows(const Part *part, RowsKernel *kernel, size_t width,
+/* Runs `sweep` or `dot` over the depths before `end`, on `width` columns at a time. */
+static NO_INLINE void multiply_rows(const GemmPart *part, UnpackedKernel *kernel, size_t width,
                                     size_t end) {
     const Matrix *b = &part->b.matrix;
-    size_t all_columns = part->out.columns,
+    size_t all_columns = part->c.columns,
            step = is_by_rows(&part->b) ? b->row_step : b->column_step;
-    Range rows = {0, part->out.rows};
+    Range rows = {.begin = 0, .count = part->c.rows};
     size_t copied = holds_reals(part, &part->a) ? 0 : rows.count * min_size(end, SUM_BLOCK);
     STACK_ROOM(room, bytes_of(part, copied));
     for (size_t k = 0; k < end; k += SUM_BLOCK) {
         Range depth = range_from(k, SUM_BLOCK, end);
-        Scalars a = scalars_of(as_reals(part, &part->a, rows, depth, room));
+        MatrixA a = a_of(as_reals(part, &part->a, rows, depth, room));
         for (size_t j = 0; j < all_columns; j += width) {
-            Chains out = chains_of(part, rows, range_from(j, width, all_columns), depth);
-            kernel(&out, &a, &(Rows){address_in(&part->b, k, j), b->dtype, step, NULL});
+            MatrixC c = c_block(part, rows, range_from(j, width, all_columns), depth);
+            kernel(&c, &a,
+                   &(UnpackedB){
+                       .data = address_in(&part->b, k, j), .dtype = b->dtype, .row_step = step});
         }
     }
 }
 
-static void multiply_by_sweep(const Part *part) {
-    size_t most = SUMS_BYTES / bytes_of(part, part->out.rows);
-    multiply_rows(part, part->product->sweep, even_length(part->out.columns, most, 32),
-                  part->out.depth);
+static void multiply_by_sweep(const GemmPart *part) {
+    size_t most = SUMS_BYTES / bytes_of(part, part->c.rows);
+    multiply_rows(part, part->product->sweep, even_length(part->c.columns, most, 32),
+                  part->c.depth);
 }
 
-/* The last few terms of a narrow b are packed. */
-static void multiply_by_dot(const Part *part) {
-    size_t left = holds_reals(part, &part->b) ? 0 : part->out.depth % DOT_UNIT;
-    size_t end = part->out.depth - left;
-    multiply_rows(part, part->product->dot, part->out.columns, end);
+/* `dot` takes a narrow B only in multiples of DOT_UNIT, so the remaining depth takes the packed
+ * path. */
+static void multiply_by_dot(const GemmPart *part) {
+    size_t left = holds_reals(part, &part->b) ? 0 : part->c.depth % DOT_UNIT;
+    size_t end = part->c.depth - left;
+    multiply_rows(part, part->product->dot, part->c.columns, end);
     if (left > 0) {
-        Part rest = *part;
-        rest.out.depth = left;
-        rest.out.resume |= end > 0;
+        GemmPart rest = *part;
+        rest.c.depth = left;
+        rest.c.resume |= end > 0;
         rest.a.column += end;
         rest.b.row += end;
         multiply_packed(&rest);
     }
 }
 
-void gemm_part(const Part *part) {
+void gemm_part(const GemmPart *part) {
     if (suits_dot(part))
         multiply_by_dot(part);
     else if (suits_in_place(part))

@@ -12,31 +12,31 @@
 #include "cpu/range.h"
 #include "kernel/product.h"
 
-/* Workspace to the end of the enclosing block. Its size follows the job's, since some
- * compilers touch every page of a frame. */
+/* Workspace that lasts to the end of the enclosing block. It is sized to the job, and not to the
+ * worst case, since stack probes touch every page of a frame. */
 #define STACK_ROOM(name, bytes) _Alignas(CACHE_LINE) char name[(bytes) + 1]
 
 /* A matrix, from element (row, column) on. */
 typedef struct {
     Matrix matrix;
     size_t row, column;
-} Operand;
+} Submatrix;
 
 typedef struct {
     DType real;
     const ProductKernels *product; /* for that real */
-    Chains out;
-    Operand a, b;
-} Part;
+    MatrixC c;
+    Submatrix a, b;
+} GemmPart;
 
-/* Adds the terms of a @ b to the chains. No size may be 0. */
-void gemm_part(const Part *part);
+/* c += a @ b. No size may be 0. */
+void gemm_part(const GemmPart *part);
 
 /* Cutting the part's columns at multiples of this adds no work. */
-size_t gemm_part_width(const Part *part);
+size_t gemm_part_width(const GemmPart *part);
 
-/* The panel_step of packed Panels. Their spare row keeps them from lying a power of two apart,
- * where they would share cache sets. */
+/* The panel_step of a PackedB. A spare row keeps the panels from lying a power of two apart, where
+ * they would share cache sets. */
 static inline size_t packed_step(const ProductKernels *product, size_t depth) {
     return (depth + 1) * product->panel_width;
 }

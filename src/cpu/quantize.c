@@ -1,3 +1,8 @@
+/* quantize.c: symmetric absmax quantisation, and the conversion between the banded layout in memory
+ * and the row-major one in files.
+ *
+ * A group's scale is its greatest magnitude over the greatest code. At 8 bits a group is a row, so
+ * a band is read twice: for its scales, and for its codes. At 4 bits one pass does both. */
 #include "cpu/quantize.h"
 
 #include <string.h>
@@ -27,7 +32,7 @@ static void destroy(Object *object) {
 
 /* The scales and the codes are left for the caller to fill. */
 static Quantized *quantized_new(int bits, size_t rows, size_t columns) {
-    static const Class class = {destroy};
+    static const Class class = {.destroy = destroy};
     size_t bytes = quantized_bytes_for(bits, rows, columns);
     Quantized *w = object_new(&class, sizeof *w + bytes + BAND_OVERRUN);
     w->bits = bits;
@@ -42,8 +47,11 @@ static Quantized *quantized_new(int bits, size_t rows, size_t columns) {
 }
 
 CodeBand quantized_band(const Quantized *w, size_t row) {
-    return (CodeBand){w->bits, min_size(w->rows - row, BAND_ROWS), w->columns,
-                      w->scales + row * w->row_scales, w->codes + row * w->row_bytes};
+    return (CodeBand){.bits = w->bits,
+                      .rows = min_size(w->rows - row, BAND_ROWS),
+                      .columns = w->columns,
+                      .scales = w->scales + row * w->row_scales,
+                      .codes = w->codes + row * w->row_bytes};
 }
 
 double quantized_scale(const Quantized *w, size_t row, size_t group) {
@@ -104,7 +112,7 @@ typedef struct {
     const void *from;
     DType dtype;
     Quantized *to;
-} Job;
+} QuantizeJob;
 
 /* A band, the weights that it is made from, and one chunk of them as the kernels take it. */
 typedef struct {
@@ -116,13 +124,13 @@ typedef struct {
     _Alignas(CACHE_LINE) double chunk[CHUNK][BAND_ROWS];
 } Encoder;
 
-/* A band has more rows than the processor follows by itself. */
+/* A band has more rows than the hardware prefetcher follows. */
 static void prefetch(const char *bytes, size_t count) {
     for (size_t i = 0; i < count; i += CACHE_LINE)
         __builtin_prefetch(bytes + i);
 }
 
-/* Returns how many columns it read. */
+/* Widens and transposes the chunk that starts at column `first`. Returns its count of columns. */
 static size_t read_chunk(Encoder *e, size_t first) {
     const Kernels *kernels = kernels_for(F64);
     size_t count = min_size(e->band.columns - first, CHUNK);
@@ -171,7 +179,7 @@ static void encode_band(Encoder *e) {
 }
 
 static void quantize_bands(void *data, size_t begin, size_t end) {
-    const Job *job = data;
+    const QuantizeJob *job = data;
     Encoder e = {.kernels = kernels_for(F64)->product->codes, .dtype = job->dtype};
     for (size_t row = begin * BAND_ROWS; row < end * BAND_ROWS; row += BAND_ROWS) {
         e.band = quantized_band(job->to, row);
@@ -184,7 +192,7 @@ Quantized *quantize(const Array *w, int bits) {
     assert(w->shape.rank == 2 && (bits == 8 || bits == 4));
     Quantized *to = quantized_new(bits, (size_t)w->shape.dim[0], (size_t)w->shape.dim[1]);
     if (quantized_bytes(to) > 0)
-        pool_for(quantize_bands, &(Job){array_data(w), w->dtype, to}, ceil_div(to->rows, BAND_ROWS),
-                 BAND_ROWS * (to->columns + 1));
+        pool_for(quantize_bands, &(QuantizeJob){.from = array_data(w), .dtype = w->dtype, .to = to},
+                 ceil_div(to->rows, BAND_ROWS), BAND_ROWS * (to->columns + 1));
     return to;
 }

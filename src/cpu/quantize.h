@@ -13,7 +13,7 @@ typedef struct {
     Object object;
     int bits; /* 8 or 4 */
     size_t rows, columns;
-    size_t row_scales, row_bytes; /* a row's share of the two below */
+    size_t row_scales, row_bytes; /* how many scales, and bytes of codes, a row has */
     double *scales;
     uint8_t *codes;
 } Quantized;

@@ -1,4 +1,4 @@
-/* The paths, and what picks them:
+/* quantized_product.c: GEMM that dequantises B as it goes. The paths, and what picks them:
  *
  *   dot     linear of a few rows: each band is decoded in registers, once for each row
  *   tiles   all else: a block of weights at a time is decoded into L2, for gemm_part() */
@@ -13,7 +13,7 @@
 
 enum {
     FEW_ROWS = 2,
-    TILE_HEIGHT = 192, /* of the result that one piece makes */
+    TILE_HEIGHT = 192, /* of the tile of C in one piece of pool work */
     TILE_WIDTH = 2 * BAND_ROWS,
     BLOCK_DEPTH = 512, /* of the weights that are decoded at once; it divides SUM_BLOCK */
 };
@@ -27,10 +27,10 @@ typedef struct {
     const Quantized *w;
     bool transposed;
     size_t m, n, k;
-} Job;
+} QuantizedProduct;
 
 static void dot_bands(void *data, size_t begin, size_t end) {
-    const Job *job = data;
+    const QuantizedProduct *job = data;
     for (size_t row = begin * BAND_ROWS; row < end * BAND_ROWS; row += BAND_ROWS) {
         CodeBand band = quantized_band(job->w, row);
         for (size_t i = 0; i < job->m; i++)
@@ -39,8 +39,8 @@ static void dot_bands(void *data, size_t begin, size_t end) {
     }
 }
 
-/* A block of b, as reals in room. Bands decode into the transpose of w. */
-static Matrix decode_block(const Job *job, void *room, Range depth, Range across) {
+/* Dequantises a block of B into room. A band decodes into the transpose of w. */
+static Matrix decode_block(const QuantizedProduct *job, void *room, Range depth, Range across) {
     Range rows = job->transposed ? across : depth, columns = job->transposed ? depth : across;
     size_t step = round_up(rows.count, BAND_ROWS);
     for (size_t row = 0; row < rows.count; row += BAND_ROWS) {
@@ -48,20 +48,29 @@ static Matrix decode_block(const Job *job, void *room, Range depth, Range across
         job->product->codes->decode(element_address(room, job->real, row), step, &band,
                                     columns.begin, columns.count);
     }
-    return (Matrix){room, job->real, job->transposed ? step : 1, job->transposed ? 1 : step, 0};
+    return (Matrix){.data = room,
+                    .dtype = job->real,
+                    .row_step = job->transposed ? step : 1,
+                    .column_step = job->transposed ? 1 : step};
 }
 
-/* One chain for each element of a tile, over some of the depth. */
-static void multiply_chains(const Job *job, void *out, size_t out_step, Range down, Range across,
-                            Range terms) {
+/* Multiplies over at most SUM_BLOCK of the depth, into a tile of C that starts from +0. */
+static void multiply_block(const QuantizedProduct *job, void *out, size_t out_step, Range down,
+                           Range across, Range terms) {
     _Alignas(CACHE_LINE) double room[BLOCK_DEPTH * TILE_WIDTH];
     for (size_t done = 0; done < terms.count; done += BLOCK_DEPTH) {
         Range depth = range_from(terms.begin + done, BLOCK_DEPTH, terms.begin + terms.count);
-        gemm_part(&(Part){
+        gemm_part(&(GemmPart){
             .real = job->real,
             .product = job->product,
-            .out = {out, out_step, down.count, across.count, depth.count, .resume = done > 0},
-            .a = {.matrix = {job->a, job->real, job->k, 1, 0},
+            .c = {.data = out,
+                  .row_step = out_step,
+                  .rows = down.count,
+                  .columns = across.count,
+                  .depth = depth.count,
+                  .resume = done > 0},
+            .a = {.matrix =
+                      {.data = job->a, .dtype = job->real, .row_step = job->k, .column_step = 1},
                   .row = down.begin,
                   .column = depth.begin},
             .b = {.matrix = decode_block(job, room, depth, across)},
@@ -69,18 +78,18 @@ static void multiply_chains(const Job *job, void *out, size_t out_step, Range do
     }
 }
 
-static void multiply_tile(const Job *job, Range down, Range across) {
+static void multiply_tile(const QuantizedProduct *job, Range down, Range across) {
     void *out = element_address(job->out, job->real, down.begin * job->n + across.begin);
-    multiply_chains(job, out, job->n, down, across, range_from(0, SUM_BLOCK, job->k));
+    multiply_block(job, out, job->n, down, across, range_from(0, SUM_BLOCK, job->k));
     for (size_t k = SUM_BLOCK; k < job->k; k += SUM_BLOCK) {
         double totals[TILE_HEIGHT * TILE_WIDTH];
-        multiply_chains(job, totals, across.count, down, across, range_from(k, SUM_BLOCK, job->k));
+        multiply_block(job, totals, across.count, down, across, range_from(k, SUM_BLOCK, job->k));
         job->product->add_rows(out, job->n, 1, totals, across.count, down.count, across.count);
     }
 }
 
 static void multiply_tiles(void *data, size_t begin, size_t end) {
-    const Job *job = data;
+    const QuantizedProduct *job = data;
     size_t in_a_row = ceil_div(job->n, TILE_WIDTH);
     size_t height = even_length(job->m, TILE_HEIGHT, TILE_ROWS);
     for (size_t tile = begin; tile < end; tile++)
@@ -88,7 +97,7 @@ static void multiply_tiles(void *data, size_t begin, size_t end) {
                       range_from(tile % in_a_row * TILE_WIDTH, TILE_WIDTH, job->n));
 }
 
-static void run(Job job) {
+static void run(QuantizedProduct job) {
     if (job.m * job.n == 0)
         return;
     job.product = kernels_for(job.real)->product;
@@ -102,9 +111,23 @@ static void run(Job job) {
 }
 
 void quantized_linear(DType real, void *out, const void *x, size_t count, const Quantized *w) {
-    run((Job){real, NULL, out, x, w, true, count, w->rows, w->columns});
+    run((QuantizedProduct){.real = real,
+                           .out = out,
+                           .a = x,
+                           .w = w,
+                           .transposed = true,
+                           .m = count,
+                           .n = w->rows,
+                           .k = w->columns});
 }
 
 void quantized_matmul(DType real, void *out, const void *g, size_t count, const Quantized *w) {
-    run((Job){real, NULL, out, g, w, false, count, w->columns, w->rows});
+    run((QuantizedProduct){.real = real,
+                           .out = out,
+                           .a = g,
+                           .w = w,
+                           .transposed = false,
+                           .m = count,
+                           .n = w->columns,
+                           .k = w->rows});
 }

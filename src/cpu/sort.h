@@ -22,9 +22,9 @@ static inline uint64_t sort_key(double value) {
     return (uint64_t)(bits ^ ((bits >> 63) | INT64_MIN));
 }
 
-/* Puts in places [begin, end) the entries that a whole sort would, and leaves the other places
- * meaningless. begin < end <= count, and spare has room for count entries. A long sort shares its
- * work among the cores, unless it is itself a piece of pool work. */
+/* A partial sort: puts in places [begin, end) the entries that a whole sort would, and leaves the
+ * other places meaningless. begin < end <= count, and spare has room for count entries. A long sort
+ * shares its work among the cores, unless it is itself a piece of pool work. */
 void sort_entries(SortEntry *entries, SortEntry *spare, size_t count, size_t begin, size_t end);
 
 #endif

@@ -1,3 +1,7 @@
+/* transpose.c: a cache-blocked transpose. The paths, by the size of an element:
+ *
+ *   4 or 8 bytes  the in-register transpose of the product kernels
+ *   1 or 2 bytes  a scalar loop, through a buffer in L1 */
 #include "cpu/transpose.h"
 
 #include <string.h>
@@ -8,7 +12,8 @@
 #include "kernel/kernel.h"
 #include "kernel/product.h"
 
-/* A tile's side, in bytes. One that is short on one side is longer on the other. */
+/* A square tile's side, in bytes. A tile that is short on one side is longer on the other, for the
+ * same area. */
 enum { SIDE_BYTES = 256 };
 
 /* A row of x runs along the walk's `axis`, and a row of out along its innermost. */
@@ -20,16 +25,16 @@ typedef struct {
     int axis;
     size_t out_step[MAX_RANK];
     size_t height, width; /* of a tile of x */
-} Job;
+} TransposeJob;
 
 typedef struct {
     char *out;
     const char *x;
     size_t out_step, x_step, rows, columns;
-} Tile;
+} TransposeTile;
 
-/* The tile's rows are first brought together, since they may all share one set of the cache. */
-ALWAYS_INLINE void transpose_narrow(Tile tile, size_t size) {
+/* Copies the tile's rows into one buffer first, since in x they may all map to one cache set. */
+ALWAYS_INLINE void transpose_narrow(TransposeTile tile, size_t size) {
     _Alignas(CACHE_LINE) char near[SIDE_BYTES * (SIDE_BYTES + 1) * 2];
     size_t step = (tile.columns | 1) * size;
     for (size_t i = 0; i < tile.rows; i++)
@@ -40,7 +45,7 @@ ALWAYS_INLINE void transpose_narrow(Tile tile, size_t size) {
             memcpy(tile.out + (j * tile.out_step + i) * size, near + i * step + j * size, size);
 }
 
-static void transpose_tile(Tile tile, size_t size) {
+static void transpose_tile(TransposeTile tile, size_t size) {
     if (size == 1)
         transpose_narrow(tile, 1);
     else if (size == 2)
@@ -53,11 +58,13 @@ static void transpose_tile(Tile tile, size_t size) {
 
 /* Tiles are numbered in the order of out. */
 static void transpose_tiles(void *data, size_t begin, size_t end) {
-    const Job *job = data;
+    const TransposeJob *job = data;
     size_t size = dtype_size(job->dtype);
     for (size_t number = begin; number < end; number++) {
-        Tile tile = {job->out, job->x, job->out_step[job->axis], job->walk->axis[0].stride[0],
-                     0,        0};
+        TransposeTile tile = {.out = job->out,
+                              .x = job->x,
+                              .out_step = job->out_step[job->axis],
+                              .x_step = job->walk->axis[0].stride[0]};
         size_t digits = number;
         for (int i = 0; i < job->walk->rank; i++) {
             const WalkAxis *axis = &job->walk->axis[i];
@@ -80,7 +87,7 @@ int transposed_axis(const Walk *walk) {
 }
 
 void transpose_walk(DType dtype, void *out, const void *x, const Walk *walk) {
-    Job job;
+    TransposeJob job;
     job.dtype = dtype;
     job.out = out;
     job.x = x;
@@ -106,7 +113,10 @@ void transpose_matrices(DType dtype, void *out, const void *x, size_t count, siz
                         size_t columns) {
     Walk walk;
     WalkAxis axes[] = {
-        {(Dim)count, {(Dim)(rows * columns)}}, {(Dim)columns, {1}}, {(Dim)rows, {(Dim)columns}}};
+        {.size = (Dim)count, .stride = {(Dim)(rows * columns)}},
+        {.size = (Dim)columns, .stride = {1}},
+        {.size = (Dim)rows, .stride = {(Dim)columns}},
+    };
     walk_init(&walk, axes, COUNT_OF(axes));
     if (transposed_axis(&walk))
         transpose_walk(dtype, out, x, &walk);

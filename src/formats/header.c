@@ -11,7 +11,7 @@ Header header_read(Input *input, size_t length) {
     Text *text = text_new();
     input_read(input, text_reserve(text, length), length);
     text_advance(text, length);
-    return (Header){input, text_chars(text), text->bytes};
+    return (Header){.input = input, .text = text_chars(text), .at = text->bytes};
 }
 
 void header_fail(const Header *header, const char *problem) {
@@ -23,7 +23,8 @@ void header_fail(const Header *header, const char *problem) {
 }
 
 void header_fail_expected(const Header *header, const char *expected) {
-    Chars found = {header->at, min_size(header_rest(header).length, SHOWN_BYTES)};
+    Chars found = {.bytes = header->at,
+                   .length = min_size(header_rest(header).length, SHOWN_BYTES)};
     header_fail(header, scratch_text("expected %s, found %s", expected,
                                      found.length ? quoted(found) : "the end of the header"));
 }
@@ -54,7 +55,7 @@ void header_expect(Header *header, const char *word) {
 
 int64_t header_count(Header *header) {
     header_peek(header);
-    Chars digits = {header->at, strspn(header->at, "0123456789")};
+    Chars digits = {.bytes = header->at, .length = strspn(header->at, "0123456789")};
     int64_t count;
     if (!parse_integer(digits, &count))
         header_fail_expected(header, "a whole number from 0 to 2^63 - 1");
@@ -74,5 +75,5 @@ Shape header_shape(Header *header, const char *open, const char *close) {
         if (header_peek(header) != close[0])
             header_expect(header, ",");
     }
-    return (Shape){memcpy(shape_room(rank), dims, rank * sizeof(Dim)), (int)rank};
+    return (Shape){.dim = memcpy(shape_room(rank), dims, rank * sizeof(Dim)), .rank = (int)rank};
 }

@@ -1,6 +1,6 @@
 /* header.h: scans the text at the head of an npy or safetensors file, or an editor's message.
  *
- * The first is a Python literal and the others are JSON (json.h). They agree on marks,
+ * The first is a Python literal and the others are JSON (json.h). They share punctuation,
  * whole numbers and white space, which may stand before anything that is read here. The text
  * is not trusted, and every failure names the file and the byte. */
 #ifndef TWILL_FORMATS_HEADER_H
@@ -38,7 +38,7 @@ void header_expect(Header *header, const char *word);
 /* A whole number from 0 to INT64_MAX. */
 int64_t header_count(Header *header);
 
-/* Sizes between two marks, such as "(" and ")", with commas between them and perhaps after. */
+/* Sizes between two brackets, such as "(" and ")", with commas between them and perhaps after. */
 Shape header_shape(Header *header, const char *open, const char *close);
 
 #endif

@@ -1,3 +1,5 @@
+/* input.c: buffered reading. A regular file is read a buffer at a time, or straight into the
+ * destination of a large read. Anything else is read whole when it is opened. */
 #include "formats/input.h"
 
 #include <errno.h>
@@ -64,7 +66,7 @@ Input input_open(Chars path) {
 
 Chars input_peek(const Input *input, size_t limit) {
     assert(input->position == 0);
-    return (Chars){input->buffer->bytes, min_size(limit, input->buffer->length)};
+    return (Chars){.bytes = input->buffer->bytes, .length = min_size(limit, input->buffer->length)};
 }
 
 const char *input_map(const Input *input, Object **keeper) {

@@ -8,11 +8,11 @@
 
 #include "base/os/file.h"
 
-/* Its parts are temporaries. */
+/* The file and the buffer are temporaries. */
 typedef struct {
     Chars path;
     File *file;
-    bool is_plain;
+    bool is_plain; /* a regular file, and not a pipe */
     size_t size, position;
     Text *buffer;
     size_t buffer_used;
@@ -32,7 +32,7 @@ Chars input_peek(const Input *input, size_t limit);
 /* All the bytes, mapped if the input is a plain file. They last as long as *keeper, a temporary. */
 const char *input_map(const Input *input, Object **keeper);
 
-/* Fails with a fault of the file's, placed just before the next byte. */
+/* Fails with an error that names the file and the offset of the next byte. */
 _Noreturn void input_fail(const Input *input, const char *problem);
 
 #endif

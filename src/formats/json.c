@@ -1,3 +1,5 @@
+/* json.c: a recursive-descent scanner for JSON, and a writer of its strings. Ill-formed Unicode is
+ * an error in a file, and becomes U+FFFD in an editor's message. */
 #include "formats/json.h"
 
 #include <stdlib.h>
@@ -79,7 +81,7 @@ static void skip_scalar(Header *header) {
     if (header_accept(header, "null") || header_accept(header, "true") ||
         header_accept(header, "false"))
         return;
-    Chars number = {header->at, strspn(header->at, "0123456789+-.eE")};
+    Chars number = {.bytes = header->at, .length = strspn(header->at, "0123456789+-.eE")};
     if (!parse_float(number, &(double){0}))
         header_fail_expected(header, "a JSON value");
     header->at += number.length;

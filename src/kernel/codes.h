@@ -26,16 +26,16 @@ typedef struct {
     uint8_t *codes;       /* [bytes of a row, rows] */
 } CodeBand;
 
-/* A range of columns starts at `first`, a multiple of CODE_GROUP. Its weights are reals
- * [count, BAND_ROWS], whatever the band's own rows. */
+/* A range of columns starts at `first`, a multiple of CODE_GROUP. The range's weights are reals
+ * [count, BAND_ROWS], however few rows the band has. */
 typedef struct {
     /* out [rows] = band @ x [columns], each element a blocked chain as in gemm.h. */
     void (*dot)(void *out, const CodeBand *band, const void *x);
 
-    /* The weights that the codes stand for. Those of one column are out_step after the last. */
+    /* Dequantises a range of columns. Consecutive columns of out are out_step apart. */
     void (*decode)(void *out, size_t out_step, const CodeBand *band, size_t first, size_t count);
 
-    /* Raises each of BAND_ROWS reals to the greatest magnitude in its row. NaN is passed over. */
+    /* Updates the running maximum magnitude of each of BAND_ROWS rows. NaN is ignored. */
     void (*raise_largest)(void *largest, const void *weights, size_t count);
 
     /* Stores the codes nearest to the weights times their row's factor, with halves going away

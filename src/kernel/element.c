@@ -1,3 +1,5 @@
+/* element.c: scalar conversions between double and each dtype. f16 and bf16 are converted in
+ * software, by one routine that takes the format as data. */
 #include "kernel/element.h"
 
 #include <math.h>
@@ -9,7 +11,8 @@ typedef struct {
     int bias;
 } HalfFormat;
 
-static const HalfFormat F16_FORMAT = {10, 15}, BF16_FORMAT = {7, 127};
+static const HalfFormat F16_FORMAT = {.fraction_bits = 10, .bias = 15};
+static const HalfFormat BF16_FORMAT = {.fraction_bits = 7, .bias = 127};
 
 enum { HALF_SIGN = 0x8000, DOUBLE_FRACTION_BITS = 52, DOUBLE_BIAS = 1023 };
 
@@ -61,8 +64,9 @@ static uint16_t half_nearest(double value, HalfFormat format) {
     if (exponent < 1 - format.bias)
         exponent = 1 - format.bias;
 
-    /* The sum's last place is the format's, so the addition rounds and its low bits count the
-     * steps. A carry out of the fraction raises the exponent, to infinity if need be. */
+    /* Round by adding a magic number whose ulp is the format's: the low bits of the sum are then
+     * the rounded significand. A carry out of the fraction raises the exponent, to infinity if need
+     * be. */
     double anchor = power_of_two(exponent - format.fraction_bits + DOUBLE_FRACTION_BITS);
     int steps = (int)(bits_of(fabs(value) + anchor) - bits_of(anchor));
     return sign | (((exponent + format.bias - 1) << format.fraction_bits) + steps);

@@ -64,10 +64,10 @@ typedef enum {
 typedef struct {
     const void *data;
     size_t row_step; /* in elements; 0 reads the same row again */
-    bool repeats;    /* each row is one element, which stands for all its columns */
+    bool repeats;    /* broadcast: one element serves a whole row */
 } Stream;
 
-/* Writes rows * columns consecutive reals. out may be an operand laid out as it is. */
+/* Writes rows * columns consecutive reals. out may alias an operand that has the same layout. */
 typedef void MapKernel(void *out, const Stream *in, size_t rows, size_t columns);
 
 /* Reduces each of `rows` consecutive rows to one real. */
@@ -77,7 +77,7 @@ typedef void RowKernel(void *out, const void *x, size_t rows, size_t columns);
  * lane starting from +0, and the lanes are then added left to right. */
 enum { SUM_BLOCK = 4096, SUM_LANES = 16 };
 
-/* A scan gives y[0] = x[0], and then each y[i] from y = y[i - 1]. */
+/* A scan gives y[0] = x[0]. Each later y[i] is the formula below, with y for y[i - 1]. */
 typedef enum {
     SCAN_SUM,        /* y + x[i] */
     SCAN_PRODUCT,    /* y * x[i] */
@@ -103,8 +103,7 @@ typedef struct {
     RowKernel *max_rows; /* columns >= 1; the fold of MAP_MAXIMUM */
     RowKernel *min_rows;
 
-    /* out[j] = out[j] + x[0][j] + x[1][j] + ..., in that order; rows are row_step elements apart.
-     */
+    /* out[j] = out[j] + x[0][j] + x[1][j] + ..., in that order. Rows are row_step apart. */
     void (*add_columns)(void *out, const void *x, size_t rows, size_t columns, size_t row_step);
 
     void (*scan)(ScanKind kind, void *out, const void *x, const void *a, Bundle runs);

@@ -1,8 +1,8 @@
-/* product.h: the kernels that matrix products are built from.
+/* product.h: the kernels of GEMM, C += A @ B, and the packing that feeds them.
  *
- * Vector lanes only ever hold different elements of a result, and each element is
- * one chain of fused multiply-adds in ascending depth. A chain can be stored and
- * resumed, so callers may cut a product anywhere without changing a bit.
+ * Vector lanes only ever hold different elements of C, and each element is one chain of fused
+ * multiply-adds in ascending depth, which is the index k. A chain can be stored and resumed, so
+ * callers may block a product in any way without changing a bit.
  *
  * Steps and offsets count elements, and pointers are to reals unless said otherwise. */
 #ifndef TWILL_KERNEL_PRODUCT_H
@@ -30,60 +30,62 @@ typedef struct {
     size_t batch, m, n, k;
 } ProductSize;
 
-/* Where the chains of a result [rows, columns] live, and how many terms to add to each. */
+/* A block of C [rows, columns], and the depth of the product that is added to it. */
 typedef struct {
     void *data;
     size_t row_step;
     size_t rows, columns, depth;
-    bool resume; /* carry on from what data holds, rather than start from +0 */
-} Chains;
+    bool resume; /* add to what data holds (beta = 1), or else start from +0 (beta = 0) */
+} MatrixC;
 
-/* A left operand, which is read one element at a time. Element (i, k) is at
- * i * row_step + k * depth_step or, if there are tables, row_at[i] + depth_at[k]. */
+/* A block of A, whose elements are broadcast one at a time. Element (i, k) is at
+ * i * row_step + k * depth_step or, if A is indirect and has tables, row_at[i] + depth_at[k]. */
 typedef struct {
     const void *data;
     size_t row_step, depth_step;
     const size_t *row_at, *depth_at;
-} Scalars;
+} MatrixA;
 
-/* A right operand, which is read by vectors. Element (k, j) is at
- * k * depth_step + j / panel_width * panel_step + j % panel_width. */
+/* A block of B in panels, which is read by vectors. Element (k, j) is at
+ * k * depth_step + j / panel_width * panel_step + j % panel_width. A row-major B fits this form
+ * with no copy, given a panel_step of panel_width. */
 typedef struct {
     const void *data;
     size_t depth_step, panel_step;
     bool padded; /* it may be read past its last column, to the end of that vector */
-} Panels;
+} PackedB;
 
-/* A right operand that is read once, in place, and widened in registers. Its dtype is a float
- * no wider than a real. Row i starts at i * row_step or, for `sweep` with a table, at row_at[i]. */
+/* A B that is read once, without packing, and widened in registers. Its dtype is a float no wider
+ * than a real. Row i starts at i * row_step or, for `sweep` with a table, at row_at[i]. */
 typedef struct {
     const void *data;
     DType dtype;
     size_t row_step;
     const size_t *row_at;
-} Rows;
+} UnpackedB;
 
-typedef void RowsKernel(const Chains *out, const Scalars *a, const Rows *b);
+typedef void UnpackedKernel(const MatrixC *c, const MatrixA *a, const UnpackedB *b);
 
-/* Lays x [depth, columns] out as padded Panels whose depth_step is panel_width. */
+/* Packs x [depth, columns] as a padded PackedB whose depth_step is panel_width. */
 typedef void PackKernel(void *out, size_t panel_step, const void *x, size_t x_step, size_t depth,
                         size_t columns);
 
 typedef struct ProductKernels {
     size_t vector_width, panel_width; /* in reals */
-    size_t block_bytes;               /* of panels, that stay in the L2 of such a processor */
+    size_t block_bytes;               /* the size of a packed block of B, which should stay in L2 */
 
-    /* Adds the terms of a @ b to the chains. If a has tables, b is padded. */
-    void (*multiply)(const Chains *out, const Scalars *a, const Panels *b);
+    /* The macro-kernel: c += a @ b, one register tile at a time. If a has tables, b must be
+     * padded. */
+    void (*multiply)(const MatrixC *c, const MatrixA *a, const PackedB *b);
 
-    /* Likewise for an a of at most SWEEP_ROWS rows, without tables. */
-    RowsKernel *sweep;
+    /* c += a @ b, for an a of at most SWEEP_ROWS rows, without tables. */
+    UnpackedKernel *sweep;
 
-    /* Adds the terms of a @ transpose(b). a has at most DOT_ROWS rows and a depth_step of 1. The
-     * depth is at most SUM_BLOCK, and a multiple of DOT_UNIT if b is narrower than reals. */
-    RowsKernel *dot;
+    /* c += a @ transpose(b). a has at most DOT_ROWS rows and a depth_step of 1. The depth is at
+     * most SUM_BLOCK, and a multiple of DOT_UNIT if b is narrower than reals. */
+    UnpackedKernel *dot;
 
-    /* out[t] = a[t] @ b[t], an element at a time, for matrices too small to repay vectors. */
+    /* out[t] = a[t] @ b[t] in scalar arithmetic, for matrices too small to gain from vectors. */
     void (*multiply_tiny)(void *out, const Matrix *a, const Matrix *b, ProductSize size);
 
     PackKernel *pack;         /* for an x that is stored by rows */

@@ -1,4 +1,4 @@
-/* search.h: the kernels that find where an element is. Pointers are to reals. */
+/* search.h: the kernels behind argmax and max pooling. Pointers are to reals. */
 #ifndef TWILL_KERNEL_SEARCH_H
 #define TWILL_KERNEL_SEARCH_H
 
@@ -6,7 +6,7 @@
 
 /* Windows of side by side elements, in a plane whose rows are `width` long. */
 typedef struct {
-    const int32_t *corners; /* where each starts */
+    const int32_t *corners; /* the position of each window's first element */
     size_t count, side, width;
 } Windows;
 

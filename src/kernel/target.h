@@ -1,6 +1,7 @@
-/* target.h: what the files of loops/ amount to, once built for an instruction set and float type.
+/* target.h: the table of kernels that loops/ fills for each target. A target is an instruction set
+ * with a float type.
  *
- * Only src/kernel/ includes it. */
+ * Only src/kernel/ includes this header. */
 #ifndef TWILL_KERNEL_TARGET_H
 #define TWILL_KERNEL_TARGET_H
 

@@ -1,3 +1,5 @@
+/* scale.c: picks "nice" ticks, at steps of 1, 2 or 5 times a power of ten, and thins a series to
+ * the first, lowest, highest and last point in each column (M4 aggregation). */
 #include "formats/charts/scale.h"
 
 #include <inttypes.h>
@@ -6,17 +8,18 @@
 
 enum { VERTICAL_STEPS = 6, HORIZONTAL_STEPS = 8, LABEL_GAP = 3, GAPS_PER_COLUMN = 2 };
 
-/* Values closer than this, for their size, are drawn as one: rounding would show in their ticks. */
+/* Values closer than this, relative to their size, are drawn as one, since their ticks would show
+ * rounding error. */
 static const double RESOLUTION = 1e-12;
 
-/* Of a step. A value so near to a tick is on it. */
+/* A value within this fraction of a step from a tick counts as on the tick. */
 static const double SLACK = 1e-6;
 
-static Point point_at(const Chart *chart, const Series *series, size_t i) {
-    return (Point){.x = chart->x ? chart->x[i] : (double)i, .y = series->y[i]};
+static ChartPoint point_at(const Chart *chart, const Series *series, size_t i) {
+    return (ChartPoint){.x = chart->x ? chart->x[i] : (double)i, .y = series->y[i]};
 }
 
-static bool is_gap(Point point) {
+static bool is_gap(ChartPoint point) {
     return !isfinite(point.x) || !isfinite(point.y);
 }
 
@@ -27,12 +30,12 @@ typedef struct {
     bool is_whole;
 } Extent;
 
-/* A gap in a series still takes its room along x. */
+/* A point whose y is not finite still counts toward the extent of x. */
 static Extent extent_of(const Chart *chart, bool is_vertical) {
-    Extent extent = {INFINITY, -INFINITY, true};
+    Extent extent = {.least = INFINITY, .greatest = -INFINITY, .is_whole = true};
     for (size_t s = 0; s < chart->series_count; s++) {
         for (size_t i = 0; i < chart->series[s].length; i++) {
-            Point point = point_at(chart, &chart->series[s], i);
+            ChartPoint point = point_at(chart, &chart->series[s], i);
             if (is_vertical ? is_gap(point) : !isfinite(point.x))
                 continue;
             double value = is_vertical ? point.y : point.x;
@@ -41,14 +44,16 @@ static Extent extent_of(const Chart *chart, bool is_vertical) {
             extent.is_whole = extent.is_whole && value == trunc(value);
         }
     }
-    return extent.least <= extent.greatest ? extent : (Extent){0, 1, true};
+    return extent.least <= extent.greatest ? extent
+                                           : (Extent){.least = 0, .greatest = 1, .is_whole = true};
 }
 
 static double decimal(int64_t digits, int exponent) {
     return strtod(scratch_text("%" PRId64 "e%d", digits, exponent), NULL);
 }
 
-/* The least step of 1, 2 or 5 times a power of ten that reaches `rough`, once lifted. */
+/* The least step of 1, 2 or 5 times a power of ten that is at least `rough`. `rough` has been
+ * scaled by 10^lift_exponent. */
 static Axis axis_with_step(double rough, int lift_exponent) {
     int exponent = (int)strtol(strchr(scratch_text("%e", rough), 'e') + 1, NULL, 10);
     int digit = 1;
@@ -90,7 +95,8 @@ Axis vertical_axis(const Chart *chart) {
     return axis;
 }
 
-/* So that 0 to 99, or 1 to 100, has a tick at each end. */
+/* Extends each end to a tick that is near, so that 0 to 99, or 1 to 100, has a tick at both
+ * ends. */
 static Axis reach_near_ticks(Axis axis) {
     const double near = 0.1;
     axis.low = fmin(axis.low, ceil(axis.low - near));
@@ -140,7 +146,7 @@ Ticks axis_ticks(const Axis *axis) {
     int64_t last = (int64_t)floor(axis->high + SLACK);
     for (int64_t steps = (int64_t)ceil(axis->low - SLACK); steps <= last; steps++) {
         assert(ticks.count < MAX_TICKS);
-        Tick tick = {place_of(axis, (double)steps), tick_label(axis, steps)};
+        Tick tick = {.place = place_of(axis, (double)steps), .label = tick_label(axis, steps)};
         ticks.tick[ticks.count++] = tick;
         ticks.longest_label = max_size(ticks.longest_label, strlen(tick.label));
     }
@@ -149,9 +155,9 @@ Ticks axis_ticks(const Axis *axis) {
 
 /* Outlines */
 
-/* Rewrites the points from `first` on as the four that matter, if there are more. */
+/* Reduces the points from `first` on to the first, lowest, highest and last, if there are more. */
 static void thin_run(Outline *outline, size_t first) {
-    Point *run = outline->points + first;
+    ChartPoint *run = outline->points + first;
     size_t count = outline->count - first, lowest = 1, highest = 1;
     if (count <= 4)
         return;
@@ -159,24 +165,25 @@ static void thin_run(Outline *outline, size_t first) {
         lowest = run[i].y < run[lowest].y ? i : lowest;
         highest = run[i].y > run[highest].y ? i : highest;
     }
-    Point kept[] = {run[min_size(lowest, highest)], run[max_size(lowest, highest)], run[count - 1]};
+    ChartPoint kept[] = {run[min_size(lowest, highest)], run[max_size(lowest, highest)],
+                         run[count - 1]};
     memcpy(run + 1, kept, sizeof kept);
     outline->count = first + 4;
 }
 
 Outline series_outline(const Chart *chart, const Series *series, const Axis *x, const Axis *y,
                        size_t columns) {
-    Outline outline = {scratch(series->length, sizeof(Point)), 0};
+    Outline outline = {.points = scratch(series->length, sizeof(ChartPoint)), .count = 0};
     size_t run_start = 0, run_column = 0, gaps = 0;
     bool is_joined = false;
     for (size_t i = 0; i < series->length; i++) {
-        Point point = point_at(chart, series, i);
+        ChartPoint point = point_at(chart, series, i);
         if (is_gap(point)) {
             is_joined = false;
             continue;
         }
-        point =
-            (Point){place_of(x, in_steps(x, point.x)), place_of(y, in_steps(y, point.y)), false};
+        point = (ChartPoint){.x = place_of(x, in_steps(x, point.x)),
+                             .y = place_of(y, in_steps(y, point.y))};
         size_t column = (size_t)(point.x * (double)columns);
         gaps = column == run_column ? gaps + !is_joined : 0;
         point.is_joined = is_joined || gaps > GAPS_PER_COLUMN;

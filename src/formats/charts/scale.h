@@ -15,7 +15,7 @@ typedef struct {
 /* Both ends are ticks. */
 Axis vertical_axis(const Chart *chart);
 
-/* It ends about where the data does, and its labels fit side by side in so many characters. */
+/* The axis ends about where the data does, and its labels fit side by side in `characters`. */
 Axis horizontal_axis(const Chart *chart, size_t characters);
 
 /* Places along an axis run from 0 to 1. */
@@ -37,10 +37,10 @@ Ticks axis_ticks(const Axis *axis);
 typedef struct {
     double x, y;
     bool is_joined; /* to the point before */
-} Point;
+} ChartPoint;
 
 typedef struct {
-    Point *points;
+    ChartPoint *points;
     size_t count;
 } Outline;
 

@@ -11,7 +11,7 @@ enum { FONT_SIZE = 13, TITLE_SIZE = 18, SMALLEST_TITLE_SIZE = 9, CHARACTER_WIDTH
 /* XML parsers refuse an attribute of many megabytes. */
 enum { POINTS_PER_PATH = 10000 };
 
-/* Okabe and Ito's, which most people with colour blindness can tell apart. */
+/* Okabe and Ito's palette, which most people with colour blindness can tell apart. */
 static const char *const colors[] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
                                      "#e69f00", "#56b4e9", "#000000"};
 static const char *const dashes[] = {"none", "8 5", "1 4", "8 4 1 4"};
@@ -19,13 +19,13 @@ static const char *const dashes[] = {"none", "8 5", "1 4", "8 4 1 4"};
 typedef struct {
     Text *out;
     double left, top, width; /* of the area between the axes */
-} Page;
+} SvgPage;
 
-static double page_x(const Page *page, double place) {
+static double page_x(const SvgPage *page, double place) {
     return page->left + place * page->width;
 }
 
-static double page_y(const Page *page, double place) {
+static double page_y(const SvgPage *page, double place) {
     return page->top + (1 - place) * PLOT_HEIGHT;
 }
 
@@ -46,14 +46,14 @@ static const char *stroke_for(size_t series) {
 }
 
 /* A long title is set smaller. */
-static void append_title(const Page *page, Chars title) {
+static void append_title(const SvgPage *page, Chars title) {
     double width = (double)code_point_count(title) * CHARACTER_WIDTH;
     double size = fmax(fmin(FONT_SIZE * page->width / width, TITLE_SIZE), SMALLEST_TITLE_SIZE);
     append_text(page->out, page->left, EDGE + FONT_SIZE,
                 scratch_text(" font-size=\"%.0f\"", floor(size)), title);
 }
 
-static void append_axes(const Page *page, const Ticks *x_ticks, const Ticks *y_ticks) {
+static void append_axes(const SvgPage *page, const Ticks *x_ticks, const Ticks *y_ticks) {
     Text *grid = text_new();
     for (size_t i = 0; i < x_ticks->count; i++) {
         double x = page_x(page, x_ticks->tick[i].place);
@@ -73,11 +73,11 @@ static void append_axes(const Page *page, const Ticks *x_ticks, const Ticks *y_t
 }
 
 /* Draws points [begin, end), and the segments that lead to them. */
-static void append_points(const Page *page, Outline outline, size_t begin, size_t end) {
+static void append_points(const SvgPage *page, Outline outline, size_t begin, size_t end) {
     Text *lines = text_new(), *dots = text_new();
     size_t first = begin - outline.points[begin].is_joined;
     for (size_t i = first; i < end; i++) {
-        Point point = outline.points[i];
+        ChartPoint point = outline.points[i];
         double x = page_x(page, point.x), y = page_y(page, point.y);
         if (stands_alone(outline, i))
             text_printf(dots, "M%.1f %.1fh0", x, y);
@@ -91,15 +91,15 @@ static void append_points(const Page *page, Outline outline, size_t begin, size_
                     dots->bytes);
 }
 
-static void append_series(const Page *page, Outline outline, size_t series) {
+static void append_series(const SvgPage *page, Outline outline, size_t series) {
     text_printf(page->out, "<g fill=\"none\" stroke-width=\"1.6\" %s>\n", stroke_for(series));
     for (size_t begin = 0; begin < outline.count; begin += POINTS_PER_PATH)
         append_points(page, outline, begin, min_size(begin + POINTS_PER_PATH, outline.count));
     text_append_string(page->out, "</g>\n");
 }
 
-/* In rows below the line at y. Returns where the last row stands. */
-static double append_legend(const Page *page, const Chart *chart, double y) {
+/* Lays the legend out in rows below y. Returns the y of the last row. */
+static double append_legend(const SvgPage *page, const Chart *chart, double y) {
     enum { SAMPLE = 24, GAP = 20 };
     double x = WIDTH;
     for (size_t s = 0; s < chart->series_count; s++) {
@@ -133,7 +133,7 @@ static Text *whole_document(const Text *body, double height) {
 Text *chart_svg(const Chart *chart) {
     Axis y = vertical_axis(chart);
     Ticks y_ticks = axis_ticks(&y);
-    Page page = {.out = text_new(), .top = EDGE + (chart->title.length ? 1.5 * LINE_HEIGHT : 0)};
+    SvgPage page = {.out = text_new(), .top = EDGE + (chart->title.length ? 1.5 * LINE_HEIGHT : 0)};
     page.left = EDGE + (double)(y_ticks.longest_label + 1) * CHARACTER_WIDTH;
     Axis x = horizontal_axis(chart, (size_t)(WIDTH - page.left - 2 * EDGE) / CHARACTER_WIDTH);
     Ticks x_ticks = axis_ticks(&x);

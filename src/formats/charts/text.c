@@ -22,10 +22,10 @@ typedef struct {
 typedef struct {
     Pen pen;
     uint8_t dots;
-} Cell;
+} CanvasCell;
 
 typedef struct {
-    Cell *cells;
+    CanvasCell *cells;
     size_t columns, rows;
 } Canvas;
 
@@ -45,13 +45,14 @@ typedef struct {
 
 /* The ends of an axis are in its first and last cell, so that each tick has a row of its own. */
 static Dot dot_at(const Canvas *canvas, double x, double y) {
-    return (Dot){lround(x * (double)(canvas->columns * DOTS_ACROSS - 1)),
-                 lround((1 - y) * (double)((canvas->rows - 1) * DOTS_DOWN)) + DOTS_DOWN / 2};
+    return (Dot){.x = lround(x * (double)(canvas->columns * DOTS_ACROSS - 1)),
+                 .y = lround((1 - y) * (double)((canvas->rows - 1) * DOTS_DOWN)) + DOTS_DOWN / 2};
 }
 
 static void draw_dot(Canvas *canvas, Dot dot, Pen pen) {
     static const uint8_t bits[DOTS_DOWN][DOTS_ACROSS] = {{1, 8}, {2, 16}, {4, 32}, {64, 128}};
-    Cell *cell = &canvas->cells[dot.y / DOTS_DOWN * (long)canvas->columns + dot.x / DOTS_ACROSS];
+    CanvasCell *cell =
+        &canvas->cells[dot.y / DOTS_DOWN * (long)canvas->columns + dot.x / DOTS_ACROSS];
     cell->dots |= bits[dot.y % DOTS_DOWN][dot.x % DOTS_ACROSS];
     cell->pen = pen;
 }
@@ -61,17 +62,18 @@ static void draw_segment(Canvas *canvas, Dot from, Dot to, Pen pen) {
     long length = labs(across) > labs(down) ? labs(across) : labs(down);
     for (long i = 0; i < length; i++) {
         double part = (double)i / (double)length;
-        Dot dot = {from.x + lround(part * (double)across), from.y + lround(part * (double)down)};
+        Dot dot = {.x = from.x + lround(part * (double)across),
+                   .y = from.y + lround(part * (double)down)};
         draw_dot(canvas, dot, pen);
     }
     draw_dot(canvas, to, pen);
 }
 
 static void draw_outline(Canvas *canvas, Outline outline, Pen pen) {
-    Pen lone_pen = {pen.color, pen.mark ? pen.mark : BULLET};
+    Pen lone_pen = {.color = pen.color, .mark = pen.mark ? pen.mark : BULLET};
     Dot last = {0};
     for (size_t i = 0; i < outline.count; i++) {
-        Point point = outline.points[i];
+        ChartPoint point = outline.points[i];
         Dot dot = dot_at(canvas, point.x, point.y);
         draw_segment(canvas, point.is_joined ? last : dot, dot,
                      stands_alone(outline, i) ? lone_pen : pen);
@@ -81,7 +83,7 @@ static void draw_outline(Canvas *canvas, Outline outline, Pen pen) {
 
 /* Writing out */
 
-static void append_cell(Text *out, Cell cell) {
+static void append_cell(Text *out, CanvasCell cell) {
     if (cell.pen.color)
         text_printf(out, "\033[%dm", cell.pen.color);
     if (!cell.dots)
@@ -100,7 +102,7 @@ static void append_rows(Text *out, const Canvas *canvas, const Ticks *ticks) {
         const char *label = ticks->tick[ticks->count - 1 - row / rows_per_tick].label;
         text_printf(out, "%*s %s", (int)ticks->longest_label, has_tick ? label : "",
                     has_tick ? "┤" : "│");
-        const Cell *cells = canvas->cells + row * canvas->columns;
+        const CanvasCell *cells = canvas->cells + row * canvas->columns;
         size_t used = canvas->columns;
         while (used > 0 && !cells[used - 1].dots)
             used--;
@@ -125,7 +127,8 @@ static void append_rule(Text *out, const Canvas *canvas, const Ticks *ticks, siz
     text_append_byte(out, '\n');
 }
 
-/* Each is centred on its tick as far as the edges allow, and left out if it would touch another. */
+/* Each label is centred on its tick as far as the edges allow, and left out if it would touch
+ * another. */
 static void append_tick_labels(Text *out, const Canvas *canvas, const Ticks *ticks, size_t margin) {
     size_t written = 0;
     for (size_t i = 0; i < ticks->count; i++) {
@@ -153,7 +156,7 @@ static void append_legend(Text *out, const Chart *chart, size_t margin, size_t c
         }
         text_printf(out, "%*s", used ? GAP : (int)margin, "");
         for (int i = 0; i < SAMPLE_CELLS; i++)
-            append_cell(out, (Cell){pen_for(s, in_color), LEVEL_DOTS});
+            append_cell(out, (CanvasCell){.pen = pen_for(s, in_color), .dots = LEVEL_DOTS});
         text_printf(out, " %s", label.bytes);
         used += width + GAP;
     }
@@ -167,8 +170,8 @@ Text *chart_text(const Chart *chart, size_t columns, bool in_color) {
     size_t margin = y_ticks.longest_label + 2, steps = y_ticks.count - 1;
     Canvas canvas = {.columns = max_size(columns, margin + FEWEST_COLUMNS) - margin,
                      .rows = USUAL_ROWS / steps * steps + 1};
-    canvas.cells = scratch(canvas.rows * canvas.columns, sizeof(Cell));
-    memset(canvas.cells, 0, canvas.rows * canvas.columns * sizeof(Cell));
+    canvas.cells = scratch(canvas.rows * canvas.columns, sizeof(CanvasCell));
+    memset(canvas.cells, 0, canvas.rows * canvas.columns * sizeof(CanvasCell));
     Axis x = horizontal_axis(chart, canvas.columns);
     Ticks x_ticks = axis_ticks(&x);
 

@@ -15,7 +15,7 @@ typedef struct {
     const Chars *texts;
 } Column;
 
-/* Its parts are temporaries. */
+/* The columns and all that they point to are temporaries. */
 typedef struct {
     Column *columns;
     size_t column_count, row_count;

@@ -1,5 +1,6 @@
-/* A table is read twice. How many columns it has depends on all its lines, so the first
- * pass only measures them, and the second puts each cell straight into its place. */
+/* csv_read.c: reads a table of numbers in two passes. The count of columns depends on all the
+ * lines, so the first pass only measures them, and the second parses each cell straight into its
+ * place. */
 #include <math.h>
 
 #include "base/error.h"
@@ -16,25 +17,25 @@ typedef struct {
     size_t fewest_empties; /* at the end of a line */
     size_t fewest_tabs, most_tabs;
     bool has_separator;
-} Survey;
+} LineSurvey;
 
-static const Survey no_lines = {
+static const LineSurvey no_lines = {
     .fewest_fields = SIZE_MAX, .fewest_empties = SIZE_MAX, .fewest_tabs = SIZE_MAX};
 
 typedef struct {
     Sheet sheet;
     Dialect dialect;
 
-    Line first;   /* the header, or else the first row */
-    Survey later; /* the lines after it */
-    Survey all;
+    TableLine first;  /* the header, or else the first row */
+    LineSurvey later; /* the lines after it */
+    LineSurvey all;
     Column *columns; /* once the header has given them names */
     size_t width;
-} Reader;
+} CsvReader;
 
 /* Failing. */
 
-static _Noreturn void refuse(const Reader *reader, const Line *line, size_t column,
+static _Noreturn void refuse(const CsvReader *reader, const TableLine *line, size_t column,
                              const char *problem) {
     CellPlace place = {.at = line->start, .column = column};
     if (reader->columns && column < reader->width)
@@ -46,13 +47,13 @@ static _Noreturn void refuse(const Reader *reader, const Line *line, size_t colu
     sheet_fail(&reader->sheet, place, problem, remedy);
 }
 
-static const char *quoted_line(const Line *line) {
+static const char *quoted_line(const TableLine *line) {
     return quoted(unicode_trim(chars_between(line->start, line->next)));
 }
 
 /* Measuring. */
 
-static bool advance(const Reader *reader, Line *line, Dialect dialect) {
+static bool advance(const CsvReader *reader, TableLine *line, Dialect dialect) {
     bool found = next_line(line, chars_end(reader->sheet.text), dialect);
     if (found && line->open_quote)
         refuse(reader, line, line->count - 1,
@@ -61,7 +62,7 @@ static bool advance(const Reader *reader, Line *line, Dialect dialect) {
     return found;
 }
 
-static void add_to_survey(Survey *survey, const Line *line) {
+static void add_to_survey(LineSurvey *survey, const TableLine *line) {
     survey->count++;
     survey->fewest_fields = min_size(survey->fewest_fields, line->count);
     survey->most_fields = max_size(survey->most_fields, line->count);
@@ -71,46 +72,47 @@ static void add_to_survey(Survey *survey, const Line *line) {
     survey->has_separator |= line->has_comma || line->has_semicolon;
 }
 
-/* The fields of a line that are cells, and not the mark of a trailing separator. */
-static size_t cell_count(const Reader *reader, const Line *line) {
+/* How many of a line's fields are cells. The empty fields that trailing separators leave are
+ * not. */
+static size_t cell_count(const CsvReader *reader, const TableLine *line) {
     size_t dropped = reader->all.fewest_empties;
     if (line->count == reader->all.fewest_fields + 1 && line->final_empties > dropped)
         dropped++;
     return line->count - dropped;
 }
 
-static void cut_first_line(Reader *reader, Dialect dialect) {
+static void cut_first_line(CsvReader *reader, Dialect dialect) {
     reader->first.next = reader->sheet.text.bytes;
     if (!advance(reader, &reader->first, dialect))
         fail("%.*s holds no table: it has only blank lines and comments, if any",
              (int)reader->sheet.path.length, reader->sheet.path.bytes);
 }
 
-static void settle_width(Reader *reader) {
+static void settle_width(CsvReader *reader) {
     reader->all = reader->later;
     add_to_survey(&reader->all, &reader->first);
     reader->width = cell_count(reader, &reader->first);
 }
 
-static void measure(Reader *reader) {
+static void measure(CsvReader *reader) {
     cut_first_line(reader, reader->dialect);
     reader->later = no_lines;
-    for (Line line = {.next = reader->first.next}; advance(reader, &line, reader->dialect);)
+    for (TableLine line = {.next = reader->first.next}; advance(reader, &line, reader->dialect);)
         add_to_survey(&reader->later, &line);
     settle_width(reader);
 }
 
-static bool is_tabbed(const Survey *survey) {
+static bool is_tabbed(const LineSurvey *survey) {
     return !survey->has_separator && survey->fewest_tabs > 0 &&
            survey->fewest_tabs == survey->most_tabs;
 }
 
 /* Tabs that only align the columns leave the same places empty in every line. */
-static void require_same_gaps(const Reader *reader) {
+static void require_same_gaps(const CsvReader *reader) {
     Dialect by_place = {.tab_is_comma = true, .keeps_spaces = true};
-    Line first = {.next = reader->sheet.text.bytes};
+    TableLine first = {.next = reader->sheet.text.bytes};
     advance(reader, &first, by_place);
-    for (Line line = {.next = first.next}; advance(reader, &line, by_place);)
+    for (TableLine line = {.next = first.next}; advance(reader, &line, by_place);)
         for (size_t place = 0; place < min_size(first.count, line.count); place++)
             if ((first.fields[place].length == 0) != (line.fields[place].length == 0))
                 refuse(reader, &line, place,
@@ -118,8 +120,8 @@ static void require_same_gaps(const Reader *reader) {
                                     quoted_line(&line)));
 }
 
-static Reader open_table(Chars path) {
-    Reader reader = {.sheet = sheet_open(path)};
+static CsvReader open_table(Chars path) {
+    CsvReader reader = {.sheet = sheet_open(path)};
     measure(&reader);
     if (!is_tabbed(&reader.all))
         return reader;
@@ -134,7 +136,7 @@ static Reader open_table(Chars path) {
 
 /* Reading cells. */
 
-static void check_row(const Reader *reader, const Line *line) {
+static void check_row(const CsvReader *reader, const TableLine *line) {
     if (line->has_semicolon && line->digit_comma) {
         size_t column = 0;
         while (chars_end(line->fields[column]) < line->digit_comma)
@@ -151,16 +153,17 @@ static void check_row(const Reader *reader, const Line *line) {
                             quoted_line(line)));
 }
 
-static void take_row(const Reader *reader, Line *line) {
+static void take_row(const CsvReader *reader, TableLine *line) {
     if (!advance(reader, line, reader->dialect))
         fail("%s changed while it was being read", quoted(reader->sheet.path));
     check_row(reader, line);
 }
 
-/* One long line over many short ones must fail before room is made for that many long ones. */
-static void require_full_rows(const Reader *reader, const char *from) {
+/* Checks ragged rows before the result is allocated. Otherwise one long line above many short ones
+ * would allocate far more than the size of the file. */
+static void require_full_rows(const CsvReader *reader, const char *from) {
     if (reader->width > reader->all.fewest_fields - reader->all.fewest_empties)
-        for (Line line = {.next = from}; advance(reader, &line, reader->dialect);)
+        for (TableLine line = {.next = from}; advance(reader, &line, reader->dialect);)
             check_row(reader, &line);
 }
 
@@ -178,7 +181,7 @@ static bool parse_grouped_float(Chars cell, double *x) {
     return parsed;
 }
 
-static double read_cell(const Reader *reader, const Line *line, size_t column) {
+static double read_cell(const CsvReader *reader, const TableLine *line, size_t column) {
     double x;
     if (parse_float(line->fields[column], &x))
         return x;
@@ -191,11 +194,11 @@ static double read_cell(const Reader *reader, const Line *line, size_t column) {
 }
 
 Array *read_matrix(Chars path) {
-    Reader reader = open_table(path);
+    CsvReader reader = open_table(path);
     require_full_rows(&reader, reader.sheet.text.bytes);
     Array *matrix = array_new(F64, SHAPE((Dim)reader.all.count, (Dim)reader.width));
     double *cell = array_data(matrix);
-    Line line = {.next = reader.sheet.text.bytes};
+    TableLine line = {.next = reader.sheet.text.bytes};
     for (size_t row = 0; row < reader.all.count; row++) {
         take_row(&reader, &line);
         for (size_t column = 0; column < reader.width; column++)
@@ -204,10 +207,11 @@ Array *read_matrix(Chars path) {
     return matrix;
 }
 
-static void read_header(Reader *reader) {
-    Line row = {.next = reader->first.next};
+static void read_header(CsvReader *reader) {
+    TableLine row = {.next = reader->first.next};
     if (advance(reader, &row, reader->dialect) && reader->width > cell_count(reader, &row)) {
-        cut_first_line(reader, (Dialect){reader->dialect.tab_is_comma, .keeps_spaces = true});
+        cut_first_line(
+            reader, (Dialect){.tab_is_comma = reader->dialect.tab_is_comma, .keeps_spaces = true});
         settle_width(reader);
     }
     Column *columns = scratch(reader->width, sizeof *columns);
@@ -221,14 +225,15 @@ static void read_header(Reader *reader) {
 }
 
 DataFrame read_frame(Chars path) {
-    Reader reader = open_table(path);
+    CsvReader reader = open_table(path);
     read_header(&reader);
     require_full_rows(&reader, reader.first.next);
-    DataFrame frame = {reader.columns, reader.width, reader.later.count};
+    DataFrame frame = {
+        .columns = reader.columns, .column_count = reader.width, .row_count = reader.later.count};
     for (size_t column = 0; column < frame.column_count; column++)
         frame.columns[column].numbers = array_new(F64, SHAPE((Dim)frame.row_count));
 
-    Line line = {.next = reader.first.next};
+    TableLine line = {.next = reader.first.next};
     for (size_t row = 0; row < frame.row_count; row++) {
         take_row(&reader, &line);
         for (size_t column = 0; column < frame.column_count; column++) {

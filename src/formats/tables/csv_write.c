@@ -26,7 +26,8 @@ static bool cell_needs_quotes(Chars cell) {
     return holds_any(cell, ",;\"\t\r\n");
 }
 
-/* Left bare, such a name would be read as a comment, a byte-order mark, or not one name. */
+/* Without quotes, such a name would be read as a comment, a byte-order mark, or several names or
+ * none. */
 static bool name_needs_quotes(Chars name) {
     return name.length == 0 || name.bytes[0] == '#' || utf8_skip_mark(name).bytes != name.bytes ||
            cell_needs_quotes(name) || holds_space(name);
@@ -46,12 +47,14 @@ static void write_text(Draft *draft, Chars text, bool in_quotes) {
     draft_write_byte(draft, '"');
 }
 
-/* The printed form, unless that loses something. */
+/* Writes a number as print does if that reads back exactly, and otherwise in the shortest form that
+ * does. */
 static void write_number(Draft *draft, double x) {
     char text[NUMBER_TEXT_SIZE];
     size_t length = format_number(text, x);
     double read_back;
-    if (isfinite(x) && !(parse_float((Chars){text, length}, &read_back) && read_back == x))
+    if (isfinite(x) &&
+        !(parse_float((Chars){.bytes = text, .length = length}, &read_back) && read_back == x))
         length = format_shortest(text, x);
     draft_write(draft, text, length);
 }

@@ -1,3 +1,8 @@
+/* fields.c: the two tokenisers of tables.
+ *
+ *   next_line  the loose rules: a byte at a time
+ *   next_row   RFC 4180: visits only the structural bytes, which vector comparisons find
+ *   skim_row   the same scan, but it only counts the fields */
 #include "formats/tables/fields.h"
 
 #include "base/text/digits.h"
@@ -21,7 +26,7 @@ const char *closing_quote(const char *at, const char *end) {
     }
 }
 
-static void grow_fields(Line *line) {
+static void grow_fields(TableLine *line) {
     size_t capacity = max_size(2 * line->capacity, 64);
     Chars *larger = scratch(capacity, sizeof *larger);
     if (line->capacity > 0)
@@ -30,7 +35,7 @@ static void grow_fields(Line *line) {
     line->capacity = capacity;
 }
 
-ALWAYS_INLINE void put_field(Line *line, size_t index, Chars field) {
+ALWAYS_INLINE void put_field(TableLine *line, size_t index, Chars field) {
     if (UNLIKELY(index == line->capacity))
         grow_fields(line);
     line->fields[index] = field;
@@ -96,7 +101,7 @@ static const char *comment_end(const char *at, const char *end) {
 }
 
 /* Takes the word at `at` as a new field, or as more of the last one. Returns its end. */
-static const char *take_word(Line *line, const char *at, const char *end, bool continues) {
+static const char *take_word(TableLine *line, const char *at, const char *end, bool continues) {
     const char *start = continues ? line->fields[--line->count].bytes : at;
     if (*at == '"') {
         const char *close = closing_quote(at, end);
@@ -110,7 +115,7 @@ static const char *take_word(Line *line, const char *at, const char *end, bool c
     return at;
 }
 
-static void note_separator(Line *line, const char *at) {
+static void note_separator(TableLine *line, const char *at) {
     if (*at == ',') {
         line->has_comma = true;
         if (!line->digit_comma && at > line->start && is_digit(at[-1]) && is_digit(at[1]))
@@ -120,8 +125,8 @@ static void note_separator(Line *line, const char *at) {
     line->tabs += *at == '\t';
 }
 
-static void cut_line(Line *line, const char *end, Dialect dialect) {
-    *line = (Line){.start = line->next, .fields = line->fields, .capacity = line->capacity};
+static void cut_line(TableLine *line, const char *end, Dialect dialect) {
+    *line = (TableLine){.start = line->next, .fields = line->fields, .capacity = line->capacity};
     bool piece_is_empty = true, follows_word = false;
     for (const char *at = line->start;;) {
         at = skip_spaces(at, end);
@@ -135,7 +140,7 @@ static void cut_line(Line *line, const char *end, Dialect dialect) {
         follows_word = false;
         if (*at != '\t' || dialect.tab_is_comma) {
             if (piece_is_empty)
-                put_field(line, line->count++, (Chars){at, 0});
+                put_field(line, line->count++, (Chars){.bytes = at, .length = 0});
             piece_is_empty = true;
         }
         if (is_line_end(*at++)) {
@@ -145,7 +150,7 @@ static void cut_line(Line *line, const char *end, Dialect dialect) {
     }
 }
 
-bool next_line(Line *line, const char *end, Dialect dialect) {
+bool next_line(TableLine *line, const char *end, Dialect dialect) {
     while (line->next < end) {
         const char *comment = comment_end(line->next, end);
         if (comment) {
@@ -162,11 +167,11 @@ bool next_line(Line *line, const char *end, Dialect dialect) {
     return false;
 }
 
-/* The rules of RFC 4180. Only a few bytes matter to them, and no branch can guess where the next
- * will be. So these stops are found a block at a time, as the bits of a word. */
+/* The rules of RFC 4180. Only separators, quotes and line ends matter to them, and a branch on each
+ * byte would be mispredicted. So these stops are found 64 bytes at a time, as a bit mask. */
 
-typedef char Bytes __attribute__((vector_size(16)));
-typedef uint64_t Words __attribute__((vector_size(sizeof(Bytes))));
+typedef char ByteVector __attribute__((vector_size(16)));
+typedef uint64_t WordVector __attribute__((vector_size(sizeof(ByteVector))));
 
 typedef struct {
     const char *block;
@@ -176,20 +181,20 @@ typedef struct {
 
 static_assert(SHEET_PADDING >= 64, "a block may start at the last byte of the text");
 
-/* A bit for each of sixteen bytes that are all ones or all zeros. */
-ALWAYS_INLINE uint64_t bit_for_each(Bytes truths) {
-    Words bits = (Words)truths & 0x8040201008040201;
+/* A portable movemask: one bit for each of sixteen bytes that are all ones or all zeros. */
+ALWAYS_INLINE uint64_t bit_for_each(ByteVector truths) {
+    WordVector bits = (WordVector)truths & 0x8040201008040201;
     return (bits[0] * 0x0101010101010101 >> 56) | (bits[1] * 0x0101010101010101 >> 56) << 8;
 }
 
 ALWAYS_INLINE Stops stops_from(const char *block, char separator) {
     Stops stops = {.block = block, .separator = separator};
 #pragma GCC unroll 4
-    for (size_t i = 0; i < 64; i += sizeof(Bytes)) {
-        Bytes bytes;
+    for (size_t i = 0; i < 64; i += sizeof(ByteVector)) {
+        ByteVector bytes;
         memcpy(&bytes, block + i, sizeof bytes);
-        stops.ahead |= bit_for_each((Bytes)((bytes == separator) | (bytes == '"') |
-                                            (bytes == '\n') | (bytes == '\r')))
+        stops.ahead |= bit_for_each((ByteVector)((bytes == separator) | (bytes == '"') |
+                                                 (bytes == '\n') | (bytes == '\r')))
                        << i;
     }
     return stops;
@@ -221,7 +226,8 @@ static const char *after_line_end(const char *at) {
     return at + (at[0] == '\r' && at[1] == '\n' ? 2 : 1);
 }
 
-/* As closing_quote(), for the stop that was taken last. It takes those up to the one it finds. */
+/* As closing_quote(), where `open` is the stop that was taken last. It consumes the stops up to the
+ * closing quote. */
 ALWAYS_INLINE const char *find_closing_quote(Stops *stops, const char *open, const char *end,
                                              bool *holds_quote) {
     for (const char *stop; (stop = next_stop(stops)) < end - 1;) {
@@ -237,7 +243,7 @@ ALWAYS_INLINE const char *find_closing_quote(Stops *stops, const char *open, con
 }
 
 /* Takes the field that opens with the quote at *stop, and moves *stop to its end. */
-ALWAYS_INLINE Chars take_quoted(Line *row, Stops *stops, const char **stop, const char *end,
+ALWAYS_INLINE Chars take_quoted(TableLine *row, Stops *stops, const char **stop, const char *end,
                                 Chars separator) {
     bool holds_quote = false;
     const char *open = *stop, *close = find_closing_quote(stops, open, end, &holds_quote);
@@ -248,7 +254,7 @@ ALWAYS_INLINE Chars take_quoted(Line *row, Stops *stops, const char **stop, cons
     return is_sound && !holds_quote ? trimmed(open + 1, close) : trimmed(open, *stop);
 }
 
-static void cut_row(Line *row, const char *end, Chars separator) {
+static void cut_row(TableLine *row, const char *end, Chars separator) {
     const char *at = row->start = row->next, *stop;
     size_t count = 0, filled = 0;
     row->open_quote = NULL;
@@ -273,7 +279,7 @@ static void cut_row(Line *row, const char *end, Chars separator) {
     row->next = after_line_end(stop);
 }
 
-bool skim_row(Line *row, const char *end, Chars separator, size_t width) {
+bool skim_row(TableLine *row, const char *end, Chars separator, size_t width) {
     const char *start = row->next, *at = start, *stop;
     if (start == end || separator.length != 1)
         return false;
@@ -302,7 +308,7 @@ bool skim_row(Line *row, const char *end, Chars separator, size_t width) {
     return true;
 }
 
-bool next_row(Line *row, const char *end, Chars separator) {
+bool next_row(TableLine *row, const char *end, Chars separator) {
     for (row->follows_blank = false; row->next < end; row->follows_blank = true) {
         cut_row(row, end, separator);
         if (row->filled > 0)

@@ -31,25 +31,25 @@ typedef struct {
     size_t tabs;
     bool has_comma, has_semicolon;
     const char *digit_comma; /* the first comma between two digits, or NULL */
-} Line;
+} TableLine;
 
 /* Finds the first line of fields from line->next on, and returns false if there is none.
  * These are the loose rules. A line is cut at each comma and semicolon, and each piece again at
  * runs of spaces and tabs. An empty piece is one empty field. Comments are passed over. */
-bool next_line(Line *line, const char *end, Dialect dialect);
+bool next_line(TableLine *line, const char *end, Dialect dialect);
 
 /* The same under the rules of RFC 4180: only the separator cuts, if there is one, and a quote
  * must close at the end of its field. A field is left in its quotes only if it holds one. */
-bool next_row(Line *row, const char *end, Chars separator);
+bool next_row(TableLine *row, const char *end, Chars separator);
 
-/* A quick way past the next line, if that is plainly a filled row of that many sound fields.
- * It sets only row->start and row->next, and nothing if it returns false. */
-bool skim_row(Line *row, const char *end, Chars separator, size_t width);
+/* A fast path that skips the next line, if that is a filled row of `width` well-quoted fields. It
+ * sets only row->start and row->next, and nothing if it returns false. */
+bool skim_row(TableLine *row, const char *end, Chars separator, size_t width);
 
 /* The quote that closes the one at `at`, or NULL. A doubled quote closes nothing. */
 const char *closing_quote(const char *at, const char *end);
 
-/* What a field says: the field itself, or what lies between its quotes. */
+/* A field's text: the field itself, or what lies between its quotes. */
 Chars unquote(Chars field);
 
 #endif

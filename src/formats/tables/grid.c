@@ -1,3 +1,5 @@
+/* grid.c: sniffs the layout of a table. It finds the separator, skips any title lines, takes the
+ * header, checks the width of every row, and cuts the rows into bands for the threads. */
 #include "formats/tables/grid.h"
 
 #include <strings.h>
@@ -28,7 +30,7 @@ bool is_separator(Chars text) {
 /* What a first line such as sep=; names, or nothing. Excel also takes it in quotes. */
 static Chars declared_separator(const Sheet *sheet) {
     const char *start = sheet->text.bytes;
-    Chars line = unquote((Chars){start, strcspn(start, "\r\n")});
+    Chars line = unquote((Chars){.bytes = start, .length = strcspn(start, "\r\n")});
     size_t prefix = strlen("sep=");
     if (line.length <= prefix || strncasecmp(line.bytes, "sep=", prefix) != 0)
         return chars_of("");
@@ -40,8 +42,9 @@ static Chars declared_separator(const Sheet *sheet) {
 
 static const char candidates[] = "\t;,";
 
-/* A bit for each candidate that stands outside quotes in the line, which *place then leaves. A
- * quote opens only where a cell could start, so that the one in `3" nails` hides nothing. */
+/* Returns a bit for each candidate that stands outside quotes in the line at *place, and moves
+ * *place to the next line. A quote opens only where a cell could start, so that the one in `3"
+ * nails` hides nothing. */
 static unsigned candidates_in_line(const char **place, const char *end) {
     enum { ANY_CANDIDATE = 7, STOP = 8 };
     static const uint8_t kinds[256] = {
@@ -68,7 +71,7 @@ static Chars commonest_separator(const char *at, const char *end) {
     size_t present = 0;
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         present += memchr(at, candidates[i], (size_t)(end - at)) != NULL;
-    /* A candidate with no rival in the text wins by its first line. */
+    /* If only one candidate occurs in the text, the first line that has it settles the matter. */
     for (unsigned seen = 0; at < end && (present > 1 || !seen);) {
         seen = candidates_in_line(&at, end);
         for (size_t i = 0; i < COUNT_OF(lines); i++)
@@ -77,16 +80,16 @@ static Chars commonest_separator(const char *at, const char *end) {
     for (size_t i = 1; i < COUNT_OF(lines); i++)
         if (lines[i] > lines[best])
             best = i;
-    return (Chars){&candidates[best], lines[best] > 0};
+    return (Chars){.bytes = &candidates[best], .length = lines[best] > 0};
 }
 
-/* Faults. */
+/* Errors. */
 
 static void require_utf8(const Grid *grid) {
     const char *foreign = sheet_foreign_byte(&grid->sheet);
     if (!foreign)
         return;
-    Line row = {.next = grid->sheet.text.bytes};
+    TableLine row = {.next = grid->sheet.text.bytes};
     while (row.next <= foreign && grid_next_row(grid, &row))
         continue;
     size_t column = 0;
@@ -97,7 +100,7 @@ static void require_utf8(const Grid *grid) {
               sheet_encoding_remedy(foreign));
 }
 
-static void require_sound_quotes(const Grid *grid, const Line *row) {
+static void require_sound_quotes(const Grid *grid, const TableLine *row) {
     if (!row->open_quote)
         return;
     size_t column = 0;
@@ -111,13 +114,13 @@ static void require_sound_quotes(const Grid *grid, const Line *row) {
               "put the whole cell in quotes, and double each quote inside it");
 }
 
-static bool is_empty_from(const Line *row, size_t column) {
+static bool is_empty_from(const TableLine *row, size_t column) {
     while (column < row->count && row->fields[column].length == 0)
         column++;
     return column == row->count;
 }
 
-static const char *remedy_for_width(const Line *header, const Line *row) {
+static const char *remedy_for_width(const TableLine *header, const TableLine *row) {
     if (row->count > header->count)
         return is_empty_from(row, header->count) ? "end the header in a separator, as this row does"
                                                  : "quote any cell that holds the separator";
@@ -125,7 +128,7 @@ static const char *remedy_for_width(const Line *header, const Line *row) {
                                              : "complete or remove the row";
 }
 
-static void require_full_row(const Grid *grid, const Line *row) {
+static void require_full_row(const Grid *grid, const TableLine *row) {
     require_sound_quotes(grid, row);
     size_t width = grid->header.count;
     if (row->count == width)
@@ -145,32 +148,33 @@ static void require_full_row(const Grid *grid, const Line *row) {
 /* What one pass learns of the rows, if the first of them is the header. */
 typedef struct {
     size_t row_count; /* below the header */
-    Band *bands;
+    RowBand *bands;
     size_t band_count;
-    bool is_even;          /* all have sound quotes and one number of cells */
-    size_t most_filled;    /* cells, in one row */
-    const char *below_gap; /* the last that follows a blank one and fills more than each above */
-} Survey;
+    bool is_even;          /* all rows are well quoted and have the same number of cells */
+    size_t most_filled;    /* the most filled cells in one row */
+    const char *below_gap; /* the last row after a blank that fills more than any above */
+} RowSurvey;
 
 enum { BAND_BYTES = 256 << 10 };
 
-static void add_row(Survey *survey, const char *start) {
-    Band *bands = survey->bands;
+static void add_row(RowSurvey *survey, const char *start) {
+    RowBand *bands = survey->bands;
     if (survey->band_count == 0 || start - bands[survey->band_count - 1].start >= BAND_BYTES)
-        bands[survey->band_count++] = (Band){start, .first_row = survey->row_count};
+        bands[survey->band_count++] = (RowBand){.start = start, .first_row = survey->row_count};
     bands[survey->band_count - 1].row_count++;
     survey->row_count++;
 }
 
-static Survey survey_rows(const Grid *grid, const char *from) {
-    Line row = {.next = from};
+static RowSurvey survey_rows(const Grid *grid, const char *from) {
+    TableLine row = {.next = from};
     grid_next_row(grid, &row);
-    Survey survey = {.bands = scratch(ceil_div(grid->sheet.text.length, BAND_BYTES), sizeof(Band)),
-                     .is_even = true,
-                     .most_filled = row.filled,
-                     .below_gap = from};
+    RowSurvey survey = {.bands =
+                            scratch(ceil_div(grid->sheet.text.length, BAND_BYTES), sizeof(RowBand)),
+                        .is_even = true,
+                        .most_filled = row.filled,
+                        .below_gap = from};
     for (size_t width = row.count;; add_row(&survey, row.start)) {
-        /* A row with just as many cells as an earlier one has filled tells nothing new. */
+        /* A row with exactly most_filled cells cannot raise most_filled, so it is only skimmed. */
         if (survey.most_filled >= width &&
             skim_row(&row, chars_end(grid->sheet.text), grid->separator, survey.most_filled))
             continue;
@@ -184,8 +188,8 @@ static Survey survey_rows(const Grid *grid, const char *from) {
 }
 
 /* Where the titles end, which is where the survey began if there are none. */
-static const char *end_of_titles(const Grid *grid, const Survey *survey) {
-    Line row = {.next = survey->below_gap};
+static const char *end_of_titles(const Grid *grid, const RowSurvey *survey) {
+    TableLine row = {.next = survey->below_gap};
     const char *end = row.next;
     while (survey->most_filled > 1 && grid_next_row(grid, &row) && row.filled == 1 &&
            row.fields[0].length > 0)
@@ -193,7 +197,7 @@ static const char *end_of_titles(const Grid *grid, const Survey *survey) {
     return end;
 }
 
-static bool holds_only_numbers(const Line *row) {
+static bool holds_only_numbers(const TableLine *row) {
     bool has_number = false;
     for (size_t i = 0; i < row->count; i++) {
         double x;
@@ -231,12 +235,12 @@ Grid grid_open(Chars path, TableOptions options) {
                                               : commonest_separator(from, end);
     require_utf8(&grid);
 
-    Survey survey = survey_rows(&grid, from);
+    RowSurvey survey = survey_rows(&grid, from);
     const char *header = options.has_skip ? from : end_of_titles(&grid, &survey);
     take_header(&grid, header, header > from);
     if (header > from)
         survey = survey_rows(&grid, header);
-    for (Line row = {.next = grid.header.next}; !survey.is_even && grid_next_row(&grid, &row);)
+    for (TableLine row = {.next = grid.header.next}; !survey.is_even && grid_next_row(&grid, &row);)
         require_full_row(&grid, &row);
     grid.row_count = survey.row_count;
     grid.bands = survey.bands;

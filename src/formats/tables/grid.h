@@ -10,33 +10,34 @@
 typedef struct {
     const char *start;
     size_t first_row, row_count;
-} Band;
+} RowBand;
 
-/* Its parts are temporaries. */
+/* All that it points to is temporary. */
 typedef struct {
     Sheet sheet;
     Chars separator; /* empty if there is none, and so one column */
-    Line header;
-    size_t row_count;  /* below the header */
-    const Band *bands; /* those rows, in order */
+    TableLine header;
+    size_t row_count;     /* below the header */
+    const RowBand *bands; /* those rows, in order */
     size_t band_count;
 } Grid;
 
 /* Reads the file through. Every row below the header then has as many cells as the header. */
 Grid grid_open(Chars path, TableOptions options);
 
-/* For grid_next_row() to start from, with room for a row's cells. It then allocates nothing. */
-static inline Line grid_rows_from(const Grid *grid, const char *start, Chars *room) {
+/* A cursor at `start` for grid_next_row(). `room` holds one row's cells, so reading allocates
+ * nothing. */
+static inline TableLine grid_rows_from(const Grid *grid, const char *start, Chars *room) {
     memcpy(room, grid->header.fields, grid->header.count * sizeof *room);
-    return (Line){
+    return (TableLine){
         .next = start, .fields = room, .capacity = grid->header.count, .is_bounded = true};
 }
 
-static inline bool grid_next_row(const Grid *grid, Line *row) {
+static inline bool grid_next_row(const Grid *grid, TableLine *row) {
     return next_row(row, chars_end(grid->sheet.text), grid->separator);
 }
 
-/* What a cell of a row says. It may be a temporary. */
+/* A cell's text, without its quotes. It may be a temporary. */
 Chars cell_text(Chars cell);
 
 /* `at` is a place in the file, in or below the header. */

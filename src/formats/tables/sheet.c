@@ -12,11 +12,11 @@ static void require_text(Chars path, const char *start) {
     static const struct {
         const char *magic, *kind;
     } others[] = {
-        {"\xFF\xFE", "UTF-16 text"},
-        {"\xFE\xFF", "UTF-16 text"},
-        {"PK\3\4", "a workbook or another zip archive"},
-        {"\xD0\xCF\x11\xE0", "an Excel workbook"},
-        {"\x1F\x8B", "compressed with gzip"},
+        {.magic = "\xFF\xFE", .kind = "UTF-16 text"},
+        {.magic = "\xFE\xFF", .kind = "UTF-16 text"},
+        {.magic = "PK\3\4", .kind = "a workbook or another zip archive"},
+        {.magic = "\xD0\xCF\x11\xE0", .kind = "an Excel workbook"},
+        {.magic = "\x1F\x8B", .kind = "compressed with gzip"},
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (strncmp(start, others[i].magic, strlen(others[i].magic)) == 0)
@@ -48,11 +48,11 @@ static bool read_with_ending(Chars path, Chars ending, Chars *contents) {
 Sheet sheet_open(Chars path) {
     static const char ending[1 + SHEET_PADDING] = "\n";
     Chars contents;
-    if (!read_with_ending(path, (Chars){ending, sizeof ending}, &contents))
+    if (!read_with_ending(path, (Chars){.bytes = ending, .length = sizeof ending}, &contents))
         fail("cannot read %s: %s", quoted(path), strerror(errno));
     require_text(path, contents.bytes);
     contents.length -= SHEET_PADDING;
-    return (Sheet){path, utf8_skip_mark(contents)};
+    return (Sheet){.path = path, .text = utf8_skip_mark(contents)};
 }
 
 const char *sheet_foreign_byte(const Sheet *sheet) {

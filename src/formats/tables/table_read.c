@@ -1,6 +1,11 @@
-/* Whether a column is numbers, and with which decimal mark, depends on all of its cells. So
- * columns are tried as numbers in a pass that ends once all have failed, as text does at once.
- * Those that remain are read as text in a pass of their own. */
+/* table_read.c: infers each column's type, and reads the bands of rows in parallel.
+ *
+ * Whether a column is numbers, and with which decimal mark, depends on all of its cells. The
+ * passes:
+ *
+ *   numbers  parses every column, and drops a column at its first cell of text
+ *   comma    the same with a decimal comma, for columns that failed or had grouped digits
+ *   text     makes Strs of the columns that are not numbers */
 #include "base/pool.h"
 #include "base/text/unicode.h"
 #include "formats/tables/cell_number.h"
@@ -17,14 +22,15 @@ typedef struct {
 
 /* Numbers. */
 
-/* Each band has its own stretch of `findings` and of `cells`, as long as a row. */
+/* One pass that parses columns as numbers. Each band has its own part of `results` and of `cells`,
+ * as long as a row. */
 typedef struct {
     const Grid *grid;
     char decimal;
     const TableColumn *columns;
-    TableColumn *findings;
+    TableColumn *results;
     Chars *cells;
-} Trial;
+} NumberPass;
 
 /* Returns whether the column may still be numbers. */
 static bool try_cell(TableColumn *column, size_t row, Chars cell, char decimal) {
@@ -40,33 +46,36 @@ static bool try_cell(TableColumn *column, size_t row, Chars cell, char decimal) 
 }
 
 static void try_band(void *job, size_t piece) {
-    const Trial *trial = job;
-    Band band = trial->grid->bands[piece];
-    size_t width = trial->grid->header.count, hopeful = 0;
-    TableColumn *columns = &trial->findings[piece * width];
+    const NumberPass *pass = job;
+    RowBand band = pass->grid->bands[piece];
+    size_t width = pass->grid->header.count, candidates = 0;
+    TableColumn *columns = &pass->results[piece * width];
     for (size_t i = 0; i < width; i++) {
-        columns[i] = trial->columns[i];
-        hopeful += columns[i].numbers != NULL;
+        columns[i] = pass->columns[i];
+        candidates += columns[i].numbers != NULL;
     }
-    Line row = grid_rows_from(trial->grid, band.start, &trial->cells[piece * width]);
-    for (size_t done = 0; hopeful > 0 && done < band.row_count; done++) {
-        grid_next_row(trial->grid, &row);
+    TableLine row = grid_rows_from(pass->grid, band.start, &pass->cells[piece * width]);
+    for (size_t done = 0; candidates > 0 && done < band.row_count; done++) {
+        grid_next_row(pass->grid, &row);
         for (size_t i = 0; i < width; i++)
             if (columns[i].numbers)
-                hopeful -=
-                    !try_cell(&columns[i], band.first_row + done, row.fields[i], trial->decimal);
+                candidates -=
+                    !try_cell(&columns[i], band.first_row + done, row.fields[i], pass->decimal);
     }
 }
 
-/* Fills the columns that have an array, and takes it from those that turn out to be text. */
+/* Fills the columns that have an array, and clears `numbers` in those that turn out to be text. */
 static void try_numbers(const Grid *grid, TableColumn *columns, char decimal) {
     Mark mark = temporaries_mark();
     size_t width = grid->header.count, stretches = grid->band_count * width;
-    Trial trial = {grid, decimal, columns, scratch(stretches, sizeof(TableColumn)),
-                   scratch(stretches, sizeof(Chars))};
-    pool_run(try_band, &trial, grid->band_count);
+    NumberPass pass = {.grid = grid,
+                       .decimal = decimal,
+                       .columns = columns,
+                       .results = scratch(stretches, sizeof(TableColumn)),
+                       .cells = scratch(stretches, sizeof(Chars))};
+    pool_run(try_band, &pass, grid->band_count);
     for (size_t i = 0; i < stretches; i++) {
-        TableColumn *column = &columns[i % width], found = trial.findings[i];
+        TableColumn *column = &columns[i % width], found = pass.results[i];
         column->numbers = found.numbers ? column->numbers : NULL;
         column->is_grouped |= found.is_grouped;
         column->is_filled |= found.is_filled;
@@ -86,10 +95,11 @@ static TableColumn *columns_with_mark(const Grid *grid, char decimal) {
     return columns;
 }
 
-/* With the point as the mark, no comma may stand in a column that a decimal comma makes numbers. */
+/* Fails on a comma in a column that would be numbers under a decimal comma. It is for a table that
+ * is being read with a decimal point. */
 static void require_no_doubt(const Grid *grid, const TableColumn *by_comma) {
     size_t width = grid->header.count;
-    Line row = grid_rows_from(grid, grid->header.next, scratch(width, sizeof(Chars)));
+    TableLine row = grid_rows_from(grid, grid->header.next, scratch(width, sizeof(Chars)));
     while (grid_next_row(grid, &row))
         for (size_t i = 0; i < width; i++)
             if (by_comma[i].numbers && memchr(row.fields[i].bytes, ',', row.fields[i].length))
@@ -99,7 +109,8 @@ static void require_no_doubt(const Grid *grid, const TableColumn *by_comma) {
                           "give decimal = \",\" if it is, or decimal = \".\" if not");
 }
 
-/* Only a column that is text with a decimal point, or has commas in it, can speak for the comma. */
+/* Infers the decimal mark. The only evidence for a comma is a column that is text under a decimal
+ * point, or that has grouped digits. */
 static TableColumn *columns_with_found_mark(const Grid *grid) {
     size_t width = grid->header.count;
     TableColumn *columns = columns_with_mark(grid, '.'),
@@ -125,7 +136,8 @@ static TableColumn *columns_with_found_mark(const Grid *grid) {
     return columns;
 }
 
-/* Text. Threads cut and hash the cells of a batch of bands, and then one makes their Strs. */
+/* Text. Threads cut and hash the cells of a batch of bands, and then the caller makes their
+ * Strs. */
 
 enum { BATCH_BANDS = 8, RECENT_TEXTS = 4096 };
 
@@ -138,48 +150,49 @@ typedef struct {
     const Grid *grid;
     const size_t *wanted; /* the columns of text */
     size_t wanted_count;
-    const Band *bands;
+    const RowBand *bands;
     size_t row_count;
     Chars *cells;    /* a row's worth for each band */
     TextCell *texts; /* column by column */
-} Batch;
+} TextBatch;
 
 static void cut_band(void *job, size_t piece) {
-    const Batch *batch = job;
+    const TextBatch *batch = job;
     const Grid *grid = batch->grid;
-    Band band = batch->bands[piece];
-    Line row = grid_rows_from(grid, band.start, &batch->cells[piece * grid->header.count]);
+    RowBand band = batch->bands[piece];
+    TableLine row = grid_rows_from(grid, band.start, &batch->cells[piece * grid->header.count]);
     TextCell *texts = &batch->texts[band.first_row - batch->bands[0].first_row];
     for (size_t done = 0; done < band.row_count; done++) {
         grid_next_row(grid, &row);
         for (size_t i = 0; i < batch->wanted_count; i++) {
             Chars cell = row.fields[batch->wanted[i]];
-            texts[i * batch->row_count + done] = (TextCell){cell, hash_chars(cell)};
+            texts[i * batch->row_count + done] = (TextCell){.cell = cell, .hash = hash_chars(cell)};
         }
     }
 }
 
 typedef struct {
     TextCell text;
-    Str *str; /* which a column's list holds */
-} Recent;
+    Str *str; /* borrowed from a column's list */
+} CachedText;
 
-/* Text columns mostly repeat a few words, so cells share a Str that was made lately. */
-static void push_texts(List *list, const TextCell *texts, size_t count, Recent *recent) {
+/* Text columns mostly repeat a few words, so a direct-mapped cache lets equal cells share a Str. */
+static void push_texts(List *list, const TextCell *texts, size_t count, CachedText *recent) {
     Mark mark = temporaries_mark();
     for (const TextCell *text = texts; text < texts + count; text++) {
-        Recent *slot = &recent[text->hash % RECENT_TEXTS];
+        CachedText *slot = &recent[text->hash % RECENT_TEXTS];
         if (!slot->str || slot->text.hash != text->hash ||
             !chars_equal(slot->text.cell, text->cell))
-            *slot = (Recent){*text, str_new(cell_text(text->cell))};
+            *slot = (CachedText){.text = *text, .str = str_new(cell_text(text->cell))};
         list_push(list, str_value(slot->str));
     }
     temporaries_cut(mark);
 }
 
-static void read_batch(Batch *batch, size_t band_count, TableColumn *columns, Recent *recent) {
+static void read_batch(TextBatch *batch, size_t band_count, TableColumn *columns,
+                       CachedText *recent) {
     Mark mark = temporaries_mark();
-    Band last = batch->bands[band_count - 1];
+    RowBand last = batch->bands[band_count - 1];
     batch->row_count = last.first_row + last.row_count - batch->bands[0].first_row;
     batch->cells = scratch(band_count * batch->grid->header.count, sizeof(Chars));
     batch->texts = scratch(batch->row_count * batch->wanted_count, sizeof(TextCell));
@@ -192,14 +205,14 @@ static void read_batch(Batch *batch, size_t band_count, TableColumn *columns, Re
 
 static void read_texts(const Grid *grid, TableColumn *columns) {
     size_t *wanted = scratch(grid->header.count, sizeof *wanted);
-    Batch batch = {.grid = grid, .wanted = wanted};
+    TextBatch batch = {.grid = grid, .wanted = wanted};
     for (size_t i = 0; i < grid->header.count; i++) {
         if (!columns[i].numbers) {
             columns[i].texts = list_new(grid->row_count);
             wanted[batch.wanted_count++] = i;
         }
     }
-    Recent recent[RECENT_TEXTS] = {0};
+    CachedText recent[RECENT_TEXTS] = {0};
     for (size_t done = 0; batch.wanted_count > 0 && done < grid->band_count; done += BATCH_BANDS) {
         batch.bands = &grid->bands[done];
         read_batch(&batch, min_size(BATCH_BANDS, grid->band_count - done), columns, recent);

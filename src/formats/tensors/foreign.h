@@ -13,18 +13,19 @@ typedef struct {
     const char *names[2]; /* by Naming; npy has none for bf16 */
     size_t size;
     DType dtype;
-    enum { SAME, SIGNED, UNSIGNED } elements; /* as the dtype's, or integers that it widens */
+    enum { SAME, SIGNED, UNSIGNED } elements; /* SAME as the dtype's, or integers to widen */
 } ForeignType;
 
 /* NULL if twill cannot read the type. */
 const ForeignType *foreign_named(Naming naming, Chars name);
 
-/* The names of all that it can, for a message. */
+/* The names of all the types that twill can read, for a message. */
 const char *foreign_names(Naming naming);
 
 const ForeignType *foreign_of(DType dtype);
 
-/* The bytes that such a tensor takes in a file. Fails, naming the file, if none could hold it. */
+/* The bytes that such a tensor takes in a file. Fails, naming the file, if the shape is too
+ * large. */
 size_t foreign_bytes(const Input *input, const ForeignType *type, Shape shape);
 
 /* The tensor of those elements. Where they can be, they are used in place, and the keeper, which

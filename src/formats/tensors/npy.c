@@ -1,3 +1,5 @@
+/* npy.c: parses and writes the header's Python dict. Elements that twill has are read straight into
+ * the array, and then byte-swapped or permuted if need be. Other integers are widened. */
 #include "formats/tensors/npy.h"
 
 #include <inttypes.h>
@@ -16,7 +18,7 @@ typedef struct {
     Shape shape;
     bool big_endian;
     bool has_order, fortran_order;
-} Layout;
+} NpyLayout;
 
 static Header get_header(Input *input) {
     struct {
@@ -32,7 +34,7 @@ static Header get_header(Input *input) {
     return header_read(input, length);
 }
 
-/* No name that means anything here has an escape in it. */
+/* Escapes are not decoded, since no valid key or dtype has one. */
 static Chars get_string(Header *header) {
     char quote = header_peek(header);
     const char *close = quote == '\'' || quote == '"' ? strchr(header->at + 1, quote) : NULL;
@@ -43,7 +45,7 @@ static Chars get_string(Header *header) {
     return string;
 }
 
-static void get_type(Header *header, Layout *layout) {
+static void get_type(Header *header, NpyLayout *layout) {
     if (header_peek(header) == '[')
         header_fail(header, "the array has named fields: save each of them as an array of its own");
     Chars whole = get_string(header);
@@ -56,16 +58,16 @@ static void get_type(Header *header, Layout *layout) {
                                          foreign_names(IN_NPY)));
 }
 
-static void get_order(Header *header, Layout *layout) {
+static void get_order(Header *header, NpyLayout *layout) {
     layout->has_order = true;
     layout->fortran_order = header_accept(header, "True");
     if (!layout->fortran_order && !header_accept(header, "False"))
         header_fail_expected(header, "True or False");
 }
 
-static Layout get_layout(Input *input) {
+static NpyLayout get_layout(Input *input) {
     Header header = get_header(input);
-    Layout layout = {0};
+    NpyLayout layout = {0};
     header_expect(&header, "{");
     while (!header_accept(&header, "}")) {
         Chars key = get_string(&header);
@@ -96,7 +98,7 @@ static void reverse_each(char *elements, size_t bytes, size_t size) {
         }
 }
 
-static Array *get_elements(Input *input, const Layout *layout, Shape shape) {
+static Array *get_elements(Input *input, const NpyLayout *layout, Shape shape) {
     size_t bytes = foreign_bytes(input, layout->type, shape);
     input_require(input, bytes, 1);
     bool is_final = layout->type->elements == SAME && layout->type->dtype != BOOL;
@@ -111,7 +113,7 @@ static Array *get_elements(Input *input, const Layout *layout, Shape shape) {
 }
 
 Value read_npy(Input *input) {
-    Layout layout = get_layout(input);
+    NpyLayout layout = get_layout(input);
     if (!layout.fortran_order)
         return array_value(get_elements(input, &layout, layout.shape));
 
@@ -121,8 +123,8 @@ Value read_npy(Input *input) {
         reversal[axis] = rank - 1 - axis;
         reversed[axis] = layout.shape.dim[reversal[axis]];
     }
-    return array_value(
-        tensor_permute(get_elements(input, &layout, (Shape){reversed, rank}), reversal));
+    return array_value(tensor_permute(
+        get_elements(input, &layout, (Shape){.dim = reversed, .rank = rank}), reversal));
 }
 
 /* Writing. */

@@ -14,7 +14,7 @@
 /* The format's own limit. */
 enum { SAFETENSORS_MAX_HEADER = 100000000 };
 
-/* Whether a file that starts so is one. The format has no magic number. */
+/* Whether these first bytes look like a safetensors file. The format has no magic number. */
 bool starts_safetensors(Chars start);
 
 /* A record of tensors, whose elements stay in the mapped file if twill has their dtype. */

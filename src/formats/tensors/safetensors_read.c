@@ -1,4 +1,5 @@
-/* The whole header is read and checked against the file before any element is touched. */
+/* safetensors_read.c: reads the whole header and checks it against the file, and only then maps the
+ * elements. */
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -81,7 +82,7 @@ static Contents get_contents(Input *input) {
         }
     }
     header_end(&header);
-    return (Contents){(Stored *)list->bytes, list->length / sizeof(Stored)};
+    return (Contents){.items = (Stored *)list->bytes, .count = list->length / sizeof(Stored)};
 }
 
 static int compare_ranges(const void *left, const void *right) {

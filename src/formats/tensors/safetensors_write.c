@@ -1,5 +1,7 @@
-/* The header keeps the order of the tree. The elements go widest dtype first, after a header
- * that fills whole cache lines, so every tensor is aligned though the format allows no gaps. */
+/* safetensors_write.c: flattens a tree to dotted names, and writes its leaves.
+ *
+ * The header keeps the order of the tree. The elements go widest dtype first, after a header that
+ * fills whole cache lines, so every tensor is aligned though the format allows no gaps. */
 #include <inttypes.h>
 
 #include "base/memory.h"

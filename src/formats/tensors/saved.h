@@ -36,13 +36,16 @@ typedef enum {
     TAG_MODEL = 'G',
 } SavedTag;
 
-/* A tree is saved member by member: the features of all its nodes, then the thresholds... */
+/* A tree is saved as a struct of arrays: the features of all its nodes, then the thresholds, and so
+ * on. */
 static const struct {
     size_t offset, size;
 } saved_node_members[] = {
-    {offsetof(GbmNode, feature), sizeof(int32_t)}, {offsetof(GbmNode, threshold), sizeof(double)},
-    {offsetof(GbmNode, left), sizeof(int32_t)},    {offsetof(GbmNode, right), sizeof(int32_t)},
-    {offsetof(GbmNode, weight), sizeof(double)},
+    {.offset = offsetof(GbmNode, feature), .size = sizeof(int32_t)},
+    {.offset = offsetof(GbmNode, threshold), .size = sizeof(double)},
+    {.offset = offsetof(GbmNode, left), .size = sizeof(int32_t)},
+    {.offset = offsetof(GbmNode, right), .size = sizeof(int32_t)},
+    {.offset = offsetof(GbmNode, weight), .size = sizeof(double)},
 };
 
 enum { SAVED_NODE_SIZE = 3 * sizeof(int32_t) + 2 * sizeof(double) };

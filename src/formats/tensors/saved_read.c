@@ -1,3 +1,5 @@
+/* saved_read.c: a recursive-descent reader of the format of saved.h, with one function for each
+ * tag. */
 #include "base/error.h"
 #include "base/text/unicode.h"
 #include "formats/tensors/saved.h"
@@ -5,8 +7,8 @@
 #include "value/list.h"
 #include "value/table.h"
 
-/* A container starts no larger than this, and grows as its items turn up. Otherwise each
- * level of a corrupt nest could claim room for the whole of the rest of the file. */
+/* A container starts with room for at most this many items, and grows as they are read. Otherwise
+ * each level of a corrupt nested value could allocate as much as the rest of the file. */
 enum { TRUSTED_COUNT = 16 };
 
 static Value get_value(Input *in, size_t depth);
@@ -86,7 +88,7 @@ static Shape get_shape(Input *in, DType dtype) {
         if (__builtin_mul_overflow(product, dims[axis], &product))
             product = SIZE_MAX;
     }
-    Shape shape = {dims, (int)rank};
+    Shape shape = {.dim = dims, .rank = (int)rank};
     int64_t count = get_i64(in);
     if (count < 0 || (size_t)count != product)
         input_fail(in, scratch_text("a tensor of shape %s cannot have %lld elements",
@@ -117,7 +119,7 @@ static Quantized *get_quantized(Input *in) {
     return temporaries_keep(mark, quantized_from_rows(bytes, bits, rows, columns));
 }
 
-/* Children come after their parent, so no walk through a tree can go round in a circle. */
+/* A child must come after its parent, which rules out cycles. */
 static void check_child(const Input *in, const GbmNode *node, size_t number, int32_t child,
                         size_t count) {
     int64_t least = node->feature == GBM_LEAF ? -1 : (int64_t)number + 1;
@@ -221,7 +223,7 @@ static Value get_value(Input *in, size_t depth) {
         return object_value(KIND_MODEL, get_model(in));
     default:
         input_fail(in, scratch_text("expected a value, found the unknown tag %s",
-                                    quoted((Chars){(const char *)&tag, 1})));
+                                    quoted((Chars){.bytes = (const char *)&tag, .length = 1})));
     }
 }
 

@@ -1,3 +1,5 @@
+/* saved_write.c: writes a value depth first in the format of saved.h, and refuses one that holds a
+ * cycle. */
 #include "base/error.h"
 #include "base/os/draft.h"
 #include "formats/tensors/saved.h"

@@ -25,7 +25,8 @@ void store_save(Value value, Chars path) {
 }
 
 static bool has_magic(Chars start, const char *magic) {
-    return chars_are((Chars){start.bytes, min_size(start.length, strlen(magic))}, magic);
+    return chars_are((Chars){.bytes = start.bytes, .length = min_size(start.length, strlen(magic))},
+                     magic);
 }
 
 static Value read_any(Input *input) {

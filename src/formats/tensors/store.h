@@ -5,10 +5,11 @@
 #include "base/text/text.h"
 #include "value/value.h"
 
-/* Goes by the path's ending, in any letter case. A failure leaves the old file whole. */
+/* Picks the format by the path's ending, in any letter case. A failure leaves the old file
+ * whole. */
 void store_save(Value value, Chars path);
 
-/* Goes by the file's first bytes, whatever its name. */
+/* Picks the format by the file's first bytes, whatever its name. */
 Value store_load(Chars path);
 
 #endif

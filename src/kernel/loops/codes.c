@@ -1,28 +1,34 @@
-/* The kernels for quantised weights. A column of a band is BAND_VECTORS vectors, and functions
- * that take `bits` as a constant are compiled once for each width. */
+/* codes.c: the kernels for quantised weights.
+ *
+ *   dot            matrix times vector, dequantising in registers
+ *   decode         dequantises a block, for GEMM
+ *   raise_largest  and encode: absmax quantisation
+ *
+ * A column of a band is BAND_VECTORS vectors. Functions that take `bits` as a constant are compiled
+ * once for each width. */
 #include "kernel/kernel.h"
 #include "kernel/loops/product_parts.h"
 #include "kernel/math/narrow.h"
 
 enum {
     BAND_VECTORS = BAND_ROWS / WIDTH,
-    PREFETCH_BYTES = 1024, /* decoding fills the processor's window too soon to fetch ahead */
+    PREFETCH_BYTES = 1024, /* out-of-order execution alone does not reach this far */
 };
 
 typedef struct {
     Vec at[BAND_VECTORS];
-} Column;
+} BandColumn;
 
 ALWAYS_INLINE uint8_t *codes_from(const CodeBand *band, size_t column, int bits) {
     return band->codes + column * bits / 8 * band->rows;
 }
 
-/* An address past the end is never read, but to form it as a pointer would be undefined. */
+/* The address is computed as an integer, because a pointer past the end would be undefined. */
 ALWAYS_INLINE void prefetch_after(const void *x) {
     __builtin_prefetch((void *)((uintptr_t)x + PREFETCH_BYTES)); // NOLINT(*-int-to-ptr): see above
 }
 
-ALWAYS_INLINE void load_scales(Column *scale, const CodeBand *band, size_t column, int bits) {
+ALWAYS_INLINE void load_scales(BandColumn *scale, const CodeBand *band, size_t column, int bits) {
     const double *scales = band->scales + (bits == 8 ? 0 : column / CODE_GROUP * band->rows);
     UNROLL for (int v = 0; v < BAND_VECTORS; v++) {
         prefetch_after(scales + v * WIDTH);
@@ -31,15 +37,16 @@ ALWAYS_INLINE void load_scales(Column *scale, const CodeBand *band, size_t colum
 }
 
 /* Vector v of the weights in a run of bytes. At 4 bits, `odd` picks one of its two columns. */
-ALWAYS_INLINE Vec weights_at(const uint8_t *bytes, int v, bool odd, const Column *scale, int bits) {
+ALWAYS_INLINE Vec weights_at(const uint8_t *bytes, int v, bool odd, const BandColumn *scale,
+                             int bits) {
     Ints code = widen_i8(bytes + v * WIDTH);
     if (bits == 4)
-        code = odd ? code >> 4 : (Ints)((Words)code << 28) >> 28;
+        code = odd ? code >> 4 : (Ints)((Uints)code << 28) >> 28;
     return __builtin_convertvector(code, Vec) * scale->at[v];
 }
 
-ALWAYS_INLINE void add_column(Column *sum, Real x, const uint8_t *bytes, bool odd,
-                              const Column *scale, int bits) {
+ALWAYS_INLINE void add_column(BandColumn *sum, Real x, const uint8_t *bytes, bool odd,
+                              const BandColumn *scale, int bits) {
     UNROLL for (int v = 0; v < BAND_VECTORS; v++) {
         Vec weights = weights_at(bytes, v, odd, scale, bits);
         sum->at[v] = vec_fma(vec_broadcast(x), weights, sum->at[v]);
@@ -47,9 +54,9 @@ ALWAYS_INLINE void add_column(Column *sum, Real x, const uint8_t *bytes, bool od
 }
 
 /* Adds the terms of the columns from k up to end, which share their scales. */
-ALWAYS_INLINE void add_group(Column *sum, const CodeBand *band, const Real *x, size_t k, size_t end,
-                             int bits) {
-    Column scale;
+ALWAYS_INLINE void add_group(BandColumn *sum, const CodeBand *band, const Real *x, size_t k,
+                             size_t end, int bits) {
+    BandColumn scale;
     load_scales(&scale, band, k, bits);
     const uint8_t *bytes = codes_from(band, k, bits);
     size_t to_odd = bits == 8 ? band->rows : 0;
@@ -64,10 +71,10 @@ ALWAYS_INLINE void add_group(Column *sum, const CodeBand *band, const Real *x, s
 
 ALWAYS_INLINE void dot_codes(Real *out, const CodeBand *band, const Real *x, int bits) {
     size_t group = bits == 8 ? SUM_BLOCK : CODE_GROUP;
-    Column total = {0};
+    BandColumn total = {0};
     for (size_t block = 0; block < band->columns; block += SUM_BLOCK) {
         size_t end = min_size(block + SUM_BLOCK, band->columns);
-        Column sum = {0};
+        BandColumn sum = {0};
         for (size_t k = block; k < end; k += group)
             add_group(&sum, band, x, k, min_size(k + group, end), bits);
         UNROLL for (int v = 0; v < BAND_VECTORS; v++) {
@@ -87,7 +94,7 @@ static void dot(void *out, const CodeBand *band, const void *x) {
 ALWAYS_INLINE void decode_codes(Real *out, size_t out_step, CodeBand band, size_t first, size_t end,
                                 int bits) {
     for (size_t group = first; group < end; group += CODE_GROUP) {
-        Column scale;
+        BandColumn scale;
         load_scales(&scale, &band, group, bits);
         for (size_t k = group; k < min_size(group + CODE_GROUP, end); k++, out += out_step) {
             const uint8_t *bytes = codes_from(&band, k, bits);
@@ -107,7 +114,7 @@ static void decode(void *out, size_t out_step, const CodeBand *band, size_t firs
 }
 
 static void raise_largest(void *largest, const void *weights, size_t count) {
-    Column most;
+    BandColumn most;
     memcpy(&most, largest, sizeof most);
     const Real *column = weights;
     for (size_t k = 0; k < count; k++, column += BAND_ROWS) {
@@ -129,7 +136,8 @@ ALWAYS_INLINE void store_codes(uint8_t *out, size_t rows, const int32_t *codes, 
         memcpy(out, bytes, rows);
 }
 
-/* All are rounded before any is narrowed, since a wide load must wait for recent narrow stores. */
+/* Rounds all the codes before narrowing any, since a wide load of recent narrow stores defeats
+ * store forwarding. */
 ALWAYS_INLINE void encode_codes(CodeBand band, size_t first, size_t count, const Real *weights,
                                 const Real *factors, int bits) {
     int32_t codes[(CODE_GROUP + 1) * BAND_ROWS];
@@ -153,4 +161,5 @@ static void encode(const CodeBand *band, size_t first, size_t count, const void 
         encode_codes(*band, first, count, weights, factors, 4);
 }
 
-const CodeKernels KERNEL(code_kernels) = {dot, decode, raise_largest, encode};
+const CodeKernels KERNEL(code_kernels) = {
+    .dot = dot, .decode = decode, .raise_largest = raise_largest, .encode = encode};

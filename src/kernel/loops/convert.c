@@ -1,8 +1,9 @@
-/* convert.c: moves runs of elements between the target's Real and any dtype. */
+/* convert.c: converts runs of elements between the target's Real and any dtype. Whole vectors are
+ * converted in registers, and the last few elements by element.h. */
 #include "kernel/loops/exports.h"
 #include "kernel/math/narrow.h"
 
-typedef int8_t Bytes __attribute__((vector_size(WIDTH)));
+typedef int8_t Int8s __attribute__((vector_size(WIDTH)));
 typedef uint16_t Halves __attribute__((vector_size(WIDTH * 2)));
 
 ALWAYS_INLINE Halves to_bf16(Vec x) {
@@ -15,7 +16,7 @@ ALWAYS_INLINE void vec_store_as(char *out, DType dtype, Vec x) {
     case I8: {
         Ints ints = dtype == I8 ? to_integers(x, INT8_MIN, INT8_MAX)
                                 : __builtin_convertvector(x != 0, Ints) & 1;
-        Bytes bytes = __builtin_convertvector(__builtin_convertvector(ints, Halves), Bytes);
+        Int8s bytes = __builtin_convertvector(__builtin_convertvector(ints, Halves), Int8s);
         memcpy(out, &bytes, sizeof bytes);
         break;
     }
@@ -53,7 +54,7 @@ ALWAYS_INLINE void convert(void *out, const void *x, size_t count, DType dtype, 
     }
 }
 
-/* Gives each dtype a loop of its own. */
+/* Unrolling makes the dtype a constant, so that each dtype gets a specialised loop. */
 ALWAYS_INLINE void convert_any(void *out, const void *x, size_t count, DType dtype, bool storing) {
     UNROLL for (DType each = 0; each < DTYPE_COUNT; each++) {
         if (dtype == each)

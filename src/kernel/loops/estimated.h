@@ -13,15 +13,15 @@
 
 #if REAL_BITS == 64
 
-ALWAYS_INLINE Batch batch_widen(const float *x) {
-    Batch wide;
+ALWAYS_INLINE VecBatch batch_widen(const float *x) {
+    VecBatch wide;
     EACH(i) wide.v[i] = vec_load_as(x, F32, i * WIDTH);
     return wide;
 }
 
 void KERNEL(estimate)(MapKind kind, float *out, const float *a, const float *b, size_t count) {
     for (size_t at = 0; at < count; at += BATCH * WIDTH) {
-        Batch x = batch_widen(a + at);
+        VecBatch x = batch_widen(a + at);
         Estimate y = kind == MAP_POW ? estimate_power(x, batch_widen(b + at)) : estimate_lgamma(x);
         EACH(i) {
             Floats rounded = round_if_certain(x.v[i], y.value.v[i], y.scale.v[i]);
@@ -31,7 +31,7 @@ void KERNEL(estimate)(MapKind kind, float *out, const float *a, const float *b, 
 }
 
 static void call_costly(Real *out, const Stream *in, size_t rows, size_t columns,
-                        UNUSED MapKind kind, Binary *exact) {
+                        UNUSED MapKind kind, BinaryFormula *exact) {
     call_binary(out, in, rows, columns, exact);
 }
 
@@ -40,7 +40,8 @@ static void call_costly(Real *out, const Stream *in, size_t rows, size_t columns
 enum { ESTIMATED = 16 };
 
 /* Computes ESTIMATED vectors of a row, most of them from estimates. */
-static void map_estimated(Real *out, Row row, size_t column, MapKind kind, Binary *exact) {
+static void map_estimated(Real *out, StreamRow row, size_t column, MapKind kind,
+                          BinaryFormula *exact) {
     Vec a[ESTIMATED], b[ESTIMATED], y[ESTIMATED];
     for (size_t i = 0; i < ESTIMATED; i++) {
         a[i] = fetch(row.a, column + i * WIDTH, WIDTH);
@@ -60,14 +61,14 @@ static Stream from_column(Stream in, size_t column) {
 }
 
 static void call_costly(Real *out, const Stream *in, size_t rows, size_t columns, MapKind kind,
-                        Binary *exact) {
+                        BinaryFormula *exact) {
     size_t whole = columns - columns % (ESTIMATED * WIDTH);
-    for (Row row = {.a = in[0], .b = in[1]}; rows > 0; rows--, out += columns) {
+    for (StreamRow row = {.a = in[0], .b = in[1]}; rows > 0; rows--, out += columns) {
         for (size_t column = 0; column < whole; column += ESTIMATED * WIDTH)
             map_estimated(out, row, column, kind, exact);
         Stream rest[] = {from_column(row.a, whole), from_column(row.b, whole)};
         call_binary(out + whole, rest, 1, columns - whole, exact);
-        row = (Row){.a = next_row(row.a), .b = next_row(row.b)};
+        row = (StreamRow){.a = next_row(row.a), .b = next_row(row.b)};
     }
 }
 

@@ -1,4 +1,4 @@
-/* exports.h: what the files of one target give to its table. kernel.h says what each does. */
+/* exports.h: the kernels of one target, for table.c to collect. kernel.h says what each does. */
 #ifndef TWILL_KERNEL_LOOPS_EXPORTS_H
 #define TWILL_KERNEL_LOOPS_EXPORTS_H
 

@@ -1,4 +1,4 @@
-/* map.c: the elementwise kernels. Each joins a formula to one of the loops of stream.h. */
+/* map.c: the elementwise kernels. Each pairs a formula of math/ with a loop of stream.h. */
 #include "kernel/loops/estimated.h"
 #include "kernel/loops/exports.h"
 #include "kernel/loops/short_rows.h"
@@ -89,7 +89,7 @@ static void map_less_equal(void *out, const Stream *in, size_t rows, size_t colu
     map_greater_equal(out, (Stream[]){in[1], in[0]}, rows, columns);
 }
 
-/* A common exponent that serves every element is looked at once, not for each vector. */
+/* If one exponent serves every element, picks the formula once and not for each vector. */
 static void map_pow(void *out, const Stream *in, size_t rows, size_t columns) {
     bool shared = in[1].repeats && (rows == 1 || in[1].row_step == 0) && rows * columns > 0;
     Real p = shared ? real_load(in[1].data) : NAN;
@@ -132,7 +132,8 @@ MapKernel *const KERNEL(map)[MAP_COUNT] = {
     [MAP_WHERE] = map_where,       [MAP_CLIP] = map_clip,
 };
 
-/* The functions that scalar loops lean on skip the kernel's trip through memory. */
+/* The functions that are common in scalar loops call their formula directly, and skip the loads and
+ * stores of the kernel. */
 double KERNEL(map_number)(MapKind kind, double a, double b) {
     Vec x = vec_broadcast((Real)a);
     switch (kind) {
@@ -157,7 +158,8 @@ double KERNEL(map_number)(MapKind kind, double a, double b) {
     default: {
         assert(kind < MAP_WHERE);
         Real operands[] = {(Real)a, (Real)b}, y;
-        Stream in[] = {{&operands[0], 0, true}, {&operands[1], 0, true}};
+        Stream in[] = {{.data = &operands[0], .repeats = true},
+                       {.data = &operands[1], .repeats = true}};
         KERNEL(map)[kind](&y, in, 1, 1);
         return y;
     }

@@ -1,9 +1,10 @@
-/* The kernels that move a product's operands and results into place, and the table of them all. */
+/* product.c: packing and transposing for GEMM, a scalar loop for tiny products, and the table of
+ * all the product kernels. */
 #include "base/memory.h"
 #include "kernel/loops/product_parts.h"
 #include "kernel/simd/transpose.h"
 
-/* A processor fetches ahead along a row by itself, but not from one short row to the next. */
+/* The prefetch distance. The hardware prefetches along a row, but not across short rows. */
 enum { ROWS_AHEAD = 8 };
 
 static void multiply_tiny(void *out_data, const Matrix *a, const Matrix *b, ProductSize size) {
@@ -41,7 +42,7 @@ static void pack(void *out, size_t panel_step, const void *x, size_t x_step, siz
     }
 }
 
-/* At most WIDTH rows, the last of which is repeated to fill the lanes. */
+/* Transposes at most WIDTH rows. The last row is repeated to fill the lanes. */
 ALWAYS_INLINE void transpose_band(Real *out, size_t out_step, const Real *x, size_t x_step,
                                   size_t rows, size_t lanes, size_t columns) {
     const char *row[WIDTH];
@@ -86,7 +87,7 @@ static void transpose(void *out_data, size_t out_step, const void *x_data, size_
         transpose_band(out, out_step, x, x_step, rows, rows, columns);
         return;
     }
-    /* Of x and out, the one whose rows are further apart is taken a few rows at a time. */
+    /* Whichever of x and out has the longer step between rows is visited WIDTH rows at a time. */
     size_t strip = out_step > x_step ? WIDTH : columns;
     for (size_t j = 0; j < columns; j += strip) {
         for (size_t next = 0; next < rows; next += WIDTH) {
@@ -112,7 +113,7 @@ static void add_rows(void *out, size_t out_step, size_t stride, const void *x, s
     for (size_t i = 0; i < rows; i++, to += out_step, from += x_step) {
         size_t j = 0;
         if (stride == 1 && columns >= WIDTH) {
-            /* The last vector overlaps the one before, so it is added up before that is stored. */
+            /* The last vector overlaps the one before it, so its sum is taken before any store. */
             size_t last = columns - WIDTH;
             Vec total = vec_load(to + last) + vec_load(from + last);
             for (; j < last; j += WIDTH)

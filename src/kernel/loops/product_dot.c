@@ -1,120 +1,133 @@
-/* The kernel for a few rows against the rows of a weight matrix, which it reads once, in place.
+/* product_dot.c: C += A @ transpose(B) for a few rows of A, as in GEMV. B is read once, without
+ * packing, and transposed in registers. The paths:
  *
- * Most functions here take a Form as a constant, and so are compiled once for each. */
+ *   staggered  one row of A and a large B: see product_stagger.c
+ *   in step    all else: each lane follows one row of B, and all lanes are at the same depth
+ *
+ * Most functions here take a DotVariant as a constant, and so are compiled once for each. */
 #include "kernel/loops/product_dot.h"
 
-/* With fewer weights than this, the lanes of dot_staggered spend too long starting and ending. */
+/* With fewer weights than this, filling and draining the pipeline of dot_staggered costs too
+ * much. */
 enum { STAGGERED_WEIGHTS = 1 << 17 };
 
 typedef struct {
     DType dtype;
     int rows, vectors; /* of sums */
-} Form;
+} DotVariant;
 
-/* Some rows of weights, and the rows of a that meet them. Past the last row of either,
- * that row is repeated, and the sums that it gives are dropped. */
+/* A register tile of C, with its rows of B and of A. Past the last row of either operand, that row
+ * is repeated, and the sums that it gives are dropped. */
 typedef struct {
     const char *weights[LONE_LANES];
     const Real *a[DOT_ROWS];
     Vec sum[DOT_ROWS][LONE_VECTORS];
-} Band;
+} DotTile;
 
-ALWAYS_INLINE void add_terms(Band *band, int v, Vec column, size_t k, Form form) {
-    UNROLL for (int i = 0; i < form.rows; i++) {
-        band->sum[i][v] = vec_fma(vec_broadcast(real_at(band->a[i], k)), column, band->sum[i][v]);
+ALWAYS_INLINE void add_terms(DotTile *tile, int v, Vec column, size_t k, DotVariant variant) {
+    UNROLL for (int i = 0; i < variant.rows; i++) {
+        tile->sum[i][v] = vec_fma(vec_broadcast(real_at(tile->a[i], k)), column, tile->sum[i][v]);
     }
 }
 
-ALWAYS_INLINE void add_step(Band *band, size_t k, Form form) {
+ALWAYS_INLINE void add_step(DotTile *tile, size_t k, DotVariant variant) {
     Vec words[LONE_VECTORS][WIDTH];
-    UNROLL for (int v = 0; v < form.vectors; v++) {
-        load_words(words[v], band->weights + v * WIDTH, k, form.dtype);
+    UNROLL for (int v = 0; v < variant.vectors; v++) {
+        load_words(words[v], tile->weights + v * WIDTH, k, variant.dtype);
     }
-    UNROLL for (int j = 0; j < step_of(form.dtype); j++) {
-        UNROLL for (int v = 0; v < form.vectors; v++) {
-            add_terms(band, v, unpack(words[v], j, form.dtype), k + j, form);
+    UNROLL for (int j = 0; j < step_of(variant.dtype); j++) {
+        UNROLL for (int v = 0; v < variant.vectors; v++) {
+            add_terms(tile, v, unpack(words[v], j, variant.dtype), k + j, variant);
         }
     }
 }
 
-/* For reals that do not fill a step. */
-ALWAYS_INLINE void add_column(Band *band, size_t k, Form form) {
-    UNROLL for (int v = 0; v < form.vectors; v++) {
+/* Adds one depth. It handles the last few, which do not fill a step. */
+ALWAYS_INLINE void add_column(DotTile *tile, size_t k, DotVariant variant) {
+    UNROLL for (int v = 0; v < variant.vectors; v++) {
         Vec column = {0};
         UNROLL for (int i = 0; i < WIDTH; i++) {
-            column[i] = real_at(band->weights[v * WIDTH + i], k);
+            column[i] = real_at(tile->weights[v * WIDTH + i], k);
         }
-        add_terms(band, v, column, k, form);
+        add_terms(tile, v, column, k, variant);
     }
 }
 
 /* The columns of the result from `column` on, as many as there are lanes. */
-ALWAYS_INLINE void dot_band(const Chains *out, const Scalars *a, const Rows *b, size_t column,
-                            Form form) {
-    Band band;
-    size_t lanes = min_size(out->columns - column, form.vectors * WIDTH);
-    UNROLL for (int lane = 0; lane < form.vectors * WIDTH; lane++) {
+ALWAYS_INLINE void dot_tile(const MatrixC *c, const MatrixA *a, const UnpackedB *b, size_t column,
+                            DotVariant variant) {
+    DotTile tile;
+    size_t lanes = min_size(c->columns - column, variant.vectors * WIDTH);
+    UNROLL for (int lane = 0; lane < variant.vectors * WIDTH; lane++) {
         size_t row = column + min_size(lane, lanes - 1);
-        band.weights[lane] = element_address(b->data, form.dtype, row * b->row_step);
+        tile.weights[lane] = element_address(b->data, variant.dtype, row * b->row_step);
     }
-    Real *out_row[DOT_ROWS];
-    UNROLL for (int i = 0; i < form.rows; i++) {
-        size_t row = min_size(i, out->rows - 1);
-        band.a[i] = (const Real *)a->data + row * a->row_step;
-        out_row[i] = (Real *)out->data + row * out->row_step + column;
-        UNROLL for (size_t v = 0; v < (size_t)form.vectors; v++) {
-            bool resumes = out->resume && v * WIDTH < lanes;
-            band.sum[i][v] =
-                resumes ? load_up_to(out_row[i] + v * WIDTH, lanes - v * WIDTH) : (Vec){0};
+    Real *c_row[DOT_ROWS];
+    UNROLL for (int i = 0; i < variant.rows; i++) {
+        size_t row = min_size(i, c->rows - 1);
+        tile.a[i] = (const Real *)a->data + row * a->row_step;
+        c_row[i] = (Real *)c->data + row * c->row_step + column;
+        UNROLL for (size_t v = 0; v < (size_t)variant.vectors; v++) {
+            bool resumes = c->resume && v * WIDTH < lanes;
+            tile.sum[i][v] =
+                resumes ? load_up_to(c_row[i] + v * WIDTH, lanes - v * WIDTH) : (Vec){0};
         }
     }
 
-    size_t k = 0, step = step_of(form.dtype);
-    for (; k + step <= out->depth; k += step)
-        add_step(&band, k, form);
-    for (; form.dtype == REAL_DTYPE && k < out->depth; k++)
-        add_column(&band, k, form);
+    size_t k = 0, step = step_of(variant.dtype);
+    for (; k + step <= c->depth; k += step)
+        add_step(&tile, k, variant);
+    for (; variant.dtype == REAL_DTYPE && k < c->depth; k++)
+        add_column(&tile, k, variant);
 
-    UNROLL for (int i = 0; i < form.rows; i++) {
-        UNROLL for (size_t v = 0; v < (size_t)form.vectors; v++) {
+    UNROLL for (int i = 0; i < variant.rows; i++) {
+        UNROLL for (size_t v = 0; v < (size_t)variant.vectors; v++) {
             if (v * WIDTH < lanes)
-                store_up_to(out_row[i] + v * WIDTH, band.sum[i][v], lanes - v * WIDTH);
+                store_up_to(c_row[i] + v * WIDTH, tile.sum[i][v], lanes - v * WIDTH);
         }
     }
 }
 
-ALWAYS_INLINE void dot_bands(const Chains *out, const Scalars *a, const Rows *b, Form form) {
-    for (size_t column = 0; column < out->columns; column += form.vectors * WIDTH)
-        dot_band(out, a, b, column, form);
+ALWAYS_INLINE void dot_tiles(const MatrixC *c, const MatrixA *a, const UnpackedB *b,
+                             DotVariant variant) {
+    for (size_t column = 0; column < c->columns; column += variant.vectors * WIDTH)
+        dot_tile(c, a, b, column, variant);
 }
 
-ALWAYS_INLINE void dot_as(const Chains *out, const Scalars *a, const Rows *b, DType dtype) {
-    if (out->rows > 1)
-        dot_bands(out, a, b, (Form){dtype, DOT_ROWS, 1});
+ALWAYS_INLINE void dot_as(const MatrixC *c, const MatrixA *a, const UnpackedB *b, DType dtype) {
+    if (c->rows > 1)
+        dot_tiles(c, a, b, (DotVariant){.dtype = dtype, .rows = DOT_ROWS, .vectors = 1});
     else
-        dot_bands(out, a, b, (Form){dtype, 1, LONE_VECTORS});
+        dot_tiles(c, a, b, (DotVariant){.dtype = dtype, .rows = 1, .vectors = LONE_VECTORS});
 }
 
-static void dot_in_step(const Chains *out, const Scalars *a, const Rows *b) {
+static void dot_in_step(const MatrixC *c, const MatrixA *a, const UnpackedB *b) {
     if (b->dtype == F16)
-        dot_as(out, a, b, F16);
+        dot_as(c, a, b, F16);
     else if (b->dtype == BF16)
-        dot_as(out, a, b, BF16);
+        dot_as(c, a, b, BF16);
     else if (b->dtype == F32 || REAL_BITS == 32)
-        dot_as(out, a, b, F32);
+        dot_as(c, a, b, F32);
     else
-        dot_as(out, a, b, F64);
+        dot_as(c, a, b, F64);
 }
 
-void KERNEL(dot)(const Chains *out, const Scalars *a, const Rows *b) {
-    if (out->rows > 1 || out->depth < LONE_LANES * DOT_UNIT || out->columns < 4 * LONE_LANES ||
-        out->columns * out->depth < STAGGERED_WEIGHTS) {
-        dot_in_step(out, a, b);
+void KERNEL(dot)(const MatrixC *c, const MatrixA *a, const UnpackedB *b) {
+    if (c->rows > 1 || c->depth < LONE_LANES * DOT_UNIT || c->columns < 4 * LONE_LANES ||
+        c->columns * c->depth < STAGGERED_WEIGHTS) {
+        dot_in_step(c, a, b);
         return;
     }
-    size_t done = KERNEL(dot_staggered)(out, a->data, b);
-    Chains rest = {out->data, out->row_step, 1, out->columns, out->depth - done, .resume = true};
-    Rows weights = {element_address(b->data, b->dtype, done), b->dtype, b->row_step, NULL};
+    size_t done = KERNEL(dot_staggered)(c, a->data, b);
+    MatrixC rest = {.data = c->data,
+                    .row_step = c->row_step,
+                    .rows = 1,
+                    .columns = c->columns,
+                    .depth = c->depth - done,
+                    .resume = true};
+    UnpackedB weights = {.data = element_address(b->data, b->dtype, done),
+                         .dtype = b->dtype,
+                         .row_step = b->row_step};
     if (rest.depth > 0)
-        dot_in_step(&rest, &(Scalars){.data = (const Real *)a->data + done}, &weights);
+        dot_in_step(&rest, &(MatrixA){.data = (const Real *)a->data + done}, &weights);
 }

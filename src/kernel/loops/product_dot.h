@@ -10,13 +10,13 @@
 #include "kernel/loops/product_parts.h"
 #include "kernel/simd/transpose.h"
 
-/* A lone vector of sums spends most of its time waiting for itself, so one row of a gets two,
- * unless that would read more rows at once than a processor fetches ahead. */
+/* One accumulator is bound by the latency of the multiply-add. So a lone row of A gets two, unless
+ * that would read more rows at once than the hardware prefetcher follows. */
 enum { LONE_VECTORS = WIDTH < 16 ? 2 : 1, LONE_LANES = LONE_VECTORS * WIDTH };
 
 /* As `dot`, for one row of a and a depth of at least LONE_LANES * DOT_UNIT. Returns the depth that
- * it reached, which is short by less than two DOT_UNITs. */
-size_t KERNEL(dot_staggered)(const Chains *out, const Real *a, const Rows *b);
+ * it covered, which is less than two DOT_UNITs short of the whole. */
+size_t KERNEL(dot_staggered)(const MatrixC *c, const Real *a, const UnpackedB *b);
 
 ALWAYS_INLINE bool is_paired(DType dtype) {
     return dtype == BF16 && REAL_BITS == 32;
@@ -27,7 +27,7 @@ ALWAYS_INLINE int step_of(DType dtype) {
     return is_paired(dtype) ? 2 * SLICE : WIDTH;
 }
 
-/* The step of WIDTH rows that starts at column k. */
+/* Loads one step of WIDTH rows, from column k on, transposed. */
 ALWAYS_INLINE void load_words(Vec words[WIDTH], const char *const *row, size_t k, DType dtype) {
     if (dtype == REAL_DTYPE) {
         load_square(words, row, k * sizeof(Real));

@@ -5,7 +5,8 @@
 #include "kernel/product.h"
 #include "kernel/simd/simd.h"
 
-/* A tile's sums take three quarters of the registers, and its operands the rest. */
+/* The register tile of the micro-kernel. Its accumulators take three quarters of the registers, and
+ * A and B the rest. PANEL_WIDTH is NR in BLIS. */
 enum {
     TILE_SUMS = VECTOR_REGISTERS * 3 / 4,
     TILE_VECTORS = VECTOR_REGISTERS == 32 ? 4 : 3,
@@ -15,9 +16,9 @@ enum {
 extern const ProductKernels KERNEL(product_kernels);
 extern const CodeKernels KERNEL(code_kernels);
 
-void KERNEL(multiply)(const Chains *out, const Scalars *a, const Panels *b);
-void KERNEL(sweep)(const Chains *out, const Scalars *a, const Rows *b);
-void KERNEL(dot)(const Chains *out, const Scalars *a, const Rows *b);
+void KERNEL(multiply)(const MatrixC *c, const MatrixA *a, const PackedB *b);
+void KERNEL(sweep)(const MatrixC *c, const MatrixA *a, const UnpackedB *b);
+void KERNEL(dot)(const MatrixC *c, const MatrixA *a, const UnpackedB *b);
 
 ALWAYS_INLINE Real real_fma(Real a, Real b, Real c) {
 #if REAL_BITS == 32

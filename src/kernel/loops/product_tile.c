@@ -1,7 +1,12 @@
-/* The kernel for products of many rows. It holds a tile of the result in registers, and at each
- * depth adds a column of a, broadcast, times a row of b.
+/* product_tile.c: the macro-kernel and the micro-kernels of GEMM, as BLIS names them.
  *
- * There is a tile of every size up to the largest, so the edges of a result waste only lanes. */
+ * A micro-kernel holds a tile of C in registers. At each depth it adds a rank-1 update: a column of
+ * A, broadcast, times a row of B. There is a micro-kernel for every size of tile up to the largest,
+ * so the edges of C waste only lanes. Its loop over the depth has three paths:
+ *
+ *   partial   B is not padded and its last vector is short: a masked load
+ *   unrolled  the commonest tiles, with a packed B and an A that is consecutive or indirect
+ *   general   all else */
 #include "base/memory.h"
 #include "kernel/loops/product_parts.h"
 
@@ -20,15 +25,16 @@ enum { IS_TUNED = false };
 enum { IS_TUNED = true };
 #endif
 
+/* One row of tiles of C, which one micro-kernel crosses. */
 typedef struct {
-    const Chains *out;
-    const Scalars *a;
-    const Panels *b;
+    const MatrixC *c;
+    const MatrixA *a;
+    const PackedB *b;
     size_t row;
     size_t begin, end; /* columns */
 } Strip;
 
-/* The functions below take rows, vectors and tabled as constants. */
+/* The functions below take rows, vectors and indirect as constants. */
 
 ALWAYS_INLINE void add_terms(Vec sum[][ROW_VECTORS], const Real *const *a_row, size_t at,
                              const Real *b, size_t panel_step, size_t last_lanes, int rows,
@@ -49,85 +55,85 @@ ALWAYS_INLINE void add_terms(Vec sum[][ROW_VECTORS], const Real *const *a_row, s
     }
 }
 
-/* All the depths of one tile. The tiles that do most of the work have a loop of their own for a
- * packed b, with as few instructions as can be beside the multiply-adds. */
+/* The micro-kernel's loop over the depth. The tiles that do most of the work have an unrolled loop
+ * for a packed B, with few instructions beside the multiply-adds. */
 ALWAYS_INLINE void add_depths(Vec sum[][ROW_VECTORS], const Real *const *a_row, const Real *b,
                               const Strip *strip, size_t last_lanes, int rows, int vectors,
-                              bool tabled) {
-    size_t depth = strip->out->depth, a_step = strip->a->depth_step, b_step = strip->b->depth_step;
+                              bool indirect) {
+    size_t depth = strip->c->depth, a_step = strip->a->depth_step, b_step = strip->b->depth_step;
     size_t panel_step = strip->b->panel_step;
     const size_t *depth_at = strip->a->depth_at;
     bool is_usual =
         vectors == TILE_VECTORS ? rows == WIDEST_ROWS : rows == MOST_ROWS && vectors < 3;
-    if (!tabled && !strip->b->padded && last_lanes < WIDTH) {
+    if (!indirect && !strip->b->padded && last_lanes < WIDTH) {
         for (size_t k = 0; k < depth; k++, b += b_step)
             add_terms(sum, a_row, k * a_step, b, panel_step, last_lanes, rows, vectors);
-    } else if (IS_TUNED && is_usual && b_step == PANEL_WIDTH && (tabled || a_step == 1)) {
+    } else if (IS_TUNED && is_usual && b_step == PANEL_WIDTH && (indirect || a_step == 1)) {
 #pragma GCC unroll 8
         for (size_t k = 0; k < depth; k++, b += PANEL_WIDTH)
-            add_terms(sum, a_row, tabled ? depth_at[k] : k, b, 0, WIDTH, rows, vectors);
+            add_terms(sum, a_row, indirect ? depth_at[k] : k, b, 0, WIDTH, rows, vectors);
     } else {
         for (size_t k = 0; k < depth; k++, b += b_step)
-            add_terms(sum, a_row, tabled ? depth_at[k] : k * a_step, b, panel_step, WIDTH, rows,
+            add_terms(sum, a_row, indirect ? depth_at[k] : k * a_step, b, panel_step, WIDTH, rows,
                       vectors);
     }
 }
 
 /* Only the last vector of a row may have fewer than WIDTH lanes. */
-ALWAYS_INLINE void load_tile(Vec sum[][ROW_VECTORS], const Real *out, size_t step,
-                             size_t last_lanes, int rows, int vectors) {
-    UNROLL for (int i = 0; i < rows; i++, out += step) {
+ALWAYS_INLINE void load_tile(Vec sum[][ROW_VECTORS], const Real *c, size_t step, size_t last_lanes,
+                             int rows, int vectors) {
+    UNROLL for (int i = 0; i < rows; i++, c += step) {
         UNROLL for (int v = 0; v < vectors; v++) {
-            sum[i][v] = load_up_to(out + v * WIDTH, v == vectors - 1 ? last_lanes : WIDTH);
+            sum[i][v] = load_up_to(c + v * WIDTH, v == vectors - 1 ? last_lanes : WIDTH);
         }
     }
 }
 
-ALWAYS_INLINE void store_tile(Vec sum[][ROW_VECTORS], Real *out, size_t step, size_t last_lanes,
+ALWAYS_INLINE void store_tile(Vec sum[][ROW_VECTORS], Real *c, size_t step, size_t last_lanes,
                               int rows, int vectors) {
-    UNROLL for (int i = 0; i < rows; i++, out += step) {
+    UNROLL for (int i = 0; i < rows; i++, c += step) {
         UNROLL for (int v = 0; v < vectors; v++) {
-            store_up_to(out + v * WIDTH, sum[i][v], v == vectors - 1 ? last_lanes : WIDTH);
+            store_up_to(c + v * WIDTH, sum[i][v], v == vectors - 1 ? last_lanes : WIDTH);
         }
     }
 }
 
-/* The next strip's tile in these columns. It is often far out in memory. */
-ALWAYS_INLINE void prefetch_below(const Real *out, size_t step, int rows, int vectors) {
+/* Prefetches the tile of C below this one, which is often not in any cache. */
+ALWAYS_INLINE void prefetch_below(const Real *c, size_t step, int rows, int vectors) {
     UNROLL for (int i = 0; i < rows; i++) {
         UNROLL for (int v = 0; v < vectors; v += CACHE_LINE / VECTOR_BYTES) {
-            __builtin_prefetch(out + (rows + i) * step + v * WIDTH, 0, 2);
+            __builtin_prefetch(c + (rows + i) * step + v * WIDTH, 0, 2);
         }
     }
 }
 
-ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, bool tabled) {
-    const Scalars *a = strip->a;
+ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, bool indirect) {
+    const MatrixA *a = strip->a;
     const Real *a_row[MOST_ROWS];
     UNROLL for (int i = 0; i < rows; i++) {
         size_t row = strip->row + i;
-        a_row[i] = (const Real *)a->data + (tabled ? a->row_at[row] : row * a->row_step);
+        a_row[i] = (const Real *)a->data + (indirect ? a->row_at[row] : row * a->row_step);
     }
-    Real *out = (Real *)strip->out->data + strip->row * strip->out->row_step + strip->begin;
+    Real *c = (Real *)strip->c->data + strip->row * strip->c->row_step + strip->begin;
     const Real *b =
         (const Real *)strip->b->data + strip->begin / PANEL_WIDTH * strip->b->panel_step;
     for (ptrdiff_t left = strip->end - strip->begin; left > 0; left -= vectors * WIDTH) {
         Vec sum[MOST_ROWS][ROW_VECTORS] = {0};
         size_t last_lanes = left - (vectors - 1) * WIDTH;
-        if (strip->out->resume)
-            load_tile(sum, out, strip->out->row_step, last_lanes, rows, vectors);
-        if (strip->row + 2 * (size_t)rows <= strip->out->rows)
-            prefetch_below(out, strip->out->row_step, rows, vectors);
-        add_depths(sum, a_row, b, strip, last_lanes, rows, vectors, tabled);
-        store_tile(sum, out, strip->out->row_step, last_lanes, rows, vectors);
-        out += vectors * WIDTH;
+        if (strip->c->resume)
+            load_tile(sum, c, strip->c->row_step, last_lanes, rows, vectors);
+        if (strip->row + 2 * (size_t)rows <= strip->c->rows)
+            prefetch_below(c, strip->c->row_step, rows, vectors);
+        add_depths(sum, a_row, b, strip, last_lanes, rows, vectors, indirect);
+        store_tile(sum, c, strip->c->row_step, last_lanes, rows, vectors);
+        c += vectors * WIDTH;
         b += vectors / TILE_VECTORS * strip->b->panel_step;
     }
 }
 
-typedef void StripFn(const Strip *strip);
+typedef void MicroKernel(const Strip *strip);
 
-/* A function for each size of tile, so that each has the registers to itself. */
+/* One function for each size of tile, so that each gets a register allocation of its own. */
 #define DEFINE_STRIP(rows, vectors)                                                                \
     static void strip_##rows##x##vectors(const Strip *strip) {                                     \
         if (strip->a->row_at)                                                                      \
@@ -148,31 +154,34 @@ typedef void StripFn(const Strip *strip);
 EACH_TILE(DEFINE_STRIP)
 DEFINE_STRIP(1, ROW_VECTORS)
 
-static StripFn *const strips[MOST_ROWS][TILE_VECTORS] = {EACH_TILE(LIST_STRIP)};
+static MicroKernel *const micro_kernels[MOST_ROWS][TILE_VECTORS] = {EACH_TILE(LIST_STRIP)};
 
-/* Covers the strip's columns down to row `end`. The last two strips share their rows, as a thin
- * one would wait on its own sums. */
+/* Covers the strip's columns down to row `end`. The last two strips split their rows evenly, since
+ * a thin strip has too few accumulators to hide the latency of a multiply-add. */
 ALWAYS_INLINE void multiply_strips(Strip strip, size_t end, size_t height, size_t vectors) {
     while (strip.begin < strip.end && strip.row < end) {
         size_t left = end - strip.row;
         size_t rows = left <= height ? left : min_size(ceil_div(left, 2), height);
-        strips[rows - 1][vectors - 1](&strip);
+        micro_kernels[rows - 1][vectors - 1](&strip);
         strip.row += rows;
     }
 }
 
-/* The widest tiles cover the columns that they fill, and one narrower and taller the rest. */
-void KERNEL(multiply)(const Chains *out, const Scalars *a, const Panels *b) {
-    size_t vectors = ceil_div(out->columns, WIDTH), begin = 0;
-    if (out->rows == 1 && vectors >= ROW_VECTORS) {
-        begin = min_size(vectors / ROW_VECTORS * ROW_VECTORS * WIDTH, out->columns);
-        strip_1xROW_VECTORS(&(Strip){out, a, b, 0, 0, begin});
+/* The macro-kernel. The widest tiles cover the whole panels, and a narrower and taller tile covers
+ * the remaining columns. */
+void KERNEL(multiply)(const MatrixC *c, const MatrixA *a, const PackedB *b) {
+    size_t vectors = ceil_div(c->columns, WIDTH), begin = 0;
+    if (c->rows == 1 && vectors >= ROW_VECTORS) {
+        begin = min_size(vectors / ROW_VECTORS * ROW_VECTORS * WIDTH, c->columns);
+        strip_1xROW_VECTORS(&(Strip){.c = c, .a = a, .b = b, .row = 0, .begin = 0, .end = begin});
     }
-    size_t edge = min_size(vectors / TILE_VECTORS * PANEL_WIDTH, out->columns);
-    for (size_t row = 0, end = 0; row < out->rows; row = end) {
-        end = out->rows - row < 2 * TILE_ROWS ? out->rows : row + TILE_ROWS;
-        multiply_strips((Strip){out, a, b, row, begin, edge}, end, WIDEST_ROWS, TILE_VECTORS);
-        multiply_strips((Strip){out, a, b, row, edge, out->columns}, end, MOST_ROWS,
-                        vectors % TILE_VECTORS);
+    size_t edge = min_size(vectors / TILE_VECTORS * PANEL_WIDTH, c->columns);
+    for (size_t row = 0, end = 0; row < c->rows; row = end) {
+        end = c->rows - row < 2 * TILE_ROWS ? c->rows : row + TILE_ROWS;
+        multiply_strips((Strip){.c = c, .a = a, .b = b, .row = row, .begin = begin, .end = edge},
+                        end, WIDEST_ROWS, TILE_VECTORS);
+        multiply_strips(
+            (Strip){.c = c, .a = a, .b = b, .row = row, .begin = edge, .end = c->columns}, end,
+            MOST_ROWS, vectors % TILE_VECTORS);
     }
 }

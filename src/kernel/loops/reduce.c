@@ -1,13 +1,18 @@
-/* reduce.c: sums and extremes.
+/* reduce.c: sums, maxima and minima. The paths:
  *
- * A total that starts from +0 is never -0, so adding the zeros that fill a part vector, or
- * leaving out lanes that nothing joined, does not change it. */
+ *   short rows  up to SUM_LANES columns: scalar sums, a few rows side by side
+ *   long rows   SUM_LANES partial sums in vectors, which are then added as a short row
+ *   columns     vectors across the columns, a few rows in each pass
+ *   extremes    a vector minimum and then a butterfly across the lanes; a maximum is -min(-x)
+ *
+ * A total that starts from +0 is never -0. So adding the zeros that pad a partial vector, or
+ * leaving out unused lanes, does not change the total. */
 #include "kernel/loops/exports.h"
 #include "kernel/math/lanes.h"
 
 enum { SUM_VECTORS = SUM_LANES / WIDTH, ROWS_AT_ONCE = 4, ROWS_PER_PASS = 8 };
 
-/* Adds each of `rows` rows from left to right. Their chains run side by side. */
+/* Adds each of `rows` rows from left to right. The rows are interleaved to hide latency. */
 ALWAYS_INLINE void add_in_order(Real *out, const Real *x, int rows, size_t columns) {
     Real total[ROWS_AT_ONCE] = {0};
     for (size_t column = 0; column < columns; column++) {
@@ -20,7 +25,7 @@ ALWAYS_INLINE void add_in_order(Real *out, const Real *x, int rows, size_t colum
     }
 }
 
-/* With at most one element to a lane, the order of sums is the plain one. */
+/* With at most one element in each lane, the order of sums is simply left to right. */
 ALWAYS_INLINE void sum_short_rows(Real *out, const Real *x, size_t rows, size_t columns) {
     size_t r = 0;
     for (; r + ROWS_AT_ONCE <= rows; r += ROWS_AT_ONCE)
@@ -59,7 +64,8 @@ void KERNEL(sum_rows)(void *out, const void *x, size_t rows, size_t columns) {
     }
 }
 
-/* Each step folds every lane with the one at some distance, and halves that distance. */
+/* A butterfly: each step combines every lane with the one at some distance, and halves the
+ * distance. */
 ALWAYS_INLINE Vec least_lane(Vec v) {
     UNROLL for (int distance = WIDTH / 2; distance > 0; distance /= 2) {
         Vec partner = v;
@@ -71,8 +77,8 @@ ALWAYS_INLINE Vec least_lane(Vec v) {
     return v;
 }
 
-/* The least element if sign is +0, the greatest if it is -0. The order does not matter, nor
- * does meeting an element twice. */
+/* The least element if sign is +0, the greatest if it is -0. A minimum is the same in any order and
+ * with repeats, so the last vector may overlap the others. */
 ALWAYS_INLINE Real extreme(const Real *x, size_t count, Vec sign) {
     if (count < WIDTH)
         return vec_flip(least_lane(vec_flip(vec_load_padded(x, count), sign)), sign)[0];

@@ -1,4 +1,5 @@
-/* The kernels of search.h. */
+/* search.c: a vectorised linear search, and the argmax of pooling windows with one window in each
+ * lane. */
 #include "kernel/search.h"
 
 #include <math.h>
@@ -26,7 +27,7 @@ ALWAYS_INLINE Vec gather(const Real *const corner[WIDTH], size_t offset) {
     return v;
 }
 
-/* A lane for each window. Past the last, that one is repeated. */
+/* Takes one window in each lane. Spare lanes repeat the last window. */
 ALWAYS_INLINE void find_some_maxima(int32_t *out, const Real *plane, const Windows *windows,
                                     size_t first, size_t lanes) {
     const Real *corner[WIDTH];

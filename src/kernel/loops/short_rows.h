@@ -1,7 +1,7 @@
 /* short_rows.h: joins many short rows into one run, for an elementwise kernel.
  *
- * A row of a few elements is mostly the cost of starting and ending it. Writing out the operands
- * that are broadcast takes about one store a row, and leaves the kernel whole vectors. */
+ * Loop overhead dominates a row of a few elements. Copying the broadcast operands out in full takes
+ * about one store a row, and lets the kernel work in whole vectors. */
 #ifndef TWILL_KERNEL_LOOPS_SHORT_ROWS_H
 #define TWILL_KERNEL_LOOPS_SHORT_ROWS_H
 
@@ -14,7 +14,8 @@ ALWAYS_INLINE bool has_short_rows(size_t rows, size_t columns) {
     return rows > 3 && columns > 0 && columns < SHORT_ROW;
 }
 
-/* Each row's last vector spills into the next row, and the last row's past the end. */
+/* Materialises an operand. Each row's last vector overruns into the next row, so out needs one
+ * spare vector at its end. */
 static void write_out(Real *out, Stream in, size_t rows, size_t columns) {
     const Real *x = in.data;
     size_t whole = columns - columns % WIDTH;

@@ -8,23 +8,23 @@
 #include "kernel/kernel.h"
 #include "kernel/math/batch.h"
 
-typedef Vec Unary(Vec a);
-typedef Vec Binary(Vec a, Vec b);
-typedef Vec Ternary(Vec a, Vec b, Vec c);
-typedef Mask Test(Vec a);
+typedef Vec UnaryFormula(Vec a);
+typedef Vec BinaryFormula(Vec a, Vec b);
+typedef Vec TernaryFormula(Vec a, Vec b, Vec c);
+typedef Mask LaneTest(Vec a);
 
 /* A formula, of which only the member for its count of operands is set. */
 typedef struct {
     int operands;
-    Unary *unary;
-    Binary *binary;
-    Ternary *ternary;
+    UnaryFormula *unary;
+    BinaryFormula *binary;
+    TernaryFormula *ternary;
 } Formula;
 
 /* The streams, each moved on to the row at hand. They go by value, to stay in registers. */
 typedef struct {
     Stream a, b, c;
-} Row;
+} StreamRow;
 
 ALWAYS_INLINE Stream next_row(Stream in) {
     in.data = (const Real *)in.data + in.row_step;
@@ -45,22 +45,23 @@ ALWAYS_INLINE Vec evaluate(Formula f, Vec a, Vec b, Vec c) {
     return f.operands == 2 ? f.binary(a, b) : f.ternary(a, b, c);
 }
 
-ALWAYS_INLINE Vec apply(Formula f, Row row, size_t column, size_t count) {
+ALWAYS_INLINE Vec apply(Formula f, StreamRow row, size_t column, size_t count) {
     return evaluate(f, fetch(row.a, column, count), fetch(row.b, column, count),
                     fetch(row.c, column, count));
 }
 
-/* Finds an operand's batches with no branch: one that repeats is the same batch at any column. */
+/* Addresses an operand's batches without a branch. For a broadcast operand the mask is 0, so every
+ * column reads the same batch. */
 typedef struct {
     const Real *start;
     size_t column_mask;
 } Batches;
 
-ALWAYS_INLINE Batches batches_of(Stream in, Batch *room) {
+ALWAYS_INLINE Batches batches_of(Stream in, VecBatch *room) {
     if (!in.repeats)
-        return (Batches){in.data, SIZE_MAX};
+        return (Batches){.start = in.data, .column_mask = SIZE_MAX};
     *room = batch_of(vec_broadcast(real_load(in.data)));
-    return (Batches){(const Real *)room, 0};
+    return (Batches){.start = (const Real *)room, .column_mask = 0};
 }
 
 ALWAYS_INLINE Vec batch_fetch(Batches in, size_t column, int i) {
@@ -68,14 +69,14 @@ ALWAYS_INLINE Vec batch_fetch(Batches in, size_t column, int i) {
 }
 
 /* Returns how many columns it did. */
-ALWAYS_INLINE size_t map_batches(Real *out, Row row, size_t columns, Formula f) {
-    Batch room[3];
+ALWAYS_INLINE size_t map_batches(Real *out, StreamRow row, size_t columns, Formula f) {
+    VecBatch room[3];
     Batches a = batches_of(row.a, &room[0]);
     Batches b = f.operands > 1 ? batches_of(row.b, &room[1]) : a;
     Batches c = f.operands > 2 ? batches_of(row.c, &room[2]) : a;
     size_t column = 0;
     for (; column + BATCH * WIDTH <= columns; column += BATCH * WIDTH) {
-        Batch y;
+        VecBatch y;
         EACH(i) {
             y.v[i] = evaluate(f, batch_fetch(a, column, i), batch_fetch(b, column, i),
                               batch_fetch(c, column, i));
@@ -85,9 +86,9 @@ ALWAYS_INLINE size_t map_batches(Real *out, Row row, size_t columns, Formula f) 
     return column;
 }
 
-/* The last vector ends with the row and may overlap the one before. It is computed first, since
- * the others may overwrite what it reads. */
-ALWAYS_INLINE void map_row(Real *out, Row row, size_t columns, Formula f, bool batched) {
+/* The last vector ends with the row and may overlap the one before. It is computed first, since out
+ * may alias an operand. */
+ALWAYS_INLINE void map_row(Real *out, StreamRow row, size_t columns, Formula f, bool batched) {
     if (columns < WIDTH) {
         vec_store_part(out, apply(f, row, 0, columns), columns);
         return;
@@ -105,29 +106,29 @@ ALWAYS_INLINE void map_rows(Real *out, const Stream *in, size_t rows, size_t col
                             bool batched) {
     if (rows == 0 || columns == 0)
         return;
-    Row row = {in[0], in[f.operands > 1], in[f.operands - 1]};
+    StreamRow row = {.a = in[0], .b = in[f.operands > 1], .c = in[f.operands - 1]};
     while (true) {
         map_row(out, row, columns, f, batched);
         if (--rows == 0)
             return;
         out += columns;
-        row = (Row){next_row(row.a), next_row(row.b), next_row(row.c)};
+        row = (StreamRow){.a = next_row(row.a), .b = next_row(row.b), .c = next_row(row.c)};
     }
 }
 
 ALWAYS_INLINE void inline_unary(void *out, const Stream *in, size_t rows, size_t columns,
-                                Unary *f) {
-    map_rows(out, in, rows, columns, (Formula){1, .unary = f}, BATCH > 1);
+                                UnaryFormula *f) {
+    map_rows(out, in, rows, columns, (Formula){.operands = 1, .unary = f}, BATCH > 1);
 }
 
 ALWAYS_INLINE void inline_binary(void *out, const Stream *in, size_t rows, size_t columns,
-                                 Binary *f) {
-    map_rows(out, in, rows, columns, (Formula){2, .binary = f}, BATCH > 1);
+                                 BinaryFormula *f) {
+    map_rows(out, in, rows, columns, (Formula){.operands = 2, .binary = f}, BATCH > 1);
 }
 
 ALWAYS_INLINE void inline_ternary(void *out, const Stream *in, size_t rows, size_t columns,
-                                  Ternary *f) {
-    map_rows(out, in, rows, columns, (Formula){3, .ternary = f}, BATCH > 1);
+                                  TernaryFormula *f) {
+    map_rows(out, in, rows, columns, (Formula){.operands = 3, .ternary = f}, BATCH > 1);
 }
 
 /* Whether the rows of an operand join into one run. */
@@ -135,7 +136,7 @@ ALWAYS_INLINE bool is_one_run(const Stream *in, size_t rows, size_t columns) {
     return !in->repeats && (rows == 1 || in->row_step == columns);
 }
 
-static NO_INLINE void call_on_run(Real *out, const Real *x, size_t count, Unary *f) {
+static NO_INLINE void call_on_run(Real *out, const Real *x, size_t count, UnaryFormula *f) {
     for (; count >= WIDTH; count -= WIDTH, x += WIDTH, out += WIDTH)
         vec_store(out, f(vec_load(x)));
     if (count > 0)
@@ -143,11 +144,12 @@ static NO_INLINE void call_on_run(Real *out, const Real *x, size_t count, Unary 
 }
 
 static NO_INLINE void call_on_rows(void *out, const Stream *in, size_t rows, size_t columns,
-                                   Unary *f) {
-    map_rows(out, in, rows, columns, (Formula){1, .unary = f}, false);
+                                   UnaryFormula *f) {
+    map_rows(out, in, rows, columns, (Formula){.operands = 1, .unary = f}, false);
 }
 
-ALWAYS_INLINE void call_unary(void *out, const Stream *in, size_t rows, size_t columns, Unary *f) {
+ALWAYS_INLINE void call_unary(void *out, const Stream *in, size_t rows, size_t columns,
+                              UnaryFormula *f) {
     if (is_one_run(in, rows, columns))
         call_on_run(out, in->data, rows * columns, f);
     else
@@ -155,16 +157,16 @@ ALWAYS_INLINE void call_unary(void *out, const Stream *in, size_t rows, size_t c
 }
 
 static NO_INLINE void call_binary(void *out, const Stream *in, size_t rows, size_t columns,
-                                  Binary *f) {
-    map_rows(out, in, rows, columns, (Formula){2, .binary = f}, false);
+                                  BinaryFormula *f) {
+    map_rows(out, in, rows, columns, (Formula){.operands = 2, .binary = f}, false);
 }
 
 /* Computes whole batches until one holds an unusual argument. Returns how many elements it did. */
-ALWAYS_INLINE size_t usual_batches(Real *out, const Real *x, size_t count, Test *is_unusual,
+ALWAYS_INLINE size_t usual_batches(Real *out, const Real *x, size_t count, LaneTest *is_unusual,
                                    BatchFormula *usual) {
     size_t done = 0;
     for (; done + BATCH * WIDTH <= count; done += BATCH * WIDTH) {
-        Batch batch;
+        VecBatch batch;
         Mask unusual = {0};
         EACH(i) batch.v[i] = vec_load(x + done + i * WIDTH);
         EACH(i) unusual |= is_unusual(batch.v[i]);
@@ -178,7 +180,7 @@ ALWAYS_INLINE size_t usual_batches(Real *out, const Real *x, size_t count, Test 
 
 /* `usual` must give the bits of `general` wherever is_unusual is false. */
 ALWAYS_INLINE void batch_unary(Real *out, const Stream *in, size_t rows, size_t columns,
-                               Unary *general, Test *is_unusual, BatchFormula *usual) {
+                               UnaryFormula *general, LaneTest *is_unusual, BatchFormula *usual) {
     if (rows * columns < BATCH * WIDTH || !is_one_run(in, rows, columns)) {
         call_unary(out, in, rows, columns, general);
         return;

@@ -1,4 +1,4 @@
-/* table.c: gathers one target's kernels. */
+/* table.c: fills one target's table of kernels. */
 #include "kernel/loops/exports.h"
 #include "kernel/target.h"
 

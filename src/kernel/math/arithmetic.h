@@ -34,7 +34,7 @@ ALWAYS_INLINE Vec vec_ceil(Vec a) {
     return -vec_floor(-a);
 }
 
-/* Adding a full half would carry the number just below a half up to 1. */
+/* Adds the float just below 1/2 and truncates. Adding 1/2 itself would round that float up to 1. */
 ALWAYS_INLINE Vec vec_round(Vec a) {
     Vec nearly_half = vec_broadcast(BY_TYPE(0x1.fffffep-2, 0x1.fffffffffffffp-2));
     return vec_trunc(a + vec_flip(nearly_half, a));

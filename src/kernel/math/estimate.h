@@ -15,30 +15,30 @@
 #define ESTIMATE_MARGIN 0x1p-42
 
 typedef struct {
-    Batch value, scale;
+    VecBatch value, scale;
 } Estimate;
 
 /* Any positive f32 is a normal f64. Beyond the clamp, the power is 0 or infinite in f32; short of
  * it, two roundings of the exponent are worth at most 2^-44 of the power. */
-ALWAYS_INLINE Estimate estimate_power(Batch x, Batch p) {
-    Batch y = log_usual(x), exponent;
+ALWAYS_INLINE Estimate estimate_power(VecBatch x, VecBatch p) {
+    VecBatch y = log_usual(x), exponent;
     EACH(i) exponent.v[i] = vec_clamp(y.v[i] * p.v[i], -110, 110);
     y = exp_usual(exponent);
     EACH(i) y.v[i] = vec_replace(y.v[i], vec_is_nan(exponent.v[i]), NAN);
-    return (Estimate){y, y};
+    return (Estimate){.value = y, .scale = y};
 }
 
 /* Stirling's series at z = x + STIRLING_FROM, less the logarithm of the steps from x to there.
  * That is no less than -96, and the series is at least 8. */
-ALWAYS_INLINE Estimate estimate_lgamma(Batch x) {
-    Batch z = x, steps = batch_of(vec_broadcast(1)), inverse;
+ALWAYS_INLINE Estimate estimate_lgamma(VecBatch x) {
+    VecBatch z = x, steps = batch_of(vec_broadcast(1)), inverse;
     UNROLL for (int step = 0; step < STIRLING_FROM; step++) {
         EACH(i) steps.v[i] *= z.v[i];
         EACH(i) z.v[i] = x.v[i] + (Real)(step + 1);
     }
     EACH(i) inverse.v[i] = 1 / z.v[i];
-    Batch series = BATCH_POLYNOMIAL(batch_square(inverse), STIRLING_TERMS);
-    Batch log_z = log_usual(z), log_steps = log_usual(steps);
+    VecBatch series = BATCH_POLYNOMIAL(batch_square(inverse), STIRLING_TERMS);
+    VecBatch log_z = log_usual(z), log_steps = log_usual(steps);
     Estimate y;
     EACH(i) {
         Vec rest = vec_fma(series.v[i], inverse.v[i], vec_broadcast(STIRLING_CONSTANT[0]));

@@ -1,6 +1,7 @@
 /* gamma.h: lgamma and its derivatives, in f64.
  *
- * Their terms cancel, so they are added as Pairs and rounded once. */
+ * lgamma takes the recurrence to a polynomial around 2, Stirling's series from 8, or the reflection
+ * formula from -8. Terms cancel, so they are added in double-double and rounded once. */
 #ifndef TWILL_KERNEL_MATH_GAMMA_H
 #define TWILL_KERNEL_MATH_GAMMA_H
 
@@ -22,7 +23,8 @@ static NO_INLINE Pair lgamma_near_two(Vec t) {
     return pair_times(pair_add(pair_constant(DIGAMMA_OF_TWO), bend), t);
 }
 
-/* For x >= STIRLING_FROM. The sum is made at half size, so that only its rounding overflows. */
+/* lgamma(x) / 2 by Stirling's series, for x >= STIRLING_FROM. At half size no partial sum overflows
+ * where the result is finite. */
 static Pair half_of_stirling(Vec x) {
     Pair log_less_one = pair_add(log_of_pair(pair_of(x)), pair_of(vec_broadcast(-1)));
     Pair lead = pair_multiply(log_less_one, ordered_sum(x / 2, vec_broadcast(-0.25)));
@@ -32,8 +34,8 @@ static Pair half_of_stirling(Vec x) {
     return pair_add(lead, pair_times(rest, vec_broadcast(0.5)));
 }
 
-/* For x = n + t with |x| < STIRLING_FROM. Gamma(x + 1) = x Gamma(x) walks from 2 + t to x,
- * multiplying on the way up and dividing on the way down. */
+/* The recurrence, for x = n + t with |x| < STIRLING_FROM. Gamma(x + 1) = x Gamma(x) leads from 2 +
+ * t to x, by multiplying for a greater x and dividing for a smaller one. */
 static Vec lgamma_by_steps(Vec n, Vec t) {
     Pair product = pair_of(vec_broadcast(1));
     Vec end = vec_max(n, vec_broadcast(2));
@@ -108,8 +110,8 @@ static NO_INLINE Pair pole_terms(Pair x, int n) {
     return pair_add(sum, far_pole_terms(x, n));
 }
 
-/* The same sum for any x but a pole. For x < 0, the terms that lie left of zero mirror a run of
- * terms to its right. */
+/* The same sum for any x but a pole. For x < 0, the terms with x + i < 0 are, up to sign, the
+ * difference of two such sums at positive arguments. */
 static Vec all_pole_terms(Vec x, int n) {
     Vec whole = vec_keep(x < 0, vec_floor(x));
     Pair sum = pole_terms(exact_sum(x, -whole), n);
@@ -137,7 +139,8 @@ static Vec polygamma(Vec x, int n) {
     return vec_replace(n % 2 ? sum : -sum, undefined | vec_is_nan(x), NAN);
 }
 
-/* Each distinct order takes a pass. Time grows with the square of the order. */
+/* Evaluates once for each distinct order among the lanes. Time grows with the square of the
+ * order. */
 static Vec vec_polygamma(Vec x, Vec order) {
     Vec y = vec_broadcast(NAN);
     Mask waiting = (order >= 0) & (order <= INT16_MAX) & (vec_floor(order) == order);

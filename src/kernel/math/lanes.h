@@ -1,7 +1,8 @@
-/* lanes.h: the small tools that formulas over vectors are made of.
+/* lanes.h: the building blocks of formulas: signs, masks, exponents and polynomials.
  *
- * No lane's result depends on another lane, here or in any formula. A formula may take a shorter
- * path when all lanes allow it, but only one that gives the same bits. */
+ * math/ holds formulas only, and they work at any vector width, down to one. No lane's result
+ * depends on another lane. A formula may take a fast path when all lanes allow it, but only one
+ * that gives the same bits. */
 #ifndef TWILL_KERNEL_MATH_LANES_H
 #define TWILL_KERNEL_MATH_LANES_H
 
@@ -45,13 +46,13 @@ ALWAYS_INLINE Vec vec_replace(Vec x, Mask mask, Real value) {
     return vec_select(mask, vec_broadcast(value), x);
 }
 
-/* A NaN stays one. */
+/* A NaN stays NaN. */
 ALWAYS_INLINE Vec vec_clamp(Vec x, Real low, Real high) {
     return vec_min(vec_broadcast(high), vec_max(vec_broadcast(low), x));
 }
 
-/* The two orders differ only for a NaN or for +0 against -0, and the union of their bits is
- * then a NaN or -0. */
+/* IEEE 754's minimum. min(a, b) and min(b, a) differ only for a NaN or for +0 against -0, and the
+ * OR of their bits is then a NaN or -0. */
 ALWAYS_INLINE Vec vec_minimum(Vec a, Vec b) {
     return (Vec)((Bits)vec_min(a, b) | (Bits)vec_min(b, a));
 }
@@ -67,12 +68,12 @@ typedef struct {
     Bits bits;
 } Whole;
 
-/* The whole number nearest to x * factor, which must be below 2^(FRACTION_BITS - 1) in size.
- * The last place of the shifted sum is worth 1, so the addition does the rounding. */
+/* The whole number nearest to x * factor, which must be below 2^(FRACTION_BITS - 1) in size. It
+ * rounds by adding a magic number whose ulp is 1. */
 ALWAYS_INLINE Whole nearest_whole(Vec x, Real factor) {
     Vec shift = vec_broadcast(BY_TYPE(0x1.8p23, 0x1.8p52));
     Vec shifted = vec_fma_by(x, factor, shift);
-    return (Whole){shifted - shift, (Bits)shifted};
+    return (Whole){.value = shifted - shift, .bits = (Bits)shifted};
 }
 
 /* x * 2^k, where both that and x are normal numbers. */
@@ -93,8 +94,9 @@ ALWAYS_INLINE Vec horner(Vec x, const Real *terms, int count, int stride) {
     return sum;
 }
 
-/* A long polynomial runs its odd and even terms side by side, which halves the wait. The first
- * term joins last, so that only one rounding is of the result's own size. */
+/* A long polynomial takes the second-order Horner scheme: its odd and even terms run side by side,
+ * which halves the latency. The first term is added last, so that only one rounding error is as
+ * large as the result's ulp. */
 ALWAYS_INLINE Vec polynomial(Vec x, const Real *terms, int count) {
     if (count < 7)
         return horner(x, terms, count, 1);

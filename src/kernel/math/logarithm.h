@@ -8,40 +8,44 @@
 #include "kernel/math/coefficients.h"
 #include "kernel/math/pair.h"
 
-/* A power of two that lifts every subnormal number among the normal ones. */
+/* Multiplying by this power of two makes every subnormal number normal. */
 #define LIFT BY_TYPE(0x1p24, 0x1p53)
 #define LIFT_EXPONENT BY_TYPE(24, 53)
 
 typedef struct {
     Vec k, m;
-} Factors;
+} LogFactors;
 
-/* For a positive normal x. The offset makes the exponent's field step up at sqrt(2), not at 2. */
-ALWAYS_INLINE Factors factor_normal(Vec x) {
+/* Splits a positive normal x into 2^k m. The offset makes the exponent field step up at sqrt(2),
+ * and not at 2. */
+ALWAYS_INLINE LogFactors factor_normal(Vec x) {
     Bits least = (Bits)vec_broadcast(SQRT_HALF);
     Bits offset = (Bits)x + ((Bits)vec_broadcast(1) - least);
     Bits fraction = offset & (((RealBits)1 << FRACTION_BITS) - 1);
 
-    /* In the last places of this number, the field reads as a float. */
+    /* Converts the exponent field to a float, by placing it in the low bits of a number whose ulp
+     * is 1. */
     Vec anchor = vec_broadcast(BY_TYPE(0x1p23, 0x1p52));
     Vec anchored = (Vec)(offset >> FRACTION_BITS | (Bits)anchor);
-    return (Factors){anchored - (anchor + (Real)EXPONENT_BIAS), (Vec)(fraction + least)};
+    return (LogFactors){.k = anchored - (anchor + (Real)EXPONENT_BIAS),
+                        .m = (Vec)(fraction + least)};
 }
 
-/* For a positive finite x. Whatever x is, m lies in its range. */
-ALWAYS_INLINE Factors factor(Vec x) {
+/* Likewise for any positive finite x. For any other x, m is still in range, so it can index a
+ * table. */
+ALWAYS_INLINE LogFactors factor(Vec x) {
     Mask subnormal = x < REAL_MIN;
-    Factors factors = factor_normal(vec_select(subnormal, x * LIFT, x));
+    LogFactors factors = factor_normal(vec_select(subnormal, x * LIFT, x));
     factors.k -= vec_keep(subnormal, vec_broadcast(LIFT_EXPONENT));
     return factors;
 }
 
-/* k log(2) + log(1 + f). With s = f / (2 + f), the series of log(1 + f) starts at 2 s, which is
- * f - s f; so the exact f leads and the rounded s only corrects it. */
-ALWAYS_INLINE Batch batch_log_from_parts(Batch k, Batch f) {
-    Batch s;
+/* k log(2) + log(1 + f). With s = f / (2 + f), the series of log(1 + f) starts at 2 s, which is f -
+ * s f. So the leading term is the exact f, and the rounded s enters only a correction. */
+ALWAYS_INLINE VecBatch batch_log_from_parts(VecBatch k, VecBatch f) {
+    VecBatch s;
     EACH(i) s.v[i] = f.v[i] / (2 + f.v[i]);
-    Batch z = batch_square(s), y = BATCH_POLYNOMIAL(z, LOG_TERMS);
+    VecBatch z = batch_square(s), y = BATCH_POLYNOMIAL(z, LOG_TERMS);
     EACH(i) y.v[i] = vec_fma(z.v[i], y.v[i], -f.v[i]);
     EACH(i) y.v[i] = vec_fma(s.v[i], y.v[i], k.v[i] * LN2[1]);
     EACH(i) y.v[i] = vec_fma_by(k.v[i], LN2[0], f.v[i] + y.v[i]);
@@ -56,10 +60,10 @@ ALWAYS_INLINE Mask log_is_unusual(Vec x) {
     return ~((x >= REAL_MIN) & (x <= REAL_MAX));
 }
 
-ALWAYS_INLINE Batch log_usual(Batch x) {
-    Batch k, f;
+ALWAYS_INLINE VecBatch log_usual(VecBatch x) {
+    VecBatch k, f;
     EACH(i) {
-        Factors factors = factor_normal(x.v[i]);
+        LogFactors factors = factor_normal(x.v[i]);
         k.v[i] = factors.k;
         f.v[i] = factors.m - 1;
     }
@@ -70,7 +74,7 @@ ALWAYS_INLINE Batch log_usual(Batch x) {
 static Vec vec_log(Vec x) {
     if (LIKELY(!mask_any(log_is_unusual(x))))
         return alone(log_usual, x);
-    Factors factors = factor(x);
+    LogFactors factors = factor(x);
     Vec y = vec_select(x <= REAL_MAX, log_from_parts(factors.k, factors.m - 1), x);
     return vec_replace(vec_replace(y, x == 0, -INFINITY), x < 0, NAN);
 }
@@ -90,7 +94,7 @@ static Vec vec_log1p(Vec x) {
 /* log(x) to about 68 bits, for a positive finite x. The fraction j / 128 nearest to 1 / m has so
  * few bits that r = m j / 128 - 1 is exact, and a table holds its logarithm. */
 ALWAYS_INLINE Pair precise_log(Vec x) {
-    Factors factors = factor(x);
+    LogFactors factors = factor(x);
     Whole j = nearest_whole(1 / factors.m, 128);
     Vec r = vec_fma(factors.m, j.value / 128, vec_broadcast(-1));
     Pair step = {0};

@@ -4,8 +4,8 @@
 
 #include "kernel/math/lanes.h"
 
-/* f32 values that round to f16 or bf16 just as x does. An f64 keeps 13 bits of its fraction,
- * the last of them set if anything is dropped, so no value becomes a tie or stops being one. */
+/* Rounds to odd, which gives f32 values that round to f16 or bf16 just as x does. An f64 keeps 13
+ * bits of its fraction, the last of them a sticky bit, so there is no double rounding. */
 ALWAYS_INLINE Floats narrow_without_rounding(Vec x) {
 #if REAL_BITS == 64
     RealBits dropped = ((RealBits)1 << (FRACTION_BITS - 13)) - 1;
@@ -15,9 +15,10 @@ ALWAYS_INLINE Floats narrow_without_rounding(Vec x) {
     return __builtin_convertvector(x, Floats);
 }
 
-/* A bf16 is the upper half of an f32. The plain NaN has no low bits that could carry. */
-ALWAYS_INLINE Words nearest_bf16(Vec x) {
-    Words bits = (Words)narrow_without_rounding(vec_replace(x, vec_is_nan(x), NAN));
+/* A bf16 is the upper half of an f32, rounded to nearest even. A NaN is first made canonical, since
+ * the low bits of its payload could carry. */
+ALWAYS_INLINE Uints nearest_bf16(Vec x) {
+    Uints bits = (Uints)narrow_without_rounding(vec_replace(x, vec_is_nan(x), NAN));
     return (bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000;
 }
 
@@ -36,7 +37,8 @@ ALWAYS_INLINE Ints to_integers(Vec x, Real low, Real high) {
     return __builtin_convertvector(vec_keep(~vec_is_nan(x), vec_clamp(x, low, high)), Ints);
 }
 
-/* An f32 cannot hold the greatest i32, so the lanes past its nearest are filled up afterwards. */
+/* An f32 cannot hold INT32_MAX, so lanes are clamped to the float below it, and those that were
+ * greater are then set to INT32_MAX. */
 ALWAYS_INLINE Ints to_i32(Vec x) {
     Real high = BY_TYPE(0x1.fffffep30, INT32_MAX);
     Ints past = __builtin_convertvector(x > high, Ints);

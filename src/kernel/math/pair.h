@@ -1,7 +1,7 @@
-/* pair.h: arithmetic at about twice a Real's precision.
+/* pair.h: double-double arithmetic, at about twice a Real's precision.
  *
  * A Pair stands for high + low, where low is within a few ulp of high. An infinite part makes
- * the result NaN, so callers see to overflow themselves. */
+ * the result NaN, so callers must handle overflow. */
 #ifndef TWILL_KERNEL_MATH_PAIR_H
 #define TWILL_KERNEL_MATH_PAIR_H
 
@@ -12,11 +12,11 @@ typedef struct {
 } Pair;
 
 ALWAYS_INLINE Pair pair_of(Vec x) {
-    return (Pair){x, vec_broadcast(0)};
+    return (Pair){.high = x, .low = vec_broadcast(0)};
 }
 
 ALWAYS_INLINE Pair pair_constant(const Real parts[2]) {
-    return (Pair){vec_broadcast(parts[0]), vec_broadcast(parts[1])};
+    return (Pair){.high = vec_broadcast(parts[0]), .low = vec_broadcast(parts[1])};
 }
 
 ALWAYS_INLINE Vec pair_round(Pair x) {
@@ -24,28 +24,30 @@ ALWAYS_INLINE Vec pair_round(Pair x) {
 }
 
 ALWAYS_INLINE Pair pair_select(Mask mask, Pair yes, Pair no) {
-    return (Pair){vec_select(mask, yes.high, no.high), vec_select(mask, yes.low, no.low)};
+    return (Pair){.high = vec_select(mask, yes.high, no.high),
+                  .low = vec_select(mask, yes.low, no.low)};
 }
 
-/* Exact, provided that `large` is zero or no smaller in size than `small`. */
+/* Fast2Sum. It is exact provided that `large` is zero or no smaller in size than `small`. */
 ALWAYS_INLINE Pair ordered_sum(Vec large, Vec small) {
     Vec sum = large + small;
-    return (Pair){sum, (large - sum) + small};
+    return (Pair){.high = sum, .low = (large - sum) + small};
 }
 
+/* 2Sum, which is exact for operands of any size. */
 ALWAYS_INLINE Pair exact_sum(Vec a, Vec b) {
     Vec sum = a + b;
     Vec from_b = sum - a;
-    return (Pair){sum, (a - (sum - from_b)) + (b - from_b)};
+    return (Pair){.high = sum, .low = (a - (sum - from_b)) + (b - from_b)};
 }
 
 ALWAYS_INLINE Pair exact_product(Vec a, Vec b) {
     Vec product = a * b;
-    return (Pair){product, vec_fma(a, b, -product)};
+    return (Pair){.high = product, .low = vec_fma(a, b, -product)};
 }
 
 ALWAYS_INLINE Pair pair_negate(Pair x) {
-    return (Pair){-x.high, -x.low};
+    return (Pair){.high = -x.high, .low = -x.low};
 }
 
 static inline Pair pair_add(Pair a, Pair b) {
@@ -59,18 +61,18 @@ static inline Pair pair_subtract(Pair a, Pair b) {
 
 ALWAYS_INLINE Pair pair_times(Pair a, Vec b) {
     Pair product = exact_product(a.high, b);
-    return (Pair){product.high, vec_fma(a.low, b, product.low)};
+    return (Pair){.high = product.high, .low = vec_fma(a.low, b, product.low)};
 }
 
 ALWAYS_INLINE Pair pair_multiply(Pair a, Pair b) {
     Pair product = pair_times(a, b.high);
-    return (Pair){product.high, vec_fma(a.high, b.low, product.low)};
+    return (Pair){.high = product.high, .low = vec_fma(a.high, b.low, product.low)};
 }
 
 ALWAYS_INLINE Pair pair_reciprocal(Pair x) {
     Vec guess = 1 / x.high;
     Vec shortfall = vec_fma(-guess, x.low, vec_fma(-guess, x.high, vec_broadcast(1)));
-    return (Pair){guess, guess * shortfall};
+    return (Pair){.high = guess, .low = guess * shortfall};
 }
 
 #endif

@@ -22,7 +22,8 @@ ALWAYS_INLINE Vec exp_of_pair(Pair x) {
     return scale_widely(linear.high + vec_fma(r * r, POLYNOMIAL(r, EXP_TERMS), low), k);
 }
 
-/* Mends y, which is |x|^p wherever x is finite and not zero and p is a number. */
+/* Applies C's special cases and the sign to y, which is |x|^p wherever x is finite and not zero and
+ * p is a number. */
 static Vec special_powers(Vec x, Vec p, Vec y) {
     Vec size = vec_abs(x);
     Mask extreme = (size == 0) | (size > REAL_MAX);
@@ -38,8 +39,8 @@ static Vec special_powers(Vec x, Vec p, Vec y) {
 static Vec general_power(Vec x, Vec p) {
     Pair exponent = pair_times(precise_log(vec_abs(x)), p);
     Mask in_range = vec_abs(exponent.high) <= EXP_LIMIT;
-    Vec y = exp_of_pair(
-        (Pair){vec_clamp(exponent.high, -EXP_LIMIT, EXP_LIMIT), vec_keep(in_range, exponent.low)});
+    Vec y = exp_of_pair((Pair){.high = vec_clamp(exponent.high, -EXP_LIMIT, EXP_LIMIT),
+                               .low = vec_keep(in_range, exponent.low)});
     Mask usual = in_range & (x > 0) & (x <= REAL_MAX);
     return LIKELY(!mask_any(~usual)) ? y : special_powers(x, p, y);
 }
@@ -64,7 +65,8 @@ ALWAYS_INLINE Pair multiplied_power(Vec x, unsigned n) {
     return y;
 }
 
-/* A product is trusted while its low part, and its reciprocal's, are far from underflow. */
+/* Repeated squaring is accurate only while the low parts of the product and of its reciprocal are
+ * far from underflow. */
 ALWAYS_INLINE Mask product_is_unusual(Vec product) {
     Real limit = BY_TYPE(0x1p100, 0x1p960);
     return ~((vec_abs(product) > 1 / limit) & (vec_abs(product) < limit));
@@ -74,7 +76,7 @@ ALWAYS_INLINE Pair cube_of(Vec x) {
     return pair_times(exact_product(x, x), x);
 }
 
-/* Rounds y, the product that stands for x^p. */
+/* Rounds y, which is x^p by repeated squaring. Unusual lanes take the general formula. */
 ALWAYS_INLINE Vec finish_product(Pair y, Vec x, Real p) {
     Vec rounded = vec_select(x == 0, y.high, pair_round(y));
     Mask unusual = product_is_unusual(y.high) & (x != 0);
@@ -93,7 +95,7 @@ ALWAYS_INLINE Mask cube_is_unusual(Vec x) {
     return ~((vec_abs(x) > 1 / limit) & (vec_abs(x) < limit));
 }
 
-ALWAYS_INLINE Batch cube_usual(Batch x) {
+ALWAYS_INLINE VecBatch cube_usual(VecBatch x) {
     EACH(i) x.v[i] = pair_round(cube_of(x.v[i]));
     return x;
 }

@@ -14,12 +14,12 @@ typedef struct {
     Bits quarters; /* only the last two bits count */
 } Angle;
 
-/* Up to here, three parts of pi / 2 are enough. */
+/* Beyond this size, reduction with three parts of pi / 2 loses accuracy. */
 ALWAYS_INLINE Mask angle_is_huge(Vec x) {
     return vec_abs(x) > BY_TYPE(0x1p17, 0x1p30);
 }
 
-/* Only tan reads the low part; the compiler drops it elsewhere. */
+/* Cody-Waite reduction. Only tan reads the low part, and the compiler drops it for sin and cos. */
 ALWAYS_INLINE Angle reduce_modest(Vec size) {
     Whole n = nearest_whole(size, TWO_OVER_PI);
     Vec exact = vec_fma_by(n.value, -HALF_PI[0], size);
@@ -28,7 +28,7 @@ ALWAYS_INLINE Angle reduce_modest(Vec size) {
     Pair second = exact_product(n.value, vec_broadcast(-HALF_PI[1]));
     Pair sum = exact_sum(exact, second.high);
     Vec low = vec_fma_by(n.value, -HALF_PI[2], (sum.high - high) + (sum.low + second.low));
-    return (Angle){{high, low}, n.bits};
+    return (Angle){.rest = {.high = high, .low = low}, .quarters = n.bits};
 }
 
 /* The 64 bits of TWO_OVER_PI_BITS that start `skipped` bits in. */
@@ -82,12 +82,12 @@ ALWAYS_INLINE Mask is_odd(Bits quarters) {
 }
 
 /* The sines of the angles with `ahead` more quarter turns. */
-ALWAYS_INLINE Batch sines_of(const Angle angles[BATCH], RealBits ahead) {
-    Batch r, y;
+ALWAYS_INLINE VecBatch sines_of(const Angle angles[BATCH], RealBits ahead) {
+    VecBatch r, y;
     EACH(i) r.v[i] = angles[i].rest.high;
-    Batch z = batch_square(r), sine = BATCH_POLYNOMIAL(z, SIN_TERMS);
+    VecBatch z = batch_square(r), sine = BATCH_POLYNOMIAL(z, SIN_TERMS);
     EACH(i) sine.v[i] = vec_fma(r.v[i] * z.v[i], sine.v[i], r.v[i]);
-    Batch cosine = batch_step(BATCH_POLYNOMIAL(z, COS_TERMS), z, 1);
+    VecBatch cosine = batch_step(BATCH_POLYNOMIAL(z, COS_TERMS), z, 1);
     EACH(i) {
         Bits quarters = angles[i].quarters + ahead;
         Vec half_turns = (Vec)(quarters << (REAL_BITS - 2));
@@ -96,15 +96,15 @@ ALWAYS_INLINE Batch sines_of(const Angle angles[BATCH], RealBits ahead) {
     return y;
 }
 
-ALWAYS_INLINE Batch sin_usual(Batch x) {
+ALWAYS_INLINE VecBatch sin_usual(VecBatch x) {
     Angle angles[BATCH];
     EACH(i) angles[i] = reduce_modest(vec_abs(x.v[i]));
-    Batch y = sines_of(angles, 0);
+    VecBatch y = sines_of(angles, 0);
     EACH(i) y.v[i] = vec_flip(y.v[i], x.v[i]);
     return y;
 }
 
-ALWAYS_INLINE Batch cos_usual(Batch x) {
+ALWAYS_INLINE VecBatch cos_usual(VecBatch x) {
     Angle angles[BATCH];
     EACH(i) angles[i] = reduce_modest(vec_abs(x.v[i]));
     return sines_of(angles, 1);
@@ -129,8 +129,8 @@ static Vec vec_cos(Vec x) {
     return sine_of_any(vec_abs(x), 1);
 }
 
-/* A quotient adds the errors of its two sides, so they are kept as Pairs.
- * Worst error 3 ulp. */
+/* The errors of the sine and the cosine add up in their quotient, so both are kept in
+ * double-double. Worst error 3 ulp. */
 static Vec vec_tan(Vec x) {
     Vec size = vec_abs(x);
     Angle angle = mask_any(angle_is_huge(x)) ? reduce_any(size) : reduce_modest(size);
@@ -151,7 +151,8 @@ static Vec vec_atan2(Vec y, Vec x) {
     Mask steep = vec_abs(y) > vec_abs(x);
     Vec small = vec_abs(vec_select(steep, x, y)), large = vec_abs(vec_select(steep, y, x));
 
-    /* Two zeros lie on the axis and two infinities on the diagonal. */
+    /* As in C, two zeros count as a point on the x axis, and two infinities as one on the
+     * diagonal. */
     large = vec_replace(large, large == 0, 1);
     Mask both_infinite = (small == large) & (large > REAL_MAX);
     small = vec_replace(small, both_infinite, 1);

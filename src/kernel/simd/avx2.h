@@ -44,7 +44,7 @@ ALWAYS_INLINE Vec vec_load_part(const Real *x, size_t count) {
     return INTRINSIC(maskload)(x, (__m256i)(LANE_NUMBERS < (RealInt)count));
 }
 
-/* By halves, since AMD's processors run a masked store as microcode. */
+/* Stores 16, 8 and 4 bytes in turn, since AMD's processors run a masked store as microcode. */
 ALWAYS_INLINE void vec_store_part(Real *out, Vec v, size_t count) {
     size_t bytes = count * sizeof(Real);
     char *at = (char *)out;
@@ -73,8 +73,8 @@ ALWAYS_INLINE Ints widen_i8(const void *x) {
     return (Ints)_mm256_cvtepi8_epi32(_mm_loadu_si64(x));
 }
 
-ALWAYS_INLINE Words widen_u16(const void *x) {
-    return (Words)_mm256_cvtepu16_epi32(_mm_loadu_si128(x));
+ALWAYS_INLINE Uints widen_u16(const void *x) {
+    return (Uints)_mm256_cvtepu16_epi32(_mm_loadu_si128(x));
 }
 
 ALWAYS_INLINE Floats widen_f16(const void *x) {
@@ -97,8 +97,8 @@ ALWAYS_INLINE Ints widen_i8(const void *x) {
     return (Ints)_mm_cvtepi8_epi32(_mm_cvtsi32_si128(four));
 }
 
-ALWAYS_INLINE Words widen_u16(const void *x) {
-    return (Words)_mm_cvtepu16_epi32(_mm_loadu_si64(x));
+ALWAYS_INLINE Uints widen_u16(const void *x) {
+    return (Uints)_mm_cvtepu16_epi32(_mm_loadu_si64(x));
 }
 
 ALWAYS_INLINE Floats widen_f16(const void *x) {

@@ -57,8 +57,8 @@ ALWAYS_INLINE Ints widen_i8(const void *x) {
     return (Ints)_mm512_cvtepi8_epi32(_mm_loadu_si128(x));
 }
 
-ALWAYS_INLINE Words widen_u16(const void *x) {
-    return (Words)_mm512_cvtepu16_epi32(_mm256_loadu_si256(x));
+ALWAYS_INLINE Uints widen_u16(const void *x) {
+    return (Uints)_mm512_cvtepu16_epi32(_mm256_loadu_si256(x));
 }
 
 ALWAYS_INLINE Floats widen_f16(const void *x) {
@@ -83,8 +83,8 @@ ALWAYS_INLINE Ints widen_i8(const void *x) {
     return (Ints)_mm256_cvtepi8_epi32(_mm_loadu_si64(x));
 }
 
-ALWAYS_INLINE Words widen_u16(const void *x) {
-    return (Words)_mm256_cvtepu16_epi32(_mm_loadu_si128(x));
+ALWAYS_INLINE Uints widen_u16(const void *x) {
+    return (Uints)_mm256_cvtepu16_epi32(_mm_loadu_si128(x));
 }
 
 ALWAYS_INLINE Floats widen_f16(const void *x) {

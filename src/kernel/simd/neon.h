@@ -39,8 +39,8 @@ ALWAYS_INLINE uint64x1_t load_low(const void *x, size_t element_size) {
     return vcreate_u64(low);
 }
 
-ALWAYS_INLINE Words first_words(uint32x4_t four) {
-    Words words;
+ALWAYS_INLINE Uints first_words(uint32x4_t four) {
+    Uints words;
     memcpy(&words, &four, sizeof words);
     return words;
 }
@@ -50,7 +50,7 @@ ALWAYS_INLINE Ints widen_i8(const void *x) {
     return (Ints)first_words((uint32x4_t)vmovl_s16(vget_low_s16(halves)));
 }
 
-ALWAYS_INLINE Words widen_u16(const void *x) {
+ALWAYS_INLINE Uints widen_u16(const void *x) {
     return first_words(vmovl_u16((uint16x4_t)load_low(x, 2)));
 }
 

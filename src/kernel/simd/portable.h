@@ -14,7 +14,7 @@
 #define LIBM(name) name
 #endif
 
-/* Out of line, or every polynomial would become a long row of calls and spills. */
+/* Not inlined, because each polynomial would expand into a long run of libm calls and spills. */
 static NO_INLINE __attribute__((unused)) Vec vec_fma(Vec a, Vec b, Vec c) {
     for (int i = 0; i < WIDTH; i++)
         c[i] = LIBM(fma)(a[i], b[i], c[i]);
@@ -51,17 +51,17 @@ ALWAYS_INLINE Ints widen_i8(const void *x) {
     return __builtin_convertvector(bytes, Ints);
 }
 
-ALWAYS_INLINE Words widen_u16(const void *x) {
+ALWAYS_INLINE Uints widen_u16(const void *x) {
     uint16_t halves __attribute__((vector_size(WIDTH * 2)));
     memcpy(&halves, x, sizeof halves);
-    return __builtin_convertvector(halves, Words);
+    return __builtin_convertvector(halves, Uints);
 }
 
-/* Moved to where an f32 keeps them, a finite f16's bits read as 2^-112 of its value. */
+/* Shifted into an f32's fields, a finite f16's bits read as 2^-112 times its value. */
 ALWAYS_INLINE Floats widen_f16(const void *x) {
-    Words half = widen_u16(x), magnitude = half & 0x7fff;
-    Words finite = (Words)((Floats)(magnitude << 13) * 0x1p112F);
-    Words not_finite = (Words)(magnitude >= 0x7c00) & 0x7f800000;
+    Uints half = widen_u16(x), magnitude = half & 0x7fff;
+    Uints finite = (Uints)((Floats)(magnitude << 13) * 0x1p112F);
+    Uints not_finite = (Uints)(magnitude >= 0x7c00) & 0x7f800000;
     return (Floats)(finite | not_finite | (half & 0x8000) << 16);
 }
 

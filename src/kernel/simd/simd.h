@@ -66,8 +66,8 @@ typedef uint64_t RealBits;
 
 #define WIDTH (VECTOR_BYTES * 8 / REAL_BITS)
 
-/* Before a loop of constant length over an array of vectors, it keeps them in registers.
- * The sanitizers keep them in memory anyway, and would take minutes to check every copy. */
+/* Fully unrolls a loop of constant length, so that an array of vectors stays in registers. Under
+ * the sanitizers arrays stay in memory anyway, and unrolled code takes minutes to build. */
 #if defined(TWILL_SANITIZE)
 #define UNROLL
 #elif defined(__clang__)
@@ -83,9 +83,9 @@ typedef RealBits Bits __attribute__((vector_size(VECTOR_BYTES)));
 typedef float Floats __attribute__((vector_size(WIDTH * 4)));
 typedef double Doubles __attribute__((vector_size(WIDTH * 8)));
 typedef int32_t Ints __attribute__((vector_size(WIDTH * 4)));
-typedef uint32_t Words __attribute__((vector_size(WIDTH * 4)));
+typedef uint32_t Uints __attribute__((vector_size(WIDTH * 4)));
 
-/* What lies at any address. Unlike memcpy, these leave a sanitizer no local variable to guard. */
+/* For unaligned access. Unlike memcpy, these leave a sanitizer no local variable to guard. */
 typedef struct __attribute__((packed, may_alias)) {
     Real value;
 } LooseReal;
@@ -120,7 +120,8 @@ ALWAYS_INLINE Vec vec_select(Mask mask, Vec yes, Vec no) {
 
 #include ISA_HEADER
 
-/* count < WIDTH elements. The other lanes copy the first, so they bring no special case. */
+/* Loads count < WIDTH elements. The other lanes copy the first, so that padding never sends a
+ * formula down its slow path. */
 ALWAYS_INLINE Vec vec_load_padded(const Real *x, size_t count) {
     static const Real lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     Mask wanted = vec_load(lane_numbers) < (Real)(int)count;

@@ -1,4 +1,4 @@
-/* transpose.h: turns rows of memory into vectors that each hold a column.
+/* transpose.h: in-register transposes, which load rows of memory as vectors of columns.
  *
  * Shuffles are cheap only within a slice, 16 bytes of a vector. So loads put each
  * slice where it belongs, and all that is left is to transpose within slices.
@@ -87,8 +87,8 @@ ALWAYS_INLINE void load_columns(Vec column[SLICE], const char *const row[WIDTH],
     transpose_slices(column);
 }
 
-/* Likewise for a whole vector of each row. It is done with a few rows before it touches the next
- * few, since they may all compete for one set of the cache. */
+/* Likewise for a whole vector of each row. The loads finish with a few rows before they touch the
+ * next few, since all the rows may map to one cache set. */
 ALWAYS_INLINE void load_square(Vec column[WIDTH], const char *const row[WIDTH], size_t offset) {
     UNROLL for (int i = 0; i < SLICE; i++) {
         UNROLL for (int j = 0; j < WIDTH; j += SLICE) {

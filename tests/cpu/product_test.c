@@ -1,10 +1,13 @@
 /* Matrix products, convolutions and quantised products against naive versions of their orders,
  * bit for bit, on every instruction set and several thread counts. */
 #include <math.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
-#include "base/pool.h"
 #include "../harness/check.h"
+#include "../kernel/reals.h"
+#include "base/pool.h"
 #include "cpu/convolve.h"
 #include "cpu/gemm.h"
 #include "cpu/quantized_product.h"
@@ -152,7 +155,7 @@ static void every_tile(void) {
 }
 
 static void every_dtype_and_layout(void) {
-    for (DType real = F32; real <= F64; real++)
+    for (DType real = F32; dtype_is_real(real); real = next_real(real))
         for (DType a = 0; a < DTYPE_COUNT; a++)
             for (DType b = 0; b < DTYPE_COUNT; b++)
                 for (size_t layout = 0; layout < LAYOUTS; layout++)
@@ -193,10 +196,33 @@ static void large_shapes(void) {
 /* In long and short units, with terms and rows left over, and in more than a block. */
 static void one_row_against_many(void) {
     static const ProductSize sizes[] = {{1, 1, 259, 1123}, {1, 1, 517, 545}, {1, 1, 70, 4200}};
+    static const DType weights[] = {F16, BF16, F32};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         check_product(F32, F32, F32, B_BY_COLUMNS, sizes[i]);
-        check_product(random_real(), F32, F16 + i, B_BY_COLUMNS, sizes[i]);
+        check_product(random_real(), F32, weights[i], B_BY_COLUMNS, sizes[i]);
     }
+}
+
+static void *keep_picking(void *done) {
+    for (size_t i = 0; !atomic_load((atomic_bool *)done);
+         i = kernel_isa_available(i + 1) ? i + 1 : 0)
+        kernel_pick_isa(kernel_isa_available(i));
+    return NULL;
+}
+
+/* Panels differ in width between instruction sets, so a product must keep to one throughout. */
+static void another_thread_picks_the_instruction_set(void) {
+    atomic_bool done = false;
+    pthread_t picker;
+    if (pthread_create(&picker, NULL, keep_picking, &done) != 0) {
+        CHECK(false, "cannot start a thread");
+        return;
+    }
+    for (size_t layout = 0; layout < LAYOUTS; layout++)
+        check_product(F32, F32, BF16, layout,
+                      (ProductSize){.batch = 2, .m = 30, .n = 150, .k = 60});
+    atomic_store(&done, true);
+    pthread_join(picker, NULL);
 }
 
 /* Convolutions. */
@@ -322,7 +348,7 @@ static void large_convolutions(void) {
     };
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         const size_t *s = sizes[i];
-        for (DType real = F32; real <= F64; real++)
+        for (DType real = F32; dtype_is_real(real); real = next_real(real))
             check_convolution(
                 real, (Convolution){s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], 0, 0});
     }
@@ -397,7 +423,7 @@ static void check_quantized(DType real, int bits, size_t count, size_t rows, siz
 
 static void quantized_products(void) {
     for (int bits = 4; bits <= 8; bits += 4) {
-        for (DType real = F32; real <= F64; real++) {
+        for (DType real = F32; dtype_is_real(real); real = next_real(real)) {
             for (int round = 0; round < 40; round++)
                 check_quantized(real, bits, random_below(11), random_below(40), random_below(110));
             check_quantized(real, bits, 1, 19, 4163);
@@ -461,6 +487,7 @@ int main(void) {
     RUN(batches);
     RUN(large_shapes);
     RUN(one_row_against_many);
+    RUN(another_thread_picks_the_instruction_set);
     RUN(small_convolutions);
     RUN(large_convolutions);
     RUN(quantized_products);

@@ -8,6 +8,7 @@
 
 #include "../harness/check.h"
 #include "elementary.h"
+#include "reals.h"
 
 enum { COUNT = 1024 };
 
@@ -164,7 +165,7 @@ static void test_error_bounds(void) {
     double y[COUNT];
     for (const Function *f = functions; f < functions + COUNT_OF(functions); f++) {
         double worst[DTYPE_COUNT] = {0};
-        for (DType real = F32; real <= F64; real++) {
+        for (DType real = F32; dtype_is_real(real); real = next_real(real)) {
             for (long round = 0; round < rounds; round++) {
                 sample(f, real, x, y);
                 for (size_t i = 0; i < COUNT; i++) {
@@ -218,7 +219,7 @@ static void test_special_arguments(void) {
     for (const Function *f = functions; f < functions + COUNT_OF(functions); f++) {
         if (f->kind == MAP_POLYGAMMA)
             continue;
-        for (DType real = F32; real <= F64; real++) {
+        for (DType real = F32; dtype_is_real(real); real = next_real(real)) {
             for (size_t j = 0; j < (f->binary ? SIGNED : 1); j++) {
                 for (size_t i = 0; i < SIGNED; i++)
                     x[i] = (Arguments){i % 2 ? -sizes[i / 2] : sizes[i / 2],
@@ -274,14 +275,14 @@ static void test_exact_results(void) {
         {MAP_POLYGAMMA, {NAN, 1}, NAN},
         {MAP_POLYGAMMA, {1, 0.5}, NAN},
     };
-    for (DType real = F32; real <= F64; real++) {
+    for (DType real = F32; dtype_is_real(real); real = next_real(real)) {
         for (size_t i = 0; i < COUNT_OF(cases); i++)
             check_exact(cases[i].kind, real, cases[i].x, cases[i].y);
     }
 }
 
 static void test_representable_powers_are_exact(void) {
-    for (DType real = F32; real <= F64; real++) {
+    for (DType real = F32; dtype_is_real(real); real = next_real(real)) {
         for (int n = real == F32 ? -149 : -1074; n < (real == F32 ? 128 : 1024); n++) {
             check_exact(MAP_POW, real, (Arguments){2, n}, ldexp(1, n));
             check_exact(MAP_POW, real, (Arguments){0.0625, n / -4.0}, ldexp(1, n));
@@ -313,12 +314,12 @@ static void test_bits_are_pinned_on_every_instruction_set(void) {
     Arguments x[COUNT];
     double y[COUNT];
     for (const Function *f = functions; f < functions + COUNT_OF(functions); f++) {
-        for (DType real = F32; real <= F64; real++) {
+        for (DType real = F32; dtype_is_real(real); real = next_real(real)) {
             sample(f, real, x, y);
             for (size_t i = 0; kernel_isa_available(i); i++) {
                 kernel_pick_isa(kernel_isa_available(i));
                 evaluate(f->kind, real, x, y, COUNT);
-                CHECK(checksum(y) == samples[f->kind].checksums[real - F32],
+                CHECK(checksum(y) == samples[f->kind].checksums[real == F64],
                       "%s f%zu %s has checksum 0x%08x", kernel_isa(), 8 * dtype_size(real), f->name,
                       checksum(y));
             }

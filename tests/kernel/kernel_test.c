@@ -5,6 +5,7 @@
 
 #include "../harness/check.h"
 #include "kernel/kernel.h"
+#include "reals.h"
 
 static DType real;
 static const Kernels *kernels;
@@ -15,7 +16,7 @@ static const Kernels *kernels;
 static void on_every_target(void (*test)(void)) {
     for (size_t i = 0; kernel_isa_available(i); i++) {
         CHECK(kernel_pick_isa(kernel_isa_available(i)), "cannot pick instruction set %zu", i);
-        for (real = F32; real <= F64; real++) {
+        for (real = F32; dtype_is_real(real); real = next_real(real)) {
             kernels = kernels_for(real);
             test();
         }
@@ -416,7 +417,7 @@ static void check_every_half(DType narrow) {
 static void conversions(void) {
     check_every_half(F16);
     check_every_half(BF16);
-    for (DType dtype = BOOL; dtype < DTYPE_COUNT; dtype++) {
+    for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++) {
         for (size_t count = 0; count < 2000; count += 1 + count / 2) {
             check_conversion(dtype, real, count, false);
             check_conversion(real, dtype, count, true);
@@ -495,7 +496,9 @@ static void test_every_half_has_its_value(void) {
 }
 
 static void test_every_half_rounds_to_nearest_even(void) {
-    for (DType dtype = F16; dtype <= BF16; dtype++) {
+    static const DType halves[] = {F16, BF16};
+    for (size_t i = 0; i < COUNT_OF(halves); i++) {
+        DType dtype = halves[i];
         for (uint16_t bits = 0; isfinite(half_as(dtype, bits + 1)); bits++) {
             double below = half_as(dtype, bits), above = half_as(dtype, bits + 1);
             double tie = (below + above) / 2;

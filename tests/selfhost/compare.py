@@ -27,12 +27,17 @@ TIME_LIMIT_S = 300
 FLOORS = {
     **dict.fromkeys(("syntax/", "value/", "vm/"), 1.0),
     **dict.fromkeys(("tensor/", "ops/", "transforms/", "check/", "formatter/"), 0.9),
+    "handed_over/": 0.9,
+    "handed over: ": 0.8,
 }
 
 LEAVES_OUT = re.compile(rb"twill in twill (leaves out .*)")
 DIAGNOSTIC = re.compile(rb"^(\S+:\d+:\d+: (?:error|warning)|twill): .*", re.M)
 NOTE = re.compile(rb"^  (?!in \S+(?:, \w+ at \S+)?$|raised at | *\d* \|).*\n", re.M)
 WARNING = re.compile(rb"^\S+:\d+:\d+: warning\n(?:  .*\n)*", re.M)
+FAILS_IN_HOST = re.compile(rb"^\S*builtins/define\.tw:\d+:\d+: error: (\w+): ", re.M)
+APPROXIMATE = re.compile(rb"^approximate = .*", re.M)
+HEX_FLOAT = re.compile(rb"-?0x[\da-f.]+p[+-]\d+")
 
 
 class LeftOut(str):
@@ -44,7 +49,7 @@ def outcome(command, trial, folder):
     shutil.rmtree(folder, ignore_errors=True)
     trial.lay_out(folder)
     done = subprocess.run(
-        [*command, *trial.words],
+        command,
         cwd=folder,
         input=trial.stdin,
         capture_output=True,
@@ -73,16 +78,41 @@ def first_difference(what, in_c, in_twill):
     return None
 
 
+def output_difference(in_c, in_twill):
+    """The numbers of a dump's global `approximate` need only be close."""
+    rough = [b"".join(APPROXIMATE.findall(output)) for output in (in_c, in_twill)]
+    ours, theirs = ([float.fromhex(x.decode()) for x in HEX_FLOAT.findall(r)] for r in rough)
+    allowed = corpus.TOLERANCE * max(map(abs, ours), default=0)
+    for a, b in zip(ours, theirs):
+        if abs(a - b) > allowed:
+            return f"an approximate number is {a} in C and {b} in twill"
+    exact = (
+        APPROXIMATE.sub(lambda line: HEX_FLOAT.sub(b"x", line[0]), output)
+        for output in (in_c, in_twill)
+    )
+    return first_difference("the output differs", *exact)
+
+
 def compare_trial(twill, trial):
     with tempfile.TemporaryDirectory() as parent:
-        in_twill = [twill, "run", "--no-check", sources.MAIN, *trial.host]
+        in_twill = [twill, "run", "--no-check", sources.MAIN, *trial.words_in_twill()]
         status, output, errors = outcome(in_twill, trial, Path(parent, "case"))
         if lacking := LEAVES_OUT.search(errors):
             return LeftOut(f"it {lacking[1].decode()}")
-        c_status, c_output, c_errors = outcome([twill], trial, Path(parent, "case"))
+        c_status, c_output, c_errors = outcome([twill, *trial.words], trial, Path(parent, "case"))
+    if trial.must_succeed and c_status != 0:
+        return f"it fails in C\n  {c_errors[:400]}"
+    if trial.stands_for and c_status != 0:
+        return compare_trial(twill, trial.stands_for)
     if status != c_status:
         return f"status {c_status} in C, {status} in twill\n  {(errors or c_errors)[:400]}"
-    return first_difference("the output differs", c_output, output) or first_difference(
+    if difference := output_difference(c_output, output):
+        return difference
+    if raised := FAILS_IN_HOST.search(errors):
+        # The host cannot place its failure in the program, so only the builtin is compared.
+        same_builtin = re.search(rb": error: " + raised[1] + rb": ", c_errors)
+        return None if same_builtin else f"only in twill does {raised[1].decode()} fail"
+    return first_difference(
         "the errors differ",
         without_wording(c_errors, trial, status),
         without_wording(errors, trial, status),
@@ -144,13 +174,15 @@ def main():
     programs = {
         name: trials for name, trials in corpus.programs(args.twill) if re.search(args.k, name)
     }
+    reads_all = re.search(args.k, readings.NAME)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
+        reading = pool.submit(readings.faults, args.twill) if reads_all else None
         results = pool.map(
             lambda name: compare(args.twill, name, programs[name], excuses), programs
         )
         verdicts = dict(zip(programs, results))
-    if re.search(args.k, readings.NAME):
-        verdicts[readings.NAME] = "\n  ".join(readings.faults(args.twill)) or None
+    if reading:
+        verdicts[readings.NAME] = "\n  ".join(reading.result()) or None
     print_left_out(verdicts, args.v)
     faults = [f"{name}: {v}" for name, v in verdicts.items() if v and not isinstance(v, LeftOut)]
     if not args.k:

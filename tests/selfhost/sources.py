@@ -13,9 +13,14 @@ MAIN = str(SELFHOST / "main.tw")
 NEEDS = ROOT / "docs" / "needs.md"
 
 STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|#.*')
-PLAIN_IMPORT = re.compile(r'^import "([^"]+)"$', re.M)
+PLAIN_IMPORT = re.compile(r'^ *import "([^"]+)"$', re.M)
 TOP_LEVEL_NAME = re.compile(r"^(?:fn|let) (\w+)", re.M)
 CITATION = re.compile(r"`(selfhost/\S+):(\d+)`,\s+`([^`]+)`")
+
+DEFINED = re.compile(r'^define\(\s*"([\w ]+)', re.M)
+
+# These files hand builtins to the host, and alone may use its tensors.
+HAND_OVER = ("crossing.tw", "host_calls.tw")
 
 # The host can have a tensor with an axis only from a literal, or from one of these builtins.
 NUMBER = r"-?[\d.][\d.e-]*"
@@ -27,8 +32,16 @@ FORBIDDEN = """
 FORBIDDEN_USE = re.compile(rf"(?<![\w.])(?:{'|'.join(FORBIDDEN)})\(|-> Tensor\b|: Tensor =")
 
 
+def own_builtins():
+    """The names that selfhost/ defines with a signature."""
+    texts = (path.read_text() for path in SELFHOST.glob("builtins/*.tw"))
+    return {name for text in texts for names in DEFINED.findall(text) for name in names.split()}
+
+
 def host_tensors():
     for path in sorted(SELFHOST.rglob("*.tw")):
+        if path.name in HAND_OVER:
+            continue
         code = STRING_OR_COMMENT.sub('""', path.read_text())
         for found in (*TENSOR_LITERAL.finditer(code), *FORBIDDEN_USE.finditer(code)):
             yield f"{path.relative_to(ROOT)}: {found[0]} uses the host's tensors or transforms"

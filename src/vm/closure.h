@@ -62,6 +62,7 @@ typedef struct Function {
     Capture *captures;
     const char *name;
     const Node *node;
+    void (*compile)(struct Function *function, Module *module); /* makes the body, if it has none */
 } Function;
 
 struct Closure {

@@ -1,7 +1,6 @@
 #include "vm/invoke.h"
 
 #include "vm/call.h"
-#include "vm/eval/compiler.h"
 
 void fail_too_deep(const Frame *caller, const Span *site) {
     context.at = site;
@@ -15,28 +14,11 @@ void convert_argument_slowly(Value *slot, Conversion conversion, const Span *sit
     *slot = convert_slowly(conversion, argument, site);
 }
 
-static void pop_scopes(Frame *frame) {
-    const ScopeView *first = frame->closure ? frame->closure->view : NULL;
-    while (frame->view != first)
-        frame_pop_scope(frame);
-}
-
-void frame_end(Frame *frame) {
-    if (frame->kind != FRAME_FILLING) {
-        pop_scopes(frame);
-        upvalues_close(&frame->open, frame->slots);
-    }
-    for (size_t i = 0; i < frame->slots_in_use; i++)
-        value_release(frame->slots[i]);
-    release_if_any(frame->closure);
-    frame->machine->frame = frame->outer;
-}
-
 static NO_INLINE Value invoke_closure(Closure *closure, const Arguments *given, Frame *caller,
                                       const Span *site) {
     Function *function = closure->function;
     if (function->arity == NO_ARITY)
-        compile_at_first_call(function, closure->view->module);
+        function->compile(function, closure->view->module);
     Frame *frame = alloca(frame_size(function->slot_count, caller, site));
     frame_begin(frame, closure, caller);
     if (given->count == function->arity && given->named_count == 0) {

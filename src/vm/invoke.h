@@ -4,6 +4,7 @@
 
 #include <alloca.h>
 
+#include "base/interrupt.h"
 #include "base/stack.h"
 #include "vm/code.h"
 #include "vm/watch.h"

@@ -2,7 +2,8 @@
 
 #include "base/memory.h"
 #include "vm/call.h"
-#include "vm/code.h"
+#include "vm/constructor.h"
+#include "vm/frame.h"
 #include "vm/output.h"
 #include "vm/print.h"
 
@@ -90,11 +91,6 @@ void machine_free(Machine *machine) {
     collect_cycles();
     memory_free(machine->frame, sizeof(Frame));
     memory_free(machine, sizeof *machine);
-}
-
-Value machine_run(Machine *machine, Module *entry, bool *returned) {
-    machine->top_level.module = machine->top_level.root = entry;
-    return value_temporary(run_module(entry, machine->global, NULL, returned));
 }
 
 static int status_for(Value result) {

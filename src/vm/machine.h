@@ -51,8 +51,7 @@ struct Machine {
 Machine *machine_new(const Builtin *const *families);
 void machine_free(Machine *machine);
 
-/* Runs the entry file's top level, and gives the last statement's value as a temporary.
- * Sets *returned if a `return` ended it. */
+/* SHIM: vm/eval/top_level.h declares it. */
 Value machine_run(Machine *machine, struct Module *entry, bool *returned);
 
 /* Calls the global `main` if the entry file asks for that, and gives the exit status. */

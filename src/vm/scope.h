@@ -2,7 +2,7 @@
  *
  * An import can bind any name, so a file's top level, and a block with an import
  * inside, keep their variables in a table. Every other scope lives in the slots of
- * a frame (code.h), and lies inside these.
+ * a frame (frame.h), and lies inside these.
  *
  * Asking a scope for a name always gives a Variable, unbound if need be, which
  * points at the next scope's Variable for that name. To read a name is to follow

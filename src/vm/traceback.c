@@ -1,6 +1,6 @@
 /* Showing a run-time error, declared in machine.h. */
 #include "base/text/diagnostic.h"
-#include "vm/code.h"
+#include "vm/frame.h"
 
 enum { LINES_AT_EACH_END = 10 };
 

@@ -1,5 +1,5 @@
 /* Going on after a failure, declared in machine.h. */
-#include "vm/code.h"
+#include "vm/frame.h"
 
 typedef struct {
     Machine *machine;

@@ -145,11 +145,11 @@ static NO_INLINE Value run_call(Code *code, Frame *frame) {
     return result;
 }
 
-/* As glance_at(), but it looks in the outer scopes too, where an aliased module finds the entry
+/* As peek_at(), but it looks in the outer scopes too, where an aliased module finds the entry
  * file's functions. */
-ALWAYS_INLINE Value glance_at_callee(const CallCode *call, const Frame *frame) {
+ALWAYS_INLINE Value peek_callee(const CallCode *call, const Frame *frame) {
     if (call->address.kind != IN_LINK)
-        return glance_at(call->address, frame);
+        return peek_at(call->address, frame);
     const Variable *variable = variable_in_force(frame->view->links[call->address.index]);
     return LIKELY(variable) ? variable->value : ABSENT;
 }
@@ -157,7 +157,7 @@ ALWAYS_INLINE Value glance_at_callee(const CallCode *call, const Frame *frame) {
 /* `Ok(x)` and its like. The name of a case lasts as long as the machine. */
 static Value run_construction(Code *code, Frame *frame) {
     CallCode *call = (CallCode *)code;
-    Value callee = glance_at_callee(call, frame);
+    Value callee = peek_callee(call, frame);
     if (UNLIKELY(!is_constructor(callee)))
         return run_call(code, frame);
     Str *name = callee.native->captured.str;
@@ -174,7 +174,7 @@ static Value run_construction(Code *code, Frame *frame) {
  * their own, and the node takes the one for what it last found. */
 ALWAYS_INLINE Value run_closure_call(Code *code, Frame *frame, size_t count, RunFn *other) {
     CallCode *call = (CallCode *)code;
-    Value callee = glance_at_callee(call, frame);
+    Value callee = peek_callee(call, frame);
     if (LIKELY(callee.kind == KIND_CLOSURE && callee.closure->function->arity == count))
         return call_closure(call, count, callee.closure, ABSENT, frame);
     if (callee.kind == KIND_BUILTIN)
@@ -184,7 +184,7 @@ ALWAYS_INLINE Value run_closure_call(Code *code, Frame *frame, size_t count, Run
 
 ALWAYS_INLINE Value run_builtin_call(Code *code, Frame *frame, size_t count, RunFn *other) {
     CallCode *call = (CallCode *)code;
-    Value callee = glance_at_callee(call, frame);
+    Value callee = peek_callee(call, frame);
     if (LIKELY(callee.kind == KIND_BUILTIN))
         return call_builtin(call, count, callee.native, ABSENT, frame);
     code->run = other;
@@ -212,7 +212,7 @@ static RunFn *const plain_calls[] = {run_closure_call_0, run_closure_call_1, run
 /* `len(x)` stands in the head of most loops, so a list or a Str is measured on the spot. */
 static Value run_len(Code *code, Frame *frame) {
     const CallCode *call = (CallCode *)code;
-    Value callee = glance_at_callee(call, frame);
+    Value callee = peek_callee(call, frame);
     if (UNLIKELY(callee.kind != KIND_BUILTIN || callee.native != frame->machine->len))
         return run_call(code, frame);
     Value x = fetch(call->arguments[0], frame);
@@ -325,7 +325,7 @@ static NO_INLINE Value call_member_of_result(DottedCall *dotted, Frame *frame) {
 
 static Value run_dotted_call(Code *code, Frame *frame) {
     DottedCall *dotted = (DottedCall *)code;
-    Value owner = glance_at(dotted->call.address, frame);
+    Value owner = peek_at(dotted->call.address, frame);
     return is_absent(owner) ? call_member_of_result(dotted, frame)
                             : call_member(dotted, owner, frame);
 }

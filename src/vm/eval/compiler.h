@@ -1,6 +1,6 @@
 /* compiler.h: turns a syntax tree into code.
  *
- * Each eval_*.c holds one group of constructs: the nodes, the functions that run
+ * Each .c file here holds one group of constructs: the nodes, the functions that run
  * them and the functions that make them. Compiling finds no faults. What cannot
  * work becomes code that fails if it is reached.
  *
@@ -10,7 +10,8 @@
 #ifndef TWILL_VM_EVAL_COMPILER_H
 #define TWILL_VM_EVAL_COMPILER_H
 
-#include "vm/code.h"
+#include "vm/constructor.h"
+#include "vm/eval/operand.h"
 #include "vm/operator.h"
 
 /* A name that has a slot. */
@@ -89,11 +90,14 @@ static inline bool is_discard(const Node *name) {
     return name_is(name->name, "_");
 }
 
-/* eval_name.c */
+/* name.c */
 
 /* If `qualified` is given, the name stands before `.qualified`. Should that be a case and the
  * name unbound, the code gives ABSENT. */
 Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *qualified);
+
+/* What such code would give now, borrowed; ABSENT if the name is unbound. */
+Value peek_name(Code *name, Frame *frame);
 
 /* Whether such code names an enum that has a builtin's name, as `shape` does in `shape.Circle`. Ask
  * only once the code has given a builtin. */
@@ -106,13 +110,13 @@ Code *compile_let(Compiler *compiler, const Node *node);
 Code *compile_name_assignment(Compiler *compiler, const Node *node);
 
 /* The names of `let (a, b)` or `for (a, b)`. */
-typedef struct Tuple Tuple;
-Tuple *compile_tuple(Compiler *compiler, const Node *names);
+typedef struct TuplePattern TuplePattern;
+TuplePattern *compile_tuple(Compiler *compiler, const Node *names);
 
 /* Takes over the caller's reference. */
-void bind_tuple(Frame *frame, const Tuple *tuple, Value whole, const Span *at);
+void bind_tuple(Frame *frame, const TuplePattern *tuple, Value whole, const Span *at);
 
-/* eval_operator.c */
+/* operator.c */
 
 Code *compile_unary(Compiler *compiler, const Node *node);
 Code *compile_binary(Compiler *compiler, const Node *node);
@@ -124,7 +128,7 @@ bool make_accumulation(Code *code, int32_t slot);
 /* The new value for `+=` and its like. Takes over the caller's reference to the old one. */
 Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span *at);
 
-/* eval_control.c */
+/* control.c */
 
 Code *compile_block(Compiler *compiler, const Node *node);
 
@@ -136,17 +140,16 @@ Code *compile_while(Compiler *compiler, const Node *node);
 Code *compile_for(Compiler *compiler, const Node *node);
 Code *compile_jump(Compiler *compiler, const Node *node);
 
-/* eval_match.c */
+/* match.c */
 
 Code *compile_match(Compiler *compiler, const Node *node);
 Code *compile_try(Compiler *compiler, const Node *node);
 
-/* eval_function.c */
+/* function.c */
 
 Code *compile_closure(Compiler *compiler, const Node *node);
-void compile_at_first_call(Function *function, Module *module);
 
-/* eval_call.c */
+/* call.c */
 
 Code *compile_call(Compiler *compiler, const Node *node);
 
@@ -161,7 +164,7 @@ size_t range_arguments(Code *code, Frame *frame, Code *const **arguments);
  * to the second if there is one. Otherwise NULL. */
 Code *progress_arguments(Code *code, Frame *frame, Code **label);
 
-/* eval_record.c */
+/* record.c */
 
 /* A field's name, and where it was last found. */
 typedef struct {
@@ -171,14 +174,14 @@ typedef struct {
 
 Entry *find_field_slowly(Table *record, FieldCache *field);
 
-ALWAYS_INLINE bool is_where_it_was(const Table *record, const FieldCache *field) {
+ALWAYS_INLINE bool is_cache_hit(const Table *record, const FieldCache *field) {
     return field->position < record->used &&
            record->entries[field->position].key == field->link.name;
 }
 
 ALWAYS_INLINE Entry *find_field(Table *record, FieldCache *field) {
-    return LIKELY(is_where_it_was(record, field)) ? &record->entries[field->position]
-                                                  : find_field_slowly(record, field);
+    return LIKELY(is_cache_hit(record, field)) ? &record->entries[field->position]
+                                               : find_field_slowly(record, field);
 }
 
 /* The code for what stands before `.member`. It gives ABSENT if that only qualifies a case. */
@@ -191,17 +194,17 @@ Code *compile_field(Compiler *compiler, const Node *node);
 Code *compile_field_assignment(Compiler *compiler, const Node *node);
 Code *compile_record(Compiler *compiler, const Node *node);
 
-/* eval_literal.c */
+/* literal.c */
 
 Code *compile_list(Compiler *compiler, const Node *node);
 Code *compile_tensor(Compiler *compiler, const Node *node);
 
-/* eval_index.c and eval_store.c */
+/* index.c and store.c */
 
 Code *compile_index(Compiler *compiler, const Node *node);
 Code *compile_index_assignment(Compiler *compiler, const Node *node);
 
-/* eval_declaration.c */
+/* declaration.c */
 
 Code *compile_function_declaration(Compiler *compiler, const Node *node);
 Code *compile_struct(Compiler *compiler, const Node *node);
@@ -210,7 +213,15 @@ Code *compile_enum(Compiler *compiler, const Node *node);
 /* Makes visible what a top-level statement declares, if it is a declaration. */
 void hoist(Code *statement, Frame *frame);
 
-/* eval_import.c */
+/* top_level.c */
+
+/* Hoists and runs a top level in the scope, and gives its last value. `site` is the import's. */
+Value run_module(Module *module, Scope *scope, const Span *site, bool *returned);
+
+/* Makes the frame, which has no slots yet, the machine's innermost. */
+void push_file_frame(Frame *frame, Machine *machine, const char *file, const Span *site);
+
+/* import.c */
 
 Code *compile_import(Compiler *compiler, const Node *node);
 

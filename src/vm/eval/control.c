@@ -60,10 +60,10 @@ typedef struct {
     Code code;
     Region region;
     Code *body;
-} Block;
+} BlockCode;
 
 static Value run_block(Code *code, Frame *frame) {
-    Block *block = (Block *)code;
+    BlockCode *block = (BlockCode *)code;
     region_enter(&block->region, frame);
     Value value = run_body(block->body, frame);
     region_leave(&block->region, frame);
@@ -71,7 +71,7 @@ static Value run_block(Code *code, Frame *frame) {
 }
 
 Code *compile_block(Compiler *compiler, const Node *node) {
-    Block *block = code_new(compiler, node, run_block, sizeof *block);
+    BlockCode *block = code_new(compiler, node, run_block, sizeof *block);
     Region *outer = region_begin(compiler, &block->region, node->has_import);
     declare_statements(compiler, node->items);
     block->body = compile_statements(compiler, node);
@@ -84,7 +84,7 @@ Code *compile_block(Compiler *compiler, const Node *node) {
 typedef struct {
     Code code;
     Code *condition, *body, *otherwise;
-} Branch;
+} IfCode;
 
 bool consume_truth_slowly(Value value) {
     bool truth = value_is_true(value);
@@ -101,7 +101,7 @@ ALWAYS_INLINE Value run_condition(Code *code, Frame *frame) {
 }
 
 static Value run_if(Code *code, Frame *frame) {
-    Branch *branch = (Branch *)code;
+    IfCode *branch = (IfCode *)code;
     Value condition = run_condition(branch->condition, frame);
     if (is_jump(condition))
         return condition;
@@ -111,7 +111,7 @@ static Value run_if(Code *code, Frame *frame) {
 }
 
 Code *compile_if(Compiler *compiler, const Node *node) {
-    Branch *branch = code_new(compiler, node, run_if, sizeof *branch);
+    IfCode *branch = code_new(compiler, node, run_if, sizeof *branch);
     branch->condition = compile(compiler, node->branch.condition);
     branch->body = compile(compiler, node->branch.body);
     if (node->branch.otherwise)
@@ -175,7 +175,7 @@ typedef struct {
     bool goes_through_call;
     Region region; /* of the loop's variables and the body's */
     Binding binding;
-    Tuple *tuple; /* or NULL */
+    TuplePattern *tuple; /* or NULL */
 } For;
 
 static NO_INLINE void enter_turn_slowly(For *loop, Frame *frame, Value item) {

@@ -68,7 +68,7 @@ static void compile_body(Function *function, Module *module, Compiler *outer) {
     function->arity = (uint32_t)function->signature->count;
 }
 
-void compile_at_first_call(Function *function, Module *module) {
+static void compile_at_first_call(Function *function, Module *module) {
     module->machine->compiling = module;
     compile_body(function, module, NULL);
     module->machine->compiling = NULL;
@@ -90,6 +90,7 @@ static void describe_function(Compiler *compiler, const Node *node, Function *fu
     function->result = conversion_for(node->function.result, ON_RESULT);
     function->name = node->name ? node->name->text.bytes : "anonymous";
     function->node = node;
+    function->compile = compile_at_first_call;
 }
 
 typedef struct {

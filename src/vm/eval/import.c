@@ -1,61 +1,13 @@
-/* Running a file's top level, and `import`. */
+/* `import`: plain or aliased, of a file or of a module of std. */
 #include "vm/eval/compiler.h"
-#include "vm/invoke.h"
 #include "vm/output.h"
-
-static void compile_top_level(Module *module) {
-    Compiler compiler = {.module = module};
-    Region region;
-    region_begin(&compiler, &region, true);
-    module->locals = compiler_alloc(&compiler, module->tree.name_count, sizeof(Local *));
-    Code **statements =
-        compiler_alloc(&compiler, node_count(module->tree.statements), sizeof(Code *));
-    size_t count = 0;
-    for (const Node *node = module->tree.statements; node; node = node->next)
-        statements[count++] = compile(&compiler, node);
-    module->statements = statements;
-    module->statement_count = count;
-    module->slot_count = compiler.slot_count;
-}
-
-static void push_file_frame(Frame *frame, Machine *machine, const char *file, const Span *site) {
-    *frame = (Frame){.machine = machine,
-                     .outer = machine->frame,
-                     .kind = FRAME_FILE,
-                     .site = site,
-                     .depth = machine->frame->depth + 1,
-                     .file = file};
-    machine->frame = frame;
-}
-
-Value run_module(Module *module, Scope *scope, const Span *site, bool *returned) {
-    Machine *machine = module->machine;
-    if (!module->statements)
-        compile_top_level(module);
-    size_t size = frame_size(module->slot_count, machine->frame, site);
-    Frame *frame = memset(alloca(size), 0, size);
-    push_file_frame(frame, machine, module->source.name, site);
-    frame->slots_in_use = module->slot_count;
-    frame->view = scope_view_new(module, scope, NULL);
-
-    for (size_t i = 0; i < module->statement_count; i++)
-        hoist(module->statements[i], frame);
-    Value value = UNIT;
-    for (size_t i = 0; i < module->statement_count && !is_jump(value); i++) {
-        value_release(value);
-        value = run(module->statements[i], frame);
-    }
-    *returned = is_jump(value);
-    frame_end(frame);
-    return *returned ? frame->result : value;
-}
 
 typedef struct {
     Code code;
     Chars path;
     bool is_aliased;
     Binding alias;
-} Import;
+} ImportCode;
 
 /* Loads it under a frame, so that a syntax error's traceback names the import. */
 static Module *load(Machine *machine, const ModulePlace *place, const Span *site) {
@@ -129,7 +81,7 @@ static void import_plainly(const ModulePlace *place, Frame *frame, const Span *s
         import_std_plainly(load(machine, place, site), frame, site);
 }
 
-static void import_aliased(const Import *import, const ModulePlace *place, Frame *frame) {
+static void import_aliased(const ImportCode *import, const ModulePlace *place, Frame *frame) {
     if (is_running(frame->machine, place->identity))
         return;
     Module *module = load(frame->machine, place, &import->code.span);
@@ -139,7 +91,7 @@ static void import_aliased(const Import *import, const ModulePlace *place, Frame
 }
 
 static Value run_import(Code *code, Frame *frame) {
-    const Import *import = (Import *)code;
+    const ImportCode *import = (ImportCode *)code;
     Mark mark = temporaries_mark();
     ModulePlace place;
     context.at = &code->span;
@@ -155,7 +107,7 @@ static Value run_import(Code *code, Frame *frame) {
 }
 
 Code *compile_import(Compiler *compiler, const Node *node) {
-    Import *import = code_new(compiler, node, run_import, sizeof *import);
+    ImportCode *import = code_new(compiler, node, run_import, sizeof *import);
     import->path = node->string;
     import->is_aliased = node->name != NULL;
     if (node->name)

@@ -57,7 +57,7 @@ ALWAYS_INLINE Value add_bracket(Place *place, const Bracket *bracket, Frame *fra
 
 /* In a read, m[i] counts as a copy, so a handle of its own keeps it from what the next bracket
  * writes to m. */
-Value find_place(const Path *path, const Bracket *bracket, Place *place, Frame *frame) {
+Value find_place(const IndexPath *path, const Bracket *bracket, Place *place, Frame *frame) {
     for (;; bracket++) {
         Value jump = add_bracket(place, bracket, frame);
         if (is_jump(jump) || bracket == path->last)
@@ -99,7 +99,7 @@ Value read_item(const Bracket *bracket, Value object, Frame *frame) {
 }
 
 /* Takes over the reference to the object. */
-static NO_INLINE Value read_place(const Path *path, const Bracket *bracket, Value object,
+static NO_INLINE Value read_place(const IndexPath *path, const Bracket *bracket, Value object,
                                   Frame *frame) {
     Index room[path->room];
     Place place = {.index = room};
@@ -110,7 +110,7 @@ static NO_INLINE Value read_place(const Path *path, const Bracket *bracket, Valu
 }
 
 static NO_INLINE Value run_path(Code *code, Frame *frame) {
-    const Path *path = (Path *)code;
+    const IndexPath *path = (IndexPath *)code;
     const Bracket *bracket;
     Value object = follow_items(path, &bracket, frame);
     if (is_jump(object))
@@ -121,7 +121,7 @@ static NO_INLINE Value run_path(Code *code, Frame *frame) {
 
 /* `subject[start:stop]`, which is how a Str is scanned. */
 static Value run_slice(Code *code, Frame *frame) {
-    const Path *path = (Path *)code;
+    const IndexPath *path = (IndexPath *)code;
     Value object = fetch(path->subject, frame);
     if (object.kind != KIND_STR)
         return is_jump(object) ? object : read_place(path, path->first, object, frame);
@@ -146,8 +146,8 @@ static Value run_slice(Code *code, Frame *frame) {
 
 /* `name[index]`, where the index cannot change what the name holds. */
 static Value run_item_of_name(Code *code, Frame *frame) {
-    const Path *path = (Path *)code;
-    Value object = glance_at(path->name, frame);
+    const IndexPath *path = (IndexPath *)code;
+    Value object = peek_at(path->name, frame);
     if (UNLIKELY(is_absent(object)))
         return run_path(code, frame);
     Value index = fetch(path->last->index, frame), item = plain_item(object, index);
@@ -157,7 +157,7 @@ static Value run_item_of_name(Code *code, Frame *frame) {
 }
 
 static Value run_element(Code *code, Frame *frame) {
-    const double *element = find_element((Path *)code, frame, false);
+    const double *element = find_element((IndexPath *)code, frame, false);
     return LIKELY(element) ? number_value(*element) : run_path(code, frame);
 }
 
@@ -190,7 +190,7 @@ static void compile_bracket(Compiler *compiler, const Node *node, Bracket *brack
 }
 
 /* Notes the subscripts if there are just two, and both are expressions without effects. */
-static bool has_two_axes(Path *path) {
+static bool has_two_axes(IndexPath *path) {
     size_t count = 0;
     for (const Bracket *bracket = path->first; bracket <= path->last; bracket++) {
         for (size_t i = 0; i < bracket->count; i++) {
@@ -203,8 +203,8 @@ static bool has_two_axes(Path *path) {
     return count == 2;
 }
 
-Path *compile_path(Compiler *compiler, const Node *node, RunFn *run_node) {
-    Path *path = code_new(compiler, node, run_node, sizeof *path);
+IndexPath *compile_path(Compiler *compiler, const Node *node, RunFn *run_node) {
+    IndexPath *path = code_new(compiler, node, run_node, sizeof *path);
     size_t count = 0;
     for (const Node *part = node; part->kind == NODE_INDEX; part = part->postfix.subject)
         count++;
@@ -230,7 +230,7 @@ static bool is_plain_slice(const Bracket *bracket) {
 }
 
 Code *compile_index(Compiler *compiler, const Node *node) {
-    Path *path = compile_path(compiler, node, run_path);
+    IndexPath *path = compile_path(compiler, node, run_path);
     if (path->name.kind != IN_CODE)
         path->code.run = run_item_of_name;
     else if (path->matrix.kind != IN_CODE)

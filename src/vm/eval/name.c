@@ -2,39 +2,6 @@
 #include "base/text/suggest.h"
 #include "vm/eval/compiler.h"
 
-/* Scopes */
-
-void frame_push_scope(Frame *frame) {
-    Mark mark = temporaries_mark();
-    ScopeView *outer = frame->view;
-    frame->view = scope_view_new(outer->module, scope_block(outer->scope), outer);
-    temporaries_cut(mark);
-}
-
-void frame_pop_scope(Frame *frame) {
-    ScopeView *inner = frame->view;
-    frame->view = inner->outer;
-    release(inner);
-}
-
-Variable *frame_variable(const Frame *frame, Link link) {
-    ScopeView *view = frame->view;
-    Variable **variable = &view->links[link.index];
-    if (UNLIKELY(!*variable)) {
-        Mark mark = temporaries_mark();
-        *variable = scope_variable(view->scope, link.name);
-        temporaries_cut(mark);
-    }
-    return *variable;
-}
-
-void bind_variable(const Frame *frame, Link link, Value value) {
-    Mark mark = temporaries_mark();
-    value_temporary(value);
-    variable_bind(frame_variable(frame, link), value);
-    temporaries_cut(mark);
-}
-
 /* Reading. A name is a slot; or an upvalue, with another name to try if that is not yet
  * bound; or a variable. */
 
@@ -266,18 +233,18 @@ typedef struct {
     bool is_kept; /* it is not `_` */
     Binding binding;
     Code *name; /* to assign to, instead of binding */
-} Part;
+} TupleTarget;
 
-struct Tuple {
+struct TuplePattern {
     size_t count;
-    Part parts[];
+    TupleTarget parts[];
 };
 
-static Tuple *tuple_new(Compiler *compiler, const Node *names, bool assigns) {
-    Tuple *tuple =
-        compiler_alloc(compiler, 1, sizeof *tuple + node_count(names->items) * sizeof(Part));
+static TuplePattern *tuple_new(Compiler *compiler, const Node *names, bool assigns) {
+    TuplePattern *tuple =
+        compiler_alloc(compiler, 1, sizeof *tuple + node_count(names->items) * sizeof(TupleTarget));
     for (const Node *name = names->items; name; name = name->next) {
-        Part *part = &tuple->parts[tuple->count++];
+        TupleTarget *part = &tuple->parts[tuple->count++];
         part->is_kept = !is_discard(name);
         if (part->is_kept && assigns)
             part->name = compile_name(compiler, name, name->name, NULL);
@@ -287,12 +254,12 @@ static Tuple *tuple_new(Compiler *compiler, const Node *names, bool assigns) {
     return tuple;
 }
 
-Tuple *compile_tuple(Compiler *compiler, const Node *names) {
+TuplePattern *compile_tuple(Compiler *compiler, const Node *names) {
     return tuple_new(compiler, names, false);
 }
 
 /* Storing to a name cannot change the whole, so its parts are read one at a time. */
-void bind_tuple(Frame *frame, const Tuple *tuple, Value whole, const Span *at) {
+void bind_tuple(Frame *frame, const TuplePattern *tuple, Value whole, const Span *at) {
     Mark start = temporaries_mark();
     value_temporary(whole);
     context.at = at;
@@ -300,7 +267,7 @@ void bind_tuple(Frame *frame, const Tuple *tuple, Value whole, const Span *at) {
         fail("cannot take %s apart into %zu names", value_description(whole), tuple->count);
     Mark mark = temporaries_mark();
     for (size_t i = 0; i < tuple->count; i++) {
-        const Part *part = &tuple->parts[i];
+        const TupleTarget *part = &tuple->parts[i];
         if (!part->is_kept)
             continue;
         Value value = value_claim(mark, sequence_item(whole, i));
@@ -315,31 +282,32 @@ void bind_tuple(Frame *frame, const Tuple *tuple, Value whole, const Span *at) {
 typedef struct {
     Code code;
     Code *value;
-    Tuple *tuple;
-} TakingApart;
+    TuplePattern *tuple;
+} Destructuring;
 
-static Value run_taking_apart(Code *code, Frame *frame) {
-    TakingApart *taking = (TakingApart *)code;
-    Value whole = run(taking->value, frame);
+static Value run_destructuring(Code *code, Frame *frame) {
+    Destructuring *destructuring = (Destructuring *)code;
+    Value whole = run(destructuring->value, frame);
     if (is_jump(whole))
         return whole;
-    bind_tuple(frame, taking->tuple, whole, &code->span);
+    bind_tuple(frame, destructuring->tuple, whole, &code->span);
     return UNIT;
 }
 
-static Code *compile_taking_apart(Compiler *compiler, const Node *node) {
+static Code *compile_destructuring(Compiler *compiler, const Node *node) {
     const Node *names = node->assign.target;
-    TakingApart *taking = code_new(compiler, names, run_taking_apart, sizeof *taking);
-    taking->value = compile(compiler, node->assign.value);
-    taking->tuple = tuple_new(compiler, names, node->kind == NODE_ASSIGN);
-    return &taking->code;
+    Destructuring *destructuring =
+        code_new(compiler, names, run_destructuring, sizeof *destructuring);
+    destructuring->value = compile(compiler, node->assign.value);
+    destructuring->tuple = tuple_new(compiler, names, node->kind == NODE_ASSIGN);
+    return &destructuring->code;
 }
 
 /* Statements */
 
 Code *compile_let(Compiler *compiler, const Node *node) {
     if (node->assign.target->kind == NODE_TUPLE)
-        return compile_taking_apart(compiler, node);
+        return compile_destructuring(compiler, node);
     Code *value = compile(compiler, node->assign.value);
     return let_new(compiler, node, resolve_binding(compiler, node->assign.target->name),
                    conversion_for(node->assign.type, ON_LET), value);
@@ -348,7 +316,7 @@ Code *compile_let(Compiler *compiler, const Node *node) {
 Code *compile_name_assignment(Compiler *compiler, const Node *node) {
     const Node *target = node->assign.target;
     if (target->kind == NODE_TUPLE)
-        return compile_taking_apart(compiler, node);
+        return compile_destructuring(compiler, node);
     Code *name = compile_name(compiler, target, target->name, NULL);
     Code *value = compile(compiler, node->assign.value);
     if (node->op != TOKEN_ASSIGN)

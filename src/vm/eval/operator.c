@@ -10,11 +10,11 @@ typedef struct {
         size_t slot;
         double number;
     };
-} Operand;
+} BinaryOperand;
 
 typedef struct {
     Code code;
-    Operand left, right;
+    BinaryOperand left, right;
     Operator op;
     bool has_integer; /* the right operand is a constant that counts as this one beside an I64 */
     int64_t integer;
@@ -23,7 +23,7 @@ typedef struct {
 typedef enum { FROM_CODE, FROM_SLOT, FROM_NUMBER, OPERAND_FORMS } OperandForm;
 
 /* It is the caller's if it comes from code, and otherwise borrowed. */
-ALWAYS_INLINE Value operand(const Operand *side, Frame *frame, OperandForm form) {
+ALWAYS_INLINE Value operand(const BinaryOperand *side, Frame *frame, OperandForm form) {
     if (form == FROM_NUMBER)
         return number_value(side->number);
     return form == FROM_SLOT ? frame->slots[side->slot] : run(side->code, frame);
@@ -51,7 +51,7 @@ ALWAYS_INLINE bool is_equality(Operator op) {
 }
 
 /* The result of == where that takes no walk and cannot fail, or else ABSENT. */
-ALWAYS_INLINE Value equal_at_sight(Value a, Value b) {
+ALWAYS_INLINE Value shallow_equal(Value a, Value b) {
     if (a.kind != b.kind)
         return ABSENT;
     if (a.kind == KIND_STR)
@@ -77,7 +77,7 @@ static NO_INLINE Value finish_binary(Value a, const Binary *binary, Frame *frame
     Value b = run_holding(a, binary->right.code, frame);
     if (op == OPERATOR_ADD && a.kind == KIND_STR && b.kind == KIND_STR)
         return join(a, b, &binary->code.span);
-    Value equal = is_equality(op) ? equal_at_sight(a, b) : ABSENT;
+    Value equal = is_equality(op) ? shallow_equal(a, b) : ABSENT;
     if (is_absent(equal))
         return operate_slowly(a, b, op, &binary->code.span);
     return release_then(a, release_then(b, bool_value(equal.i64 == (op == OPERATOR_EQUAL))));
@@ -102,7 +102,7 @@ ALWAYS_INLINE Value run_binary(Code *code, Frame *frame, Operator op, OperandFor
     if (a.kind == KIND_I64)
         return finish_on_scalar(i64_value(a.i64), binary, frame, op, right);
     if (is_equality(op) && left == FROM_SLOT) {
-        Value equal = equal_at_sight(a, glance(binary->right.code, frame));
+        Value equal = shallow_equal(a, peek_operand(binary->right.code, frame));
         if (!is_absent(equal))
             return bool_value(equal.i64 == (op == OPERATOR_EQUAL));
     }
@@ -130,23 +130,23 @@ static Value run_watched(Code *code, Frame *frame) {
     static Value run_##op##_##left##_##right(Code *code, Frame *frame) { \
         return run_binary(code, frame, OPERATOR_##op, FROM_##left, FROM_##right); \
     }
-#define MENTION(op, left, right) \
+#define TABLE_ENTRY(op, left, right) \
     [OPERATOR_##op][FROM_##left][FROM_##right] = run_##op##_##left##_##right,
 #define DEFINE_FORMS(op) EACH_FORM(DEFINE, op)
-#define MENTION_FORMS(op) EACH_FORM(MENTION, op)
+#define TABLE_ENTRIES(op) EACH_FORM(TABLE_ENTRY, op)
 
 EACH_OPERATOR(DEFINE_FORMS)
 
 static RunFn *const binary_functions[OPERATOR_COUNT][OPERAND_FORMS][OPERAND_FORMS] = {
-    EACH_OPERATOR(MENTION_FORMS)
+    EACH_OPERATOR(TABLE_ENTRIES)
 };
 // clang-format on
 
 static Binary *binary_new(Compiler *compiler, const Node *node, RunFn *run_node, Code *left,
                           Code *right) {
     Binary *binary = code_new(compiler, node, run_node, sizeof *binary);
-    binary->left = (Operand){left, .slot = (size_t)left->slot};
-    binary->right = (Operand){right, .slot = (size_t)right->slot};
+    binary->left = (BinaryOperand){left, .slot = (size_t)left->slot};
+    binary->right = (BinaryOperand){right, .slot = (size_t)right->slot};
     return binary;
 }
 

@@ -38,13 +38,13 @@ typedef struct {
     Code *value;
     Operator op;
     Span op_span;
-} Path;
+} IndexPath;
 
-Path *compile_path(Compiler *compiler, const Node *node, RunFn *run_node);
+IndexPath *compile_path(Compiler *compiler, const Node *node, RunFn *run_node);
 
 /* Adds this bracket and the later ones to a place that has been started. Gives a jump if a
  * subscript does, and otherwise unit. It leaves temporaries. */
-Value find_place(const Path *path, const Bracket *bracket, Place *place, Frame *frame);
+Value find_place(const IndexPath *path, const Bracket *bracket, Place *place, Frame *frame);
 
 /* The place that a bracket's one index gives, once that has been evaluated. */
 void place_at(Place *place, const Bracket *bracket, Value object, Value index);
@@ -75,7 +75,7 @@ ALWAYS_INLINE Value plain_item(Value object, Value index) {
 
 /* Runs the subject, and then the brackets before the last for as long as they choose an item of a
  * list or a dict. Gives what it has reached, or a jump, and moves *bracket on to the next. */
-ALWAYS_INLINE Value follow_items(const Path *path, const Bracket **bracket, Frame *frame) {
+ALWAYS_INLINE Value follow_items(const IndexPath *path, const Bracket **bracket, Frame *frame) {
     Value object = fetch(path->subject, frame);
     for (*bracket = path->first; *bracket < path->last && (*bracket)->index; ++*bracket) {
         if (object.kind != KIND_LIST && object.kind != KIND_DICT)
@@ -85,14 +85,14 @@ ALWAYS_INLINE Value follow_items(const Path *path, const Bracket **bracket, Fram
     return object;
 }
 
-static inline bool is_last_index(const Path *path, const Bracket *bracket) {
+static inline bool is_last_index(const IndexPath *path, const Bracket *bracket) {
     return bracket == path->last && bracket->index;
 }
 
 /* The element of a matrix that the path names, or NULL if the path must be taken in full. That
  * evaluates the subscripts again, so after one miss the path stops trying. */
-ALWAYS_INLINE double *find_element(Path *path, Frame *frame, bool to_write) {
-    Value matrix = glance_at(path->matrix, frame);
+ALWAYS_INLINE double *find_element(IndexPath *path, Frame *frame, bool to_write) {
+    Value matrix = peek_at(path->matrix, frame);
     if (!is_plain_tensor(matrix, 2) || (to_write && !array_is_writable(matrix.tensor->array)))
         return NULL;
     const Array *array = matrix.tensor->array;

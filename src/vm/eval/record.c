@@ -36,7 +36,7 @@ typedef struct {
     FieldCache field;
     Code *owner;
     Str *qualified; /* the name after this one, which may be a case, as in m.Color.Red */
-} Field;
+} FieldRead;
 
 static _Noreturn void fail_field(Value owner, const Str *name, const Span *at) {
     context.at = at;
@@ -45,7 +45,7 @@ static _Noreturn void fail_field(Value owner, const Str *name, const Span *at) {
     fail("only a record has a field %s, and this is %s", str_c(name), value_description(owner));
 }
 
-static NO_INLINE Value read_missing_field(const Field *field, Value owner, Frame *frame) {
+static NO_INLINE Value read_missing_field(const FieldRead *field, Value owner, Frame *frame) {
     if (is_jump(owner))
         return owner;
     if (is_absent(owner) ||
@@ -58,7 +58,7 @@ static NO_INLINE Value read_missing_field(const Field *field, Value owner, Frame
 }
 
 static NO_INLINE Value run_field(Code *code, Frame *frame) {
-    Field *field = (Field *)code;
+    FieldRead *field = (FieldRead *)code;
     Value owner = fetch(field->owner, frame);
     const Entry *entry = owner.kind == KIND_RECORD ? find_field(owner.table, &field->field) : NULL;
     if (UNLIKELY(!entry))
@@ -67,9 +67,9 @@ static NO_INLINE Value run_field(Code *code, Frame *frame) {
 }
 
 static Value run_field_of_name(Code *code, Frame *frame) {
-    Field *field = (Field *)code;
-    Value owner = glance_at(field->owner_address, frame);
-    if (LIKELY(owner.kind == KIND_RECORD && is_where_it_was(owner.table, &field->field)))
+    FieldRead *field = (FieldRead *)code;
+    Value owner = peek_at(field->owner_address, frame);
+    if (LIKELY(owner.kind == KIND_RECORD && is_cache_hit(owner.table, &field->field)))
         return value_retain(owner.table->entries[field->field.position].value);
     return run_field(code, frame);
 }
@@ -81,14 +81,14 @@ Code *compile_owner(Compiler *compiler, const Node *member) {
         return compile_name(compiler, owner, owner->name, qualified);
     Code *code = compile(compiler, owner);
     if (owner->kind == NODE_FIELD)
-        ((Field *)behind_stack_check(code))->qualified = qualified;
+        ((FieldRead *)behind_stack_check(code))->qualified = qualified;
     return code;
 }
 
 Code *compile_field(Compiler *compiler, const Node *node) {
     Code *owner = compile_owner(compiler, node);
     RunFn *run_node = address_of(owner).kind != IN_CODE ? run_field_of_name : run_field;
-    Field *field = code_new(compiler, node, run_node, sizeof *field);
+    FieldRead *field = code_new(compiler, node, run_node, sizeof *field);
     field->owner = owner;
     field->owner_address = address_of(owner);
     field->field.link = resolve_link(compiler, node->name);
@@ -156,7 +156,7 @@ static Value run_field_store(Code *code, Frame *frame) {
     Value value = fetch(store->value, frame);
     if (is_jump(value))
         return value;
-    Value owner = glance_at(store->owner_address, frame);
+    Value owner = peek_at(store->owner_address, frame);
     return is_absent(owner) ? store_in_result(store, value, frame)
                             : store_field(store, owner, value);
 }
@@ -164,7 +164,7 @@ static Value run_field_store(Code *code, Frame *frame) {
 static Value run_field_update(Code *code, Frame *frame) {
     FieldStore *store = (FieldStore *)code;
     Mark mark = temporaries_mark();
-    Value owner = store->may_write ? ABSENT : glance_at(store->owner_address, frame);
+    Value owner = store->may_write ? ABSENT : peek_at(store->owner_address, frame);
     if (is_absent(owner))
         owner = value_temporary(run(store->owner, frame));
     if (is_jump(owner))

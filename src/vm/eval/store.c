@@ -37,7 +37,7 @@ ALWAYS_INLINE Value write_item(const Bracket *bracket, Value object, Value value
     return UNIT;
 }
 
-static NO_INLINE Value write_place(const Path *path, const Bracket *bracket, Value object,
+static NO_INLINE Value write_place(const IndexPath *path, const Bracket *bracket, Value object,
                                    Value value, Frame *frame) {
     Index room[path->room];
     Place place = {.index = room};
@@ -48,7 +48,7 @@ static NO_INLINE Value write_place(const Path *path, const Bracket *bracket, Val
     return jump;
 }
 
-static NO_INLINE Value write_path(const Path *path, Value value, Frame *frame) {
+static NO_INLINE Value write_path(const IndexPath *path, Value value, Frame *frame) {
     const Bracket *bracket;
     Value object = value_temporary(follow_items(path, &bracket, frame));
     if (is_jump(object))
@@ -58,7 +58,7 @@ static NO_INLINE Value write_path(const Path *path, Value value, Frame *frame) {
 }
 
 /* Takes over the reference to the value. */
-static NO_INLINE Value store(Path *path, Value value, Frame *frame) {
+static NO_INLINE Value store(IndexPath *path, Value value, Frame *frame) {
     Mark mark = temporaries_mark();
     value_temporary(value);
     bool may_be_element = path->matrix.kind != IN_CODE && value.kind == KIND_NUMBER;
@@ -67,7 +67,7 @@ static NO_INLINE Value store(Path *path, Value value, Frame *frame) {
         *element = value.number;
         return UNIT;
     }
-    Value object = glance_at(path->name, frame);
+    Value object = peek_at(path->name, frame);
     Value jump = is_absent(object) ? write_path(path, value, frame)
                                    : write_item(path->last, object, value, frame);
     temporaries_cut(mark);
@@ -75,18 +75,18 @@ static NO_INLINE Value store(Path *path, Value value, Frame *frame) {
 }
 
 static Value run_store(Code *code, Frame *frame) {
-    Path *path = (Path *)code;
+    IndexPath *path = (IndexPath *)code;
     Value value = fetch(path->value, frame);
     if (is_jump(value))
         return value;
     /* A write may allocate, and so fail, and an object must then be among the temporaries. */
-    Value object = is_object(value) ? ABSENT : glance_at(path->name, frame);
-    if (!is_absent(object) && write_plainly(object, glance(path->last->index, frame), value))
+    Value object = is_object(value) ? ABSENT : peek_at(path->name, frame);
+    if (!is_absent(object) && write_plainly(object, peek_operand(path->last->index, frame), value))
         return UNIT;
     return store(path, value, frame);
 }
 
-static Value update_place(const Path *path, const Place *place, Frame *frame) {
+static Value update_place(const IndexPath *path, const Place *place, Frame *frame) {
     Mark mark = temporaries_mark();
     Value old = value_claim(mark, place_read(place));
     Value value = value_temporary(run_update(path->op, old, path->value, frame, &path->op_span));
@@ -98,7 +98,7 @@ static Value update_place(const Path *path, const Place *place, Frame *frame) {
 }
 
 static NO_INLINE Value run_path_update(Code *code, Frame *frame) {
-    const Path *path = (Path *)code;
+    const IndexPath *path = (IndexPath *)code;
     const Bracket *bracket;
     Index room[path->room];
     Place place = {.index = room};
@@ -110,8 +110,8 @@ static NO_INLINE Value run_path_update(Code *code, Frame *frame) {
 
 /* `name[index] += value` and its like, where neither expression assigns to anything. */
 static Value run_item_update(Code *code, Frame *frame) {
-    const Path *path = (Path *)code;
-    Value object = glance_at(path->name, frame);
+    const IndexPath *path = (IndexPath *)code;
+    Value object = peek_at(path->name, frame);
     if (object.kind != KIND_LIST && object.kind != KIND_DICT && !is_plain_tensor(object, 1))
         return run_path_update(code, frame);
     Mark mark = temporaries_mark();
@@ -132,7 +132,7 @@ static Value run_item_update(Code *code, Frame *frame) {
 
 Code *compile_index_assignment(Compiler *compiler, const Node *node) {
     RunFn *run_node = node->op == TOKEN_ASSIGN ? run_store : run_path_update;
-    Path *path = compile_path(compiler, node->assign.target, run_node);
+    IndexPath *path = compile_path(compiler, node->assign.target, run_node);
     size_t writers = compiler->writers;
     path->value = compile(compiler, node->assign.value);
     if (run_node == run_path_update && path->name.kind != IN_CODE && compiler->writers == writers)

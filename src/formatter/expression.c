@@ -4,101 +4,143 @@
 
 /* Parentheses */
 
-/* The levels above those of the binary operators. `if`, `match` and `fn` are compound. */
-enum { PREFIX_LEVEL = TIGHTEST_LEVEL + 1, COMPOUND_LEVEL, POSTFIX_LEVEL };
+/* The precedences above those of the binary operators. `if`, `match` and `fn` are compound. */
+enum { PREFIX_PRECEDENCE = TIGHTEST_PRECEDENCE + 1, COMPOUND_PRECEDENCE, POSTFIX_PRECEDENCE };
 
-static int level_of(const Node *node) {
+static int precedence_of(const Node *node) {
     switch (node->kind) {
     case NODE_BINARY:
-        return binary_level(node->op);
+        return binary_precedence(node->op);
     case NODE_UNARY:
-        return PREFIX_LEVEL;
+        return PREFIX_PRECEDENCE;
     case NODE_IF:
     case NODE_MATCH:
     case NODE_FUNCTION:
-        return COMPOUND_LEVEL;
-    default:
-        return POSTFIX_LEVEL;
+        return COMPOUND_PRECEDENCE;
+    case NODE_NUMBER:
+    case NODE_STRING:
+    case NODE_BOOL:
+    case NODE_UNIT:
+    case NODE_NAME:
+    case NODE_LIST:
+    case NODE_TENSOR:
+    case NODE_RECORD:
+    case NODE_FIELD:
+    case NODE_CALL:
+    case NODE_INDEX:
+    case NODE_TRY:
+    case NODE_BLOCK:
+        STATEMENT_NODES(AS_CASE)
+        PART_NODES(AS_CASE)
+        ANNOTATION_NODES(AS_CASE)
+        break;
     }
-}
-
-/* In a head, `name {}` is a typed literal before these tokens, and a name and a body elsewhere. */
-static bool follows_typed_literal(TokenKind kind) {
-    return kind == TOKEN_OPEN_BRACE || kind == TOKEN_EQUAL || kind == TOKEN_UNEQUAL ||
-           kind == TOKEN_DOT;
+    return POSTFIX_PRECEDENCE;
 }
 
 static bool is_digits(Chars text) {
     return strspn(text.bytes, "0123456789") >= text.length;
 }
 
-static bool needs_parentheses(const Formatter *formatter, const Node *node, Slot slot) {
-    if (level_of(node) < slot.level)
+static bool needs_parentheses(const Formatter *formatter, const Node *node, Placement placement) {
+    if (precedence_of(node) < placement.precedence)
         return true;
     switch (node->kind) {
     case NODE_UNARY: /* they show that the author knows what -x ^ 2 means */
-        return node->op == TOKEN_MINUS && node->parenthesized && slot.follower == TOKEN_CARET;
+        return node->op == TOKEN_MINUS && node->parenthesized && placement.follower == TOKEN_CARET;
     case NODE_NUMBER: /* it would take the dot */
-        return slot.follower == TOKEN_DOT && is_digits(number_spelling(formatter, node, false));
+        return placement.follower == TOKEN_DOT &&
+               is_digits(number_spelling(formatter, node, false));
     case NODE_FUNCTION: /* its body would take the operator */
-        return node->function.body->kind != NODE_BLOCK && slot.follower != TOKEN_END &&
-               slot.follower != TOKEN_OPEN_BRACE;
+        return node->function.body->kind != NODE_BLOCK && placement.follower != TOKEN_END &&
+               placement.follower != TOKEN_OPEN_BRACE;
     case NODE_RECORD:
-        return slot.in_head && node->record.type && !node->record.fields &&
-               !follows_typed_literal(slot.follower);
+        return placement.in_head && node->record.type && !node->record.fields &&
+               !follows_typed_literal(placement.follower);
     case NODE_IF:
         while (node->branch.otherwise && node->branch.otherwise->kind == NODE_IF)
             node = node->branch.otherwise;
         return !node->branch.otherwise && !node->branch.body->items &&
-               follows_typed_literal(slot.follower);
+               follows_typed_literal(placement.follower);
     case NODE_MATCH:
-        return !node->postfix.items && follows_typed_literal(slot.follower);
-    default:
-        return false;
+        return !node->postfix.items && follows_typed_literal(placement.follower);
+    case NODE_STRING:
+    case NODE_BOOL:
+    case NODE_UNIT:
+    case NODE_NAME:
+    case NODE_LIST:
+    case NODE_TENSOR:
+    case NODE_BINARY:
+    case NODE_FIELD:
+    case NODE_CALL:
+    case NODE_INDEX:
+    case NODE_TRY:
+    case NODE_BLOCK:
+        STATEMENT_NODES(AS_CASE)
+        PART_NODES(AS_CASE)
+        ANNOTATION_NODES(AS_CASE)
+        break;
     }
+    return false;
 }
 
 /* The operand with which a node starts, or NULL if it starts with a token of its own. */
-static const Node *left_operand(const Node *node, Slot *slot) {
-    slot->level = node->kind == NODE_TRY ? COMPOUND_LEVEL : POSTFIX_LEVEL;
+static const Node *left_operand(const Node *node, Placement *placement) {
+    placement->precedence = node->kind == NODE_TRY ? COMPOUND_PRECEDENCE : POSTFIX_PRECEDENCE;
     switch (node->kind) {
     case NODE_BINARY:
-        slot->level = binary_level(node->op) + (node->op == TOKEN_CARET);
-        slot->follower = node->op;
+        placement->precedence = left_operand_precedence(node->op);
+        placement->follower = node->op;
         return node->binary.left;
     case NODE_FIELD:
     case NODE_TRY:
-        slot->follower = node->kind == NODE_FIELD ? TOKEN_DOT : TOKEN_QUESTION;
+        placement->follower = node->kind == NODE_FIELD ? TOKEN_DOT : TOKEN_QUESTION;
         return node->operand;
     case NODE_CALL:
     case NODE_INDEX:
-        slot->follower = node->kind == NODE_CALL ? TOKEN_OPEN_PAREN : TOKEN_OPEN_BRACKET;
+        placement->follower = node->kind == NODE_CALL ? TOKEN_OPEN_PAREN : TOKEN_OPEN_BRACKET;
         return node->postfix.subject;
     case NODE_RECORD:
-        slot->follower = TOKEN_OPEN_BRACE;
+        placement->follower = TOKEN_OPEN_BRACE;
         return node->record.type;
-    default:
-        return NULL;
+    case NODE_NUMBER:
+    case NODE_STRING:
+    case NODE_BOOL:
+    case NODE_UNIT:
+    case NODE_NAME:
+    case NODE_LIST:
+    case NODE_TENSOR:
+    case NODE_UNARY:
+    case NODE_BLOCK:
+    case NODE_IF:
+    case NODE_MATCH:
+    case NODE_FUNCTION:
+        STATEMENT_NODES(AS_CASE)
+        PART_NODES(AS_CASE)
+        ANNOTATION_NODES(AS_CASE)
+        break;
     }
+    return NULL;
 }
 
 const Node *opening_node(const Formatter *formatter, const Node *statement) {
     const Node *node = statement->kind == NODE_ASSIGN ? statement->assign.target : statement;
-    Slot slot = {0};
-    for (const Node *left; (left = left_operand(node, &slot)); node = left)
-        if (needs_parentheses(formatter, left, slot))
+    Placement placement = {0};
+    for (const Node *left; (left = left_operand(node, &placement)); node = left)
+        if (needs_parentheses(formatter, left, placement))
             return NULL;
     return node;
 }
 
 /* Operators */
 
-static void write_prefixed(Formatter *formatter, const Node *node, Slot slot) {
+static void write_prefixed(Formatter *formatter, const Node *node, Placement placement) {
     put(formatter, node->op == TOKEN_NOT ? "not " : token_spelling(node->op));
     if (is_negated_number(node))
         text_append_chars(formatter->page.text, number_spelling(formatter, node->operand, true));
     else
-        write_operand(formatter, node->operand, (Slot){PREFIX_LEVEL, slot.follower, slot.in_head});
+        write_operand(formatter, node->operand,
+                      (Placement){PREFIX_PRECEDENCE, placement.follower, placement.in_head});
 }
 
 static void continue_line(Formatter *formatter, size_t token) {
@@ -106,8 +148,8 @@ static void continue_line(Formatter *formatter, size_t token) {
 }
 
 /* A comment with a line of its own, just inside parentheses, stays above the operand. */
-void write_after(Formatter *formatter, size_t sign, const Node *node, Slot slot) {
-    const Page *page = &formatter->page;
+void write_after(Formatter *formatter, size_t sign, const Node *node, Placement placement) {
+    const OutputPage *page = &formatter->page;
     size_t start = sign + 1;
     while (page->tokens[start].kind == TOKEN_OPEN_PAREN)
         start++;
@@ -117,7 +159,7 @@ void write_after(Formatter *formatter, size_t sign, const Node *node, Slot slot)
         continue_line(formatter, sign + 1);
     else
         put(formatter, " ");
-    write_operand(formatter, node, slot);
+    write_operand(formatter, node, placement);
 }
 
 /* A statement that starts in the middle of a line, as an arm's does, may lie to the right of its
@@ -128,10 +170,11 @@ static bool can_open_line(const Formatter *formatter, TokenKind op) {
            !(op == TOKEN_PLUS || op == TOKEN_MINUS || is_callable_keyword(op));
 }
 
-static void write_binary_rest(Formatter *formatter, const Node *node, Slot slot) {
+static void write_binary_rest(Formatter *formatter, const Node *node, Placement placement) {
     size_t sign = first_token(&formatter->page, node->at);
     bool opens_line = !on_one_line(&formatter->page, sign - 1, sign);
-    slot = (Slot){binary_level(node->op) + (node->op != TOKEN_CARET), slot.follower, slot.in_head};
+    placement =
+        (Placement){right_operand_precedence(node->op), placement.follower, placement.in_head};
     if (opens_line && can_open_line(formatter, node->op)) {
         continue_line(formatter, sign);
         opens_line = false;
@@ -141,9 +184,9 @@ static void write_binary_rest(Formatter *formatter, const Node *node, Slot slot)
     put(formatter, token_spelling(node->op));
     if (opens_line) {
         continue_line(formatter, sign + 1);
-        write_operand(formatter, node->binary.right, slot);
+        write_operand(formatter, node->binary.right, placement);
     } else {
-        write_after(formatter, sign, node->binary.right, slot);
+        write_after(formatter, sign, node->binary.right, placement);
     }
 }
 
@@ -213,7 +256,7 @@ static void write_record(Formatter *formatter, const Node *node) {
 
 /* As an expression `{}` is a record, so an empty block keeps a `;`. */
 static void write_bare_block(Formatter *formatter, const Node *node) {
-    Page *page = &formatter->page;
+    OutputPage *page = &formatter->page;
     size_t indent = page->indent, close = last_token(page, node->extent);
     if (node->items) {
         write_block(formatter, node, indent, spans_lines(formatter, node));
@@ -230,7 +273,7 @@ static void write_bare_block(Formatter *formatter, const Node *node) {
 
 /* A comment with a line of its own between `}` and `else` stays there. */
 static void write_else(Formatter *formatter, const Node *body, size_t indent) {
-    Page *page = &formatter->page;
+    OutputPage *page = &formatter->page;
     size_t close = last_token(page, body->extent);
     if (has_comment(page, close, close + 1, true))
         page_continue(page, close + 1, indent);
@@ -286,11 +329,11 @@ static void write_match(Formatter *formatter, const Node *node) {
 
 /* Any expression */
 
-static void write_without_parentheses(Formatter *formatter, const Node *node, Slot slot) {
-    Slot left_slot = slot;
-    const Node *left = left_operand(node, &left_slot);
+static void write_without_parentheses(Formatter *formatter, const Node *node, Placement placement) {
+    Placement left_placement = placement;
+    const Node *left = left_operand(node, &left_placement);
     if (left)
-        write_operand(formatter, left, left_slot);
+        write_operand(formatter, left, left_placement);
 
     switch (node->kind) {
     case NODE_NUMBER:
@@ -318,10 +361,10 @@ static void write_without_parentheses(Formatter *formatter, const Node *node, Sl
         write_record(formatter, node);
         break;
     case NODE_UNARY:
-        write_prefixed(formatter, node, slot);
+        write_prefixed(formatter, node, placement);
         break;
     case NODE_BINARY:
-        write_binary_rest(formatter, node, slot);
+        write_binary_rest(formatter, node, placement);
         break;
     case NODE_FIELD:
         write_member(formatter, node);
@@ -345,28 +388,31 @@ static void write_without_parentheses(Formatter *formatter, const Node *node, Sl
         write_match(formatter, node);
         break;
     case NODE_FUNCTION:
-        write_function(formatter, node, slot);
+        write_function(formatter, node, placement);
         break;
-    default:
+        STATEMENT_NODES(AS_CASE)
+        PART_NODES(AS_CASE)
+        ANNOTATION_NODES(AS_CASE)
+        assert(node->kind == NODE_TUPLE);
         write_annotation(formatter, node);
     }
 }
 
-void write_operand(Formatter *formatter, const Node *node, Slot slot) {
+void write_operand(Formatter *formatter, const Node *node, Placement placement) {
     check_stack();
     Mark mark = temporaries_mark();
     bool must = node->kind != NODE_TUPLE && node == formatter->must_open_with_parenthesis;
-    if (must || needs_parentheses(formatter, node, slot)) {
+    if (must || needs_parentheses(formatter, node, placement)) {
         formatter->must_open_with_parenthesis = NULL;
         put(formatter, "(");
         write_grouped(formatter, node, write_expression);
         put(formatter, ")");
     } else {
-        write_without_parentheses(formatter, node, slot);
+        write_without_parentheses(formatter, node, placement);
     }
     temporaries_cut(mark);
 }
 
 void write_expression(Formatter *formatter, const Node *node) {
-    write_operand(formatter, node, (Slot){0});
+    write_operand(formatter, node, (Placement){0});
 }

@@ -8,15 +8,52 @@
 /* Semicolons */
 
 static bool ends_in_operand(const Node *statement) {
-    if (is_function_declaration(statement))
-        return statement->function.body->kind != NODE_BLOCK;
-    return statement->kind <= NODE_ASSIGN || statement->kind == NODE_RETURN;
+    switch (statement->kind) {
+        EXPRESSION_NODES(AS_CASE)
+        return !is_function_declaration(statement) || statement->function.body->kind != NODE_BLOCK;
+    case NODE_LET:
+    case NODE_ASSIGN:
+    case NODE_RETURN:
+        return true;
+    case NODE_WHILE:
+    case NODE_FOR:
+    case NODE_BREAK:
+    case NODE_CONTINUE:
+    case NODE_IMPORT:
+    case NODE_STRUCT:
+    case NODE_ENUM:
+    case NODE_TYPE:
+    case NODE_BASE_UNIT:
+        PART_NODES(AS_CASE)
+        ANNOTATION_NODES(AS_CASE)
+        break;
+    }
+    return false;
 }
 
+/* `type` and `unit` are not keywords. */
 static bool starts_with_statement_keyword(const Node *statement) {
-    NodeKind kind = statement->kind;
-    return is_function_declaration(statement) ||
-           (kind >= NODE_LET && kind <= NODE_ENUM && kind != NODE_ASSIGN);
+    switch (statement->kind) {
+        EXPRESSION_NODES(AS_CASE)
+        return is_function_declaration(statement);
+    case NODE_LET:
+    case NODE_WHILE:
+    case NODE_FOR:
+    case NODE_RETURN:
+    case NODE_BREAK:
+    case NODE_CONTINUE:
+    case NODE_IMPORT:
+    case NODE_STRUCT:
+    case NODE_ENUM:
+        return true;
+    case NODE_ASSIGN:
+    case NODE_TYPE:
+    case NODE_BASE_UNIT:
+        PART_NODES(AS_CASE)
+        ANNOTATION_NODES(AS_CASE)
+        break;
+    }
+    return false;
 }
 
 static bool could_be_binary_operator(const Node *opening) {
@@ -45,7 +82,7 @@ static bool needs_semicolon(const Formatter *formatter, const Node *statement) {
 /* Blocks */
 
 /* A parenthesis just before a statement can only be its own. */
-static size_t statement_start(const Page *page, const Node *statement) {
+static size_t statement_start(const OutputPage *page, const Node *statement) {
     size_t token = first_token(page, statement->extent);
     while (token > 0 && page->tokens[token - 1].kind == TOKEN_OPEN_PAREN)
         token--;
@@ -54,7 +91,7 @@ static size_t statement_start(const Page *page, const Node *statement) {
 
 /* A statement can end in `xor` or its like, as a name, but only if the next starts with `(`. */
 static void separate(Formatter *formatter, const Node *statement) {
-    const Page *page = &formatter->page;
+    const OutputPage *page = &formatter->page;
     const Node *next = statement->next;
     if (is_callable_keyword(page->tokens[last_token(page, statement->extent)].kind))
         formatter->must_open_with_parenthesis =
@@ -64,7 +101,7 @@ static void separate(Formatter *formatter, const Node *statement) {
 }
 
 static void write_lines(Formatter *formatter, const Node *statement, size_t indent, bool is_first) {
-    Page *page = &formatter->page;
+    OutputPage *page = &formatter->page;
     for (; statement; statement = statement->next, is_first = false) {
         page_item(page, statement_start(page, statement), indent, is_first);
         write_statement(formatter, statement);
@@ -74,7 +111,7 @@ static void write_lines(Formatter *formatter, const Node *statement, size_t inde
 }
 
 void write_block(Formatter *formatter, const Node *block, size_t indent, bool is_spread) {
-    Page *page = &formatter->page;
+    OutputPage *page = &formatter->page;
     put(formatter, "{");
     if (is_spread) {
         write_lines(formatter, block->items, indent + 1, true);
@@ -90,7 +127,7 @@ void write_block(Formatter *formatter, const Node *block, size_t indent, bool is
 }
 
 bool write_head(Formatter *formatter, const Node *head) {
-    write_operand(formatter, head, (Slot){.follower = TOKEN_OPEN_BRACE, .in_head = true});
+    write_operand(formatter, head, (Placement){.follower = TOKEN_OPEN_BRACE, .in_head = true});
     bool is_path = formatter->path_end == written(formatter);
     put(formatter, " ");
     return is_path;
@@ -138,7 +175,7 @@ static void write_case(Formatter *formatter, const Node *node) {
 
 /* Between the `)` of the parameters and the result or the body lie only `->`, `=` and `(`. */
 static Brackets params_of(const Formatter *formatter, const Node *node) {
-    const Page *page = &formatter->page;
+    const OutputPage *page = &formatter->page;
     const Node *next = node->function.result ? node->function.result : node->function.body;
     Brackets list = {.open = first_token(page, node->extent),
                      .close = first_token(page, next->extent) - 1,
@@ -151,7 +188,7 @@ static Brackets params_of(const Formatter *formatter, const Node *node) {
     return list;
 }
 
-void write_function(Formatter *formatter, const Node *node, Slot slot) {
+void write_function(Formatter *formatter, const Node *node, Placement placement) {
     size_t indent = formatter->page.indent;
     const Node *body = node->function.body;
     put(formatter, node->name ? "fn " : "fn");
@@ -167,7 +204,7 @@ void write_function(Formatter *formatter, const Node *node, Slot slot) {
     } else {
         put(formatter, " =");
         write_after(formatter, sign_before(formatter, body), body,
-                    (Slot){.follower = slot.follower, .in_head = slot.in_head});
+                    (Placement){.follower = placement.follower, .in_head = placement.in_head});
     }
 }
 
@@ -190,7 +227,7 @@ static void write_assignment(Formatter *formatter, const Node *node) {
         write_series(formatter, ": ", node->assign.type, write_annotation, "");
     put(formatter, " ");
     put(formatter, token_spelling(formatter->page.tokens[sign].kind));
-    write_after(formatter, sign, node->assign.value, (Slot){0});
+    write_after(formatter, sign, node->assign.value, (Placement){0});
 }
 
 static void write_any_statement(Formatter *formatter, const Node *node) {
@@ -231,7 +268,9 @@ static void write_any_statement(Formatter *formatter, const Node *node) {
     case NODE_BASE_UNIT:
         text_printf(formatter->page.text, "unit %s", node->name->text.bytes);
         break;
-    default:
+        EXPRESSION_NODES(AS_CASE)
+        PART_NODES(AS_CASE)
+        ANNOTATION_NODES(AS_CASE)
         write_expression(formatter, node);
     }
 }

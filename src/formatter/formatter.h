@@ -17,7 +17,7 @@ typedef struct {
 } Setting;
 
 typedef struct {
-    Page page;
+    OutputPage page;
     Setting setting;
 
     /* Lengths of the output at which a `{` would be read as part of what came before:
@@ -29,10 +29,10 @@ typedef struct {
 
 /* Where an expression stands. All zeros is a place in which none needs parentheses. */
 typedef struct {
-    int level;          /* one that binds more loosely than this needs them */
+    int precedence;     /* one that binds more loosely than this needs them */
     TokenKind follower; /* the operator, or the `{` of a body, that comes next */
     bool in_head;       /* a body must follow, as in `if` */
-} Slot;
+} Placement;
 
 typedef void WriteFn(Formatter *formatter, const Node *node);
 
@@ -51,7 +51,7 @@ static inline size_t written(const Formatter *formatter) {
 /* format.c: statements */
 
 void write_statement(Formatter *formatter, const Node *node);
-void write_function(Formatter *formatter, const Node *node, Slot slot);
+void write_function(Formatter *formatter, const Node *node, Placement placement);
 
 /* indent is that of the line of the keyword that owns the block. */
 void write_block(Formatter *formatter, const Node *block, size_t indent, bool is_spread);
@@ -91,10 +91,10 @@ void write_series(Formatter *formatter, const char *open, const Node *items, Wri
 /* format_expression.c */
 
 void write_expression(Formatter *formatter, const Node *node);
-void write_operand(Formatter *formatter, const Node *node, Slot slot);
+void write_operand(Formatter *formatter, const Node *node, Placement placement);
 
 /* What follows a binary operator or an `=`: a space or a line break, and then the operand. */
-void write_after(Formatter *formatter, size_t sign, const Node *node, Slot slot);
+void write_after(Formatter *formatter, size_t sign, const Node *node, Placement placement);
 
 /* The node whose own first token opens the statement, or NULL if a parenthesis does. */
 const Node *opening_node(const Formatter *formatter, const Node *statement);
@@ -104,7 +104,7 @@ static inline bool opens_with_brace(const Node *opening) {
 }
 
 static inline bool spans_lines(const Formatter *formatter, const Node *node) {
-    const Page *page = &formatter->page;
+    const OutputPage *page = &formatter->page;
     return !on_one_line(page, first_token(page, node->extent), last_token(page, node->extent));
 }
 

@@ -13,7 +13,7 @@ void write_series(Formatter *formatter, const char *open, const Node *items, Wri
 
 Brackets final_list(const Formatter *formatter, const Node *node, uint32_t from, const Node *items,
                     WriteFn *write) {
-    const Page *page = &formatter->page;
+    const OutputPage *page = &formatter->page;
     Brackets list = {.open = first_token(page, (ByteRange){from, from}),
                      .close = last_token(page, node->extent),
                      .items = items,
@@ -32,7 +32,7 @@ static const Node *next_item(Brackets list, const Node *item) {
 }
 
 /* The item's last token, which may be a parenthesis around it. */
-static size_t item_end(const Page *page, Brackets list, const Node *item) {
+static size_t item_end(const OutputPage *page, Brackets list, const Node *item) {
     size_t token = last_token(page, item->extent);
     while (token + 1 < list.close && page->tokens[token + 1].kind == TOKEN_CLOSE_PAREN)
         token++;
@@ -40,7 +40,7 @@ static size_t item_end(const Page *page, Brackets list, const Node *item) {
 }
 
 /* Whether the list has an item or a comment, and a line break that is inside no item. */
-static bool is_spread_list(const Page *page, Brackets list) {
+static bool is_spread_list(const OutputPage *page, Brackets list) {
     if (on_one_line(page, list.open, list.close))
         return false;
     if (!first_item(list))
@@ -66,7 +66,7 @@ static void write_item(Formatter *formatter, Brackets list, const Node *item) {
 }
 
 static void write_spread_items(Formatter *formatter, Brackets list, size_t indent) {
-    Page *page = &formatter->page;
+    OutputPage *page = &formatter->page;
     size_t start = list.open + 1;
     for (const Node *item = first_item(list); item; item = next_item(list, item)) {
         page_item(page, start, indent + 1, item == first_item(list));

@@ -119,15 +119,19 @@ static void write_units(Formatter *formatter, const Node *units) {
         put(formatter, "^1");
 }
 
+/* A size in a shape, a type parameter, or what `let` and `for` bind. */
+static void write_word_or_tuple(Formatter *formatter, const Node *node) {
+    if (node->kind == NODE_NUMBER)
+        text_append_chars(formatter->page.text, without_leading_zeros(as_written(formatter, node)));
+    else if (node->kind == NODE_TUPLE)
+        write_series(formatter, "(", node->items, write_word_or_tuple, ")");
+    else
+        put_name(formatter, node->name);
+}
+
 void write_annotation(Formatter *formatter, const Node *node) {
     check_stack();
     switch (node->kind) {
-    case NODE_NUMBER:
-        text_append_chars(formatter->page.text, without_leading_zeros(as_written(formatter, node)));
-        break;
-    case NODE_TUPLE:
-        write_series(formatter, "(", node->items, write_annotation, ")");
-        break;
     case NODE_SHAPE:
         write_series(formatter, "[", node->items, write_annotation, "]");
         break;
@@ -145,7 +149,12 @@ void write_annotation(Formatter *formatter, const Node *node) {
         if (node->type.arguments)
             write_series(formatter, "[", node->type.arguments, write_annotation, "]");
         break;
-    default:
-        put_name(formatter, node->name);
+    case NODE_FACTOR:
+        write_factor(formatter, "", node);
+        break;
+        EXPRESSION_NODES(AS_CASE)
+        STATEMENT_NODES(AS_CASE)
+        PART_NODES(AS_CASE)
+        write_word_or_tuple(formatter, node);
     }
 }

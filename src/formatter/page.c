@@ -5,13 +5,13 @@
 
 /* Reading the source */
 
-static ByteRange range_in(const Page *page, Chars chars) {
+static ByteRange range_in(const OutputPage *page, Chars chars) {
     uint32_t begin = (uint32_t)(chars.bytes - page->source.bytes);
     return (ByteRange){begin, begin + (uint32_t)chars.length};
 }
 
 /* Notes the comments between two tokens, and moves `place` on from the first to the second. */
-static void read_gap(Page *page, Piece *place, ByteRange next) {
+static void read_gap(OutputPage *page, Piece *place, ByteRange next) {
     const char *end = page->source.bytes + next.begin;
     size_t line_ends = 0;
     for (const char *at = page->source.bytes + place->range.end; at < end; at++) {
@@ -49,8 +49,8 @@ static size_t count_lines(Chars text) {
     return count;
 }
 
-Page page_new(const Source *source, Arena *arena) {
-    Page page = {
+OutputPage page_new(const Source *source, Arena *arena) {
+    OutputPage page = {
         .source = source->text,
         .tokens = scratch(count_tokens(source, arena), sizeof(Piece)),
         .comments = scratch(count_lines(source->text), sizeof(Piece)),
@@ -81,21 +81,21 @@ static size_t count_before(const Piece *pieces, size_t count, uint32_t offset) {
     return low;
 }
 
-size_t first_token(const Page *page, ByteRange range) {
+size_t first_token(const OutputPage *page, ByteRange range) {
     return count_before(page->tokens, page->token_count, range.begin);
 }
 
-size_t last_token(const Page *page, ByteRange range) {
+size_t last_token(const OutputPage *page, ByteRange range) {
     return count_before(page->tokens, page->token_count, range.end) - 1;
 }
 
-static size_t comments_before(const Page *page, size_t token) {
+static size_t comments_before(const OutputPage *page, size_t token) {
     size_t written = page->comments_written;
     return written + count_before(page->comments + written, page->comment_count - written,
                                   page->tokens[token].range.begin);
 }
 
-bool has_comment(const Page *page, size_t after, size_t before, bool alone) {
+bool has_comment(const OutputPage *page, size_t after, size_t before, bool alone) {
     if (on_one_line(page, after, before))
         return false;
     for (size_t i = comments_before(page, after), end = comments_before(page, before); i < end; i++)
@@ -106,7 +106,7 @@ bool has_comment(const Page *page, size_t after, size_t before, bool alone) {
 
 /* Writing */
 
-static void start_line(Page *page, size_t indent, bool below_blank) {
+static void start_line(OutputPage *page, size_t indent, bool below_blank) {
     if (page->text->length > 0)
         text_append_string(page->text, below_blank || page->blank_is_due ? "\n\n" : "\n");
     page->line_start = page->text->length;
@@ -117,20 +117,20 @@ static void start_line(Page *page, size_t indent, bool below_blank) {
 }
 
 /* What follows the `#`, trimmed. */
-static Chars comment_text(const Page *page, const Piece *comment) {
+static Chars comment_text(const OutputPage *page, const Piece *comment) {
     const char *source = page->source.bytes;
     return unicode_trim(
         chars_between(source + comment->range.begin + 1, source + comment->range.end));
 }
 
-static void write_comment(Page *page, const char *before, const char *after, Chars text) {
+static void write_comment(OutputPage *page, const char *before, const char *after, Chars text) {
     text_printf(page->text, "%s#%s", before, text.length > 0 ? after : "");
     text_append_chars(page->text, text);
     page->in_comment = true;
 }
 
 /* The paragraph of the last code before the token. A separator is the formatter's to place. */
-static uint32_t paragraph_before(const Page *page, size_t token) {
+static uint32_t paragraph_before(const OutputPage *page, size_t token) {
     while (token-- > 0)
         if (page->tokens[token].kind != TOKEN_SEMICOLON && page->tokens[token].kind != TOKEN_COMMA)
             return page->tokens[token].paragraph;
@@ -138,7 +138,7 @@ static uint32_t paragraph_before(const Page *page, size_t token) {
 }
 
 /* Writes the comments before the token. Returns whether a blank line belongs below them. */
-static bool write_comments(Page *page, size_t token, size_t indent, bool is_first) {
+static bool write_comments(OutputPage *page, size_t token, size_t indent, bool is_first) {
     uint32_t paragraph = paragraph_before(page, token);
     for (size_t end = comments_before(page, token); page->comments_written < end;) {
         const Piece *comment = &page->comments[page->comments_written++];
@@ -155,7 +155,7 @@ static bool write_comments(Page *page, size_t token, size_t indent, bool is_firs
 }
 
 /* The comments above the `mode` line go below it, so one that ends that line now comes first. */
-static void write_mode(Page *page, const Name *mode) {
+static void write_mode(OutputPage *page, const Name *mode) {
     size_t token = 0;
     while (page->tokens[token].kind == TOKEN_SEMICOLON)
         token++;
@@ -174,7 +174,7 @@ static void write_mode(Page *page, const Name *mode) {
     }
 }
 
-bool page_heading(Page *page, const Name *mode) {
+bool page_heading(OutputPage *page, const Name *mode) {
     if (strncmp(page->source.bytes, "#!", 2) == 0)
         write_comment(page, "", "", comment_text(page, &page->comments[page->comments_written++]));
     if (mode)
@@ -182,21 +182,21 @@ bool page_heading(Page *page, const Name *mode) {
     return page->text->length > 0;
 }
 
-void page_item(Page *page, size_t token, size_t indent, bool is_first) {
+void page_item(OutputPage *page, size_t token, size_t indent, bool is_first) {
     start_line(page, indent, write_comments(page, token, indent, is_first));
 }
 
-void page_continue(Page *page, size_t token, size_t indent) {
+void page_continue(OutputPage *page, size_t token, size_t indent) {
     write_comments(page, token, indent, true);
     start_line(page, indent, false);
 }
 
-void page_close(Page *page, size_t token, size_t indent, bool is_empty) {
+void page_close(OutputPage *page, size_t token, size_t indent, bool is_empty) {
     write_comments(page, token, indent + 1, is_empty);
     start_line(page, indent, false);
 }
 
-Text *page_finish(Page *page, bool is_empty) {
+Text *page_finish(OutputPage *page, bool is_empty) {
     write_comments(page, page->token_count - 1, 0, is_empty);
     if (page->text->length > 0)
         text_append_byte(page->text, '\n');

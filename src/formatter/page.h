@@ -34,39 +34,39 @@ typedef struct {
     size_t line_start, indent; /* of the line being written */
     bool in_comment;           /* nothing may follow on this line */
     bool blank_is_due;
-} Page;
+} OutputPage;
 
 /* The source must be free of syntax errors. The page's parts are temporaries. */
-Page page_new(const Source *source, Arena *arena);
+OutputPage page_new(const Source *source, Arena *arena);
 
 /* The source */
 
-size_t first_token(const Page *page, ByteRange range);
-size_t last_token(const Page *page, ByteRange range);
+size_t first_token(const OutputPage *page, ByteRange range);
+size_t last_token(const OutputPage *page, ByteRange range);
 
-static inline bool on_one_line(const Page *page, size_t token, size_t other) {
+static inline bool on_one_line(const OutputPage *page, size_t token, size_t other) {
     return page->tokens[token].line == page->tokens[other].line;
 }
 
 /* Whether a comment lies between the two tokens; with `alone`, one that has a line to itself. */
-bool has_comment(const Page *page, size_t after, size_t before, bool alone);
+bool has_comment(const OutputPage *page, size_t after, size_t before, bool alone);
 
 /* The output */
 
 /* Writes what goes above all else: a `#!` line, and the `mode` line if mode is not NULL.
  * Returns whether there was either. */
-bool page_heading(Page *page, const Name *mode);
+bool page_heading(OutputPage *page, const Name *mode);
 
 /* Starts the line of a statement or an item, below a blank line if the author left one. */
-void page_item(Page *page, size_t token, size_t indent, bool is_first);
+void page_item(OutputPage *page, size_t token, size_t indent, bool is_first);
 
 /* Starts a line that carries on the one above. */
-void page_continue(Page *page, size_t token, size_t indent);
+void page_continue(OutputPage *page, size_t token, size_t indent);
 
 /* Starts the line of a closing bracket. Comments before it are level with what it closes on. */
-void page_close(Page *page, size_t token, size_t indent, bool is_empty);
+void page_close(OutputPage *page, size_t token, size_t indent, bool is_empty);
 
 /* Writes the comments that are left, and ends the last line. */
-Text *page_finish(Page *page, bool is_empty);
+Text *page_finish(OutputPage *page, bool is_empty);
 
 #endif

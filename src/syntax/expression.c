@@ -153,9 +153,7 @@ static bool opens_fields(const Parser *parser) {
 static bool opens_typed_literal(const Parser *parser) {
     if (!parser->in_head || !next_are(parser, TOKEN_OPEN_BRACE, TOKEN_CLOSE_BRACE))
         return opens_fields(parser);
-    TokenKind after = parser->ahead[2].kind;
-    return after == TOKEN_OPEN_BRACE || after == TOKEN_EQUAL || after == TOKEN_UNEQUAL ||
-           after == TOKEN_DOT;
+    return follows_typed_literal(parser->ahead[2].kind);
 }
 
 /* brackets = "[" LIST(expr) "]", a tensor if it holds only numbers and tensors */
@@ -353,20 +351,6 @@ static Node *parse_unary(Parser *parser) {
     return node;
 }
 
-/* Loosest first, and 0 for what is no binary operator. */
-static const uint8_t levels[TOKEN_KINDS] = {
-    [TOKEN_OR] = 1,          [TOKEN_BARS] = 1,          [TOKEN_AND] = 2,   [TOKEN_AMPERSANDS] = 2,
-    [TOKEN_EQUAL] = 3,       [TOKEN_UNEQUAL] = 3,       [TOKEN_LESS] = 4,  [TOKEN_LESS_EQUAL] = 4,
-    [TOKEN_GREATER] = 4,     [TOKEN_GREATER_EQUAL] = 4, [TOKEN_PLUS] = 5,  [TOKEN_MINUS] = 5,
-    [TOKEN_BOR] = 5,         [TOKEN_XOR] = 5,           [TOKEN_STAR] = 6,  [TOKEN_SLASH] = 6,
-    [TOKEN_SLASH_SLASH] = 6, [TOKEN_PERCENT] = 6,       [TOKEN_AT] = 6,    [TOKEN_BAND] = 6,
-    [TOKEN_SHL] = 6,         [TOKEN_SHR] = 6,           [TOKEN_CARET] = 7,
-};
-
-int binary_level(TokenKind kind) {
-    return levels[kind];
-}
-
 /* An operator that could also start a statement does so when it opens a line and is not
  * indented further than the statement before. */
 static bool starts_next_statement(const Parser *parser) {
@@ -377,16 +361,17 @@ static bool starts_next_statement(const Parser *parser) {
            (is_callable_keyword(token.kind) && parser->ahead[1].kind == TOKEN_OPEN_PAREN);
 }
 
-/* expr = unary { BINOP unary }, of the given level or tighter. Only ^ groups to the right. */
+/* expr = unary { BINOP unary }, by precedence climbing: it takes operators of at least `loosest`.
+ */
 static Node *parse_binary(Parser *parser, int loosest) {
     uint32_t begin = parser->ahead[0].range.begin;
     Node *left = parse_unary(parser);
-    while (levels[parser->ahead[0].kind] >= loosest && !starts_next_statement(parser)) {
+    while (binary_precedence(parser->ahead[0].kind) >= loosest && !starts_next_statement(parser)) {
         Node *node = continue_node(parser, NODE_BINARY, begin);
         node->op = take(parser).kind;
         node->binary.left = left;
         descend(parser);
-        node->binary.right = parse_binary(parser, levels[node->op] + (node->op != TOKEN_CARET));
+        node->binary.right = parse_binary(parser, right_operand_precedence(node->op));
         ascend(parser);
         left = end_node(parser, node);
     }

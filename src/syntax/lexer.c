@@ -4,72 +4,9 @@
 #include "base/text/digits.h"
 #include "base/text/unicode.h"
 
-static const char spellings[TOKEN_KINDS][sizeof "continue"] = {
-    [TOKEN_LET] = "let",
-    [TOKEN_FN] = "fn",
-    [TOKEN_IF] = "if",
-    [TOKEN_ELSE] = "else",
-    [TOKEN_WHILE] = "while",
-    [TOKEN_FOR] = "for",
-    [TOKEN_IN] = "in",
-    [TOKEN_RETURN] = "return",
-    [TOKEN_BREAK] = "break",
-    [TOKEN_CONTINUE] = "continue",
-    [TOKEN_IMPORT] = "import",
-    [TOKEN_TRUE] = "true",
-    [TOKEN_FALSE] = "false",
-    [TOKEN_ENUM] = "enum",
-    [TOKEN_STRUCT] = "struct",
-    [TOKEN_MATCH] = "match",
-    [TOKEN_NOT] = "not",
-    [TOKEN_AND] = "and",
-    [TOKEN_OR] = "or",
-    [TOKEN_BAND] = "band",
-    [TOKEN_BOR] = "bor",
-    [TOKEN_XOR] = "xor",
-    [TOKEN_SHL] = "shl",
-    [TOKEN_SHR] = "shr",
-    [TOKEN_PLUS] = "+",
-    [TOKEN_MINUS] = "-",
-    [TOKEN_STAR] = "*",
-    [TOKEN_SLASH] = "/",
-    [TOKEN_SLASH_SLASH] = "//",
-    [TOKEN_PERCENT] = "%",
-    [TOKEN_AT] = "@",
-    [TOKEN_CARET] = "^",
-    [TOKEN_EQUAL] = "==",
-    [TOKEN_UNEQUAL] = "!=",
-    [TOKEN_LESS] = "<",
-    [TOKEN_LESS_EQUAL] = "<=",
-    [TOKEN_GREATER] = ">",
-    [TOKEN_GREATER_EQUAL] = ">=",
-    [TOKEN_AMPERSANDS] = "&&",
-    [TOKEN_BARS] = "||",
-    [TOKEN_BANG] = "!",
-    [TOKEN_ASSIGN] = "=",
-    [TOKEN_PLUS_ASSIGN] = "+=",
-    [TOKEN_MINUS_ASSIGN] = "-=",
-    [TOKEN_STAR_ASSIGN] = "*=",
-    [TOKEN_SLASH_ASSIGN] = "/=",
-    [TOKEN_QUESTION] = "?",
-    [TOKEN_ARROW] = "->",
-    [TOKEN_FAT_ARROW] = "=>",
-    [TOKEN_OPEN_PAREN] = "(",
-    [TOKEN_CLOSE_PAREN] = ")",
-    [TOKEN_OPEN_BRACKET] = "[",
-    [TOKEN_CLOSE_BRACKET] = "]",
-    [TOKEN_OPEN_BRACE] = "{",
-    [TOKEN_CLOSE_BRACE] = "}",
-    [TOKEN_COMMA] = ",",
-    [TOKEN_COLON] = ":",
-    [TOKEN_SEMICOLON] = ";",
-    [TOKEN_DOT] = ".",
-    [TOKEN_ELLIPSIS] = "...",
-};
+#define AS_ROW(kind, text, level) [TOKEN_##kind] = {.spelling = {text}, .precedence = (level)},
 
-const char *token_spelling(TokenKind kind) {
-    return spellings[kind];
-}
+const TokenRow token_rows[TOKEN_KINDS] = {KEYWORDS(AS_ROW) SIGNS(AS_ROW)};
 
 void syntax_error(const Lexer *lexer, ByteRange range, const char *message) {
     Span *span = arena_alloc(lexer->arena, sizeof *span);
@@ -122,7 +59,7 @@ void lexer_start(Lexer *lexer, const Source *source, Arena *arena) {
     const char *text = source->text.bytes;
     *lexer = (Lexer){.source = source, .arena = arena, .next = text, .column_origin = text};
     for (TokenKind kind = TOKEN_LET; is_keyword(kind); kind++)
-        intern(lexer, chars_of(spellings[kind]))->kind = kind;
+        intern(lexer, chars_of(token_spelling(kind)))->kind = kind;
 }
 
 /* Tokens. The NUL after the text stops every scan but those of comments and strings. */
@@ -314,7 +251,7 @@ Token lexer_next(Lexer *lexer) {
         token.kind = sign_at(begin);
         if (token.kind == TOKEN_END)
             stray_character(lexer, begin);
-        end = begin + strlen(spellings[token.kind]);
+        end = begin + strlen(token_spelling(token.kind));
     }
     token.range = range_between(lexer, begin, end);
     lexer->next = end;

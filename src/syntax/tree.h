@@ -6,60 +6,8 @@
 #ifndef TWILL_SYNTAX_TREE_H
 #define TWILL_SYNTAX_TREE_H
 
+#include "syntax/node_kinds.h"
 #include "syntax/token.h"
-
-/* Beside each kind: whether it has a name, and which member of the union it uses.
- * The formatter tests for ranges of these, so their order matters. */
-typedef enum __attribute__((packed)) {
-    /* Expressions */
-    NODE_NUMBER,   /* number */
-    NODE_STRING,   /* string */
-    NODE_BOOL,     /* op is TOKEN_TRUE or TOKEN_FALSE */
-    NODE_UNIT,     /* () */
-    NODE_NAME,     /* name */
-    NODE_LIST,     /* items */
-    NODE_TENSOR,   /* items: numbers, negated numbers and tensors */
-    NODE_RECORD,   /* record */
-    NODE_UNARY,    /* op, operand */
-    NODE_BINARY,   /* op, binary */
-    NODE_FIELD,    /* name, operand */
-    NODE_CALL,     /* postfix: an item is an expression or a pair */
-    NODE_INDEX,    /* postfix: an item is an expression, a slice or an ellipsis */
-    NODE_TRY,      /* operand */
-    NODE_BLOCK,    /* items */
-    NODE_IF,       /* branch */
-    NODE_MATCH,    /* postfix: the items are arms */
-    NODE_FUNCTION, /* function; with a name, it is a declaration and a statement */
-
-    /* Statements */
-    NODE_LET,       /* assign: the target is a name or a tuple */
-    NODE_ASSIGN,    /* assign; op is TOKEN_ASSIGN, or the operator of `+=` and its like */
-    NODE_WHILE,     /* branch, without `otherwise` */
-    NODE_FOR,       /* loop */
-    NODE_RETURN,    /* operand */
-    NODE_BREAK,     /* nothing more */
-    NODE_CONTINUE,  /* nothing more */
-    NODE_IMPORT,    /* string; name, if it has an alias */
-    NODE_STRUCT,    /* name, declaration */
-    NODE_ENUM,      /* name, declaration: a member's type is its payload's */
-    NODE_TYPE,      /* name, declaration */
-    NODE_BASE_UNIT, /* name */
-
-    /* Parts */
-    NODE_PAIR,     /* name, pair: a field, a named argument, a parameter or a member */
-    NODE_TUPLE,    /* items: two or more names */
-    NODE_SLICE,    /* slice */
-    NODE_ELLIPSIS, /* nothing more */
-    NODE_ARM,      /* arm */
-    NODE_CASE,     /* name, pattern. Other patterns are names, literals and negated numbers. */
-
-    /* Annotations */
-    NODE_NAMED_TYPE,    /* name, type. A lone name may turn out to be a unit. */
-    NODE_FUNCTION_TYPE, /* function: the params are types */
-    NODE_SHAPE,         /* items: numbers and names */
-    NODE_UNITS,         /* items: factors */
-    NODE_FACTOR, /* name, or none for a 1; op is TOKEN_SLASH if it divides; operand: a power */
-} NodeKind;
 
 typedef struct Node Node;
 
@@ -135,6 +83,14 @@ typedef struct {
 } Children;
 
 Children node_children(const Node *node);
+
+/* The columns of node_kinds.h. A function or an import without a name declares nothing. */
+NodeEffect node_effect(const Node *node);
+NodeDeclares node_declares(const Node *node);
+NodeBinds node_binds(const Node *node);
+
+/* A function with a name is a statement. */
+bool is_expression(const Node *node);
 
 static inline size_t node_count(const Node *list) {
     size_t count = 0;

@@ -5,42 +5,16 @@
 #include "ops/matmul.h"
 #include "value/str.h"
 
-static const char *const signs[OPERATOR_COUNT] = {
-    [OPERATOR_ADD] = "+",      [OPERATOR_SUBTRACT] = "-",       [OPERATOR_MULTIPLY] = "*",
-    [OPERATOR_DIVIDE] = "/",   [OPERATOR_QUOTIENT] = "//",      [OPERATOR_REMAINDER] = "%",
-    [OPERATOR_POWER] = "^",    [OPERATOR_MATMUL] = "@",         [OPERATOR_EQUAL] = "==",
-    [OPERATOR_UNEQUAL] = "!=", [OPERATOR_LESS] = "<",           [OPERATOR_LESS_EQUAL] = "<=",
-    [OPERATOR_GREATER] = ">",  [OPERATOR_GREATER_EQUAL] = ">=", [OPERATOR_BAND] = "band",
-    [OPERATOR_BOR] = "bor",    [OPERATOR_XOR] = "xor",          [OPERATOR_SHL] = "shl",
-    [OPERATOR_SHR] = "shr",
-};
+#define TOKEN_BY_OPERATOR(op, token, ...) [OPERATOR_##op] = TOKEN_##token,
+#define OPERATOR_BY_TOKEN(op, token, ...) [TOKEN_##token] = OPERATOR_##op,
 
 const char *operator_sign(Operator op) {
-    return signs[op];
+    static const TokenKind tokens[OPERATOR_COUNT] = {OPERATORS(TOKEN_BY_OPERATOR)};
+    return token_spelling(tokens[op]);
 }
 
 Operator operator_of(TokenKind token) {
-    static const uint8_t operators[TOKEN_KINDS] = {
-        [TOKEN_PLUS] = OPERATOR_ADD,
-        [TOKEN_MINUS] = OPERATOR_SUBTRACT,
-        [TOKEN_STAR] = OPERATOR_MULTIPLY,
-        [TOKEN_SLASH] = OPERATOR_DIVIDE,
-        [TOKEN_SLASH_SLASH] = OPERATOR_QUOTIENT,
-        [TOKEN_PERCENT] = OPERATOR_REMAINDER,
-        [TOKEN_CARET] = OPERATOR_POWER,
-        [TOKEN_AT] = OPERATOR_MATMUL,
-        [TOKEN_EQUAL] = OPERATOR_EQUAL,
-        [TOKEN_UNEQUAL] = OPERATOR_UNEQUAL,
-        [TOKEN_LESS] = OPERATOR_LESS,
-        [TOKEN_LESS_EQUAL] = OPERATOR_LESS_EQUAL,
-        [TOKEN_GREATER] = OPERATOR_GREATER,
-        [TOKEN_GREATER_EQUAL] = OPERATOR_GREATER_EQUAL,
-        [TOKEN_BAND] = OPERATOR_BAND,
-        [TOKEN_BOR] = OPERATOR_BOR,
-        [TOKEN_XOR] = OPERATOR_XOR,
-        [TOKEN_SHL] = OPERATOR_SHL,
-        [TOKEN_SHR] = OPERATOR_SHR,
-    };
+    static const uint8_t operators[TOKEN_KINDS] = {OPERATORS(OPERATOR_BY_TOKEN)};
     return operators[token];
 }
 
@@ -52,7 +26,7 @@ static const MapKind elementwise[] = {
 
 static _Noreturn void fail_operands(Operator op, Value a, Value b, const char *needs,
                                     const char *advice) {
-    fail("`%s` needs %s, but has %s and %s%s", signs[op], needs, value_description(a),
+    fail("`%s` needs %s, but has %s and %s%s", operator_sign(op), needs, value_description(a),
          value_description(b), advice);
 }
 
@@ -128,9 +102,9 @@ static Value comparison(Operator op, Value a, Value b) {
 }
 
 Value operate(Operator op, Value a, Value b) {
-    if (op < OPERATOR_EQUAL)
+    if (operator_family(op) == OPERATORS_ARITHMETIC)
         return arithmetic(op, a, b);
-    if (op < OPERATOR_BAND)
+    if (operator_family(op) == OPERATORS_COMPARISON)
         return comparison(op, a, b);
     if (!value_is_single(a) || !value_is_single(b))
         fail_operands(op, a, b, "two numbers", "");

@@ -11,30 +11,42 @@
 #include "syntax/token.h"
 #include "value/value.h"
 
-typedef enum {
-    OPERATOR_ADD,
-    OPERATOR_SUBTRACT,
-    OPERATOR_MULTIPLY,
-    OPERATOR_DIVIDE,
-    OPERATOR_QUOTIENT,
-    OPERATOR_REMAINDER,
-    OPERATOR_POWER,
-    OPERATOR_MATMUL,
+typedef enum { OPERATORS_ARITHMETIC, OPERATORS_COMPARISON, OPERATORS_BITWISE } OperatorFamily;
 
-    OPERATOR_EQUAL,
-    OPERATOR_UNEQUAL,
-    OPERATOR_LESS,
-    OPERATOR_LESS_EQUAL,
-    OPERATOR_GREATER,
-    OPERATOR_GREATER_EQUAL,
+/* A row is X(operator, token, family). The token's row has the sign and the precedence. */
+// clang-format off
+#define OPERATORS(X) \
+    X(ADD,           PLUS,          ARITHMETIC) \
+    X(SUBTRACT,      MINUS,         ARITHMETIC) \
+    X(MULTIPLY,      STAR,          ARITHMETIC) \
+    X(DIVIDE,        SLASH,         ARITHMETIC) \
+    X(QUOTIENT,      SLASH_SLASH,   ARITHMETIC) \
+    X(REMAINDER,     PERCENT,       ARITHMETIC) \
+    X(POWER,         CARET,         ARITHMETIC) \
+    X(MATMUL,        AT,            ARITHMETIC) \
+    X(EQUAL,         EQUAL,         COMPARISON) \
+    X(UNEQUAL,       UNEQUAL,       COMPARISON) \
+    X(LESS,          LESS,          COMPARISON) \
+    X(LESS_EQUAL,    LESS_EQUAL,    COMPARISON) \
+    X(GREATER,       GREATER,       COMPARISON) \
+    X(GREATER_EQUAL, GREATER_EQUAL, COMPARISON) \
+    X(BAND,          BAND,          BITWISE) \
+    X(BOR,           BOR,           BITWISE) \
+    X(XOR,           XOR,           BITWISE) \
+    X(SHL,           SHL,           BITWISE) \
+    X(SHR,           SHR,           BITWISE)
 
-    OPERATOR_BAND,
-    OPERATOR_BOR,
-    OPERATOR_XOR,
-    OPERATOR_SHL,
-    OPERATOR_SHR,
-    OPERATOR_COUNT
-} Operator;
+#define AS_OPERATOR(op, ...) OPERATOR_##op,
+typedef enum { OPERATORS(AS_OPERATOR) OPERATOR_COUNT } Operator;
+#undef AS_OPERATOR
+
+ALWAYS_INLINE OperatorFamily operator_family(Operator op) {
+#define AS_FAMILY(name, token, family) [OPERATOR_##name] = OPERATORS_##family,
+    static const OperatorFamily families[] = {OPERATORS(AS_FAMILY)};
+#undef AS_FAMILY
+    return families[op];
+}
+// clang-format on
 
 /* Of a binary operator's token, which an assignment such as `+=` holds too. */
 Operator operator_of(TokenKind token);
@@ -124,7 +136,8 @@ ALWAYS_INLINE Value operate_on_numbers(Operator op, double a, double b) {
 
 /* Whether the number counts as an integer when it meets an I64. */
 ALWAYS_INLINE bool acts_as_integer(Operator op, double number) {
-    return op >= OPERATOR_BAND || (fits_i64(number) && (double)(int64_t)number == number);
+    return operator_family(op) == OPERATORS_BITWISE ||
+           (fits_i64(number) && (double)(int64_t)number == number);
 }
 
 /* The result for unboxed numbers and I64s. ABSENT for other operands, and for a failure. */

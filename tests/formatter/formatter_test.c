@@ -2,10 +2,10 @@
  * program in the repository, for mutations of them, and for random programs. */
 #include <stdlib.h>
 
+#include "../harness/check.h"
 #include "base/error.h"
 #include "base/os/file.h"
 #include "base/text/unicode.h"
-#include "../harness/check.h"
 #include "formatter/format.h"
 #include "syntax/lexer.h"
 #include "syntax/parse.h"
@@ -210,7 +210,8 @@ static void mutate_list(Mutation *mutation, const Node *node) {
     for (; node; node = node->next) {
         if (random_below(mutation->odds) == 0) {
             uint32_t gaps[] = {node->extent.begin, node->at.begin, node->at.end, node->extent.end};
-            if (node->kind < NODE_FUNCTION && node->kind != NODE_BLOCK && random_below(4) == 0) {
+            if (is_expression(node) && node->kind != NODE_FUNCTION && node->kind != NODE_BLOCK &&
+                random_below(4) == 0) {
                 insert(mutation, node->extent.begin, "(");
                 insert(mutation, node->extent.end, ")");
             }

@@ -115,25 +115,34 @@ static const char *let_head(const Source *source, const Node *node) {
                     (ByteRange){node->extent.begin, is_short ? node->extent.end : value.begin});
 }
 
+static Topic *declared(const Source *source, const Node *node, TopicKind kind, const Name *name,
+                       const char *head) {
+    return topic_new((Topic){.kind = kind,
+                             .name = scratch_text("%s", name ? name->text.bytes : "anonymous"),
+                             .home = source->name,
+                             .head = head,
+                             .doc = comment_above(source, node)});
+}
+
 Topic *declaration_topic(const Source *source, const Node *node) {
-    Topic topic = {.home = source->name};
-    const Name *name = node->name;
-    if (node->kind == NODE_FUNCTION) {
-        topic.kind = TOPIC_FUNCTION;
-        topic.head = function_head(source, node);
-    } else if (node->kind == NODE_LET && node->assign.target->kind == NODE_NAME) {
-        name = node->assign.target->name;
-        topic.kind = TOPIC_VALUE;
-        topic.head = let_head(source, node);
-    } else if (node->kind == NODE_STRUCT || node->kind == NODE_ENUM || node->kind == NODE_TYPE) {
-        topic.kind = TOPIC_TYPE;
-        topic.head = one_line(source, node->extent);
-    } else {
-        return NULL;
+    if (node->kind == NODE_FUNCTION)
+        return declared(source, node, TOPIC_FUNCTION, node->name, function_head(source, node));
+    switch (node_declares(node)) {
+    case DECLARES_TARGET:
+        if (node->assign.target->kind != NODE_NAME)
+            break;
+        return declared(source, node, TOPIC_VALUE, node->assign.target->name,
+                        let_head(source, node));
+    case DECLARES_STRUCT:
+    case DECLARES_ENUM:
+        return declared(source, node, TOPIC_TYPE, node->name, one_line(source, node->extent));
+    case DECLARES_FUNCTION: /* above, with the anonymous ones */
+    case DECLARES_ALIAS:
+    case DECLARES_UNIT:
+    case DECLARES_NOTHING:
+        break;
     }
-    topic.name = scratch_text("%s", name ? name->text.bytes : "anonymous");
-    topic.doc = comment_above(source, node);
-    return topic_new(topic);
+    return NULL;
 }
 
 /* The standard library */

@@ -66,10 +66,7 @@ static void offer_names(Menu *menu, Names names) {
     offer_definitions(menu, names.types);
 }
 
-static void offer_scope(Menu *menu, const Cursor *cursor) {
-    offer_names(menu, cursor->names);
-    for (TokenKind kind = TOKEN_LET; is_keyword(kind); kind++)
-        offer(menu, chars_of(token_spelling(kind)), ITEM_KEYWORD, NULL);
+static void offer_builtins(Menu *menu, const EditorCursor *cursor) {
     const Table *builtins = cursor->document->machine->builtins;
     for (const Entry *entry = NULL; (entry = table_next(builtins, entry));) {
         const Builtin *builtin = declared_builtin(entry);
@@ -78,10 +75,18 @@ static void offer_scope(Menu *menu, const Cursor *cursor) {
     }
 }
 
+static void offer_scope(Menu *menu, const EditorCursor *cursor) {
+    offer_names(menu, cursor->names);
+    for (TokenKind kind = TOKEN_LET; is_keyword(kind); kind++)
+        offer(menu, chars_of(token_spelling(kind)), ITEM_KEYWORD, NULL);
+    offer_builtins(menu, cursor);
+}
+
 /* What has no members can still be the first argument of any function. */
-static void offer_members(Menu *menu, const Cursor *cursor) {
-    const Definition *owner =
-        cursor->owner.length > 0 ? resolve_path(cursor->names, cursor->owner, false) : NULL;
+static void offer_members(Menu *menu, const EditorCursor *cursor) {
+    const Definition *owner = cursor_owner(cursor);
+    if (is_builtins_alias(owner))
+        offer_builtins(menu, cursor);
     if (owner)
         offer_names(menu, members_of(owner));
     if (owner && owner->kind == DEFINES_ALIAS)
@@ -95,7 +100,7 @@ static void offer_members(Menu *menu, const Cursor *cursor) {
 }
 
 /* The rest of each std module's name, from the word that is being typed. */
-static void offer_std_modules(Menu *menu, const Cursor *cursor) {
+static void offer_std_modules(Menu *menu, const EditorCursor *cursor) {
     const char *text = cursor->document->typed.text.bytes;
     const char *quote = memrchr(text, '"', cursor->at.begin);
     size_t typed = quote ? (size_t)(cursor->word.bytes - quote - 1) : 0;
@@ -105,7 +110,7 @@ static void offer_std_modules(Menu *menu, const Cursor *cursor) {
 }
 
 void write_completions(Text *out, const Document *document, Json params) {
-    Cursor cursor = cursor_at(document, params);
+    EditorCursor cursor = cursor_at(document, params);
     Menu menu = {.out = out, .offered = table_new(0)};
     text_append_byte(out, '[');
     if (cursor_import(&cursor))

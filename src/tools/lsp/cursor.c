@@ -14,7 +14,7 @@ static bool follows_dot(const char *text, const char *at) {
     return at - text >= 2 && at[-1] == '.' && at[-2] != '.';
 }
 
-static void read_words(Cursor *cursor, const char *text, const char *at) {
+static void read_words(EditorCursor *cursor, const char *text, const char *at) {
     const char *begin = word_start(text, at), *end = at;
     while (is_word_byte(*end))
         end++;
@@ -38,16 +38,16 @@ static const Node *innermost_at(const Module *module, uint32_t offset) {
     return ancestry.count > 0 ? ancestry.nodes[ancestry.count - 1] : NULL;
 }
 
-Cursor cursor_at(const Document *document, Json params) {
+EditorCursor cursor_at(const Document *document, Json params) {
     Json position = json_member(params, "position");
     Chars text = document->typed.text;
     uint32_t typed = lines_offset(&document->typed_lines, position);
-    uint32_t mended = lines_offset(&document->lines, position);
-    Cursor cursor = {.document = document, .in_code = is_in_code(text, typed)};
+    uint32_t recovered = lines_offset(&document->lines, position);
+    EditorCursor cursor = {.document = document, .in_code = is_in_code(text, typed)};
     read_words(&cursor, text.bytes, text.bytes + typed);
 
     const char *source = document->module->source.text.bytes;
-    cursor.offset = (uint32_t)(word_start(source, source + mended) - source);
+    cursor.offset = (uint32_t)(word_start(source, source + recovered) - source);
     cursor.node = innermost_at(document->module, cursor.offset);
     /* After `p.` at the end of a body, the scope is still that of `p`. */
     bool is_past_dot = cursor.after_dot && cursor.word.length == 0 && cursor.offset > 0;
@@ -58,54 +58,57 @@ Cursor cursor_at(const Document *document, Json params) {
     return cursor;
 }
 
-static bool is_on_name(const Cursor *cursor) {
+static bool is_on_name(const EditorCursor *cursor) {
     return cursor->in_code && cursor->word.length > 0;
 }
 
 /* The word is not the field of a call's result, or the like. */
-static bool has_path(const Cursor *cursor) {
+static bool has_path(const EditorCursor *cursor) {
     return !cursor->after_dot || cursor->owner.length > 0;
 }
 
 /* The node that has the word as its name, or NULL. */
-static const Node *named_node(const Cursor *cursor) {
+static const Node *named_node(const EditorCursor *cursor) {
     const Node *node = cursor->node;
     return node && node->name && chars_equal(node->name->text, cursor->word) ? node : NULL;
 }
 
+const Definition *cursor_owner(const EditorCursor *cursor) {
+    return cursor->owner.length > 0 ? resolve_path(cursor->names, cursor->owner, false) : NULL;
+}
+
 /* `x.f(...)` calls the function f if x has no such field. */
-static bool is_method(const Cursor *cursor) {
+static bool is_method(const EditorCursor *cursor) {
     if (!cursor->after_dot || *chars_end(cursor->word) != '(')
         return false;
-    const Definition *owner =
-        cursor->owner.length > 0 ? resolve_path(cursor->names, cursor->owner, false) : NULL;
+    const Definition *owner = cursor_owner(cursor);
     return !owner || owner->kind != DEFINES_ALIAS;
 }
 
 /* A named argument defines nothing, and uses nothing in scope. */
-static bool is_label(const Cursor *cursor) {
+static bool is_label(const EditorCursor *cursor) {
     const Node *node = named_node(cursor);
     const Definition *found = resolve_path(cursor->names, cursor->word, false);
     return node && node->kind == NODE_PAIR && (!found || found->node != node);
 }
 
 /* The parameter or field that the pair under the cursor gives a value to, or NULL. */
-static const Definition *labelled(const Cursor *cursor) {
+static const Definition *labelled(const EditorCursor *cursor) {
     Module *module = cursor->document->module;
     Ancestry ancestry = ancestry_at(module, cursor->offset);
     Names labels = labels_of(module, ancestry.nodes[ancestry.count - 2]);
     return resolve_path(labels, cursor->word, false);
 }
 
-const Definition *cursor_definition(const Cursor *cursor) {
+const Definition *cursor_definition(const EditorCursor *cursor) {
     if (!is_on_name(cursor))
         return NULL;
     const Node *node = named_node(cursor);
     const Definition *label = node && node->kind == NODE_PAIR ? labelled(cursor) : NULL;
     if (label || is_label(cursor))
         return label;
-    bool wants_type = node && (node->kind == NODE_NAMED_TYPE || node->kind == NODE_FACTOR ||
-                               (node->kind >= NODE_STRUCT && node->kind <= NODE_BASE_UNIT));
+    bool wants_type =
+        node && (node->kind == NODE_NAMED_TYPE || node->kind == NODE_FACTOR || declares_type(node));
     const Definition *found = NULL;
     if (has_path(cursor))
         found = resolve_path(cursor->names, cursor->path, wants_type);
@@ -115,15 +118,17 @@ const Definition *cursor_definition(const Cursor *cursor) {
     return found && found->kind == DEFINES_FUNCTION ? found : NULL;
 }
 
-const Builtin *cursor_builtin(const Cursor *cursor) {
-    if (!is_on_name(cursor) || is_label(cursor) || (cursor->after_dot && !is_method(cursor)))
+const Builtin *cursor_builtin(const EditorCursor *cursor) {
+    if (!is_on_name(cursor) || is_label(cursor))
+        return NULL;
+    if (cursor->after_dot && !is_method(cursor) && !is_builtins_alias(cursor_owner(cursor)))
         return NULL;
     const Entry *entry = table_find_chars(cursor->document->machine->builtins, cursor->word);
     return entry ? declared_builtin(entry) : NULL;
 }
 
 /* Code that the checker never reached, or that does not parse, has only definitions to go by. */
-static Description describe(const Cursor *cursor, const Node *node, Chars path) {
+static Description describe(const EditorCursor *cursor, const Node *node, Chars path) {
     const Report *report = cursor->document->report;
     if (!report)
         return (Description){0};
@@ -145,18 +150,18 @@ static Description describe(const Cursor *cursor, const Node *node, Chars path) 
     return description;
 }
 
-Description cursor_value(const Cursor *cursor) {
+Description cursor_value(const EditorCursor *cursor) {
     if (!is_on_name(cursor) || is_label(cursor))
         return (Description){0};
     return describe(cursor, named_node(cursor), has_path(cursor) ? cursor->path : (Chars){0});
 }
 
-Description cursor_field_value(const Cursor *cursor, const char *field) {
+Description cursor_field_value(const EditorCursor *cursor, const char *field) {
     const char *path = scratch_text("%.*s.%s", (int)cursor->path.length, cursor->path.bytes, field);
     return has_path(cursor) ? describe(cursor, NULL, chars_of(path)) : (Description){0};
 }
 
-Description cursor_owner_value(const Cursor *cursor) {
+Description cursor_owner_value(const EditorCursor *cursor) {
     uint32_t dot = cursor->offset - 1;
     Ancestry ancestry = ancestry_at(cursor->document->module, dot - 1);
     const Node *owner = NULL; /* the innermost node that ends at the dot */
@@ -166,7 +171,7 @@ Description cursor_owner_value(const Cursor *cursor) {
     return describe(cursor, owner, cursor->owner);
 }
 
-const Node *cursor_import(const Cursor *cursor) {
+const Node *cursor_import(const EditorCursor *cursor) {
     const Node *node = cursor->node;
     return node && node->kind == NODE_IMPORT && !cursor->in_code ? node : NULL;
 }

@@ -21,23 +21,26 @@ typedef struct {
     uint32_t offset; /* of the word's start, in the module */
     Names names;
     const Node *node; /* the innermost there, or NULL */
-} Cursor;
+} EditorCursor;
 
 /* params holds a position. The parts are temporaries. */
-Cursor cursor_at(const Document *document, Json params);
+EditorCursor cursor_at(const Document *document, Json params);
 
 /* The definition of the word, or NULL. */
-const Definition *cursor_definition(const Cursor *cursor);
+const Definition *cursor_definition(const EditorCursor *cursor);
+
+/* The definition of what stands before the dot, or NULL. */
+const Definition *cursor_owner(const EditorCursor *cursor);
 
 /* The builtin that the word means if it has no definition, or NULL. */
-const Builtin *cursor_builtin(const Cursor *cursor);
+const Builtin *cursor_builtin(const EditorCursor *cursor);
 
 /* What the checker knows of the word, of a field of it, and of what stands before the dot. */
-Description cursor_value(const Cursor *cursor);
-Description cursor_field_value(const Cursor *cursor, const char *field);
-Description cursor_owner_value(const Cursor *cursor);
+Description cursor_value(const EditorCursor *cursor);
+Description cursor_field_value(const EditorCursor *cursor, const char *field);
+Description cursor_owner_value(const EditorCursor *cursor);
 
 /* The import whose path the cursor is in, or NULL. */
-const Node *cursor_import(const Cursor *cursor);
+const Node *cursor_import(const EditorCursor *cursor);
 
 #endif

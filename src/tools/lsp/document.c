@@ -12,7 +12,8 @@
 
 static void parse_text(void *data) {
     Document *document = data;
-    Chars text = document->syntax_error ? text_chars(mended(document->typed.text)) : document->text;
+    Chars text =
+        document->syntax_error ? text_chars(recovered_text(document->typed.text)) : document->text;
     document->module = retain(module_from_text(document->machine, document->typed.name, text));
 }
 
@@ -65,10 +66,10 @@ typedef struct {
     Module *importer;
     const Node *node;
     Module *module;
-} Import;
+} ImportLoad;
 
 static void load(void *data) {
-    Import *import = data;
+    ImportLoad *import = data;
     Machine *machine = import->importer->machine;
     ModulePlace place;
     if (module_find(import->importer, import->node->string, &place))
@@ -78,7 +79,7 @@ static void load(void *data) {
 }
 
 Module *imported_module(Module *importer, const Node *import) {
-    Import attempt = {.importer = importer, .node = import};
+    ImportLoad attempt = {.importer = importer, .node = import};
     protect(load, ignore_failure, &attempt);
     return attempt.module;
 }

@@ -31,7 +31,7 @@ static void append_type(Text *markdown, Description value) {
         text_printf(markdown, ", shape `%s`", value.shape);
 }
 
-static void append_value(Text *markdown, const Cursor *cursor, Description value) {
+static void append_value(Text *markdown, const EditorCursor *cursor, Description value) {
     enum { MOST_FIELDS = 20 };
     text_printf(markdown, "`%.*s`", (int)cursor->path.length, cursor->path.bytes);
     append_type(markdown, value);
@@ -64,7 +64,7 @@ static Topic *import_topic(const Node *import) {
     return topic;
 }
 
-static Topic *topic_at(const Cursor *cursor) {
+static Topic *topic_at(const EditorCursor *cursor) {
     if (cursor_import(cursor))
         return import_topic(cursor_import(cursor));
     const Definition *definition = cursor_definition(cursor);
@@ -76,7 +76,7 @@ static Topic *topic_at(const Cursor *cursor) {
 }
 
 void write_hover(Text *out, const Document *document, Json params) {
-    Cursor cursor = cursor_at(document, params);
+    EditorCursor cursor = cursor_at(document, params);
     Description value = cursor_value(&cursor);
     const Topic *topic = topic_at(&cursor);
     Text *markdown = text_new();
@@ -94,7 +94,7 @@ void write_hover(Text *out, const Document *document, Json params) {
 }
 
 void write_definition(Text *out, const Document *document, Json params) {
-    Cursor cursor = cursor_at(document, params);
+    EditorCursor cursor = cursor_at(document, params);
     const Node *import = cursor_import(&cursor);
     const Module *module = import ? imported_module(document->module, import) : NULL;
     const Definition *definition = cursor_definition(&cursor);

@@ -11,12 +11,27 @@ static void destroy_definition(Object *object) {
 
 static const Class definition_class = {destroy_definition};
 
+bool declares_type(const Node *node) {
+    switch (node_declares(node)) {
+    case DECLARES_STRUCT:
+    case DECLARES_ENUM:
+    case DECLARES_UNIT:
+        return true;
+    case DECLARES_TARGET:
+    case DECLARES_FUNCTION:
+    case DECLARES_ALIAS:
+    case DECLARES_NOTHING:
+        break;
+    }
+    return false;
+}
+
 /* The tree places a declaration of a type, and an import, at its keyword. */
 static ByteRange name_range(const Module *module, const Node *node) {
     uint32_t length = (uint32_t)node->name->text.length, after = node->at.end;
     if (node->kind == NODE_IMPORT)
         return (ByteRange){node->extent.end - length, node->extent.end};
-    if (node->kind < NODE_STRUCT || node->kind > NODE_BASE_UNIT)
+    if (!declares_type(node))
         return node->at;
     after += (uint32_t)strspn(module->source.text.bytes + after, " \t\r\n");
     return (ByteRange){after, after + length};
@@ -25,8 +40,12 @@ static ByteRange name_range(const Module *module, const Node *node) {
 static void define(List *list, DefinitionKind kind, Module *module, const Node *node,
                    const Node *owner) {
     Definition *definition = temporary(object_new(&definition_class, sizeof *definition));
-    *definition =
-        (Definition){definition->object, kind, module, node, owner, name_range(module, node)};
+    *definition = (Definition){.object = definition->object,
+                               .kind = kind,
+                               .module = module,
+                               .node = node,
+                               .owner = owner,
+                               .at = name_range(module, node)};
     list_push(list, object_value(KIND_INTERNAL, definition));
 }
 
@@ -43,39 +62,59 @@ static void define_variables(List *list, Module *module, const Node *target, con
 
 List *definitions_in(Module *module, const Node *statement) {
     List *list = list_new(0);
-    NodeKind kind = statement->kind;
-    if (kind == NODE_LET)
+    switch (node_declares(statement)) {
+    case DECLARES_TARGET:
         define_variables(list, module, statement->assign.target, statement);
-    else if (is_function_declaration(statement))
+        break;
+    case DECLARES_FUNCTION:
         define(list, DEFINES_FUNCTION, module, statement, statement);
-    else if (kind == NODE_IMPORT && statement->name)
+        break;
+    case DECLARES_ALIAS:
         define(list, DEFINES_ALIAS, module, statement, statement);
-    else if (kind == NODE_STRUCT || kind == NODE_TYPE)
+        break;
+    case DECLARES_STRUCT:
         define(list, DEFINES_STRUCT, module, statement, statement);
-    else if (kind == NODE_ENUM || kind == NODE_BASE_UNIT)
-        define(list, kind == NODE_ENUM ? DEFINES_ENUM : DEFINES_UNIT, module, statement, statement);
+        break;
+    case DECLARES_ENUM:
+        define(list, DEFINES_ENUM, module, statement, statement);
+        break;
+    case DECLARES_UNIT:
+        define(list, DEFINES_UNIT, module, statement, statement);
+        break;
+    case DECLARES_NOTHING:
+        break;
+    }
     return list;
 }
 
 List *members_in(Module *module, const Node *node) {
     List *list = list_new(0);
     const Node *member = node->kind == NODE_RECORD ? node->record.fields : NULL;
-    if (node->kind == NODE_STRUCT || node->kind == NODE_TYPE || node->kind == NODE_ENUM)
+    NodeDeclares declares = node_declares(node);
+    if (declares == DECLARES_STRUCT || declares == DECLARES_ENUM)
         member = node->declaration.members;
     for (; member; member = member->next)
-        define(list, node->kind == NODE_ENUM ? DEFINES_CASE : DEFINES_FIELD, module, member, node);
+        define(list, declares == DECLARES_ENUM ? DEFINES_CASE : DEFINES_FIELD, module, member,
+               node);
     return list;
 }
 
 /* What a function, a loop or an arm binds for its body. */
 static List *bindings_in(Module *module, const Node *node) {
     List *list = list_new(0);
-    if (node->kind == NODE_FUNCTION)
+    switch (node_binds(node)) {
+    case BINDS_PARAMS:
         define_variables(list, module, node->function.params, node);
-    else if (node->kind == NODE_FOR)
+        break;
+    case BINDS_TARGET:
         define_variables(list, module, node->loop.target, node);
-    else if (node->kind == NODE_ARM)
+        break;
+    case BINDS_PATTERN:
         define_variables(list, module, node->arm.pattern, node);
+        break;
+    case BINDS_NOTHING:
+        break;
+    }
     return list;
 }
 
@@ -112,13 +151,14 @@ typedef struct {
 } Gathering;
 
 static Gathering gathering_new(void) {
-    return (Gathering){{table_new(0), table_new(0)}, table_new(0), false};
+    return (Gathering){.names = {.values = table_new(0), .types = table_new(0)},
+                       .imported = table_new(0)};
 }
 
 static void add(Gathering *gathering, Value value) {
     const Definition *definition = as_definition(value);
     Names names = gathering->names;
-    Table *table = definition->kind >= DEFINES_STRUCT ? names.types : names.values;
+    Table *table = declares_type(definition->node) ? names.types : names.values;
     if (!gathering->yields || !table_find_chars(table, definition->node->name->text))
         table_set(table, str_new(definition->node->name->text), value);
 }
@@ -139,7 +179,7 @@ static void add_module(Gathering *gathering, Module *module);
 static void add_statement(Gathering *gathering, Module *module, const Node *statement) {
     Mark mark = temporaries_mark();
     add_all(gathering, definitions_in(module, statement));
-    if (statement->kind == NODE_ENUM)
+    if (node_declares(statement) == DECLARES_ENUM)
         add_all(gathering, members_in(module, statement));
     if (statement->kind == NODE_IMPORT && !statement->name)
         add_module(gathering, imported_module(module, statement));
@@ -255,6 +295,13 @@ Names labels_of(Module *module, const Node *node) {
 
 /* Paths */
 
+bool is_builtins_alias(const Definition *definition) {
+    const Module *module = definition && definition->kind == DEFINES_ALIAS
+                               ? imported_module(definition->module, definition->node)
+                               : NULL;
+    return module && module->is_builtins;
+}
+
 const Builtin *declared_builtin(const Entry *entry) {
     Value value = entry->value;
     return value.kind == KIND_BUILTIN && value.native->builtin->name ? value.native->builtin : NULL;
@@ -273,7 +320,7 @@ static const Definition *find_through_aliases(Names names, Chars name) {
         const Definition *alias = as_definition(entry->value);
         const Definition *found =
             alias->kind == DEFINES_ALIAS ? find_in(members_of(alias), name, false) : NULL;
-        if (found && found->kind >= DEFINES_CASE)
+        if (found && (found->kind == DEFINES_CASE || declares_type(found->node)))
             return found;
     }
     return NULL;

@@ -16,7 +16,7 @@ typedef enum {
     DEFINES_ALIAS,
     DEFINES_FIELD,
     DEFINES_CASE,
-    DEFINES_STRUCT, /* from here on, a type and not a value */
+    DEFINES_STRUCT,
     DEFINES_ENUM,
     DEFINES_UNIT,
 } DefinitionKind;
@@ -39,6 +39,9 @@ static inline const Definition *as_definition(Value value) {
 typedef struct {
     Table *values, *types;
 } Names;
+
+/* Whether the node declares a type or a unit, whose names are apart from those of values. */
+bool declares_type(const Node *node);
 
 /* What the statement itself defines, an enum's cases aside. */
 List *definitions_in(Module *module, const Node *statement);
@@ -63,6 +66,9 @@ Names members_of(const Definition *definition);
 /* The labels that the node takes: for a call, the function's parameters, and for a typed literal,
  * the struct's fields. */
 Names labels_of(Module *module, const Node *node);
+
+/* Whether it is the `core` of `import "std/builtins" as core`. The definition may be NULL. */
+bool is_builtins_alias(const Definition *definition);
 
 /* The builtin in an entry of a machine's predefined names, or NULL for `unit` and the cases. */
 const Builtin *declared_builtin(const Entry *entry);

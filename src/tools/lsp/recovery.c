@@ -12,7 +12,7 @@ typedef struct {
     Chars text;     /* without its LF */
     Chars code;     /* without its comment, or the space at either end */
     bool in_string; /* at its end */
-} Line;
+} SourceLine;
 
 /* The end of the string that opens at `at`, or NULL if that lies past `end`. */
 static const char *string_end(const char *at, const char *end) {
@@ -32,10 +32,10 @@ static bool is_one_of(char byte, const char *bytes) {
     return byte != '\0' && strchr(bytes, byte);
 }
 
-static Line read_line(const char *begin, const char *limit) {
+static SourceLine read_line(const char *begin, const char *limit) {
     const char *end = memchr(begin, '\n', (size_t)(limit - begin));
     end = end ? end : limit;
-    Line line = {.text = chars_between(begin, end), .code = {begin, 0}};
+    SourceLine line = {.text = chars_between(begin, end), .code = {begin, 0}};
     for (const char *at = begin; at < end && *at != '#'; at = skip(at, end)) {
         line.in_string = *at == '"' && !string_end(at, end);
         if (!is_one_of(*at, " \t\r"))
@@ -47,17 +47,17 @@ static Line read_line(const char *begin, const char *limit) {
 
 bool is_in_code(Chars text, uint32_t offset) {
     const char *at = text.bytes + offset, *line_end = memrchr(text.bytes, '\n', offset);
-    Line before = read_line(line_end ? line_end + 1 : text.bytes, at);
+    SourceLine before = read_line(line_end ? line_end + 1 : text.bytes, at);
     const char *rest = chars_end(before.code);
     return !before.in_string && !memchr(rest, '#', (size_t)(at - rest));
 }
 
-static Line first_line(Chars text) {
+static SourceLine first_line(Chars text) {
     return read_line(text.bytes, chars_end(text));
 }
 
 /* Returns false after the last. */
-static bool next_line(Chars text, Line *line) {
+static bool next_line(Chars text, SourceLine *line) {
     bool has_more = chars_end(line->text) < chars_end(text);
     if (has_more)
         *line = read_line(chars_end(line->text) + 1, chars_end(text));
@@ -67,7 +67,7 @@ static bool next_line(Chars text, Line *line) {
 /* The brackets that the text closes without opening, and then those that it leaves open. */
 static Text *unmatched_brackets(Chars text) {
     Text *brackets = text_new();
-    Line line = first_line(text);
+    SourceLine line = first_line(text);
     do {
         const char *end = chars_end(line.code);
         for (const char *at = line.code.bytes; at < end; at = skip(at, end)) {
@@ -95,7 +95,7 @@ static void close_brackets(Text *out, Chars text, const char *kinds) {
 static Text *closed_by_layout(Chars text) {
     Text *out = text_new();
     const char *begin = text.bytes, *end = begin; /* of the statement that is being read */
-    Line line = first_line(text);
+    SourceLine line = first_line(text);
     do {
         if (line.code.length > 0 && is_word_byte(line.text.bytes[0])) {
             text_append_chars(out, chars_between(begin, end));
@@ -145,7 +145,7 @@ static bool is_bare_dot(const char *at, Chars code) {
 }
 
 /* Leaves its brackets as they are. */
-static void write_finished(Text *out, Line line) {
+static void write_finished(Text *out, SourceLine line) {
     text_append_chars(out, chars_between(line.text.bytes, line.code.bytes));
     for (const char *at = line.code.bytes, *end = chars_end(line.code); at < end;) {
         const char *next = skip(at, end);
@@ -157,26 +157,26 @@ static void write_finished(Text *out, Line line) {
 }
 
 /* The `;` keeps an opening brace from being read as part of the line above, or as a record. */
-static void write_braces(Text *out, Line line) {
+static void write_braces(Text *out, SourceLine line) {
     for (const char *at = unmatched_brackets(line.code)->bytes; *at; at++)
         text_append_string(out, *at == '{' ? ";{;" : *at == '}' ? "}" : "");
 }
 
 /* From the least loss to the most. */
-typedef enum { FINISH, CLOSE_OWN_BRACKETS, CLOSE_EARLIER_TOO, KEEP_BRACES, DROP, CHANGES } Change;
+typedef enum { FINISH, CLOSE_OWN_BRACKETS, CLOSE_EARLIER_TOO, KEEP_BRACES, DROP, REPAIRS } Repair;
 
-static Text *changed(Chars text, Line line, Change change) {
+static Text *repaired(Chars text, SourceLine line, Repair repair) {
     Text *out = text_new();
     text_append_chars(out, chars_between(text.bytes, line.text.bytes));
-    if (change < KEEP_BRACES)
+    if (repair < KEEP_BRACES)
         write_finished(out, line);
-    if (change == CLOSE_OWN_BRACKETS)
+    if (repair == CLOSE_OWN_BRACKETS)
         close_brackets(out, line.code, "([{");
-    else if (change == CLOSE_EARLIER_TOO)
+    else if (repair == CLOSE_EARLIER_TOO)
         close_brackets(out, chars_between(text.bytes, chars_end(line.text)), "([");
-    else if (change == KEEP_BRACES)
+    else if (repair == KEEP_BRACES)
         write_braces(out, line);
-    if (change < KEEP_BRACES && lacks_body(line.code))
+    if (repair < KEEP_BRACES && lacks_body(line.code))
         text_append_string(out, " {}");
     text_append_chars(out, chars_between(chars_end(line.text), chars_end(text)));
     return out;
@@ -188,86 +188,87 @@ typedef struct {
     Text *text;
     Text *closed; /* the same, with every bracket closed */
     bool parses;
-    size_t fault;  /* otherwise: where it fails, */
-    size_t unread; /* and how many lines lie below that */
-} Trial;
+    size_t error_at; /* otherwise: where it fails, */
+    size_t unread;   /* and how many lines lie below that */
+} ParseAttempt;
 
-static void parse_trial(void *data) {
-    Trial *trial = data;
+static void parse_attempt(void *data) {
+    ParseAttempt *attempt = data;
     Source *source = scratch(1, sizeof *source);
-    *source = (Source){.name = "", .text = text_chars(trial->closed)};
+    *source = (Source){.name = "", .text = text_chars(attempt->closed)};
     parse(source, scratch_arena());
 }
 
-static void note_fault(void *data, UNUSED const char *message) {
-    Trial *trial = data;
-    trial->fault = min_size(context.at ? context.at->range.begin : 0, trial->text->length);
-    for (size_t i = trial->fault; i < trial->text->length; i++)
-        trial->unread += trial->text->bytes[i] == '\n';
+static void note_error(void *data, UNUSED const char *message) {
+    ParseAttempt *attempt = data;
+    attempt->error_at = min_size(context.at ? context.at->range.begin : 0, attempt->text->length);
+    for (size_t i = attempt->error_at; i < attempt->text->length; i++)
+        attempt->unread += attempt->text->bytes[i] == '\n';
     context.at = NULL;
 }
 
 /* A fault is placed with the brackets closed at the very end, which moves nothing. */
-static Trial try_text(Text *text) {
+static ParseAttempt try_text(Text *text) {
     if (unmatched_brackets(text_chars(text))->length > 0) {
-        Trial by_layout = {.text = text, .closed = closed_by_layout(text_chars(text))};
-        by_layout.parses = protect(parse_trial, note_fault, &by_layout);
+        ParseAttempt by_layout = {.text = text, .closed = closed_by_layout(text_chars(text))};
+        by_layout.parses = protect(parse_attempt, note_error, &by_layout);
         if (by_layout.parses)
             return by_layout;
     }
-    Trial trial = {.text = text, .closed = text_new()};
-    text_append_chars(trial.closed, text_chars(text));
-    text_append_byte(trial.closed, '\n');
-    close_brackets(trial.closed, text_chars(text), "([{");
-    trial.parses = protect(parse_trial, note_fault, &trial);
-    return trial;
+    ParseAttempt attempt = {.text = text, .closed = text_new()};
+    text_append_chars(attempt.closed, text_chars(text));
+    text_append_byte(attempt.closed, '\n');
+    close_brackets(attempt.closed, text_chars(text), "([{");
+    attempt.parses = protect(parse_attempt, note_error, &attempt);
+    return attempt;
 }
 
 /* A line that is left unfinished puts the fault on the next. An open string, or a head with no
  * body, puts it anywhere below. A suspect with no code is none. */
-enum { OPEN_STRING, BARE_HEAD, LINE_ABOVE, OWN_LINE, SUSPECTS };
+enum { OPEN_STRING, BARE_HEAD, LINE_ABOVE, OWN_LINE, CANDIDATES };
 
-static void find_suspects(const Trial *trial, Line suspects[SUSPECTS]) {
-    Chars text = text_chars(trial->text);
-    Line line = first_line(text);
+static void find_candidates(const ParseAttempt *attempt, SourceLine candidates[CANDIDATES]) {
+    Chars text = text_chars(attempt->text);
+    SourceLine line = first_line(text);
     do {
         if (line.in_string)
-            suspects[OPEN_STRING] = line;
+            candidates[OPEN_STRING] = line;
         if (lacks_body(line.code))
-            suspects[BARE_HEAD] = line;
+            candidates[BARE_HEAD] = line;
         if (line.code.length > 0) {
-            suspects[LINE_ABOVE] = suspects[OWN_LINE];
-            suspects[OWN_LINE] = line;
+            candidates[LINE_ABOVE] = candidates[OWN_LINE];
+            candidates[OWN_LINE] = line;
         }
-    } while (chars_end(line.text) < text.bytes + trial->fault && next_line(text, &line));
+    } while (chars_end(line.text) < text.bytes + attempt->error_at && next_line(text, &line));
 }
 
-/* The first change that parses, or else the one that gets furthest. */
-static Trial best_change(const Trial *trial, size_t *bytes_parsed) {
-    Line suspects[SUSPECTS] = {0};
-    find_suspects(trial, suspects);
-    Trial best = *trial;
-    for (Change change = 0; change < CHANGES; change++) {
-        for (size_t i = 0; i < SUSPECTS && !best.parses; i++) {
-            if (suspects[i].code.length == 0 || *bytes_parsed > MOST_BYTES_PARSED)
+/* The first repair that parses, or else the one that gets furthest. */
+static ParseAttempt best_repair(const ParseAttempt *attempt, size_t *bytes_parsed) {
+    SourceLine candidates[CANDIDATES] = {0};
+    find_candidates(attempt, candidates);
+    ParseAttempt best = *attempt;
+    for (Repair repair = 0; repair < REPAIRS; repair++) {
+        for (size_t i = 0; i < CANDIDATES && !best.parses; i++) {
+            if (candidates[i].code.length == 0 || *bytes_parsed > MOST_BYTES_PARSED)
                 continue;
-            *bytes_parsed += trial->text->length;
-            Trial next = try_text(changed(text_chars(trial->text), suspects[i], change));
+            *bytes_parsed += attempt->text->length;
+            ParseAttempt next =
+                try_text(repaired(text_chars(attempt->text), candidates[i], repair));
             if (next.parses || next.unread < best.unread ||
-                (change == DROP && best.text == trial->text))
+                (repair == DROP && best.text == attempt->text))
                 best = next;
         }
     }
     return best;
 }
 
-Text *mended(Chars text) {
+Text *recovered_text(Chars text) {
     Mark mark = temporaries_mark();
     Text *copy = text_new();
     text_append_chars(copy, text);
-    Trial trial = try_text(copy);
+    ParseAttempt attempt = try_text(copy);
     size_t bytes_parsed = 0;
-    for (size_t round = 0; round < MOST_ROUNDS && !trial.parses; round++)
-        trial = best_change(&trial, &bytes_parsed);
-    return temporaries_keep(mark, trial.parses ? trial.closed : text_new());
+    for (size_t round = 0; round < MOST_ROUNDS && !attempt.parses; round++)
+        attempt = best_repair(&attempt, &bytes_parsed);
+    return temporaries_keep(mark, attempt.parses ? attempt.closed : text_new());
 }

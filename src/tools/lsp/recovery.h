@@ -9,7 +9,7 @@
 #include "base/text/source.h"
 
 /* A temporary, which is empty if the text is beyond mending. */
-Text *mended(Chars text);
+Text *recovered_text(Chars text);
 
 /* Whether the offset is outside strings and comments, judging by its line alone. */
 bool is_in_code(Chars text, uint32_t offset);

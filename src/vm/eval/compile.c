@@ -37,16 +37,13 @@ bool is_number_constant(const Code *code) {
 }
 
 Value literal_value(Compiler *compiler, const Node *node) {
-    switch (node->kind) {
-    case NODE_NUMBER:
+    if (node->kind == NODE_NUMBER)
         return number_literal(node, false);
-    case NODE_STRING:
+    if (node->kind == NODE_STRING)
         return str_value(machine_intern(compiler->module->machine, node->string));
-    case NODE_BOOL:
+    if (node->kind == NODE_BOOL)
         return bool_value(node->op == TOKEN_TRUE);
-    default:
-        return is_negated_number(node) ? number_literal(node->operand, true) : ABSENT;
-    }
+    return is_negated_number(node) ? number_literal(node->operand, true) : ABSENT;
 }
 
 /* Failures and checks */
@@ -92,21 +89,24 @@ Code *behind_stack_check(Code *code) {
 /* Dispatch */
 
 static Code *compile_assignment(Compiler *compiler, const Node *node) {
-    switch (node->assign.target->kind) {
-    case NODE_FIELD:
+    NodeKind target = node->assign.target->kind;
+    if (target == NODE_FIELD)
         return compile_field_assignment(compiler, node);
-    case NODE_INDEX:
+    if (target == NODE_INDEX)
         return compile_index_assignment(compiler, node);
-    default:
-        return compile_name_assignment(compiler, node);
-    }
+    return compile_name_assignment(compiler, node);
+}
+
+static Code *compile_literal(Compiler *compiler, const Node *node) {
+    return compile_constant(compiler, node, literal_value(compiler, node));
 }
 
 static Code *compile_by_kind(Compiler *compiler, const Node *node) {
-    Value literal = literal_value(compiler, node);
-    if (!is_absent(literal))
-        return compile_constant(compiler, node, literal);
     switch (node->kind) {
+    case NODE_NUMBER:
+    case NODE_STRING:
+    case NODE_BOOL:
+        return compile_literal(compiler, node);
     case NODE_NAME:
         return compile_name(compiler, node, node->name, NULL);
     case NODE_LIST:
@@ -116,7 +116,8 @@ static Code *compile_by_kind(Compiler *compiler, const Node *node) {
     case NODE_RECORD:
         return compile_record(compiler, node);
     case NODE_UNARY:
-        return compile_unary(compiler, node);
+        return is_negated_number(node) ? compile_literal(compiler, node)
+                                       : compile_unary(compiler, node);
     case NODE_BINARY:
         return compile_binary(compiler, node);
     case NODE_FIELD:
@@ -154,16 +155,21 @@ static Code *compile_by_kind(Compiler *compiler, const Node *node) {
         return compile_struct(compiler, node);
     case NODE_ENUM:
         return compile_enum(compiler, node);
-    default:
-        assert(node->kind == NODE_UNIT || node->kind == NODE_TYPE || node->kind == NODE_BASE_UNIT);
+    case NODE_UNIT:
+    case NODE_TYPE:
+    case NODE_BASE_UNIT:
         return compile_constant(compiler, node, UNIT);
+        PART_NODES(AS_CASE)
+        ANNOTATION_NODES(AS_CASE)
+        break;
     }
+    fail("this is not an expression or a statement");
 }
 
-/* An enum binds its cases in the global scope too, from wherever it stands. */
-static bool has_effect(const Node *node) {
-    return node->kind == NODE_CALL || node->kind == NODE_ASSIGN || node->kind == NODE_IMPORT ||
-           node->kind == NODE_RETURN || node->kind == NODE_TRY || node->kind == NODE_ENUM;
+static void count_effect(Compiler *compiler, const Node *node) {
+    NodeEffect effect = node_effect(node);
+    compiler->writers += effect == EFFECT_WRITES || effect == EFFECT_ASSIGNS;
+    compiler->rebinders += effect == EFFECT_CAPTURES || effect == EFFECT_ASSIGNS;
 }
 
 /* A `for` runs the two calls of `progress(range(n))` itself, and could not see them behind a check.
@@ -179,8 +185,7 @@ Code *compile(Compiler *compiler, const Node *node) {
     size_t depth = compiler->unchecked_depth;
     bool checks = is_due_for_check(compiler, node);
     compiler->unchecked_depth = checks ? 0 : depth + 1;
-    compiler->writers += has_effect(node);
-    compiler->rebinders += node->kind == NODE_ASSIGN || node->kind == NODE_FUNCTION;
+    count_effect(compiler, node);
     Code *code = compile_by_kind(compiler, node);
     compiler->unchecked_depth = depth;
     temporaries_cut(mark);

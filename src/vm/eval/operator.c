@@ -116,11 +116,6 @@ static Value run_watched(Code *code, Frame *frame) {
 }
 
 // clang-format off
-#define EACH_OPERATOR(X) \
-    X(ADD) X(SUBTRACT) X(MULTIPLY) X(DIVIDE) X(QUOTIENT) X(REMAINDER) X(POWER) X(MATMUL) \
-    X(EQUAL) X(UNEQUAL) X(LESS) X(LESS_EQUAL) X(GREATER) X(GREATER_EQUAL) \
-    X(BAND) X(BOR) X(XOR) X(SHL) X(SHR)
-
 #define EACH_FORM(X, op) \
     X(op, CODE, CODE) X(op, CODE, SLOT) X(op, CODE, NUMBER) \
     X(op, SLOT, CODE) X(op, SLOT, SLOT) X(op, SLOT, NUMBER) \
@@ -132,13 +127,13 @@ static Value run_watched(Code *code, Frame *frame) {
     }
 #define TABLE_ENTRY(op, left, right) \
     [OPERATOR_##op][FROM_##left][FROM_##right] = run_##op##_##left##_##right,
-#define DEFINE_FORMS(op) EACH_FORM(DEFINE, op)
-#define TABLE_ENTRIES(op) EACH_FORM(TABLE_ENTRY, op)
+#define DEFINE_FORMS(op, ...) EACH_FORM(DEFINE, op)
+#define TABLE_ENTRIES(op, ...) EACH_FORM(TABLE_ENTRY, op)
 
-EACH_OPERATOR(DEFINE_FORMS)
+OPERATORS(DEFINE_FORMS)
 
 static RunFn *const binary_functions[OPERATOR_COUNT][OPERAND_FORMS][OPERAND_FORMS] = {
-    EACH_OPERATOR(TABLE_ENTRIES)
+    OPERATORS(TABLE_ENTRIES)
 };
 // clang-format on
 
@@ -165,7 +160,7 @@ Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *
     /* std writes 0 / 0 where it means a NaN. */
     bool is_deliberate =
         binary->code.span.source->is_std && is_number_constant(left) && is_number_constant(right);
-    if (nan_trap.is_set && op < OPERATOR_EQUAL && !is_deliberate)
+    if (nan_trap.is_set && operator_family(op) == OPERATORS_ARITHMETIC && !is_deliberate)
         binary->code.run = run_watched;
     if (left_form == FROM_NUMBER)
         binary->left.number = ((Constant *)left)->value.number;

@@ -72,16 +72,29 @@ void declare_target(Compiler *compiler, const Node *target) {
             declare(compiler, name->name);
 }
 
-void declare_statements(Compiler *compiler, const Node *statements) {
-    for (const Node *node = statements; node; node = node->next) {
-        if (node->kind == NODE_LET)
-            declare_target(compiler, node->assign.target);
-        else if (is_function_declaration(node))
-            declare(compiler, node->name);
-        else if (node->kind == NODE_ENUM)
-            for (const Node *member = node->declaration.members; member; member = member->next)
-                declare(compiler, member->name);
+static void declare_statement(Compiler *compiler, const Node *node) {
+    switch (node_declares(node)) {
+    case DECLARES_TARGET:
+        declare_target(compiler, node->assign.target);
+        break;
+    case DECLARES_FUNCTION:
+        declare(compiler, node->name);
+        break;
+    case DECLARES_ENUM:
+        for (const Node *member = node->declaration.members; member; member = member->next)
+            declare(compiler, member->name);
+        break;
+    case DECLARES_ALIAS: /* a region with an import has a Scope, and no slots */
+    case DECLARES_STRUCT:
+    case DECLARES_UNIT:
+    case DECLARES_NOTHING:
+        break;
     }
+}
+
+void declare_statements(Compiler *compiler, const Node *statements) {
+    for (const Node *node = statements; node; node = node->next)
+        declare_statement(compiler, node);
 }
 
 Link resolve_link(Compiler *compiler, const Name *name) {

@@ -46,12 +46,12 @@ static bool needs_parentheses(const Formatter *formatter, const Node *node, Plac
     if (precedence_of(node) < placement.precedence)
         return true;
     switch (node->kind) {
-    case NODE_UNARY: /* they show that the author knows what -x ^ 2 means */
+    case NODE_UNARY: /* (-x) ^ 2 keeps the author's parentheses, for clarity */
         return node->op == TOKEN_MINUS && node->parenthesized && placement.follower == TOKEN_CARET;
-    case NODE_NUMBER: /* it would take the dot */
+    case NODE_NUMBER: /* the dot would become a decimal point */
         return placement.follower == TOKEN_DOT &&
                is_digits(number_spelling(formatter, node, false));
-    case NODE_FUNCTION: /* its body would take the operator */
+    case NODE_FUNCTION: /* the operator would become part of the body */
         return node->function.body->kind != NODE_BLOCK && placement.follower != TOKEN_END &&
                placement.follower != TOKEN_OPEN_BRACE;
     case NODE_RECORD:
@@ -140,7 +140,9 @@ static void write_prefixed(Formatter *formatter, const Node *node, Placement pla
         text_append_chars(formatter->page.text, number_spelling(formatter, node->operand, true));
     else
         write_operand(formatter, node->operand,
-                      (Placement){PREFIX_PRECEDENCE, placement.follower, placement.in_head});
+                      (Placement){.precedence = PREFIX_PRECEDENCE,
+                                  .follower = placement.follower,
+                                  .in_head = placement.in_head});
 }
 
 static void continue_line(Formatter *formatter, size_t token) {
@@ -163,7 +165,8 @@ void write_after(Formatter *formatter, size_t sign, const Node *node, Placement 
 }
 
 /* A statement that starts in the middle of a line, as an arm's does, may lie to the right of its
- * own continued lines. An operator that could start a statement would then do so. */
+ * own continued lines. An operator that opened such a line could then be parsed as the start of a
+ * new statement. */
 static bool can_open_line(const Formatter *formatter, TokenKind op) {
     Setting setting = formatter->setting;
     return setting.grouped || (setting.indent + 1) * INDENT_WIDTH > setting.statement_column ||
@@ -173,8 +176,9 @@ static bool can_open_line(const Formatter *formatter, TokenKind op) {
 static void write_binary_rest(Formatter *formatter, const Node *node, Placement placement) {
     size_t sign = first_token(&formatter->page, node->at);
     bool opens_line = !on_one_line(&formatter->page, sign - 1, sign);
-    placement =
-        (Placement){right_operand_precedence(node->op), placement.follower, placement.in_head};
+    placement = (Placement){.precedence = right_operand_precedence(node->op),
+                            .follower = placement.follower,
+                            .in_head = placement.in_head};
     if (opens_line && can_open_line(formatter, node->op)) {
         continue_line(formatter, sign);
         opens_line = false;

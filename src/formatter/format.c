@@ -81,7 +81,7 @@ static bool needs_semicolon(const Formatter *formatter, const Node *statement) {
 
 /* Blocks */
 
-/* A parenthesis just before a statement can only be its own. */
+/* The statement's first token. An opening parenthesis just before it is part of the statement. */
 static size_t statement_start(const OutputPage *page, const Node *statement) {
     size_t token = first_token(page, statement->extent);
     while (token > 0 && page->tokens[token - 1].kind == TOKEN_OPEN_PAREN)
@@ -89,7 +89,8 @@ static size_t statement_start(const OutputPage *page, const Node *statement) {
     return token;
 }
 
-/* A statement can end in `xor` or its like, as a name, but only if the next starts with `(`. */
+/* A keyword such as `xor` is a name only before `(`. So if a statement ends in one, the next
+ * statement must keep its opening parenthesis. */
 static void separate(Formatter *formatter, const Node *statement) {
     const OutputPage *page = &formatter->page;
     const Node *next = statement->next;

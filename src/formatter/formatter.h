@@ -1,8 +1,8 @@
 /* formatter.h: what the files of the formatter share.
  *
- * It writes the tree out afresh, and asks the page where the author broke
- * lines. Parentheses and semicolons are not copied but worked out, from how the
- * parser will read the output. So a Formatter follows the parser's own state. */
+ * The formatter is a pretty-printer: it writes the tree out afresh, and asks the page where the
+ * author broke lines. Parentheses and semicolons are not copied but worked out, from how the parser
+ * will read the output. So a Formatter mirrors the parser's state. */
 #ifndef TWILL_FORMATTER_FORMATTER_H
 #define TWILL_FORMATTER_FORMATTER_H
 
@@ -27,9 +27,9 @@ typedef struct {
     const Node *must_open_with_parenthesis; /* the start of the next statement, or NULL */
 } Formatter;
 
-/* Where an expression stands. All zeros is a place in which none needs parentheses. */
+/* Where an expression stands. With all fields zero, no expression needs parentheses. */
 typedef struct {
-    int precedence;     /* one that binds more loosely than this needs them */
+    int precedence;     /* an expression that binds more loosely needs parentheses */
     TokenKind follower; /* the operator, or the `{` of a body, that comes next */
     bool in_head;       /* a body must follow, as in `if` */
 } Placement;
@@ -60,11 +60,11 @@ void write_block(Formatter *formatter, const Node *block, size_t indent, bool is
  * whether it ends in a dotted name. */
 bool write_head(Formatter *formatter, const Node *head);
 
-/* The same, and then the block. */
+/* As write_head(), and then the block. */
 void write_headed_block(Formatter *formatter, const Node *head, const Node *block, size_t indent,
                         bool is_spread);
 
-/* format_list.c: what stands between commas */
+/* list.c: comma-separated lists */
 
 typedef struct {
     size_t open, close; /* the tokens of the brackets */
@@ -73,22 +73,23 @@ typedef struct {
     WriteFn *write;
 } Brackets;
 
-/* On one line or an item a line, as the author had it. */
+/* Writes the list on one line, or with a line for each item, as the author had it. */
 void write_list(Formatter *formatter, Brackets list);
 
-/* The same, where that is already decided. indent is that of a closing bracket that starts a
+/* As write_list(), with the layout given. indent is that of a closing bracket that starts a
  * line. */
 void write_list_as(Formatter *formatter, Brackets list, size_t indent, bool is_spread);
 
-/* The list that ends the node, and that opens with the first such bracket from the offset on. */
+/* The bracketed list that ends the node. It opens at the first matching bracket at or after
+ * `from`. */
 Brackets final_list(const Formatter *formatter, const Node *node, uint32_t from, const Node *items,
                     WriteFn *write);
 
-/* Always on one line. */
+/* Writes the items on one line, between `open` and `close`. */
 void write_series(Formatter *formatter, const char *open, const Node *items, WriteFn *write,
                   const char *close);
 
-/* format_expression.c */
+/* expression.c */
 
 void write_expression(Formatter *formatter, const Node *node);
 void write_operand(Formatter *formatter, const Node *node, Placement placement);
@@ -108,7 +109,7 @@ static inline bool spans_lines(const Formatter *formatter, const Node *node) {
     return !on_one_line(page, first_token(page, node->extent), last_token(page, node->extent));
 }
 
-/* format_literal.c: what holds no line break */
+/* literal.c: literals, patterns and annotations, which never span lines */
 
 /* In a temporary, or in the source. */
 Chars number_spelling(const Formatter *formatter, const Node *number, bool is_negated);

@@ -1,4 +1,4 @@
-/* Formats whatever stands between commas. */
+/* Formats comma-separated lists. */
 #include "formatter/formatter.h"
 
 void write_series(Formatter *formatter, const char *open, const Node *items, WriteFn *write,
@@ -14,7 +14,7 @@ void write_series(Formatter *formatter, const char *open, const Node *items, Wri
 Brackets final_list(const Formatter *formatter, const Node *node, uint32_t from, const Node *items,
                     WriteFn *write) {
     const OutputPage *page = &formatter->page;
-    Brackets list = {.open = first_token(page, (ByteRange){from, from}),
+    Brackets list = {.open = first_token(page, (ByteRange){.begin = from, .end = from}),
                      .close = last_token(page, node->extent),
                      .items = items,
                      .write = write};

@@ -12,11 +12,12 @@ static Chars as_written(const Formatter *formatter, const Node *node) {
 
 static Chars without_leading_zeros(Chars digits) {
     while (digits.length > 1 && digits.bytes[0] == '0')
-        digits = (Chars){digits.bytes + 1, digits.length - 1};
+        digits = (Chars){.bytes = digits.bytes + 1, .length = digits.length - 1};
     return digits;
 }
 
-/* Digits alone above 2^53 are an I64, which any other spelling of that value is not. */
+/* Above 2^53, a literal of digits alone is an I64 and any other is a number, so the form is
+ * kept. */
 Chars number_spelling(const Formatter *formatter, const Node *number, bool is_negated) {
     uint64_t digits = number->number.digits;
     double value = number->number.value;
@@ -69,7 +70,7 @@ static void write_qualifiers(Formatter *formatter, const Node *qualifiers) {
     }
 }
 
-/* Without a capital, only its enum's name tells a case from a variable. */
+/* A case without a capital keeps its qualifier, or it would be parsed as a variable. */
 void write_pattern(Formatter *formatter, const Node *node) {
     check_stack();
     if (node->kind != NODE_CASE) {
@@ -100,7 +101,7 @@ static void write_factor(Formatter *formatter, const char *sign, const Node *fac
     }
 }
 
-/* Alone, these names would stop being units and convert the value. */
+/* Written without a power, a unit with such a name would be parsed as a converting annotation. */
 static bool names_conversion(Chars text) {
     return chars_are(text, "I64") || chars_are(text, "F64") || chars_are(text, "Tensor");
 }

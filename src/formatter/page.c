@@ -7,7 +7,7 @@
 
 static ByteRange range_in(const OutputPage *page, Chars chars) {
     uint32_t begin = (uint32_t)(chars.bytes - page->source.bytes);
-    return (ByteRange){begin, begin + (uint32_t)chars.length};
+    return (ByteRange){.begin = begin, .end = begin + (uint32_t)chars.length};
 }
 
 /* Notes the comments between two tokens, and moves `place` on from the first to the second. */
@@ -129,7 +129,8 @@ static void write_comment(OutputPage *page, const char *before, const char *afte
     page->in_comment = true;
 }
 
-/* The paragraph of the last code before the token. A separator is the formatter's to place. */
+/* The paragraph of the last code before the token. Commas and semicolons do not count, since the
+ * formatter places them. */
 static uint32_t paragraph_before(const OutputPage *page, size_t token) {
     while (token-- > 0)
         if (page->tokens[token].kind != TOKEN_SEMICOLON && page->tokens[token].kind != TOKEN_COMMA)
@@ -154,7 +155,8 @@ static bool write_comments(OutputPage *page, size_t token, size_t indent, bool i
     return !is_first && page->tokens[token].paragraph > paragraph;
 }
 
-/* The comments above the `mode` line go below it, so one that ends that line now comes first. */
+/* Comments above the `mode` line move below it, so a comment that ends that line is written
+ * first. */
 static void write_mode(OutputPage *page, const Name *mode) {
     size_t token = 0;
     while (page->tokens[token].kind == TOKEN_SEMICOLON)

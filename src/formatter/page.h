@@ -1,9 +1,9 @@
 /* page.h: the formatter's output, line by line, with the source's comments put back.
  *
- * The tree holds no comments or blank lines, so the page reads the source's
- * tokens for itself. Whoever starts a line names the token that will open it,
- * and the page first writes every comment that lies before that token. So no
- * comment is lost, and one whose line break is closed up ends the line instead.
+ * The tree holds no comments or blank lines, so the page reads the source's tokens for itself. A
+ * caller that starts a line names the token that will open it, and the page first writes every
+ * comment that lies before that token. So no comment is lost: if the formatter joins a comment's
+ * line to the next, the comment moves to the end of the joined line.
  *
  * A token is named by its index. Indents count levels. */
 #ifndef TWILL_FORMATTER_PAGE_H
@@ -63,7 +63,7 @@ void page_item(OutputPage *page, size_t token, size_t indent, bool is_first);
 /* Starts a line that carries on the one above. */
 void page_continue(OutputPage *page, size_t token, size_t indent);
 
-/* Starts the line of a closing bracket. Comments before it are level with what it closes on. */
+/* Starts the line of a closing bracket. Comments before the bracket are indented like the items. */
 void page_close(OutputPage *page, size_t token, size_t indent, bool is_empty);
 
 /* Writes the comments that are left, and ends the last line. */

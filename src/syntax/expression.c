@@ -120,7 +120,7 @@ static Node *parse_pair(Parser *parser, TokenKind separator) {
     return end_node(parser, node);
 }
 
-/* A spread is told from the fields by being no pair. */
+/* field = "..." expr | NAME ":" expr. Only the second is a NODE_PAIR. */
 static Node *parse_field(Parser *parser) {
     if (next_is(parser, TOKEN_ELLIPSIS))
         return parse_prefixed(parser, parse_expression);
@@ -149,7 +149,7 @@ static bool opens_fields(const Parser *parser) {
             parser->ahead[2].kind == TOKEN_COLON);
 }
 
-/* In `if c {}` the braces are the body, unless what follows shows that the head goes on. */
+/* In `if c {}` the braces are the body, unless the token after them continues the condition. */
 static bool opens_typed_literal(const Parser *parser) {
     if (!parser->in_head || !next_are(parser, TOKEN_OPEN_BRACE, TOKEN_CLOSE_BRACE))
         return opens_fields(parser);

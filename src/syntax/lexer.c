@@ -10,14 +10,14 @@ const TokenRow token_rows[TOKEN_KINDS] = {KEYWORDS(AS_ROW) SIGNS(AS_ROW)};
 
 void syntax_error(const Lexer *lexer, ByteRange range, const char *message) {
     Span *span = arena_alloc(lexer->arena, sizeof *span);
-    *span = (Span){lexer->source, range};
+    *span = (Span){.source = lexer->source, .range = range};
     context.at = span;
     fail("%s", message);
 }
 
 static ByteRange range_between(const Lexer *lexer, const char *begin, const char *end) {
     const char *text = lexer->source->text.bytes;
-    return (ByteRange){(uint32_t)(begin - text), (uint32_t)(end - text)};
+    return (ByteRange){.begin = (uint32_t)(begin - text), .end = (uint32_t)(end - text)};
 }
 
 /* Names */
@@ -50,7 +50,9 @@ static Name *intern(Lexer *lexer, Chars text) {
     Name **slot = name_slot(lexer, text);
     if (!*slot) {
         *slot = arena_alloc(lexer->arena, sizeof(Name));
-        **slot = (Name){arena_copy(lexer->arena, text), lexer->name_count++, TOKEN_NAME};
+        **slot = (Name){.text = arena_copy(lexer->arena, text),
+                        .index = lexer->name_count++,
+                        .kind = TOKEN_NAME};
     }
     return *slot;
 }
@@ -62,7 +64,7 @@ void lexer_start(Lexer *lexer, const Source *source, Arena *arena) {
         intern(lexer, chars_of(token_spelling(kind)))->kind = kind;
 }
 
-/* Tokens. The NUL after the text stops every scan but those of comments and strings. */
+/* Tokens. The NUL after the text is a sentinel for every scan except in comments and strings. */
 
 static bool is_letter(char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
@@ -225,7 +227,8 @@ static _Noreturn void stray_character(const Lexer *lexer, const char *at) {
                      scratch_text("the byte 0x%02x is not UTF-8; save the file in that encoding",
                                   (unsigned char)*at));
     syntax_error(lexer, range_between(lexer, at, at + length),
-                 scratch_text("unexpected character %s%s", quoted((Chars){at, length}),
+                 scratch_text("unexpected character %s%s",
+                              quoted((Chars){.bytes = at, .length = length}),
                               advice_on(code_point)));
 }
 
@@ -263,7 +266,8 @@ static char unescaped(char c) {
 }
 
 Chars lexer_string(const Lexer *lexer, ByteRange range) {
-    Chars raw = {lexer->source->text.bytes + range.begin + 1, range.end - range.begin - 2};
+    Chars raw = {.bytes = lexer->source->text.bytes + range.begin + 1,
+                 .length = range.end - range.begin - 2};
     if (!memchr(raw.bytes, '\\', raw.length))
         return raw;
     char *bytes = arena_alloc(lexer->arena, raw.length);
@@ -274,5 +278,5 @@ Chars lexer_string(const Lexer *lexer, ByteRange range) {
             c = unescaped(raw.bytes[++i]);
         bytes[length++] = c;
     }
-    return (Chars){bytes, length};
+    return (Chars){.bytes = bytes, .length = length};
 }

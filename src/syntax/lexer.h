@@ -1,4 +1,4 @@
-/* lexer.h: cuts a source into tokens, one at a time. */
+/* lexer.h: splits a source into tokens, one at a time. */
 #ifndef TWILL_SYNTAX_LEXER_H
 #define TWILL_SYNTAX_LEXER_H
 

@@ -22,7 +22,8 @@ bool take_if(Parser *parser, TokenKind kind) {
 }
 
 static Chars text_of(const Parser *parser, ByteRange range) {
-    return (Chars){parser->lexer.source->text.bytes + range.begin, range.end - range.begin};
+    return (Chars){.bytes = parser->lexer.source->text.bytes + range.begin,
+                   .length = range.end - range.begin};
 }
 
 static const char *describe_token(const Parser *parser, Token token) {
@@ -39,7 +40,7 @@ void expected(const Parser *parser, const char *what) {
     Token found = parser->ahead[0];
     /* The end of the file may lie far below the last thing written. */
     ByteRange range = found.kind == TOKEN_END
-                          ? (ByteRange){parser->previous.end, parser->previous.end}
+                          ? (ByteRange){.begin = parser->previous.end, .end = parser->previous.end}
                           : found.range;
     syntax_error(&parser->lexer, range,
                  scratch_text("expected %s, but found %s", what, describe_token(parser, found)));

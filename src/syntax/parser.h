@@ -1,8 +1,8 @@
 /* parser.h: what the files of the parser share.
  *
- * There is one function for each rule of the grammar, with the rule above it:
- * { x } is repetition, [ x ] an option, and LIST(x) any number of x between
- * commas, with an optional last comma. Nothing backtracks. */
+ * It is a recursive descent parser, with one function for each rule of the grammar, with the rule
+ * above it: { x } is repetition, [ x ] an option, and LIST(x) any number of x between commas, with
+ * an optional last comma. Nothing backtracks. */
 #ifndef TWILL_SYNTAX_PARSER_H
 #define TWILL_SYNTAX_PARSER_H
 
@@ -20,7 +20,7 @@ typedef struct {
     bool grouped;              /* a line break ends no statement here */
     bool in_head;              /* a body must follow this expression, as in `if` */
     size_t depth;
-    size_t imports; /* met so far */
+    size_t imports; /* the number parsed so far */
 } Parser;
 
 typedef Node *RuleFn(Parser *parser);
@@ -41,13 +41,13 @@ const Name *expect_name(Parser *parser);
 /* Fails at the next token with "expected WHAT, but found ...". */
 _Noreturn void expected(const Parser *parser, const char *what);
 
-/* A node that starts at the next token, and is placed there. */
+/* A node that starts at the next token. Its errors point at that token. */
 Node *start_node(Parser *parser, NodeKind kind);
 
 /* Ends the node at the token last taken. */
 Node *end_node(const Parser *parser, Node *node);
 
-/* Every recursion of the grammar passes between these two. */
+/* Every recursion of the grammar is bracketed by these two, which limit its depth. */
 void descend(Parser *parser);
 void ascend(Parser *parser);
 

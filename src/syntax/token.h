@@ -1,4 +1,4 @@
-/* token.h: the words and signs that a program is made of. */
+/* token.h: the tokens, each with its spelling and its precedence. */
 #ifndef TWILL_SYNTAX_TOKEN_H
 #define TWILL_SYNTAX_TOKEN_H
 
@@ -130,7 +130,7 @@ static inline bool follows_typed_literal(TokenKind kind) {
            kind == TOKEN_DOT;
 }
 
-/* A file has one Name for each word in it, so pointers compare and arrays can be indexed. */
+/* An interned word. Names of one file compare by pointer, and their indices can index arrays. */
 typedef struct Name {
     Chars text;
     uint32_t index; /* from 0, in order of first appearance */
@@ -139,7 +139,7 @@ typedef struct Name {
 
 typedef struct {
     TokenKind kind;
-    bool opens_line; /* it is on a later line than the one on which the token before starts */
+    bool opens_line; /* the previous token starts on an earlier line */
     uint32_t column;
     ByteRange range;
     const Name *name; /* of a name or a keyword */

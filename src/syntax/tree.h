@@ -1,7 +1,7 @@
 /* tree.h: a parsed file.
  *
  * The tree says what was written, annotations and parentheses included, and
- * nothing about what it means. A list of nodes is its first, linked by `next`.
+ * nothing about what it means. A list of nodes is a pointer to its first, linked by `next`.
  * A part that was left out is NULL. Everything lives in the parser's arena. */
 #ifndef TWILL_SYNTAX_TREE_H
 #define TWILL_SYNTAX_TREE_H
@@ -16,7 +16,7 @@ struct Node {
     TokenKind op;
     bool parenthesized;
     bool has_import;  /* for a block, function or arm: there is an import somewhere inside */
-    ByteRange at;     /* where a fault in it is placed */
+    ByteRange at;     /* what an error in the node points at */
     ByteRange extent; /* from its first token to its last, without its own parentheses */
     Node *next;
     const Name *name;

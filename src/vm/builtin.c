@@ -12,7 +12,8 @@ static void traverse_native(Container *container, Visitor *visitor) {
     visit_values(visitor, &((Native *)container)->captured, 1);
 }
 
-static const ContainerClass native_class = {{destroy_native}, traverse_native, NULL};
+static const ContainerClass native_class = {.class = {.destroy = destroy_native},
+                                            .traverse = traverse_native};
 
 Value builtin_closure(const Builtin *builtin, Value captured) {
     Native *native = container_new(&native_class, sizeof *native);

@@ -39,17 +39,17 @@
 
 typedef struct Builtin Builtin;
 
-/* One call. All that it holds is borrowed until the body returns. */
+/* The arguments of one call. Every value here is borrowed until the body returns. */
 typedef struct {
     Machine *machine;
     const Builtin *builtin;
     const Value *values; /* one for each parameter, in order, and then the rest */
     size_t count;
-    const Entry *named; /* only for a builtin that hands them on */
+    const Entry *named; /* the named arguments, if params has `; rest...` */
     size_t named_count;
     DType dtype;      /* the trailing dtype, or F64 */
-    bool has_dtype;   /* one was written */
-    bool shapes_only; /* the checker is asking: a tensor made from sizes alone is to be hollow */
+    bool has_dtype;   /* the call has a trailing dtype */
+    bool shapes_only; /* for the checker: a tensor made from sizes alone gets no elements */
     Value captured;   /* what builtin_closure() was given, or ABSENT */
     const struct Signature *signature;
 } Args;
@@ -84,7 +84,7 @@ struct Native {
  * several values, put them in a list. The builtin need not be in any family's table. */
 Value builtin_closure(const Builtin *builtin, Value captured);
 
-/* As it prints. The constructor of a case has no name of its own: it captures the case's. */
+/* The name that a builtin prints with. For a case's constructor, that is the case's name. */
 const char *native_name(const Native *native);
 
 /* The name of the parameter that takes argument `index`, for messages. */

@@ -20,7 +20,8 @@ static void traverse_view(Container *container, Visitor *visitor) {
     visit_container(visitor, ((ScopeView *)container)->outer);
 }
 
-static const ContainerClass view_class = {{destroy_view}, traverse_view, NULL};
+static const ContainerClass view_class = {.class = {.destroy = destroy_view},
+                                          .traverse = traverse_view};
 
 ScopeView *scope_view_new(Module *module, Scope *scope, ScopeView *outer) {
     ScopeView *view = container_new(&view_class, view_size(module));
@@ -48,7 +49,8 @@ static void traverse_upvalue(Container *container, Visitor *visitor) {
     visit_values(visitor, &((Upvalue *)container)->closed, 1);
 }
 
-static const ContainerClass upvalue_class = {{destroy_upvalue}, traverse_upvalue, clear_upvalue};
+static const ContainerClass upvalue_class = {
+    .class = {.destroy = destroy_upvalue}, .traverse = traverse_upvalue, .clear = clear_upvalue};
 
 Upvalue *upvalue_open(Upvalue **open, Value *slot) {
     while (*open && (*open)->place > slot)
@@ -96,7 +98,8 @@ static void traverse_closure(Container *container, Visitor *visitor) {
         visit_container(visitor, closure->upvalues[i]);
 }
 
-static const ContainerClass closure_class = {{destroy_closure}, traverse_closure, NULL};
+static const ContainerClass closure_class = {.class = {.destroy = destroy_closure},
+                                             .traverse = traverse_closure};
 
 Closure *closure_new(Function *function, ScopeView *view) {
     Closure *closure = container_new(&closure_class, closure_size(function));

@@ -11,12 +11,13 @@
 #include "vm/scope.h"
 #include "vm/signature.h"
 
-/* A scope as one module's code sees it: the Variable for each Name, or NULL until first used. */
+/* One module's cache of lookups in a scope: the Variable for each Name, or NULL until first
+ * used. */
 typedef struct ScopeView {
     Container container;
     Scope *scope;
     Module *module;
-    struct ScopeView *outer; /* the view that the frame goes back to */
+    struct ScopeView *outer; /* the frame's view once this scope ends */
     Variable *links[];
 } ScopeView;
 
@@ -27,24 +28,24 @@ typedef struct Upvalue {
     Container container;
     Value *place;         /* a slot, or `closed` */
     Value closed;         /* ABSENT while it is open */
-    struct Upvalue *next; /* the frame's open ones, from the highest slot down */
+    struct Upvalue *next; /* the frame's open upvalues, from the highest slot down */
 } Upvalue;
 
 /* The upvalue for this slot, added to the list if it is new. The list holds a reference. */
 Upvalue *upvalue_open(Upvalue **open, Value *slot);
 
-/* Closes those for this slot and higher ones. */
+/* Closes the upvalues of this slot and of all higher slots. */
 void upvalues_close(Upvalue **open, const Value *lowest);
 
 /* One lexical scope of a function: the slots that it declares. */
 typedef struct {
     uint32_t first, count;
-    bool captured;  /* some closure has an upvalue on one */
+    bool captured;  /* some closure has an upvalue on one of the slots */
     bool has_scope; /* its names are in a Scope instead, because an import may add to them */
 } Region;
 
 typedef struct {
-    bool is_slot; /* of the frame that makes the closure; or else one of that frame's upvalues */
+    bool is_slot; /* a slot of the frame that makes the closure, or else an upvalue of that frame */
     uint32_t index;
 } Capture;
 

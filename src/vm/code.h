@@ -21,7 +21,7 @@ typedef Value RunFn(Code *code, Frame *frame);
 struct Code {
     RunFn *run;
 
-    /* If all it does is read a name, its parent can often do that without a call. */
+    /* If the node only reads a name, its parent can often read the variable in place. */
     int32_t slot; /* of a local variable, or NO_SLOT */
     int32_t link; /* of a variable in a Scope, or NO_SLOT */
 

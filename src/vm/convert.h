@@ -1,5 +1,5 @@
-/* convert.h: the few annotations that act at run time. None tests a value; each converts
- * the values that it knows, and lets the rest pass. */
+/* convert.h: the few annotations that act at run time. They are coercions and not type tests: each
+ * converts some kinds of value, and passes any other unchanged. */
 #ifndef TWILL_VM_CONVERT_H
 #define TWILL_VM_CONVERT_H
 

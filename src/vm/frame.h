@@ -16,17 +16,17 @@ typedef enum {
     FRAME_FILE,
 } FrameKind;
 
-/* One call, or one run of a top level. It lies on the C stack. */
+/* A frame lies on the C stack. */
 struct Frame {
     Machine *machine;
-    Frame *outer; /* the machine's innermost before this one */
+    Frame *outer; /* the machine's innermost frame before this one */
     FrameKind kind;
-    uint32_t slots_in_use; /* each of these is ABSENT or owns its value */
+    uint32_t slots_in_use; /* each slot below this is ABSENT or owns its value */
     size_t depth;
     Closure *closure;   /* owned; NULL at a top level */
     const char *callee; /* the builtin that is running, or the function whose call is at fault */
 
-    /* These are not set while it is filling. */
+    /* These fields are not set in a FRAME_FILLING. */
     const Span *site; /* of the call or the import */
     ScopeView *view;
     Upvalue *open;
@@ -36,7 +36,7 @@ struct Frame {
     Value slots[]; /* ABSENT while their scope has not bound them */
 };
 
-/* Takes the machine's innermost frame away, in whatever state, and releases all that it holds. */
+/* Pops the machine's innermost frame, of any kind, and releases all that it holds. */
 void frame_end(Frame *frame);
 
 /* Regions */
@@ -65,10 +65,10 @@ ALWAYS_INLINE void region_leave(const Region *region, Frame *frame) {
 
 /* Names */
 
-/* A name in the scopes of a view. */
+/* A name to look up in a ScopeView. */
 typedef struct {
     Str *name;
-    uint32_t index; /* of its Name */
+    uint32_t index; /* of the Name, in the view's cache */
 } Link;
 
 Variable *frame_link_variable(const Frame *frame, Link link);
@@ -81,7 +81,7 @@ static inline Variable *frame_variable(const Frame *frame, Link link) {
 
 enum { NO_SLOT = -1 };
 
-/* A name of the current scope: a slot, or else a link. */
+/* Where a binding in the current scope is stored: in a slot, or else through a link. */
 typedef struct {
     int32_t slot;
     Link link;

@@ -46,7 +46,8 @@ const Signature *signature_of(Machine *machine, const Builtin *builtin) {
 }
 
 Value run_builtin_arranged(Args *args, const Entry *named, size_t named_count) {
-    Arguments given = {args->values, args->count, named, named_count};
+    Arguments given = {
+        .values = args->values, .count = args->count, .named = named, .named_count = named_count};
     size_t count = max_size(given.count, args->signature->count);
     Value few[FEW_ARGUMENTS], *values = count <= FEW_ARGUMENTS ? few : scratch(count, sizeof *few);
     arrange_arguments(args->signature, &given, values);
@@ -76,7 +77,8 @@ Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *ca
 Value call_named(Machine *machine, Value function, const Value *values, size_t count,
                  const Entry *named, size_t named_count) {
     const Span *site = context.at;
-    Arguments given = {values, count, named, named_count};
+    Arguments given = {
+        .values = values, .count = count, .named = named, .named_count = named_count};
     check_stack();
     Value result = invoke(function, &given, NULL, machine->frame, site);
     context.at = site;

@@ -12,7 +12,7 @@
 enum { FEW_ARGUMENTS = 8 };
 enum { MAX_CALL_DEPTH = 1000000 };
 
-/* For a loop over arguments, whose count is often a constant. Clang needs no telling. */
+/* Unrolls a loop over arguments, whose count is often a constant. Clang does so unasked. */
 #if defined(__clang__) || defined(TWILL_SANITIZE)
 #define UNROLL_FEW
 #else
@@ -25,7 +25,7 @@ Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *ca
 
 /* Builtins */
 
-/* Builtins that are declared alike share a signature, which the machine keeps. */
+/* The machine caches signatures by the text of `params`, so builtins may share one. */
 const Signature *signature_of(Machine *machine, const Builtin *builtin);
 
 ALWAYS_INLINE Value run_builtin(const Args *args) {
@@ -37,12 +37,12 @@ ALWAYS_INLINE Value run_builtin(const Args *args) {
     return UNLIKELY(nan_trap.is_set) ? watched_builtin(args) : args->builtin->body(args);
 }
 
-/* The same for arguments that are named, omitted or too many. */
+/* As run_builtin(), for arguments that are named, omitted or too many. */
 Value run_builtin_arranged(Args *args, const Entry *named, size_t named_count);
 
-/* Unlike the others here, it gives a temporary or part of an argument. An interrupt is heeded
- * afterwards, so that it is placed at the call that took the time. `given` is passed by value, so
- * that a count which is a constant in the caller stays one. */
+/* Unlike the other functions here, this gives a temporary or part of an argument. It polls for an
+ * interrupt afterwards, so that the error points at the call that took the time. `given` is passed
+ * by value, so that a count which is a constant in the caller stays one. */
 ALWAYS_INLINE Value call_native(Machine *machine, Native *native, Arguments given,
                                 const DType *dtype) {
     Frame *innermost = machine->frame;
@@ -104,7 +104,7 @@ ALWAYS_INLINE void convert_argument(Value *slot, Conversion conversion, const Sp
         convert_argument_slowly(slot, conversion, site);
 }
 
-/* Runs the closure in a frame that has been filled with its `count` arguments, and ends that. */
+/* Runs the closure in a frame that holds its `count` arguments, and then ends the frame. */
 ALWAYS_INLINE Value run_in_frame(Frame *frame, size_t count, const Span *site) {
     Closure *closure = frame->closure;
     const Function *function = closure->function;

@@ -1,6 +1,6 @@
 #include "vm/literal.h"
 
-/* Digits that a number cannot be trusted to hold make an I64, if they fit one. */
+/* A whole literal above 2^53, which an f64 may not hold exactly, is an I64 if it fits one. */
 Value number_literal(const Node *node, bool negated) {
     uint64_t digits = node->number.digits;
     if (digits > (uint64_t)1 << 53 && digits <= (uint64_t)INT64_MAX + negated)
@@ -17,9 +17,10 @@ static const char *describe_part(const Node *node) {
 static TensorLiteral find_ragged_part(const Node *node, const Node *first, const Dim *dim) {
     bool is_row = node->kind == NODE_TENSOR;
     if (is_row != (first->kind == NODE_TENSOR) || (is_row && (Dim)node_count(node->items) != *dim))
-        return (TensorLiteral){NULL, node,
-                               scratch_text("this tensor is ragged: expected %s, but found %s",
-                                            describe_part(first), describe_part(node))};
+        return (TensorLiteral){.fault = node,
+                               .problem =
+                                   scratch_text("this tensor is ragged: expected %s, but found %s",
+                                                describe_part(first), describe_part(node))};
     TensorLiteral found = {0};
     for (const Node *item = is_row ? node->items : NULL; item && !found.fault; item = item->next)
         found = find_ragged_part(item, first->items, dim + 1);
@@ -41,13 +42,14 @@ TensorLiteral tensor_literal(const Node *node) {
     int rank = 0;
     for (const Node *first = node; first->kind == NODE_TENSOR; first = first->items) {
         if (rank == MAX_RANK)
-            return (TensorLiteral){NULL, node,
-                                   scratch_text("a tensor can have at most %d axes", MAX_RANK)};
+            return (TensorLiteral){.fault = node,
+                                   .problem =
+                                       scratch_text("a tensor can have at most %d axes", MAX_RANK)};
         dim[rank++] = (Dim)node_count(first->items);
     }
     TensorLiteral literal = find_ragged_part(node, node, dim);
     if (!literal.fault) {
-        literal.array = array_new(F64, (Shape){dim, rank});
+        literal.array = array_new(F64, (Shape){.dim = dim, .rank = rank});
         fill_elements(array_data(literal.array), node);
     }
     return literal;

@@ -9,7 +9,7 @@
 Value number_literal(const Node *node, bool negated);
 
 typedef struct {
-    Array *array; /* a temporary; or NULL, and then these two say where and why */
+    Array *array; /* a temporary; or NULL, and then the fields below describe the error */
     const Node *fault;
     const char *problem;
 } TensorLiteral;

@@ -7,9 +7,9 @@
 /* A file whose top level is running. */
 typedef struct TopLevel {
     struct Module *module;
-    struct Module *root; /* the entry file or aliased module whose scope it fills */
+    struct Module *root; /* the entry file or aliased module that gets its names */
     Table *imported;     /* the modules imported plainly under that root, which are not run again */
-    bool has_own_scope;  /* it is an aliased module, or one of std */
+    bool has_own_scope;  /* an aliased module, or a module of std */
     const struct TopLevel *outer;
 } TopLevel;
 
@@ -27,24 +27,24 @@ struct Machine {
     /* An editor's texts, as Strs by absolute path, to be read in place of those files; or NULL. */
     const Table *open_texts;
 
-    /* For the builtins to fill at first need. The machine owns a reference to each. */
+    /* Builtins create these on first use. The machine owns a reference to each. */
     Object *random; /* the generators */
     List *models;   /* boosted models, by handle */
 
-    /* The rest is the runtime's own. */
+    /* The remaining fields belong to vm/. */
     struct Frame *frame;      /* the innermost call */
     TopLevel top_level;       /* the innermost */
-    struct Module *compiling; /* the one whose `locals` a compiler is using, or NULL */
+    struct Module *compiling; /* the module whose `locals` a compiler is using, or NULL */
     struct Scope *global;
     Table *builtins;     /* every predefined name */
     Table *signatures;   /* of builtins, by the text of their params */
     Table *knowledge;    /* the checker's, of builtins by name */
-    Table *names;        /* one Str for each name and literal, so that pointers mostly compare */
+    Table *names;        /* interned names and literals, which mostly compare by pointer */
     Table *modules;      /* by identity */
     Table *cases;        /* the latest of each name */
     Table *structs;      /* the latest of each name */
-    size_t struct_epoch; /* moves on whenever a struct's name changes its meaning */
-    const Native *range, *len, *progress; /* the builtins that the evaluator does itself */
+    size_t struct_epoch; /* invalidates inline caches when a struct's name changes its meaning */
+    const Native *range, *len, *progress; /* intrinsics: the evaluator inlines their calls */
 };
 
 /* Each family ends with an entry that has no name, and the list ends with NULL. */
@@ -62,13 +62,13 @@ _Noreturn void machine_exit(const Machine *machine, uint32_t n);
 
 /* As protect(), for a body that runs twill code. After a failure has been reported, the calls and
  * imports that it cut short are ended and all that they held is released, so the machine can go
- * on. What they had done to variables stays done, and such an import may be tried again. */
+ * on. Their assignments are not undone, and an import that failed may be tried again. */
 bool machine_protect(Machine *machine, ProtectedFn *body, ReportFn *report, void *data);
 
 /* Shows a failure, with the calls in progress. It is for protect()'s report. */
 void machine_report(const Machine *machine, const char *message);
 
-/* The machine's one Str with these bytes, borrowed. */
+/* The interned Str with these bytes, borrowed. */
 Str *machine_intern(Machine *machine, Chars chars);
 
 /* The absolute folder of the file whose top level is running, as a temporary. */

@@ -179,7 +179,7 @@ static void destroy_module(Object *object) {
     memory_free(module, sizeof *module);
 }
 
-static const Class module_class = {destroy_module};
+static const Class module_class = {.destroy = destroy_module};
 
 Value module_keep(Module *module, Value value) {
     list_push(module->constants, value);

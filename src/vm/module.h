@@ -12,11 +12,11 @@
 
 typedef struct Module Module;
 
-/* What a record remembers of how it was made. Programs cannot see it. */
+/* The struct or the aliased module that a record came from. Programs cannot see it. */
 typedef struct Origin {
-    Object object;        /* a struct's is counted */
-    Table *conversions;   /* a struct's: a Conversion, as an I64, under each field with one */
-    const Module *module; /* an alias's */
+    Object object;        /* counted only for a struct */
+    Table *conversions;   /* for a struct: each field's Conversion, as an I64 */
+    const Module *module; /* for an alias */
 } Origin;
 
 struct Module {
@@ -28,13 +28,13 @@ struct Module {
     bool is_builtins; /* std/builtins: its text is only a comment, and it exports every builtin */
 
     Arena arena;              /* holds the tree and the code */
-    List *constants;          /* keeps alive whatever those point at */
+    List *constants;          /* keeps alive the values that the code points at */
     struct Code **statements; /* NULL until its first run */
     size_t statement_count;
     uint32_t slot_count;
-    struct Local **locals; /* the compiler's: the innermost for each Name */
+    struct Local **locals; /* for the compiler: the innermost local of each Name */
 
-    /* Origins by struct name: its own, and those that its plain imports declared. */
+    /* Origins by name: the module's own structs, and those that its plain imports declared. */
     Table *structs, *imported_structs;
     Origin alias_origin;
 };
@@ -55,10 +55,10 @@ bool is_std_path(Chars path);
  * level is running, or NULL if none is. */
 const char *module_find(const Module *importer, Chars path, ModulePlace *place);
 
-/* Reads and parses. Fails if it cannot. */
+/* Reads and parses the module, or fails. */
 Module *module_load(Machine *machine, const ModulePlace *place);
 
-/* The same for a program's entry file, named as it was typed. */
+/* As module_load(), for a program's entry file. Messages name it as the path was typed. */
 Module *module_load_entry(Machine *machine, const char *path);
 
 /* The bytes of an entry file as they are, in a temporary. Fails where loading it would. */

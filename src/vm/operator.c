@@ -46,7 +46,7 @@ static bool is_differentiated(Value value) {
     return value.kind == KIND_TENSOR && array_is_differentiated(value.tensor->array);
 }
 
-/* Of scalars, // gives a number whatever their dtypes, and no derivative passes. */
+/* On scalars, // gives a number whatever their dtypes, and has no derivative. */
 static Value scalar_quotient(Value a, Value b) {
     if (is_differentiated(a) || is_differentiated(b))
         return operate_unboxed(OPERATOR_QUOTIENT, number_value(value_element(a)),
@@ -54,7 +54,7 @@ static Value scalar_quotient(Value a, Value b) {
     return operate_unboxed(OPERATOR_QUOTIENT, a, b);
 }
 
-/* Whether arithmetic on this value and the other can leave its box behind. */
+/* Whether the value can be unboxed for this operation without changing the result. */
 static bool acts_unboxed(Operator op, Value value, Value other) {
     if (value.kind != KIND_TENSOR)
         return true;

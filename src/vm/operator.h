@@ -1,4 +1,4 @@
-/* operator.h: what the binary operators mean, but for `and` and `or`.
+/* operator.h: what the binary operators mean, except `and` and `or`, which short-circuit.
  *
  * The rules for scalars are inline, so that the evaluator gets a copy for each
  * operator. operate() applies the same rules, and all the others. */
@@ -48,7 +48,7 @@ ALWAYS_INLINE OperatorFamily operator_family(Operator op) {
 }
 // clang-format on
 
-/* Of a binary operator's token, which an assignment such as `+=` holds too. */
+/* The operator of a binary node's token, or of a compound assignment's, such as `+=`. */
 Operator operator_of(TokenKind token);
 const char *operator_sign(Operator op);
 

@@ -1,8 +1,8 @@
 /* place.h: a part of a tensor, list, Str or dict, chosen by subscripts, to be read or written.
  *
- * Subscripts are added one at a time, each checked as it comes. Those on a tensor
- * only accumulate, so that m[i][j] never makes the row, and a write reaches m. What
- * a place holds besides its object is temporary. */
+ * A Place is an lvalue. Subscripts are added and checked one at a time. On a tensor they only
+ * accumulate, so m[i][j] never copies the row, and a write reaches m. Apart from its object, all
+ * that a place points at is temporary. */
 #ifndef TWILL_VM_PLACE_H
 #define TWILL_VM_PLACE_H
 
@@ -12,7 +12,7 @@
 
 typedef struct {
     Value object;
-    Index *index; /* the caller's room: one for each axis that is given a subscript */
+    Index *index; /* the caller's array: one for each axis that is given a subscript */
     int count;
     bool is_plain; /* every index is a single position */
     Str *key;      /* in a dict */
@@ -34,10 +34,10 @@ static inline bool place_can_take(const Place *place, size_t subscripts) {
            (object.kind == KIND_LIST || object.kind == KIND_STR || object.kind == KIND_DICT);
 }
 
-/* Says why it cannot. */
+/* Fails with the reason that place_can_take() is false. */
 _Noreturn void fail_subscripts(const Place *place, size_t subscripts);
 
-/* Of the axis that the next subscript is for. Not for a dict. */
+/* The length of the axis that the next subscript applies to. Not for a dict. */
 static inline Dim place_next_length(const Place *place) {
     Value object = place->object;
     if (object.kind == KIND_TENSOR)
@@ -51,7 +51,7 @@ void place_add_index(Place *place, Value index, bool from_end);
 /* Any of the three may be ABSENT. */
 void place_add_slice(Place *place, Value start, Value stop, Value step);
 
-/* Takes whole all the axes but the last `later`. */
+/* Adds a full slice for each remaining axis except the last `later`. */
 void place_add_ellipsis(Place *place, size_t later);
 
 /* A temporary, or borrowed from the object. */

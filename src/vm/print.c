@@ -5,7 +5,7 @@
 #include "vm/builtin.h"
 #include "vm/closure.h"
 
-/* Abridging keeps so many items at each end of an axis, of what has more than so many in all. */
+/* A value with more than MOST_UNABRIDGED items keeps only ITEMS_AT_EACH_END of each axis. */
 enum { ITEMS_AT_EACH_END = 3, MOST_UNABRIDGED = 1000 };
 
 typedef struct {
@@ -15,7 +15,8 @@ typedef struct {
 
 static void append_value(const Printer *printer, Value value, Trail trail);
 
-/* The item to print after item i. If that leaves some out, it prints an ellipsis for them. */
+/* Prints the separator after item i, and an ellipsis if items are skipped. Returns the next
+ * index. */
 static size_t next_item(const Printer *printer, size_t i, size_t count, const char *separator) {
     if (i + 1 < count)
         text_append_string(printer->text, separator);
@@ -38,8 +39,8 @@ static void append_element(Text *text, const Array *array, size_t index) {
                                          round_to_dtype, (int)array->dtype));
 }
 
-/* Part number `part` of those that span the axes from this one on. An abridged tensor has a line
- * for each row. */
+/* Prints the subarray with row-major number `part`, which spans the axes from `axis` on. An
+ * abridged tensor has a line for each row. */
 static void append_axis(const Printer *printer, const Array *array, int axis, size_t part) {
     if (axis == array->shape.rank) {
         append_element(printer->text, array, part);
@@ -56,7 +57,7 @@ static void append_axis(const Printer *printer, const Array *array, int axis, si
     text_append_byte(printer->text, ']');
 }
 
-/* Its elements or, if an axis is empty, its pairs of empty brackets. */
+/* The number of elements or, if an axis is empty, of the `[]` that are printed. */
 static double printed_items(const Array *array) {
     double count = 1;
     for (int axis = 0; axis < array->shape.rank && array->shape.dim[axis] > 0; axis++)
@@ -71,7 +72,8 @@ static void append_tensor(const Printer *printer, const Array *array) {
         return;
     }
     text_append_string(text, "tensor(");
-    append_axis(&(Printer){text, printer->abridges && printed_items(array) > MOST_UNABRIDGED},
+    append_axis(&(Printer){.text = text,
+                           .abridges = printer->abridges && printed_items(array) > MOST_UNABRIDGED},
                 array, 0, 0);
     text_printf(text, ", shape=%s", shape_text(array->shape));
     if (array->dtype != F64)
@@ -80,7 +82,8 @@ static void append_tensor(const Printer *printer, const Array *array) {
 }
 
 static void append_list(const Printer *printer, const List *list, Trail trail) {
-    Printer own = {printer->text, printer->abridges && list->count > MOST_UNABRIDGED};
+    Printer own = {.text = printer->text,
+                   .abridges = printer->abridges && list->count > MOST_UNABRIDGED};
     text_append_byte(own.text, '[');
     for (size_t i = 0; i < list->count; i = next_item(&own, i, list->count, ", "))
         append_value(printer, list->items[i], trail);
@@ -164,11 +167,11 @@ static void append_value(const Printer *printer, Value value, Trail trail) {
 }
 
 void text_append_value(Text *text, Value value) {
-    append_value(&(Printer){text, false}, value, (Trail){0});
+    append_value(&(Printer){.text = text, .abridges = false}, value, (Trail){0});
 }
 
 void text_append_abridged(Text *text, Value value) {
-    append_value(&(Printer){text, true}, value, (Trail){0});
+    append_value(&(Printer){.text = text, .abridges = true}, value, (Trail){0});
 }
 
 Str *value_text(Value value) {
@@ -176,9 +179,9 @@ Str *value_text(Value value) {
         return value.str;
     char digits[NUMBER_TEXT_SIZE];
     if (value.kind == KIND_I64)
-        return str_new((Chars){digits, format_integer(digits, value.i64)});
+        return str_new((Chars){.bytes = digits, .length = format_integer(digits, value.i64)});
     if (value.kind == KIND_NUMBER)
-        return str_new((Chars){digits, format_number(digits, value.number)});
+        return str_new((Chars){.bytes = digits, .length = format_number(digits, value.number)});
     Text *text = text_new();
     text_append_value(text, value);
     return str_new(text_chars(text));

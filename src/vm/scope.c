@@ -8,7 +8,7 @@ static void destroy_variable(Object *object) {
     memory_free(object, sizeof(Variable));
 }
 
-static const Class variable_class = {destroy_variable};
+static const Class variable_class = {.destroy = destroy_variable};
 
 static Variable *variable_at(const Table *variables, uint32_t index) {
     return (Variable *)variables->entries[index].value.object;

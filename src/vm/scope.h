@@ -1,13 +1,12 @@
 /* scope.h: the scopes whose names are not known until the program runs.
  *
- * An import can bind any name, so a file's top level, and a block with an import
- * inside, keep their variables in a table. Every other scope lives in the slots of
- * a frame (frame.h), and lies inside these.
+ * An import can bind any name, so a file's top level, and a block with an import inside, keep their
+ * variables in a table. Every other scope lives in the slots of a frame (frame.h), and lies inside
+ * these.
  *
- * Asking a scope for a name always gives a Variable, unbound if need be, which
- * points at the next scope's Variable for that name. To read a name is to follow
- * those pointers to the first value. So code can keep the Variable for good, and
- * still see a binding that is made later. */
+ * Looking up a name always gives a Variable, unbound if need be, which points at the next scope's
+ * Variable for that name. To read a name is to follow those pointers to the first value. So code
+ * can cache the Variable with no invalidation, and still see a binding that is made later. */
 #ifndef TWILL_VM_SCOPE_H
 #define TWILL_VM_SCOPE_H
 
@@ -64,7 +63,8 @@ void variable_hoist(Variable *variable, Value value);
 /* A new record of what is bound now. */
 Table *scope_snapshot(const Scope *scope);
 
-/* The same without the names that start with `_`, which a module of std keeps private. */
+/* As scope_snapshot(), without the names that start with `_`, which a module of std keeps
+ * private. */
 Table *scope_public_snapshot(const Scope *scope);
 
 #endif

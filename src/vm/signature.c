@@ -18,22 +18,26 @@ typedef struct {
 } TypeWord;
 
 static const TypeWord type_words[] = {
-    {"Any", "anything", ~0U},
-    {"Tensor", "a tensor or a number", SCALARS | BIT(KIND_TENSOR)},
-    {"Number", "a number", SCALARS | SINGLE_TENSORS},
-    {"Count", "a number", SCALARS | SINGLE_TENSORS},
-    {"Flag", "a Bool or a number", BIT(KIND_BOOL) | SCALARS | SINGLE_TENSORS},
-    {"Text", "a Str or Bytes", BIT(KIND_STR) | BIT(KIND_BYTES)},
-    {"Seq", "a list or a tensor with an axis", BIT(KIND_LIST) | SEQUENCE_TENSORS},
-    {"Bool", "a Bool", BIT(KIND_BOOL)},
-    {"Str", "a Str", BIT(KIND_STR)},
-    {"Bytes", "a Bytes", BIT(KIND_BYTES)},
-    {"List", "a list", BIT(KIND_LIST)},
-    {"Record", "a record", BIT(KIND_RECORD)},
-    {"Dict", "a dict", BIT(KIND_DICT)},
-    {"Fn", "a function", BIT(KIND_CLOSURE) | BIT(KIND_BUILTIN)},
-    {"Quantized", "a quantised weight", BIT(KIND_QUANTIZED)},
-    {"Model", "a boosted model", BIT(KIND_MODEL)},
+    {.word = "Any", .meaning = "anything", .kinds = ~0U},
+    {.word = "Tensor", .meaning = "a tensor or a number", .kinds = SCALARS | BIT(KIND_TENSOR)},
+    {.word = "Number", .meaning = "a number", .kinds = SCALARS | SINGLE_TENSORS},
+    {.word = "Count", .meaning = "a number", .kinds = SCALARS | SINGLE_TENSORS},
+    {.word = "Flag",
+     .meaning = "a Bool or a number",
+     .kinds = BIT(KIND_BOOL) | SCALARS | SINGLE_TENSORS},
+    {.word = "Text", .meaning = "a Str or Bytes", .kinds = BIT(KIND_STR) | BIT(KIND_BYTES)},
+    {.word = "Seq",
+     .meaning = "a list or a tensor with an axis",
+     .kinds = BIT(KIND_LIST) | SEQUENCE_TENSORS},
+    {.word = "Bool", .meaning = "a Bool", .kinds = BIT(KIND_BOOL)},
+    {.word = "Str", .meaning = "a Str", .kinds = BIT(KIND_STR)},
+    {.word = "Bytes", .meaning = "a Bytes", .kinds = BIT(KIND_BYTES)},
+    {.word = "List", .meaning = "a list", .kinds = BIT(KIND_LIST)},
+    {.word = "Record", .meaning = "a record", .kinds = BIT(KIND_RECORD)},
+    {.word = "Dict", .meaning = "a dict", .kinds = BIT(KIND_DICT)},
+    {.word = "Fn", .meaning = "a function", .kinds = BIT(KIND_CLOSURE) | BIT(KIND_BUILTIN)},
+    {.word = "Quantized", .meaning = "a quantised weight", .kinds = BIT(KIND_QUANTIZED)},
+    {.word = "Model", .meaning = "a boosted model", .kinds = BIT(KIND_MODEL)},
 };
 
 /* Reading a builtin's `params`. Each function moves *at past what it reads. */
@@ -75,7 +79,8 @@ static void read_type(const char **at, Param *param) {
 
 static void read_default(const char **at, Param *param, const Param *first) {
     bool is_quoted = **at == '"';
-    Chars text = {*at + is_quoted, strcspn(*at + is_quoted, is_quoted ? "\"" : ",; ")};
+    Chars text = {.bytes = *at + is_quoted,
+                  .length = strcspn(*at + is_quoted, is_quoted ? "\"" : ",; ")};
     *at = chars_end(text) + is_quoted;
     param->optional = true;
     for (const Param *earlier = first; earlier < param && !is_quoted; earlier++)
@@ -118,7 +123,7 @@ static void destroy_signature(Object *object) {
     memory_free(signature, signature_size(signature));
 }
 
-static const Class signature_class = {destroy_signature};
+static const Class signature_class = {.destroy = destroy_signature};
 
 Signature *signature_parse(const char *params) {
     Param list[MAX_BUILTIN_PARAMS];
@@ -169,7 +174,7 @@ static const char *expected_count(const Signature *signature) {
                         least == 1 ? "" : "s");
 }
 
-/* Of two parameters with one name, the later. */
+/* If two parameters have the name, the later one takes the argument. */
 static size_t slot_named(const Signature *signature, const Str *name) {
     for (size_t i = signature->count; i-- > 0;)
         if (chars_equal(signature->params[i].name, str_chars(name)))

@@ -1,6 +1,6 @@
-/* signature.h: the parameters of a function, and how a call's arguments find them.
+/* signature.h: the parameters of a function, and how a call's arguments are matched to them.
  *
- * Builtins and twill functions share this, so that named arguments and their faults
+ * Builtins and twill functions share this, so that named arguments and their errors
  * are the same for both. */
 #ifndef TWILL_VM_SIGNATURE_H
 #define TWILL_VM_SIGNATURE_H
@@ -8,7 +8,8 @@
 #include "value/table.h"
 #include "vm/convert.h"
 
-/* A set of kinds, with a bit for each, and two bits for the tensors that stand in for others. */
+/* A set of kinds, with a bit for each, and two more for tensors that can act as a number or a
+ * sequence. */
 typedef uint32_t KindSet;
 enum { SINGLE_TENSORS = 1 << 30, SEQUENCE_TENSORS = 1 << 29 };
 
@@ -27,13 +28,13 @@ typedef struct {
 typedef struct Signature {
     Object object;     /* only a builtin's is counted; a twill function's lies in an arena */
     size_t count;      /* of parameters, without a `rest...` */
-    size_t positional; /* the first so many can be given by position */
+    size_t positional; /* how many leading parameters can be given by position */
     bool has_rest;     /* params[count] describes any further arguments */
     bool hands_on_named;
     Param params[];
 } Signature;
 
-/* Borrowed. */
+/* A call's arguments, all borrowed. */
 typedef struct {
     const Value *values;
     size_t count;
@@ -41,7 +42,7 @@ typedef struct {
     size_t named_count;
 } Arguments;
 
-/* From a builtin's `params`, which builtin.h describes. A temporary. */
+/* Parses a builtin's `params`, which builtin.h describes, into a temporary. */
 Signature *signature_parse(const char *params);
 
 /* Fills one slot for each parameter, and then one for each further argument, with a borrowed
@@ -65,7 +66,7 @@ static inline bool param_accepts(const Param *param, Value value) {
            (param->accepts & SEQUENCE_TENSORS && !value_is_scalar(value));
 }
 
-/* Its type in words, such as "a list or a record". A temporary. */
+/* The parameter's type in words, such as "a list or a record". A temporary. */
 const char *param_expectation(const Param *param);
 
 #endif

@@ -1,4 +1,4 @@
-/* Showing a run-time error, declared in machine.h. */
+/* machine_report(): prints a run-time error with a traceback of the frames. */
 #include "base/text/diagnostic.h"
 #include "vm/frame.h"
 
@@ -31,7 +31,8 @@ static void note_frames(const Frame *innermost) {
     }
 }
 
-/* A fault inside std is nearly always in what the program gave it. */
+/* An error inside std is nearly always caused by the program's arguments, so it is shown at the
+ * program's call. */
 static const Span *place_in_program(const Span *at, const Frame *frame) {
     const Span *place = at;
     for (; place && place->source->is_std && frame; frame = frame->outer)

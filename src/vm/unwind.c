@@ -1,4 +1,4 @@
-/* Going on after a failure, declared in machine.h. */
+/* machine_protect(): unwinds the frames and imports that a failure cut short. */
 #include "vm/frame.h"
 
 typedef struct {
@@ -7,7 +7,7 @@ typedef struct {
     ReportFn *report;
     void *data;
 
-    /* What to go back to */
+    /* The state to restore */
     Frame *frame;
     const char *callee;
     const TopLevel *outer;
@@ -30,7 +30,7 @@ static void run_guarded(void *data) {
     guard->body(guard->data);
 }
 
-/* Frames lie on the stack, so they are ended here, before the jump. */
+/* Frames lie on the C stack, so they are ended here, before the longjmp. */
 static void report_and_unwind(void *data, const char *message) {
     Guard *guard = data;
     Machine *machine = guard->machine;

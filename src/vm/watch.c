@@ -41,7 +41,7 @@ Value watched_operate(Operator op, Value a, Value b) {
     return result;
 }
 
-/* A transformed function has its function among its captures, not its arguments. */
+/* A builtin with a capture, such as grad(f), is exempt: the NaN may come from the capture. */
 Value watched_builtin(const Args *args) {
     nan_trap.running = (Culprit){args->builtin->name, context.at};
     Value result = args->builtin->body(args);

@@ -1,4 +1,4 @@
-/* watch.h: operators and builtins while the trap of transforms/trap.h is set. */
+/* watch.h: runs operators and builtins while the NaN trap (transforms/trap.h) is set. */
 #ifndef TWILL_VM_WATCH_H
 #define TWILL_VM_WATCH_H
 
@@ -6,7 +6,7 @@
 #include "vm/builtin.h"
 #include "vm/operator.h"
 
-/* Each fails if its result has a NaN that its operands do not explain. */
+/* Each fails if its result has a NaN and no operand has one. */
 Value watched_operate(Operator op, Value a, Value b);
 Value watched_builtin(const Args *args);
 

@@ -1,4 +1,4 @@
-/* Finding topics by name, declared in topic.h. */
+/* Looks up topics by name, and suggests a near miss. */
 #include "base/os/path.h"
 #include "base/text/suggest.h"
 #include "builtins/table.h"
@@ -12,10 +12,11 @@ typedef struct {
 
 static Query query_for(const char *name) {
     const char *dot = strrchr(name, '.');
-    return dot ? (Query){chars_between(name, dot), dot + 1} : (Query){chars_of(""), name};
+    return dot ? (Query){.module = chars_between(name, dot), .member = dot + 1}
+               : (Query){.module = chars_of(""), .member = name};
 }
 
-/* std/term/box answers to that, to `term/box` and to `box`. */
+/* The module std/term/box matches `std/term/box`, `term/box` and `box`. */
 static bool answers_to(const Topic *module, Chars name) {
     for (const char *tail = module->name; !chars_are(name, tail); tail++)
         if (!(tail = strchr(tail, '/')))
@@ -76,7 +77,7 @@ static void offer_members(Nearest *nearest, const Topic *members) {
         offer(nearest, chars_of(members->name), members->home);
 }
 
-/* What the named module holds is offered first, and so wins a tie. */
+/* The members of the named module are offered first, so that they win a tie. */
 const char *topic_suggestion(const char *name) {
     Query query = query_for(name);
     Nearest nearest = {.suggestion = suggestion_for(chars_of(query.member))};

@@ -103,16 +103,16 @@ static const char *one_line(const Source *source, ByteRange range) {
 }
 
 static const char *function_head(const Source *source, const Node *node) {
-    const char *head =
-        one_line(source, (ByteRange){node->extent.begin, node->function.body->extent.begin});
+    const char *head = one_line(
+        source, (ByteRange){.begin = node->extent.begin, .end = node->function.body->extent.begin});
     return node->name ? head + strlen("fn ") : head;
 }
 
 static const char *let_head(const Source *source, const Node *node) {
     ByteRange value = node->assign.value->extent;
     bool is_short = value.end - value.begin <= LONGEST_VALUE_SHOWN;
-    return one_line(source,
-                    (ByteRange){node->extent.begin, is_short ? node->extent.end : value.begin});
+    return one_line(source, (ByteRange){.begin = node->extent.begin,
+                                        .end = is_short ? node->extent.end : value.begin});
 }
 
 static Topic *declared(const Source *source, const Node *node, TopicKind kind, const Name *name,

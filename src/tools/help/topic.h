@@ -18,7 +18,7 @@ typedef struct Topic {
     const char *head;    /* "dense(p, x)", "let EPS: F64 = 1e-09", "struct QR { q: Mat, r: Mat }" */
     const char *doc;     /* lines without their `#`, or "" */
     bool differentiable; /* a builtin that derivatives flow through */
-    struct Topic *next;  /* a list of topics is its first */
+    struct Topic *next;  /* a list of topics is a pointer to its first */
 } Topic;
 
 Topic *builtin_topic(const Builtin *builtin);
@@ -29,7 +29,7 @@ Topic *declaration_topic(const Source *source, const Node *node);
 /* The built-in modules of std that programs may import. */
 Topic *std_module_topics(void);
 
-/* What such a module declares for programs to use, in order. With `inherited`, what its plain
+/* What a module of std declares for programs to use, in order. With `inherited`, what its plain
  * imports declare follows. std/builtins declares nothing, and inherits every builtin. */
 Topic *std_member_topics(const char *module, bool inherited);
 

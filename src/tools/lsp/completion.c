@@ -48,7 +48,7 @@ static void offer(Menu *menu, Chars name, ItemKind kind, const Topic *topic) {
     text_append_byte(out, '}');
 }
 
-/* A std module's own helpers start with `_`. */
+/* A name in std that starts with `_` is private, and is not offered. */
 static void offer_definitions(Menu *menu, const Table *definitions) {
     for (const Entry *entry = NULL; (entry = table_next(definitions, entry));) {
         Mark mark = temporaries_mark();
@@ -82,7 +82,7 @@ static void offer_scope(Menu *menu, const EditorCursor *cursor) {
     offer_builtins(menu, cursor);
 }
 
-/* What has no members can still be the first argument of any function. */
+/* If the owner has no members, the functions are offered, since `x.f()` calls `f(x)`. */
 static void offer_members(Menu *menu, const EditorCursor *cursor) {
     const Definition *owner = cursor_owner(cursor);
     if (is_builtins_alias(owner))

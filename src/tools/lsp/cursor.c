@@ -9,7 +9,7 @@ static const char *word_start(const char *text, const char *at) {
     return at;
 }
 
-/* The last dot of `...` is none. */
+/* The last dot of `...` does not count. */
 static bool follows_dot(const char *text, const char *at) {
     return at - text >= 2 && at[-1] == '.' && at[-2] != '.';
 }
@@ -18,7 +18,7 @@ static void read_words(EditorCursor *cursor, const char *text, const char *at) {
     const char *begin = word_start(text, at), *end = at;
     while (is_word_byte(*end))
         end++;
-    cursor->at = (ByteRange){(uint32_t)(begin - text), (uint32_t)(end - text)};
+    cursor->at = (ByteRange){.begin = (uint32_t)(begin - text), .end = (uint32_t)(end - text)};
     cursor->word = cursor->path = chars_between(begin, end);
     cursor->after_dot = follows_dot(text, begin);
 
@@ -29,7 +29,7 @@ static void read_words(EditorCursor *cursor, const char *text, const char *at) {
         cursor->owner = chars_between(start, begin - 1);
         cursor->path = chars_between(start, end);
     }
-    /* A number is no name, and the point in it is no dot. */
+    /* A word that starts with a digit is a number, and its decimal point is no field access. */
     cursor->in_code &= *start < '0' || *start > '9';
 }
 
@@ -62,7 +62,7 @@ static bool is_on_name(const EditorCursor *cursor) {
     return cursor->in_code && cursor->word.length > 0;
 }
 
-/* The word is not the field of a call's result, or the like. */
+/* Whether only names and dots lead up to the word, unlike the `y` of `f(x).y`. */
 static bool has_path(const EditorCursor *cursor) {
     return !cursor->after_dot || cursor->owner.length > 0;
 }
@@ -85,7 +85,7 @@ static bool is_method(const EditorCursor *cursor) {
     return !owner || owner->kind != DEFINES_ALIAS;
 }
 
-/* A named argument defines nothing, and uses nothing in scope. */
+/* Whether the word labels an argument or a field. A label neither defines nor uses a name. */
 static bool is_label(const EditorCursor *cursor) {
     const Node *node = named_node(cursor);
     const Definition *found = resolve_path(cursor->names, cursor->word, false);
@@ -127,7 +127,8 @@ const Builtin *cursor_builtin(const EditorCursor *cursor) {
     return entry ? declared_builtin(entry) : NULL;
 }
 
-/* Code that the checker never reached, or that does not parse, has only definitions to go by. */
+/* For code that the checker never reached, or that does not parse, the name's definition is
+ * described instead. */
 static Description describe(const EditorCursor *cursor, const Node *node, Chars path) {
     const Report *report = cursor->document->report;
     if (!report)

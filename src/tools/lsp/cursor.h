@@ -11,7 +11,7 @@
  * the path is both. */
 typedef struct {
     const Document *document;
-    bool in_code; /* and not in a string or a comment */
+    bool in_code; /* not in a string or a comment */
     ByteRange at; /* of the word, in the typed text */
     Chars word;   /* empty between words */
     Chars path;
@@ -20,7 +20,7 @@ typedef struct {
 
     uint32_t offset; /* of the word's start, in the module */
     Names names;
-    const Node *node; /* the innermost there, or NULL */
+    const Node *node; /* the innermost node at the offset, or NULL */
 } EditorCursor;
 
 /* params holds a position. The parts are temporaries. */

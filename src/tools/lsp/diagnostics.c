@@ -1,4 +1,4 @@
-/* The syntax error, or the checker's findings. */
+/* Diagnostics: the syntax error, or the checker's errors and warnings. */
 #include "formats/json.h"
 #include "tools/lsp/features.h"
 
@@ -32,8 +32,8 @@ static const char *pointing_here(const char *words) {
     return scratch_text("%.*s here", (int)length, words);
 }
 
-/* A finding in an imported file is shown at the call that leads to it. Not every editor shows
- * related places, so the message names that one too. */
+/* A diagnostic in an imported file is shown at the call that leads to it. Not every editor shows
+ * related places, so the message also names the place in the imported file. */
 static Chars message_of(const Diagnostic *diagnostic, bool is_imported) {
     Text *message = text_new();
     text_append_string(message, diagnostic->message);

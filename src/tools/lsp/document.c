@@ -104,7 +104,8 @@ typedef struct {
     Lines lines;
 } MeasuredFile;
 
-/* NULL if no file holds the source. Many findings may point into one, so it is measured once. */
+/* NULL if no file holds the source. Many diagnostics may point into one file, so its lines are
+ * cached. */
 static const MeasuredFile *imported_file(Document *document, const Source *source) {
     MeasuredFile *file = lookup_get(&document->imported_files, source);
     const char *uri = file ? NULL : uri_of_import(document, source);
@@ -112,13 +113,14 @@ static const MeasuredFile *imported_file(Document *document, const Source *sourc
         return file;
     Arena *arena = &document->arena;
     file = arena_alloc(arena, sizeof *file);
-    *file = (MeasuredFile){arena_copy(arena, chars_of(uri)), lines_of(source->text, false, arena)};
+    *file = (MeasuredFile){.uri = arena_copy(arena, chars_of(uri)),
+                           .lines = lines_of(source->text, false, arena)};
     lookup_set(&document->imported_files, arena, source, file);
     return file;
 }
 
 bool write_location(Text *out, const Document *document, Span span) {
-    const MeasuredFile own = {document->uri, document->lines};
+    const MeasuredFile own = {.uri = document->uri, .lines = document->lines};
     const MeasuredFile *file = span.source == &document->module->source
                                    ? &own
                                    : imported_file((Document *)document, span.source);

@@ -2,7 +2,7 @@
  *
  * A document never changes: each edit makes a new one, with a machine of its
  * own, so nothing builds up over a session. If the text does not parse, its
- * module is the nearest text that does (mend.h). */
+ * module is the result of error recovery (recovery.h). */
 #ifndef TWILL_TOOLS_LSP_DOCUMENT_H
 #define TWILL_TOOLS_LSP_DOCUMENT_H
 
@@ -11,10 +11,10 @@
 #include "tools/lsp/lines.h"
 
 typedef struct Document {
-    struct Document *next; /* the server's */
+    struct Document *next; /* in the server's list */
     Arena arena;
     Chars uri, text;
-    bool is_garbled; /* the editor's text was not UTF-8, so this is not quite it */
+    bool is_garbled; /* the editor's text was not UTF-8, so `text` differs from it */
 
     Source typed; /* the text, named by its path */
     Lines typed_lines;
@@ -32,7 +32,7 @@ typedef struct Document {
 /* open_texts is as in a Machine, and must outlast the document. */
 Document *document_new(Chars uri, Chars text, const Table *open_texts);
 
-/* No temporary may still hold a part of it. */
+/* No temporary may still point into the document. */
 void document_free(Document *document);
 
 /* What the import in that module leads to, or NULL if it cannot be found or parsed. */

@@ -5,7 +5,7 @@
 #include "tools/help/topic.h"
 #include "tools/lsp/names.h"
 
-/* One that appends nothing, or fails, gives null. */
+/* If a feature appends nothing, or fails, the response is null. */
 typedef void FeatureFn(Text *out, const Document *document, Json params);
 
 FeatureFn write_hover, write_definition; /* hover.c */

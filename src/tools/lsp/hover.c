@@ -101,5 +101,6 @@ void write_definition(Text *out, const Document *document, Json params) {
     if (module)
         write_location(out, document, (Span){.source = &module->source});
     else if (definition)
-        write_location(out, document, (Span){&definition->module->source, definition->at});
+        write_location(out, document,
+                       (Span){.source = &definition->module->source, .range = definition->at});
 }

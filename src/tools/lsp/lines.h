@@ -14,7 +14,7 @@ typedef struct {
     bool after_mark; /* the editor counts a byte-order mark before the text */
     uint32_t *starts;
     size_t count;
-    uint32_t *units; /* those before each stretch of the text */
+    uint32_t *units; /* the UTF-16 units before each fixed-size stretch of the text */
 } Lines;
 
 Lines lines_of(Chars text, bool after_mark, Arena *arena);

@@ -1,8 +1,8 @@
 /* message.h: picks values out of a message.
  *
- * A Json is the text of one value, so an id goes back exactly as it came. What
- * a message lacks is a Json with no bytes, in which any member is lacking too.
- * Every function fails on a value of another type than it expects. */
+ * A Json is the text of one value, so an id goes back exactly as it came. A missing value is a Json
+ * with no bytes, and each of its members is missing too. Every function fails on a value of another
+ * type than it expects. */
 #ifndef TWILL_TOOLS_LSP_MESSAGE_H
 #define TWILL_TOOLS_LSP_MESSAGE_H
 

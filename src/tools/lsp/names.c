@@ -9,7 +9,7 @@ static void destroy_definition(Object *object) {
     memory_free(object, sizeof(Definition));
 }
 
-static const Class definition_class = {destroy_definition};
+static const Class definition_class = {.destroy = destroy_definition};
 
 bool declares_type(const Node *node) {
     switch (node_declares(node)) {
@@ -30,11 +30,11 @@ bool declares_type(const Node *node) {
 static ByteRange name_range(const Module *module, const Node *node) {
     uint32_t length = (uint32_t)node->name->text.length, after = node->at.end;
     if (node->kind == NODE_IMPORT)
-        return (ByteRange){node->extent.end - length, node->extent.end};
+        return (ByteRange){.begin = node->extent.end - length, .end = node->extent.end};
     if (!declares_type(node))
         return node->at;
     after += (uint32_t)strspn(module->source.text.bytes + after, " \t\r\n");
-    return (ByteRange){after, after + length};
+    return (ByteRange){.begin = after, .end = after + length};
 }
 
 static void define(List *list, DefinitionKind kind, Module *module, const Node *node,
@@ -140,10 +140,11 @@ Ancestry ancestry_at(const Module *module, uint32_t offset) {
         for (size_t i = COUNT_OF(children.lists); i > 0 && !node; i--)
             node = node_holding(children.lists[i - 1], offset);
     }
-    return (Ancestry){(const Node **)nodes->bytes, nodes->length / sizeof(const Node *)};
+    return (Ancestry){.nodes = (const Node **)nodes->bytes,
+                      .count = nodes->length / sizeof(const Node *)};
 }
 
-/* Names being gathered. */
+/* The state of a walk that collects the visible names. */
 typedef struct {
     Names names;
     Table *imported; /* by identity: the modules already imported plainly */
@@ -234,7 +235,8 @@ Names names_at(Module *module, uint32_t offset) {
 /* Members */
 
 static Chars text_of(const Module *module, ByteRange range) {
-    return (Chars){module->source.text.bytes + range.begin, range.end - range.begin};
+    return (Chars){.bytes = module->source.text.bytes + range.begin,
+                   .length = range.end - range.begin};
 }
 
 /* type is an annotation, or the name before a typed literal. */
@@ -326,7 +328,7 @@ static const Definition *find_through_aliases(Names names, Chars name) {
     return NULL;
 }
 
-/* Only aliases lead to a type, which also keeps `let a: a.b` from leading back to itself. */
+/* Only an alias can qualify a type. That rule also stops the recursion in `let a: a.b`. */
 const Definition *resolve_path(Names names, Chars path, bool wants_type) {
     for (bool is_first = true;; is_first = false) {
         const char *dot = memchr(path.bytes, '.', path.length);

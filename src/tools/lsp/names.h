@@ -1,6 +1,6 @@
-/* names.h: where each name is defined, judged from the tree.
+/* names.h: static name resolution: where each name is defined.
  *
- * A run binds names as it goes, so this is a reading and not a proof: a name
+ * A run binds names as it goes, so this is an approximation: a name
  * means its latest definition above it in the nearest scope, or failing that one
  * further down which is hoisted, or which a function will find by the time it is
  * called. Results are temporaries. */
@@ -25,7 +25,7 @@ typedef struct {
     Object object;
     DefinitionKind kind;
     Module *module;
-    const Node *node;  /* the one that has the name */
+    const Node *node;  /* the node that has the name */
     const Node *owner; /* the statement, function or record that it is part of, or itself */
     ByteRange at;      /* the name */
 } Definition;

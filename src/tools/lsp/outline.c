@@ -1,4 +1,4 @@
-/* What is said of a whole document: its symbols, and the shape of each `let`. */
+/* Document symbols, and inlay hints with the shape of each `let`. */
 #include "base/error.h"
 #include "formats/json.h"
 #include "tools/lsp/features.h"
@@ -40,7 +40,7 @@ void write_symbols(Text *out, const Document *document, UNUSED Json params) {
 
 enum { HINT_TYPE = 1 };
 
-/* An annotation that is a shape or a unit says it all. Any other gets the shape after it. */
+/* A `let` that is annotated with a shape, or an annotated scalar, gets no hint. */
 static void write_hint(Text *out, const Document *document, const Definition *variable) {
     const Node *type = variable->owner->assign.type;
     const char *shape = report_describe(document->report, variable->node).shape;
@@ -74,10 +74,10 @@ static void write_hints_in(Text *out, const Document *document, const Node *node
 
 void write_hints(Text *out, const Document *document, Json params) {
     Json given = json_member(params, "range");
-    ByteRange range = {0, UINT32_MAX};
+    ByteRange range = {.begin = 0, .end = UINT32_MAX};
     if (given.bytes)
-        range = (ByteRange){lines_offset(&document->lines, json_member(given, "start")),
-                            lines_offset(&document->lines, json_member(given, "end"))};
+        range = (ByteRange){.begin = lines_offset(&document->lines, json_member(given, "start")),
+                            .end = lines_offset(&document->lines, json_member(given, "end"))};
     text_append_byte(out, '[');
     if (document->report)
         write_hints_in(out, document, document->module->tree.statements, range);

@@ -3,10 +3,10 @@
 #include "base/error.h"
 #include "syntax/parse.h"
 
-/* Each try parses the whole text, so a long one gets fewer. */
+/* Each attempt parses the whole text, so a long text gets fewer attempts. */
 enum { MOST_ROUNDS = 24, MOST_BYTES_PARSED = 16 << 20 };
 
-/* Reading lines, without the lexer, which stops at the first fault */
+/* Reading lines, without the lexer, which stops at the first error */
 
 typedef struct {
     Chars text;     /* without its LF */
@@ -35,7 +35,7 @@ static bool is_one_of(char byte, const char *bytes) {
 static SourceLine read_line(const char *begin, const char *limit) {
     const char *end = memchr(begin, '\n', (size_t)(limit - begin));
     end = end ? end : limit;
-    SourceLine line = {.text = chars_between(begin, end), .code = {begin, 0}};
+    SourceLine line = {.text = chars_between(begin, end), .code = {.bytes = begin}};
     for (const char *at = begin; at < end && *at != '#'; at = skip(at, end)) {
         line.in_string = *at == '"' && !string_end(at, end);
         if (!is_one_of(*at, " \t\r"))
@@ -114,7 +114,7 @@ static Text *closed_by_layout(Chars text) {
     return out;
 }
 
-/* Changing a line */
+/* Repairing a line */
 
 static bool is_among(Chars word, const char *const *words) {
     while (*words && !chars_are(word, *words))
@@ -132,7 +132,7 @@ static bool lacks_operand(Chars code) {
 
 static bool lacks_body(Chars code) {
     static const char *const words[] = {"if", "while", "for", "match", NULL};
-    Chars word = {code.bytes, 0};
+    Chars word = {.bytes = code.bytes, .length = 0};
     while (word.length < code.length && is_word_byte(code.bytes[word.length]))
         word.length++;
     return is_among(word, words) && !memchr(code.bytes, '{', code.length);
@@ -144,7 +144,7 @@ static bool is_bare_dot(const char *at, Chars code) {
            (at + 1 == chars_end(code) || (at[1] != '.' && !is_word_byte(at[1])));
 }
 
-/* Leaves its brackets as they are. */
+/* Completes an open string or a missing operand, and blanks bare dots. Brackets are untouched. */
 static void write_finished(Text *out, SourceLine line) {
     text_append_chars(out, chars_between(line.text.bytes, line.code.bytes));
     for (const char *at = line.code.bytes, *end = chars_end(line.code); at < end;) {
@@ -162,7 +162,7 @@ static void write_braces(Text *out, SourceLine line) {
         text_append_string(out, *at == '{' ? ";{;" : *at == '}' ? "}" : "");
 }
 
-/* From the least loss to the most. */
+/* In order of how much of the line each repair discards. */
 typedef enum { FINISH, CLOSE_OWN_BRACKETS, CLOSE_EARLIER_TOO, KEEP_BRACES, DROP, REPAIRS } Repair;
 
 static Text *repaired(Chars text, SourceLine line, Repair repair) {
@@ -207,7 +207,7 @@ static void note_error(void *data, UNUSED const char *message) {
     context.at = NULL;
 }
 
-/* A fault is placed with the brackets closed at the very end, which moves nothing. */
+/* To locate an error, the brackets are closed at the very end, so that no offset shifts. */
 static ParseAttempt try_text(Text *text) {
     if (unmatched_brackets(text_chars(text))->length > 0) {
         ParseAttempt by_layout = {.text = text, .closed = closed_by_layout(text_chars(text))};
@@ -223,8 +223,8 @@ static ParseAttempt try_text(Text *text) {
     return attempt;
 }
 
-/* A line that is left unfinished puts the fault on the next. An open string, or a head with no
- * body, puts it anywhere below. A suspect with no code is none. */
+/* The lines that may cause an error. An unfinished line causes one on the next line. An open
+ * string, or a head with no body, causes one anywhere below. A candidate with no code is absent. */
 enum { OPEN_STRING, BARE_HEAD, LINE_ABOVE, OWN_LINE, CANDIDATES };
 
 static void find_candidates(const ParseAttempt *attempt, SourceLine candidates[CANDIDATES]) {

@@ -1,6 +1,6 @@
-/* recovery.h: turns half-typed source into something that parses.
+/* recovery.h: error recovery, which turns half-typed source into something that parses.
  *
- * It tries a few changes to each line that a syntax error may be due to, from
+ * It tries a few repairs to each line that a syntax error may be due to, from
  * finishing the line off to dropping it, and keeps the one that takes the parser
  * furthest. Whatever survives keeps its line and its column. */
 #ifndef TWILL_TOOLS_LSP_RECOVERY_H
@@ -8,7 +8,7 @@
 
 #include "base/text/source.h"
 
-/* A temporary, which is empty if the text is beyond mending. */
+/* A temporary, which is empty if no repair makes the text parse. */
 Text *recovered_text(Chars text);
 
 /* Whether the offset is outside strings and comments, judging by its line alone. */

@@ -44,7 +44,7 @@ static Document **find_document(Server *server, Chars uri) {
     return link;
 }
 
-/* A document that is NULL has none. */
+/* Sends the document's diagnostics, or an empty list if it is NULL. */
 static void publish(Text *out, Chars uri, const Document *document) {
     Mark mark = temporaries_mark();
     Text *members = text_new();
@@ -90,7 +90,7 @@ static Str *path_of(Chars uri) {
     return str_new(text_chars(path_normalize(path_of_uri(uri))));
 }
 
-/* Those that read just this text of the file, if it has bytes, are left as they are. */
+/* Checks each document that imports the file again, unless it has already read exactly `text`. */
 static void check_importers(Exchange *exchange, Chars uri, Chars text) {
     Chars path = str_chars(path_of(uri));
     for (Document **link = &exchange->server->documents; *link; link = &(*link)->next) {
@@ -163,12 +163,12 @@ static const struct {
     const char *method;
     FeatureFn *write;
 } features[] = {
-    {"textDocument/hover", write_hover},
-    {"textDocument/definition", write_definition},
-    {"textDocument/completion", write_completions},
-    {"textDocument/documentSymbol", write_symbols},
-    {"textDocument/inlayHint", write_hints},
-    {"textDocument/formatting", write_formatting},
+    {.method = "textDocument/hover", .write = write_hover},
+    {.method = "textDocument/definition", .write = write_definition},
+    {.method = "textDocument/completion", .write = write_completions},
+    {.method = "textDocument/documentSymbol", .write = write_symbols},
+    {.method = "textDocument/inlayHint", .write = write_hints},
+    {.method = "textDocument/formatting", .write = write_formatting},
 };
 
 static void take_request(Exchange *exchange, Chars method, Json params) {

@@ -11,7 +11,7 @@
 /* All zeros is a new server. */
 typedef struct {
     struct Document *documents;
-    Table *open_texts; /* the last of each document that parsed, for those that import it */
+    Table *open_texts; /* each document's last text that parsed, for its importers */
     bool is_shut_down, has_exited;
 } Server;
 

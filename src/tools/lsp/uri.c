@@ -53,7 +53,7 @@ typedef struct {
     Chars text;
 } Copy;
 
-/* It is read-only, since an edit to it would change nothing. */
+/* The copy is read-only, since an edit to it would change nothing. */
 static void write_copy(void *data) {
     const Copy *copy = data;
     if (!make_folders(path_folder(chars_of(copy->path))))
@@ -64,13 +64,14 @@ static void write_copy(void *data) {
     chmod(copy->path, S_IRUSR | S_IRGRP | S_IROTH);
 }
 
-/* The folder is named by the text, so that two versions of twill never share a copy. */
+/* The folder is named by a hash of the text, so that two versions of twill never share a copy. */
 static const char *uri_of_copy(const Source *source) {
     const char *cache = cache_folder();
     if (!cache)
         return NULL;
-    Copy copy = {scratch_text("%s/twill/%08x/%s.tw", cache, hash_chars(source->text), source->name),
-                 source->text};
+    Copy copy = {
+        .path = scratch_text("%s/twill/%08x/%s.tw", cache, hash_chars(source->text), source->name),
+        .text = source->text};
     bool exists = access(copy.path, F_OK) == 0 || protect(write_copy, ignore_failure, &copy);
     return exists ? uri_of_path(chars_of(copy.path)) : NULL;
 }

@@ -1,5 +1,7 @@
-/* Calls. When a closure gets one argument for each parameter, they are evaluated straight into
- * its frame. A builtin's few are put in an array. Any other call goes through invoke(). */
+/* Calls. When a closure gets one argument for each parameter, they are evaluated straight into its
+ * frame. A builtin's arguments, if few, are put in an array on the stack. Any other call goes
+ * through invoke(). A call of a name rewrites its own function to suit its last callee
+ * (quickening). */
 #include "ops/elementwise.h"
 #include "vm/eval/compiler.h"
 #include "vm/invoke.h"
@@ -21,8 +23,8 @@ typedef struct {
 } CallCode;
 
 /* In the functions below the callee is borrowed, and may die once an argument has been run.
- * `receiver` is ABSENT or a borrowed first argument. `count` is the call's, but where the compiler
- * knows it, it unrolls the loops over the arguments. */
+ * `receiver` is ABSENT or a borrowed first argument. `count` equals call->count. It is passed apart
+ * so that the C compiler can unroll the loops over the arguments where it is a constant. */
 
 ALWAYS_INLINE Value call_in_frame(const CallCode *call, size_t count, Closure *closure,
                                   Value receiver, Frame *frame, Frame *caller) {
@@ -49,7 +51,7 @@ static NO_INLINE Value call_large_closure(const CallCode *call, Closure *closure
     return call_in_frame(call, call->count, closure, receiver, alloca(size), caller);
 }
 
-/* A frame of a fixed size spares the stack pointer from waiting for the callee to be loaded. */
+/* With a frame of a fixed size, the stack pointer does not depend on a load from the callee. */
 ALWAYS_INLINE Value call_closure(const CallCode *call, size_t count, Closure *closure,
                                  Value receiver, Frame *caller) {
     if (UNLIKELY(closure->function->slot_count > FEW_SLOTS))
@@ -62,8 +64,9 @@ ALWAYS_INLINE Value call_closure(const CallCode *call, size_t count, Closure *cl
     return call_in_frame(call, count, closure, receiver, &small.frame, caller);
 }
 
-/* For a plain call. A local variable that nothing can change meanwhile is lent as it is, unless
- * it is a tensor: its count tells a reduction whether anything else may read it. */
+/* For a plain call. A local variable that nothing can change during the call is borrowed, unless it
+ * is a tensor: a reduction reads the reference count to learn whether anything else may use the
+ * tensor. */
 ALWAYS_INLINE Value call_builtin(const CallCode *call, size_t count, Native *native, Value receiver,
                                  Frame *frame) {
     Mark mark = temporaries_mark();
@@ -84,11 +87,11 @@ ALWAYS_INLINE Value call_builtin(const CallCode *call, size_t count, Native *nat
         values[first + i] = value;
     }
     context.at = &call->code.span;
-    Arguments given = {values, first + count, NULL, 0};
+    Arguments given = {.values = values, .count = first + count};
     return value_claim(mark, call_native(frame->machine, native, given, NULL));
 }
 
-/* The builtin f64 does not stop its name from being a dtype. */
+/* A dtype's word counts only if the name is unbound, or is `f64` and means that builtin. */
 static bool ends_in_dtype(const CallCode *call, Value callee, Frame *frame) {
     if (callee.kind != KIND_BUILTIN || !callee.native->builtin->takes_dtype)
         return false;
@@ -117,7 +120,8 @@ static NO_INLINE Value call_gathering(const CallCode *call, Value callee, Value 
         if (i < call->count)
             values[given.count++] = value;
         else
-            named[given.named_count++] = (Entry){call->names[i - call->count], value};
+            named[given.named_count++] =
+                (Entry){.key = call->names[i - call->count], .value = value};
     }
     Value result = invoke(callee, &given, has_dtype ? &call->dtype : NULL, frame, &call->code.span);
     temporaries_cut(mark);
@@ -170,8 +174,8 @@ static Value run_construction(Code *code, Frame *frame) {
     return value_claim(mark, case_value(name, payload));
 }
 
-/* A plain call of a name, with so many arguments. A closure and a builtin each have a function of
- * their own, and the node takes the one for what it last found. */
+/* A plain call of a name, with `count` arguments. There is one function for a closure and one for a
+ * builtin, and the node switches to `other` when the kind of its callee changes. */
 ALWAYS_INLINE Value run_closure_call(Code *code, Frame *frame, size_t count, RunFn *other) {
     CallCode *call = (CallCode *)code;
     Value callee = peek_callee(call, frame);
@@ -209,7 +213,8 @@ DEFINE_CALLS(4)
 static RunFn *const plain_calls[] = {run_closure_call_0, run_closure_call_1, run_closure_call_2,
                                      run_closure_call_3, run_closure_call_4};
 
-/* `len(x)` stands in the head of most loops, so a list or a Str is measured on the spot. */
+/* `len(x)` stands in the head of most loops, so the length of a list or a Str is read without a
+ * call. */
 static Value run_len(Code *code, Frame *frame) {
     const CallCode *call = (CallCode *)code;
     Value callee = peek_callee(call, frame);
@@ -223,7 +228,7 @@ static Value run_len(Code *code, Frame *frame) {
     if (is_jump(x))
         return x;
     Mark mark = temporaries_mark();
-    Arguments given = {(Value[]){value_temporary(x)}, 1, NULL, 0};
+    Arguments given = {.values = (Value[]){value_temporary(x)}, .count = 1};
     Value length = invoke(callee, &given, NULL, frame, &code->span);
     temporaries_cut(mark);
     return length;

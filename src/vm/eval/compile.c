@@ -2,7 +2,7 @@
 #include "vm/eval/compiler.h"
 #include "vm/literal.h"
 
-/* Nodes do not check the stack as they run, but for one in so many on the way down a tree. */
+/* Running nodes check for stack overflow only once in this many levels of a tree. */
 enum { DEPTH_BETWEEN_CHECKS = 128 };
 
 void *compiler_alloc(Compiler *compiler, size_t count, size_t size) {
@@ -11,7 +11,10 @@ void *compiler_alloc(Compiler *compiler, size_t count, size_t size) {
 
 void *code_new(Compiler *compiler, const Node *node, RunFn *run_node, size_t size) {
     Code *code = compiler_alloc(compiler, 1, size);
-    *code = (Code){run_node, NO_SLOT, NO_SLOT, {&compiler->module->source, node->at}};
+    *code = (Code){.run = run_node,
+                   .slot = NO_SLOT,
+                   .link = NO_SLOT,
+                   .span = {.source = &compiler->module->source, .range = node->at}};
     return code;
 }
 
@@ -172,8 +175,8 @@ static void count_effect(Compiler *compiler, const Node *node) {
     compiler->rebinders += effect == EFFECT_CAPTURES || effect == EFFECT_ASSIGNS;
 }
 
-/* A `for` runs the two calls of `progress(range(n))` itself, and could not see them behind a check.
- * So it takes one that would fall on them. */
+/* A `for` inlines the two calls of `progress(range(n))`, and would not recognise them inside a
+ * stack check. So a check that is due at either call goes on the `for` instead. */
 static bool is_due_for_check(const Compiler *compiler, const Node *node) {
     size_t levels = node->kind == NODE_FOR ? 3 : 1;
     return compiler->unchecked_depth + levels >= DEPTH_BETWEEN_CHECKS;

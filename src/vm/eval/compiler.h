@@ -1,12 +1,12 @@
-/* compiler.h: turns a syntax tree into code.
+/* compiler.h: closure compilation, which turns a syntax tree into code (vm/code.h).
  *
- * Each .c file here holds one group of constructs: the nodes, the functions that run
- * them and the functions that make them. Compiling finds no faults. What cannot
- * work becomes code that fails if it is reached.
+ * Each .c file here holds one group of constructs: the nodes, the functions that run them and the
+ * functions that make them. Compiling reports no errors. An invalid construct becomes code that
+ * fails if it is reached.
  *
- * A block runs from top to bottom, so within one function it is certain whether a
- * local name is bound yet. Only a closure can meet a name that its maker's scope
- * binds later, and only there is the question put at run time. */
+ * A block runs from top to bottom, so within one function it is certain whether a local name is
+ * bound yet. Only a closure can use a name that the enclosing function binds later, so only an
+ * upvalue is tested at run time. */
 #ifndef TWILL_VM_EVAL_COMPILER_H
 #define TWILL_VM_EVAL_COMPILER_H
 
@@ -21,8 +21,8 @@ typedef struct Local {
     bool bound; /* by the statements compiled so far */
     Region *region;
     struct Compiler *owner;
-    struct Local *shadowed; /* the next one out with this name */
-    struct Local *previous; /* the next one out with any name */
+    struct Local *shadowed; /* the next outer local with this name */
+    struct Local *previous; /* the next outer local with any name */
 } Local;
 
 /* The state of one function, or one top level. */
@@ -37,15 +37,16 @@ typedef struct Compiler {
     size_t loop_depth;
     size_t unchecked_depth; /* the nodes above this one, up to one that checks the stack */
 
-    /* Counts of the nodes so far. If compiling an operand leaves one as it was, that operand
-     * has no such node, and what was read before it can be borrowed while it runs. */
+    /* Effect analysis: counts of the nodes compiled so far. If compiling an operand leaves a count
+     * unchanged, the operand has no such effect, and a value that was read before the operand can
+     * stay borrowed while it runs. */
     size_t writers;   /* may write to a tensor, a variable or the result */
     size_t rebinders; /* may change a slot of this function, or let a callee do so */
 } Compiler;
 
 Code *compile(Compiler *compiler, const Node *node);
 
-/* A zeroed node of `size` bytes, whose faults are placed where the syntax node's are. */
+/* A zeroed node of `size` bytes, whose errors point at the syntax node. */
 void *code_new(Compiler *compiler, const Node *node, RunFn *run_node, size_t size);
 
 /* Zeroed memory that lasts as long as the code. */
@@ -59,7 +60,7 @@ Code *compile_constant(Compiler *compiler, const Node *node, Value value);
 Code *compile_failure(Compiler *compiler, const Node *node, const char *message);
 bool is_number_constant(const Code *code);
 
-/* Deep in a tree, compile() may put a check of the stack in front of a node. This is that node. */
+/* Deep in a tree, compile() may wrap a node in a stack check. This unwraps it. */
 Code *behind_stack_check(Code *code);
 
 /* The value of a number, a negated number, a string or a Bool; otherwise ABSENT. */
@@ -77,7 +78,7 @@ void declare_parameter(Compiler *compiler, const Name *name);
 void declare_target(Compiler *compiler, const Node *target);
 void declare_statements(Compiler *compiler, const Node *statements);
 
-/* The place of a declared name, which counts as bound from here on. */
+/* Where a declared name is stored. The name counts as bound from here on. */
 Binding resolve_binding(Compiler *compiler, const Name *name);
 void resolve_parameter(Compiler *compiler, const Name *name, uint32_t slot);
 
@@ -92,8 +93,8 @@ static inline bool is_discard(const Node *name) {
 
 /* name.c */
 
-/* If `qualified` is given, the name stands before `.qualified`. Should that be a case and the
- * name unbound, the code gives ABSENT. */
+/* If `qualified` is given, the name stands before `.qualified`. If `qualified` names a case and the
+ * name is unbound, the code gives ABSENT. */
 Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *qualified);
 
 /* What such code would give now, borrowed; ABSENT if the name is unbound. */
@@ -122,7 +123,7 @@ Code *compile_unary(Compiler *compiler, const Node *node);
 Code *compile_binary(Compiler *compiler, const Node *node);
 Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *right);
 
-/* If the code adds to the slot's value, makes it a statement that stores the sum there. */
+/* If the code adds to the slot's value, fuses it with a store of the sum into that slot. */
 bool make_accumulation(Code *code, int32_t slot);
 
 /* The new value for `+=` and its like. Takes over the caller's reference to the old one. */
@@ -153,8 +154,8 @@ Code *compile_closure(Compiler *compiler, const Node *node);
 
 Code *compile_call(Compiler *compiler, const Node *node);
 
-/* Whether the code calls a name. If so, the two functions below will know it, and any call that is
- * its first argument, for what they are. */
+/* Whether the code calls a name. If so, that call, and a call that is its first argument, are kept
+ * from specialising themselves, so that the two functions below can recognise them. */
 bool keep_call_general(Code *code);
 
 /* If the code is now a plain call of the builtin `range`, gives its one to three arguments. */
@@ -166,7 +167,7 @@ Code *progress_arguments(Code *code, Frame *frame, Code **label);
 
 /* record.c */
 
-/* A field's name, and where it was last found. */
+/* An inline cache: a field's name, and its position in the record last seen. */
 typedef struct {
     Link link;
     uint32_t position;
@@ -210,7 +211,7 @@ Code *compile_function_declaration(Compiler *compiler, const Node *node);
 Code *compile_struct(Compiler *compiler, const Node *node);
 Code *compile_enum(Compiler *compiler, const Node *node);
 
-/* Makes visible what a top-level statement declares, if it is a declaration. */
+/* If the top-level statement is a declaration, makes its names visible before the file runs. */
 void hoist(Code *statement, Frame *frame);
 
 /* top_level.c */

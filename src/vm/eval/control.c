@@ -39,7 +39,7 @@ Code *compile_sequence(Compiler *compiler, const Node *node, Code **steps, size_
     return &sequence->code;
 }
 
-/* A `return` that ends a function's body has nothing to jump over. */
+/* A `return` that ends a function's body needs no jump, so only its operand is compiled. */
 static const Node *without_final_return(const Compiler *compiler, const Node *block,
                                         const Node *statement) {
     bool ends_body =
@@ -119,7 +119,7 @@ Code *compile_if(Compiler *compiler, const Node *node) {
     return &branch->code;
 }
 
-/* Takes a loop body's value, and says whether that ends the loop. */
+/* Releases the value of a loop's body. Returns whether it was a `break` or a `return`. */
 ALWAYS_INLINE bool ends_loop(Value value) {
     if (LIKELY(value.kind == KIND_UNIT))
         return false;
@@ -258,7 +258,7 @@ ALWAYS_INLINE Value evaluate_sequence(const For *loop, Code *code, Frame *frame,
         frame->machine->frame->callee = NULL;
         temporaries_cut(mark);
     }
-    *steps = (Steps){bounds[0], bounds[1], bounds[2]};
+    *steps = (Steps){.start = bounds[0], .stop = bounds[1], .step = bounds[2]};
     return ABSENT;
 }
 

@@ -45,7 +45,7 @@ static void destroy_origin(Object *object) {
     memory_free(object, sizeof(Origin));
 }
 
-static const Class origin_class = {destroy_origin};
+static const Class origin_class = {.destroy = destroy_origin};
 
 static Value run_struct(Code *code, Frame *frame) {
     StructDeclaration *declaration = (StructDeclaration *)code;

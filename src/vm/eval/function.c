@@ -27,7 +27,7 @@ static Code *compile_default(Compiler *compiler, const Node *param, uint32_t slo
     return &fallback->code;
 }
 
-/* The steps that make the parameters ready, in order, and then the body. */
+/* The prologue, which evaluates defaults and binds the parameters in order, and then the body. */
 static Code *compile_entry_and_body(Compiler *compiler, const Node *node, bool shares_region) {
     Code **steps =
         compiler_alloc(compiler, 2 * compiler->function->signature->count + 1, sizeof(Code *));
@@ -114,7 +114,8 @@ static Value run_closure(Code *code, Frame *frame) {
 Code *compile_closure(Compiler *compiler, const Node *node) {
     Literal *literal = code_new(compiler, node, run_closure, sizeof *literal);
     describe_function(compiler, node, &literal->function);
-    /* With nothing in sight to capture it can wait, and most of a library is never called. */
+    /* A function with no local to capture is compiled lazily, since most of a library is never
+     * called. */
     if (compiler->locals)
         compile_body(&literal->function, compiler->module, compiler);
     return &literal->code;

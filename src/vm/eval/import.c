@@ -9,7 +9,7 @@ typedef struct {
     Binding alias;
 } ImportCode;
 
-/* Loads it under a frame, so that a syntax error's traceback names the import. */
+/* Loads the module under a frame, so that a syntax error's traceback names the import. */
 static Module *load(Machine *machine, const ModulePlace *place, const Span *site) {
     Frame frame;
     push_file_frame(&frame, machine, place->name, site);
@@ -18,7 +18,7 @@ static Module *load(Machine *machine, const ModulePlace *place, const Span *site
     return module;
 }
 
-/* Runs it as the innermost top level. */
+/* Runs the module as the innermost top level. */
 static void run_imported(Machine *machine, TopLevel top_level, Scope *scope, const Span *site) {
     TopLevel outer = machine->top_level;
     top_level.outer = &outer;
@@ -57,7 +57,7 @@ static void import_file_plainly(Module *module, Frame *frame, const Span *site) 
     run_imported(frame->machine, top_level, frame->view->scope, site);
 }
 
-/* The modules that it imports plainly count as imported too, since their names come with it.
+/* The module's own plain imports count as imported too, since their names are bound with its own.
  * std/builtins never counts, so that each import of it binds the builtins again. */
 static void import_std_plainly(Module *module, Frame *frame, const Span *site) {
     const TopLevel *importer = &frame->machine->top_level;

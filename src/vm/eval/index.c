@@ -1,4 +1,4 @@
-/* Brackets: finding what they choose, and reading it. */
+/* Indexing: finds the place that a chain of brackets selects, and reads it. */
 #include "vm/eval/path.h"
 
 /* Finding the place. Each function gives a jump if a subscript does, and otherwise unit. */
@@ -55,8 +55,8 @@ ALWAYS_INLINE Value add_bracket(Place *place, const Bracket *bracket, Frame *fra
     return UNIT;
 }
 
-/* In a read, m[i] counts as a copy, so a handle of its own keeps it from what the next bracket
- * writes to m. */
+/* In a read, m[i] acts as a copy. If the next bracket may write to m, the place takes a new handle
+ * on the array, so that the write copies the array first. */
 Value find_place(const IndexPath *path, const Bracket *bracket, Place *place, Frame *frame) {
     for (;; bracket++) {
         Value jump = add_bracket(place, bracket, frame);
@@ -177,7 +177,7 @@ static void compile_subscript(Compiler *compiler, const Node *node, Subscript *s
 
 static void compile_bracket(Compiler *compiler, const Node *node, Bracket *bracket) {
     size_t writers = compiler->writers;
-    bracket->span = (Span){&compiler->module->source, node->at};
+    bracket->span = (Span){.source = &compiler->module->source, .range = node->at};
     bracket->subscripts =
         compiler_alloc(compiler, node_count(node->postfix.items), sizeof(Subscript));
     for (const Node *item = node->postfix.items; item; item = item->next) {
@@ -189,7 +189,7 @@ static void compile_bracket(Compiler *compiler, const Node *node, Bracket *brack
         bracket->index = bracket->subscripts->parts[0];
 }
 
-/* Notes the subscripts if there are just two, and both are expressions without effects. */
+/* Whether there are just two subscripts, both expressions without effects. Sets path->axes. */
 static bool has_two_axes(IndexPath *path) {
     size_t count = 0;
     for (const Bracket *bracket = path->first; bracket <= path->last; bracket++) {

@@ -27,9 +27,9 @@ typedef struct {
     Code *subject;
     size_t count;
 
-    /* By the hash of a case's name or of a Str: no earlier arm can take it. */
+    /* A jump table, by the hash of a case's name or of a Str: the first arm that may match. */
     uint8_t first_arm[BUCKETS];
-    Arm arms[]; /* and then a blank one */
+    Arm arms[]; /* followed by a zeroed sentinel */
 } Match;
 
 static bool matches_literal(Value literal, Value value) {
@@ -39,7 +39,7 @@ static bool matches_literal(Value literal, Value value) {
     return is_absent(equal) ? value_equal(literal, value) : equal.i64;
 }
 
-/* The part of the value that the end of the chain meets, or ABSENT if there is no match. */
+/* The part of the value that the innermost pattern matches, or ABSENT if there is no match. */
 ALWAYS_INLINE Value match_pattern(const Pattern *pattern, Value value) {
     for (; pattern->case_name; pattern = pattern->payload) {
         if (value.kind != KIND_CASE || !str_equal(value.variant->name, pattern->case_name))
@@ -94,7 +94,7 @@ static NO_INLINE Value try_arms(const Match *match, const Arm *arm, Value subjec
     fail("no arm of this `match` takes %s", value_description(value_temporary(subject)));
 }
 
-/* Takes over the reference to the subject, which the arm is plain enough to take at once. */
+/* For a plain arm that is known to match. Takes over the reference to the subject. */
 ALWAYS_INLINE Value run_plain_arm(const Arm *arm, Value subject, Frame *frame) {
     if (!arm->binds) {
         value_release(subject);
@@ -119,7 +119,7 @@ static Value run_match(Code *code, Frame *frame) {
     return try_arms(match, arm, subject, frame);
 }
 
-/* Returns the name that it binds, or NULL. */
+/* Returns the name that the pattern binds, or NULL. */
 static const Name *compile_pattern(Compiler *compiler, const Node *node, Pattern *pattern) {
     for (; node->kind == NODE_CASE; node = node->pattern.payload) {
         pattern->case_name = compiler_intern(compiler, node->name);
@@ -131,7 +131,7 @@ static const Name *compile_pattern(Compiler *compiler, const Node *node, Pattern
     return node->kind == NODE_NAME && !is_discard(node) ? node->name : NULL;
 }
 
-/* It tests at most a case's name, and has no scope to leave but for a slot that it binds. */
+/* A plain arm tests at most a case's name, and declares at most the variable of its pattern. */
 static bool is_plain_arm(const Arm *arm) {
     const Pattern *payload = arm->pattern.payload;
     bool tests_more = arm->guard || !is_absent(arm->pattern.literal) ||

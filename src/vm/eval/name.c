@@ -2,8 +2,8 @@
 #include "base/text/suggest.h"
 #include "vm/eval/compiler.h"
 
-/* Reading. A name is a slot; or an upvalue, with another name to try if that is not yet
- * bound; or a variable. */
+/* Reading. A name compiles to a slot, to a Variable, or to an upvalue with a fallback that runs
+ * while the upvalue is not yet bound. */
 
 typedef struct {
     Code code;
@@ -15,7 +15,7 @@ typedef struct {
     Code code;
     Link link;
     Str *qualified;
-    const Local *locals; /* those in sight, for a suggestion */
+    const Local *locals; /* the locals in scope, for a suggestion */
 } VariableName;
 
 static Value run_slot(Code *code, Frame *frame) {
@@ -94,10 +94,10 @@ bool builtin_qualifies_case(Code *owner, Frame *frame) {
 
 Address address_of(const Code *code) {
     if (code->run == run_upvalue)
-        return (Address){IN_UPVALUE, (int32_t)((const UpvalueName *)code)->index};
+        return (Address){.kind = IN_UPVALUE, .index = (int32_t)((const UpvalueName *)code)->index};
     if (code->slot != NO_SLOT)
-        return (Address){IN_SLOT, code->slot};
-    return (Address){code->link != NO_SLOT ? IN_LINK : IN_CODE, code->link};
+        return (Address){.kind = IN_SLOT, .index = code->slot};
+    return (Address){.kind = code->link != NO_SLOT ? IN_LINK : IN_CODE, .index = code->link};
 }
 
 Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot) {
@@ -227,7 +227,7 @@ static Value run_assignment(Code *code, Frame *frame) {
     return UNIT;
 }
 
-/* Taking apart */
+/* Destructuring */
 
 typedef struct {
     bool is_kept; /* it is not `_` */
@@ -258,7 +258,7 @@ TuplePattern *compile_tuple(Compiler *compiler, const Node *names) {
     return tuple_new(compiler, names, false);
 }
 
-/* Storing to a name cannot change the whole, so its parts are read one at a time. */
+/* Storing to a name cannot change the sequence, so its items are read one at a time. */
 void bind_tuple(Frame *frame, const TuplePattern *tuple, Value whole, const Span *at) {
     Mark start = temporaries_mark();
     value_temporary(whole);

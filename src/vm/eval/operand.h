@@ -25,15 +25,15 @@ ALWAYS_INLINE Value linked_value(int32_t link, const Frame *frame) {
     return LIKELY(variable) ? variable->value : ABSENT;
 }
 
-/* Where to look first for what some code would give. A node keeps this beside such an operand, so
- * that it need not wait for the operand's own node to be loaded. */
+/* Where the variable that an operand reads is stored. The parent node keeps a copy, which saves the
+ * dependent load of the operand's own node. */
 typedef struct {
     enum { IN_CODE, IN_SLOT, IN_LINK, IN_UPVALUE } kind;
     int32_t index;
 } Address;
 
-/* The value there, borrowed, or ABSENT if the code must be run. It lasts until something assigns
- * to the name, which any call may do. */
+/* The value at the address, borrowed, or ABSENT if the code must be run. It lasts until something
+ * assigns to the name, which any call may do. */
 ALWAYS_INLINE Value peek_at(Address address, const Frame *frame) {
     if (address.kind == IN_SLOT)
         return frame->slots[address.index];
@@ -42,7 +42,7 @@ ALWAYS_INLINE Value peek_at(Address address, const Frame *frame) {
     return address.kind == IN_UPVALUE ? *frame->closure->upvalues[address.index]->place : ABSENT;
 }
 
-/* The same from the code itself, which may be a constant too. */
+/* As peek_at(), but from the operand's node, which may also be a constant. */
 ALWAYS_INLINE Value peek_operand(const Code *code, const Frame *frame) {
     if (code->run == run_constant)
         return ((const Constant *)code)->value;
@@ -51,7 +51,7 @@ ALWAYS_INLINE Value peek_operand(const Code *code, const Frame *frame) {
     return code->link != NO_SLOT ? linked_value(code->link, frame) : ABSENT;
 }
 
-/* The same as run(), for a caller that owns `held` meanwhile. */
+/* As run(), for a caller that owns `held`. A failure in the code releases `held`. */
 ALWAYS_INLINE Value run_holding(Value held, Code *code, Frame *frame) {
     if (!is_object(held))
         return fetch(code, frame);
@@ -65,13 +65,13 @@ ALWAYS_INLINE Value run_holding(Value held, Code *code, Frame *frame) {
     return value;
 }
 
-/* Lets go of what a node holds, on its way out with `result`. */
+/* Releases `held` and gives `result`. */
 ALWAYS_INLINE Value release_then(Value held, Value result) {
     value_release(held);
     return result;
 }
 
-/* What a condition makes of a value that is not a jump. Takes over the caller's reference. */
+/* The truth of a value that is not a jump. Takes over the caller's reference. */
 bool consume_truth_slowly(Value value);
 
 ALWAYS_INLINE bool consume_truth(Value value) {

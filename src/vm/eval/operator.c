@@ -1,9 +1,9 @@
-/* Operators. Each binary one has a function for each way of finding its operands, so that
- * `i + 1` on a local number is a load, a test and an add. */
+/* Operators. Each binary operator is specialised for each form of its operands (superinstructions),
+ * so that `i + 1` on a local number is a load, a test and an add. */
 #include "vm/eval/compiler.h"
 #include "vm/watch.h"
 
-/* One side of an operator, with a copy of what its form needs to know. */
+/* One operand, with a copy of its slot or constant, so that its own node is not loaded. */
 typedef struct {
     Code *code;
     union {
@@ -16,13 +16,13 @@ typedef struct {
     Code code;
     BinaryOperand left, right;
     Operator op;
-    bool has_integer; /* the right operand is a constant that counts as this one beside an I64 */
+    bool has_integer; /* the right operand is a constant that acts as `integer` beside an I64 */
     int64_t integer;
 } Binary;
 
 typedef enum { FROM_CODE, FROM_SLOT, FROM_NUMBER, OPERAND_FORMS } OperandForm;
 
-/* It is the caller's if it comes from code, and otherwise borrowed. */
+/* The caller owns the value if it comes from code. Otherwise it is borrowed. */
 ALWAYS_INLINE Value operand(const BinaryOperand *side, Frame *frame, OperandForm form) {
     if (form == FROM_NUMBER)
         return number_value(side->number);
@@ -50,7 +50,7 @@ ALWAYS_INLINE bool is_equality(Operator op) {
     return op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL;
 }
 
-/* The result of == where that takes no walk and cannot fail, or else ABSENT. */
+/* The result of == if it needs no recursion and cannot fail, or else ABSENT. */
 ALWAYS_INLINE Value shallow_equal(Value a, Value b) {
     if (a.kind != b.kind)
         return ABSENT;
@@ -70,7 +70,7 @@ static Value join(Value a, Value b, const Span *at) {
     return value_claim(mark, str_value(str_concat(a.str, b.str)));
 }
 
-/* The rest of a node whose left operand, which it takes over, is not an unboxed scalar. */
+/* The slow path, for a left operand that is not an unboxed scalar. Takes over its reference. */
 static NO_INLINE Value finish_binary(Value a, const Binary *binary, Frame *frame, Operator op) {
     if (is_jump(a))
         return a;
@@ -109,7 +109,7 @@ ALWAYS_INLINE Value run_binary(Code *code, Frame *frame, Operator op, OperandFor
     return finish_binary(owned(a, left), binary, frame, op);
 }
 
-/* Under the NaN trap, arithmetic on numbers takes the long way too. */
+/* Under the NaN trap, arithmetic on numbers takes the slow path too. */
 static Value run_watched(Code *code, Frame *frame) {
     const Binary *binary = (Binary *)code;
     return finish_binary(run(binary->left.code, frame), binary, frame, binary->op);
@@ -140,8 +140,8 @@ static RunFn *const binary_functions[OPERATOR_COUNT][OPERAND_FORMS][OPERAND_FORM
 static Binary *binary_new(Compiler *compiler, const Node *node, RunFn *run_node, Code *left,
                           Code *right) {
     Binary *binary = code_new(compiler, node, run_node, sizeof *binary);
-    binary->left = (BinaryOperand){left, .slot = (size_t)left->slot};
-    binary->right = (BinaryOperand){right, .slot = (size_t)right->slot};
+    binary->left = (BinaryOperand){.code = left, .slot = (size_t)left->slot};
+    binary->right = (BinaryOperand){.code = right, .slot = (size_t)right->slot};
     return binary;
 }
 
@@ -215,7 +215,7 @@ Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span
                                                           : operate_slowly(old, given, op, at);
 }
 
-/* `and` and `or` give the left operand itself if its truth is the one that decides. */
+/* `and` and `or` short-circuit: they give the left operand itself if its truth is `decisive`. */
 ALWAYS_INLINE Value run_logical(Code *code, Frame *frame, bool decisive) {
     Value left = run(((Binary *)code)->left.code, frame);
     if (LIKELY(left.kind == KIND_BOOL))

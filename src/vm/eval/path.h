@@ -1,7 +1,7 @@
-/* path.h: a run of brackets, as in x[i][j, 1:], for the nodes that read and assign through one.
+/* path.h: a chain of brackets, as in x[i][j, 1:], for the nodes that read and assign through one.
  *
- * The whole run is one node, which place.h gives its meaning. A plain position in a list, a Str, a
- * vector or a matrix, or a Str in a dict, is taken without a Place. */
+ * The whole chain is one node, and vm/place.h defines its meaning. A fast path without a Place
+ * serves a plain position in a list, a Str, a vector or a matrix, and a Str in a dict. */
 #ifndef TWILL_VM_EVAL_PATH_H
 #define TWILL_VM_EVAL_PATH_H
 
@@ -18,7 +18,7 @@ typedef struct {
     Span span;
     size_t count;
     bool has_ellipsis;
-    bool may_write; /* to what the earlier brackets have chosen from, or to a name for it */
+    bool may_write; /* a subscript may write to the subject, or assign to its name */
     Code *index;    /* its one subscript, if that is an expression; or NULL */
     Subscript *subscripts;
 } Bracket;
@@ -30,7 +30,8 @@ typedef struct {
     size_t room;  /* for the indices of a Place */
     Address name; /* the subject's, in `name[index]` if the index assigns to nothing; or IN_CODE */
 
-    /* The same for `name[i, j]` and `name[i][j]`, which may be an element of a matrix. */
+    /* The subject's address in `name[i, j]` and `name[i][j]`, which may be an element of a
+     * matrix. */
     Address matrix;
     Code *axes[2];
 
@@ -89,8 +90,8 @@ static inline bool is_last_index(const IndexPath *path, const Bracket *bracket) 
     return bracket == path->last && bracket->index;
 }
 
-/* The element of a matrix that the path names, or NULL if the path must be taken in full. That
- * evaluates the subscripts again, so after one miss the path stops trying. */
+/* The element of a matrix that the path names, or NULL if the general path is needed. The general
+ * path evaluates the subscripts again, so one miss turns this fast path off. */
 ALWAYS_INLINE double *find_element(IndexPath *path, Frame *frame, bool to_write) {
     Value matrix = peek_at(path->matrix, frame);
     if (!is_plain_tensor(matrix, 2) || (to_write && !array_is_writable(matrix.tensor->array)))

@@ -7,7 +7,7 @@ Entry *find_field_slowly(Table *record, FieldCache *field) {
     Entry *entry = table_find(record, field->link.name);
     if (!entry)
         return NULL;
-    /* A key that a builtin made gives way to the interned one, which the cache can recognise. */
+    /* The inline cache compares pointers, so the key is replaced by the interned Str. */
     Str *key = entry->key;
     entry->key = retain(field->link.name);
     release(key);
@@ -15,14 +15,15 @@ Entry *find_field_slowly(Table *record, FieldCache *field) {
     return entry;
 }
 
-/* Of a case or its constructor; NULL for any other value. */
+/* The name of a case or of its constructor; NULL for any other value. */
 static const Str *name_of_case(Value value) {
     if (value.kind == KIND_CASE)
         return value.variant->name;
     return is_constructor(value) ? value.native->captured.str : NULL;
 }
 
-/* The case in sight comes before the latest of its name, which another module may have declared. */
+/* A case in scope is preferred to the latest of its name, which another module may have
+ * declared. */
 Value qualified_case(const Frame *frame, Link link) {
     const Variable *variable = variable_in_force(frame_variable(frame, link));
     if (variable && name_of_case(variable->value) == link.name)
@@ -108,7 +109,7 @@ typedef struct {
     Code *owner, *value;
     Address owner_address;
     FieldCache field;
-    const Origin *origin; /* of the record last written to, and what that does to this field */
+    const Origin *origin; /* an inline cache: the last record's origin, and its conversion */
     Conversion conversion;
     Operator op; /* for `+=` and its like */
     Span op_span;
@@ -188,7 +189,7 @@ Code *compile_field_assignment(Compiler *compiler, const Node *node) {
     store->may_write = compiler->writers > writers;
     store->field.link = resolve_link(compiler, target->name);
     store->op = operator_of(node->op);
-    store->op_span = (Span){store->code.span.source, node->at};
+    store->op_span = (Span){.source = store->code.span.source, .range = node->at};
     return &store->code;
 }
 
@@ -207,7 +208,7 @@ typedef struct {
     Str **path;  /* the fields that follow that name */
     size_t path_length;
 
-    /* What the name meant when it was last looked up. */
+    /* An inline cache of what the name meant at the last lookup. */
     size_t epoch;
     const Module *module;
     const Origin *origin;

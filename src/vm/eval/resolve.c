@@ -1,7 +1,7 @@
-/* Gives names their slots. */
+/* Name resolution: gives each local variable a slot, and each closure its upvalues. */
 #include "vm/eval/compiler.h"
 
-/* A function's upvalue on a local, and that of the function around it. */
+/* A function that captures a local, with its upvalue's index. Captors form a stack. */
 typedef struct Captor {
     const Function *function;
     uint32_t upvalue;
@@ -98,12 +98,12 @@ void declare_statements(Compiler *compiler, const Node *statements) {
 }
 
 Link resolve_link(Compiler *compiler, const Name *name) {
-    return (Link){compiler_intern(compiler, name), name->index};
+    return (Link){.name = compiler_intern(compiler, name), .index = name->index};
 }
 
 Binding resolve_binding(Compiler *compiler, const Name *name) {
     if (compiler->region->has_scope)
-        return (Binding){NO_SLOT, resolve_link(compiler, name)};
+        return (Binding){.slot = NO_SLOT, .link = resolve_link(compiler, name)};
     Local *local = compiler->module->locals[name->index];
     local->bound = true;
     return (Binding){.slot = (int32_t)local->slot};
@@ -131,13 +131,13 @@ static uint32_t add_capture(Compiler *compiler, Capture capture) {
 
 static Capture capture_of(Compiler *compiler, const Local *local) {
     if (local->owner != compiler->outer)
-        return (Capture){false, resolve_upvalue(compiler->outer, local)};
+        return (Capture){.is_slot = false, .index = resolve_upvalue(compiler->outer, local)};
     local->region->captured = true;
-    return (Capture){true, local->slot};
+    return (Capture){.is_slot = true, .index = local->slot};
 }
 
-/* A function gets its body last, so the captors without one are this function and those around it.
- */
+/* A function's body is set once it has been compiled. So the captors that still have no body are
+ * the current function and those around it, and the others can be popped. */
 uint32_t resolve_upvalue(Compiler *compiler, const Local *local) {
     check_stack();
     const Captor **latest = &((CapturableLocal *)local)->captor;
@@ -146,7 +146,7 @@ uint32_t resolve_upvalue(Compiler *compiler, const Local *local) {
     if (!*latest || (*latest)->function != compiler->function) {
         uint32_t upvalue = add_capture(compiler, capture_of(compiler, local));
         Captor *captor = compiler_alloc(compiler, 1, sizeof *captor);
-        *captor = (Captor){compiler->function, upvalue, *latest};
+        *captor = (Captor){.function = compiler->function, .upvalue = upvalue, .outer = *latest};
         *latest = captor;
     }
     return (*latest)->upvalue;

@@ -2,7 +2,7 @@
  * otherwise unit. */
 #include "vm/eval/path.h"
 
-/* Borrows all three, and returns false if the write needs a Place. */
+/* Borrows its arguments, and returns false if the write needs a Place. */
 ALWAYS_INLINE bool write_plainly(Value object, Value index, Value value) {
     size_t at;
     if (object.kind == KIND_LIST && is_plain_position(index, object.list->count, &at)) {
@@ -138,6 +138,6 @@ Code *compile_index_assignment(Compiler *compiler, const Node *node) {
     if (run_node == run_path_update && path->name.kind != IN_CODE && compiler->writers == writers)
         path->code.run = run_item_update;
     path->op = operator_of(node->op);
-    path->op_span = (Span){&compiler->module->source, node->at};
+    path->op_span = (Span){.source = &compiler->module->source, .range = node->at};
     return &path->code;
 }

@@ -33,7 +33,7 @@ static const char *part_with_nan(Value result) {
 }
 
 Value watched_operate(Operator op, Value a, Value b) {
-    nan_trap.running = (Culprit){operator_sign(op), context.at};
+    nan_trap.running = (Culprit){.name = operator_sign(op), .at = context.at};
     Value result = operate(op, a, b);
     if (is_first_nan(result, (Value[]){a, b}, 2))
         fail("`%s` made a NaN in its %s from %s and %s, which hold none", operator_sign(op),
@@ -43,7 +43,7 @@ Value watched_operate(Operator op, Value a, Value b) {
 
 /* A builtin with a capture, such as grad(f), is exempt: the NaN may come from the capture. */
 Value watched_builtin(const Args *args) {
-    nan_trap.running = (Culprit){args->builtin->name, context.at};
+    nan_trap.running = (Culprit){.name = args->builtin->name, .at = context.at};
     Value result = args->builtin->body(args);
     if (is_absent(args->captured) && is_first_nan(result, args->values, args->count))
         fail("made a NaN in its %s from arguments that hold none", part_with_nan(result));

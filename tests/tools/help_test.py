@@ -17,6 +17,8 @@ DESCRIBED = {
     "nn.mse": ["mse(pred, target)\n", "From std/loss."],
     "sum": ["Derivatives flow through it.", "From std/stats."],
     "std/nn": ['import "std/nn"\n  Neural networks', "\n  dense(W, b, x)\n"],
+    "std/builtins": ['import "std/builtins"\n  Every builtin'],
+    "builtins.zeros": ["zeros(", "[dtype]) -> Tensor"],
     "box": ['import "std/term/box"'],
     "linalg.Mat": ["struct Mat { rows: I64, cols: I64, data: Arr[F64] }\n"],
     "gradcheck.DEFAULT_H": ["let DEFAULT_H = 1e-05\n"],
@@ -75,6 +77,21 @@ def check_doctor(twill, setting, warned):
     return None if is_right and not done.stderr else done.stdout + done.stderr
 
 
+def check_replaced_library(twill):
+    """Its two modules import each other, and it has no file for std/builtins."""
+    files = {
+        "a.tw": 'import "std/b"\nfn first() = second()\n',
+        "b.tw": 'import "std/a"\nimport "std/builtins" as _core\nfn second() = _core.len("abc")\n',
+        "program.tw": 'import "std/a"\nprint(first(), second())\n',
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in files.items():
+            Path(folder, name).write_text(text)
+        command = [twill, "run", "--no-check", str(Path(folder, "program.tw"))]
+        done = run(command, env={**os.environ, "TWILL_STD": folder})
+    return None if done.stdout == "3 3\n" else done.stdout + done.stderr
+
+
 def tests(build):
     twill = build.twill
     for name in DESCRIBED:
@@ -89,3 +106,4 @@ def tests(build):
     yield "doctor: another twill", partial(check_doctor, twill, "PATH", ["PATH"])
     warned = ["library", "TWILL_STD"]
     yield "doctor: an empty library", partial(check_doctor, twill, "TWILL_STD", warned)
+    yield "a replaced library has std/builtins", partial(check_replaced_library, twill)

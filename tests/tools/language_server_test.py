@@ -331,6 +331,14 @@ def completion_offers_members(editor):
     assert "sum" in found and "v" not in found and "while" not in found, found
 
 
+def std_builtins_has_the_builtins_as_members(editor):
+    hidden = 'import "std/builtins" as core\nfn zeros() = 1\n'
+    found = editor.completions(hidden + "core.|")
+    assert "zeros" in found and "while" not in found, found
+    expect_in(editor.hover(hidden + "core.ze|ros(2)"), "zeros(", "[dtype]")
+    expect_in(editor.completions('import "std/|'), "builtins")
+
+
 def symbols_outline_the_top_level(editor):
     text = (
         f"{SMILE}fn f(x) {{ let y = x }}\nlet broken = = 1\nstruct P {{ a: I64 }}\nenum E {{ A }}"
@@ -441,6 +449,7 @@ def tests(build):
         definition_crosses_imports,
         completion_offers_what_is_in_scope,
         completion_offers_members,
+        std_builtins_has_the_builtins_as_members,
         symbols_outline_the_top_level,
         an_open_bracket_hides_no_later_definition,
         the_editors_colour_every_keyword,

@@ -234,48 +234,6 @@ static Value run_len(Code *code, Frame *frame) {
     return length;
 }
 
-static bool is_general_call_of_name(const Code *code) {
-    return code->run == run_call && ((const CallCode *)code)->is_by_name;
-}
-
-static void make_general(Code *code) {
-    for (size_t i = 0; i < COUNT_OF(plain_calls); i++)
-        if (code->run == plain_calls[i])
-            code->run = run_call;
-}
-
-bool keep_call_general(Code *code) {
-    make_general(code);
-    if (is_general_call_of_name(code) && ((CallCode *)code)->count > 0)
-        make_general(((CallCode *)code)->arguments[0]);
-    return is_general_call_of_name(code);
-}
-
-static bool is_call_of(const Native *native, Code *code, Frame *frame) {
-    Value callee =
-        is_general_call_of_name(code) ? peek_name(((CallCode *)code)->callee, frame) : ABSENT;
-    return callee.kind == KIND_BUILTIN && callee.native == native;
-}
-
-size_t range_arguments(Code *code, Frame *frame, Code *const **arguments) {
-    const CallCode *call = (CallCode *)code;
-    if (!is_call_of(frame->machine->range, code, frame) || call->named_count || call->count > 3)
-        return 0;
-    *arguments = call->arguments;
-    return call->count;
-}
-
-Code *progress_arguments(Code *code, Frame *frame, Code **label) {
-    const CallCode *call = (CallCode *)code;
-    if (!is_call_of(frame->machine->progress, code, frame) || call->count == 0 ||
-        call->count + call->named_count > 2 ||
-        (call->named_count && !chars_are(str_chars(call->names[0]), "label")))
-        return NULL;
-    if (call->count + call->named_count == 2)
-        *label = call->arguments[1];
-    return call->arguments[0];
-}
-
 /* `owner.name(arguments)`. The call's callee is the name as a function in scope. */
 typedef struct {
     CallCode call;
@@ -334,6 +292,64 @@ static Value run_dotted_call(Code *code, Frame *frame) {
     return is_absent(owner) ? call_member_of_result(dotted, frame)
                             : call_member(dotted, owner, frame);
 }
+
+/* The calls that a `for` inlines */
+
+/* `name(...)`, or `name.member(...)` as in `core.range(n)`. */
+static bool is_general_call_of_name(const Code *code) {
+    const CallCode *call = (const CallCode *)code;
+    return code->run == run_dotted_call ? call->address.kind != IN_CODE
+                                        : code->run == run_call && call->is_by_name;
+}
+
+static void make_general(Code *code) {
+    for (size_t i = 0; i < COUNT_OF(plain_calls); i++)
+        if (code->run == plain_calls[i])
+            code->run = run_call;
+}
+
+bool keep_call_general(Code *code) {
+    make_general(code);
+    if (is_general_call_of_name(code) && ((CallCode *)code)->count > 0)
+        make_general(((CallCode *)code)->arguments[0]);
+    return is_general_call_of_name(code);
+}
+
+/* The function that such a call names, borrowed. ABSENT if the member is not a record's field. */
+static Value peek_called(Code *code, Frame *frame) {
+    if (code->run == run_call)
+        return peek_name(((CallCode *)code)->callee, frame);
+    DottedCall *dotted = (DottedCall *)code;
+    Value owner = peek_name(dotted->owner, frame);
+    const Entry *field = owner.kind == KIND_RECORD ? find_field(owner.table, &dotted->field) : NULL;
+    return field ? field->value : ABSENT;
+}
+
+static bool is_call_of(const Native *native, Code *code, Frame *frame) {
+    Value callee = is_general_call_of_name(code) ? peek_called(code, frame) : ABSENT;
+    return callee.kind == KIND_BUILTIN && callee.native == native;
+}
+
+size_t range_arguments(Code *code, Frame *frame, Code *const **arguments) {
+    const CallCode *call = (CallCode *)code;
+    if (!is_call_of(frame->machine->range, code, frame) || call->named_count || call->count > 3)
+        return 0;
+    *arguments = call->arguments;
+    return call->count;
+}
+
+Code *progress_arguments(Code *code, Frame *frame, Code **label) {
+    const CallCode *call = (CallCode *)code;
+    if (!is_call_of(frame->machine->progress, code, frame) || call->count == 0 ||
+        call->count + call->named_count > 2 ||
+        (call->named_count && !chars_are(str_chars(call->names[0]), "label")))
+        return NULL;
+    if (call->count + call->named_count == 2)
+        *label = call->arguments[1];
+    return call->arguments[0];
+}
+
+/* Compiling */
 
 static void compile_arguments(Compiler *compiler, const Node *node, CallCode *call) {
     size_t total = node_count(node->postfix.items);

@@ -1,16 +1,29 @@
-/* runtime_tensor.h: the parts of a Runtime that belong to the tensor layers. Each starts as zeros.
- */
+/* runtime_tensor.h: the parts of a Runtime that the tensor layers own. Each starts as zeros. */
 #ifndef TWILL_BASE_RUNTIME_TENSOR_H
 #define TWILL_BASE_RUNTIME_TENSOR_H
 
 #include "base/common.h"
 
 typedef struct {
-    struct Pending *newest;
+    size_t threshold;           /* the fewest elements that are left pending; 0 for the default */
+    struct Pending *newest;     /* the head of the list of pending arrays */
+    struct Pending *unreviewed; /* the newest that the review in progress has not reached */
+
+    /* array_new() calls review, if lazy evaluation has set it, to free memory before the bytes in
+     * use reach review_at. */
+    void (*review)(void);
+    size_t review_at;
 } FusionState;
+
+/* An operator or a builtin, and where the program uses it. */
+typedef struct {
+    const char *name;
+    const struct Span *at;
+} Culprit;
 
 typedef struct {
     bool is_set;
+    Culprit running; /* graph nodes remember it, to be blamed in the sweep */
 } NanTrapState;
 
 #endif

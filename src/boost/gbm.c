@@ -7,7 +7,7 @@
 /* So many rows go through one tree before the next, which keeps both in cache. */
 enum { ROWS_AT_ONCE = 256 };
 
-/* Of taking one row through one tree, for pool_for(). */
+/* The cost of taking one row through one tree, for pool_for(). */
 enum { TREE_COST = 30 };
 
 static void destroy_model(Object *object) {
@@ -40,10 +40,10 @@ GbmNode *gbm_add_tree(Gbm *model, size_t node_count) {
     return model->nodes + root;
 }
 
-/* The rows descend a level at a time, so that the processor overlaps their steps and has no
- * branch to guess. Those that have reached a leaf drop out of `moving`. */
-static void descend(const GbmNode *nodes, const double *x, size_t features, size_t rows,
-                    int32_t *at) {
+/* All the rows go down one level at a time, so that the processor overlaps their steps and has
+ * no branch to predict. Those that have reached a leaf drop out of `moving`. */
+static void find_leaves(const GbmNode *nodes, const double *x, size_t features, size_t rows,
+                        int32_t *at) {
     uint32_t moving[ROWS_AT_ONCE];
     for (uint32_t row = 0; row < rows; row++) {
         at[row] = 0;
@@ -69,7 +69,7 @@ void gbm_apply_tree(const Gbm *model, size_t tree, const double *x, size_t rows,
     for (size_t first = 0; first < rows; first += ROWS_AT_ONCE) {
         size_t count = min_size(ROWS_AT_ONCE, rows - first);
         int32_t leaves[ROWS_AT_ONCE];
-        descend(nodes, x + first * model->feature_count, model->feature_count, count, leaves);
+        find_leaves(nodes, x + first * model->feature_count, model->feature_count, count, leaves);
         for (size_t i = 0; i < count; i++)
             scores[first + i] += model->learning_rate * nodes[leaves[i]].weight;
     }
@@ -101,7 +101,7 @@ static void predict_rows(void *data, size_t begin, size_t end) {
 }
 
 void gbm_predict(const Gbm *model, const double *x, size_t rows, double *out) {
-    Prediction job = {model, x, out};
+    Prediction job = {.model = model, .x = x, .out = out};
     pool_for(predict_rows, &job, rows, (model->tree_count + 1) * TREE_COST);
 }
 

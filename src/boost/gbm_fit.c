@@ -1,7 +1,7 @@
-/* Each feature's rows are sorted once. A node owns the same span of every sorted
- * column, and a split divides that span between its children without disturbing
- * the order, so no node sorts again. Threads share out the features, each of which
- * is scanned from end to end by one of them. */
+/* Exact greedy split finding on presorted columns. Each feature's rows are sorted
+ * once. A node owns the same span of every sorted column, and a split is a stable
+ * partition of that span, so no node sorts again. Threads share out the features,
+ * and one thread scans each from end to end. */
 #include <math.h>
 
 #include "base/pool.h"
@@ -15,12 +15,12 @@ enum { RANK_COST = 20, SCAN_COST = 10, DIVIDE_COST = 5, ROW_COST = 50 };
 /* Two entries of a column have the same rank if they have the same value. */
 typedef struct {
     uint32_t row, rank;
-} Entry;
+} RankedRow;
 
 /* The first two derivatives of the loss, for one row or summed over several. */
 typedef struct {
     double g, h;
-} Slope;
+} LossSlope;
 
 typedef struct {
     double gain;
@@ -32,7 +32,7 @@ typedef struct {
     size_t begin, count; /* its span of each column */
     size_t depth;
     size_t parent;
-} Branch;
+} OpenNode;
 
 typedef struct {
     const double *x, *y;
@@ -43,39 +43,39 @@ typedef struct {
     const int32_t *order; /* [rows, features], only while the columns are being sorted */
 
     double *scores; /* by row */
-    Slope *slopes;
+    LossSlope *slopes;
     bool *goes_left;
 
     /* [features, rows] each. The root reads the first, which never changes, and the
      * levels below it take turns with the other two. */
-    Entry *columns[3];
+    RankedRow *columns[3];
     Cut *cuts; /* the best of each feature */
 
     GbmNode *nodes; /* of the tree being grown */
-    Branch *waiting;
-    Branch branch; /* the one being grown */
-    Slope total;   /* over its rows */
+    OpenNode *waiting;
+    OpenNode branch; /* the one being grown */
+    LossSlope total; /* over its rows */
     size_t left_count;
 } Fit;
 
-static Entry *column_at(const Fit *fit, size_t depth, size_t feature) {
+static RankedRow *column_at(const Fit *fit, size_t depth, size_t feature) {
     return fit->columns[depth == 0 ? 0 : 1 + depth % 2] + feature * fit->rows;
 }
 
-static const Entry *branch_entries(const Fit *fit, size_t feature) {
+static const RankedRow *branch_entries(const Fit *fit, size_t feature) {
     return column_at(fit, fit->branch.depth, feature) + fit->branch.begin;
 }
 
-static double value_at(const Fit *fit, Entry entry, size_t feature) {
+static double value_at(const Fit *fit, RankedRow entry, size_t feature) {
     return fit->x[entry.row * fit->features + feature];
 }
 
 static void rank_columns(void *job, size_t begin, size_t end) {
     const Fit *fit = job;
     for (size_t feature = begin; feature < end; feature++) {
-        Entry *column = column_at(fit, 0, feature);
+        RankedRow *column = column_at(fit, 0, feature);
         for (size_t i = 0; i < fit->rows; i++) {
-            column[i] = (Entry){(uint32_t)fit->order[i * fit->features + feature], 0};
+            column[i] = (RankedRow){.row = (uint32_t)fit->order[i * fit->features + feature]};
             if (i > 0)
                 column[i].rank = column[i - 1].rank + (value_at(fit, column[i - 1], feature) <
                                                        value_at(fit, column[i], feature));
@@ -85,15 +85,15 @@ static void rank_columns(void *job, size_t begin, size_t end) {
 
 static void sort_columns(Fit *fit, Array *x) {
     Mark mark = temporaries_mark();
-    fit->order = array_data(tensor_argsort(x, 0, LEAST, (Dim)fit->rows));
+    fit->order = array_read(tensor_argsort(x, 0, LEAST, (Dim)fit->rows));
     pool_for(rank_columns, fit, fit->features, fit->rows * RANK_COST);
     temporaries_cut(mark);
 }
 
 /* Growing one node. */
 
-static Slope slope_of(const Fit *fit, const Entry *entries, size_t count) {
-    Slope sum = {0, 0};
+static LossSlope slope_of(const Fit *fit, const RankedRow *entries, size_t count) {
+    LossSlope sum = {0};
     for (size_t i = 0; i < count; i++) {
         sum.g += fit->slopes[entries[i].row].g;
         sum.h += fit->slopes[entries[i].row].h;
@@ -101,29 +101,29 @@ static Slope slope_of(const Fit *fit, const Entry *entries, size_t count) {
     return sum;
 }
 
-static double score_of(Slope sum, double lambda) {
+static double score_of(LossSlope sum, double lambda) {
     return sum.g * sum.g / (sum.h + lambda);
 }
 
 /* The earliest cut of greatest gain, or one of gain 0 if none does better. */
 static Cut best_cut(const Fit *fit, size_t feature) {
-    const Entry *entries = branch_entries(fit, feature);
-    const Slope *slopes = fit->slopes;
+    const RankedRow *entries = branch_entries(fit, feature);
+    const LossSlope *slopes = fit->slopes;
     size_t first = fit->options->min_leaf, last = fit->branch.count - first;
     double lambda = fit->options->lambda, gamma = fit->options->gamma;
-    Slope total = fit->total, left = slope_of(fit, entries, first - 1);
+    LossSlope total = fit->total, left = slope_of(fit, entries, first - 1);
     double unsplit = score_of(total, lambda);
 
-    Cut best = {0, 0};
+    Cut best = {0};
     for (size_t i = first; i <= last; i++) {
         left.g += slopes[entries[i - 1].row].g;
         left.h += slopes[entries[i - 1].row].h;
         if (entries[i - 1].rank == entries[i].rank)
             continue;
-        Slope right = {total.g - left.g, total.h - left.h};
+        LossSlope right = {total.g - left.g, total.h - left.h};
         double gain = 0.5 * ((score_of(left, lambda) + score_of(right, lambda)) - unsplit) - gamma;
         if (gain > best.gain)
-            best = (Cut){gain, i};
+            best = (Cut){.gain = gain, .left_count = i};
     }
     return best;
 }
@@ -151,11 +151,11 @@ static void divide_columns(void *job, size_t begin, size_t end) {
     const Fit *fit = job;
     const bool *goes_left = fit->goes_left;
     for (size_t feature = begin; feature < end; feature++) {
-        const Entry *from = branch_entries(fit, feature);
-        Entry *to = column_at(fit, fit->branch.depth + 1, feature) + fit->branch.begin;
+        const RankedRow *from = branch_entries(fit, feature);
+        RankedRow *to = column_at(fit, fit->branch.depth + 1, feature) + fit->branch.begin;
         size_t left = 0, right = fit->left_count;
         for (size_t i = 0; i < fit->branch.count; i++) {
-            /* The side is a toss of a coin, so it is computed with rather than branched on. */
+            /* Branch-free, because the processor cannot predict the side. */
             size_t side = goes_left[from[i].row];
             to[right + side * (left - right)] = from[i];
             left += side;
@@ -166,7 +166,7 @@ static void divide_columns(void *job, size_t begin, size_t end) {
 
 /* Hands the branch's rows to its children, and returns the threshold between them. */
 static double split_branch(Fit *fit, size_t feature) {
-    const Entry *entries = branch_entries(fit, feature);
+    const RankedRow *entries = branch_entries(fit, feature);
     size_t cut = fit->left_count = fit->cuts[feature].left_count;
     for (size_t i = 0; i < fit->branch.count; i++)
         fit->goes_left[entries[i].row] = i < cut;
@@ -193,9 +193,9 @@ static GbmNode grow_node(Fit *fit) {
 /* Depth first and left first, which numbers the nodes in preorder. */
 static void grow_tree(Fit *fit) {
     size_t node_count = 0, waiting_count = 0;
-    fit->waiting[waiting_count++] = (Branch){.count = fit->rows};
+    fit->waiting[waiting_count++] = (OpenNode){.count = fit->rows};
     while (waiting_count > 0) {
-        Branch branch = fit->branch = fit->waiting[--waiting_count];
+        OpenNode branch = fit->branch = fit->waiting[--waiting_count];
         size_t number = node_count++;
         fit->nodes[number] = grow_node(fit);
         if (branch.depth > 0) {
@@ -205,15 +205,19 @@ static void grow_tree(Fit *fit) {
         if (fit->nodes[number].feature == GBM_LEAF)
             continue;
         size_t cut = fit->left_count, depth = branch.depth + 1;
+        fit->waiting[waiting_count++] = (OpenNode){.begin = branch.begin + cut,
+                                                   .count = branch.count - cut,
+                                                   .depth = depth,
+                                                   .parent = number};
         fit->waiting[waiting_count++] =
-            (Branch){branch.begin + cut, branch.count - cut, depth, number};
-        fit->waiting[waiting_count++] = (Branch){branch.begin, cut, depth, number};
+            (OpenNode){.begin = branch.begin, .count = cut, .depth = depth, .parent = number};
     }
     memcpy(gbm_add_tree(fit->model, node_count), fit->nodes, node_count * sizeof(GbmNode));
 }
 
-/* Takes the latest tree into the scores, and works out the slopes there. A row follows the
- * thresholds, which between neighbouring floats need not lead to the leaf it was fitted in. */
+/* Adds the latest tree to the scores, and computes the loss's derivatives there. Each row is
+ * predicted afresh, because a threshold between neighbouring floats may round so that the row does
+ * not reach the leaf that it was fitted in. */
 static void update_rows(void *job, size_t begin, size_t end) {
     const Fit *fit = job;
     if (fit->model->tree_count > 0)
@@ -243,10 +247,10 @@ static void allocate_workspace(Fit *fit) {
     fit->slopes = scratch(fit->rows, sizeof *fit->slopes);
     fit->goes_left = scratch(fit->rows, sizeof *fit->goes_left);
     for (size_t i = 0; i < COUNT_OF(fit->columns); i++)
-        fit->columns[i] = scratch(fit->rows * fit->features, sizeof(Entry));
+        fit->columns[i] = scratch(fit->rows * fit->features, sizeof(RankedRow));
     fit->cuts = scratch(fit->features, sizeof *fit->cuts);
 
-    /* Every leaf has a row of its own, and so has every branch that waits. */
+    /* Every leaf, and every node that waits, has a row of its own, which bounds their counts. */
     fit->nodes = scratch(2 * fit->rows, sizeof *fit->nodes);
     fit->waiting = scratch(fit->rows, sizeof *fit->waiting);
 }
@@ -256,7 +260,7 @@ Gbm *gbm_fit(Array *x, const double *y, const GbmOptions *options) {
     double base = base_score(y, rows, options->objective);
     Gbm *model = gbm_new(options->objective, features, base, options->learning_rate);
     Mark mark = temporaries_mark();
-    Fit fit = {.x = array_data(x), .y = y, .rows = rows, .features = features, .options = options};
+    Fit fit = {.x = array_read(x), .y = y, .rows = rows, .features = features, .options = options};
     fit.model = model;
     allocate_workspace(&fit);
     for (size_t row = 0; row < rows; row++)

@@ -1,3 +1,7 @@
+/* Blocked reduction, fused with a pending operand. It has two paths:
+ *
+ * - along the last axes, a row kernel reduces each block of consecutive elements;
+ * - along other axes, whole rows are folded into a strip of running totals. */
 #include "ir/fold.h"
 
 #include <math.h>
@@ -10,7 +14,8 @@
 /* Columns are shared among the cores in strips. Wide ones are read faster. */
 enum { NARROWEST_STRIP = 128, WIDEST_STRIP = 2048 };
 
-/* Where a part of a pending array is computed. Half of it keeps to the first-level cache. */
+/* Where a part of a pending array is computed. Short rows fill only half of it, which stays in the
+ * first-level cache. */
 typedef struct {
     _Alignas(CACHE_LINE) double element[SUM_BLOCK];
 } Room;
@@ -19,7 +24,7 @@ typedef struct {
 typedef struct {
     MapKind kind;
     DType real;
-    Reader x;
+    FusedReader x;
     void *out;
     Runs runs;
     size_t block, blocks;
@@ -55,11 +60,11 @@ static void fold_consecutive(void *job, size_t begin, size_t end) {
         rows = min_size(at_once, end - number);
         size_t start = block_start(fold, number, &length);
         kernel(element_address(fold->out, fold->real, number),
-               reader_read(&fold->x, start, rows * length, &room), rows, length);
+               fused_reader_read(&fold->x, start, rows * length, &room), rows, length);
     }
 }
 
-/* What folding in changes nothing. */
+/* Sets each total to the identity element of the reduction. */
 static void start_totals(const Fold *fold, void *totals, size_t columns) {
     if (fold->kind == MAP_ADD) {
         memset(totals, 0, columns * dtype_size(fold->real));
@@ -82,7 +87,8 @@ static void fold_into(const Fold *fold, void *totals, const void *x, size_t rows
     }
 }
 
-/* The totals stay private until they are complete, since a neighbour's may share a cache line. */
+/* The totals stay on the stack until they are complete, to avoid false sharing with the next strip.
+ */
 static void fold_strip(const Fold *fold, size_t number, size_t column) {
     size_t inner = fold->runs.inner, columns = min_size(fold->strip, inner - column), length;
     size_t start = block_start(fold, number, &length) + column;
@@ -93,7 +99,7 @@ static void fold_strip(const Fold *fold, size_t number, size_t column) {
     for (size_t row = 0, rows; row < length; row += rows) {
         rows = min_size(at_once, length - row);
         size_t span = (rows - 1) * inner + columns;
-        fold_into(fold, totals, reader_read(&fold->x, start + row * inner, span, &room), rows,
+        fold_into(fold, totals, fused_reader_read(&fold->x, start + row * inner, span, &room), rows,
                   columns);
     }
     memcpy(element_address(fold->out, fold->real, number * inner + column), totals,
@@ -106,7 +112,7 @@ static void fold_strided(void *job, size_t begin, size_t end) {
         fold_strip(fold, item / fold->strips, item % fold->strips * fold->strip);
 }
 
-/* Each column is folded alone, so the width of a strip cannot reach a result. */
+/* Each column is folded alone, so the width of a strip changes no result. */
 static void share_strided(Fold *fold) {
     size_t inner = fold->runs.inner, blocks = fold->runs.outer * fold->blocks;
     size_t even_share = ceil_div(inner, ceil_div(pool_threads(), blocks));
@@ -118,21 +124,33 @@ static void share_strided(Fold *fold) {
 
 /* The totals of the blocks are added in order, as columns are. */
 static void fold_totals(MapKind kind, Array *totals, Runs runs, Array *out) {
-    share_strided(&(Fold){kind, out->dtype, reader_open(totals), array_data(out), runs,
-                          .block = runs.length, .blocks = 1});
+    share_strided(&(Fold){.kind = kind,
+                          .real = out->dtype,
+                          .x = fused_reader_open(totals),
+                          .out = array_write(out),
+                          .runs = runs,
+                          .block = runs.length,
+                          .blocks = 1});
 }
 
 static void fold_runs(MapKind kind, Array *x, Runs runs, Array *out) {
     size_t block = min_size(runs.length, SUM_BLOCK), blocks = ceil_div(runs.length, SUM_BLOCK);
     Array *totals = blocks > 1 ? array_new(x->dtype, SHAPE((Dim)(out->count * blocks))) : out;
-    Fold fold = {kind, x->dtype, reader_open(x), array_data(totals), runs, block, .blocks = blocks};
+    Fold fold = {.kind = kind,
+                 .real = x->dtype,
+                 .x = fused_reader_open(x),
+                 .out = array_write(totals),
+                 .runs = runs,
+                 .block = block,
+                 .blocks = blocks};
     if (runs.inner == 1)
         pool_for(fold_consecutive, &fold, runs.outer * blocks, block * (fold.x.cost + 1));
     else
         share_strided(&fold);
-    reader_close(&fold.x);
+    fused_reader_close(&fold.x);
     if (blocks > 1)
-        fold_totals(kind, totals, (Runs){runs.outer, blocks, runs.inner}, out);
+        fold_totals(kind, totals,
+                    (Runs){.outer = runs.outer, .length = blocks, .inner = runs.inner}, out);
 }
 
 Array *fold_axes(MapKind kind, Array *x, Axes axes, Shape result) {
@@ -153,7 +171,7 @@ Array *fold_axes(MapKind kind, Array *x, Axes axes, Shape result) {
         }
         size_t count = x->count / length;
         Array *out = array_new(x->dtype, axes ? SHAPE((Dim)count) : result);
-        fold_runs(kind, x, (Runs){count / inner, length, inner}, out);
+        fold_runs(kind, x, (Runs){.outer = count / inner, .length = length, .inner = inner}, out);
         x = out;
     }
     return x;

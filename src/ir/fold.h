@@ -1,4 +1,4 @@
-/* fold.h: sums and extremes of constant f32 and f64 arrays, shared among the cores.
+/* fold.h: reductions: sums and extremes of untraced f32 and f64 arrays, on all cores.
  *
  * Neighbouring axes are folded as one, and the last such group first. A run is
  * cut into blocks of SUM_BLOCK, whose totals are added in order. Inside a block,

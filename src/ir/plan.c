@@ -1,3 +1,9 @@
+/* The fusion planner. It lists an expression's nodes in topological order, and then
+ *
+ * - chooses the values to store, by comparing the cost of storing each with that of computing it
+ *   again (rematerialisation). Reference counts show which can be read again at all;
+ * - gives each stored value the buffer of an operand that is dead by then, or else a new one;
+ * - compiles the steps to one tile program. */
 #include "ir/plan.h"
 
 #include "base/pool.h"
@@ -11,44 +17,44 @@ enum {
 };
 
 /* A set of a plan's entries, with bit i for entry i. */
-typedef uint64_t Entries;
+typedef uint64_t EntrySet;
 
 /* A step of the expression, or a stored array that it reads whole. */
-typedef struct Entry {
+typedef struct PlanEntry {
     Array *array;
-    Pending *pending;                /* NULL for a stored array */
-    struct Entry *operand[TRACKS];   /* NULL for one that is broadcast */
-    const struct Entry *last_reader; /* NULL for the root */
-    size_t uses;                     /* its references that come from the plan */
-    Entries needs;                   /* what it would take to compute it again */
-    bool is_stored;                  /* once the plan has run */
-    bool is_needed;                  /* by a step that stays pending */
+    Pending *pending;                    /* NULL for a stored array */
+    struct PlanEntry *operand[TRACKS];   /* NULL for one that is broadcast */
+    const struct PlanEntry *last_reader; /* NULL for the root */
+    size_t uses;                         /* its references that come from the plan */
+    EntrySet needs;                      /* what it would take to compute it again */
+    bool is_stored;                      /* once the plan has run */
+    bool is_needed;                      /* by a step that stays pending */
     bool is_overwritten;
     Array *target; /* what a step that is stored writes to */
     Location location;
-} Entry;
+} PlanEntry;
 
 typedef struct Plan {
     size_t count, steps;
     bool keeps_root; /* the result is wanted in memory, and not just to be read through */
     TileProgram *program;
-    Entry entries[PLAN_CAPACITY]; /* operands first, so the root is last */
+    PlanEntry entries[PLAN_CAPACITY]; /* operands first, so the root is last */
 } Plan;
 
-/* Returns NULL once the plan is full. */
-static Entry *gather(Plan *plan, Array *x) {
+/* Adds x after its operands, unless it is there already. Returns NULL once the plan is full. */
+static PlanEntry *collect(Plan *plan, Array *x) {
     for (size_t i = 0; i < plan->count; i++)
         if (plan->entries[i].array == x)
             return &plan->entries[i];
 
-    Entry entry = {.array = x, .pending = pending_of(x)};
+    PlanEntry entry = {.array = x, .pending = pending_of(x)};
     const Step *step = entry.pending ? &entry.pending->step : &(Step){0};
     for (int i = 0; i < step->count; i++)
-        if (step->in[i]->count == x->count && !(entry.operand[i] = gather(plan, step->in[i])))
+        if (step->in[i]->count == x->count && !(entry.operand[i] = collect(plan, step->in[i])))
             return NULL;
     if (plan->count == PLAN_CAPACITY)
         return NULL;
-    Entry *added = &plan->entries[plan->count++];
+    PlanEntry *added = &plan->entries[plan->count++];
     *added = entry;
     plan->steps += entry.pending != NULL;
     for (int i = 0; i < step->count; i++) {
@@ -69,34 +75,34 @@ static Plan *plan_new(void) {
 size_t plan_size(Pending *root) {
     Mark mark = temporaries_mark();
     Plan *plan = plan_new();
-    size_t size = gather(plan, &root->array) ? plan->count : PLAN_CAPACITY + 1;
+    size_t size = collect(plan, &root->array) ? plan->count : PLAN_CAPACITY + 1;
     temporaries_cut(mark);
     return size;
 }
 
 /* Choosing what to store */
 
-static bool is_root(const Entry *entry) {
+static bool is_root(const PlanEntry *entry) {
     return !entry->last_reader;
 }
 
-/* Whether something outside the expression refers to it. */
-static bool is_held(const Entry *entry) {
+/* Whether something outside the expression refers to the entry's array. */
+static bool is_held(const PlanEntry *entry) {
     return entry->array->object.references > entry->uses;
 }
 
-/* A reader's caller holds the root once, and will usually drop it. */
-static bool may_be_read_again(const Entry *entry) {
+/* One reference to the root is that of the reduction's caller, who will usually drop it. */
+static bool may_be_read_again(const PlanEntry *entry) {
     if (!is_root(entry))
         return is_held(entry);
     return !is_unshared(entry->array) || entry->pending->demand != DEMAND_UNKNOWN;
 }
 
-/* Reading one operand is no dearer than reading the stored result would be. */
-static size_t cost_of_repeating(const Plan *plan, Entries needs) {
+/* The first read is free, because a stored result would have to be read too. */
+static size_t cost_of_repeating(const Plan *plan, EntrySet needs) {
     size_t cost = 0, reads = 0;
     for (; needs; needs &= needs - 1) {
-        const Entry *entry = &plan->entries[__builtin_ctzll(needs)];
+        const PlanEntry *entry = &plan->entries[__builtin_ctzll(needs)];
         if (entry->is_stored)
             reads++;
         else
@@ -105,25 +111,25 @@ static size_t cost_of_repeating(const Plan *plan, Entries needs) {
     return cost + (reads > 1 ? reads - 1 : 0) * READ_COST;
 }
 
-static bool is_sole_holder_of_operand(const Plan *plan, Entries needs) {
+static bool is_sole_holder_of_operand(const Plan *plan, EntrySet needs) {
     for (; needs; needs &= needs - 1) {
-        const Entry *entry = &plan->entries[__builtin_ctzll(needs)];
+        const PlanEntry *entry = &plan->entries[__builtin_ctzll(needs)];
         if (!entry->pending && !is_held(entry))
             return true;
     }
     return false;
 }
 
-/* A plan that need write nothing does not start on a huge array for a read that may not come,
- * unless that can take an operand's place. */
-static size_t cost_of_storing(const Plan *plan, const Entry *entry) {
+/* A reduction need write nothing to memory. Storing a value too large for the caches, for a read
+ * that may not come, is therefore costly, unless the value can reuse an operand's buffer. */
+static size_t cost_of_storing(const Plan *plan, const PlanEntry *entry) {
     bool is_doubtful = !plan->keeps_root && entry->pending->demand != DEMAND_CERTAIN &&
                        array_bytes(entry->array) > CACHED_BYTES;
     return is_doubtful && !is_sole_holder_of_operand(plan, entry->needs) ? UNCACHED_COST
                                                                          : CACHED_COST;
 }
 
-static bool is_worth_storing(const Plan *plan, const Entry *entry) {
+static bool is_worth_storing(const Plan *plan, const PlanEntry *entry) {
     if (is_root(entry) && plan->keeps_root)
         return true;
     return may_be_read_again(entry) &&
@@ -132,23 +138,24 @@ static bool is_worth_storing(const Plan *plan, const Entry *entry) {
 
 static void choose_stored(Plan *plan) {
     for (size_t index = 0; index < plan->count; index++) {
-        Entry *entry = &plan->entries[index];
-        entry->needs = (Entries)1 << index;
+        PlanEntry *entry = &plan->entries[index];
+        entry->needs = (EntrySet)1 << index;
         for (int i = 0; i < TRACKS; i++)
             entry->needs |= entry->operand[i] ? entry->operand[i]->needs : 0;
         entry->is_stored = !entry->pending || is_worth_storing(plan, entry);
         if (entry->is_stored)
-            entry->needs = (Entries)1 << index;
+            entry->needs = (EntrySet)1 << index;
     }
 }
 
-static bool outlives_run(const Entry *entry) {
+static bool outlives_run(const PlanEntry *entry) {
     return is_held(entry) || entry->is_needed;
 }
 
+/* A step that stays pending after the run keeps its operands alive. */
 static void mark_needed(Plan *plan) {
     for (size_t index = plan->count; index-- > 0;) {
-        const Entry *entry = &plan->entries[index];
+        const PlanEntry *entry = &plan->entries[index];
         for (int i = 0; i < TRACKS; i++)
             if (entry->operand[i] && !entry->is_stored && outlives_run(entry))
                 entry->operand[i]->is_needed = true;
@@ -158,22 +165,22 @@ static void mark_needed(Plan *plan) {
 static Plan *plan_for(Pending *root, bool keeps_root) {
     Plan *plan = plan_new();
     plan->keeps_root = keeps_root;
-    UNUSED const Entry *gathered = gather(plan, &root->array);
-    assert(gathered);
+    UNUSED const PlanEntry *collected = collect(plan, &root->array);
+    assert(collected);
     choose_stored(plan);
     mark_needed(plan);
     return plan;
 }
 
-/* Whether it is memory that nothing can read after the run. */
-static bool is_freed(const Entry *entry) {
-    return !entry->pending && !outlives_run(entry) && !entry->array->borrowed;
+/* Whether the entry is a stored operand whose buffer nothing can read after the run. */
+static bool is_freed(const PlanEntry *entry) {
+    return !entry->pending && !outlives_run(entry) && buffer_is_writable(entry->array->buffer);
 }
 
 /* Running */
 
-static Array *target_for(Plan *plan, const Entry *step) {
-    for (Entry *entry = plan->entries; entry < step; entry++) {
+static Array *target_for(Plan *plan, const PlanEntry *step) {
+    for (PlanEntry *entry = plan->entries; entry < step; entry++) {
         if (is_freed(entry) && !entry->is_overwritten && entry->last_reader <= step &&
             array_bytes(entry->array) == array_bytes(step->array)) {
             entry->is_overwritten = true;
@@ -183,15 +190,15 @@ static Array *target_for(Plan *plan, const Entry *step) {
     return array_like(step->array);
 }
 
-static Location result_location(Plan *plan, Entry *entry) {
+static Location result_location(Plan *plan, PlanEntry *entry) {
     DType dtype = entry->array->dtype;
     if (!entry->is_stored)
         return is_root(entry) ? location_in_room(dtype) : location_in_register(dtype);
     entry->target = target_for(plan, entry);
-    return (Location){.data = array_data(entry->target), .dtype = dtype};
+    return (Location){.data = array_write(entry->target), .dtype = dtype};
 }
 
-static Location compile_step(Plan *plan, Entry *entry) {
+static Location compile_step(Plan *plan, PlanEntry *entry) {
     const Step *step = &entry->pending->step;
     Location in[TRACKS];
     for (int i = 0; i < step->count; i++)
@@ -205,15 +212,15 @@ static Location compile_step(Plan *plan, Entry *entry) {
 static size_t compile(Plan *plan) {
     assert(!pool_is_busy());
     plan->program = tile_program_new(plan->steps);
-    for (Entry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
+    for (PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
         entry->location = entry->pending ? compile_step(plan, entry)
                                          : location_of(entry->array, entry->array->count);
     return tile_program_finish(plan->program);
 }
 
-/* Settling a step frees only entries that come before it, and no target. */
+/* Settling a step frees only earlier entries, and no target, so the loop meets no freed array. */
 static void conclude(const Plan *plan) {
-    for (const Entry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
+    for (const PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
         if (entry->target)
             pending_settle(entry->pending, entry->target);
         else if (entry->pending)
@@ -237,7 +244,7 @@ void plan_compute_if_smaller(Pending *root) {
     Mark mark = temporaries_mark();
     Plan *plan = plan_for(root, true);
     size_t freed = 0, taken = 0;
-    for (const Entry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
+    for (const PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
         freed += is_freed(entry) ? array_bytes(entry->array) : 0;
         taken += entry->pending && entry->is_stored ? array_bytes(entry->array) : 0;
     }
@@ -246,21 +253,21 @@ void plan_compute_if_smaller(Pending *root) {
     temporaries_cut(mark);
 }
 
-Reader reader_open(Array *x) {
+FusedReader fused_reader_open(Array *x) {
     Pending *root = pending_of(x);
     if (!root)
-        return (Reader){.x = array_computed(x)};
+        return (FusedReader){.x = array_compute(x)};
     Plan *plan = plan_for(root, false);
-    return (Reader){x, compile(plan), plan};
+    return (FusedReader){.x = x, .cost = compile(plan), .plan = plan};
 }
 
-const void *reader_read(const Reader *reader, size_t begin, size_t count, void *room) {
+const void *fused_reader_read(const FusedReader *reader, size_t begin, size_t count, void *room) {
     if (reader->plan)
         return tile_program_read(reader->plan->program, begin, count, room);
-    return element_address(array_data(reader->x), reader->x->dtype, begin);
+    return element_address(array_read(reader->x), reader->x->dtype, begin);
 }
 
-void reader_close(const Reader *reader) {
+void fused_reader_close(const FusedReader *reader) {
     if (reader->plan)
         conclude(reader->plan);
 }

@@ -1,4 +1,4 @@
-/* plan.h: running a pending expression as one program.
+/* plan.h: the scheduler, which fuses a pending expression into one tile program.
  *
  * A plan decides which of the expression's values go to memory: the result, and
  * any costly part that something outside the expression can still read. The rest
@@ -7,7 +7,7 @@
 #ifndef TWILL_IR_PLAN_H
 #define TWILL_IR_PLAN_H
 
-#include "ops/pending.h"
+#include "ir/expression.h"
 
 /* The most steps and stored operands in one expression, not counting those that are broadcast. */
 enum { PLAN_CAPACITY = 64 };
@@ -20,20 +20,20 @@ void plan_compute(Pending *root);
 /* The same, but only if less memory is in use afterwards. */
 void plan_compute_if_smaller(Pending *root);
 
-/* The elements of a constant, for a consumer that takes them a part at a time and so may spare
- * a pending array its memory. Between opening and closing it must read each element exactly once,
- * and make no array. */
+/* Streams the elements of an untraced array to a consumer such as a reduction, so that a pending
+ * array need not be stored. Between opening and closing, the consumer must read each element
+ * exactly once, and make no array. */
 typedef struct {
     const Array *x;
     size_t cost;       /* of one element, relative to an addition */
     struct Plan *plan; /* NULL if x is stored */
-} Reader;
+} FusedReader;
 
-Reader reader_open(Array *x);
+FusedReader fused_reader_open(Array *x);
 
 /* Returns where the elements are, which may be in room. A piece of pool work may call it. */
-const void *reader_read(const Reader *reader, size_t begin, size_t count, void *room);
+const void *fused_reader_read(const FusedReader *reader, size_t begin, size_t count, void *room);
 
-void reader_close(const Reader *reader);
+void fused_reader_close(const FusedReader *reader);
 
 #endif

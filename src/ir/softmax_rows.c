@@ -10,12 +10,13 @@ enum { GROUP_BYTES = 8192, MOST_ROWS = 256, ELEMENT_COST = 14 };
 
 typedef struct {
     SoftmaxKind kind;
-    Reader x;
-    Array *out;
+    FusedReader x;
+    DType real;
+    void *out;
     size_t length;
-} Job;
+} SoftmaxJob;
 
-/* The rows at hand, and a number or two for each. */
+/* The rows in progress, with the maximum and the sum of each. */
 typedef struct {
     const Kernels *kernels;
     size_t count, length;
@@ -30,9 +31,10 @@ size_t softmax_row_length(Shape shape, Axes axes) {
     return are_last && are_neighbours && length <= SUM_BLOCK ? length : 0;
 }
 
-/* out = x `kind` each row's number. */
+/* Applies a binary kernel to each row of x and that row's one number. */
 static void by_row(const Group *rows, MapKind kind, void *out, const void *x, const void *numbers) {
-    Stream in[] = {{x, rows->length, false}, {numbers, 1, true}};
+    Stream in[] = {{.data = x, .row_step = rows->length},
+                   {.data = numbers, .row_step = 1, .repeats = true}};
     rows->kernels->map[kind](out, in, rows->count, rows->length);
 }
 
@@ -40,19 +42,20 @@ static void by_row(const Group *rows, MapKind kind, void *out, const void *x, co
 static void keep_peaks_finite(Group *rows, DType real) {
     const void *low = real == F32 ? (void *)&(float){-FLT_MAX} : &(double){-DBL_MAX};
     const void *high = real == F32 ? (void *)&(float){FLT_MAX} : &(double){DBL_MAX};
-    Stream in[] = {{.data = rows->peak}, {low, 0, true}, {high, 0, true}};
+    Stream in[] = {
+        {.data = rows->peak}, {.data = low, .repeats = true}, {.data = high, .repeats = true}};
     rows->kernels->map[MAP_CLIP](rows->peak, in, 1, rows->count);
 }
 
-static void run_group(const Job *job, Group *rows, size_t first) {
+static void run_group(const SoftmaxJob *job, Group *rows, size_t first) {
     MapKernel *const *map = rows->kernels->map;
-    DType real = job->out->dtype;
+    DType real = job->real;
     size_t count = rows->count * rows->length;
-    void *out = element_address(array_data(job->out), real,
-                                job->kind == LOGSUMEXP ? first : first * rows->length);
+    void *out =
+        element_address(job->out, real, job->kind == LOGSUMEXP ? first : first * rows->length);
     void *weights = job->kind == LOG_SOFTMAX ? rows->weights : rows->shifted;
 
-    const void *x = reader_read(&job->x, first * rows->length, count, rows->shifted);
+    const void *x = fused_reader_read(&job->x, first * rows->length, count, rows->shifted);
     rows->kernels->max_rows(rows->peak, x, rows->count, rows->length);
     if (job->kind == LOGSUMEXP)
         keep_peaks_finite(rows, real);
@@ -71,11 +74,11 @@ static void run_group(const Job *job, Group *rows, size_t first) {
 }
 
 static void run_rows(void *data, size_t begin, size_t end) {
-    const Job *job = data;
-    size_t fitting = GROUP_BYTES / dtype_size(job->out->dtype) / job->length;
+    const SoftmaxJob *job = data;
+    size_t fitting = GROUP_BYTES / dtype_size(job->real) / job->length;
     size_t at_once = min_size(max_size(fitting, 1), MOST_ROWS);
     Group rows;
-    rows.kernels = kernels_for(job->out->dtype);
+    rows.kernels = kernels_for(job->real);
     rows.length = job->length;
     for (size_t first = begin; first < end; first += at_once) {
         rows.count = min_size(at_once, end - first);
@@ -85,8 +88,12 @@ static void run_rows(void *data, size_t begin, size_t end) {
 
 Array *softmax_rows(SoftmaxKind kind, Array *x, size_t length, Shape result) {
     Array *out = array_new(x->dtype, result);
-    Job job = {kind, reader_open(x), out, length};
+    SoftmaxJob job = {.kind = kind,
+                      .x = fused_reader_open(x),
+                      .real = out->dtype,
+                      .out = array_write(out),
+                      .length = length};
     pool_for(run_rows, &job, x->count / length, length * (job.x.cost + ELEMENT_COST));
-    reader_close(&job.x);
+    fused_reader_close(&job.x);
     return out;
 }

@@ -13,7 +13,7 @@ typedef enum { SOFTMAX, LOG_SOFTMAX, LOGSUMEXP } SoftmaxKind;
 /* The length of the rows along these axes, or 0 if they are not the last ones, or too long. */
 size_t softmax_row_length(Shape shape, Axes axes);
 
-/* x is a constant f32 or f64 array, perhaps pending. The result has its dtype and this shape. */
+/* x is f32 or f64, not traced, and perhaps pending. The result has its dtype and this shape. */
 Array *softmax_rows(SoftmaxKind kind, Array *x, size_t length, Shape result);
 
 #endif

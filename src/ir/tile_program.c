@@ -1,3 +1,6 @@
+/* The tile executor, a vectorised interpreter. Compiling lowers each step to kernel calls, with
+ * conversions between dtypes, and allocates registers by a linear scan. Running makes each call in
+ * turn on one tile. A call that broadcasts an operand is made once for each patch of the tile. */
 #include "ir/tile_program.h"
 
 #include <alloca.h>
@@ -6,7 +9,7 @@
 
 enum {
     PAGE = 4096,
-    FEW_REGISTERS = 3,           /* so many may have two pages each, and still stay in the cache */
+    FEW_REGISTERS = 3,           /* so many still fit the cache with two pages each */
     CALLS_PER_STEP = TRACKS + 2, /* a conversion for each operand, the kernel, and one more */
     MAX_REGISTERS = 256,
     ROOM = 0, /* the register that stands for the reader's room */
@@ -41,7 +44,12 @@ size_t step_cost(const Step *step) {
 }
 
 Location location_of(const Array *x, size_t count) {
-    return (Location){.data = array_data(x), .is_broadcast = x->count < count, .dtype = x->dtype};
+    char *data = (char *)array_read(x);
+    return (Location){.data = data, .is_broadcast = x->count < count, .dtype = x->dtype};
+}
+
+Location location_of_result(Array *x) {
+    return (Location){.data = array_write(x), .dtype = x->dtype};
 }
 
 Location location_in_register(DType dtype) {
@@ -89,7 +97,7 @@ static Location add_rounding(TileProgram *program, Location in, DType narrow) {
     return instruction->out;
 }
 
-/* The kernels convert to and from the float types, so any other pair meets in f64. */
+/* The kernels convert only to and from f32 and f64, so any other pair goes through f64. */
 static Location add_conversion(TileProgram *program, Location in, Location out) {
     if (is_register(out) && is_register(in) && in.dtype == out.dtype)
         return in;
@@ -171,10 +179,10 @@ typedef struct {
     size_t begin, count;
     size_t register_bytes;
     char *registers, *room;
-} Tile;
+} ProgramTile;
 
 /* Where a value's part of the tile starts. All of a broadcast operand belongs to every tile. */
-ALWAYS_INLINE char *address(const Location *location, const Tile *tile) {
+ALWAYS_INLINE char *address(const Location *location, const ProgramTile *tile) {
     if (location->data)
         return element_address(location->data, location->dtype,
                                location->is_broadcast ? 0 : tile->begin);
@@ -183,7 +191,7 @@ ALWAYS_INLINE char *address(const Location *location, const Tile *tile) {
                : tile->registers + (size_t)(location->reg - 1) * tile->register_bytes;
 }
 
-static void map_patches(const Instruction *instruction, const Tile *tile) {
+static void map_patches(const Instruction *instruction, const ProgramTile *tile) {
     const WalkAxis *columns = &instruction->walk->axis[0], *rows = &instruction->walk->axis[1];
     MapKernel *kernel = instruction->kernels->map[instruction->kind];
     DType real = instruction->out.dtype;
@@ -193,8 +201,9 @@ static void map_patches(const Instruction *instruction, const Tile *tile) {
         for (int i = 0; i < instruction->count; i++) {
             const Location *in = &instruction->in[i];
             size_t offset = in->is_broadcast ? (size_t)patch.offset[i] : done;
-            stream[i] = (Stream){element_address(address(in, tile), real, offset), rows->stride[i],
-                                 !columns->stride[i]};
+            stream[i] = (Stream){.data = element_address(address(in, tile), real, offset),
+                                 .row_step = rows->stride[i],
+                                 .repeats = !columns->stride[i]};
         }
         kernel(element_address(address(&instruction->out, tile), real, done), stream, patch.rows,
                patch.columns);
@@ -202,7 +211,7 @@ static void map_patches(const Instruction *instruction, const Tile *tile) {
     }
 }
 
-ALWAYS_INLINE void execute(const Instruction *instruction, const Tile *tile) {
+ALWAYS_INLINE void execute(const Instruction *instruction, const ProgramTile *tile) {
     const Location *in = instruction->in, *out = &instruction->out;
     const Kernels *kernels = instruction->kernels;
     if (instruction->action == LOAD) {
@@ -214,19 +223,20 @@ ALWAYS_INLINE void execute(const Instruction *instruction, const Tile *tile) {
     } else {
         Stream stream[TRACKS];
         for (int i = 0; i < instruction->count; i++)
-            stream[i] = (Stream){address(&in[i], tile), 0, in[i].is_broadcast};
+            stream[i] = (Stream){.data = address(&in[i], tile), .repeats = in[i].is_broadcast};
         kernels->map[instruction->kind](address(out, tile), stream, 1, tile->count);
     }
 }
 
-/* A load waits for an earlier store to a near place in any page, so registers start on pages, as
- * large arrays do. */
+/* Registers start on pages, as large arrays do, to avoid 4K aliasing: a load waits for an earlier
+ * store whose address is nearly the same within its page. */
 const void *tile_program_read(const TileProgram *program, size_t begin, size_t count, void *room) {
     const Location *result = &program->code[program->count - 1].out;
     size_t bytes = program->registers <= FEW_REGISTERS ? 2 * PAGE : PAGE;
     size_t length = program->count == 1 ? count : bytes / program->widest;
     char *registers = alloca(program->registers * bytes + PAGE);
-    Tile tile = {.register_bytes = bytes, .registers = registers + -(uintptr_t)registers % PAGE};
+    ProgramTile tile = {.register_bytes = bytes,
+                        .registers = registers + -(uintptr_t)registers % PAGE};
     for (size_t done = 0; done < count; done += length) {
         tile.begin = begin + done;
         tile.count = min_size(length, count - done);
@@ -240,17 +250,18 @@ const void *tile_program_read(const TileProgram *program, size_t begin, size_t c
 typedef struct {
     const TileProgram *program;
     size_t count;
-} Run;
+} ProgramRun;
 
 /* Work is shared in strips, which keeps vectors whole and two cores off one cache line. */
 enum { STRIP = 256 };
 
 static void run_strips(void *job, size_t begin, size_t end) {
-    const Run *run = job;
+    const ProgramRun *run = job;
     size_t first = begin * STRIP;
     tile_program_read(run->program, first, min_size(end * STRIP, run->count) - first, NULL);
 }
 
 void tile_program_run(const TileProgram *program, size_t count) {
-    pool_for(run_strips, &(Run){program, count}, ceil_div(count, STRIP), STRIP * program->cost);
+    ProgramRun run = {.program = program, .count = count};
+    pool_for(run_strips, &run, ceil_div(count, STRIP), STRIP * program->cost);
 }

@@ -1,9 +1,9 @@
-/* tile_program.h: elementwise steps, compiled to kernel calls that run a tile at a time.
+/* tile_program.h: the reference executor: elementwise steps as kernel calls, a tile at a time.
  *
  * Every elementwise result of any size is computed by the kernels of kernel.h. A
  * program calls them in turn on a tile of consecutive elements, and keeps what
  * lies between two calls in registers: tiles that stay in the first-level cache.
- * Each step rounds to its own dtype, so how steps are grouped cannot reach a bit.
+ * Each step rounds to its own dtype, so how steps are grouped changes no bit.
  *
  * All the steps of a program have the same count of elements, and their shapes
  * matter only to the operands that they broadcast. A program is a temporary. */
@@ -41,8 +41,9 @@ typedef struct {
     DType dtype;
 } Location;
 
-/* The elements of x, as an operand or the result of a step that has `count` of them. */
+/* The elements of x, as an operand of a step that has `count` of them, or as its result. */
 Location location_of(const Array *x, size_t count);
+Location location_of_result(Array *x);
 
 /* A register that the program picks, and the room that tile_program_read is given. */
 Location location_in_register(DType dtype);

@@ -3,35 +3,15 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "base/pool.h"
 #include "cpu/convolve.h"
-#include "kernel/search.h"
 #include "ops/elementwise.h"
-#include "ops/index.h"
+#include "ops/gather.h"
 #include "ops/join.h"
 #include "ops/layout.h"
 #include "ops/matmul.h"
-#include "ops/op.h"
-#include "ops/sorting.h"
+#include "ops/rule.h"
 
-static Dim height_of(const Array *x) {
-    return shape_from_end(x->shape, 2);
-}
-
-static Dim width_of(const Array *x) {
-    return shape_from_end(x->shape, 1);
-}
-
-/* The axes in front of the height and the width. */
-static Shape planes_of(const Array *x) {
-    return shape_part(x->shape, 0, x->shape.rank - 2);
-}
-
-static Dim window_count(Dim length, Dim window, Dim stride) {
-    return (length - window) / stride + 1;
-}
-
-static void check_windows(const Array *x, Dim height, Dim width, Dim stride, Dim pad) {
+void check_windows(const Array *x, Dim height, Dim width, Dim stride, Dim pad) {
     if (x->shape.rank != 3 && x->shape.rank != 4)
         fail("expected an image of shape [C, H, W] or [N, C, H, W], found %s",
              shape_text(x->shape));
@@ -50,25 +30,26 @@ typedef enum { OUTPUT, INPUT, WEIGHTS, ROLES } Role;
 static const Role operand_roles[ROLES][2] = {
     [OUTPUT] = {INPUT, WEIGHTS}, [INPUT] = {OUTPUT, WEIGHTS}, [WEIGHTS] = {OUTPUT, INPUT}};
 
-typedef struct {
-    Role result;
-    Convolution size;
-} ConvOptions;
+/* There is an Op for each role, which is its variant. The attributes are a Convolution. */
+static const Op *const ops_by_result[ROLES] = {
+    [OUTPUT] = &conv2d_op, [INPUT] = &conv2d_input_op, [WEIGHTS] = &conv2d_weights_op};
+
+_Static_assert(sizeof(size_t) == sizeof(Dim), "an attribute's fields have 8 bytes");
 
 static Form conv_shape(const OpCall *call) {
-    const ConvOptions *options = call->options;
-    const Convolution *size = &options->size;
+    const Convolution *size = call->attributes;
     const size_t sizes[ROLES][4] = {
         [OUTPUT] = {size->batch, size->filters, size->out_height, size->out_width},
         [INPUT] = {size->batch, size->channels, size->height, size->width},
         [WEIGHTS] = {size->filters, size->channels, size->kernel_height, size->kernel_width}};
     Dim *dim = shape_room(4);
     for (int i = 0; i < 4; i++)
-        dim[i] = (Dim)sizes[options->result][i];
-    return (Form){{dim, 4}, dtype_promote(call->in[0]->dtype, call->in[1]->dtype)};
+        dim[i] = (Dim)sizes[call->op->variant][i];
+    return (Form){.shape = {.dim = dim, .rank = 4},
+                  .dtype = dtype_promote(call->in[0]->dtype, call->in[1]->dtype)};
 }
 
-/* Integers saturate as they accumulate, which only the integer matrix product does. */
+/* By im2col and the integer matrix product, which alone saturates as it accumulates. */
 static Array *convolve_integers(const Convolution *size, Array *x, Array *w, Shape result) {
     for (int axis = 2; axis < 4; axis++)
         x = tensor_pad(x, axis, (Dim)size->pad, (Dim)size->pad, 0);
@@ -81,7 +62,7 @@ static Array *convolve_integers(const Convolution *size, Array *x, Array *w, Sha
         view_narrow(windows, i + 2, 0, result.dim[i], (Dim)size->stride);
     }
     Dim depth = (Dim)shape_count(shape_part(w->shape, 1, 4));
-    Array *columns = tensor_reshape(select_read(x, (Selection){windows, NULL}),
+    Array *columns = tensor_reshape(tensor_gather(x, (Selection){.view = windows}),
                                     SHAPE(result.dim[0], depth, result.dim[2] * result.dim[3]));
     Array *filters = tensor_reshape(w, SHAPE(result.dim[1], depth));
     return tensor_reshape(tensor_matmul(filters, columns), result);
@@ -91,36 +72,41 @@ static Array *conv_eval(const OpCall *call, Form form) {
     static void (*const convolve[ROLES])(DType, const Convolution *, void *, const void *,
                                          const void *) = {convolve_output, convolve_input,
                                                           convolve_weights};
-    const ConvOptions *options = call->options;
+    const Convolution *size = call->attributes;
     if (dtype_is_integer(form.dtype))
-        return convolve_integers(&options->size, call->in[0], call->in[1], form.shape);
+        return convolve_integers(size, call->in[0], call->in[1], form.shape);
     Array *out = array_new(dtype_real(form.dtype), form.shape);
     Array *a = tensor_cast(call->in[0], out->dtype), *b = tensor_cast(call->in[1], out->dtype);
-    convolve[options->result](out->dtype, &options->size, array_data(out), array_data(a),
-                              array_data(b));
+    convolve[call->op->variant](out->dtype, size, array_write(out), array_read(a), array_read(b));
     return tensor_cast(out, form.dtype);
 }
 
-static Array *conv_apply(ConvOptions options, Array *const *by_role);
+static Array *conv_apply(Role result, const Convolution *size, Array *const *by_role) {
+    const Role *roles = operand_roles[result];
+    Array *in[] = {by_role[roles[0]], by_role[roles[1]]};
+    return op_apply(
+        &(OpCall){.op = ops_by_result[result], .in = in, .count = 2, WITH_ATTRIBUTES(*size)});
+}
 
 static Array *conv_vjp(const OpCall *call, Array *g, size_t operand) {
-    const ConvOptions *options = call->options;
-    const Role *roles = operand_roles[options->result];
+    const Role *roles = operand_roles[call->op->variant];
     Array *by_role[ROLES];
-    by_role[options->result] = g;
+    by_role[call->op->variant] = g;
     by_role[roles[0]] = call->in[0];
     by_role[roles[1]] = call->in[1];
-    return conv_apply((ConvOptions){roles[operand], options->size}, by_role);
+    return conv_apply(roles[operand], call->attributes, by_role);
 }
 
-static const Op conv_op = {conv_shape, conv_eval, .vjp = conv_vjp, .jvp = multilinear_jvp,
-                           .reads = {IN_B, IN_A}};
+static const char conv_attributes[] = "batch, channels, height, width, filters, kernel_height, "
+                                      "kernel_width, stride, pad, out_height, out_width";
 
-static Array *conv_apply(ConvOptions options, Array *const *by_role) {
-    const Role *roles = operand_roles[options.result];
-    Array *in[] = {by_role[roles[0]], by_role[roles[1]]};
-    return op_apply(&(OpCall){&conv_op, in, 2, &options, sizeof options, NULL});
-}
+#define CONV_RULES                                                                                 \
+    .attributes = conv_attributes, .shape = conv_shape, .eval = conv_eval, .vjp = conv_vjp,        \
+    .jvp = multilinear_jvp, .reads = {IN_B, IN_A}
+
+const Op conv2d_op = {.name = "conv2d", .variant = OUTPUT, CONV_RULES};
+const Op conv2d_input_op = {.name = "conv2d_input", .variant = INPUT, CONV_RULES};
+const Op conv2d_weights_op = {.name = "conv2d_weights", .variant = WEIGHTS, CONV_RULES};
 
 Array *tensor_conv2d(Array *x, Array *w, Dim stride, Dim pad) {
     if (w->shape.rank != 4)
@@ -145,97 +131,6 @@ Array *tensor_conv2d(Array *x, Array *w, Dim stride, Dim pad) {
     };
     bool is_batch = x->shape.rank == 4;
     Array *by_role[ROLES] = {[INPUT] = is_batch ? x : tensor_unsqueeze(x, 0), [WEIGHTS] = w};
-    Array *y = conv_apply((ConvOptions){OUTPUT, size}, by_role);
+    Array *y = conv_apply(OUTPUT, &size, by_role);
     return is_batch ? y : tensor_squeeze(y, 0);
-}
-
-typedef struct {
-    Dim k, stride;
-    Dim rows, columns; /* of windows */
-} Pooling;
-
-static Pooling pooling_of(const Array *x, Dim k, Dim stride) {
-    check_windows(x, k, k, stride, 0);
-    return (Pooling){k, stride, window_count(height_of(x), k, stride),
-                     window_count(width_of(x), k, stride)};
-}
-
-typedef struct {
-    const Array *x; /* of reals */
-    Windows windows;
-    int32_t *out;
-} Maxima;
-
-static void find_in_planes(void *job, size_t begin, size_t end) {
-    const Maxima *maxima = job;
-    const Array *x = maxima->x;
-    size_t area = height_of(x) * width_of(x);
-    for (size_t plane = begin; plane < end; plane++)
-        search_kernels_for(x->dtype)->find_maxima(
-            maxima->out + plane * maxima->windows.count,
-            element_address(array_data(x), x->dtype, plane * area), &maxima->windows);
-}
-
-static Windows windows_of(const Pooling *pooling, Dim width) {
-    size_t count = pooling->rows * pooling->columns;
-    int32_t *corners = scratch(count, sizeof *corners);
-    for (Dim i = 0; i < pooling->rows; i++)
-        for (Dim j = 0; j < pooling->columns; j++)
-            corners[i * pooling->columns + j] = (int32_t)((i * width + j) * pooling->stride);
-    return (Windows){corners, count, pooling->k, width};
-}
-
-static Form maxima_shape(const OpCall *call) {
-    const Pooling *pooling = call->options;
-    const Array *x = call->in[0];
-    check_positions_fit(height_of(x) * width_of(x));
-    return (Form){shape_join(planes_of(x), SHAPE(pooling->rows * pooling->columns)), I32};
-}
-
-static Array *maxima_eval(const OpCall *call, Form form) {
-    Array *out = array_new(I32, form.shape);
-    if (out->count == 0)
-        return out;
-    Array *x = call->in[0];
-    x = array_computed(tensor_cast(x, dtype_real(x->dtype)));
-    Maxima maxima = {x, windows_of(call->options, width_of(x)), array_data(out)};
-    pool_for(find_in_planes, &maxima, shape_count(planes_of(x)),
-             maxima.windows.count * maxima.windows.side * maxima.windows.side);
-    return out;
-}
-
-/* Where each window's first maximum lies in its flattened plane. */
-static const Op maxima_op = {maxima_shape, maxima_eval, .constant = IN_A};
-
-Array *tensor_maxpool2d(Array *x, Dim k, Dim stride) {
-    Pooling pooling = pooling_of(x, k, stride);
-    Shape planes = planes_of(x);
-    Array *maxima =
-        op_apply(&(OpCall){.op = &maxima_op, .in = &x, .count = 1, .options = &pooling});
-    Array *flat = tensor_reshape(x, shape_join(planes, SHAPE(height_of(x) * width_of(x))));
-    Array *y = tensor_reshape(tensor_at_positions(flat, maxima, planes.rank),
-                              shape_join(planes, SHAPE(pooling.rows, pooling.columns)));
-    return dtype_is_integer(y->dtype) ? tensor_cast(y, F64) : y;
-}
-
-/* With no elements to add, the first slice gives the shape, however large the window is. */
-static Array *sum_windows(Array *x, int axis, const Pooling *pooling, Dim count) {
-    Dim slices = x->count == 0 || array_is_hollow(x) ? 1 : pooling->k;
-    Mark mark = temporaries_mark();
-    Array *total = NULL;
-    for (Dim offset = 0; offset < slices; offset++) {
-        View *view = view_whole(x->shape);
-        view_narrow(view, axis, offset, count, pooling->stride);
-        total = temporaries_keep(mark, add_if_any(total, select_read(x, (Selection){view, NULL})));
-    }
-    return total;
-}
-
-Array *tensor_avgpool2d(Array *x, Dim k, Dim stride) {
-    Pooling pooling = pooling_of(x, k, stride);
-    DType dtype = dtype_fractional(x->dtype), real = dtype_real(dtype);
-    Array *bands = sum_windows(tensor_cast(x, real), x->shape.rank - 2, &pooling, pooling.rows);
-    Array *totals = sum_windows(bands, x->shape.rank - 1, &pooling, pooling.columns);
-    Array *area = array_filled(real, SCALAR_SHAPE, (double)k * (double)k);
-    return tensor_cast(tensor_div(totals, area), dtype);
 }

@@ -1,3 +1,6 @@
+/* Einsum by greedy pairwise contraction. Each operand first loses its diagonals and the labels that
+ * nothing else needs. A pair then becomes an elementwise product, a dot product or a batched matrix
+ * product. */
 #include "ops/einsum.h"
 
 #include <math.h>
@@ -13,17 +16,17 @@
 /* An operand, or the product of several. No label occurs twice in it. */
 typedef struct {
     Array *x;
-    Subscript axes;
+    AxisLabels axes;
     Labels labels;
-} Factor;
+} EinsumFactor;
 
 typedef struct {
     Subscripts subscripts;
-    Factor *factors;
+    EinsumFactor *factors;
     size_t count;
 } Einsum;
 
-static int axis_of(const Subscript *subscript, int label) {
+static int axis_of(const AxisLabels *subscript, int label) {
     int axis = 0;
     while (axis < subscript->rank && subscript->label[axis] != label)
         axis++;
@@ -31,37 +34,37 @@ static int axis_of(const Subscript *subscript, int label) {
 }
 
 /* The part of a subscript that has these labels, in its order. */
-static Subscript only(const Subscript *subscript, Labels labels) {
-    Subscript part = {0};
+static AxisLabels only(const AxisLabels *subscript, Labels labels) {
+    AxisLabels part = {0};
     for (int i = 0; i < subscript->rank; i++)
         if (labels & label_bit(subscript->label[i]))
             part.label[part.rank++] = subscript->label[i];
     return part;
 }
 
-static Subscript joined(const Subscript *a, const Subscript *b, const Subscript *c) {
-    Subscript all = *a;
+static AxisLabels joined(const AxisLabels *a, const AxisLabels *b, const AxisLabels *c) {
+    AxisLabels all = *a;
     memcpy(all.label + all.rank, b->label, b->rank);
     memcpy(all.label + all.rank + b->rank, c->label, c->rank);
     all.rank += b->rank + c->rank;
     return all;
 }
 
-static Shape shape_of(const Einsum *einsum, const Subscript *subscript) {
+static Shape shape_of(const Einsum *einsum, const AxisLabels *subscript) {
     Dim *dim = shape_room(subscript->rank);
     for (int i = 0; i < subscript->rank; i++)
         dim[i] = einsum->subscripts.size[subscript->label[i]];
-    return (Shape){dim, subscript->rank};
+    return (Shape){.dim = dim, .rank = subscript->rank};
 }
 
-static Dim count_of(const Einsum *einsum, const Subscript *subscript) {
+static Dim count_of(const Einsum *einsum, const AxisLabels *subscript) {
     return (Dim)shape_count(shape_of(einsum, subscript));
 }
 
 /* A repeated label takes a diagonal, and an axis that is to be broadcast is dropped. */
-static Factor new_factor(const Einsum *einsum, Array *x, const Subscript *subscript) {
+static EinsumFactor new_factor(const Einsum *einsum, Array *x, const AxisLabels *subscript) {
     View *whole = view_whole(x->shape), *view = view_new(x->shape.rank);
-    Subscript axes = {0};
+    AxisLabels axes = {0};
     for (int i = 0; i < subscript->rank; i++) {
         int label = subscript->label[i], axis = axis_of(&axes, label);
         if (x->shape.dim[i] != einsum->subscripts.size[label])
@@ -74,8 +77,8 @@ static Factor new_factor(const Einsum *einsum, Array *x, const Subscript *subscr
     view->rank = axes.rank;
     Shape shape = view_shape(view);
     bool is_whole = shape_count(shape) == x->count;
-    x = is_whole ? tensor_reshape(x, shape) : select_read(x, (Selection){view, NULL});
-    return (Factor){x, axes, subscript_labels(&axes)};
+    x = is_whole ? tensor_reshape(x, shape) : tensor_gather(x, (Selection){.view = view});
+    return (EinsumFactor){.x = x, .axes = axes, .labels = subscript_labels(&axes)};
 }
 
 /* The labels of the output and of every factor but these two. */
@@ -87,39 +90,40 @@ static Labels needed_without(const Einsum *einsum, size_t a, size_t b) {
     return needed;
 }
 
-static void sum_unneeded(Factor *factor, Labels needed) {
+static void sum_unneeded(EinsumFactor *factor, Labels needed) {
     Axes axes = 0;
     for (int i = 0; i < factor->axes.rank; i++)
         if (!(needed & label_bit(factor->axes.label[i])))
             axes |= axis_bit(i);
     if (axes)
-        factor->x = tensor_sum(factor->x, (Reduction){axes, false});
+        factor->x = tensor_sum(factor->x, (Reduction){.axes = axes});
     factor->axes = only(&factor->axes, needed);
     factor->labels &= needed;
 }
 
-static Array *arranged(const Factor *factor, const Subscript *axes) {
+static Array *arranged(const EinsumFactor *factor, const AxisLabels *axes) {
     int order[MAX_RANK] = {0};
     for (int i = 0; i < axes->rank; i++)
         order[i] = axis_of(&factor->axes, axes->label[i]);
     return tensor_permute(factor->x, order);
 }
 
-static Array *as_matrices(const Einsum *einsum, const Factor *factor, const Subscript *batch,
-                          const Subscript *rows, const Subscript *columns) {
-    Subscript axes = joined(batch, rows, columns);
+static Array *as_matrices(const Einsum *einsum, const EinsumFactor *factor, const AxisLabels *batch,
+                          const AxisLabels *rows, const AxisLabels *columns) {
+    AxisLabels axes = joined(batch, rows, columns);
     Shape shape = SHAPE(count_of(einsum, batch), count_of(einsum, rows), count_of(einsum, columns));
     return tensor_reshape(arranged(factor, &axes), shape);
 }
 
-static bool ends_in(const Factor *factor, const Subscript *part) {
+static bool ends_in(const EinsumFactor *factor, const AxisLabels *part) {
     return subscript_labels(part) & label_bit(factor->axes.label[factor->axes.rank - 1]);
 }
 
-static Factor contract(const Einsum *einsum, const Factor *a, const Factor *b, Labels needed) {
+static EinsumFactor contract(const Einsum *einsum, const EinsumFactor *a, const EinsumFactor *b,
+                             Labels needed) {
     Labels shared = a->labels & b->labels;
-    Subscript batch = only(&a->axes, shared & needed), inner = only(&a->axes, shared & ~needed);
-    Subscript left = only(&a->axes, ~shared), right = only(&b->axes, ~shared);
+    AxisLabels batch = only(&a->axes, shared & needed), inner = only(&a->axes, shared & ~needed);
+    AxisLabels left = only(&a->axes, ~shared), right = only(&b->axes, ~shared);
     Array *product;
     if (inner.rank == 0) {
         Array *column = as_matrices(einsum, a, &batch, &left, &inner);
@@ -128,16 +132,18 @@ static Factor contract(const Einsum *einsum, const Factor *a, const Factor *b, L
         Array *row = as_matrices(einsum, a, &batch, &left, &inner);
         product = tensor_dot(row, as_matrices(einsum, b, &batch, &right, &inner));
     } else {
-        /* The matrix kernel reads a transpose for nothing, so each keeps its last axis last. */
+        /* The matrix kernel reads a transpose at no cost, so each operand keeps its last axis last.
+         */
         bool swap_a = ends_in(a, &left), swap_b = ends_in(b, &inner);
         Array *x = as_matrices(einsum, a, &batch, swap_a ? &inner : &left, swap_a ? &left : &inner);
         Array *y =
             as_matrices(einsum, b, &batch, swap_b ? &right : &inner, swap_b ? &inner : &right);
         product = tensor_product(x, swap_a, y, swap_b);
     }
-    Subscript axes = joined(&batch, &left, &right);
-    return (Factor){tensor_reshape(product, shape_of(einsum, &axes)), axes,
-                    subscript_labels(&axes)};
+    AxisLabels axes = joined(&batch, &left, &right);
+    return (EinsumFactor){.x = tensor_reshape(product, shape_of(einsum, &axes)),
+                          .axes = axes,
+                          .labels = subscript_labels(&axes)};
 }
 
 static double multiplications(const Einsum *einsum, Labels labels) {
@@ -147,9 +153,9 @@ static double multiplications(const Einsum *einsum, Labels labels) {
     return count;
 }
 
-/* The pair that takes the fewest multiplications, or the first of several such. */
+/* Contracts the pair that takes the fewest multiplications, or the first of several such. */
 static void contract_cheapest_pair(Einsum *einsum) {
-    Factor *factors = einsum->factors;
+    EinsumFactor *factors = einsum->factors;
     size_t first = 0, second = 1;
     double fewest = INFINITY;
     for (size_t a = 0; a < einsum->count; a++) {
@@ -165,13 +171,16 @@ static void contract_cheapest_pair(Einsum *einsum) {
     factors[first] =
         contract(einsum, &factors[first], &factors[second], needed_without(einsum, first, second));
     einsum->count--;
-    memmove(&factors[second], &factors[second + 1], (einsum->count - second) * sizeof(Factor));
+    memmove(&factors[second], &factors[second + 1],
+            (einsum->count - second) * sizeof(EinsumFactor));
 }
 
 Array *tensor_einsum(Chars spec, Array *const *operands, size_t count) {
     if (count > MAX_EINSUM_OPERANDS)
         fail("expected at most %d operands, found %zu", MAX_EINSUM_OPERANDS, count);
-    Einsum einsum = {subscripts_read(spec, operands, count), scratch(count, sizeof(Factor)), count};
+    Einsum einsum = {.subscripts = subscripts_read(spec, operands, count),
+                     .factors = scratch(count, sizeof(EinsumFactor)),
+                     .count = count};
     DType dtype = BOOL;
     for (size_t i = 0; i < count; i++)
         dtype = dtype_promote(dtype, operands[i]->dtype);

@@ -1,7 +1,8 @@
 #include "ops/elementwise.h"
 
 #include "base/error.h"
-#include "ops/map.h"
+#include "ops/lazy/map.h"
+#include "ops/rule.h"
 #include "ops/slope.h"
 
 /* How the dtype of the result follows from the operands'. */
@@ -10,7 +11,7 @@ typedef enum {
     PROMOTED,   /* the last two operands', promoted */
     FRACTIONAL, /* promoted, and f32 in place of an integer dtype */
     ROUNDED,    /* the operand's, and f64 in place of an integer dtype */
-    POWER,      /* the base's, as FRACTIONAL; the exponent counts only against a number */
+    POWER,      /* the base's, as FRACTIONAL; promoted if the base is a number */
 } Typing;
 
 /* The type in which a narrow float result is computed. */
@@ -64,7 +65,7 @@ static Form map_shape(const OpCall *call) {
             fail("the shapes %s and %s do not broadcast: from the right, each pair of sizes must "
                  "be equal or include a 1",
                  shape_text(shape), shape_text(call->in[i]->shape));
-    return (Form){shape, result_dtype(call)};
+    return (Form){.shape = shape, .dtype = result_dtype(call)};
 }
 
 static Array *map_narrow(const OpCall *call, Form form) {
@@ -83,8 +84,9 @@ static Array *map_narrow(const OpCall *call, Form form) {
     if (op->precision == ELEMENTARY || (op->precision == EXACT && fits_f32))
         return map_arrays(op->kind, F32, in, call->count, form);
 
-    /* With a number, the operation is by definition one on f32, whose result is then stored. */
-    Form first = {form.shape, has_number ? F32 : form.dtype};
+    /* With a number among the operands, the result is defined as rounded to f32 first, and then
+     * stored in its own dtype. */
+    Form first = {.shape = form.shape, .dtype = has_number ? F32 : form.dtype};
     return tensor_cast(map_arrays(op->kind, F64, in, call->count, first), form.dtype);
 }
 
@@ -110,64 +112,78 @@ static Array *map_jvp(const OpCall *call, Array *const *tangent) {
 }
 
 #define MAP_RULES .shape = map_shape, .eval = map_eval, .shortcut = map_shortcut, .jvp = map_jvp
-#define MAP_OP(kind, typing, precision, ...)                                                       \
-    { {MAP_RULES, .fuses = true, __VA_ARGS__}, kind, typing, precision }
+#define MAP_OP(map, word, result, computed, ...)                                                   \
+    {                                                                                              \
+        .op = {.name = word, MAP_RULES, .fuses = true, __VA_ARGS__}, .kind = map,                  \
+        .typing = result, .precision = computed                                                    \
+    }
 #define ROW(kind, ...) [kind] = MAP_OP(kind, __VA_ARGS__)
 
 enum { IN_BOTH = IN_A | IN_B };
 
 static const MapOp map_ops[MAP_COUNT] = {
-    ROW(MAP_NEG, SAME, EXACT, .vjp = neg_slope),
-    ROW(MAP_ABS, SAME, EXACT, .vjp = abs_slope, .reads = {IN_A}),
-    ROW(MAP_SQUARE, SAME, EXACT, .vjp = square_slope, .reads = {IN_A}),
-    ROW(MAP_SQRT, FRACTIONAL, EXACT, .vjp = sqrt_slope, .reads = {OUT}),
-    ROW(MAP_RELU, SAME, EXACT, .vjp = relu_slope, .reads = {OUT}),
-    ROW(MAP_SIGN, SAME, EXACT, .constant = ALL_IN),
-    ROW(MAP_ISNAN, SAME, EXACT, .constant = ALL_IN),
-    ROW(MAP_FLOOR, ROUNDED, EXACT, .constant = ALL_IN),
-    ROW(MAP_CEIL, ROUNDED, EXACT, .constant = ALL_IN),
-    ROW(MAP_ROUND, ROUNDED, EXACT, .constant = ALL_IN),
+    ROW(MAP_NEG, "neg", SAME, EXACT, .vjp = neg_slope),
+    ROW(MAP_ABS, "abs", SAME, EXACT, .vjp = abs_slope, .reads = {IN_A}),
+    ROW(MAP_SQUARE, "square", SAME, EXACT, .vjp = square_slope, .reads = {IN_A}),
+    ROW(MAP_SQRT, "sqrt", FRACTIONAL, EXACT, .vjp = sqrt_slope, .reads = {OUT}),
+    ROW(MAP_RELU, "relu", SAME, EXACT, .vjp = relu_slope, .reads = {OUT}),
+    ROW(MAP_SIGN, "sign", SAME, EXACT, .constant = ALL_IN),
+    ROW(MAP_ISNAN, "isnan", SAME, EXACT, .constant = ALL_IN),
+    ROW(MAP_FLOOR, "floor", ROUNDED, EXACT, .constant = ALL_IN),
+    ROW(MAP_CEIL, "ceil", ROUNDED, EXACT, .constant = ALL_IN),
+    ROW(MAP_ROUND, "round", ROUNDED, EXACT, .constant = ALL_IN),
 
-    ROW(MAP_EXP, FRACTIONAL, ELEMENTARY, .vjp = exp_slope, .reads = {OUT}),
-    ROW(MAP_EXPM1, FRACTIONAL, ELEMENTARY, .vjp = expm1_slope, .reads = {IN_A}),
-    ROW(MAP_LOG, FRACTIONAL, ELEMENTARY, .vjp = log_slope, .reads = {IN_A}),
-    ROW(MAP_LOG1P, FRACTIONAL, ELEMENTARY, .vjp = log1p_slope, .reads = {IN_A}),
-    ROW(MAP_SIN, FRACTIONAL, ELEMENTARY, .vjp = sin_slope, .reads = {IN_A}),
-    ROW(MAP_COS, FRACTIONAL, ELEMENTARY, .vjp = cos_slope, .reads = {IN_A}),
-    ROW(MAP_TAN, FRACTIONAL, ELEMENTARY, .vjp = tan_slope, .reads = {OUT}),
-    ROW(MAP_TANH, FRACTIONAL, ELEMENTARY, .vjp = tanh_slope, .reads = {OUT}),
-    ROW(MAP_SIGMOID, FRACTIONAL, ELEMENTARY, .vjp = sigmoid_slope, .reads = {OUT}),
-    ROW(MAP_ERF, FRACTIONAL, ELEMENTARY, .vjp = erf_slope, .reads = {IN_A}),
-    ROW(MAP_LGAMMA, FRACTIONAL, ELEMENTARY, .vjp = lgamma_slope, .reads = {IN_A}),
-    ROW(MAP_POW, POWER, ELEMENTARY, .vjp = pow_slope, .reads = {IN_BOTH, IN_BOTH | OUT}),
-    ROW(MAP_ATAN2, FRACTIONAL, ELEMENTARY, .vjp = atan2_slope, .reads = {IN_BOTH, IN_BOTH}),
+    ROW(MAP_EXP, "exp", FRACTIONAL, ELEMENTARY, .vjp = exp_slope, .reads = {OUT}),
+    ROW(MAP_EXPM1, "expm1", FRACTIONAL, ELEMENTARY, .vjp = expm1_slope, .reads = {IN_A}),
+    ROW(MAP_LOG, "log", FRACTIONAL, ELEMENTARY, .vjp = log_slope, .reads = {IN_A}),
+    ROW(MAP_LOG1P, "log1p", FRACTIONAL, ELEMENTARY, .vjp = log1p_slope, .reads = {IN_A}),
+    ROW(MAP_SIN, "sin", FRACTIONAL, ELEMENTARY, .vjp = sin_slope, .reads = {IN_A}),
+    ROW(MAP_COS, "cos", FRACTIONAL, ELEMENTARY, .vjp = cos_slope, .reads = {IN_A}),
+    ROW(MAP_TAN, "tan", FRACTIONAL, ELEMENTARY, .vjp = tan_slope, .reads = {OUT}),
+    ROW(MAP_TANH, "tanh", FRACTIONAL, ELEMENTARY, .vjp = tanh_slope, .reads = {OUT}),
+    ROW(MAP_SIGMOID, "sigmoid", FRACTIONAL, ELEMENTARY, .vjp = sigmoid_slope, .reads = {OUT}),
+    ROW(MAP_ERF, "erf", FRACTIONAL, ELEMENTARY, .vjp = erf_slope, .reads = {IN_A}),
+    ROW(MAP_LGAMMA, "lgamma", FRACTIONAL, ELEMENTARY, .vjp = lgamma_slope, .reads = {IN_A}),
+    ROW(MAP_POW, "pow", POWER, ELEMENTARY, .vjp = pow_slope, .reads = {IN_BOTH, IN_BOTH | OUT}),
+    ROW(MAP_ATAN2, "atan2", FRACTIONAL, ELEMENTARY, .vjp = atan2_slope,
+        .reads = {IN_BOTH, IN_BOTH}),
 
-    ROW(MAP_ADD, PROMOTED, EXACT, .vjp = unchanged_vjp),
-    ROW(MAP_SUB, PROMOTED, EXACT, .vjp = sub_slope),
-    ROW(MAP_MUL, PROMOTED, EXACT, .vjp = mul_slope, .reads = {IN_B, IN_A}),
-    ROW(MAP_DIV, PROMOTED, EXACT, .vjp = div_slope, .reads = {IN_B, IN_BOTH}),
-    ROW(MAP_MOD, PROMOTED, STEPWISE, .vjp = mod_slope, .reads = {0, IN_BOTH}),
-    ROW(MAP_QUOTIENT, PROMOTED, STEPWISE, .constant = ALL_IN),
-    ROW(MAP_MAXIMUM, PROMOTED, EXACT, .vjp = maximum_slope, .reads = {IN_BOTH, IN_BOTH}),
-    ROW(MAP_MINIMUM, PROMOTED, EXACT, .vjp = minimum_slope, .reads = {IN_BOTH, IN_BOTH}),
-    ROW(MAP_GREATER, PROMOTED, EXACT, .constant = ALL_IN),
-    ROW(MAP_GREATER_EQUAL, PROMOTED, EXACT, .constant = ALL_IN),
-    ROW(MAP_LESS, PROMOTED, EXACT, .constant = ALL_IN),
-    ROW(MAP_LESS_EQUAL, PROMOTED, EXACT, .constant = ALL_IN),
-    ROW(MAP_EQUAL, PROMOTED, EXACT, .constant = ALL_IN),
-    ROW(MAP_WHERE, PROMOTED, EXACT, .vjp = where_slope, .reads = {0, IN_A, IN_A}, .constant = IN_A),
-    ROW(MAP_CLIP, SAME, EXACT, .vjp = clip_slope, .reads = {ALL_IN}, .constant = IN_B | IN_C),
+    ROW(MAP_ADD, "add", PROMOTED, EXACT, .vjp = unchanged_vjp),
+    ROW(MAP_SUB, "sub", PROMOTED, EXACT, .vjp = sub_slope),
+    ROW(MAP_MUL, "mul", PROMOTED, EXACT, .vjp = mul_slope, .reads = {IN_B, IN_A}),
+    ROW(MAP_DIV, "div", PROMOTED, EXACT, .vjp = div_slope, .reads = {IN_B, IN_BOTH}),
+    ROW(MAP_MOD, "mod", PROMOTED, STEPWISE, .vjp = mod_slope, .reads = {0, IN_BOTH}),
+    ROW(MAP_QUOTIENT, "quotient", PROMOTED, STEPWISE, .constant = ALL_IN),
+    ROW(MAP_MAXIMUM, "maximum", PROMOTED, EXACT, .vjp = maximum_slope, .reads = {IN_BOTH, IN_BOTH}),
+    ROW(MAP_MINIMUM, "minimum", PROMOTED, EXACT, .vjp = minimum_slope, .reads = {IN_BOTH, IN_BOTH}),
+    ROW(MAP_GREATER, "greater", PROMOTED, EXACT, .constant = ALL_IN),
+    ROW(MAP_GREATER_EQUAL, "greater_equal", PROMOTED, EXACT, .constant = ALL_IN),
+    ROW(MAP_LESS, "less", PROMOTED, EXACT, .constant = ALL_IN),
+    ROW(MAP_LESS_EQUAL, "less_equal", PROMOTED, EXACT, .constant = ALL_IN),
+    ROW(MAP_EQUAL, "equal", PROMOTED, EXACT, .constant = ALL_IN),
+    ROW(MAP_WHERE, "where", PROMOTED, EXACT, .vjp = where_slope, .reads = {0, IN_A, IN_A},
+        .constant = IN_A),
+    ROW(MAP_CLIP, "clip", SAME, EXACT, .vjp = clip_slope, .reads = {ALL_IN},
+        .constant = IN_B | IN_C),
 
     /* These occur only inside derivatives. */
-    ROW(MAP_POLYGAMMA, SAME, ELEMENTARY, .vjp = polygamma_slope, .reads = {IN_BOTH},
+    ROW(MAP_POLYGAMMA, "polygamma", SAME, ELEMENTARY, .vjp = polygamma_slope, .reads = {IN_BOTH},
         .constant = IN_B),
-    ROW(MAP_GATE, SAME, EXACT, .vjp = gate_slope, .reads = {IN_B}, .constant = IN_B),
-    ROW(MAP_SCALE, SAME, EXACT, .vjp = scale_slope, .reads = {IN_B, IN_A}),
-    ROW(MAP_SCALE_BOTH, SAME, EXACT, .vjp = scale_both_slope, .reads = {IN_B, IN_A}),
+    ROW(MAP_GATE, "gate", SAME, EXACT, .vjp = gate_slope, .reads = {IN_B}, .constant = IN_B),
+    ROW(MAP_SCALE, "scale", SAME, EXACT, .vjp = scale_slope, .reads = {IN_B, IN_A}),
+    ROW(MAP_SCALE_BOTH, "scale_both", SAME, EXACT, .vjp = scale_both_slope, .reads = {IN_B, IN_A}),
 };
 
 static const MapOp term_op =
-    MAP_OP(MAP_MUL, PROMOTED, EXACT, .vjp = term_slope, .reads = {IN_B, IN_A});
+    MAP_OP(MAP_MUL, "term", PROMOTED, EXACT, .vjp = term_slope, .reads = {IN_B, IN_A});
+
+/* A MapKind that only the tile executor uses has no row. */
+const Op *elementwise_op_at(size_t index) {
+    for (size_t kind = 0; kind < COUNT_OF(map_ops); kind++)
+        if (map_ops[kind].op.name && index-- == 0)
+            return &map_ops[kind].op;
+    return index == 0 ? &term_op.op : NULL;
+}
 
 Array *tensor_unary(MapKind kind, Array *x) {
     return op_apply(&(OpCall){.op = &map_ops[kind].op, .in = &x, .count = 1});
@@ -192,18 +208,25 @@ Array *tensor_clip(Array *x, double low, double high) {
 }
 
 static Form cast_shape(const OpCall *call) {
-    return (Form){call->in[0]->shape, *(const DType *)call->options};
+    return (Form){.shape = call->in[0]->shape,
+                  .dtype = (DType) * (const int64_t *)call->attributes};
 }
 
 static Array *cast_eval(const OpCall *call, Form form) {
     return map_convert(call->in[0], form.dtype);
 }
 
-static const Op cast_op = {
-    .shape = cast_shape, .eval = cast_eval, .vjp = unchanged_vjp, .fuses = true, .jvp = map_jvp};
+const Op cast_op = {.name = "cast",
+                    .attributes = "dtype: DType",
+                    .shape = cast_shape,
+                    .eval = cast_eval,
+                    .vjp = unchanged_vjp,
+                    .fuses = true,
+                    .jvp = map_jvp};
 
 Array *tensor_cast(Array *x, DType dtype) {
     if (x->dtype == dtype)
         return x;
-    return op_apply(&(OpCall){.op = &cast_op, .in = &x, .count = 1, .options = &dtype});
+    int64_t to = dtype;
+    return op_apply(&(OpCall){.op = &cast_op, .in = &x, .count = 1, WITH_ATTRIBUTES(to)});
 }

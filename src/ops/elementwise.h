@@ -3,7 +3,7 @@
 #define TWILL_OPS_ELEMENTWISE_H
 
 #include "kernel/kernel.h"
-#include "tensor/array.h"
+#include "ops/op.h"
 
 Array *tensor_unary(MapKind kind, Array *x);
 Array *tensor_binary(MapKind kind, Array *a, Array *b);
@@ -15,6 +15,9 @@ Array *tensor_cast(Array *x, DType dtype);
 
 /* a * b as a term of a contraction: its rules do not keep a zero cotangent zero. */
 Array *tensor_term(Array *a, Array *b);
+
+/* For the registry: the elementwise primitives in a fixed order, and then NULL. */
+const Op *elementwise_op_at(size_t index);
 
 static inline Array *tensor_add(Array *a, Array *b) {
     return tensor_binary(MAP_ADD, a, b);
@@ -31,5 +34,7 @@ static inline Array *tensor_mul(Array *a, Array *b) {
 static inline Array *tensor_div(Array *a, Array *b) {
     return tensor_binary(MAP_DIV, a, b);
 }
+
+extern const Op cast_op;
 
 #endif

@@ -1,156 +1,135 @@
 #include "ops/gather.h"
 
-#include "base/error.h"
-#include "ops/elementwise.h"
-#include "transforms/reverse.h"
+#include "cpu/transfer.h"
+#include "ops/rule.h"
 
-/* A call's options are its view, and the ids, if any, follow its other operands. */
-static OpCall selecting_call(const Op *op, Array *const *in, size_t before_ids,
-                             Selection selection) {
-    return (OpCall){
-        op,  in, before_ids + (selection.ids != NULL), selection.view, view_bytes(selection.view),
-        NULL};
+/* A call's attributes are its View. Its ids, if it has any, are this operand. */
+#define VIEW_ATTRIBUTES "origin, lookup, rank, axes..."
+enum { GATHER_IDS = 1, SCATTER_IDS = 2 };
+
+static OpCall selecting_call(const Op *op, Array *const *in, size_t ids_at, Selection selection) {
+    return (OpCall){.op = op,
+                    .in = in,
+                    .count = ids_at + (selection.ids != NULL),
+                    .attributes = selection.view,
+                    .attribute_bytes = view_bytes(selection.view)};
 }
 
-static Selection selection_of(const OpCall *call, size_t before_ids) {
-    return (Selection){call->options, call->count > before_ids ? call->in[before_ids] : NULL};
+static Selection selection_of(const OpCall *call, size_t ids_at) {
+    return (Selection){.view = call->attributes,
+                       .ids = call->count > ids_at ? call->in[ids_at] : NULL};
 }
 
-static Array *owned_zeros(DType dtype, Shape shape) {
-    Mark mark = temporaries_mark();
-    Array *zeros = retain(array_filled(dtype, shape, 0));
-    temporaries_cut(mark);
-    return zeros;
+/* Gather */
+
+static Form gather_shape(const OpCall *call) {
+    return (Form){.shape = view_shape(call->attributes), .dtype = call->in[0]->dtype};
 }
 
-static Form read_shape(const OpCall *call) {
-    return (Form){view_shape(call->options), call->in[0]->dtype};
-}
-
-static Array *read_eval(const OpCall *call, Form form) {
-    Selection selection = selection_of(call, 1);
+static Array *gather_eval(const OpCall *call, Form form) {
+    Selection selection = selection_of(call, GATHER_IDS);
     Array *out = array_new(form.dtype, form.shape);
-    view_transfer(READ, selection.view, selection.ids, call->in[0], out);
+    view_transfer(TRANSFER_GATHER, selection.view, selection.ids, call->in[0], out);
     return out;
 }
 
-static void read_add_vjp(const OpCall *call, Array **g, size_t operand, Array **total) {
+static void gather_add_vjp(const OpCall *call, Array **g, size_t operand, Array **total) {
     if (!*total)
         *total = owned_zeros((*g)->dtype, call->in[operand]->shape);
-    select_write(total, selection_of(call, 1), *g, ADD);
+    scatter_add_into(total, selection_of(call, GATHER_IDS), *g);
 }
 
-static const Op read_op = {.shape = read_shape,
-                           .eval = read_eval,
-                           .add_vjp = read_add_vjp,
-                           .jvp = multilinear_jvp,
-                           .reads = {IN_B},
-                           .constant = IN_B};
+const Op gather_op = {.name = "gather",
+                      .attributes = VIEW_ATTRIBUTES,
+                      .shape = gather_shape,
+                      .eval = gather_eval,
+                      .add_vjp = gather_add_vjp,
+                      .jvp = multilinear_jvp,
+                      .reads = {IN_B},
+                      .constant = IN_B};
 
-Array *select_read(Array *x, Selection selection) {
+Array *tensor_gather(Array *x, Selection selection) {
     Array *in[] = {x, selection.ids};
-    OpCall call = selecting_call(&read_op, in, 1, selection);
+    OpCall call = selecting_call(&gather_op, in, GATHER_IDS, selection);
     return op_apply(&call);
 }
 
-/* A write may put another array in its slot, so it is the slot that must be a temporary. */
+/* Scatter */
+
+static Form scatter_shape(const OpCall *call) {
+    return array_form(call->in[WRITE_TARGET]);
+}
+
+static void scatter_update(const OpCall *call, Array *target) {
+    Selection selection = selection_of(call, SCATTER_IDS);
+    view_transfer(call->op->accumulates ? TRANSFER_ADD : TRANSFER_SCATTER, selection.view,
+                  selection.ids, target, call->in[WRITE_VALUE]);
+}
+
+static Array *scatter_eval(const OpCall *call, UNUSED Form form) {
+    Array *out = array_copy(call->in[WRITE_TARGET]);
+    scatter_update(call, out);
+    return out;
+}
+
+/* Elements that were replaced pass no cotangent back to the target. */
+static void scatter_pull_back(const OpCall *call, Array **g, size_t operand, Array **total) {
+    Selection selection = selection_of(call, SCATTER_IDS);
+    if (operand == WRITE_TARGET && !call->op->accumulates)
+        scatter_into(g, selection, zero_derivative(call->in[WRITE_VALUE]));
+    cotangent_add(total, operand == WRITE_VALUE ? tensor_gather(*g, selection) : *g);
+}
+
+static Array *scatter_jvp(const OpCall *call, Array *const *tangent) {
+    if (call->op->accumulates && !tangent[WRITE_VALUE])
+        return tangent[WRITE_TARGET];
+    Selection selection = selection_of(call, SCATTER_IDS);
+    Array *in[] = {[SCATTER_IDS] = selection.ids};
+    for (size_t i = 0; i < SCATTER_IDS; i++)
+        in[i] = tangent[i] ? tangent[i] : zero_derivative(call->in[i]);
+    OpCall linear = selecting_call(call->op, in, SCATTER_IDS, selection);
+    return op_apply(&linear);
+}
+
+#define SCATTER_RULES                                                                              \
+    .attributes = VIEW_ATTRIBUTES, .shape = scatter_shape, .eval = scatter_eval,                   \
+    .update = scatter_update, .add_vjp = scatter_pull_back, .jvp = scatter_jvp,                    \
+    .reads = {IN_C, IN_C}, .constant = IN_C
+
+const Op scatter_op = {.name = "scatter", SCATTER_RULES};
+const Op scatter_add_op = {.name = "scatter_add", SCATTER_RULES, .accumulates = true};
+
+ALWAYS_INLINE void scatter(const Op *op, Array **slot, Selection selection, Array *value) {
+    Array *in[] = {[WRITE_VALUE] = value, [WRITE_TARGET] = *slot, [SCATTER_IDS] = selection.ids};
+    OpCall call = selecting_call(op, in, SCATTER_IDS, selection);
+    op_write(slot, &call);
+}
+
+void scatter_into(Array **slot, Selection selection, Array *value) {
+    scatter(&scatter_op, slot, selection, value);
+}
+
+void scatter_add_into(Array **slot, Selection selection, Array *value) {
+    scatter(&scatter_add_op, slot, selection, value);
+}
+
+/* A write may put another array in its slot, so the slot must be the temporary, not the array. */
 typedef struct {
     Object object;
     Array *array;
-} Slot;
+} ArraySlot;
 
 static void destroy_slot(Object *object) {
-    release_if_any(((Slot *)object)->array);
-    memory_free(object, sizeof(Slot));
+    release_if_any(((ArraySlot *)object)->array);
+    memory_free(object, sizeof(ArraySlot));
 }
 
-Array *select_spread(Shape shape, Selection selection, Array *g) {
-    static const Class slot_class = {destroy_slot};
+Array *scatter_into_zeros(Shape shape, Selection selection, Array *g) {
+    static const Class slot_class = {.destroy = destroy_slot};
     Mark mark = temporaries_mark();
-    Slot *slot = temporary(object_new(&slot_class, sizeof *slot));
+    ArraySlot *slot = temporary(object_new(&slot_class, sizeof *slot));
     slot->array = NULL; /* in case the next line fails */
     slot->array = owned_zeros(g->dtype, shape);
-    select_write(&slot->array, selection, g, ADD);
+    scatter_add_into(&slot->array, selection, g);
     return temporaries_keep(mark, slot->array);
-}
-
-/* A write changes its operand, so it does not go through op_apply, and its two Ops serve only
- * the sweep. The value comes first, since the target's share may use up the cotangent. */
-enum { VALUE, TARGET };
-
-static void add_add_vjp(const OpCall *call, Array **g, size_t operand, Array **total) {
-    cotangent_add(total, operand == VALUE ? select_read(*g, selection_of(call, 2)) : *g);
-}
-
-static void replace_add_vjp(const OpCall *call, Array **g, size_t operand, Array **total) {
-    if (operand == TARGET)
-        select_write(g, selection_of(call, 2), zero_derivative(call->in[VALUE]), REPLACE);
-    add_add_vjp(call, g, operand, total);
-}
-
-static const Op add_op = {.add_vjp = add_add_vjp, .reads = {IN_C, IN_C}};
-static const Op replace_op = {.add_vjp = replace_add_vjp};
-
-static void replace_in(Array **slot, Array *x) {
-    retain(x);
-    release(*slot);
-    *slot = x;
-}
-
-static void write_constant(Array **slot, Selection selection, Array *value, Transfer transfer) {
-    Array *x = *slot;
-    if (array_is_hollow(x) || array_is_hollow(value) ||
-        (selection.ids && array_is_hollow(selection.ids))) {
-        replace_in(slot, array_hollow(x->dtype, x->shape));
-        return;
-    }
-    if (!array_is_writable(x))
-        replace_in(slot, array_copy(x));
-    view_transfer(transfer, selection.view, selection.ids, *slot, value);
-}
-
-static void write_tangent(Traced *target, Selection selection, Array *value, Transfer transfer) {
-    if (transfer == ADD && !traced_at(target->level, value))
-        return;
-    if (!target->tangent)
-        target->tangent = owned_zeros(dtype_real(target->array.dtype), target->array.shape);
-    select_write(&target->tangent, selection, trace_tangent(target->level, value), transfer);
-}
-
-static GraphNode *record_write(Level *level, Array *x, Selection selection, Array *value,
-                               Transfer transfer) {
-    Array *operands[] = {[VALUE] = value, [TARGET] = x, selection.ids};
-    OpCall call = selecting_call(transfer == ADD ? &add_op : &replace_op, operands, 2, selection);
-    call.out = x;
-    return graph_record(level, &call, operands);
-}
-
-static void write_traced(Level *level, Array **slot, Selection selection, Array *value,
-                         Transfer transfer) {
-    GraphNode *node = NULL;
-    if (level->mode == REVERSE)
-        node = record_write(level, *slot, selection, value, transfer);
-    Traced *target = trace_unshare(level, slot);
-    if (node) {
-        release_if_any(target->node);
-        target->node = retain(node);
-    } else {
-        write_tangent(target, selection, value, transfer);
-    }
-    select_write(&target->array.owner, selection, trace_primal(level, value), transfer);
-    trace_refresh(target);
-}
-
-void select_write(Array **slot, Selection selection, Array *value, Transfer transfer) {
-    check_stack();
-    Mark mark = temporaries_mark();
-    /* Holding the value makes the target shared, and so copied, if they are one array. */
-    value = temporary(retain(trace_live(value)));
-    replace_in(slot, trace_live(*slot));
-    Level *level = inner_level(inner_level(NULL, *slot), value);
-    if (level)
-        write_traced(level, slot, selection, value, transfer);
-    else
-        write_constant(slot, selection, value, transfer);
-    temporaries_cut(mark);
 }

@@ -1,26 +1,30 @@
-/* gather.h: reading and writing through a view, with derivatives.
+/* gather.h: gather and scatter: reading and writing through a view, with derivatives.
  *
- * The derivative of a read adds into part of a cotangent, and that of a write
- * reads and clears part of one. Writes happen in place whenever nothing else
- * holds the array, at every level of a derivative. So a loop over the n elements
- * of a tensor costs O(n) in all, forward and backward, at any order. */
+ * The vjp of a gather adds into part of a cotangent, and that of a scatter reads
+ * and clears part of one. Scatters happen in place whenever nothing else holds the
+ * array, at every level of a derivative. So a loop over the n elements of a tensor
+ * costs O(n) in all, forward and backward, at any order. */
 #ifndef TWILL_OPS_GATHER_H
 #define TWILL_OPS_GATHER_H
 
+#include "ops/op.h"
 #include "tensor/view.h"
 
 typedef struct {
     const View *view;
-    Array *ids; /* constant, i32 and in range; or NULL */
+    Array *ids; /* i32 and in range; or NULL */
 } Selection;
 
-Array *select_read(Array *x, Selection selection);
+Array *tensor_gather(Array *x, Selection selection);
 
-/* Replaces or adds to the selected elements of the array that *slot owns. The value has the
- * selection's shape and the array's dtype. REPLACE takes no ids. */
-void select_write(Array **slot, Selection selection, Array *value, Transfer transfer);
+/* Replace, or add to, the selected elements of the array that *slot owns. The value has the
+ * selection's shape and the array's dtype. Only adding takes ids, and it needs f32 or f64. */
+void scatter_into(Array **slot, Selection selection, Array *value);
+void scatter_add_into(Array **slot, Selection selection, Array *value);
 
-/* The transpose of select_read: zeros of this shape with g added at the selected elements. */
-Array *select_spread(Shape shape, Selection selection, Array *g);
+/* The transpose of a gather: zeros of this shape with g, which is f32 or f64, added to them. */
+Array *scatter_into_zeros(Shape shape, Selection selection, Array *g);
+
+extern const Op gather_op, scatter_op, scatter_add_op;
 
 #endif

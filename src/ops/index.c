@@ -6,7 +6,6 @@
 #include "base/text/number_text.h"
 #include "ops/elementwise.h"
 #include "ops/layout.h"
-#include "ops/op.h"
 
 void check_positions_fit(Dim length) {
     if (length > INT32_MAX)
@@ -14,28 +13,34 @@ void check_positions_fit(Dim length) {
 }
 
 static Form positions_shape(const OpCall *call) {
-    check_positions_fit(*(const Dim *)call->options);
-    return (Form){call->in[0]->shape, I32};
+    check_positions_fit(*(const Dim *)call->attributes);
+    return (Form){.shape = call->in[0]->shape, .dtype = I32};
 }
 
 static Array *positions_eval(const OpCall *call, Form form) {
-    Dim length = *(const Dim *)call->options;
+    Dim length = *(const Dim *)call->attributes;
     Array *out = array_new(I32, form.shape);
+    int32_t *positions = array_write(out);
     for (size_t i = 0; i < out->count; i++) {
         double id = array_get(call->in[0], i);
         if (!(id > -1 && id < (double)length) || length == 0)
             fail("the index %s is out of range for an axis of length %" PRId64, number_string(id),
                  length);
-        ((int32_t *)array_data(out))[i] = (int32_t)id;
+        positions[i] = (int32_t)id;
     }
     return out;
 }
 
-static const Op positions_op = {.shape = positions_shape, .eval = positions_eval, .constant = IN_A};
+const Op positions_op = {.name = "positions",
+                         .attributes = "length",
+                         .shape = positions_shape,
+                         .eval = positions_eval,
+                         .constant = ALL_IN};
 
 /* ids truncated to positions along an axis of this length. */
 static Array *checked_positions(Array *ids, Dim length) {
-    return op_apply(&(OpCall){.op = &positions_op, .in = &ids, .count = 1, .options = &length});
+    return op_apply(
+        &(OpCall){.op = &positions_op, .in = &ids, .count = 1, WITH_ATTRIBUTES(length)});
 }
 
 static Selection bracket_selection(Shape shape, const Index *index, int count) {
@@ -67,12 +72,12 @@ static Selection bracket_selection(Shape shape, const Index *index, int count) {
         }
     }
     view->origin = whole->origin;
-    return (Selection){view, positions};
+    return (Selection){.view = view, .ids = positions};
 }
 
 Array *tensor_index(Array *x, const Index *index, int count) {
     Mark mark = temporaries_mark();
-    return temporaries_keep(mark, select_read(x, bracket_selection(x->shape, index, count)));
+    return temporaries_keep(mark, tensor_gather(x, bracket_selection(x->shape, index, count)));
 }
 
 Array *tensor_row(Array *x, Dim row) {
@@ -84,7 +89,7 @@ Array *tensor_slice(Array *x, int axis, Dim start, Dim stop) {
         return x;
     View *view = view_whole(x->shape);
     view_narrow(view, axis, start, stop - start, 1);
-    return select_read(x, (Selection){view, NULL});
+    return tensor_gather(x, (Selection){.view = view});
 }
 
 Selection selection_along(Shape shape, Array *positions, int axis) {
@@ -97,15 +102,15 @@ Selection selection_along(Shape shape, Array *positions, int axis) {
     View *view = view_whole(shape);
     for (int i = 0; i < both.rank; i++)
         view->axis[i].size = both.dim[i];
-    walk_broadcast(view->axis, view->rank, IN_IDS, positions->shape);
+    walk_broadcast(view->axis, shape.rank, IN_IDS, positions->shape);
     view->lookup = view->axis[axis].stride[IN_ARRAY];
     view->axis[axis].stride[IN_ARRAY] = 0;
-    return (Selection){view, positions};
+    return (Selection){.view = view, .ids = positions};
 }
 
 Array *tensor_take_along(Array *x, Array *ids, int axis) {
     Array *positions = checked_positions(ids, x->shape.dim[axis]);
-    return select_read(x, selection_along(x->shape, positions, axis));
+    return tensor_gather(x, selection_along(x->shape, positions, axis));
 }
 
 void tensor_assign(Array **slot, const Index *index, int count, Array *value) {
@@ -117,6 +122,6 @@ void tensor_assign(Array **slot, const Index *index, int count, Array *value) {
         fail("cannot store a value of shape %s in a target of shape %s", shape_text(value->shape),
              shape_text(target));
     value = tensor_broadcast(tensor_cast(value, (*slot)->dtype), target);
-    select_write(slot, selection, value, REPLACE);
+    scatter_into(slot, selection, value);
     temporaries_cut(mark);
 }

@@ -33,4 +33,6 @@ void check_positions_fit(Dim length);
  * under a derivative too, if that is the only one; otherwise the slot gets a copy. */
 void tensor_assign(Array **slot, const Index *index, int count, Array *value);
 
+extern const Op positions_op;
+
 #endif

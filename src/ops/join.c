@@ -3,31 +3,32 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "cpu/transfer.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/layout.h"
-#include "ops/op.h"
 
 typedef struct {
-    int axis;
-    bool stacks; /* each piece lacks the axis, and fills one position of it */
+    Dim axis;
     Dim start[]; /* where each piece starts along the axis, and then where the last ends */
-} Join;
+} JoinAttributes;
 
 static Form join_shape(const OpCall *call) {
-    const Join *join = call->options;
+    const JoinAttributes *join = call->attributes;
     DType dtype = call->in[0]->dtype;
     for (size_t i = 1; i < call->count; i++)
         dtype = dtype_promote(dtype, call->in[i]->dtype);
     Shape first = call->in[0]->shape;
     Dim length = join->start[call->count];
-    return (Form){(join->stacks ? shape_inserted : shape_with)(first, join->axis, length), dtype};
+    Shape shape =
+        (call->op == &stack_op ? shape_inserted : shape_with)(first, (int)join->axis, length);
+    return (Form){.shape = shape, .dtype = dtype};
 }
 
-static const View *place_of_piece(const Join *join, Shape shape, size_t piece) {
+static const View *place_of_piece(const JoinAttributes *join, Shape shape, size_t piece) {
     View *view = view_whole(shape);
-    view_narrow(view, join->axis, join->start[piece], join->start[piece + 1] - join->start[piece],
-                1);
+    view_narrow(view, (int)join->axis, join->start[piece],
+                join->start[piece + 1] - join->start[piece], 1);
     return view;
 }
 
@@ -35,7 +36,7 @@ static Array *join_eval(const OpCall *call, Form form) {
     Array *out = array_new(form.dtype, form.shape);
     for (size_t i = 0; i < call->count; i++) {
         Mark mark = temporaries_mark();
-        view_transfer(REPLACE, place_of_piece(call->options, form.shape, i), NULL, out,
+        view_transfer(TRANSFER_SCATTER, place_of_piece(call->attributes, form.shape, i), NULL, out,
                       tensor_cast(call->in[i], form.dtype));
         temporaries_cut(mark);
     }
@@ -43,8 +44,8 @@ static Array *join_eval(const OpCall *call, Form form) {
 }
 
 static Array *join_vjp(const OpCall *call, Array *g, size_t operand) {
-    Selection place = {place_of_piece(call->options, g->shape, operand), NULL};
-    return tensor_reshape(select_read(g, place), call->in[operand]->shape);
+    Selection place = {.view = place_of_piece(call->attributes, g->shape, operand)};
+    return tensor_reshape(tensor_gather(g, place), call->in[operand]->shape);
 }
 
 static Array *join_jvp(const OpCall *call, Array *const *tangent) {
@@ -57,8 +58,14 @@ static Array *join_jvp(const OpCall *call, Array *const *tangent) {
     return op_apply(&joined);
 }
 
-static const Op join_op = {
-    .shape = join_shape, .eval = join_eval, .vjp = join_vjp, .jvp = join_jvp};
+#define JOIN_RULES                                                                                 \
+    .attributes = "axis, starts...", .shape = join_shape, .eval = join_eval, .vjp = join_vjp,      \
+    .jvp = join_jvp
+
+const Op concat_op = {.name = "concat", JOIN_RULES};
+
+/* Each piece lacks the axis, and fills one position of it. */
+const Op stack_op = {.name = "stack", JOIN_RULES};
 
 static bool equal_but_for_axis(Shape a, Shape b, int axis) {
     if (a.rank != b.rank)
@@ -69,11 +76,11 @@ static bool equal_but_for_axis(Shape a, Shape b, int axis) {
     return true;
 }
 
-static Array *join_pieces(Array *const *pieces, size_t count, int axis, bool stacks) {
-    size_t bytes = sizeof(Join) + (count + 1) * sizeof(Dim);
-    Join *join = scratch(bytes, 1);
+static Array *join_pieces(const Op *op, Array *const *pieces, size_t count, int axis) {
+    bool stacks = op == &stack_op;
+    size_t bytes = sizeof(JoinAttributes) + (count + 1) * sizeof(Dim);
+    JoinAttributes *join = scratch(bytes, 1);
     join->axis = axis;
-    join->stacks = stacks;
     join->start[0] = 0;
     Shape first = pieces[0]->shape;
     for (size_t i = 0; i < count; i++) {
@@ -88,15 +95,16 @@ static Array *join_pieces(Array *const *pieces, size_t count, int axis, bool sta
                                    &join->start[i + 1]))
             fail("the pieces together are too long for any memory");
     }
-    return op_apply(&(OpCall){&join_op, pieces, count, join, bytes, NULL});
+    return op_apply(&(OpCall){
+        .op = op, .in = pieces, .count = count, .attributes = join, .attribute_bytes = bytes});
 }
 
 Array *tensor_concat(Array *const *pieces, size_t count, int axis) {
-    return join_pieces(pieces, count, axis, false);
+    return join_pieces(&concat_op, pieces, count, axis);
 }
 
 Array *tensor_stack(Array *const *pieces, size_t count, int axis) {
-    return join_pieces(pieces, count, axis, true);
+    return join_pieces(&stack_op, pieces, count, axis);
 }
 
 static Array *padding(const Array *x, int axis, Dim length, double value) {

@@ -2,7 +2,7 @@
 #ifndef TWILL_OPS_JOIN_H
 #define TWILL_OPS_JOIN_H
 
-#include "tensor/array.h"
+#include "ops/op.h"
 
 /* count is at least 1. The dtype is that of all the pieces, promoted. */
 Array *tensor_concat(Array *const *pieces, size_t count, int axis);
@@ -10,5 +10,7 @@ Array *tensor_stack(Array *const *pieces, size_t count, int axis);
 
 Array *tensor_pad(Array *x, int axis, Dim before, Dim after, double value);
 Array *tensor_roll(Array *x, int axis, Dim shift);
+
+extern const Op concat_op, stack_op;
 
 #endif

@@ -1,18 +1,20 @@
 #include "ops/layout.h"
 
 #include "base/error.h"
+#include "cpu/transfer.h"
 #include "ops/gather.h"
-#include "ops/map.h"
-#include "ops/pending.h"
-#include "ops/swapped.h"
+#include "ops/lazy/map.h"
+#include "ops/lazy/pending.h"
+#include "ops/lazy/swapped.h"
+#include "ops/rule.h"
 
 static Form reshape_shape(const OpCall *call) {
-    Shape shape = *(const Shape *)call->options;
+    Shape shape = attribute_shape(call, 0);
     const Array *x = call->in[0];
     if (shape_count(shape) != x->count)
         fail("cannot arrange the %zu elements of %s as %s, which has %zu", x->count,
              shape_text(x->shape), shape_text(shape), shape_count(shape));
-    return (Form){shape, x->dtype};
+    return (Form){.shape = shape, .dtype = x->dtype};
 }
 
 static Array *reshape_eval(const OpCall *call, Form form) {
@@ -23,16 +25,18 @@ static Array *reshape_vjp(const OpCall *call, Array *g, size_t operand) {
     return tensor_reshape(g, call->in[operand]->shape);
 }
 
-static const Op reshape_op = {.shape = reshape_shape,
-                              .eval = reshape_eval,
-                              .vjp = reshape_vjp,
-                              .jvp = multilinear_jvp,
-                              .fuses = true};
+const Op reshape_op = {.name = "reshape",
+                       .attributes = "shape...",
+                       .shape = reshape_shape,
+                       .eval = reshape_eval,
+                       .vjp = reshape_vjp,
+                       .jvp = multilinear_jvp,
+                       .fuses = true};
 
 Array *tensor_reshape(Array *x, Shape shape) {
     if (shape_equal(x->shape, shape))
         return x;
-    return op_apply(&(OpCall){.op = &reshape_op, .in = &x, .count = 1, .options = &shape});
+    return op_apply(&(OpCall){.op = &reshape_op, .in = &x, .count = 1, WITH_SHAPE(shape)});
 }
 
 Array *tensor_unsqueeze(Array *x, int axis) {
@@ -46,11 +50,11 @@ Array *tensor_squeeze(Array *x, int axis) {
 }
 
 static Form broadcast_shape(const OpCall *call) {
-    Shape shape = *(const Shape *)call->options;
+    Shape shape = attribute_shape(call, 0);
     const Array *x = call->in[0];
     if (!shape_stretches_to(x->shape, shape))
         fail("cannot broadcast %s to %s", shape_text(x->shape), shape_text(shape));
-    return (Form){shape, x->dtype};
+    return (Form){.shape = shape, .dtype = x->dtype};
 }
 
 static Array *broadcast_eval(const OpCall *call, Form form) {
@@ -60,33 +64,35 @@ static Array *broadcast_eval(const OpCall *call, Form form) {
     return map_broadcast(x, form.shape);
 }
 
-static const Op broadcast_op = {.shape = broadcast_shape,
-                                .eval = broadcast_eval,
-                                .vjp = unchanged_vjp,
-                                .jvp = multilinear_jvp,
-                                .fuses = true};
+const Op broadcast_op = {.name = "broadcast",
+                         .attributes = "shape...",
+                         .shape = broadcast_shape,
+                         .eval = broadcast_eval,
+                         .vjp = unchanged_vjp,
+                         .jvp = multilinear_jvp,
+                         .fuses = true};
 
 Array *tensor_broadcast(Array *x, Shape shape) {
     if (shape_equal(x->shape, shape))
         return x;
-    return op_apply(&(OpCall){.op = &broadcast_op, .in = &x, .count = 1, .options = &shape});
+    return op_apply(&(OpCall){.op = &broadcast_op, .in = &x, .count = 1, WITH_SHAPE(shape)});
 }
 
 static View *permuted_view(const OpCall *call) {
-    const int *order = call->options;
-    View *whole = view_whole(call->in[0]->shape), *view = view_new(whole->rank);
+    const Dim *order = call->attributes;
+    View *whole = view_whole(call->in[0]->shape), *view = view_new(call->in[0]->shape.rank);
     for (int i = 0; i < view->rank; i++)
         view->axis[i] = whole->axis[order[i]];
     return view;
 }
 
 static Form permute_shape(const OpCall *call) {
-    return (Form){view_shape(permuted_view(call)), call->in[0]->dtype};
+    return (Form){.shape = view_shape(permuted_view(call)), .dtype = call->in[0]->dtype};
 }
 
 /* Moving axes of length 1 moves no element. */
-static bool keeps_elements_in_order(Shape shape, const int *order) {
-    int previous = -1;
+static bool keeps_elements_in_order(Shape shape, const Dim *order) {
+    Dim previous = -1;
     for (int i = 0; i < shape.rank; i++) {
         if (shape.dim[order[i]] == 1)
             continue;
@@ -97,7 +103,7 @@ static bool keeps_elements_in_order(Shape shape, const int *order) {
     return true;
 }
 
-static int unmoved_axes(int rank, const int *order) {
+static int unmoved_axes(int rank, const Dim *order) {
     int unmoved = 0;
     while (unmoved < rank && order[unmoved] == unmoved)
         unmoved++;
@@ -106,38 +112,56 @@ static int unmoved_axes(int rank, const int *order) {
 
 static Array *permute_eval(const OpCall *call, Form form) {
     Array *x = call->in[0];
-    if (keeps_elements_in_order(x->shape, call->options))
+    if (keeps_elements_in_order(x->shape, call->attributes))
         return array_alias(x, form.shape);
-    if (unmoved_axes(x->shape.rank, call->options) == x->shape.rank - 2 && fusion_defers(x->count))
+    if (unmoved_axes(x->shape.rank, call->attributes) == x->shape.rank - 2 &&
+        fusion_defers(x->count))
         return swapped_new(x);
     Array *out = array_new(form.dtype, form.shape);
-    view_transfer(READ, permuted_view(call), NULL, x, out);
+    view_transfer(TRANSFER_GATHER, permuted_view(call), NULL, x, out);
     return out;
 }
 
-static Array *permute_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
-    return tensor_unpermute(g, call->options);
-}
-
-static const Op permute_op = {
-    .shape = permute_shape, .eval = permute_eval, .vjp = permute_vjp, .jvp = multilinear_jvp};
-
-Array *tensor_permute(Array *x, const int *order) {
+static Array *permute_apply(Array *x, const Dim *order) {
     if (unmoved_axes(x->shape.rank, order) == x->shape.rank)
         return x;
-    return op_apply(&(OpCall){&permute_op, &x, 1, order, x->shape.rank * sizeof *order, NULL});
+    size_t bytes = (size_t)x->shape.rank * sizeof *order;
+    return op_apply(&(OpCall){
+        .op = &permute_op, .in = &x, .count = 1, .attributes = order, .attribute_bytes = bytes});
+}
+
+static Array *permute_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
+    const Dim *order = call->attributes;
+    Dim inverse[MAX_RANK];
+    for (int i = 0; i < g->shape.rank; i++)
+        inverse[order[i]] = i;
+    return permute_apply(g, inverse);
+}
+
+const Op permute_op = {.name = "permute",
+                       .attributes = "order...",
+                       .shape = permute_shape,
+                       .eval = permute_eval,
+                       .vjp = permute_vjp,
+                       .jvp = multilinear_jvp};
+
+Array *tensor_permute(Array *x, const int *order) {
+    Dim wide[MAX_RANK];
+    for (int i = 0; i < x->shape.rank; i++)
+        wide[i] = order[i];
+    return permute_apply(x, wide);
 }
 
 Array *tensor_unpermute(Array *x, const int *order) {
-    int inverse[MAX_RANK] = {0};
+    Dim inverse[MAX_RANK];
     for (int i = 0; i < x->shape.rank; i++)
         inverse[order[i]] = i;
-    return tensor_permute(x, inverse);
+    return permute_apply(x, inverse);
 }
 
 Array *tensor_flip(Array *x, int axis) {
     Dim length = x->shape.dim[axis];
     View *view = view_whole(x->shape);
     view_narrow(view, axis, length - 1, length, -1);
-    return select_read(x, (Selection){view, NULL});
+    return tensor_gather(x, (Selection){.view = view});
 }

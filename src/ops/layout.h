@@ -2,7 +2,7 @@
 #ifndef TWILL_OPS_LAYOUT_H
 #define TWILL_OPS_LAYOUT_H
 
-#include "tensor/array.h"
+#include "ops/op.h"
 
 Array *tensor_reshape(Array *x, Shape shape);
 Array *tensor_unsqueeze(Array *x, int axis);
@@ -18,5 +18,7 @@ Array *tensor_permute(Array *x, const int *order);
 Array *tensor_unpermute(Array *x, const int *order);
 
 Array *tensor_flip(Array *x, int axis);
+
+extern const Op reshape_op, broadcast_op, permute_op;
 
 #endif

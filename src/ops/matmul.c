@@ -8,12 +8,14 @@
 #include "cpu/quantized_product.h"
 #include "ops/elementwise.h"
 #include "ops/layout.h"
+#include "ops/lazy/swapped.h"
 #include "ops/reduce.h"
-#include "ops/swapped.h"
+#include "ops/rule.h"
 
-/* The options of a product. Its operands have one batch shape, or one of them has none. */
+/* The attributes of a product: 1 for an operand that is read transposed. The operands have one
+ * batch shape, or one of them has none. */
 typedef struct {
-    bool a, b;
+    int64_t a, b;
 } Swaps;
 
 static Shape batch_of(const Array *x) {
@@ -29,18 +31,21 @@ static Dim columns_of(const Array *x, bool swap) {
 }
 
 static Form product_shape(const OpCall *call) {
-    const Swaps *swap = call->options;
+    const Swaps *swap = call->attributes;
     const Array *a = call->in[0], *b = call->in[1];
     assert(columns_of(a, swap->a) == rows_of(b, swap->b));
     Shape batch = batch_of(a->shape.rank > 2 ? a : b);
-    return (Form){shape_join(batch, SHAPE(rows_of(a, swap->a), columns_of(b, swap->b))),
-                  dtype_promote(a->dtype, b->dtype)};
+    return (Form){.shape = shape_join(batch, SHAPE(rows_of(a, swap->a), columns_of(b, swap->b))),
+                  .dtype = dtype_promote(a->dtype, b->dtype)};
 }
 
 static Matrix matrix_of(const Array *x, bool swap) {
     size_t width = columns_of(x, false), area = rows_of(x, false) * width;
-    return (Matrix){array_data(x), x->dtype, swap ? 1 : width, swap ? width : 1,
-                    x->shape.rank > 2 ? area : 0};
+    return (Matrix){.data = array_read(x),
+                    .dtype = x->dtype,
+                    .row_step = swap ? 1 : width,
+                    .column_step = swap ? width : 1,
+                    .batch_step = x->shape.rank > 2 ? area : 0};
 }
 
 typedef struct {
@@ -72,29 +77,32 @@ static void multiply_integer_rows(void *job, size_t begin, size_t end) {
 }
 
 /* A transpose that has not been copied is its original, read the other way round. */
-static Array *unswapped(Array *x, bool *swap) {
+static Array *unswapped(Array *x, int64_t *swap) {
     *swap ^= x->swapped;
     return x->swapped ? temporary(retain(swapped_original(x))) : x;
 }
 
 static Array *product_eval(const OpCall *call, Form form) {
-    Swaps swap = *(const Swaps *)call->options;
+    Swaps swap = *(const Swaps *)call->attributes;
     Array *a = unswapped(call->in[0], &swap.a), *b = unswapped(call->in[1], &swap.b);
     if (a->count == 0 || b->count == 0)
         return array_filled(form.dtype, form.shape, 0);
-    ProductSize size = {shape_count(shape_part(form.shape, 0, form.shape.rank - 2)),
-                        rows_of(a, swap.a), columns_of(b, swap.b), columns_of(a, swap.a)};
+    ProductSize size = {.batch = shape_count(shape_part(form.shape, 0, form.shape.rank - 2)),
+                        .m = rows_of(a, swap.a),
+                        .n = columns_of(b, swap.b),
+                        .k = columns_of(a, swap.a)};
     if (dtype_is_integer(form.dtype)) {
         Array *out = array_filled(I32, form.shape, 0);
-        IntegerProduct product = {matrix_of(array_aligned(tensor_cast(a, I32)), swap.a),
-                                  matrix_of(array_aligned(tensor_cast(b, I32)), swap.b), size,
-                                  array_data(out)};
+        IntegerProduct product = {.a = matrix_of(array_aligned(tensor_cast(a, I32)), swap.a),
+                                  .b = matrix_of(array_aligned(tensor_cast(b, I32)), swap.b),
+                                  .size = size,
+                                  .out = array_write(out)};
         pool_for(multiply_integer_rows, &product, size.batch * size.m,
                  4 * b->count / size.batch + 1);
         return tensor_cast(out, form.dtype);
     }
     Array *out = array_new(dtype_real(form.dtype), form.shape);
-    gemm(out->dtype, array_data(out), matrix_of(a, swap.a), matrix_of(b, swap.b), size);
+    gemm(out->dtype, array_write(out), matrix_of(a, swap.a), matrix_of(b, swap.b), size);
     return tensor_cast(out, form.dtype);
 }
 
@@ -118,14 +126,15 @@ static Array *with_last_axes_swapped(Array *x) {
 
 static Array *product_apply(Array *a, bool swap_a, Array *b, bool swap_b);
 
-/* The sum of a batch of products, as one deep product, so that the batch is never stored. */
+/* The sum of a batch of products, as one product with a longer inner axis, so that the batch is
+ * never stored. */
 static Array *summed_product(Array *a, bool swap_a, Array *b, bool swap_b) {
     Array *left = all_rows(swap_a ? a : with_last_axes_swapped(a));
     return product_apply(left, true, all_rows(swap_b ? with_last_axes_swapped(b) : b), false);
 }
 
 static Array *product_vjp(const OpCall *call, Array *g, size_t operand) {
-    const Swaps *swap = call->options;
+    const Swaps *swap = call->attributes;
     Array *a = call->in[0], *b = call->in[1];
     bool serves_batch = call->in[operand]->shape.rank < g->shape.rank;
     Array *(*product)(Array *, bool, Array *, bool) = serves_batch ? summed_product : product_apply;
@@ -134,12 +143,19 @@ static Array *product_vjp(const OpCall *call, Array *g, size_t operand) {
     return swap->b ? product(g, true, a, swap->a) : product(a, !swap->a, g, false);
 }
 
-static const Op product_op = {product_shape,          product_eval,          .vjp = product_vjp,
-                              .jvp = multilinear_jvp, .reads = {IN_B, IN_A}, .takes_swapped = true};
+const Op matmul_op = {.name = "matmul",
+                      .attributes = "swap_a, swap_b",
+                      .shape = product_shape,
+                      .eval = product_eval,
+                      .vjp = product_vjp,
+                      .jvp = multilinear_jvp,
+                      .reads = {IN_B, IN_A},
+                      .takes_swapped = true};
 
 static Array *product_apply(Array *a, bool swap_a, Array *b, bool swap_b) {
-    Swaps swap = {swap_a, swap_b};
-    return op_apply(&(OpCall){&product_op, (Array *[]){a, b}, 2, &swap, sizeof swap, NULL});
+    Swaps swap = {.a = swap_a, .b = swap_b};
+    return op_apply(
+        &(OpCall){.op = &matmul_op, .in = (Array *[]){a, b}, .count = 2, WITH_ATTRIBUTES(swap)});
 }
 
 /* A product of all_rows(x), with x's leading axes again. */
@@ -181,7 +197,7 @@ Array *tensor_dot(Array *a, Array *b) {
     DType dtype = dtype_promote(a->dtype, b->dtype), accumulator = dtype_accumulator(dtype);
     Array *left = tensor_cast(a, accumulator);
     Array *terms = tensor_term(left, tensor_cast(b, accumulator));
-    Reduction last = {axis_bit(terms->shape.rank - 1), false};
+    Reduction last = {.axes = axis_bit(terms->shape.rank - 1)};
     return tensor_cast(tensor_sum(terms, last), dtype);
 }
 
@@ -221,47 +237,70 @@ Array *tensor_linear(Array *x, Array *w) {
     return multiply(x, w, true);
 }
 
-/* A quantised weight is not an array, so it is held through the options. */
+/* A quantised weight is the second operand, as an i8 array of its scales and then its codes. These
+ * attributes, which are Quantized's fields, say how to read that. */
 typedef struct {
-    Quantized *w;
-    bool swap;
-} QuantizedOptions;
+    int64_t swap, bits;
+    uint64_t rows, columns, row_scales, row_bytes;
+} QuantizedAttributes;
 
 static Form quantized_shape(const OpCall *call) {
-    const QuantizedOptions *options = call->options;
+    const QuantizedAttributes *w = call->attributes;
     const Array *x = call->in[0];
-    size_t width = options->swap ? options->w->rows : options->w->columns;
-    return (Form){shape_with(x->shape, x->shape.rank - 1, (Dim)width),
-                  dtype_is_integer(x->dtype) ? F64 : x->dtype};
+    return (Form){
+        .shape = shape_with(x->shape, x->shape.rank - 1, (Dim)(w->swap ? w->rows : w->columns)),
+        .dtype = dtype_is_integer(x->dtype) ? F64 : x->dtype};
 }
 
 static Array *quantized_eval(const OpCall *call, Form form) {
-    const QuantizedOptions *options = call->options;
+    const QuantizedAttributes *layout = call->attributes;
+    double *scales = (double *)array_read(call->in[1]);
+    Quantized w = {.bits = (int)layout->bits,
+                   .rows = layout->rows,
+                   .columns = layout->columns,
+                   .row_scales = layout->row_scales,
+                   .row_bytes = layout->row_bytes,
+                   .scales = scales,
+                   .codes = (uint8_t *)(scales + layout->rows * layout->row_scales)};
     Array *out = array_new(dtype_real(form.dtype), form.shape);
     Array *x = tensor_cast(call->in[0], out->dtype);
     size_t rows = shape_count(without_last(x));
-    if (options->swap)
-        quantized_linear(out->dtype, array_data(out), array_data(x), rows, options->w);
+    if (layout->swap)
+        quantized_linear(out->dtype, array_write(out), array_read(x), rows, &w);
     else
-        quantized_matmul(out->dtype, array_data(out), array_data(x), rows, options->w);
+        quantized_matmul(out->dtype, array_write(out), array_read(x), rows, &w);
     return tensor_cast(out, form.dtype);
 }
 
-static Array *quantized_apply(Array *x, QuantizedOptions options);
+static Array *quantized_apply(Array *x, Array *bytes, QuantizedAttributes layout) {
+    Array *in[] = {x, bytes};
+    return op_apply(
+        &(OpCall){.op = &quantized_matmul_op, .in = in, .count = 2, WITH_ATTRIBUTES(layout)});
+}
 
 static Array *quantized_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
-    const QuantizedOptions *options = call->options;
-    return quantized_apply(g, (QuantizedOptions){options->w, !options->swap});
+    QuantizedAttributes transposed = *(const QuantizedAttributes *)call->attributes;
+    transposed.swap = !transposed.swap;
+    return quantized_apply(g, call->in[1], transposed);
 }
 
-static const Op quantized_op = {quantized_shape, quantized_eval, .vjp = quantized_vjp,
-                                .jvp = multilinear_jvp, .options_hold_object = true};
-
-static Array *quantized_apply(Array *x, QuantizedOptions options) {
-    return op_apply(&(OpCall){&quantized_op, &x, 1, &options, sizeof options, NULL});
-}
+const Op quantized_matmul_op = {.name = "quantized_matmul",
+                                .attributes = "swap, bits, rows, columns, row_scales, row_bytes",
+                                .shape = quantized_shape,
+                                .eval = quantized_eval,
+                                .vjp = quantized_vjp,
+                                .jvp = multilinear_jvp,
+                                .reads = {IN_B},
+                                .constant = IN_B};
 
 Array *tensor_linear_quantized(Array *x, Quantized *w) {
     check_inner_sizes(x->shape, SHAPE((Dim)w->rows, (Dim)w->columns), true);
-    return quantized_apply(x, (QuantizedOptions){w, true});
+    Dim length = (Dim)(quantized_bytes(w) + BAND_OVERRUN);
+    QuantizedAttributes layout = {.swap = true,
+                                  .bits = w->bits,
+                                  .rows = w->rows,
+                                  .columns = w->columns,
+                                  .row_scales = w->row_scales,
+                                  .row_bytes = w->row_bytes};
+    return quantized_apply(x, array_borrowed(I8, SHAPE(length), w->scales, &w->object), layout);
 }

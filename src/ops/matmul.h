@@ -3,6 +3,7 @@
 #define TWILL_OPS_MATMUL_H
 
 #include "cpu/quantize.h"
+#include "ops/op.h"
 
 /* a @ b, as NumPy's matmul. */
 Array *tensor_matmul(Array *a, Array *b);
@@ -18,5 +19,7 @@ Array *tensor_dot(Array *a, Array *b);
 
 /* a @ b for ranks of 2 or more, each read with its last two axes swapped if asked. */
 Array *tensor_product(Array *a, bool swap_a, Array *b, bool swap_b);
+
+extern const Op matmul_op, quantized_matmul_op;
 
 #endif

@@ -1,66 +1,82 @@
+/* Dispatch. A call takes the first of these that applies:
+ *
+ * - the Op's shortcut;
+ * - the innermost transform that follows an operand;
+ * - the shape rule alone, if an operand is hollow;
+ * - the shape rule and the kernel. */
 #include "ops/op.h"
 
-#include <string.h>
-
 #include "base/error.h"
-#include "ops/elementwise.h"
-#include "ops/layout.h"
-#include "transforms/reverse.h"
-#include "transforms/trace.h"
+#include "ops/rule.h"
+#include "ops/trace.h"
 
-static Array **operand_room(const OpCall *call, Array **few) {
-    return call->count <= NAMED_OPERANDS ? few : scratch(call->count, sizeof(Array *));
-}
-
-static bool is_constant_operand(const OpCall *call, size_t operand) {
-    return operand < NAMED_OPERANDS && (call->op->constant >> operand & 1);
-}
-
-static Array *compute(const OpCall *call) {
-    Form form = call->op->shape(call);
+static bool has_hollow_operand(const OpCall *call) {
     for (size_t i = 0; i < call->count; i++)
         if (array_is_hollow(call->in[i]))
-            return array_hollow(form.dtype, form.shape);
+            return true;
+    return false;
+}
+
+ALWAYS_INLINE void compute_operands(const OpCall *call) {
     for (size_t i = 0; i < call->count; i++)
         if (!(call->in[i]->swapped ? call->op->takes_swapped : call->op->fuses))
-            array_computed(call->in[i]);
+            array_compute(call->in[i]);
+}
+
+static Array *evaluate(const OpCall *call) {
+    Form form = call->op->shape(call);
+    if (has_hollow_operand(call))
+        return array_hollow(form.dtype, form.shape);
+    compute_operands(call);
     return call->op->eval(call, form);
 }
 
-static Array *push_forward(Level *level, const OpCall *primal, Array *const *traced) {
-    Array *few[NAMED_OPERANDS], **tangent = operand_room(primal, few);
-    DType real = dtype_real(primal->out->dtype);
-    for (size_t i = 0; i < primal->count; i++) {
-        Traced *operand = traced_at(level, traced[i]);
-        tangent[i] = operand ? tensor_cast(operand->tangent, real) : NULL;
+static void evaluate_several(const OpCall *call, Array **results) {
+    size_t count = op_result_count(call);
+    Form *forms = scratch(count, sizeof *forms);
+    call->op->several->shape(call, forms);
+    if (has_hollow_operand(call)) {
+        for (size_t i = 0; i < count; i++)
+            results[i] = array_hollow(forms[i].dtype, forms[i].shape);
+        return;
     }
-    Array *result = primal->op->jvp(primal, tangent);
-    return trace_dual(level, primal->out, tensor_broadcast(result, primal->out->shape));
+    compute_operands(call);
+    call->op->several->eval(call, forms, results);
 }
 
-static Array *apply_traced(const OpCall *call) {
-    check_stack();
-    Array *few_live[NAMED_OPERANDS] = {0}, **live = operand_room(call, few_live);
+/* Finds the innermost level that follows an operand, or NULL, and takes that level's wrappers off.
+ * `in` gets what is left of each operand, and `wrappers` what was taken off, if there is a level.
+ */
+ALWAYS_INLINE Level *unwrap(const OpCall *call, Array **in, Traced **wrappers) {
     Level *level = NULL;
-    for (size_t i = 0; i < call->count; i++) {
-        Array *operand = call->in[i];
-        live[i] = is_constant_operand(call, i) ? array_constant(operand) : trace_live(operand);
-        level = inner_level(level, live[i]);
+    unsigned constant = call->op->constant;
+    for (size_t i = 0; i < call->count; i++, constant >>= 1) {
+        in[i] = constant & 1 ? array_peel_derivatives(call->in[i]) : trace_live(call->in[i]);
+        Level *own = in[i]->traced ? ((Traced *)in[i])->level : NULL;
+        if (own && (!level || own->depth > level->depth))
+            level = own;
     }
-    OpCall primal = *call;
-    if (!level) {
-        primal.in = live;
-        return compute(&primal);
+    for (size_t i = 0; level && i < call->count; i++) {
+        bool is_wrapped = in[i]->traced && ((Traced *)in[i])->level == level;
+        wrappers[i] = is_wrapped ? (Traced *)in[i] : NULL;
+        in[i] = is_wrapped ? in[i]->owner : in[i];
     }
+    return level;
+}
 
-    Array *few_in[NAMED_OPERANDS] = {0}, **in = operand_room(call, few_in);
-    for (size_t i = 0; i < call->count; i++)
-        in[i] = trace_primal(level, live[i]);
+ALWAYS_INLINE void dispatch(const OpCall *call, Array **results) {
+    check_stack();
+    Array *few_in[NAMED_OPERANDS], **in = operand_room(call, few_in);
+    Traced *few_wrappers[NAMED_OPERANDS], **wrappers = operand_room(call, few_wrappers);
+    Level *level = unwrap(call, in, wrappers);
+    OpCall primal = *call;
     primal.in = in;
-    primal.out = op_apply(&primal);
-    if (level->mode == FORWARD)
-        return push_forward(level, &primal, live);
-    return trace_result(level, primal.out, graph_record(level, &primal, live));
+    if (level)
+        level->transform->apply(level, &primal, wrappers, results);
+    else if (call->op->several)
+        evaluate_several(&primal, results);
+    else
+        *results = evaluate(&primal);
 }
 
 static NO_INLINE Array *apply_in_general(const OpCall *call) {
@@ -68,7 +84,12 @@ static NO_INLINE Array *apply_in_general(const OpCall *call) {
     for (size_t i = 0; i < call->count; i++)
         traced |= call->in[i]->traced;
     Mark mark = temporaries_mark();
-    return temporaries_keep(mark, traced ? apply_traced(call) : compute(call));
+    Array *result;
+    if (traced)
+        dispatch(call, &result);
+    else
+        result = evaluate(call);
+    return temporaries_keep(mark, result);
 }
 
 Array *op_apply(const OpCall *call) {
@@ -76,43 +97,76 @@ Array *op_apply(const OpCall *call) {
     return result ? result : apply_in_general(call);
 }
 
-Form same_form(const OpCall *call) {
-    return form_of(call->in[0]);
-}
-
-Array *multilinear_jvp(const OpCall *call, Array *const *tangent) {
-    assert(call->count <= NAMED_OPERANDS);
-    Array *in[NAMED_OPERANDS], *total = NULL;
-    OpCall term = *call;
-    term.in = memcpy(in, call->in, call->count * sizeof(Array *));
-    for (size_t varied = 0; varied < call->count; varied++) {
-        if (!tangent[varied])
-            continue;
-        in[varied] = tangent[varied];
-        total = add_if_any(total, op_apply(&term));
-        in[varied] = call->in[varied];
+void op_apply_several(const OpCall *call, Array **results) {
+    if (!call->op->several) {
+        *results = op_apply(call);
+        return;
     }
-    return total;
+    size_t count = op_result_count(call);
+    Mark mark = temporaries_mark();
+    dispatch(call, results);
+    for (size_t i = 0; i < count; i++)
+        retain(results[i]);
+    temporaries_cut(mark);
+    for (size_t i = 0; i < count; i++)
+        temporary(results[i]);
 }
 
-Array *unchanged_vjp(UNUSED const OpCall *call, Array *g, UNUSED size_t operand) {
-    return g;
+static void replace_in(Array **slot, Array *x) {
+    retain(x);
+    release(*slot);
+    *slot = x;
 }
 
-Array *rule_operand(const OpCall *call, size_t operand) {
-    return tensor_cast(call->in[operand], dtype_real(call->out->dtype));
+static void write_untraced(Array **slot, const OpCall *call) {
+    Array *target = *slot;
+    if (has_hollow_operand(call)) {
+        replace_in(slot, array_hollow(target->dtype, target->shape));
+        return;
+    }
+    if (!array_is_writable(target))
+        replace_in(slot, array_copy(target));
+    call->op->update(call, *slot);
 }
 
-Array *rule_result(const OpCall *call) {
-    return tensor_cast(call->out, dtype_real(call->out->dtype));
+void op_write(Array **slot, const OpCall *call) {
+    assert(call->count > WRITE_TARGET && call->count <= NAMED_OPERANDS);
+    Mark mark = temporaries_mark();
+    if ((*slot)->traced && !((Traced *)*slot)->level)
+        replace_in(slot, trace_live(*slot));
+    Array *value = call->in[WRITE_VALUE];
+    if (value == *slot) /* holding the value makes the target shared, and so copied */
+        temporary(retain(value));
+
+    Array *in[] = {value, *slot, call->count == NAMED_OPERANDS ? call->in[2] : value};
+    Traced *wrappers[NAMED_OPERANDS];
+    OpCall primal = *call;
+    primal.in = in;
+    bool is_traced = in[0]->traced || in[1]->traced || in[2]->traced;
+    Level *level = is_traced ? unwrap(&primal, in, wrappers) : NULL;
+    if (level) {
+        check_stack();
+        level->transform->write(level, slot, &primal, wrappers);
+    } else {
+        write_untraced(slot, &primal);
+    }
+    temporaries_cut(mark);
 }
 
-Array *rule_number(const OpCall *call, double value) {
-    return array_filled(dtype_real(call->out->dtype), SCALAR_SHAPE, value);
+static Array *stop_gradient_eval(const OpCall *call, UNUSED Form form) {
+    return call->in[0];
 }
 
-Array *add_if_any(Array *a, Array *b) {
-    if (a && b)
-        return tensor_add(a, b);
-    return a ? a : b;
+const Op stop_gradient_op = {.name = "stop_gradient",
+                             .shape = same_form,
+                             .eval = stop_gradient_eval,
+                             .constant = ALL_IN,
+                             .fuses = true,
+                             .takes_swapped = true};
+
+/* Beneath another transform's wrapper there may be more derivatives. The Op reaches those, because
+ * dispatch peels a constant operand again at every level. */
+Array *tensor_stop_gradient(Array *x) {
+    x = array_peel_derivatives(x);
+    return x->traced ? op_apply(&(OpCall){.op = &stop_gradient_op, .in = &x, .count = 1}) : x;
 }

@@ -1,15 +1,13 @@
-/* op.h: a primitive tensor operation: its shape rule, its kernel and its derivative rules.
+/* op.h: a primitive tensor operation: its name, shape rule, kernel and derivative rules.
  *
- * op_apply() is the one door to all three. It finds the innermost derivative that
- * the operands depend on, applies the operation to their primals, and wraps the
- * result with a tangent or a graph node. The rules call ordinary tensor
- * operations on those primals, so an outer derivative sees them as it would any
- * other part of the program. That is all it takes for transforms to nest.
+ * Every call goes through op_apply(), op_apply_several() or op_write(). If a running
+ * transform follows an operand, they hand the call to the innermost one (trace.h).
+ * Otherwise they run the shape rule and the kernel. Rules are written in ordinary
+ * tensor operations, so outer transforms see them as they see the rest of a program.
  *
- * Everything else in tensor/ is composed of primitives and inherits their rules.
- * That includes the shape rule: if an operand is hollow, only the shape rule
- * runs and the result is hollow, so running an operation on hollow arrays checks
- * its shapes by the very code that the run time uses.
+ * All other tensor functions are composed of primitives and inherit their rules,
+ * the shape rule included. If an operand is hollow, only the shape rule runs and
+ * the result is hollow. That is abstract evaluation, by the run time's own code.
  *
  * The order of operations decides that in which their cotangents are added, and
  * C leaves open the order of a call's arguments. So two operations that may reach
@@ -19,86 +17,117 @@
 
 #include "tensor/array.h"
 
-typedef struct {
-    Shape shape;
-    DType dtype;
-} Form;
-
 typedef struct Op Op;
 
 typedef struct {
     const Op *op;
     Array *const *in;
     size_t count;
-    const void *options; /* plain data; a graph node keeps a copy of options_size bytes */
-    size_t options_size;
-    Array *out; /* the result, for the derivative rules */
+
+    /* The call's static arguments. Every field is an integer or a double of 8 bytes, so they hold
+     * no pointer and no padding, and can be copied, hashed and compared as bytes (call.h). */
+    const void *attributes;
+    size_t attribute_bytes;
+
+    Array *out; /* the first result, for the derivative rules */
 } OpCall;
+
+/* For the initialiser of an OpCall: a variable, or the sizes of a Shape, as its attributes. */
+#define WITH_ATTRIBUTES(variable) .attributes = &(variable), .attribute_bytes = sizeof(variable)
+#define WITH_SHAPE(shape)                                                                          \
+    .attributes = (shape).dim, .attribute_bytes = (size_t)(shape).rank * sizeof(Dim)
 
 /* Sets of a call's arrays. Operands past the third are in none of them. */
 enum { IN_A = 1, IN_B = 2, IN_C = 4, OUT = 8, NAMED_OPERANDS = 3, ALL_IN = IN_A | IN_B | IN_C };
 
+/* The first operands of a write. The value is first because the sweep takes operands in order, and
+ * the target's share may use up the cotangent. */
+enum { WRITE_VALUE, WRITE_TARGET };
+
+/* The rules of an Op with several results. They are Op's, with a list in place of each result. */
+typedef struct {
+    size_t (*count)(const OpCall *call);
+    void (*shape)(const OpCall *call, Form *forms);
+    void (*eval)(const OpCall *call, const Form *forms, Array **results);
+
+    /* g[i] is NULL if no cotangent reached result i, and the share may be NULL for zero. */
+    Array *(*vjp)(const OpCall *call, Array *const *results, Array *const *g, size_t operand);
+
+    /* A result whose tangent is left NULL is a constant. */
+    void (*jvp)(const OpCall *call, Array *const *results, Array *const *tangent,
+                Array **result_tangents);
+} SeveralResults;
+
 struct Op {
+    const char *name; /* as registry.h lists it */
+
+    /* The names of the attributes' fields, as in "axes: Axes, scale: F64, dtype: DType, shape...".
+     * A field with no type is an integer, and one with dots takes all the integers that remain. */
+    const char *attributes;
+
+    /* Tells apart the Ops that share their rules. */
+    int variant;
+
     /* Fails if the operands do not fit together. It reads no elements. */
     Form (*shape)(const OpCall *call);
 
-    /* The operands are constants, and the result has the given form. */
+    /* No operand is traced or hollow, and the result has the given form. */
     Array *(*eval)(const OpCall *call, Form form);
 
     /* Optional, and tried first: the result of some common case, or NULL for any other. It must
      * refuse traced and hollow operands, and make no temporary but the result. */
     Array *(*shortcut)(const OpCall *call);
 
-    /* An operand's share of the cotangent g, which has the derivative dtype of the result.
-     * The sweep sums the share over any broadcast axes and converts it. */
+    /* For a write: what eval does, but in place, on a writable array with the target's elements. */
+    void (*update)(const OpCall *call, Array *target);
+
+    /* The vector-Jacobian product: an operand's share of the cotangent g, which has the derivative
+     * dtype of the result. The sweep sums the share over any broadcast axes and converts it. */
     Array *(*vjp)(const OpCall *call, Array *g, size_t operand);
 
     /* In place of vjp, for a rule that touches only part of a cotangent: adds the share to
      * *total, which may be NULL. Both slots own their arrays, and the last operand may use up g. */
     void (*add_vjp)(const OpCall *call, Array **g, size_t operand, Array **total);
 
-    /* The result's tangent, perhaps still to be broadcast. An operand's tangent has the
-     * derivative dtype of the result, or is NULL if the operand is constant. */
+    /* The Jacobian-vector product: the result's tangent, perhaps still to be broadcast. An
+     * operand's tangent has the derivative dtype of the result, or is NULL for a constant. */
     Array *(*jvp)(const OpCall *call, Array *const *tangent);
+
+    /* In place of all the rules above. */
+    const SeveralResults *several;
 
     /* The arrays whose elements each operand's vjp reads. It finds the others hollow. */
     uint8_t reads[NAMED_OPERANDS];
 
-    /* The operands through which no derivative passes. */
+    /* The operands through which no derivative passes. ALL_IN needs no derivative rules. */
     uint8_t constant;
 
     /* eval may be given pending operands. For any other Op they are computed first. */
     bool fuses;
 
-    /* eval may be given swapped operands (swapped.h). For any other Op they are copied first. */
+    /* eval may be given swapped operands (lazy/swapped.h). For any other Op they are copied. */
     bool takes_swapped;
 
-    /* The options start with a pointer to an Object, which a graph node keeps alive. */
-    bool options_hold_object;
+    /* It is a write that adds its value to the target, so a value of zero need not be written. */
+    bool accumulates;
 };
 
+/* Applies an Op that has one result. */
 Array *op_apply(const OpCall *call);
 
-static inline Form form_of(const Array *x) {
-    return (Form){x->shape, x->dtype};
+static inline size_t op_result_count(const OpCall *call) {
+    return call->op->several ? call->op->several->count(call) : 1;
 }
 
-/* The shape rule of an operation whose result is like its first operand. */
-Form same_form(const OpCall *call);
+/* Applies any Op, and gives its op_result_count() results. */
+void op_apply_several(const OpCall *call, Array **results);
 
-/* The jvp of an operation that is linear in each operand: the sum of its results with one
- * operand at a time replaced by its tangent. */
-Array *multilinear_jvp(const OpCall *call, Array *const *tangent);
+/* Applies a write to the array that *slot owns, which stands for operand WRITE_TARGET, and puts the
+ * result in the slot. It works in place, under any transforms, if nothing else holds the array. */
+void op_write(Array **slot, const OpCall *call);
 
-/* The vjp of an operation that only broadcasts or converts. */
-Array *unchanged_vjp(const OpCall *call, Array *g, size_t operand);
-
-/* An operand, the result, or a number, in the dtype in which a rule works. */
-Array *rule_operand(const OpCall *call, size_t operand);
-Array *rule_result(const OpCall *call);
-Array *rule_number(const OpCall *call, double value);
-
-/* a + b, where NULL stands for a derivative that is not there. */
-Array *add_if_any(Array *a, Array *b);
+/* x as a constant to every running derivative. Other transforms still follow it. */
+Array *tensor_stop_gradient(Array *x);
+extern const Op stop_gradient_op;
 
 #endif

@@ -5,11 +5,12 @@
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/layout.h"
+#include "ops/rule.h"
 #include "ops/scan.h"
 #include "ops/sorting.h"
 
 static const Reduction *reduction_of(const OpCall *call) {
-    return call->options;
+    return call->attributes;
 }
 
 static Shape reduced(Shape shape, Reduction reduction) {
@@ -17,11 +18,12 @@ static Shape reduced(Shape shape, Reduction reduction) {
 }
 
 Array *reduction_apply(const Op *op, Array *x, Reduction reduction) {
-    return op_apply(&(OpCall){op, &x, 1, &reduction, sizeof reduction, NULL});
+    return op_apply(&(OpCall){.op = op, .in = &x, .count = 1, WITH_ATTRIBUTES(reduction)});
 }
 
 Form reduction_shape(const OpCall *call) {
-    return (Form){reduced(call->in[0]->shape, *reduction_of(call)), call->in[0]->dtype};
+    return (Form){.shape = reduced(call->in[0]->shape, *reduction_of(call)),
+                  .dtype = call->in[0]->dtype};
 }
 
 Array *reduction_unsqueeze(const OpCall *call, Array *g) {
@@ -60,13 +62,13 @@ static Array *from_rows_to_reduce(Array *rows, Shape shape, Axes axes) {
     return tensor_unpermute(tensor_reshape(rows, moved), order);
 }
 
-/* A reduction that takes its elements strictly one after another is the end of a scan. */
-static Array *end_of_scan(Array *(*scan)(Array *, int), double of_nothing, Array *x,
+/* A reduction that must take its elements in sequence is the last element of a scan. */
+static Array *end_of_scan(Array *(*scan)(Array *, int), double identity, Array *x,
                           Reduction reduction) {
     Dim length = shape_count_over(x->shape, reduction.axes);
     Shape shape = reduced(x->shape, reduction);
     if (length == 0)
-        return array_filled(x->dtype, shape, of_nothing);
+        return array_filled(x->dtype, shape, identity);
     bool is_one_axis = __builtin_popcountll(reduction.axes) == 1;
     int axis = is_one_axis ? __builtin_ctzll(reduction.axes) : 1;
     Array *running = scan(is_one_axis ? x : rows_to_reduce(x, reduction.axes), axis);
@@ -82,7 +84,7 @@ static bool may_saturate(Array *reals) {
 
 static Array *fold_reals(MapKind kind, Array *reals, const OpCall *call, Form form) {
     Array *folded = fold_axes(kind, reals, reduction_of(call)->axes, form.shape);
-    return array_computed(tensor_cast(folded, form.dtype));
+    return array_compute(tensor_cast(folded, form.dtype));
 }
 
 static Array *sum_eval(const OpCall *call, Form form) {
@@ -96,11 +98,13 @@ static Array *sum_vjp(const OpCall *call, Array *g, size_t operand) {
     return tensor_broadcast(reduction_unsqueeze(call, g), call->in[operand]->shape);
 }
 
-static const Op sum_op = {.shape = reduction_shape,
-                          .eval = sum_eval,
-                          .vjp = sum_vjp,
-                          .jvp = multilinear_jvp,
-                          .fuses = true};
+const Op sum_op = {.name = "sum",
+                   .attributes = REDUCTION_ATTRIBUTES,
+                   .shape = reduction_shape,
+                   .eval = sum_eval,
+                   .vjp = sum_vjp,
+                   .jvp = multilinear_jvp,
+                   .fuses = true};
 
 Array *tensor_sum(Array *x, Reduction reduction) {
     return reduction_apply(&sum_op, x, reduction);
@@ -114,7 +118,7 @@ Array *tensor_sum_to(Array *x, Shape shape) {
     for (int back = 1; back <= x->shape.rank; back++)
         if (shape_from_end(shape, back) == 1)
             stretched |= axis_bit(x->shape.rank - back);
-    return tensor_reshape(tensor_sum(x, (Reduction){stretched, false}), shape);
+    return tensor_reshape(tensor_sum(x, (Reduction){.axes = stretched}), shape);
 }
 
 Array *tensor_prod(Array *x, Reduction reduction) {
@@ -135,19 +139,15 @@ Array *tensor_mean(Array *x, Reduction reduction) {
 Array *tensor_var(Array *x, Reduction reduction, double ddof) {
     DType dtype = dtype_fractional(x->dtype);
     Array *reals = tensor_cast(x, dtype_real(dtype));
-    Array *centred = tensor_sub(reals, tensor_mean(reals, (Reduction){reduction.axes, true}));
+    Array *centred =
+        tensor_sub(reals, tensor_mean(reals, (Reduction){.axes = reduction.axes, .keep = true}));
     double freedom = (double)shape_count_over(x->shape, reduction.axes) - ddof;
     Array *squares = tensor_unary(MAP_SQUARE, centred);
     return tensor_cast(sum_over_count(squares, reduction, freedom < 0 ? 0 : freedom), dtype);
 }
 
-typedef struct {
-    Op op;
-    Extreme extreme;
-} ExtremeOp;
-
 static Extreme extreme_of(const OpCall *call) {
-    return ((const ExtremeOp *)call->op)->extreme;
+    return call->op->variant;
 }
 
 static Form extreme_shape(const OpCall *call) {
@@ -163,7 +163,7 @@ static Array *extreme_eval(const OpCall *call, Form form) {
 
 /* The first extreme in each of the operand's rows_to_reduce, and their shape. */
 static Selection first_extremes(const OpCall *call, Shape *shape) {
-    Array *rows = rows_to_reduce(array_constant(call->in[0]), reduction_of(call)->axes);
+    Array *rows = rows_to_reduce(tensor_stop_gradient(call->in[0]), reduction_of(call)->axes);
     *shape = rows->shape;
     return selection_along(rows->shape, tensor_find_extreme(rows, 1, extreme_of(call)), 1);
 }
@@ -171,26 +171,28 @@ static Selection first_extremes(const OpCall *call, Shape *shape) {
 static Array *extreme_vjp(const OpCall *call, Array *g, size_t operand) {
     Shape rows;
     Selection chosen = first_extremes(call, &rows);
-    Array *spread = select_spread(rows, chosen, tensor_reshape(g, chosen.ids->shape));
+    Array *spread = scatter_into_zeros(rows, chosen, tensor_reshape(g, chosen.ids->shape));
     return from_rows_to_reduce(spread, call->in[operand]->shape, reduction_of(call)->axes);
 }
 
 static Array *extreme_jvp(const OpCall *call, Array *const *tangent) {
     Shape rows;
     Selection chosen = first_extremes(call, &rows);
-    Array *picked = select_read(rows_to_reduce(tangent[0], reduction_of(call)->axes), chosen);
+    Array *picked = tensor_gather(rows_to_reduce(tangent[0], reduction_of(call)->axes), chosen);
     return tensor_reshape(picked, call->out->shape);
 }
 
-#define EXTREME_RULES extreme_shape, extreme_eval, .vjp = extreme_vjp, .jvp = extreme_jvp
+#define EXTREME_RULES                                                                              \
+    .attributes = REDUCTION_ATTRIBUTES, .shape = extreme_shape, .eval = extreme_eval,              \
+    .vjp = extreme_vjp, .jvp = extreme_jvp, .fuses = true, .reads = {IN_A}
 
-static const ExtremeOp max_op = {{EXTREME_RULES, .fuses = true, .reads = {IN_A}}, GREATEST};
-static const ExtremeOp min_op = {{EXTREME_RULES, .fuses = true, .reads = {IN_A}}, LEAST};
+const Op max_op = {.name = "max", .variant = GREATEST, EXTREME_RULES};
+const Op min_op = {.name = "min", .variant = LEAST, EXTREME_RULES};
 
 Array *tensor_max(Array *x, Reduction reduction) {
-    return reduction_apply(&max_op.op, x, reduction);
+    return reduction_apply(&max_op, x, reduction);
 }
 
 Array *tensor_min(Array *x, Reduction reduction) {
-    return reduction_apply(&min_op.op, x, reduction);
+    return reduction_apply(&min_op, x, reduction);
 }

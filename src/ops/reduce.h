@@ -1,4 +1,4 @@
-/* reduce.h: one value from all the elements along some axes. */
+/* reduce.h: reductions: one value from all the elements along some axes. */
 #ifndef TWILL_OPS_REDUCE_H
 #define TWILL_OPS_REDUCE_H
 
@@ -6,12 +6,14 @@
 
 typedef struct {
     Axes axes;
-    bool keep; /* the axes stay, with length 1 */
+    int64_t keep; /* 1 if the axes stay, with length 1; or 0 */
 } Reduction;
+
+#define REDUCTION_ATTRIBUTES "axes: Axes, keep"
 
 /* Along one axis, which stays so that the result broadcasts against x. */
 static inline Reduction keeping_axis(int axis) {
-    return (Reduction){axis_bit(axis), true};
+    return (Reduction){.axes = axis_bit(axis), .keep = true};
 }
 
 Array *tensor_sum(Array *x, Reduction reduction);
@@ -24,7 +26,7 @@ Array *tensor_var(Array *x, Reduction reduction, double ddof);
 /* Undoes broadcasting: x summed down to a shape that stretches to x's. */
 Array *tensor_sum_to(Array *x, Shape shape);
 
-/* For an Op whose options are a Reduction: applying it, its shape rule, and the cotangent g
+/* For an Op whose attributes are a Reduction: applying it, its shape rule, and the cotangent g
  * with the reduced axes put back. */
 Array *reduction_apply(const Op *op, Array *x, Reduction reduction);
 Form reduction_shape(const OpCall *call);
@@ -32,5 +34,7 @@ Array *reduction_unsqueeze(const OpCall *call, Array *g);
 
 /* Fails if there is nothing along these axes to choose from. */
 void check_not_empty(Shape shape, Axes axes);
+
+extern const Op sum_op, max_op, min_op;
 
 #endif

@@ -5,14 +5,9 @@
 #include "ops/index.h"
 #include "ops/join.h"
 #include "ops/layout.h"
-#include "ops/op.h"
+#include "ops/rule.h"
 
-typedef struct {
-    ScanKind kind;
-    int axis;
-} ScanOptions;
-
-/* The runs in one item of pool work, if they are consecutive and if they lie side by side. */
+/* The runs in one item of pool work, for a scan along the last axis and along any other. */
 enum { ROWS_AT_ONCE = 16, COLUMNS_AT_ONCE = 512 };
 
 /* The elements have the accumulator's dtype. a is x unless the scan is a recurrence. */
@@ -37,7 +32,8 @@ static void scan_integers(const Scan *scan, size_t first, Bundle runs) {
 }
 
 static void scan_bundle(const Scan *scan, size_t first, size_t count, size_t apart) {
-    Bundle runs = {count, apart, scan->runs.length, scan->runs.inner};
+    Bundle runs = {
+        .count = count, .apart = apart, .length = scan->runs.length, .step = scan->runs.inner};
     DType dtype = scan->dtype;
     if (dtype == I32)
         scan_integers(scan, first, runs);
@@ -63,18 +59,22 @@ static void scan_columns(void *job, size_t begin, size_t end) {
     }
 }
 
+static int axis_of(const OpCall *call) {
+    return (int)*(const Dim *)call->attributes;
+}
+
 static Array *scan_eval(const OpCall *call, Form form) {
-    const ScanOptions *options = call->options;
-    bool chooses = options->kind == SCAN_GREATEST || options->kind == SCAN_LEAST;
+    ScanKind kind = call->op->variant;
+    bool chooses = kind == SCAN_GREATEST || kind == SCAN_LEAST;
     DType dtype = chooses ? dtype_real(form.dtype) : dtype_accumulator(form.dtype);
     Array *y = array_new(dtype, form.shape);
-    Runs runs = shape_runs(form.shape, options->axis);
-    Scan scan = {.kind = options->kind,
+    Runs runs = shape_runs(form.shape, axis_of(call));
+    Scan scan = {.kind = kind,
                  .dtype = dtype,
-                 .x = array_data(tensor_cast(call->in[0], dtype)),
-                 .y = array_data(y),
+                 .x = array_read(tensor_cast(call->in[0], dtype)),
+                 .y = array_write(y),
                  .runs = runs};
-    scan.a = call->count > 1 ? array_data(tensor_cast(call->in[1], dtype)) : scan.x;
+    scan.a = call->count > 1 ? array_read(tensor_cast(call->in[1], dtype)) : scan.x;
     if (y->count > 0 && runs.inner == 1)
         pool_for(scan_rows, &scan, ceil_div(runs.outer, ROWS_AT_ONCE),
                  4 * runs.length * ROWS_AT_ONCE);
@@ -84,12 +84,8 @@ static Array *scan_eval(const OpCall *call, Form form) {
     return tensor_cast(y, form.dtype);
 }
 
-static int axis_of(const OpCall *call) {
-    return ((const ScanOptions *)call->options)->axis;
-}
-
-/* A recurrence is the derivative of a running product, and of itself. It never divides, so zeros
- * among the factors are no trouble at any order. */
+/* The linear recurrence y[i] = y[i - 1] * a[i] + x[i]. The derivatives of a running product, and
+ * its own, are such recurrences. It never divides, so factors of zero are safe at any order. */
 static Array *recurrence(Array *x, Array *a, int axis);
 
 /* y moved one place on, with `first` in front. */
@@ -128,35 +124,42 @@ static Array *recurrence_jvp(const OpCall *call, Array *const *tangent) {
     return recurrence(add_if_any(tangent[0], steps), call->in[1], axis_of(call));
 }
 
-static const Op scan_ops[] = {
-    [SCAN_SUM] = {same_form, scan_eval, .vjp = sum_vjp, .jvp = multilinear_jvp},
-    [SCAN_PRODUCT] = {same_form, scan_eval, .vjp = product_vjp, .jvp = product_jvp,
-                      .reads = {IN_A | OUT}},
-    [SCAN_RECURRENCE] = {same_form, scan_eval, .vjp = recurrence_vjp, .jvp = recurrence_jvp,
-                         .reads = {IN_B, IN_B | OUT}},
-    [SCAN_GREATEST] = {same_form, scan_eval, .constant = IN_A},
-    [SCAN_LEAST] = {same_form, scan_eval, .constant = IN_A},
-};
+#define SCAN_RULES(kind)                                                                           \
+    .attributes = "axis", .variant = (kind), .shape = same_form, .eval = scan_eval
 
-static Array *scan_apply(ScanKind kind, Array *const *in, size_t count, int axis) {
-    ScanOptions options = {kind, axis};
-    return op_apply(&(OpCall){&scan_ops[kind], in, count, &options, sizeof options, NULL});
+const Op cumsum_op = {
+    .name = "cumsum", SCAN_RULES(SCAN_SUM), .vjp = sum_vjp, .jvp = multilinear_jvp};
+const Op cumprod_op = {.name = "cumprod",
+                       SCAN_RULES(SCAN_PRODUCT),
+                       .vjp = product_vjp,
+                       .jvp = product_jvp,
+                       .reads = {IN_A | OUT}};
+const Op recurrence_op = {.name = "recurrence",
+                          SCAN_RULES(SCAN_RECURRENCE),
+                          .vjp = recurrence_vjp,
+                          .jvp = recurrence_jvp,
+                          .reads = {IN_B, IN_B | OUT}};
+const Op cummax_op = {.name = "cummax", SCAN_RULES(SCAN_GREATEST), .constant = ALL_IN};
+const Op cummin_op = {.name = "cummin", SCAN_RULES(SCAN_LEAST), .constant = ALL_IN};
+
+static Array *scan_apply(const Op *op, Array *const *in, size_t count, Dim axis) {
+    return op_apply(&(OpCall){.op = op, .in = in, .count = count, WITH_ATTRIBUTES(axis)});
 }
 
 static Array *recurrence(Array *x, Array *a, int axis) {
-    return scan_apply(SCAN_RECURRENCE, (Array *[]){x, a}, 2, axis);
+    return scan_apply(&recurrence_op, (Array *[]){x, a}, 2, axis);
 }
 
 Array *tensor_cumsum(Array *x, int axis) {
-    return scan_apply(SCAN_SUM, &x, 1, axis);
+    return scan_apply(&cumsum_op, &x, 1, axis);
 }
 
-/* The rules read the running products, so they get them as they were accumulated. */
+/* The rules read the running products, so the Op works in the accumulator's dtype. */
 Array *tensor_cumprod(Array *x, int axis) {
     Array *factors = tensor_cast(x, dtype_accumulator(x->dtype));
-    return tensor_cast(scan_apply(SCAN_PRODUCT, &factors, 1, axis), x->dtype);
+    return tensor_cast(scan_apply(&cumprod_op, &factors, 1, axis), x->dtype);
 }
 
 Array *constant_running_extreme(Array *x, int axis, Extreme extreme) {
-    return scan_apply(extreme == GREATEST ? SCAN_GREATEST : SCAN_LEAST, &x, 1, axis);
+    return scan_apply(extreme == GREATEST ? &cummax_op : &cummin_op, &x, 1, axis);
 }

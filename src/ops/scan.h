@@ -1,4 +1,4 @@
-/* scan.h: running results along an axis, taken one element after another. */
+/* scan.h: prefix scans: running results along an axis, taken one element after another. */
 #ifndef TWILL_OPS_SCAN_H
 #define TWILL_OPS_SCAN_H
 
@@ -9,5 +9,7 @@ Array *tensor_cumprod(Array *x, int axis);
 
 /* The values of tensor_running_extreme, without the positions that a derivative needs. */
 Array *constant_running_extreme(Array *x, int axis, Extreme extreme);
+
+extern const Op cumsum_op, cumprod_op, cummax_op, cummin_op, recurrence_op;
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "ops/elementwise.h"
+#include "ops/rule.h"
 
 /* g times a slope, but 0 wherever g is 0, even if the slope is infinite or NaN. It is an
  * operation of its own, and not a `where`, so that its slope in g survives at those zeros. */
@@ -158,8 +159,9 @@ Array *pow_slope(const OpCall *call, Array *g, size_t operand) {
 
 /* Both coordinates are first divided by the larger, so that their squares stay in range. */
 Array *atan2_slope(const OpCall *call, Array *g, size_t operand) {
-    Array *size = tensor_binary(MAP_MAXIMUM, tensor_unary(MAP_ABS, array_constant(a_of(call))),
-                                tensor_unary(MAP_ABS, array_constant(b_of(call))));
+    Array *size =
+        tensor_binary(MAP_MAXIMUM, tensor_unary(MAP_ABS, tensor_stop_gradient(a_of(call))),
+                      tensor_unary(MAP_ABS, tensor_stop_gradient(b_of(call))));
     Array *y = tensor_div(a_of(call), size), *x = tensor_div(b_of(call), size);
     Array *y_squared = square(y), *squares = tensor_add(y_squared, square(x));
     Array *slope = tensor_div(operand == 0 ? x : neg(y), squares);

@@ -6,14 +6,15 @@
 #include "ir/softmax_rows.h"
 #include "ops/elementwise.h"
 #include "ops/layout.h"
+#include "ops/rule.h"
 
-/* Each of these Ops has a Reduction for its options. */
+/* The call's axes, kept so that a reduction along them broadcasts against the operand. */
 static Reduction along(const OpCall *call) {
-    return (Reduction){((const Reduction *)call->options)->axes, true};
+    return (Reduction){.axes = ((const Reduction *)call->attributes)->axes, .keep = true};
 }
 
 static Form runs_shape(const OpCall *call) {
-    return (Form){call->in[0]->shape, dtype_fractional(call->in[0]->dtype)};
+    return (Form){.shape = call->in[0]->shape, .dtype = dtype_fractional(call->in[0]->dtype)};
 }
 
 static Array *below_maximum(Array *x, Reduction axes) {
@@ -26,7 +27,7 @@ static Array *log_of_sum_of_exp(Array *x, Reduction axes) {
 }
 
 static Array *softmax_along(Array *x, Reduction axes) {
-    Array *weights = array_computed(tensor_unary(MAP_EXP, below_maximum(x, axes)));
+    Array *weights = array_compute(tensor_unary(MAP_EXP, below_maximum(x, axes)));
     return tensor_div(weights, tensor_sum(weights, axes));
 }
 
@@ -42,21 +43,19 @@ static Array *logsumexp_along(Array *x, Reduction axes) {
     return tensor_add(shift, log_of_sum_of_exp(tensor_sub(x, shift), axes));
 }
 
-typedef struct {
-    Op op;
-    SoftmaxKind kind;
-    Array *(*along)(Array *x, Reduction axes);
-} SoftmaxOp;
-
-/* Only a logsumexp has a result for an empty operand. */
+/* Rows that fit in the cache take one fused pass, and other axes the compositions above. Of an
+ * empty operand, only a logsumexp has elements to fill. */
 static Array *softmax_eval(const OpCall *call, Form form) {
-    const SoftmaxOp *op = (const SoftmaxOp *)call->op;
+    static Array *(*const composed[])(Array *, Reduction) = {[SOFTMAX] = softmax_along,
+                                                             [LOG_SOFTMAX] = log_softmax_along,
+                                                             [LOGSUMEXP] = logsumexp_along};
+    SoftmaxKind kind = call->op->variant;
     if (call->in[0]->count == 0)
         return array_filled(form.dtype, form.shape, -INFINITY);
     Array *x = tensor_cast(call->in[0], dtype_real(form.dtype));
     size_t length = softmax_row_length(x->shape, along(call).axes);
-    Array *y = length ? softmax_rows(op->kind, x, length, form.shape)
-                      : tensor_reshape(op->along(x, along(call)), form.shape);
+    Array *y = length ? softmax_rows(kind, x, length, form.shape)
+                      : tensor_reshape(composed[kind](x, along(call)), form.shape);
     return tensor_cast(y, form.dtype);
 }
 
@@ -72,13 +71,18 @@ static Array *softmax_jvp(const OpCall *call, Array *const *tangent) {
     return softmax_vjp(call, tangent[0], 0);
 }
 
-static const SoftmaxOp softmax_op = {{runs_shape, softmax_eval, .vjp = softmax_vjp,
-                                      .jvp = softmax_jvp, .fuses = true, .reads = {OUT}},
-                                     SOFTMAX,
-                                     softmax_along};
+const Op softmax_op = {.name = "softmax",
+                       .attributes = REDUCTION_ATTRIBUTES,
+                       .variant = SOFTMAX,
+                       .shape = runs_shape,
+                       .eval = softmax_eval,
+                       .vjp = softmax_vjp,
+                       .jvp = softmax_jvp,
+                       .fuses = true,
+                       .reads = {OUT}};
 
 Array *tensor_softmax(Array *x, int axis) {
-    return reduction_apply(&softmax_op.op, x, keeping_axis(axis));
+    return reduction_apply(&softmax_op, x, keeping_axis(axis));
 }
 
 static Array *log_softmax_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
@@ -91,21 +95,27 @@ static Array *log_softmax_jvp(const OpCall *call, Array *const *tangent) {
     return tensor_sub(tangent[0], tensor_sum(tensor_mul(softmax, tangent[0]), along(call)));
 }
 
-static const SoftmaxOp log_softmax_op = {{runs_shape, softmax_eval, .vjp = log_softmax_vjp,
-                                          .jvp = log_softmax_jvp, .fuses = true, .reads = {OUT}},
-                                         LOG_SOFTMAX,
-                                         log_softmax_along};
+const Op log_softmax_op = {.name = "log_softmax",
+                           .attributes = REDUCTION_ATTRIBUTES,
+                           .variant = LOG_SOFTMAX,
+                           .shape = runs_shape,
+                           .eval = softmax_eval,
+                           .vjp = log_softmax_vjp,
+                           .jvp = log_softmax_jvp,
+                           .fuses = true,
+                           .reads = {OUT}};
 
 Array *tensor_log_softmax(Array *x, int axis) {
-    return reduction_apply(&log_softmax_op.op, x, keeping_axis(axis));
+    return reduction_apply(&log_softmax_op, x, keeping_axis(axis));
 }
 
 static Form logsumexp_shape(const OpCall *call) {
-    return (Form){reduction_shape(call).shape, dtype_fractional(call->in[0]->dtype)};
+    return (Form){.shape = reduction_shape(call).shape,
+                  .dtype = dtype_fractional(call->in[0]->dtype)};
 }
 
 static Array *logsumexp_slopes(const OpCall *call) {
-    return reduction_apply(&softmax_op.op, rule_operand(call, 0), along(call));
+    return reduction_apply(&softmax_op, rule_operand(call, 0), along(call));
 }
 
 static Array *logsumexp_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
@@ -114,14 +124,19 @@ static Array *logsumexp_vjp(const OpCall *call, Array *g, UNUSED size_t operand)
 
 static Array *logsumexp_jvp(const OpCall *call, Array *const *tangent) {
     Array *terms = tensor_mul(tangent[0], logsumexp_slopes(call));
-    return tensor_sum(terms, *(const Reduction *)call->options);
+    return tensor_sum(terms, *(const Reduction *)call->attributes);
 }
 
-static const SoftmaxOp logsumexp_op = {{logsumexp_shape, softmax_eval, .vjp = logsumexp_vjp,
-                                        .jvp = logsumexp_jvp, .fuses = true, .reads = {IN_A}},
-                                       LOGSUMEXP,
-                                       logsumexp_along};
+const Op logsumexp_op = {.name = "logsumexp",
+                         .attributes = REDUCTION_ATTRIBUTES,
+                         .variant = LOGSUMEXP,
+                         .shape = logsumexp_shape,
+                         .eval = softmax_eval,
+                         .vjp = logsumexp_vjp,
+                         .jvp = logsumexp_jvp,
+                         .fuses = true,
+                         .reads = {IN_A}};
 
 Array *tensor_logsumexp(Array *x, Reduction reduction) {
-    return reduction_apply(&logsumexp_op.op, x, reduction);
+    return reduction_apply(&logsumexp_op, x, reduction);
 }

@@ -8,4 +8,6 @@ Array *tensor_softmax(Array *x, int axis);
 Array *tensor_log_softmax(Array *x, int axis);
 Array *tensor_logsumexp(Array *x, Reduction reduction);
 
+extern const Op softmax_op, log_softmax_op, logsumexp_op;
+
 #endif

@@ -1,3 +1,8 @@
+/* Three primitives find positions along an axis, with the runs shared among the cores:
+ *
+ * - an extreme is reduced by the vector kernels, and then searched for;
+ * - a running extreme is one pass over the run;
+ * - a sort is cpu/sort.h's, and a partial one keeps only a bounded buffer of candidates. */
 #include "ops/sorting.h"
 
 #include "base/pool.h"
@@ -12,30 +17,37 @@
 
 enum { READ_AT_ONCE = 256, STACK_ENTRIES = 1 << 15 };
 
-/* Gives `count` positions for each run of x. */
+typedef enum { EXTREME, RUNNING_EXTREME, SORT } SearchKind;
+
+/* A call gives `count` positions for each run. A sort leaves out its first `skip`. */
 typedef struct {
-    enum { EXTREME, RUNNING_EXTREME, SORT } kind;
-    int axis;
+    Dim axis;
+    int64_t greatest; /* the Extreme that is sought, or that comes first */
+    Dim skip, count;
+} SearchAttributes;
+
+typedef struct {
+    SearchKind kind;
     Extreme extreme;
-    Dim skip, count; /* a sort leaves out its first `skip` */
+    Dim skip, count;
 
     const Array *x;
     const Array *extremes; /* one for each run, for EXTREME */
     SortEntry *workspace;  /* for a SORT too long for the stack */
-    Array *out;
+    int32_t *out;
     Runs runs;
-} Search;
+} PositionSearch;
 
-static double element_of_run(const Search *search, size_t first, size_t i) {
+static double element_of_run(const PositionSearch *search, size_t first, size_t i) {
     return array_get(search->x, first + i * search->runs.inner);
 }
 
-/* The vector kernels have found the value, and a run with a NaN has that for its extreme. */
-static int32_t locate(const Search *search, size_t first, double extreme) {
+/* The first position of a run's extreme, which is NaN if the run holds one. */
+static int32_t locate(const PositionSearch *search, size_t first, double extreme) {
     const Array *x = search->x;
     if (search->runs.inner == 1 && x->dtype >= F32)
         return (int32_t)search_kernels_for(x->dtype)->find(
-            element_address(array_data(x), x->dtype, first), search->runs.length, extreme);
+            element_address(array_read(x), x->dtype, first), search->runs.length, extreme);
     int32_t i = 0;
     for (double value; (value = element_of_run(search, first, i)) != extreme && !isnan(value);)
         i++;
@@ -47,7 +59,7 @@ static bool displaces(Extreme extreme, double value, double best) {
     return best == best && !(extreme == GREATEST ? value <= best : value >= best);
 }
 
-static void track_extreme(const Search *search, size_t first, int32_t *out) {
+static void track_extreme(const PositionSearch *search, size_t first, int32_t *out) {
     double best = element_of_run(search, first, 0);
     int32_t position = 0;
     for (size_t i = 0; i < search->runs.length; i++) {
@@ -61,39 +73,39 @@ static void track_extreme(const Search *search, size_t first, int32_t *out) {
 }
 
 /* The entries that a sort holds at once: all of a run, unless it wants only the first few. */
-static size_t sort_capacity(const Search *search) {
+static size_t sort_capacity(const PositionSearch *search) {
     return min_size(search->runs.length, 4 * (size_t)(search->skip + search->count) + 256);
 }
 
-static void read_run(const Search *search, size_t first, Range part, double *values) {
+static void read_run(const PositionSearch *search, size_t first, Range part, double *values) {
     const Array *x = search->x;
     if (search->runs.inner == 1)
-        kernels_for(F64)->load(values, element_address(array_data(x), x->dtype, first + part.begin),
+        kernels_for(F64)->load(values, element_address(array_read(x), x->dtype, first + part.begin),
                                x->dtype, part.count);
     else
         for (size_t i = 0; i < part.count; i++)
             values[i] = element_of_run(search, first, part.begin + i);
 }
 
-/* Whenever the entries fill up, those that cannot be wanted are dropped, and the last that is kept
- * becomes a bar to others. So most of a long run costs one comparison each. */
-static void sort_run(const Search *search, SortEntry *entries, size_t first, int32_t *out) {
+/* Top-k selection. When the buffer fills, it is sorted and cut back to the wanted count, and its
+ * last key becomes a threshold for later elements. So most elements cost one comparison. */
+static void sort_run(const PositionSearch *search, SortEntry *entries, size_t first, int32_t *out) {
     size_t capacity = sort_capacity(search), count = 0, end = search->skip + search->count;
-    uint64_t flip = search->extreme == GREATEST ? UINT64_MAX : 0, bar = UINT64_MAX;
+    uint64_t flip = search->extreme == GREATEST ? UINT64_MAX : 0, threshold = UINT64_MAX;
     double values[READ_AT_ONCE];
     for (size_t done = 0; done < search->runs.length; done += READ_AT_ONCE) {
         Range part = range_from(done, READ_AT_ONCE, search->runs.length);
         read_run(search, first, part, values);
         for (size_t i = 0; i < part.count; i++) {
             uint64_t key = sort_key(values[i]) ^ flip;
-            if (key > bar)
+            if (key > threshold)
                 continue;
             if (count == capacity) {
                 sort_entries(entries, entries + capacity, count, 0, end);
                 count = end;
-                bar = entries[end - 1].key;
+                threshold = entries[end - 1].key;
             }
-            entries[count++] = (SortEntry){key, (int32_t)(done + i)};
+            entries[count++] = (SortEntry){.key = key, .position = (int32_t)(done + i)};
         }
     }
     sort_entries(entries, entries + capacity, count, search->skip, end);
@@ -101,15 +113,15 @@ static void sort_run(const Search *search, SortEntry *entries, size_t first, int
         out[i * search->runs.inner] = entries[search->skip + i].position;
 }
 
-/* The runs of a range take turns in one workspace. */
+/* The runs of one piece of pool work reuse one workspace. */
 static void search_runs(void *job, size_t begin, size_t end) {
-    const Search *search = job;
+    const PositionSearch *search = job;
     size_t inner = search->runs.inner, room = search->kind == SORT ? 2 * sort_capacity(search) : 0;
     SortEntry near[search->workspace ? 1 : room + 1];
     SortEntry *entries = search->workspace ? search->workspace + begin * room : near;
     for (size_t run = begin; run < end; run++) {
         size_t outer = run / inner, column = run % inner;
-        int32_t *out = (int32_t *)array_data(search->out) + outer * search->count * inner + column;
+        int32_t *out = search->out + outer * search->count * inner + column;
         size_t first = outer * search->runs.length * inner + column;
         if (search->kind == EXTREME)
             *out = locate(search, first, array_get(search->extremes, run));
@@ -121,60 +133,77 @@ static void search_runs(void *job, size_t begin, size_t end) {
 }
 
 static Form search_shape(const OpCall *call) {
-    const Search *search = call->options;
-    check_positions_fit(call->in[0]->shape.dim[search->axis]);
-    return (Form){shape_with(call->in[0]->shape, search->axis, search->count), I32};
+    const SearchAttributes *wanted = call->attributes;
+    check_positions_fit(call->in[0]->shape.dim[wanted->axis]);
+    return (Form){.shape = shape_with(call->in[0]->shape, (int)wanted->axis, wanted->count),
+                  .dtype = I32};
 }
 
 static Array *search_eval(const OpCall *call, Form form) {
-    Search search = *(const Search *)call->options;
-    search.x = call->in[0];
+    const SearchAttributes *wanted = call->attributes;
+    Array *x = call->in[0];
+    int axis = (int)wanted->axis;
+    PositionSearch search = {.kind = call->op->variant,
+                             .extreme = (Extreme)wanted->greatest,
+                             .skip = wanted->skip,
+                             .count = wanted->count,
+                             .x = x,
+                             .runs = shape_runs(x->shape, axis)};
     if (search.kind == EXTREME)
-        search.extremes = array_computed((search.extreme == GREATEST ? tensor_max : tensor_min)(
-            call->in[0], keeping_axis(search.axis)));
-    search.out = array_new(I32, form.shape);
-    search.runs = shape_runs(search.x->shape, search.axis);
-    if (search.out->count == 0)
-        return search.out;
+        search.extremes =
+            array_compute((wanted->greatest ? tensor_max : tensor_min)(x, keeping_axis(axis)));
+    Array *out = array_new(I32, form.shape);
+    if (out->count == 0)
+        return out;
+    search.out = array_write(out);
     size_t runs = search.runs.outer * search.runs.inner;
     if (search.kind == SORT && sort_capacity(&search) > STACK_ENTRIES)
         search.workspace = scratch(runs, 2 * sort_capacity(&search) * sizeof(SortEntry));
     pool_for(search_runs, &search, runs, (search.kind == SORT ? 16 : 2) * search.runs.length + 16);
-    return search.out;
+    return out;
 }
 
-static const Op search_op = {.shape = search_shape, .eval = search_eval, .constant = IN_A};
+#define SEARCH_RULES                                                                               \
+    .attributes = "axis, greatest, skip, count", .shape = search_shape, .eval = search_eval,       \
+    .constant = ALL_IN
 
-static Array *search_apply(Array *x, Search search) {
-    return op_apply(&(OpCall){.op = &search_op, .in = &x, .count = 1, .options = &search});
+const Op find_extreme_op = {.name = "find_extreme", .variant = EXTREME, SEARCH_RULES};
+const Op track_extreme_op = {.name = "track_extreme", .variant = RUNNING_EXTREME, SEARCH_RULES};
+const Op argsort_op = {.name = "argsort", .variant = SORT, SEARCH_RULES};
+
+static Array *search_apply(const Op *op, Array *x, SearchAttributes wanted) {
+    return op_apply(&(OpCall){.op = op, .in = &x, .count = 1, WITH_ATTRIBUTES(wanted)});
 }
 
 Array *tensor_find_extreme(Array *x, int axis, Extreme extreme) {
     check_not_empty(x->shape, axis_bit(axis));
-    return search_apply(x, (Search){EXTREME, axis, extreme, .count = 1});
+    SearchAttributes one = {.axis = axis, .greatest = extreme, .count = 1};
+    return search_apply(&find_extreme_op, x, one);
 }
 
 Array *tensor_running_extreme(Array *x, int axis, Extreme extreme) {
     if (!array_is_differentiated(x))
         return constant_running_extreme(x, axis, extreme);
-    Search search = {RUNNING_EXTREME, axis, extreme, .count = x->shape.dim[axis]};
-    return tensor_at_positions(x, search_apply(x, search), axis);
+    SearchAttributes each = {.axis = axis, .greatest = extreme, .count = x->shape.dim[axis]};
+    return tensor_at_positions(x, search_apply(&track_extreme_op, x, each), axis);
 }
 
 Array *tensor_argsort(Array *x, int axis, Extreme first, Dim count) {
-    return search_apply(x, (Search){SORT, axis, first, .count = count});
+    SearchAttributes leading = {.axis = axis, .greatest = first, .count = count};
+    return search_apply(&argsort_op, x, leading);
 }
 
 Array *tensor_at_positions(Array *x, Array *positions, int axis) {
-    return select_read(x, selection_along(x->shape, positions, axis));
+    return tensor_gather(x, selection_along(x->shape, positions, axis));
 }
 
 Array *tensor_median(Array *x, int axis) {
     check_not_empty(x->shape, axis_bit(axis));
     Dim length = x->shape.dim[axis];
-    Search middle = {SORT, axis, LEAST, .skip = (length - 1) / 2, .count = 2 - length % 2};
-    Array *chosen = tensor_cast(tensor_at_positions(x, search_apply(x, middle), axis), F64);
-    Reduction along = {axis_bit(axis), false};
+    SearchAttributes middle = {.axis = axis, .skip = (length - 1) / 2, .count = 2 - length % 2};
+    Array *chosen =
+        tensor_cast(tensor_at_positions(x, search_apply(&argsort_op, x, middle), axis), F64);
+    Reduction along = {.axes = axis_bit(axis)};
     Array *greatest = tensor_max(x, along);
     Array *median =
         tensor_where(tensor_unary(MAP_ISNAN, greatest), greatest, tensor_mean(chosen, along));

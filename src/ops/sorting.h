@@ -1,4 +1,4 @@
-/* sorting.h: operations that choose elements by their size.
+/* sorting.h: sorting, argmax and the other operations that choose elements by their size.
  *
  * Each finds positions, which are i32 constants, and reads the elements there,
  * so a derivative goes to the elements chosen. Of equal elements the first wins
@@ -6,7 +6,7 @@
 #ifndef TWILL_OPS_SORTING_H
 #define TWILL_OPS_SORTING_H
 
-#include "tensor/array.h"
+#include "ops/op.h"
 
 typedef enum { LEAST, GREATEST } Extreme;
 
@@ -23,5 +23,7 @@ Array *tensor_at_positions(Array *x, Array *positions, int axis);
 
 /* The axis is dropped. */
 Array *tensor_median(Array *x, int axis);
+
+extern const Op find_extreme_op, track_extreme_op, argsort_op;
 
 #endif

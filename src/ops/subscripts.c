@@ -8,18 +8,18 @@ enum { UNSEEN = -1 };
 
 /* One subscript as it is written. */
 typedef struct {
-    Subscript letters;
+    AxisLabels letters;
     int ellipsis_at; /* among the letters, or UNSEEN */
 } Written;
 
-Labels subscript_labels(const Subscript *subscript) {
+Labels subscript_labels(const AxisLabels *subscript) {
     Labels labels = 0;
     for (int i = 0; i < subscript->rank; i++)
         labels |= label_bit(subscript->label[i]);
     return labels;
 }
 
-static void append_label(Subscript *subscript, int label) {
+static void append_label(AxisLabels *subscript, int label) {
     shape_check_rank((size_t)subscript->rank + 1);
     subscript->label[subscript->rank++] = (uint8_t)label;
 }
@@ -59,10 +59,10 @@ static _Noreturn void fail_unexpected(const char *rest) {
     fail("expected a label from a to z, found \"%s\"", rest);
 }
 
-static Subscript expand(const Written *written, int hidden_axes) {
+static AxisLabels expand(const Written *written, int hidden_axes) {
     if (hidden_axes > LABELS - LETTERS)
         fail("`...` can stand for at most %d axes, not %d", LABELS - LETTERS, hidden_axes);
-    Subscript subscript = {0};
+    AxisLabels subscript = {0};
     for (int i = 0; i <= written->letters.rank; i++) {
         for (int back = hidden_axes; i == written->ellipsis_at && back > 0; back--)
             append_label(&subscript, LETTERS + back - 1);
@@ -84,12 +84,12 @@ static void note_size(Subscripts *all, int label, Dim size) {
         fail("the lengths %" PRId64 " and %" PRId64 " under `...` do not broadcast", *known, size);
 }
 
-static Subscript fit_input(Subscripts *all, const Written *written, Shape shape, size_t operand) {
+static AxisLabels fit_input(Subscripts *all, const Written *written, Shape shape, size_t operand) {
     int hidden_axes = shape.rank - written->letters.rank;
     if (hidden_axes < 0 || (hidden_axes > 0 && written->ellipsis_at == UNSEEN))
         fail("subscript %zu has %d labels, but its operand has the shape %s", operand + 1,
              written->letters.rank, shape_text(shape));
-    Subscript subscript = expand(written, hidden_axes);
+    AxisLabels subscript = expand(written, hidden_axes);
     for (int i = 0; i < shape.rank; i++)
         note_size(all, subscript.label[i], shape.dim[i]);
     return subscript;
@@ -108,7 +108,7 @@ static Written implied_output(const Subscripts *all, size_t count) {
     return written;
 }
 
-static Subscript fit_output(const Subscripts *all, const Written *written) {
+static AxisLabels fit_output(const Subscripts *all, const Written *written) {
     Labels seen = 0;
     for (int i = 0; i < written->letters.rank; i++) {
         int label = written->letters.label[i];
@@ -129,7 +129,7 @@ static Subscript fit_output(const Subscripts *all, const Written *written) {
 
 /* spec = subscript { "," subscript } [ "->" subscript ] */
 Subscripts subscripts_read(Chars spec, Array *const *operands, size_t count) {
-    Subscripts all = {.inputs = scratch(count, sizeof(Subscript))};
+    Subscripts all = {.inputs = scratch(count, sizeof(AxisLabels))};
     for (int label = 0; label < LABELS; label++)
         all.size[label] = UNSEEN;
     const char *at = without_spaces(spec);

@@ -19,17 +19,17 @@ static inline Labels label_bit(int label) {
 typedef struct {
     int rank;
     uint8_t label[MAX_RANK];
-} Subscript;
+} AxisLabels;
 
 typedef struct {
-    Subscript *inputs;
-    Subscript output;
+    AxisLabels *inputs;
+    AxisLabels output;
     Dim size[LABELS]; /* an axis under `...` may instead have length 1 */
 } Subscripts;
 
 /* Fails, saying why, if the text is malformed or does not fit the operands. */
 Subscripts subscripts_read(Chars spec, Array *const *operands, size_t count);
 
-Labels subscript_labels(const Subscript *subscript);
+Labels subscript_labels(const AxisLabels *subscript);
 
 #endif

@@ -93,6 +93,7 @@ static NO_INLINE bool is_under_curve(Random *random, size_t layer, double x) {
     return height < (float)map_number(MAP_EXP, -0.5 * x * x, 0);
 }
 
+/* The ziggurat method: most draws fall in the rectangular core of their layer. */
 ALWAYS_INLINE double normal(Random *random) {
     for (;;) {
         int64_t draw = (int32_t)(random_word(random) >> 31);
@@ -123,20 +124,21 @@ double random_draw(Random *random, Distribution distribution) {
 Array *random_array(Random *random, Distribution distribution, DType dtype, Shape shape) {
     Array *x = array_new(dtype, shape);
     if (dtype == F64) {
-        fill(random, distribution, array_data(x), x->count);
+        fill(random, distribution, array_write(x), x->count);
         return x;
     }
     for (size_t done = 0; done < x->count; done += DRAWS_AT_ONCE) {
         double draws[DRAWS_AT_ONCE];
         size_t count = min_size(DRAWS_AT_ONCE, x->count - done);
         fill(random, distribution, draws, count);
-        kernels_for(F64)->store((char *)array_data(x) + done * dtype_size(dtype), dtype, draws,
+        kernels_for(F64)->store((char *)array_write(x) + done * dtype_size(dtype), dtype, draws,
                                 count);
     }
     return x;
 }
 
-/* Draws from the last, incomplete run of `limit` values would favour small results. */
+/* Rejection sampling: a draw from the last, incomplete run of `limit` values would favour small
+ * results. */
 static uint32_t below(Random *random, uint32_t limit) {
     for (;;) {
         uint32_t draw = (uint32_t)(random_word(random) >> 32), result = draw % limit;
@@ -145,6 +147,7 @@ static uint32_t below(Random *random, uint32_t limit) {
     }
 }
 
+/* The inside-out Fisher-Yates shuffle. */
 void random_permutation(Random *random, uint32_t *out, size_t count) {
     for (uint32_t i = 0; i < count; i++) {
         uint32_t j = below(random, i + 1);

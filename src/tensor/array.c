@@ -4,51 +4,98 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/memory.h"
 #include "base/pool.h"
-#include "ir/plan.h"
-#include "ops/swapped.h"
+#include "base/runtime.h"
 
-/* The sizes follow the header in its block. */
+enum {
+    FIRST_REVIEW = 16 << 20, /* bytes in use */
+    GROWTH_PER_REVIEW = 16,  /* the next comes when they have grown by one part in this many */
+};
+
+const char ELEMENTS_UNKNOWN[] = "the elements are not known";
+
+/* The sizes of the axes follow the header, and any inline elements follow those. */
 static size_t header_bytes(int rank) {
     return sizeof(Array) + (size_t)rank * sizeof(Dim);
 }
 
-static void destroy_array(Object *object) {
+static void destroy_inline(Object *object) {
     Array *x = (Array *)object;
-    size_t block = header_bytes(x->shape.rank);
-    if (x->owner)
-        release(x->owner);
-    else if (array_bytes(x) > INLINE_BYTES)
-        memory_free(x->stored, array_bytes(x));
-    else if (x->stored)
-        block += array_bytes(x);
-    memory_free(x, block);
+    memory_free(x, header_bytes(x->shape.rank) + array_bytes(x));
 }
 
-static const Class array_class = {destroy_array};
+/* The header lies in the buffer's spare bytes, and is freed with the buffer. */
+static void destroy_buffered(Object *object) {
+    buffer_release(((Array *)object)->buffer);
+}
 
-ALWAYS_INLINE Array *new_header(DType dtype, Shape shape, size_t count, size_t inline_bytes) {
-    Array *x = object_new(&array_class, header_bytes(shape.rank) + inline_bytes);
+static void destroy_header(Object *object) {
+    Array *x = (Array *)object;
+    release_if_any(x->owner);
+    memory_free(x, header_bytes(x->shape.rank));
+}
+
+static const void *alias_elements(Array *x) {
+    return x->stored = array_compute(x->owner)->stored;
+}
+
+static const ArrayClass inline_class = {.base.destroy = destroy_inline};
+static const ArrayClass buffered_class = {.base.destroy = destroy_buffered};
+static const ArrayClass hollow_class = {.base.destroy = destroy_header};
+static const ArrayClass alias_class = {.base.destroy = destroy_header, .elements = alias_elements};
+
+/* Makes a temporary array, with no elements yet, in the memory at x. */
+ALWAYS_INLINE Array *init_header(Array *x, const ArrayClass *class, DType dtype, Shape shape,
+                                 size_t count, Buffer *buffer) {
     Dim *dim = (Dim *)(x + 1);
     for (int i = 0; i < shape.rank; i++)
         dim[i] = shape.dim[i];
-    *x = (Array){.object = x->object, .shape = {dim, shape.rank}, .count = count, .dtype = dtype};
+    *x = (Array){.object = {.class = &class->base, .references = 1},
+                 .shape = {.dim = dim, .rank = shape.rank},
+                 .count = count,
+                 .buffer = buffer,
+                 .dtype = dtype};
     return temporary(x);
+}
+
+ALWAYS_INLINE Array *new_header(const ArrayClass *class, DType dtype, Shape shape, size_t count,
+                                size_t inline_bytes) {
+    Array *x = memory_alloc(header_bytes(shape.rank) + inline_bytes);
+    return init_header(x, class, dtype, shape, count, NULL);
+}
+
+ALWAYS_INLINE Array *new_with_empty_buffer(DType dtype, Shape shape, size_t count) {
+    Buffer *buffer = buffer_empty(header_bytes(shape.rank));
+    return init_header(buffer_spare(buffer), &buffered_class, dtype, shape, count, buffer);
 }
 
 ALWAYS_INLINE Array *new_stored(DType dtype, Shape shape, size_t count) {
     size_t bytes = count * dtype_size(dtype);
-    bool is_inline = bytes <= INLINE_BYTES;
-    Array *x = new_header(dtype, shape, count, is_inline ? bytes : 0);
-    x->stored = is_inline ? (char *)x + header_bytes(shape.rank) : memory_alloc(bytes);
+    if (bytes <= INLINE_BYTES) {
+        Array *x = new_header(&inline_class, dtype, shape, count, bytes);
+        x->stored = (char *)x + header_bytes(shape.rank);
+        return x;
+    }
+    Array *x = new_with_empty_buffer(dtype, shape, count);
+    x->stored = buffer_allocate(x->buffer, bytes);
     return x;
+}
+
+/* Before `bytes` more take the memory in use to a new peak, lazy evaluation may free some. */
+static void make_room(size_t bytes) {
+    FusionState *fusion = &runtime()->fusion;
+    if (memory_use().live + bytes < max_size(fusion->review_at, FIRST_REVIEW))
+        return;
+    if (fusion->review)
+        fusion->review();
+    size_t live = memory_use().live + bytes;
+    fusion->review_at = max_size(fusion->review_at, live + live / GROWTH_PER_REVIEW);
 }
 
 Array *array_new(DType dtype, Shape shape) {
     size_t count = shape_count(shape);
-    if (count >= MIN_PENDING)
-        pending_make_room(count * dtype_size(dtype));
+    if (count >= MIN_LAZY)
+        make_room(count * dtype_size(dtype));
     return new_stored(dtype, shape, count);
 }
 
@@ -57,26 +104,10 @@ Array *array_like(const Array *x) {
 }
 
 Array *array_hollow(DType dtype, Shape shape) {
-    Array *x = new_header(dtype, shape, shape_count(shape), 0);
+    Array *x = new_header(&hollow_class, dtype, shape, shape_count(shape), 0);
     x->hollow = true;
     return x;
 }
-
-/* To its holders a pending array already has its elements, so computing them is no change. */
-void *array_compute(const Array *x) {
-    if (x->hollow)
-        fail("%s", ELEMENTS_UNKNOWN);
-    Array *view = (Array *)x;
-    Pending *pending = pending_of(view);
-    if (pending)
-        plan_compute(pending);
-    else if (array_source(view)->swapped)
-        swapped_copy(array_source(view));
-    view->stored = array_source(view)->stored;
-    return view->stored;
-}
-
-const char ELEMENTS_UNKNOWN[] = "the elements are not known";
 
 Array *array_number(double value) {
     Array *x = new_stored(F64, SCALAR_SHAPE, 1);
@@ -85,40 +116,36 @@ Array *array_number(double value) {
 }
 
 Array *array_alias(Array *x, Shape shape) {
-    Array *alias = new_header(x->dtype, shape, x->count, 0);
+    Array *alias = new_header(&alias_class, x->dtype, shape, x->count, 0);
     alias->owner = retain(array_source(x));
     alias->stored = alias->owner->stored;
     alias->hollow = x->hollow;
     return alias;
 }
 
-/* The owner of borrowed elements. Only its alias holds it. */
-typedef struct {
-    Array array;
-    Object *keeper;
-} Loan;
-
-static void destroy_loan(Object *object) {
-    release(((Loan *)object)->keeper);
-    memory_free(object, sizeof(Loan));
-}
-
-static const Class loan_class = {destroy_loan};
-
-Array *array_borrowed(DType dtype, Shape shape, const void *elements, Object *keeper) {
-    size_t count = shape_count(shape);
-    Loan *loan = object_new(&loan_class, sizeof *loan);
-    loan->array = (Array){
-        .object = loan->array.object, .stored = (void *)elements, .count = count, .dtype = dtype};
-    loan->array.borrowed = true;
-    loan->keeper = retain(keeper);
-    return array_alias(temporary(loan), shape);
+Array *array_borrowed(DType dtype, Shape shape, const void *elements, Object *lender) {
+    Array *x = new_with_empty_buffer(dtype, shape, shape_count(shape));
+    buffer_borrow(x->buffer, elements, array_bytes(x), lender);
+    x->stored = x->buffer->host;
+    return array_alias(x, shape);
 }
 
 Array *array_copy(const Array *x) {
     Array *copy = array_new(x->dtype, x->shape);
-    memcpy(copy->stored, array_data(x), array_bytes(x));
+    memcpy(array_write(copy), array_read(x), array_bytes(x));
     return copy;
+}
+
+/* Computing a lazy array changes nothing that its holders can see, so const is cast away. */
+const void *array_read_slowly(const Array *x) {
+    if (x->hollow)
+        fail("%s", ELEMENTS_UNKNOWN);
+    return ((const ArrayClass *)x->object.class)->elements((Array *)x);
+}
+
+/* Wrappers are passed over, because a transform may forbid reading but not computing. */
+void array_compute_slowly(Array *x) {
+    array_read(x->traced ? array_source(x) : x);
 }
 
 typedef struct {
@@ -126,7 +153,8 @@ typedef struct {
     double value;
 } Filling;
 
-/* Doubles the filled part until it is a block that stays in the cache, then repeats that. */
+/* Sets one element, doubles the filled part by copying until it is a block that stays in the
+ * cache, and then repeats that block. */
 static void fill_range(void *job, size_t begin, size_t end) {
     enum { BLOCK = 4096 };
     const Filling *filling = job;
@@ -146,7 +174,7 @@ static void fill_range(void *job, size_t begin, size_t end) {
 Array *array_filled(DType dtype, Shape shape, double value) {
     if (shape.rank == 0 && dtype == F64)
         return array_number(value);
-    Filling filling = {array_new(dtype, shape), value};
+    Filling filling = {.out = array_new(dtype, shape), .value = value};
     if (filling.out->count == 1)
         element_set(filling.out->stored, dtype, 0, value);
     else if (filling.out->count > 1)

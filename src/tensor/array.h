@@ -1,65 +1,81 @@
 /* array.h: the immutable block of numbers that a twill tensor names.
  *
- * An array is a shape, a dtype and packed row-major elements. Whoever makes one
- * fills it; from then on it changes only through select_write(), and only when
- * nothing else holds it. So results can share storage and still act as copies.
+ * An array is a shape, a dtype and packed row-major elements. The code that makes
+ * one fills it. From then on only a scatter changes it, and only when nothing else
+ * holds it (copy on write), so results can share storage and still act as copies.
  *
- * Not every array has elements of its own, though code that reads them through
- * array_data() need not know. An alias shows those of another array, and a traced
- * array (trace.h) those of its primal. A pending array (pending.h) or a swapped
- * one (swapped.h) gets them when they are first asked for. A hollow array has a
- * shape and a dtype but no elements at all.
+ *     stored   has elements: in a Buffer or, if they are few, inline after its header
+ *     alias    shows the elements of its owner under another shape
+ *     lazy     gets a Buffer when its class computes it (ops/lazy/)
+ *     traced   wraps its owner for a running transform (ops/trace.h)
+ *     hollow   is abstract: it has a shape and a dtype but no elements
  *
+ * array_compute(), array_read() and array_write() hide these differences.
  * Every function that returns an array returns a temporary or an argument. */
 #ifndef TWILL_TENSOR_ARRAY_H
 #define TWILL_TENSOR_ARRAY_H
 
-#include "base/object.h"
+#include "tensor/buffer.h"
 #include "tensor/dtype.h"
 #include "tensor/shape.h"
 
-typedef struct Array {
-    Object object;
+/* What a shape rule knows of an array. */
+typedef struct {
     Shape shape;
-    void *stored; /* for tensor/ to manage: array_data() gives the elements */
-    size_t count;
-    struct Array *owner; /* the array whose elements these are, or NULL for this one */
     DType dtype;
-    bool traced; /* it is a Traced, though perhaps of a level that has ended */
+} Form;
+
+/* The kind of running transform that a wrapper belongs to. */
+typedef enum __attribute__((packed)) { NOT_TRACING, TRACING_DERIVATIVE, TRACING_OTHER } Tracing;
+
+typedef struct Array {
+    Object object; /* its class is an ArrayClass */
+    Shape shape;
+    void *stored; /* where the host finds the elements, or NULL if the class must be asked */
+    size_t count;
+    struct Array *owner; /* of an alias or a wrapper */
+    Buffer *buffer;      /* NULL unless it has elements of its own that are not inline */
+    DType dtype;
+    bool traced; /* it is a wrapper, though perhaps of a transform that has ended */
+    Tracing tracing;
     bool hollow;
-    bool borrowed; /* its elements are not ours to write or free */
-    bool swapped;  /* it is a transpose that has not been copied (swapped.h) */
+    bool swapped; /* it is a lazy transpose (ops/lazy/swapped.h) */
 } Array;
 
-/* Elements that take no more than this lie in the block of their array's header. */
-enum { INLINE_BYTES = 128 };
+typedef struct {
+    Class base;
+    /* The elements of an array that is not hollow, and whose `stored` is NULL. */
+    const void *(*elements)(Array *x);
+} ArrayClass;
+
+enum {
+    INLINE_BYTES = 128,          /* the most that lie in the block of their array's header */
+    MIN_LAZY = INLINE_BYTES + 1, /* so many elements need a Buffer, whatever their dtype */
+};
+
+static inline Form array_form(const Array *x) {
+    return (Form){.shape = x->shape, .dtype = x->dtype};
+}
+
+static inline size_t array_bytes(const Array *x) {
+    return x->count * dtype_size(x->dtype);
+}
 
 static inline bool array_is_hollow(const Array *x) {
     return x->hollow;
 }
 
-/* The failure of an attempt to read a hollow array. The checker takes it to mean that the outcome
- * depends on elements that it does not know. */
-extern const char ELEMENTS_UNKNOWN[];
-
-void *array_compute(const Array *x);
-
-/* The elements. It fails if x is hollow. If x is pending they are computed first, which a piece of
- * pool work cannot do. */
-static inline void *array_data(const Array *x) {
-    return LIKELY(x->stored) ? x->stored : array_compute(x);
+static inline bool array_is_number(const Array *x) {
+    return x->shape.rank == 0 && x->dtype == F64;
 }
 
-/* x, which is no longer pending. */
-static inline Array *array_computed(Array *x) {
-    array_data(x);
-    return x;
-}
+/* Making arrays */
 
-/* The elements are left for the caller to fill. */
+/* The elements are left for the caller to fill. If their memory would be a new peak, lazy arrays
+ * that keep more memory alive than they would take are computed first. */
 Array *array_new(DType dtype, Shape shape);
 
-/* The same with x's dtype and shape. Unlike array_new, it leaves every pending array as it is. */
+/* The same with x's dtype and shape, but it computes no lazy array. */
 Array *array_like(const Array *x);
 
 Array *array_filled(DType dtype, Shape shape, double value);
@@ -68,30 +84,66 @@ Array *array_hollow(DType dtype, Shape shape);
 /* A rank-0 f64. */
 Array *array_number(double value);
 
-/* x's elements under another shape of the same count, as a constant. */
+/* The elements of x, which is not traced, under another shape of the same count. */
 Array *array_alias(Array *x, Shape shape);
 
-/* Elements that belong to the keeper, such as a mapped file, which the array retains. They may be
- * unaligned, and are never written: the array has an owner. */
-Array *array_borrowed(DType dtype, Shape shape, const void *elements, Object *keeper);
+/* Elements that belong to the lender, such as a mapped file, which the array keeps alive. They may
+ * be unaligned, and are never written. */
+Array *array_borrowed(DType dtype, Shape shape, const void *elements, Object *lender);
 
-/* x as a constant to every derivative in progress. */
-static inline Array *array_constant(Array *x) {
-    while (x->traced)
+/* An untraced array with x's elements in storage of its own. */
+Array *array_copy(const Array *x);
+
+/* Reaching the elements */
+
+/* The failure of an attempt to read a hollow array. The checker takes it to mean that the outcome
+ * depends on elements that it does not know. */
+extern const char ELEMENTS_UNKNOWN[];
+
+/* The stored, lazy or hollow array beneath any aliases and wrappers. */
+static inline Array *array_source(Array *x) {
+    while (x->owner)
         x = x->owner;
     return x;
 }
 
-/* A constant with x's elements in storage of its own. */
-Array *array_copy(const Array *x);
+/* The slow paths of the next two. */
+void array_compute_slowly(Array *x);
+const void *array_read_slowly(const Array *x);
+
+/* Runs any lazy work behind x, and gives x. It fails if x is hollow. Computing may allocate, so an
+ * array must be computed before a piece of pool work reads it. */
+static inline Array *array_compute(Array *x) {
+    if (UNLIKELY(!x->stored))
+        array_compute_slowly(x);
+    return x;
+}
+
+/* The elements in the host's memory, for reading. It computes x first. */
+static inline const void *array_read(const Array *x) {
+    return LIKELY(x->stored) ? x->stored : array_read_slowly(x);
+}
+
+/* Whether its one holder may write to it. An array with a borrowed Buffer is seen only through an
+ * alias, and so is never writable. */
+static inline bool array_is_writable(const Array *x) {
+    return is_unshared(x) && !x->owner;
+}
+
+/* The elements in the host's memory, for writing. x is new, or array_is_writable() says so. */
+static inline void *array_write(Array *x) {
+    assert(!x->owner);
+    return array_compute(x)->stored;
+}
+
+/* SHIM: array_read() or array_write(). */
+static inline void *array_data(const Array *x) {
+    return (void *)array_read(x);
+}
 
 /* x, or a copy if its elements are unaligned, for code that reads them through a plain pointer. */
 static inline Array *array_aligned(Array *x) {
-    return (uintptr_t)array_data(x) % dtype_size(x->dtype) == 0 ? x : array_copy(x);
-}
-
-static inline bool array_is_number(const Array *x) {
-    return x->shape.rank == 0 && x->dtype == F64;
+    return (uintptr_t)array_read(x) % dtype_size(x->dtype) == 0 ? x : array_copy(x);
 }
 
 /* For reading elements, which may be borrowed. */
@@ -101,26 +153,43 @@ typedef float UnalignedF32 __attribute__((aligned(1)));
 /* Element `index` in row-major order. */
 static inline double array_get(const Array *x, size_t index) {
     if (x->dtype == F64)
-        return ((const UnalignedF64 *)array_data(x))[index];
+        return ((const UnalignedF64 *)array_read(x))[index];
     if (x->dtype == F32)
-        return ((const UnalignedF32 *)array_data(x))[index];
-    return element_get(array_data(x), x->dtype, index);
-}
-
-/* Whether its one holder may write to its elements directly. */
-static inline bool array_is_writable(const Array *x) {
-    return is_unshared(x) && !x->owner;
-}
-
-static inline size_t array_bytes(const Array *x) {
-    return x->count * dtype_size(x->dtype);
+        return ((const UnalignedF32 *)array_read(x))[index];
+    return element_get(array_read(x), x->dtype, index);
 }
 
 /* Equal shapes and equal elements, whatever the dtypes. */
 bool array_equal(const Array *a, const Array *b);
 bool array_all_finite(const Array *x);
 
-/* Whether a derivative in progress depends on x. */
-bool array_is_differentiated(const Array *x);
+/* Wrappers */
+
+/* Whether any running transform follows x. If none does, its elements can stand for it. */
+static inline bool array_is_traced(const Array *x) {
+    while (x->traced && x->tracing == NOT_TRACING)
+        x = x->owner;
+    return x->traced;
+}
+
+/* Whether a running derivative depends on x. */
+static inline bool array_is_differentiated(const Array *x) {
+    while (x->traced && x->tracing != TRACING_DERIVATIVE)
+        x = x->owner;
+    return x->traced;
+}
+
+/* x without its derivatives' wrappers, down to the first wrapper of another running transform.
+ * tensor_stop_gradient() also drops the derivatives beneath that one. */
+static inline Array *array_peel_derivatives(Array *x) {
+    while (x->traced && x->tracing != TRACING_OTHER)
+        x = x->owner;
+    return x;
+}
+
+/* SHIM: tensor_stop_gradient() or array_peel_derivatives(). */
+static inline Array *array_constant(Array *x) {
+    return array_peel_derivatives(x);
+}
 
 #endif

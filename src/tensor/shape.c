@@ -19,8 +19,8 @@ Dim *shape_room(size_t rank) {
     return scratch(rank, sizeof(Dim));
 }
 
-/* An empty axis does not excuse the others, whose product is still used as a stride. A negative
- * size reads as a huge one. */
+/* The product of the sizes other than 0 must be small too, because it is used as a stride. The
+ * conversion to unsigned makes a negative size too large. */
 ALWAYS_INLINE bool count_if_possible(Shape shape, size_t *count) {
     uint64_t filled = 1;
     *count = 1;
@@ -72,7 +72,7 @@ int shape_axis(Shape shape, int64_t axis) {
 }
 
 Shape shape_part(Shape shape, int begin, int end) {
-    return begin < end ? (Shape){shape.dim + begin, end - begin} : SCALAR_SHAPE;
+    return begin < end ? (Shape){.dim = shape.dim + begin, .rank = end - begin} : SCALAR_SHAPE;
 }
 
 Shape shape_join(Shape a, Shape b) {
@@ -81,14 +81,14 @@ Shape shape_join(Shape a, Shape b) {
         dim[i] = a.dim[i];
     for (int i = 0; i < b.rank; i++)
         dim[a.rank + i] = b.dim[i];
-    return (Shape){dim, a.rank + b.rank};
+    return (Shape){.dim = dim, .rank = a.rank + b.rank};
 }
 
 Shape shape_with(Shape shape, int axis, Dim size) {
     Dim *dim = shape_room(shape.rank);
     for (int i = 0; i < shape.rank; i++)
         dim[i] = i == axis ? size : shape.dim[i];
-    return (Shape){dim, shape.rank};
+    return (Shape){.dim = dim, .rank = shape.rank};
 }
 
 Shape shape_inserted(Shape shape, int axis, Dim size) {
@@ -96,7 +96,7 @@ Shape shape_inserted(Shape shape, int axis, Dim size) {
     for (int i = 0; i < shape.rank; i++)
         dim[i < axis ? i : i + 1] = shape.dim[i];
     dim[axis] = size;
-    return (Shape){dim, shape.rank + 1};
+    return (Shape){.dim = dim, .rank = shape.rank + 1};
 }
 
 Shape shape_reduced(Shape shape, Axes axes, bool keep) {
@@ -108,7 +108,7 @@ Shape shape_reduced(Shape shape, Axes axes, bool keep) {
         else if (keep)
             dim[rank++] = 1;
     }
-    return (Shape){dim, rank};
+    return (Shape){.dim = dim, .rank = rank};
 }
 
 Dim shape_count_over(Shape shape, Axes axes) {
@@ -147,11 +147,12 @@ bool shape_broadcast(Shape a, Shape b, Shape *both) {
             return false;
         dim[rank - back] = left == 1 ? right : left;
     }
-    *both = (Shape){dim, rank};
+    *both = (Shape){.dim = dim, .rank = rank};
     return true;
 }
 
 Runs shape_runs(Shape shape, int axis) {
-    return (Runs){shape_count(shape_part(shape, 0, axis)), shape.dim[axis],
-                  shape_count(shape_part(shape, axis + 1, shape.rank))};
+    return (Runs){.outer = shape_count(shape_part(shape, 0, axis)),
+                  .length = shape.dim[axis],
+                  .inner = shape_count(shape_part(shape, axis + 1, shape.rank))};
 }

@@ -1,4 +1,4 @@
-/* view.h: a description of some of an array's elements, and the loops that move them.
+/* view.h: a strided description of some of an array's elements.
  *
  * Element (i, j, ...) of a view lies in the array at
  *
@@ -6,11 +6,10 @@
  *
  * Strides alone give slices, transposes, diagonals, flips and broadcasts. The
  * last term, for a view that comes with ids, gives gathers and sorted orders.
- * A view is plain data, so a graph node can keep a copy. */
+ * A view is flat, so it serves as an op's attributes. cpu/transfer.h moves its elements. */
 #ifndef TWILL_TENSOR_VIEW_H
 #define TWILL_TENSOR_VIEW_H
 
-#include "tensor/array.h"
 #include "tensor/walk.h"
 
 /* The tracks of a view's axes. */
@@ -18,11 +17,11 @@ enum { IN_ARRAY, IN_IDS };
 
 typedef struct {
     Dim origin, lookup;
-    int rank;
+    Dim rank;
     WalkAxis axis[];
 } View;
 
-/* In scratch memory, with every field but the rank 0. */
+/* In scratch memory, with every field 0 but the rank. */
 View *view_new(int rank);
 
 /* All of a packed array, in order. */
@@ -36,16 +35,5 @@ Shape view_shape(const View *view);
 static inline size_t view_bytes(const View *view) {
     return sizeof(View) + (size_t)view->rank * sizeof(WalkAxis);
 }
-
-typedef enum {
-    READ,    /* packed = array[view] */
-    REPLACE, /* array[view] = packed */
-    ADD,     /* array[view] += packed, in the view's order; for f32 and f64 */
-} Transfer;
-
-/* packed has the view's shape and the array's dtype. ids are i32 and in range, or NULL. A view
- * that is written through names no element twice, unless by its ids. */
-void view_transfer(Transfer transfer, const View *view, const Array *ids, Array *array,
-                   Array *packed);
 
 #endif

@@ -1,8 +1,8 @@
 /* walk.h: visiting a shape in row-major order while following offsets into other arrays.
  *
- * Each axis has a stride on each track. Axes that continue one another on every
- * track are merged, and the rest is handed out as rectangular patches, so the
- * loops that do the work see long rows and never an index vector. */
+ * This is a strided iterator over up to three arrays, which are its tracks. Axes
+ * that are contiguous on every track are merged, and the rest is handed out as
+ * rectangular patches, so the inner loops see long rows and never an index vector. */
 #ifndef TWILL_TENSOR_WALK_H
 #define TWILL_TENSOR_WALK_H
 

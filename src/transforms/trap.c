@@ -2,13 +2,11 @@
 
 #include <math.h>
 
-#include "ops/pending.h"
-#include "transforms/trace.h"
-
-NanTrap nan_trap;
+#include "ops/lazy/pending.h"
+#include "transforms/forward.h"
 
 void nan_trap_set(void) {
-    nan_trap.is_set = true;
+    nan_trap_state()->is_set = true;
     fusion_set_threshold(SIZE_MAX);
 }
 
@@ -17,8 +15,8 @@ bool array_holds_nan(const Array *x) {
         return false;
     if (x->traced) {
         const Traced *traced = (const Traced *)x;
-        bool has_tangent = traced->level && traced->level->mode == FORWARD;
-        return (has_tangent && array_holds_nan(traced->tangent)) || array_holds_nan(x->owner);
+        bool has_tangent = traced->level && traced->level->transform == &forward_mode;
+        return (has_tangent && array_holds_nan(traced->companion)) || array_holds_nan(x->owner);
     }
     for (size_t i = 0; i < x->count && !dtype_is_integer(x->dtype); i++)
         if (isnan(array_get(x, i)))

@@ -2,26 +2,21 @@
  *
  * It watches what a program can see: the result of each operator and builtin, and
  * each share of a cotangent. A NaN that an operation makes and hides again, as a
- * derivative rule does under a zero cotangent, is no fault. */
+ * derivative rule does under a zero cotangent, is not an error. */
 #ifndef TWILL_TRANSFORMS_TRAP_H
 #define TWILL_TRANSFORMS_TRAP_H
 
+#include "base/runtime.h"
 #include "tensor/array.h"
 
-/* An operator or a builtin, and where the program uses it. */
-typedef struct {
-    const char *name;
-    const struct Span *at;
-} Culprit;
+static inline NanTrapState *nan_trap_state(void) {
+    return &runtime()->nan_trap;
+}
 
-typedef struct {
-    bool is_set;
-    Culprit running; /* graph nodes remember it, to be blamed in the sweep */
-} NanTrap;
+/* SHIM: nan_trap_state(). */
+#define nan_trap (*nan_trap_state())
 
-extern NanTrap nan_trap;
-
-/* For the rest of the process, and before any array is made. It turns fusion off. */
+/* For the rest of the runtime's life, and before it makes any array. It turns fusion off. */
 void nan_trap_set(void);
 
 /* Whether x or a tangent that it carries has a NaN. x may be NULL or hollow. */

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/pool.h"
 #include "../harness/check.h"
+#include "base/pool.h"
 #include "kernel/kernel.h"
 
 typedef struct {
@@ -116,7 +116,7 @@ static double random_feature(int levels, size_t feature) {
 static Naive random_data(Problem problem) {
     Naive naive = {.problem = problem, .nodes = scratch(2 * problem.rows, sizeof(GbmNode))};
     naive.matrix = array_new(F64, SHAPE((Dim)problem.rows, (Dim)problem.features));
-    naive.x = array_data(naive.matrix);
+    naive.x = array_write(naive.matrix);
     double **columns[] = {&naive.y, &naive.scores, &naive.g, &naive.h};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         *columns[i] = scratch(problem.rows, sizeof(double));

@@ -3,16 +3,17 @@
 #include <math.h>
 #include <string.h>
 
+#include "../harness/check.h"
 #include "base/memory.h"
 #include "base/pool.h"
-#include "../harness/check.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/layout.h"
-#include "ops/pending.h"
+#include "ops/lazy/pending.h"
 #include "ops/reduce.h"
 #include "ops/scan.h"
 #include "ops/softmax.h"
+#include "transforms/forward.h"
 #include "transforms/reverse.h"
 
 enum { VARIABLES = 5, STATEMENTS = 24, DEPTH = 3 };
@@ -47,7 +48,7 @@ static DType any_dtype(Script *script) {
 static Array *fresh(Script *script, Shape shape) {
     Array *x = array_new(any_dtype(script), shape);
     for (size_t i = 0; i < x->count; i++)
-        element_set(array_data(x), x->dtype, i, ((double)pick(script, 601) - 300) / 100);
+        element_set(array_write(x), x->dtype, i, ((double)pick(script, 601) - 300) / 100);
     return x;
 }
 
@@ -133,18 +134,18 @@ static Array *tamed(Script *script, Array *x) {
     return whole(script, tensor_clip(finite, -4, 4));
 }
 
-static Array *derivative(Script *script, TraceMode mode) {
+static Array *derivative(Script *script, const Transform *mode) {
     Array **slot = &script->variable[pick(script, VARIABLES)];
     Array *before = temporary(retain(*slot)),
           *real = tensor_cast(before, dtype_real(before->dtype));
     Level *level = level_begin(mode);
-    Array *x = mode == REVERSE ? graph_variable(level, real)
-                               : trace_dual(level, real, whole(script, leaf(script)));
+    Array *x = mode == &reverse_mode ? graph_variable(level, real)
+                                     : forward_dual(level, real, whole(script, leaf(script)));
     assign(slot, x);
     Array *y = tensor_mul(expression(script, DEPTH), x);
     assign(slot, before);
-    if (mode == FORWARD)
-        return trace_tangent(level, y);
+    if (mode == &forward_mode)
+        return forward_tangent(level, y);
     Array *cotangent = whole(script, leaf(script));
     graph_sweep(level, &y, &cotangent, 1, FREE_GRAPH);
     return graph_gradient(x);
@@ -171,7 +172,8 @@ static void statement(Script *script) {
         break;
     case 5:
     case 6:
-        assign(slot, tamed(script, derivative(script, pick(script, 3) ? REVERSE : FORWARD)));
+        assign(slot,
+               tamed(script, derivative(script, pick(script, 3) ? &reverse_mode : &forward_mode)));
         break;
     default:
         assign(slot, tamed(script, expression(script, DEPTH)));
@@ -203,7 +205,7 @@ static void check_script(Dim rows, Dim columns) {
     pool_set_threads(1);
     uint64_t expected = run_script(seed, rows, columns);
 
-    fusion_set_threshold(MIN_PENDING);
+    fusion_set_threshold(MIN_LAZY);
     for (size_t i = 0; i < COUNT_OF(thread_counts); i++) {
         pool_set_threads(thread_counts[i]);
         CHECK(run_script(seed, rows, columns) == expected, "%d by %d on %zu threads", (int)rows,
@@ -233,7 +235,7 @@ static void large_programs_keep_their_bits(void) {
 enum { LARGE = 1 << 18, LARGE_BYTES = LARGE * sizeof(double) };
 
 static Array *large(void) {
-    fusion_set_threshold(MIN_PENDING);
+    fusion_set_threshold(MIN_LAZY);
     return array_filled(F64, SHAPE(LARGE), 0.5);
 }
 
@@ -259,7 +261,7 @@ static void a_reduction_stores_nothing_until_it_is_repeated(void) {
 }
 
 static void a_huge_named_value_is_stored_only_in_place(void) {
-    fusion_set_threshold(MIN_PENDING);
+    fusion_set_threshold(MIN_LAZY);
     Mark mark = temporaries_mark();
     Array *x = temporaries_keep(mark, costly(array_filled(F64, SHAPE(5 * LARGE), 0.5)));
     Array *y = tensor_unary(MAP_EXP, x);
@@ -272,7 +274,7 @@ static void a_huge_named_value_is_stored_only_in_place(void) {
 
 static void only_costly_parts_that_are_held_are_stored(void) {
     Array *x = large(), *unread = costly(x), *dear = costly(x), *cheap = tensor_add(x, x);
-    array_data(tensor_mul(dear, cheap));
+    array_read(tensor_mul(dear, cheap));
     CHECK(!pending_of(dear), "a costly value would be computed twice");
     CHECK(pending_of(cheap) && pending_of(unread), "a value was stored for nothing");
 }
@@ -280,9 +282,9 @@ static void only_costly_parts_that_are_held_are_stored(void) {
 static void a_dead_operand_is_overwritten(void) {
     Mark mark = temporaries_mark();
     Array *x = large();
-    const void *elements = array_data(x);
+    const void *elements = array_read(x);
     Array *y = temporaries_keep(mark, costly(x));
-    CHECK(array_data(y) == elements, "the result has memory of its own");
+    CHECK(array_read(y) == elements, "the result has memory of its own");
 }
 
 static void a_long_chain_stays_bounded(void) {

@@ -17,7 +17,7 @@ static uint64_t xor_of_patterns(const Array *x) {
     uint64_t total = 0;
     for (size_t i = 0; i < x->count; i++) {
         uint64_t pattern;
-        memcpy(&pattern, (const double *)array_data(x) + i, sizeof pattern);
+        memcpy(&pattern, (const double *)array_read(x) + i, sizeof pattern);
         total ^= pattern;
     }
     return total;

@@ -1,8 +1,8 @@
 /* tensor_test.c: the threaded loops over arrays against naive ones, and the shape rules. */
 #include <math.h>
 
-#include "base/pool.h"
 #include "../harness/check.h"
+#include "base/pool.h"
 #include "ops/convolution.h"
 #include "ops/einsum.h"
 #include "ops/elementwise.h"
@@ -19,7 +19,7 @@ enum { ROUNDS = 24 };
 static Array *random_array(DType dtype, Shape shape) {
     Array *x = array_new(dtype, shape);
     for (size_t i = 0; i < x->count; i++)
-        element_set(array_data(x), dtype, i, random_between(-9, 9));
+        element_set(array_write(x), dtype, i, random_between(-9, 9));
     return x;
 }
 
@@ -94,7 +94,7 @@ static void test_broadcasting_in_every_dtype(void) {
         shape_broadcast(a->shape, b->shape, &shape);
         Array *expected = array_new(dtype_promote(a->dtype, b->dtype), shape);
         for (size_t i = 0; i < expected->count; i++)
-            element_set(array_data(expected), expected->dtype, i,
+            element_set(array_write(expected), expected->dtype, i,
                         array_get(a, broadcast_index(i, shape, a)) -
                             array_get(b, broadcast_index(i, shape, b)));
         check_everywhere("a - b", subtract, (Problem){a, b, .expected = expected});
@@ -129,7 +129,8 @@ static Problem reduction_problem(double (*naive)(const Array *, Runs, size_t)) {
     int axis = (int)random_below(3);
     Array *expected = array_new(x->dtype, shape_with(x->shape, axis, 1));
     for (size_t run = 0; run < expected->count; run++)
-        element_set(array_data(expected), x->dtype, run, naive(x, shape_runs(x->shape, axis), run));
+        element_set(array_write(expected), x->dtype, run,
+                    naive(x, shape_runs(x->shape, axis), run));
     return (Problem){x, .axis = axis, .expected = expected};
 }
 
@@ -161,7 +162,7 @@ static void test_transposes(void) {
         size_t rows = shape_count(front), columns = shape_count(back);
         Array *expected = array_new(x->dtype, shape_join(back, front));
         for (size_t i = 0; i < x->count; i++)
-            element_set(array_data(expected), x->dtype, i % columns * rows + i / columns,
+            element_set(array_write(expected), x->dtype, i % columns * rows + i / columns,
                         array_get(x, i));
         check_everywhere("transpose", rotate_axes,
                          (Problem){x, .axis = first, .expected = expected});

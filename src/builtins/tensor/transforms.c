@@ -8,22 +8,25 @@
 #include "ops/elementwise.h"
 #include "ops/join.h"
 #include "ops/layout.h"
+#include "ops/rule.h"
+#include "transforms/forward.h"
 #include "transforms/reverse.h"
 #include "vm/call.h"
 
-typedef enum { GRAD, GRADS, VALUE_AND_GRAD, VJP, JVP, JACOBIAN, HESSIAN, HVP } Transform;
+typedef enum { GRAD, GRADS, VALUE_AND_GRAD, VJP, JVP, JACOBIAN, HESSIAN, HVP } TransformBuiltin;
 
 static Value walk_at(Level *level, LeafFn *leaf, Value tree) {
-    return tree_walk(&(TreeWalk){leaf, .state = level}, &tree);
+    return tree_walk(&(TreeWalk){.leaf = leaf, .state = level}, &tree);
 }
 
 /* As walk_at, for a tree of derivatives, which has 0 for anything opaque. */
 static Value derivatives_at(Level *level, LeafFn *leaf, Value tree) {
-    return tree_walk(&(TreeWalk){leaf, .state = level, .zero_opaque = true}, &tree);
+    return tree_walk(&(TreeWalk){.leaf = leaf, .state = level, .zero_opaque = true}, &tree);
 }
 
 static Value walk_with_v(void *state, LeafFn *leaf, Value tree, Value v) {
-    return tree_walk(&(TreeWalk){leaf, state, .others = 1, .mirror = "v"}, (Value[]){tree, v});
+    return tree_walk(&(TreeWalk){.leaf = leaf, .state = state, .others = 1, .mirror = "v"},
+                     (Value[]){tree, v});
 }
 
 static Array *as_float(Value leaf) {
@@ -36,7 +39,7 @@ static Value to_variable(const TreeWalk *walk, const Value *leaf) {
 }
 
 static Value to_dual(const TreeWalk *walk, const Value *leaves) {
-    return array_value(trace_dual(walk->state, as_float(leaves[0]), value_array(leaves[1])));
+    return array_value(forward_dual(walk->state, as_float(leaves[0]), value_array(leaves[1])));
 }
 
 static Value to_new_handle(UNUSED const TreeWalk *walk, const Value *leaf) {
@@ -44,7 +47,7 @@ static Value to_new_handle(UNUSED const TreeWalk *walk, const Value *leaf) {
 }
 
 static Value to_constant(UNUSED const TreeWalk *walk, const Value *leaf) {
-    return array_value(array_constant(value_array(*leaf)));
+    return array_value(tensor_stop_gradient(value_array(*leaf)));
 }
 
 static Value to_primal(const TreeWalk *walk, const Value *leaf) {
@@ -52,7 +55,7 @@ static Value to_primal(const TreeWalk *walk, const Value *leaf) {
 }
 
 static Value to_tangent(const TreeWalk *walk, const Value *leaf) {
-    return array_value(trace_tangent(walk->state, value_array(*leaf)));
+    return array_value(forward_tangent(walk->state, value_array(*leaf)));
 }
 
 static Value to_gradient(UNUSED const TreeWalk *walk, const Value *leaf) {
@@ -76,13 +79,14 @@ static void expect_arguments(const Args *args, size_t count, const char *names) 
              args->count == 1 ? "" : "s");
 }
 
-/* f of `count` values. The gradients for the first `wanted` of them go in `gradients`. f gets
- * copies of the variables' trees, so its writes cannot reach those that the gradients follow. */
-static Value descend(const Args *args, const Value *values, size_t count, Value *gradients,
-                     size_t wanted) {
+/* Gives f of `count` values, and puts its gradient for each of the first `wanted` in `gradients`.
+ * f gets copies of the variables' trees, because the gradients are read from the originals, which
+ * f's writes must not change. The other values are passed as they are. */
+static Value compute_gradients(const Args *args, const Value *values, size_t count,
+                               Value *gradients, size_t wanted) {
     if (count == 0)
         fail("expected an argument to differentiate with respect to, found none");
-    Level *level = level_begin(REVERSE);
+    Level *level = level_begin(&reverse_mode);
     Value *variables = scratch(wanted + count, sizeof(Value)), *copies = variables + wanted;
     for (size_t i = 0; i < wanted; i++)
         variables[i] = walk_at(level, to_variable, values[i]);
@@ -104,7 +108,7 @@ static Value descend(const Args *args, const Value *values, size_t count, Value 
 static Value gradient_at(const Args *args, Value x) {
     Mark mark = temporaries_mark();
     Value gradient;
-    descend(args, &x, 1, &gradient, 1);
+    compute_gradients(args, &x, 1, &gradient, 1);
     return value_keep(mark, gradient);
 }
 
@@ -114,18 +118,18 @@ static Value pair(Value first, Value second) {
 
 static Value grad_call(const Args *args) {
     Value gradient;
-    descend(args, args->values, args->count, &gradient, 1);
+    compute_gradients(args, args->values, args->count, &gradient, 1);
     return gradient;
 }
 
 static Value grads_call(const Args *args) {
     Value *gradients = scratch(args->count, sizeof(Value));
-    descend(args, args->values, args->count, gradients, args->count);
+    compute_gradients(args, args->values, args->count, gradients, args->count);
     return list_value(list_of(gradients, args->count));
 }
 
 static Value value_and_grad_call(const Args *args) {
-    Value gradient, value = descend(args, args->values, args->count, &gradient, 1);
+    Value gradient, value = compute_gradients(args, args->values, args->count, &gradient, 1);
     return pair(value, gradient);
 }
 
@@ -140,7 +144,7 @@ static Array **arrays_in(const List *leaves) {
 
 static Value vjp_call(const Args *args) {
     expect_arguments(args, 2, "a point x and a cotangent v");
-    Level *level = level_begin(REVERSE);
+    Level *level = level_begin(&reverse_mode);
     Value variables = walk_at(level, to_variable, args->values[0]);
     Value y = tensors_from_f(args, walk_at(level, to_new_handle, variables));
     List *cotangents = list_new(0);
@@ -156,13 +160,13 @@ static Value dual_argument(const Args *args, Level *level) {
 }
 
 static Value jvp_call(const Args *args) {
-    Level *level = level_begin(FORWARD);
+    Level *level = level_begin(&forward_mode);
     Value y = tensors_from_f(args, dual_argument(args, level));
     return pair(walk_at(level, to_primal, y), derivatives_at(level, to_tangent, y));
 }
 
 static Value hvp_call(const Args *args) {
-    Level *level = level_begin(FORWARD);
+    Level *level = level_begin(&forward_mode);
     return derivatives_at(level, to_tangent, gradient_at(args, dual_argument(args, level)));
 }
 
@@ -172,7 +176,7 @@ static Array *sweep_each_element(Level *level, Array *x, Array *y, int axis) {
     for (size_t i = 0; i < y->count; i++) {
         Mark mark = temporaries_mark();
         Array *unit = zero_derivative(y);
-        element_set(array_data(unit), unit->dtype, i, 1);
+        element_set(array_write(unit), unit->dtype, i, 1);
         graph_sweep(level, &y, &unit, 1, KEEP_GRAPH);
         slopes[i] = temporaries_keep(mark, tensor_reshape(graph_gradient(x), SHAPE((Dim)x->count)));
     }
@@ -192,7 +196,7 @@ static Value jacobian_call(const Args *args) {
     expect_arguments(args, 1, "one tensor");
     if (!value_is_numeric(args->values[0]))
         fail_expected("the argument", "one tensor", args->values[0]);
-    Level *outer = level_begin(REVERSE), *level = level_begin(REVERSE);
+    Level *outer = level_begin(&reverse_mode), *level = level_begin(&reverse_mode);
     Array *x = graph_variable(level, as_float(args->values[0]));
     Value point = array_value(x);
     Value result =

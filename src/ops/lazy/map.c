@@ -1,12 +1,12 @@
-#include "ops/map.h"
+#include "ops/lazy/map.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "ops/pending.h"
+#include "ops/lazy/pending.h"
 
-/* The elements up to which no kernel is worth sharing out. */
+/* Up to so many elements, no kernel is worth sharing among threads. */
 enum { DIRECT_MOST = 4095 };
 
 Array *map_alike(MapKind kind, Array *const *in, size_t count) {
@@ -35,9 +35,9 @@ static bool map_directly(MapKind kind, Array *const *in, size_t count, Array *ou
     for (size_t i = 0; i < count; i++) {
         if (in[i]->dtype != out->dtype || (in[i]->count != out->count && in[i]->count != 1))
             return false;
-        stream[i] = (Stream){.data = array_data(in[i]), .repeats = in[i]->count != out->count};
+        stream[i] = (Stream){.data = array_read(in[i]), .repeats = in[i]->count != out->count};
     }
-    kernels_for(out->dtype)->map[kind](array_data(out), stream, 1, out->count);
+    kernels_for(out->dtype)->map[kind](array_write(out), stream, 1, out->count);
     return true;
 }
 
@@ -46,13 +46,14 @@ static Array *run_step(const Step *step, Array *out) {
     for (int i = 0; i < step->count; i++)
         in[i] = location_of(step->in[i], out->count);
     TileProgram *program = tile_program_new(1);
-    tile_program_add(program, step, out->shape, in, location_of(out, out->count));
+    tile_program_add(program, step, out->shape, in, location_of_result(out));
     tile_program_finish(program);
     tile_program_run(program, out->count);
     return out;
 }
 
-/* A step broadcasts its own operands, so it can look past one that is only a broadcast. */
+/* A step broadcasts its own operands, so it can replace a pending broadcast by what that repeats.
+ */
 static Array *before_broadcast(Array *x) {
     Pending *pending = pending_of(x);
     if (!pending || pending->step.kind != STEP_BROADCAST)
@@ -61,13 +62,13 @@ static Array *before_broadcast(Array *x) {
     return repeated->count == 1 || x == &pending->array ? temporary(retain(repeated)) : x;
 }
 
-/* A power of two has an exact reciprocal, so multiplying by that rounds the same number. */
+/* The reciprocal of such a number is exact, so multiplying by it gives the bits of dividing. */
 static bool is_power_of_two(double x) {
     int exponent;
     return fabs(frexp(x, &exponent)) == 0.5 && abs(exponent) < FLT_MAX_EXP - 2;
 }
 
-/* Some steps with a single second operand give the bits of a cheaper one. */
+/* Strength reduction: x ^ 2 and x / 2^k become cheaper steps with the same bits. */
 static void simplify(Step *step) {
     if ((step->map != MAP_DIV && step->map != MAP_POW) || step->in[1]->count != 1)
         return;
@@ -85,11 +86,11 @@ static void simplify(Step *step) {
 static Step map_step(MapKind kind, DType real, Array *const *in, size_t count,
                      size_t result_count) {
     assert(count <= TRACKS);
-    Step step = {STEP_MAP, kind, real, (int)count, {0}};
+    Step step = {.kind = STEP_MAP, .map = kind, .real = real, .count = (int)count};
     for (size_t i = 0; i < count; i++) {
         Array *x = before_broadcast(in[i]);
         if (x->count < result_count)
-            x = array_computed(x->dtype == real ? x : map_convert(x, real));
+            x = array_compute(x->dtype == real ? x : map_convert(x, real));
         step.in[i] = x;
     }
     return step;
@@ -100,7 +101,7 @@ Array *map_arrays(MapKind kind, DType real, Array *const *in, size_t count, Form
     if (fusion_defers(elements)) {
         Step step = map_step(kind, real, in, count, elements);
         simplify(&step);
-        return pending_new(step, form);
+        return fusion_defer(step, form);
     }
     Array *out = array_new(form.dtype, form.shape);
     if (elements == 0 ||
@@ -113,21 +114,22 @@ Array *map_arrays(MapKind kind, DType real, Array *const *in, size_t count, Form
 Array *map_convert(Array *x, DType dtype) {
     Step step = {.kind = STEP_CONVERT, .count = 1, .in = {x}};
     if (fusion_defers(x->count))
-        return pending_new(step, (Form){x->shape, dtype});
+        return fusion_defer(step, (Form){.shape = x->shape, .dtype = dtype});
     Array *out = array_new(dtype, x->shape);
     if (x->count > DIRECT_MOST || dtype < F32)
         return run_step(&step, out);
-    kernels_for(dtype)->load(array_data(out), array_data(x), x->dtype, x->count);
+    kernels_for(dtype)->load(array_write(out), array_read(x), x->dtype, x->count);
     return out;
 }
 
-/* A product with 1 changes no number, and its kernel broadcasts whole vectors. */
+/* Multiplies by 1, which changes no number, because that kernel broadcasts whole vectors. */
 Array *map_broadcast(Array *x, Shape shape) {
     if (x->count == 1 && !fusion_defers(shape_count(shape)))
         return array_filled(x->dtype, shape, array_get(x, 0));
     DType real = dtype_real(x->dtype);
     Array *factors[] = {x, array_filled(real, SCALAR_SHAPE, 1)};
-    Array *repeated = map_arrays(MAP_MUL, real, factors, 2, (Form){shape, x->dtype});
+    Array *repeated =
+        map_arrays(MAP_MUL, real, factors, 2, (Form){.shape = shape, .dtype = x->dtype});
     Pending *pending = pending_of(repeated);
     if (pending)
         pending->step.kind = STEP_BROADCAST;

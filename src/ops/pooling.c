@@ -1,0 +1,117 @@
+/* Max pooling finds the position of each window's maximum and gathers it. Average pooling is
+ * separable: it adds strided slices of the rows, and then of the columns. */
+#include "ops/pooling.h"
+
+#include "base/pool.h"
+#include "kernel/search.h"
+#include "ops/convolution.h"
+#include "ops/elementwise.h"
+#include "ops/index.h"
+#include "ops/layout.h"
+#include "ops/rule.h"
+#include "ops/sorting.h"
+
+/* The axes in front of the height and the width. */
+static Shape planes_of(const Array *x) {
+    return shape_part(x->shape, 0, x->shape.rank - 2);
+}
+
+typedef struct {
+    Dim k, stride;
+    Dim rows, columns; /* of windows */
+} Pooling;
+
+static Pooling pooling_of(const Array *x, Dim k, Dim stride) {
+    check_windows(x, k, k, stride, 0);
+    return (Pooling){.k = k,
+                     .stride = stride,
+                     .rows = window_count(height_of(x), k, stride),
+                     .columns = window_count(width_of(x), k, stride)};
+}
+
+typedef struct {
+    const Array *x; /* of reals */
+    Windows windows;
+    int32_t *out;
+} Maxima;
+
+static void find_in_planes(void *job, size_t begin, size_t end) {
+    const Maxima *maxima = job;
+    const Array *x = maxima->x;
+    size_t area = height_of(x) * width_of(x);
+    for (size_t plane = begin; plane < end; plane++)
+        search_kernels_for(x->dtype)->find_maxima(
+            maxima->out + plane * maxima->windows.count,
+            element_address(array_read(x), x->dtype, plane * area), &maxima->windows);
+}
+
+static Windows windows_of(const Pooling *pooling, Dim width) {
+    size_t count = pooling->rows * pooling->columns;
+    int32_t *corners = scratch(count, sizeof *corners);
+    for (Dim i = 0; i < pooling->rows; i++)
+        for (Dim j = 0; j < pooling->columns; j++)
+            corners[i * pooling->columns + j] = (int32_t)((i * width + j) * pooling->stride);
+    return (Windows){.corners = corners, .count = count, .side = pooling->k, .width = width};
+}
+
+static Form maxima_shape(const OpCall *call) {
+    const Pooling *pooling = call->attributes;
+    const Array *x = call->in[0];
+    check_positions_fit(height_of(x) * width_of(x));
+    return (Form){.shape = shape_join(planes_of(x), SHAPE(pooling->rows * pooling->columns)),
+                  .dtype = I32};
+}
+
+static Array *maxima_eval(const OpCall *call, Form form) {
+    Array *out = array_new(I32, form.shape);
+    if (out->count == 0)
+        return out;
+    Array *x = call->in[0];
+    x = array_compute(tensor_cast(x, dtype_real(x->dtype)));
+    Maxima maxima = {
+        .x = x, .windows = windows_of(call->attributes, width_of(x)), .out = array_write(out)};
+    pool_for(find_in_planes, &maxima, shape_count(planes_of(x)),
+             maxima.windows.count * maxima.windows.side * maxima.windows.side);
+    return out;
+}
+
+/* Where each window's first maximum lies in its flattened plane. */
+const Op window_argmax_op = {.name = "window_argmax",
+                             .attributes = "k, stride, rows, columns",
+                             .shape = maxima_shape,
+                             .eval = maxima_eval,
+                             .constant = ALL_IN};
+
+Array *tensor_maxpool2d(Array *x, Dim k, Dim stride) {
+    Pooling pooling = pooling_of(x, k, stride);
+    Shape planes = planes_of(x);
+    Array *maxima = op_apply(
+        &(OpCall){.op = &window_argmax_op, .in = &x, .count = 1, WITH_ATTRIBUTES(pooling)});
+    Array *flat = tensor_reshape(x, shape_join(planes, SHAPE(height_of(x) * width_of(x))));
+    Array *y = tensor_reshape(tensor_at_positions(flat, maxima, planes.rank),
+                              shape_join(planes, SHAPE(pooling.rows, pooling.columns)));
+    return dtype_is_integer(y->dtype) ? tensor_cast(y, F64) : y;
+}
+
+/* An empty or hollow x needs only one slice, for the shape, however large the window is. */
+static Array *sum_windows(Array *x, int axis, const Pooling *pooling, Dim count) {
+    Dim slices = x->count == 0 || array_is_hollow(x) ? 1 : pooling->k;
+    Mark mark = temporaries_mark();
+    Array *total = NULL;
+    for (Dim offset = 0; offset < slices; offset++) {
+        View *view = view_whole(x->shape);
+        view_narrow(view, axis, offset, count, pooling->stride);
+        total =
+            temporaries_keep(mark, add_if_any(total, tensor_gather(x, (Selection){.view = view})));
+    }
+    return total;
+}
+
+Array *tensor_avgpool2d(Array *x, Dim k, Dim stride) {
+    Pooling pooling = pooling_of(x, k, stride);
+    DType dtype = dtype_fractional(x->dtype), real = dtype_real(dtype);
+    Array *bands = sum_windows(tensor_cast(x, real), x->shape.rank - 2, &pooling, pooling.rows);
+    Array *totals = sum_windows(bands, x->shape.rank - 1, &pooling, pooling.columns);
+    Array *area = array_filled(real, SCALAR_SHAPE, (double)k * (double)k);
+    return tensor_cast(tensor_div(totals, area), dtype);
+}

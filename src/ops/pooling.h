@@ -1,0 +1,13 @@
+/* pooling.h: the maximum or mean of each window of an image, [C, H, W] or a batch [N, C, H, W]. */
+#ifndef TWILL_OPS_POOLING_H
+#define TWILL_OPS_POOLING_H
+
+#include "ops/op.h"
+
+/* Windows of k by k. Rows and columns that no whole window covers are left out. */
+Array *tensor_maxpool2d(Array *x, Dim k, Dim stride);
+Array *tensor_avgpool2d(Array *x, Dim k, Dim stride);
+
+extern const Op window_argmax_op;
+
+#endif

@@ -1,0 +1,45 @@
+#include "ops/registry.h"
+
+#include <string.h>
+
+#include "ops/convolution.h"
+#include "ops/elementwise.h"
+#include "ops/fill.h"
+#include "ops/gather.h"
+#include "ops/index.h"
+#include "ops/join.h"
+#include "ops/layout.h"
+#include "ops/matmul.h"
+#include "ops/pooling.h"
+#include "ops/reduce.h"
+#include "ops/scan.h"
+#include "ops/softmax.h"
+#include "ops/sorting.h"
+
+/* The rows of the elementwise table follow these. */
+/* clang-format off */
+static const Op *const listed[] = {
+    &fill_op, &eye_op, &range_op,
+    &cast_op, &stop_gradient_op,
+    &reshape_op, &broadcast_op, &permute_op, &concat_op, &stack_op,
+    &positions_op, &gather_op, &scatter_op, &scatter_add_op,
+    &sum_op, &max_op, &min_op,
+    &softmax_op, &log_softmax_op, &logsumexp_op,
+    &cumsum_op, &cumprod_op, &cummax_op, &cummin_op, &recurrence_op,
+    &find_extreme_op, &track_extreme_op, &argsort_op,
+    &matmul_op, &quantized_matmul_op,
+    &conv2d_op, &conv2d_input_op, &conv2d_weights_op, &window_argmax_op,
+};
+/* clang-format on */
+
+const Op *op_at(size_t index) {
+    return index < COUNT_OF(listed) ? listed[index] : elementwise_op_at(index - COUNT_OF(listed));
+}
+
+const Op *op_named(const char *name) {
+    const Op *op;
+    for (size_t i = 0; (op = op_at(i)); i++)
+        if (strcmp(op->name, name) == 0)
+            break;
+    return op;
+}

@@ -1,0 +1,63 @@
+#include "ops/rule.h"
+
+#include <string.h>
+
+#include "ops/elementwise.h"
+
+Form same_form(const OpCall *call) {
+    return array_form(call->in[0]);
+}
+
+Array *multilinear_jvp(const OpCall *call, Array *const *tangent) {
+    assert(call->count <= NAMED_OPERANDS);
+    Array *in[NAMED_OPERANDS], *total = NULL;
+    OpCall term = *call;
+    term.in = memcpy(in, call->in, call->count * sizeof(Array *));
+    for (size_t varied = 0; varied < call->count; varied++) {
+        if (!tangent[varied])
+            continue;
+        in[varied] = tangent[varied];
+        total = add_if_any(total, op_apply(&term));
+        in[varied] = call->in[varied];
+    }
+    return total;
+}
+
+Array *unchanged_vjp(UNUSED const OpCall *call, Array *g, UNUSED size_t operand) {
+    return g;
+}
+
+Array *rule_operand(const OpCall *call, size_t operand) {
+    return tensor_cast(call->in[operand], dtype_real(call->out->dtype));
+}
+
+Array *rule_result(const OpCall *call) {
+    return tensor_cast(call->out, dtype_real(call->out->dtype));
+}
+
+Array *rule_number(const OpCall *call, double value) {
+    return array_filled(dtype_real(call->out->dtype), SCALAR_SHAPE, value);
+}
+
+Array *zero_derivative(const Array *x) {
+    return array_filled(dtype_real(x->dtype), x->shape, 0);
+}
+
+Array *owned_zeros(DType dtype, Shape shape) {
+    Mark mark = temporaries_mark();
+    Array *zeros = retain(array_filled(dtype, shape, 0));
+    temporaries_cut(mark);
+    return zeros;
+}
+
+Array *add_if_any(Array *a, Array *b) {
+    if (a && b)
+        return tensor_add(a, b);
+    return a ? a : b;
+}
+
+void cotangent_add(Array **total, Array *share) {
+    Array *sum = retain(add_if_any(*total, share));
+    release_if_any(*total);
+    *total = sum;
+}

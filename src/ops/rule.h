@@ -1,0 +1,47 @@
+/* rule.h: rules that many Ops share, and the helpers that rules and transforms are written with. */
+#ifndef TWILL_OPS_RULE_H
+#define TWILL_OPS_RULE_H
+
+#include "ops/op.h"
+
+/* The shape rule of an operation whose result is like its first operand. */
+Form same_form(const OpCall *call);
+
+/* The jvp of an operation that is linear in each operand: the sum of its results with one
+ * operand at a time replaced by its tangent. */
+Array *multilinear_jvp(const OpCall *call, Array *const *tangent);
+
+/* The vjp of an operation that only broadcasts or converts. */
+Array *unchanged_vjp(const OpCall *call, Array *g, size_t operand);
+
+/* An operand, the result, or a number, in the dtype in which a rule works. */
+Array *rule_operand(const OpCall *call, size_t operand);
+Array *rule_result(const OpCall *call);
+Array *rule_number(const OpCall *call, double value);
+
+/* The Shape that the attributes end in, after `offset` bytes. */
+static inline Shape attribute_shape(const OpCall *call, size_t offset) {
+    int rank = (int)((call->attribute_bytes - offset) / sizeof(Dim));
+    return rank ? (Shape){.dim = (const Dim *)call->attributes + offset / sizeof(Dim), .rank = rank}
+                : SCALAR_SHAPE;
+}
+
+/* Room for a pointer for each operand: `few`, which holds NAMED_OPERANDS, or else scratch memory.
+ */
+static inline void *operand_room(const OpCall *call, void *few) {
+    return call->count <= NAMED_OPERANDS ? few : scratch(call->count, sizeof(void *));
+}
+
+/* Zeros of the shape and dtype that a derivative of x has. */
+Array *zero_derivative(const Array *x);
+
+/* Zeros that the caller owns, and the stack does not, so that a write to them works in place. */
+Array *owned_zeros(DType dtype, Shape shape);
+
+/* a + b, where NULL stands for zero. */
+Array *add_if_any(Array *a, Array *b);
+
+/* Adds share to the cotangent that *total owns, which may be NULL. */
+void cotangent_add(Array **total, Array *share);
+
+#endif

@@ -115,7 +115,8 @@ static size_t separate_parts(const Walk *walk) {
 
 void view_transfer(Transfer transfer, const View *view, const Array *ids, Array *array,
                    Array *packed) {
-    assert(array->dtype == packed->dtype && (transfer != TRANSFER_ADD || array->dtype >= F32));
+    assert(array->dtype == packed->dtype &&
+           (transfer != TRANSFER_ADD || dtype_is_real(array->dtype)));
     if (packed->count == 0)
         return;
     Move move; /* an initialiser would clear the whole Walk */

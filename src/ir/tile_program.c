@@ -103,11 +103,11 @@ static Location add_conversion(TileProgram *program, Location in, Location out) 
         return in;
     if (is_register(out) && in.dtype == F32 && (out.dtype == F16 || out.dtype == BF16))
         return add_rounding(program, in, out.dtype);
-    if (in.dtype < F32 && out.dtype < F32)
+    if (!dtype_is_real(in.dtype) && !dtype_is_real(out.dtype))
         in = add_conversion(program, in, location_in_register(F64));
     Instruction *instruction = append(program, &in, 1, out);
-    instruction->action = out.dtype >= F32 ? LOAD : STORE;
-    instruction->kernels = kernels_for(out.dtype >= F32 ? out.dtype : in.dtype);
+    instruction->action = dtype_is_real(out.dtype) ? LOAD : STORE;
+    instruction->kernels = kernels_for(dtype_is_real(out.dtype) ? out.dtype : in.dtype);
     return instruction->out;
 }
 

@@ -45,7 +45,7 @@ static double element_of_run(const PositionSearch *search, size_t first, size_t 
 /* The first position of a run's extreme, which is NaN if the run holds one. */
 static int32_t locate(const PositionSearch *search, size_t first, double extreme) {
     const Array *x = search->x;
-    if (search->runs.inner == 1 && x->dtype >= F32)
+    if (search->runs.inner == 1 && dtype_is_real(x->dtype))
         return (int32_t)search_kernels_for(x->dtype)->find(
             element_address(array_read(x), x->dtype, first), search->runs.length, extreme);
     int32_t i = 0;

@@ -42,7 +42,7 @@ static void observe(Script *script, const Array *x) {
 }
 
 static DType any_dtype(Script *script) {
-    return pick(script, 2) ? (DType)pick(script, DTYPE_COUNT) : F32 + (DType)pick(script, 2);
+    return pick(script, 2) ? (DType)pick(script, DTYPE_COUNT) : pick(script, 2) ? F64 : F32;
 }
 
 static Array *fresh(Script *script, Shape shape) {

@@ -22,7 +22,7 @@ Array *map_alike(MapKind kind, Array *const *in, size_t count) {
             return NULL;
         stream[i] = (Stream){.data = x->stored, .repeats = x->shape.rank == 0};
     }
-    if (model->dtype < F32 || model->count > DIRECT_MOST || fusion_defers(model->count))
+    if (!dtype_is_real(model->dtype) || model->count > DIRECT_MOST || fusion_defers(model->count))
         return NULL;
     Array *out = array_like(model);
     kernels_for(out->dtype)->map[kind](out->stored, stream, 1, out->count);
@@ -116,7 +116,7 @@ Array *map_convert(Array *x, DType dtype) {
     if (fusion_defers(x->count))
         return fusion_defer(step, (Form){.shape = x->shape, .dtype = dtype});
     Array *out = array_new(dtype, x->shape);
-    if (x->count > DIRECT_MOST || dtype < F32)
+    if (x->count > DIRECT_MOST || !dtype_is_real(dtype))
         return run_step(&step, out);
     kernels_for(dtype)->load(array_write(out), array_read(x), x->dtype, x->count);
     return out;

@@ -1,18 +1,20 @@
 /* The readers of npy files, safetensors files and tables, on sound files and on damaged ones. */
+#include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../harness/check.h"
+#include "../harness/folder.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/os/draft.h"
 #include "base/os/file.h"
-#include "../harness/check.h"
-#include "../harness/folder.h"
 #include "formats/tables/csv.h"
 #include "formats/tables/table.h"
 #include "formats/tensors/store.h"
+#include "ops/elementwise.h"
 #include "value/table.h"
 #include "vm/print.h"
 
@@ -34,6 +36,18 @@ static bool same_array(const Array *a, const Array *b) {
            memcmp(array_data(a), array_data(b), array_bytes(a)) == 0;
 }
 
+/* What a file must hold of x. */
+static Array *with_one_nan(Array *x) {
+    static const uint64_t nans[DTYPE_COUNT] = {
+        [F16] = 0x7E00, [BF16] = 0x7FC0, [F32] = 0x7FC00000, [F64] = 0x7FF8000000000000};
+    Array *copy = array_copy(x);
+    for (size_t i = 0; dtype_class(x->dtype) == CLASS_FLOAT && i < x->count; i++)
+        if (isnan(array_get(x, i)))
+            memcpy(element_address(array_data(copy), x->dtype, i), &nans[x->dtype],
+                   dtype_size(x->dtype));
+    return copy;
+}
+
 static Value record_of_every_dtype(size_t most_rank, size_t longest) {
     Table *record = table_new(0);
     for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++)
@@ -47,7 +61,8 @@ static void npy_keeps_every_bit(void) {
         Array *x = random_array((DType)(round % DTYPE_COUNT), 3, 40);
         store_save(array_value(x), in_folder("a.npy"));
         Array *y = value_array(store_load(in_folder("a.npy")));
-        CHECK(x->dtype == BF16 ? y->dtype == F32 : same_array(x, y), "round %zu", round);
+        CHECK(x->dtype == BF16 ? y->dtype == F32 : same_array(with_one_nan(x), y), "round %zu",
+              round);
         for (size_t i = 0; i < x->count; i++)
             CHECK(same_bits(array_get(x, i), array_get(y, i)), "round %zu, element %zu", round, i);
     }
@@ -62,10 +77,33 @@ static void safetensors_keeps_every_bit_and_aligns_it(void) {
         for (size_t i = 0; i < loaded->count; i++) {
             const Array *x = value_array(loaded->entries[i].value);
             CHECK(str_equal(loaded->entries[i].key, saved->entries[i].key), "name %zu", i);
-            CHECK(same_array(x, value_array(saved->entries[i].value)), "tensor %zu", i);
+            CHECK(same_array(x, with_one_nan(value_array(saved->entries[i].value))), "tensor %zu",
+                  i);
             CHECK((uintptr_t)array_data(x) % dtype_size(x->dtype) == 0, "%zu is unaligned", i);
         }
     }
+}
+
+/* One NaN with every bit set, at the edges of a vector and of a block, among infinities. */
+static void every_format_writes_one_nan(void) {
+    static const char *const file_names[] = {"a.bin", "a.npy", "a.safetensors"};
+    static const Dim lengths[] = {1, 2, 8, 9, (1 << 18) + 1};
+    for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++)
+        for (size_t i = 0; dtype_class(dtype) == CLASS_FLOAT && i < COUNT_OF(lengths); i++)
+            for (size_t format = 0; format < COUNT_OF(file_names); format++) {
+                Array *x = array_copy(array_filled(dtype, SHAPE(lengths[i]), -INFINITY));
+                memset(element_address(array_data(x), dtype, x->count - 1), 0xFF,
+                       dtype_size(dtype));
+                bool is_tree = format == 2;
+                Table *tree = table_new(1);
+                table_set_c(tree, "x", array_value(x));
+                store_save(is_tree ? record_value(tree) : array_value(x),
+                           in_folder(file_names[format]));
+                Value loaded = store_load(in_folder(file_names[format]));
+                Array *y = value_array(is_tree ? table_get_c(loaded.table, "x") : loaded);
+                CHECK(same_array(y, with_one_nan(tensor_cast(x, y->dtype))), "%s of %zu in %s",
+                      dtype_name(dtype), x->count, file_names[format]);
+            }
 }
 
 /* Mapping. */
@@ -247,6 +285,7 @@ int main(void) {
     make_folder();
     RUN(npy_keeps_every_bit);
     RUN(safetensors_keeps_every_bit_and_aligns_it);
+    RUN(every_format_writes_one_nan);
     RUN(a_mapped_file_is_replaced_and_not_emptied);
     RUN(a_file_that_shrinks_ends_the_run_with_its_name);
     RUN(damaged_tensor_files_fail_by_name_or_load);

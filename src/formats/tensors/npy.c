@@ -8,6 +8,7 @@
 #include "base/os/draft.h"
 #include "base/text/unicode.h"
 #include "formats/header.h"
+#include "formats/tensors/elements.h"
 #include "formats/tensors/foreign.h"
 #include "ops/layout.h"
 
@@ -159,7 +160,7 @@ static void put_bf16_as_f32(Draft *out, const Array *x) {
         size_t count = min_size(BLOCK, x->count - done);
         for (size_t i = 0; i < count; i++)
             memcpy(&halves[i][1], element_address(array_data(x), BF16, done + i), sizeof(uint16_t));
-        draft_write(out, halves, count * sizeof halves[0]);
+        write_elements(out, F32, halves, count);
     }
 }
 
@@ -173,6 +174,6 @@ void write_npy(Value tensor, Chars path) {
     if (x->dtype == BF16)
         put_bf16_as_f32(out, x);
     else
-        draft_write(out, array_data(x), array_bytes(x));
+        write_elements(out, x->dtype, array_read(x), x->count);
     draft_commit(out);
 }

@@ -8,6 +8,7 @@
 #include "base/os/draft.h"
 #include "base/text/unicode.h"
 #include "formats/json.h"
+#include "formats/tensors/elements.h"
 #include "formats/tensors/foreign.h"
 #include "formats/tensors/safetensors.h"
 #include "value/cycle_detector.h"
@@ -121,6 +122,6 @@ void write_safetensors(Value tree, Chars path) {
     for (size_t size = WIDEST; size > 0; size /= 2)
         for (size_t i = 0; i < count; i++)
             if (dtype_size(arrays[i]->dtype) == size)
-                draft_write(out, array_data(arrays[i]), array_bytes(arrays[i]));
+                write_elements(out, arrays[i]->dtype, array_read(arrays[i]), arrays[i]->count);
     draft_commit(out);
 }

@@ -2,6 +2,7 @@
  * cycle. */
 #include "base/error.h"
 #include "base/os/draft.h"
+#include "formats/tensors/elements.h"
 #include "formats/tensors/saved.h"
 #include "value/case.h"
 #include "value/cycle_detector.h"
@@ -21,7 +22,7 @@ static void put_i64(Draft *out, int64_t n) {
 }
 
 static void put_f64(Draft *out, double x) {
-    draft_write(out, &x, sizeof x);
+    write_elements(out, F64, &x, 1);
 }
 
 static void put_string(Draft *out, Chars string) {
@@ -40,7 +41,7 @@ static void put_tensor(Draft *out, const Array *x) {
     for (int axis = 0; axis < x->shape.rank; axis++)
         put_count(out, (size_t)x->shape.dim[axis]);
     put_i64(out, (int64_t)x->count);
-    draft_write(out, array_data(x), array_bytes(x));
+    write_elements(out, x->dtype, array_read(x), x->count);
 }
 
 static void put_quantized(Draft *out, const Quantized *w) {
@@ -49,16 +50,21 @@ static void put_quantized(Draft *out, const Quantized *w) {
     put_count(out, w->rows);
     put_count(out, w->columns);
     Mark mark = temporaries_mark();
-    draft_write(out, quantized_to_rows(w), quantized_bytes(w));
+    const char *bytes = quantized_to_rows(w);
+    size_t scales = w->rows * w->row_scales;
+    write_elements(out, F64, bytes, scales);
+    draft_write(out, bytes + scales * sizeof(double), w->rows * w->row_bytes);
     temporaries_cut(mark);
 }
 
 static void put_tree(Draft *out, const GbmNode *nodes, size_t count) {
     put_count(out, count);
-    for (size_t member = 0; member < COUNT_OF(saved_node_members); member++)
+    for (size_t member = 0; member < COUNT_OF(saved_node_members); member++) {
+        DType dtype = saved_node_members[member].size == sizeof(double) ? F64 : I32;
         for (size_t i = 0; i < count; i++)
-            draft_write(out, (const char *)&nodes[i] + saved_node_members[member].offset,
-                        saved_node_members[member].size);
+            write_elements(out, dtype, (const char *)&nodes[i] + saved_node_members[member].offset,
+                           1);
+    }
 }
 
 static void put_model(Draft *out, const Gbm *model) {

@@ -1,7 +1,8 @@
 # make                builds $(BUILD)/twill
 # make install        puts it, its man page and its manual under PREFIX; make uninstall removes them
-# make dist           packs the same, with a static binary, as a tarball in $(BUILD)
-# make test           builds and runs the tests
+# make dist           packs the same as a tarball in $(BUILD)
+# make test           builds and runs the tests; K=text picks by name, FOLDERS='a b' by folder
+# make quick          does so without the lengthy ones
 # make selfhost-test  compares twill with the implementation in selfhost/
 # make bits races fuzz coverage every-f32   are the tests that need a build or a long time
 # make bench          times twill beside its peers, which PYTHON=path must have
@@ -13,6 +14,7 @@
 # WERROR=1        turns warnings into errors
 # SANITIZE=1      adds AddressSanitizer and UndefinedBehaviorSanitizer
 # PORTABLE=1      builds only the portable kernels
+# NATIVE=1        leaves out the AVX-512 kernels if this processor cannot run them
 # EMULATOR=cmd    runs the tests of a cross build, such as EMULATOR=qemu-aarch64
 
 BUILD ?= build
@@ -22,13 +24,14 @@ PYTHON ?= python3
 
 # The numeric contract needs -ffp-contract=off, so it does not live in CFLAGS.
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -Isrc -I$(BUILD)
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror=switch \
+    $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
     -fsanitize=float-cast-overflow -fno-sanitize-recover=all -DTWILL_SANITIZE)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 
-.PHONY: all install uninstall dist test selfhost-test bench tidy reference clean
+.PHONY: all install uninstall dist test quick selfhost-test bench tidy reference clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(BUILD)/twill
@@ -36,7 +39,9 @@ all: $(BUILD)/twill
 # Kernels: every file of src/kernel/loops/ is built once per instruction set and float type.
 
 MACHINE := $(shell $(CC) -dumpmachine)
-ISAS := portable $(if $(PORTABLE),,$(if $(filter x86_64%,$(MACHINE)),avx2 avx512) \
+WITHOUT_AVX512 := $(if $(NATIVE),$(shell grep -q avx512f /proc/cpuinfo || echo 1))
+X86_ISAS := avx2 $(if $(WITHOUT_AVX512),,avx512)
+ISAS := portable $(if $(PORTABLE),,$(if $(filter x86_64%,$(MACHINE)),$(X86_ISAS)) \
     $(if $(filter aarch64% arm64%,$(MACHINE)),neon))
 ISA_FLAGS_portable := -DISA_PORTABLE
 ISA_FLAGS_avx2 := -DISA_AVX2 -mavx2 -mfma -mf16c
@@ -47,7 +52,9 @@ REAL_SOURCES := $(wildcard src/kernel/loops/*.c)
 # In unrolled code these two checks triple the time to build. Every access is still checked.
 KERNEL_FLAGS := $(if $(SANITIZE),-fno-sanitize-address-use-after-scope -fno-sanitize=pointer-overflow)
 
-$(BUILD)/src/kernel/dispatch.o: LANGUAGE += $(if $(PORTABLE),-DPORTABLE_ONLY)
+# Without AVX-512, the row of dispatch's table that this processor never picks links to AVX2.
+$(BUILD)/src/kernel/dispatch.o: LANGUAGE += $(if $(PORTABLE),-DPORTABLE_ONLY) \
+    $(if $(WITHOUT_AVX512),$(foreach bits,32 64,-Dtarget_avx512_f$(bits)=target_avx2_f$(bits)))
 
 define kernel_rule
 KERNEL_OBJECTS += $(REAL_SOURCES:%.c=$(BUILD)/%_$(1)_f$(2).o)
@@ -110,17 +117,23 @@ uninstall:
 	rm -f "$(DESTINATION)/bin/twill" "$(DESTINATION)/share/man/man1/twill.1"
 	rm -rf "$(DESTINATION)/share/doc/twill"
 
-$(BUILD)/twill-static: $(MAIN) $(BUILD)/libtwill.a
-	$(LINK) -static -s $^ -lm -o $@
+$(BUILD)/twill-stripped: $(MAIN) $(BUILD)/libtwill.a
+	$(LINK) -s $^ -lm -o $@
 
-dist: $(BUILD)/twill-static
+dist: $(BUILD)/twill-stripped
 	$(call install_into,$<,$(BUILD)/$(PACKAGE))
 	tar -czf $(BUILD)/$(PACKAGE).tar.gz -C $(BUILD) --sort=name --owner=0 --group=0 $(PACKAGE)
 	rm -rf $(BUILD)/$(PACKAGE)
 
 # Tests: each tests/*/*_test.c is a program of its own.
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/*_test.c))
+# Only the command line sets these, so that no variable of the environment hides a test.
+K :=
+FOLDERS :=
+
+# $(call programs_in,FOLDERS) names their tests from $(BUILD).
+programs_in = $(basename $(wildcard $(patsubst %,tests/%/*_test.c,$(1))))
+UNIT_TESTS := $(addprefix $(BUILD)/,$(call programs_in,$(or $(FOLDERS),*)))
 
 $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/harness/check.o $(BUILD)/libtwill.a
 	$(LINK) $^ -lm -o $@
@@ -128,9 +141,10 @@ $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/harness/check.o $(
 $(BUILD)/tools/%: $(BUILD)/tools/%.o $(BUILD)/libtwill.a
 	$(LINK) $^ -lm -o $@
 
-test: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
+test quick: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
 	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(EMULATOR),--emulator '$(EMULATOR)') \
-	    $(if $(EMULATOR)$(SANITIZE)$(PORTABLE),--slow) -k '$(K)'
+	    $(if $(EMULATOR)$(SANITIZE)$(PORTABLE),--slow) $(if $(filter quick,$@),--quick) \
+	    -k "$$K" $(FOLDERS)
 
 include tests/proofs.mk
 
@@ -149,18 +163,21 @@ bench: $(BUILD)/twill $(BUILD)/bench/peak
 reference: $(BUILD)/tools/list_builtins
 	$(PYTHON) tools/reference.py $<
 
-# One target a file, so that -j applies. A kernel is read as f64 in the portable form and as f32
-# in each of this machine's other forms.
+# One target a file, so that -j applies. A kernel is read as portable f64, and as f32 in the first
+# vector form. The other forms differ in their headers, which one file is enough to bring in.
+# The analyzer gets a third of its usual steps for each function, which are most of tidy's time.
 
-TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
-tidy: $(addprefix tidy/,$(SOURCES) $(wildcard tests/*/*.c tools/*.c bench/*.c)) \
-    $(addprefix tidy-kernel/,$(REAL_SOURCES))
+TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics \
+    -Xclang -analyzer-config -Xclang max-nodes=75000
+TIDY_ISAS = $(if $(filter $(firstword $(REAL_SOURCES)),$*),$(ISAS),$(wordlist 1,2,$(ISAS)))
+
+tidy: $(addprefix tidy/,$(REAL_SOURCES) $(wildcard tests/*/*.c tools/*.c bench/*.c) $(SOURCES))
 
 tidy/%:
 	@$(TIDY)
 
-tidy-kernel/%:
-	@$(foreach isa,$(ISAS),$(TIDY) $(ISA_FLAGS_$(isa)) \
+$(REAL_SOURCES:%=tidy/%): tidy/%:
+	@$(foreach isa,$(TIDY_ISAS),$(TIDY) $(ISA_FLAGS_$(isa)) \
 	    -DREAL_BITS=$(if $(filter portable,$(isa)),64,32) &&) true
 
 clean:

@@ -1,8 +1,9 @@
 #!/bin/sh
 # Installs the last commit from a clone and from its tarball, deletes the clone, and runs gpt.tw
-# with each. Arguments are handed to make.
+# with each. An argument names a build of that commit, whose object files spare compiling again.
 set -eu
 project=$(cd "$(dirname "$0")/.." && pwd)
+objects=${1:+$(cd "$1/src" && pwd)}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -13,11 +14,15 @@ fail() {
 }
 
 git -c advice.detachedHead=false clone --quiet "file://$project" clone
-make -s -C clone "$@" install dist PREFIX="$work/my prefix"
+if [ -n "$objects" ]; then
+  mkdir clone/build
+  cp -R "$objects" clone/build
+fi
+make -s -C clone install dist PREFIX="$work/my prefix"
 
-make -s -C clone "$@" install DESTDIR="$work/staged" PREFIX=/usr
+make -s -C clone install DESTDIR="$work/staged" PREFIX=/usr
 [ -x staged/usr/bin/twill ] || fail "nothing was staged under DESTDIR"
-make -s -C clone "$@" uninstall DESTDIR="$work/staged" PREFIX=/usr
+make -s -C clone uninstall DESTDIR="$work/staged" PREFIX=/usr
 [ -z "$(find staged ! -type d)" ] || fail "uninstall left files behind"
 
 mkdir unpacked
@@ -25,8 +30,11 @@ tar -xzf clone/build/twill-*.tar.gz -C unpacked
 cp clone/tests/examples/gpt.txt expected.txt
 rm -rf clone
 
-readelf --dynamic unpacked/*/bin/twill | grep -q 'no dynamic section' ||
-  fail "the tarball's binary is not static"
+needed=$(readelf --dynamic unpacked/*/bin/twill | grep NEEDED) ||
+  fail "the tarball's binary is not dynamic"
+if echo "$needed" | grep -Ev '\[(libc|libm|libpthread|ld-linux.*)\.so'; then
+  fail "the tarball's binary needs more than the C library"
+fi
 
 for prefix in "$work/my prefix" "$work"/unpacked/*; do
   cp "$prefix/share/doc/twill/examples/gpt.tw" .

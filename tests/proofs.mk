@@ -7,13 +7,13 @@
 bits: bits-unoptimised $(if $(filter avx512,$(ISAS)),bits-simde)
 
 bits-unoptimised:
-	@$(MAKE) BUILD=$(BUILD)/O0 CFLAGS=-O0 $(BUILD)/O0/twill
-	@$(PYTHON) tests/run.py --build $(BUILD)/O0 --slow -k bits/
+	@$(MAKE) BUILD=$(BUILD)/O0 NATIVE=1 CFLAGS=-O0 $(BUILD)/O0/twill
+	@$(PYTHON) tests/run.py --build $(BUILD)/O0 --slow bits
 
 # These come before the library, whose own AVX-512 kernels are then never linked.
 SIMDE_OBJECTS := $(BUILD)/simde/dispatch.o \
     $(foreach bits,32 64,$(REAL_SOURCES:%.c=$(BUILD)/%_simde_f$(bits).o))
-SIMDE_TESTS := $(addprefix $(BUILD)/simde/,kernel/kernel_test kernel/elementary_test cpu/product_test)
+SIMDE_TESTS := $(addprefix $(BUILD)/simde/,$(call programs_in,kernel cpu))
 ISA_FLAGS_simde := -DISA_AVX512 -mavx2 -mfma -mf16c -isystem tests/kernel/simde -O1 -g0 -Wno-psabi
 $(foreach bits,32 64,$(eval $(call kernel_rule,simde,$(bits))))
 
@@ -24,14 +24,14 @@ $(BUILD)/simde/dispatch.o: src/kernel/dispatch.c
 $(BUILD)/simde/twill: $(MAIN) $(SIMDE_OBJECTS) $(BUILD)/libtwill.a
 	$(LINK) $^ -lm -o $@
 
-$(BUILD)/simde/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/harness/check.o $(SIMDE_OBJECTS) \
-    $(BUILD)/libtwill.a
+$(BUILD)/simde/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/harness/check.o \
+    $(SIMDE_OBJECTS) $(BUILD)/libtwill.a
 	@mkdir -p $(@D)
 	$(LINK) $^ -lm -o $@
 
 bits-simde: $(BUILD)/simde/twill $(SIMDE_TESTS)
 	@TWILL_ISA=avx512 $< version >/dev/null
-	@$(foreach test,$(SIMDE_TESTS),$(test) &&) $(PYTHON) tests/run.py --build $(BUILD)/simde --slow -k bits/
+	@$(PYTHON) tests/run.py --build $(BUILD)/simde --slow bits kernel cpu
 
 $(BUILD)/every_f32: $(BUILD)/tests/kernel/every_f32.o $(BUILD)/libtwill.a
 	$(LINK) $^ -lm -o $@
@@ -39,14 +39,14 @@ $(BUILD)/every_f32: $(BUILD)/tests/kernel/every_f32.o $(BUILD)/libtwill.a
 every-f32: $(BUILD)/every_f32
 	@$< $(FUNCTIONS)
 
-# The pool under ThreadSanitizer, which needs only src/base/.
+# The tests that start threads of their own, with the whole library under ThreadSanitizer.
 
-$(BUILD)/races: tests/base/pool_test.c tests/harness/check.c $(wildcard src/base/*.[ch] src/base/*/*.[ch])
-	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) -O1 -g -fsanitize=thread -pthread $(filter %.c,$^) -lm -o $@
+RACE_TESTS := $(addprefix $(BUILD)/tsan/, \
+    $(basename tests/base/pool_test.c $(wildcard tests/base/runtimes_test.c)))
 
-races: $(BUILD)/races
-	@$<
+races:
+	@$(MAKE) BUILD=$(BUILD)/tsan PORTABLE=1 CFLAGS='-O0 -g1 -fsanitize=thread' $(RACE_TESTS)
+	@$(foreach test,$(RACE_TESTS),$(test) &&) true
 
 # Fuzzing. Each tests/fuzz/NAME_fuzzer.c is a program of its own.
 

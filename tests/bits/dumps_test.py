@@ -1,4 +1,7 @@
-"""The canonical dumps of the examples and of tests/bits/ have the digests that are committed."""
+"""The canonical dumps of the examples and of tests/bits/ have the digests that are committed.
+
+PYTHONPATH=tests python3 -m bits.dumps_test build/twill      records the digests afresh
+"""
 
 import hashlib
 import os

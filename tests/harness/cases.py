@@ -17,7 +17,6 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 SECTION = re.compile(r"--- (stdout|stdin|error|exit|file)(?: (.*))?$")
 NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)")
-TIME_LIMIT_S = 30
 
 
 @dataclass
@@ -70,7 +69,7 @@ def every_case() -> list[Case]:
     return [case for path in sorted(TESTS.glob("*/*.cases")) for case in parse(path)[1]]
 
 
-def execute(twill: str, case: Case) -> tuple[int, str, str]:
+def execute(twill: str, case: Case, time_limit_s: int = 30) -> tuple[int, str, str]:
     def encode(lines: list[str]) -> bytes:
         return text(lines).encode(errors="surrogateescape")
 
@@ -87,11 +86,11 @@ def execute(twill: str, case: Case) -> tuple[int, str, str]:
                 cwd=folder,
                 input=encode(stdin[1] if stdin else []),
                 capture_output=True,
-                timeout=TIME_LIMIT_S,
+                timeout=time_limit_s,
                 env={**os.environ, "NO_COLOR": "1"},
             )
         except subprocess.TimeoutExpired:
-            return -1, "", f"no answer in {TIME_LIMIT_S} s"
+            return -1, "", f"no answer in {time_limit_s} s"
     out, err = (s.decode(errors="surrogateescape") for s in (done.stdout, done.stderr))
     return done.returncode, out, err
 

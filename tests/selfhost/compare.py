@@ -124,7 +124,10 @@ def compare(twill, name, trials, excuses):
     for pattern, reason in excuses:
         if fnmatchcase(name, pattern):
             return LeftOut(reason)
-    return next(filter(None, (compare_trial(twill, trial) for trial in trials)), None)
+    try:
+        return next(filter(None, (compare_trial(twill, trial) for trial in trials)), None)
+    except subprocess.TimeoutExpired:
+        return f"it did not end in {TIME_LIMIT_S} s"
 
 
 def read_excuses():

@@ -1,50 +1,22 @@
 #include "check/check.h"
 
 #include "base/memory.h"
+#include "base/text/diagnostic.h"
 #include "check/domain/diagnostic.h"
-#include "check/walk/walk.h"
+#include "check/passes.h"
+#include "check/run/interpretation.h"
+#include "check/types/type_check.h"
 
-/* The steps that each pass may take: so many, and so many more for each byte of source. */
+/* The steps that each analysis may take: so many, and so many more for each byte of source. */
 enum {
-    BASE_STEPS = 1000000,
-    BASE_STEPS_PER_BYTE = 32,
-    DEEP_STEPS = 400000,
-    DEEP_STEPS_PER_BYTE = 4,
+    TYPE_CHECK_STEPS = 1000000,
+    TYPE_CHECK_STEPS_PER_BYTE = 32,
+    INTERPRETATION_STEPS = 400000,
+    INTERPRETATION_STEPS_PER_BYTE = 4,
 };
 
 static const char PRELUDE[] = "enum Opt[T] { Some(T), None }\n"
                               "enum Res[T, E] { Ok(T), Err(E) }\n";
-
-void give_up(void) {
-    fail("the checker gives up");
-}
-
-typedef struct {
-    ProtectedFn *body;
-    void *data;
-    char message[1024];
-} Attempt;
-
-static void run_attempt(void *data) {
-    const Attempt *job = data;
-    job->body(job->data);
-}
-
-static void keep_message(void *data, const char *message) {
-    Attempt *job = data;
-    size_t length = min_size(strlen(message), sizeof job->message - 1);
-    *(char *)mempcpy(job->message, message, length) = '\0';
-}
-
-const char *attempt(ProtectedFn *body, void *data) {
-    Attempt job;
-    job.body = body;
-    job.data = data;
-    const Span *at = context.at;
-    bool has_run = protect(run_attempt, keep_message, &job);
-    context.at = at;
-    return has_run ? NULL : scratch_text("%s", job.message);
-}
 
 static void survey_program(void *data) {
     Checker *c = data;
@@ -52,64 +24,87 @@ static void survey_program(void *data) {
     survey(c, c->module);
 }
 
-static void run_pass(void *data) {
-    walk_program(data);
-}
-
-/* A pass that runs out of steps, stack or memory has still found what it has found. */
-static void take_pass(Checker *c, bool is_deep, Time steps) {
-    c->is_deep = is_deep;
+/* An analysis that runs out of steps, stack or memory keeps its settled diagnostics. */
+static void take_pass(Checker *c, FinishedPass *pass, ProtectedFn *analyse, Time steps,
+                      CheckPurpose purpose) {
+    c->global = NULL;
+    c->observed = purpose == CHECK_FOR_EDITOR ? &pass->observed : NULL;
     c->deadline = c->steps + steps;
     c->limit = c->deadline + steps / 2;
-    if (attempt(run_pass, c))
-        withdraw_diagnostics(c, c->settled);
-    c->settled = c->raised_so_far;
+    if (attempt(analyse, c))
+        withdraw_diagnostics(c, c->log.settled);
+    pass->analysis = c->analysis;
+    pass->state = c->state;
+    pass->global = c->global;
+
+    c->log.settled = c->log.all;
+    c->log.trials = 0;
     c->activation = NULL;
-    c->opening = NULL;
     c->script = c->entry;
-    c->trials = 0;
-    c->limit = SIZE_MAX;
+    c->deadline = c->limit = SIZE_MAX;
     flow_reset(&c->flow);
 }
 
 static void destroy_report(Object *object) {
     Checker *c = ((Report *)object)->checker;
-    flow_reset(&c->flow); /* a pass that ran out of memory twice did not get to it */
+    flow_reset(&c->flow); /* take_pass() skips this if memory runs out twice */
     release(c->kept);
     release(c->scripts);
     release(c->symbols);
     arena_free(&c->arena);
-    memory_free(object, sizeof(Report) + sizeof(Checker));
+    memory_free(object, sizeof(FullReport));
 }
 
-static Report *report_new(Module *module, CheckPurpose purpose) {
-    static const Class report_class = {destroy_report};
+static FullReport *report_new(Module *module) {
+    static const Class report_class = {.destroy = destroy_report};
     List *kept = list_new(0);
     Table *scripts = table_new(0), *symbols = table_new(module->tree.name_count);
-    Report *report = object_new(&report_class, sizeof(Report) + sizeof(Checker));
-    *report = (Report){.object = report->object, .checker = (Checker *)(report + 1)};
-    *report->checker = (Checker){.machine = module->machine,
-                                 .purpose = purpose,
-                                 .module = module,
-                                 .kept = retain(kept),
-                                 .scripts = retain(scripts),
-                                 .symbols = retain(symbols),
-                                 .limit = SIZE_MAX};
-    return temporary(report);
+    FullReport *full = object_new(&report_class, sizeof *full);
+    *full = (FullReport){.report = {.object = full->report.object, .checker = &full->checker},
+                         .checker = {.machine = module->machine,
+                                     .module = module,
+                                     .kept = retain(kept),
+                                     .scripts = retain(scripts),
+                                     .symbols = retain(symbols),
+                                     .limit = SIZE_MAX}};
+    return temporary(full);
+}
+
+static void take_passes(FullReport *full, CheckPurpose purpose) {
+    Checker *c = &full->checker;
+    bool is_session = purpose == CHECK_FOR_SESSION;
+    if (!is_session)
+        take_pass(c, &full->type_check, check_types,
+                  TYPE_CHECK_STEPS + TYPE_CHECK_STEPS_PER_BYTE * c->module->source.text.length,
+                  purpose);
+    take_pass(c, &full->interpretation, is_session ? interpret_session : interpret_program,
+              INTERPRETATION_STEPS + INTERPRETATION_STEPS_PER_BYTE * c->source_bytes, purpose);
 }
 
 Report *check_module(Module *module, CheckPurpose purpose) {
     Mark mark = temporaries_mark();
-    Report *report = report_new(module, purpose);
+    FullReport *full = report_new(module);
+    Report *report = &full->report;
     Checker *c = report->checker;
-    if (!attempt(survey_program, c)) {
-        if (purpose != CHECK_FOR_SESSION)
-            take_pass(c, false, BASE_STEPS + BASE_STEPS_PER_BYTE * module->source.text.length);
-        take_pass(c, true, DEEP_STEPS + DEEP_STEPS_PER_BYTE * c->source_bytes);
-    }
+    if (!attempt(survey_program, c))
+        take_passes(full, purpose);
     report->diagnostics = sorted_diagnostics(c);
     for (const Diagnostic *diagnostic = report->diagnostics; diagnostic;
          diagnostic = diagnostic->next)
         report->has_error |= diagnostic->is_error;
     return temporaries_keep(mark, report);
+}
+
+void report_print(const Report *report, bool with_warnings) {
+    for (const Diagnostic *diagnostic = report->diagnostics; diagnostic;
+         diagnostic = diagnostic->next) {
+        if (diagnostic->is_error)
+            diagnose_error(&diagnostic->at, NULL, diagnostic->message);
+        else if (with_warnings)
+            diagnose_warning(&diagnostic->at, diagnostic->message);
+        else
+            continue;
+        for (const Note *note = diagnostic->notes; note; note = note->next)
+            diagnose_note(note->at.source ? &note->at : NULL, "%s", note->text);
+    }
 }

@@ -1,28 +1,13 @@
-/* check.h: finds a program's faults without running it.
+/* check.h: finds a program's errors without running it.
  *
  * An error is an operation that must fail, or a broken contract: an annotation, a unit, an
- * incomplete `match`. What the checker cannot know, it does not judge. Its budget counts steps,
- * so the verdict is the same on every machine. docs/checker.md has the rules. */
+ * incomplete `match`. The checker reports nothing that it cannot be sure of. Its budget counts
+ * steps, so the verdict is the same on every machine. docs/checker.md has the rules. */
 #ifndef TWILL_CHECK_CHECK_H
 #define TWILL_CHECK_CHECK_H
 
+#include "check/domain/message.h"
 #include "vm/module.h"
-
-/* A further line of a finding: some words, and then a place unless at.source is NULL. */
-typedef struct Note {
-    struct Note *next;
-    const char *text;
-    Span at;
-} Note;
-
-typedef struct Diagnostic {
-    struct Diagnostic *next;
-    bool is_error; /* or else a warning */
-    const char *message;
-    Span at;
-    ByteRange in_checked_file; /* `at` or, if that lies in an import, the call that leads to it */
-    Note *notes;
-} Diagnostic;
 
 typedef struct Report {
     Object object;
@@ -36,7 +21,7 @@ typedef enum {
     CHECK_FOR_EDITOR, /* also remembers what each name holds */
 
     /* The module is a session's entries so far, and then one expression. That expression sees the
-     * data in the machine's global variables as it is now, and only its findings are kept. */
+     * data in the machine's global variables as it is now, and only its diagnostics are kept. */
     CHECK_FOR_SESSION,
 } CheckPurpose;
 

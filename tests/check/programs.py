@@ -5,7 +5,7 @@ Each piece of a program is made with a model of what it does to shapes, so that 
 be made to fit. In most programs one size is then made wrong, and about half fail. Which ones do is
 for twill's run to say: the model only steers.
 
-No size is written as a literal, so none of the faults is the base pass's, which would refuse one
+No size is written as a literal, so the type check finds none of the errors. It would refuse one
 in a branch that is never taken.
 """
 

@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-#include "check/domain/checker.h"
+#include "check/domain/analysis.h"
 #include "check/domain/join.h"
-#include "check/domain/share.h"
 #include "check/domain/units.h"
 #include "value/case.h"
 
@@ -25,10 +24,10 @@ static const AbstractValue of_kind[ABSTRACT_KINDS] = {
     [ABSTRACT_CASE] = {.kind = ABSTRACT_CASE, .parts = {.rest = &of_kind[ABSTRACT_UNKNOWN]}},
 };
 
-const AbstractValue ANY_NUMBER = {ABSTRACT_TENSOR,
+const AbstractValue ANY_NUMBER = {.kind = ABSTRACT_TENSOR,
                                   .tensor = {.dtype = F64, .has_dtype = true, .is_bare = true}};
 const AbstractValue ANY_INTEGER = {
-    ABSTRACT_TENSOR,
+    .kind = ABSTRACT_TENSOR,
     .tensor = {.dtype = F64, .has_dtype = true, .is_bare = true, .is_integer = true}};
 const AbstractValue ANY_SCALAR = {.kind = ABSTRACT_TENSOR};
 
@@ -52,8 +51,9 @@ static AbstractValue *with_value(Checker *c, const AbstractValue *abstract, Valu
 }
 
 const AbstractValue *abstract_bool(bool truth) {
-    static const AbstractValue bools[] = {{ABSTRACT_BOOL, .known = {KIND_BOOL, .i64 = false}},
-                                          {ABSTRACT_BOOL, .known = {KIND_BOOL, .i64 = true}}};
+    static const AbstractValue bools[] = {
+        {.kind = ABSTRACT_BOOL, .known = {.kind = KIND_BOOL, .i64 = false}},
+        {.kind = ABSTRACT_BOOL, .known = {.kind = KIND_BOOL, .i64 = true}}};
     return &bools[truth];
 }
 
@@ -206,7 +206,7 @@ const AbstractValue *abstract_of_value(Checker *c, Value value) {
 Value known_value(const Checker *c, const AbstractValue *value) {
     if (value->known.kind != KIND_TENSOR || rank_of(value) == 0)
         return value->known;
-    return may_be_overwritten(c, &value->tensor) ? ABSENT : value->known;
+    return c->analysis->heap->may_be_overwritten(c, &value->tensor) ? ABSENT : value->known;
 }
 
 const AbstractValue *abstract_vague(Checker *c, const AbstractValue *value) {

@@ -1,12 +1,11 @@
 /* abstract_value.h: what the checker knows of a value.
  *
- * A fact is true of every value that can arrive at some point of the program. It
- * never changes, and lives as long as the checker. The same struct serves as a
- * declared type: the annotation Arr[Str] is the fact "a list of Strs".
+ * An abstract value is true of every value that can arrive at some point of the program. It is
+ * immutable, and lives as long as the checker. The same struct serves as a declared type: the
+ * annotation Arr[Str] is the abstract value "a list of Strs".
  *
- * Lists, records and dicts can change, and every holder sees it. So in the deep
- * pass the fact of one is only a handle on a Cell, and the cell holds a second
- * fact that describes the present contents. Read them through contents_of(). */
+ * Lists, records and dicts can change, and every holder sees the change. Each analysis allows for
+ * that in its own way (HeapModel in analysis.h), so read a container through contents_of(). */
 #ifndef TWILL_CHECK_DOMAIN_ABSTRACT_VALUE_H
 #define TWILL_CHECK_DOMAIN_ABSTRACT_VALUE_H
 
@@ -45,7 +44,7 @@ enum {
     MAX_KNOWN_BYTES = 4096,
 };
 
-/* Orders events in one pass. It is the count of steps taken. */
+/* Orders events in one analysis. It is the count of steps taken. */
 typedef size_t Time;
 
 typedef struct {
@@ -62,7 +61,8 @@ typedef struct {
 
 /* The contents of a list, dict, record or case. */
 typedef struct {
-    struct Cell *cell; /* set in a handle, which has nothing else */
+    struct AbstractCell
+        *cell; /* set in a handle on the contents, which has nothing else: run/escape.h */
 
     /* Either `items` has all `length` of them, or `rest` describes each. A record may have both:
      * `rest` then says that it may have other fields too. A case's payload is its `rest`. */
@@ -80,12 +80,14 @@ typedef struct {
         struct {
             const struct Declaration *type; /* a struct or an enum */
             union {
-                const AbstractValue *const *type_arguments; /* in the base pass */
-                Symbol *variant; /* in the deep pass: the case, if it is known */
+                const AbstractValue *const *type_arguments; /* in the type check */
+                Symbol *variant; /* in the interpretation, if it is known */
             };
         };
     };
-    bool may_have_changed; /* in the base pass, a list that has been stored somewhere */
+
+    /* Of a list in the type check: see types/heap.c */
+    bool is_declared, may_have_changed;
 } Parts;
 
 struct AbstractValue {
@@ -99,7 +101,7 @@ struct AbstractValue {
     };
 };
 
-/* The fact that says no more than the kind. For a tensor, not even the rank is known. */
+/* The abstract value that says no more than the kind. For a tensor, not even the rank is known. */
 const AbstractValue *abstract_any(AbstractKind kind);
 
 #define UNKNOWN abstract_any(ABSTRACT_UNKNOWN)
@@ -119,36 +121,36 @@ const AbstractValue *abstract_str(Checker *c, Chars text);
 AbstractValue *abstract_tensor(Checker *c, Shape shape);
 AbstractValue *abstract_open_tensor(Checker *c, int rank);
 
-/* Sets the dtype, and gives the same fact. */
+/* Sets the dtype, and gives the tensor back. */
 AbstractValue *with_dtype(AbstractValue *tensor, DType dtype);
 
 /* A plain tensor with the dtype of x, if that is known. */
 AbstractValue *shaped_like(Checker *c, const AbstractValue *x, Shape shape);
 
-/* Contents, with no cell yet. The items are not copied. */
+/* Contents, for container_of(). The items are not copied. */
 AbstractValue *abstract_items(Checker *c, AbstractKind kind, const AbstractValue *const *items,
                               size_t count);
 AbstractValue *abstract_uniform(Checker *c, AbstractKind kind, Dim length,
                                 const AbstractValue *each);
 
-/* A case as the deep pass knows it. The variant is NULL if it is not known, and the payload if
+/* A case that is known by its variant. The variant is NULL if it is not known, and the payload if
  * there is none. */
 const AbstractValue *abstract_case(Checker *c, Symbol *variant, const AbstractValue *payload);
 
-/* The fact of a value of the run time. A KIND_OPAQUE inside it stands for a fact. Containers come
- * without cells. */
+/* The abstraction of a value of the run time. A KIND_OPAQUE inside it holds an abstract value.
+ * Containers come as bare contents. */
 const AbstractValue *abstract_of_value(Checker *c, Value value);
 
 /* The value itself, or ABSENT. */
 Value known_value(const Checker *c, const AbstractValue *value);
 
-/* The same fact without the value. */
+/* The same without the known value. */
 const AbstractValue *abstract_vague(Checker *c, const AbstractValue *value);
 
 /* Whether the value is a scalar that is known and fits an I64. It is truncated. */
 bool known_count(const AbstractValue *value, Dim *count);
 
-/* Whether it is a whole number that is known. In the base pass, that is one written out. */
+/* Whether it is a whole number that is known. */
 bool is_constant(const AbstractValue *value);
 
 /* The count as a size: OPEN unless it is known and not negative. */
@@ -158,17 +160,38 @@ static inline bool is_never(const AbstractValue *value) {
     return value->kind == ABSTRACT_NEVER;
 }
 
-/* Such a value passes every test. */
-static inline bool is_unjudged(const AbstractValue *value) {
-    return value->kind <= ABSTRACT_NEVER || value->kind == ABSTRACT_TYPE_PARAMETER;
+/* No operation is refused for such a value. */
+static inline bool may_be_anything(const AbstractValue *value) {
+    return value->kind == ABSTRACT_UNKNOWN || is_never(value) ||
+           value->kind == ABSTRACT_TYPE_PARAMETER;
 }
 
 static inline bool is_non_number(const AbstractValue *value) {
-    return !is_unjudged(value) && value->kind != ABSTRACT_TENSOR;
+    return !may_be_anything(value) && value->kind != ABSTRACT_TENSOR;
 }
 
 static inline bool is_mutable(const AbstractValue *value) {
     return value->kind >= ABSTRACT_LIST && value->kind <= ABSTRACT_RECORD;
+}
+
+/* Whether it is neither unknown nor a tensor, Bool, Str, Bytes or unit. */
+static inline bool is_compound(const AbstractValue *value) {
+    return value->kind >= ABSTRACT_LIST;
+}
+
+/* The annotation Arr[T] admits a vector too, and a parameter or a result does not convert it. */
+static inline bool may_be_vector(const AbstractValue *value) {
+    return value->kind == ABSTRACT_LIST && value->parts.is_declared &&
+           !is_non_number(value->parts.rest);
+}
+
+static inline bool cannot_be_tensor(const AbstractValue *value) {
+    return is_non_number(value) && !may_be_vector(value);
+}
+
+/* A case is known either by its variant or by its enum. */
+static inline bool has_known_case(const AbstractValue *value) {
+    return value->kind == ABSTRACT_CASE && !value->parts.type && value->parts.variant;
 }
 
 /* UNRANKED for anything but a tensor of known rank. */
@@ -178,6 +201,11 @@ static inline int rank_of(const AbstractValue *value) {
 
 static inline bool is_unranked_tensor(const AbstractValue *value) {
     return value->kind == ABSTRACT_TENSOR && value->tensor.shape.rank == UNRANKED;
+}
+
+/* Whether nothing is known of it but, perhaps, that it is a tensor in some units. */
+static inline bool is_untyped(const AbstractValue *value) {
+    return may_be_anything(value) || is_unranked_tensor(value);
 }
 
 static inline bool is_i64(const AbstractValue *value) {
@@ -193,7 +221,9 @@ Dim element_count(const AbstractValue *value);
 /* The position of a key among the items, or OPEN. */
 Dim position_of_key(const Parts *parts, const Symbol *key);
 
-/* The answer to a question about a value. */
+typedef enum { OPT_TYPE, RES_TYPE } OptionalType;
+
+/* The answer to a question about a value, in three-valued logic. */
 typedef enum { NO, YES, MAYBE } Truth;
 
 static inline Truth negation(Truth truth) {
@@ -205,7 +235,7 @@ static inline const AbstractValue *abstract_of_truth(Truth truth) {
     return truth == MAYBE ? abstract_any(ABSTRACT_BOOL) : abstract_bool(truth == YES);
 }
 
-/* The words for facts, as temporaries: describe.c */
+/* Descriptions, as temporaries: describe.c */
 
 /* `[2, _]` */
 const char *sizes_text(Shape shape);

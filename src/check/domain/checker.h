@@ -1,58 +1,42 @@
-/* checker.h: the state of one check.
+/* checker.h: the state that both analyses of a program need.
  *
- * One walker goes over the program twice, evaluating it on facts in place of values.
- *
- * The base pass enforces the contracts. It takes every branch, visits every named
- * function, trusts annotations, knows no value but a literal where it stands, and
- * does not look inside imports. Whatever it finds is an error.
- *
- * The deep pass follows the run. It knows values, takes only the branches that can
- * be taken, enters imports, and trusts no annotation, since the run does not. What
- * it finds is an error only if every run gets there, and otherwise a warning. */
+ * The checker evaluates the syntax tree on abstract values, twice: in the type check
+ * (types/type_check.h) and in the abstract interpretation (run/interpretation.h). Each has a state
+ * of its own, and a table of the operations in which the two differ (analysis.h). */
 #ifndef TWILL_CHECK_DOMAIN_CHECKER_H
 #define TWILL_CHECK_DOMAIN_CHECKER_H
 
 #include "base/error.h"
-#include "check/check.h"
 #include "check/domain/flow.h"
 #include "check/domain/symbol.h"
 
-/* A call that is being walked, or a file's top level. */
+/* A call that is being walked, or a file's top level. An analysis extends it with its own data. */
 typedef struct Activation {
     struct Activation *caller;
     const Node *function; /* NULL for a top level */
     Script *script;
     Span site; /* without a source for the checked file, `main`, and a definition */
     size_t depth;
-    size_t paths_waiting; /* at its start */
-
-    Merge *returns;
-    struct Loop *loop; /* the innermost */
-
-    /* For the base pass */
-    bool is_definition;               /* the function is being checked for any call at all */
-    const AbstractValue *result_type; /* its declared named type, or NULL */
-    const AbstractValue *returned;    /* the join of each `return` so far */
-    bool has_returned_value;
+    struct Env *caller_env;
+    struct LoopWalk *loop; /* the innermost */
 } Activation;
 
-/* A file whose top level is being walked. */
-typedef struct Opening {
-    const struct Opening *outer;
-    Script *script;
-    Lookup *imported;     /* the scripts that a plain import now skips */
-    size_t paths_waiting; /* when that set was started */
-    bool is_aliased;
-} Opening;
+typedef struct {
+    struct Raised *all;      /* latest first */
+    struct Raised *settled;  /* those that stand even if the analysis gives up */
+    struct Raised *latest;   /* the one that notes go to, or NULL */
+    Lookup broken_contracts; /* the culprits of the errors that type_error() has raised */
+    size_t trials;           /* loops whose diagnostics may yet be withdrawn */
+    size_t withdrawals;      /* how often some have been */
+} DiagnosticLog;
 
 enum { SMALL_NUMBERS = 256 };
 
 struct Checker {
     Arena arena;
     Machine *machine;
-    CheckPurpose purpose;
     const AbstractValue *small_numbers[SMALL_NUMBERS];
-    List *kept; /* the objects that facts and spans point into */
+    List *kept; /* the objects that abstract values and spans point into */
 
     /* The program */
     Module *module;
@@ -64,53 +48,31 @@ struct Checker {
     size_t source_bytes;
     bool has_units; /* some file declares one */
 
-    /* Where the walk is */
-    bool is_deep;
+    /* The analysis in progress */
+    const struct Analysis *analysis;
+    void *state;
+
+    /* Where its walk is */
     Script *script;
     struct Env *env, *global;
     Activation *activation;
-    const Opening *opening;
     Flow flow;
 
-    /* The budget */
+    /* Its budget */
     Time steps;
-    Time deadline; /* after which the present call or loop is wound up without further detail */
-    Time limit;    /* after which the pass is given up */
+    Time deadline; /* after which the present call or loop is summarised */
+    Time limit;    /* after which the analysis gives up */
 
-    size_t unknown_subscripts; /* met so far outside std */
-
-    /* The base pass */
-    Time definition_began; /* of the innermost function being checked at its definition, or 0 */
-    size_t generation;     /* moves on when a remembered call may no longer give the same */
-    Lookup types;          /* by annotation */
-    struct Env *plainly_imported; /* the names that plain imports may bind */
-    bool has_plain_import, has_alias, has_unread_plain_import;
-    bool has_late_plain_import; /* one that follows a declaration of the checked file */
-
-    /* The deep pass: see share.h */
-    bool is_written_blindly[ABSTRACT_KINDS];
-    bool loose_code_writes[ABSTRACT_KINDS];
-    struct Callee *loose;  /* those not yet accounted for */
-    Time oldest_loss;      /* the earliest birth of anything that has lately become unknown */
-    Time oldest_overwrite; /* the same for the elements of tensors */
-    Time tensor_written[MAX_KNOWN_ELEMENTS + 1];
-    bool has_called_blindly, may_have_written_files;
-
-    /* What comes of it */
-    struct Raised *raised_so_far; /* latest first */
-    struct Raised *settled;       /* those that stand even if the pass is given up */
-    struct Raised *raised;        /* the one that notes go to, or NULL */
-    Lookup type_errors;           /* the culprits of those of the base pass */
-    size_t trials;                /* loops whose findings may yet be withdrawn */
-    Lookup seen[2];               /* for an editor: facts by node, in each pass */
-    struct Env *top_levels[2];
-    const AbstractValue *result;
+    /* Its results */
+    DiagnosticLog log;
+    Lookup *observed;            /* abstract values by node, or NULL if no editor will ask */
+    const AbstractValue *result; /* of the checked file's last statement */
 };
 
 #define NEW(c, Type) ((Type *)arena_alloc(&(c)->arena, sizeof(Type)))
 #define NEW_ARRAY(c, Type, count) ((Type *)arena_alloc(&(c)->arena, (count) * sizeof(Type)))
 
-/* Ends the pass. What it has found so far stands. */
+/* Ends the analysis. Its diagnostics so far stand. */
 _Noreturn void give_up(void);
 
 static inline void spend(Checker *c, size_t steps) {
@@ -120,19 +82,16 @@ static inline void spend(Checker *c, size_t steps) {
     check_stack();
 }
 
-/* Whether to settle for less, so that enough is left for the rest of the program. A branch that
- * only some runs take can give no error, and so gets little. */
-static inline bool is_pressed(const Checker *c) {
-    enum { STEPS_IN_DOUBT = 6000 };
-    return c->steps > c->deadline || (c->is_deep && c->flow.branches_waiting &&
-                                      c->steps - c->flow.doubt_began > STEPS_IN_DOUBT);
-}
-
 /* Calls body. If that fails, gives its message as a temporary, and otherwise NULL. */
 const char *attempt(ProtectedFn *body, void *data);
 
 static inline Span span_of(const Checker *c, const Node *node) {
-    return (Span){&c->script->module->source, node->at};
+    return (Span){.source = &c->script->module->source, .range = node->at};
+}
+
+/* The symbol for a name of the file that is being walked. */
+static inline Symbol *symbol_of(Checker *c, const Name *name) {
+    return symbol_in(c, c->script, name);
 }
 
 static inline Value opaque_value(const void *pointer) {

@@ -1,10 +1,8 @@
-/* The words for facts, declared in fact.h. */
+/* Abstract values in words, for diagnostics and editors. abstract_value.h declares these. */
 #include <inttypes.h>
 
-#include "check/domain/share.h"
+#include "check/domain/analysis.h"
 #include "check/domain/units.h"
-#include "check/types/types.h"
-#include "check/walk/call.h"
 
 enum { MAX_TYPE_DEPTH = 4 };
 
@@ -20,6 +18,11 @@ const char *sizes_text(Shape shape) {
     return scratch_text("[%s]", text->bytes);
 }
 
+/* A container without a cell is described by its type, which says more than its contents do. */
+static const AbstractValue *behind_handle(Checker *c, const AbstractValue *value) {
+    return is_mutable(value) && value->parts.cell ? contents_of(c, value) : value;
+}
+
 static const char *type_at(Checker *c, const AbstractValue *value, int depth);
 
 static const char *listed_types(Checker *c, const AbstractValue *const *types, size_t count,
@@ -33,7 +36,7 @@ static const char *listed_types(Checker *c, const AbstractValue *const *types, s
 static const char *list_type(Checker *c, const Parts *list, int depth) {
     enum { ITEMS_SHOWN = 4 };
     if (list->rest)
-        return is_unjudged(list->rest) && list->rest->kind != ABSTRACT_TYPE_PARAMETER
+        return may_be_anything(list->rest) && list->rest->kind != ABSTRACT_TYPE_PARAMETER
                    ? "a list"
                    : scratch_text("Arr[%s]", type_at(c, list->rest, depth + 1));
     size_t count = (size_t)list->length;
@@ -68,7 +71,7 @@ static const char *type_at(Checker *c, const AbstractValue *value, int depth) {
                                                       [ABSTRACT_STR] = "Str",
                                                       [ABSTRACT_BYTES] = "Bytes",
                                                       [ABSTRACT_UNIT] = "Unit"};
-    value = contents_of(c, value);
+    value = behind_handle(c, value);
     if (names[value->kind])
         return names[value->kind];
     switch (depth < MAX_TYPE_DEPTH ? value->kind : ABSTRACT_UNKNOWN) {
@@ -107,7 +110,7 @@ const char *type_text(Checker *c, const AbstractValue *value) {
 const char *abstract_text(Checker *c, const AbstractValue *value) {
     if (value->kind == ABSTRACT_TENSOR && rank_of(value) < 1 && !value->tensor.is_integer)
         return rank_of(value) == 0 ? "a scalar" : "a tensor";
-    const Parts *list = value->kind == ABSTRACT_LIST ? &contents_of(c, value)->parts : NULL;
+    const Parts *list = value->kind == ABSTRACT_LIST ? &behind_handle(c, value)->parts : NULL;
     if (list && list->length != OPEN && !list->may_have_changed)
         return scratch_text("a list of %" PRId64 " item%s", list->length,
                             list->length == 1 ? "" : "s");

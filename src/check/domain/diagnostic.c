@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/text/diagnostic.h"
+#include "check/domain/analysis.h"
 
 typedef struct Raised {
     Diagnostic diagnostic;
@@ -28,13 +28,13 @@ static const char *kept_text(Checker *c, const char *format, va_list arguments) 
 /* Notes */
 
 void add_note(Checker *c, Span at, const char *format, ...) {
-    Raised *raised = c->raised;
+    Raised *raised = c->log.latest;
     if (!raised)
         return;
     va_list arguments;
     va_start(arguments, format);
     Note *note = NEW(c, Note);
-    *note = (Note){*raised->next_note, kept_text(c, format, arguments), at};
+    *note = (Note){.next = *raised->next_note, .text = kept_text(c, format, arguments), .at = at};
     va_end(arguments);
     *raised->next_note = note;
     raised->next_note = &note->next;
@@ -46,7 +46,7 @@ static bool is_path(const Node *node) {
 
 void add_origin(Checker *c, const AbstractValue *value, const Node *written, const char *role) {
     enum { SHORT = 40 };
-    if (!c->raised || rank_of(value) < 1 || !value->tensor.origin.source)
+    if (!c->log.latest || rank_of(value) < 1 || !value->tensor.origin.source)
         return;
     const Source *source = &c->script->module->source;
     Chars name = chars_of(role);
@@ -80,10 +80,6 @@ static void add_calls(Checker *c) {
 
 /* Places */
 
-static bool is_in_checked_file(const Checker *c, Span span) {
-    return span.source == &c->module->source;
-}
-
 static bool is_own_code(UNUSED const Checker *c, Span span) {
     return span.source && !span.source->is_std;
 }
@@ -108,19 +104,19 @@ static void raise_diagnostic(Checker *c, const Node *at, const void *culprit, bo
     Span own = span_of(c, at), place = place_in_own_code(c, at);
     bool is_in_std = place.source && place.source != own.source;
     Span in_checked_file = innermost_place(c, at, is_in_checked_file);
-    Raised *raised = c->raised = NEW(c, Raised);
+    Raised *raised = c->log.latest = NEW(c, Raised);
     *raised = (Raised){
         .diagnostic = {.is_error = is_error, .message = message, .at = place},
-        .earlier = c->raised_so_far,
+        .earlier = c->log.all,
         .culprit = is_in_std ? place.source->text.bytes + place.range.begin : culprit,
-        .serial = c->raised_so_far ? c->raised_so_far->serial + 1 : 0,
+        .serial = c->log.all ? c->log.all->serial + 1 : 0,
         .next_note = &raised->diagnostic.notes,
     };
     if (is_in_checked_file(c, in_checked_file))
         raised->diagnostic.in_checked_file = in_checked_file.range;
-    c->raised_so_far = raised;
-    if (!c->trials)
-        c->settled = raised;
+    c->log.all = raised;
+    if (!c->log.trials)
+        c->log.settled = raised;
 
     if (is_in_std)
         add_note(c, own, "raised at");
@@ -129,57 +125,44 @@ static void raise_diagnostic(Checker *c, const Node *at, const void *culprit, bo
     c->steps += STEPS_OF_A_DIAGNOSTIC;
 }
 
-/* The innermost place at which a run may have gone another way. */
-static const Merge *doubt(const Merge *merge) {
-    while (merge && !merge->arrivals)
-        merge = merge->outer;
-    return merge;
-}
-
-/* A library that guards an operation knows better than a checker that cannot decide the guard. */
-static bool is_worth_a_warning(const Checker *c) {
-    if (c->script == c->entry)
-        return true;
-    for (const Merge *merge = doubt(c->flow.merge); merge; merge = doubt(merge->outer))
-        if (!is_in_checked_file(c, merge->cause))
-            return false;
-    return true;
-}
-
 const AbstractValue *runtime_error(Checker *c, const Node *at, const char *format, ...) {
-    bool is_certain = !c->is_deep || !c->flow.paths_waiting;
-    c->raised = NULL;
-    if (c->flow.is_dead || (!is_certain && !is_worth_a_warning(c)))
+    Severity severity = c->analysis->severity(c, FAILING_OPERATION);
+    c->log.latest = NULL;
+    if (c->flow.is_dead || severity == SEVERITY_NONE)
         return NEVER;
     va_list arguments;
     va_start(arguments, format);
-    raise_diagnostic(c, at, at, is_certain, kept_text(c, format, arguments));
+    raise_diagnostic(c, at, at, severity == SEVERITY_ERROR, kept_text(c, format, arguments));
     va_end(arguments);
-    if (!is_certain) {
-        add_note(c, doubt(c->flow.merge)->cause, "this fails if a run gets here, which depends on");
-        c->raised->next_note = &c->raised->diagnostic.notes;
+    if (severity == SEVERITY_WARNING) {
+        add_note(c, undecided_merge(c->flow.merge)->cause,
+                 "this fails if a run gets here, which depends on");
+        c->log.latest->next_note = &c->log.latest->diagnostic.notes;
     }
     return NEVER;
 }
 
-static bool is_heard(Checker *c) {
-    c->raised = NULL;
+/* Contracts and warnings concern only the checked file. */
+static bool is_reportable(Checker *c) {
+    c->log.latest = NULL;
     return !c->flow.is_dead && c->script == c->entry;
 }
 
 void type_error(Checker *c, const Node *at, const void *culprit, const char *format, ...) {
-    if (!is_heard(c))
+    Severity severity = c->analysis->severity(c, BROKEN_CONTRACT);
+    if (!is_reportable(c) || severity == SEVERITY_NONE)
         return;
+    bool is_error = severity == SEVERITY_ERROR;
     va_list arguments;
     va_start(arguments, format);
-    raise_diagnostic(c, at, culprit, !c->is_deep, kept_text(c, format, arguments));
+    raise_diagnostic(c, at, culprit, is_error, kept_text(c, format, arguments));
     va_end(arguments);
-    if (!c->is_deep)
-        lookup_set(&c->type_errors, &c->arena, culprit, c->raised);
+    if (is_error)
+        lookup_set(&c->log.broken_contracts, &c->arena, culprit, c->log.latest);
 }
 
 void warning(Checker *c, const Node *at, const char *format, ...) {
-    if (!is_heard(c))
+    if (!is_reportable(c))
         return;
     va_list arguments;
     va_start(arguments, format);
@@ -189,16 +172,16 @@ void warning(Checker *c, const Node *at, const char *format, ...) {
 
 bool has_many_diagnostics(const Checker *c) {
     enum { MANY = 100 };
-    return c->raised_so_far && c->raised_so_far->serial >= MANY;
+    return c->log.all && c->log.all->serial >= MANY;
 }
 
 void withdraw_diagnostics(Checker *c, Raised *kept) {
-    if (c->raised_so_far != kept)
-        c->generation++;
-    c->raised_so_far = kept;
+    if (c->log.all != kept)
+        c->log.withdrawals++;
+    c->log.all = kept;
 }
 
-/* Reporting */
+/* Sorting */
 
 static int by_place(const void *left, const void *right) {
     const Raised *a = *(Raised *const *)left, *b = *(Raised *const *)right;
@@ -210,14 +193,14 @@ static int by_place(const void *left, const void *right) {
 
 Diagnostic *sorted_diagnostics(Checker *c) {
     Lookup chosen = {0};
-    for (Raised *each = c->raised_so_far; each; each = each->earlier) {
+    for (Raised *each = c->log.all; each; each = each->earlier) {
         const Raised *later = lookup_get(&chosen, each->culprit);
         if (!later || each->diagnostic.is_error || !later->diagnostic.is_error)
             lookup_set(&chosen, &c->arena, each->culprit, each);
     }
     Raised **sorted = NEW_ARRAY(c, Raised *, chosen.count + 1);
     size_t count = 0;
-    for (Raised *each = c->raised_so_far; each; each = each->earlier)
+    for (Raised *each = c->log.all; each; each = each->earlier)
         if (lookup_get(&chosen, each->culprit) == each)
             sorted[count++] = each;
     qsort(sorted, count, sizeof(Raised *), by_place);
@@ -228,18 +211,4 @@ Diagnostic *sorted_diagnostics(Checker *c) {
         diagnostics = &sorted[count]->diagnostic;
     }
     return diagnostics;
-}
-
-void report_print(const Report *report, bool with_warnings) {
-    for (const Diagnostic *diagnostic = report->diagnostics; diagnostic;
-         diagnostic = diagnostic->next) {
-        if (diagnostic->is_error)
-            diagnose_error(&diagnostic->at, NULL, diagnostic->message);
-        else if (with_warnings)
-            diagnose_warning(&diagnostic->at, diagnostic->message);
-        else
-            continue;
-        for (const Note *note = diagnostic->notes; note; note = note->next)
-            diagnose_note(note->at.source ? &note->at : NULL, "%s", note->text);
-    }
 }

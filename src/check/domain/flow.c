@@ -1,26 +1,24 @@
 #include "check/domain/flow.h"
 
 #include "base/memory.h"
-#include "check/domain/checker.h"
+#include "check/domain/analysis.h"
 #include "check/domain/join.h"
-#include "check/domain/share.h"
 
 void flow_reset(Flow *flow) {
-    memory_free(flow->log, flow->log_capacity * sizeof(Write));
+    memory_free(flow->log, flow->log_capacity * sizeof(CellWrite));
     *flow = (Flow){0};
 }
 
-void cell_write(Checker *c, Cell *cell, const AbstractValue *value) {
+void cell_write(Checker *c, AbstractCell *cell, const AbstractValue *value) {
     Flow *flow = &c->flow;
     if (flow->is_dead || cell->value == value)
         return;
-    if (cell->is_shared)
-        note_shared_write(c, cell, value);
-    c->generation += cell->is_captured;
+    if (cell->has_escaped)
+        c->analysis->heap->write_escaped(c, cell, value);
     if (flow->log_length == flow->log_capacity)
         flow->log =
-            memory_reserve(flow->log, &flow->log_capacity, flow->log_length + 1, sizeof(Write));
-    flow->log[flow->log_length++] = (Write){cell, cell->value};
+            memory_reserve(flow->log, &flow->log_capacity, flow->log_length + 1, sizeof(CellWrite));
+    flow->log[flow->log_length++] = (CellWrite){.cell = cell, .before = cell->value};
     cell->value = value;
 }
 
@@ -46,16 +44,18 @@ static void note_changes(Checker *c, Merge *merge) {
     const Flow *flow = &c->flow;
     spend(c, (flow->log_length - merge->log_length) / 4);
     for (size_t i = merge->log_length; i < flow->log_length; i++) {
-        Cell *cell = flow->log[i].cell;
+        AbstractCell *cell = flow->log[i].cell;
         if (lookup_get(&merge->by_cell, cell))
             continue;
         bool existed = merge->arrivals > 0 && cell->born < merge->last_arrival;
-        Change *change = NEW(c, Change);
-        *change = (Change){merge->changes, cell, existed ? flow->log[i].before : cell->value};
+        CellChange *change = NEW(c, CellChange);
+        *change = (CellChange){.next = merge->changes,
+                               .cell = cell,
+                               .value = existed ? flow->log[i].before : cell->value};
         merge->changes = change;
         lookup_set(&merge->by_cell, &c->arena, cell, change);
     }
-    for (Change *change = merge->changes; change; change = change->next)
+    for (CellChange *change = merge->changes; change; change = change->next)
         change->value = join(c, change->value, change->cell->value);
 }
 
@@ -90,9 +90,9 @@ void merge_jump(Checker *c, Merge *merge, const Node *cause, const AbstractValue
         merge_branch(c, merge, cause, value);
 }
 
-/* A cell made since then cannot be reached from the state that is restored, but a parked path may
- * hold it. So it keeps its fact, and its place in the log. */
-static void wind_back(Flow *flow, const Merge *merge) {
+/* A cell made since the merge began cannot be reached from the state that is restored, but a parked
+ * path may hold it. So the cell keeps its value, and its place in the log. */
+static void undo_writes(Flow *flow, const Merge *merge) {
     size_t kept = merge->log_length;
     for (size_t i = flow->log_length; i-- > merge->log_length;)
         if (flow->log[i].cell->born < merge->began)
@@ -114,11 +114,17 @@ const AbstractValue *merge_finish(Checker *c, Merge *merge, const AbstractValue 
     flow->paths_waiting -= merge->arrivals;
     flow->branches_waiting -= merge->is_at_loop ? 0 : merge->arrivals;
     spend(c, (flow->log_length - merge->log_length) / 4);
-    wind_back(flow, merge);
-    for (const Change *change = merge->changes; change; change = change->next) {
+    undo_writes(flow, merge);
+    for (const CellChange *change = merge->changes; change; change = change->next) {
         merge->has_widened |=
             change->cell->born < merge->began && change->cell->value != change->value;
         cell_write(c, change->cell, change->value);
     }
     return merge->value;
+}
+
+const Merge *undecided_merge(const Merge *merge) {
+    while (merge && !merge->arrivals)
+        merge = merge->outer;
+    return merge;
 }

@@ -1,9 +1,9 @@
 /* flow.h: follows several paths through a program, one after another, and joins what they do.
  *
- * All that can change is in cells, and every write to one is logged. A path that has
+ * All that can change is in cells, and every write to one enters an undo log. A path that has
  * to wait for another, as the `else` of an undecided `if` waits for the `then`, is
  * parked at a Merge, which notes the cells that it has changed. Finishing the merge
- * winds the log back and carries on with the join of all the paths parked there.
+ * undoes the writes and carries on with the join of all the paths parked there.
  *
  *     Merge done, otherwise;
  *     merge_begin(c, &done);
@@ -13,8 +13,7 @@
  *     merge_finish(c, &otherwise, NEVER);
  *     return merge_finish(c, &done, walk(c, else));
  *
- * While any path waits, not every run can be where the walk is. That is the whole
- * difference between an error and a warning in the deep pass. */
+ * While any path waits, not every run can be where the walk is. */
 #ifndef TWILL_CHECK_DOMAIN_FLOW_H
 #define TWILL_CHECK_DOMAIN_FLOW_H
 
@@ -23,26 +22,25 @@
 #include "syntax/tree.h"
 
 /* A variable, or the contents of a list, record or dict. */
-typedef struct Cell {
+typedef struct AbstractCell {
     const AbstractValue *value;
     Time born;
     bool is_contents;
-    bool is_of_results; /* a map's, whose final length is known without counting */
-    bool is_shared;     /* see share.h */
-    bool is_captured;   /* in the base pass, a function has read it from outside */
-} Cell;
+    bool is_of_results; /* it collects the results of `map`, whose final length is known */
+    bool has_escaped;   /* the analysis is told of each write: see HeapModel */
+} AbstractCell;
 
-typedef struct Write {
-    Cell *cell;
+typedef struct CellWrite {
+    AbstractCell *cell;
     const AbstractValue *before;
-} Write;
+} CellWrite;
 
 /* A cell, and the join of what it held on the paths that have arrived. */
-typedef struct Change {
-    struct Change *next;
-    Cell *cell;
+typedef struct CellChange {
+    struct CellChange *next;
+    AbstractCell *cell;
     const AbstractValue *value;
-} Change;
+} CellChange;
 
 typedef struct Merge {
     struct Merge *outer;
@@ -55,24 +53,29 @@ typedef struct Merge {
     Span cause;      /* where the first was parked */
     const AbstractValue *value;
     Lookup by_cell;
-    Change *changes;
+    CellChange *changes;
     bool has_widened; /* once finished: a cell older than the merge is now less well known */
 } Merge;
 
 typedef struct {
-    bool is_dead; /* no run is here, so nothing is written or found */
+    bool is_dead; /* no run is here, so nothing is written or reported */
     size_t paths_waiting;
     size_t branches_waiting; /* those of them that are not at a loop */
     Time doubt_began;        /* when the first of these was parked */
     Merge *merge;            /* the innermost */
-    Write *log;
+    CellWrite *log;
     size_t log_length, log_capacity;
+
+    /* Escape analysis loses knowledge without writing to a cell, and a loop's fixed point has to
+     * allow for that. These are the earliest births of what has lately become unknown. */
+    Time oldest_loss;      /* containers, variables and functions */
+    Time oldest_overwrite; /* the elements of tensors */
 } Flow;
 
-/* Ready for a new pass. */
+/* Ready for a new analysis. */
 void flow_reset(Flow *flow);
 
-void cell_write(Checker *c, Cell *cell, const AbstractValue *value);
+void cell_write(Checker *c, AbstractCell *cell, const AbstractValue *value);
 
 void merge_begin(Checker *c, Merge *merge);
 
@@ -82,14 +85,17 @@ void merge_begin_at_loop(Checker *c, Merge *merge);
 /* Some runs go to the merge from here, with that value, and the others carry on. */
 void merge_branch(Checker *c, Merge *merge, const Node *cause, const AbstractValue *value);
 
-/* They all do. */
+/* Every run that is here goes to the merge. */
 void merge_arrive(Checker *c, Merge *merge, const Node *cause, const AbstractValue *value);
 
-/* Whichever of those the truth calls for, or neither. */
+/* merge_arrive() for YES, merge_branch() for MAYBE, and nothing for NO. */
 void merge_jump(Checker *c, Merge *merge, const Node *cause, const AbstractValue *value,
                 Truth is_taken);
 
 /* The present path arrives too, with its value, and all go on as one. Gives the joined value. */
 const AbstractValue *merge_finish(Checker *c, Merge *merge, const AbstractValue *value);
+
+/* The innermost merge, from this one outward, at which a path waits. NULL if there is none. */
+const Merge *undecided_merge(const Merge *merge);
 
 #endif

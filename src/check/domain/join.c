@@ -1,19 +1,14 @@
 #include "check/domain/join.h"
 
-#include "check/domain/checker.h"
-#include "check/domain/share.h"
+#include "check/domain/analysis.h"
 #include "check/domain/units.h"
-#include "check/walk/call.h"
 
 /* Containers may hold themselves. */
 enum { MAX_JOIN_DEPTH = 12 };
 
-static const AbstractValue *join_at(Checker *c, const AbstractValue *a, const AbstractValue *b,
-                                    int depth);
-
-static const AbstractValue *lose_both(Checker *c, const AbstractValue *a, const AbstractValue *b) {
-    share(c, a);
-    share(c, b);
+const AbstractValue *lose_both(Checker *c, const AbstractValue *a, const AbstractValue *b) {
+    escape(c, a);
+    escape(c, b);
     return UNKNOWN;
 }
 
@@ -35,8 +30,7 @@ bool values_agree(const AbstractValue *a, const AbstractValue *b) {
         return true;
     if (a->kind != b->kind || !is_same_value(a->known, b->known))
         return false;
-    return a->kind == ABSTRACT_TENSOR ? tensors_agree(&a->tensor, &b->tensor)
-                                      : a->kind <= ABSTRACT_UNIT;
+    return a->kind == ABSTRACT_TENSOR ? tensors_agree(&a->tensor, &b->tensor) : !is_compound(a);
 }
 
 static Shape join_shapes(Checker *c, Shape a, Shape b) {
@@ -53,7 +47,7 @@ static Shape join_shapes(Checker *c, Shape a, Shape b) {
 static const AbstractValue *join_tensors(Checker *c, const AbstractValue *a,
                                          const AbstractValue *b) {
     const AbstractTensor *x = &a->tensor, *y = &b->tensor;
-    AbstractValue both = {ABSTRACT_TENSOR,
+    AbstractValue both = {.kind = ABSTRACT_TENSOR,
                           .known = is_same_value(a->known, b->known) ? a->known : ABSENT};
     both.tensor = (AbstractTensor){
         .shape = join_shapes(c, x->shape, y->shape),
@@ -145,51 +139,14 @@ static const AbstractValue *join_records(Checker *c, const AbstractValue *a, con
     return both;
 }
 
-static const AbstractValue *join_contents(Checker *c, const AbstractValue *a,
-                                          const AbstractValue *b, int depth) {
+const AbstractValue *join_contents(Checker *c, const AbstractValue *a, const AbstractValue *b,
+                                   int depth) {
     return a->kind == ABSTRACT_RECORD ? join_records(c, a, b, depth)
                                       : join_collections(c, a, b, depth);
 }
 
-/* Shared containers stand or fall together, so one of them can stand for another. */
-static const AbstractValue *join_handles(Checker *c, const AbstractValue *a, const AbstractValue *b,
-                                         int depth) {
-    if (a->parts.cell == b->parts.cell)
-        return a;
-    lose_both(c, a, b);
-    const AbstractValue *contents = contents_of(c, a);
-    const AbstractValue *both = join_contents(c, contents, contents_of(c, b), depth);
-    if (both == contents)
-        return a;
-    const AbstractValue *handle = container_of(c, both);
-    share(c, handle);
-    return handle;
-}
-
-static const AbstractValue *join_cases(Checker *c, const AbstractValue *a, const AbstractValue *b,
-                                       int depth) {
-    const Parts *x = &a->parts, *y = &b->parts;
-    const AbstractValue *payload = x->rest ? x->rest : y->rest;
-    if (x->rest && y->rest)
-        payload = join_at(c, x->rest, y->rest, depth);
-    bool is_one_variant = x->variant == y->variant && !x->rest == !y->rest;
-    if (payload == x->rest && (is_one_variant || !x->variant))
-        return a;
-    return abstract_case(c, is_one_variant ? x->variant : NULL, payload);
-}
-
-/* The base pass has types, not contents. Of those, only the names are kept. */
-static const AbstractValue *join_types(const AbstractValue *a, const AbstractValue *b) {
-    if (a->kind == ABSTRACT_LIST || a->kind == ABSTRACT_DICT)
-        return abstract_any(a->kind);
-    bool is_nominal = a->kind == ABSTRACT_RECORD || a->kind == ABSTRACT_CASE;
-    bool is_same = is_nominal && a->parts.type && a->parts.type == b->parts.type &&
-                   !a->parts.type->node->declaration.type_params;
-    return is_same ? a : UNKNOWN;
-}
-
-static const AbstractValue *join_at(Checker *c, const AbstractValue *a, const AbstractValue *b,
-                                    int depth) {
+const AbstractValue *join_at(Checker *c, const AbstractValue *a, const AbstractValue *b,
+                             int depth) {
     if (a == b || is_never(b))
         return a;
     if (is_never(a))
@@ -198,19 +155,12 @@ static const AbstractValue *join_at(Checker *c, const AbstractValue *a, const Ab
     if (a->kind != b->kind || a->kind == ABSTRACT_UNKNOWN || depth == MAX_JOIN_DEPTH)
         return lose_both(c, a, b);
     if (a->kind == ABSTRACT_TENSOR)
-        return c->is_deep || shape_equal(a->tensor.shape, b->tensor.shape) ? join_tensors(c, a, b)
-                                                                           : UNKNOWN;
-    if (a->kind <= ABSTRACT_UNIT)
+        return join_tensors(c, a, b);
+    if (!is_compound(a))
         return values_agree(a, b) ? a : abstract_vague(c, a);
     if (a->kind == ABSTRACT_FUNCTION)
         return is_same_callee(a->callee, b->callee) ? a : lose_both(c, a, b);
-    if (!c->is_deep)
-        return join_types(a, b);
-    if (a->kind == ABSTRACT_CASE)
-        return join_cases(c, a, b, depth + 1);
-    if (a->parts.cell && b->parts.cell)
-        return join_handles(c, a, b, depth + 1);
-    return a->parts.cell || b->parts.cell ? lose_both(c, a, b) : join_contents(c, a, b, depth + 1);
+    return c->analysis->join(c, a, b, depth + 1);
 }
 
 const AbstractValue *join(Checker *c, const AbstractValue *a, const AbstractValue *b) {
@@ -218,9 +168,5 @@ const AbstractValue *join(Checker *c, const AbstractValue *a, const AbstractValu
 }
 
 const AbstractValue *join_fresh(Checker *c, const AbstractValue *a, const AbstractValue *b) {
-    if (a->kind != b->kind)
-        return UNKNOWN;
-    if (a->kind == ABSTRACT_TENSOR)
-        return join_tensors(c, a, b);
-    return c->is_deep ? join(c, a, b) : abstract_any(a->kind);
+    return a->kind == b->kind ? join(c, a, b) : UNKNOWN;
 }

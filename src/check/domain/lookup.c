@@ -15,5 +15,5 @@ void lookup_set(Lookup *lookup, Arena *arena, const void *key, const void *value
         grow(lookup, arena);
     LookupEntry *entry = lookup_probe(lookup, key);
     lookup->count += !entry->key;
-    *entry = (LookupEntry){key, (void *)value};
+    *entry = (LookupEntry){.key = key, .value = (void *)value};
 }

@@ -1,19 +1,18 @@
 #include "check/domain/sequence.h"
 
+#include "check/domain/analysis.h"
 #include "check/domain/join.h"
-#include "check/domain/share.h"
 #include "check/domain/units.h"
 
 bool may_be_sequence(const AbstractValue *value) {
-    return is_unjudged(value) || value->kind == ABSTRACT_LIST ||
+    return may_be_anything(value) || value->kind == ABSTRACT_LIST ||
            (value->kind == ABSTRACT_TENSOR && rank_of(value) != 0);
 }
 
 Dim length_of(Checker *c, const AbstractValue *sequence) {
     if (sequence->kind != ABSTRACT_LIST)
         return rank_of(sequence) > 0 ? sequence->tensor.shape.dim[0] : OPEN;
-    const Parts *list = &contents_of(c, sequence)->parts;
-    return list->may_have_changed ? OPEN : list->length;
+    return contents_of(c, sequence)->parts.length;
 }
 
 const AbstractValue *item_in(Checker *c, const Parts *list, Dim position) {
@@ -27,7 +26,7 @@ const AbstractValue *item_in(Checker *c, const Parts *list, Dim position) {
 
 /* An element of a vector comes out as an f64. */
 static const AbstractValue *row_of(Checker *c, const AbstractValue *tensor, Dim position) {
-    Value value = c->is_deep ? known_value(c, tensor) : ABSENT;
+    Value value = known_value(c, tensor);
     int rank = rank_of(tensor);
     AbstractValue *row = abstract_copy(c, tensor);
     if (is_absent(value) || position == OPEN) {
@@ -52,18 +51,15 @@ const AbstractValue *item_of(Checker *c, const AbstractValue *sequence, Dim posi
         return in_units(c, abstract_any(ABSTRACT_TENSOR), sequence->tensor.units);
     if (sequence->kind != ABSTRACT_LIST)
         return is_never(sequence) ? NEVER : UNKNOWN;
-    const Parts *list = &contents_of(c, sequence)->parts;
-    if (!c->is_deep)
-        return list->rest ? list->rest : UNKNOWN;
-    return item_in(c, list, position);
+    return item_in(c, &contents_of(c, sequence)->parts, position);
 }
 
 /* A loop that changes the length of its list may see any item that the list has had. */
-const AbstractValue *item_in_pass(Checker *c, const AbstractValue *sequence, Dim length,
+const AbstractValue *item_in_loop(Checker *c, const AbstractValue *sequence, Dim length,
                                   Dim position) {
     if (length_of(c, sequence) == length)
         return item_of(c, sequence, position);
-    share(c, sequence);
+    escape(c, sequence);
     return UNKNOWN;
 }
 
@@ -98,4 +94,46 @@ const AbstractValue *with_item(Checker *c, const AbstractValue *contents,
     items[length] = item;
     spend(c, length / 8);
     return abstract_items(c, ABSTRACT_LIST, items, length + 1);
+}
+
+const AbstractValue *new_list(Checker *c, Dim length, const AbstractValue *each) {
+    return container_of(c, abstract_uniform(c, ABSTRACT_LIST, length, each));
+}
+
+const AbstractValue *list_of_results(Checker *c, const AbstractValue *results, Dim length) {
+    return results->parts.items ? container_of(c, results)
+                                : new_list(c, length, results->parts.rest);
+}
+
+const AbstractValue *part_of_list(Checker *c, const AbstractValue *list, Dim start, Dim stop,
+                                  Dim step) {
+    const Parts *whole = &contents_of(c, list)->parts;
+    Dim length = stop > start ? (stop - start - 1) / step + 1 : 0;
+    if (!whole->items) {
+        AbstractValue *part = abstract_uniform(c, ABSTRACT_LIST, length, whole->rest);
+        part->parts.first = whole->first + (double)start * whole->step;
+        part->parts.step = whole->step * (double)step;
+        return part;
+    }
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)length);
+    for (Dim i = 0; i < length; i++)
+        items[i] = whole->items[start + i * step];
+    spend(c, (size_t)length / 4);
+    return abstract_items(c, ABSTRACT_LIST, items, (size_t)length);
+}
+
+void list_store(Checker *c, const AbstractValue *list, Dim position, const AbstractValue *item) {
+    const Parts *old = &items_of(c, list)->parts;
+    if (!old->items || position == OPEN) {
+        set_contents(
+            c, list,
+            abstract_uniform(c, ABSTRACT_LIST, old->length, join(c, join_items(c, old), item)));
+        return;
+    }
+    size_t length = (size_t)old->length;
+    const AbstractValue **items = memcpy(NEW_ARRAY(c, const AbstractValue *, length), old->items,
+                                         length * sizeof(AbstractValue *));
+    items[position] = item;
+    spend(c, length / 4);
+    set_contents(c, list, abstract_items(c, ABSTRACT_LIST, items, length));
 }

@@ -1,4 +1,5 @@
-/* The first reading of a file, in which nothing is evaluated. */
+/* A syntactic pass over each file, before either analysis. It collects the declarations of types
+ * and units, finds which names are assigned to, and follows the imports. */
 #include "check/domain/checker.h"
 #include "check/domain/diagnostic.h"
 
@@ -12,12 +13,12 @@ typedef struct Declared {
 typedef struct {
     Checker *c;
     Script *script;
-    Declared **innermost; /* by the index of a Name. NULL in std, which keeps to its own. */
+    Declared **innermost; /* by the index of a Name. NULL in std, which sees no program's names. */
     Declared *latest;
     const Node *block, *function;
-} Survey;
+} FileSurvey;
 
-static bool is_of_checked_file(const Survey *survey) {
+static bool is_of_checked_file(const FileSurvey *survey) {
     return survey->script == survey->c->entry;
 }
 
@@ -45,8 +46,8 @@ static void declare_field(Checker *c, Declaration *owner, const Node *member) {
         lookup_set(&owner->fields, &c->arena, symbol, member);
 }
 
-/* Each use of a type parameter searches the list of them. */
-static void declare_type_parameters(const Survey *survey, const Node *names) {
+/* The count is bounded because each use of a type parameter searches the list of them. */
+static void declare_type_parameters(const FileSurvey *survey, const Node *names) {
     enum { MAX_TYPE_PARAMETERS = 256 };
     if (node_count(names) > MAX_TYPE_PARAMETERS)
         give_up();
@@ -54,7 +55,7 @@ static void declare_type_parameters(const Survey *survey, const Node *names) {
         symbol_in(survey->c, survey->script, name->name)->is_type_parameter = true;
 }
 
-static void declare_type(const Survey *survey, const Node *node) {
+static void declare_type(const FileSurvey *survey, const Node *node) {
     Checker *c = survey->c;
     Symbol *name = symbol_in(c, survey->script, node->name);
     Declaration *declaration = NEW(c, Declaration);
@@ -77,7 +78,7 @@ static void declare_type(const Survey *survey, const Node *node) {
 
 /* Variables */
 
-static void declare(Survey *survey, const Node *target) {
+static void declare(FileSurvey *survey, const Node *target) {
     if (!survey->innermost)
         return;
     if (target->kind == NODE_TUPLE) {
@@ -89,12 +90,15 @@ static void declare(Survey *survey, const Node *target) {
     if (is_of_checked_file(survey) && *innermost && (*innermost)->block == survey->block)
         symbol_in(survey->c, survey->script, target->name)->is_reassigned = true;
     Declared *declared = NEW(survey->c, Declared);
-    *declared =
-        (Declared){survey->latest, *innermost, target->name, survey->block, survey->function};
+    *declared = (Declared){.earlier = survey->latest,
+                           .hidden = *innermost,
+                           .name = target->name,
+                           .block = survey->block,
+                           .function = survey->function};
     survey->latest = *innermost = declared;
 }
 
-static void assign(Survey *survey, const Node *target) {
+static void assign(FileSurvey *survey, const Node *target) {
     if (target->kind == NODE_FIELD)
         symbol_in(survey->c, survey->script, target->name)->is_assigned_field = true;
     if (target->kind == NODE_TUPLE)
@@ -106,26 +110,27 @@ static void assign(Survey *survey, const Node *target) {
     const Declared *declared = survey->innermost[target->name->index];
     if (is_of_checked_file(survey)) {
         symbol->is_reassigned = true;
-        symbol->is_assigned_from_afar |= (declared ? declared->function : NULL) != survey->function;
+        symbol->is_assigned_nonlocally |=
+            (declared ? declared->function : NULL) != survey->function;
     } else if (!declared) {
-        symbol->is_reassigned = symbol->is_assigned_from_afar = true;
+        symbol->is_reassigned = symbol->is_assigned_nonlocally = true;
     }
 }
 
-static void follow_import(const Survey *survey, const Node *node) {
+static void follow_import(const FileSurvey *survey, const Node *node) {
     const char *problem;
     Mark mark = temporaries_mark();
-    Import *import = NEW(survey->c, Import);
+    ScriptImport *import = NEW(survey->c, ScriptImport);
     import->script = script_imported(survey->c, survey->script->module, node->string, &problem);
-    import->is_plain = !node->name;
-    if (import->is_plain && is_of_checked_file(survey) && survey->latest)
-        survey->c->has_late_plain_import = true;
+
+    import->node = node;
+    import->is_late = survey->latest != NULL;
     import->next = survey->script->imports;
     survey->script->imports = import;
     temporaries_cut(mark);
 }
 
-static void warn_of_negated_base(const Survey *survey, const Node *power) {
+static void warn_of_negated_base(const FileSurvey *survey, const Node *power) {
     const Node *base = power->binary.left;
     bool is_negated = base->kind == NODE_UNARY && base->op == TOKEN_MINUS && !base->parenthesized;
     if (is_negated && is_of_checked_file(survey))
@@ -135,7 +140,7 @@ static void warn_of_negated_base(const Survey *survey, const Node *power) {
 }
 
 /* In NumPy a slice is a view, and such a write goes through it. */
-static void warn_of_write_to_slice(const Survey *survey, const Node *target) {
+static void warn_of_write_to_slice(const FileSurvey *survey, const Node *target) {
     const Node *subject = target->kind == NODE_INDEX ? target->postfix.subject : NULL;
     if (!subject || subject->kind != NODE_INDEX || !is_of_checked_file(survey))
         return;
@@ -148,10 +153,10 @@ static void warn_of_write_to_slice(const Survey *survey, const Node *target) {
                 "bracket, as in m[i, 0] = x");
 }
 
-static void visit(Survey *survey, const Node *node);
+static void visit(FileSurvey *survey, const Node *node);
 
 /* Half of all nodes are names and numbers, which have nothing to tell. */
-static void visit_children(Survey *survey, const Node *node) {
+static void visit_children(FileSurvey *survey, const Node *node) {
     Children children = node_children(node);
     for (size_t i = 0; i < COUNT_OF(children.lists); i++)
         for (const Node *child = children.lists[i]; child; child = child->next)
@@ -159,8 +164,8 @@ static void visit_children(Survey *survey, const Node *node) {
                 visit(survey, child);
 }
 
-static void visit_scope(Survey *survey, const Node *node) {
-    Survey inner = *survey;
+static void visit_scope(FileSurvey *survey, const Node *node) {
+    FileSurvey inner = *survey;
     inner.block = node;
     if (node->kind == NODE_FUNCTION) {
         inner.function = node;
@@ -176,7 +181,7 @@ static void visit_scope(Survey *survey, const Node *node) {
         survey->innermost[inner.latest->name->index] = inner.latest->hidden;
 }
 
-static void visit(Survey *survey, const Node *node) {
+static void visit(FileSurvey *survey, const Node *node) {
     check_stack();
     switch (node->kind) {
     case NODE_STRUCT:
@@ -211,7 +216,27 @@ static void visit(Survey *survey, const Node *node) {
         if (node->op == TOKEN_CARET)
             warn_of_negated_base(survey, node);
         break;
-    default:
+    case NODE_NUMBER:
+    case NODE_STRING:
+    case NODE_BOOL:
+    case NODE_UNIT:
+    case NODE_NAME:
+    case NODE_LIST:
+    case NODE_TENSOR:
+    case NODE_RECORD:
+    case NODE_UNARY:
+    case NODE_FIELD:
+    case NODE_CALL:
+    case NODE_INDEX:
+    case NODE_TRY:
+    case NODE_IF:
+    case NODE_MATCH:
+    case NODE_WHILE:
+    case NODE_RETURN:
+    case NODE_BREAK:
+    case NODE_CONTINUE:
+        PART_NODES(AS_CASE)
+        ANNOTATION_NODES(AS_CASE)
         break;
     }
     visit_children(survey, node);
@@ -222,12 +247,12 @@ Script *survey(Checker *c, Module *module) {
     Script *script = NEW(c, Script);
     script->module = module;
     script->symbols = NEW_ARRAY(c, Symbol *, names);
-    script->variables = NEW_ARRAY(c, Symbol *, names);
+
     list_push(c->kept, object_value(KIND_INTERNAL, module));
     table_set(c->scripts, module->identity, opaque_value(script));
     c->source_bytes += module->source.text.length;
 
-    Survey survey = {.c = c, .script = script};
+    FileSurvey survey = {.c = c, .script = script};
     if (module == c->module)
         c->entry = c->script = script;
     if (module == c->module || !module->source.is_std)

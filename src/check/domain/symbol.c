@@ -2,25 +2,25 @@
 
 #include <sys/stat.h>
 
-#include "check/domain/checker.h"
-#include "check/rules/rules.h"
+#include "check/domain/callee.h"
 #include "vm/machine.h"
 
-static Symbol *symbol_new(Checker *c, Chars text) {
+/* The table of symbols keeps the key, and so the text. */
+static Symbol *symbol_new(Checker *c, const Str *key) {
     Symbol *symbol = NEW(c, Symbol);
-    symbol->text = arena_copy(&c->arena, text);
+    symbol->text = str_chars(key);
     symbol->serial = c->symbols->count;
     return symbol;
 }
 
-static void find_predefined(Checker *c, Symbol *symbol, Str *key) {
-    const Entry *entry = table_find(c->machine->builtins, key);
-    if (entry && entry->value.kind == KIND_UNIT) {
-        symbol->predefined = abstract_any(ABSTRACT_UNIT);
-    } else if (entry && entry->value.kind == KIND_BUILTIN && entry->value.native->builtin->name) {
-        symbol->predefined = abstract_builtin(c, entry->value.native->builtin);
-        symbol->is_added = entry->value.native->builtin->added;
-    }
+static void find_builtin(Checker *c, Symbol *symbol, Str *key) {
+    Value value = table_get(c->machine->builtins, key);
+    symbol->is_builtin = !is_absent(value);
+    if (value.kind == KIND_UNIT)
+        symbol->builtin = abstract_any(ABSTRACT_UNIT);
+    else if (value.kind == KIND_BUILTIN && value.native->builtin->name)
+        symbol->builtin = abstract_function(
+            c, (Callee){.form = CALLEE_BUILTIN, .builtin = value.native->builtin});
 }
 
 Symbol *symbol_for(Checker *c, Chars text) {
@@ -28,34 +28,28 @@ Symbol *symbol_for(Checker *c, Chars text) {
     if (entry)
         return (Symbol *)entry->value.opaque;
     Mark mark = temporaries_mark();
-    Symbol *symbol = symbol_new(c, text);
     Str *key = str_new(text);
-    find_predefined(c, symbol, key);
+    Symbol *symbol = symbol_new(c, key);
+    find_builtin(c, symbol, key);
     table_set(c->symbols, key, opaque_value(symbol));
     temporaries_cut(mark);
     return symbol;
 }
 
-Symbol *symbol_of(Checker *c, const Name *name) {
-    return symbol_in(c, c->script, name);
-}
-
-/* As scope_std_variable() has it at run time. */
-static Symbol *as_std_sees(Checker *c, Symbol *public) {
-    bool is_private = public->text.bytes[0] == '_';
-    if (!is_private && !public->is_added)
-        return public;
-    Symbol *own = symbol_new(c, public->text);
-    own->predefined = public->predefined;
-    own->is_added = public->is_added;
-    own->is_private = true;
-    own->published = is_private ? NULL : public;
-    return own;
-}
-
-Symbol *first_variable_symbol(Checker *c, Script *script, const Name *name) {
-    Symbol *public = symbol_in(c, script, name);
-    return script->module->source.is_std ? as_std_sees(c, public) : public;
+const AbstractValue *all_builtins(Checker *c,
+                                  const AbstractValue *value_of(Checker *, const Symbol *)) {
+    const Table *builtins = c->machine->builtins;
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, builtins->count);
+    Symbol **keys = NEW_ARRAY(c, Symbol *, builtins->count);
+    size_t count = 0;
+    for (const Entry *entry = NULL; (entry = table_next(builtins, entry)); count++) {
+        keys[count] = symbol_for(c, str_chars(entry->key));
+        items[count] = value_of(c, keys[count]);
+    }
+    spend(c, count);
+    AbstractValue *record = abstract_items(c, ABSTRACT_RECORD, items, count);
+    record->parts.keys = keys;
+    return record;
 }
 
 typedef struct {
@@ -69,7 +63,7 @@ static void load(void *data) {
     loading->module = module_load(loading->machine, &loading->place);
 }
 
-/* To read a pipe would take its text away from the run. */
+/* Reading a pipe would consume the text that the run needs. */
 static bool can_be_read_twice(const ModulePlace *place) {
     struct stat status;
     return !place->file || (stat(place->file, &status) == 0 && S_ISREG(status.st_mode));

@@ -14,18 +14,18 @@ bool units_equal(const Units *a, const Units *b) {
     if (a == b)
         return true;
     return a && b && a->factors && b->factors && a->count == b->count &&
-           !memcmp(a->factors, b->factors, a->count * sizeof(Factor));
+           !memcmp(a->factors, b->factors, a->count * sizeof(UnitFactor));
 }
 
 bool units_clash(const Units *a, const Units *b) {
     return a != &ANY_UNITS && b != &ANY_UNITS && !units_equal(a, b);
 }
 
-static const Units *units_new(Checker *c, const Factor *factors, size_t count) {
+static const Units *units_new(Checker *c, const UnitFactor *factors, size_t count) {
     if (count == 0)
         return NULL;
     Units *units = NEW(c, Units);
-    *units = (Units){count, factors};
+    *units = (Units){.count = count, .factors = factors};
     return units;
 }
 
@@ -35,11 +35,11 @@ const Units *units_times(Checker *c, const Units *a, const Units *b, int64_t pow
     if (b == &ANY_UNITS || power < -MAX_POWER || power > MAX_POWER)
         return &ANY_UNITS;
     size_t left = a ? a->count : 0, i = 0, j = 0, count = 0;
-    Factor *factors = NEW_ARRAY(c, Factor, left + b->count);
+    UnitFactor *factors = NEW_ARRAY(c, UnitFactor, left + b->count);
     while (i < left || j < b->count) {
         bool takes_a =
             j == b->count || (i < left && a->factors[i].name->serial <= b->factors[j].name->serial);
-        Factor next = takes_a ? a->factors[i++] : (Factor){b->factors[j].name, 0};
+        UnitFactor next = takes_a ? a->factors[i++] : (UnitFactor){.name = b->factors[j].name};
         if (j < b->count && b->factors[j].name == next.name)
             next.power += b->factors[j++].power * power;
         if (llabs(next.power) > MAX_POWER)
@@ -53,13 +53,13 @@ const Units *units_times(Checker *c, const Units *a, const Units *b, int64_t pow
 static const Units *base_unit(Checker *c, Script *script, const Node *named) {
     const Symbol *symbol = symbol_in(c, script, named->name);
     if (!symbol->is_unit) {
-        if (!c->is_deep)
+        if (script == c->entry)
             type_error(c, named, named, "there is no unit named %s; `unit %s` declares one",
                        symbol->text.bytes, symbol->text.bytes);
         return &ANY_UNITS;
     }
-    Factor *factor = NEW(c, Factor);
-    *factor = (Factor){symbol, 1};
+    UnitFactor *factor = NEW(c, UnitFactor);
+    *factor = (UnitFactor){.name = symbol, .power = 1};
     return units_new(c, factor, 1);
 }
 
@@ -104,14 +104,15 @@ const Units *units_of_root(Checker *c, const Node *at, const AbstractValue *x) {
     const Units *units = units_of(x);
     if (!units || units == &ANY_UNITS)
         return units;
-    Factor *halves = NEW_ARRAY(c, Factor, units->count);
+    UnitFactor *halves = NEW_ARRAY(c, UnitFactor, units->count);
     for (size_t i = 0; i < units->count; i++) {
         if (units->factors[i].power % 2 != 0) {
             type_error(c, at, at, "sqrt: %s has no square root, as it holds an odd power",
                        units_text(units));
             return &ANY_UNITS;
         }
-        halves[i] = (Factor){units->factors[i].name, units->factors[i].power / 2};
+        halves[i] =
+            (UnitFactor){.name = units->factors[i].name, .power = units->factors[i].power / 2};
     }
     return units_new(c, halves, units->count);
 }

@@ -10,15 +10,15 @@ struct Script;
 typedef struct {
     const Symbol *name;
     int64_t power; /* not 0 */
-} Factor;
+} UnitFactor;
 
 /* A plain number has NULL for its units, so there is at least one factor. */
 struct Units {
     size_t count;
-    const Factor *factors; /* in a fixed order */
+    const UnitFactor *factors; /* in a fixed order */
 };
 
-/* Units that are not known, and judge nothing. */
+/* Units that are not known, and so clash with none. */
 extern const Units ANY_UNITS;
 
 static inline const Units *units_of(const AbstractValue *value) {
@@ -36,14 +36,14 @@ const Units *units_times(Checker *c, const Units *a, const Units *b, int64_t pow
 /* Of a NODE_UNITS, or of a NODE_NAMED_TYPE that names a unit. */
 const Units *units_written(Checker *c, struct Script *script, const Node *annotation);
 
-/* These give the result's units, and raise a finding if the operation makes no sense. */
+/* These give the result's units, and raise a diagnostic if the operation makes no sense. */
 const Units *units_of_sum(Checker *c, const Node *at, const char *sign, const AbstractValue *a,
                           const AbstractValue *b);
 const Units *units_of_power(Checker *c, const Node *at, const AbstractValue *base,
                             const AbstractValue *exponent);
 const Units *units_of_root(Checker *c, const Node *at, const AbstractValue *x);
 
-/* The same fact in other units. Anything but a tensor stays as it is. */
+/* The same value in other units. Anything but a tensor stays as it is. */
 const AbstractValue *in_units(Checker *c, const AbstractValue *value, const Units *units);
 
 /* `USD/lot`, or `a plain number`, as a temporary. */

@@ -1,6 +1,6 @@
 /* A call of a builtin: its arguments, and which way its result is found. */
 #include "check/domain/diagnostic.h"
-#include "check/domain/share.h"
+#include "check/domain/units.h"
 #include "check/rules/rules.h"
 #include "vm/invoke.h"
 
@@ -8,15 +8,15 @@ const AbstractValue *call_back(Checker *c, const Node *at, const AbstractValue *
                                const AbstractValue *const *values, size_t count) {
     Mark mark = temporaries_mark();
     const AbstractValue *result =
-        call_abstract(c, function, &(Request){.at = at, .values = values, .count = count});
+        call_abstract(c, function, &(CallRequest){.at = at, .values = values, .count = count});
     temporaries_cut(mark);
     return result;
 }
 
-void change_blindly(Checker *c, const Use *use) {
+void change_unknown_container(Checker *c, const BuiltinUse *use) {
     for (size_t i = 0; i < use->count; i++)
-        share(c, use->args[i]);
-    write_blindly(c, kind_written_by(use->callee));
+        escape(c, use->args[i]);
+    write_any(c, abstract_any(kind_written_by(use->traits)));
 }
 
 /* Arguments */
@@ -28,14 +28,14 @@ static bool may_be_single(const AbstractValue *tensor) {
     return true;
 }
 
-bool may_accept(const Param *param, const AbstractValue *value) {
+static bool may_accept(const Param *param, const AbstractValue *value) {
     static const Kind kinds[ABSTRACT_KINDS] = {
         [ABSTRACT_TENSOR] = KIND_TENSOR, [ABSTRACT_BOOL] = KIND_BOOL,
         [ABSTRACT_STR] = KIND_STR,       [ABSTRACT_BYTES] = KIND_BYTES,
         [ABSTRACT_UNIT] = KIND_UNIT,     [ABSTRACT_LIST] = KIND_LIST,
         [ABSTRACT_DICT] = KIND_DICT,     [ABSTRACT_RECORD] = KIND_RECORD,
         [ABSTRACT_CASE] = KIND_CASE,     [ABSTRACT_FUNCTION] = KIND_CLOSURE};
-    if (is_unjudged(value) || param->accepts >> kinds[value->kind] & 1)
+    if (may_be_anything(value) || param->accepts >> kinds[value->kind] & 1)
         return true;
     if (value->kind != ABSTRACT_TENSOR)
         return false;
@@ -43,7 +43,7 @@ bool may_accept(const Param *param, const AbstractValue *value) {
            (param->accepts & SEQUENCE_TENSORS && rank_of(value) != 0);
 }
 
-void add_argument_origins(Checker *c, const Use *use) {
+void add_argument_origins(Checker *c, const BuiltinUse *use) {
     enum { PIECES_SHOWN = 4 };
     for (size_t i = 0; i < use->count; i++) {
         const AbstractValue *argument = use->args[i];
@@ -58,15 +58,7 @@ void add_argument_origins(Checker *c, const Use *use) {
     }
 }
 
-/* The base pass looks at little more than the kind of the operand. */
-static bool is_judged(const Checker *c, const Use *use, size_t index) {
-    bool is_operand = index == 0 || has_trait(use, MULTIPLIES);
-    if (c->is_deep || (is_operand && has_trait(use, NEEDS_NUMBERS)))
-        return true;
-    return has_trait(use, NEEDS_ONE_ELEMENT) && is_fully_known(use->args[index]);
-}
-
-static void refuse_argument(Checker *c, const Use *use, size_t index) {
+static void refuse_argument(Checker *c, const BuiltinUse *use, size_t index) {
     const Param *param = param_at(use->signature, index);
     bool would_fit_as_tensor = use->args[index]->kind == ABSTRACT_LIST && takes_tensor(param);
     runtime_error(c, use->at, "%s: %s must be %s, but is %s%s", name_of(use),
@@ -76,14 +68,18 @@ static void refuse_argument(Checker *c, const Use *use, size_t index) {
     add_argument_origins(c, use);
 }
 
-static bool accepts_arguments(Checker *c, const Use *use) {
+/* Where it matters whether an Arr[T] is a list or a vector, the rules see an unknown value. */
+static bool accepts_arguments(Checker *c, const BuiltinUse *use) {
     for (size_t i = 0; i < use->count; i++) {
         const AbstractValue *argument = use->args[i];
         if (!argument)
             continue;
         if (is_never(argument) && has_trait(use, SHAPED | PURE))
             return false;
-        if (!may_accept(param_at(use->signature, i), argument) && is_judged(c, use, i)) {
+        const Param *param = param_at(use->signature, i);
+        if (may_be_vector(argument) && (takes_tensor(param) || param->accepts & SINGLE_TENSORS)) {
+            use->args[i] = UNKNOWN;
+        } else if (!may_accept(param, argument)) {
             refuse_argument(c, use, i);
             return false;
         }
@@ -93,7 +89,8 @@ static bool accepts_arguments(Checker *c, const Use *use) {
 
 /* The result */
 
-/* A value, or a list of them. A hollow tensor would not do: one of [1e15, 0] prints at length. */
+/* Whether it is a known value or a list of them. A hollow stand-in is not enough here: printing
+ * one of the shape [1e15, 0] would take too long. */
 static bool is_known(Checker *c, const AbstractValue *value) {
     if (value->kind != ABSTRACT_LIST)
         return !is_absent(known_value(c, value));
@@ -104,30 +101,43 @@ static bool is_known(Checker *c, const AbstractValue *value) {
     return list->items || list->step != 0;
 }
 
-static bool are_all_known(Checker *c, const Use *use) {
+static bool are_all_known(Checker *c, const BuiltinUse *use) {
     for (size_t i = 0; i < use->count; i++)
         if (use->args[i] && !is_known(c, use->args[i]))
             return false;
     return true;
 }
 
-const AbstractValue *call_builtin(Checker *c, const Callee *callee, const Request *request) {
-    const Signature *signature = callee->signature;
-    Use use = {.callee = callee,
-               .traits = callee->traits,
-               .request = request,
-               .at = request->at,
-               .signature = signature,
-               .args = arrange(c, signature, request, chars_of(callee->builtin->name)),
-               .count = max_size(request->count, signature->count)};
+/* The Opt that a PURE builtin has given, as the analysis represents it. */
+static const AbstractValue *known_optional(Checker *c, const AbstractValue *opt) {
+    const AbstractValue *payload = opt->parts.rest;
+    return c->analysis->optional(c, OPT_TYPE, payload ? YES : NO, payload ? payload : NEVER);
+}
+
+const AbstractValue *call_builtin(Checker *c, Callee *callee, const CallRequest *request) {
+    const BuiltinModel *model = model_of(c, callee);
+    const Signature *signature = model->signature;
+    BuiltinUse use = {.callee = callee,
+                      .traits = model->traits,
+                      .request = request,
+                      .at = request->at,
+                      .signature = signature,
+                      .args = arrange(c, signature, request, callee->builtin->name),
+                      .count = max_size(request->count, signature->count)};
     if (!use.args || !accepts_arguments(c, &use))
         return NEVER;
-    if (!c->is_deep && !has_trait(&use, IN_BASE))
-        return UNKNOWN;
+
     if (has_trait(&use, SHAPED))
         return shaped_result(c, &use);
-    const AbstractValue *result = callee->rule ? callee->rule->apply(c, &use) : NULL;
-    if (!result && c->is_deep && has_trait(&use, PURE) && are_all_known(c, &use))
+    const AbstractValue *result = model->rule ? model->rule->apply(c, &use) : NULL;
+    if (result)
+        return result;
+    if (has_trait(&use, PURE) && are_all_known(c, &use))
         result = abstract_eval_builtin(c, &use, use.args);
-    return result ? result : declared_result(c, &use);
+    if (!result)
+        result = declared_result(c, &use);
+    else if (result->kind == ABSTRACT_CASE)
+        result = known_optional(c, result);
+    bool may_have_units = c->has_units && has_trait(&use, PURE);
+    return may_have_units ? in_units(c, result, units_of_result(c, &use)) : result;
 }

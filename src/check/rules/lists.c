@@ -1,68 +1,16 @@
 /* The builtins on lists. */
-#include "check/rules/lists.h"
-
 #include "check/domain/diagnostic.h"
 #include "check/domain/join.h"
 #include "check/domain/sequence.h"
-#include "check/domain/share.h"
 #include "check/rules/rules.h"
-#include "check/walk/repeat.h"
 
-const AbstractValue *new_list(Checker *c, Dim length, const AbstractValue *each) {
-    return container_of(c, abstract_uniform(c, ABSTRACT_LIST, length, each));
+static const AbstractValue *listed(Checker *c, const BuiltinUse *use) {
+    return container_of(c, abstract_items(c, ABSTRACT_LIST, use->args, use->count));
 }
 
-const AbstractValue *list_of_results(Checker *c, const AbstractValue *results, Dim length) {
-    return results->parts.items ? container_of(c, results)
-                                : new_list(c, length, results->parts.rest);
-}
-
-const AbstractValue *part_of_list(Checker *c, const AbstractValue *list, Dim start, Dim stop,
-                                  Dim step) {
-    const Parts *whole = &contents_of(c, list)->parts;
-    Dim length = stop > start ? (stop - start - 1) / step + 1 : 0;
-    if (!whole->items) {
-        AbstractValue *part = abstract_uniform(c, ABSTRACT_LIST, length, whole->rest);
-        part->parts.first = whole->first + (double)start * whole->step;
-        part->parts.step = whole->step * (double)step;
-        return part;
-    }
-    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)length);
-    for (Dim i = 0; i < length; i++)
-        items[i] = whole->items[start + i * step];
-    spend(c, (size_t)length / 4);
-    return abstract_items(c, ABSTRACT_LIST, items, (size_t)length);
-}
-
-void list_store(Checker *c, const AbstractValue *list, Dim position, const AbstractValue *item) {
-    const Parts *old = &items_of(c, list)->parts;
-    if (!old->items || position == OPEN) {
-        set_contents(
-            c, list,
-            abstract_uniform(c, ABSTRACT_LIST, old->length, join(c, join_items(c, old), item)));
-        return;
-    }
-    size_t length = (size_t)old->length;
-    const AbstractValue **items = memcpy(NEW_ARRAY(c, const AbstractValue *, length), old->items,
-                                         length * sizeof(AbstractValue *));
-    items[position] = item;
-    spend(c, length / 4);
-    set_contents(c, list, abstract_items(c, ABSTRACT_LIST, items, length));
-}
-
-/* To the base pass, `list(2, 3)` is a shape where it stands, and otherwise a list of anything. */
-static const AbstractValue *listed(Checker *c, const Use *use) {
-    AbstractValue *contents = abstract_items(c, ABSTRACT_LIST, use->args, use->count);
-    for (size_t i = 0; i < use->count && !c->is_deep; i++)
-        if (!value_is_scalar(use->args[i]->known))
-            return NULL;
-    contents->parts.rest = c->is_deep ? NULL : UNKNOWN;
-    return container_of(c, contents);
-}
-
-static const AbstractValue *counted(Checker *c, const Use *use) {
+static const AbstractValue *counted(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = contents_of(c, use->args[0]);
-    if (!c->is_deep || is_unjudged(x) || x->kind == ABSTRACT_BYTES)
+    if (may_be_anything(x) || x->kind == ABSTRACT_BYTES)
         return NULL;
     Dim length = rank_of(x) == 0 ? 1 : length_of(c, x);
     if (x->kind == ABSTRACT_STR)
@@ -80,12 +28,11 @@ static bool is_exact_as_number(Dim count) {
     return count >= -((Dim)1 << 52) && count <= (Dim)1 << 52;
 }
 
-static const AbstractValue *ranged(Checker *c, const Use *use) {
+static const AbstractValue *ranged(Checker *c, const BuiltinUse *use) {
     const AbstractValue *from = use->args[1] ? use->args[0] : abstract_number(c, 0);
     const AbstractValue *to = use->args[1] ? use->args[1] : use->args[0];
     Dim first, stop, step;
-    if (!c->is_deep || !known_count(from, &first) || !known_count(to, &stop) ||
-        !known_count(use->args[2], &step))
+    if (!known_count(from, &first) || !known_count(to, &stop) || !known_count(use->args[2], &step))
         return NULL;
     if (step == 0)
         return abstract_eval_builtin(c, use, use->args);
@@ -98,43 +45,39 @@ static const AbstractValue *ranged(Checker *c, const Use *use) {
     return container_of(c, range);
 }
 
-static const AbstractValue *permuted(Checker *c, const Use *use) {
-    return c->is_deep ? new_list(c, size_from(use->args[0]), &ANY_NUMBER) : NULL;
+static const AbstractValue *permuted(Checker *c, const BuiltinUse *use) {
+    return new_list(c, size_from(use->args[0]), &ANY_NUMBER);
 }
 
-static const AbstractValue *elements_listed(Checker *c, const Use *use) {
+static const AbstractValue *elements_listed(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0];
-    if (!c->is_deep)
-        return NULL;
     return rank_of(x) == 1 ? container_of(c, items_of(c, x))
                            : new_list(c, element_count(x), &ANY_NUMBER);
 }
 
-static const AbstractValue *appended(Checker *c, const Use *use) {
-    return c->is_deep ? container_of(c, with_item(c, items_of(c, use->args[0]), use->args[1]))
-                      : NULL;
+static const AbstractValue *appended(Checker *c, const BuiltinUse *use) {
+    return container_of(c, with_item(c, items_of(c, use->args[0]), use->args[1]));
 }
 
 /* Changes */
 
-static const AbstractValue *pushed(Checker *c, const Use *use) {
+static const AbstractValue *pushed_and_given_back(Checker *c, const BuiltinUse *use) {
     const AbstractValue *list = use->args[0];
     if (list->kind == ABSTRACT_LIST)
-        set_contents(c, list, with_item(c, items_of(c, list), use->args[1]));
-    else
-        change_blindly(c, use);
+        return set_contents(c, list, with_item(c, items_of(c, list), use->args[1]));
+    change_unknown_container(c, use);
+    return list;
+}
+
+static const AbstractValue *pushed(Checker *c, const BuiltinUse *use) {
+    pushed_and_given_back(c, use);
     return NULL;
 }
 
-static const AbstractValue *pushed_and_given_back(Checker *c, const Use *use) {
-    pushed(c, use);
-    return use->args[0];
-}
-
-static const AbstractValue *popped(Checker *c, const Use *use) {
+static const AbstractValue *popped(Checker *c, const BuiltinUse *use) {
     const AbstractValue *list = use->args[0];
     if (list->kind != ABSTRACT_LIST) {
-        change_blindly(c, use);
+        change_unknown_container(c, use);
         return NULL;
     }
     Dim length = length_of(c, list);
@@ -147,11 +90,11 @@ static const AbstractValue *popped(Checker *c, const Use *use) {
     return last;
 }
 
-static const AbstractValue *cleared(Checker *c, const Use *use) {
+static const AbstractValue *cleared(Checker *c, const BuiltinUse *use) {
     if (use->args[0]->kind == ABSTRACT_LIST)
         set_contents(c, use->args[0], abstract_items(c, ABSTRACT_LIST, NULL, 0));
     else
-        change_blindly(c, use);
+        change_unknown_container(c, use);
     return NULL;
 }
 
@@ -170,76 +113,77 @@ static const AbstractValue *rows_of(Checker *c, const AbstractValue *const *colu
     }
     if (!is_summary)
         return container_of(c, abstract_items(c, ABSTRACT_LIST, rows, row_count));
-    share(c, rows[0]);
+    escape(c, rows[0]);
     return new_list(c, length, rows[0]);
 }
 
-static const AbstractValue *zipped(Checker *c, const Use *use) {
+static const AbstractValue *zipped(Checker *c, const BuiltinUse *use) {
     Dim length = use->count ? INT64_MAX : 0;
     for (size_t i = 0; i < use->count; i++)
         length = length_of(c, use->args[i]) < length ? length_of(c, use->args[i]) : length;
-    return c->is_deep ? rows_of(c, use->args, use->count, length) : NULL;
+    return rows_of(c, use->args, use->count, length);
 }
 
-static const AbstractValue *enumerated(Checker *c, const Use *use) {
+static const AbstractValue *enumerated(Checker *c, const BuiltinUse *use) {
     Dim length = length_of(c, use->args[0]);
     AbstractValue *positions = abstract_uniform(c, ABSTRACT_LIST, length, &ANY_NUMBER);
     positions->parts.step = 1;
-    return c->is_deep ? rows_of(c, (const AbstractValue *[]){positions, use->args[0]}, 2, length)
-                      : NULL;
+    return rows_of(c, (const AbstractValue *[]){positions, use->args[0]}, 2, length);
 }
 
-static const AbstractValue *given_back(UNUSED Checker *c, const Use *use) {
+static const AbstractValue *given_back(UNUSED Checker *c, const BuiltinUse *use) {
     return use->args[0];
 }
 
 /* map and fold. The cell holds the results so far, or the total. */
 
 typedef struct {
-    const Use *use;
+    const BuiltinUse *use;
     const AbstractValue *sequence;
     Dim length;
-    Cell *cell;
-} Sweep;
+    AbstractCell *cell;
+} SequenceLoop;
 
 static void take_map_turn(Checker *c, void *data, Dim index) {
-    const Sweep *sweep = data;
-    const AbstractValue *item = item_in_pass(c, sweep->sequence, sweep->length, index);
-    const AbstractValue *result = call_back(c, sweep->use->at, sweep->use->args[0], &item, 1);
-    cell_write(c, sweep->cell, with_item(c, sweep->cell->value, result));
+    const SequenceLoop *loop = data;
+    const AbstractValue *item = item_in_loop(c, loop->sequence, loop->length, index);
+    const AbstractValue *result = call_back(c, loop->use->at, loop->use->args[0], &item, 1);
+    cell_write(c, loop->cell, with_item(c, loop->cell->value, result));
 }
 
 static void take_fold_turn(Checker *c, void *data, Dim index) {
-    const Sweep *sweep = data;
-    const AbstractValue *pair[] = {sweep->cell->value,
-                                   item_in_pass(c, sweep->sequence, sweep->length, index)};
-    cell_write(c, sweep->cell, call_back(c, sweep->use->at, sweep->use->args[0], pair, 2));
+    const SequenceLoop *loop = data;
+    const AbstractValue *pair[] = {loop->cell->value,
+                                   item_in_loop(c, loop->sequence, loop->length, index)};
+    cell_write(c, loop->cell, call_back(c, loop->use->at, loop->use->args[0], pair, 2));
 }
 
-static const AbstractValue *sweep_over(Checker *c, const Use *use, TurnFn *turn, Cell first) {
+static const AbstractValue *loop_over(Checker *c, const BuiltinUse *use, TurnFn *turn,
+                                      AbstractCell first) {
     const AbstractValue *sequence = use->args[use->count - 1];
-    Sweep sweep = {use, sequence, length_of(c, sequence), NEW(c, Cell)};
-    *sweep.cell = first;
-    sweep.cell->born = c->steps;
-    repeat(c, use->at, sweep.length, turn, &sweep);
-    return sweep.cell->value;
+    SequenceLoop loop = {.use = use,
+                         .sequence = sequence,
+                         .length = length_of(c, sequence),
+                         .cell = NEW(c, AbstractCell)};
+    *loop.cell = first;
+    loop.cell->born = c->steps;
+    c->analysis->repeat(c, use->at, loop.length, turn, &loop);
+    return loop.cell->value;
 }
 
-static const AbstractValue *mapped(Checker *c, const Use *use) {
-    if (!c->is_deep)
-        return NULL;
+static const AbstractValue *mapped(Checker *c, const BuiltinUse *use) {
     Dim length = length_of(c, use->args[1]);
-    Cell none = {.value = abstract_items(c, ABSTRACT_LIST, NULL, 0),
-                 .is_contents = true,
-                 .is_of_results = true};
-    return list_of_results(c, sweep_over(c, use, take_map_turn, none), length);
+    AbstractCell none = {.value = abstract_items(c, ABSTRACT_LIST, NULL, 0),
+                         .is_contents = true,
+                         .is_of_results = true};
+    return list_of_results(c, loop_over(c, use, take_map_turn, none), length);
 }
 
-static const AbstractValue *folded(Checker *c, const Use *use) {
-    return sweep_over(c, use, take_fold_turn, (Cell){.value = use->args[1]});
+static const AbstractValue *folded(Checker *c, const BuiltinUse *use) {
+    return loop_over(c, use, take_fold_turn, (AbstractCell){.value = use->args[1]});
 }
 
-const Rule list_rules[] = {
+const BuiltinRule list_rules[] = {
     {"list arr arr_new", listed},
     {"len", counted},
     {"range", ranged},

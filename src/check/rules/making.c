@@ -1,14 +1,12 @@
-/* The builtins that are told the shape of their result, when an argument is unknown. To the base
- * pass, a size that is not written out makes the whole shape unknown. */
+/* The builtins that are told the shape of their result, when an argument is unknown.  */
 #include <inttypes.h>
 
 #include "check/domain/diagnostic.h"
 #include "check/domain/sequence.h"
-#include "check/domain/share.h"
 #include "check/rules/rules.h"
 
 /* A size of -1 may be one to infer. */
-static bool refuses_size(Checker *c, const Use *use, const AbstractValue *size) {
+static bool refuses_size(Checker *c, const BuiltinUse *use, const AbstractValue *size) {
     Dim count, least = has_trait(use, DIVIDES_SIZES) ? -1 : 0;
     if (!known_count(size, &count) || count >= least)
         return false;
@@ -23,7 +21,7 @@ static const AbstractValue *size_in(Checker *c, const AbstractValue *sizes, Dim 
 }
 
 /* The arguments from `first` on, as separate sizes or as one list of them. NULL if unranked. */
-static const AbstractValue *shape_in_arguments(Checker *c, const Use *use, size_t first) {
+static const AbstractValue *shape_in_arguments(Checker *c, const BuiltinUse *use, size_t first) {
     const AbstractValue *const *sizes = use->args + first;
     Dim rank = (Dim)(use->count - first);
     if (rank > 0 && !sizes[0])
@@ -39,55 +37,55 @@ static const AbstractValue *shape_in_arguments(Checker *c, const Use *use, size_
             return NEVER;
         ((Dim *)tensor->tensor.shape.dim)[i] = size_from(size);
     }
-    return c->is_deep || is_fully_known(tensor) ? tensor : NULL;
+    return tensor;
 }
 
-static DType dtype_asked_for(const Use *use) {
+static DType dtype_asked_for(const BuiltinUse *use) {
     return use->request->dtype ? *use->request->dtype : F64;
 }
 
-static const AbstractValue *constructed_from(Checker *c, const Use *use, size_t first_size) {
+static const AbstractValue *constructed_from(Checker *c, const BuiltinUse *use, size_t first_size) {
     const AbstractValue *sized = shape_in_arguments(c, use, first_size);
     if (!sized || is_never(sized))
         return sized;
     return with_dtype(abstract_copy(c, sized), dtype_asked_for(use));
 }
 
-static const AbstractValue *constructed(Checker *c, const Use *use) {
+static const AbstractValue *constructed(Checker *c, const BuiltinUse *use) {
     return constructed_from(c, use, 0);
 }
 
-static const AbstractValue *filled(Checker *c, const Use *use) {
+static const AbstractValue *filled(Checker *c, const BuiltinUse *use) {
     return constructed_from(c, use, 1);
 }
 
-static const AbstractValue *reshaped(Checker *c, const Use *use) {
+static const AbstractValue *reshaped(Checker *c, const BuiltinUse *use) {
     const AbstractValue *sized = shape_in_arguments(c, use, 1);
     if (!sized || is_never(sized))
         return sized;
     return shaped_like(c, use->args[0], sized->tensor.shape);
 }
 
-static const AbstractValue *open_square(Checker *c, const Use *use) {
-    return c->is_deep ? with_dtype(abstract_open_tensor(c, 2), dtype_asked_for(use)) : NULL;
+static const AbstractValue *open_square(Checker *c, const BuiltinUse *use) {
+    return with_dtype(abstract_open_tensor(c, 2), dtype_asked_for(use));
 }
 
-static const AbstractValue *evenly_spaced(Checker *c, const Use *use) {
+static const AbstractValue *evenly_spaced(Checker *c, const BuiltinUse *use) {
     const AbstractValue *length = use->args[2];
     if (refuses_size(c, use, length))
         return NEVER;
     return with_dtype(abstract_tensor(c, SHAPE(size_from(length))), F64);
 }
 
-static const AbstractValue *stepped(Checker *c, const Use *use) {
-    const AbstractValue *known = c->is_deep ? abstract_eval_builtin(c, use, use->args) : NULL;
+static const AbstractValue *stepped(Checker *c, const BuiltinUse *use) {
+    const AbstractValue *known = abstract_eval_builtin(c, use, use->args);
     return known ? known : with_dtype(abstract_open_tensor(c, 1), F64);
 }
 
 /* Lists too long for a stand-in. An empty one would give a vector, whatever it is a list of. */
-static const AbstractValue *from_many_rows(Checker *c, const Use *use) {
+static const AbstractValue *from_many_rows(Checker *c, const BuiltinUse *use) {
     const AbstractValue *rows = use->args[0];
-    if (!c->is_deep || rows->kind != ABSTRACT_LIST || length_of(c, rows) < 1)
+    if (rows->kind != ABSTRACT_LIST || length_of(c, rows) < 1)
         return NULL;
     const AbstractValue *row = item_of(c, rows, OPEN);
     if (rank_of(row) == UNRANKED || rank_of(row) == MAX_RANK)
@@ -95,11 +93,11 @@ static const AbstractValue *from_many_rows(Checker *c, const Use *use) {
     return abstract_tensor(c, shape_inserted(row->tensor.shape, 0, length_of(c, rows)));
 }
 
-static const AbstractValue *one_element(Checker *c, const Use *use) {
+static const AbstractValue *one_element(Checker *c, const BuiltinUse *use) {
     return with_dtype(abstract_open_tensor(c, 0), dtype_asked_for(use));
 }
 
-const Rule making_rules[] = {
+const BuiltinRule making_rules[] = {
     {"zeros ones rand randn", constructed},
     {"fill", filled},
     {"reshape broadcast_to", reshaped},

@@ -3,10 +3,9 @@
 #include "check/rules/rules.h"
 #include "check/walk/walk.h"
 
-/* 0 suits every field, so it stands in for whatever is not known to be wrong for some. */
-static const AbstractValue *formatted(Checker *c, const Use *use) {
-    if (!c->is_deep)
-        return NULL;
+/* Every field of a template accepts 0, so 0 stands in for an unknown value that is no tensor with
+ * an axis. */
+static const AbstractValue *formatted(Checker *c, const BuiltinUse *use) {
     const AbstractValue **args = copy_of_arguments(use);
     bool is_exact = true;
     for (size_t i = 1; i < use->count; i++) {
@@ -21,14 +20,16 @@ static const AbstractValue *formatted(Checker *c, const Use *use) {
     return text && (is_exact || is_never(text)) ? text : NULL;
 }
 
-/* `assert` ends a path as `abort` does, and is never a finding. */
-static const AbstractValue *asserted(Checker *c, const Use *use) {
-    c->flow.is_dead |= truth_of(c, use->args[0]) == NO || rank_of(use->args[0]) > 0;
+/* `assert` ends a path as `abort` does, and raises no diagnostic. */
+static const AbstractValue *asserted(Checker *c, const BuiltinUse *use) {
+    if (truth_of(c, use->args[0]) == NO || rank_of(use->args[0]) > 0)
+        c->analysis->end_path(c);
     return NULL;
 }
 
-/* A program's own `abort` is meant. One in std is how a library function refuses its arguments. */
-static const AbstractValue *aborted(Checker *c, const Use *use) {
+/* A program's own `abort` is intended. One in std is how a library function refuses its arguments.
+ */
+static const AbstractValue *aborted(Checker *c, const BuiltinUse *use) {
     Value message = use->args[0]->known;
     if (c->script->module->source.is_std && !is_never(use->args[0]))
         runtime_error(c, use->at, "%s",
@@ -37,7 +38,7 @@ static const AbstractValue *aborted(Checker *c, const Use *use) {
     return NULL;
 }
 
-const Rule output_rules[] = {
+const BuiltinRule output_rules[] = {
     {"format", formatted},
     {"assert", asserted},
     {"abort", aborted},

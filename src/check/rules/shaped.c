@@ -1,22 +1,21 @@
-/* A call of a tensor builtin: its rehearsal, and the units and dtype of what that gives. */
+/* A call of a tensor builtin: its abstract evaluation, and the units and dtype of what that gives.
+ */
 #include "check/domain/diagnostic.h"
-#include "check/domain/names.h"
-#include "check/domain/share.h"
 #include "check/domain/units.h"
 #include "check/rules/rules.h"
 #include "check/walk/hint.h"
 #include "vm/invoke.h"
 
-/* Rehearsing */
+/* Abstract evaluation */
 
 typedef struct {
     Machine *machine;
-    const Use *use;
+    const BuiltinUse *use;
 } Running;
 
 static Value run_body(const Value *values, void *data) {
     const Running *running = data;
-    const Use *use = running->use;
+    const BuiltinUse *use = running->use;
     const DType *dtype = use->request->dtype;
     return run_builtin(&(Args){.machine = running->machine,
                                .builtin = use->callee->builtin,
@@ -28,8 +27,10 @@ static Value run_body(const Value *values, void *data) {
                                .signature = use->signature});
 }
 
-/* The argument whose elements the result is made of. On numbers alone there is nothing to save. */
-static const AbstractValue *const *subject_among(const Use *use, const AbstractValue *const *args) {
+/* The argument whose elements the result is made of: see AbstractEval.subject. There is none for a
+ * call on one known number, which is cheap to compute. */
+static const AbstractValue *const *subject_among(const BuiltinUse *use,
+                                                 const AbstractValue *const *args) {
     if (!has_trait(use, SHAPED) || has_trait(use, MAKES_TENSOR))
         return NULL;
     for (size_t i = 0; i < use->count; i++)
@@ -38,51 +39,9 @@ static const AbstractValue *const *subject_among(const Use *use, const AbstractV
     return NULL;
 }
 
-/* The base pass refuses only what twill 1.7 does, since its errors count where no run goes. That
- * judges tensors by their shapes, and an axis, a count or a size only if it is a constant. */
-
-static bool is_whole_piece(const AbstractValue *piece) {
-    return rank_of(piece) > 0 && is_fully_known(piece);
-}
-
-static bool is_list_of(const AbstractValue *list, bool is_wanted(const AbstractValue *)) {
-    if (list->kind != ABSTRACT_LIST || !list->parts.items)
-        return false;
-    for (Dim i = 0; i < list->parts.length; i++)
-        if (!is_wanted(list->parts.items[i]))
-            return false;
-    return true;
-}
-
-/* A parameter with no declared type is an axis, a count or a shape. */
-static bool is_judged_in_base(const Use *use, const Param *param, const AbstractValue *argument) {
-    bool is_typed = param->type.length > 0;
-    if (!may_accept(param, argument))
-        return false;
-    if (argument->kind == ABSTRACT_TENSOR && is_typed && takes_tensor(param))
-        return !has_trait(use, SPARES_EMPTY) || element_count(argument) != 0;
-    if (argument->kind == ABSTRACT_STR || argument->kind == ABSTRACT_BOOL)
-        return is_typed && !chars_are(param->name, "axis");
-    if (argument->kind != ABSTRACT_LIST)
-        return is_constant(argument);
-    if (has_trait(use, JOINS_PIECES))
-        return is_list_of(argument, is_whole_piece) && argument->parts.length > 0;
-    bool is_whole_shape =
-        has_trait(use, TAKES_SIZES) && use->count <= max_size(use->signature->count, 1);
-    return (is_whole_shape || has_trait(use, TAKES_IDS)) && is_list_of(argument, is_constant);
-}
-
-static bool is_spared(const Use *use, const AbstractValue *const *args) {
-    for (size_t i = 0; i < use->count; i++)
-        if (args[i] && !is_judged_in_base(use, param_at(use->signature, i), args[i]))
-            return true;
-    return has_trait(use, SPARES_ALL) ||
-           (has_trait(use, SPARES_SCALARS) && args[0] && rank_of(args[0]) == 0);
-}
-
-const AbstractValue *abstract_eval_builtin(Checker *c, const Use *use,
+const AbstractValue *abstract_eval_builtin(Checker *c, const BuiltinUse *use,
                                            const AbstractValue *const *args) {
-    Running running = {c->machine, use};
+    Running running = {.machine = c->machine, .use = use};
     AbstractEval eval = {.run = run_body,
                          .data = &running,
                          .operands = args,
@@ -90,8 +49,8 @@ const AbstractValue *abstract_eval_builtin(Checker *c, const Use *use,
                          .subject = subject_among(use, args),
                          .lists_are_vectors = has_trait(use, TAKES_IDS),
                          .fixes_no_size = has_trait(use, DIVIDES_SIZES)};
-    Outcome outcome = abstract_eval(c, &eval);
-    if (!outcome.failure || (!c->is_deep && is_spared(use, args)))
+    EvalOutcome outcome = abstract_eval(c, &eval);
+    if (!outcome.failure)
         return outcome.result;
     runtime_error(c, use->at, "%s: %s", name_of(use), outcome.failure);
     add_argument_origins(c, use);
@@ -100,7 +59,7 @@ const AbstractValue *abstract_eval_builtin(Checker *c, const Use *use,
     return NEVER;
 }
 
-const AbstractValue **copy_of_arguments(const Use *use) {
+const AbstractValue **copy_of_arguments(const BuiltinUse *use) {
     return memcpy(scratch(use->count, sizeof(AbstractValue *)), use->args,
                   use->count * sizeof(AbstractValue *));
 }
@@ -118,17 +77,20 @@ static const Units *units_of_first_piece(Checker *c, const AbstractValue *x) {
     return units_of(x);
 }
 
-static bool are_operands_plain(const Use *use) {
+static bool are_operands_plain(const BuiltinUse *use) {
     for (size_t i = 0; i < use->count; i++) {
+        if (!use->args[i] || use->args[i]->kind == ABSTRACT_STR || !units_of(use->args[i]))
+            continue;
         const Param *param = param_at(use->signature, i);
-        bool is_operand = use->args[i] && takes_tensor(param) && param->type.length > 0;
-        if (is_operand && use->args[i]->kind != ABSTRACT_STR && units_of(use->args[i]))
+        bool is_numeric =
+            (takes_tensor(param) && param->type.length > 0) || chars_are(param->type, "Number");
+        if (is_numeric)
             return false;
     }
     return true;
 }
 
-static const Units *units_of_result(Checker *c, const Use *use) {
+const Units *units_of_result(Checker *c, const BuiltinUse *use) {
     if (has_trait(use, DROPS_UNITS))
         return NULL;
     const AbstractValue *x = use->args[0];
@@ -165,11 +127,10 @@ static bool have_dtypes(Checker *c, const AbstractValue *pieces) {
     return parts->items || has_dtype(parts->rest);
 }
 
-static const AbstractValue *finish_tensor(Checker *c, const Use *use, const AbstractValue *tensor,
-                                          const Units *units) {
+static const AbstractValue *finish_tensor(Checker *c, const BuiltinUse *use,
+                                          const AbstractValue *tensor, const Units *units) {
     size_t operand_count = has_trait(use, MAKES_TENSOR) ? 0 : use->count;
-    AbstractValue *derived =
-        derived_tensor(c, use->at, as_stored(c, tensor), use->args, operand_count);
+    AbstractValue *derived = derived_tensor(c, use->at, tensor, use->args, operand_count);
     AbstractTensor *result = &derived->tensor;
     if (use->request->dtype || has_trait(use, SETS_DTYPE))
         result->has_dtype = tensor->tensor.has_dtype;
@@ -185,7 +146,7 @@ static const AbstractValue *finish_tensor(Checker *c, const Use *use, const Abst
     return derived;
 }
 
-static const AbstractValue *finish_pieces(Checker *c, const Use *use, const Parts *pieces,
+static const AbstractValue *finish_pieces(Checker *c, const BuiltinUse *use, const Parts *pieces,
                                           const Units *units) {
     if (!pieces->items) {
         const AbstractValue *each = pieces->rest;
@@ -199,25 +160,21 @@ static const AbstractValue *finish_pieces(Checker *c, const Use *use, const Part
     return abstract_items(c, ABSTRACT_LIST, items, (size_t)pieces->length);
 }
 
-static const AbstractValue *finish_list(Checker *c, const Use *use, const AbstractValue *list,
-                                        const Units *units) {
-    if (!c->is_deep)
-        return abstract_any(ABSTRACT_LIST);
+static const AbstractValue *finish_list(Checker *c, const BuiltinUse *use,
+                                        const AbstractValue *list, const Units *units) {
+
     if (has_trait(use, GIVES_PIECES))
         list = finish_pieces(c, use, &list->parts, units);
     return container_of(c, list);
 }
 
-const AbstractValue *shaped_result(Checker *c, const Use *use) {
+const AbstractValue *shaped_result(Checker *c, const BuiltinUse *use) {
     const Units *units = units_of_result(c, use);
     const AbstractValue *result =
         has_trait(use, RULE_FIRST) ? NULL : abstract_eval_builtin(c, use, use->args);
-    if (!result && use->callee->rule)
-        result = use->callee->rule->apply(c, use);
-
-    /* The base pass has an unranked tensor only to carry units. */
-    if (!result && !c->is_deep && units && units != &ANY_UNITS)
-        result = abstract_any(ABSTRACT_TENSOR);
+    const BuiltinRule *rule = use->callee->model->rule;
+    if (!result && rule)
+        result = rule->apply(c, use);
     if (!result)
         return in_units(c, declared_result(c, use), units);
     if (result->kind == ABSTRACT_TENSOR)

@@ -1,16 +1,17 @@
-/* What a builtin on tensors still gives, or still refuses, when an argument is unknown. */
+/* Shape rules for the calls that abstract evaluation cannot decide, because an argument is unknown:
+ * what the builtin still gives, or still refuses. */
 #include <ctype.h>
 
 #include "check/domain/sequence.h"
 #include "check/rules/rules.h"
-#include "check/types/types.h"
 
 static const AbstractValue *open_if_unknown(Checker *c, const AbstractValue *x, int rank) {
     return is_untyped(x) ? abstract_open_tensor(c, rank) : x;
 }
 
-/* The rehearsal with one argument replaced by a stand-in that suits wherever any value would. */
-static const AbstractValue *eval_with(Checker *c, const Use *use, size_t index,
+/* Abstract evaluation with one argument replaced by a stand-in that suits wherever any value would.
+ */
+static const AbstractValue *eval_with(Checker *c, const BuiltinUse *use, size_t index,
                                       const AbstractValue *stand_in) {
     const AbstractValue **args = copy_of_arguments(use);
     args[0] = abstract_vague(c, args[0]);
@@ -18,7 +19,7 @@ static const AbstractValue *eval_with(Checker *c, const Use *use, size_t index,
     return abstract_eval_builtin(c, use, args);
 }
 
-/* For a rehearsal whose result would depend on the stand-ins. */
+/* For an evaluation whose result would depend on the stand-ins. */
 static const AbstractValue *failure_in(const AbstractValue *result) {
     return result && is_never(result) ? NEVER : NULL;
 }
@@ -34,37 +35,32 @@ static bool find_axis(const AbstractValue *axis, int rank, int *place) {
 
 /* Shapes that follow from an operand's */
 
-static const AbstractValue *same_shape_and_dtype(Checker *c, const Use *use) {
+static const AbstractValue *same_shape_and_dtype(Checker *c, const BuiltinUse *use) {
     return rank_of(use->args[0]) == UNRANKED ? NULL : abstract_vague(c, use->args[0]);
 }
 
-static const AbstractValue *same_shape(Checker *c, const Use *use) {
+static const AbstractValue *same_shape(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0];
     return rank_of(x) == UNRANKED ? NULL : abstract_tensor(c, x->tensor.shape);
 }
 
-/* An unknown exponent could make the result larger, which the base pass overlooks. */
-static const AbstractValue *raised(Checker *c, const Use *use) {
-    return !c->is_deep && rank_of(use->args[0]) > 0 ? same_shape(c, use) : NULL;
-}
-
-static const AbstractValue *rolled(Checker *c, const Use *use) {
+static const AbstractValue *rolled(Checker *c, const BuiltinUse *use) {
     const AbstractValue *unshifted = eval_with(c, use, 1, abstract_number(c, 0));
     return unshifted ? unshifted : same_shape_and_dtype(c, use);
 }
 
-static const AbstractValue *sorted(Checker *c, const Use *use) {
+static const AbstractValue *sorted(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0], *key = use->args[use->count - 1];
     if (x->kind == ABSTRACT_TENSOR && !key) {
         const AbstractValue *known = abstract_eval_builtin(c, use, use->args);
         return known ? known : same_shape_and_dtype(c, use);
     }
-    if (!c->is_deep || is_unjudged(x))
+    if (may_be_anything(x))
         return NULL;
     const AbstractValue *items =
         abstract_uniform(c, ABSTRACT_LIST, length_of(c, x), item_of(c, x, OPEN));
     if (key)
-        call_unseen(c, key, &(Request){.values = &items->parts.rest, .count = 1});
+        call_unseen(c, key, &(CallRequest){.values = &items->parts.rest, .count = 1});
     return items;
 }
 
@@ -72,28 +68,28 @@ static bool is_off(const AbstractValue *flag) {
     return !flag || (!is_absent(flag->known) && !value_is_true(flag->known));
 }
 
-static const AbstractValue *reduced(Checker *c, const Use *use) {
+static const AbstractValue *reduced(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0], *axis = use->args[1];
     if (use->count > 2 && !is_off(use->args[2]))
         return NULL;
     if (!axis)
         return &ANY_SCALAR;
     bool drops_some_axis = rank_of(x) > 0 && rank_of(axis) == 0 && is_absent(axis->known);
-    return c->is_deep && drops_some_axis ? abstract_open_tensor(c, rank_of(x) - 1) : NULL;
+    return drops_some_axis ? abstract_open_tensor(c, rank_of(x) - 1) : NULL;
 }
 
 /* The last argument has no bearing on the shape. */
-static const AbstractValue *padded(Checker *c, const Use *use) {
+static const AbstractValue *padded(Checker *c, const BuiltinUse *use) {
     return eval_with(c, use, use->count - 1, abstract_number(c, 0));
 }
 
-static const AbstractValue *variance(Checker *c, const Use *use) {
+static const AbstractValue *variance(Checker *c, const BuiltinUse *use) {
     const AbstractValue *without_ddof = eval_with(c, use, use->count - 1, abstract_number(c, 0));
     return without_ddof ? without_ddof : reduced(c, use);
 }
 
 /* A scalar, or a vector for a matrix, is wrong whatever the other operand is. */
-static const AbstractValue *multiplied(Checker *c, const Use *use) {
+static const AbstractValue *multiplied(Checker *c, const BuiltinUse *use) {
     const AbstractValue *a = use->args[0], *b = use->args[1];
     if (rank_of(a) != 0 && rank_of(b) != 0 && rank_of(b) != 1)
         return NULL;
@@ -110,7 +106,7 @@ static const AbstractValue *with_open_sides(Checker *c, const AbstractValue *ima
 
 /* An unknown image may be one or a batch, but a kernel has four axes. A window of 1 by 1 fits
  * wherever any would. */
-static const AbstractValue *convolved(Checker *c, const Use *use) {
+static const AbstractValue *convolved(Checker *c, const BuiltinUse *use) {
     enum { IMAGE, KERNEL };
     const AbstractValue **args = copy_of_arguments(use);
     args[IMAGE] = open_if_unknown(c, args[IMAGE], 3);
@@ -124,14 +120,14 @@ static const AbstractValue *convolved(Checker *c, const Use *use) {
     return has_window ? result : with_open_sides(c, result);
 }
 
-static const AbstractValue *pooled(Checker *c, const Use *use) {
+static const AbstractValue *pooled(Checker *c, const BuiltinUse *use) {
     const AbstractValue *one = abstract_number(c, 1),
                         *args[] = {abstract_vague(c, use->args[0]), one, one};
     const AbstractValue *whole = abstract_eval_builtin(c, use, args);
     return whole && !is_never(whole) ? with_open_sides(c, whole) : whole;
 }
 
-static const AbstractValue *gathered(Checker *c, const Use *use) {
+static const AbstractValue *gathered(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0], *ids = use->args[1];
     if (rank_of(x) < 1)
         return NULL;
@@ -139,16 +135,13 @@ static const AbstractValue *gathered(Checker *c, const Use *use) {
     return shaped_like(c, x, shape_with(x->tensor.shape, 0, count));
 }
 
-/* An unknown condition could make the result larger. The base pass overlooks that, but not for a
- * choice between two scalars, which is there to take the condition's shape. */
-static const AbstractValue *selected(Checker *c, const Use *use) {
-    const AbstractValue *choices = eval_with(c, use, 0, &ANY_SCALAR);
-    bool is_taken = !c->is_deep && choices && rank_of(choices) > 0;
-    return is_taken ? choices : failure_in(choices);
+/* An unknown condition could make the result larger, but the two choices must still broadcast. */
+static const AbstractValue *selected(Checker *c, const BuiltinUse *use) {
+    return failure_in(eval_with(c, use, 0, &ANY_SCALAR));
 }
 
 /* A spec tells each operand's rank, if it has no `...`. */
-static const AbstractValue *contracted(Checker *c, const Use *use) {
+static const AbstractValue *contracted(Checker *c, const BuiltinUse *use) {
     if (use->args[0]->known.kind != KIND_STR)
         return NULL;
     const char *spec = str_c(use->args[0]->known.str);
@@ -164,18 +157,17 @@ static const AbstractValue *contracted(Checker *c, const Use *use) {
     const AbstractValue *result = abstract_eval_builtin(c, use, args);
     if (!result || result->kind != ABSTRACT_TENSOR)
         return result;
-    return c->is_deep ? abstract_tensor(c, result->tensor.shape)
-                      : abstract_open_tensor(c, rank_of(result));
+    return abstract_tensor(c, result->tensor.shape);
 }
 
 /* Pieces */
 
 /* Pieces that are not all known, or of a number that is not, still have their other axes. */
 static const AbstractValue *any_piece(Checker *c, const AbstractValue *pieces) {
-    return c->is_deep && pieces->kind == ABSTRACT_LIST ? item_of(c, pieces, OPEN) : UNKNOWN;
+    return pieces->kind == ABSTRACT_LIST ? item_of(c, pieces, OPEN) : UNKNOWN;
 }
 
-static const AbstractValue *concatenated(Checker *c, const Use *use) {
+static const AbstractValue *concatenated(Checker *c, const BuiltinUse *use) {
     const AbstractValue *piece = any_piece(c, use->args[0]);
     int axis;
     if (!find_axis(use->args[1], rank_of(piece), &axis))
@@ -186,7 +178,7 @@ static const AbstractValue *concatenated(Checker *c, const Use *use) {
     return shaped_like(c, piece, shape_with(piece->tensor.shape, axis, total));
 }
 
-static const AbstractValue *stacked(Checker *c, const Use *use) {
+static const AbstractValue *stacked(Checker *c, const BuiltinUse *use) {
     const AbstractValue *piece = any_piece(c, use->args[0]);
     int axis;
     if (rank_of(piece) == MAX_RANK || !find_axis(use->args[1], rank_of(piece) + 1, &axis))
@@ -195,13 +187,13 @@ static const AbstractValue *stacked(Checker *c, const Use *use) {
     return shaped_like(c, piece, shape_inserted(piece->tensor.shape, axis, count));
 }
 
-static const AbstractValue *split_pieces(Checker *c, const Use *use) {
+static const AbstractValue *split_pieces(Checker *c, const BuiltinUse *use) {
     enum { X, N, AXIS };
     const AbstractValue *x = use->args[X];
     Dim count = use->args[N] && rank_of(use->args[N]) == 0 ? size_from(use->args[N]) : OPEN;
     int axis;
     bool has_axis = find_axis(use->args[AXIS], rank_of(x), &axis);
-    Use this = *use;
+    BuiltinUse this = *use;
     if (has_axis && x->tensor.shape.dim[axis] != OPEN)
         this.traits &= ~(unsigned)DIVIDES_SIZES;
     const AbstractValue *known =
@@ -212,22 +204,22 @@ static const AbstractValue *split_pieces(Checker *c, const Use *use) {
     return abstract_uniform(c, ABSTRACT_LIST, count, shaped_like(c, x, shape));
 }
 
-/* Builtins that are not rehearsed */
+/* Builtins that are not SHAPED */
 
-static const AbstractValue *dtype_named(Checker *c, const Use *use) {
+static const AbstractValue *dtype_named(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0];
-    bool is_known = c->is_deep && x->kind == ABSTRACT_TENSOR && x->tensor.has_dtype;
+    bool is_known = x->kind == ABSTRACT_TENSOR && x->tensor.has_dtype;
     return is_known ? abstract_str(c, chars_of(dtype_name(x->tensor.dtype))) : NULL;
 }
 
 /* Only the failure is of interest: the checker does not follow a quantised weight. */
-static const AbstractValue *quantized(Checker *c, const Use *use) {
+static const AbstractValue *quantized(Checker *c, const BuiltinUse *use) {
     int rank = rank_of(use->args[0]);
     return rank != UNRANKED && rank != 2 ? abstract_eval_builtin(c, use, use->args) : NULL;
 }
 
 /* The run gets past the shapes, and then finds that the stand-ins have no elements. */
-static const AbstractValue *fitted(Checker *c, const Use *use) {
+static const AbstractValue *fitted(Checker *c, const BuiltinUse *use) {
     enum { X, Y, OPTIONS, FLAT_FORM };
     if (rank_of(use->args[X]) < 1 || rank_of(use->args[Y]) < 1 || use->args[FLAT_FORM])
         return NULL;
@@ -238,23 +230,22 @@ static const AbstractValue *fitted(Checker *c, const Use *use) {
     return failure_in(abstract_eval_builtin(c, use, args));
 }
 
-static const AbstractValue *predictions(Checker *c, const Use *use) {
+static const AbstractValue *predictions(Checker *c, const BuiltinUse *use) {
     enum { MODEL, X, ROWS };
     const AbstractValue *x = use->args[X];
     if (rank_of(x) == 2 && !use->args[ROWS])
         return abstract_tensor(c, SHAPE(length_of(c, x)));
-    bool is_flat_form = use->args[ROWS] || x->kind == ABSTRACT_LIST;
-    return c->is_deep || is_flat_form ? NULL : abstract_open_tensor(c, 1);
+    return NULL;
 }
 
-static const AbstractValue *table_of_numbers(Checker *c, UNUSED const Use *use) {
+static const AbstractValue *table_of_numbers(Checker *c, UNUSED const BuiltinUse *use) {
     return with_dtype(abstract_open_tensor(c, 2), F64);
 }
 
-const Rule tensor_rules[] = {
+const BuiltinRule tensor_rules[] = {
     {"flip cummax cummin", same_shape_and_dtype},
     {"clip softmax log_softmax cumsum cumprod cast argsort", same_shape},
-    {"pow", raised},
+
     {"roll", rolled},
     {"sort", sorted},
     {"sum mean prod median max min", reduced},

@@ -1,6 +1,5 @@
-/* grad and its relatives, in the deep pass. */
+/* grad and its relatives. */
 #include "check/domain/diagnostic.h"
-#include "check/domain/share.h"
 #include "check/domain/units.h"
 #include "check/rules/rules.h"
 #include "check/rules/tree.h"
@@ -9,23 +8,23 @@
 typedef struct {
     const char *name;
     const AbstractValue *target;
-    const Request *request;
+    const CallRequest *request;
     const Node *at;
     const AbstractValue *const *args;
 } Transforming;
 
-typedef struct Transform {
+typedef struct TransformRule {
     const char *name;
     const AbstractValue *(*call)(Checker *c, const Transforming *job);
     size_t count; /* of arguments by position */
     bool takes_more;
-} Transform;
+} TransformRule;
 
 /* The target's result for the first `count` arguments, of which the first `varied` are
  * differentiated. */
 static const AbstractValue *call_target(Checker *c, const Transforming *job, size_t count,
                                         size_t varied) {
-    Request request = *job->request;
+    CallRequest request = *job->request;
     const AbstractValue **values = NEW_ARRAY(c, const AbstractValue *, count + request.named_count);
     for (size_t i = 0; i < count; i++)
         values[i] = i < varied ? variables_of(c, job->at, job->args[i]) : job->args[i];
@@ -70,7 +69,7 @@ static const AbstractValue *pair_of(Checker *c, const AbstractValue *first,
     return container_of(c, abstract_items(c, ABSTRACT_LIST, items, 2));
 }
 
-/* A gradient follows its tree as that was before the target could change it. */
+/* A gradient has the structure that its argument had before the target could change it. */
 
 static const AbstractValue *call_grad(Checker *c, const Transforming *job) {
     const AbstractValue *gradient = derivatives_of(c, job->at, job->args[0]);
@@ -117,10 +116,10 @@ static const AbstractValue *call_hvp(Checker *c, const Transforming *job) {
 
 static bool is_one_tensor(Checker *c, const Transforming *job, const char *role,
                           const AbstractValue *x) {
-    if (is_non_number(x))
+    if (cannot_be_tensor(x))
         runtime_error(c, job->at, "%s: %s must be one tensor, but is %s", job->name, role,
                       abstract_text(c, x));
-    return !is_non_number(x) && !is_never(x);
+    return !cannot_be_tensor(x) && !is_never(x);
 }
 
 static const AbstractValue *matrix_of(Checker *c, const Node *at, const AbstractValue *rows,
@@ -146,37 +145,42 @@ static const AbstractValue *call_hessian(Checker *c, const Transforming *job) {
     return matrix_of(c, job->at, x, x);
 }
 
-static const Transform transforms[] = {
-    {"grad", call_grad, .count = 1, .takes_more = true},
-    {"value_and_grad", call_value_and_grad, .count = 1, .takes_more = true},
-    {"grads", call_grads, .count = 1, .takes_more = true},
-    {"jvp", call_jvp, .count = 2},
-    {"vjp", call_vjp, .count = 2},
-    {"hvp", call_hvp, .count = 2},
-    {"jacobian", call_jacobian, .count = 1},
-    {"hessian", call_hessian, .count = 1},
+static const TransformRule transforms[] = {
+    {.name = "grad", .call = call_grad, .count = 1, .takes_more = true},
+    {.name = "value_and_grad", .call = call_value_and_grad, .count = 1, .takes_more = true},
+    {.name = "grads", .call = call_grads, .count = 1, .takes_more = true},
+    {.name = "jvp", .call = call_jvp, .count = 2},
+    {.name = "vjp", .call = call_vjp, .count = 2},
+    {.name = "hvp", .call = call_hvp, .count = 2},
+    {.name = "jacobian", .call = call_jacobian, .count = 1},
+    {.name = "hessian", .call = call_hessian, .count = 1},
 };
 
-const AbstractValue *call_transformed(Checker *c, const Callee *callee, const Request *request) {
-    const Transform *transform = callee->transform;
+const AbstractValue *call_transformed(Checker *c, const Callee *callee,
+                                      const CallRequest *request) {
+    const TransformRule *transform = callee->transform;
     size_t wanted = transform->count;
     if (request->count < wanted || (request->count > wanted && !transform->takes_more))
         return runtime_error(c, request->at, "%s: expected %s%zu argument%s, but got %zu",
                              transform->name, transform->takes_more ? "at least " : "", wanted,
                              wanted == 1 ? "" : "s", request->count);
-    Transforming job = {transform->name, callee->target, request, request->at, request->values};
+    Transforming job = {.name = transform->name,
+                        .target = callee->target,
+                        .request = request,
+                        .at = request->at,
+                        .args = request->values};
     return transform->call(c, &job);
 }
 
-static const AbstractValue *transformed(Checker *c, const Use *use) {
-    const Transform *transform = transforms;
+static const AbstractValue *transformed(Checker *c, const BuiltinUse *use) {
+    const TransformRule *transform = transforms;
     while (strcmp(transform->name, name_of(use)) != 0)
         transform++;
     return abstract_function(
-        c, (Callee){CALLEE_TRANSFORMED, .transform = transform, .target = use->args[0]});
+        c, (Callee){.form = CALLEE_TRANSFORMED, .transform = transform, .target = use->args[0]});
 }
 
-const Rule transform_rules[] = {
+const BuiltinRule transform_rules[] = {
     {"grad value_and_grad grads jvp vjp hvp jacobian hessian", transformed},
     {0},
 };

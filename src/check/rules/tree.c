@@ -2,74 +2,74 @@
 
 #include "check/domain/diagnostic.h"
 #include "check/domain/join.h"
+#include "check/domain/keyed.h"
 #include "check/domain/sequence.h"
-#include "check/domain/share.h"
 #include "check/domain/units.h"
-#include "check/rules/lists.h"
 #include "check/rules/rules.h"
-#include "check/walk/record.h"
-#include "check/walk/repeat.h"
 #include "check/walk/walk.h"
 
 enum { MAX_TREE_DEPTH = 32 };
 
-/* The way down from the root. */
-typedef struct Branch {
-    const struct Branch *parent;
+/* The path from the root of a tree. */
+typedef struct TreePosition {
+    const struct TreePosition *parent;
     const Symbol *field; /* or NULL for an item of a list */
     Dim item;
     int depth;
-} Branch;
+} TreePosition;
 
-static Branch branch_of(const Branch *parent, const Symbol *field, Dim item) {
-    return (Branch){parent, field, item, parent ? parent->depth + 1 : 1};
+static TreePosition position_in(const TreePosition *parent, const Symbol *field, Dim item) {
+    return (TreePosition){
+        .parent = parent, .field = field, .item = item, .depth = parent ? parent->depth + 1 : 1};
 }
 
-static const char *branch_text(const Branch *branch) {
-    if (!branch)
+static const char *position_text(const TreePosition *position) {
+    if (!position)
         return "";
-    const char *before = branch_text(branch->parent);
-    if (branch->field)
-        return scratch_text("%s.%s", before, branch->field->text.bytes);
-    return scratch_text("%s%s", before, sizes_text(SHAPE(branch->item)));
+    const char *before = position_text(position->parent);
+    if (position->field)
+        return scratch_text("%s.%s", before, position->field->text.bytes);
+    return scratch_text("%s%s", before, sizes_text(SHAPE(position->item)));
 }
 
 /* A walk over one tree, and over any others in step with it. */
-typedef struct TreeWalk {
-    const AbstractValue *(*leaf)(Checker *c, const struct TreeWalk *walk,
+typedef struct AbstractTreeWalk {
+    const AbstractValue *(*leaf)(Checker *c, const struct AbstractTreeWalk *walk,
                                  const AbstractValue *const *leaves);
     const Node *at;
-    const char *name;              /* of the builtin, for a finding that the trees differ */
+    const char *name;              /* of the builtin, for a diagnostic that the trees differ */
     size_t count;                  /* of trees */
     const AbstractValue *function; /* that the leaves go to, or NULL */
     bool zero_opaque;              /* what is no leaf becomes 0 */
     bool needs_same_shapes;
     const AbstractValue **leaves; /* the contents of a list of them so far, or NULL */
-} TreeWalk;
+} AbstractTreeWalk;
 
-static const AbstractValue *walk_tree(Checker *c, const TreeWalk *walk,
-                                      const AbstractValue *const *trees, const Branch *branch);
+static const AbstractValue *walk_tree(Checker *c, const AbstractTreeWalk *walk,
+                                      const AbstractValue *const *trees,
+                                      const TreePosition *position);
 
-static const char *place_in(const TreeWalk *walk, size_t tree, const Branch *branch) {
+static const char *place_in(const AbstractTreeWalk *walk, size_t tree,
+                            const TreePosition *position) {
     return scratch_text("%s%s", walk->needs_same_shapes ? "v" : scratch_text("ts[%zu]", tree),
-                        branch_text(branch));
+                        position_text(position));
 }
 
-/* The walk goes on out of the checker's sight. */
-static const AbstractValue *lose_trees(Checker *c, const TreeWalk *walk,
+/* For trees whose structure is not known: they escape, and the function may be called. */
+static const AbstractValue *lose_trees(Checker *c, const AbstractTreeWalk *walk,
                                        const AbstractValue *const *trees) {
     for (size_t i = 0; i < walk->count; i++)
-        share(c, trees[i]);
+        escape(c, trees[i]);
     if (walk->function)
-        call_unseen(c, walk->function, &(Request){0});
+        call_unseen(c, walk->function, &(CallRequest){0});
     if (walk->leaves)
         *walk->leaves = abstract_any(ABSTRACT_LIST);
     return UNKNOWN;
 }
 
-static bool may_correspond(Checker *c, const TreeWalk *walk, const AbstractValue *first,
+static bool may_correspond(Checker *c, const AbstractTreeWalk *walk, const AbstractValue *first,
                            const AbstractValue *other) {
-    if (is_unjudged(other))
+    if (may_be_anything(other) || may_be_vector(other))
         return true;
     if (first->kind != other->kind)
         return false;
@@ -81,10 +81,10 @@ static bool may_correspond(Checker *c, const TreeWalk *walk, const AbstractValue
 }
 
 typedef struct {
-    const TreeWalk *walk;
+    const AbstractTreeWalk *walk;
     const AbstractValue *const *trees;
-    const Branch *branch;
-    Cell *results;
+    const TreePosition *position;
+    AbstractCell *results;
 } ListWalk;
 
 static void take_item_turn(Checker *c, void *data, Dim index) {
@@ -94,40 +94,43 @@ static void take_item_turn(Checker *c, void *data, Dim index) {
         items[i] = item_of(c, list->trees[i], index < length_of(c, list->trees[i]) ? index : OPEN);
     if (index == OPEN && list->walk->leaves)
         *list->walk->leaves = abstract_any(ABSTRACT_LIST);
-    Branch branch = branch_of(list->branch, NULL, index);
-    const AbstractValue *result = walk_tree(c, list->walk, items, &branch);
+    TreePosition position = position_in(list->position, NULL, index);
+    const AbstractValue *result = walk_tree(c, list->walk, items, &position);
     cell_write(c, list->results, with_item(c, list->results->value, result));
 }
 
-static const AbstractValue *walk_items(Checker *c, const TreeWalk *walk,
-                                       const AbstractValue *const *trees, const Branch *branch) {
+static const AbstractValue *walk_items(Checker *c, const AbstractTreeWalk *walk,
+                                       const AbstractValue *const *trees,
+                                       const TreePosition *position) {
     Dim length = length_of(c, trees[0]);
-    ListWalk list = {walk, trees, branch, NEW(c, Cell)};
-    *list.results =
-        (Cell){abstract_items(c, ABSTRACT_LIST, NULL, 0), c->steps, .is_contents = true};
+    ListWalk list = {
+        .walk = walk, .trees = trees, .position = position, .results = NEW(c, AbstractCell)};
+    *list.results = (AbstractCell){
+        .value = abstract_items(c, ABSTRACT_LIST, NULL, 0), .born = c->steps, .is_contents = true};
     if (contents_of(c, trees[0])->parts.items)
         for (Dim i = 0; i < length; i++)
             take_item_turn(c, &list, i);
     else
-        repeat(c, walk->at, length, take_item_turn, &list);
+        c->analysis->repeat(c, walk->at, length, take_item_turn, &list);
     return list_of_results(c, list.results->value, length);
 }
 
-static const AbstractValue *walk_fields(Checker *c, const TreeWalk *walk,
-                                        const AbstractValue *const *trees, const Branch *branch) {
+static const AbstractValue *walk_fields(Checker *c, const AbstractTreeWalk *walk,
+                                        const AbstractValue *const *trees,
+                                        const TreePosition *position) {
     const Parts *record = &contents_of(c, trees[0])->parts;
     const AbstractValue **results = NEW_ARRAY(c, const AbstractValue *, (size_t)record->length);
     const AbstractValue **fields = NEW_ARRAY(c, const AbstractValue *, walk->count);
     for (Dim k = 0; k < record->length; k++) {
         for (size_t i = 0; i < walk->count; i++) {
             fields[i] = trees[i]->kind == ABSTRACT_RECORD
-                            ? find_field_of(c, trees[i], record->keys[k])
+                            ? field_in(&contents_of(c, trees[i])->parts, record->keys[k])
                             : UNKNOWN;
             if (!fields[i])
                 return runtime_error(c, walk->at, "%s: %s lacks the field '%s'", walk->name,
-                                     place_in(walk, i, branch), record->keys[k]->text.bytes);
+                                     place_in(walk, i, position), record->keys[k]->text.bytes);
         }
-        Branch field = branch_of(branch, record->keys[k], 0);
+        TreePosition field = position_in(position, record->keys[k], 0);
         results[k] = walk_tree(c, walk, fields, &field);
     }
     AbstractValue *walked = abstract_items(c, ABSTRACT_RECORD, results, (size_t)record->length);
@@ -146,7 +149,7 @@ static bool may_be_i64(const AbstractValue *value) {
     return value->kind == ABSTRACT_TENSOR && !value->tensor.has_dtype && rank_of(value) < 1;
 }
 
-static const AbstractValue *visit_leaf(Checker *c, const TreeWalk *walk,
+static const AbstractValue *visit_leaf(Checker *c, const AbstractTreeWalk *walk,
                                        const AbstractValue *const *leaves) {
     if (!may_be_i64(leaves[0]))
         return walk->leaf(c, walk, leaves);
@@ -159,35 +162,37 @@ static const AbstractValue *visit_leaf(Checker *c, const TreeWalk *walk,
     return merge_finish(c, &after, walk->leaf(c, walk, leaves));
 }
 
-static const AbstractValue *walk_tree(Checker *c, const TreeWalk *walk,
-                                      const AbstractValue *const *trees, const Branch *branch) {
+static const AbstractValue *walk_tree(Checker *c, const AbstractTreeWalk *walk,
+                                      const AbstractValue *const *trees,
+                                      const TreePosition *position) {
     const AbstractValue *first = trees[0];
     spend(c, 1);
     if (is_never(first) || c->flow.is_dead)
         return NEVER;
-    if (is_unjudged(first) || (branch && branch->depth == MAX_TREE_DEPTH))
+    if (may_be_anything(first) || may_be_vector(first) ||
+        (position && position->depth == MAX_TREE_DEPTH))
         return lose_trees(c, walk, trees);
     if (!may_be_leaf(first) && first->kind != ABSTRACT_LIST && first->kind != ABSTRACT_RECORD)
         return walk->zero_opaque ? abstract_number(c, 0) : first;
     for (size_t i = 1; i < walk->count && !may_be_i64(first); i++)
         if (!may_correspond(c, walk, first, trees[i]))
             return runtime_error(c, walk->at, "%s: %s is %s, which does not match %s", walk->name,
-                                 place_in(walk, i, branch), abstract_text(c, trees[i]),
+                                 place_in(walk, i, position), abstract_text(c, trees[i]),
                                  abstract_text(c, first));
     if (may_be_leaf(first))
         return visit_leaf(c, walk, trees);
-    return first->kind == ABSTRACT_LIST ? walk_items(c, walk, trees, branch)
-                                        : walk_fields(c, walk, trees, branch);
+    return first->kind == ABSTRACT_LIST ? walk_items(c, walk, trees, position)
+                                        : walk_fields(c, walk, trees, position);
 }
 
 /* The builtins on trees */
 
-static const AbstractValue *call_on_leaf(Checker *c, const TreeWalk *walk,
+static const AbstractValue *call_on_leaf(Checker *c, const AbstractTreeWalk *walk,
                                          const AbstractValue *const *leaves) {
     return call_back(c, walk->at, walk->function, leaves, 1);
 }
 
-static const AbstractValue *call_on_leaves(Checker *c, const TreeWalk *walk,
+static const AbstractValue *call_on_leaves(Checker *c, const AbstractTreeWalk *walk,
                                            const AbstractValue *const *leaves) {
     const AbstractValue **items = memcpy(NEW_ARRAY(c, const AbstractValue *, walk->count), leaves,
                                          walk->count * sizeof(AbstractValue *));
@@ -196,54 +201,55 @@ static const AbstractValue *call_on_leaves(Checker *c, const TreeWalk *walk,
     return call_on_leaf(c, walk, &list);
 }
 
-static const AbstractValue *collect_leaf(Checker *c, const TreeWalk *walk,
+static const AbstractValue *collect_leaf(Checker *c, const AbstractTreeWalk *walk,
                                          const AbstractValue *const *leaves) {
     *walk->leaves = with_item(c, *walk->leaves, leaves[0]);
     return leaves[0];
 }
 
-static const AbstractValue *same_leaf(UNUSED Checker *c, UNUSED const TreeWalk *walk,
+static const AbstractValue *same_leaf(UNUSED Checker *c, UNUSED const AbstractTreeWalk *walk,
                                       const AbstractValue *const *leaves) {
     return leaves[0];
 }
 
-static const AbstractValue *leaves_mapped(Checker *c, const Use *use) {
-    TreeWalk walk = {.leaf = call_on_leaf, .at = use->at, .count = 1, .function = use->args[0]};
+static const AbstractValue *leaves_mapped(Checker *c, const BuiltinUse *use) {
+    AbstractTreeWalk walk = {
+        .leaf = call_on_leaf, .at = use->at, .count = 1, .function = use->args[0]};
     return walk_tree(c, &walk, &use->args[1], NULL);
 }
 
-static const AbstractValue *leaves_zipped(Checker *c, const Use *use) {
+static const AbstractValue *leaves_zipped(Checker *c, const BuiltinUse *use) {
     const Parts *trees =
         use->args[1]->kind == ABSTRACT_LIST ? &contents_of(c, use->args[1])->parts : NULL;
     if (!trees || !trees->items || trees->length == 0)
         return NULL;
-    TreeWalk walk = {.leaf = call_on_leaves,
-                     .at = use->at,
-                     .name = name_of(use),
-                     .count = (size_t)trees->length,
-                     .function = use->args[0]};
+    AbstractTreeWalk walk = {.leaf = call_on_leaves,
+                             .at = use->at,
+                             .name = name_of(use),
+                             .count = (size_t)trees->length,
+                             .function = use->args[0]};
     return walk_tree(c, &walk, trees->items, NULL);
 }
 
-static const AbstractValue *leaves_listed(Checker *c, const Use *use) {
+static const AbstractValue *leaves_listed(Checker *c, const BuiltinUse *use) {
     const AbstractValue *leaves = abstract_items(c, ABSTRACT_LIST, NULL, 0);
-    TreeWalk walk = {.leaf = collect_leaf, .at = use->at, .count = 1, .leaves = &leaves};
+    AbstractTreeWalk walk = {.leaf = collect_leaf, .at = use->at, .count = 1, .leaves = &leaves};
     walk_tree(c, &walk, use->args, NULL);
     return container_of(c, leaves);
 }
 
-static const AbstractValue *made_constant(Checker *c, const Use *use) {
+static const AbstractValue *made_constant(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0];
     if (x->kind == ABSTRACT_TENSOR)
         return x->tensor.is_integer ? &ANY_NUMBER : abstract_vague(c, x);
-    TreeWalk walk = {.leaf = same_leaf, .at = use->at, .count = 1};
-    return c->is_deep ? walk_tree(c, &walk, &x, NULL) : UNKNOWN;
+    AbstractTreeWalk walk = {.leaf = same_leaf, .at = use->at, .count = 1};
+    return walk_tree(c, &walk, &x, NULL);
 }
 
 /* For the transforms */
 
 /* Its value is left out, since arithmetic treats a differentiated whole number differently. */
-static const AbstractValue *variable_leaf(Checker *c, UNUSED const TreeWalk *walk,
+static const AbstractValue *variable_leaf(Checker *c, UNUSED const AbstractTreeWalk *walk,
                                           const AbstractValue *const *leaves) {
     AbstractValue *variable = abstract_copy(c, abstract_vague(c, leaves[0]));
     if (dtype_is_integer(variable->tensor.dtype))
@@ -251,7 +257,7 @@ static const AbstractValue *variable_leaf(Checker *c, UNUSED const TreeWalk *wal
     return variable;
 }
 
-static const AbstractValue *derivative_leaf(Checker *c, UNUSED const TreeWalk *walk,
+static const AbstractValue *derivative_leaf(Checker *c, UNUSED const AbstractTreeWalk *walk,
                                             const AbstractValue *const *leaves) {
     AbstractValue *derivative = abstract_copy(c, abstract_vague(c, leaves[0]));
     derivative->tensor.dtype = dtype_real(derivative->tensor.dtype);
@@ -261,17 +267,18 @@ static const AbstractValue *derivative_leaf(Checker *c, UNUSED const TreeWalk *w
 }
 
 const AbstractValue *variables_of(Checker *c, const Node *at, const AbstractValue *tree) {
-    return walk_tree(c, &(TreeWalk){.leaf = variable_leaf, .at = at, .count = 1}, &tree, NULL);
+    return walk_tree(c, &(AbstractTreeWalk){.leaf = variable_leaf, .at = at, .count = 1}, &tree,
+                     NULL);
 }
 
 const AbstractValue *derivatives_of(Checker *c, const Node *at, const AbstractValue *tree) {
-    TreeWalk walk = {.leaf = derivative_leaf, .at = at, .count = 1, .zero_opaque = true};
+    AbstractTreeWalk walk = {.leaf = derivative_leaf, .at = at, .count = 1, .zero_opaque = true};
     return walk_tree(c, &walk, &tree, NULL);
 }
 
 void require_mirror(Checker *c, const Node *at, const char *name, const AbstractValue *tree,
                     const AbstractValue *v) {
-    TreeWalk walk = {
+    AbstractTreeWalk walk = {
         .leaf = same_leaf, .at = at, .name = name, .count = 2, .needs_same_shapes = true};
     const AbstractValue **trees = NEW_ARRAY(c, const AbstractValue *, walk.count);
     trees[0] = tree;
@@ -279,7 +286,7 @@ void require_mirror(Checker *c, const Node *at, const char *name, const Abstract
     walk_tree(c, &walk, trees, NULL);
 }
 
-const Rule tree_rules[] = {
+const BuiltinRule tree_rules[] = {
     {"map_leaves", leaves_mapped},
     {"zip_leaves", leaves_zipped},
     {"leaves", leaves_listed},

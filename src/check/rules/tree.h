@@ -1,4 +1,4 @@
-/* tree.h: lists and records of tensors, as the deep pass walks them leaf by leaf. */
+/* tree.h: lists and records of tensors, walked leaf by leaf. */
 #ifndef TWILL_CHECK_RULES_TREE_H
 #define TWILL_CHECK_RULES_TREE_H
 
@@ -10,7 +10,7 @@ const AbstractValue *variables_of(Checker *c, const Node *at, const AbstractValu
 /* The gradient, or tangent, of the same structure. */
 const AbstractValue *derivatives_of(Checker *c, const Node *at, const AbstractValue *tree);
 
-/* Raises a finding if v cannot be a direction for the tree. `name` is the transform's. */
+/* Raises a diagnostic if v cannot be a direction for the tree. `name` is the transform's. */
 void require_mirror(Checker *c, const Node *at, const char *name, const AbstractValue *tree,
                     const AbstractValue *v);
 

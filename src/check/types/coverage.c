@@ -1,7 +1,7 @@
 /* Whether the arms of a `match` cover its enum, each variant once. This goes by the patterns
  * alone, whatever the subject is. */
 #include "check/domain/diagnostic.h"
-#include "check/walk/walk.h"
+#include "check/types/type_check.h"
 
 typedef struct Patterns {
     const Node *first;
@@ -15,7 +15,7 @@ typedef struct {
     size_t wanted;
     Text *around; /* what stands before the present payload, as in `Ok(Some(` */
     size_t depth;
-} Search;
+} CoverageSearch;
 
 enum { MISSING_SHOWN = 32 };
 
@@ -44,7 +44,7 @@ static bool names_only_known_variants(Checker *c, const Node *arms) {
 
 static const Patterns *with_pattern(Checker *c, const Node *first, const Patterns *rest) {
     Patterns *patterns = NEW(c, Patterns);
-    *patterns = (Patterns){first, rest};
+    *patterns = (Patterns){.first = first, .rest = rest};
     return patterns;
 }
 
@@ -55,7 +55,7 @@ static const Patterns *reversed(Checker *c, const Patterns *patterns) {
     return result;
 }
 
-static void add_missing(const Search *search, Chars innermost) {
+static void add_missing(const CoverageSearch *search, Chars innermost) {
     Text *example = text_new();
     text_append_chars(example, text_chars(search->around));
     text_append_chars(example, innermost);
@@ -64,9 +64,9 @@ static void add_missing(const Search *search, Chars innermost) {
     list_push(search->missing, str_value(str_new(text_chars(example))));
 }
 
-static void search_enum(Search *search, const Patterns *patterns, const Declaration *type);
+static void search_enum(CoverageSearch *search, const Patterns *patterns, const Declaration *type);
 
-static void search_payload(Search *search, const Patterns *payloads) {
+static void search_payload(CoverageSearch *search, const Patterns *payloads) {
     bool has_bool[2] = {false, false};
     for (const Patterns *each = payloads; each; each = each->rest) {
         const Declaration *type = enum_of(search->c, each->first);
@@ -82,7 +82,8 @@ static void search_payload(Search *search, const Patterns *payloads) {
 }
 
 /* The patterns are those of this variant, last first. */
-static void search_variant(Search *search, const Patterns *patterns, const Symbol *variant) {
+static void search_variant(CoverageSearch *search, const Patterns *patterns,
+                           const Symbol *variant) {
     const Patterns *payloads = NULL;
     for (; patterns; patterns = patterns->rest) {
         if (takes_any_payload(patterns->first))
@@ -101,7 +102,7 @@ static void search_variant(Search *search, const Patterns *patterns, const Symbo
     text_truncate(search->around, length);
 }
 
-static void search_enum(Search *search, const Patterns *patterns, const Declaration *type) {
+static void search_enum(CoverageSearch *search, const Patterns *patterns, const Declaration *type) {
     check_stack();
     Checker *c = search->c;
     Lookup by_variant = {0};
@@ -184,10 +185,10 @@ void check_coverage(Checker *c, const Node *match) {
         if (!arm->arm.guard)
             unguarded = with_pattern(c, arm->arm.pattern, unguarded);
     List *missing = list_new(0);
-    Search search = {.c = c,
-                     .missing = missing,
-                     .wanted = catch_all ? 1 : MISSING_SHOWN + 1,
-                     .around = text_new()};
+    CoverageSearch search = {.c = c,
+                             .missing = missing,
+                             .wanted = catch_all ? 1 : MISSING_SHOWN + 1,
+                             .around = text_new()};
     search_enum(&search, reversed(c, unguarded), type);
     if (catch_all && missing->count == 0)
         type_error(c, catch_all->arm.pattern, catch_all,

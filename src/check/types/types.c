@@ -1,6 +1,6 @@
 #include "check/types/types.h"
 
-#include "check/walk/call.h"
+#include "check/types/type_check.h"
 
 static const struct {
     const char *name;
@@ -29,11 +29,6 @@ static size_t predefined_position(const Name *name) {
 
 bool is_predefined_type(const Name *name) {
     return predefined_position(name) < COUNT_OF(predefined_types);
-}
-
-const Declaration *own_record_type(const Checker *c, const Symbol *name) {
-    const Declaration *type = name->type;
-    return type && type->script == c->entry && type->node->kind != NODE_ENUM ? type : NULL;
 }
 
 /* Structs and enums */
@@ -65,14 +60,14 @@ const AbstractValue *type_argument(const AbstractValue *nominal, size_t index) {
     return is_known ? parts->type_arguments[index] : UNKNOWN;
 }
 
-const AbstractValue *abstract_opt_or_res(Checker *c, const char *name,
-                                         const AbstractValue *payload) {
-    const Declaration *type = symbol_for(c, chars_of(name))->type;
+const AbstractValue *optional_type(Checker *c, OptionalType which, UNUSED Truth has_payload,
+                                   const AbstractValue *payload) {
+    const Declaration *type = symbol_for(c, chars_of(which == OPT_TYPE ? "Opt" : "Res"))->type;
     while (type->script != c->prelude)
         type = type->earlier;
     const AbstractValue **arguments = unknown_type_arguments(c, type);
     for (size_t i = 0; i < parameter_count(type); i++)
-        arguments[i] = i == 0 ? payload : abstract_any(ABSTRACT_STR);
+        arguments[i] = i == 0 ? as_stored(c, payload) : abstract_any(ABSTRACT_STR);
     return abstract_nominal(c, type, arguments);
 }
 
@@ -89,10 +84,11 @@ static Dim position_among(const Node *names, const Node *annotation) {
     return OPEN;
 }
 
-/* What another file declares binds nobody here, but for what its type parameters stand for. */
+/* Another file's annotations are not trusted, except where a member's type is a type parameter. */
 const AbstractValue *member_type(Checker *c, const AbstractValue *nominal, const Node *member) {
     const Declaration *type = nominal->parts.type;
-    TypeScope scope = {type->node->declaration.type_params, nominal->parts.type_arguments, false};
+    TypeScope scope = {.names = type->node->declaration.type_params,
+                       .arguments = nominal->parts.type_arguments};
     if (!member->pair.type)
         return UNKNOWN;
     if (type->script == c->entry)
@@ -110,20 +106,6 @@ const AbstractValue *payload_type(Checker *c, const Symbol *variant, const Abstr
 }
 
 /* Reading annotations */
-
-Dim size_written(const Node *size) {
-    return size->kind == NODE_NUMBER && fits_i64(size->number.value) ? (Dim)size->number.value
-                                                                     : OPEN;
-}
-
-AbstractValue *shape_written(Checker *c, const Script *script, const Node *shape) {
-    AbstractValue *value = abstract_open_tensor(c, (int)node_count(shape->items));
-    Dim *dim = (Dim *)value->tensor.shape.dim;
-    for (const Node *size = shape->items; size; size = size->next)
-        *dim++ = size_written(size);
-    value->tensor.origin = (Span){&script->module->source, shape->at};
-    return value;
-}
 
 static const AbstractValue *declared_signature(Checker *c, const Node *annotation,
                                                TypeScope scope) {
@@ -157,6 +139,7 @@ static const AbstractValue *declared_predefined(Checker *c, const Node *annotati
         return kind == ABSTRACT_TENSOR ? predefined_types[position].scalar : abstract_any(kind);
     AbstractValue *value = abstract_uniform(
         c, kind, OPEN, declared_argument(c, annotation, kind == ABSTRACT_DICT, scope));
+    value->parts.is_declared = true;
     if (kind == ABSTRACT_DICT)
         value->parts.key_type = declared_argument(c, annotation, 0, scope);
     return value;
@@ -166,7 +149,8 @@ static const AbstractValue *declared_name(Checker *c, const Node *annotation, Ty
     Symbol *name = symbol_of(c, annotation->name);
     Dim position = position_among(scope.names, annotation);
     if (position != OPEN && scope.is_rigid)
-        return abstract_copy(c, &(AbstractValue){ABSTRACT_TYPE_PARAMETER, .type_parameter = name});
+        return abstract_copy(
+            c, &(AbstractValue){.kind = ABSTRACT_TYPE_PARAMETER, .type_parameter = name});
     if (position != OPEN)
         return scope.arguments ? scope.arguments[position] : UNKNOWN;
     const Declaration *type = name->type;
@@ -190,14 +174,14 @@ static const AbstractValue *read_annotation(Checker *c, const Node *annotation, 
     return declared_name(c, annotation, scope);
 }
 
-/* One annotation gives one fact, so that a call can see at a glance that nothing is new. */
+/* One annotation gives one pointer, so that a memoised call is recognised by its arguments. */
 const AbstractValue *declared_type(Checker *c, const Node *annotation, TypeScope scope) {
     if (scope.names)
         return read_annotation(c, annotation, scope);
-    const AbstractValue *type = lookup_get(&c->types, annotation);
+    const AbstractValue *type = lookup_get(&type_check(c)->types, annotation);
     if (!type) {
         type = read_annotation(c, annotation, scope);
-        lookup_set(&c->types, &c->arena, annotation, type);
+        lookup_set(&type_check(c)->types, &c->arena, annotation, type);
     }
     return type;
 }
@@ -276,7 +260,7 @@ void infer_type_arguments(Checker *c, const Declaration *type, const AbstractVal
         return;
     Dim position = position_among(type->node->declaration.type_params, annotation);
     if (position != OPEN && arguments[position]->kind == ABSTRACT_UNKNOWN)
-        arguments[position] = abstract_vague(c, value);
+        arguments[position] = as_stored(c, value);
     size_t index = 0;
     for (const Node *inner = annotation->type.arguments; inner; inner = inner->next)
         infer_type_arguments(c, type, arguments, inner, inner_value(value, index++));

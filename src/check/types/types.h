@@ -1,8 +1,8 @@
-/* types.h: named types as facts, for the base pass. */
+/* types.h: named types as abstract values, and how the type check holds a value to one. */
 #ifndef TWILL_CHECK_TYPES_TYPES_H
 #define TWILL_CHECK_TYPES_TYPES_H
 
-#include "check/domain/checker.h"
+#include "check/walk/contract.h"
 
 /* The type parameters that an annotation can see. */
 typedef struct {
@@ -15,15 +15,8 @@ typedef struct {
  * shape variable is open. */
 const AbstractValue *declared_type(Checker *c, const Node *annotation, TypeScope scope);
 
-/* One size of a shape annotation, and the whole of one with at most MAX_RANK. A name is open. */
-Dim size_written(const Node *size);
-AbstractValue *shape_written(Checker *c, const Script *script, const Node *shape);
-
 /* Whether a lone name is one of the types that need no declaration. */
 bool is_predefined_type(const Name *name);
-
-/* The struct or `type` of that name in the checked file, or NULL. */
-const Declaration *own_record_type(const Checker *c, const Symbol *name);
 
 /* Whether the value may stand where the type is declared. */
 bool fits(Checker *c, const AbstractValue *type, const AbstractValue *value);
@@ -33,8 +26,8 @@ AbstractValue *abstract_nominal(Checker *c, const Declaration *type,
                                 const AbstractValue *const *arguments);
 
 /* Opt[T] or Res[T, Str]. */
-const AbstractValue *abstract_opt_or_res(Checker *c, const char *name,
-                                         const AbstractValue *payload);
+const AbstractValue *optional_type(Checker *c, OptionalType which, Truth has_payload,
+                                   const AbstractValue *payload);
 
 /* Room for the arguments of a generic type, each unknown so far. NULL if it has no parameters. */
 const AbstractValue **unknown_type_arguments(Checker *c, const Declaration *type);
@@ -45,25 +38,28 @@ void infer_type_arguments(Checker *c, const Declaration *type, const AbstractVal
 
 const AbstractValue *type_argument(const AbstractValue *nominal, size_t index);
 
-/* The field of that name in a struct or a `type`, or NULL. */
-static inline const Node *member_named(const Declaration *type, const Symbol *name) {
-    return lookup_get(&type->fields, name);
-}
-
 /* The type of a field or a payload, with the value's type arguments put in. */
 const AbstractValue *member_type(Checker *c, const AbstractValue *nominal, const Node *member);
 const AbstractValue *payload_type(Checker *c, const Symbol *variant, const AbstractValue *subject);
 
 bool is_opt_or_res(const AbstractValue *value);
 
-/* Whether the base pass knows nothing of its type. Units alone are no type. */
-static inline bool is_untyped(const AbstractValue *value) {
-    return is_unjudged(value) || is_unranked_tensor(value);
-}
+/* admit.c */
 
-/* The deep pass knows a case by its name, and the base pass by its enum. */
-static inline bool has_known_case(const AbstractValue *value) {
-    return value->kind == ABSTRACT_CASE && !value->parts.type && value->parts.variant;
+/* For an annotation in the function that is being walked. */
+TypeScope type_scope_here(const Checker *c);
+
+/* Returns false after an error. */
+bool require_fit(Checker *c, const Contract *contract, const AbstractValue *type,
+                 const AbstractValue *value);
+
+const AbstractValue *admit_by_type(Checker *c, const Contract *contract, const Node *annotation,
+                                   const AbstractValue *value);
+
+/* An `if` without an `else` may give unit, so it keeps no promise of another type. The node may be
+ * NULL. */
+static inline bool lacks_else(const Node *node) {
+    return node && node->kind == NODE_IF && !node->branch.otherwise;
 }
 
 #endif

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "check/domain/analysis.h"
 #include "check/domain/diagnostic.h"
 #include "check/domain/join.h"
 #include "check/domain/sequence.h"
-#include "check/domain/share.h"
 
 enum { MAX_OPEN = 16, MAX_CHOICES = 8, MAX_RUNS = 400, MAX_NESTING = 8, MAX_STAND_INS = 4096 };
 
@@ -28,20 +28,20 @@ typedef struct {
     bool hides_subject;
     Value result;
 
-    /* All of them */
+    /* All runs */
     size_t runs;
-    Outcome outcome;
+    EvalOutcome outcome;
     bool is_inconclusive;
-} Trial;
+} EvalTrial;
 
 /* Looking over the operands. Each function says whether there can be a stand-in. */
 
-static void note_number(Trial *trial, double number) {
+static void note_number(EvalTrial *trial, double number) {
     if (isfinite(number))
         trial->largest_number = fmax(trial->largest_number, fabs(number));
 }
 
-static bool note_size(Trial *trial, Dim size) {
+static bool note_size(EvalTrial *trial, Dim size) {
     if (size == OPEN)
         return trial->open_count++ < MAX_OPEN;
     note_number(trial, (double)size);
@@ -55,7 +55,7 @@ static bool note_size(Trial *trial, Dim size) {
     return true;
 }
 
-static bool survey_tensor(Trial *trial, const AbstractValue *tensor, bool is_subject) {
+static bool survey_tensor(EvalTrial *trial, const AbstractValue *tensor, bool is_subject) {
     Value value = known_value(trial->c, tensor);
     trial->has_unknown_elements |= is_absent(value);
     if (value_is_scalar(value) && !is_subject)
@@ -86,8 +86,8 @@ static bool are_numbers_partly_unknown(const Parts *list) {
     return has_unknown;
 }
 
-static bool stands_in_as_vector(const Trial *trial, const Parts *list) {
-    if (!trial->eval->lists_are_vectors || list->may_have_changed)
+static bool stands_in_as_vector(const EvalTrial *trial, const Parts *list) {
+    if (!trial->eval->lists_are_vectors)
         return false;
     if (list->items)
         return are_numbers_partly_unknown(list);
@@ -96,7 +96,8 @@ static bool stands_in_as_vector(const Trial *trial, const Parts *list) {
     return rank_of(list->rest) == 0 && !is_short_range;
 }
 
-static bool survey_operand(Trial *trial, const AbstractValue *value, bool is_subject, int nesting) {
+static bool survey_operand(EvalTrial *trial, const AbstractValue *value, bool is_subject,
+                           int nesting) {
     if (++trial->stand_ins > MAX_STAND_INS || nesting > MAX_NESTING)
         return false;
     if (value->kind == ABSTRACT_TENSOR)
@@ -121,14 +122,14 @@ static bool survey_operand(Trial *trial, const AbstractValue *value, bool is_sub
 
 /* Making the stand-ins, in the same order */
 
-static Value hollow_stand_in(Trial *trial, Shape shape, DType dtype) {
+static Value hollow_stand_in(EvalTrial *trial, Shape shape, DType dtype) {
     Dim dim[MAX_RANK];
     for (int i = 0; i < shape.rank; i++)
         dim[i] = shape.dim[i] == OPEN ? trial->open[trial->next_open++] : shape.dim[i];
     return array_value(array_hollow(dtype, (Shape){dim, shape.rank}));
 }
 
-static Value stand_in(Trial *trial, const AbstractValue *abstract, bool is_hidden) {
+static Value stand_in(EvalTrial *trial, const AbstractValue *abstract, bool is_hidden) {
     if (abstract->kind == ABSTRACT_TENSOR) {
         Value value = is_hidden ? ABSENT : known_value(trial->c, abstract);
         DType dtype = abstract->tensor.has_dtype ? abstract->tensor.dtype : F64;
@@ -146,7 +147,7 @@ static Value stand_in(Trial *trial, const AbstractValue *abstract, bool is_hidde
 }
 
 static void run_on_stand_ins(void *data) {
-    Trial *trial = data;
+    EvalTrial *trial = data;
     const AbstractEval *eval = trial->eval;
     Value *operands = scratch(eval->count, sizeof(Value));
     trial->next_open = 0;
@@ -176,7 +177,7 @@ static const char *with_open_sizes(const char *message, Dim large) {
 }
 
 /* Adds the outcome to those so far, and says whether there was a result. */
-static bool run_once(Trial *trial) {
+static bool run_once(EvalTrial *trial) {
     Checker *c = trial->c;
     spend(c, 4 + trial->stand_ins);
     const char *failure = attempt(run_on_stand_ins, trial);
@@ -194,7 +195,7 @@ static bool run_once(Trial *trial) {
 }
 
 /* Two large sizes may have cancelled, so each is also varied alone. */
-static void vary_large_sizes(Trial *trial) {
+static void vary_large_sizes(EvalTrial *trial) {
     Dim *large[MAX_OPEN];
     size_t count = 0;
     for (size_t i = 0; i < trial->open_count; i++)
@@ -213,7 +214,7 @@ static void vary_large_sizes(Trial *trial) {
 }
 
 /* Tries every way to fix so many more of the open sizes from `first` on. */
-static void try_fixing(Trial *trial, size_t first, size_t more) {
+static void try_fixing(EvalTrial *trial, size_t first, size_t more) {
     if (more == 0) {
         if (run_once(trial))
             vary_large_sizes(trial);
@@ -229,7 +230,7 @@ static void try_fixing(Trial *trial, size_t first, size_t more) {
 }
 
 /* A multiple of the usual divisors, unless a result could then be too large to describe. */
-static bool choose_large_size(Trial *trial) {
+static bool choose_large_size(EvalTrial *trial) {
     enum { DIVISIBLE = 24 };
     double large = DIVISIBLE * (floor(2 * trial->largest_number / DIVISIBLE) + 1);
     double count = trial->largest_count;
@@ -241,41 +242,41 @@ static bool choose_large_size(Trial *trial) {
     return trial->open_count == 0 || trial->large != OPEN;
 }
 
-static Outcome conclude(Trial *trial) {
+static EvalOutcome conclude(EvalTrial *trial) {
     size_t most = trial->eval->fixes_no_size ? 0 : trial->open_count;
     for (size_t fixed = 0; fixed <= most && !trial->outcome.result && !trial->is_inconclusive;
          fixed++)
         try_fixing(trial, 0, fixed);
     if (trial->is_inconclusive)
-        return (Outcome){0};
+        return (EvalOutcome){0};
     if (trial->outcome.result)
-        return (Outcome){.result = trial->outcome.result};
+        return (EvalOutcome){.result = trial->outcome.result};
     bool has_tried_all = trial->open_count == 0 || (most > 0 && !trial->has_other_choices);
-    return has_tried_all ? trial->outcome : (Outcome){0};
+    return has_tried_all ? trial->outcome : (EvalOutcome){0};
 }
 
-static bool is_worth_computing(const Trial *trial, Outcome outcome) {
+static bool is_worth_computing(const EvalTrial *trial, EvalOutcome outcome) {
     if (!trial->hides_subject || trial->has_unknown_elements || outcome.failure)
         return false;
     Dim count = outcome.result ? element_count(outcome.result) : 1;
     return count > 0 && count <= MAX_KNOWN_ELEMENTS;
 }
 
-Outcome abstract_eval(Checker *c, const AbstractEval *eval) {
-    Trial trial = {.c = c, .eval = eval, .choices = {1}, .choice_count = 1};
+EvalOutcome abstract_eval(Checker *c, const AbstractEval *eval) {
+    EvalTrial trial = {.c = c, .eval = eval, .choices = {1}, .choice_count = 1};
     for (size_t i = 0; i < eval->count; i++) {
         const AbstractValue *const *operand = &eval->operands[i];
         if (*operand && !survey_operand(&trial, *operand, operand == eval->subject, 0))
-            return (Outcome){0};
+            return (EvalOutcome){0};
     }
     if (!choose_large_size(&trial))
-        return (Outcome){0};
+        return (EvalOutcome){0};
     trial.hides_subject = eval->subject != NULL;
-    Outcome outcome = conclude(&trial);
+    EvalOutcome outcome = conclude(&trial);
     if (!is_worth_computing(&trial, outcome))
         return outcome;
     trial.hides_subject = trial.is_inconclusive = false;
-    trial.outcome = (Outcome){0};
+    trial.outcome = (EvalOutcome){0};
     return conclude(&trial);
 }
 

@@ -1,8 +1,8 @@
-/* abstract_eval.h: runs the run time's own code on stand-ins for the operands.
+/* abstract_eval.h: abstract evaluation, which runs the run time's own code on stand-ins for the
+ * operands.
  *
- * The checker has no shape rules of its own. A tensor whose elements are unknown
- * stands in as a hollow array, on which an operation runs only its shape rule. So
- * the result and the complaint are the ones that the run would give.
+ * A tensor whose elements are unknown stands in as a hollow array, on which an operation runs only
+ * its shape rule. So the result and the error message are the ones that the run would give.
  *
  * An open size stands in as a number larger than any other in sight. If that fails,
  * it is tried as each known size and as 1, since rules ask only that sizes be equal,
@@ -24,7 +24,7 @@ typedef struct {
     size_t count;
 
     /* This one stands in as hollow even if it is known, so that nothing large is computed. If the
-     * result then turns out small, and all else is known, the deep pass computes it. */
+     * result then turns out small, and all else is known, it is computed after all. */
     const AbstractValue *const *subject;
 
     bool lists_are_vectors; /* a list of numbers may stand in as a vector */
@@ -33,14 +33,14 @@ typedef struct {
 
 /* A result, a failure, or neither if the outcome depends on something that is not known. */
 typedef struct {
-    const AbstractValue *result; /* its containers have no cells yet */
+    const AbstractValue *result; /* its containers are bare contents */
     const char *failure;         /* a temporary */
-} Outcome;
+} EvalOutcome;
 
-Outcome abstract_eval(Checker *c, const AbstractEval *eval);
+EvalOutcome abstract_eval(Checker *c, const AbstractEval *eval);
 
-/* Gives a rehearsal's tensor what the run time does not keep: an origin, and doubt of its dtype if
- * an operand's is in doubt. */
+/* Adds to an evaluated tensor what the run time does not track: its origin, and that its dtype is
+ * unknown if an operand's is. */
 AbstractValue *derived_tensor(Checker *c, const Node *at, const AbstractValue *tensor,
                               const AbstractValue *const *operands, size_t count);
 

@@ -2,7 +2,7 @@
 #ifndef TWILL_CHECK_WALK_BRACKET_H
 #define TWILL_CHECK_WALK_BRACKET_H
 
-#include "check/types/types.h"
+#include "check/domain/analysis.h"
 
 enum { SUBJECT, STORED, FIRST_SUBSCRIPT };
 enum { START, STOP, STEP, SLICE_PARTS };
@@ -14,13 +14,13 @@ typedef struct {
     /* The subject, the value to store, and SLICE_PARTS for each subscript. An index is a START.
      * What is not written is NULL. */
     const AbstractValue **operands;
-} Bracket;
+} AbstractBracket;
 
-static inline const AbstractValue **parts_of(const Bracket *bracket, size_t subscript) {
+static inline const AbstractValue **parts_of(const AbstractBracket *bracket, size_t subscript) {
     return bracket->operands + FIRST_SUBSCRIPT + subscript * SLICE_PARTS;
 }
 
-static inline size_t operand_count(const Bracket *bracket) {
+static inline size_t operand_count(const AbstractBracket *bracket) {
     return FIRST_SUBSCRIPT + bracket->count * SLICE_PARTS;
 }
 
@@ -28,9 +28,20 @@ static inline bool is_unknown_scalar(const AbstractValue *part) {
     return part && (is_untyped(part) || (rank_of(part) == 0 && is_absent(part->known)));
 }
 
-/* index_tensor.c. Both use up the operands. */
+/* index.c */
 
-const AbstractValue *index_tensor(Checker *c, Bracket *bracket);
-void store_in_tensor(Checker *c, Bracket *bracket, const AbstractValue *value);
+AbstractBracket walk_bracket(Checker *c, const Node *node);
+
+/* Overwrites the operands. */
+const AbstractValue *read_bracket(Checker *c, AbstractBracket *bracket);
+
+/* Walks an assignment to a bracket, with `walk_target` in place of walk_bracket(). */
+const AbstractValue *walk_index_assignment(Checker *c, const Node *node,
+                                           AbstractBracket walk_target(Checker *, const Node *));
+
+/* index_tensor.c. Both overwrite the operands. */
+
+const AbstractValue *index_tensor(Checker *c, AbstractBracket *bracket);
+void store_in_tensor(Checker *c, AbstractBracket *bracket, const AbstractValue *value);
 
 #endif

@@ -1,7 +1,7 @@
 /* The forms in which a call is written: f(x), zeros(2, f32), x.f(y) and x.to(f32). */
+#include "check/domain/analysis.h"
 #include "check/domain/diagnostic.h"
-#include "check/domain/names.h"
-#include "check/domain/share.h"
+#include "check/domain/env.h"
 #include "check/walk/call.h"
 #include "check/walk/record.h"
 #include "check/walk/walk.h"
@@ -20,24 +20,24 @@ static const Node *trailing_dtype(Checker *c, const Node *node, const AbstractVa
     bool takes_dtype = function->kind == ABSTRACT_FUNCTION &&
                        function->callee->form == CALLEE_BUILTIN &&
                        function->callee->builtin->takes_dtype;
-    if (!(takes_dtype || is_unjudged(function)) || !names_dtype(last, dtype))
+    if (!(takes_dtype || may_be_anything(function)) || !names_dtype(last, dtype))
         return NULL;
-    const AbstractValue *bound = peek_variable(c, last->name);
-    return !bound || bound == symbol_of(c, last->name)->predefined ? last : NULL;
+    const AbstractValue *bound = c->analysis->lookup(c, symbol_of(c, last->name));
+    return !bound || bound == symbol_of(c, last->name)->builtin ? last : NULL;
 }
 
 /* The receiver, if there is one, is the first argument. */
 static const AbstractValue *call_with_arguments(Checker *c, const Node *node,
                                                 const AbstractValue *function,
                                                 const AbstractValue *receiver) {
-    size_t room = node_count(node->postfix.items) + 1, count = 0;
+    size_t room = node_count(node->postfix.items) + (receiver != NULL), count = 0;
     const AbstractValue **values = NEW_ARRAY(c, const AbstractValue *, room);
     const Node **written = NEW_ARRAY(c, const Node *, room);
-    const Symbol **names = NEW_ARRAY(c, const Symbol *, room);
-    Request request = {.at = node, .values = values, .written = written, .names = names};
+    const Symbol **names = NULL;
+    CallRequest request = {.at = node, .values = values, .written = written};
     DType dtype;
-    bool is_dotted = node->postfix.subject->kind == NODE_FIELD;
-    const Node *dtype_word = is_dotted ? NULL : trailing_dtype(c, node, function, &dtype);
+
+    const Node *dtype_word = trailing_dtype(c, node, function, &dtype);
     request.dtype = dtype_word ? &dtype : NULL;
     if (receiver) {
         values[count] = receiver;
@@ -46,8 +46,10 @@ static const AbstractValue *call_with_arguments(Checker *c, const Node *node,
     for (const Node *item = node->postfix.items; item; item = item->next) {
         if (item == dtype_word)
             continue;
-        if (item->kind == NODE_PAIR)
+        if (item->kind == NODE_PAIR) {
+            request.names = names = names ? names : NEW_ARRAY(c, const Symbol *, room);
             names[request.named_count++] = symbol_of(c, item->name);
+        }
         written[count] = item->kind == NODE_PAIR ? item->pair.value : item;
         values[count] = walk(c, written[count]);
         count++;
@@ -60,7 +62,7 @@ static const AbstractValue *call_with_arguments(Checker *c, const Node *node,
 
 static const AbstractValue *cast_abstract(Checker *c, const AbstractValue *owner, DType dtype) {
     if (owner->kind != ABSTRACT_TENSOR)
-        return c->is_deep && !is_never(owner) ? abstract_any(ABSTRACT_TENSOR) : owner;
+        return is_never(owner) ? NEVER : abstract_any(ABSTRACT_TENSOR);
     AbstractValue *cast = with_dtype(abstract_copy(c, abstract_vague(c, owner)), dtype);
     cast->tensor.is_bare = cast->tensor.is_integer = false;
     return cast;
@@ -70,13 +72,13 @@ static const AbstractValue *cast_abstract(Checker *c, const AbstractValue *owner
 static const AbstractValue *walk_cast(Checker *c, const Node *node, const AbstractValue *owner) {
     const Node *argument = node->postfix.items;
     DType dtype;
-    if (owner->kind != ABSTRACT_TENSOR && !is_unjudged(owner))
+    if (cannot_be_tensor(owner))
         return NULL;
     if (names_dtype(argument, &dtype) && !argument->next)
         return cast_abstract(c, owner, dtype);
-    bool is_word = argument && argument->kind == NODE_NAME;
-    if (is_unjudged(owner) || (!c->is_deep && !is_word))
+    if (owner->kind != ABSTRACT_TENSOR)
         return NULL;
+    bool is_word = argument && argument->kind == NODE_NAME;
     const char *word = is_word ? symbol_of(c, argument->name)->text.bytes : NULL;
     return runtime_error(
         c, argument ? argument : node,
@@ -89,12 +91,12 @@ static const AbstractValue *function_in_scope(Checker *c, const Node *node,
                                               const AbstractValue *owner) {
     const Node *member = node->postfix.subject;
     const Symbol *name = symbol_of(c, member->name);
-    const AbstractValue *function = peek_variable(c, member->name);
-    bool may_exist = function ? is_unjudged(function) || function->kind == ABSTRACT_FUNCTION
-                              : may_be_imported(c, name);
-    if (!may_exist && owner->kind == ABSTRACT_RECORD)
+    const AbstractValue *function = c->analysis->lookup(c, name);
+    bool may_exist = function && (may_be_anything(function) || function->kind == ABSTRACT_FUNCTION);
+    if (owner->kind == ABSTRACT_RECORD && !may_exist)
         return refuse_field(c, member, owner, name);
-    if (!c->is_deep)
+    /* A record may have more fields than its declared type lists. */
+    if (owner->kind == ABSTRACT_RECORD && owner->parts.type)
         return UNKNOWN;
     if (!may_exist)
         return runtime_error(c, node, "there is no function named %s to call on %s",
@@ -107,28 +109,29 @@ static const AbstractValue *field_to_call(Checker *c, const Node *member,
                                           const AbstractValue *owner) {
     if (owner->kind == ABSTRACT_RECORD)
         return find_field_of(c, owner, symbol_of(c, member->name));
-    return is_unjudged(owner) ? owner : NULL;
+    return may_be_anything(owner) ? owner : NULL;
 }
 
 static const AbstractValue *walk_dotted_call(Checker *c, const Node *node) {
     const Node *member = node->postfix.subject;
     const AbstractValue *owner = walk_owner(c, member);
     if (!owner)
-        return call_with_arguments(c, node, qualified_case_of(c, member), NULL);
+        return call_with_arguments(c, node, c->analysis->variant(c, symbol_of(c, member->name)),
+                                   NULL);
     const AbstractValue *cast = name_is(member->name, "to") ? walk_cast(c, node, owner) : NULL;
     if (cast)
         return cast;
     const AbstractValue *field = field_to_call(c, member, owner);
     if (!field)
         return call_with_arguments(c, node, function_in_scope(c, node, owner), owner);
-    remember(c, member, field);
+    record_for_editor(c, member, field);
 
-    /* An unknown field may also be no field at all. */
+    /* An unknown field may be absent, and the call then goes to the function in scope. */
     const AbstractValue *in_scope =
-        field->kind == ABSTRACT_UNKNOWN ? peek_variable(c, member->name) : NULL;
+        field->kind == ABSTRACT_UNKNOWN ? c->analysis->lookup(c, symbol_of(c, member->name)) : NULL;
     if (in_scope) {
-        share(c, in_scope);
-        share(c, owner);
+        escape(c, in_scope);
+        escape(c, owner);
     }
     return call_with_arguments(c, node, field, NULL);
 }

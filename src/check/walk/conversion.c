@@ -2,10 +2,9 @@
 #include "check/domain/diagnostic.h"
 #include "check/domain/join.h"
 #include "check/domain/sequence.h"
-#include "check/domain/share.h"
 #include "check/domain/units.h"
-#include "check/types/contract.h"
 #include "check/walk/abstract_eval.h"
+#include "check/walk/contract.h"
 
 static Value run_conversion(const Value *operands, void *conversion) {
     return value_temporary(convert(*(Conversion *)conversion, value_retain(operands[0]), NULL));
@@ -18,8 +17,9 @@ static const AbstractValue *convert_scalar(Checker *c, const Node *at, Conversio
         return scalar;
     const AbstractValue *converted = to_integer ? &ANY_INTEGER : &ANY_NUMBER;
     if (!is_absent(scalar->known)) {
-        Outcome outcome =
-            abstract_eval(c, &(AbstractEval){run_conversion, &conversion, &scalar, .count = 1});
+        EvalOutcome outcome = abstract_eval(
+            c, &(AbstractEval){
+                   .run = run_conversion, .data = &conversion, .operands = &scalar, .count = 1});
         if (outcome.failure)
             return runtime_error(c, at, "%s", outcome.failure);
         converted = outcome.result;
@@ -33,7 +33,7 @@ static const AbstractValue *to_tensor(Checker *c, const AbstractValue *list) {
     for (Dim i = 0; parts->items && i < parts->length; i++)
         is_sure &= rank_of(parts->items[i]) == 0;
     if (!is_sure) {
-        share(c, list);
+        escape(c, list);
         return UNKNOWN;
     }
     AbstractValue *vector = with_dtype(abstract_tensor(c, SHAPE(length_of(c, list))), F64);
@@ -65,7 +65,8 @@ const AbstractValue *convert_abstract(Checker *c, const Node *at, Conversion con
         return value->kind == ABSTRACT_RECORD ? to_dict(c, value) : value;
     case CONVERT_TO_TENSOR:
         return value->kind == ABSTRACT_LIST ? to_tensor(c, value) : value;
-    default:
-        return value;
+    case CONVERT_NOTHING:
+        break;
     }
+    return value;
 }

@@ -27,7 +27,8 @@ static const AbstractValue *as_column(Checker *c, const AbstractValue *tensor,
 
 void add_hint(Checker *c, const AbstractEval *failed, bool is_product) {
     const AbstractValue *a = failed->operands[0], *b = failed->operands[1];
-    if (!c->raised || rank_of(a) < 1 || rank_of(b) < 1 || !is_fully_known(a) || !is_fully_known(b))
+    if (!c->log.latest || rank_of(a) < 1 || rank_of(b) < 1 || !is_fully_known(a) ||
+        !is_fully_known(b))
         return;
     if (c->script->module->source.is_std)
         return;

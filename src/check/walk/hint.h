@@ -4,8 +4,8 @@
 
 #include "check/walk/abstract_eval.h"
 
-/* Adds a note to the finding just raised, if it is sure of one: the operation, whose two operands
- * have failed, is rehearsed again with each change. */
+/* Adds a note to the diagnostic just raised if some change works. The failed operation, which has
+ * two operands, is evaluated again with each change. */
 void add_hint(Checker *c, const AbstractEval *failed, bool is_product);
 
 #endif

@@ -1,15 +1,13 @@
 /* Reading and writing through brackets. */
 #include "check/domain/diagnostic.h"
+#include "check/domain/keyed.h"
 #include "check/domain/sequence.h"
-#include "check/domain/share.h"
-#include "check/rules/keyed.h"
-#include "check/rules/lists.h"
 #include "check/walk/bracket.h"
 #include "check/walk/walk.h"
 #include "vm/place.h"
 
-static Bracket walk_bracket(Checker *c, const Node *node) {
-    Bracket bracket = {.node = node, .count = node_count(node->postfix.items)};
+AbstractBracket walk_bracket(Checker *c, const Node *node) {
+    AbstractBracket bracket = {.node = node, .count = node_count(node->postfix.items)};
     size_t i = 0;
     bracket.operands = NEW_ARRAY(c, const AbstractValue *, operand_count(&bracket));
     bracket.operands[SUBJECT] = walk(c, node->postfix.subject);
@@ -24,12 +22,11 @@ static Bracket walk_bracket(Checker *c, const Node *node) {
         const AbstractValue *part = bracket.operands[i];
         if (part && is_never(part))
             bracket.operands[SUBJECT] = NEVER;
-        c->unknown_subscripts += is_unknown_scalar(part) && !c->script->module->source.is_std;
     }
     return bracket;
 }
 
-static bool is_slice(const Bracket *bracket) {
+static bool is_slice(const AbstractBracket *bracket) {
     return bracket->node->postfix.items->kind == NODE_SLICE;
 }
 
@@ -41,7 +38,7 @@ static Dim length_in_brackets(Checker *c, const AbstractValue *sequence) {
 }
 
 typedef struct {
-    const Bracket *bracket;
+    const AbstractBracket *bracket;
     Place place;
 } Choosing;
 
@@ -62,7 +59,7 @@ static void add_subscript(void *data) {
 
 /* Sets *index by the run time's rule, which reads nothing of a list but its count. The start is
  * OPEN if the length or the subscript is not known. Returns false if the run must fail. */
-static bool find_index(Checker *c, const Bracket *bracket, Index *index) {
+static bool find_index(Checker *c, const AbstractBracket *bracket, Index *index) {
     const AbstractValue *sequence = bracket->operands[SUBJECT], *const *parts =
                                                                     parts_of(bracket, 0);
     Dim length = length_in_brackets(c, sequence);
@@ -79,7 +76,7 @@ static bool find_index(Checker *c, const Bracket *bracket, Index *index) {
         return true;
 
     List hollow = {.count = (size_t)length};
-    Choosing job = {bracket, {.index = index}};
+    Choosing job = {.bracket = bracket, .place = {.index = index}};
     place_start(&job.place, sequence->kind == ABSTRACT_STR ? sequence->known : list_value(&hollow));
     const char *problem = attempt(add_subscript, &job);
     if (problem && (is_slice(bracket) || !is_yet_to_fill(c, length)))
@@ -88,6 +85,8 @@ static bool find_index(Checker *c, const Bracket *bracket, Index *index) {
 }
 
 static const AbstractValue *slice_sequence(Checker *c, const AbstractValue *sequence, Index slice) {
+    if (sequence->kind == ABSTRACT_LIST && sequence->parts.is_declared)
+        return sequence;
     if (sequence->kind == ABSTRACT_LIST && slice.start == OPEN)
         return new_list(c, OPEN, item_of(c, sequence, OPEN));
     if (sequence->kind == ABSTRACT_LIST)
@@ -98,7 +97,7 @@ static const AbstractValue *slice_sequence(Checker *c, const AbstractValue *sequ
     return abstract_str(c, chars_between(bytes + slice.start, bytes + slice.stop));
 }
 
-static const AbstractValue *index_sequence(Checker *c, const Bracket *bracket) {
+static const AbstractValue *index_sequence(Checker *c, const AbstractBracket *bracket) {
     const AbstractValue *sequence = bracket->operands[SUBJECT];
     Index index;
     if (!find_index(c, bracket, &index))
@@ -114,18 +113,16 @@ static const AbstractValue *index_sequence(Checker *c, const Bracket *bracket) {
 
 /* Any subject */
 
-static const AbstractValue *index_by_type(const Bracket *bracket) {
-    const AbstractValue *subject = bracket->operands[SUBJECT];
-    if (subject->kind == ABSTRACT_STR)
-        return is_slice(bracket) ? abstract_any(ABSTRACT_STR) : &ANY_INTEGER;
-    if (subject->kind == ABSTRACT_LIST && is_slice(bracket))
-        return subject->parts.items ? abstract_any(ABSTRACT_LIST) : subject;
-    bool has_element_type =
-        (subject->kind == ABSTRACT_LIST || subject->kind == ABSTRACT_DICT) && subject->parts.rest;
-    return has_element_type && !is_slice(bracket) ? subject->parts.rest : UNKNOWN;
+/* Whether the subject may be a vector, and the bracket is one that only a vector would take. */
+static bool may_index_vector(const AbstractBracket *bracket) {
+    if (!may_be_vector(bracket->operands[SUBJECT]))
+        return false;
+    const AbstractValue *index = parts_of(bracket, 0)[START];
+    return bracket->count > 1 ||
+           (!is_slice(bracket) && (!index || index->kind == ABSTRACT_LIST || rank_of(index) > 0));
 }
 
-static bool takes_bracket(Checker *c, const Bracket *bracket) {
+static bool takes_bracket(Checker *c, const AbstractBracket *bracket) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
     bool is_sequence = subject->kind == ABSTRACT_LIST || subject->kind == ABSTRACT_STR;
     if (!is_sequence && subject->kind != ABSTRACT_DICT) {
@@ -142,14 +139,12 @@ static bool takes_bracket(Checker *c, const Bracket *bracket) {
     return false;
 }
 
-static const AbstractValue *read_bracket(Checker *c, Bracket *bracket) {
+const AbstractValue *read_bracket(Checker *c, AbstractBracket *bracket) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
     if (subject->kind == ABSTRACT_TENSOR)
         return index_tensor(c, bracket);
-    if (is_unjudged(subject))
+    if (may_be_anything(subject) || may_index_vector(bracket))
         return is_never(subject) ? NEVER : UNKNOWN;
-    if (!c->is_deep)
-        return index_by_type(bracket);
     if (!takes_bracket(c, bracket))
         return NEVER;
     if (subject->kind == ABSTRACT_DICT)
@@ -157,21 +152,16 @@ static const AbstractValue *read_bracket(Checker *c, Bracket *bracket) {
     return index_sequence(c, bracket);
 }
 
-const AbstractValue *walk_index(Checker *c, const Node *node) {
-    Bracket bracket = walk_bracket(c, node);
-    return read_bracket(c, &bracket);
-}
-
-static void write_bracket(Checker *c, Bracket *bracket, const AbstractValue *value) {
+static void write_bracket(Checker *c, AbstractBracket *bracket, const AbstractValue *value) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
     Index index;
     if (subject->kind == ABSTRACT_TENSOR) {
         store_in_tensor(c, bracket, value);
-    } else if (is_unjudged(subject)) {
-        share(c, value);
-        write_blindly(c, ABSTRACT_TENSOR);
-        write_blindly(c, ABSTRACT_LIST);
-        write_blindly(c, ABSTRACT_DICT);
+    } else if (may_be_anything(subject) || may_be_vector(subject)) {
+        escape(c, value);
+        write_any(c, abstract_any(ABSTRACT_TENSOR));
+        write_any(c, abstract_any(ABSTRACT_LIST));
+        write_any(c, abstract_any(ABSTRACT_DICT));
     } else if (!takes_bracket(c, bracket)) {
         return;
     } else if (subject->kind == ABSTRACT_DICT) {
@@ -184,18 +174,18 @@ static void write_bracket(Checker *c, Bracket *bracket, const AbstractValue *val
     }
 }
 
-const AbstractValue *walk_index_assignment(Checker *c, const Node *node) {
+const AbstractValue *walk_index_assignment(Checker *c, const Node *node,
+                                           AbstractBracket walk_target(Checker *, const Node *)) {
     bool is_update = node->op != TOKEN_ASSIGN;
     const AbstractValue *value = is_update ? NULL : walk(c, node->assign.value);
-    Bracket bracket = walk_bracket(c, node->assign.target), read = bracket;
-    if (is_update || !c->is_deep) {
+    AbstractBracket bracket = walk_target(c, node->assign.target), read = bracket;
+    if (is_update) {
         size_t size = operand_count(&bracket) * sizeof(AbstractValue *);
         read.operands = memcpy(scratch(size, 1), bracket.operands, size);
         const AbstractValue *old = read_bracket(c, &read);
-        if (is_update)
-            value = apply_operator(c, node, old, walk(c, node->assign.value));
+        value = apply_operator(c, node, old, walk(c, node->assign.value));
     }
-    if (c->is_deep && !is_never(bracket.operands[SUBJECT]))
+    if (!is_never(bracket.operands[SUBJECT]))
         write_bracket(c, &bracket, value);
     return abstract_any(ABSTRACT_UNIT);
 }

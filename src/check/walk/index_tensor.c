@@ -1,13 +1,11 @@
-/* A bracket on a tensor, rehearsed through the run time's Place. */
+/* A bracket on a tensor, evaluated through the run time's Place. */
 #include "check/domain/diagnostic.h"
-#include "check/domain/names.h"
-#include "check/domain/share.h"
 #include "check/domain/units.h"
 #include "check/walk/abstract_eval.h"
 #include "check/walk/bracket.h"
 #include "vm/place.h"
 
-static size_t axes_named(const Bracket *bracket) {
+static size_t axes_named(const AbstractBracket *bracket) {
     size_t count = 0;
     for (const Node *item = bracket->node->postfix.items; item; item = item->next)
         count += item->kind != NODE_ELLIPSIS;
@@ -15,7 +13,7 @@ static size_t axes_named(const Bracket *bracket) {
 }
 
 static Value run_bracket(const Value *operands, void *data) {
-    const Bracket *bracket = data;
+    const AbstractBracket *bracket = data;
     Index room[MAX_RANK];
     Place place = {.index = room};
     place_start(&place, operands[SUBJECT]);
@@ -47,7 +45,7 @@ static bool has_unknown_length(const AbstractValue *const *slice, Dim size) {
            known_count(slice[STOP], &stop) && start < 0 && stop >= 0;
 }
 
-static void open_axis(Checker *c, Bracket *bracket, int axis) {
+static void open_axis(Checker *c, AbstractBracket *bracket, int axis) {
     AbstractValue *subject = abstract_copy(c, abstract_vague(c, bracket->operands[SUBJECT]));
     subject->tensor.shape = abstract_tensor(c, subject->tensor.shape)->tensor.shape;
     ((Dim *)subject->tensor.shape.dim)[axis] = OPEN;
@@ -56,7 +54,7 @@ static void open_axis(Checker *c, Bracket *bracket, int axis) {
 
 /* An unknown index stands in as 0, and a slice of unknown length as the whole of an open axis.
  * Says whether the result's rank is still known, which it is not if an index may be a list. */
-static bool replace_unknown_subscripts(Checker *c, Bracket *bracket) {
+static bool replace_unknown_subscripts(Checker *c, AbstractBracket *bracket) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
     bool keeps_rank = true;
     int axis = 0, rank = rank_of(subject);
@@ -82,7 +80,7 @@ static bool replace_unknown_subscripts(Checker *c, Bracket *bracket) {
     return keeps_rank;
 }
 
-static void warn_of_masks(Checker *c, const Bracket *bracket) {
+static void warn_of_masks(Checker *c, const AbstractBracket *bracket) {
     for (size_t i = 0; i < bracket->count; i++) {
         const AbstractValue *index = parts_of(bracket, i)[START];
         if (index && rank_of(index) > 0 && index->tensor.is_mask)
@@ -92,16 +90,7 @@ static void warn_of_masks(Checker *c, const Bracket *bracket) {
     }
 }
 
-/* Of a bracket that twill 1.7 can parse, it judges no subscript but a constant. */
-static bool is_spared(const Checker *c, const Bracket *bracket) {
-    const AbstractValue *const *parts = parts_of(bracket, 0);
-    if (c->is_deep || bracket->count > 1 || rank_of(bracket->operands[SUBJECT]) == 0)
-        return false;
-    return (parts[START] && !is_constant(parts[START])) ||
-           (parts[STOP] && !is_constant(parts[STOP]));
-}
-
-const AbstractValue *index_tensor(Checker *c, Bracket *bracket) {
+const AbstractValue *index_tensor(Checker *c, AbstractBracket *bracket) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
     warn_of_masks(c, bracket);
     if (rank_of(subject) == UNRANKED)
@@ -109,32 +98,33 @@ const AbstractValue *index_tensor(Checker *c, Bracket *bracket) {
     bool keeps_rank = replace_unknown_subscripts(c, bracket);
     if (!keeps_rank)
         bracket->operands[STORED] = NULL;
-    Outcome outcome = abstract_eval(
-        c, &(AbstractEval){run_bracket, bracket, bracket->operands, operand_count(bracket),
-                           .subject = bracket->operands, .lists_are_vectors = true});
-    if (outcome.failure && !is_spared(c, bracket)) {
+    EvalOutcome outcome = abstract_eval(c, &(AbstractEval){.run = run_bracket,
+                                                           .data = bracket,
+                                                           .operands = bracket->operands,
+                                                           .count = operand_count(bracket),
+                                                           .subject = bracket->operands,
+                                                           .lists_are_vectors = true});
+    if (outcome.failure) {
         runtime_error(c, bracket->node, "%s", outcome.failure);
         add_origin(c, subject, bracket->node->postfix.subject, "the tensor");
         return NEVER;
     }
     if (!outcome.result || outcome.result->kind != ABSTRACT_TENSOR || !keeps_rank)
         return in_units(c, abstract_any(ABSTRACT_TENSOR), subject->tensor.units);
-    AbstractValue *part =
-        derived_tensor(c, bracket->node, as_stored(c, outcome.result), &subject, 1);
+    AbstractValue *part = derived_tensor(c, bracket->node, outcome.result, &subject, 1);
     part->tensor.units = subject->tensor.units;
     return part;
 }
 
 /* A scalar suits every target, so for one it is enough that the target can be read. */
-void store_in_tensor(Checker *c, Bracket *bracket, const AbstractValue *value) {
+void store_in_tensor(Checker *c, AbstractBracket *bracket, const AbstractValue *value) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
-    if (is_non_number(value))
+    if (cannot_be_tensor(value))
         runtime_error(c, bracket->node,
                       "what is stored in a tensor must be a number or a tensor, but is %s",
                       abstract_text(c, value));
     bracket->operands[SUBJECT] = abstract_vague(c, subject);
     bracket->operands[STORED] = rank_of(value) > 0 ? value : NULL;
     index_tensor(c, bracket);
-    int rank = rank_of(subject);
-    note_tensor_write(c, rank > 0 ? subject->tensor.shape.dim[rank - 1] : OPEN);
+    write_any(c, subject);
 }

@@ -1,6 +1,5 @@
 /* The operators. Shapes and known values come from the run time's operate(). */
 #include "check/domain/diagnostic.h"
-#include "check/domain/names.h"
 #include "check/domain/units.h"
 #include "check/walk/abstract_eval.h"
 #include "check/walk/hint.h"
@@ -21,7 +20,7 @@ static Value run_operator(const Value *operands, void *op) {
 static const AbstractValue *refuse_operands(Checker *c, const Operation *operation,
                                             const char *needs) {
     const AbstractValue *a = operation->operands[0], *b = operation->operands[1];
-    bool is_arithmetic = operation->op <= OPERATOR_MATMUL;
+    bool is_arithmetic = operator_family(operation->op) == OPERATORS_ARITHMETIC;
     const char *advice = "";
     if (is_arithmetic && (a->kind == ABSTRACT_LIST || b->kind == ABSTRACT_LIST))
         advice = "; tensor(...) makes a tensor of a list";
@@ -41,14 +40,15 @@ static const AbstractValue *refuse_operands(Checker *c, const Operation *operati
 /* For two scalars, Bools or Strs. NULL unless both are known. */
 static const AbstractValue *compute(Checker *c, const Operation *operation) {
     Value a = operation->operands[0]->known, b = operation->operands[1]->known;
-    if (!c->is_deep || is_absent(a) || is_absent(b))
+    if (is_absent(a) || is_absent(b))
         return NULL;
     Value result = operate_on_scalars(operation->op, a, b);
     if (!is_absent(result))
         return abstract_of_value(c, result);
     Operator op = operation->op;
-    Outcome outcome =
-        abstract_eval(c, &(AbstractEval){run_operator, &op, operation->operands, .count = 2});
+    EvalOutcome outcome = abstract_eval(
+        c, &(AbstractEval){
+               .run = run_operator, .data = &op, .operands = operation->operands, .count = 2});
     return outcome.failure ? runtime_error(c, operation->at, "%s", outcome.failure)
                            : outcome.result;
 }
@@ -100,12 +100,13 @@ static const AbstractValue *scalar_arithmetic(Checker *c, const Operation *opera
 static const AbstractValue *tensor_arithmetic(Checker *c, const Operation *operation) {
     Operator op = operation->op;
     const AbstractValue *const *operands = operation->operands;
-    AbstractEval eval = {run_operator, &op, operands, .count = 2,
+    AbstractEval eval = {.run = run_operator,
+                         .data = &op,
+                         .operands = operands,
+                         .count = 2,
                          .subject = &operands[rank_of(operands[0]) == 0]};
-    Outcome outcome = abstract_eval(c, &eval);
-    /* twill 1.7 does not compare the shapes of these two. */
-    bool is_spared = !c->is_deep && (op == OPERATOR_POWER || op == OPERATOR_QUOTIENT);
-    if (outcome.failure && !is_spared) {
+    EvalOutcome outcome = abstract_eval(c, &eval);
+    if (outcome.failure) {
         runtime_error(c, operation->at, "%s", outcome.failure);
         add_origin(c, operands[0], operation->written[0], "the left side");
         add_origin(c, operands[1], operation->written[1], "the right side");
@@ -140,37 +141,31 @@ static const AbstractValue *arithmetic(Checker *c, const Operation *operation) {
     const AbstractValue *a = operation->operands[0], *b = operation->operands[1];
     bool is_addition = operation->op == OPERATOR_ADD;
     if (is_addition && (a->kind == ABSTRACT_STR || b->kind == ABSTRACT_STR) &&
-        (a->kind == b->kind || is_unjudged(a) || is_unjudged(b)))
+        (a->kind == b->kind || may_be_anything(a) || may_be_anything(b)))
         return concatenation(c, operation);
-    if (is_non_number(a) || is_non_number(b)) {
-        if (operation->op == OPERATOR_QUOTIENT && !c->is_deep)
-            return UNKNOWN;
+    if (is_non_number(a) || is_non_number(b))
         return refuse_operands(c, operation,
                                is_addition ? "numbers, tensors or two Strs" : "numbers or tensors");
-    }
 
     if (operation->op == OPERATOR_MATMUL && (rank_of(a) == 0 || rank_of(b) == 0))
         return refuse_operands(c, operation, "two tensors that each have an axis");
 
     const Units *units = units_of_arithmetic(c, operation);
-    if (is_unjudged(a) || is_unjudged(b)) {
-        bool may_be_text = is_addition && is_unjudged(a) && is_unjudged(b);
-        return c->is_deep && !may_be_text ? abstract_any(ABSTRACT_TENSOR) : UNKNOWN;
+    if (may_be_anything(a) || may_be_anything(b)) {
+        bool may_be_text = is_addition && may_be_anything(a) && may_be_anything(b);
+        return may_be_text ? UNKNOWN : abstract_any(ABSTRACT_TENSOR);
     }
     bool are_scalars = rank_of(a) == 0 && rank_of(b) == 0;
     const AbstractValue *result =
         are_scalars ? scalar_arithmetic(c, operation) : tensor_arithmetic(c, operation);
     warn_of_widening(c, operation, result);
-    return in_units(c, as_stored(c, result), units);
+    return in_units(c, result, units);
 }
 
 /* Comparisons */
 
-/* twill 1.7 orders a tensor with an open size, on paper. */
-static bool has_no_order(const Checker *c, const AbstractValue *value) {
-    if (value->kind == ABSTRACT_TENSOR)
-        return rank_of(value) > 0 && (c->is_deep || is_fully_known(value));
-    return is_non_number(value) && value->kind != ABSTRACT_STR;
+static bool has_no_order(const AbstractValue *value) {
+    return rank_of(value) > 0 || (is_non_number(value) && value->kind != ABSTRACT_STR);
 }
 
 static const AbstractValue *comparison(Checker *c, const Operation *operation) {
@@ -180,8 +175,8 @@ static const AbstractValue *comparison(Checker *c, const Operation *operation) {
         Truth truth = equality_of(c, a, b);
         return abstract_of_truth(operation->op == OPERATOR_EQUAL ? truth : negation(truth));
     }
-    bool are_unlike = c->is_deep && !is_unjudged(a) && !is_unjudged(b) && a->kind != b->kind;
-    if (has_no_order(c, a) || has_no_order(c, b) || are_unlike)
+    bool are_unlike = !may_be_anything(a) && !may_be_anything(b) && a->kind != b->kind;
+    if (has_no_order(a) || has_no_order(b) || are_unlike)
         return refuse_operands(c, operation, "two scalars or two Strs");
     const AbstractValue *known = compute(c, operation);
     return known ? known : abstract_any(ABSTRACT_BOOL);
@@ -189,7 +184,7 @@ static const AbstractValue *comparison(Checker *c, const Operation *operation) {
 
 static const AbstractValue *bitwise(Checker *c, const Operation *operation) {
     const AbstractValue *a = operation->operands[0], *b = operation->operands[1];
-    if (c->is_deep && (is_non_number(a) || is_non_number(b)))
+    if (is_non_number(a) || is_non_number(b))
         return refuse_operands(c, operation, "two numbers");
     const AbstractValue *known = compute(c, operation);
     return known ? known : &ANY_INTEGER;
@@ -200,20 +195,29 @@ const AbstractValue *apply_operator(Checker *c, const Node *at, const AbstractVa
     if (is_never(a) || is_never(b))
         return NEVER;
     bool is_update = at->kind == NODE_ASSIGN;
-    Operation operation = {at,
-                           operator_of(at->op),
-                           {a, b},
-                           {is_update ? at->assign.target : at->binary.left,
-                            is_update ? at->assign.value : at->binary.right}};
-    if (operation.op >= OPERATOR_BAND)
+    Operation operation = {.at = at,
+                           .op = operator_of(at->op),
+                           .operands = {a, b},
+                           .written = {is_update ? at->assign.target : at->binary.left,
+                                       is_update ? at->assign.value : at->binary.right}};
+    switch (operator_family(operation.op)) {
+    case OPERATORS_BITWISE:
         return bitwise(c, &operation);
-    return operation.op >= OPERATOR_EQUAL ? comparison(c, &operation) : arithmetic(c, &operation);
+    case OPERATORS_COMPARISON:
+        return comparison(c, &operation);
+    case OPERATORS_ARITHMETIC:
+        break;
+    }
+    return arithmetic(c, &operation);
+}
+
+Truth short_circuit_of(const Node *binary) {
+    if (binary->op == TOKEN_OR || binary->op == TOKEN_BARS)
+        return YES;
+    return binary->op == TOKEN_AND || binary->op == TOKEN_AMPERSANDS ? NO : MAYBE;
 }
 
 const AbstractValue *walk_binary(Checker *c, const Node *node) {
-    if (node->op == TOKEN_AND || node->op == TOKEN_OR || node->op == TOKEN_AMPERSANDS ||
-        node->op == TOKEN_BARS)
-        return walk_logical(c, node);
     const AbstractValue *left = walk(c, node->binary.left);
     return apply_operator(c, node, left, walk(c, node->binary.right));
 }
@@ -224,10 +228,16 @@ const AbstractValue *walk_unary(Checker *c, const Node *node) {
     const AbstractValue *operand = walk(c, node->operand);
     if (node->op != TOKEN_MINUS)
         return abstract_of_truth(negation(truth_of(c, operand)));
-    if (c->is_deep && is_non_number(operand))
+    if (cannot_be_tensor(operand))
         return runtime_error(c, node, "`-` needs a number or a tensor, but has %s",
                              abstract_text(c, operand));
-    if (!c->is_deep || is_absent(operand->known) || is_object(operand->known))
+    if (may_be_vector(operand))
+        return abstract_any(ABSTRACT_TENSOR);
+    if (is_absent(operand->known) || is_object(operand->known))
         return abstract_vague(c, operand);
     return in_units(c, abstract_of_value(c, negate(operand->known)), operand->tensor.units);
+}
+
+const AbstractValue *refuse_try(Checker *c, const Node *node, const AbstractValue *value) {
+    return runtime_error(c, node, "`?` needs an Opt or a Res, but this is %s", type_text(c, value));
 }

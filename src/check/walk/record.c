@@ -2,27 +2,21 @@
 
 #include "base/text/suggest.h"
 #include "check/domain/diagnostic.h"
-#include "check/domain/names.h"
-#include "check/domain/share.h"
-#include "check/types/contract.h"
+#include "check/domain/env.h"
+#include "check/domain/keyed.h"
 #include "check/walk/walk.h"
 
-const AbstractValue *find_field_of(Checker *c, const AbstractValue *record, const Symbol *name) {
-    const Declaration *type = declared_fields(c, record);
-    const Node *member = type ? member_named(type, name) : NULL;
-    if (type && (type->node->kind == NODE_STRUCT || !name->is_assigned_field))
-        return member ? member_type(c, record, member) : NULL;
-    if (!c->is_deep && name->is_assigned_field)
-        return UNKNOWN;
-    const Parts *parts = &contents_of(c, record)->parts;
-    Dim position = position_of_key(parts, name);
-    return position == OPEN ? parts->rest : parts->items[position];
+static bool is_of_module(Checker *c, const Node *at) {
+    if (at->kind != NODE_FIELD || at->operand->kind != NODE_NAME)
+        return false;
+    const EnvSlot *slot = find_slot(c->env, symbol_of(c, at->operand->name));
+    return slot && slot->is_alias;
 }
 
 const AbstractValue *refuse_field(Checker *c, const Node *at, const AbstractValue *record,
                                   const Symbol *name) {
     enum { FIELDS_SHOWN = 8 };
-    const Declaration *type = declared_fields(c, record);
+    const Declaration *type = record->parts.type;
     const List *names = has_many_diagnostics(c) ? list_new(0) : field_names(c, record);
     Suggestion suggestion = suggestion_for(name->text);
     Text *shown = text_new();
@@ -30,8 +24,7 @@ const AbstractValue *refuse_field(Checker *c, const Node *at, const AbstractValu
         suggestion_offer(&suggestion, str_chars(names->items[i].str));
         text_printf(shown, "%s%s", i ? ", " : "", str_c(names->items[i].str));
     }
-    bool is_module =
-        at->kind == NODE_FIELD && at->operand->kind == NODE_NAME && is_alias(c, at->operand->name);
+    bool is_module = is_of_module(c, at);
     const char *subject = type ? type->name->text.bytes : "this record";
     runtime_error(c, at, "%s has no %s %s%s", is_module ? "this module" : subject,
                   is_module ? "member" : "field", name->text.bytes, suggestion_text(&suggestion));
@@ -41,8 +34,8 @@ const AbstractValue *refuse_field(Checker *c, const Node *at, const AbstractValu
 }
 
 List *field_names(Checker *c, const AbstractValue *record) {
-    const Declaration *type = record->parts.cell ? NULL : record->parts.type;
-    const Parts *parts = &contents_of(c, record)->parts;
+    const Declaration *type = record->parts.type;
+    const Parts *parts = &(record->parts.cell ? contents_of(c, record) : record)->parts;
     List *names = list_new(0);
     for (const Node *member = type ? type->node->declaration.members : NULL; member;
          member = member->next)
@@ -52,60 +45,6 @@ List *field_names(Checker *c, const AbstractValue *record) {
     return names;
 }
 
-Draft draft_of(Checker *c, const AbstractValue *contents, size_t room) {
-    size_t length = (size_t)contents->parts.length;
-    spend(c, length / 8);
-    Draft draft = {.contents = abstract_copy(c, contents),
-                   .items = NEW_ARRAY(c, const AbstractValue *, length + room),
-                   .keys = NEW_ARRAY(c, Symbol *, length + room)};
-    for (size_t i = 0; i < length; i++) {
-        draft.items[i] = contents->parts.items[i];
-        draft.keys[i] = contents->parts.keys[i];
-    }
-    return draft;
-}
-
-void draft_set(Checker *c, const Draft *draft, Symbol *key, const AbstractValue *item) {
-    Parts *parts = &draft->contents->parts;
-    parts->items = draft->items;
-    parts->keys = draft->keys;
-    Dim position = position_of_key(parts, key);
-    if (position != OPEN) {
-        draft->items[position] = item;
-    } else if (parts->length < MAX_KNOWN_ITEMS) {
-        draft->keys[parts->length] = key;
-        draft->items[parts->length++] = item;
-    } else {
-        share(c, draft->contents);
-        share(c, item);
-        *draft->contents = *abstract_any(draft->contents->kind);
-    }
-}
-
-const AbstractValue *with_key(Checker *c, const AbstractValue *contents, Symbol *key,
-                              const AbstractValue *item) {
-    Dim position = position_of_key(&contents->parts, key);
-    if (position == OPEN) {
-        Draft draft = draft_of(c, contents, 1);
-        draft_set(c, &draft, key, item);
-        return draft.contents;
-    }
-    size_t length = (size_t)contents->parts.length;
-    spend(c, length / 8);
-    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, length);
-    memcpy(items, contents->parts.items, length * sizeof(AbstractValue *));
-    items[position] = item;
-    AbstractValue *changed = abstract_copy(c, contents);
-    changed->parts.items = items;
-    return changed;
-}
-
-const AbstractValue *untagged(Checker *c, const AbstractValue *contents) {
-    AbstractValue *copy = abstract_copy(c, contents);
-    copy->parts.type = NULL;
-    return copy;
-}
-
 /* Reading */
 
 static const AbstractValue *read_field(Checker *c, const Node *field, const AbstractValue *owner);
@@ -113,39 +52,29 @@ static const AbstractValue *read_field(Checker *c, const Node *field, const Abst
 const AbstractValue *walk_owner(Checker *c, const Node *field) {
     const Node *owner = field->operand;
     const Symbol *name = symbol_of(c, field->name);
-    bool is_case = c->is_deep ? name->latest_case != NULL : name->owner != NULL;
-    if (owner->kind == NODE_NAME && is_case) {
-        const AbstractValue *bound = peek_variable(c, owner->name);
+    if (!name->owner || !c->analysis->variant(c, name))
+        return walk(c, owner);
+    if (owner->kind == NODE_NAME) {
         const Symbol *qualifier = symbol_of(c, owner->name);
-        if (!bound || (qualifier->is_added && bound == qualifier->predefined))
+        const AbstractValue *bound = c->analysis->lookup(c, qualifier);
+        if (!bound || (bound == qualifier->builtin && bound->kind == ABSTRACT_FUNCTION))
             return NULL;
     }
-    if (owner->kind != NODE_FIELD || !is_case || !c->is_deep)
+    if (owner->kind != NODE_FIELD)
         return walk(c, owner);
 
     /* As in m.Color.Red */
+    const Symbol *member = symbol_of(c, owner->name);
     const AbstractValue *module = walk_owner(c, owner);
-    if (module && module->kind == ABSTRACT_RECORD &&
-        !find_field_of(c, module, symbol_of(c, owner->name)))
+    if (module && module->kind == ABSTRACT_RECORD && !find_field_of(c, module, member))
         return NULL;
-    return module ? read_field(c, owner, module) : qualified_case_of(c, owner);
-}
-
-const AbstractValue *qualified_case_of(Checker *c, const Node *field) {
-    return c->is_deep ? symbol_of(c, field->name)->latest_case : UNKNOWN;
-}
-
-/* twill 1.7 lets a tensor or a function have fields, on paper. */
-static bool may_have_fields(const Checker *c, const AbstractValue *owner) {
-    bool is_let_off =
-        owner->kind == ABSTRACT_FUNCTION || (owner->kind == ABSTRACT_TENSOR && !is_i64(owner));
-    return is_unjudged(owner) || (!c->is_deep && is_let_off);
+    return module ? read_field(c, owner, module) : c->analysis->variant(c, member);
 }
 
 static const AbstractValue *refuse_owner(Checker *c, const Node *field,
                                          const AbstractValue *owner) {
     const Symbol *name = symbol_of(c, field->name);
-    bool is_function = name->predefined && name->predefined->kind == ABSTRACT_FUNCTION;
+    bool is_function = name->builtin && name->builtin->kind == ABSTRACT_FUNCTION;
     return runtime_error(c, field, "only a record has a field %s, and this is %s%s",
                          name->text.bytes, abstract_text(c, owner),
                          is_function ? scratch_text("; %s(...) is a function", name->text.bytes)
@@ -154,58 +83,25 @@ static const AbstractValue *refuse_owner(Checker *c, const Node *field,
 
 static const AbstractValue *read_field(Checker *c, const Node *field, const AbstractValue *owner) {
     const Symbol *name = symbol_of(c, field->name);
-    if (may_have_fields(c, owner))
+    if (may_be_anything(owner))
         return is_never(owner) ? NEVER : UNKNOWN;
     if (owner->kind != ABSTRACT_RECORD)
         return refuse_owner(c, field, owner);
     const AbstractValue *found = find_field_of(c, owner, name);
     if (!found)
         return refuse_field(c, field, owner, name);
-    remember(c, field, found);
+    record_for_editor(c, field, found);
     return found;
 }
 
 const AbstractValue *walk_field(Checker *c, const Node *node) {
     const AbstractValue *owner = walk_owner(c, node);
-    return owner ? read_field(c, node, owner) : qualified_case_of(c, node);
+    return owner ? read_field(c, node, owner) : c->analysis->variant(c, symbol_of(c, node->name));
 }
 
 /* Writing */
 
-const AbstractValue *converted_for(Checker *c, const Declaration *type, const Node *field,
-                                   const AbstractValue *value) {
-    const Node *member = type ? member_named(type, symbol_of(c, field->name)) : NULL;
-    return member ? convert_abstract(c, field, conversion_for(member->pair.type, ON_FIELD), value)
-                  : value;
-}
-
-void require_declared(Checker *c, const Node *field, const AbstractValue *record,
-                      const Node *written, const AbstractValue *value) {
-    const Symbol *name = symbol_of(c, field->name);
-    const AbstractValue *type = find_field_of(c, record, name);
-    Contract contract = contract_here(c, ON_FIELD, field, field->name);
-    contract.written = written;
-    if (type)
-        require_fit(c, &contract, type, value);
-    else
-        refuse_field(c, field, record, name);
-}
-
-static void write_field(Checker *c, const Node *field, const AbstractValue *owner,
-                        const AbstractValue *value) {
-    if (owner->kind == ABSTRACT_RECORD) {
-        const AbstractValue *contents = contents_of(c, owner);
-        value = converted_for(c, contents->parts.type, field, value);
-        set_contents(c, owner, with_key(c, contents, symbol_of(c, field->name), value));
-    } else if (is_unjudged(owner)) {
-        share(c, value);
-        write_blindly(c, ABSTRACT_RECORD);
-    } else {
-        refuse_owner(c, field, owner);
-    }
-}
-
-const AbstractValue *walk_field_assignment(Checker *c, const Node *node) {
+const AbstractValue *walk_field_assignment(Checker *c, const Node *node, FieldWriteFn *write) {
     const Node *field = node->assign.target;
     bool is_update = node->op != TOKEN_ASSIGN;
     const AbstractValue *value = is_update ? NULL : walk(c, node->assign.value);
@@ -214,11 +110,29 @@ const AbstractValue *walk_field_assignment(Checker *c, const Node *node) {
         const AbstractValue *old = read_field(c, field, owner);
         value = apply_operator(c, node, old, walk(c, node->assign.value));
     }
-    const Declaration *type = owner->kind == ABSTRACT_RECORD ? declared_fields(c, owner) : NULL;
-    if (c->is_deep)
-        write_field(c, field, owner, value);
-    else if (type && type->node->kind == NODE_STRUCT)
-        require_declared(c, field, owner, is_update ? NULL : node->assign.value, value);
-    remember(c, field, value);
+    if (owner->kind == ABSTRACT_RECORD) {
+        write(c, node, owner, value);
+    } else if (may_be_anything(owner)) {
+        escape(c, value);
+        write_any(c, abstract_any(ABSTRACT_RECORD));
+    } else {
+        refuse_owner(c, field, owner);
+    }
+    record_for_editor(c, field, value);
     return abstract_any(ABSTRACT_UNIT);
+}
+
+/* Literals */
+
+const AbstractValue *walk_spread(Checker *c, const Node *literal) {
+    const Node *spread = literal->record.spread;
+    if (!spread)
+        return abstract_items(c, ABSTRACT_RECORD, NULL, 0);
+    const AbstractValue *from = walk(c, spread);
+    if (from->kind == ABSTRACT_RECORD)
+        return untagged(c, contents_of(c, from));
+    if (!may_be_anything(from))
+        runtime_error(c, spread, "what follows `...` must be a record, but is %s",
+                      abstract_text(c, from));
+    return abstract_any(ABSTRACT_RECORD);
 }

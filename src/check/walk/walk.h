@@ -1,62 +1,73 @@
-/* walk.h: evaluates the nodes of a tree on facts. Each function gives the node's value. */
+/* walk.h: the part of the walk over the syntax tree that both analyses share.
+ *
+ * Each function evaluates a node on abstract values and gives the node's value. An analysis
+ * dispatches to these, and to its own walkers for control flow, functions and declarations. */
 #ifndef TWILL_CHECK_WALK_WALK_H
 #define TWILL_CHECK_WALK_WALK_H
 
-#include "check/domain/checker.h"
+#include "check/domain/analysis.h"
 #include "vm/operator.h"
-
-typedef const AbstractValue *WalkFn(Checker *c, const Node *node);
 
 /* walk.c */
 
+/* Any expression or statement, by the analysis in progress. */
 WalkFn walk;
 
-/* Binds a name, or takes the value apart for a tuple of them. */
-void declare_names(Checker *c, const Node *target, const AbstractValue *value);
+/* Unit if the node is NULL. */
+WalkFn walk_or_unit;
 
-/* control.c */
+WalkFn walk_number, walk_tensor, walk_list, walk_let;
 
-WalkFn walk_if, walk_logical, walk_while, walk_for, walk_loop_jump, walk_return, walk_try;
+/* A block's statements, in the present environment. Gives the value of the last. */
+WalkFn walk_statements;
 
-/* What a condition makes of the value. */
-Truth truth_of(Checker *c, const AbstractValue *value);
+/* Walks a node that a run may pass by with the value `otherwise`. */
+const AbstractValue *walk_perhaps(Checker *c, const Node *node, const Node *cause,
+                                  const AbstractValue *otherwise);
 
-/* match.c, and coverage.c for the base pass */
+/* Stores a value in a variable, given the node that names it. */
+typedef void BindFn(Checker *c, const Node *name, const AbstractValue *value);
 
-WalkFn walk_match;
-void check_coverage(Checker *c, const Node *match);
+/* In the present environment. */
+BindFn declare_variable;
+
+/* The same for a name, or for a tuple of names, which takes the value apart. */
+BindFn declare_names;
+
+/* For an assignment whose target is a name or a tuple. */
+const AbstractValue *walk_name_assignment(Checker *c, const Node *node, BindFn *assign);
+
+/* Makes the activation the innermost, and goes on in `env`. The caller has set the activation's
+ * function, script and site. */
+void enter_activation(Checker *c, Activation *activation, struct Env *env);
+void leave_activation(Checker *c);
 
 /* operator.c */
 
+/* The binary operator is neither `and` nor `or`. */
 WalkFn walk_unary, walk_binary;
 
 /* `at` is a binary expression or an assignment such as `+=`. */
 const AbstractValue *apply_operator(Checker *c, const Node *at, const AbstractValue *a,
                                     const AbstractValue *b);
 
-/* equality.c: the operator ==. */
+/* The truth of the left side that makes a binary operator skip its right side: YES for `or`, NO
+ * for `and`, and MAYBE for any other. */
+Truth short_circuit_of(const Node *binary);
+
+/* Reports that `?` has something other than an Opt or a Res. Gives NEVER. */
+const AbstractValue *refuse_try(Checker *c, const Node *node, const AbstractValue *value);
+
+/* truth.c */
+
+/* What a condition makes of the value. */
+Truth truth_of(Checker *c, const AbstractValue *value);
+
+/* The operator ==. */
 Truth equality_of(Checker *c, const AbstractValue *a, const AbstractValue *b);
 
 /* call_site.c */
 
 WalkFn walk_call;
-
-/* index.c */
-
-WalkFn walk_index, walk_index_assignment;
-
-/* record.c and record_literal.c */
-
-WalkFn walk_field, walk_field_assignment, walk_record;
-
-/* top_level.c */
-
-WalkFn walk_import, walk_enum, walk_struct;
-
-/* Walks the checked file in the present pass, and its `main` if a run would call that. */
-void walk_program(Checker *c);
-
-/* session.c: puts the data of a session's variables in place of what was inferred of them. */
-void adopt_session(Checker *c);
 
 #endif

@@ -1,58 +1,15 @@
-#include "check/walk/repeat.h"
-
-#include "check/domain/diagnostic.h"
+/* Loop unrolling. A loop is taken turn by turn while that is cheap, and its remaining turns are
+ * summarised by a fixed point. */
 #include "check/domain/join.h"
 #include "check/domain/sequence.h"
-#include "check/domain/share.h"
-
-/* Any number of turns */
-
-/* A join moves only a few steps towards the unknown, but a value can nest deeper at each turn. */
-static void forget_changes(Checker *c, const Merge *head) {
-    for (const Change *change = head->changes; change; change = change->next) {
-        Cell *cell = change->cell;
-        if (cell->born < head->began) {
-            share(c, cell->value);
-            cell_write(c, cell, cell->is_contents ? abstract_any(cell->value->kind) : UNKNOWN);
-        }
-    }
-}
-
-/* Each trial takes a turn from the present state and joins the outcome to it. If that changes
- * anything, the turn was judged on too narrow a state, and its findings are withdrawn. */
-void repeat_any_number(Checker *c, const Node *cause, TurnFn *turn, void *loop) {
-    enum { PATIENCE = 4 };
-    struct Raised *raised_so_far = c->raised_so_far;
-    Time began = c->steps, oldest_loss = c->oldest_loss, oldest_overwrite = c->oldest_overwrite;
-    c->trials++;
-    for (size_t trial = 1; !c->flow.is_dead; trial++) {
-        c->oldest_loss = c->oldest_overwrite = SIZE_MAX;
-        Merge head;
-        merge_begin_at_loop(c, &head);
-        merge_branch(c, &head, cause, NEVER);
-        turn(c, loop, OPEN);
-        merge_finish(c, &head, NEVER);
-
-        oldest_loss = min_size(oldest_loss, c->oldest_loss);
-        oldest_overwrite = min_size(oldest_overwrite, c->oldest_overwrite);
-        if (!head.has_widened && c->oldest_loss >= head.began && c->oldest_overwrite > began)
-            break;
-        withdraw_diagnostics(c, raised_so_far);
-        if (trial >= PATIENCE)
-            forget_changes(c, &head);
-    }
-    c->trials--;
-    c->oldest_loss = oldest_loss;
-    c->oldest_overwrite = oldest_overwrite;
-}
-
-/* Turn by turn */
+#include "check/run/interpretation.h"
+#include "check/walk/loop.h"
 
 typedef struct {
     Time began;
     size_t latest_write; /* where the latest turn's writes start in the log */
     Dim done, count;
-} Progress;
+} Unrolling;
 
 /* Whether the two have one kind and shape, and so have their parts, to some depth. */
 static bool have_same_form(Checker *c, const AbstractValue *a, const AbstractValue *b, int depth) {
@@ -81,11 +38,11 @@ typedef struct {
     bool changes_length, changes_form;
 } Drift;
 
-static Drift drift_of_latest_turn(Checker *c, const Progress *progress) {
+static Drift drift_of_latest_turn(Checker *c, const Unrolling *progress) {
     enum { DEPTH_OF_FORM = 4 };
     Drift drift = {0};
     for (size_t i = progress->latest_write; i < c->flow.log_length; i++) {
-        const Write *write = &c->flow.log[i];
+        const CellWrite *write = &c->flow.log[i];
         const AbstractValue *before = write->before, *now = write->cell->value;
         if (write->cell->born > progress->began || write->cell->is_of_results)
             continue;
@@ -97,11 +54,11 @@ static Drift drift_of_latest_turn(Checker *c, const Progress *progress) {
     return drift;
 }
 
-static bool is_worth_another_turn(Checker *c, const Progress *progress) {
+static bool is_worth_another_turn(Checker *c, const Unrolling *progress) {
     enum { FEW_TURNS = 32, FIRST_TURNS = 3, STEPS_OF_FIRST_TURNS = 500, STEPS_AT_MOST = 40000 };
     Dim done = progress->done, count = progress->count;
     Time spent = c->steps - progress->began;
-    if (is_pressed(c))
+    if (is_short_of_steps(c))
         return false;
     if (done == 0 || count - done == 1 || (done < FIRST_TURNS && spent < STEPS_OF_FIRST_TURNS))
         return true;
@@ -109,7 +66,7 @@ static bool is_worth_another_turn(Checker *c, const Progress *progress) {
     if (all_turns <= (count <= FEW_TURNS ? STEPS_AT_MOST : STEPS_OF_A_LOOP))
         return true;
 
-    /* More is spent only on a loop of the checked file in which a fault would be an error. */
+    /* More is spent only on a loop of the checked file in which a failure would be an error. */
     if (c->script != c->entry || c->flow.paths_waiting || spent > STEPS_AT_MOST)
         return false;
     Drift drift = drift_of_latest_turn(c, progress);
@@ -117,10 +74,10 @@ static bool is_worth_another_turn(Checker *c, const Progress *progress) {
            (drift.changes_form && done < FIRST_TURNS);
 }
 
-/* What has counted or grown so far will go on doing so. To widen it now spares a trial. */
+/* A counter or a growing list will keep changing, so widening it at once saves a trial. */
 static void widen_what_moves(Checker *c, Time began, size_t first_write) {
     for (size_t i = c->flow.log_length; i-- > first_write;) {
-        Cell *cell = c->flow.log[i].cell;
+        AbstractCell *cell = c->flow.log[i].cell;
         const AbstractValue *before = c->flow.log[i].before, *now = cell->value;
         bool has_counted = rank_of(before) == 0 && rank_of(now) == 0;
         bool has_grown = cell->is_contents && now->kind == ABSTRACT_LIST &&
@@ -130,10 +87,10 @@ static void widen_what_moves(Checker *c, Time began, size_t first_write) {
     }
 }
 
-/* An index that runs over an end does so on the last turn, and a fault that every later turn has is
- * sure to be reached there. So the last turn is taken as itself if there is a sign of either. */
-void repeat(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop) {
-    Progress progress = {.began = c->steps++, .count = count};
+/* An index that runs over an end does so on the last turn, and a failure that every later turn has
+ * is sure to be reached there. So the last turn is taken as itself if there is a sign of either. */
+void unroll(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop) {
+    Unrolling progress = {.began = c->steps++, .count = count};
     size_t first_write = c->flow.log_length;
     while (progress.done < count && !c->flow.is_dead && is_worth_another_turn(c, &progress)) {
         progress.latest_write = c->flow.log_length;
@@ -142,11 +99,11 @@ void repeat(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop) 
     if (progress.done == count)
         return;
     widen_what_moves(c, progress.began, first_write);
-    const struct Raised *raised_so_far = c->raised_so_far;
-    size_t unknown_subscripts = c->unknown_subscripts;
-    repeat_any_number(c, cause, turn, loop);
+    const struct Raised *raised_so_far = c->log.all;
+    size_t unknown_subscripts = interpretation(c)->unknown_subscripts;
+    repeat_to_fixed_point(c, cause, turn, loop);
     bool has_sign =
-        c->raised_so_far != raised_so_far || c->unknown_subscripts != unknown_subscripts;
-    if (has_sign && count != OPEN && !c->flow.is_dead && !is_pressed(c))
+        c->log.all != raised_so_far || interpretation(c)->unknown_subscripts != unknown_subscripts;
+    if (has_sign && count != OPEN && !c->flow.is_dead && !is_short_of_steps(c))
         turn(c, loop, count - 1);
 }

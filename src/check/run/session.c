@@ -1,8 +1,6 @@
 /* Checking an entry of a session against the data that its variables hold by now. */
-#include "check/domain/names.h"
-#include "check/domain/share.h"
 #include "check/domain/units.h"
-#include "check/walk/walk.h"
+#include "check/run/interpretation.h"
 #include "vm/machine.h"
 #include "vm/scope.h"
 
@@ -21,24 +19,46 @@ static bool is_plain_data(Value value, size_t *budget) {
     return true;
 }
 
+/* Gives a cell to each container in a value that abstract_of_value() has made. */
+static const AbstractValue *with_cells(Checker *c, const AbstractValue *value) {
+    bool has_parts = value->kind == ABSTRACT_CASE || (is_mutable(value) && !value->parts.cell);
+    if (!has_parts)
+        return value;
+    AbstractValue *contents = abstract_copy(c, value);
+    Parts *parts = &contents->parts;
+    if (parts->items) {
+        const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)parts->length);
+        for (Dim i = 0; i < parts->length; i++)
+            items[i] = with_cells(c, parts->items[i]);
+        parts->items = parts->length ? items : parts->items;
+    }
+    if (parts->rest) {
+        parts->rest = with_cells(c, parts->rest);
+        /* One cell then stands for many containers. */
+        if (parts->rest != value->parts.rest && value->kind != ABSTRACT_CASE)
+            escape(c, parts->rest);
+    }
+    return value->kind == ABSTRACT_CASE ? contents : container_of(c, contents);
+}
+
 void adopt_session(Checker *c) {
     enum { MAX_PARTS = 4096, STEPS_OF_AN_ENTRY = 400000 };
-    c->raised_so_far = c->settled = NULL;
+    c->log.all = c->log.settled = NULL;
     c->flow.is_dead = false;
     c->limit = SIZE_MAX;
     for (const Variable *each = c->machine->global->first_bound; each; each = each->next_bound) {
         size_t budget = MAX_PARTS;
         Symbol *name = symbol_for(c, str_chars(each->name));
-        const Slot *inferred = own_slot(c->global, name);
+        const EnvSlot *inferred = own_slot(c->global, name);
         if (is_absent(each->value) || !is_plain_data(each->value, &budget)) {
-            if (!inferred && !name->predefined)
-                declare_in(c, c->global, name, UNKNOWN);
+            if (!inferred)
+                bind_in(c, c->global, name, UNKNOWN);
             continue;
         }
         const AbstractValue *value = with_cells(c, abstract_of_value(c, each->value));
         if (inferred && inferred->cell.value->kind == ABSTRACT_TENSOR)
             value = in_units(c, value, units_of(inferred->cell.value));
-        declare_in(c, c->global, name, value)->is_volatile = false;
+        bind_in(c, c->global, name, value)->is_volatile = false;
     }
     c->deadline = c->steps + STEPS_OF_AN_ENTRY;
     c->limit = c->deadline + STEPS_OF_AN_ENTRY;

@@ -1,8 +1,6 @@
 /* `match`: which arms a value can reach, and what they bind. */
 #include "check/domain/diagnostic.h"
-#include "check/domain/names.h"
-#include "check/types/types.h"
-#include "check/walk/walk.h"
+#include "check/run/interpretation.h"
 
 static Truth both(Truth a, Truth b) {
     if (a == NO || b == NO)
@@ -15,12 +13,7 @@ static Truth match_pattern(Checker *c, const Node *pattern, const AbstractValue 
 static Truth match_case(Checker *c, const Node *pattern, const AbstractValue *subject) {
     const Symbol *variant = symbol_of(c, pattern->name);
     const Node *inner = pattern->pattern.payload;
-    if (!c->is_deep) {
-        if (inner)
-            match_pattern(c, inner, payload_type(c, variant, subject));
-        return MAYBE;
-    }
-    if (!is_unjudged(subject) && subject->kind != ABSTRACT_CASE)
+    if (!may_be_anything(subject) && subject->kind != ABSTRACT_CASE)
         return NO;
     const Parts *parts =
         subject->kind == ABSTRACT_CASE ? &subject->parts : &abstract_any(ABSTRACT_CASE)->parts;
@@ -47,21 +40,19 @@ static Truth match_pattern(Checker *c, const Node *pattern, const AbstractValue 
 /* A run that takes the arm goes to `done`. The walk carries on with those that do not. */
 static void walk_arm(Checker *c, const Node *arm, const AbstractValue *subject, Merge *done) {
     Truth truth = match_pattern(c, arm->arm.pattern, subject);
-    if (c->is_deep && truth == NO)
+    if (truth == NO)
         return;
     Merge next_arm;
     merge_begin(c, &next_arm);
-    if (!c->is_deep || truth == MAYBE)
+    if (truth == MAYBE)
         merge_branch(c, &next_arm, arm, NEVER);
     Truth guard = arm->arm.guard ? truth_of(c, walk(c, arm->arm.guard)) : YES;
     merge_jump(c, &next_arm, arm, NEVER, negation(guard));
-    const AbstractValue *value = walk(c, arm->arm.body);
-    if (c->is_deep)
-        merge_arrive(c, done, arm, value);
+    merge_arrive(c, done, arm, walk(c, arm->arm.body));
     merge_finish(c, &next_arm, NEVER);
 }
 
-const AbstractValue *walk_match(Checker *c, const Node *node) {
+const AbstractValue *interpret_match(Checker *c, const Node *node) {
     const AbstractValue *subject = walk(c, node->postfix.subject);
     Env *outer = c->env;
     Merge done;
@@ -71,10 +62,6 @@ const AbstractValue *walk_match(Checker *c, const Node *node) {
         walk_arm(c, arm, subject, &done);
     }
     c->env = outer;
-    if (!c->is_deep) {
-        check_coverage(c, node);
-        return merge_finish(c, &done, UNKNOWN);
-    }
     if (!done.arrivals && !done.is_settled &&
         (!is_absent(subject->known) || has_known_case(subject)))
         runtime_error(c, node, "no arm matches %s", abstract_text(c, subject));

@@ -1,7 +1,24 @@
-/* The operator ==, as far as facts can decide it. */
+/* Conditions and the operator ==, as far as abstract values can decide them. */
 #include "check/domain/sequence.h"
-#include "check/domain/share.h"
 #include "check/walk/walk.h"
+
+Truth truth_of(Checker *c, const AbstractValue *value) {
+    if (may_be_anything(value))
+        return MAYBE;
+    if (!is_absent(value->known))
+        return value_is_true(value->known) ? YES : NO;
+    if (value->kind == ABSTRACT_TENSOR)
+        return rank_of(value) < 1 || !is_fully_known(value) ? MAYBE : element_count(value) > 0;
+    if (value->kind == ABSTRACT_BOOL || value->kind == ABSTRACT_STR)
+        return MAYBE;
+    if (value->kind != ABSTRACT_LIST && value->kind != ABSTRACT_RECORD)
+        return YES;
+    const Parts *parts = &contents_of(c, value)->parts;
+    if (parts->length > 0)
+        return YES;
+    bool is_open = value->kind == ABSTRACT_RECORD ? parts->rest != NULL : parts->length == OPEN;
+    return is_open ? MAYBE : NO;
+}
 
 enum { MAX_EQUALITY_DEPTH = 8 };
 
@@ -37,8 +54,7 @@ static Truth lists_equality(Checker *c, const AbstractValue *a, const AbstractVa
 }
 
 static Truth cases_equality(Checker *c, const Parts *a, const Parts *b, int depth) {
-    if (!a->variant || !b->variant)
-        return MAYBE;
+
     if (a->variant != b->variant || !a->rest != !b->rest)
         return NO;
     return a->rest ? equality_at(c, a->rest, b->rest, depth) : YES;
@@ -46,7 +62,7 @@ static Truth cases_equality(Checker *c, const Parts *a, const Parts *b, int dept
 
 static Truth equality_at(Checker *c, const AbstractValue *a, const AbstractValue *b, int depth) {
     spend(c, 1);
-    if (!c->is_deep || is_unjudged(a) || is_unjudged(b) || depth == MAX_EQUALITY_DEPTH)
+    if (may_be_anything(a) || may_be_anything(b) || depth == MAX_EQUALITY_DEPTH)
         return MAYBE;
     if (a->kind != b->kind)
         return NO;
@@ -57,7 +73,9 @@ static Truth equality_at(Checker *c, const AbstractValue *a, const AbstractValue
         return shapes_equality(a, b);
     if (a->kind == ABSTRACT_LIST)
         return lists_equality(c, a, b, depth + 1);
-    return a->kind == ABSTRACT_CASE ? cases_equality(c, &a->parts, &b->parts, depth + 1) : MAYBE;
+    return has_known_case(a) && has_known_case(b)
+               ? cases_equality(c, &a->parts, &b->parts, depth + 1)
+               : MAYBE;
 }
 
 Truth equality_of(Checker *c, const AbstractValue *a, const AbstractValue *b) {

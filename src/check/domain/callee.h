@@ -1,0 +1,60 @@
+/* callee.h: abstract functions, and the arguments of a call. */
+#ifndef TWILL_CHECK_DOMAIN_CALLEE_H
+#define TWILL_CHECK_DOMAIN_CALLEE_H
+
+#include "check/domain/checker.h"
+#include "vm/builtin.h"
+
+typedef struct Callee {
+    enum {
+        CALLEE_CLOSURE,
+        CALLEE_BUILTIN,
+        CALLEE_TRANSFORMED, /* what grad and its relatives give */
+        CALLEE_CONSTRUCTOR,
+        CALLEE_SIGNATURE, /* all that a function type says */
+    } form;
+    Time born;
+    bool has_escaped; /* see run/escape.h */
+    struct Callee *next_escaped;
+    union {
+        struct {
+            const Node *node;
+            Script *script;
+            struct Env *env;
+            struct CallMemo *calls; /* see types/call.c */
+        };
+        struct {
+            const Builtin *builtin;
+            const struct BuiltinModel *model; /* NULL until its first use: see rules/rules.h */
+        };
+        struct {
+            const struct TransformRule *transform;
+            const AbstractValue *target;
+        };
+        struct {
+            const Declaration *type;
+            const Node *member;
+        };
+        struct {
+            const AbstractValue *const *params;
+            size_t param_count;
+            const AbstractValue *result;
+        };
+    };
+} Callee;
+
+/* The arguments of one call: those by position, and then the named ones. */
+typedef struct {
+    const Node *at; /* the call or, if a builtin makes this one, the builtin's */
+    const AbstractValue *const *values;
+    const Node *const *written; /* their expressions; it may be NULL, and so may each */
+    size_t count, named_count;
+    const Symbol *const *names;
+    const DType *dtype; /* a trailing one, or NULL */
+} CallRequest;
+
+const AbstractValue *abstract_function(Checker *c, Callee callee);
+
+bool is_same_callee(const Callee *a, const Callee *b);
+
+#endif

@@ -1,0 +1,119 @@
+/* Functions and annotations in the abstract interpretation. A function is walked at each call, with
+ * that call's arguments. */
+#include "check/domain/diagnostic.h"
+#include "check/domain/units.h"
+#include "check/rules/rules.h"
+#include "check/run/interpretation.h"
+#include "check/walk/closure.h"
+
+enum { MAX_CALLS_DEEP = 400, STEPS_OF_A_RECURSION = 20000 };
+
+/* Annotations are tested, but not believed: the value goes on as the run time converts it. */
+
+/* A value that the type check has already refused becomes unknown, so that one mistake does not
+ * give a second error further on. */
+static const AbstractValue *admit_shape(Checker *c, const Contract *contract,
+                                        const Node *annotation, const AbstractValue *value) {
+    if (node_count(annotation->items) > MAX_RANK || rank_of(value) == UNRANKED)
+        return value;
+    if (contract->site == ON_RESULT)
+        require_result_shape(c, contract, annotation, value);
+    else if (!require_shape(c, contract, annotation, value) &&
+             was_refused(c, contract_culprit(contract)))
+        return UNKNOWN;
+    return value;
+}
+
+const AbstractValue *admit_and_convert(Checker *c, const Contract *contract, const Node *annotation,
+                                       const AbstractValue *value) {
+    if (annotation->kind == NODE_SHAPE)
+        return admit_shape(c, contract, annotation, value);
+    if (names_units(c, contract, annotation))
+        return in_units(c, value, require_units(c, contract, annotation, value));
+    const Declaration *record = record_type_named(c, contract, annotation);
+    if (record && record->node->kind == NODE_TYPE)
+        require_fields(c, contract, record, value);
+    return convert_abstract(c, contract->at, conversion_for(annotation, contract->site), value);
+}
+
+/* Declarations */
+
+static bool is_hoisted_here(const EnvSlot *slot, const Node *node) {
+    const AbstractValue *held = slot && slot->is_forward ? slot->cell.value : UNKNOWN;
+    return held->kind == ABSTRACT_FUNCTION && held->callee->form == CALLEE_CLOSURE &&
+           held->callee->node == node;
+}
+
+const AbstractValue *interpret_function(Checker *c, const Node *node) {
+    if (!node->name)
+        return closure_here(c, node);
+    const EnvSlot *slot = own_slot(c->env, symbol_of(c, node->name));
+    declare_variable(c, node,
+                     is_hoisted_here(slot, node) ? slot->cell.value : closure_here(c, node));
+    return abstract_any(ABSTRACT_UNIT);
+}
+
+/* Calls */
+
+static const AbstractValue *interpret_body(Checker *c, Invocation *call) {
+    Merge returns;
+    RunFrame frame = {.paths_waiting = c->flow.paths_waiting, .returns = &returns};
+    enter_function(c, &frame.activation, call);
+    merge_begin(c, &returns);
+    const AbstractValue *result = merge_finish(c, &returns, walk_function_body(c, call));
+    const Node *annotation = call->callee->node->function.result;
+    if (annotation) {
+        Contract contract = result_contract(call);
+        result = admit_and_convert(c, &contract, annotation, result);
+    }
+    leave_activation(c);
+    return result;
+}
+
+/* A call may spend most of the steps that are left, but not all. A recursion gets a small share,
+ * and is followed only while its conditions are decided. */
+static const AbstractValue *call_closure(Checker *c, const AbstractValue *function,
+                                         const CallRequest *request) {
+    Invocation call;
+    if (!pass_arguments(c, &call, function->callee, request))
+        return NEVER;
+    const RunFrame *running = (const RunFrame *)running_call(c, function->callee->node);
+    if (is_short_of_steps(c) || c->activation->depth >= MAX_CALLS_DEEP ||
+        (running && running->paths_waiting < c->flow.paths_waiting))
+        return call_unknown_code(c, function, request);
+    Time outer = c->deadline, left = outer - c->steps;
+    c->deadline = c->steps + (running ? min_size(left, STEPS_OF_A_RECURSION) : left - left / 8);
+    const AbstractValue *result = interpret_body(c, &call);
+    c->deadline = outer;
+    return result;
+}
+
+static const AbstractValue *call_constructor(Checker *c, const Callee *callee,
+                                             const CallRequest *request) {
+    const AbstractValue *payload = payload_of(c, callee, request);
+    if (!payload)
+        return NEVER;
+    Conversion conversion = conversion_for(callee->member->pair.type, ON_PARAMETER);
+    return abstract_case(c, symbol_in(c, callee->type->script, callee->member->name),
+                         convert_abstract(c, request->at, conversion, payload));
+}
+
+const AbstractValue *interpret_call(Checker *c, const AbstractValue *function,
+                                    const CallRequest *request) {
+    Callee *callee = function->callee;
+    switch (callee->form) {
+    case CALLEE_CLOSURE:
+        return call_closure(c, function, request);
+    case CALLEE_BUILTIN:
+        if (model_of(c, callee)->traits & WRITES_FILES)
+            interpretation(c)->may_have_written_files = true;
+        return call_builtin(c, callee, request);
+    case CALLEE_TRANSFORMED:
+        return call_transformed(c, callee, request);
+    case CALLEE_CONSTRUCTOR:
+        return call_constructor(c, callee, request);
+    case CALLEE_SIGNATURE:
+        break;
+    }
+    return call_unknown_code(c, function, request);
+}

@@ -8,14 +8,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "../harness/check.h"
+#include "../harness/folder.h"
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/os/draft.h"
 #include "base/stack.h"
 #include "builtins/table.h"
-#include "../harness/check.h"
 #include "check/check.h"
-#include "../harness/folder.h"
 #include "vm/machine.h"
 #include "vm/signature.h"
 
@@ -89,6 +89,7 @@ static const SoundCall sound_calls[] = {
     {"avgpool2d", ", $, $)", {"ones(1, 3, 3)", "2", "1"}},
     {"conv2d", ", $, $, $)", {"ones(1, 3, 3)", "ones(1, 1, 2, 2)", "1", "1"}},
     {"dict_must", ", $)", {"if true { let d = dict_new(); d[1] = 2; d }", "1"}},
+    {"dot", ", $)", {"[0, 1]", "[0, 1]"}},
     {"einsum", ", $, $)", {"\"...j,jk\"", "eye(2)", "eye(2)"}},
     {"field", ", $)", {"({a: 1})", "\"a\""}},
     {"gbm_fit", ", $, {rounds: 2, max_depth: $, min_leaf: $})", {"eye(2)", "[0, 1]", "2", "1"}},
@@ -381,19 +382,18 @@ static void with_a_machine(void (*body)(void)) {
     CHECK(bytes_in_use() == before, "%zu bytes are left", bytes_in_use() - before);
 }
 
-static bool always_fails(const Builtin *builtin) {
-    return strcmp(builtin->result, "Never") == 0 || strncmp(builtin->doc, "Fails, since", 12) == 0;
-}
-
-/* If no call of a builtin gave a value, most of its body has not been tried. */
+/* If no call of a builtin gave a value, most of its body has not been tried. Each has its own
+ * seed, so that a new builtin does not change the calls of the others. */
 static void try_every_builtin(void) {
     for (const Builtin *const *family = builtin_families; *family; family++) {
         for (const Builtin *builtin = *family; builtin->name; builtin++) {
             if (only_name && strcmp(builtin->name, only_name) != 0)
                 continue;
             values_given = 0;
+            random_restart(hash_chars(chars_of(builtin->name)));
             try_builtin(builtin);
-            CHECK(values_given > 0 || always_fails(builtin), "%s gave no value", builtin->name);
+            CHECK(values_given > 0 || strcmp(builtin->result, "Never") == 0, "%s gave no value",
+                  builtin->name);
         }
     }
 }

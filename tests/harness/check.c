@@ -57,6 +57,10 @@ int check_summary(void) {
     return failed > 0;
 }
 
+void random_restart(uint64_t seed) {
+    random_state = seed;
+}
+
 /* SplitMix64. */
 uint64_t random_bits(void) {
     uint64_t z = random_state += 0x9e3779b97f4a7c15;

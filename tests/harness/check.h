@@ -18,6 +18,7 @@ void check_failed(const char *file, int line, const char *format, ...) PRINTF_LI
 void check_run(const char *name, void (*test)(void));
 int check_summary(void);
 
+void random_restart(uint64_t seed);
 uint64_t random_bits(void);
 size_t random_below(size_t limit);
 double random_between(double low, double high);

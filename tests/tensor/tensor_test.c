@@ -125,7 +125,7 @@ static double naive_max(const Array *x, Runs runs, size_t run) {
 }
 
 static Problem reduction_problem(double (*naive)(const Array *, Runs, size_t)) {
-    Array *x = random_array((DType)(F16 + random_below(4)), random_shape());
+    Array *x = random_array((DType[]){F16, BF16, F32, F64}[random_below(4)], random_shape());
     int axis = (int)random_below(3);
     Array *expected = array_new(x->dtype, shape_with(x->shape, axis, 1));
     for (size_t run = 0; run < expected->count; run++)

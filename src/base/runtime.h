@@ -53,7 +53,7 @@ typedef struct Runtime {
     Interrupt interrupt;        /* base/interrupt.h */
     Heap heap;                  /* base/memory.h */
     Collector collector;        /* value/collector.h */
-    FusionState fusion;         /* ops/pending.h */
+    FusionState fusion;         /* ops/lazy/pending.h */
     NanTrapState nan_trap;      /* transforms/trap.h */
     struct Str *byte_strs;      /* value/str.h */
     struct Str *case_names;     /* value/case.h */

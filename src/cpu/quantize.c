@@ -192,7 +192,7 @@ Quantized *quantize(const Array *w, int bits) {
     assert(w->shape.rank == 2 && (bits == 8 || bits == 4));
     Quantized *to = quantized_new(bits, (size_t)w->shape.dim[0], (size_t)w->shape.dim[1]);
     if (quantized_bytes(to) > 0)
-        pool_for(quantize_bands, &(QuantizeJob){.from = array_data(w), .dtype = w->dtype, .to = to},
+        pool_for(quantize_bands, &(QuantizeJob){.from = array_read(w), .dtype = w->dtype, .to = to},
                  ceil_div(to->rows, BAND_ROWS), BAND_ROWS * (to->columns + 1));
     return to;
 }

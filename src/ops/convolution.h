@@ -3,7 +3,6 @@
 #define TWILL_OPS_CONVOLUTION_H
 
 #include "ops/op.h"
-#include "ops/pooling.h" /* SHIM: for those that call tensor_maxpool2d() or tensor_avgpool2d() */
 
 /* w is [O, C, KH, KW]. It is not flipped, and the padding is zeros. */
 Array *tensor_conv2d(Array *x, Array *w, Dim stride, Dim pad);

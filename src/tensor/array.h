@@ -136,11 +136,6 @@ static inline void *array_write(Array *x) {
     return array_compute(x)->stored;
 }
 
-/* SHIM: array_read() or array_write(). */
-static inline void *array_data(const Array *x) {
-    return (void *)array_read(x);
-}
-
 /* x, or a copy if its elements are unaligned, for code that reads them through a plain pointer. */
 static inline Array *array_aligned(Array *x) {
     return (uintptr_t)array_read(x) % dtype_size(x->dtype) == 0 ? x : array_copy(x);
@@ -185,11 +180,6 @@ static inline Array *array_peel_derivatives(Array *x) {
     while (x->traced && x->tracing != TRACING_OTHER)
         x = x->owner;
     return x;
-}
-
-/* SHIM: tensor_stop_gradient() or array_peel_derivatives(). */
-static inline Array *array_constant(Array *x) {
-    return array_peel_derivatives(x);
 }
 
 #endif

@@ -13,9 +13,6 @@ static inline NanTrapState *nan_trap_state(void) {
     return &runtime()->nan_trap;
 }
 
-/* SHIM: nan_trap_state(). */
-#define nan_trap (*nan_trap_state())
-
 /* For the rest of the runtime's life, and before it makes any array. It turns fusion off. */
 void nan_trap_set(void);
 

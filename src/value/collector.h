@@ -41,9 +41,6 @@ static inline void *container_new(const ContainerClass *class, size_t size) {
 void collector_add_candidate(Container *container);
 void collector_remove_candidate(Container *container);
 
-/* SHIM */
-#define collector_suspect collector_add_candidate
-
 /* Call before storing a value in a container that others may already hold. It may collect. */
 static inline void container_will_hold(Container *container, Value value) {
     if (is_container(value) && !container->candidate)

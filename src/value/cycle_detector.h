@@ -1,7 +1,7 @@
-/* cycle_detector.h: lets a walk down a value notice that the value contains itself.
+/* cycle_detector.h: Brent's cycle detection, so that a walk notices a value that contains itself.
  *
- * Such a walk goes round the same containers for ever. So it is enough to remember
- * the one met at each depth that is a power of two, and to watch for it further down. */
+ * Such a walk goes round the same containers for ever. So it is enough to remember the container
+ * at each depth that is a power of two, and to watch for it further down. */
 #ifndef TWILL_VALUE_CYCLE_DETECTOR_H
 #define TWILL_VALUE_CYCLE_DETECTOR_H
 
@@ -12,18 +12,19 @@
 typedef struct {
     size_t depth;
     const void *first, *second;
-} Trail;
+} CycleDetector;
 
 /* Steps into a container, or into a pair that is walked side by side. */
-static inline Trail trail_enter(Trail trail, const void *first, const void *second) {
-    if (first == trail.first && second == trail.second)
+static inline CycleDetector cycle_detector_enter(CycleDetector detector, const void *first,
+                                                 const void *second) {
+    if (first == detector.first && second == detector.second)
         fail("this value contains itself, so it has no end");
     check_stack();
     check_interrupt(NULL);
-    trail.depth++;
-    if ((trail.depth & (trail.depth - 1)) == 0)
-        return (Trail){trail.depth, first, second};
-    return trail;
+    detector.depth++;
+    if ((detector.depth & (detector.depth - 1)) == 0)
+        return (CycleDetector){.depth = detector.depth, .first = first, .second = second};
+    return detector;
 }
 
 #endif

@@ -200,7 +200,7 @@ List *sequence_list(Value sequence) {
 Array *list_vector(const List *list) {
     Array *vector = array_new(F64, SHAPE((Dim)list->count));
     for (size_t i = 0; i < list->count; i++)
-        ((double *)array_data(vector))[i] = value_element(list->items[i]);
+        ((double *)array_write(vector))[i] = value_element(list->items[i]);
     return vector;
 }
 

@@ -210,9 +210,6 @@ int64_t value_count(Value value, const char *what);
 /* What a condition makes of the value. */
 bool value_is_true(Value value);
 
-/* The operator ==. Fails only on a value that contains itself. */
-bool value_equal(Value a, Value b);
-
 /* For messages, as a temporary: `the number 3`, `a list of 2 items`, `a tensor of shape [2, 3]`. */
 const char *value_description(Value value);
 

@@ -34,7 +34,7 @@ ALWAYS_INLINE Value run_builtin(const Args *args) {
     for (size_t i = 0; i < args->count; i++, param += param < rest)
         if (UNLIKELY(!param_accepts(param, args->values[i])))
             fail_argument(args, i, param_expectation(param));
-    return UNLIKELY(nan_trap.is_set) ? watched_builtin(args) : args->builtin->body(args);
+    return UNLIKELY(nan_trap_state()->is_set) ? watched_builtin(args) : args->builtin->body(args);
 }
 
 /* As run_builtin(), for arguments that are named, omitted or too many. */

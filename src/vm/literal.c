@@ -50,7 +50,7 @@ TensorLiteral tensor_literal(const Node *node) {
     TensorLiteral literal = find_ragged_part(node, node, dim);
     if (!literal.fault) {
         literal.array = array_new(F64, (Shape){.dim = dim, .rank = rank});
-        fill_elements(array_data(literal.array), node);
+        fill_elements(array_write(literal.array), node);
     }
     return literal;
 }

@@ -51,9 +51,6 @@ struct Machine {
 Machine *machine_new(const Builtin *const *families);
 void machine_free(Machine *machine);
 
-/* SHIM: vm/eval/top_level.h declares it. */
-Value machine_run(Machine *machine, struct Module *entry, bool *returned);
-
 /* Calls the global `main` if the entry file asks for that, and gives the exit status. */
 int machine_call_main(Machine *machine);
 

@@ -56,6 +56,9 @@ const char *operator_sign(Operator op);
 Value operate(Operator op, Value a, Value b);
 Value negate(Value a);
 
+/* The operator ==. Fails only on a value that contains itself. */
+bool value_equal(Value a, Value b);
+
 /* Wraps round on overflow. ABSENT for a divisor of zero, and for ^ and @. */
 ALWAYS_INLINE Value operate_on_integers(Operator op, int64_t a, int64_t b) {
     uint64_t x = (uint64_t)a, y = (uint64_t)b;

@@ -186,7 +186,7 @@ static void write_tensor(const Place *place, Value value) {
     if (!value_is_numeric(value))
         fail_expected("what is stored in a tensor", "a number or a tensor", value);
     if (is_one_element(place) && !is_object(value) && !array->traced && array_is_writable(array)) {
-        element_set(array_data(array), array->dtype, element_offset(place), value_element(value));
+        element_set(array_write(array), array->dtype, element_offset(place), value_element(value));
         return;
     }
     if (has_ids(place))

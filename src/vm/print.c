@@ -13,7 +13,7 @@ typedef struct {
     bool abridges;
 } Printer;
 
-static void append_value(const Printer *printer, Value value, Trail trail);
+static void append_value(const Printer *printer, Value value, CycleDetector detector);
 
 /* Prints the separator after item i, and an ellipsis if items are skipped. Returns the next
  * index. */
@@ -81,16 +81,16 @@ static void append_tensor(const Printer *printer, const Array *array) {
     text_append_byte(text, ')');
 }
 
-static void append_list(const Printer *printer, const List *list, Trail trail) {
+static void append_list(const Printer *printer, const List *list, CycleDetector detector) {
     Printer own = {.text = printer->text,
                    .abridges = printer->abridges && list->count > MOST_UNABRIDGED};
     text_append_byte(own.text, '[');
     for (size_t i = 0; i < list->count; i = next_item(&own, i, list->count, ", "))
-        append_value(printer, list->items[i], trail);
+        append_value(printer, list->items[i], detector);
     text_append_byte(own.text, ']');
 }
 
-static void append_table(const Printer *printer, const Table *table, Trail trail) {
+static void append_table(const Printer *printer, const Table *table, CycleDetector detector) {
     Text *text = printer->text;
     const char *separator = "";
     text_append_byte(text, '{');
@@ -98,17 +98,17 @@ static void append_table(const Printer *printer, const Table *table, Trail trail
         text_append_string(text, separator);
         text_append_chars(text, str_chars(entry->key));
         text_append_string(text, ": ");
-        append_value(printer, entry->value, trail);
+        append_value(printer, entry->value, detector);
     }
     text_append_byte(text, '}');
 }
 
-static void append_case(const Printer *printer, const Case *variant, Trail trail) {
+static void append_case(const Printer *printer, const Case *variant, CycleDetector detector) {
     text_append_chars(printer->text, str_chars(variant->name));
     if (is_absent(variant->payload))
         return;
     text_append_byte(printer->text, '(');
-    append_value(printer, variant->payload, trail);
+    append_value(printer, variant->payload, detector);
     text_append_byte(printer->text, ')');
 }
 
@@ -119,7 +119,7 @@ static void append_closure(Text *text, const Function *function) {
     text_append_string(text, ")>");
 }
 
-static void append_value(const Printer *printer, Value value, Trail trail) {
+static void append_value(const Printer *printer, Value value, CycleDetector detector) {
     Text *text = printer->text;
     switch (value.kind) {
     case KIND_BOOL:
@@ -146,14 +146,14 @@ static void append_value(const Printer *printer, Value value, Trail trail) {
         gbm_describe(text, value.model);
         break;
     case KIND_LIST:
-        append_list(printer, value.list, trail_enter(trail, value.list, NULL));
+        append_list(printer, value.list, cycle_detector_enter(detector, value.list, NULL));
         break;
     case KIND_RECORD:
     case KIND_DICT:
-        append_table(printer, value.table, trail_enter(trail, value.table, NULL));
+        append_table(printer, value.table, cycle_detector_enter(detector, value.table, NULL));
         break;
     case KIND_CASE:
-        append_case(printer, value.variant, trail_enter(trail, value.variant, NULL));
+        append_case(printer, value.variant, cycle_detector_enter(detector, value.variant, NULL));
         break;
     case KIND_CLOSURE:
         append_closure(text, value.closure->function);
@@ -167,11 +167,11 @@ static void append_value(const Printer *printer, Value value, Trail trail) {
 }
 
 void text_append_value(Text *text, Value value) {
-    append_value(&(Printer){.text = text, .abridges = false}, value, (Trail){0});
+    append_value(&(Printer){.text = text, .abridges = false}, value, (CycleDetector){0});
 }
 
 void text_append_abridged(Text *text, Value value) {
-    append_value(&(Printer){.text = text, .abridges = true}, value, (Trail){0});
+    append_value(&(Printer){.text = text, .abridges = true}, value, (CycleDetector){0});
 }
 
 Str *value_text(Value value) {

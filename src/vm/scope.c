@@ -50,7 +50,7 @@ static Scope *scope_new(const Table *builtins, Scope *parent) {
     };
     /* A scope is a candidate for cycle collection from the start, so a store to one of its
      * variables needs no write barrier. */
-    collector_suspect(temporary(scope));
+    collector_add_candidate(temporary(scope));
     return scope;
 }
 

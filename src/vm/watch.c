@@ -27,13 +27,13 @@ static bool is_first_nan(Value result, const Value *operands, size_t count) {
 }
 
 static const char *part_with_nan(Value result) {
-    bool is_tangent =
-        result.kind == KIND_TENSOR && !array_holds_nan(array_constant(result.tensor->array));
+    bool is_tangent = result.kind == KIND_TENSOR &&
+                      !array_holds_nan(array_peel_derivatives(result.tensor->array));
     return is_tangent ? "derivative" : "result";
 }
 
 Value watched_operate(Operator op, Value a, Value b) {
-    nan_trap.running = (Culprit){.name = operator_sign(op), .at = context.at};
+    nan_trap_state()->running = (Culprit){.name = operator_sign(op), .at = context.at};
     Value result = operate(op, a, b);
     if (is_first_nan(result, (Value[]){a, b}, 2))
         fail("`%s` made a NaN in its %s from %s and %s, which hold none", operator_sign(op),
@@ -43,7 +43,7 @@ Value watched_operate(Operator op, Value a, Value b) {
 
 /* A builtin with a capture, such as grad(f), is exempt: the NaN may come from the capture. */
 Value watched_builtin(const Args *args) {
-    nan_trap.running = (Culprit){.name = args->builtin->name, .at = context.at};
+    nan_trap_state()->running = (Culprit){.name = args->builtin->name, .at = context.at};
     Value result = args->builtin->body(args);
     if (is_absent(args->captured) && is_first_nan(result, args->values, args->count))
         fail("made a NaN in its %s from arguments that hold none", part_with_nan(result));

@@ -16,6 +16,7 @@
 #include "base/stack.h"
 #include "builtins/table.h"
 #include "check/check.h"
+#include "vm/eval/top_level.h"
 #include "vm/machine.h"
 #include "vm/signature.h"
 

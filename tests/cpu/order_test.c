@@ -2,8 +2,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/pool.h"
 #include "../harness/check.h"
+#include "base/pool.h"
 #include "kernel/kernel.h"
 #include "ops/convolution.h"
 #include "ops/sorting.h"
@@ -32,7 +32,7 @@ static double random_value(Spread spread, size_t i) {
 static Array *random_array(DType dtype, Shape shape, Spread spread) {
     Array *x = array_new(dtype, shape);
     for (size_t i = 0; i < x->count; i++)
-        element_set(array_data(x), dtype, i, random_value(spread, i));
+        element_set(array_write(x), dtype, i, random_value(spread, i));
     return x;
 }
 

@@ -25,7 +25,7 @@ static Array *random_array(DType dtype, size_t most_rank, size_t longest) {
     for (size_t axis = 0; axis < rank; axis++)
         dims[axis] = (Dim)random_below(longest + 1);
     Array *x = array_new(dtype, (Shape){dims, (int)rank});
-    uint8_t *bytes = array_data(x);
+    uint8_t *bytes = array_read(x);
     for (size_t i = 0; i < array_bytes(x); i++)
         bytes[i] = (uint8_t)(dtype == BOOL ? random_below(2) : random_bits());
     return x;
@@ -33,7 +33,7 @@ static Array *random_array(DType dtype, size_t most_rank, size_t longest) {
 
 static bool same_array(const Array *a, const Array *b) {
     return a->dtype == b->dtype && shape_equal(a->shape, b->shape) &&
-           memcmp(array_data(a), array_data(b), array_bytes(a)) == 0;
+           memcmp(array_read(a), array_read(b), array_bytes(a)) == 0;
 }
 
 /* What a file must hold of x. */
@@ -43,7 +43,7 @@ static Array *with_one_nan(Array *x) {
     Array *copy = array_copy(x);
     for (size_t i = 0; dtype_class(x->dtype) == CLASS_FLOAT && i < x->count; i++)
         if (isnan(array_get(x, i)))
-            memcpy(element_address(array_data(copy), x->dtype, i), &nans[x->dtype],
+            memcpy(element_address(array_read(copy), x->dtype, i), &nans[x->dtype],
                    dtype_size(x->dtype));
     return copy;
 }
@@ -79,7 +79,7 @@ static void safetensors_keeps_every_bit_and_aligns_it(void) {
             CHECK(str_equal(loaded->entries[i].key, saved->entries[i].key), "name %zu", i);
             CHECK(same_array(x, with_one_nan(value_array(saved->entries[i].value))), "tensor %zu",
                   i);
-            CHECK((uintptr_t)array_data(x) % dtype_size(x->dtype) == 0, "%zu is unaligned", i);
+            CHECK((uintptr_t)array_read(x) % dtype_size(x->dtype) == 0, "%zu is unaligned", i);
         }
     }
 }
@@ -92,7 +92,7 @@ static void every_format_writes_one_nan(void) {
         for (size_t i = 0; dtype_class(dtype) == CLASS_FLOAT && i < COUNT_OF(lengths); i++)
             for (size_t format = 0; format < COUNT_OF(file_names); format++) {
                 Array *x = array_copy(array_filled(dtype, SHAPE(lengths[i]), -INFINITY));
-                memset(element_address(array_data(x), dtype, x->count - 1), 0xFF,
+                memset(element_address(array_read(x), dtype, x->count - 1), 0xFF,
                        dtype_size(dtype));
                 bool is_tree = format == 2;
                 Table *tree = table_new(1);

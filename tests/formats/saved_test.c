@@ -7,11 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../harness/check.h"
+#include "../harness/folder.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/os/draft.h"
-#include "../harness/check.h"
-#include "../harness/folder.h"
 #include "formats/tensors/store.h"
 #include "value/list.h"
 #include "value/table.h"
@@ -96,7 +96,7 @@ static void values_of_any_size_cross_the_buffers(void) {
     for (int i = 0; i < 40; i++) {
         Array *x = array_new(I8, SHAPE((Dim)random_below((size_t)1 << random_below(19))));
         for (size_t k = 0; k < x->count; k++)
-            ((uint8_t *)array_data(x))[k] = (uint8_t)random_bits();
+            ((uint8_t *)array_write(x))[k] = (uint8_t)random_bits();
         list_push(parts, array_value(x));
     }
     write_saved(list_value(parts), in_folder("parts"));

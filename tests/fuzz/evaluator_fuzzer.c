@@ -3,7 +3,7 @@
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "harness.h"
-#include "ops/pending.h"
+#include "ops/lazy/pending.h"
 
 enum { STEPS = 3000 };
 
@@ -22,7 +22,7 @@ static void report(void *data, const char *message) {
 
 void fuzz(Chars input) {
     Module *module = confined_module(input);
-    fusion_set_threshold(MIN_PENDING); /* or no array that fits an input would be fused */
+    fusion_set_threshold(MIN_LAZY); /* or no array that fits an input would be fused */
     interrupt_after(STEPS);
     if (input.length % 8 == 0)
         memory_refuse_after(input.length);

@@ -41,8 +41,7 @@ typedef struct {
 /* Each node that fits is equally likely to be the one that is kept. */
 static void consider(Search *search, const Node *node, bool is_statement) {
     for (; node; node = node->next) {
-        bool is_expression = node->kind <= NODE_FUNCTION && !is_function_declaration(node);
-        bool fits = search->wanted == ANY_STATEMENT ? is_statement : is_expression;
+        bool fits = search->wanted == ANY_STATEMENT ? is_statement : is_expression(node);
         if (fits && (size_t)random() % ++search->seen == 0)
             search->chosen = node->extent;
         Children children = node_children(node);

@@ -1,8 +1,9 @@
 /* Programs leave no memory behind, whether they end, fail or are interrupted at any step, and the
  * machine then runs another. */
+#include "../harness/check.h"
 #include "base/interrupt.h"
 #include "builtins/table.h"
-#include "../harness/check.h"
+#include "vm/eval/top_level.h"
 #include "vm/machine.h"
 #include "vm/module.h"
 

@@ -5,13 +5,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "../harness/check.h"
 #include "base/memory.h"
 #include "base/pool.h"
 #include "base/stack.h"
 #include "builtins/table.h"
-#include "../harness/check.h"
 #include "check/check.h"
 #include "formatter/format.h"
+#include "vm/eval/top_level.h"
 #include "vm/machine.h"
 
 /* Each ends with a truth. */

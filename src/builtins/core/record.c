@@ -1,5 +1,6 @@
 /* Records and dicts, and the identity of values. */
 #include "vm/builtin.h"
+#include "vm/operator.h"
 
 static Table *table_argument(const Args *args) {
     return args->values[0].table;

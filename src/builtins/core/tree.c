@@ -9,12 +9,13 @@ typedef struct Path {
     const struct Path *parent;
     Str *field; /* or NULL for an item of a list */
     size_t item;
-    Trail trail;
+    CycleDetector detector;
 } Path;
 
 static Path path_into(const Path *path, const void *container) {
     return (Path){.parent = path,
-                  .trail = trail_enter(path ? path->trail : (Trail){0}, container, NULL)};
+                  .detector = cycle_detector_enter(path ? path->detector : (CycleDetector){0},
+                                                   container, NULL)};
 }
 
 static const char *path_text(const Path *path, int steps_shown) {

@@ -16,7 +16,7 @@ static bool is_vector(Value value) {
 static Counts counts_of_sequence(Value sequence, const char *what) {
     /* A hollow vector fails here, before a list as long as it is has been made. */
     if (is_vector(sequence) && sequence_length(sequence) > 0)
-        array_data(value_array(sequence));
+        array_compute(value_array(sequence));
     const List *list = sequence_list(sequence);
     return counts_of_values(list->items, list->count, what);
 }

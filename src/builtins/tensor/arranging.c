@@ -149,7 +149,7 @@ static Array *row_numbers(const Args *args, size_t index) {
                 fail_expected("each index", "a number", list->items[i]);
         return list_vector(list);
     }
-    Array *ids = array_constant(arg_array(args, index));
+    Array *ids = tensor_stop_gradient(arg_array(args, index));
     if (ids->shape.rank > 1)
         fail_argument(args, index, "a list, a vector or one number");
     ids = tensor_reshape(ids, SHAPE((Dim)ids->count));

@@ -69,7 +69,7 @@ static Value fit(Array *x, Array *y, GbmOptions options) {
              shape_text(y->shape));
     if (x->count == 0 || x->shape.dim[0] > GBM_MAX_ROWS || x->shape.dim[1] > GBM_MAX_ROWS)
         fail("expected from 1 to 2^30 rows and features, found %s", shape_text(x->shape));
-    const double *targets = array_data(array_aligned(tensor_cast(y, F64)));
+    const double *targets = array_read(array_aligned(tensor_cast(y, F64)));
     for (size_t row = 0; options.objective == GBM_LOGISTIC && row < y->count; row++)
         if (targets[row] != 0 && targets[row] != 1)
             fail("a logistic model needs every y to be 0 or 1, but y[%zu] is %s", row,
@@ -81,8 +81,8 @@ static Value predict(const Gbm *model, Array *x) {
     if (x->shape.rank != 2 || (size_t)x->shape.dim[1] != model->feature_count)
         fail("expected X of shape [m, %zu], found %s", model->feature_count, shape_text(x->shape));
     Array *predictions = array_new(F64, SHAPE(x->shape.dim[0]));
-    gbm_predict(model, array_data(array_aligned(tensor_cast(x, F64))), predictions->count,
-                array_data(predictions));
+    gbm_predict(model, array_read(array_aligned(tensor_cast(x, F64))), predictions->count,
+                array_write(predictions));
     return array_value(predictions);
 }
 
@@ -95,7 +95,7 @@ static Array *array_of_flat_list(const char *name, Value list, Shape shape) {
     Array *x = array_new(F64, shape);
     const char *item = scratch_text("each item of %s", name);
     for (size_t i = 0; i < count; i++)
-        ((double *)array_data(x))[i] = value_number(list.list->items[i], item);
+        ((double *)array_write(x))[i] = value_number(list.list->items[i], item);
     return x;
 }
 

@@ -33,22 +33,22 @@ static Value child(Value tree, size_t index) {
     return tree.kind == KIND_LIST ? tree.list->items[index] : tree.table->entries[index].value;
 }
 
-static bool all_finite(Value tree, Trail trail) {
+static bool all_finite(Value tree, CycleDetector detector) {
     if (value_is_numeric(tree))
         return array_all_finite(value_array(tree));
     if (tree.kind != KIND_LIST && tree.kind != KIND_RECORD)
         fail_expected("each part", "a tensor, a number, a list or a record", tree);
     for (size_t i = 0; i < child_count(tree); i++)
-        if (!all_finite(child(tree, i), trail_enter(trail, tree.object, NULL)))
+        if (!all_finite(child(tree, i), cycle_detector_enter(detector, tree.object, NULL)))
             return false;
     return true;
 }
 
 static Value all_finite_body(const Args *args) {
-    return bool_value(all_finite(args->values[0], (Trail){0}));
+    return bool_value(all_finite(args->values[0], (CycleDetector){0}));
 }
 
-static double total_bytes(Value tree, Trail trail) {
+static double total_bytes(Value tree, CycleDetector detector) {
     if (tree.kind == KIND_NUMBER)
         return sizeof tree.number;
     if (tree.kind == KIND_TENSOR)
@@ -57,12 +57,12 @@ static double total_bytes(Value tree, Trail trail) {
         return (double)quantized_bytes(tree.quantized);
     double total = 0;
     for (size_t i = 0; i < child_count(tree); i++)
-        total += total_bytes(child(tree, i), trail_enter(trail, tree.object, NULL));
+        total += total_bytes(child(tree, i), cycle_detector_enter(detector, tree.object, NULL));
     return total;
 }
 
 static Value nbytes_body(const Args *args) {
-    return number_value(total_bytes(args->values[0], (Trail){0}));
+    return number_value(total_bytes(args->values[0], (CycleDetector){0}));
 }
 
 const Builtin inspecting_builtins[] = {

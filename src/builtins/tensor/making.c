@@ -5,6 +5,7 @@
 #include "base/text/unicode.h"
 #include "builtins/tensor/args.h"
 #include "ops/elementwise.h"
+#include "ops/fill.h"
 #include "ops/join.h"
 #include "ops/layout.h"
 
@@ -42,17 +43,14 @@ static Value scalar_body(const Args *args) {
     return array_value(array_filled(args->dtype, SCALAR_SHAPE, arg_number(args, 0)));
 }
 
-static Array *filled(const Args *args, DType dtype, Shape shape, double value) {
-    return args->shapes_only ? array_hollow(dtype, shape) : array_filled(dtype, shape, value);
-}
-
 static Value constant_body(const Args *args) {
-    return array_value(filled(args, args->dtype, shape_argument(args, 0), args->builtin->variant));
+    return array_value(tensor_fill(args->dtype, shape_argument(args, 0), args->builtin->variant,
+                                   args->shapes_only));
 }
 
 static Value constant_like_body(const Args *args) {
     const Array *x = arg_array(args, 0);
-    return array_value(filled(args, x->dtype, x->shape, args->builtin->variant));
+    return array_value(tensor_fill(x->dtype, x->shape, args->builtin->variant, args->shapes_only));
 }
 
 static Value fill_body(const Args *args) {
@@ -64,30 +62,12 @@ static Value fill_body(const Args *args) {
 }
 
 static Value eye_body(const Args *args) {
-    size_t n = arg_size(args, 0);
-    Array *identity = filled(args, args->dtype, SHAPE((Dim)n, (Dim)n), 0);
-    for (size_t i = 0; i < n && !args->shapes_only; i++)
-        element_set(array_data(identity), identity->dtype, i * n + i, 1);
-    return array_value(identity);
-}
-
-static Array *progression(const Args *args, double start, double step, size_t count) {
-    if (args->shapes_only)
-        return array_hollow(F64, SHAPE((Dim)count));
-    Array *x = array_new(F64, SHAPE((Dim)count));
-    double *element = array_data(x);
-    for (size_t i = 0; i < count; i++)
-        element[i] = start + (double)(Dim)i * step;
-    return x;
+    return array_value(tensor_eye(args->dtype, (Dim)arg_size(args, 0), args->shapes_only));
 }
 
 static Value linspace_body(const Args *args) {
     double start = arg_number(args, 0), stop = arg_number(args, 1);
-    size_t n = arg_size(args, 2);
-    Array *x = progression(args, start, (stop - start) / ((double)n - 1), n);
-    if (n > 0 && !args->shapes_only)
-        ((double *)array_data(x))[n - 1] = n == 1 ? start : stop;
-    return array_value(x);
+    return array_value(tensor_linspace(start, stop, (Dim)arg_size(args, 2), args->shapes_only));
 }
 
 static Value arange_body(const Args *args) {
@@ -98,7 +78,7 @@ static Value arange_body(const Args *args) {
     if (!(count < 0x1p63))
         fail("cannot count from %s to %s in steps of %s", number_string(start), number_string(stop),
              number_string(step));
-    return array_value(progression(args, start, step, count > 0 ? (size_t)count : 0));
+    return array_value(tensor_range(start, step, count > 0 ? (Dim)count : 0, args->shapes_only));
 }
 
 static Value cast_body(const Args *args) {

@@ -3,6 +3,7 @@
 #include "ops/convolution.h"
 #include "ops/einsum.h"
 #include "ops/matmul.h"
+#include "ops/pooling.h"
 
 static Value matmul_body(const Args *args) {
     return array_value(tensor_matmul(arg_array(args, 0), arg_array(args, 1)));

@@ -3,7 +3,7 @@
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/layout.h"
-#include "ops/pending.h"
+#include "ops/lazy/pending.h"
 #include "ops/scan.h"
 #include "ops/softmax.h"
 

@@ -197,7 +197,7 @@ Array *read_matrix(Chars path) {
     CsvReader reader = open_table(path);
     require_full_rows(&reader, reader.sheet.text.bytes);
     Array *matrix = array_new(F64, SHAPE((Dim)reader.all.count, (Dim)reader.width));
-    double *cell = array_data(matrix);
+    double *cell = array_write(matrix);
     TableLine line = {.next = reader.sheet.text.bytes};
     for (size_t row = 0; row < reader.all.count; row++) {
         take_row(&reader, &line);
@@ -237,7 +237,7 @@ DataFrame read_frame(Chars path) {
     for (size_t row = 0; row < frame.row_count; row++) {
         take_row(&reader, &line);
         for (size_t column = 0; column < frame.column_count; column++) {
-            double *cells = array_data(frame.columns[column].numbers);
+            double *cells = array_write(frame.columns[column].numbers);
             cells[row] = read_cell(&reader, &line, column);
         }
     }

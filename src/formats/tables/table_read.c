@@ -41,7 +41,7 @@ static bool try_cell(TableColumn *column, size_t row, Chars cell, char decimal) 
     if (kind == CELL_TEXT)
         column->numbers = NULL;
     else
-        ((double *)array_data(column->numbers))[row] = x;
+        ((double *)array_write(column->numbers))[row] = x;
     return kind != CELL_TEXT;
 }
 

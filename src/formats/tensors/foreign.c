@@ -81,7 +81,7 @@ Array *foreign_array(const Input *input, const char *what, const ForeignType *ty
             fail("cannot read %s: element %zu of %s is %s%llu, but an f64 holds every whole number "
                  "only up to 2^53",
                  quoted(input->path), i, what, negative ? "-" : "", (unsigned long long)magnitude);
-        element_set(array_data(x), x->dtype, i, (double)(int64_t)bits);
+        element_set(array_write(x), x->dtype, i, (double)(int64_t)bits);
     }
     return x;
 }

@@ -105,11 +105,11 @@ static Array *get_elements(Input *input, const NpyLayout *layout, Shape shape) {
     bool is_final = layout->type->elements == SAME && layout->type->dtype != BOOL;
     Array *raw =
         is_final ? array_new(layout->type->dtype, shape) : array_new(I8, SHAPE((Dim)bytes));
-    input_read(input, array_data(raw), bytes);
+    input_read(input, array_read(raw), bytes);
     if (layout->big_endian)
-        reverse_each(array_data(raw), bytes, layout->type->size);
+        reverse_each(array_read(raw), bytes, layout->type->size);
     return is_final ? raw
-                    : foreign_array(input, "the array", layout->type, shape, array_data(raw),
+                    : foreign_array(input, "the array", layout->type, shape, array_read(raw),
                                     &raw->object);
 }
 
@@ -159,7 +159,7 @@ static void put_bf16_as_f32(Draft *out, const Array *x) {
     for (size_t done = 0; done < x->count; done += BLOCK) {
         size_t count = min_size(BLOCK, x->count - done);
         for (size_t i = 0; i < count; i++)
-            memcpy(&halves[i][1], element_address(array_data(x), BF16, done + i), sizeof(uint16_t));
+            memcpy(&halves[i][1], element_address(array_read(x), BF16, done + i), sizeof(uint16_t));
         write_elements(out, F32, halves, count);
     }
 }

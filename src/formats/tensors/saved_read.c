@@ -99,8 +99,8 @@ static Shape get_shape(Input *in, DType dtype) {
 
 static Value get_tensor(Input *in, DType dtype) {
     Array *x = array_new(dtype, get_shape(in, dtype));
-    input_read(in, array_data(x), array_bytes(x));
-    uint8_t *truths = array_data(x);
+    input_read(in, array_write(x), array_bytes(x));
+    uint8_t *truths = array_write(x);
     for (size_t i = 0; dtype == BOOL && i < x->count; i++)
         truths[i] = truths[i] != 0;
     return array_value(x);

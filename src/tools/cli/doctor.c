@@ -10,6 +10,7 @@
 #include "kernel/kernel.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/version.h"
+#include "vm/eval/top_level.h"
 #include "vm/machine.h"
 #include "vm/module.h"
 #include "vm/std_modules.h"

@@ -6,7 +6,7 @@
 #include "base/runtime.h"
 #include "base/text/unicode.h"
 #include "kernel/kernel.h"
-#include "ops/pending.h"
+#include "ops/lazy/pending.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/version.h"
 #include "vm/output.h"

@@ -15,6 +15,7 @@
 #include "tools/cli/ctrl_c.h"
 #include "tools/cli/dump.h"
 #include "transforms/trap.h"
+#include "vm/eval/top_level.h"
 #include "vm/machine.h"
 #include "vm/module.h"
 #include "vm/output.h"

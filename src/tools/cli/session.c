@@ -5,6 +5,7 @@
 #include "builtins/table.h"
 #include "check/check.h"
 #include "tools/cli/ctrl_c.h"
+#include "vm/eval/top_level.h"
 #include "vm/module.h"
 #include "vm/output.h"
 #include "vm/print.h"

@@ -41,7 +41,7 @@ static NO_INLINE Value operate_slowly(Value a, Value b, Operator op, const Span 
     Mark mark = temporaries_mark();
     value_temporary(a);
     value_temporary(b);
-    Value result = nan_trap.is_set ? watched_operate(op, a, b) : operate(op, a, b);
+    Value result = nan_trap_state()->is_set ? watched_operate(op, a, b) : operate(op, a, b);
     check_interrupt(at);
     return value_claim(mark, result);
 }
@@ -160,7 +160,7 @@ Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *
     /* std writes 0 / 0 where it means a NaN. */
     bool is_deliberate =
         binary->code.span.source->is_std && is_number_constant(left) && is_number_constant(right);
-    if (nan_trap.is_set && operator_family(op) == OPERATORS_ARITHMETIC && !is_deliberate)
+    if (nan_trap_state()->is_set && operator_family(op) == OPERATORS_ARITHMETIC && !is_deliberate)
         binary->code.run = run_watched;
     if (left_form == FROM_NUMBER)
         binary->left.number = ((Constant *)left)->value.number;
@@ -211,8 +211,9 @@ Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span
     Value given = run_holding(old, operand, frame);
     Value result = op == OPERATOR_ADD ? operate_on_scalars(OPERATOR_ADD, old, given)
                                       : operate_on_scalars(op, old, given);
-    return LIKELY(!is_absent(result) && !nan_trap.is_set) ? result
-                                                          : operate_slowly(old, given, op, at);
+    return LIKELY(!is_absent(result) && !nan_trap_state()->is_set)
+               ? result
+               : operate_slowly(old, given, op, at);
 }
 
 /* `and` and `or` short-circuit: they give the left operand itself if its truth is `decisive`. */

@@ -108,7 +108,7 @@ ALWAYS_INLINE double *find_element(IndexPath *path, Frame *frame, bool to_write)
         }
         offset = offset * length + position;
     }
-    return (double *)array_data(array) + offset;
+    return (double *)array_read(array) + offset;
 }
 
 #endif

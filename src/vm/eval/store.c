@@ -12,7 +12,7 @@ ALWAYS_INLINE bool write_plainly(Value object, Value index, Value value) {
     } else if (value.kind == KIND_NUMBER && is_plain_tensor(object, 1) &&
                array_is_writable(object.tensor->array) &&
                is_plain_position(index, object.tensor->array->count, &at)) {
-        ((double *)array_data(object.tensor->array))[at] = value.number;
+        ((double *)array_write(object.tensor->array))[at] = value.number;
     } else {
         return false;
     }

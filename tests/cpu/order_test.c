@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "kernel/kernel.h"
 #include "ops/convolution.h"
+#include "ops/pooling.h"
 #include "ops/sorting.h"
 
 typedef enum { EVEN, TIED, EVERY_SCALE, CLOSE, ASCENDING, ODD_ONES, SPREADS } Spread;

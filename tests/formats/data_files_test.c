@@ -16,6 +16,7 @@
 #include "formats/tensors/store.h"
 #include "ops/elementwise.h"
 #include "value/table.h"
+#include "vm/operator.h"
 #include "vm/print.h"
 
 /* Any bits at all, NaNs with payloads among them. */
@@ -25,7 +26,7 @@ static Array *random_array(DType dtype, size_t most_rank, size_t longest) {
     for (size_t axis = 0; axis < rank; axis++)
         dims[axis] = (Dim)random_below(longest + 1);
     Array *x = array_new(dtype, (Shape){dims, (int)rank});
-    uint8_t *bytes = array_read(x);
+    uint8_t *bytes = array_write(x);
     for (size_t i = 0; i < array_bytes(x); i++)
         bytes[i] = (uint8_t)(dtype == BOOL ? random_below(2) : random_bits());
     return x;

@@ -15,6 +15,7 @@
 #include "formats/tensors/store.h"
 #include "value/list.h"
 #include "value/table.h"
+#include "vm/operator.h"
 #include "vm/print.h"
 
 /* Version 1 with every tag. Files like it must load for good, so it is never rewritten. */

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "harness.h"
 #include "ops/lazy/pending.h"
+#include "vm/eval/top_level.h"
 
 enum { STEPS = 3000 };
 

@@ -10,6 +10,7 @@
 #include "ops/join.h"
 #include "ops/layout.h"
 #include "ops/matmul.h"
+#include "ops/pooling.h"
 #include "ops/scan.h"
 #include "ops/softmax.h"
 #include "ops/sorting.h"

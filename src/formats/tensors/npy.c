@@ -105,9 +105,9 @@ static Array *get_elements(Input *input, const NpyLayout *layout, Shape shape) {
     bool is_final = layout->type->elements == SAME && layout->type->dtype != BOOL;
     Array *raw =
         is_final ? array_new(layout->type->dtype, shape) : array_new(I8, SHAPE((Dim)bytes));
-    input_read(input, array_read(raw), bytes);
+    input_read(input, array_write(raw), bytes);
     if (layout->big_endian)
-        reverse_each(array_read(raw), bytes, layout->type->size);
+        reverse_each(array_write(raw), bytes, layout->type->size);
     return is_final ? raw
                     : foreign_array(input, "the array", layout->type, shape, array_read(raw),
                                     &raw->object);

@@ -54,8 +54,8 @@ static bool is_branch(Value value) {
     return value.kind == KIND_LIST || value.kind == KIND_RECORD;
 }
 
-static void add_branch(Flattening *flat, Value branch, Trail trail) {
-    trail = trail_enter(trail, branch.object, NULL);
+static void add_branch(Flattening *flat, Value branch, CycleDetector detector) {
+    detector = cycle_detector_enter(detector, branch.object, NULL);
     bool is_list = branch.kind == KIND_LIST;
     size_t stem = flat->name->length, count = is_list ? branch.list->count : branch.table->count;
     for (size_t i = 0; i < count; i++) {
@@ -66,7 +66,7 @@ static void add_branch(Flattening *flat, Value branch, Trail trail) {
         Value child = is_list ? branch.list->items[i] : branch.table->entries[i].value;
         if (is_branch(child)) {
             text_append_byte(flat->name, '.');
-            add_branch(flat, child, trail);
+            add_branch(flat, child, detector);
         } else {
             add_leaf(flat, child);
         }
@@ -108,7 +108,7 @@ void write_safetensors(Value tree, Chars path) {
         refuse(path, scratch_text("the format holds a record or list of tensors, but this is %s",
                                   value_description(tree)));
     Flattening flat = {.path = path, .leaves = table_new(0), .name = text_new()};
-    add_branch(&flat, tree, (Trail){0});
+    add_branch(&flat, tree, (CycleDetector){0});
     size_t count = flat.leaves->count;
     Array **arrays = scratch(count, sizeof(Array *));
     for (size_t i = 0; i < count; i++)

@@ -9,7 +9,7 @@
 #include "value/list.h"
 #include "value/table.h"
 
-static void put_value(Draft *out, Value value, Trail trail);
+static void put_value(Draft *out, Value value, CycleDetector detector);
 
 static void put_count(Draft *out, size_t count) {
     if (count > INT32_MAX)
@@ -80,37 +80,37 @@ static void put_model(Draft *out, const Gbm *model) {
         put_tree(out, gbm_tree(model, tree), gbm_tree_size(model, tree));
 }
 
-static Trail enter(Trail trail, const void *container) {
-    if (trail.depth == SAVED_MAX_DEPTH)
+static CycleDetector enter(CycleDetector detector, const void *container) {
+    if (detector.depth == SAVED_MAX_DEPTH)
         fail("a value nested more than %d deep cannot be saved", SAVED_MAX_DEPTH);
-    return trail_enter(trail, container, NULL);
+    return cycle_detector_enter(detector, container, NULL);
 }
 
-static void put_list(Draft *out, const List *list, Trail trail) {
+static void put_list(Draft *out, const List *list, CycleDetector detector) {
     draft_write_byte(out, TAG_LIST);
     put_count(out, list->count);
     for (size_t i = 0; i < list->count; i++)
-        put_value(out, list->items[i], trail);
+        put_value(out, list->items[i], detector);
 }
 
-static void put_table(Draft *out, SavedTag tag, const Table *table, Trail trail) {
+static void put_table(Draft *out, SavedTag tag, const Table *table, CycleDetector detector) {
     draft_write_byte(out, (char)tag);
     put_count(out, table->count);
     for (const Entry *entry = NULL; (entry = table_next(table, entry));) {
         put_string(out, str_chars(entry->key));
-        put_value(out, entry->value, trail);
+        put_value(out, entry->value, detector);
     }
 }
 
-static void put_case(Draft *out, const Case *variant, Trail trail) {
+static void put_case(Draft *out, const Case *variant, CycleDetector detector) {
     draft_write_byte(out, TAG_CASE);
     put_string(out, str_chars(variant->name));
     draft_write_byte(out, !is_absent(variant->payload));
     if (!is_absent(variant->payload))
-        put_value(out, variant->payload, trail);
+        put_value(out, variant->payload, detector);
 }
 
-static void put_value(Draft *out, Value value, Trail trail) {
+static void put_value(Draft *out, Value value, CycleDetector detector) {
     switch (value.kind) {
     case KIND_UNIT:
         draft_write_byte(out, TAG_UNIT);
@@ -141,15 +141,15 @@ static void put_value(Draft *out, Value value, Trail trail) {
         put_model(out, value.model);
         break;
     case KIND_LIST:
-        put_list(out, value.list, enter(trail, value.list));
+        put_list(out, value.list, enter(detector, value.list));
         break;
     case KIND_RECORD:
     case KIND_DICT:
         put_table(out, value.kind == KIND_DICT ? TAG_DICT : TAG_RECORD, value.table,
-                  enter(trail, value.table));
+                  enter(detector, value.table));
         break;
     case KIND_CASE:
-        put_case(out, value.variant, enter(trail, value.variant));
+        put_case(out, value.variant, enter(detector, value.variant));
         break;
     default:
         assert(is_function(value));
@@ -161,6 +161,6 @@ void write_saved(Value value, Chars path) {
     Draft *out = draft_open(path);
     draft_write(out, SAVED_MAGIC, strlen(SAVED_MAGIC));
     draft_write_byte(out, SAVED_VERSION);
-    put_value(out, value, (Trail){0});
+    put_value(out, value, (CycleDetector){0});
     draft_commit(out);
 }

@@ -96,7 +96,7 @@ ALWAYS_INLINE double *find_element(IndexPath *path, Frame *frame, bool to_write)
     Value matrix = peek_at(path->matrix, frame);
     if (!is_plain_tensor(matrix, 2) || (to_write && !array_is_writable(matrix.tensor->array)))
         return NULL;
-    const Array *array = matrix.tensor->array;
+    Array *array = matrix.tensor->array;
     size_t offset = 0, position;
     for (size_t axis = 0; axis < COUNT_OF(path->axes); axis++) {
         Value index = fetch(path->axes[axis], frame);
@@ -108,7 +108,7 @@ ALWAYS_INLINE double *find_element(IndexPath *path, Frame *frame, bool to_write)
         }
         offset = offset * length + position;
     }
-    return (double *)array_read(array) + offset;
+    return (double *)(to_write ? array_write(array) : array_read(array)) + offset;
 }
 
 #endif

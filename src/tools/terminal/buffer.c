@@ -5,7 +5,7 @@
 #include "base/text/source.h"
 #include "tools/terminal/screen.h"
 
-void buffer_replace(Buffer *buffer, size_t begin, size_t end, Chars chars) {
+void buffer_replace(LineBuffer *buffer, size_t begin, size_t end, Chars chars) {
     Text *text = buffer->text;
     size_t rest = text->length - end;
     text_reserve(text, chars.length);

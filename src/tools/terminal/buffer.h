@@ -9,12 +9,12 @@
 typedef struct {
     Text *text;
     size_t cursor;
-} Buffer;
+} LineBuffer;
 
 /* Leaves the cursor after the chars, which must lie outside the buffer. */
-void buffer_replace(Buffer *buffer, size_t begin, size_t end, Chars chars);
+void buffer_replace(LineBuffer *buffer, size_t begin, size_t end, Chars chars);
 
-static inline void buffer_insert(Buffer *buffer, Chars chars) {
+static inline void buffer_insert(LineBuffer *buffer, Chars chars) {
     buffer_replace(buffer, buffer->cursor, buffer->cursor, chars);
 }
 

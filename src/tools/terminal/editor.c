@@ -15,7 +15,7 @@ typedef enum { EDITING, ENTERED, CANCELLED, SUSPENDED, ENDED } Outcome;
 
 typedef struct {
     const Editor *editor;
-    Buffer buffer;
+    LineBuffer buffer;
     Screen screen;
     size_t age;  /* of the entry that was last recalled, or 0 */
     Text *draft; /* what was being typed before that */
@@ -29,11 +29,11 @@ bool editor_can_run(void) {
     return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
-static View view_of(const Edit *edit) {
+static LineView view_of(const Edit *edit) {
     const char *prompt = edit->is_searching ? scratch_text("search \"%s\": ", edit->sought->bytes)
                                             : edit->editor->prompt;
-    return (View){prompt, edit->editor->later_prompt, text_chars(edit->buffer.text),
-                  edit->buffer.cursor};
+    return (LineView){prompt, edit->editor->later_prompt, text_chars(edit->buffer.text),
+                      edit->buffer.cursor};
 }
 
 static size_t place(const Edit *edit, Motion *motion) {
@@ -49,7 +49,7 @@ static void delete_to(Edit *edit, size_t other) {
 
 /* Kills in a row are put back as one. */
 static void kill_to(Edit *edit, size_t other) {
-    Buffer killed = {.text = edit->editor->killed};
+    LineBuffer killed = {.text = edit->editor->killed};
     size_t cursor = edit->buffer.cursor;
     if (!edit->was_killing)
         text_truncate(killed.text, 0);

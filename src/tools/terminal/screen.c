@@ -99,7 +99,7 @@ static void lay_out_line(Layout *layout, Chars line, size_t cursor) {
         layout->cursor = layout->at;
 }
 
-static Layout lay_out(View view, size_t columns, size_t first_row, size_t end_row) {
+static Layout lay_out(LineView view, size_t columns, size_t first_row, size_t end_row) {
     Layout layout = {columns, first_row, end_row, .bytes = text_new()};
     for (size_t start = 0;;) {
         const char *line = view.text.bytes + start;
@@ -139,13 +139,14 @@ static bool only_adds(const Screen *screen, const Text *bytes) {
 }
 
 /* When a terminal is resized it wraps the rows again, and the cursor moves with its character. */
-static size_t rows_above_cursor(const Screen *screen, View view, size_t columns) {
+static size_t rows_above_cursor(const Screen *screen, LineView view, size_t columns) {
     if (columns == screen->columns || screen->top_row > 0)
         return screen->cursor_row;
     return lay_out(view, columns, 0, 0).cursor.row;
 }
 
-static void draw_rows(Screen *screen, View view, size_t columns, size_t first_row, size_t end_row) {
+static void draw_rows(Screen *screen, LineView view, size_t columns, size_t first_row,
+                      size_t end_row) {
     Layout layout = lay_out(view, columns, first_row, end_row);
     bool cursor_is_last = view.cursor == view.text.length;
     Text *output = text_new();
@@ -170,7 +171,7 @@ static void draw_rows(Screen *screen, View view, size_t columns, size_t first_ro
     text_append_chars(screen->drawn, text_chars(layout.bytes));
 }
 
-void screen_draw(Screen *screen, View view) {
+void screen_draw(Screen *screen, LineView view) {
     Window size = terminal_size();
     Layout whole = lay_out(view, size.columns, 0, 0);
     size_t rows = min_size(size.rows, whole.at.row + 1);
@@ -184,7 +185,7 @@ static void forget(Screen *screen) {
     *screen = (Screen){.drawn = screen->drawn, .columns = screen->columns};
 }
 
-void screen_finish(Screen *screen, View view, const char *words) {
+void screen_finish(Screen *screen, LineView view, const char *words) {
     view.cursor = view.text.length;
     draw_rows(screen, view, terminal_size().columns, 0, SIZE_MAX);
     printf("%s\r\n", words);

@@ -12,7 +12,7 @@ typedef struct {
     const char *later_prompt; /* before each of the others */
     Chars text;
     size_t cursor;
-} View;
+} LineView;
 
 typedef struct {
     Text *drawn;       /* the bytes that drew what is there now */
@@ -25,10 +25,10 @@ typedef struct {
 /* Starts on a row of its own, below any unfinished line. The screen holds a temporary. */
 Screen screen_start(void);
 
-void screen_draw(Screen *screen, View view);
+void screen_draw(Screen *screen, LineView view);
 
 /* Draws all of the view, puts the words after it, and goes to a new row. */
-void screen_finish(Screen *screen, View view, const char *words);
+void screen_finish(Screen *screen, LineView view, const char *words);
 
 void screen_clear(Screen *screen);
 

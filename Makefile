@@ -6,6 +6,7 @@
 # make selfhost-test  compares twill with the implementation in selfhost/
 # make bits races fuzz coverage every-f32   are the tests that need a build or a long time
 # make bench          times twill beside its peers, which PYTHON=path must have
+# make audit          compares std with its peers, likewise; SUBJECTS='nn loss' picks some
 # make tidy           runs clang-tidy
 # make reference      rewrites the reference pages in docs/
 #
@@ -31,7 +32,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 
-.PHONY: all install uninstall dist test quick selfhost-test bench tidy reference clean
+.PHONY: all install uninstall dist test quick selfhost-test bench audit tidy reference clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 all: $(BUILD)/twill
@@ -159,6 +160,9 @@ $(BUILD)/bench/peak: bench/peak.c $(BUILD)/libtwill.a
 
 bench: $(BUILD)/twill $(BUILD)/bench/peak
 	@$(PYTHON) bench/run.py $<
+
+audit: $(BUILD)/twill
+	@PYTHONPATH=tools $(PYTHON) -m audit $< $(SUBJECTS)
 
 reference: $(BUILD)/tools/list_builtins
 	$(PYTHON) tools/reference.py $<

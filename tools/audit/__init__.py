@@ -1,0 +1,1 @@
+"""Compare std with NumPy, SciPy, pandas, scikit-learn and PyTorch. See docs/testing.md."""

@@ -1,0 +1,1 @@
+"""A file for each module of std or each subject, with a function `audit(a: Audit)`."""

@@ -30,6 +30,7 @@ LAYERS = [
     "tensor",
     "cpu",
     "ir",
+    "ops/lazy",
     "ops",
     "transforms",
     "random",

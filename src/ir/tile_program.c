@@ -35,12 +35,12 @@ struct TileProgram {
 };
 
 size_t step_cost(const Step *step) {
-    if (step->kind != STEP_MAP)
-        return 1;
-    MapKind kind = step->map;
-    if ((kind >= MAP_EXP && kind <= MAP_LGAMMA) || (kind >= MAP_POW && kind <= MAP_POLYGAMMA))
-        return 8;
-    return kind == MAP_SQRT || (kind >= MAP_DIV && kind <= MAP_QUOTIENT) ? 3 : 1;
+    static const uint8_t costs[] = {
+#define PRIMITIVE(NAME, name, arity, cost, ...) [MAP_##NAME] = (cost),
+#define FUNCTION PRIMITIVE
+#include "kernel/elementwise.inc"
+    };
+    return step->kind == STEP_MAP ? costs[step->map] : 1;
 }
 
 Location location_of(const Array *x, size_t count) {

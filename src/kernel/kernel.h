@@ -9,56 +9,26 @@
 
 #include "kernel/element.h"
 
-/* What an elementwise kernel computes from its operands a, b and c. */
+/* What an elementwise kernel computes. */
 typedef enum {
-    MAP_NEG,
-    MAP_ABS,
-    MAP_SQUARE,
-    MAP_SQRT,
-    MAP_RELU,  /* a if it is positive or NaN, else +0 */
-    MAP_SIGN,  /* -1, 0, 1 or NaN */
-    MAP_ISNAN, /* 1 or 0 */
-    MAP_FLOOR,
-    MAP_CEIL,
-    MAP_ROUND,  /* halves away from zero */
-    MAP_AS_F16, /* the value that storing a in that dtype gives */
-    MAP_AS_BF16,
-    MAP_EXP,
-    MAP_EXPM1,
-    MAP_LOG,
-    MAP_LOG1P,
-    MAP_SIN,
-    MAP_COS,
-    MAP_TAN,
-    MAP_TANH,
-    MAP_SIGMOID,
-    MAP_ERF,
-    MAP_LGAMMA,
-
-    MAP_ADD,
-    MAP_SUB,
-    MAP_MUL,
-    MAP_DIV,
-    MAP_MOD,      /* a - floor(a / b) * b, each step rounded */
-    MAP_QUOTIENT, /* trunc(a / b) */
-    MAP_POW,
-    MAP_ATAN2,
-    MAP_POLYGAMMA, /* derivative b + 1 of lgamma at a, for a whole b >= 0 */
-    MAP_MAXIMUM,   /* NaN if either is; +0 beats -0 */
-    MAP_MINIMUM,   /* NaN if either is; -0 beats +0 */
-    MAP_GREATER,   /* the comparisons give 1 or 0 */
-    MAP_GREATER_EQUAL,
-    MAP_LESS,
-    MAP_LESS_EQUAL,
-    MAP_EQUAL,
-    MAP_GATE,       /* a where b > 0, else +0 */
-    MAP_SCALE,      /* +0 where a is zero, else a * b */
-    MAP_SCALE_BOTH, /* +0 where a or b is zero, else a * b */
-
-    MAP_WHERE, /* b where a is not zero, else c */
-    MAP_CLIP,  /* minimum(maximum(a, b), c) */
+#define PRIMITIVE(NAME, ...) MAP_##NAME,
+#define FUNCTION PRIMITIVE
+#include "kernel/elementwise.inc"
     MAP_COUNT
 } MapKind;
+
+static inline int map_arity(MapKind kind) {
+    static const uint8_t arities[] = {
+#define PRIMITIVE(NAME, name, arity, ...) [MAP_##NAME] = (arity),
+#define FUNCTION PRIMITIVE
+#include "kernel/elementwise.inc"
+    };
+    return arities[kind];
+}
+
+/* EXPANDED(macro, UNGROUP group) makes the members of a row's group the arguments of a macro. */
+#define UNGROUP(...) __VA_ARGS__
+#define EXPANDED(macro, ...) macro(__VA_ARGS__)
 
 /* One operand of an elementwise kernel, read as rows. */
 typedef struct {

@@ -117,72 +117,23 @@ static Array *map_jvp(const OpCall *call, Array *const *tangent) {
         .op = {.name = word, MAP_RULES, .fuses = true, __VA_ARGS__}, .kind = map,                  \
         .typing = result, .precision = computed                                                    \
     }
-#define ROW(kind, ...) [kind] = MAP_OP(kind, __VA_ARGS__)
 
 enum { IN_BOTH = IN_A | IN_B };
 
 static const MapOp map_ops[MAP_COUNT] = {
-    ROW(MAP_NEG, "neg", SAME, EXACT, .vjp = neg_slope),
-    ROW(MAP_ABS, "abs", SAME, EXACT, .vjp = abs_slope, .reads = {IN_A}),
-    ROW(MAP_SQUARE, "square", SAME, EXACT, .vjp = square_slope, .reads = {IN_A}),
-    ROW(MAP_SQRT, "sqrt", FRACTIONAL, EXACT, .vjp = sqrt_slope, .reads = {OUT}),
-    ROW(MAP_RELU, "relu", SAME, EXACT, .vjp = relu_slope, .reads = {OUT}),
-    ROW(MAP_SIGN, "sign", SAME, EXACT, .constant = ALL_IN),
-    ROW(MAP_ISNAN, "isnan", SAME, EXACT, .constant = ALL_IN),
-    ROW(MAP_FLOOR, "floor", ROUNDED, EXACT, .constant = ALL_IN),
-    ROW(MAP_CEIL, "ceil", ROUNDED, EXACT, .constant = ALL_IN),
-    ROW(MAP_ROUND, "round", ROUNDED, EXACT, .constant = ALL_IN),
-
-    ROW(MAP_EXP, "exp", FRACTIONAL, ELEMENTARY, .vjp = exp_slope, .reads = {OUT}),
-    ROW(MAP_EXPM1, "expm1", FRACTIONAL, ELEMENTARY, .vjp = expm1_slope, .reads = {IN_A}),
-    ROW(MAP_LOG, "log", FRACTIONAL, ELEMENTARY, .vjp = log_slope, .reads = {IN_A}),
-    ROW(MAP_LOG1P, "log1p", FRACTIONAL, ELEMENTARY, .vjp = log1p_slope, .reads = {IN_A}),
-    ROW(MAP_SIN, "sin", FRACTIONAL, ELEMENTARY, .vjp = sin_slope, .reads = {IN_A}),
-    ROW(MAP_COS, "cos", FRACTIONAL, ELEMENTARY, .vjp = cos_slope, .reads = {IN_A}),
-    ROW(MAP_TAN, "tan", FRACTIONAL, ELEMENTARY, .vjp = tan_slope, .reads = {OUT}),
-    ROW(MAP_TANH, "tanh", FRACTIONAL, ELEMENTARY, .vjp = tanh_slope, .reads = {OUT}),
-    ROW(MAP_SIGMOID, "sigmoid", FRACTIONAL, ELEMENTARY, .vjp = sigmoid_slope, .reads = {OUT}),
-    ROW(MAP_ERF, "erf", FRACTIONAL, ELEMENTARY, .vjp = erf_slope, .reads = {IN_A}),
-    ROW(MAP_LGAMMA, "lgamma", FRACTIONAL, ELEMENTARY, .vjp = lgamma_slope, .reads = {IN_A}),
-    ROW(MAP_POW, "pow", POWER, ELEMENTARY, .vjp = pow_slope, .reads = {IN_BOTH, IN_BOTH | OUT}),
-    ROW(MAP_ATAN2, "atan2", FRACTIONAL, ELEMENTARY, .vjp = atan2_slope,
-        .reads = {IN_BOTH, IN_BOTH}),
-
-    ROW(MAP_ADD, "add", PROMOTED, EXACT, .vjp = unchanged_vjp),
-    ROW(MAP_SUB, "sub", PROMOTED, EXACT, .vjp = sub_slope),
-    ROW(MAP_MUL, "mul", PROMOTED, EXACT, .vjp = mul_slope, .reads = {IN_B, IN_A}),
-    ROW(MAP_DIV, "div", PROMOTED, EXACT, .vjp = div_slope, .reads = {IN_B, IN_BOTH}),
-    ROW(MAP_MOD, "mod", PROMOTED, STEPWISE, .vjp = mod_slope, .reads = {0, IN_BOTH}),
-    ROW(MAP_QUOTIENT, "quotient", PROMOTED, STEPWISE, .constant = ALL_IN),
-    ROW(MAP_MAXIMUM, "maximum", PROMOTED, EXACT, .vjp = maximum_slope, .reads = {IN_BOTH, IN_BOTH}),
-    ROW(MAP_MINIMUM, "minimum", PROMOTED, EXACT, .vjp = minimum_slope, .reads = {IN_BOTH, IN_BOTH}),
-    ROW(MAP_GREATER, "greater", PROMOTED, EXACT, .constant = ALL_IN),
-    ROW(MAP_GREATER_EQUAL, "greater_equal", PROMOTED, EXACT, .constant = ALL_IN),
-    ROW(MAP_LESS, "less", PROMOTED, EXACT, .constant = ALL_IN),
-    ROW(MAP_LESS_EQUAL, "less_equal", PROMOTED, EXACT, .constant = ALL_IN),
-    ROW(MAP_EQUAL, "equal", PROMOTED, EXACT, .constant = ALL_IN),
-    ROW(MAP_WHERE, "where", PROMOTED, EXACT, .vjp = where_slope, .reads = {0, IN_A, IN_A},
-        .constant = IN_A),
-    ROW(MAP_CLIP, "clip", SAME, EXACT, .vjp = clip_slope, .reads = {ALL_IN},
-        .constant = IN_B | IN_C),
-
-    /* These occur only inside derivatives. */
-    ROW(MAP_POLYGAMMA, "polygamma", SAME, ELEMENTARY, .vjp = polygamma_slope, .reads = {IN_BOTH},
-        .constant = IN_B),
-    ROW(MAP_GATE, "gate", SAME, EXACT, .vjp = gate_slope, .reads = {IN_B}, .constant = IN_B),
-    ROW(MAP_SCALE, "scale", SAME, EXACT, .vjp = scale_slope, .reads = {IN_B, IN_A}),
-    ROW(MAP_SCALE_BOTH, "scale_both", SAME, EXACT, .vjp = scale_both_slope, .reads = {IN_B, IN_A}),
+#define OP_ROW(NAME, word, op) [MAP_##NAME] = EXPANDED(MAP_OP, MAP_##NAME, word, UNGROUP op),
+#define PRIMITIVE(NAME, name, arity, cost, kernel, op) OP_ROW(NAME, #name, op)
+#define FUNCTION(NAME, name, arity, cost, kernel, op, builtin) OP_ROW(NAME, #name, op)
+#include "kernel/elementwise.inc"
 };
 
 static const MapOp term_op =
     MAP_OP(MAP_MUL, "term", PROMOTED, EXACT, .vjp = term_slope, .reads = {IN_B, IN_A});
 
-/* A MapKind that only the tile executor uses has no row. */
 const Op *elementwise_op_at(size_t index) {
-    for (size_t kind = 0; kind < COUNT_OF(map_ops); kind++)
-        if (map_ops[kind].op.name && index-- == 0)
-            return &map_ops[kind].op;
-    return index == 0 ? &term_op.op : NULL;
+    if (index < MAP_COUNT)
+        return &map_ops[index].op;
+    return index == MAP_COUNT ? &term_op.op : NULL;
 }
 
 Array *tensor_unary(MapKind kind, Array *x) {

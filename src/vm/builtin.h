@@ -5,6 +5,7 @@
  *     const Builtin shape_builtins[] = {
  *         {.name = "pad", .params = "x: Tensor, axis: Count, before: Count, value: Number = 0",
  *          .result = "Tensor", .doc = "Pads one axis with a constant.", .body = pad_body,
+ *          .traits = SHAPED, .rule = RULE_PAD,
  *          .derivative = DIFFERENTIABLE, .samples = "pad(randn(3), 0, 2)"},
  *         {0},
  *     };
@@ -36,6 +37,7 @@
 #include "value/case.h"
 #include "value/list.h"
 #include "value/table.h"
+#include "vm/builtin_traits.h"
 
 typedef struct Builtin Builtin;
 
@@ -66,8 +68,9 @@ struct Builtin {
     const char *doc;    /* one line */
     BuiltinFn *body;
     int variant;      /* lets one body serve a family */
-    bool added;       /* SHIM */
     bool takes_dtype; /* as in zeros(2, 3, f32) */
+    unsigned traits;  /* a set of BuiltinTrait */
+    BuiltinRule rule;
     Derivative derivative;
     const char *samples; /* twill source that the tests run */
 };

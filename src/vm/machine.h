@@ -38,7 +38,6 @@ struct Machine {
     struct Scope *global;
     Table *builtins;     /* every predefined name */
     Table *signatures;   /* of builtins, by the text of their params */
-    Table *knowledge;    /* the checker's, of builtins by name */
     Table *names;        /* interned names and literals, which mostly compare by pointer */
     Table *modules;      /* by identity */
     Table *cases;        /* the latest of each name */

@@ -192,7 +192,7 @@ static void check_map(MapKind kind, size_t rows, size_t columns) {
         for (int j = 0; j < 3; j++)
             x[j] = stream_at(&in[j], i / columns, i % columns);
         expected[i] = rounded(naive_map(kind, x[0], x[1], x[2]));
-        if (real == F64 && kind < MAP_WHERE)
+        if (real == F64 && map_arity(kind) < 3)
             CHECK(same_bits(map_number(kind, x[0], x[1]), expected[i]),
                   TARGET_FORMAT " map_number %d of %a, %a", TARGET, kind, x[0], x[1]);
     }

@@ -47,6 +47,7 @@ const Builtin print_builtins[] = {
      .result = "Str",
      .doc = "The text that print shows for a value.",
      .body = str_body,
+     .traits = PURE,
      .derivative = NO_DERIVATIVE},
     {.name = "emit_line",
      .params = "text: Text",

@@ -1,36 +1,43 @@
 /* tree.c: the walk over trees, and the builtins that offer it to programs. */
 #include "builtins/core/tree.h"
 
+#include <inttypes.h>
+
 #include "value/cycle_detector.h"
 #include "vm/call.h"
 
-/* The way down from the root. */
-typedef struct Path {
-    const struct Path *parent;
-    Str *field; /* or NULL for an item of a list */
-    size_t item;
-    CycleDetector detector;
-} Path;
-
-static Path path_into(const Path *path, const void *container) {
-    return (Path){.parent = path,
-                  .detector = cycle_detector_enter(path ? path->detector : (CycleDetector){0},
-                                                   container, NULL)};
-}
-
-static const char *path_text(const Path *path, int steps_shown) {
+static const char *path_text(const TreePath *path, int steps_shown) {
     if (!path || steps_shown == 0)
         return path ? "..." : "";
     const char *before = path_text(path->parent, steps_shown - 1);
-    return path->field ? scratch_text("%s.%s", before, str_c(path->field))
-                       : scratch_text("%s[%zu]", before, path->item);
+    if (path->field)
+        return scratch_text("%s.%s", before, path->field);
+    return path->item < 0 ? scratch_text("%s[_]", before)
+                          : scratch_text("%s[%" PRId64 "]", before, path->item);
 }
 
-static const char *place_in(const TreeWalk *walk, size_t tree, const Path *path) {
+static const char *place_in(const char *mirror, size_t tree, const TreePath *path) {
     enum { STEPS_SHOWN = 16 };
-    const char *name = walk->mirror ? walk->mirror : scratch_text("ts[%zu]", tree);
+    const char *name = mirror ? mirror : scratch_text("ts[%zu]", tree);
     return scratch_text("%s%s", name, path_text(path, STEPS_SHOWN));
 }
+
+const char *tree_mismatch(const char *mirror, size_t tree, const TreePath *path, const char *found,
+                          const char *in_first) {
+    return scratch_text("%s is %s, which does not match %s", place_in(mirror, tree, path), found,
+                        in_first);
+}
+
+const char *tree_missing_field(const char *mirror, size_t tree, const TreePath *field) {
+    return scratch_text("%s lacks the field '%s'", place_in(mirror, tree, field->parent),
+                        field->field);
+}
+
+/* A place in the walk. The zeroed one is the root. */
+typedef struct {
+    const TreePath *path;
+    CycleDetector detector;
+} TreePlace;
 
 static bool is_leaf(Value value) {
     return value.kind == KIND_NUMBER || value.kind == KIND_TENSOR;
@@ -44,14 +51,13 @@ static bool corresponds(const TreeWalk *walk, Value first, Value other) {
         return false;
     if (first.kind == KIND_RECORD)
         return !walk->mirror || other.table->count <= first.table->count;
-    return walk->mirror ? other.list->count == first.list->count
-                        : other.list->count >= first.list->count;
+    return tree_lengths_correspond(walk->mirror, first.list->count, other.list->count);
 }
 
-static Value walk_node(const TreeWalk *walk, const Value *nodes, const Path *path);
+static Value walk_node(const TreeWalk *walk, const Value *nodes, TreePlace place);
 
 /* A leaf function may change the lists, so each is read through a pass. */
-static Value walk_list(const TreeWalk *walk, const Value *nodes, const Path *path) {
+static Value walk_list(const TreeWalk *walk, const Value *nodes, TreePlace place) {
     Mark start = temporaries_mark();
     Value *items = scratch(walk->others + 1, sizeof(Value));
     const Pass **passes = scratch(walk->others + 1, sizeof(Pass *));
@@ -59,54 +65,60 @@ static Value walk_list(const TreeWalk *walk, const Value *nodes, const Path *pat
         passes[tree] = pass_start(nodes[tree]);
     size_t count = nodes[0].list->count;
     List *list = list_new(count);
-    for (Path step = path_into(path, nodes[0].list); step.item < count; step.item++) {
+    CycleDetector detector = cycle_detector_enter(place.detector, nodes[0].list, NULL);
+    for (size_t i = 0; i < count; i++) {
         Mark mark = temporaries_mark();
         for (size_t tree = 0; tree <= walk->others; tree++)
-            items[tree] = pass_item(passes[tree], step.item);
-        list_push(list, walk_node(walk, items, &step));
+            items[tree] = pass_item(passes[tree], i);
+        TreePath step = tree_path_into(place.path, NULL, (int64_t)i);
+        list_push(list, walk_node(walk, items, (TreePlace){.path = &step, .detector = detector}));
         temporaries_cut(mark);
     }
     return value_keep(start, list_value(list));
 }
 
 /* The fields are held, since a leaf function may replace them. */
-static Value walk_field(const TreeWalk *walk, const Value *nodes, const Path *path) {
+static Value walk_field(const TreeWalk *walk, const Value *nodes, Str *name, TreePlace place) {
     Value *fields = scratch(walk->others + 1, sizeof(Value));
     for (size_t tree = 0; tree <= walk->others; tree++) {
-        fields[tree] = value_temporary(value_retain(table_get(nodes[tree].table, path->field)));
+        fields[tree] = value_temporary(value_retain(table_get(nodes[tree].table, name)));
         if (is_absent(fields[tree]))
-            fail("%s lacks the field '%s'", place_in(walk, tree, path->parent), str_c(path->field));
+            fail("%s", tree_missing_field(walk->mirror, tree, place.path));
     }
-    return walk_node(walk, fields, path);
+    return walk_node(walk, fields, place);
 }
 
-static Value walk_record(const TreeWalk *walk, const Value *nodes, const Path *path) {
+static Value walk_record(const TreeWalk *walk, const Value *nodes, TreePlace place) {
     size_t count = nodes[0].table->count;
     Table *record = table_new(count);
-    for (Path step = path_into(path, nodes[0].table); step.item < count; step.item++) {
+    CycleDetector detector = cycle_detector_enter(place.detector, nodes[0].table, NULL);
+    for (size_t i = 0; i < count; i++) {
         Mark mark = temporaries_mark();
-        step.field = nodes[0].table->entries[step.item].key;
-        table_set(record, step.field, walk_field(walk, nodes, &step));
+        Str *name = nodes[0].table->entries[i].key;
+        TreePath step = tree_path_into(place.path, str_c(name), 0);
+        TreePlace field = {.path = &step, .detector = detector};
+        table_set(record, name, walk_field(walk, nodes, name, field));
         temporaries_cut(mark);
     }
     return record_value(record);
 }
 
-static Value walk_node(const TreeWalk *walk, const Value *nodes, const Path *path) {
+static Value walk_node(const TreeWalk *walk, const Value *nodes, TreePlace place) {
     Value first = nodes[0];
     if (!is_leaf(first) && first.kind != KIND_LIST && first.kind != KIND_RECORD)
         return walk->zero_opaque ? number_value(0) : first;
     for (size_t tree = 1; tree <= walk->others; tree++)
         if (!corresponds(walk, first, nodes[tree]))
-            fail("%s is %s, which does not match %s", place_in(walk, tree, path),
-                 value_description(nodes[tree]), value_description(first));
+            fail("%s", tree_mismatch(walk->mirror, tree, place.path, value_description(nodes[tree]),
+                                     value_description(first)));
     if (is_leaf(first))
         return walk->leaf(walk, nodes);
-    return first.kind == KIND_LIST ? walk_list(walk, nodes, path) : walk_record(walk, nodes, path);
+    return first.kind == KIND_LIST ? walk_list(walk, nodes, place)
+                                   : walk_record(walk, nodes, place);
 }
 
 Value tree_walk(const TreeWalk *walk, const Value *trees) {
-    return walk_node(walk, trees, NULL);
+    return walk_node(walk, trees, (TreePlace){0});
 }
 
 static Value collect_leaf(const TreeWalk *walk, const Value *leaves) {
@@ -116,7 +128,7 @@ static Value collect_leaf(const TreeWalk *walk, const Value *leaves) {
 
 List *tree_leaves(Value tree) {
     List *leaves = list_new(0);
-    tree_walk(&(TreeWalk){collect_leaf, .state = leaves}, &tree);
+    tree_walk(&(TreeWalk){.leaf = collect_leaf, .state = leaves}, &tree);
     return leaves;
 }
 
@@ -130,7 +142,7 @@ static Value call_on_leaf(const TreeWalk *walk, const Value *leaves) {
 }
 
 static Value map_leaves_body(const Args *args) {
-    return tree_walk(&(TreeWalk){call_on_leaf, .state = (void *)args}, &args->values[1]);
+    return tree_walk(&(TreeWalk){.leaf = call_on_leaf, .state = (void *)args}, &args->values[1]);
 }
 
 static Value call_on_list_of_leaves(const TreeWalk *walk, const Value *leaves) {
@@ -143,7 +155,8 @@ static Value zip_leaves_body(const Args *args) {
     if (given->count == 0)
         fail_argument(args, 1, "a list of one or more trees");
     const List *trees = list_of(given->items, given->count);
-    TreeWalk walk = {call_on_list_of_leaves, .state = (void *)args, .others = trees->count - 1};
+    TreeWalk walk = {
+        .leaf = call_on_list_of_leaves, .state = (void *)args, .others = trees->count - 1};
     return tree_walk(&walk, trees->items);
 }
 
@@ -153,7 +166,7 @@ const Builtin tree_builtins[] = {
      .result = "List[Tensor]",
      .doc = "The list of the tensors and numbers in nested lists and records.",
      .body = leaves_body,
-     .added = true,
+     .rule = RULE_LEAVES,
      .derivative = DIFFERENTIABLE,
      .samples = "leaves({ a: s, b: [v, m] })"},
     {.name = "map_leaves",
@@ -161,6 +174,7 @@ const Builtin tree_builtins[] = {
      .result = "Any",
      .doc = "The tree t with f(leaf) in place of each tensor or number.",
      .body = map_leaves_body,
+     .rule = RULE_MAP_LEAVES,
      .derivative = DIFFERENTIABLE,
      .samples = "map_leaves(fn(leaf) = leaf * s, { a: s, b: [v, m] })"},
     {.name = "zip_leaves",
@@ -169,6 +183,7 @@ const Builtin tree_builtins[] = {
      .doc =
          "The first tree with each leaf replaced by f of the list of all the trees' leaves there.",
      .body = zip_leaves_body,
+     .rule = RULE_ZIP_LEAVES,
      .derivative = DIFFERENTIABLE,
      .samples = "zip_leaves(fn(l) = l[0] * l[1], [[s, v], [m, c]])"},
     {0},

@@ -23,6 +23,33 @@ struct TreeWalk {
     const char *mirror;
 };
 
+/* The rest of the rules, which the checker's walk over abstract trees follows too */
+
+/* The way down from the root, which is NULL. */
+typedef struct TreePath {
+    const struct TreePath *parent;
+    const char *field; /* or NULL for an item of a list */
+    int64_t item;      /* negative if it is unknown */
+    size_t depth;
+} TreePath;
+
+static inline TreePath tree_path_into(const TreePath *parent, const char *field, int64_t item) {
+    return (TreePath){
+        .parent = parent, .field = field, .item = item, .depth = parent ? parent->depth + 1 : 1};
+}
+
+/* Whether another tree's list of this length can be walked in step with the first tree's. */
+static inline bool tree_lengths_correspond(const char *mirror, size_t first, size_t other) {
+    return mirror ? other == first : other >= first;
+}
+
+/* Messages about a place in tree number `tree`. They are temporaries. */
+const char *tree_mismatch(const char *mirror, size_t tree, const TreePath *path, const char *found,
+                          const char *in_first);
+const char *tree_missing_field(const char *mirror, size_t tree, const TreePath *field);
+
+/* The walk */
+
 /* New plain lists and records with the structure of trees[0], filled depth first. */
 Value tree_walk(const TreeWalk *walk, const Value *trees);
 

@@ -75,7 +75,6 @@ const Builtin plot_builtins[] = {
      .result = "Unit",
      .doc = "A line chart of a vector, a list or a record of them: as text, or as SVG at path.",
      .body = plot_body,
-     .added = true,
      .derivative = NO_DERIVATIVE},
     {0},
 };

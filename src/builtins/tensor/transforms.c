@@ -3,6 +3,8 @@
  * Each call opens a level, hands f traced copies of its arguments, and takes the
  * derivative out again before the level ends with the call's other temporaries.
  * What comes out may still be traced at an outer level, so transforms nest. */
+#include "builtins/tensor/transforms.h"
+
 #include "builtins/core/tree.h"
 #include "builtins/tensor/args.h"
 #include "ops/elementwise.h"
@@ -12,8 +14,6 @@
 #include "transforms/forward.h"
 #include "transforms/reverse.h"
 #include "vm/call.h"
-
-typedef enum { GRAD, GRADS, VALUE_AND_GRAD, VJP, JVP, JACOBIAN, HESSIAN, HVP } TransformBuiltin;
 
 static Value walk_at(Level *level, LeafFn *leaf, Value tree) {
     return tree_walk(&(TreeWalk){.leaf = leaf, .state = level}, &tree);
@@ -73,10 +73,28 @@ static Value tensors_from_f(const Args *args, Value x) {
     return y.kind == KIND_I64 ? number_value(value_element(y)) : y;
 }
 
-static void expect_arguments(const Args *args, size_t count, const char *names) {
-    if (args->count != count)
-        fail("expected %s, but got %zu argument%s", names, args->count,
-             args->count == 1 ? "" : "s");
+static const char *unless_count_is(size_t wanted, const char *names, size_t count) {
+    if (count == wanted)
+        return NULL;
+    return scratch_text("expected %s, but got %zu argument%s", names, count, count == 1 ? "" : "s");
+}
+
+const char *transform_refusal(TransformKind kind, size_t count) {
+    switch (kind) {
+    case GRAD:
+    case GRADS:
+    case VALUE_AND_GRAD:
+        break;
+    case VJP:
+        return unless_count_is(2, "a point x and a cotangent v", count);
+    case JVP:
+    case HVP:
+        return unless_count_is(2, "a point x and a direction v", count);
+    case JACOBIAN:
+    case HESSIAN:
+        return unless_count_is(1, "one tensor", count);
+    }
+    return count == 0 ? "expected an argument to differentiate with respect to, found none" : NULL;
 }
 
 /* Gives f of `count` values, and puts its gradient for each of the first `wanted` in `gradients`.
@@ -84,8 +102,6 @@ static void expect_arguments(const Args *args, size_t count, const char *names) 
  * f's writes must not change. The other values are passed as they are. */
 static Value compute_gradients(const Args *args, const Value *values, size_t count,
                                Value *gradients, size_t wanted) {
-    if (count == 0)
-        fail("expected an argument to differentiate with respect to, found none");
     Level *level = level_begin(&reverse_mode);
     Value *variables = scratch(wanted + count, sizeof(Value)), *copies = variables + wanted;
     for (size_t i = 0; i < wanted; i++)
@@ -143,7 +159,6 @@ static Array **arrays_in(const List *leaves) {
 }
 
 static Value vjp_call(const Args *args) {
-    expect_arguments(args, 2, "a point x and a cotangent v");
     Level *level = level_begin(&reverse_mode);
     Value variables = walk_at(level, to_variable, args->values[0]);
     Value y = tensors_from_f(args, walk_at(level, to_new_handle, variables));
@@ -155,7 +170,6 @@ static Value vjp_call(const Args *args) {
 }
 
 static Value dual_argument(const Args *args, Level *level) {
-    expect_arguments(args, 2, "a point x and a direction v");
     return walk_with_v(level, to_dual, args->values[0], args->values[1]);
 }
 
@@ -193,7 +207,6 @@ static Array *jacobian_by_columns(Level *outer, Level *level, Array *x, Array *y
 
 static Value jacobian_call(const Args *args) {
     enum { FEW_ROWS = 64 };
-    expect_arguments(args, 1, "one tensor");
     if (!value_is_numeric(args->values[0]))
         fail_expected("the argument", "one tensor", args->values[0]);
     Level *outer = level_begin(&reverse_mode), *level = level_begin(&reverse_mode);
@@ -212,22 +225,52 @@ static Value jacobian_call(const Args *args) {
     return array_value(sweep_each_element(level, x, y, 0));
 }
 
-#define TRANSFORMED(transform, word, call)                                                         \
-    [transform] = {.name = word "(fn)",                                                            \
-                   .params = "arguments...; named...",                                             \
-                   .body = call,                                                                   \
-                   .variant = transform}
+static Value transformed_body(const Args *args) {
+    static BuiltinFn *const calls[] = {
+        [GRAD] = grad_call,
+        [GRADS] = grads_call,
+        [VALUE_AND_GRAD] = value_and_grad_call,
+        [VJP] = vjp_call,
+        [JVP] = jvp_call,
+        [HVP] = hvp_call,
+        [JACOBIAN] = jacobian_call,
+        [HESSIAN] = jacobian_call,
+    };
+    TransformKind kind = args->builtin->variant;
+    const char *refusal = transform_refusal(kind, args->count);
+    if (refusal)
+        fail("%s", refusal);
+    return calls[kind](args);
+}
 
-static const Builtin transformed[] = {
-    TRANSFORMED(GRAD, "grad", grad_call),
-    TRANSFORMED(GRADS, "grads", grads_call),
-    TRANSFORMED(VALUE_AND_GRAD, "value_and_grad", value_and_grad_call),
-    TRANSFORMED(VJP, "vjp", vjp_call),
-    TRANSFORMED(JVP, "jvp", jvp_call),
-    TRANSFORMED(JACOBIAN, "jacobian", jacobian_call),
-    TRANSFORMED(HESSIAN, "hessian", jacobian_call),
-    TRANSFORMED(HVP, "hvp", hvp_call),
-};
+/* Each row is a transform's kind, name, sample and documentation. */
+// clang-format off
+#define TRANSFORMS(X) \
+    X(GRAD, "grad", "(fn(x) = sum(sin(x * m)))(v)", \
+      "The function that gives the gradient of a scalar f for its first argument.") \
+    X(GRADS, "grads", "(fn(x, y) = sum(sin(x * y) * s))(v, c)", \
+      "As grad, giving a list of the gradients for all the arguments.") \
+    X(VALUE_AND_GRAD, "value_and_grad", "(fn(x, y) = sum(sin(x * y)))(v, c)", \
+      "As grad, giving the list [value, gradient].") \
+    X(VJP, "vjp", "(fn(x) = sin(x * c))(v, m)", \
+      "The function of (x, v) that gives [f(x), v times the Jacobian], by reverse mode.") \
+    X(JVP, "jvp", "(fn(x) = sin(x * c))(v, m[0])", \
+      "The function of (x, v) that gives [f(x), the Jacobian times v], by forward mode.") \
+    X(JACOBIAN, "jacobian", "(fn(x) = sin(x * c))(v); jacobian(fn(x) = sin(x * image))(s)", \
+      "The function of a tensor that gives f's Jacobian as a matrix, a row per output.") \
+    X(HESSIAN, "hessian", "(fn(x) = prod(sin(x * s)))(v)", \
+      "The function of a tensor that gives the matrix of a scalar f's second derivatives.") \
+    X(HVP, "hvp", "(fn(x) = prod(sin(x * s)))(v, m[0])", \
+      "The function of (x, v) that gives the Hessian of a scalar f times v.")
+// clang-format on
+
+#define TRANSFORMED(kind, word, ...)                                                               \
+    [kind] = {.name = word "(fn)",                                                                 \
+              .params = "arguments...; named...",                                                  \
+              .body = transformed_body,                                                            \
+              .variant = kind},
+
+static const Builtin transformed[] = {TRANSFORMS(TRANSFORMED)};
 
 static Value transform_body(const Args *args) {
     return builtin_closure(&transformed[args->builtin->variant], args->values[0]);
@@ -238,35 +281,27 @@ static Value stop_grad_body(const Args *args) {
     return x.kind == KIND_I64 ? number_value(value_element(x)) : walk_at(NULL, to_constant, x);
 }
 
-#define TRANSFORM(transform, word, sample, text)                                                   \
-    {                                                                                              \
-        .name = word, .params = "f: Fn", .result = "Fn", .doc = text, .body = transform_body,      \
-        .variant = transform, .derivative = DIFFERENTIABLE, .samples = word sample                 \
-    }
+#define TRANSFORM(kind, word, sample, text)                                                        \
+    {.name = word,                                                                                 \
+     .params = "f: Fn",                                                                            \
+     .result = "Fn",                                                                               \
+     .doc = text,                                                                                  \
+     .body = transform_body,                                                                       \
+     .variant = kind,                                                                              \
+     .rule = RULE_TRANSFORM,                                                                       \
+     .derivative = DIFFERENTIABLE,                                                                 \
+     .samples = word sample},
 
 const Builtin transforms_builtins[] = {
-    TRANSFORM(GRAD, "grad", "(fn(x) = sum(sin(x * m)))(v)",
-              "The function that gives the gradient of a scalar f for its first argument."),
-    TRANSFORM(GRADS, "grads", "(fn(x, y) = sum(sin(x * y) * s))(v, c)",
-              "As grad, giving a list of the gradients for all the arguments."),
-    TRANSFORM(VALUE_AND_GRAD, "value_and_grad", "(fn(x, y) = sum(sin(x * y)))(v, c)",
-              "As grad, giving the list [value, gradient]."),
-    TRANSFORM(VJP, "vjp", "(fn(x) = sin(x * c))(v, m)",
-              "The function of (x, v) that gives [f(x), v times the Jacobian], by reverse mode."),
-    TRANSFORM(JVP, "jvp", "(fn(x) = sin(x * c))(v, m[0])",
-              "The function of (x, v) that gives [f(x), the Jacobian times v], by forward mode."),
-    TRANSFORM(JACOBIAN, "jacobian", "(fn(x) = sin(x * c))(v); jacobian(fn(x) = sin(x * image))(s)",
-              "The function of a tensor that gives f's Jacobian as a matrix, a row per output."),
-    TRANSFORM(HESSIAN, "hessian", "(fn(x) = prod(sin(x * s)))(v)",
-              "The function of a tensor that gives the matrix of a scalar f's second derivatives."),
-    TRANSFORM(HVP, "hvp", "(fn(x) = prod(sin(x * s)))(v, m[0])",
-              "The function of (x, v) that gives the Hessian of a scalar f times v."),
-    {.name = "stop_grad",
-     .params = "x: Tensor|List|Record",
-     .result = "Any",
-     .doc = "A copy of a tensor or a tree that is constant to every derivative in progress.",
-     .body = stop_grad_body,
-     .derivative = NO_DERIVATIVE,
-     .samples = "stop_grad([m, { a: s }])"},
+    TRANSFORMS(TRANSFORM)
+
+        {.name = "stop_grad",
+         .params = "x: Tensor|List|Record",
+         .result = "Any",
+         .doc = "A copy of a tensor or a tree that is constant to every derivative in progress.",
+         .body = stop_grad_body,
+         .rule = RULE_STOP_GRAD,
+         .derivative = NO_DERIVATIVE,
+         .samples = "stop_grad([m, { a: s }])"},
     {0},
 };

@@ -25,10 +25,10 @@ typedef struct Callee {
         };
         struct {
             const Builtin *builtin;
-            const struct BuiltinModel *model; /* NULL until its first use: see rules/rules.h */
+            const struct Signature *signature; /* NULL until its first use */
         };
         struct {
-            const struct TransformRule *transform;
+            const Builtin *transform;
             const AbstractValue *target;
         };
         struct {

@@ -115,10 +115,11 @@ static const AbstractValue *known_optional(Checker *c, const AbstractValue *opt)
 }
 
 const AbstractValue *call_builtin(Checker *c, Callee *callee, const CallRequest *request) {
-    const BuiltinModel *model = model_of(c, callee);
-    const Signature *signature = model->signature;
+    if (!callee->signature)
+        callee->signature = signature_of(c->machine, callee->builtin);
+    const Signature *signature = callee->signature;
     BuiltinUse use = {.callee = callee,
-                      .traits = model->traits,
+                      .traits = callee->builtin->traits,
                       .request = request,
                       .at = request->at,
                       .signature = signature,
@@ -129,7 +130,7 @@ const AbstractValue *call_builtin(Checker *c, Callee *callee, const CallRequest 
 
     if (has_trait(&use, SHAPED))
         return shaped_result(c, &use);
-    const AbstractValue *result = model->rule ? model->rule->apply(c, &use) : NULL;
+    const AbstractValue *result = apply_rule(c, &use);
     if (result)
         return result;
     if (has_trait(&use, PURE) && are_all_known(c, &use))

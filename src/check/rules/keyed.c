@@ -5,7 +5,7 @@
 #include "check/rules/rules.h"
 #include "check/walk/record.h"
 
-static const AbstractValue *keys_listed(Checker *c, const BuiltinUse *use) {
+const AbstractValue *keys_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *owner = contents_of(c, use->args[0]);
 
     if (may_be_anything(owner) || !owner->parts.items || owner->parts.rest)
@@ -18,7 +18,7 @@ static const AbstractValue *keys_listed(Checker *c, const BuiltinUse *use) {
     return container_of(c, abstract_items(c, ABSTRACT_LIST, keys, count));
 }
 
-static const AbstractValue *field_named(Checker *c, const BuiltinUse *use) {
+const AbstractValue *field_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *record = use->args[0];
     const Symbol *name = key_symbol(c, use->args[1]);
     if (record->kind != ABSTRACT_RECORD)
@@ -29,7 +29,7 @@ static const AbstractValue *field_named(Checker *c, const BuiltinUse *use) {
     return found ? found : refuse_field(c, use->at, record, name);
 }
 
-static const AbstractValue *field_replaced(Checker *c, const BuiltinUse *use) {
+const AbstractValue *with_field_rule(Checker *c, const BuiltinUse *use) {
     Symbol *name = key_symbol(c, use->args[1]);
     if (use->args[0]->kind != ABSTRACT_RECORD || !name)
         return NULL;
@@ -37,11 +37,11 @@ static const AbstractValue *field_replaced(Checker *c, const BuiltinUse *use) {
     return container_of(c, untagged(c, contents));
 }
 
-static const AbstractValue *empty_dict(Checker *c, UNUSED const BuiltinUse *use) {
+const AbstractValue *dict_new_rule(Checker *c, UNUSED const BuiltinUse *use) {
     return container_of(c, abstract_items(c, ABSTRACT_DICT, NULL, 0));
 }
 
-static const AbstractValue *key_set(Checker *c, const BuiltinUse *use) {
+const AbstractValue *dict_set_rule(Checker *c, const BuiltinUse *use) {
     if (use->args[0]->kind == ABSTRACT_DICT)
         dict_store(c, use->args[0], use->args[1], use->args[2]);
     else
@@ -49,7 +49,7 @@ static const AbstractValue *key_set(Checker *c, const BuiltinUse *use) {
     return NULL;
 }
 
-static const AbstractValue *key_deleted(Checker *c, const BuiltinUse *use) {
+const AbstractValue *dict_del_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *dict = use->args[0];
     if (dict->kind == ABSTRACT_DICT)
         set_contents(c, dict, without_key(c, &contents_of(c, dict)->parts, use->args[1]));
@@ -58,37 +58,23 @@ static const AbstractValue *key_deleted(Checker *c, const BuiltinUse *use) {
     return NULL;
 }
 
-static const AbstractValue *key_tested(Checker *c, const BuiltinUse *use) {
+const AbstractValue *dict_has_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *item;
     return abstract_of_truth(dict_look_up(c, use->args[0], use->args[1], &item));
 }
 
-static const AbstractValue *item_required(Checker *c, const BuiltinUse *use) {
+const AbstractValue *dict_must_rule(Checker *c, const BuiltinUse *use) {
     return dict_item(c, use->at, use->args[0], use->args[1]);
 }
 
-static const AbstractValue *item_or_default(Checker *c, const BuiltinUse *use) {
+const AbstractValue *dict_or_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *item;
     return dict_look_up(c, use->args[0], use->args[1], &item) == YES ? item
                                                                      : join(c, item, use->args[2]);
 }
 
-static const AbstractValue *item_if_any(Checker *c, const BuiltinUse *use) {
+const AbstractValue *dict_get_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *item;
     Truth has_key = dict_look_up(c, use->args[0], use->args[1], &item);
     return c->analysis->optional(c, OPT_TYPE, has_key, item);
 }
-
-const BuiltinRule keyed_rules[] = {
-    {"columns dict_keys", keys_listed},
-    {"field", field_named},
-    {"with_field", field_replaced},
-    {"dict_new", empty_dict},
-    {"dict_set", key_set},
-    {"dict_del", key_deleted},
-    {"dict_has", key_tested},
-    {"dict_must", item_required},
-    {"dict_or", item_or_default},
-    {"dict_get", item_if_any},
-    {0},
-};

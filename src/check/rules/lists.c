@@ -4,11 +4,11 @@
 #include "check/domain/sequence.h"
 #include "check/rules/rules.h"
 
-static const AbstractValue *listed(Checker *c, const BuiltinUse *use) {
+const AbstractValue *list_rule(Checker *c, const BuiltinUse *use) {
     return container_of(c, abstract_items(c, ABSTRACT_LIST, use->args, use->count));
 }
 
-static const AbstractValue *counted(Checker *c, const BuiltinUse *use) {
+const AbstractValue *len_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = contents_of(c, use->args[0]);
     if (may_be_anything(x) || x->kind == ABSTRACT_BYTES)
         return NULL;
@@ -28,7 +28,7 @@ static bool is_exact_as_number(Dim count) {
     return count >= -((Dim)1 << 52) && count <= (Dim)1 << 52;
 }
 
-static const AbstractValue *ranged(Checker *c, const BuiltinUse *use) {
+const AbstractValue *range_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *from = use->args[1] ? use->args[0] : abstract_number(c, 0);
     const AbstractValue *to = use->args[1] ? use->args[1] : use->args[0];
     Dim first, stop, step;
@@ -45,23 +45,23 @@ static const AbstractValue *ranged(Checker *c, const BuiltinUse *use) {
     return container_of(c, range);
 }
 
-static const AbstractValue *permuted(Checker *c, const BuiltinUse *use) {
+const AbstractValue *permutation_rule(Checker *c, const BuiltinUse *use) {
     return new_list(c, size_from(use->args[0]), &ANY_NUMBER);
 }
 
-static const AbstractValue *elements_listed(Checker *c, const BuiltinUse *use) {
+const AbstractValue *arr_of_tensor_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0];
     return rank_of(x) == 1 ? container_of(c, items_of(c, x))
                            : new_list(c, element_count(x), &ANY_NUMBER);
 }
 
-static const AbstractValue *appended(Checker *c, const BuiltinUse *use) {
+const AbstractValue *append_rule(Checker *c, const BuiltinUse *use) {
     return container_of(c, with_item(c, items_of(c, use->args[0]), use->args[1]));
 }
 
 /* Changes */
 
-static const AbstractValue *pushed_and_given_back(Checker *c, const BuiltinUse *use) {
+const AbstractValue *arr_push_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *list = use->args[0];
     if (list->kind == ABSTRACT_LIST)
         return set_contents(c, list, with_item(c, items_of(c, list), use->args[1]));
@@ -69,12 +69,12 @@ static const AbstractValue *pushed_and_given_back(Checker *c, const BuiltinUse *
     return list;
 }
 
-static const AbstractValue *pushed(Checker *c, const BuiltinUse *use) {
-    pushed_and_given_back(c, use);
+const AbstractValue *push_rule(Checker *c, const BuiltinUse *use) {
+    arr_push_rule(c, use);
     return NULL;
 }
 
-static const AbstractValue *popped(Checker *c, const BuiltinUse *use) {
+const AbstractValue *pop_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *list = use->args[0];
     if (list->kind != ABSTRACT_LIST) {
         change_unknown_container(c, use);
@@ -90,7 +90,7 @@ static const AbstractValue *popped(Checker *c, const BuiltinUse *use) {
     return last;
 }
 
-static const AbstractValue *cleared(Checker *c, const BuiltinUse *use) {
+const AbstractValue *arr_clear_rule(Checker *c, const BuiltinUse *use) {
     if (use->args[0]->kind == ABSTRACT_LIST)
         set_contents(c, use->args[0], abstract_items(c, ABSTRACT_LIST, NULL, 0));
     else
@@ -117,21 +117,21 @@ static const AbstractValue *rows_of(Checker *c, const AbstractValue *const *colu
     return new_list(c, length, rows[0]);
 }
 
-static const AbstractValue *zipped(Checker *c, const BuiltinUse *use) {
+const AbstractValue *zip_rule(Checker *c, const BuiltinUse *use) {
     Dim length = use->count ? INT64_MAX : 0;
     for (size_t i = 0; i < use->count; i++)
         length = length_of(c, use->args[i]) < length ? length_of(c, use->args[i]) : length;
     return rows_of(c, use->args, use->count, length);
 }
 
-static const AbstractValue *enumerated(Checker *c, const BuiltinUse *use) {
+const AbstractValue *enumerate_rule(Checker *c, const BuiltinUse *use) {
     Dim length = length_of(c, use->args[0]);
     AbstractValue *positions = abstract_uniform(c, ABSTRACT_LIST, length, &ANY_NUMBER);
     positions->parts.step = 1;
     return rows_of(c, (const AbstractValue *[]){positions, use->args[0]}, 2, length);
 }
 
-static const AbstractValue *given_back(UNUSED Checker *c, const BuiltinUse *use) {
+const AbstractValue *identity_rule(UNUSED Checker *c, const BuiltinUse *use) {
     return use->args[0];
 }
 
@@ -171,7 +171,7 @@ static const AbstractValue *loop_over(Checker *c, const BuiltinUse *use, TurnFn 
     return loop.cell->value;
 }
 
-static const AbstractValue *mapped(Checker *c, const BuiltinUse *use) {
+const AbstractValue *map_rule(Checker *c, const BuiltinUse *use) {
     Dim length = length_of(c, use->args[1]);
     AbstractCell none = {.value = abstract_items(c, ABSTRACT_LIST, NULL, 0),
                          .is_contents = true,
@@ -179,25 +179,6 @@ static const AbstractValue *mapped(Checker *c, const BuiltinUse *use) {
     return list_of_results(c, loop_over(c, use, take_map_turn, none), length);
 }
 
-static const AbstractValue *folded(Checker *c, const BuiltinUse *use) {
+const AbstractValue *fold_rule(Checker *c, const BuiltinUse *use) {
     return loop_over(c, use, take_fold_turn, (AbstractCell){.value = use->args[1]});
 }
-
-const BuiltinRule list_rules[] = {
-    {"list arr arr_new", listed},
-    {"len", counted},
-    {"range", ranged},
-    {"permutation rng_perm", permuted},
-    {"arr_of_tensor", elements_listed},
-    {"append", appended},
-    {"push", pushed},
-    {"arr_push", pushed_and_given_back},
-    {"pop", popped},
-    {"arr_clear", cleared},
-    {"zip", zipped},
-    {"enumerate", enumerated},
-    {"progress", given_back},
-    {"map", mapped},
-    {"fold", folded},
-    {0},
-};

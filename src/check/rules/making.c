@@ -51,39 +51,39 @@ static const AbstractValue *constructed_from(Checker *c, const BuiltinUse *use, 
     return with_dtype(abstract_copy(c, sized), dtype_asked_for(use));
 }
 
-static const AbstractValue *constructed(Checker *c, const BuiltinUse *use) {
+const AbstractValue *sized_rule(Checker *c, const BuiltinUse *use) {
     return constructed_from(c, use, 0);
 }
 
-static const AbstractValue *filled(Checker *c, const BuiltinUse *use) {
+const AbstractValue *fill_rule(Checker *c, const BuiltinUse *use) {
     return constructed_from(c, use, 1);
 }
 
-static const AbstractValue *reshaped(Checker *c, const BuiltinUse *use) {
+const AbstractValue *reshape_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *sized = shape_in_arguments(c, use, 1);
     if (!sized || is_never(sized))
         return sized;
     return shaped_like(c, use->args[0], sized->tensor.shape);
 }
 
-static const AbstractValue *open_square(Checker *c, const BuiltinUse *use) {
+const AbstractValue *eye_rule(Checker *c, const BuiltinUse *use) {
     return with_dtype(abstract_open_tensor(c, 2), dtype_asked_for(use));
 }
 
-static const AbstractValue *evenly_spaced(Checker *c, const BuiltinUse *use) {
+const AbstractValue *linspace_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *length = use->args[2];
     if (refuses_size(c, use, length))
         return NEVER;
     return with_dtype(abstract_tensor(c, SHAPE(size_from(length))), F64);
 }
 
-static const AbstractValue *stepped(Checker *c, const BuiltinUse *use) {
+const AbstractValue *arange_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *known = abstract_eval_builtin(c, use, use->args);
     return known ? known : with_dtype(abstract_open_tensor(c, 1), F64);
 }
 
 /* Lists too long for a stand-in. An empty one would give a vector, whatever it is a list of. */
-static const AbstractValue *from_many_rows(Checker *c, const BuiltinUse *use) {
+const AbstractValue *tensor_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *rows = use->args[0];
     if (rows->kind != ABSTRACT_LIST || length_of(c, rows) < 1)
         return NULL;
@@ -93,18 +93,6 @@ static const AbstractValue *from_many_rows(Checker *c, const BuiltinUse *use) {
     return abstract_tensor(c, shape_inserted(row->tensor.shape, 0, length_of(c, rows)));
 }
 
-static const AbstractValue *one_element(Checker *c, const BuiltinUse *use) {
+const AbstractValue *one_element_rule(Checker *c, const BuiltinUse *use) {
     return with_dtype(abstract_open_tensor(c, 0), dtype_asked_for(use));
 }
-
-const BuiltinRule making_rules[] = {
-    {"zeros ones rand randn", constructed},
-    {"fill", filled},
-    {"reshape broadcast_to", reshaped},
-    {"eye", open_square},
-    {"linspace", evenly_spaced},
-    {"arange", stepped},
-    {"tensor", from_many_rows},
-    {"scalar item", one_element},
-    {0},
-};

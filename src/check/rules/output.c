@@ -5,7 +5,7 @@
 
 /* Every field of a template accepts 0, so 0 stands in for an unknown value that is no tensor with
  * an axis. */
-static const AbstractValue *formatted(Checker *c, const BuiltinUse *use) {
+const AbstractValue *format_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue **args = copy_of_arguments(use);
     bool is_exact = true;
     for (size_t i = 1; i < use->count; i++) {
@@ -21,7 +21,7 @@ static const AbstractValue *formatted(Checker *c, const BuiltinUse *use) {
 }
 
 /* `assert` ends a path as `abort` does, and raises no diagnostic. */
-static const AbstractValue *asserted(Checker *c, const BuiltinUse *use) {
+const AbstractValue *assert_rule(Checker *c, const BuiltinUse *use) {
     if (truth_of(c, use->args[0]) == NO || rank_of(use->args[0]) > 0)
         c->analysis->end_path(c);
     return NULL;
@@ -29,7 +29,7 @@ static const AbstractValue *asserted(Checker *c, const BuiltinUse *use) {
 
 /* A program's own `abort` is intended. One in std is how a library function refuses its arguments.
  */
-static const AbstractValue *aborted(Checker *c, const BuiltinUse *use) {
+const AbstractValue *abort_rule(Checker *c, const BuiltinUse *use) {
     Value message = use->args[0]->known;
     if (c->script->module->source.is_std && !is_never(use->args[0]))
         runtime_error(c, use->at, "%s",
@@ -37,10 +37,3 @@ static const AbstractValue *aborted(Checker *c, const BuiltinUse *use) {
                                                : "this call refuses its arguments");
     return NULL;
 }
-
-const BuiltinRule output_rules[] = {
-    {"format", formatted},
-    {"assert", asserted},
-    {"abort", aborted},
-    {0},
-};

@@ -162,7 +162,6 @@ static const AbstractValue *finish_pieces(Checker *c, const BuiltinUse *use, con
 
 static const AbstractValue *finish_list(Checker *c, const BuiltinUse *use,
                                         const AbstractValue *list, const Units *units) {
-
     if (has_trait(use, GIVES_PIECES))
         list = finish_pieces(c, use, &list->parts, units);
     return container_of(c, list);
@@ -171,10 +170,9 @@ static const AbstractValue *finish_list(Checker *c, const BuiltinUse *use,
 const AbstractValue *shaped_result(Checker *c, const BuiltinUse *use) {
     const Units *units = units_of_result(c, use);
     const AbstractValue *result =
-        has_trait(use, RULE_FIRST) ? NULL : abstract_eval_builtin(c, use, use->args);
-    const BuiltinRule *rule = use->callee->model->rule;
-    if (!result && rule)
-        result = rule->apply(c, use);
+        has_trait(use, RULED_FIRST) ? NULL : abstract_eval_builtin(c, use, use->args);
+    if (!result)
+        result = apply_rule(c, use);
     if (!result)
         return in_units(c, declared_result(c, use), units);
     if (result->kind == ABSTRACT_TENSOR)

@@ -35,25 +35,25 @@ static bool find_axis(const AbstractValue *axis, int rank, int *place) {
 
 /* Shapes that follow from an operand's */
 
-static const AbstractValue *same_shape_and_dtype(Checker *c, const BuiltinUse *use) {
+const AbstractValue *same_form_rule(Checker *c, const BuiltinUse *use) {
     return rank_of(use->args[0]) == UNRANKED ? NULL : abstract_vague(c, use->args[0]);
 }
 
-static const AbstractValue *same_shape(Checker *c, const BuiltinUse *use) {
+const AbstractValue *same_shape_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0];
     return rank_of(x) == UNRANKED ? NULL : abstract_tensor(c, x->tensor.shape);
 }
 
-static const AbstractValue *rolled(Checker *c, const BuiltinUse *use) {
+const AbstractValue *roll_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *unshifted = eval_with(c, use, 1, abstract_number(c, 0));
-    return unshifted ? unshifted : same_shape_and_dtype(c, use);
+    return unshifted ? unshifted : same_form_rule(c, use);
 }
 
-static const AbstractValue *sorted(Checker *c, const BuiltinUse *use) {
+const AbstractValue *sort_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0], *key = use->args[use->count - 1];
     if (x->kind == ABSTRACT_TENSOR && !key) {
         const AbstractValue *known = abstract_eval_builtin(c, use, use->args);
-        return known ? known : same_shape_and_dtype(c, use);
+        return known ? known : same_form_rule(c, use);
     }
     if (may_be_anything(x))
         return NULL;
@@ -68,7 +68,7 @@ static bool is_off(const AbstractValue *flag) {
     return !flag || (!is_absent(flag->known) && !value_is_true(flag->known));
 }
 
-static const AbstractValue *reduced(Checker *c, const BuiltinUse *use) {
+const AbstractValue *reduction_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0], *axis = use->args[1];
     if (use->count > 2 && !is_off(use->args[2]))
         return NULL;
@@ -79,17 +79,17 @@ static const AbstractValue *reduced(Checker *c, const BuiltinUse *use) {
 }
 
 /* The last argument has no bearing on the shape. */
-static const AbstractValue *padded(Checker *c, const BuiltinUse *use) {
+const AbstractValue *pad_rule(Checker *c, const BuiltinUse *use) {
     return eval_with(c, use, use->count - 1, abstract_number(c, 0));
 }
 
-static const AbstractValue *variance(Checker *c, const BuiltinUse *use) {
+const AbstractValue *var_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *without_ddof = eval_with(c, use, use->count - 1, abstract_number(c, 0));
-    return without_ddof ? without_ddof : reduced(c, use);
+    return without_ddof ? without_ddof : reduction_rule(c, use);
 }
 
 /* A scalar, or a vector for a matrix, is wrong whatever the other operand is. */
-static const AbstractValue *multiplied(Checker *c, const BuiltinUse *use) {
+const AbstractValue *product_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *a = use->args[0], *b = use->args[1];
     if (rank_of(a) != 0 && rank_of(b) != 0 && rank_of(b) != 1)
         return NULL;
@@ -106,7 +106,7 @@ static const AbstractValue *with_open_sides(Checker *c, const AbstractValue *ima
 
 /* An unknown image may be one or a batch, but a kernel has four axes. A window of 1 by 1 fits
  * wherever any would. */
-static const AbstractValue *convolved(Checker *c, const BuiltinUse *use) {
+const AbstractValue *conv2d_rule(Checker *c, const BuiltinUse *use) {
     enum { IMAGE, KERNEL };
     const AbstractValue **args = copy_of_arguments(use);
     args[IMAGE] = open_if_unknown(c, args[IMAGE], 3);
@@ -120,14 +120,14 @@ static const AbstractValue *convolved(Checker *c, const BuiltinUse *use) {
     return has_window ? result : with_open_sides(c, result);
 }
 
-static const AbstractValue *pooled(Checker *c, const BuiltinUse *use) {
+const AbstractValue *pooling_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *one = abstract_number(c, 1),
                         *args[] = {abstract_vague(c, use->args[0]), one, one};
     const AbstractValue *whole = abstract_eval_builtin(c, use, args);
     return whole && !is_never(whole) ? with_open_sides(c, whole) : whole;
 }
 
-static const AbstractValue *gathered(Checker *c, const BuiltinUse *use) {
+const AbstractValue *gather_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0], *ids = use->args[1];
     if (rank_of(x) < 1)
         return NULL;
@@ -136,12 +136,12 @@ static const AbstractValue *gathered(Checker *c, const BuiltinUse *use) {
 }
 
 /* An unknown condition could make the result larger, but the two choices must still broadcast. */
-static const AbstractValue *selected(Checker *c, const BuiltinUse *use) {
+const AbstractValue *where_rule(Checker *c, const BuiltinUse *use) {
     return failure_in(eval_with(c, use, 0, &ANY_SCALAR));
 }
 
 /* A spec tells each operand's rank, if it has no `...`. */
-static const AbstractValue *contracted(Checker *c, const BuiltinUse *use) {
+const AbstractValue *einsum_rule(Checker *c, const BuiltinUse *use) {
     if (use->args[0]->known.kind != KIND_STR)
         return NULL;
     const char *spec = str_c(use->args[0]->known.str);
@@ -167,7 +167,7 @@ static const AbstractValue *any_piece(Checker *c, const AbstractValue *pieces) {
     return pieces->kind == ABSTRACT_LIST ? item_of(c, pieces, OPEN) : UNKNOWN;
 }
 
-static const AbstractValue *concatenated(Checker *c, const BuiltinUse *use) {
+const AbstractValue *concat_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *piece = any_piece(c, use->args[0]);
     int axis;
     if (!find_axis(use->args[1], rank_of(piece), &axis))
@@ -178,7 +178,7 @@ static const AbstractValue *concatenated(Checker *c, const BuiltinUse *use) {
     return shaped_like(c, piece, shape_with(piece->tensor.shape, axis, total));
 }
 
-static const AbstractValue *stacked(Checker *c, const BuiltinUse *use) {
+const AbstractValue *stack_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *piece = any_piece(c, use->args[0]);
     int axis;
     if (rank_of(piece) == MAX_RANK || !find_axis(use->args[1], rank_of(piece) + 1, &axis))
@@ -187,7 +187,7 @@ static const AbstractValue *stacked(Checker *c, const BuiltinUse *use) {
     return shaped_like(c, piece, shape_inserted(piece->tensor.shape, axis, count));
 }
 
-static const AbstractValue *split_pieces(Checker *c, const BuiltinUse *use) {
+const AbstractValue *split_rule(Checker *c, const BuiltinUse *use) {
     enum { X, N, AXIS };
     const AbstractValue *x = use->args[X];
     Dim count = use->args[N] && rank_of(use->args[N]) == 0 ? size_from(use->args[N]) : OPEN;
@@ -206,20 +206,20 @@ static const AbstractValue *split_pieces(Checker *c, const BuiltinUse *use) {
 
 /* Builtins that are not SHAPED */
 
-static const AbstractValue *dtype_named(Checker *c, const BuiltinUse *use) {
+const AbstractValue *dtype_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0];
     bool is_known = x->kind == ABSTRACT_TENSOR && x->tensor.has_dtype;
     return is_known ? abstract_str(c, chars_of(dtype_name(x->tensor.dtype))) : NULL;
 }
 
 /* Only the failure is of interest: the checker does not follow a quantised weight. */
-static const AbstractValue *quantized(Checker *c, const BuiltinUse *use) {
+const AbstractValue *quantize_rule(Checker *c, const BuiltinUse *use) {
     int rank = rank_of(use->args[0]);
     return rank != UNRANKED && rank != 2 ? abstract_eval_builtin(c, use, use->args) : NULL;
 }
 
 /* The run gets past the shapes, and then finds that the stand-ins have no elements. */
-static const AbstractValue *fitted(Checker *c, const BuiltinUse *use) {
+const AbstractValue *gbm_fit_rule(Checker *c, const BuiltinUse *use) {
     enum { X, Y, OPTIONS, FLAT_FORM };
     if (rank_of(use->args[X]) < 1 || rank_of(use->args[Y]) < 1 || use->args[FLAT_FORM])
         return NULL;
@@ -230,7 +230,7 @@ static const AbstractValue *fitted(Checker *c, const BuiltinUse *use) {
     return failure_in(abstract_eval_builtin(c, use, args));
 }
 
-static const AbstractValue *predictions(Checker *c, const BuiltinUse *use) {
+const AbstractValue *gbm_predict_rule(Checker *c, const BuiltinUse *use) {
     enum { MODEL, X, ROWS };
     const AbstractValue *x = use->args[X];
     if (rank_of(x) == 2 && !use->args[ROWS])
@@ -238,32 +238,6 @@ static const AbstractValue *predictions(Checker *c, const BuiltinUse *use) {
     return NULL;
 }
 
-static const AbstractValue *table_of_numbers(Checker *c, UNUSED const BuiltinUse *use) {
+const AbstractValue *matrix_file_rule(Checker *c, UNUSED const BuiltinUse *use) {
     return with_dtype(abstract_open_tensor(c, 2), F64);
 }
-
-const BuiltinRule tensor_rules[] = {
-    {"flip cummax cummin", same_shape_and_dtype},
-    {"clip softmax log_softmax cumsum cumprod cast argsort", same_shape},
-
-    {"roll", rolled},
-    {"sort", sorted},
-    {"sum mean prod median max min", reduced},
-    {"pad", padded},
-    {"var", variance},
-    {"matmul dot linear", multiplied},
-    {"conv2d", convolved},
-    {"maxpool2d avgpool2d", pooled},
-    {"gather", gathered},
-    {"where", selected},
-    {"einsum", contracted},
-    {"concat", concatenated},
-    {"stack", stacked},
-    {"split", split_pieces},
-    {"dtype", dtype_named},
-    {"quantize", quantized},
-    {"gbm_fit", fitted},
-    {"gbm_predict", predictions},
-    {"read_csv", table_of_numbers},
-    {0},
-};

@@ -1,4 +1,5 @@
 /* grad and its relatives. */
+#include "builtins/tensor/transforms.h"
 #include "check/domain/diagnostic.h"
 #include "check/domain/units.h"
 #include "check/rules/rules.h"
@@ -12,13 +13,6 @@ typedef struct {
     const Node *at;
     const AbstractValue *const *args;
 } Transforming;
-
-typedef struct TransformRule {
-    const char *name;
-    const AbstractValue *(*call)(Checker *c, const Transforming *job);
-    size_t count; /* of arguments by position */
-    bool takes_more;
-} TransformRule;
 
 /* The target's result for the first `count` arguments, of which the first `varied` are
  * differentiated. */
@@ -145,42 +139,40 @@ static const AbstractValue *call_hessian(Checker *c, const Transforming *job) {
     return matrix_of(c, job->at, x, x);
 }
 
-static const TransformRule transforms[] = {
-    {.name = "grad", .call = call_grad, .count = 1, .takes_more = true},
-    {.name = "value_and_grad", .call = call_value_and_grad, .count = 1, .takes_more = true},
-    {.name = "grads", .call = call_grads, .count = 1, .takes_more = true},
-    {.name = "jvp", .call = call_jvp, .count = 2},
-    {.name = "vjp", .call = call_vjp, .count = 2},
-    {.name = "hvp", .call = call_hvp, .count = 2},
-    {.name = "jacobian", .call = call_jacobian, .count = 1},
-    {.name = "hessian", .call = call_hessian, .count = 1},
-};
-
 const AbstractValue *call_transformed(Checker *c, const Callee *callee,
                                       const CallRequest *request) {
-    const TransformRule *transform = callee->transform;
-    size_t wanted = transform->count;
-    if (request->count < wanted || (request->count > wanted && !transform->takes_more))
-        return runtime_error(c, request->at, "%s: expected %s%zu argument%s, but got %zu",
-                             transform->name, transform->takes_more ? "at least " : "", wanted,
-                             wanted == 1 ? "" : "s", request->count);
-    Transforming job = {.name = transform->name,
+    TransformKind kind = callee->transform->variant;
+    Transforming job = {.name = callee->transform->name,
                         .target = callee->target,
                         .request = request,
                         .at = request->at,
                         .args = request->values};
-    return transform->call(c, &job);
+    const char *refusal = transform_refusal(kind, request->count);
+    if (refusal)
+        return runtime_error(c, job.at, "%s: %s", job.name, refusal);
+    switch (kind) {
+    case GRAD:
+        return call_grad(c, &job);
+    case GRADS:
+        return call_grads(c, &job);
+    case VALUE_AND_GRAD:
+        return call_value_and_grad(c, &job);
+    case VJP:
+        return call_vjp(c, &job);
+    case JVP:
+        return call_jvp(c, &job);
+    case HVP:
+        return call_hvp(c, &job);
+    case JACOBIAN:
+        return call_jacobian(c, &job);
+    case HESSIAN:
+        break;
+    }
+    return call_hessian(c, &job);
 }
 
-static const AbstractValue *transformed(Checker *c, const BuiltinUse *use) {
-    const TransformRule *transform = transforms;
-    while (strcmp(transform->name, name_of(use)) != 0)
-        transform++;
-    return abstract_function(
-        c, (Callee){.form = CALLEE_TRANSFORMED, .transform = transform, .target = use->args[0]});
+const AbstractValue *transform_rule(Checker *c, const BuiltinUse *use) {
+    return abstract_function(c, (Callee){.form = CALLEE_TRANSFORMED,
+                                         .transform = use->callee->builtin,
+                                         .target = use->args[0]});
 }
-
-const BuiltinRule transform_rules[] = {
-    {"grad value_and_grad grads jvp vjp hvp jacobian hessian", transformed},
-    {0},
-};

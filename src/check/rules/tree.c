@@ -1,5 +1,6 @@
 #include "check/rules/tree.h"
 
+#include "builtins/core/tree.h"
 #include "check/domain/diagnostic.h"
 #include "check/domain/join.h"
 #include "check/domain/keyed.h"
@@ -10,28 +11,6 @@
 
 enum { MAX_TREE_DEPTH = 32 };
 
-/* The path from the root of a tree. */
-typedef struct TreePosition {
-    const struct TreePosition *parent;
-    const Symbol *field; /* or NULL for an item of a list */
-    Dim item;
-    int depth;
-} TreePosition;
-
-static TreePosition position_in(const TreePosition *parent, const Symbol *field, Dim item) {
-    return (TreePosition){
-        .parent = parent, .field = field, .item = item, .depth = parent ? parent->depth + 1 : 1};
-}
-
-static const char *position_text(const TreePosition *position) {
-    if (!position)
-        return "";
-    const char *before = position_text(position->parent);
-    if (position->field)
-        return scratch_text("%s.%s", before, position->field->text.bytes);
-    return scratch_text("%s%s", before, sizes_text(SHAPE(position->item)));
-}
-
 /* A walk over one tree, and over any others in step with it. */
 typedef struct AbstractTreeWalk {
     const AbstractValue *(*leaf)(Checker *c, const struct AbstractTreeWalk *walk,
@@ -41,19 +20,12 @@ typedef struct AbstractTreeWalk {
     size_t count;                  /* of trees */
     const AbstractValue *function; /* that the leaves go to, or NULL */
     bool zero_opaque;              /* what is no leaf becomes 0 */
-    bool needs_same_shapes;
-    const AbstractValue **leaves; /* the contents of a list of them so far, or NULL */
+    const char *mirror;            /* as in TreeWalk */
+    const AbstractValue **leaves;  /* the contents of a list of them so far, or NULL */
 } AbstractTreeWalk;
 
 static const AbstractValue *walk_tree(Checker *c, const AbstractTreeWalk *walk,
-                                      const AbstractValue *const *trees,
-                                      const TreePosition *position);
-
-static const char *place_in(const AbstractTreeWalk *walk, size_t tree,
-                            const TreePosition *position) {
-    return scratch_text("%s%s", walk->needs_same_shapes ? "v" : scratch_text("ts[%zu]", tree),
-                        position_text(position));
-}
+                                      const AbstractValue *const *trees, const TreePath *path);
 
 /* For trees whose structure is not known: they escape, and the function may be called. */
 static const AbstractValue *lose_trees(Checker *c, const AbstractTreeWalk *walk,
@@ -74,16 +46,16 @@ static bool may_correspond(Checker *c, const AbstractTreeWalk *walk, const Abstr
     if (first->kind != other->kind)
         return false;
     if (first->kind == ABSTRACT_TENSOR)
-        return !walk->needs_same_shapes || equality_of(c, abstract_vague(c, first), other) != NO;
+        return !walk->mirror || equality_of(c, abstract_vague(c, first), other) != NO;
     Dim length = length_of(c, first), others = length_of(c, other);
-    return length == OPEN || others == OPEN || others == length ||
-           (others > length && !walk->needs_same_shapes);
+    return length == OPEN || others == OPEN ||
+           tree_lengths_correspond(walk->mirror, (size_t)length, (size_t)others);
 }
 
 typedef struct {
     const AbstractTreeWalk *walk;
     const AbstractValue *const *trees;
-    const TreePosition *position;
+    const TreePath *path;
     AbstractCell *results;
 } ListWalk;
 
@@ -94,17 +66,15 @@ static void take_item_turn(Checker *c, void *data, Dim index) {
         items[i] = item_of(c, list->trees[i], index < length_of(c, list->trees[i]) ? index : OPEN);
     if (index == OPEN && list->walk->leaves)
         *list->walk->leaves = abstract_any(ABSTRACT_LIST);
-    TreePosition position = position_in(list->position, NULL, index);
-    const AbstractValue *result = walk_tree(c, list->walk, items, &position);
+    TreePath path = tree_path_into(list->path, NULL, index);
+    const AbstractValue *result = walk_tree(c, list->walk, items, &path);
     cell_write(c, list->results, with_item(c, list->results->value, result));
 }
 
 static const AbstractValue *walk_items(Checker *c, const AbstractTreeWalk *walk,
-                                       const AbstractValue *const *trees,
-                                       const TreePosition *position) {
+                                       const AbstractValue *const *trees, const TreePath *path) {
     Dim length = length_of(c, trees[0]);
-    ListWalk list = {
-        .walk = walk, .trees = trees, .position = position, .results = NEW(c, AbstractCell)};
+    ListWalk list = {.walk = walk, .trees = trees, .path = path, .results = NEW(c, AbstractCell)};
     *list.results = (AbstractCell){
         .value = abstract_items(c, ABSTRACT_LIST, NULL, 0), .born = c->steps, .is_contents = true};
     if (contents_of(c, trees[0])->parts.items)
@@ -116,21 +86,20 @@ static const AbstractValue *walk_items(Checker *c, const AbstractTreeWalk *walk,
 }
 
 static const AbstractValue *walk_fields(Checker *c, const AbstractTreeWalk *walk,
-                                        const AbstractValue *const *trees,
-                                        const TreePosition *position) {
+                                        const AbstractValue *const *trees, const TreePath *path) {
     const Parts *record = &contents_of(c, trees[0])->parts;
     const AbstractValue **results = NEW_ARRAY(c, const AbstractValue *, (size_t)record->length);
     const AbstractValue **fields = NEW_ARRAY(c, const AbstractValue *, walk->count);
     for (Dim k = 0; k < record->length; k++) {
+        TreePath field = tree_path_into(path, record->keys[k]->text.bytes, 0);
         for (size_t i = 0; i < walk->count; i++) {
             fields[i] = trees[i]->kind == ABSTRACT_RECORD
                             ? field_in(&contents_of(c, trees[i])->parts, record->keys[k])
                             : UNKNOWN;
             if (!fields[i])
-                return runtime_error(c, walk->at, "%s: %s lacks the field '%s'", walk->name,
-                                     place_in(walk, i, position), record->keys[k]->text.bytes);
+                return runtime_error(c, walk->at, "%s: %s", walk->name,
+                                     tree_missing_field(walk->mirror, i, &field));
         }
-        TreePosition field = position_in(position, record->keys[k], 0);
         results[k] = walk_tree(c, walk, fields, &field);
     }
     AbstractValue *walked = abstract_items(c, ABSTRACT_RECORD, results, (size_t)record->length);
@@ -163,26 +132,24 @@ static const AbstractValue *visit_leaf(Checker *c, const AbstractTreeWalk *walk,
 }
 
 static const AbstractValue *walk_tree(Checker *c, const AbstractTreeWalk *walk,
-                                      const AbstractValue *const *trees,
-                                      const TreePosition *position) {
+                                      const AbstractValue *const *trees, const TreePath *path) {
     const AbstractValue *first = trees[0];
     spend(c, 1);
     if (is_never(first) || c->flow.is_dead)
         return NEVER;
-    if (may_be_anything(first) || may_be_vector(first) ||
-        (position && position->depth == MAX_TREE_DEPTH))
+    if (may_be_anything(first) || may_be_vector(first) || (path && path->depth == MAX_TREE_DEPTH))
         return lose_trees(c, walk, trees);
     if (!may_be_leaf(first) && first->kind != ABSTRACT_LIST && first->kind != ABSTRACT_RECORD)
         return walk->zero_opaque ? abstract_number(c, 0) : first;
     for (size_t i = 1; i < walk->count && !may_be_i64(first); i++)
         if (!may_correspond(c, walk, first, trees[i]))
-            return runtime_error(c, walk->at, "%s: %s is %s, which does not match %s", walk->name,
-                                 place_in(walk, i, position), abstract_text(c, trees[i]),
-                                 abstract_text(c, first));
+            return runtime_error(c, walk->at, "%s: %s", walk->name,
+                                 tree_mismatch(walk->mirror, i, path, abstract_text(c, trees[i]),
+                                               abstract_text(c, first)));
     if (may_be_leaf(first))
         return visit_leaf(c, walk, trees);
-    return first->kind == ABSTRACT_LIST ? walk_items(c, walk, trees, position)
-                                        : walk_fields(c, walk, trees, position);
+    return first->kind == ABSTRACT_LIST ? walk_items(c, walk, trees, path)
+                                        : walk_fields(c, walk, trees, path);
 }
 
 /* The builtins on trees */
@@ -212,13 +179,13 @@ static const AbstractValue *same_leaf(UNUSED Checker *c, UNUSED const AbstractTr
     return leaves[0];
 }
 
-static const AbstractValue *leaves_mapped(Checker *c, const BuiltinUse *use) {
+const AbstractValue *map_leaves_rule(Checker *c, const BuiltinUse *use) {
     AbstractTreeWalk walk = {
         .leaf = call_on_leaf, .at = use->at, .count = 1, .function = use->args[0]};
     return walk_tree(c, &walk, &use->args[1], NULL);
 }
 
-static const AbstractValue *leaves_zipped(Checker *c, const BuiltinUse *use) {
+const AbstractValue *zip_leaves_rule(Checker *c, const BuiltinUse *use) {
     const Parts *trees =
         use->args[1]->kind == ABSTRACT_LIST ? &contents_of(c, use->args[1])->parts : NULL;
     if (!trees || !trees->items || trees->length == 0)
@@ -231,14 +198,14 @@ static const AbstractValue *leaves_zipped(Checker *c, const BuiltinUse *use) {
     return walk_tree(c, &walk, trees->items, NULL);
 }
 
-static const AbstractValue *leaves_listed(Checker *c, const BuiltinUse *use) {
+const AbstractValue *leaves_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *leaves = abstract_items(c, ABSTRACT_LIST, NULL, 0);
     AbstractTreeWalk walk = {.leaf = collect_leaf, .at = use->at, .count = 1, .leaves = &leaves};
     walk_tree(c, &walk, use->args, NULL);
     return container_of(c, leaves);
 }
 
-static const AbstractValue *made_constant(Checker *c, const BuiltinUse *use) {
+const AbstractValue *stop_grad_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0];
     if (x->kind == ABSTRACT_TENSOR)
         return x->tensor.is_integer ? &ANY_NUMBER : abstract_vague(c, x);
@@ -278,18 +245,9 @@ const AbstractValue *derivatives_of(Checker *c, const Node *at, const AbstractVa
 
 void require_mirror(Checker *c, const Node *at, const char *name, const AbstractValue *tree,
                     const AbstractValue *v) {
-    AbstractTreeWalk walk = {
-        .leaf = same_leaf, .at = at, .name = name, .count = 2, .needs_same_shapes = true};
+    AbstractTreeWalk walk = {.leaf = same_leaf, .at = at, .name = name, .count = 2, .mirror = "v"};
     const AbstractValue **trees = NEW_ARRAY(c, const AbstractValue *, walk.count);
     trees[0] = tree;
     trees[1] = v;
     walk_tree(c, &walk, trees, NULL);
 }
-
-const BuiltinRule tree_rules[] = {
-    {"map_leaves", leaves_mapped},
-    {"zip_leaves", leaves_zipped},
-    {"leaves", leaves_listed},
-    {"stop_grad", made_constant},
-    {0},
-};

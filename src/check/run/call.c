@@ -105,7 +105,7 @@ const AbstractValue *interpret_call(Checker *c, const AbstractValue *function,
     case CALLEE_CLOSURE:
         return call_closure(c, function, request);
     case CALLEE_BUILTIN:
-        if (model_of(c, callee)->traits & WRITES_FILES)
+        if (callee->builtin->traits & WRITES_FILES)
             interpretation(c)->may_have_written_files = true;
         return call_builtin(c, callee, request);
     case CALLEE_TRANSFORMED:

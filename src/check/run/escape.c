@@ -245,7 +245,7 @@ static void scan_function(Checker *c, Callee *callee) {
     } else if (callee->form == CALLEE_TRANSFORMED) {
         escape(c, callee->target);
     } else if (callee->form == CALLEE_BUILTIN) {
-        unsigned traits = model_of(c, callee)->traits;
+        unsigned traits = callee->builtin->traits;
         escapes(c)->may_write[kind_written_by(traits)] = true;
         interpretation(c)->may_have_written_files |= (traits & WRITES_FILES) != 0;
     }

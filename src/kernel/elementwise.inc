@@ -1,0 +1,209 @@
+/* elementwise.inc: the elementwise functions, a row each. The order of the rows means nothing.
+ *
+ * A new function takes a row here, a formula in kernel/math/ and a slope in ops/slope.c.
+ *
+ *     PRIMITIVE(NAME, name, arity, cost, (kernel), (op))
+ *     FUNCTION(NAME, name, arity, cost, (kernel), (op), (builtin))    one that programs can call
+ *
+ * The row gives the MapKind MAP_NAME. Its operands are a, b and c. Whoever includes this file
+ * defines both macros, and reads one group:
+ *
+ *     cost      the time for an element, in additions                 ir/tile_program.c
+ *     kernel    a loop of loops/stream.h, and the formula it runs     kernel/loops/map.c
+ *     op        a Typing, a Precision, and the fields of an Op        ops/elementwise.c
+ *     builtin   the checker's traits; a Derivative; a sample          builtins/tensor/elementwise.c
+ *               operand or, for two operands, the parameters; help */
+// clang-format off
+
+/* Exact functions of one operand */
+
+PRIMITIVE(NEG, neg, 1, 1, (inline_unary, vec_neg),
+          (SAME, EXACT, .vjp = neg_slope))
+
+FUNCTION(ABS, abs, 1, 1, (inline_unary, vec_abs),
+         (SAME, EXACT, .vjp = abs_slope, .reads = {IN_A}),
+         (KEEPS_UNITS, DIFFERENTIABLE, "m - 1", "The magnitude. Its slope at 0 is 0."))
+
+FUNCTION(SQUARE, square, 1, 1, (inline_unary, vec_square),
+         (SAME, EXACT, .vjp = square_slope, .reads = {IN_A}),
+         (SQUARES, DIFFERENTIABLE, "m - 1", "x * x."))
+
+FUNCTION(SQRT, sqrt, 1, 3, (inline_unary, vec_sqrt),
+         (FRACTIONAL, EXACT, .vjp = sqrt_slope, .reads = {OUT}),
+         (TAKES_ROOT, DIFFERENTIABLE, "m", "The square root; NaN below 0."))
+
+FUNCTION(RELU, relu, 1, 1, (inline_unary, vec_relu),
+         (SAME, EXACT, .vjp = relu_slope, .reads = {OUT}),
+         (KEEPS_UNITS, DIFFERENTIABLE, "m - 1", "x where it is positive or NaN, else 0."))
+
+FUNCTION(SIGN, sign, 1, 1, (call_unary, vec_sign),
+         (SAME, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS, NO_DERIVATIVE, "m - 1", "-1, 0, 1 or NaN."))
+
+FUNCTION(ISNAN, isnan, 1, 1, (call_unary, vec_isnan),
+         (SAME, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS, NO_DERIVATIVE, "m", "1 at a NaN, else 0."))
+
+FUNCTION(FLOOR, floor, 1, 1, (inline_unary, vec_floor),
+         (ROUNDED, EXACT, .constant = ALL_IN),
+         (0, NO_DERIVATIVE, "m", "Rounds down."))
+
+FUNCTION(CEIL, ceil, 1, 1, (call_unary, vec_ceil),
+         (ROUNDED, EXACT, .constant = ALL_IN),
+         (0, NO_DERIVATIVE, "m", "Rounds up."))
+
+FUNCTION(ROUND, round, 1, 1, (call_unary, vec_round),
+         (ROUNDED, EXACT, .constant = ALL_IN),
+         (0, NO_DERIVATIVE, "m", "Rounds to nearest, halves away from 0."))
+
+/* The value that storing a in that dtype gives. Only the tile executor uses these two. */
+PRIMITIVE(AS_F16, as_f16, 1, 1, (inline_unary, vec_as_f16),
+          (SAME, EXACT, .constant = ALL_IN))
+
+PRIMITIVE(AS_BF16, as_bf16, 1, 1, (inline_unary, vec_as_bf16),
+          (SAME, EXACT, .constant = ALL_IN))
+
+/* Elementary and special functions */
+
+FUNCTION(EXP, exp, 1, 8, (batch_unary, vec_exp, exp_is_unusual, exp_usual),
+         (FRACTIONAL, ELEMENTARY, .vjp = exp_slope, .reads = {OUT}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "e to the power x."))
+
+FUNCTION(EXPM1, expm1, 1, 8, (call_unary, vec_expm1),
+         (FRACTIONAL, ELEMENTARY, .vjp = expm1_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "exp(x) - 1, accurate near 0."))
+
+FUNCTION(LOG, log, 1, 8, (batch_unary, vec_log, log_is_unusual, log_usual),
+         (FRACTIONAL, ELEMENTARY, .vjp = log_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m", "The natural logarithm."))
+
+FUNCTION(LOG1P, log1p, 1, 8, (call_unary, vec_log1p),
+         (FRACTIONAL, ELEMENTARY, .vjp = log1p_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "log(1 + x), accurate near 0."))
+
+FUNCTION(SIN, sin, 1, 8, (batch_unary, vec_sin, angle_is_huge, sin_usual),
+         (FRACTIONAL, ELEMENTARY, .vjp = sin_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The sine of x radians."))
+
+FUNCTION(COS, cos, 1, 8, (batch_unary, vec_cos, angle_is_huge, cos_usual),
+         (FRACTIONAL, ELEMENTARY, .vjp = cos_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The cosine of x radians."))
+
+FUNCTION(TAN, tan, 1, 8, (call_unary, vec_tan),
+         (FRACTIONAL, ELEMENTARY, .vjp = tan_slope, .reads = {OUT}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The tangent of x radians."))
+
+FUNCTION(TANH, tanh, 1, 8, (batch_unary, vec_tanh, never, batch_tanh),
+         (FRACTIONAL, ELEMENTARY, .vjp = tanh_slope, .reads = {OUT}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The hyperbolic tangent."))
+
+FUNCTION(SIGMOID, sigmoid, 1, 8, (batch_unary, vec_sigmoid, exp_is_unusual, sigmoid_usual),
+         (FRACTIONAL, ELEMENTARY, .vjp = sigmoid_slope, .reads = {OUT}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "1 / (1 + exp(-x))."))
+
+FUNCTION(ERF, erf, 1, 8, (batch_unary, vec_erf, never, batch_erf),
+         (FRACTIONAL, ELEMENTARY, .vjp = erf_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The error function."))
+
+FUNCTION(LGAMMA, lgamma, 1, 8, (call_costly_unary, MAP_LGAMMA, lgamma_of_first),
+         (FRACTIONAL, ELEMENTARY, .vjp = lgamma_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "stack([m, m / 2 - 2, m * 9])",
+          "The logarithm of the magnitude of the gamma function."))
+
+FUNCTION(POW, pow, 2, 8, (pick_power, vec_pow),
+         (POWER, ELEMENTARY, .vjp = pow_slope, .reads = {IN_BOTH, IN_BOTH | OUT}),
+         (RAISES, DIFFERENTIABLE, "x: Tensor, p: Tensor", "x to the power p, also written x ^ p."))
+
+FUNCTION(ATAN2, atan2, 2, 8, (call_binary, vec_atan2),
+         (FRACTIONAL, ELEMENTARY, .vjp = atan2_slope, .reads = {IN_BOTH, IN_BOTH}),
+         (0, DIFFERENTIABLE, "y: Tensor, x: Tensor",
+          "The angle of the point (x, y), from -pi to pi."))
+
+/* Derivative b + 1 of lgamma at a, for a whole b >= 0 */
+PRIMITIVE(POLYGAMMA, polygamma, 2, 8, (call_binary, vec_polygamma),
+          (SAME, ELEMENTARY, .vjp = polygamma_slope, .reads = {IN_BOTH}, .constant = IN_B))
+
+/* Arithmetic */
+
+PRIMITIVE(ADD, add, 2, 1, (inline_binary, vec_add),
+          (PROMOTED, EXACT, .vjp = unchanged_vjp))
+
+PRIMITIVE(SUB, sub, 2, 1, (inline_binary, vec_sub),
+          (PROMOTED, EXACT, .vjp = sub_slope))
+
+PRIMITIVE(MUL, mul, 2, 1, (inline_binary, vec_mul),
+          (PROMOTED, EXACT, .vjp = mul_slope, .reads = {IN_B, IN_A}))
+
+PRIMITIVE(DIV, div, 2, 3, (inline_binary, vec_div),
+          (PROMOTED, EXACT, .vjp = div_slope, .reads = {IN_B, IN_BOTH}))
+
+/* a - floor(a / b) * b, each step rounded */
+PRIMITIVE(MOD, mod, 2, 3, (call_binary, vec_mod),
+          (PROMOTED, STEPWISE, .vjp = mod_slope, .reads = {0, IN_BOTH}))
+
+/* trunc(a / b) */
+PRIMITIVE(QUOTIENT, quotient, 2, 3, (call_binary, vec_quotient),
+          (PROMOTED, STEPWISE, .constant = ALL_IN))
+
+/* Comparisons and choices */
+
+/* NaN if either is. +0 is greater than -0. */
+FUNCTION(MAXIMUM, maximum, 2, 1, (inline_binary, vec_maximum),
+         (PROMOTED, EXACT, .vjp = maximum_slope, .reads = {IN_BOTH, IN_BOTH}),
+         (0, DIFFERENTIABLE, "a: Tensor, b: Tensor",
+          "The greater of each pair. A tie gives its derivative to a."))
+
+FUNCTION(MINIMUM, minimum, 2, 1, (inline_binary, vec_minimum),
+         (PROMOTED, EXACT, .vjp = minimum_slope, .reads = {IN_BOTH, IN_BOTH}),
+         (0, DIFFERENTIABLE, "a: Tensor, b: Tensor",
+          "The lesser of each pair. A tie gives its derivative to a."))
+
+FUNCTION(GREATER, greater, 2, 1, (inline_binary, vec_greater),
+         (PROMOTED, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS | GIVES_MASK, NO_DERIVATIVE, "a: Tensor, b: Tensor",
+          "1 where a > b, else 0."))
+
+FUNCTION(GREATER_EQUAL, greater_equal, 2, 1, (inline_binary, vec_greater_equal),
+         (PROMOTED, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS | GIVES_MASK, NO_DERIVATIVE, "a: Tensor, b: Tensor",
+          "1 where a >= b, else 0."))
+
+FUNCTION(LESS, less, 2, 1, (swapped, MAP_GREATER),
+         (PROMOTED, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS | GIVES_MASK, NO_DERIVATIVE, "a: Tensor, b: Tensor",
+          "1 where a < b, else 0."))
+
+FUNCTION(LESS_EQUAL, less_equal, 2, 1, (swapped, MAP_GREATER_EQUAL),
+         (PROMOTED, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS | GIVES_MASK, NO_DERIVATIVE, "a: Tensor, b: Tensor",
+          "1 where a <= b, else 0."))
+
+FUNCTION(EQUAL, equal, 2, 1, (inline_binary, vec_equal),
+         (PROMOTED, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS | GIVES_MASK, NO_DERIVATIVE, "a: Tensor, b: Tensor",
+          "1 where a equals b, else 0."))
+
+/* b where a is not zero, else c */
+PRIMITIVE(WHERE, where, 3, 1, (inline_ternary, vec_where),
+          (PROMOTED, EXACT, .vjp = where_slope, .reads = {0, IN_A, IN_A}, .constant = IN_A))
+
+/* minimum(maximum(a, b), c) */
+PRIMITIVE(CLIP, clip, 3, 1, (inline_ternary, vec_clip),
+          (SAME, EXACT, .vjp = clip_slope, .reads = {ALL_IN}, .constant = IN_B | IN_C))
+
+/* Factors of derivatives */
+
+/* a where b > 0, else +0 */
+PRIMITIVE(GATE, gate, 2, 1, (inline_binary, vec_gate),
+          (SAME, EXACT, .vjp = gate_slope, .reads = {IN_B}, .constant = IN_B))
+
+/* +0 where a is zero, else a * b */
+PRIMITIVE(SCALE, scale, 2, 1, (inline_binary, vec_scale),
+          (SAME, EXACT, .vjp = scale_slope, .reads = {IN_B, IN_A}))
+
+/* +0 where a or b is zero, else a * b */
+PRIMITIVE(SCALE_BOTH, scale_both, 2, 1, (inline_binary, vec_scale_both),
+          (SAME, EXACT, .vjp = scale_both_slope, .reads = {IN_B, IN_A}))
+
+#undef PRIMITIVE
+#undef FUNCTION

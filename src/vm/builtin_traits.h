@@ -1,0 +1,120 @@
+/* builtin_traits.h: what a builtin's declaration tells the checker.
+ *
+ * The parameters and the result type are always checked. Traits say how to find out more, and what
+ * the builtin does to units and to its arguments. A rule is code in the checker, for a builtin that
+ * builds, changes or calls values, or whose shape can be told though an argument is unknown. */
+#ifndef TWILL_VM_BUILTIN_TRAITS_H
+#define TWILL_VM_BUILTIN_TRAITS_H
+
+typedef enum {
+    /* How the result is found. With neither, by its rule if it has one, or from its declaration. */
+    SHAPED = 1 << 0, /* by abstract evaluation of the body on hollow tensors */
+    PURE = 1 << 1,   /* by running the body, if every argument is known */
+
+    /* For the abstract evaluation of a SHAPED builtin */
+    RULED_FIRST = 1 << 2,   /* its rule decides whether to evaluate */
+    MAKES_TENSOR = 1 << 3,  /* from sizes alone */
+    TAKES_IDS = 1 << 4,     /* it takes a list of numbers as it does a vector */
+    DIVIDES_SIZES = 1 << 5, /* see AbstractEval.fixes_no_size */
+
+    /* What a SHAPED builtin gives */
+    JOINS_PIECES = 1 << 6, /* one tensor from a list of them, in the units of the first */
+    GIVES_PIECES = 1 << 7, /* a list of tensors */
+    GIVES_MASK = 1 << 8,   /* the 0s and 1s of a comparison */
+    SETS_DTYPE = 1 << 9,   /* a dtype that does not depend on its operand's */
+    NEVER_BARE = 1 << 10,  /* a tensor, and no plain number, even at rank 0 */
+
+    /* Units. With none of these, the result's are unknown unless the operands are all plain. */
+    KEEPS_UNITS = 1 << 11,
+    DROPS_UNITS = 1 << 12,
+    NEEDS_PLAIN = 1 << 13,
+    MULTIPLIES = 1 << 14,
+    SQUARES = 1 << 15,
+    TAKES_ROOT = 1 << 16,
+    RAISES = 1 << 17,
+
+    /* Effects */
+    WRITES_FILES = 1 << 18,
+    CHANGES_LIST = 1 << 19, /* its first argument, in place */
+    CHANGES_DICT = 1 << 20,
+} BuiltinTrait;
+
+/* X(NAME, name) stands for the function name_rule. The linker asks for one that is missing. */
+// clang-format off
+#define BUILTIN_RULES(X) \
+    /* check/rules/making.c */ \
+    X(SIZED, sized) \
+    X(FILL, fill) \
+    X(RESHAPE, reshape) \
+    X(EYE, eye) \
+    X(LINSPACE, linspace) \
+    X(ARANGE, arange) \
+    X(TENSOR, tensor) \
+    X(ONE_ELEMENT, one_element) \
+    /* check/rules/tensor.c */ \
+    X(SAME_FORM, same_form) \
+    X(SAME_SHAPE, same_shape) \
+    X(ROLL, roll) \
+    X(SORT, sort) \
+    X(REDUCTION, reduction) \
+    X(PAD, pad) \
+    X(VAR, var) \
+    X(PRODUCT, product) \
+    X(CONV2D, conv2d) \
+    X(POOLING, pooling) \
+    X(GATHER, gather) \
+    X(WHERE, where) \
+    X(EINSUM, einsum) \
+    X(CONCAT, concat) \
+    X(STACK, stack) \
+    X(SPLIT, split) \
+    X(DTYPE, dtype) \
+    X(QUANTIZE, quantize) \
+    X(GBM_FIT, gbm_fit) \
+    X(GBM_PREDICT, gbm_predict) \
+    X(MATRIX_FILE, matrix_file) \
+    /* check/rules/lists.c */ \
+    X(LIST, list) \
+    X(LEN, len) \
+    X(RANGE, range) \
+    X(PERMUTATION, permutation) \
+    X(ARR_OF_TENSOR, arr_of_tensor) \
+    X(APPEND, append) \
+    X(PUSH, push) \
+    X(ARR_PUSH, arr_push) \
+    X(POP, pop) \
+    X(ARR_CLEAR, arr_clear) \
+    X(ZIP, zip) \
+    X(ENUMERATE, enumerate) \
+    X(IDENTITY, identity) \
+    X(MAP, map) \
+    X(FOLD, fold) \
+    /* check/rules/keyed.c */ \
+    X(KEYS, keys) \
+    X(FIELD, field) \
+    X(WITH_FIELD, with_field) \
+    X(DICT_NEW, dict_new) \
+    X(DICT_SET, dict_set) \
+    X(DICT_DEL, dict_del) \
+    X(DICT_HAS, dict_has) \
+    X(DICT_MUST, dict_must) \
+    X(DICT_OR, dict_or) \
+    X(DICT_GET, dict_get) \
+    /* check/rules/tree.c */ \
+    X(MAP_LEAVES, map_leaves) \
+    X(ZIP_LEAVES, zip_leaves) \
+    X(LEAVES, leaves) \
+    X(STOP_GRAD, stop_grad) \
+    /* check/rules/transform.c */ \
+    X(TRANSFORM, transform) \
+    /* check/rules/output.c */ \
+    X(FORMAT, format) \
+    X(ASSERT, assert) \
+    X(ABORT, abort)
+
+#define AS_RULE(NAME, name) RULE_##NAME,
+typedef enum { NO_RULE, BUILTIN_RULES(AS_RULE) } BuiltinRule;
+#undef AS_RULE
+// clang-format on
+
+#endif

@@ -25,6 +25,8 @@ static double random_float(void) {
 static void printed_form_is_six_decimals(void) {
     for (int trial = 0; trial < TRIALS; trial++) {
         double x = random_float() + 0.0;
+        if (fabs(x) < 1e-4 || fabs(x) >= 1e21)
+            continue;
         char text[NUMBER_TEXT_SIZE], expected[NUMBER_TEXT_SIZE];
         int length = snprintf(expected, sizeof expected, "%.6f", x);
         while (expected[length - 1] == '0')
@@ -79,7 +81,12 @@ static void known_forms(void) {
         const char *text;
     } forms[] = {
         {format_number, -0.0, "0"},
-        {format_number, -1e-7, "-0"},
+        {format_number, -1e-7, "-1e-07"},
+        {format_number, 1.2345678e-5, "1.23457e-05"},
+        {format_number, 0x1p-1074, "4.94066e-324"},
+        {format_number, 1e-4, "0.0001"},
+        {format_number, 1e20, "100000000000000000000"},
+        {format_number, 1e21, "1e+21"},
         {format_number, -0x1p63, "-9223372036854775808"},
         {format_number, -INFINITY, "-Inf"},
         {format_shortest, 100000, "100000"},

@@ -8,12 +8,12 @@
 
 #include "base/text/text.h"
 
-/* The largest float has 309 digits. */
-enum { NUMBER_TEXT_SIZE = 320 };
+enum { NUMBER_TEXT_SIZE = 32 };
 
 size_t format_integer(char *out, int64_t n);
 
-/* What print shows: a whole number's digits, or else up to six decimals. */
+/* What print shows: a whole number's digits, or else up to six decimals. Below 1e-4 and from 1e21
+ * it is up to six digits and an exponent, so only 0 shows as 0. */
 size_t format_number(char *out, double x);
 
 /* The fewest digits that read back as x: 0.1, 100000, 1e+06, -0. */

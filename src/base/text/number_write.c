@@ -63,6 +63,8 @@ static Wide scaled_by_ten(double x, int places) {
 size_t format_number(char *out, double x) {
     if (!isfinite(x))
         return format_not_finite(out, x);
+    if (x != 0 && (fabs(x) < 1e-4 || fabs(x) >= 1e21))
+        return (size_t)snprintf(out, NUMBER_TEXT_SIZE, "%.*g", PRINTED_DECIMALS, x);
     if (fabs(x) >= 0x1p63)
         return (size_t)snprintf(out, NUMBER_TEXT_SIZE, "%.0f", x);
     if (x == (double)(int64_t)x)

@@ -8,17 +8,17 @@
 
 #include "base/error.h"
 #include "base/os/mapping.h"
-#include "base/text/unicode.h"
+#include "base/os/path.h"
 
 enum { BUFFER_SIZE = 64 << 10 };
 
 static _Noreturn void fail_to_read(const Input *input) {
     const char *reason = strerror(errno);
-    fail("cannot read %s: %s", quoted(input->path), reason);
+    fail("cannot read %s: %s", quoted_path(input->path), reason);
 }
 
 void input_fail(const Input *input, const char *problem) {
-    fail("cannot read %s, at byte %zu: %s", quoted(input->path), input->position, problem);
+    fail("cannot read %s, at byte %zu: %s", quoted_path(input->path), input->position, problem);
 }
 
 void input_require(const Input *input, size_t count, size_t item_size) {

@@ -116,11 +116,12 @@ const char *machine_script_folder(const Machine *machine) {
 
 static const char *find_file(const Module *importer, const char *path, ModulePlace *place) {
     const char *here = current_folder();
-    Text *file = absolute_path(folder_of(importer), path);
-    if (access(file->bytes, F_OK) != 0)
-        file = absolute_path(here, path);
-    if (access(file->bytes, F_OK) != 0)
-        return strerror(errno);
+    Text *beside = absolute_path(folder_of(importer), path);
+    Text *file = access(beside->bytes, F_OK) == 0 ? beside : absolute_path(here, path);
+    if (access(file->bytes, F_OK) != 0) {
+        const char *reason = strerror(errno);
+        return scratch_text("%s: %s", beside->bytes, reason);
+    }
     *place = (ModulePlace){.identity = str_new(text_chars(file)),
                            .name = relative_path(here, file->bytes),
                            .file = file->bytes};

@@ -11,7 +11,6 @@
 #include "base/memory.h"
 #include "base/os/file.h"
 #include "base/os/path.h"
-#include "base/text/unicode.h"
 
 enum { BUFFER_SIZE = 64 << 10, MOST_LINKS = 40 };
 
@@ -39,7 +38,7 @@ static const Class draft_class = {.destroy = destroy_draft};
 static void require(const Draft *draft, bool succeeded) {
     if (!succeeded) {
         const char *reason = strerror(errno);
-        fail("cannot write %s: %s", quoted(draft->path), reason);
+        fail("cannot write %s: %s", quoted_path(draft->path), reason);
     }
 }
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/text/unicode.h"
+#include "base/os/path.h"
 
 /* All that are open, in any runtime. The signal handler may take the lock, because no thread
  * reads a mapped file while it holds it. */
@@ -51,7 +51,7 @@ static const Class mapping_class = {.destroy = destroy_mapping};
 static Mapping *mapping_new(const struct stat *status, Chars path) {
     Text *farewell = text_new();
     text_printf(farewell, "twill: error: %s shrank or became unreadable while it was in use\n",
-                quoted(path));
+                quoted_path(path));
     Mapping *mapping = object_new(&mapping_class, sizeof *mapping);
     pthread_mutex_lock(&lock);
     *mapping = (Mapping){.object = mapping->object,

@@ -1,5 +1,12 @@
 #include "base/os/path.h"
 
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/os/file.h"
+#include "base/text/unicode.h"
+
 static const char *last_of(Chars chars, char byte) {
     for (size_t i = chars.length; i > 0; i--)
         if (chars.bytes[i - 1] == byte)
@@ -13,43 +20,70 @@ static void append_name(Text *path, Chars name) {
     text_append_chars(path, name);
 }
 
-/* The first `fixed` bytes, the root or a run of "..", hold no name to drop. */
-static void drop_name(Text *path, size_t fixed) {
-    const char *slash = last_of(text_chars(path), '/');
-    text_truncate(path, max_size(slash ? (size_t)(slash - path->bytes) : 0, fixed));
+static Chars joined(Chars folder, Chars path) {
+    Text *whole = text_new();
+    if (!path_is_absolute(path))
+        text_append_chars(whole, folder);
+    append_name(whole, path);
+    return text_chars(whole);
 }
 
-Text *path_normalize(Chars path) {
+bool path_is_link(Chars path) {
+    const char *name = system_path(path);
+    struct stat status;
+    return name && lstat(name, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+static bool follow_every_link(Text *path) {
+    char *real = scratch(PATH_MAX, 1);
+    if (!realpath(path->bytes, real))
+        return false;
+    text_truncate(path, 0);
+    text_append_string(path, real);
+    return true;
+}
+
+/* Whether ".." undoes the last name. It does not undo a link, so an absolute path gives way to the
+ * real one. A relative path stays relative, and leaves the ".." to the system. */
+static bool prepare_to_go_up(Chars folder, Text *path) {
+    if (path->length == 0 || chars_are(path_base(text_chars(path)), ".."))
+        return false;
+    bool is_link = path->length < PATH_MAX && path_is_link(joined(folder, text_chars(path)));
+    return !is_link || (path_is_absolute(text_chars(path)) && follow_every_link(path));
+}
+
+static void go_up(Chars folder, Text *path) {
+    Mark mark = temporaries_mark();
+    if (prepare_to_go_up(folder, path)) {
+        const char *slash = last_of(text_chars(path), '/');
+        text_truncate(path, slash ? max_size((size_t)(slash - path->bytes), 1) : 0);
+    } else {
+        append_name(path, chars_of(".."));
+    }
+    temporaries_cut(mark);
+}
+
+Text *path_normalize_in(Chars folder, Chars path) {
     Text *result = text_new();
     if (path_is_absolute(path))
         text_append_byte(result, '/');
-    size_t fixed = result->length;
     for (size_t start = 0; start < path.length;) {
         const char *slash = memchr(path.bytes + start, '/', path.length - start);
         Chars name = chars_between(path.bytes + start, slash ? slash : chars_end(path));
         start += name.length + 1;
-        if (name.length == 0 || chars_are(name, "."))
-            continue;
-        if (!chars_are(name, "..")) {
+        if (chars_are(name, ".."))
+            go_up(folder, result);
+        else if (name.length > 0 && !chars_are(name, "."))
             append_name(result, name);
-        } else if (result->length > fixed) {
-            drop_name(result, fixed);
-        } else if (!path_is_absolute(path)) {
-            append_name(result, name);
-            fixed = result->length;
-        }
     }
     if (result->length == 0)
         text_append_byte(result, '.');
     return result;
 }
 
-Text *path_resolve(Chars folder, Chars path) {
-    Text *joined = text_new();
-    if (!path_is_absolute(path))
-        text_append_chars(joined, folder);
-    append_name(joined, path);
-    return path_is_absolute(path) ? joined : path_normalize(text_chars(joined));
+Chars path_resolve(Chars folder, Chars path) {
+    Chars whole = joined(folder, path);
+    return path_is_absolute(path) ? whole : text_chars(path_normalize(whole));
 }
 
 static Chars without_final_slashes(Chars path) {
@@ -77,4 +111,12 @@ Chars path_extension(Chars path) {
     Chars base = path_base(path);
     const char *dot = last_of(base, '.');
     return dot && dot != base.bytes ? chars_between(dot, chars_end(base)) : chars_of("");
+}
+
+const char *quoted_path(Chars path) {
+    if (path.length > PATH_MAX)
+        return quoted(path);
+    Text *text = text_new();
+    text_append_quoted(text, path);
+    return text->bytes;
 }

@@ -5,18 +5,20 @@
 #include "base/os/draft.h"
 #include "base/os/file.h"
 #include "base/os/path.h"
-#include "base/text/unicode.h"
 #include "vm/machine.h"
 #include "vm/output.h"
 
+Chars script_folder(const Args *args) {
+    return chars_of(machine_script_folder(args->machine));
+}
+
 Chars arg_path(const Args *args, size_t index) {
-    Chars folder = chars_of(machine_script_folder(args->machine));
-    return text_chars(path_resolve(folder, arg_text(args, index)));
+    return path_resolve(script_folder(args), arg_text(args, index));
 }
 
 Value system_err(const char *verb, Chars path) {
     const char *reason = strerror(errno);
-    return err_value("cannot %s %s: %s", verb, quoted(path), reason);
+    return err_value("cannot %s %s: %s", verb, quoted_path(path), reason);
 }
 
 /* Either file may be a standard stream, so what has been printed goes out first. */

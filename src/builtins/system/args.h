@@ -4,6 +4,9 @@
 
 #include "vm/builtin.h"
 
+/* Where a relative path starts. */
+Chars script_folder(const Args *args);
+
 /* A path, taken from the script folder unless it is absolute. It ends in a NUL. */
 Chars arg_path(const Args *args, size_t index);
 

@@ -91,11 +91,11 @@ static Value load_body(const Args *args) {
 }
 
 static Value save_value_body(const Args *args) {
-    return write_file_result(arg_text(args, 1), str_chars(value_text(args->values[0])));
+    return write_file_result(arg_path(args, 1), str_chars(value_text(args->values[0])));
 }
 
 static Value load_value_body(const Args *args) {
-    return read_file_result(arg_text(args, 0));
+    return read_file_result(arg_path(args, 0));
 }
 
 const Builtin data_builtins[] = {
@@ -141,14 +141,14 @@ const Builtin data_builtins[] = {
     {.name = "save_value",
      .params = "value, path: Text",
      .result = "Res[Unit]",
-     .doc = "Writes str(value) to a file. The path starts at the working directory.",
+     .doc = "Writes str(value) to a file.",
      .body = save_value_body,
      .traits = WRITES_FILES,
      .derivative = NO_DERIVATIVE},
     {.name = "load_value",
      .params = "path: Text",
      .result = "Res[Str]",
-     .doc = "A file's text, not parsed. The path starts at the working directory.",
+     .doc = "A file's text, not parsed.",
      .body = load_value_body,
      .derivative = NO_DERIVATIVE},
     {0},

@@ -24,22 +24,17 @@ static bool refuse(int reason) {
     return false;
 }
 
-static bool is_folder(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && (S_ISDIR(status.st_mode) || refuse(ENOTDIR));
-}
-
 static int is_listed(const struct dirent *entry) {
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
 /* alphasort() goes by bytes, since the process stays in the C locale. */
 static Value list_dir_body(const Args *args) {
-    const char *path = system_path(arg_text(args, 0));
+    Chars path = arg_path(args, 0);
     struct dirent **entries;
-    int count = path ? scandir(path, &entries, is_listed, alphasort) : -1;
+    int count = system_path(path) ? scandir(path.bytes, &entries, is_listed, alphasort) : -1;
     if (count < 0)
-        return system_err("list", arg_text(args, 0));
+        return system_err("list", path);
     List *names = list_new((size_t)count);
     for (int i = 0; i < count; i++) {
         list_push(names, str_value(str_from_c(entries[i]->d_name)));
@@ -54,37 +49,49 @@ static Value mkdir_all_body(const Args *args) {
     return outcome(make_folders(path), "make the folder", path);
 }
 
-static Value remove_file_body(const Args *args) {
-    Chars path = arg_path(args, 0);
-    return outcome(system_path(path) && unlink(path.bytes) == 0, "remove", path);
-}
-
 static int remove_visited(const char *path, UNUSED const struct stat *status, UNUSED int type,
                           UNUSED struct FTW *place) {
     return remove(path);
 }
 
-/* A path that ends in ".", ".." or the root could be emptied but never removed. A final
- * slash is dropped, since it would lead through a link. */
-static bool remove_tree(Chars path) {
-    Chars name = path_base(path);
-    if (chars_are(name, ".") || chars_are(name, "..") || chars_are(name, "/"))
-        return refuse(EINVAL);
-    const char *top = system_path(chars_between(path.bytes, chars_end(name)));
+static int remove_tree(const char *top) {
     struct stat status;
     if (lstat(top, &status) != 0)
-        return errno == ENOENT || errno == ENOTDIR;
-    return nftw(top, remove_visited, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0;
+        return errno == ENOENT || errno == ENOTDIR ? 0 : -1;
+    return nftw(top, remove_visited, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
-enum { ANYTHING, ONLY_FOLDER };
+/* An empty path is more likely a slip than a name for the script's folder. Like rm and mv, this
+ * refuses ".", ".." and the root too. */
+static bool ends_in_name(Chars path) {
+    Chars name = path_base(path);
+    return !chars_are(name, ".") && !chars_are(name, "..") && !chars_are(name, "/");
+}
 
-static Value remove_tree_body(const Args *args) {
-    if (arg_text(args, 0).length == 0)
-        return err_value("cannot remove an empty path");
+static Value nameless_err(const char *verb, const Args *args) {
+    return err_value("cannot %s %s: the path %s does not end in a name", verb,
+                     quoted_path(arg_path(args, 0)), quoted_path(arg_text(args, 0)));
+}
+
+/* A final slash is dropped, since it would lead through a link. */
+static Value remove_with(int (*remover)(const char *path), const Args *args) {
+    if (!ends_in_name(arg_text(args, 0)))
+        return nameless_err("remove", args);
     Chars path = arg_path(args, 0);
-    bool may = system_path(path) && (args->builtin->variant == ANYTHING || is_folder(path.bytes));
-    return outcome(may && remove_tree(path), "remove", path);
+    const char *name = system_path(chars_between(path.bytes, chars_end(path_base(path))));
+    return outcome(name && remover(name) == 0, "remove", path);
+}
+
+static Value remove_file_body(const Args *args) {
+    return remove_with(unlink, args);
+}
+
+static Value remove_dir_body(const Args *args) {
+    return remove_with(rmdir, args);
+}
+
+static Value remove_all_body(const Args *args) {
+    return remove_with(remove_tree, args);
 }
 
 static bool move(const char *from, const char *to) {
@@ -95,29 +102,30 @@ static bool move(const char *from, const char *to) {
 }
 
 static Value rename_body(const Args *args) {
+    if (!ends_in_name(arg_text(args, 0)))
+        return nameless_err("rename", args);
     Chars from = arg_path(args, 0), to = arg_path(args, 1);
-    const char *verb = scratch_text("rename %s to", quoted(from));
+    const char *verb = scratch_text("rename %s to", quoted_path(from));
     return outcome(system_path(from) && system_path(to) && move(from.bytes, to.bytes), verb, to);
 }
 
 /* Absolute, so that the other builtins do not look for it beside the script. */
-static Text *temporary_root(void) {
+static const char *temporary_root(void) {
     const char *setting = getenv("TMPDIR");
     Chars root = chars_of(setting && *setting ? setting : P_tmpdir);
     if (path_is_absolute(root))
-        return path_normalize(root);
+        return path_normalize(root)->bytes;
     Text *here = working_directory();
-    return here ? path_resolve(text_chars(here), root) : NULL;
+    return here ? path_resolve(text_chars(here), root).bytes : NULL;
 }
 
 /* The digits take the place of the pattern's last star, or else follow it. */
-static const char *make_private_folder(const char *pattern) {
+static const char *make_private_folder(const char *root, const char *pattern) {
     const char *star = strrchr(pattern, '*');
     int before = (int)(star ? (size_t)(star - pattern) : strlen(pattern));
-    Text *root = temporary_root();
-    for (uint32_t digits; root && getentropy(&digits, sizeof digits) == 0;) {
+    for (uint32_t digits; getentropy(&digits, sizeof digits) == 0;) {
         const char *path =
-            scratch_text("%s/%.*s%u%s", root->bytes, before, pattern, digits, star ? star + 1 : "");
+            scratch_text("%s/%.*s%u%s", root, before, pattern, digits, star ? star + 1 : "");
         if (mkdir(path, PRIVATE_FOLDER_MODE) == 0)
             return path;
         if (errno != EEXIST)
@@ -128,12 +136,14 @@ static const char *make_private_folder(const char *pattern) {
 
 static Value temp_dir_body(const Args *args) {
     Chars prefix = arg_text(args, 0);
-    const char *pattern = system_path(prefix);
-    if (pattern && strchr(pattern, '/'))
-        return err_value("the prefix %s must not hold a slash", quoted(prefix));
-    const char *path = pattern ? make_private_folder(pattern) : NULL;
+    const char *pattern = system_path(prefix), *root = temporary_root();
+    if (!pattern || strchr(pattern, '/'))
+        return err_value("the prefix %s must not hold a slash or a NUL", quoted(prefix));
+    if (!root)
+        return system_err("find", chars_of("."));
+    const char *path = make_private_folder(root, pattern);
     return path ? ok_value(str_value(str_from_c(path)))
-                : system_err("make a temporary folder for", prefix);
+                : system_err("make a folder in", chars_of(root));
 }
 
 static Value cwd_body(UNUSED const Args *args) {
@@ -146,7 +156,7 @@ const Builtin folder_builtins[] = {
     {.name = "list_dir",
      .params = "path: Text",
      .result = "Res[List[Str]]",
-     .doc = "The names in a folder, sorted. The path starts at the working directory.",
+     .doc = "The names in a folder, sorted.",
      .body = list_dir_body,
      .derivative = NO_DERIVATIVE},
     {.name = "mkdir_all",
@@ -166,17 +176,15 @@ const Builtin folder_builtins[] = {
     {.name = "remove_dir",
      .params = "path: Text",
      .result = "Res[Unit]",
-     .doc = "Removes a folder and all that it holds. Err if it is missing or not a folder.",
-     .body = remove_tree_body,
-     .variant = ONLY_FOLDER,
+     .doc = "Removes an empty folder. Err if it holds anything, is missing or is not a folder.",
+     .body = remove_dir_body,
      .traits = WRITES_FILES,
      .derivative = NO_DERIVATIVE},
     {.name = "remove_all",
      .params = "path: Text",
      .result = "Res[Unit]",
-     .doc = "Removes a file, or a folder and all that it holds. Ok if it is missing.",
-     .body = remove_tree_body,
-     .variant = ANYTHING,
+     .doc = "Removes a file, or a folder and all that it holds, following no link. Ok if missing.",
+     .body = remove_all_body,
      .traits = WRITES_FILES,
      .derivative = NO_DERIVATIVE},
     {.name = "rename",

@@ -19,8 +19,12 @@ static Chars joined_arguments(const Args *args) {
     return text_chars(path);
 }
 
+static Value normalized(const Args *args, Chars path) {
+    return str_value(str_new(text_chars(path_normalize_in(script_folder(args), path))));
+}
+
 static Value normalize_body(const Args *args) {
-    return str_value(str_new(text_chars(path_normalize(joined_arguments(args)))));
+    return normalized(args, joined_arguments(args));
 }
 
 static Value base_body(const Args *args) {
@@ -48,17 +52,23 @@ static Value is_abs_body(const Args *args) {
 static Value resolve_path_body(const Args *args) {
     if (!arg_given(args, 1))
         return str_value(str_new(arg_path(args, 0)));
-    Chars folder = arg_text(args, 0);
+    Chars folder = arg_text(args, 0), relative = arg_text(args, 1);
+    if (path_is_absolute(relative))
+        return str_value(str_new(relative));
     while (folder.length > 0 && folder.bytes[folder.length - 1] != '/')
         folder.length--;
-    return str_value(str_new(text_chars(path_resolve(folder, arg_text(args, 1)))));
+    Text *path = text_new();
+    text_append_chars(path, folder);
+    text_append_chars(path, relative);
+    return normalized(args, text_chars(path));
 }
 
 const Builtin paths_builtins[] = {
     {.name = "path_normalize",
      .params = "p: Text",
      .result = "Str",
-     .doc = "The path without repeated or final slashes, . or name/.. parts.",
+     .doc =
+         "The path without repeated or final slashes, . parts, or name/.. unless name is a link.",
      .body = normalize_body,
      .derivative = NO_DERIVATIVE},
     {.name = "path_join",

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/os/file.h"
 #include "base/os/mapping.h"
+#include "base/os/path.h"
 #include "base/text/unicode.h"
 
 static void require_text(Chars path, const char *start) {
@@ -49,7 +50,7 @@ Sheet sheet_open(Chars path) {
     static const char ending[1 + SHEET_PADDING] = "\n";
     Chars contents;
     if (!read_with_ending(path, (Chars){.bytes = ending, .length = sizeof ending}, &contents))
-        fail("cannot read %s: %s", quoted(path), strerror(errno));
+        fail("cannot read %s: %s", quoted_path(path), strerror(errno));
     require_text(path, contents.bytes);
     contents.length -= SHEET_PADDING;
     return (Sheet){.path = path, .text = utf8_skip_mark(contents)};

@@ -1,7 +1,7 @@
 #include "formats/tensors/foreign.h"
 
 #include "base/error.h"
-#include "base/text/unicode.h"
+#include "base/os/path.h"
 
 #define OWN_TYPE(DTYPE, NAME, SIZE, CLASS, REAL, SUM, SAVED, NPY, SAFETENSORS)                     \
     [DTYPE] = {.names = {NPY, SAFETENSORS}, .size = (SIZE), .dtype = (DTYPE), .elements = SAME},
@@ -80,7 +80,8 @@ Array *foreign_array(const Input *input, const char *what, const ForeignType *ty
         if (magnitude > (uint64_t)1 << 53)
             fail("cannot read %s: element %zu of %s is %s%llu, but an f64 holds every whole number "
                  "only up to 2^53",
-                 quoted(input->path), i, what, negative ? "-" : "", (unsigned long long)magnitude);
+                 quoted_path(input->path), i, what, negative ? "-" : "",
+                 (unsigned long long)magnitude);
         element_set(array_write(x), x->dtype, i, (double)(int64_t)bits);
     }
     return x;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/os/draft.h"
+#include "base/os/path.h"
 #include "base/text/unicode.h"
 #include "formats/header.h"
 #include "formats/tensors/elements.h"
@@ -166,8 +167,8 @@ static void put_bf16_as_f32(Draft *out, const Array *x) {
 
 void write_npy(Value tensor, Chars path) {
     if (tensor.kind != KIND_NUMBER && tensor.kind != KIND_TENSOR)
-        fail("cannot save %s: the format holds one tensor or number, but this is %s", quoted(path),
-             value_description(tensor));
+        fail("cannot save %s: the format holds one tensor or number, but this is %s",
+             quoted_path(path), value_description(tensor));
     const Array *x = value_array(tensor);
     Draft *out = draft_open(path);
     put_header(out, foreign_of(x->dtype == BF16 ? F32 : x->dtype), x->shape);

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/os/draft.h"
+#include "base/os/path.h"
 #include "base/text/unicode.h"
 #include "formats/json.h"
 #include "formats/tensors/elements.h"
@@ -25,7 +26,7 @@ typedef struct {
 } Flattening;
 
 static _Noreturn void refuse(Chars path, const char *problem) {
-    fail("cannot save %s: %s", quoted(path), problem);
+    fail("cannot save %s: %s", quoted_path(path), problem);
 }
 
 static void require_room(Chars path, size_t header_bytes) {

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/error.h"
+#include "base/os/path.h"
 #include "base/text/unicode.h"
 #include "formats/tensors/npy.h"
 #include "formats/tensors/safetensors.h"
@@ -38,11 +39,12 @@ static Value read_any(Input *input) {
     if (has_magic(start, "PK\3\4"))
         fail("%s is a zip archive, as .npz and PyTorch files are: save its tensors as .npy or "
              ".safetensors",
-             quoted(input->path));
+             quoted_path(input->path));
     if (starts_safetensors(start))
         return read_safetensors(input);
-    fail("%s was not written by save, and is no npy or safetensors file: %s%s", quoted(input->path),
-         start.length ? "it starts with " : "it is empty", start.length ? quoted(start) : "");
+    fail("%s was not written by save, and is no npy or safetensors file: %s%s",
+         quoted_path(input->path), start.length ? "it starts with " : "it is empty",
+         start.length ? quoted(start) : "");
 }
 
 Value store_load(Chars path) {

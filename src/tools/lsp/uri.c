@@ -84,5 +84,5 @@ const char *uri_of_module(const Module *module) {
     const Text *here = working_directory();
     const char *file =
         scratch_text("%s/%s.tw", std_override(), strchr(module->source.name, '/') + 1);
-    return here ? uri_of_path(text_chars(path_resolve(text_chars(here), chars_of(file)))) : NULL;
+    return here ? uri_of_path(path_resolve(text_chars(here), chars_of(file))) : NULL;
 }

@@ -406,7 +406,7 @@ static void try_every_operator(void) {
 }
 
 static void builtins_give_a_value_or_a_placed_error(void) {
-    CHECK(write_whole_file(chars_of("table.csv"), chars_of("1,2\n3,4\n")), "cannot write a table");
+    replace_file(chars_of("table.csv"), chars_of("1,2\n3,4\n"));
     with_a_machine(try_every_builtin);
 }
 

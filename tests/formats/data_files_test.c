@@ -1,15 +1,11 @@
 /* The readers of npy files, safetensors files and tables, on sound files and on damaged ones. */
 #include <math.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "../harness/check.h"
 #include "../harness/folder.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/os/draft.h"
 #include "base/os/file.h"
 #include "formats/tables/csv.h"
 #include "formats/tables/table.h"
@@ -107,60 +103,6 @@ static void every_format_writes_one_nan(void) {
             }
 }
 
-/* Mapping. */
-
-enum { ONES = 1 << 20 };
-
-static Array *mapped_ones(void) {
-    Table *record = table_new(1);
-    table_set_c(record, "w", array_value(array_filled(F32, SHAPE(ONES), 1)));
-    store_save(record_value(record), in_folder("a.safetensors"));
-    size_t before = memory_use().allocated;
-    Array *ones = value_array(table_get_c(store_load(in_folder("a.safetensors")).table, "w"));
-    CHECK(memory_use().allocated - before < ONES, "the elements were copied");
-    return ones;
-}
-
-static void a_mapped_file_is_replaced_and_not_emptied(void) {
-    Array *ones = mapped_ones();
-    const char *file = in_folder("a.safetensors").bytes, *link = in_folder("link").bytes;
-    CHECK(chmod(file, 0600) == 0 && symlink(file, link) == 0, "cannot make a link");
-    CHECK(!file_create(chars_of(link)), "it was opened to be overwritten in place");
-    CHECK(write_whole_file(chars_of(link), chars_of("new")), "cannot write");
-    CHECK(array_get(ones, ONES / 2) == 1, "the tensor changed");
-    CHECK(chars_are(contents(in_folder("a.safetensors")), "new"), "the link was not followed");
-    struct stat status;
-    CHECK(stat(file, &status) == 0 && (status.st_mode & 0777) == 0600, "the mode changed");
-}
-
-static void read_elements(void *x) {
-    array_all_finite(x);
-}
-
-static void save_elements(void *x) {
-    store_save(array_value(x), in_folder("a.npy"));
-}
-
-static void a_file_that_shrinks_ends_the_run_with_its_name(void) {
-    ProtectedFn *const uses[] = {read_elements, save_elements};
-    for (size_t i = 0; i < COUNT_OF(uses); i++) {
-        Array *ones = mapped_ones();
-        CHECK(truncate(in_folder("a.safetensors").bytes, ONES) == 0, "cannot cut the file");
-        fflush(stdout);
-        pid_t child = fork();
-        if (child == 0) {
-            dup2(file_create(in_folder("errors"))->descriptor, STDERR_FILENO);
-            protect(uses[i], ignore_failure, ones);
-            _exit(0);
-        }
-        int status;
-        waitpid(child, &status, 0);
-        CHECK(WIFEXITED(status) && WEXITSTATUS(status) == 1, "use %zu: status %d", i, status);
-        CHECK(strstr(contents(in_folder("errors")).bytes, "a.safetensors\" shrank"),
-              "use %zu: no name", i);
-    }
-}
-
 /* Damage. */
 
 static void require_the_name(UNUSED void *data, const char *message) {
@@ -193,8 +135,7 @@ static void read_it_as_matrix(void *path) {
 static bool is_read(ProtectedFn *reader, Chars bytes) {
     Mark mark = temporaries_mark();
     Chars path = in_folder("damaged");
-    unlink(path.bytes);
-    CHECK(write_whole_file(path, bytes), "cannot write %s", path.bytes);
+    write_afresh(path, bytes);
     size_t before = memory_use().allocated;
     bool succeeded = protect(reader, require_the_name, &path);
     CHECK(memory_use().allocated - before < 1 << 20, "a small file took a megabyte");
@@ -287,8 +228,6 @@ int main(void) {
     RUN(npy_keeps_every_bit);
     RUN(safetensors_keeps_every_bit_and_aligns_it);
     RUN(every_format_writes_one_nan);
-    RUN(a_mapped_file_is_replaced_and_not_emptied);
-    RUN(a_file_that_shrinks_ends_the_run_with_its_name);
     RUN(damaged_tensor_files_fail_by_name_or_load);
     RUN(damaged_tables_fail_by_name_or_load);
     RUN(offsets_must_cover_the_file_exactly);

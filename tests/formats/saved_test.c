@@ -63,7 +63,7 @@ static void load_and_predict(void *path) {
 static bool loads(Chars bytes) {
     Mark mark = temporaries_mark();
     Chars path = in_folder("damaged");
-    CHECK(write_whole_file(path, bytes), "cannot write %s", path.bytes);
+    write_afresh(path, bytes);
     size_t before = memory_use().allocated;
     bool loaded = protect(load_and_predict, ignore_failure, &path);
     CHECK(memory_use().allocated - before < 1 << 20, "a small file took a megabyte");
@@ -113,7 +113,7 @@ static Draft *large_draft(const char *name) {
 }
 
 static void an_abandoned_draft_leaves_only_the_old_file(void) {
-    write_whole_file(in_folder("file"), chars_of("old"));
+    replace_file(in_folder("file"), chars_of("old"));
     Mark mark = temporaries_mark();
     large_draft("file");
     temporaries_cut(mark);
@@ -122,7 +122,7 @@ static void an_abandoned_draft_leaves_only_the_old_file(void) {
 }
 
 static void a_kill_leaves_the_old_file(void) {
-    write_whole_file(in_folder("file"), chars_of("old"));
+    replace_file(in_folder("file"), chars_of("old"));
     pid_t child = fork();
     if (child == 0) {
         large_draft("file");

@@ -33,6 +33,14 @@ static inline Chars in_folder(const char *name) {
     return chars_of(scratch_text("%s/%s", folder, name));
 }
 
+/* Quicker than replace_file(), since it does not wait for the disk. */
+static inline void write_afresh(Chars path, Chars bytes) {
+    remove(path.bytes);
+    File *file = file_extend(path);
+    if (!file || !file_write(file, bytes.bytes, bytes.length) || !file_close(file))
+        fail("cannot write %s", path.bytes);
+}
+
 static inline Chars contents(Chars path) {
     Text *text = read_whole_file(path);
     if (!text)

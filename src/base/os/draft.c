@@ -4,22 +4,24 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/os/file.h"
+#include "base/os/access.h"
+#include "base/os/link.h"
 #include "base/os/path.h"
 
-enum { BUFFER_SIZE = 64 << 10, MOST_LINKS = 40 };
+enum { BUFFER_SIZE = 64 << 10 };
 
 struct Draft {
     Object object;
     Chars path;
     File *file;
-    const char *target;  /* what to replace, or NULL if the file is written directly */
-    char name[PATH_MAX]; /* the draft's own, or empty while it has none */
+    const char *target;   /* what to replace, or NULL if the file is written directly */
+    mode_t first_mode;    /* of the new file, before it inherits one */
+    const char *obstacle; /* the step that failed, if errno alone would puzzle; or else empty */
+    char name[PATH_MAX];  /* the draft's own, or empty while it has none */
     size_t buffered;
     char buffer[BUFFER_SIZE];
 };
@@ -35,37 +37,38 @@ static void destroy_draft(Object *object) {
 
 static const Class draft_class = {.destroy = destroy_draft};
 
+static Draft *draft_new(Chars path) {
+    Draft *draft = temporary(object_new(&draft_class, sizeof *draft));
+    draft->path = path;
+    draft->target = NULL;
+    draft->first_mode = NEW_FILE_MODE;
+    draft->obstacle = "";
+    draft->name[0] = '\0';
+    draft->buffered = 0;
+    return draft;
+}
+
+static bool blame(Draft *draft, const char *obstacle) {
+    draft->obstacle = obstacle;
+    return false;
+}
+
+static const char *problem_of(const Draft *draft) {
+    const char *reason = strerror(errno);
+    return scratch_text("cannot write %s: %s%s", quoted_path(draft->path), draft->obstacle, reason);
+}
+
 static void require(const Draft *draft, bool succeeded) {
-    if (!succeeded) {
-        const char *reason = strerror(errno);
-        fail("cannot write %s: %s", quoted_path(draft->path), reason);
-    }
-}
-
-/* Not normalised: "link/.." need not be the folder that holds the link. */
-static const char *beside(const char *path, const char *name) {
-    Chars folder = path_folder(chars_of(path));
-    return scratch_text("%.*s/%s", (int)folder.length, folder.bytes, name);
-}
-
-/* Where a chain of links ends, whether or not a file is there yet. */
-static const char *follow_links(const char *path) {
-    for (int i = 0; i < MOST_LINKS; i++) {
-        char *link = scratch(PATH_MAX, 1);
-        ssize_t length = readlink(path, link, PATH_MAX - 1);
-        if (length < 0)
-            break;
-        link[length] = '\0';
-        path = link[0] == '/' ? link : beside(path, link);
-    }
-    return path;
+    if (!succeeded)
+        fail("%s", problem_of(draft));
 }
 
 /* Makes a file of that name for the draft, or fails with EEXIST. */
 typedef bool ClaimFn(Draft *draft, const char *name);
 
 static bool create_as(Draft *draft, const char *name) {
-    draft->file = file_open(chars_of(name), O_WRONLY | O_CREAT | O_EXCL);
+    draft->file =
+        file_open_with_mode(chars_of(name), O_WRONLY | O_CREAT | O_EXCL, draft->first_mode);
     return draft->file != NULL;
 }
 
@@ -79,7 +82,8 @@ static bool link_as(Draft *draft, const char *name) {
 
 static bool claim_name(Draft *draft, ClaimFn *claim) {
     for (unsigned attempt = 0;; attempt++) {
-        const char *name = beside(draft->target, scratch_text(".twill-%d-%u", getpid(), attempt));
+        const char *name =
+            path_beside(draft->target, scratch_text(".twill-%d-%u", getpid(), attempt));
         if (claim(draft, name)) {
             snprintf(draft->name, sizeof draft->name, "%s", name);
             return true;
@@ -89,54 +93,65 @@ static bool claim_name(Draft *draft, ClaimFn *claim) {
     }
 }
 
-static bool create_beside(Draft *draft, const char *path) {
-    draft->target = follow_links(path);
-    draft->file = file_open(path_folder(chars_of(draft->target)), O_WRONLY | O_TMPFILE);
+static Chars target_folder(const Draft *draft) {
+    return path_folder(chars_of(draft->target));
+}
+
+static bool create_beside(Draft *draft, const char *target) {
+    draft->target = target;
+    draft->file =
+        file_open_with_mode(target_folder(draft), O_WRONLY | O_TMPFILE, draft->first_mode);
     if (draft->file && access(descriptor_path(draft->file), F_OK) == 0)
         return true;
     return claim_name(draft, create_as);
 }
 
-/* Only the superuser may give a file away. Anyone else's draft stays their own, and if it
- * cannot join the old file's group either, that group's rights do not pass to another. */
-static bool inherit_access(const Draft *draft, const struct stat *old) {
-    int descriptor = draft->file->descriptor;
-    bool same_group = fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
-                      fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
-    mode_t rights = S_IRWXU | S_IRWXO | (same_group ? S_IRWXG : 0);
-    return fchmod(descriptor, old->st_mode & rights) == 0 || errno == EPERM;
-}
-
-static Draft *draft_new(Chars path) {
-    Draft *draft = temporary(object_new(&draft_class, sizeof *draft));
-    draft->path = path;
-    draft->target = NULL;
-    draft->name[0] = '\0';
-    draft->buffered = 0;
-    return draft;
+/* The old file may be secret, so the new one starts as private. */
+static bool create_heir(Draft *draft, const char *target, const struct stat *old) {
+    draft->first_mode = PRIVATE_FILE_MODE;
+    if (!create_beside(draft, target))
+        return blame(draft, "its folder takes no new file to replace it: ");
+    return inherit_access(draft->file, target, old) ||
+           blame(draft, "its permissions cannot be kept: ");
 }
 
 static bool begin(Draft *draft) {
     const char *name = system_path(draft->path);
     if (!name)
         return false;
+    const char *target = follow_links(name);
     struct stat old;
-    if (stat(name, &old) != 0)
-        return errno == ENOENT && create_beside(draft, name);
-    if (S_ISREG(old.st_mode) && !is_open_stream(name))
-        return access(name, W_OK) == 0 && create_beside(draft, name) && inherit_access(draft, &old);
-    draft->file = file_create(draft->path);
+    if (lstat(target, &old) != 0)
+        return errno == ENOENT && create_beside(draft, target);
+    if (S_ISREG(old.st_mode))
+        return access(target, W_OK) == 0 && create_heir(draft, target, &old);
+    draft->file = file_extend(draft->path);
     return draft->file != NULL;
+}
+
+/* Some file systems have nothing to sync, and say so with EINVAL. */
+static bool sync_file(const File *file) {
+    return fsync(file->descriptor) == 0 || errno == EINVAL;
+}
+
+/* A folder that may be written to but not read cannot be synced. */
+static bool sync_folder(Chars path) {
+    File *folder = file_open(path, O_RDONLY | O_DIRECTORY);
+    return folder ? sync_file(folder) && file_close(folder) : errno == EACCES;
 }
 
 static bool finish(Draft *draft) {
     if (!draft->target)
         return file_close(draft->file);
-    bool has_name = draft->name[0] || claim_name(draft, link_as);
-    if (!has_name || !file_close(draft->file) || rename(draft->name, draft->target) != 0)
+    if (!sync_file(draft->file))
         return false;
+    bool has_name = draft->name[0] || claim_name(draft, link_as);
+    if (!has_name || !file_close(draft->file))
+        return false;
+    if (rename(draft->name, draft->target) != 0)
+        return blame(draft, "a new file cannot take its place: ");
     draft->name[0] = '\0';
-    return true;
+    return sync_folder(target_folder(draft)) || blame(draft, "its folder cannot be synced: ");
 }
 
 Draft *draft_open(Chars path) {
@@ -163,22 +178,18 @@ void draft_write(Draft *draft, const void *bytes, size_t length) {
 
 void draft_commit(Draft *draft) {
     flush(draft);
-    if (draft->target)
-        require(draft, fsync(draft->file->descriptor) == 0);
     require(draft, finish(draft));
 }
 
-/* The file may well be writable, though its folder takes no new one, as in /proc, or it cannot be
- * renamed over, as when it is mounted into a container. */
-static bool forbids_replacing(int reason) {
-    return reason == EACCES || reason == EPERM || reason == EROFS || reason == ENOENT ||
-           reason == EBUSY;
+const char *try_replace_file(Chars path, Chars contents) {
+    Draft *draft = draft_new(path);
+    bool is_written =
+        begin(draft) && file_write(draft->file, contents.bytes, contents.length) && finish(draft);
+    return is_written ? NULL : problem_of(draft);
 }
 
-bool write_whole_file(Chars path, Chars contents) {
-    Draft *draft = draft_new(path);
-    if (begin(draft) && file_write(draft->file, contents.bytes, contents.length) && finish(draft))
-        return true;
-    File *file = forbids_replacing(errno) ? file_create(path) : NULL;
-    return file && file_write(file, contents.bytes, contents.length) && file_close(file);
+void replace_file(Chars path, Chars contents) {
+    const char *problem = try_replace_file(path, contents);
+    if (problem)
+        fail("%s", problem);
 }

@@ -1,12 +1,12 @@
 /* draft.h: writes a file that takes the place of the old one whole, or not at all.
  *
- * The bytes go to a new file in the same folder, which draft_commit() syncs and
- * renames. A draft is a temporary: one that is released first leaves nothing.
- * Where the system allows, it has no name until then, so neither does a kill.
+ * The bytes go to a new file in the same folder. draft_commit() syncs it, renames it and syncs the
+ * folder. A draft is a temporary: one that is released first leaves nothing. Where the system
+ * allows, it has no name until then, so neither does a kill.
  *
- * A symbolic link is followed and stays a link, and the old file's permissions
- * carry over. What is not a plain file, such as a pipe or the standard output,
- * is written directly. A draft's functions fail, naming the path, if the system does. */
+ * A symbolic link is followed and stays a link, and the old file's permissions carry over. A plain
+ * file is never written in place. Anything else, such as a pipe or the standard output, is written
+ * directly. A draft's functions fail, naming the path, if the system does. */
 #ifndef TWILL_BASE_OS_DRAFT_H
 #define TWILL_BASE_OS_DRAFT_H
 
@@ -26,8 +26,10 @@ static inline void draft_write_byte(Draft *draft, char byte) {
 
 void draft_commit(Draft *draft);
 
-/* For a program's own text files, of which it may write thousands, so it does not wait for the
- * disk. A file that cannot be replaced is overwritten. Returns false with the reason in errno. */
-bool write_whole_file(Chars path, Chars contents);
+/* Opens, writes and commits a draft. */
+void replace_file(Chars path, Chars contents);
+
+/* The same, but returns the message instead of failing, and NULL if all went well. */
+const char *try_replace_file(Chars path, Chars contents);
 
 #endif

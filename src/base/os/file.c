@@ -3,15 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/os/mapping.h"
+#include "base/os/link.h"
 #include "base/text/progress.h"
 
-enum { NEW_FILE_MODE = 0644, READ_STEP = 64 << 10 };
+enum { READ_STEP = 64 << 10 };
 
 const char *system_path(Chars path) {
     if (memchr(path.bytes, '\0', path.length)) {
@@ -38,54 +37,24 @@ static File *file_new(void) {
     return temporary(object_new(&file_class, sizeof(File)));
 }
 
-File *file_open(Chars path, int flags) {
+File *file_open_with_mode(Chars path, int flags, mode_t mode) {
     const char *name = system_path(path);
     if (!name)
         return NULL;
     File *file = file_new();
-    file->descriptor = open(name, flags | O_CLOEXEC, NEW_FILE_MODE);
+    file->descriptor = open(name, flags | O_CLOEXEC, mode);
     return file->descriptor < 0 ? NULL : file;
-}
-
-/* The descriptor that the path stands for, or -1. */
-static int named_descriptor(const char *path) {
-    if (strcmp(path, "/dev/stdout") == 0)
-        return STDOUT_FILENO;
-    if (strcmp(path, "/dev/stderr") == 0)
-        return STDERR_FILENO;
-    int descriptor;
-    char more;
-    bool is_numbered = sscanf(path, "/dev/fd/%9d%c", &descriptor, &more) == 1 ||
-                       sscanf(path, "/proc/self/fd/%9d%c", &descriptor, &more) == 1;
-    return is_numbered ? descriptor : -1;
-}
-
-bool is_open_stream(const char *path) {
-    return named_descriptor(path) >= 0;
-}
-
-static File *open_for_writing(Chars path, int flags) {
-    const char *name = system_path(path);
-    if (!name || !is_open_stream(name))
-        return file_open(path, O_WRONLY | O_CREAT | flags);
-    progress_hide();
-    File *file = file_new();
-    file->descriptor = dup(named_descriptor(name));
-    return file->descriptor < 0 ? NULL : file;
-}
-
-File *file_create(Chars path) {
-    const char *name = system_path(path);
-    struct stat old;
-    if (name && !is_open_stream(name) && stat(name, &old) == 0 && is_mapped(&old)) {
-        errno = EBUSY;
-        return NULL;
-    }
-    return open_for_writing(path, O_TRUNC);
 }
 
 File *file_extend(Chars path) {
-    return open_for_writing(path, O_APPEND);
+    const char *name = system_path(path);
+    int descriptor = name ? own_descriptor(name) : -1;
+    if (descriptor < 0)
+        return file_open(path, O_WRONLY | O_CREAT | O_APPEND);
+    progress_hide();
+    File *file = file_new();
+    file->descriptor = dup(descriptor);
+    return file->descriptor < 0 ? NULL : file;
 }
 
 ptrdiff_t file_read_bytes(File *file, void *bytes, size_t length) {
@@ -163,7 +132,7 @@ Text *read_whole_file(Chars path) {
 }
 
 static bool make_folder(const char *path) {
-    enum { NEW_FOLDER_MODE = 0755 };
+    enum { NEW_FOLDER_MODE = 0777 };
     if (mkdir(path, NEW_FOLDER_MODE) == 0)
         return true;
     int reason = errno;

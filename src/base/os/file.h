@@ -6,6 +6,8 @@
 #ifndef TWILL_BASE_OS_FILE_H
 #define TWILL_BASE_OS_FILE_H
 
+#include <sys/types.h>
+
 #include "base/text/text.h"
 
 typedef struct {
@@ -16,18 +18,17 @@ typedef struct {
 /* path with a final NUL, or NULL if a NUL inside it would make it name another file. */
 const char *system_path(Chars path);
 
-/* flags are those of open(). A new file gets mode 0644, less the umask. */
-File *file_open(Chars path, int flags);
+enum { NEW_FILE_MODE = 0666, PRIVATE_FILE_MODE = 0600 };
 
-/* Whether the path stands for one of the process's own descriptors, as /dev/stdout does. */
-bool is_open_stream(const char *path);
+/* flags are those of open(). A new file gets the mode, less the umask. */
+File *file_open_with_mode(Chars path, int flags, mode_t mode);
 
-/* Opens an empty file for writing. An open stream carries on from where it stands
- * instead, so that nothing is lost when that stream goes to a file. A file that is mapped
- * is refused, since its tensors would lose their elements. */
-File *file_create(Chars path);
+static inline File *file_open(Chars path, int flags) {
+    return file_open_with_mode(path, flags, NEW_FILE_MODE);
+}
 
-/* The same, but keeps what the file holds and writes at its end. */
+/* Opens a file for writing at its end, and creates it if need be. One of the process's own
+ * descriptors, such as /dev/stdout, carries on from where it stands. */
 File *file_extend(Chars path);
 
 /* Appends up to `limit` bytes from where the file stands. A pipe will do. */

@@ -107,6 +107,11 @@ Chars path_folder(Chars path) {
     return slash == path.bytes ? chars_of("/") : chars_between(path.bytes, slash);
 }
 
+const char *path_beside(const char *path, const char *name) {
+    Chars folder = path_folder(chars_of(path));
+    return scratch_text("%.*s/%s", (int)folder.length, folder.bytes, name);
+}
+
 Chars path_extension(Chars path) {
     Chars base = path_base(path);
     const char *dot = last_of(base, '.');

@@ -30,6 +30,9 @@ Chars path_base(Chars path);
 /* What precedes the last slash, final slashes aside; "/" if that is empty, "." if no slash. */
 Chars path_folder(Chars path);
 
+/* The name in the same folder as the path. It is not normalised. */
+const char *path_beside(const char *path, const char *name);
+
 /* The base from its last dot on, unless that dot is its first byte; or else empty. */
 Chars path_extension(Chars path);
 

@@ -31,5 +31,6 @@ Value read_file_result(Chars path) {
 
 Value write_file_result(Chars path, Chars contents) {
     output_flush();
-    return write_whole_file(path, contents) ? ok_value(UNIT) : system_err("write", path);
+    const char *problem = try_replace_file(path, contents);
+    return problem ? err_value("%s", problem) : ok_value(UNIT);
 }

@@ -1,6 +1,7 @@
 /* Tables and saved values in files. */
 #include "base/text/unicode.h"
 #include "builtins/system/args.h"
+#include "formats/ending.h"
 #include "formats/tables/csv.h"
 #include "formats/tables/table.h"
 #include "formats/tensors/store.h"
@@ -77,7 +78,9 @@ static Value write_frame_body(const Args *args) {
                  quoted(frame.columns[0].name), frame.row_count);
         frame.row_count = rows;
     }
-    write_frame(frame, data_path(args, 1));
+    Chars path = data_path(args, 1);
+    require_honest_ending(path, ".csv .txt", "CSV");
+    write_frame(frame, path);
     return UNIT;
 }
 

@@ -7,6 +7,7 @@
 #include "base/text/window.h"
 #include "builtins/system/args.h"
 #include "formats/charts/chart.h"
+#include "formats/ending.h"
 #include "ops/elementwise.h"
 #include "vm/output.h"
 
@@ -61,11 +62,9 @@ static Value plot_body(const Args *args) {
         return UNIT;
     }
     Chars path = arg_path(args, PATH);
+    require_honest_ending(path, ".svg .xml", "SVG");
     output_flush(); /* the file may be a standard stream */
-    const Text *svg = chart_svg(&chart);
-    Draft *draft = draft_open(path);
-    draft_write(draft, svg->bytes, svg->length);
-    draft_commit(draft);
+    replace_file(path, text_chars(chart_svg(&chart)));
     return UNIT;
 }
 

@@ -1,22 +1,18 @@
 #include "formats/tensors/store.h"
 
-#include <strings.h>
-
 #include "base/error.h"
 #include "base/os/path.h"
 #include "base/text/unicode.h"
+#include "formats/ending.h"
 #include "formats/tensors/npy.h"
 #include "formats/tensors/safetensors.h"
 #include "formats/tensors/saved.h"
 
 enum { SHOWN_BYTES = 32 };
 
-static bool has_ending(Chars path, const char *ending) {
-    size_t length = strlen(ending);
-    return path.length >= length && strncasecmp(chars_end(path) - length, ending, length) == 0;
-}
-
 void store_save(Value value, Chars path) {
+    require_honest_ending(path, ".npy .safetensors",
+                          ".npy, .safetensors or twill's own, which any ending such as .bin gives");
     if (has_ending(path, ".npy"))
         write_npy(value, path);
     else if (has_ending(path, ".safetensors"))

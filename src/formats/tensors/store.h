@@ -5,8 +5,8 @@
 #include "base/text/text.h"
 #include "value/value.h"
 
-/* Picks the format by the path's ending, in any letter case. A failure leaves the old file
- * whole. */
+/* Picks the format by the path's ending, in any letter case, and refuses one that promises another
+ * format. A failure leaves the old file whole. */
 void store_save(Value value, Chars path);
 
 /* Picks the format by the file's first bytes, whatever its name. */

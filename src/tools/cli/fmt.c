@@ -29,9 +29,7 @@ static void format_file(void *data) {
     job->differs = !chars_equal(before, after);
 
     if (job->request->writes && job->differs) {
-        Draft *draft = draft_open(chars_of(path));
-        draft_write(draft, after.bytes, after.length);
-        draft_commit(draft);
+        replace_file(chars_of(path), after);
     } else if (job->request->checks && job->differs) {
         output_write(chars_of(scratch_text("%s\n", path)));
     } else if (!job->request->writes && !job->request->checks) {

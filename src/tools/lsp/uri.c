@@ -58,9 +58,7 @@ static void write_copy(void *data) {
     const Copy *copy = data;
     if (!make_folders(path_folder(chars_of(copy->path))))
         fail("cannot make a folder for %s: %s", copy->path, strerror(errno));
-    Draft *draft = draft_open(chars_of(copy->path));
-    draft_write(draft, copy->text.bytes, copy->text.length);
-    draft_commit(draft);
+    replace_file(chars_of(copy->path), copy->text);
     chmod(copy->path, S_IRUSR | S_IRGRP | S_IROTH);
 }
 

@@ -1,9 +1,9 @@
 #include "tools/terminal/history.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "base/memory.h"
+#include "base/os/draft.h"
 #include "base/os/file.h"
 #include "base/text/unicode.h"
 
@@ -31,8 +31,8 @@ static Text *next_entry(History *history) {
     return *entry;
 }
 
-/* Writes the newest so many entries. What people type may be secret, so the file is private. */
-static void save(const History *history, size_t count, int how) {
+/* The newest so many entries, as the file has them. */
+static Chars newest_entries(const History *history, size_t count) {
     Text *text = text_new();
     for (size_t age = count; age > 0; age--) {
         const Text *entry = history_at(history, age);
@@ -43,14 +43,16 @@ static void save(const History *history, size_t count, int how) {
         }
         text_append_byte(text, '\n');
     }
-    File *file =
-        history->path ? file_open(chars_of(history->path), O_WRONLY | O_CREAT | how) : NULL;
-    if (!file)
-        return;
-    struct stat status;
-    if (fstat(file->descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0)
-        fchmod(file->descriptor, S_IRUSR | S_IWUSR);
-    file_write(file, text->bytes, text->length);
+    return text_chars(text);
+}
+
+/* What people type may be secret, so the file is private. */
+static void save_newest(const History *history) {
+    Chars entry = newest_entries(history, 1);
+    File *file = file_open_with_mode(chars_of(history->path), O_WRONLY | O_CREAT | O_APPEND,
+                                     PRIVATE_FILE_MODE);
+    if (file)
+        file_write(file, entry.bytes, entry.length);
 }
 
 static void read_entries(History *history, Chars text) {
@@ -76,7 +78,7 @@ History *history_load(const char *path) {
     if (saved)
         read_entries(history, utf8_skip_mark(text_chars(saved)));
     if (history->count > 2 * HISTORY_LENGTH)
-        save(history, HISTORY_LENGTH, O_TRUNC);
+        try_replace_file(chars_of(path), newest_entries(history, HISTORY_LENGTH));
     temporaries_cut(mark);
     return history;
 }
@@ -88,6 +90,7 @@ void history_add(History *history, Chars entry) {
         return;
     Mark mark = temporaries_mark();
     text_append_chars(next_entry(history), entry);
-    save(history, 1, O_APPEND);
+    if (history->path)
+        save_newest(history);
     temporaries_cut(mark);
 }

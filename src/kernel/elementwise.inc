@@ -81,6 +81,10 @@ FUNCTION(LOG1P, log1p, 1, 8, (call_unary, vec_log1p),
          (FRACTIONAL, ELEMENTARY, .vjp = log1p_slope, .reads = {IN_A}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "log(1 + x), accurate near 0."))
 
+FUNCTION(LOG2, log2, 1, 8, (batch_unary, vec_log2, log_is_unusual, log2_usual),
+         (FRACTIONAL, ELEMENTARY, .vjp = log2_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m", "The logarithm to base 2, exact for a power of two."))
+
 FUNCTION(SIN, sin, 1, 8, (batch_unary, vec_sin, angle_is_huge, sin_usual),
          (FRACTIONAL, ELEMENTARY, .vjp = sin_slope, .reads = {IN_A}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The sine of x radians."))

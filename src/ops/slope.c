@@ -74,6 +74,10 @@ Array *log1p_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_div(one(call), tensor_add(one(call), a_of(call))));
 }
 
+Array *log2_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
+    return scale(g, tensor_div(rule_number(call, M_LOG2E), a_of(call)));
+}
+
 Array *sin_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_unary(MAP_COS, a_of(call)));
 }

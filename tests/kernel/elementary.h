@@ -55,6 +55,7 @@ static long double polygamma(long double x, long double order) {
     return (n % 2 ? sum : -sum) * tgammal(n + 1);
 }
 
+/* A new function goes last: the pinned checksums take their arguments from one seeded stream. */
 static const Function functions[] = {
     {"exp", MAP_EXP, 1, .unary = expl, .quick_unary = exp},
     {"expm1", MAP_EXPM1, 3, .unary = expm1l, .quick_unary = expm1},
@@ -70,6 +71,7 @@ static const Function functions[] = {
     {"pow", MAP_POW, 1, .binary = powl, .quick_binary = pow},
     {"atan2", MAP_ATAN2, 3, .binary = atan2l, .quick_binary = atan2},
     {"polygamma", MAP_POLYGAMMA, 3, .binary = polygamma},
+    {"log2", MAP_LOG2, 2, .unary = log2l, .quick_unary = log2},
 };
 
 #endif

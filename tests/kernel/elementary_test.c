@@ -100,6 +100,7 @@ static const struct {
     [MAP_EXPM1] = {draw_general, {0x9c7fa273, 0xa681c276}},
     [MAP_LOG] = {draw_positive, {0x117d7c46, 0xde8603b6}},
     [MAP_LOG1P] = {draw_general, {0xa983f1c0, 0x99f68e58}},
+    [MAP_LOG2] = {draw_positive, {0x475c4252, 0x07c5a6c1}},
     [MAP_SIN] = {draw_angle, {0x8263f9e6, 0x24c8408f}},
     [MAP_COS] = {draw_angle, {0xdfd3d929, 0xd46328ff}},
     [MAP_TAN] = {draw_angle, {0xaf96df39, 0x74234880}},

@@ -38,7 +38,7 @@ static void test_unary_formulas(void) {
         [MAP_LOG1P] = vec_log1p,   [MAP_SIN] = vec_sin,         [MAP_COS] = vec_cos,
         [MAP_TAN] = vec_tan,       [MAP_TANH] = vec_tanh,       [MAP_SIGMOID] = vec_sigmoid,
         [MAP_ERF] = vec_erf,       [MAP_LGAMMA] = vec_lgamma,   [MAP_ROUND] = vec_round,
-        [MAP_AS_F16] = vec_as_f16, [MAP_AS_BF16] = vec_as_bf16,
+        [MAP_AS_F16] = vec_as_f16, [MAP_AS_BF16] = vec_as_bf16, [MAP_LOG2] = vec_log2,
     };
     for (MapKind kind = 0; kind < MAP_COUNT; kind++) {
         for (int i = 0; formulas[kind] && i < TRIES; i++) {

@@ -1,4 +1,4 @@
-/* logarithm.h: log and log1p.
+/* logarithm.h: log, log2 and log1p.
  *
  * With x = 2^k m and m within a factor sqrt(2) of 1, log(x) is k log(2) + log(m). */
 #ifndef TWILL_KERNEL_MATH_LOGARITHM_H
@@ -60,23 +60,50 @@ ALWAYS_INLINE Mask log_is_unusual(Vec x) {
     return ~((x >= REAL_MIN) & (x <= REAL_MAX));
 }
 
-ALWAYS_INLINE VecBatch log_usual(VecBatch x) {
+typedef enum { BASE_E, BASE_2 } LogBase;
+
+/* In base 2 it is k + log(1 + f) / log(2), which is exactly k for a power of two. */
+ALWAYS_INLINE VecBatch log_in_base(LogBase base, VecBatch k, VecBatch f) {
+    if (base == BASE_E)
+        return batch_log_from_parts(k, f);
+    VecBatch y = batch_log_from_parts((VecBatch){0}, f);
+    EACH(i) y.v[i] = vec_fma_by(y.v[i], LOG2_E, k.v[i]);
+    return y;
+}
+
+ALWAYS_INLINE VecBatch log_of_usual(LogBase base, VecBatch x) {
     VecBatch k, f;
     EACH(i) {
         LogFactors factors = factor_normal(x.v[i]);
         k.v[i] = factors.k;
         f.v[i] = factors.m - 1;
     }
-    return batch_log_from_parts(k, f);
+    return log_in_base(base, k, f);
+}
+
+ALWAYS_INLINE Vec log_of_any(LogBase base, Vec x) {
+    LogFactors factors = factor(x);
+    Vec y = log_in_base(base, batch_of(factors.k), batch_of(factors.m - 1)).v[0];
+    y = vec_select(x <= REAL_MAX, y, x);
+    return vec_replace(vec_replace(y, x == 0, -INFINITY), x < 0, NAN);
+}
+
+ALWAYS_INLINE VecBatch log_usual(VecBatch x) {
+    return log_of_usual(BASE_E, x);
 }
 
 /* Worst error 1 ulp. */
 static Vec vec_log(Vec x) {
-    if (LIKELY(!mask_any(log_is_unusual(x))))
-        return alone(log_usual, x);
-    LogFactors factors = factor(x);
-    Vec y = vec_select(x <= REAL_MAX, log_from_parts(factors.k, factors.m - 1), x);
-    return vec_replace(vec_replace(y, x == 0, -INFINITY), x < 0, NAN);
+    return LIKELY(!mask_any(log_is_unusual(x))) ? alone(log_usual, x) : log_of_any(BASE_E, x);
+}
+
+ALWAYS_INLINE VecBatch log2_usual(VecBatch x) {
+    return log_of_usual(BASE_2, x);
+}
+
+/* Worst error 2 ulp. */
+static Vec vec_log2(Vec x) {
+    return LIKELY(!mask_any(log_is_unusual(x))) ? alone(log2_usual, x) : log_of_any(BASE_2, x);
 }
 
 /* The rounded 1 + x only chooses k: f = (1 + x) / 2^k - 1 is made from x itself.

@@ -38,19 +38,14 @@ static int precedence_of(const Node *node) {
     return POSTFIX_PRECEDENCE;
 }
 
-static bool is_digits(Chars text) {
-    return strspn(text.bytes, "0123456789") >= text.length;
-}
-
-static bool needs_parentheses(const Formatter *formatter, const Node *node, Placement placement) {
+static bool needs_parentheses(const Node *node, Placement placement) {
     if (precedence_of(node) < placement.precedence)
         return true;
     switch (node->kind) {
     case NODE_UNARY: /* (-x) ^ 2 keeps the author's parentheses, for clarity */
         return node->op == TOKEN_MINUS && node->parenthesized && placement.follower == TOKEN_CARET;
     case NODE_NUMBER: /* the dot would become a decimal point */
-        return placement.follower == TOKEN_DOT &&
-               is_digits(number_spelling(formatter, node, false));
+        return placement.follower == TOKEN_DOT && node->number.is_digits;
     case NODE_FUNCTION: /* the operator would become part of the body */
         return node->function.body->kind != NODE_BLOCK && placement.follower != TOKEN_END &&
                placement.follower != TOKEN_OPEN_BRACE;
@@ -123,11 +118,11 @@ static const Node *left_operand(const Node *node, Placement *placement) {
     return NULL;
 }
 
-const Node *opening_node(const Formatter *formatter, const Node *statement) {
+const Node *opening_node(const Node *statement) {
     const Node *node = statement->kind == NODE_ASSIGN ? statement->assign.target : statement;
     Placement placement = {0};
     for (const Node *left; (left = left_operand(node, &placement)); node = left)
-        if (needs_parentheses(formatter, left, placement))
+        if (needs_parentheses(left, placement))
             return NULL;
     return node;
 }
@@ -137,7 +132,7 @@ const Node *opening_node(const Formatter *formatter, const Node *statement) {
 static void write_prefixed(Formatter *formatter, const Node *node, Placement placement) {
     put(formatter, node->op == TOKEN_NOT ? "not " : token_spelling(node->op));
     if (is_negated_number(node))
-        text_append_chars(formatter->page.text, number_spelling(formatter, node->operand, true));
+        text_append_chars(formatter->page.text, number_spelling(formatter, node->operand));
     else
         write_operand(formatter, node->operand,
                       (Placement){.precedence = PREFIX_PRECEDENCE,
@@ -313,7 +308,7 @@ static void write_arm(Formatter *formatter, const Node *node) {
         write_grouped(formatter, node->arm.guard, write_expression);
     }
     put(formatter, " => ");
-    if (opens_with_brace(opening_node(formatter, node->arm.body)))
+    if (opens_with_brace(opening_node(node->arm.body)))
         write_statement(formatter, node->arm.body);
     else
         write_grouped(formatter, node->arm.body, write_statement);
@@ -341,7 +336,7 @@ static void write_without_parentheses(Formatter *formatter, const Node *node, Pl
 
     switch (node->kind) {
     case NODE_NUMBER:
-        text_append_chars(formatter->page.text, number_spelling(formatter, node, false));
+        text_append_chars(formatter->page.text, number_spelling(formatter, node));
         break;
     case NODE_STRING:
         write_string(formatter, node->string);
@@ -406,7 +401,7 @@ void write_operand(Formatter *formatter, const Node *node, Placement placement) 
     check_stack();
     Mark mark = temporaries_mark();
     bool must = node->kind != NODE_TUPLE && node == formatter->must_open_with_parenthesis;
-    if (must || needs_parentheses(formatter, node, placement)) {
+    if (must || needs_parentheses(node, placement)) {
         formatter->must_open_with_parenthesis = NULL;
         put(formatter, "(");
         write_grouped(formatter, node, write_expression);

@@ -65,7 +65,7 @@ static bool could_be_binary_operator(const Node *opening) {
 static bool needs_semicolon(const Formatter *formatter, const Node *statement) {
     if (statement->kind == NODE_RETURN && !statement->operand)
         return !starts_with_statement_keyword(statement->next);
-    const Node *opening = opening_node(formatter, statement->next);
+    const Node *opening = opening_node(statement->next);
     if (!opening)
         return false;
     if (statement->kind == NODE_IMPORT)

@@ -98,7 +98,7 @@ void write_operand(Formatter *formatter, const Node *node, Placement placement);
 void write_after(Formatter *formatter, size_t sign, const Node *node, Placement placement);
 
 /* The node whose own first token opens the statement, or NULL if a parenthesis does. */
-const Node *opening_node(const Formatter *formatter, const Node *statement);
+const Node *opening_node(const Node *statement);
 
 static inline bool opens_with_brace(const Node *opening) {
     return opening && (opening->kind == NODE_BLOCK || opening->kind == NODE_RECORD);
@@ -112,7 +112,7 @@ static inline bool spans_lines(const Formatter *formatter, const Node *node) {
 /* literal.c: literals, patterns and annotations, which never span lines */
 
 /* In a temporary, or in the source. */
-Chars number_spelling(const Formatter *formatter, const Node *number, bool is_negated);
+Chars number_spelling(const Formatter *formatter, const Node *number);
 
 void write_string(Formatter *formatter, Chars string);
 void write_pattern(Formatter *formatter, const Node *node);

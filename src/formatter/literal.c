@@ -16,22 +16,23 @@ static Chars without_leading_zeros(Chars digits) {
     return digits;
 }
 
-/* Above 2^53, a literal of digits alone is an I64 and any other is a number, so the form is
- * kept. */
-Chars number_spelling(const Formatter *formatter, const Node *number, bool is_negated) {
-    uint64_t digits = number->number.digits;
+/* Digits alone are an integer to arithmetic and any other literal is a float, so a whole number
+ * keeps its point or its exponent. */
+Chars number_spelling(const Formatter *formatter, const Node *number) {
+    Chars written = as_written(formatter, number);
     double value = number->number.value;
-    if (digits > 0 && digits <= (uint64_t)INT64_MAX + is_negated)
-        return without_leading_zeros(as_written(formatter, number));
-    if ((value == 0 && is_negated) || (value > 0x1p53 && value < 0x1p63))
-        return as_written(formatter, number);
+    if (number->number.is_digits)
+        return without_leading_zeros(written);
 
     char text[NUMBER_TEXT_SIZE];
-    if (value <= 0x1p53 && value == floor(value))
-        format_integer(text, (int64_t)value);
-    else
+    if (value != floor(value) || value > 0x1p63) {
         format_shortest(text, value);
-    return chars_of(scratch_text("%s", text));
+        return chars_of(scratch_text("%s", text));
+    }
+    if (value > 0x1p53 || strspn(written.bytes, "0123456789.") < written.length)
+        return written;
+    format_integer(text, (int64_t)value);
+    return chars_of(scratch_text("%s.0", text));
 }
 
 static const char *escape_of(char byte) {

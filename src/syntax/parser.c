@@ -148,6 +148,7 @@ Node *parse_number(Parser *parser) {
         expected(parser, "a number");
     Node *node = start_node(parser, NODE_NUMBER);
     Chars text = text_of(parser, take(parser).range);
+    node->number.is_digits = strspn(text.bytes, "0123456789") == text.length;
     node->number.digits = exact_digits(text);
     if (node->number.digits)
         node->number.value = (double)node->number.digits;

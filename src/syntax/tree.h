@@ -24,6 +24,7 @@ struct Node {
         struct {
             double value;
             uint64_t digits; /* the exact value if it is digits alone and fits, or else 0 */
+            bool is_digits;  /* it has no point and no exponent */
         } number;
         Chars string;
         Node *items;
@@ -101,6 +102,10 @@ static inline size_t node_count(const Node *list) {
 
 static inline bool name_is(const Name *name, const char *text) {
     return name && chars_are(name->text, text);
+}
+
+static inline bool is_systems_mode(const Tree *tree) {
+    return name_is(tree->mode, "systems");
 }
 
 static inline bool is_negated_number(const Node *node) {

@@ -27,7 +27,7 @@ static bool tables_equal(const Table *a, const Table *b, CycleDetector detector)
 
 static bool equal(Value a, Value b, CycleDetector detector) {
     if (value_is_scalar(a) && value_is_scalar(b))
-        return operate(OPERATOR_EQUAL, a, b).i64;
+        return operate((OperatorUse){.op = OPERATOR_EQUAL}, a, b).i64;
     if (a.kind != b.kind)
         return false;
     switch (a.kind) {

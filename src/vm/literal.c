@@ -8,6 +8,16 @@ Value number_literal(const Node *node, bool negated) {
     return number_value(negated ? -node->number.value : node->number.value);
 }
 
+LiteralForm literal_form(const Node *node) {
+    bool negated = false;
+    for (; node->kind == NODE_UNARY && node->op == TOKEN_MINUS; node = node->operand)
+        negated = true;
+    if (node->kind != NODE_NUMBER)
+        return NOT_LITERAL;
+    bool fits = node->number.value < 0x1p63 || number_literal(node, negated).kind == KIND_I64;
+    return node->number.is_digits && fits ? INTEGER_LITERAL : FLOAT_LITERAL;
+}
+
 static const char *describe_part(const Node *node) {
     return node->kind == NODE_TENSOR ? scratch_text("a row of %zu", node_count(node->items))
                                      : "a number";

@@ -8,6 +8,15 @@
 /* Of a NODE_NUMBER, or of its negation. */
 Value number_literal(const Node *node, bool negated);
 
+typedef enum __attribute__((packed)) {
+    NOT_LITERAL,
+    INTEGER_LITERAL, /* digits alone, which fit an I64 */
+    FLOAT_LITERAL,   /* any other */
+} LiteralForm;
+
+/* How an expression is written. Minus signs and parentheses round a number change nothing. */
+LiteralForm literal_form(const Node *node);
+
 typedef struct {
     Array *array; /* a temporary; or NULL, and then the fields below describe the error */
     const Node *fault;

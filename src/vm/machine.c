@@ -105,7 +105,7 @@ static int status_for(Value result) {
 
 int machine_call_main(Machine *machine) {
     Value main = scope_variable(machine->global, machine_intern(machine, chars_of("main")))->value;
-    if (!name_is(machine->top_level.module->tree.mode, "systems") || main.kind != KIND_CLOSURE ||
+    if (!is_systems_mode(&machine->top_level.module->tree) || main.kind != KIND_CLOSURE ||
         main.closure->function->signature->count > 0)
         return 0;
     context.at = NULL;

@@ -13,9 +13,13 @@ const char *operator_sign(Operator op) {
     return token_spelling(tokens[op]);
 }
 
-Operator operator_of(TokenKind token) {
-    static const uint8_t operators[TOKEN_KINDS] = {OPERATORS(OPERATOR_BY_TOKEN)};
-    return operators[token];
+OperatorUse operator_use(const Node *node, const Tree *tree) {
+    static const Operator operators[TOKEN_KINDS] = {OPERATORS(OPERATOR_BY_TOKEN)};
+    bool is_update = node->kind == NODE_ASSIGN;
+    return (OperatorUse){.op = operators[node->op],
+                         .left = is_update ? NOT_LITERAL : literal_form(node->binary.left),
+                         .right = literal_form(is_update ? node->assign.value : node->binary.right),
+                         .in_systems_mode = is_systems_mode(tree)};
 }
 
 static const MapKind elementwise[] = {
@@ -35,11 +39,26 @@ static Value unboxed(Value value) {
     return value.kind == KIND_TENSOR ? number_value(value_element(value)) : value;
 }
 
-static Value operate_unboxed(Operator op, Value a, Value b) {
-    Value result = operate_on_scalars(op, unboxed(a), unboxed(b));
-    if (is_absent(result))
+/* In systems mode, an I64 and a whole number may be meant to divide as integers or as floats.
+ * The quotient is a number, so that its kind does not depend on the data. */
+static Value agreed_quotient(Value a, Value b) {
+    int64_t x = value_bits(a), y = value_bits(b);
+    Value real = number_value(value_element(a) / value_element(b));
+    Value whole = operate_on_integers(OPERATOR_QUOTIENT, x, y);
+    if (operate_on_integers(OPERATOR_REMAINDER, x, y).i64 != 0 || value_bits(real) != whole.i64)
+        fail("`/` of %s and %s has two readings in systems mode; write `//` for the integer "
+             "quotient, or put f64(...) round the I64 for the real one",
+             value_description(a), value_description(b));
+    return real;
+}
+
+static Value operate_unboxed(OperatorUse use, Value a, Value b) {
+    Value result = operate_on_scalars(use, unboxed(a), unboxed(b));
+    if (!is_absent(result))
+        return result;
+    if (value_element(b) == 0)
         fail("cannot divide %s by zero", value_description(a));
-    return result;
+    return agreed_quotient(a, b);
 }
 
 static bool is_differentiated(Value value) {
@@ -47,21 +66,20 @@ static bool is_differentiated(Value value) {
 }
 
 /* On scalars, // gives a number whatever their dtypes, and has no derivative. */
-static Value scalar_quotient(Value a, Value b) {
+static Value scalar_quotient(OperatorUse use, Value a, Value b) {
     if (is_differentiated(a) || is_differentiated(b))
-        return operate_unboxed(OPERATOR_QUOTIENT, number_value(value_element(a)),
-                               number_value(value_element(b)));
-    return operate_unboxed(OPERATOR_QUOTIENT, a, b);
+        return operate_unboxed(use, number_value(value_element(a)), number_value(value_element(b)));
+    return operate_unboxed(use, a, b);
 }
 
 /* Whether the value can be unboxed for this operation without changing the result. */
-static bool acts_unboxed(Operator op, Value value, Value other) {
+static bool acts_unboxed(OperatorUse use, Value value, Value other) {
     if (value.kind != KIND_TENSOR)
         return true;
     if (!value_is_scalar(value) || is_differentiated(value))
         return false;
-    return value_is_number(value) || (other.kind == KIND_I64 && op != OPERATOR_POWER &&
-                                      acts_as_integer(op, value_element(value)));
+    return value_is_number(value) || (other.kind == KIND_I64 && has_integer_form(use) &&
+                                      acts_as_integer(use.op, value_element(value), NOT_LITERAL));
 }
 
 static const char *arithmetic_advice(Operator op, Value a, Value b) {
@@ -72,7 +90,8 @@ static const char *arithmetic_advice(Operator op, Value a, Value b) {
     return "";
 }
 
-static Value arithmetic(Operator op, Value a, Value b) {
+static Value arithmetic(OperatorUse use, Value a, Value b) {
+    Operator op = use.op;
     if (op == OPERATOR_ADD && a.kind == KIND_STR && b.kind == KIND_STR)
         return str_value(str_concat(a.str, b.str));
     if (!value_is_numeric(a) || !value_is_numeric(b))
@@ -83,15 +102,16 @@ static Value arithmetic(Operator op, Value a, Value b) {
         return array_value(tensor_matmul(value_array(a), value_array(b)));
 
     if (op == OPERATOR_QUOTIENT && value_is_scalar(a) && value_is_scalar(b))
-        return scalar_quotient(a, b);
-    if (acts_unboxed(op, a, b) && acts_unboxed(op, b, a))
-        return operate_unboxed(op, a, b);
+        return scalar_quotient(use, a, b);
+    if (acts_unboxed(use, a, b) && acts_unboxed(use, b, a))
+        return operate_unboxed(use, a, b);
     return array_value(tensor_binary(elementwise[op], value_array(a), value_array(b)));
 }
 
-static Value comparison(Operator op, Value a, Value b) {
+static Value comparison(OperatorUse use, Value a, Value b) {
+    Operator op = use.op;
     if (value_is_scalar(a) && value_is_scalar(b))
-        return operate_unboxed(op, a, b);
+        return operate_unboxed(use, a, b);
     if (op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL)
         return bool_value(value_equal(a, b) == (op == OPERATOR_EQUAL));
     if (a.kind == KIND_STR && b.kind == KIND_STR)
@@ -101,14 +121,14 @@ static Value comparison(Operator op, Value a, Value b) {
                   of_tensors ? "; less(...) and greater(...) compare element by element" : "");
 }
 
-Value operate(Operator op, Value a, Value b) {
-    if (operator_family(op) == OPERATORS_ARITHMETIC)
-        return arithmetic(op, a, b);
-    if (operator_family(op) == OPERATORS_COMPARISON)
-        return comparison(op, a, b);
+Value operate(OperatorUse use, Value a, Value b) {
+    if (operator_family(use.op) == OPERATORS_ARITHMETIC)
+        return arithmetic(use, a, b);
+    if (operator_family(use.op) == OPERATORS_COMPARISON)
+        return comparison(use, a, b);
     if (!value_is_single(a) || !value_is_single(b))
-        fail_operands(op, a, b, "two numbers", "");
-    return operate_unboxed(op, a, b);
+        fail_operands(use.op, a, b, "two numbers", "");
+    return operate_unboxed(use, a, b);
 }
 
 Value negate(Value a) {

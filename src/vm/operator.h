@@ -8,8 +8,7 @@
 #include <math.h>
 
 #include "kernel/kernel.h"
-#include "syntax/token.h"
-#include "value/value.h"
+#include "vm/literal.h"
 
 typedef enum { OPERATORS_ARITHMETIC, OPERATORS_COMPARISON, OPERATORS_BITWISE } OperatorFamily;
 
@@ -37,7 +36,7 @@ typedef enum { OPERATORS_ARITHMETIC, OPERATORS_COMPARISON, OPERATORS_BITWISE } O
     X(SHR,           SHR,           BITWISE)
 
 #define AS_OPERATOR(op, ...) OPERATOR_##op,
-typedef enum { OPERATORS(AS_OPERATOR) OPERATOR_COUNT } Operator;
+typedef enum __attribute__((packed)) { OPERATORS(AS_OPERATOR) OPERATOR_COUNT } Operator;
 #undef AS_OPERATOR
 
 ALWAYS_INLINE OperatorFamily operator_family(Operator op) {
@@ -48,12 +47,20 @@ ALWAYS_INLINE OperatorFamily operator_family(Operator op) {
 }
 // clang-format on
 
-/* The operator of a binary node's token, or of a compound assignment's, such as `+=`. */
-Operator operator_of(TokenKind token);
+/* An operator at one place in the source. Between integers and floats, what it does depends on how
+ * its operands are written there. */
+typedef struct {
+    Operator op;
+    LiteralForm left, right;
+    bool in_systems_mode;
+} OperatorUse;
+
+/* Of a binary node, or of a compound assignment such as `+=`, in the file with this tree. */
+OperatorUse operator_use(const Node *node, const Tree *tree);
 const char *operator_sign(Operator op);
 
 /* These give a temporary. */
-Value operate(Operator op, Value a, Value b);
+Value operate(OperatorUse use, Value a, Value b);
 Value negate(Value a);
 
 /* The operator ==. Fails only on a value that contains itself. */
@@ -137,29 +144,45 @@ ALWAYS_INLINE Value operate_on_numbers(Operator op, double a, double b) {
     }
 }
 
-/* Whether the number counts as an integer when it meets an I64. */
-ALWAYS_INLINE bool acts_as_integer(Operator op, double number) {
-    return operator_family(op) == OPERATORS_BITWISE ||
-           (fits_i64(number) && (double)(int64_t)number == number);
+/* Whether a number, written in this form, counts as an integer when it meets an I64. */
+ALWAYS_INLINE bool acts_as_integer(Operator op, double number, LiteralForm form) {
+    if (operator_family(op) == OPERATORS_BITWISE)
+        return true;
+    if (op == OPERATOR_POWER ||
+        (operator_family(op) == OPERATORS_ARITHMETIC && form == FLOAT_LITERAL))
+        return false;
+    return fits_i64(number) && (double)(int64_t)number == number;
 }
 
-/* The result for unboxed numbers and I64s. ABSENT for other operands, and for a failure. */
-ALWAYS_INLINE Value operate_on_scalars(Operator op, Value a, Value b) {
-    bool has_integer_form = op != OPERATOR_POWER;
+/* Whether the operator works on two I64s as integers. */
+ALWAYS_INLINE bool has_integer_form(OperatorUse use) {
+    return use.op == OPERATOR_DIVIDE ? use.in_systems_mode : use.op != OPERATOR_POWER;
+}
+
+/* For an I64 and a number that is written in this form. Where a quotient could be meant as an
+ * integer or as a float, the result is ABSENT. */
+ALWAYS_INLINE Value operate_on_mixture(OperatorUse use, Value a, Value b, double number,
+                                       LiteralForm form) {
+    if (!has_integer_form(use) || !acts_as_integer(use.op, number, form))
+        return operate_on_numbers(use.op, value_element(a), value_element(b));
+    if (use.op == OPERATOR_DIVIDE && form == NOT_LITERAL)
+        return ABSENT;
+    return operate_on_integers(use.op, value_bits(a), value_bits(b));
+}
+
+/* The result for unboxed numbers and I64s, or ABSENT if it takes operate() to tell. */
+ALWAYS_INLINE Value operate_on_scalars(OperatorUse use, Value a, Value b) {
     if (LIKELY(a.kind == KIND_NUMBER)) {
         if (LIKELY(b.kind == KIND_NUMBER))
-            return operate_on_numbers(op, a.number, b.number);
-        if (b.kind != KIND_I64)
-            return ABSENT;
-        if (has_integer_form && acts_as_integer(op, a.number))
-            return operate_on_integers(op, value_bits(a), b.i64);
-        return operate_on_numbers(op, a.number, (double)b.i64);
+            return operate_on_numbers(use.op, a.number, b.number);
+        return b.kind == KIND_I64 ? operate_on_mixture(use, a, b, a.number, use.left) : ABSENT;
     }
-    if (a.kind != KIND_I64 || (b.kind != KIND_I64 && b.kind != KIND_NUMBER))
+    if (a.kind != KIND_I64)
         return ABSENT;
-    if (has_integer_form && (b.kind == KIND_I64 || acts_as_integer(op, b.number)))
-        return operate_on_integers(op, a.i64, value_bits(b));
-    return operate_on_numbers(op, (double)a.i64, value_element(b));
+    if (b.kind == KIND_I64)
+        return has_integer_form(use) ? operate_on_integers(use.op, a.i64, b.i64)
+                                     : operate_on_numbers(use.op, (double)a.i64, (double)b.i64);
+    return b.kind == KIND_NUMBER ? operate_on_mixture(use, a, b, b.number, use.right) : ABSENT;
 }
 
 #endif

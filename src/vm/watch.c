@@ -32,11 +32,11 @@ static const char *part_with_nan(Value result) {
     return is_tangent ? "derivative" : "result";
 }
 
-Value watched_operate(Operator op, Value a, Value b) {
-    nan_trap_state()->running = (Culprit){.name = operator_sign(op), .at = context.at};
-    Value result = operate(op, a, b);
+Value watched_operate(OperatorUse use, Value a, Value b) {
+    nan_trap_state()->running = (Culprit){.name = operator_sign(use.op), .at = context.at};
+    Value result = operate(use, a, b);
     if (is_first_nan(result, (Value[]){a, b}, 2))
-        fail("`%s` made a NaN in its %s from %s and %s, which hold none", operator_sign(op),
+        fail("`%s` made a NaN in its %s from %s and %s, which hold none", operator_sign(use.op),
              part_with_nan(result), value_description(a), value_description(b));
     return result;
 }

@@ -7,7 +7,7 @@
 #include "vm/operator.h"
 
 /* Each fails if its result has a NaN and no operand has one. */
-Value watched_operate(Operator op, Value a, Value b);
+Value watched_operate(OperatorUse use, Value a, Value b);
 Value watched_builtin(const Args *args);
 
 #endif

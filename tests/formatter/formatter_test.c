@@ -42,7 +42,8 @@ static void describe_node(Text *out, const Node *node) {
     if (node->kind == NODE_NUMBER) {
         uint64_t digits = node->number.digits;
         bool is_i64 = digits > (uint64_t)1 << 53 && digits <= INT64_MAX;
-        text_printf(out, "%a %llu", node->number.value, is_i64 ? (unsigned long long)digits : 0);
+        text_printf(out, "%a %d %llu", node->number.value, node->number.is_digits,
+                    is_i64 ? (unsigned long long)digits : 0);
     }
     if (is_negated_number(node) && node->operand->number.digits == (uint64_t)1 << 63)
         text_append_string(out, "the least I64");

@@ -230,7 +230,7 @@ static void interpret_entry(Checker *c, bool is_session) {
 void interpret_program(void *checker) {
     Checker *c = checker;
     interpret_entry(c, false);
-    if (name_is(c->module->tree.mode, "systems"))
+    if (is_systems_mode(&c->module->tree))
         call_main(c);
 }
 

@@ -52,8 +52,7 @@ bool require_fit(Checker *c, const Contract *contract, const AbstractValue *type
 
 /* In numeric mode a lone name that means nothing is most likely a misspelt unit. */
 static void require_meaning(Checker *c, const Contract *contract, const Node *annotation) {
-    if (!is_lone_name(annotation) || is_assumption(contract) ||
-        name_is(c->module->tree.mode, "systems"))
+    if (!is_lone_name(annotation) || is_assumption(contract) || is_systems_mode(&c->module->tree))
         return;
     const Symbol *name = symbol_of(c, annotation->name);
     if (!name->type && !name->is_type_parameter && !is_predefined_type(annotation->name))

@@ -23,7 +23,7 @@ static EnvSlot *find_visible_slot(const Checker *c, const Symbol *symbol, bool *
 static bool may_be_imported(const Checker *c, const Symbol *symbol) {
     bool may_be_variant = symbol->text.bytes[0] >= 'A' && symbol->text.bytes[0] <= 'Z';
     return type_check(c)->has_plain_import ||
-           (type_check(c)->has_alias && may_be_variant && name_is(c->module->tree.mode, "systems"));
+           (type_check(c)->has_alias && may_be_variant && is_systems_mode(&c->module->tree));
 }
 
 /* A dtype's name stays unbound, so that it can end the arguments of a call. */

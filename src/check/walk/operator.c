@@ -8,32 +8,33 @@
 
 typedef struct {
     const Node *at;
-    Operator op;
+    OperatorUse use;
     const AbstractValue *operands[2];
     const Node *written[2];
 } Operation;
 
-static Value run_operator(const Value *operands, void *op) {
-    return operate(*(Operator *)op, operands[0], operands[1]);
+static Value run_operator(const Value *operands, void *use) {
+    return operate(*(OperatorUse *)use, operands[0], operands[1]);
 }
 
 static const AbstractValue *refuse_operands(Checker *c, const Operation *operation,
                                             const char *needs) {
     const AbstractValue *a = operation->operands[0], *b = operation->operands[1];
-    bool is_arithmetic = operator_family(operation->op) == OPERATORS_ARITHMETIC;
+    bool is_arithmetic = operator_family(operation->use.op) == OPERATORS_ARITHMETIC;
     const char *advice = "";
     if (is_arithmetic && (a->kind == ABSTRACT_LIST || b->kind == ABSTRACT_LIST))
         advice = "; tensor(...) makes a tensor of a list";
     else if (is_arithmetic && (a->kind == ABSTRACT_RECORD || b->kind == ABSTRACT_RECORD))
         advice = "; map_leaves and zip_leaves reach the tensors in a record";
-    else if (operation->op == OPERATOR_ADD && (a->kind == ABSTRACT_STR || b->kind == ABSTRACT_STR))
+    else if (operation->use.op == OPERATOR_ADD &&
+             (a->kind == ABSTRACT_STR || b->kind == ABSTRACT_STR))
         advice = "; str(...) makes a Str of anything";
-    else if (operation->op == OPERATOR_MATMUL && (rank_of(a) == 0 || rank_of(b) == 0))
+    else if (operation->use.op == OPERATOR_MATMUL && (rank_of(a) == 0 || rank_of(b) == 0))
         advice = "; `*` multiplies by a scalar";
     else if (!is_arithmetic && !is_non_number(a) && !is_non_number(b))
         advice = "; greater, less and their like compare tensors element by element";
     return runtime_error(c, operation->at, "`%s` needs %s, but has %s and %s%s",
-                         operator_sign(operation->op), needs, abstract_text(c, a),
+                         operator_sign(operation->use.op), needs, abstract_text(c, a),
                          abstract_text(c, b), advice);
 }
 
@@ -42,13 +43,13 @@ static const AbstractValue *compute(Checker *c, const Operation *operation) {
     Value a = operation->operands[0]->known, b = operation->operands[1]->known;
     if (is_absent(a) || is_absent(b))
         return NULL;
-    Value result = operate_on_scalars(operation->op, a, b);
+    Value result = operate_on_scalars(operation->use, a, b);
     if (!is_absent(result))
         return abstract_of_value(c, result);
-    Operator op = operation->op;
+    OperatorUse use = operation->use;
     EvalOutcome outcome = abstract_eval(
         c, &(AbstractEval){
-               .run = run_operator, .data = &op, .operands = operation->operands, .count = 2});
+               .run = run_operator, .data = &use, .operands = operation->operands, .count = 2});
     return outcome.failure ? runtime_error(c, operation->at, "%s", outcome.failure)
                            : outcome.result;
 }
@@ -57,7 +58,7 @@ static const AbstractValue *compute(Checker *c, const Operation *operation) {
 
 static const Units *units_of_arithmetic(Checker *c, const Operation *operation) {
     const AbstractValue *a = operation->operands[0], *b = operation->operands[1];
-    switch (operation->op) {
+    switch (operation->use.op) {
     case OPERATOR_MULTIPLY:
     case OPERATOR_MATMUL:
         return units_times(c, units_of(a), units_of(b), 1);
@@ -68,13 +69,25 @@ static const Units *units_of_arithmetic(Checker *c, const Operation *operation) 
     case OPERATOR_POWER:
         return units_of_power(c, operation->at, a, b);
     default:
-        return units_of_sum(c, operation->at, operator_sign(operation->op), a, b);
+        return units_of_sum(c, operation->at, operator_sign(operation->use.op), a, b);
     }
 }
 
-static bool acts_as_i64(Operator op, const AbstractValue *scalar) {
-    return scalar->tensor.is_integer ||
-           (!is_absent(scalar->known) && acts_as_integer(op, value_element(scalar->known)));
+static bool acts_as_i64(Operator op, const AbstractValue *scalar, LiteralForm form) {
+    if (scalar->tensor.is_integer || is_absent(scalar->known))
+        return scalar->tensor.is_integer;
+    return op == OPERATOR_DIVIDE ? form == INTEGER_LITERAL
+                                 : acts_as_integer(op, value_element(scalar->known), form);
+}
+
+/* For two scalars, of which at least one is an I64. */
+static const AbstractValue *integer_arithmetic(OperatorUse use, const AbstractValue *a,
+                                               const AbstractValue *b) {
+    bool are_integers = acts_as_i64(use.op, a, use.left) && acts_as_i64(use.op, b, use.right);
+    if (are_integers && has_integer_form(use))
+        return &ANY_INTEGER;
+    bool has_float_literal = use.left == FLOAT_LITERAL || use.right == FLOAT_LITERAL;
+    return are_integers || has_float_literal ? &ANY_NUMBER : &ANY_SCALAR;
 }
 
 static bool is_float(const AbstractTensor *tensor) {
@@ -85,11 +98,11 @@ static const AbstractValue *scalar_arithmetic(Checker *c, const Operation *opera
     const AbstractValue *a = operation->operands[0], *b = operation->operands[1],
                         *known = compute(c, operation);
     const AbstractTensor *x = &a->tensor, *y = &b->tensor;
-    Operator op = operation->op;
+    Operator op = operation->use.op;
     if (known)
         return known;
     if ((x->is_integer || y->is_integer) && op != OPERATOR_POWER)
-        return acts_as_i64(op, a) && acts_as_i64(op, b) ? &ANY_INTEGER : &ANY_SCALAR;
+        return integer_arithmetic(operation->use, a, b);
     if (x->is_bare && y->is_bare && x->has_dtype && y->has_dtype)
         return &ANY_NUMBER;
     if (!is_float(x) || !is_float(y) || op == OPERATOR_POWER || op == OPERATOR_QUOTIENT)
@@ -98,10 +111,10 @@ static const AbstractValue *scalar_arithmetic(Checker *c, const Operation *opera
 }
 
 static const AbstractValue *tensor_arithmetic(Checker *c, const Operation *operation) {
-    Operator op = operation->op;
+    OperatorUse use = operation->use;
     const AbstractValue *const *operands = operation->operands;
     AbstractEval eval = {.run = run_operator,
-                         .data = &op,
+                         .data = &use,
                          .operands = operands,
                          .count = 2,
                          .subject = &operands[rank_of(operands[0]) == 0]};
@@ -110,7 +123,7 @@ static const AbstractValue *tensor_arithmetic(Checker *c, const Operation *opera
         runtime_error(c, operation->at, "%s", outcome.failure);
         add_origin(c, operands[0], operation->written[0], "the left side");
         add_origin(c, operands[1], operation->written[1], "the right side");
-        add_hint(c, &eval, op == OPERATOR_MATMUL);
+        add_hint(c, &eval, use.op == OPERATOR_MATMUL);
         return NEVER;
     }
     if (!outcome.result || outcome.result->kind != ABSTRACT_TENSOR)
@@ -139,7 +152,7 @@ static const AbstractValue *concatenation(Checker *c, const Operation *operation
 
 static const AbstractValue *arithmetic(Checker *c, const Operation *operation) {
     const AbstractValue *a = operation->operands[0], *b = operation->operands[1];
-    bool is_addition = operation->op == OPERATOR_ADD;
+    bool is_addition = operation->use.op == OPERATOR_ADD;
     if (is_addition && (a->kind == ABSTRACT_STR || b->kind == ABSTRACT_STR) &&
         (a->kind == b->kind || may_be_anything(a) || may_be_anything(b)))
         return concatenation(c, operation);
@@ -147,7 +160,7 @@ static const AbstractValue *arithmetic(Checker *c, const Operation *operation) {
         return refuse_operands(c, operation,
                                is_addition ? "numbers, tensors or two Strs" : "numbers or tensors");
 
-    if (operation->op == OPERATOR_MATMUL && (rank_of(a) == 0 || rank_of(b) == 0))
+    if (operation->use.op == OPERATOR_MATMUL && (rank_of(a) == 0 || rank_of(b) == 0))
         return refuse_operands(c, operation, "two tensors that each have an axis");
 
     const Units *units = units_of_arithmetic(c, operation);
@@ -170,10 +183,10 @@ static bool has_no_order(const AbstractValue *value) {
 
 static const AbstractValue *comparison(Checker *c, const Operation *operation) {
     const AbstractValue *a = operation->operands[0], *b = operation->operands[1];
-    units_of_sum(c, operation->at, operator_sign(operation->op), a, b);
-    if (operation->op == OPERATOR_EQUAL || operation->op == OPERATOR_UNEQUAL) {
+    units_of_sum(c, operation->at, operator_sign(operation->use.op), a, b);
+    if (operation->use.op == OPERATOR_EQUAL || operation->use.op == OPERATOR_UNEQUAL) {
         Truth truth = equality_of(c, a, b);
-        return abstract_of_truth(operation->op == OPERATOR_EQUAL ? truth : negation(truth));
+        return abstract_of_truth(operation->use.op == OPERATOR_EQUAL ? truth : negation(truth));
     }
     bool are_unlike = !may_be_anything(a) && !may_be_anything(b) && a->kind != b->kind;
     if (has_no_order(a) || has_no_order(b) || are_unlike)
@@ -196,11 +209,11 @@ const AbstractValue *apply_operator(Checker *c, const Node *at, const AbstractVa
         return NEVER;
     bool is_update = at->kind == NODE_ASSIGN;
     Operation operation = {.at = at,
-                           .op = operator_of(at->op),
+                           .use = operator_use(at, &c->script->module->tree),
                            .operands = {a, b},
                            .written = {is_update ? at->assign.target : at->binary.left,
                                        is_update ? at->assign.value : at->binary.right}};
-    switch (operator_family(operation.op)) {
+    switch (operator_family(operation.use.op)) {
     case OPERATORS_BITWISE:
         return bitwise(c, &operation);
     case OPERATORS_COMPARISON:

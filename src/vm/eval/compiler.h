@@ -127,7 +127,7 @@ Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *
 bool make_accumulation(Code *code, int32_t slot);
 
 /* The new value for `+=` and its like. Takes over the caller's reference to the old one. */
-Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span *at);
+Value run_update(OperatorUse use, Value old, Code *operand, Frame *frame, const Span *at);
 
 /* control.c */
 

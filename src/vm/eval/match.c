@@ -35,7 +35,7 @@ typedef struct {
 static bool matches_literal(Value literal, Value value) {
     if (literal.kind == KIND_STR)
         return value.kind == KIND_STR && str_equal(literal.str, value.str);
-    Value equal = operate_on_scalars(OPERATOR_EQUAL, literal, value);
+    Value equal = operate_on_scalars((OperatorUse){.op = OPERATOR_EQUAL}, literal, value);
     return is_absent(equal) ? value_equal(literal, value) : equal.i64;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     Code code;
     BinaryOperand left, right;
-    Operator op;
+    OperatorUse use;
     bool has_integer; /* the right operand is a constant that acts as `integer` beside an I64 */
     int64_t integer;
 } Binary;
@@ -34,14 +34,14 @@ ALWAYS_INLINE Value owned(Value value, OperandForm form) {
 }
 
 /* Takes over the references to both operands. */
-static NO_INLINE Value operate_slowly(Value a, Value b, Operator op, const Span *at) {
+static NO_INLINE Value operate_slowly(Value a, Value b, OperatorUse use, const Span *at) {
     if (is_jump(b))
         return release_then(a, b);
     context.at = at;
     Mark mark = temporaries_mark();
     value_temporary(a);
     value_temporary(b);
-    Value result = nan_trap_state()->is_set ? watched_operate(op, a, b) : operate(op, a, b);
+    Value result = nan_trap_state()->is_set ? watched_operate(use, a, b) : operate(use, a, b);
     check_interrupt(at);
     return value_claim(mark, result);
 }
@@ -79,8 +79,14 @@ static NO_INLINE Value finish_binary(Value a, const Binary *binary, Frame *frame
         return join(a, b, &binary->code.span);
     Value equal = is_equality(op) ? shallow_equal(a, b) : ABSENT;
     if (is_absent(equal))
-        return operate_slowly(a, b, op, &binary->code.span);
+        return operate_slowly(a, b, binary->use, &binary->code.span);
     return release_then(a, release_then(b, bool_value(equal.i64 == (op == OPERATOR_EQUAL))));
+}
+
+/* The same use, with an operator that the C compiler knows. */
+ALWAYS_INLINE OperatorUse specialised(const OperatorUse *use, Operator op) {
+    return (OperatorUse){
+        .op = op, .left = use->left, .right = use->right, .in_systems_mode = use->in_systems_mode};
 }
 
 ALWAYS_INLINE Value finish_on_scalar(Value a, const Binary *binary, Frame *frame, Operator op,
@@ -88,9 +94,10 @@ ALWAYS_INLINE Value finish_on_scalar(Value a, const Binary *binary, Frame *frame
     Value b = operand(&binary->right, frame, right);
     Value result = right == FROM_NUMBER && a.kind == KIND_I64 && binary->has_integer
                        ? operate_on_integers(op, a.i64, binary->integer)
-                       : operate_on_scalars(op, a, b);
-    return LIKELY(!is_absent(result)) ? result
-                                      : operate_slowly(a, owned(b, right), op, &binary->code.span);
+                       : operate_on_scalars(specialised(&binary->use, op), a, b);
+    return LIKELY(!is_absent(result))
+               ? result
+               : operate_slowly(a, owned(b, right), binary->use, &binary->code.span);
 }
 
 ALWAYS_INLINE Value run_binary(Code *code, Frame *frame, Operator op, OperandForm left,
@@ -112,7 +119,7 @@ ALWAYS_INLINE Value run_binary(Code *code, Frame *frame, Operator op, OperandFor
 /* Under the NaN trap, arithmetic on numbers takes the slow path too. */
 static Value run_watched(Code *code, Frame *frame) {
     const Binary *binary = (Binary *)code;
-    return finish_binary(run(binary->left.code, frame), binary, frame, binary->op);
+    return finish_binary(run(binary->left.code, frame), binary, frame, binary->use.op);
 }
 
 // clang-format off
@@ -150,13 +157,14 @@ static OperandForm form_of(const Code *code) {
 }
 
 Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *right) {
-    Operator op = operator_of(node->op);
+    OperatorUse use = operator_use(node, &compiler->module->tree);
+    Operator op = use.op;
     OperandForm left_form = form_of(left), right_form = form_of(right);
     if (left_form == FROM_NUMBER && right_form == FROM_NUMBER)
         left_form = FROM_CODE;
     Binary *binary =
         binary_new(compiler, node, binary_functions[op][left_form][right_form], left, right);
-    binary->op = op;
+    binary->use = use;
     /* std writes 0 / 0 where it means a NaN. */
     bool is_deliberate =
         binary->code.span.source->is_std && is_number_constant(left) && is_number_constant(right);
@@ -167,7 +175,8 @@ Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *
     if (right_form == FROM_NUMBER) {
         Value constant = ((Constant *)right)->value;
         binary->right.number = constant.number;
-        binary->has_integer = op != OPERATOR_POWER && acts_as_integer(op, constant.number);
+        binary->has_integer =
+            has_integer_form(use) && acts_as_integer(op, constant.number, use.right);
         binary->integer = value_bits(constant);
     }
     return &binary->code;
@@ -207,13 +216,14 @@ bool make_accumulation(Code *code, int32_t slot) {
     return false;
 }
 
-Value run_update(Operator op, Value old, Code *operand, Frame *frame, const Span *at) {
+Value run_update(OperatorUse use, Value old, Code *operand, Frame *frame, const Span *at) {
     Value given = run_holding(old, operand, frame);
-    Value result = op == OPERATOR_ADD ? operate_on_scalars(OPERATOR_ADD, old, given)
-                                      : operate_on_scalars(op, old, given);
+    Value result = use.op == OPERATOR_ADD
+                       ? operate_on_scalars(specialised(&use, OPERATOR_ADD), old, given)
+                       : operate_on_scalars(use, old, given);
     return LIKELY(!is_absent(result) && !nan_trap_state()->is_set)
                ? result
-               : operate_slowly(old, given, op, at);
+               : operate_slowly(old, given, use, at);
 }
 
 /* `and` and `or` short-circuit: they give the left operand itself if its truth is `decisive`. */

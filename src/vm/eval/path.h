@@ -37,7 +37,7 @@ typedef struct {
 
     /* For an assignment */
     Code *value;
-    Operator op;
+    OperatorUse use;
     Span op_span;
 } IndexPath;
 

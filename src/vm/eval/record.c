@@ -111,7 +111,7 @@ typedef struct {
     FieldCache field;
     const Origin *origin; /* an inline cache: the last record's origin, and its conversion */
     Conversion conversion;
-    Operator op; /* for `+=` and its like */
+    OperatorUse use; /* for `+=` and its like */
     Span op_span;
     bool may_write; /* the value's code may assign to the name that holds the owner */
 } FieldStore;
@@ -174,7 +174,7 @@ static Value run_field_update(Code *code, Frame *frame) {
     if (!entry)
         fail_field(owner, store->field.link.name, &code->span);
     Value value =
-        run_update(store->op, value_retain(entry->value), store->value, frame, &store->op_span);
+        run_update(store->use, value_retain(entry->value), store->value, frame, &store->op_span);
     return value_claim(mark, is_jump(value) ? value : store_field(store, owner, value));
 }
 
@@ -188,7 +188,7 @@ Code *compile_field_assignment(Compiler *compiler, const Node *node) {
     store->value = compile(compiler, node->assign.value);
     store->may_write = compiler->writers > writers;
     store->field.link = resolve_link(compiler, target->name);
-    store->op = operator_of(node->op);
+    store->use = operator_use(node, &compiler->module->tree);
     store->op_span = (Span){.source = store->code.span.source, .range = node->at};
     return &store->code;
 }

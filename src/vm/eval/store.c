@@ -89,7 +89,7 @@ static Value run_store(Code *code, Frame *frame) {
 static Value update_place(const IndexPath *path, const Place *place, Frame *frame) {
     Mark mark = temporaries_mark();
     Value old = value_claim(mark, place_read(place));
-    Value value = value_temporary(run_update(path->op, old, path->value, frame, &path->op_span));
+    Value value = value_temporary(run_update(path->use, old, path->value, frame, &path->op_span));
     if (is_jump(value))
         return value;
     context.at = &path->code.span;
@@ -124,7 +124,7 @@ static Value run_item_update(Code *code, Frame *frame) {
         return value_claim(mark, is_jump(index) ? index : update_place(path, &place, frame));
     }
     Value value = value_temporary(
-        run_update(path->op, value_retain(old), path->value, frame, &path->op_span));
+        run_update(path->use, value_retain(old), path->value, frame, &path->op_span));
     if (!is_jump(value) && !write_plainly(object, index, value))
         write_slowly(path->last, object, index, value);
     return value_claim(mark, is_jump(value) ? value : UNIT);
@@ -137,7 +137,7 @@ Code *compile_index_assignment(Compiler *compiler, const Node *node) {
     path->value = compile(compiler, node->assign.value);
     if (run_node == run_path_update && path->name.kind != IN_CODE && compiler->writers == writers)
         path->code.run = run_item_update;
-    path->op = operator_of(node->op);
+    path->use = operator_use(node, &compiler->module->tree);
     path->op_span = (Span){.source = &compiler->module->source, .range = node->at};
     return &path->code;
 }

@@ -5,14 +5,14 @@
 /* Parentheses */
 
 /* The precedences above those of the binary operators. `if`, `match` and `fn` are compound. */
-enum { PREFIX_PRECEDENCE = TIGHTEST_PRECEDENCE + 1, COMPOUND_PRECEDENCE, POSTFIX_PRECEDENCE };
+enum { COMPOUND_PRECEDENCE = TIGHTEST_PRECEDENCE + 1, POSTFIX_PRECEDENCE };
 
 static int precedence_of(const Node *node) {
     switch (node->kind) {
     case NODE_BINARY:
         return binary_precedence(node->op);
     case NODE_UNARY:
-        return PREFIX_PRECEDENCE;
+        return prefix_operand_precedence(node->op);
     case NODE_IF:
     case NODE_MATCH:
     case NODE_FUNCTION:
@@ -42,8 +42,10 @@ static bool needs_parentheses(const Node *node, Placement placement) {
     if (precedence_of(node) < placement.precedence)
         return true;
     switch (node->kind) {
-    case NODE_UNARY: /* (-x) ^ 2 keeps the author's parentheses, for clarity */
-        return node->op == TOKEN_MINUS && node->parenthesized && placement.follower == TOKEN_CARET;
+    case NODE_UNARY: /* the operator would become part of the operand */
+        return binary_precedence(placement.follower) >= precedence_of(node);
+    case NODE_BINARY: /* -(x ^ 2) and not (a == b) keep the author's parentheses, for clarity */
+        return placement.follows_prefix && node->parenthesized;
     case NODE_NUMBER: /* the dot would become a decimal point */
         return placement.follower == TOKEN_DOT && node->number.is_digits;
     case NODE_FUNCTION: /* the operator would become part of the body */
@@ -65,7 +67,6 @@ static bool needs_parentheses(const Node *node, Placement placement) {
     case NODE_NAME:
     case NODE_LIST:
     case NODE_TENSOR:
-    case NODE_BINARY:
     case NODE_FIELD:
     case NODE_CALL:
     case NODE_INDEX:
@@ -82,6 +83,7 @@ static bool needs_parentheses(const Node *node, Placement placement) {
 /* The operand with which a node starts, or NULL if it starts with a token of its own. */
 static const Node *left_operand(const Node *node, Placement *placement) {
     placement->precedence = node->kind == NODE_TRY ? COMPOUND_PRECEDENCE : POSTFIX_PRECEDENCE;
+    placement->follows_prefix = false;
     switch (node->kind) {
     case NODE_BINARY:
         placement->precedence = left_operand_precedence(node->op);
@@ -135,8 +137,9 @@ static void write_prefixed(Formatter *formatter, const Node *node, Placement pla
         text_append_chars(formatter->page.text, number_spelling(formatter, node->operand));
     else
         write_operand(formatter, node->operand,
-                      (Placement){.precedence = PREFIX_PRECEDENCE,
+                      (Placement){.precedence = precedence_of(node),
                                   .follower = placement.follower,
+                                  .follows_prefix = true,
                                   .in_head = placement.in_head});
 }
 
@@ -339,7 +342,7 @@ static void write_without_parentheses(Formatter *formatter, const Node *node, Pl
         text_append_chars(formatter->page.text, number_spelling(formatter, node));
         break;
     case NODE_STRING:
-        write_string(formatter, node->string);
+        write_string(formatter, node->at);
         break;
     case NODE_BOOL:
         put(formatter, token_spelling(node->op));

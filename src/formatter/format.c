@@ -257,7 +257,8 @@ static void write_any_statement(Formatter *formatter, const Node *node) {
         break;
     case NODE_IMPORT:
         put(formatter, "import ");
-        write_string(formatter, node->string);
+        write_string(formatter,
+                     formatter->page.tokens[first_token(&formatter->page, node->at) + 1].range);
         if (node->name)
             text_printf(formatter->page.text, " as %s", node->name->text.bytes);
         break;

@@ -29,9 +29,10 @@ typedef struct {
 
 /* Where an expression stands. With all fields zero, no expression needs parentheses. */
 typedef struct {
-    int precedence;     /* an expression that binds more loosely needs parentheses */
-    TokenKind follower; /* the operator, or the `{` of a body, that comes next */
-    bool in_head;       /* a body must follow, as in `if` */
+    int precedence;      /* an expression that binds more loosely needs parentheses */
+    TokenKind follower;  /* the operator, or the `{` of a body, that comes next */
+    bool in_head;        /* a body must follow, as in `if` */
+    bool follows_prefix; /* it is the whole operand of `-` or `not` */
 } Placement;
 
 typedef void WriteFn(Formatter *formatter, const Node *node);
@@ -114,7 +115,7 @@ static inline bool spans_lines(const Formatter *formatter, const Node *node) {
 /* In a temporary, or in the source. */
 Chars number_spelling(const Formatter *formatter, const Node *number);
 
-void write_string(Formatter *formatter, Chars string);
+void write_string(Formatter *formatter, ByteRange token);
 void write_pattern(Formatter *formatter, const Node *node);
 
 /* A type, a shape or a unit; also a name or a tuple of names. */

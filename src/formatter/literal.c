@@ -37,10 +37,6 @@ Chars number_spelling(const Formatter *formatter, const Node *number) {
 
 static const char *escape_of(char byte) {
     switch (byte) {
-    case '"':
-        return "\\\"";
-    case '\\':
-        return "\\\\";
     case '\n':
         return "\\n";
     case '\t':
@@ -52,16 +48,16 @@ static const char *escape_of(char byte) {
     }
 }
 
-void write_string(Formatter *formatter, Chars string) {
-    put(formatter, "\"");
-    for (size_t i = 0; i < string.length; i++) {
-        const char *escape = escape_of(string.bytes[i]);
+/* Escapes stay as they were written, and a line break or a tab becomes one. */
+void write_string(Formatter *formatter, ByteRange token) {
+    const char *source = formatter->page.source.bytes;
+    for (uint32_t i = token.begin; i < token.end; i++) {
+        const char *escape = escape_of(source[i]);
         if (escape)
             put(formatter, escape);
         else
-            text_append_byte(formatter->page.text, string.bytes[i]);
+            text_append_byte(formatter->page.text, source[i]);
     }
-    put(formatter, "\"");
 }
 
 static void write_qualifiers(Formatter *formatter, const Node *qualifiers) {

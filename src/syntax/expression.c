@@ -341,23 +341,36 @@ static Node *parse_postfix(Parser *parser) {
 
 /* Operators */
 
-/* unary = ("-" | "!" | "not") unary | postfix */
-static Node *parse_unary(Parser *parser) {
-    bool prefixed =
-        next_is(parser, TOKEN_MINUS) || next_is(parser, TOKEN_BANG) || next_is(parser, TOKEN_NOT);
-    descend(parser);
-    Node *node = prefixed ? parse_prefixed(parser, parse_unary) : parse_postfix(parser);
-    ascend(parser);
-    return node;
+static Node *parse_binary(Parser *parser, int loosest);
+
+/* unary = ("-" | "!" | "not") expr | postfix
+ * The operand of a prefix takes no operator that is looser than the one before the prefix. */
+static Node *parse_unary(Parser *parser, int loosest) {
+    TokenKind op = parser->ahead[0].kind;
+    if (op != TOKEN_MINUS && op != TOKEN_BANG && op != TOKEN_NOT)
+        return parse_postfix(parser);
+    Node *node = start_node(parser, NODE_UNARY);
+    node->op = take(parser).kind;
+    int own = prefix_operand_precedence(op);
+    node->operand = parse_binary(parser, own > loosest ? own : loosest);
+    return end_node(parser, node);
 }
 
 /* An operator that could also start a statement does so when it opens a line and is not
- * indented further than the statement before. */
+ * indented further than the statement before. A sign with a space after it looks like the rest of
+ * that statement, and so is refused. */
 static bool starts_next_statement(const Parser *parser) {
     Token token = parser->ahead[0];
     if (!token.opens_line || parser->grouped || token.column > parser->statement_column)
         return false;
-    return token.kind == TOKEN_PLUS || token.kind == TOKEN_MINUS ||
+    bool is_sign = token.kind == TOKEN_PLUS || token.kind == TOKEN_MINUS;
+    if (is_sign && parser->ahead[1].range.begin > token.range.end)
+        syntax_error(&parser->lexer, token.range,
+                     scratch_text("this `%s` would start a new statement; to continue the one "
+                                  "above, indent this line further%s",
+                                  token_spelling(token.kind),
+                                  token.kind == TOKEN_MINUS ? ", and to negate, write -x" : ""));
+    return is_sign ||
            (is_callable_keyword(token.kind) && parser->ahead[1].kind == TOKEN_OPEN_PAREN);
 }
 
@@ -365,7 +378,9 @@ static bool starts_next_statement(const Parser *parser) {
  */
 static Node *parse_binary(Parser *parser, int loosest) {
     uint32_t begin = parser->ahead[0].range.begin;
-    Node *left = parse_unary(parser);
+    descend(parser);
+    Node *left = parse_unary(parser, loosest);
+    ascend(parser);
     while (binary_precedence(parser->ahead[0].kind) >= loosest && !starts_next_statement(parser)) {
         Node *node = continue_node(parser, NODE_BINARY, begin);
         node->op = take(parser).kind;

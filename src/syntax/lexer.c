@@ -1,5 +1,7 @@
 #include "syntax/lexer.h"
 
+#include <stdlib.h>
+
 #include "base/error.h"
 #include "base/text/digits.h"
 #include "base/text/unicode.h"
@@ -261,8 +263,55 @@ Token lexer_next(Lexer *lexer) {
     return token;
 }
 
-static char unescaped(char c) {
-    return (char)(c == 'n' ? '\n' : c == 't' ? '\t' : c == 'r' ? '\r' : c);
+/* Escapes. Each function is given the backslash, and the closing quote ends every scan. */
+
+static _Noreturn void fail_escape(const Lexer *lexer, const char *escape, const char *message) {
+    syntax_error(lexer, range_between(lexer, escape, escape + 1), message);
+}
+
+/* The number in \xXX or \uXXXX. */
+static uint32_t escaped_number(const Lexer *lexer, const char *escape, size_t count) {
+    char digits[sizeof "XXXX"] = {0};
+    if (strspn(escape + 2, "0123456789abcdefABCDEF") < count)
+        fail_escape(lexer, escape,
+                    scratch_text("expected %zu hex digits after \\%c; write \\\\ for a backslash",
+                                 count, escape[1]));
+    return (uint32_t)strtoul(memcpy(digits, escape + 2, count), NULL, 16);
+}
+
+/* A code point beyond U+FFFF is written as a pair of surrogates, as in JSON. */
+static const char *append_code_point(const Lexer *lexer, const char *escape, Text *text) {
+    enum { LENGTH = 6, FIRST_HIGH = 0xD800, FIRST_LOW = 0xDC00, PER_HALF = 0x400 };
+    uint32_t code = escaped_number(lexer, escape, 4);
+    const char *next = escape + LENGTH;
+    if (code >= FIRST_HIGH && code < FIRST_LOW + PER_HALF) {
+        uint32_t low = next[0] == '\\' && next[1] == 'u' ? escaped_number(lexer, next, 4) : 0;
+        if (code >= FIRST_LOW || low < FIRST_LOW || low >= FIRST_LOW + PER_HALF)
+            fail_escape(lexer, escape,
+                        "this escape is half of a surrogate pair, and the other half is missing");
+        code = 0x10000 + (code - FIRST_HIGH) * PER_HALF + (low - FIRST_LOW);
+        next += LENGTH;
+    }
+    text_append_utf8(text, code);
+    return next;
+}
+
+/* Returns the end of the escape. */
+static const char *append_escaped(const Lexer *lexer, const char *escape, Text *text) {
+    static const char letters[] = "ntr\"\\", bytes[] = "\n\t\r\"\\";
+    if (escape[1] == 'u')
+        return append_code_point(lexer, escape, text);
+    if (escape[1] == 'x') {
+        text_append_byte(text, (char)escaped_number(lexer, escape, 2));
+        return escape + 4;
+    }
+    const char *letter = memchr(letters, escape[1], strlen(letters));
+    if (!letter)
+        fail_escape(lexer, escape,
+                    "unknown escape: a string has \\n, \\t, \\r, \\\", \\xXX and \\uXXXX, "
+                    "and \\\\ for a backslash");
+    text_append_byte(text, bytes[letter - letters]);
+    return escape + 2;
 }
 
 Chars lexer_string(const Lexer *lexer, ByteRange range) {
@@ -270,13 +319,15 @@ Chars lexer_string(const Lexer *lexer, ByteRange range) {
                  .length = range.end - range.begin - 2};
     if (!memchr(raw.bytes, '\\', raw.length))
         return raw;
-    char *bytes = arena_alloc(lexer->arena, raw.length);
-    size_t length = 0;
-    for (size_t i = 0; i < raw.length; i++) {
-        char c = raw.bytes[i];
-        if (c == '\\')
-            c = unescaped(raw.bytes[++i]);
-        bytes[length++] = c;
+    Mark mark = temporaries_mark();
+    Text *text = text_new();
+    for (const char *at = raw.bytes; at < chars_end(raw);) {
+        if (*at == '\\')
+            at = append_escaped(lexer, at, text);
+        else
+            text_append_byte(text, *at++);
     }
-    return (Chars){.bytes = bytes, .length = length};
+    Chars string = arena_copy(lexer->arena, text_chars(text));
+    temporaries_cut(mark);
+    return string;
 }

@@ -21,7 +21,7 @@ void lexer_start(Lexer *lexer, const Source *source, Arena *arena);
 /* After the last token, TOKEN_END for ever. */
 Token lexer_next(Lexer *lexer);
 
-/* The bytes that a string token stands for, in the arena or the source. */
+/* The bytes that a string token stands for, in the arena or the source. Fails on a bad escape. */
 Chars lexer_string(const Lexer *lexer, ByteRange range);
 
 _Noreturn void syntax_error(const Lexer *lexer, ByteRange range, const char *message);

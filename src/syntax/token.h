@@ -123,6 +123,11 @@ static inline int right_operand_precedence(TokenKind op) {
     return binary_precedence(op) + (op != TOKEN_CARET);
 }
 
+/* The same for the operand of a prefix operator: `-` takes in a power, and `not` a comparison. */
+static inline int prefix_operand_precedence(TokenKind op) {
+    return binary_precedence(op == TOKEN_MINUS ? TOKEN_CARET : TOKEN_EQUAL);
+}
+
 /* In the head of an `if` or a loop, `name {}` is a typed literal before these tokens. Before any
  * other, the braces are the body. */
 static inline bool follows_typed_literal(TokenKind kind) {

@@ -162,7 +162,7 @@ def diagnostics_follow_the_text(editor):
     broken = text + f"{SMILE}let = 1"
     [found] = editor.notify("didChange", contentChanges=[{"text": ""}, {"text": broken}])
     expect(found["range"], span(broken, "=", after="let = 1"))
-    [found] = editor.notify("didSave", text="let x = 2\nprint(-x ^ 2)")
+    [found] = editor.notify("didSave", text="print(ones(3, bf16) + ones(3))")
     expect(found["severity"], 2)
     expect(editor.notify("didSave"), [found])
     expect(editor.notify("didClose"), [])

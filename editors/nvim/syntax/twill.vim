@@ -18,7 +18,7 @@ syntax match twillNumber "\(\<\d\+\(\.\d*\)\=\|\.\@1<!\.\d\+\)\([eE][-+]\=\d\+\)
 syntax match twillKeyword "^\s*\zs\(mode\|unit\|type\)\ze\s\+\h"
 syntax match twillInclude "\(\"\s*\)\@8<=\<as\>"
 
-syntax match twillEscape "\\." contained
+syntax match twillEscape /\\\%([ntr"\\]\|x\x\{2}\|u\x\{4}\)/ contained
 syntax region twillString start=+"+ skip=+\\.+ end=+"+ contains=twillEscape
 syntax match twillComment "#.*" contains=@Spell
 

@@ -130,15 +130,6 @@ static void follow_import(const FileSurvey *survey, const Node *node) {
     temporaries_cut(mark);
 }
 
-static void warn_of_negated_base(const FileSurvey *survey, const Node *power) {
-    const Node *base = power->binary.left;
-    bool is_negated = base->kind == NODE_UNARY && base->op == TOKEN_MINUS && !base->parenthesized;
-    if (is_negated && is_of_checked_file(survey))
-        warning(survey->c, power,
-                "the minus is applied before the power; write (-x) ^ n if that is meant, "
-                "and otherwise -(x ^ n)");
-}
-
 /* In NumPy a slice is a view, and such a write goes through it. */
 static void warn_of_write_to_slice(const FileSurvey *survey, const Node *target) {
     const Node *subject = target->kind == NODE_INDEX ? target->postfix.subject : NULL;
@@ -212,10 +203,6 @@ static void visit(FileSurvey *survey, const Node *node) {
         assign(survey, node->assign.target);
         warn_of_write_to_slice(survey, node->assign.target);
         break;
-    case NODE_BINARY:
-        if (node->op == TOKEN_CARET)
-            warn_of_negated_base(survey, node);
-        break;
     case NODE_NUMBER:
     case NODE_STRING:
     case NODE_BOOL:
@@ -225,6 +212,7 @@ static void visit(FileSurvey *survey, const Node *node) {
     case NODE_TENSOR:
     case NODE_RECORD:
     case NODE_UNARY:
+    case NODE_BINARY:
     case NODE_FIELD:
     case NODE_CALL:
     case NODE_INDEX:

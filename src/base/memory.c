@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/error.h"
 #include "base/pages.h"
@@ -40,20 +43,31 @@ static void push_block(FreeBlock **list, void *block) {
     *list = block;
 }
 
-static void free_list(FreeBlock **list) {
-    while (*list)
-        free(pop_block(list));
+static void system_free(void *block, size_t size) {
+    free(block);
+    pages_uncount(size);
 }
 
 static void empty_medium_lists(Heap *heap) {
     for (size_t i = 0; i < COUNT_OF(heap->medium); i++)
-        free_list(&heap->medium[i]);
+        while (heap->medium[i])
+            free(pop_block(&heap->medium[i]));
+    pages_uncount(heap->cached);
     heap->cached = 0;
 }
 
+/* The first cache line of a lasting block. */
+typedef struct {
+    FreeBlock link;
+    size_t size;
+} LastingHeader;
+
 void heap_free(Heap *heap) {
     empty_medium_lists(heap);
-    free_list(&heap->lasting);
+    while (heap->lasting) {
+        LastingHeader *header = pop_block(&heap->lasting);
+        system_free(header, header->size);
+    }
 }
 
 static _Noreturn void out_of_memory(size_t size) {
@@ -77,19 +91,45 @@ static void require_room(size_t size) {
         out_of_memory(size);
 }
 
-static void *system_alloc(size_t size) {
+/* Makes room for a second try at an allocation. */
+static void shed_cache(void) {
+    empty_medium_lists(own_heap());
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+static void *try_system_alloc(size_t size) {
     void *block;
+    if (!pages_count(size))
+        return NULL;
+    if (posix_memalign(&block, CACHE_LINE, size) == 0)
+        return block;
+    pages_uncount(size);
+    return NULL;
+}
+
+static void *alloc_from(void *(*source)(size_t size), size_t size) {
     require_room(size);
-    if (posix_memalign(&block, CACHE_LINE, size) != 0)
+    void *block = source(size);
+    if (!block) {
+        shed_cache();
+        block = source(size);
+    }
+    if (!block)
         out_of_memory(size);
     return block;
 }
 
-/* The first cache line links the block into the heap's list. */
+static void *system_alloc(size_t size) {
+    return alloc_from(try_system_alloc, size);
+}
+
 static void *alloc_lasting(size_t size) {
-    char *block = system_alloc(CACHE_LINE + size);
-    push_block(&own_heap()->lasting, block);
-    return block + CACHE_LINE;
+    LastingHeader *header = system_alloc(CACHE_LINE + size);
+    header->size = CACHE_LINE + size;
+    push_block(&own_heap()->lasting, header);
+    return (char *)header + CACHE_LINE;
 }
 
 void *memory_alloc_lasting(size_t size) {
@@ -124,17 +164,9 @@ static SizeClass medium_class(size_t size) {
                        .size = steps << shift};
 }
 
-static void *alloc_large(size_t size) {
-    require_room(size);
-    void *block = pages_alloc(size);
-    if (!block)
-        out_of_memory(size);
-    return block;
-}
-
 static NO_INLINE void *alloc_beyond_small(size_t size) {
     if (size >= LARGE_BLOCK)
-        return alloc_large(size);
+        return alloc_from(pages_alloc, size);
     SizeClass class = medium_class(size);
     if (!*class.list)
         return system_alloc(class.size);
@@ -191,7 +223,7 @@ void memory_free(void *block, size_t size) {
     Heap *heap = own_heap();
     heap->use.live -= size;
     if (!RECYCLE)
-        free(block);
+        system_free(block, size);
     else if (size > SMALL_BLOCK)
         free_beyond_small(block, size);
     else

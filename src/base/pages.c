@@ -6,11 +6,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
+
 enum {
     HUGE_PAGE = 2 << 20,
     LEAST_MAPPING = 4 * HUGE_PAGE,
     MOST_SPANS = 4096,
-    SLACK = 32 << 20, /* idle bytes that are never worth giving back */
+    SLACK = 32 << 20,    /* idle bytes that are never worth giving back */
+    UNCOUNTED = 8 << 20, /* the binary, stacks and the C library's own */
 };
 
 typedef struct {
@@ -22,6 +25,7 @@ static struct {
     FreeSpan spans[MOST_SPANS]; /* by address; no two touch */
     size_t count;
     size_t idle, used, peak, requested;
+    size_t elsewhere; /* what pages_count() was told of */
 } pages;
 
 /* Every runtime takes its large blocks from here. */
@@ -31,11 +35,17 @@ static size_t page_size(void) {
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Asking takes a system call. Threads that ask at once store the same answer. */
+/* The system kills a cgroup that reaches its limit, so a margin is left for what is not counted. */
+static size_t usable_bytes(void) {
+    size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * page_size(), limit = cgroup_bytes(OWN_PROC);
+    return limit < machine ? limit - min_size(limit / 16 + UNCOUNTED, limit / 2) : machine;
+}
+
+/* Asking takes system calls. Threads that ask at once store the same answer. */
 size_t pages_installed(void) {
     static atomic_size_t installed;
     if (!installed)
-        installed = (size_t)sysconf(_SC_PHYS_PAGES) * page_size();
+        installed = usable_bytes();
     return installed;
 }
 
@@ -86,6 +96,11 @@ static void keep_at_most(size_t bytes) {
     }
 }
 
+/* What the limit leaves, for new blocks and idle spans together. */
+static size_t room_left(void) {
+    return pages_installed() - pages.used - pages.elsewhere;
+}
+
 static FreeSpan *best_fit(size_t size) {
     FreeSpan *best = NULL;
     for (FreeSpan *span = pages.spans; span < pages.spans + pages.count; span++)
@@ -109,7 +124,7 @@ static void *cut(FreeSpan *span, size_t size) {
  * quarter of its peak. */
 static FreeSpan *map_more(size_t size) {
     size_t peak = max_size(pages.peak, pages.used + size);
-    keep_at_most(SLACK + peak + peak / 4 - pages.used - size);
+    keep_at_most(min_size(SLACK + peak + peak / 4 - pages.used, room_left()) - size);
     size_t mapped = round_up(max_size(size, LEAST_MAPPING), HUGE_PAGE);
     char *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
@@ -125,7 +140,7 @@ static FreeSpan *map_more(size_t size) {
 }
 
 static void *take(size_t size) {
-    if (size > pages_installed() - pages.used)
+    if (size > room_left())
         return NULL;
     FreeSpan *span = best_fit(size);
     if (!span && !(span = map_more(size)))
@@ -148,5 +163,22 @@ void pages_free(void *block, size_t size) {
     pages.used -= size;
     add_span((FreeSpan){.start = block, .size = size});
     keep_at_most(pages_installed() / 4);
+    pthread_mutex_unlock(&lock);
+}
+
+bool pages_count(size_t size) {
+    pthread_mutex_lock(&lock);
+    bool fits = size <= room_left();
+    if (fits) {
+        pages.elsewhere += size;
+        keep_at_most(room_left());
+    }
+    pthread_mutex_unlock(&lock);
+    return fits;
+}
+
+void pages_uncount(size_t size) {
+    pthread_mutex_lock(&lock);
+    pages.elsewhere -= size;
     pthread_mutex_unlock(&lock);
 }

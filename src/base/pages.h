@@ -9,12 +9,18 @@
 #include "base/common.h"
 
 /* Starts on a page. Returns NULL if the system refuses, or if the runtimes together would hold
- * more than the machine has. */
+ * more than pages_installed(). */
 void *pages_alloc(size_t size);
 
 void pages_free(void *block, size_t size);
 
-/* The machine's memory, in bytes. */
+/* Counts memory that comes from elsewhere against the same limit, or returns false if it does not
+ * fit. */
+bool pages_count(size_t size);
+void pages_uncount(size_t size);
+
+/* The most bytes that the runtimes may hold: the machine's memory, or most of the cgroup's limit.
+ */
 size_t pages_installed(void);
 
 /* The bytes that have ever been asked of the system. */

@@ -5,10 +5,10 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/error.h"
 #include "base/memory.h"
 
@@ -185,17 +185,6 @@ void pool_for(RangeFn *fn, void *job, size_t count, size_t cost) {
     pool_run(run_range, &(Ranges){.fn = fn, .job = job, .count = count, .ranges = ranges}, ranges);
 }
 
-/* A container may be held to less time than the processors that it sees. */
-static size_t container_allowance(void) {
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "r");
-    if (!file)
-        return MAX_THREADS;
-    size_t quota, period;
-    bool limited = fscanf(file, "%zu %zu", &quota, &period) == 2 && quota > 0 && period > 0;
-    fclose(file);
-    return limited ? min_size(ceil_div(quota, period), MAX_THREADS) : MAX_THREADS;
-}
-
 static size_t usable_processors(void) {
 #ifdef CPU_COUNT
     cpu_set_t allowed;
@@ -207,7 +196,8 @@ static size_t usable_processors(void) {
 
 size_t pool_threads(void) {
     if (!pool.threads)
-        pool.threads = min_size(usable_processors(), container_allowance());
+        pool.threads =
+            min_size(min_size(usable_processors(), cgroup_processors(OWN_PROC)), MAX_THREADS);
     return pool.threads;
 }
 

@@ -7,6 +7,7 @@
 #include <malloc.h>
 #endif
 
+#include "base/pages.h"
 #include "base/pool.h"
 #include "base/runtime.h"
 
@@ -43,7 +44,8 @@ void run_on_large_stack(ProtectedFn *body, void *data) {
     /* A second thread would get a heap of its own, which grows by a system call a page. */
     mallopt(M_ARENA_MAX, 1);
 #endif
-    Task task = {.body = body, .data = data, .size = LARGEST_STACK, .runtime = runtime()};
+    size_t size = min_size(LARGEST_STACK, round_up(pages_installed() / 2, MARGIN));
+    Task task = {.body = body, .data = data, .size = size, .runtime = runtime()};
     pthread_t thread;
     int error;
     /* A limit on address space may refuse the full size. */

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/pages.h"
 #include "base/pool.h"
 #include "base/stack.h"
 #include "builtins/table.h"
@@ -97,6 +98,10 @@ static bool check_threads(void) {
     return verdict(true, "threads", "%zu%s", pool_threads(), if_set_by("TWILL_THREADS"));
 }
 
+static bool check_memory(void) {
+    return verdict(true, "memory", "%zu MiB", pages_installed() >> 20);
+}
+
 /* As a shell looks for it: an empty entry is the working directory. NULL if there is none. */
 static const char *first_twill_on_path(struct stat *found) {
     for (const char *entry = getenv("PATH"); entry;) {
@@ -121,8 +126,9 @@ static bool check_path(void) {
 }
 
 int command_doctor(Words words) {
-    static CheckFn *const checks[] = {check_binary,   check_version, check_library, check_override,
-                                      check_platform, check_kernels, check_threads, check_path};
+    static CheckFn *const checks[] = {check_binary,   check_version,  check_library,
+                                      check_override, check_platform, check_kernels,
+                                      check_threads,  check_memory,   check_path};
     if (words.count > 0)
         return usage_error("doctor takes no arguments, but was given %s", words.items[0]);
     size_t warnings = 0;

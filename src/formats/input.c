@@ -1,19 +1,19 @@
-/* input.c: buffered reading. A regular file is read a buffer at a time, or straight into the
- * destination of a large read. Anything else is read whole when it is opened. */
+/* input.c: buffered reading. A large regular file is read a buffer at a time, or straight into the
+ * destination of a large read, or is mapped. Anything else is read whole when it is opened. */
 #include "formats/input.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/os/mapping.h"
 #include "base/os/path.h"
 
-enum { BUFFER_SIZE = 64 << 10 };
+enum { BUFFER_SIZE = 64 << 10, LARGE_FILE = 1 << 20 };
 
 static _Noreturn void fail_to_read(const Input *input) {
-    const char *reason = strerror(errno);
+    const char *reason = read_problem();
     fail("cannot read %s: %s", quoted_path(input->path), reason);
 }
 
@@ -27,8 +27,23 @@ void input_require(const Input *input, size_t count, size_t item_size) {
         input_fail(input, scratch_text("the file ends early, after %zu bytes", input->size));
 }
 
-static _Noreturn void fail_for_shrinking(const Input *input) {
-    input_fail(input, "the file shrank while it was being read");
+static _Noreturn void fail_for_change(const Input *input) {
+    fail("cannot read %s: it changed while it was being read", quoted_path(input->path));
+}
+
+static bool has_changed(const Input *input) {
+    const struct stat *then = &input->status;
+    struct stat now;
+    if (fstat(input->file->descriptor, &now) != 0)
+        fail_to_read(input);
+    return S_ISREG(now.st_mode) &&
+           (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
+}
+
+void input_require_unchanged(const Input *input) {
+    if (!input->is_whole && has_changed(input))
+        fail_for_change(input);
 }
 
 static void read_from_file(const Input *input, void *out, size_t length) {
@@ -36,7 +51,7 @@ static void read_from_file(const Input *input, void *out, size_t length) {
     if (count < 0)
         fail_to_read(input);
     if ((size_t)count < length)
-        fail_for_shrinking(input);
+        fail_for_change(input);
 }
 
 static void refill_buffer(Input *input) {
@@ -45,21 +60,43 @@ static void refill_buffer(Input *input) {
     input->buffer_used = 0;
 }
 
+static void rewind_file(const Input *input) {
+    if (lseek(input->file->descriptor, 0, SEEK_SET) != 0)
+        fail_to_read(input);
+}
+
+static void require_same_start(const Input *input, Chars start) {
+    char *again = scratch(BUFFER_SIZE, 1);
+    rewind_file(input);
+    for (size_t done = 0; done < start.length; done += BUFFER_SIZE) {
+        size_t length = min_size(BUFFER_SIZE, start.length - done);
+        read_from_file(input, again, length);
+        if (memcmp(again, start.bytes + done, length) != 0)
+            fail_for_change(input);
+    }
+}
+
+/* A file that only grows meanwhile, as a log does, is sound. */
+static void read_whole(Input *input) {
+    if (!file_read(input->file, input->buffer, SIZE_MAX))
+        fail_to_read(input);
+    if (has_changed(input))
+        require_same_start(input, text_chars(input->buffer));
+}
+
 Input input_open(Chars path) {
     Input input = {.path = path, .buffer = text_new()};
-    struct stat status;
     input.file = file_open(path, O_RDONLY);
-    if (!input.file || fstat(input.file->descriptor, &status) != 0)
+    if (!input.file || fstat(input.file->descriptor, &input.status) != 0)
         fail_to_read(&input);
-    input.is_plain = S_ISREG(status.st_mode);
-    if (input.is_plain) {
-        input.size = (size_t)status.st_size;
+    input.is_whole = !S_ISREG(input.status.st_mode) || input.status.st_size < LARGE_FILE;
+    if (input.is_whole) {
+        read_whole(&input);
+        input.size = input.buffer->length;
+    } else {
+        input.size = (size_t)input.status.st_size;
         text_reserve(input.buffer, BUFFER_SIZE);
         refill_buffer(&input);
-    } else {
-        if (!file_read(input.file, input.buffer, SIZE_MAX))
-            fail_to_read(&input);
-        input.size = input.buffer->length;
     }
     return input;
 }
@@ -69,18 +106,21 @@ Chars input_peek(const Input *input, size_t limit) {
     return (Chars){.bytes = input->buffer->bytes, .length = min_size(limit, input->buffer->length)};
 }
 
-const char *input_map(const Input *input, Object **keeper) {
-    if (!input->is_plain) {
-        *keeper = &input->buffer->object;
-        return input->buffer->bytes;
+Chars input_contents(Input *input, Chars ending, Object **keeper) {
+    if (!input->is_whole) {
+        Mapping *mapping = mapping_open(input->file, input->size, input->path, ending);
+        if (mapping && !has_changed(input)) {
+            *keeper = &mapping->object;
+            return mapping->contents;
+        }
+        rewind_file(input);
+        text_truncate(input->buffer, 0);
+        text_reserve(input->buffer, input->size + ending.length + 1);
+        read_whole(input);
     }
-    Mapping *mapping = mapping_open(input->file->descriptor, input->path, chars_of(""));
-    if (!mapping)
-        fail_to_read(input);
-    if (mapping->contents.length < input->size)
-        fail_for_shrinking(input);
-    *keeper = &mapping->object;
-    return mapping->contents.bytes;
+    text_append_chars(input->buffer, ending);
+    *keeper = &input->buffer->object;
+    return text_chars(input->buffer);
 }
 
 /* Returns how many of the bytes the buffer had. */

@@ -6,19 +6,22 @@
 #ifndef TWILL_FORMATS_INPUT_H
 #define TWILL_FORMATS_INPUT_H
 
+#include <sys/stat.h>
+
 #include "base/os/file.h"
 
 /* The file and the buffer are temporaries. */
 typedef struct {
     Chars path;
     File *file;
-    bool is_plain; /* a regular file, and not a pipe */
+    struct stat status; /* when it was opened */
+    bool is_whole;      /* the buffer has all of it */
     size_t size, position;
     Text *buffer;
     size_t buffer_used;
 } Input;
 
-/* A pipe has no size, so it is read whole. */
+/* A pipe has no size, so it is read whole. So is a small file. */
 Input input_open(Chars path);
 
 /* Fails unless that many more items are there. */
@@ -29,8 +32,12 @@ void input_read(Input *input, void *out, size_t length);
 /* The first bytes, up to a few thousand, of an input from which nothing has been read. */
 Chars input_peek(const Input *input, size_t limit);
 
-/* All the bytes, mapped if the input is a plain file. They last as long as *keeper, a temporary. */
-const char *input_map(const Input *input, Object **keeper);
+/* All the bytes and then the ending, mapped if they can be. They never change, and last as long as
+ * *keeper, a temporary. Nothing can be read afterwards. */
+Chars input_contents(Input *input, Chars ending, Object **keeper);
+
+/* Call after the last read. It fails if the reads may have met two versions of the file. */
+void input_require_unchanged(const Input *input);
 
 /* Fails with an error that names the file and the offset of the next byte. */
 _Noreturn void input_fail(const Input *input, const char *problem);

@@ -215,7 +215,7 @@ static Module *module_new(Machine *machine, const ModulePlace *place, Chars text
 static Chars require_text(const ModulePlace *place) {
     Chars text = read_text(place);
     if (!text.bytes)
-        fail("cannot read %s: %s", place->is_std ? place->file : place->name, strerror(errno));
+        fail("cannot read %s: %s", place->is_std ? place->file : place->name, read_problem());
     return text;
 }
 

@@ -1,21 +1,12 @@
 #include "vm/output.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/runtime.h"
 #include "base/text/progress.h"
-
-void output_start(void) {
-    /* Either would end the run without a word. Ignored, they make the write fail. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    if (runtime()->output.is_terminal)
-        setvbuf(runtime()->output.file, NULL, _IONBF, 0);
-}
 
 static bool write_to(OutputStream stream, Chars chars) {
     if (stream.is_terminal)

@@ -4,10 +4,6 @@
 
 #include "base/text/text.h"
 
-/* Call before any output. A terminal then shows each write at once, as a prompt or a progress
- * bar needs. Elsewhere standard output is buffered. */
-void output_start(void);
-
 /* Fails if standard output cannot be written. */
 void output_write(Chars chars);
 void output_write_error(Chars chars);

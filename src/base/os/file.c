@@ -8,9 +8,10 @@
 
 #include "base/memory.h"
 #include "base/os/link.h"
+#include "base/pages.h"
 #include "base/text/progress.h"
 
-enum { READ_STEP = 64 << 10 };
+enum { READ_STEP = 64 << 10, LONGEST_STREAM = 1 << 30 };
 
 const char *system_path(Chars path) {
     if (memchr(path.bytes, '\0', path.length)) {
@@ -76,13 +77,15 @@ static size_t bytes_ahead(const File *file) {
     struct stat status;
     off_t position = lseek(file->descriptor, 0, SEEK_CUR);
     if (position < 0 || fstat(file->descriptor, &status) != 0 || status.st_size <= position)
-        return READ_STEP;
+        return 0;
     return (size_t)(status.st_size - position);
 }
 
-bool file_read(File *file, Text *into, size_t limit) {
-    /* With a byte to spare, the end is found without the text growing. */
-    text_reserve(into, min_size(bytes_ahead(file) + 1, limit));
+static size_t stream_limit(void) {
+    return min_size(LONGEST_STREAM, pages_installed() / 4);
+}
+
+static bool read_at_most(File *file, Text *into, size_t limit) {
     while (limit > 0) {
         char *place = text_reserve(into, 1);
         size_t room = min_size(into->capacity - into->length - 1, limit);
@@ -95,6 +98,23 @@ bool file_read(File *file, Text *into, size_t limit) {
         limit -= (size_t)count;
     }
     return true;
+}
+
+bool file_read(File *file, Text *into, size_t limit) {
+    size_t start = into->length, ahead = bytes_ahead(file), most = ahead + stream_limit();
+    /* With a byte to spare, the end is found without the text growing. */
+    text_reserve(into, min_size((ahead ? ahead : READ_STEP) + 1, limit));
+    if (!read_at_most(file, into, min_size(limit, most + 1)))
+        return false;
+    errno = EFBIG;
+    return into->length - start <= most;
+}
+
+const char *read_problem(void) {
+    if (errno != EFBIG)
+        return strerror(errno);
+    return scratch_text("it is too large: it goes on past the limit of %zu MiB",
+                        stream_limit() >> 20);
 }
 
 /* The system only refuses bytes that a mapped file has lost. A touch has that file named. */

@@ -31,8 +31,12 @@ static inline File *file_open(Chars path, int flags) {
  * descriptors, such as /dev/stdout, carries on from where it stands. */
 File *file_extend(Chars path);
 
-/* Appends up to `limit` bytes from where the file stands. A pipe will do. */
+/* Appends up to `limit` bytes from where the file stands. A pipe will do, but one that goes on too
+ * long (docs/limits.md) fails with EFBIG. */
 bool file_read(File *file, Text *into, size_t limit);
+
+/* What errno says of a failed read, for a message. */
+const char *read_problem(void);
 
 /* Returns how many bytes it read, which is `length` unless the file ended, or else -1. */
 ptrdiff_t file_read_bytes(File *file, void *bytes, size_t length);

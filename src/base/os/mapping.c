@@ -1,63 +1,61 @@
 #include "base/os/mapping.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
 #include <pthread.h>
-#include <signal.h>
-#include <stdio.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "base/os/path.h"
+#include "base/pages.h"
 
-/* All that are open, in any runtime. The signal handler may take the lock, because no thread
- * reads a mapped file while it holds it. */
+enum { ZFS_MAGIC = 0x2FC12FC1 };
+
+static LossFn *report_loss;
+
+/* All that are open, in any runtime. The handler of SIGBUS may take the lock, because no thread
+ * touches a mapped page while it holds it. */
 static Mapping *mappings;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The fault comes from a read of elements and never from inside stdio, so streams are safe to
- * use. Several threads may fault at once; the first to take the lock keeps it. */
-static _Noreturn void end_for_shrinking(const Mapping *mapping) {
-    fflush(stdout);
-    fputs(mapping->farewell->bytes, stderr);
-    _exit(1);
-}
-
-static void on_bus_error(int number, siginfo_t *fault, UNUSED void *registers) {
-    pthread_mutex_lock(&lock);
-    for (const Mapping *mapping = mappings; mapping; mapping = mapping->next)
-        if ((uintptr_t)fault->si_addr - (uintptr_t)mapping->contents.bytes <
-            mapping->contents.length)
-            end_for_shrinking(mapping);
-    signal(number, SIG_DFL);
-    raise(number);
+/* The system takes a lease away if a writer has waited too long, as for a suspended process. */
+static void end_lease(Mapping *mapping) {
+    if (mapping->lease < 0)
+        return;
+    if (fcntl(mapping->lease, F_SETLEASE, F_UNLCK) != 0 && errno == EAGAIN)
+        report_loss(mapping->name->bytes, "may have been changed while it was in use");
+    close(mapping->lease);
+    mapping->lease = -1;
 }
 
 static void destroy_mapping(Object *object) {
     Mapping *mapping = (Mapping *)object;
     pthread_mutex_lock(&lock);
+    end_lease(mapping);
     *mapping->link = mapping->next;
     if (mapping->next)
         mapping->next->link = mapping->link;
     pthread_mutex_unlock(&lock);
     if (mapping->contents.bytes)
         munmap((void *)mapping->contents.bytes, mapping->contents.length);
-    release(mapping->farewell);
+    if (mapping->is_copied)
+        pages_uncount(mapping->file_bytes);
+    release(mapping->name);
     memory_free(mapping, sizeof *mapping);
 }
 
 static const Class mapping_class = {.destroy = destroy_mapping};
 
-static Mapping *mapping_new(const struct stat *status, Chars path) {
-    Text *farewell = text_new();
-    text_printf(farewell, "twill: error: %s shrank or became unreadable while it was in use\n",
-                quoted_path(path));
+static Mapping *mapping_new(Chars path) {
+    Text *name = text_new();
+    text_append_string(name, quoted_path(path));
     Mapping *mapping = object_new(&mapping_class, sizeof *mapping);
     pthread_mutex_lock(&lock);
     *mapping = (Mapping){.object = mapping->object,
-                         .farewell = retain(farewell),
-                         .device = status->st_dev,
-                         .inode = status->st_ino,
+                         .lease = -1,
+                         .name = retain(name),
                          .next = mappings,
                          .link = &mappings};
     if (mappings)
@@ -67,41 +65,113 @@ static Mapping *mapping_new(const struct stat *status, Chars path) {
     return temporary(mapping);
 }
 
+static char *blank_pages(size_t length, int protection) {
+    char *bytes = mmap(NULL, length, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return bytes == MAP_FAILED ? NULL : bytes;
+}
+
+static bool read_at(int descriptor, char *out, size_t length, size_t offset) {
+    for (size_t done = 0; done < length;) {
+        ssize_t count = pread(descriptor, out + done, length - done, (off_t)(offset + done));
+        if (count <= 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
 /* The file's whole pages are laid over plain memory, into which the rest of it is read. */
-static bool map_contents(Mapping *mapping, int descriptor, size_t size, Chars ending) {
+static bool map_contents(Mapping *mapping, size_t size, Chars ending) {
     size_t rest = size % (size_t)sysconf(_SC_PAGESIZE), paged = size - rest;
     size_t length = size + ending.length;
-    char *bytes = mmap(NULL, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (bytes == MAP_FAILED)
+    char *bytes = blank_pages(length, PROT_READ);
+    if (!bytes)
         return false;
-    pthread_mutex_lock(&lock);
     mapping->contents = (Chars){bytes, length};
-    pthread_mutex_unlock(&lock);
-    if (paged > 0 &&
-        mmap(bytes, paged, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
-        return false;
-    if (mprotect(bytes + paged, length - paged, PROT_READ | PROT_WRITE) != 0)
+    mapping->file_bytes = paged;
+    if (mmap(bytes, paged, PROT_READ, MAP_PRIVATE | MAP_FIXED, mapping->lease, 0) == MAP_FAILED ||
+        mprotect(bytes + paged, length - paged, PROT_READ | PROT_WRITE) != 0)
         return false;
     memcpy(bytes + size, ending.bytes, ending.length);
-    errno = EIO; /* for a short read */
-    return pread(descriptor, bytes + paged, rest, (off_t)paged) == (ssize_t)rest;
+    return read_at(mapping->lease, bytes + paged, rest, paged);
 }
 
-Mapping *mapping_open(int descriptor, Chars path, Chars ending) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
+/* A lease stops only the writers that this kernel sees. */
+static bool is_local(const File *file) {
+    static const uint32_t kinds[] = {EXT4_SUPER_MAGIC,     XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                     F2FS_SUPER_MAGIC,     ZFS_MAGIC,       TMPFS_MAGIC,
+                                     OVERLAYFS_SUPER_MAGIC};
+    struct statfs disk;
+    if (fstatfs(file->descriptor, &disk) != 0)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if ((uint32_t)disk.f_type == kinds[i])
+            return true;
+    return false;
+}
+
+/* Leases may not use up the descriptors that a program needs for other files. */
+static bool take_lease(Mapping *mapping, const File *file) {
+    int descriptor = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0);
+    if (descriptor < 0)
+        return false;
+    if (descriptor < getdtablesize() / 2 && fcntl(descriptor, F_SETLEASE, F_RDLCK) == 0)
+        mapping->lease = descriptor;
+    else
+        close(descriptor);
+    return mapping->lease >= 0;
+}
+
+Mapping *mapping_open(const File *file, size_t size, Chars path, Chars ending) {
+    if (!report_loss || !is_local(file))
         return NULL;
-    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO},
-              NULL);
-    Mapping *mapping = mapping_new(&status, path);
-    return map_contents(mapping, descriptor, (size_t)status.st_size, ending) ? mapping : NULL;
+    Mapping *mapping = mapping_new(path);
+    pthread_mutex_lock(&lock);
+    bool is_mapped = take_lease(mapping, file) && map_contents(mapping, size, ending);
+    if (!is_mapped)
+        end_lease(mapping);
+    pthread_mutex_unlock(&lock);
+    return is_mapped ? mapping : NULL;
 }
 
-bool is_mapped(const struct stat *status) {
-    bool found = false;
+void mappings_allow(LossFn *on_loss) {
+    report_loss = on_loss;
+}
+
+/* mremap() swaps the pages in one step, so other threads may go on reading them. */
+static bool swap_for_copy(Mapping *mapping) {
+    size_t length = mapping->file_bytes;
+    mapping->is_copied = pages_count(length);
+    char *copy = mapping->is_copied ? blank_pages(length, PROT_READ | PROT_WRITE) : NULL;
+    return copy && read_at(mapping->lease, copy, length, 0) &&
+           mremap(copy, length, length, MREMAP_MAYMOVE | MREMAP_FIXED, mapping->contents.bytes) !=
+               MAP_FAILED;
+}
+
+void mappings_yield(void) {
     pthread_mutex_lock(&lock);
-    for (const Mapping *mapping = mappings; mapping && !found; mapping = mapping->next)
-        found = mapping->device == status->st_dev && mapping->inode == status->st_ino;
+    for (Mapping *mapping = mappings; mapping; mapping = mapping->next) {
+        if (mapping->lease < 0 || fcntl(mapping->lease, F_GETLEASE) == F_RDLCK)
+            continue;
+        if (!swap_for_copy(mapping))
+            report_loss(mapping->name->bytes,
+                        "is being overwritten, and cannot be copied into memory first");
+        end_lease(mapping);
+    }
     pthread_mutex_unlock(&lock);
-    return found;
+}
+
+void mappings_blame(const void *address) {
+    pthread_mutex_lock(&lock);
+    for (const Mapping *mapping = mappings; mapping; mapping = mapping->next)
+        if ((uintptr_t)address - (uintptr_t)mapping->contents.bytes < mapping->contents.length)
+            report_loss(mapping->name->bytes, "shrank or became unreadable while it was in use");
+    pthread_mutex_unlock(&lock);
+}
+
+void mappings_finish(void) {
+    pthread_mutex_lock(&lock);
+    for (Mapping *mapping = mappings; mapping; mapping = mapping->next)
+        end_lease(mapping);
+    pthread_mutex_unlock(&lock);
 }

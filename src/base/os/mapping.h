@@ -1,30 +1,45 @@
-/* mapping.h: a file's bytes in memory, read only, and fetched as they are touched.
+/* mapping.h: a file's bytes in memory, read only, fetched as they are touched, and never changing.
  *
- * The bytes last as long as the Mapping, even if the file is removed or another
- * takes its name. Nothing can keep a second process from cutting the file short.
- * A touch of what it cut off ends this one, with status 1 and the file's name. */
+ * A mapping holds a read lease (see fcntl(2)) on its file. A process that would write to the file
+ * or cut it short is made to wait, and this one gets SIGIO. It then puts a copy in the place of the
+ * mapped pages, and gives up the lease.
+ *
+ * Signals belong to the host, so nothing is mapped until it promises to pass them on. */
 #ifndef TWILL_BASE_OS_MAPPING_H
 #define TWILL_BASE_OS_MAPPING_H
 
-#include <sys/stat.h>
-
-#include "base/text/text.h"
+#include "base/os/file.h"
 
 typedef struct Mapping {
     Object object;
     Chars contents;
-    Text *farewell; /* what to say if the file shrinks */
-    dev_t device;
-    ino_t inode;
+    size_t file_bytes; /* how many of those are the file's own pages, or their copy */
+    int lease;         /* the descriptor that holds it, or -1 */
+    bool is_copied;
+    Text *name; /* for messages */
     struct Mapping *next, **link;
 } Mapping;
 
-/* Maps all of an open file, which is not empty and may then be closed. The ending seems to
- * follow its last byte, and the path is for messages. Returns a temporary, or NULL with the reason
- * in errno. */
-Mapping *mapping_open(int descriptor, Chars path, Chars ending);
+/* Maps `size` bytes of a file that is open for reading only, and may then be closed. The ending
+ * seems to follow them. Returns a temporary, or NULL if there is no lease to be had: the file is
+ * another user's, is open for writing, or is not on a local disk. */
+Mapping *mapping_open(const File *file, size_t size, Chars path, Chars ending);
 
-/* Whether the file with that status is mapped, and so must not be written in place. */
-bool is_mapped(const struct stat *status);
+/* For the host. These are safe on any thread. */
+
+/* Reports that the bytes of a mapping cannot be trusted, and ends the process. */
+typedef void LossFn(const char *name, const char *problem);
+
+/* Call before any other thread starts. It promises the three calls below. */
+void mappings_allow(LossFn *on_loss);
+
+/* Call on SIGIO, but not in a handler. */
+void mappings_yield(void);
+
+/* Call in the handler of SIGBUS. It returns if the address is in no mapping. */
+void mappings_blame(const void *address);
+
+/* Call as the process ends. */
+void mappings_finish(void);
 
 #endif

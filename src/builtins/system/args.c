@@ -21,12 +21,17 @@ Value system_err(const char *verb, Chars path) {
     return err_value("cannot %s %s: %s", verb, quoted_path(path), reason);
 }
 
+Value read_err(Chars path) {
+    const char *problem = read_problem();
+    return err_value("cannot read %s: %s", quoted_path(path), problem);
+}
+
 /* Either file may be a standard stream, so what has been printed goes out first. */
 
 Value read_file_result(Chars path) {
     output_flush();
     Text *contents = read_whole_file(path);
-    return contents ? ok_value(str_value(str_new(text_chars(contents)))) : system_err("read", path);
+    return contents ? ok_value(str_value(str_new(text_chars(contents)))) : read_err(path);
 }
 
 Value write_file_result(Chars path, Chars contents) {

@@ -12,6 +12,7 @@ Chars arg_path(const Args *args, size_t index);
 
 /* An Err that reads "cannot VERB PATH: " and then what errno says. */
 Value system_err(const char *verb, Chars path);
+Value read_err(Chars path);
 
 /* Res of Str and Res of unit. */
 Value read_file_result(Chars path);

@@ -44,10 +44,11 @@ static Value read_file_at_body(const Args *args) {
         return err_value("the offset and the length must be 0 or more, but are %lld and %lld",
                          (long long)offset, (long long)length);
     Chars path = arg_path(args, 0);
+    output_flush(); /* the file may be a standard stream */
     Text *part = text_new();
     File *file = file_open(path, O_RDONLY);
     if (!file || !read_part(file, offset, (size_t)length, part) || !file_close(file))
-        return system_err("read", path);
+        return read_err(path);
     return ok_value(str_value(str_new(text_chars(part))));
 }
 

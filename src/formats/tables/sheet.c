@@ -1,13 +1,8 @@
 #include "formats/tables/sheet.h"
 
-#include <errno.h>
-#include <fcntl.h>
-
 #include "base/error.h"
-#include "base/os/file.h"
-#include "base/os/mapping.h"
-#include "base/os/path.h"
 #include "base/text/unicode.h"
+#include "formats/input.h"
 
 static void require_text(Chars path, const char *start) {
     static const struct {
@@ -25,32 +20,12 @@ static void require_text(Chars path, const char *start) {
                  (int)path.length, path.bytes, others[i].kind);
 }
 
-/* A copy of a large file would cost about as much as the reading of its cells. */
-static bool read_with_ending(Chars path, Chars ending, Chars *contents) {
-    enum { SMALLEST_MAPPED = 1 << 20 };
-    struct stat status;
-    File *file = file_open(path, O_RDONLY);
-    if (!file || fstat(file->descriptor, &status) != 0)
-        return false;
-    if (S_ISREG(status.st_mode) && status.st_size >= SMALLEST_MAPPED) {
-        const Mapping *mapping = mapping_open(file->descriptor, path, ending);
-        if (mapping)
-            *contents = mapping->contents;
-        return mapping != NULL;
-    }
-    Text *text = text_new();
-    if (!file_read(file, text, SIZE_MAX))
-        return false;
-    text_append_chars(text, ending);
-    *contents = text_chars(text);
-    return true;
-}
-
 Sheet sheet_open(Chars path) {
     static const char ending[1 + SHEET_PADDING] = "\n";
-    Chars contents;
-    if (!read_with_ending(path, (Chars){.bytes = ending, .length = sizeof ending}, &contents))
-        fail("cannot read %s: %s", quoted_path(path), strerror(errno));
+    Input input = input_open(path);
+    Object *keeper;
+    Chars contents =
+        input_contents(&input, (Chars){.bytes = ending, .length = sizeof ending}, &keeper);
     require_text(path, contents.bytes);
     contents.length -= SHEET_PADDING;
     return (Sheet){.path = path, .text = utf8_skip_mark(contents)};

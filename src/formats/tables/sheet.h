@@ -6,8 +6,7 @@
 
 enum { SHEET_PADDING = 64 };
 
-/* Its text is a temporary. It may be mapped, and then another process can change it: a reader
- * stays within its own memory even if two passes disagree. */
+/* Its text is a temporary. */
 typedef struct {
     Chars path;
     Chars text; /* without a byte-order mark; it ends in LF, and padding of NULs follows */

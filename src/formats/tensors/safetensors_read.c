@@ -116,7 +116,8 @@ Value read_safetensors(Input *input) {
     Contents contents = get_contents(input);
     require_exact_cover(input, contents);
     Object *keeper;
-    const char *elements = input_map(input, &keeper) + input->position;
+    const char *elements = input_contents(input, chars_of(""), &keeper).bytes + input->position;
+    input_require_unchanged(input);
     Table *record = table_new(contents.count);
     for (size_t i = 0; i < contents.count; i++) {
         Mark mark = temporaries_mark();

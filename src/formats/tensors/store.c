@@ -46,5 +46,7 @@ static Value read_any(Input *input) {
 Value store_load(Chars path) {
     Mark mark = temporaries_mark();
     Input input = input_open(path);
-    return value_keep(mark, read_any(&input));
+    Value value = read_any(&input);
+    input_require_unchanged(&input);
+    return value_keep(mark, value);
 }

@@ -1,6 +1,7 @@
 /* ctrl_c.h: makes SIGINT an interrupt of the running program (base/interrupt.h).
  *
- * A process that was started with the signal ignored goes on ignoring it. */
+ * Either of the first two functions also starts the watch on other signals (signals.h), so call it
+ * before any other thread starts. */
 #ifndef TWILL_TOOLS_CLI_CTRL_C_H
 #define TWILL_TOOLS_CLI_CTRL_C_H
 
@@ -9,7 +10,7 @@
 /* For a session, which goes on afterwards. */
 void ctrl_c_interrupts(void);
 
-/* For a program, which ends. Call it before any other thread starts. A program that is waiting for
+/* For a program, which ends. A program that is waiting for
  * input, or deep in one long operation, does not poll: after a moment last_words() is called on
  * another thread, and the process ends. Should even that be stuck, a second Ctrl-C ends it. */
 void ctrl_c_ends_program(void (*last_words)(void *data), void *data);

@@ -9,6 +9,7 @@
 #include "base/text/diagnostic.h"
 #include "value/str.h"
 #include "value/table.h"
+#include "vm/output.h"
 
 static const char *cannot_read(const char *path) {
     return scratch_text("cannot read %s: %s", path, strerror(errno));
@@ -100,6 +101,7 @@ int for_each_source(const char *command, Words words, SourceFn *each, void *data
         Mark mark = temporaries_mark();
         Value typed = table_get(as_typed, files->items[i].str);
         int outcome = each(str_c(is_absent(typed) ? files->items[i].str : typed.str), data);
+        output_flush();
         status = outcome > status ? outcome : status;
         temporaries_cut(mark);
     }

@@ -1,4 +1,5 @@
 /* The entry point: reads the environment, and picks the command. */
+#include <signal.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -22,6 +23,15 @@ static const struct {
     {"doctor", command_doctor},
 };
 
+/* A terminal shows each write at once, as a prompt or a progress bar needs. */
+static void start_output(void) {
+    /* Either would end the run without a word. Ignored, they make the write fail. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (runtime()->output.is_terminal)
+        setvbuf(stdout, NULL, _IONBF, 0);
+}
+
 static void pick_instruction_set(void) {
     const char *name = getenv("TWILL_ISA");
     if (name && *name && !kernel_pick_isa(name))
@@ -41,7 +51,7 @@ static int dispatch(Words words) {
 
 int main(int argc, char **argv) {
     runtime_start();
-    output_start();
+    start_output();
     pool_read_environment();
     fusion_read_environment();
     pick_instruction_set();

@@ -136,11 +136,62 @@ Array *tensor_mean(Array *x, Reduction reduction) {
     return tensor_cast(sum_over_count(tensor_cast(x, dtype_real(dtype)), reduction, count), dtype);
 }
 
+static bool run_is_constant(const Array *x, size_t start, Runs runs) {
+    for (size_t i = 1; i < runs.length; i++)
+        if (array_get(x, start + i * runs.inner) != array_get(x, start))
+            return false;
+    return true;
+}
+
+/* The runs that a reduction of *x takes. It is rearranged unless the axes are neighbours. */
+static Runs reduced_runs(Array **x, Axes axes) {
+    Shape shape = (*x)->shape;
+    Axes before = (axes & -axes) - 1, after = ~(axes | before);
+    bool are_neighbours = ((axes | before) & ((axes | before) + 1)) == 0;
+    if (!are_neighbours) {
+        *x = array_compute(rows_to_reduce(*x, axes));
+        return shape_runs((*x)->shape, 1);
+    }
+    return (Runs){.outer = (size_t)shape_count_over(shape, before),
+                  .length = (size_t)shape_count_over(shape, axes),
+                  .inner = (size_t)shape_count_over(shape, after)};
+}
+
+/* A rounded sum over n may miss the value that n equal elements share. This takes the means and
+ * the elements, and puts that value back. Most runs are told apart by their second element. */
+static Array *exact_mean_eval(const OpCall *call, UNUSED Form form) {
+    Array *means = array_copy(call->in[0]), *x = call->in[1];
+    Runs runs = reduced_runs(&x, reduction_of(call)->axes);
+    for (size_t outer = 0; outer < runs.outer && runs.length > 0; outer++)
+        for (size_t inner = 0; inner < runs.inner; inner++) {
+            size_t at = outer * runs.inner + inner,
+                   start = outer * runs.length * runs.inner + inner;
+            double first = array_get(x, start);
+            if (array_get(means, at) != first && run_is_constant(x, start, runs))
+                element_set(array_write(means), means->dtype, at, first);
+        }
+    return means;
+}
+
+static Array *exact_mean_jvp(UNUSED const OpCall *call, Array *const *tangent) {
+    return tangent[0];
+}
+
+const Op exact_mean_op = {.name = "exact_mean",
+                          .attributes = REDUCTION_ATTRIBUTES,
+                          .shape = same_form,
+                          .eval = exact_mean_eval,
+                          .vjp = unchanged_vjp,
+                          .jvp = exact_mean_jvp,
+                          .constant = IN_B};
+
 Array *tensor_var(Array *x, Reduction reduction, double ddof) {
     DType dtype = dtype_fractional(x->dtype);
     Array *reals = tensor_cast(x, dtype_real(dtype));
-    Array *centred =
-        tensor_sub(reals, tensor_mean(reals, (Reduction){.axes = reduction.axes, .keep = true}));
+    Reduction kept = {.axes = reduction.axes, .keep = true};
+    Array *in[] = {tensor_mean(reals, kept), x};
+    OpCall exact = {.op = &exact_mean_op, .in = in, .count = COUNT_OF(in), WITH_ATTRIBUTES(kept)};
+    Array *centred = tensor_sub(reals, op_apply(&exact));
     double freedom = (double)shape_count_over(x->shape, reduction.axes) - ddof;
     Array *squares = tensor_unary(MAP_SQUARE, centred);
     return tensor_cast(sum_over_count(squares, reduction, freedom < 0 ? 0 : freedom), dtype);

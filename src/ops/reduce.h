@@ -35,6 +35,6 @@ Array *reduction_unsqueeze(const OpCall *call, Array *g);
 /* Fails if there is nothing along these axes to choose from. */
 void check_not_empty(Shape shape, Axes axes);
 
-extern const Op sum_op, max_op, min_op;
+extern const Op sum_op, exact_mean_op, max_op, min_op;
 
 #endif

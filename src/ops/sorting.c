@@ -197,6 +197,13 @@ Array *tensor_at_positions(Array *x, Array *positions, int axis) {
     return tensor_gather(x, selection_along(x->shape, positions, axis));
 }
 
+/* The mean of f64 numbers. Where their sum overflows, it is twice the mean of their halves. */
+static Array *mean_at_any_scale(Array *x, Reduction along) {
+    Array *mean = tensor_mean(x, along), *two = array_filled(F64, SCALAR_SHAPE, 2);
+    Array *overflowed = tensor_unary(MAP_ISNAN, tensor_sub(mean, mean));
+    return tensor_where(overflowed, tensor_mul(tensor_mean(tensor_div(x, two), along), two), mean);
+}
+
 Array *tensor_median(Array *x, int axis) {
     check_not_empty(x->shape, axis_bit(axis));
     Dim length = x->shape.dim[axis];
@@ -206,6 +213,6 @@ Array *tensor_median(Array *x, int axis) {
     Reduction along = {.axes = axis_bit(axis)};
     Array *greatest = tensor_max(x, along);
     Array *median =
-        tensor_where(tensor_unary(MAP_ISNAN, greatest), greatest, tensor_mean(chosen, along));
+        tensor_where(tensor_unary(MAP_ISNAN, greatest), greatest, mean_at_any_scale(chosen, along));
     return tensor_cast(median, dtype_fractional(x->dtype));
 }

@@ -119,6 +119,7 @@ static void use_layouts(Array *x) {
 static void use_reductions(Array *x) {
     tensor_max(x, keeping_axis(1));
     tensor_min(x, (Reduction){.axes = 3});
+    tensor_var(x, keeping_axis(1), 0);
     tensor_softmax(x, 0);
     tensor_log_softmax(x, 1);
     tensor_logsumexp(x, keeping_axis(0));

@@ -8,8 +8,11 @@ static Table *table_argument(const Args *args) {
 
 static Value keys_body(const Args *args) {
     const Table *table = table_argument(args);
-    List *keys = list_new(table->count);
-    for (const Entry *entry = NULL; (entry = table_next(table, entry));)
+    size_t count = table->count;
+    if (arg_given(args, 1) && arg_size(args, 1) < count)
+        count = arg_size(args, 1);
+    List *keys = list_new(count);
+    for (const Entry *entry = NULL; count-- > 0 && (entry = table_next(table, entry));)
         list_push(keys, str_value(entry->key));
     return list_value(keys);
 }
@@ -81,11 +84,17 @@ static Value is_same_body(const Args *args) {
 
 const Builtin record_builtins[] = {
     {.name = "columns",
-     .params = "record: Record",
+     .params = "record: Record, [limit: Count]",
      .result = "List[Str]",
-     .doc = "The names of a record's fields, in order.",
+     .doc = "The names of a record's fields in order, or the first of them up to a limit.",
      .body = keys_body,
      .rule = RULE_KEYS,
+     .derivative = NO_DERIVATIVE},
+    {.name = "has_field",
+     .params = "record: Record, name: Str",
+     .result = "Bool",
+     .doc = "Whether the record has a field with that name.",
+     .body = dict_has_body,
      .derivative = NO_DERIVATIVE},
     {.name = "field",
      .params = "record: Record, name: Str",

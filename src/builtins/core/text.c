@@ -97,6 +97,13 @@ static Value str_skip_body(const Args *args) {
     return number_value((double)at);
 }
 
+static Value str_skip_utf8_body(const Args *args) {
+    Chars text = arg_text(args, 0);
+    size_t start = clamped_count(args, 1, text.length);
+    Chars rest = chars_between(text.bytes + start, chars_end(text));
+    return number_value((double)(start + utf8_valid_length(rest)));
+}
+
 static Value sha256_body(const Args *args) {
     uint32_t digest[SHA256_WORDS];
     sha256(arg_text(args, 0), digest);
@@ -226,6 +233,12 @@ const Builtin text_builtins[] = {
      .doc = "Where the first byte from start on is that is in set, or else the length.",
      .body = str_skip_body,
      .variant = false,
+     .derivative = NO_DERIVATIVE},
+    {.name = "str_skip_utf8",
+     .params = "text: Text, start: Count = 0",
+     .result = "Number",
+     .doc = "Where the text from start on stops being valid UTF-8, or else its length.",
+     .body = str_skip_utf8_body,
      .derivative = NO_DERIVATIVE},
     {.name = "sha256",
      .params = "text: Text",

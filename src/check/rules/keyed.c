@@ -7,10 +7,12 @@
 
 const AbstractValue *keys_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *owner = contents_of(c, use->args[0]);
-
-    if (may_be_anything(owner) || !owner->parts.items || owner->parts.rest)
+    Dim limit = INT64_MAX;
+    bool is_limit_known = use->count < 2 || !use->args[1] || known_count(use->args[1], &limit);
+    if (may_be_anything(owner) || !owner->parts.items || owner->parts.rest || !is_limit_known ||
+        limit < 0)
         return new_list(c, OPEN, abstract_any(ABSTRACT_STR));
-    size_t count = (size_t)owner->parts.length;
+    size_t count = (size_t)(owner->parts.length < limit ? owner->parts.length : limit);
     const AbstractValue **keys = NEW_ARRAY(c, const AbstractValue *, count);
     for (size_t i = 0; i < count; i++)
         keys[i] = abstract_str(c, owner->parts.keys[i]->text);

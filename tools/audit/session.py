@@ -50,9 +50,11 @@ def evaluate(twill: str, setup: list[str], entries: list[tuple[str, bool]]) -> l
     lines = [PRELUDE, *setup]
     for expression, as_text in entries:
         lines += [r'print("\n@next")', f"{'_text' if as_text else '_leaves'}({expression})"]
+    # In bytes, since text mode would turn each CR LF into LF.
+    typed = ("\n".join(lines) + "\n").encode()
     output = subprocess.check_output(
-        [twill, "repl"], input="\n".join(lines) + "\n", stderr=subprocess.STDOUT, encoding="utf-8"
-    )
+        [twill, "repl"], input=typed, stderr=subprocess.STDOUT
+    ).decode()
     start, *outputs = output.split("\n@next\n")
     if "error:" in start or len(outputs) != len(entries):
         raise RuntimeError(f"the REPL ran {len(outputs)} of {len(entries)} entries: {start}")

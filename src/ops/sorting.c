@@ -5,6 +5,8 @@
  * - a sort is cpu/sort.h's, and a partial one keeps only a bounded buffer of candidates. */
 #include "ops/sorting.h"
 
+#include <math.h>
+
 #include "base/pool.h"
 #include "cpu/range.h"
 #include "cpu/sort.h"
@@ -200,7 +202,8 @@ Array *tensor_at_positions(Array *x, Array *positions, int axis) {
 /* The mean of f64 numbers. Where their sum overflows, it is twice the mean of their halves. */
 static Array *mean_at_any_scale(Array *x, Reduction along) {
     Array *mean = tensor_mean(x, along), *two = array_filled(F64, SCALAR_SHAPE, 2);
-    Array *overflowed = tensor_unary(MAP_ISNAN, tensor_sub(mean, mean));
+    Array *infinity = array_filled(F64, SCALAR_SHAPE, INFINITY);
+    Array *overflowed = tensor_binary(MAP_EQUAL, tensor_unary(MAP_ABS, mean), infinity);
     return tensor_where(overflowed, tensor_mul(tensor_mean(tensor_div(x, two), along), two), mean);
 }
 

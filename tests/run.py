@@ -28,6 +28,7 @@ LENGTHY = (
     "examples/output: gpt.tw",
     "formats/tables: a long table",
     "std/json: a document that holds itself",
+    "tools/endless:",
     "tools/limits:",
     "tools/lsp_test",
     "transforms/graphs:",

@@ -6,7 +6,7 @@
 
 static void serve(void *data) {
     const Chars *session = data;
-    Server server = {0};
+    Server server = {.phase = SERVER_RUNNING};
     for (const char *at = session->bytes; at < chars_end(*session); at += strlen(at) + 1)
         server_handle(&server, chars_of(at), text_new());
     server_free(&server);

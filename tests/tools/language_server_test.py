@@ -49,6 +49,7 @@ class Editor:
             stdout=subprocess.PIPE,
             env={**os.environ, "XDG_CACHE_HOME": str(folder / "cache")},
         )
+        self.introduction = self.request("initialize", capabilities={})
 
     def send_bytes(self, body):
         self.server.stdin.write(frame(body))
@@ -68,6 +69,11 @@ class Editor:
         answer = self.receive()
         assert answer["id"] == self.requests, answer
         return answer["result"]
+
+    def refusal(self):
+        answer = self.receive()
+        assert "result" not in answer and answer["error"]["message"], answer
+        return answer["id"], answer["error"]["code"]
 
     def diagnostics(self, uri=None):
         message = self.receive()
@@ -115,7 +121,7 @@ def expect_in(found, *parts):
 
 
 def it_announces_what_it_offers(editor):
-    answer = editor.request("initialize", capabilities={})
+    answer = editor.introduction
     expect(answer["serverInfo"]["name"], "twill")
     expect(answer["capabilities"]["textDocumentSync"], 1)
     for feature in ("hover", "definition", "documentSymbol", "documentFormatting", "inlayHint"):
@@ -123,24 +129,45 @@ def it_announces_what_it_offers(editor):
 
 
 def what_it_cannot_use_does_not_stop_it(editor):
-    for body in (b"", b"{", b"[1]", b"\xff\x00", b"[" * 9999, b'{"id":1,"result":null}'):
+    for body in (b"", b"{", b"\xff\x00", b"[" * 9999):
         editor.send_bytes(body)
+        expect(editor.refusal(), (None, -32700))
+    for body, identity in ((b"[1]", None), (b'{"id":4}', 4), (b'{"id":5,"method":1}', 5)):
+        editor.send_bytes(body)
+        expect(editor.refusal(), (identity, -32600))
+    editor.send(id=1, result=None)
     editor.send(method="$/cancelRequest", params={"id": 1})
     editor.send(method="textDocument/didOpen", params={"textDocument": {"uri": 5}})
     editor.send(id="a\n😀", method="workspace/unheardOf")
-    expect(editor.receive(), {"jsonrpc": "2.0", "id": "a\n😀", "result": None})
+    expect(editor.refusal(), ("a\n😀", -32601))
     expect(editor.ask("hover", position={"line": 0, "character": 0}), None)
     editor.open("let a = 1")
     for place in (None, "here", {"line": -1, "character": 0}, {"line": 9**9, "character": 9**9}):
         expect(editor.ask("hover", position=place), None)
 
 
+def a_request_out_of_turn_is_refused(editor):
+    """Each row is a request and its error. A document opened out of turn gets no diagnostics."""
+    rows = [("textDocument/hover", -32002), ("shutdown", -32002), ("initialize", None)]
+    rows += [("initialize", -32600), ("$/unknown", -32601), ("shutdown", None)]
+    rows += [(method, -32600) for method in ("textDocument/hover", "unknown", "initialize")]
+    document = {"textDocument": {"uri": editor.uri, "text": ""}}
+    opening = {"method": "textDocument/didOpen", "params": document}
+    requests = [{"id": number, "method": method} for number, (method, _) in enumerate(rows)]
+    given = b"".join(frame(json.dumps(body).encode()) for body in (opening, *requests, opening))
+    done = subprocess.run([editor.twill, "lsp"], input=given, capture_output=True)
+    answers = map(json.loads, re.split(rb"Content-Length: \d+\r\n\r\n", done.stdout)[1:])
+    codes = [answer.get("error", {}).get("code") for answer in answers]
+    expect(codes, [code for _, code in rows])
+
+
 def its_status_says_how_it_ended(editor):
+    start = frame(b'{"id":0,"method":"initialize"}')
     leave, shut_down = frame(b'{"method":"exit"}'), frame(b'{"id":1,"method":"shutdown"}')
     other_header = shut_down.replace(b"Content-Length", b"Content-Type: x\r\ncontent-length")
     for given, status in [
-        (other_header + leave, 0),
-        (leave + shut_down, 1),
+        (start + other_header + leave, 0),
+        (start + leave + shut_down, 1),
         (b"Content-Length: 999999999999\r\n\r\n{", 0),
         (b"Content-Type: x\r\n\r\n", 1),
         (b"Content-Length: -2\r\n\r\n{}", 1),
@@ -436,6 +463,7 @@ def tests(build):
     for test in [
         it_announces_what_it_offers,
         what_it_cannot_use_does_not_stop_it,
+        a_request_out_of_turn_is_refused,
         its_status_says_how_it_ended,
         diagnostics_follow_the_text,
         positions_count_as_the_editor_does,

@@ -1,8 +1,8 @@
 /* The language server answers whatever is being typed, and ends each session as it began. */
 #include <stdlib.h>
 
-#include "base/os/file.h"
 #include "../harness/check.h"
+#include "base/os/file.h"
 #include "formats/json.h"
 #include "tools/lsp/message.h"
 #include "tools/lsp/server.h"
@@ -67,7 +67,7 @@ static void edit_and_ask(Server *server, Chars program) {
 }
 
 static void run_session(size_t edits) {
-    Server server = {0};
+    Server server = {.phase = SERVER_RUNNING};
     Mark mark = temporaries_mark();
     for (size_t i = 0; i < edits; i++, temporaries_cut(mark)) {
         const char *path = programs[i % COUNT_OF(programs)];
@@ -84,7 +84,7 @@ static void half_typed_text_is_answered_and_leaves_nothing(void) {
 }
 
 static void damaged_messages_leave_the_server_working(void) {
-    Server server = {0};
+    Server server = {.phase = SERVER_RUNNING};
     Mark mark = temporaries_mark();
     for (size_t i = 0; i < 2000; i++, temporaries_cut(mark)) {
         Chars body =

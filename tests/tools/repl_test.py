@@ -1,10 +1,12 @@
 """The REPL and Ctrl-C, through a pseudo-terminal and through pipes."""
 
 import os
+import pty
 import re
 import signal
+import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -174,6 +176,41 @@ def ctrl_c_keeps_buffered_output_of_a_program_that_waits(twill, folder):
     assert Path(folder, "out").read_text() == "kept\n"
 
 
+def ctrl_z_gives_the_terminal_to_the_shell_and_back(twill, folder):
+    """The shell's `read` needs the terminal's usual mode, and the editor then needs its own."""
+    script = 'set -m; "$0"; while read -p "shell> " word; do $word > /dev/null; done'
+    with Terminal(["/bin/sh", "-c", script, twill], folder) as terminal:
+        terminal.expect(READY)
+        enter(terminal, "let n = 40")
+        for goes_by_background in (False, True) * 5:
+            terminal.type("n 2")
+            terminal.expect("twill> n 2|")
+            terminal.type(ctrl("Z"))
+            terminal.expect("shell> |")
+            if goes_by_background:
+                terminal.type("bg\r")
+                terminal.expect("shell> bg", "shell> |")
+            terminal.type("fg\r")
+            terminal.expect("twill> n 2|")
+            terminal.type(LEFT + "+ \r")
+            terminal.expect("twill> n + 2", "42", READY)
+
+
+def a_dumb_terminal_gets_no_escapes(twill, folder):
+    entries = "for i in progress(range(3)) { plot({a: [1, i], b: [i, 1]}) }\nunknown\n:q\n"
+    master, slave = pty.openpty()
+    settings = {"HOME": folder, "TERM": "dumb", "NO_COLOR": ""}
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), slave)
+    with subprocess.Popen([twill], env={**os.environ, **settings}, **streams):
+        os.close(slave)
+        os.write(master, entries.encode())
+        shown = b""
+        with open(master, "rb", buffering=0) as screen, suppress(OSError):
+            while more := screen.read(4096):
+                shown += more
+    assert b"error" in shown and b"\x1b" not in shown, shown
+
+
 # Input, what it must print besides prompts, and what standard error must hold.
 PIPED = {
     "values are printed, but not unit": (
@@ -275,5 +312,7 @@ def tests(build):
         ctrl_c_stops_the_entry_and_keeps_the_session,
         ctrl_c_in_a_program_says_the_line,
         ctrl_c_keeps_buffered_output_of_a_program_that_waits,
+        ctrl_z_gives_the_terminal_to_the_shell_and_back,
+        a_dumb_terminal_gets_no_escapes,
     ):
         yield test.__name__.replace("_", " "), partial(run_test, test, twill)

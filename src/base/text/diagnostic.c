@@ -4,10 +4,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/runtime.h"
 #include "base/text/progress.h"
+#include "base/text/window.h"
 
 /* Of a long line, this many bytes are shown on either side of the span's start. */
 enum { EXCERPT_REACH = 120 };
@@ -22,7 +22,7 @@ static FILE *error_file(void) {
 
 bool wants_color(int descriptor) {
     const char *no_color = getenv("NO_COLOR");
-    return !(no_color && *no_color) && isatty(descriptor);
+    return !(no_color && *no_color) && takes_escapes(descriptor);
 }
 
 static Palette palette(bool is_error) {

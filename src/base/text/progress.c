@@ -1,7 +1,6 @@
 #include "base/text/progress.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
 
 #include "base/runtime.h"
@@ -141,8 +140,7 @@ static void destroy_progress(Object *object) {
 static const Class progress_class = {.destroy = destroy_progress};
 
 Progress *progress_start(Chars label, double total) {
-    const char *kind = getenv("TERM");
-    if (!runtime()->error.is_terminal || (kind && strcmp(kind, "dumb") == 0))
+    if (!runtime()->error.is_terminal || !takes_escapes(fileno(runtime()->error.file)))
         return NULL;
     Text *shown = one_line(label);
     Progress *progress = object_new(&progress_class, sizeof *progress);

@@ -1,8 +1,11 @@
-/* window.h: the size of a terminal. */
+/* window.h: the size of a terminal, and whether it can be drawn on. */
 #ifndef TWILL_BASE_TEXT_WINDOW_H
 #define TWILL_BASE_TEXT_WINDOW_H
 
+#include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/common.h"
 
@@ -15,6 +18,12 @@ static inline Window window_of(int descriptor) {
     struct winsize size;
     return ioctl(descriptor, TIOCGWINSZ, &size) == 0 ? (Window){size.ws_row, size.ws_col}
                                                      : (Window){0};
+}
+
+/* Whether the descriptor is a terminal that knows the sequences for colour and the cursor. */
+static inline bool takes_escapes(int descriptor) {
+    const char *kind = getenv("TERM");
+    return isatty(descriptor) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
 #endif

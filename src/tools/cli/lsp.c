@@ -10,17 +10,18 @@
 #include "tools/lsp/server.h"
 #include "vm/output.h"
 
-enum { CHUNK = 64 << 10 };
+enum { CHUNK = 64 << 10, MAX_HEADER_KIB = 64, MAX_BODY_MIB = 64 };
 
-/* Trimmed, or NULL if the input ends first. */
-static Chars read_header_line(void) {
+/* Trimmed, or NULL if the input ends first. `room` is what the header has left. */
+static Chars read_header_line(size_t *room) {
     Text *line = text_new();
-    for (int byte; (byte = getchar()) != '\n';) {
-        if (byte == EOF)
-            return (Chars){0};
-        text_append_byte(line, (char)byte);
+    for (int byte; (byte = getchar()) != EOF; text_append_byte(line, (char)byte)) {
+        if ((*room)-- == 0)
+            fail("a message's header goes on past the limit of %d KiB", MAX_HEADER_KIB);
+        if (byte == '\n')
+            return unicode_trim(text_chars(line));
     }
-    return unicode_trim(text_chars(line));
+    return (Chars){0};
 }
 
 /* Returns false if the input ends first. The length is negative unless a valid one is given. */
@@ -28,7 +29,8 @@ static bool read_header(int64_t *length) {
     static const char name[] = "Content-Length:";
     *length = -1;
     bool has_begun = false;
-    for (Chars line; (line = read_header_line()).bytes;) {
+    size_t room = MAX_HEADER_KIB << 10;
+    for (Chars line; (line = read_header_line(&room)).bytes;) {
         if (line.length == 0 && has_begun)
             return true;
         has_begun = line.length > 0;
@@ -44,6 +46,8 @@ static bool read_header(int64_t *length) {
 static Text *read_body(size_t length) {
     Text *body = text_new();
     while (body->length < length) {
+        if (body->length >= (size_t)MAX_BODY_MIB << 20)
+            fail("a message goes on past the limit of %d MiB", MAX_BODY_MIB);
         size_t wanted = min_size(length - body->length, CHUNK);
         if (fread(text_reserve(body, wanted), 1, wanted, stdin) < wanted)
             return NULL;
@@ -52,28 +56,30 @@ static Text *read_body(size_t length) {
     return body;
 }
 
-static int serve(Server *server) {
+static void serve(void *data) {
+    Server *server = data;
     Mark mark = temporaries_mark();
-    for (int64_t length; read_header(&length); temporaries_cut(mark)) {
-        if (length < 0) {
-            diagnose_error(NULL, NULL, "expected a header with a valid Content-Length");
-            return STATUS_FAULT;
-        }
+    for (int64_t length; !server->has_exited && read_header(&length); temporaries_cut(mark)) {
+        if (length < 0)
+            fail("expected a header with a valid Content-Length");
         Text *body = read_body((size_t)length), *answers = text_new();
         if (!body)
             break;
         server_handle(server, text_chars(body), answers);
         output_write(text_chars(answers));
         output_flush();
-        if (server->has_exited)
-            return server->is_shut_down ? STATUS_OK : STATUS_FAULT;
     }
-    return STATUS_OK;
+}
+
+static void report_failure(UNUSED void *data, const char *message) {
+    diagnose_error(NULL, NULL, message);
 }
 
 static void run_server(void *status) {
     Server server = {0};
-    *(int *)status = serve(&server);
+    bool is_sound = protect(serve, report_failure, &server);
+    bool left_early = server.has_exited && server.phase != SERVER_SHUT_DOWN;
+    *(int *)status = is_sound && !left_early ? STATUS_OK : STATUS_FAULT;
     server_free(&server);
 }
 

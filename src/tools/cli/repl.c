@@ -74,7 +74,7 @@ static Text *read_plainly(void) {
     Text *entry = text_new();
     Openness open = {0};
     show_prompt(PROMPT);
-    for (int byte; (byte = getchar()) != EOF;) {
+    for (int byte; entry->length <= MAX_ENTRY_BYTES && (byte = getchar()) != EOF;) {
         if (byte == '\n' && is_closed(&open))
             return entry;
         text_append_byte(entry, (char)byte);
@@ -153,7 +153,16 @@ static bool obey(Session *session, const Text *entry) {
     return true;
 }
 
-static void converse(UNUSED void *data) {
+/* There is no telling where such an entry ends, so the session does. */
+static bool refuse_length(int *status) {
+    diagnose_error(
+        NULL, NULL,
+        scratch_text("an entry goes on past the limit of %d MiB", MAX_ENTRY_BYTES >> 20));
+    *status = STATUS_FAULT;
+    return false;
+}
+
+static void converse(void *status) {
     Session session = session_start();
     bool edits = editor_can_run();
     Editor editor = {.prompt = PROMPT,
@@ -168,7 +177,8 @@ static void converse(UNUSED void *data) {
     for (bool goes_on = true; goes_on; temporaries_cut(mark)) {
         const Text *entry = edits ? editor_read(&editor) : read_plainly();
         interrupt_reset();
-        goes_on = entry && obey(&session, entry);
+        goes_on = entry &&
+                  (entry->length > MAX_ENTRY_BYTES ? refuse_length(status) : obey(&session, entry));
     }
     temporaries_cut(0);
     session_end(&session);
@@ -178,6 +188,7 @@ int command_repl(Words words) {
     if (words.count > 0)
         return usage_error("repl takes no arguments, but was given %s", words.items[0]);
     ctrl_c_interrupts();
-    run_on_large_stack(converse, NULL);
-    return STATUS_OK;
+    int status = STATUS_OK;
+    run_on_large_stack(converse, &status);
+    return status;
 }

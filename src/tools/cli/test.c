@@ -4,9 +4,11 @@
  * without ending the run. */
 #include <ctype.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +21,8 @@
 #include "vm/output.h"
 
 /* Running a suite */
+
+enum { MAX_OUTPUT_MIB = 64, SHOWN_OF_TOO_MUCH = 1000 };
 
 typedef struct {
     Text *output;
@@ -41,6 +45,7 @@ static void note_error(void *data) {
 static _Noreturn void run_child(const char *path, const int pipe_ends[2], bool *had_error) {
     static const char *const words[] = {"twill"};
     Child child = {dup(STDERR_FILENO), had_error};
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(pipe_ends[1], STDOUT_FILENO);
     dup2(pipe_ends[1], STDERR_FILENO);
     close(pipe_ends[0]);
@@ -53,11 +58,20 @@ static _Noreturn void run_child(const char *path, const int pipe_ends[2], bool *
                            .data = &child});
 }
 
-static Text *read_to_end(int descriptor) {
+/* A child that prints too much is killed, and only the start of that is kept. */
+static Text *read_output(int descriptor, pid_t child) {
     enum { CHUNK = 64 << 10 };
     Text *text = text_new();
-    for (ssize_t got; (got = read(descriptor, text_reserve(text, CHUNK), CHUNK)) > 0;)
+    for (ssize_t got; (got = read(descriptor, text_reserve(text, CHUNK), CHUNK)) > 0;) {
         text_advance(text, (size_t)got);
+        if (text->length > (size_t)MAX_OUTPUT_MIB << 20) {
+            kill(child, SIGKILL);
+            text_truncate(text, SHOWN_OF_TOO_MUCH);
+            text_printf(text, "\n... and so on, past the limit of %d MiB\nFAILED\n",
+                        MAX_OUTPUT_MIB);
+            break;
+        }
+    }
     close(descriptor);
     return text;
 }
@@ -74,7 +88,7 @@ static Outcome run_suite(const char *path) {
         run_child(path, pipe_ends, had_error);
 
     close(pipe_ends[1]);
-    Outcome outcome = {.output = read_to_end(pipe_ends[0])};
+    Outcome outcome = {.output = read_output(pipe_ends[0], child)};
     if (waitpid(child, &outcome.status, 0) < 0)
         fail("cannot learn how %s ended: %s", path, strerror(errno));
     outcome.had_error = *had_error;

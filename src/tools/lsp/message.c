@@ -23,16 +23,25 @@ Json json_of(Chars text) {
     return json;
 }
 
-Json json_member(Json object, const char *name) {
+static Json find_member(Json object, const char *name) {
     if (!object.bytes)
         return object;
     Header scanner = scan(object);
     for (Text *key = NULL; json_take_member(&scanner, &key);) {
         Json value = take_value(&scanner);
         if (chars_are(text_chars(key), name))
-            return chars_are(value, "null") ? (Json){0} : value;
+            return value;
     }
     return (Json){0};
+}
+
+Json json_member(Json object, const char *name) {
+    Json value = find_member(object, name);
+    return chars_are(value, "null") ? (Json){0} : value;
+}
+
+bool json_has_member(Json object, const char *name) {
+    return find_member(object, name).bytes != NULL;
 }
 
 Json json_last_item(Json array) {

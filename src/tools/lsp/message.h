@@ -14,6 +14,9 @@ typedef Chars Json;
 Json json_of(Chars text);
 
 Json json_member(Json object, const char *name);
+
+/* A member that is null counts. */
+bool json_has_member(Json object, const char *name);
 Json json_last_item(Json array);
 
 Text *json_string(Json string);

@@ -15,11 +15,24 @@ static const char introduction[] =
     "\"completionProvider\":{\"triggerCharacters\":[\".\"]}}}";
 
 typedef struct {
+    int code;
+    const char *message;
+} Refusal;
+
+static const Refusal NOT_JSON = {-32700, "the message is not JSON"},
+                     NOT_A_REQUEST = {-32600, "the message is not a request"},
+                     INITIALIZED_TWICE = {-32600, "the server is initialized already"},
+                     AFTER_SHUTDOWN = {-32600, "the server has been shut down"},
+                     UNKNOWN_METHOD = {-32601, "the server has no such method"},
+                     BEFORE_INITIALIZE = {-32002, "the server is not initialized"};
+
+typedef struct {
     Server *server;
     Chars body;
     Text *out;
-    Json id;      /* of a request */
-    Text *result; /* of a request; it is null if this is left empty */
+    Json id;                /* of a request */
+    Text *result;           /* of a request; it is null if this is left empty */
+    const Refusal *refusal; /* the answer instead of that, or NULL */
 } Exchange;
 
 /* members is what follows `jsonrpc`. */
@@ -171,44 +184,78 @@ static const struct {
     {.method = "textDocument/formatting", .write = write_formatting},
 };
 
-static void take_request(Exchange *exchange, Chars method, Json params) {
-    if (chars_are(method, "initialize"))
-        text_append_string(exchange->result, introduction);
-    exchange->server->is_shut_down |= chars_are(method, "shutdown");
+static void ask_feature(Exchange *exchange, Chars method, Json params) {
     for (size_t i = 0; i < COUNT_OF(features); i++) {
         if (!chars_are(method, features[i].method))
             continue;
         const Document *document = *find_document(exchange->server, uri_in(params));
         if (document)
             features[i].write(exchange->result, document, params);
+        return;
+    }
+    exchange->refusal = &UNKNOWN_METHOD;
+}
+
+static void take_request(Exchange *exchange, Chars method, Json params) {
+    Server *server = exchange->server;
+    bool is_initialize = chars_are(method, "initialize");
+    if (server->phase == SERVER_SHUT_DOWN) {
+        exchange->refusal = &AFTER_SHUTDOWN;
+    } else if (is_initialize != (server->phase == SERVER_NEW)) {
+        exchange->refusal = is_initialize ? &INITIALIZED_TWICE : &BEFORE_INITIALIZE;
+    } else if (is_initialize) {
+        server->phase = SERVER_RUNNING;
+        text_append_string(exchange->result, introduction);
+    } else if (chars_are(method, "shutdown")) {
+        server->phase = SERVER_SHUT_DOWN;
+    } else {
+        ask_feature(exchange, method, params);
     }
 }
 
+/* Each refusal is set before the step whose failure it reports. */
 static void take_message(void *data) {
     Exchange *exchange = data;
-    Json message = json_of(exchange->body), params = json_member(message, "params");
-    Chars method = text_chars(json_string(json_member(message, "method")));
+    exchange->refusal = &NOT_JSON;
+    Json message = json_of(exchange->body);
+    exchange->refusal = &NOT_A_REQUEST;
+    Json name = json_member(message, "method");
+    if (!name.bytes && (json_has_member(message, "result") || json_has_member(message, "error"))) {
+        exchange->refusal = NULL; /* a response, though the server asks nothing */
+        return;
+    }
     exchange->id = json_member(message, "id");
-    exchange->server->has_exited |= chars_are(method, "exit");
+    Chars method = text_chars(json_string(name));
+    Json params = json_member(message, "params");
+    exchange->refusal = NULL;
     if (exchange->id.bytes)
         take_request(exchange, method, params);
-    else
+    else if (chars_are(method, "exit"))
+        exchange->server->has_exited = true;
+    else if (exchange->server->phase == SERVER_RUNNING)
         take_notification(exchange, method, params);
+}
+
+static void respond(const Exchange *exchange) {
+    Text *members = text_new();
+    text_append_string(members, "\"id\":");
+    text_append_chars(members, exchange->id.bytes ? exchange->id : chars_of("null"));
+    if (exchange->refusal)
+        text_printf(members, ",\"error\":{\"code\":%d,\"message\":\"%s\"}", exchange->refusal->code,
+                    exchange->refusal->message);
+    else
+        text_printf(members, ",\"result\":%s",
+                    exchange->result->length > 0 ? exchange->result->bytes : "null");
+    send(exchange->out, members);
 }
 
 void server_handle(Server *server, Chars body, Text *out) {
     Mark mark = temporaries_mark();
     Exchange exchange = {.server = server, .body = body, .out = out, .result = text_new()};
-    bool has_result =
-        protect(take_message, ignore_failure, &exchange) && exchange.result->length > 0;
-    if (exchange.id.bytes) {
-        Text *members = text_new();
-        text_append_string(members, "\"id\":");
-        text_append_chars(members, exchange.id);
-        text_append_string(members, ",\"result\":");
-        text_append_string(members, has_result ? exchange.result->bytes : "null");
-        send(out, members);
-    }
+    if (!protect(take_message, ignore_failure, &exchange))
+        text_truncate(exchange.result, 0);
+    if (exchange.id.bytes || exchange.refusal)
+        respond(&exchange);
     temporaries_cut(mark);
 }
 

@@ -2,16 +2,15 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text/window.h"
 #include "tools/terminal/buffer.h"
-#include "tools/terminal/keyboard.h"
 #include "tools/terminal/screen.h"
 
 enum { MOST_LISTED = 120 };
 
-typedef enum { EDITING, ENTERED, CANCELLED, SUSPENDED, ENDED } Outcome;
+typedef enum { EDITING, ENTERED, CANCELLED, SUSPENDED, OVERFLOWED, ENDED } Outcome;
 
 typedef struct {
     const Editor *editor;
@@ -25,8 +24,7 @@ typedef struct {
 } Edit;
 
 bool editor_can_run(void) {
-    const char *kind = getenv("TERM");
-    return isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+    return isatty(STDIN_FILENO) && takes_escapes(STDOUT_FILENO);
 }
 
 static LineView view_of(const Edit *edit) {
@@ -246,7 +244,7 @@ static Outcome take_key(Edit *edit) {
     if ((key == '\r' || key == '\n') && edit->editor->is_complete(text_chars(edit->buffer.text)))
         return ENTERED;
     change_with(edit, key, text_chars(typed));
-    return EDITING;
+    return edit->buffer.text->length > MAX_ENTRY_BYTES ? OVERFLOWED : EDITING;
 }
 
 /* While more keys wait, as when text is pasted unmarked, there is no use in drawing. */
@@ -261,8 +259,22 @@ static Outcome take_keys(Edit *edit) {
         temporaries_cut(mark);
     }
     temporaries_cut(start);
-    screen_finish(&edit->screen, view_of(edit), outcome == CANCELLED ? "^C" : "");
+    if (outcome != OVERFLOWED)
+        screen_finish(&edit->screen, view_of(edit), outcome == CANCELLED ? "^C" : "");
     return outcome;
+}
+
+/* The signal goes to the whole job, as the terminal's own would. Any thread may take that one, and
+ * this thread would meanwhile make the terminal raw again. So it also stops on a signal of its own,
+ * which is dropped if the process has already been stopped and continued. */
+static void suspend(void) {
+    sigset_t stop, before;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    pthread_sigmask(SIG_BLOCK, &stop, &before);
+    raise(SIGTSTP);
+    kill(0, SIGTSTP);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 Text *editor_read(const Editor *editor) {
@@ -273,11 +285,12 @@ Text *editor_read(const Editor *editor) {
                  .sought = text_new()};
     Outcome outcome;
     while ((outcome = take_keys(&edit)) == SUSPENDED)
-        kill(0, SIGTSTP);
+        suspend();
     if (outcome == CANCELLED)
         text_truncate(edit.buffer.text, 0);
     if (outcome == ENDED)
         return NULL;
-    history_add(editor->history, text_chars(edit.buffer.text));
+    if (outcome == ENTERED)
+        history_add(editor->history, text_chars(edit.buffer.text));
     return edit.buffer.text;
 }

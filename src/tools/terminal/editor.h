@@ -6,6 +6,7 @@
 #define TWILL_TOOLS_TERMINAL_EDITOR_H
 
 #include "tools/terminal/history.h"
+#include "tools/terminal/keyboard.h"
 
 /* The words that could stand where the text before the cursor ends. They are temporaries. */
 typedef struct {
@@ -28,7 +29,8 @@ typedef struct {
 /* Whether standard input and output are a terminal that can be drawn on. */
 bool editor_can_run(void);
 
-/* Gives a temporary, or NULL at the end of input. Ctrl-C gives an empty entry. */
+/* Gives a temporary, or NULL at the end of input. Ctrl-C gives an empty entry. One that grows
+ * past MAX_ENTRY_BYTES is given at once. */
 Text *editor_read(const Editor *editor);
 
 #endif

@@ -19,17 +19,23 @@ typedef struct {
     struct termios before;
 } RawMode;
 
+/* A call that was waiting when the process was stopped may fail with EINTR. */
+static bool set_mode(const struct termios *mode) {
+    return TEMP_FAILURE_RETRY(tcsetattr(STDIN_FILENO, TCSADRAIN, mode)) == 0;
+}
+
 static void leave_raw_mode(Object *object) {
     fputs(STOP_MARKING_PASTES, stdout);
-    tcsetattr(STDIN_FILENO, TCSADRAIN, &((RawMode *)object)->before);
+    set_mode(&((RawMode *)object)->before);
     memory_free(object, sizeof(RawMode));
 }
 
 static const Class raw_mode_class = {leave_raw_mode};
 
+/* After `bg` the terminal has the shell's mode. tcdrain() stops the process until `fg`. */
 bool keyboard_take(void) {
     struct termios before;
-    if (tcgetattr(STDIN_FILENO, &before) != 0)
+    if (TEMP_FAILURE_RETRY(tcdrain(STDIN_FILENO)) != 0 || tcgetattr(STDIN_FILENO, &before) != 0)
         return false;
     RawMode *mode = temporary(object_new(&raw_mode_class, sizeof *mode));
     struct termios raw = mode->before = before;
@@ -38,7 +44,7 @@ bool keyboard_take(void) {
     raw.c_cc[VMIN] = 1;
     raw.c_cc[VTIME] = 0;
     fputs(MARK_PASTES, stdout);
-    return tcsetattr(STDIN_FILENO, TCSADRAIN, &raw) == 0;
+    return set_mode(&raw);
 }
 
 bool keyboard_has_more(void) {
@@ -47,10 +53,7 @@ bool keyboard_has_more(void) {
 
 static Key read_byte(void) {
     unsigned char byte;
-    ssize_t count;
-    while ((count = read(STDIN_FILENO, &byte, 1)) < 0 && errno == EINTR)
-        continue;
-    return count == 1 ? byte : KEY_NO_MORE;
+    return TEMP_FAILURE_RETRY(read(STDIN_FILENO, &byte, 1)) == 1 ? byte : KEY_NO_MORE;
 }
 
 /* Terminals paste a line end as CR. */
@@ -64,6 +67,8 @@ static Key read_paste(Text *text) {
             text_truncate(text, text->length - end_length);
             return KEY_TEXT;
         }
+        if (text->length > MAX_ENTRY_BYTES + end_length)
+            return KEY_TEXT;
     }
     return KEY_NO_MORE;
 }

@@ -19,6 +19,9 @@ enum {
     KEY_NO_MORE, /* the terminal has gone */
 };
 
+/* The longest text that can be typed or pasted as one entry. */
+enum { MAX_ENTRY_BYTES = 4 << 20 };
+
 #define CONTROL(letter) ((letter)&0x1F)
 
 /* Keys come as they are pressed, and unechoed, until the temporaries are cut back past this call.

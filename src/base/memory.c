@@ -14,7 +14,8 @@ enum {
     SLAB = 64 << 10, /* small blocks are carved from these */
     STEPS = 1 << HEAP_STEP_BITS,
     LARGE_BLOCK = 1 << HEAP_LARGE_BITS,
-    MOST_CACHED = 64 << 20, /* bytes of medium blocks, beyond as many as are in use */
+    MALLOC_OVERHEAD = CACHE_LINE, /* a header, and the padding that aligns a block */
+    MOST_CACHED = 64 << 20,       /* bytes of medium blocks, beyond as many as are in use */
 };
 
 /* A recycled block would hide a use after free from the sanitizer. */
@@ -45,14 +46,15 @@ static void push_block(FreeBlock **list, void *block) {
 
 static void system_free(void *block, size_t size) {
     free(block);
-    pages_uncount(size);
+    pages_uncount(size + MALLOC_OVERHEAD);
 }
 
 static void empty_medium_lists(Heap *heap) {
+    size_t blocks = 0;
     for (size_t i = 0; i < COUNT_OF(heap->medium); i++)
-        while (heap->medium[i])
+        for (; heap->medium[i]; blocks++)
             free(pop_block(&heap->medium[i]));
-    pages_uncount(heap->cached);
+    pages_uncount(heap->cached + blocks * MALLOC_OVERHEAD);
     heap->cached = 0;
 }
 
@@ -101,11 +103,11 @@ static void shed_cache(void) {
 
 static void *try_system_alloc(size_t size) {
     void *block;
-    if (!pages_count(size))
+    if (!pages_count(size + MALLOC_OVERHEAD))
         return NULL;
     if (posix_memalign(&block, CACHE_LINE, size) == 0)
         return block;
-    pages_uncount(size);
+    pages_uncount(size + MALLOC_OVERHEAD);
     return NULL;
 }
 

@@ -7,13 +7,14 @@
 #include <unistd.h>
 
 #include "base/cgroup.h"
+#include "base/stack.h"
 
 enum {
     HUGE_PAGE = 2 << 20,
     LEAST_MAPPING = 4 * HUGE_PAGE,
     MOST_SPANS = 4096,
     SLACK = 32 << 20,    /* idle bytes that are never worth giving back */
-    UNCOUNTED = 8 << 20, /* the binary, stacks and the C library's own */
+    UNCOUNTED = 8 << 20, /* the binary, the workers' stacks and the C library's own */
 };
 
 typedef struct {
@@ -96,9 +97,10 @@ static void keep_at_most(size_t bytes) {
     }
 }
 
-/* What the limit leaves, for new blocks and idle spans together. */
-static size_t room_left(void) {
-    return pages_installed() - pages.used - pages.elsewhere;
+/* What the limit would leave for idle spans if so much more were in use; 0 if that does not fit. */
+static size_t room_after(size_t size) {
+    size_t taken = pages.used + pages.elsewhere + stack_in_use() + size;
+    return pages_installed() - min_size(taken, pages_installed());
 }
 
 static FreeSpan *best_fit(size_t size) {
@@ -124,7 +126,7 @@ static void *cut(FreeSpan *span, size_t size) {
  * quarter of its peak. */
 static FreeSpan *map_more(size_t size) {
     size_t peak = max_size(pages.peak, pages.used + size);
-    keep_at_most(min_size(SLACK + peak + peak / 4 - pages.used, room_left()) - size);
+    keep_at_most(min_size(SLACK + peak + peak / 4 - pages.used - size, room_after(size)));
     size_t mapped = round_up(max_size(size, LEAST_MAPPING), HUGE_PAGE);
     char *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
@@ -140,7 +142,7 @@ static FreeSpan *map_more(size_t size) {
 }
 
 static void *take(size_t size) {
-    if (size > room_left())
+    if (room_after(size) == 0)
         return NULL;
     FreeSpan *span = best_fit(size);
     if (!span && !(span = map_more(size)))
@@ -168,10 +170,10 @@ void pages_free(void *block, size_t size) {
 
 bool pages_count(size_t size) {
     pthread_mutex_lock(&lock);
-    bool fits = size <= room_left();
+    bool fits = room_after(size) > 0;
     if (fits) {
         pages.elsewhere += size;
-        keep_at_most(room_left());
+        keep_at_most(room_after(0));
     }
     pthread_mutex_unlock(&lock);
     return fits;

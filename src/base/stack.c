@@ -21,9 +21,16 @@ typedef struct {
     Runtime *runtime;
 } Task;
 
+static _Thread_local uintptr_t stack_top;
+
+size_t stack_in_use(void) {
+    return stack_top ? stack_top - (uintptr_t)__builtin_frame_address(0) : 0;
+}
+
 static void *run_task(void *argument) {
     Task *task = argument;
-    context.stack_limit = (uintptr_t)__builtin_frame_address(0) - task->size + MARGIN;
+    stack_top = (uintptr_t)__builtin_frame_address(0);
+    context.stack_limit = stack_top - task->size + MARGIN;
     runtime_enter(task->runtime);
     task->body(task->data);
     runtime_leave();

@@ -14,4 +14,7 @@ ALWAYS_INLINE bool stack_has_room(size_t bytes) {
     return (uintptr_t)__builtin_frame_address(0) >= context.stack_limit + bytes;
 }
 
+/* In bytes, or 0 on any other stack. */
+size_t stack_in_use(void);
+
 #endif

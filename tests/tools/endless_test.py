@@ -40,5 +40,18 @@ def check_commands(twill):
     return None
 
 
+def check_pipes(twill):
+    """The lengths lie at the edges of the blocks in which a pipe is read."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "copy.tw").write_text('write_out(read_text_or("/dev/stdin", "failed"))')
+        for edge in (1, 1 << 16, (1 << 16) + (1 << 20), (1 << 16) + (2 << 20)):
+            for length in (edge - 1, edge, edge + 1):
+                text = ("1234567" * length)[:length]
+                if suites.run([twill, "copy.tw"], cwd=folder, input=text).stdout != text:
+                    return f"{length} bytes came out changed"
+    return None
+
+
 def tests(build):
     yield "every reader", partial(check_commands, build.twill)
+    yield "a pipe that ends is read whole", partial(check_pipes, build.twill)

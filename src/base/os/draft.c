@@ -18,8 +18,9 @@ struct Draft {
     Object object;
     Chars path;
     File *file;
-    const char *target;   /* what to replace, or NULL if the file is written directly */
-    mode_t first_mode;    /* of the new file, before it inherits one */
+    const char *target; /* what to replace, or NULL if the file is written directly */
+    mode_t first_mode;  /* of the new file, before it inherits one */
+    bool waits_for_disk;
     const char *obstacle; /* the step that failed, if errno alone would puzzle; or else empty */
     char name[PATH_MAX];  /* the draft's own, or empty while it has none */
     size_t buffered;
@@ -37,11 +38,12 @@ static void destroy_draft(Object *object) {
 
 static const Class draft_class = {.destroy = destroy_draft};
 
-static Draft *draft_new(Chars path) {
+static Draft *draft_new(Chars path, bool waits_for_disk) {
     Draft *draft = temporary(object_new(&draft_class, sizeof *draft));
     draft->path = path;
     draft->target = NULL;
     draft->first_mode = NEW_FILE_MODE;
+    draft->waits_for_disk = waits_for_disk;
     draft->obstacle = "";
     draft->name[0] = '\0';
     draft->buffered = 0;
@@ -106,9 +108,10 @@ static bool create_beside(Draft *draft, const char *target) {
     return claim_name(draft, create_as);
 }
 
-/* The old file may be secret, so the new one starts as private. */
+/* The old file may be secret, so the new one starts as private. A power cut must not lose both. */
 static bool create_heir(Draft *draft, const char *target, const struct stat *old) {
     draft->first_mode = PRIVATE_FILE_MODE;
+    draft->waits_for_disk = true;
     if (!create_beside(draft, target))
         return blame(draft, "its folder takes no new file to replace it: ");
     return inherit_access(draft->file, target, old) ||
@@ -143,7 +146,7 @@ static bool sync_folder(Chars path) {
 static bool finish(Draft *draft) {
     if (!draft->target)
         return file_close(draft->file);
-    if (!sync_file(draft->file))
+    if (draft->waits_for_disk && !sync_file(draft->file))
         return false;
     bool has_name = draft->name[0] || claim_name(draft, link_as);
     if (!has_name || !file_close(draft->file))
@@ -151,11 +154,12 @@ static bool finish(Draft *draft) {
     if (rename(draft->name, draft->target) != 0)
         return blame(draft, "a new file cannot take its place: ");
     draft->name[0] = '\0';
-    return sync_folder(target_folder(draft)) || blame(draft, "its folder cannot be synced: ");
+    return !draft->waits_for_disk || sync_folder(target_folder(draft)) ||
+           blame(draft, "its folder cannot be synced: ");
 }
 
 Draft *draft_open(Chars path) {
-    Draft *draft = draft_new(path);
+    Draft *draft = draft_new(path, true);
     require(draft, begin(draft));
     return draft;
 }
@@ -181,15 +185,15 @@ void draft_commit(Draft *draft) {
     require(draft, finish(draft));
 }
 
+void replace_file(Chars path, Chars contents) {
+    Draft *draft = draft_open(path);
+    draft_write(draft, contents.bytes, contents.length);
+    draft_commit(draft);
+}
+
 const char *try_replace_file(Chars path, Chars contents) {
-    Draft *draft = draft_new(path);
+    Draft *draft = draft_new(path, false);
     bool is_written =
         begin(draft) && file_write(draft->file, contents.bytes, contents.length) && finish(draft);
     return is_written ? NULL : problem_of(draft);
-}
-
-void replace_file(Chars path, Chars contents) {
-    const char *problem = try_replace_file(path, contents);
-    if (problem)
-        fail("%s", problem);
 }

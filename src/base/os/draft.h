@@ -29,7 +29,8 @@ void draft_commit(Draft *draft);
 /* Opens, writes and commits a draft. */
 void replace_file(Chars path, Chars contents);
 
-/* The same, but returns the message instead of failing, and NULL if all went well. */
+/* For a program's own text files, of which it may make thousands, so it waits for the disk only if
+ * there is an old file. Returns the message instead of failing, or NULL if all went well. */
 const char *try_replace_file(Chars path, Chars contents);
 
 #endif

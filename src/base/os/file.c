@@ -11,7 +11,8 @@
 #include "base/pages.h"
 #include "base/text/progress.h"
 
-enum { READ_STEP = 64 << 10, LONGEST_STREAM = 1 << 30 };
+enum { SPARE_BYTES = 256 }; /* lets a caller append a short ending without the text doubling */
+enum { FIRST_READ = 64 << 10, STREAM_BLOCK = 1 << 20, LONGEST_STREAM = 1 << 30 };
 
 const char *system_path(Chars path) {
     if (memchr(path.bytes, '\0', path.length)) {
@@ -72,7 +73,7 @@ ptrdiff_t file_read_bytes(File *file, void *bytes, size_t length) {
     return (ptrdiff_t)done;
 }
 
-/* A guess, since a pipe has no size and a file may grow. */
+/* 0 for a pipe, which has no size. A file may yet grow. */
 static size_t bytes_ahead(const File *file) {
     struct stat status;
     off_t position = lseek(file->descriptor, 0, SEEK_CUR);
@@ -85,29 +86,41 @@ static size_t stream_limit(void) {
     return min_size(LONGEST_STREAM, pages_installed() / 4);
 }
 
-static bool read_at_most(File *file, Text *into, size_t limit) {
-    while (limit > 0) {
-        char *place = text_reserve(into, 1);
-        size_t room = min_size(into->capacity - into->length - 1, limit);
-        ptrdiff_t count = file_read_bytes(file, place, room);
+/* The blocks are joined only at the end, so endless input takes no more memory than `most`. */
+static bool read_stream(File *file, Text *into, size_t limit, size_t most) {
+    size_t wanted = min_size(limit, most + 1), total = 0;
+    char **blocks = scratch(ceil_div(wanted, STREAM_BLOCK), sizeof *blocks);
+    for (size_t i = 0; total == i * STREAM_BLOCK && total < wanted; i++) {
+        blocks[i] = scratch(STREAM_BLOCK, 1);
+        ptrdiff_t count = file_read_bytes(file, blocks[i], min_size(STREAM_BLOCK, wanted - total));
         if (count < 0)
             return false;
-        text_advance(into, (size_t)count);
-        if ((size_t)count < room)
-            break;
-        limit -= (size_t)count;
+        total += (size_t)count;
     }
+    if (total > most) {
+        errno = EFBIG;
+        return false;
+    }
+    text_reserve(into, total + SPARE_BYTES);
+    for (size_t done = 0; done < total; done += STREAM_BLOCK)
+        text_append(into, blocks[done / STREAM_BLOCK], min_size(STREAM_BLOCK, total - done));
     return true;
 }
 
 bool file_read(File *file, Text *into, size_t limit) {
-    size_t start = into->length, ahead = bytes_ahead(file), most = ahead + stream_limit();
-    /* With a byte to spare, the end is found without the text growing. */
-    text_reserve(into, min_size((ahead ? ahead : READ_STEP) + 1, limit));
-    if (!read_at_most(file, into, min_size(limit, most + 1)))
+    size_t ahead = bytes_ahead(file);
+    /* With a byte to spare, the end of a plain file is found in the first read. */
+    size_t first = min_size(ahead ? ahead + 1 : FIRST_READ, limit);
+    ptrdiff_t count = file_read_bytes(file, text_reserve(into, first), first);
+    if (count < 0)
         return false;
-    errno = EFBIG;
-    return into->length - start <= most;
+    text_advance(into, (size_t)count);
+    if ((size_t)count < first || first == limit)
+        return true;
+    Mark mark = temporaries_mark();
+    bool is_read = read_stream(file, into, limit - first, ahead + stream_limit() - first);
+    temporaries_cut(mark);
+    return is_read;
 }
 
 const char *read_problem(void) {

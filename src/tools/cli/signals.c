@@ -147,7 +147,7 @@ void signals_watch(void (*on_interrupt)(void)) {
         watch_unless_ignored(SIGHUP);
     }
     pthread_sigmask(SIG_BLOCK, &watched, NULL);
+    allow_mappings();
     if (!start_thread(watch) || (is_buffered && !start_thread(flush_regularly)))
         fail("cannot start a thread: the system is short of memory or processes");
-    allow_mappings();
 }

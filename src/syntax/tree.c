@@ -100,3 +100,16 @@ Children node_children(const Node *node) {
     }
     return (Children){0};
 }
+
+const Node *value_origin(const Node *statement) {
+    for (const Node *node = statement;;) {
+        if (node->kind == NODE_IF && !node->branch.otherwise) {
+            node = node->branch.body;
+        } else if (node->kind == NODE_BLOCK && node->items) {
+            for (node = node->items; node->next;)
+                node = node->next;
+        } else {
+            return node;
+        }
+    }
+}

@@ -93,6 +93,9 @@ NodeBinds node_binds(const Node *node);
 /* A function with a name is a statement. */
 bool is_expression(const Node *node);
 
+/* The innermost part of a statement that is sure to have given its value, if it has one. */
+const Node *value_origin(const Node *statement);
+
 static inline size_t node_count(const Node *list) {
     size_t count = 0;
     for (; list; list = list->next)

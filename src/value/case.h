@@ -29,6 +29,10 @@ static inline Value ok_value(Value payload) {
     return case_value(standard_case_name(CASE_OK), payload);
 }
 
+static inline bool is_err(Value value) {
+    return value.kind == KIND_CASE && chars_are(str_chars(value.variant->name), "Err");
+}
+
 /* An Err that holds the formatted message as a Str. */
 Value err_value(const char *format, ...) PRINTF_LIKE(1, 2);
 

@@ -20,6 +20,9 @@ Str *machine_intern(Machine *machine, Chars chars) {
 }
 
 static void define_standard_cases(Machine *machine) {
+    Table *opt = table_new(0), *res = table_new(0);
+    table_set_c(machine->enums, "Opt", record_value(opt));
+    table_set_c(machine->enums, "Res", record_value(res));
     for (StandardCase which = 0; which < STANDARD_CASES; which++) {
         Str *name = standard_case_name(which);
         Value value = which == CASE_NONE ? none_value() : case_constructor(name, CONVERT_NOTHING);
@@ -27,6 +30,7 @@ static void define_standard_cases(Machine *machine) {
         table_set(machine->names, name, UNIT);
         table_set(machine->builtins, name, value);
         table_set(machine->cases, name, value);
+        table_set(which == CASE_OK || which == CASE_ERR ? res : opt, name, value);
     }
 }
 
@@ -58,6 +62,7 @@ Machine *machine_new(const Builtin *const *families) {
         .names = retain(table_new(0)),
         .modules = retain(table_new(0)),
         .cases = retain(table_new(0)),
+        .enums = retain(table_new(0)),
         .structs = retain(table_new(0)),
         .struct_epoch = 1,
     };
@@ -81,6 +86,7 @@ void machine_free(Machine *machine) {
                        machine->builtins,
                        machine->signatures,
                        machine->cases,
+                       machine->enums,
                        machine->structs,
                        machine->modules,
                        machine->names};
@@ -94,7 +100,7 @@ void machine_free(Machine *machine) {
 static int status_for(Value result) {
     if (value_is_single(result))
         return (int)(value_bits(result) & 0xFF);
-    if (result.kind != KIND_CASE || !str_equal(result.variant->name, standard_case_name(CASE_ERR)))
+    if (!is_err(result))
         return 0;
     Text *text = text_new();
     text_append_value(text, is_absent(result.variant->payload) ? result : result.variant->payload);

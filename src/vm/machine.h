@@ -41,6 +41,7 @@ struct Machine {
     Table *names;        /* interned names and literals, which mostly compare by pointer */
     Table *modules;      /* by identity */
     Table *cases;        /* the latest of each name */
+    Table *enums;        /* the latest of each name at a top level, as a record of its cases */
     Table *structs;      /* the latest of each name */
     size_t struct_epoch; /* invalidates inline caches when a struct's name changes its meaning */
     const Native *range, *len, *progress; /* intrinsics: the evaluator inlines their calls */

@@ -176,6 +176,7 @@ static void destroy_module(Object *object) {
     release(module->constants);
     release(module->structs);
     release(module->imported_structs);
+    release(module->enums);
     arena_free(&module->arena);
     memory_free(module, sizeof *module);
 }
@@ -189,7 +190,7 @@ Value module_keep(Module *module, Value value) {
 
 static Module *module_new(Machine *machine, const ModulePlace *place, Chars text) {
     List *constants = list_new(0);
-    Table *structs = table_new(0), *imported_structs = table_new(0);
+    Table *structs = table_new(0), *imported_structs = table_new(0), *enums = table_new(0);
     Module *module = object_new(&module_class, sizeof *module);
     *module = (Module){
         .object = module->object,
@@ -199,6 +200,7 @@ static Module *module_new(Machine *machine, const ModulePlace *place, Chars text
         .constants = retain(constants),
         .structs = retain(structs),
         .imported_structs = retain(imported_structs),
+        .enums = retain(enums),
         .alias_origin = {.module = module},
     };
     temporary(module);

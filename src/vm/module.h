@@ -32,11 +32,14 @@ struct Module {
     struct Code **statements; /* NULL until its first run */
     size_t statement_count;
     uint32_t slot_count;
-    struct Local **locals; /* for the compiler: the innermost local of each Name */
+    struct Local **locals;         /* for the compiler: the innermost local of each Name */
+    const struct LocalType *types; /* for the compiler: those of the top level */
 
     /* Origins by name: the module's own structs, and those that its plain imports declared. */
     Table *structs, *imported_structs;
     Origin alias_origin;
+
+    Table *enums; /* a record of the cases of each, from its top level and its plain imports' */
 };
 
 /* Where an import leads. The parts are temporaries. */

@@ -58,6 +58,16 @@ void place_add_ellipsis(Place *place, size_t later);
 Value place_read(const Place *place);
 void place_write(const Place *place, Value value);
 
+/* For a write into a value that no name leads to. */
+#define LOST_WRITE                                                                                 \
+    "this writes into a temporary copy, and would be lost; write to the original with all the "    \
+    "subscripts in one bracket, as in m[i, 0] = x, or give the copy a name"
+
+/* Whether the caller's reference is the only one, so that nothing would see a write. */
+static inline bool is_sole_reference(Value value) {
+    return is_object(value) && is_unshared(value.object);
+}
+
 /* Whether the index is an unboxed scalar in [0, length). */
 ALWAYS_INLINE bool is_plain_position(Value index, size_t length, size_t *position) {
     if (index.kind == KIND_NUMBER && index.number >= 0 && index.number < (double)(int64_t)length) {

@@ -11,4 +11,7 @@ Str *value_text(Value value);
 /* For showing to a person: a large tensor or list has its middle left out. */
 void text_append_abridged(Text *text, Value value);
 
+/* The message for an Err that a statement drops. It takes the text of the Err. */
+#define DROPPED_ERR_FORMAT "nothing handles this %s; use `match` or `?`, or drop it with `let _ =`"
+
 #endif

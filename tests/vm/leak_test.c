@@ -15,7 +15,7 @@ static const char *const programs[] = {
     "struct P { a: Arr, n: I64 }; let p = P { a: [1], n: 2 }; p.a = [3]; p.n += 1; {...p}",
     "enum E { A, B(Str) }; match E.B(str(1)) { B(s) if s == \"\" => s, x => [x] }",
     "fn f(a, b = [a]) = b; f(str(1)); f(b = str(2), a = str(3)); str(4).f().len()",
-    "let m = zeros(3, 3); m[0][1:] = m[1, :2]; m[[0, 1]][0] = 1; m[..., 0] += 1; (-m).to(f32)",
+    "let m = zeros(3, 3); m[0][1:] = m[1, :2]; [m, 1][:1][0][0] = 1; m[..., 0] += 1; (-m).to(f32)",
     "let (a, b) = [str(1), str(2)]; for (i, x) in enumerate([a, b]) { (a, b) = [x, i] }",
     "let xs = [str(1), str(2)]; for x in xs { pop(xs) }; for row in eye(2) { break }",
     "import \"std/nn\" as nn; fn f() { import \"std/nn\"; fn() = mse }; f()()",
@@ -26,7 +26,7 @@ static const char *const programs[] = {
     "  fn() = id(r, b = x?), fn() = list(r, x?), fn() = r.id(x?), fn() = r.a[x?],\n"
     "  fn() = t[[0], x?], fn() = t[t:x?], fn() { r.a[x?] = r }, fn() { t[0, x?] = t },\n"
     "  fn() { r.a += x? }, fn() { t[0] += x? }, fn() { x?.a = r },\n"
-    "  fn() = match r { y if x? => 1 }, fn() { for y in r.a { let z = r; x? } }] { f(); f() }",
+    "  fn() = match r { y if x? => 1 }, fn() { for y in r.a { let z = r; x? } }] { [f(), f()] }",
     "let s = str(1); for i in range(2) { let t = s + s; map(fn(x) = [t, sort([x, x])], [s, t]) }",
     "fn f(x) = sum(sin(x) * x); jvp(grad(f))([1, 2], [3, 4]); hessian(f)([1, 2]); [[1], [2]] == [[1]]",
 };

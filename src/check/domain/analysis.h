@@ -18,7 +18,7 @@ typedef void TurnFn(Checker *c, void *loop, Dim index);
 typedef const AbstractValue *CallFn(Checker *c, const AbstractValue *function,
                                     const CallRequest *request);
 
-typedef enum { FAILING_OPERATION, BROKEN_CONTRACT } Problem;
+typedef enum { FAILING_OPERATION, BROKEN_SHAPE, BROKEN_CONTRACT } Problem;
 typedef enum { SEVERITY_NONE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 
 /* How an analysis models what can change in place: lists, records, dicts and tensors' elements. */

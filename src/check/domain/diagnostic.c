@@ -148,17 +148,32 @@ static bool is_reportable(Checker *c) {
     return !c->flow.is_dead && c->script == c->entry;
 }
 
-void type_error(Checker *c, const Node *at, const void *culprit, const char *format, ...) {
-    Severity severity = c->analysis->severity(c, BROKEN_CONTRACT);
+static void contract_error(Checker *c, Problem problem, const Node *at, const void *culprit,
+                           const char *format, va_list arguments) PRINTF_LIKE(5, 0);
+
+static void contract_error(Checker *c, Problem problem, const Node *at, const void *culprit,
+                           const char *format, va_list arguments) {
+    Severity severity = c->analysis->severity(c, problem);
     if (!is_reportable(c) || severity == SEVERITY_NONE)
         return;
     bool is_error = severity == SEVERITY_ERROR;
-    va_list arguments;
-    va_start(arguments, format);
     raise_diagnostic(c, at, culprit, is_error, kept_text(c, format, arguments));
-    va_end(arguments);
     if (is_error)
         lookup_set(&c->log.broken_contracts, &c->arena, culprit, c->log.latest);
+}
+
+void type_error(Checker *c, const Node *at, const void *culprit, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    contract_error(c, BROKEN_CONTRACT, at, culprit, format, arguments);
+    va_end(arguments);
+}
+
+void shape_error(Checker *c, const Node *at, const void *culprit, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    contract_error(c, BROKEN_SHAPE, at, culprit, format, arguments);
+    va_end(arguments);
 }
 
 void warning(Checker *c, const Node *at, const char *format, ...) {

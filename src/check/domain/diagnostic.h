@@ -21,7 +21,11 @@ static inline bool is_yet_to_fill(const Checker *c, Dim length) {
 void type_error(Checker *c, const Node *at, const void *culprit, const char *format, ...)
     PRINTF_LIKE(4, 5);
 
-/* Whether type_error() has raised an error, and not a mere warning, for that culprit. */
+/* The same for a shape annotation, which the run tests too. */
+void shape_error(Checker *c, const Node *at, const void *culprit, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+
+/* Whether either has raised an error, and not a mere warning, for that culprit. */
 static inline bool was_refused(const Checker *c, const void *culprit) {
     return lookup_get(&c->log.broken_contracts, culprit) != NULL;
 }

@@ -130,20 +130,6 @@ static void follow_import(const FileSurvey *survey, const Node *node) {
     temporaries_cut(mark);
 }
 
-/* In NumPy a slice is a view, and such a write goes through it. */
-static void warn_of_write_to_slice(const FileSurvey *survey, const Node *target) {
-    const Node *subject = target->kind == NODE_INDEX ? target->postfix.subject : NULL;
-    if (!subject || subject->kind != NODE_INDEX || !is_of_checked_file(survey))
-        return;
-    bool has_slice = false;
-    for (const Node *item = subject->postfix.items; item; item = item->next)
-        has_slice |= item->kind == NODE_SLICE;
-    if (has_slice)
-        warning(survey->c, subject,
-                "a slice is a copy, so this assignment is lost; put all the subscripts in one "
-                "bracket, as in m[i, 0] = x");
-}
-
 static void visit(FileSurvey *survey, const Node *node);
 
 /* Half of all nodes are names and numbers, which have nothing to tell. */
@@ -201,7 +187,6 @@ static void visit(FileSurvey *survey, const Node *node) {
         return;
     case NODE_ASSIGN:
         assign(survey, node->assign.target);
-        warn_of_write_to_slice(survey, node->assign.target);
         break;
     case NODE_NUMBER:
     case NODE_STRING:

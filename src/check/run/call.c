@@ -31,7 +31,7 @@ const AbstractValue *admit_and_convert(Checker *c, const Contract *contract, con
     if (names_units(c, contract, annotation))
         return in_units(c, value, require_units(c, contract, annotation, value));
     const Declaration *record = record_type_named(c, contract, annotation);
-    if (record && record->node->kind == NODE_TYPE)
+    if (record && record->node->kind == NODE_TYPE && record->script == contract->script)
         require_fields(c, contract, record, value);
     return convert_abstract(c, contract->at, conversion_for(annotation, contract->site), value);
 }

@@ -79,7 +79,10 @@ static const AbstractValue *interpret_file(Checker *c, RunningFile file, Env *en
     for (const Node *node = statements; node; node = node->next) {
         if (state->is_session && !import && !node->next && file.script == c->entry)
             adopt_session(c);
-        value = walk(c, node);
+        if (node->next)
+            walk_dropped(c, node);
+        else
+            value = walk(c, node);
     }
 
     leave_activation(c);

@@ -115,9 +115,10 @@ static bool is_worth_a_warning(const Checker *c) {
     return true;
 }
 
-/* The run does not notice a broken contract, so that is never more than a warning here. */
+/* The run tests shapes, but notices no other broken contract, so that is never more than a warning
+ * here. */
 static Severity severity_of(const Checker *c, Problem problem) {
-    if (problem == BROKEN_CONTRACT)
+    if (problem == BROKEN_CONTRACT || (problem == BROKEN_SHAPE && c->flow.paths_waiting))
         return SEVERITY_WARNING;
     if (!c->flow.paths_waiting)
         return SEVERITY_ERROR;
@@ -133,8 +134,10 @@ static const AbstractValue *value_of_field(Checker *c, const AbstractValue *reco
     return field_in(&contents_of(c, record)->parts, name);
 }
 
+/* The qualifier is not resolved, so a name that several enums declare may be that of any. */
 static const AbstractValue *latest_variant(Checker *c, const Symbol *name) {
-    return lookup_get(&interpretation(c)->latest_variants, name);
+    const AbstractValue *latest = lookup_get(&interpretation(c)->latest_variants, name);
+    return latest && name->has_rival_owner ? UNKNOWN : latest;
 }
 
 /* The payload of a Res may also be an Err's, so it is not known. */

@@ -86,10 +86,10 @@ static void require_field(Checker *c, const Contract *contract, const Declaratio
     if (!is_fully_known(found) || !is_fully_known(wanted) ||
         shape_equal(found->tensor.shape, wanted->tensor.shape))
         return;
-    type_error(c, contract->at, contract_culprit(contract),
-               "the field %s of %s must have the shape %s, but has %s", name->text.bytes,
-               contract_subject(contract), sizes_text(wanted->tensor.shape),
-               sizes_text(found->tensor.shape));
+    shape_error(c, contract->at, contract_culprit(contract),
+                "the field %s of %s must have the shape %s, but has %s", name->text.bytes,
+                contract_subject(contract), sizes_text(wanted->tensor.shape),
+                sizes_text(found->tensor.shape));
     add_origin(c, found, NULL, name->text.bytes);
 }
 

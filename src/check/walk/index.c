@@ -174,11 +174,21 @@ static void write_bracket(Checker *c, AbstractBracket *bracket, const AbstractVa
     }
 }
 
+static bool is_written_slice(const Node *node) {
+    for (const Node *item = node->kind == NODE_INDEX ? node->postfix.items : NULL; item;
+         item = item->next)
+        if (item->kind == NODE_SLICE)
+            return true;
+    return false;
+}
+
 const AbstractValue *walk_index_assignment(Checker *c, const Node *node,
                                            AbstractBracket walk_target(Checker *, const Node *)) {
     bool is_update = node->op != TOKEN_ASSIGN;
     const AbstractValue *value = is_update ? NULL : walk(c, node->assign.value);
     AbstractBracket bracket = walk_target(c, node->assign.target), read = bracket;
+    if (is_written_slice(bracket.node->postfix.subject))
+        return runtime_error(c, bracket.node, LOST_WRITE);
     if (is_update) {
         size_t size = operand_count(&bracket) * sizeof(AbstractValue *);
         read.operands = memcpy(scratch(size, 1), bracket.operands, size);

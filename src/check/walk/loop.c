@@ -21,7 +21,7 @@ void walk_loop_body(Checker *c, LoopWalk *loop, const Node *body) {
     LoopWalk *outer = c->activation->loop;
     merge_begin_at_loop(c, &loop->next_turn);
     c->activation->loop = loop;
-    walk(c, body);
+    walk_dropped(c, body);
     c->activation->loop = outer;
     merge_finish(c, &loop->next_turn, NEVER);
 }

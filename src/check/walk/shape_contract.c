@@ -35,8 +35,9 @@ static Dim declared_size(const Lookup *sizes, const Node *size) {
 
 static void refuse_shape(Checker *c, const Contract *contract, const Node *annotation,
                          const AbstractValue *value, const char *wanted) {
-    type_error(c, contract->at, contract_culprit(contract), "%s must have the shape %s, but has %s",
-               contract_subject(contract), wanted, sizes_text(value->tensor.shape));
+    shape_error(c, contract->at, contract_culprit(contract),
+                "%s must have the shape %s, but has %s", contract_subject(contract), wanted,
+                sizes_text(value->tensor.shape));
     add_origin(c, value, contract->written, "it");
     note_annotation(c, contract, annotation);
 }

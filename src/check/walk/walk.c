@@ -8,6 +8,7 @@
 #include "check/domain/sequence.h"
 #include "check/walk/contract.h"
 #include "vm/literal.h"
+#include "vm/print.h"
 
 /* Literals */
 
@@ -127,11 +128,20 @@ const AbstractValue *walk_or_unit(Checker *c, const Node *node) {
     return node ? walk(c, node) : abstract_any(ABSTRACT_UNIT);
 }
 
+void walk_dropped(Checker *c, const Node *statement) {
+    const AbstractValue *value = walk(c, statement);
+    if (!has_known_case(value) || !chars_are(value->parts.variant->text, "Err"))
+        return;
+    Value payload = value->parts.rest ? known_value(c, value->parts.rest) : ABSENT;
+    runtime_error(c, value_origin(statement), DROPPED_ERR_FORMAT,
+                  is_absent(payload) ? "Err" : scratch_text("Err(%s)", str_c(value_text(payload))));
+}
+
 const AbstractValue *walk_statements(Checker *c, const Node *node) {
-    const AbstractValue *value = abstract_any(ABSTRACT_UNIT);
-    for (const Node *statement = node->items; statement; statement = statement->next)
-        value = walk(c, statement);
-    return value;
+    const Node *statement = node->items;
+    for (; statement && statement->next; statement = statement->next)
+        walk_dropped(c, statement);
+    return walk_or_unit(c, statement);
 }
 
 const AbstractValue *walk_perhaps(Checker *c, const Node *node, const Node *cause,

@@ -21,6 +21,9 @@ WalkFn walk_number, walk_tensor, walk_list, walk_let;
 /* A block's statements, in the present environment. Gives the value of the last. */
 WalkFn walk_statements;
 
+/* A statement whose value nothing sees, and which so must not give an Err. */
+void walk_dropped(Checker *c, const Node *statement);
+
 /* Walks a node that a run may pass by with the value `otherwise`. */
 const AbstractValue *walk_perhaps(Checker *c, const Node *node, const Node *cause,
                                   const AbstractValue *otherwise);

@@ -45,6 +45,18 @@ static void check_first(const Program *program, Module *entry) {
     temporaries_cut(mark);
 }
 
+static int run_and_dump(Machine *machine, Module *entry) {
+    bool returned;
+    Value result = machine_run(machine, entry, &returned);
+    context.at = NULL;
+    output_write(text_chars(canonical_dump(machine, result)));
+    return STATUS_OK;
+}
+
+static int run_with_main(Machine *machine, Module *entry) {
+    return machine_run_dropping(machine, entry) ? STATUS_OK : machine_call_main(machine);
+}
+
 static void launch_program(void *data) {
     Launch *launch = data;
     const Program *program = launch->program;
@@ -62,12 +74,7 @@ static void launch_program(void *data) {
     if (program->dumps)
         enter_folder_of(entry, machine);
     launch->running = &context;
-    bool returned;
-    Value result = machine_run(machine, entry, &returned);
-    context.at = NULL;
-    if (program->dumps)
-        output_write(text_chars(canonical_dump(machine, result)));
-    int status = program->dumps || returned ? STATUS_OK : machine_call_main(machine);
+    int status = program->dumps ? run_and_dump(machine, entry) : run_with_main(machine, entry);
     context.at = NULL;
     output_exit(status);
 }

@@ -271,7 +271,8 @@ ALWAYS_INLINE Value call_member(DottedCall *dotted, Value owner, Frame *frame) {
         return cast(dotted, owner);
     if (UNLIKELY(owner.kind == KIND_BUILTIN) && builtin_qualifies_case(dotted->owner, frame))
         owner = ABSENT;
-    Value callee = is_absent(owner) ? qualified_case(frame, dotted->field.link)
+    Value callee = is_absent(owner) ? qualified_case(dotted->owner, frame, dotted->field.link,
+                                                     &dotted->call.code.span)
                                     : function_in_scope(dotted, owner, frame);
     return call_function(&dotted->call, callee, owner, frame);
 }

@@ -25,6 +25,22 @@ typedef struct Local {
     struct Local *previous; /* the next outer local with any name */
 } Local;
 
+/* An `enum` or a `type` of this file that is in scope. */
+typedef struct LocalType {
+    const Node *node;
+    Table *cases; /* of an enum: each case, or its constructor */
+    const Region *region;
+    const struct LocalType *previous;
+} LocalType;
+
+/* The n of an annotation such as [n, 3]. */
+typedef struct ShapeVariable {
+    const Name *name;
+    uint32_t slot;
+    const Region *region;
+    const struct ShapeVariable *previous;
+} ShapeVariable;
+
 /* The state of one function, or one top level. */
 typedef struct Compiler {
     Module *module;
@@ -32,6 +48,8 @@ typedef struct Compiler {
     Function *function; /* NULL at a top level */
     Region *region;
     Local *locals; /* those of outer functions too */
+    const LocalType *types;
+    const ShapeVariable *shape_variables; /* of this function alone */
     uint32_t next_slot, slot_count;
     uint32_t capture_capacity;
     size_t loop_depth;
@@ -78,6 +96,15 @@ void declare_parameter(Compiler *compiler, const Name *name);
 void declare_target(Compiler *compiler, const Node *target);
 void declare_statements(Compiler *compiler, const Node *statements);
 
+/* Does nothing unless the statement is an `enum` or a `type`. */
+void declare_type(Compiler *compiler, const Node *statement);
+
+/* The innermost of that name, or NULL. */
+const LocalType *resolve_type(const Compiler *compiler, const Name *name);
+
+/* Unlike a name, it may be declared at any point of its region. */
+const ShapeVariable *declare_shape_variable(Compiler *compiler, const Name *name);
+
 /* Where a declared name is stored. The name counts as bound from here on. */
 Binding resolve_binding(Compiler *compiler, const Name *name);
 void resolve_parameter(Compiler *compiler, const Name *name, uint32_t slot);
@@ -103,6 +130,9 @@ Value peek_name(Code *name, Frame *frame);
 /* Whether such code names an enum that has a builtin's name, as `shape` does in `shape.Circle`. Ask
  * only once the code has given a builtin. */
 bool builtin_qualifies_case(Code *owner, Frame *frame);
+
+/* The cases of the enum that such code names, or NULL if it is not known to name one. */
+const Table *cases_of_name(Code *owner, const Frame *frame);
 
 Address address_of(const Code *code);
 Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot);
@@ -131,6 +161,9 @@ Value run_update(OperatorUse use, Value old, Code *operand, Frame *frame, const 
 
 /* control.c */
 
+/* Releases the value of a statement, which nothing else will see, and fails if it is an Err. */
+void drop_value(Value value, const Module *module, const Node *statement);
+
 Code *compile_block(Compiler *compiler, const Node *node);
 
 /* A block whose names are declared in the current region. */
@@ -149,6 +182,15 @@ Code *compile_try(Compiler *compiler, const Node *node);
 /* function.c */
 
 Code *compile_closure(Compiler *compiler, const Node *node);
+
+/* shape.c */
+
+/* Code that gives the parameter's value if it has the declared shape; or NULL if it has none. */
+Code *compile_parameter_test(Compiler *compiler, const Node *param, uint32_t slot);
+
+/* The code, inside a test of its value if the `let` or the function declares a shape for that. */
+Code *with_let_test(Compiler *compiler, const Node *let, Code *value);
+Code *with_result_test(Compiler *compiler, const Node *function, Code *body);
 
 /* call.c */
 
@@ -188,8 +230,8 @@ ALWAYS_INLINE Entry *find_field(Table *record, FieldCache *field) {
 /* The code for what stands before `.member`. It gives ABSENT if that only qualifies a case. */
 Code *compile_owner(Compiler *compiler, const Node *member);
 
-/* The case that such a member names, borrowed. */
-Value qualified_case(const Frame *frame, Link link);
+/* The case that such a member names, borrowed. A failure is placed `at`. */
+Value qualified_case(Code *owner, const Frame *frame, Link link, const Span *at);
 
 Code *compile_field(Compiler *compiler, const Node *node);
 Code *compile_field_assignment(Compiler *compiler, const Node *node);
@@ -211,13 +253,21 @@ Code *compile_function_declaration(Compiler *compiler, const Node *node);
 Code *compile_struct(Compiler *compiler, const Node *node);
 Code *compile_enum(Compiler *compiler, const Node *node);
 
+/* Each case of the enum, or its constructor. The module keeps the table. */
+Table *compile_cases(Compiler *compiler, const Node *node);
+
+/* The cases of the enum of that name that the module or its plain imports declare, or else of the
+ * latest anywhere; or NULL. */
+const Table *find_enum(const Module *module, Str *name);
+
 /* If the top-level statement is a declaration, makes its names visible before the file runs. */
 void hoist(Code *statement, Frame *frame);
 
 /* top_level.c */
 
-/* Hoists and runs a top level in the scope, and gives its last value. `site` is the import's. */
-Value run_module(Module *module, Scope *scope, const Span *site, bool *returned);
+/* Hoists and runs a top level in the scope. Gives its last value if that is kept, and otherwise
+ * drops it. `site` is the import's. */
+Value run_module(Module *module, Scope *scope, const Span *site, bool is_kept, bool *returned);
 
 /* Makes the frame, which has no slots yet, the machine's innermost. */
 void push_file_frame(Frame *frame, Machine *machine, const char *file, const Span *site);

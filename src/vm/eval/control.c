@@ -1,13 +1,36 @@
 /* Blocks, `if`, loops and the jumps out of them. */
 #include "base/text/progress.h"
 #include "vm/eval/compiler.h"
+#include "vm/print.h"
 
 /* Blocks */
+
+void drop_value(Value value, const Module *module, const Node *statement) {
+    if (LIKELY(!is_err(value))) {
+        value_release(value);
+        return;
+    }
+    value_temporary(value);
+    Span *at = scratch(1, sizeof *at);
+    *at = (Span){.source = &module->source, .range = value_origin(statement)->at};
+    context.at = at;
+    Text *shown = text_new();
+    text_append_abridged(shown, value);
+    fail(DROPPED_ERR_FORMAT, shown->bytes);
+}
 
 typedef struct {
     Code code;
     Code **steps, **last;
+    const Node *node; /* a block, whose statements are the steps; or a function, for its prologue */
 } Sequence;
+
+static NO_INLINE void drop_step(const Sequence *sequence, Code **step, Value value, Frame *frame) {
+    const Node *statement = sequence->node->items;
+    for (Code **each = sequence->steps; each < step; each++)
+        statement = statement->next;
+    drop_value(value, frame->view->module, statement);
+}
 
 ALWAYS_INLINE Value run_steps(const Sequence *sequence, Frame *frame) {
     for (Code **step = sequence->steps; step < sequence->last; step++) {
@@ -15,7 +38,10 @@ ALWAYS_INLINE Value run_steps(const Sequence *sequence, Frame *frame) {
         if (UNLIKELY(value.kind != KIND_UNIT)) {
             if (value.kind == KIND_JUMP)
                 return value;
-            value_release(value);
+            if (UNLIKELY(is_err(value)))
+                drop_step(sequence, step, value, frame);
+            else
+                value_release(value);
         }
     }
     return run(*sequence->last, frame);
@@ -34,6 +60,7 @@ Code *compile_sequence(Compiler *compiler, const Node *node, Code **steps, size_
     if (count <= 1)
         return count ? steps[0] : compile_constant(compiler, node, UNIT);
     Sequence *sequence = code_new(compiler, node, run_sequence, sizeof *sequence);
+    sequence->node = node;
     sequence->steps = steps;
     sequence->last = steps + count - 1;
     return &sequence->code;
@@ -119,12 +146,14 @@ Code *compile_if(Compiler *compiler, const Node *node) {
     return &branch->code;
 }
 
-/* Releases the value of a loop's body. Returns whether it was a `break` or a `return`. */
-ALWAYS_INLINE bool ends_loop(Value value) {
+/* Drops the value of a loop's body. Returns whether it was a `break` or a `return`. */
+ALWAYS_INLINE bool ends_loop(Value value, const Node *body, const Frame *frame) {
     if (LIKELY(value.kind == KIND_UNIT))
         return false;
-    value_release(value);
-    return value.kind == KIND_JUMP && value.i64 != JUMP_CONTINUE;
+    if (value.kind == KIND_JUMP)
+        return value.i64 != JUMP_CONTINUE;
+    drop_value(value, frame->view->module, body);
+    return false;
 }
 
 static Value value_of_ended_loop(Value jump) {
@@ -134,6 +163,7 @@ static Value value_of_ended_loop(Value jump) {
 typedef struct {
     Code code;
     Code *condition, *body;
+    const Node *block;
     Region region; /* the body's */
 } While;
 
@@ -149,7 +179,7 @@ static Value run_while(Code *code, Frame *frame) {
         region_enter(&loop->region, frame);
         value = run_body(loop->body, frame);
         region_leave(&loop->region, frame);
-        if (ends_loop(value))
+        if (ends_loop(value, loop->block, frame))
             return value_of_ended_loop(value);
     }
 }
@@ -161,6 +191,7 @@ Code *compile_while(Compiler *compiler, const Node *node) {
     Region *outer = region_begin(compiler, &loop->region, body->has_import);
     declare_statements(compiler, body->items);
     compiler->loop_depth++;
+    loop->block = body;
     loop->body = compile_statements(compiler, body);
     compiler->loop_depth--;
     region_end(compiler, outer);
@@ -172,6 +203,7 @@ Code *compile_while(Compiler *compiler, const Node *node) {
 typedef struct {
     Code code;
     Code *sequence, *body;
+    const Node *block;
     bool goes_through_call;
     Region region; /* of the loop's variables and the body's */
     Binding binding;
@@ -207,7 +239,7 @@ typedef struct {
 static NO_INLINE Value run_for_numbers(For *loop, Frame *frame, Steps steps, Progress *bar) {
     for (int64_t i = steps.start; steps.step > 0 ? i < steps.stop : i > steps.stop;) {
         Value value = run_turn(loop, frame, number_value((double)i));
-        if (ends_loop(value))
+        if (ends_loop(value, loop->block, frame))
             return value_of_ended_loop(value);
         if (UNLIKELY(bar))
             progress_step(bar);
@@ -225,7 +257,7 @@ static NO_INLINE Value run_for_items(For *loop, Frame *frame, const Pass *pass, 
                          ? value_retain(pass->sequence.list->items[i])
                          : value_claim(mark, pass_item(pass, i));
         Value value = run_turn(loop, frame, item);
-        if (ends_loop(value))
+        if (ends_loop(value, loop->block, frame))
             return value_of_ended_loop(value);
         if (UNLIKELY(bar))
             progress_step(bar);
@@ -314,7 +346,8 @@ Code *compile_for(Compiler *compiler, const Node *node) {
     else
         loop->binding = resolve_binding(compiler, target->name);
     compiler->loop_depth++;
-    loop->body = compile_statements(compiler, node->loop.body);
+    loop->block = node->loop.body;
+    loop->body = compile_statements(compiler, loop->block);
     compiler->loop_depth--;
     region_end(compiler, outer);
     return &loop->code;

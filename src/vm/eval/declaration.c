@@ -86,9 +86,28 @@ typedef struct {
 
 typedef struct {
     Code code;
+    Str *name;
+    Table *table; /* of the cases, by name */
     size_t count;
     EnumCase cases[];
 } EnumDeclaration;
+
+const Table *find_enum(const Module *module, Str *name) {
+    const Entry *entry = table_find(module->enums, name);
+    if (!entry)
+        entry = table_find(module->machine->enums, name);
+    return entry ? entry->value.table : NULL;
+}
+
+/* A module's own enum comes before one of the same name that it imports. */
+static void publish_enum(const EnumDeclaration *declaration, const Frame *frame) {
+    Value cases = record_value(declaration->table);
+    Table *of_root = frame->machine->top_level.root->enums;
+    table_set(frame->view->module->enums, declaration->name, cases);
+    if (!table_find(of_root, declaration->name))
+        table_set(of_root, declaration->name, cases);
+    table_set(frame->machine->enums, declaration->name, cases);
+}
 
 static Value run_enum(Code *code, Frame *frame) {
     EnumDeclaration *declaration = (EnumDeclaration *)code;
@@ -102,6 +121,7 @@ static Value run_enum(Code *code, Frame *frame) {
 }
 
 static void hoist_enum(const EnumDeclaration *declaration, Frame *frame) {
+    publish_enum(declaration, frame);
     for (const EnumCase *each = declaration->cases; each < declaration->cases + declaration->count;
          each++) {
         table_set(frame->machine->cases, each->name, each->value);
@@ -110,18 +130,35 @@ static void hoist_enum(const EnumDeclaration *declaration, Frame *frame) {
     }
 }
 
+Table *compile_cases(Compiler *compiler, const Node *node) {
+    Mark mark = temporaries_mark();
+    Table *cases = table_new(node_count(node->declaration.members));
+    for (const Node *member = node->declaration.members; member; member = member->next) {
+        const Node *payload = member->pair.type;
+        Str *name = compiler_intern(compiler, member->name);
+        table_set(cases, name,
+                  payload ? case_constructor(name, conversion_for(payload, ON_PARAMETER))
+                          : case_value(name, ABSENT));
+    }
+    module_keep(compiler->module, record_value(cases));
+    temporaries_cut(mark);
+    return cases;
+}
+
 Code *compile_enum(Compiler *compiler, const Node *node) {
     const Node *members = node->declaration.members;
     size_t size = sizeof(EnumDeclaration) + node_count(members) * sizeof(EnumCase);
     EnumDeclaration *declaration = code_new(compiler, node, run_enum, size);
+    const LocalType *type = compiler->types;
+    while (type->node != node)
+        type = type->previous;
+    declaration->name = compiler_intern(compiler, node->name);
+    declaration->table = type->cases;
     for (const Node *member = members; member; member = member->next) {
         EnumCase *each = &declaration->cases[declaration->count++];
-        const Node *payload = member->pair.type;
         each->name = compiler_intern(compiler, member->name);
-        each->value = payload ? case_constructor(each->name, conversion_for(payload, ON_PARAMETER))
-                              : case_value(each->name, ABSENT);
+        each->value = table_get(type->cases, each->name);
         each->binding = resolve_binding(compiler, member->name);
-        module_keep(compiler->module, each->value);
     }
     return &declaration->code;
 }

@@ -27,15 +27,19 @@ static Code *compile_default(Compiler *compiler, const Node *param, uint32_t slo
     return &fallback->code;
 }
 
-/* The prologue, which evaluates defaults and binds the parameters in order, and then the body. */
+/* The prologue, which evaluates defaults and tests and binds the parameters in order, and then the
+ * body. */
 static Code *compile_entry_and_body(Compiler *compiler, const Node *node, bool shares_region) {
     Code **steps =
-        compiler_alloc(compiler, 2 * compiler->function->signature->count + 1, sizeof(Code *));
+        compiler_alloc(compiler, 3 * compiler->function->signature->count + 1, sizeof(Code *));
     size_t count = 0;
     uint32_t slot = 0;
     for (const Node *param = node->function.params; param; param = param->next, slot++) {
         if (param->pair.value)
             steps[count++] = compile_default(compiler, param, slot);
+        Code *test = compile_parameter_test(compiler, param, slot);
+        if (test)
+            steps[count++] = test;
         if (node->has_import)
             steps[count++] =
                 compile_binding(compiler, param, param->name, compile_slot(compiler, param, slot));
@@ -43,8 +47,10 @@ static Code *compile_entry_and_body(Compiler *compiler, const Node *node, bool s
             resolve_parameter(compiler, param->name, slot);
     }
     const Node *body = node->function.body;
+    const ShapeVariable *of_parameters = compiler->shape_variables;
     steps[count++] = shares_region ? compile_statements(compiler, body) : compile(compiler, body);
-    return compile_sequence(compiler, node, steps, count);
+    compiler->shape_variables = of_parameters;
+    return with_result_test(compiler, node, compile_sequence(compiler, node, steps, count));
 }
 
 static void compile_body(Function *function, Module *module, Compiler *outer) {
@@ -52,7 +58,8 @@ static void compile_body(Function *function, Module *module, Compiler *outer) {
     Compiler compiler = {.module = module,
                          .outer = outer,
                          .function = function,
-                         .locals = outer ? outer->locals : NULL};
+                         .locals = outer ? outer->locals : NULL,
+                         .types = outer ? outer->types : module->types};
     /* The parameters share the body's scope, unless a default must not see the body's names. */
     bool shares_region = node->function.body->kind == NODE_BLOCK;
     region_begin(&compiler, &function->region, node->has_import);
@@ -114,9 +121,9 @@ static Value run_closure(Code *code, Frame *frame) {
 Code *compile_closure(Compiler *compiler, const Node *node) {
     Literal *literal = code_new(compiler, node, run_closure, sizeof *literal);
     describe_function(compiler, node, &literal->function);
-    /* A function with no local to capture is compiled lazily, since most of a library is never
-     * called. */
-    if (compiler->locals)
+    /* A function with no local name or type in sight is compiled lazily, since most of a library is
+     * never called. */
+    if (compiler->locals || compiler->types != compiler->module->types)
         compile_body(&literal->function, compiler->module, compiler);
     return &literal->code;
 }

@@ -24,7 +24,7 @@ static void run_imported(Machine *machine, TopLevel top_level, Scope *scope, con
     top_level.outer = &outer;
     machine->top_level = top_level;
     bool returned;
-    value_release(run_module(top_level.module, scope, site, &returned));
+    run_module(top_level.module, scope, site, false, &returned);
     if (returned)
         output_exit(0);
     machine->top_level = outer;

@@ -58,16 +58,24 @@ ALWAYS_INLINE Value add_bracket(Place *place, const Bracket *bracket, Frame *fra
 /* In a read, m[i] acts as a copy. If the next bracket may write to m, the place takes a new handle
  * on the array, so that the write copies the array first. */
 Value find_place(const IndexPath *path, const Bracket *bracket, Place *place, Frame *frame) {
+    bool is_copy = is_sole_reference(place->object);
     for (;; bracket++) {
         Value jump = add_bracket(place, bracket, frame);
-        if (is_jump(jump) || bracket == path->last)
+        if (is_jump(jump))
             return jump;
+        if (bracket == path->last)
+            break;
         Value object = place->object;
-        if (object.kind != KIND_TENSOR || !place->is_plain)
+        if (object.kind != KIND_TENSOR || !place->is_plain) {
+            is_copy = !place->is_plain;
             place_start(place, value_temporary(value_retain(place_read(place))));
-        else if (UNLIKELY(bracket[1].may_write) && !path->value)
+        } else if (UNLIKELY(bracket[1].may_write) && !path->value) {
             place->object = array_value(object.tensor->array);
+        }
     }
+    if (UNLIKELY(path->value && is_copy && place->object.kind != KIND_STR))
+        fail(LOST_WRITE);
+    return UNIT;
 }
 
 void place_at(Place *place, const Bracket *bracket, Value object, Value index) {

@@ -15,6 +15,7 @@ typedef struct {
     Code code;
     Link link;
     Str *qualified;
+    const Table *cases;  /* of the enum of this name that the file declares in scope, or NULL */
     const Local *locals; /* the locals in scope, for a suggestion */
 } VariableName;
 
@@ -48,8 +49,15 @@ static _Noreturn void fail_unbound(const VariableName *name, const Frame *frame,
     fail("the name %s is not defined%s", str_c(name->link.name), *suggestion ? suggestion : advice);
 }
 
+const Table *cases_of_name(Code *owner, const Frame *frame) {
+    while (owner->run == run_upvalue)
+        owner = ((UpvalueName *)owner)->otherwise;
+    const VariableName *name = (VariableName *)owner;
+    return name->cases ? name->cases : find_enum(frame->view->module, name->link.name);
+}
+
 static bool stands_before_case(const VariableName *name, const Frame *frame) {
-    return name->qualified && table_find(frame->machine->cases, name->qualified);
+    return name->cases || (name->qualified && table_find(frame->machine->cases, name->qualified));
 }
 
 static NO_INLINE Value read_outer_variable(const VariableName *name, Frame *frame) {
@@ -125,6 +133,8 @@ Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *
     variable->link = resolve_link(compiler, name);
     variable->code.link = (int32_t)name->index;
     variable->qualified = qualified;
+    const LocalType *type = qualified ? resolve_type(compiler, name) : NULL;
+    variable->cases = type ? type->cases : NULL;
     variable->locals = compiler->locals;
     *next = &variable->code;
     return first;
@@ -308,7 +318,7 @@ static Code *compile_destructuring(Compiler *compiler, const Node *node) {
 Code *compile_let(Compiler *compiler, const Node *node) {
     if (node->assign.target->kind == NODE_TUPLE)
         return compile_destructuring(compiler, node);
-    Code *value = compile(compiler, node->assign.value);
+    Code *value = with_let_test(compiler, node, compile(compiler, node->assign.value));
     return let_new(compiler, node, resolve_binding(compiler, node->assign.target->name),
                    conversion_for(node->assign.type, ON_LET), value);
 }

@@ -44,7 +44,8 @@ typedef struct {
 IndexPath *compile_path(Compiler *compiler, const Node *node, RunFn *run_node);
 
 /* Adds this bracket and the later ones to a place that has been started. Gives a jump if a
- * subscript does, and otherwise unit. It leaves temporaries. */
+ * subscript does, and otherwise unit. It leaves temporaries. The caller owns a reference to the
+ * object. An assignment fails if the place turns out to be in a temporary copy. */
 Value find_place(const IndexPath *path, const Bracket *bracket, Place *place, Frame *frame);
 
 /* The place that a bracket's one index gives, once that has been evaluated. */

@@ -1,5 +1,6 @@
 /* Record literals, and reading and writing fields. */
 #include "vm/eval/compiler.h"
+#include "vm/place.h"
 
 /* Reading */
 
@@ -22,22 +23,39 @@ static const Str *name_of_case(Value value) {
     return is_constructor(value) ? value.native->captured.str : NULL;
 }
 
-/* A case in scope is preferred to the latest of its name, which another module may have
- * declared. */
-Value qualified_case(const Frame *frame, Link link) {
-    const Variable *variable = variable_in_force(frame_variable(frame, link));
-    if (variable && name_of_case(variable->value) == link.name)
-        return variable->value;
-    return table_get(frame->machine->cases, link.name);
-}
-
 typedef struct {
     Code code;
     Address owner_address;
     FieldCache field;
     Code *owner;
-    Str *qualified; /* the name after this one, which may be a case, as in m.Color.Red */
+    Str *qualified;     /* the name after this one, which may be a case, as in m.Color.Red */
+    const Table *cases; /* of the enum that this has just named in such a place, or NULL */
 } FieldRead;
+
+static RunFn run_field, run_field_of_name;
+
+static const Table *cases_of_owner(Code *owner, const Frame *frame) {
+    owner = behind_stack_check(owner);
+    bool is_field = owner->run == run_field || owner->run == run_field_of_name;
+    return is_field ? ((FieldRead *)owner)->cases : cases_of_name(owner, frame);
+}
+
+/* If the qualifier is no enum's name, a case in scope is preferred to the latest of its name, which
+ * another module may have declared. */
+Value qualified_case(Code *owner, const Frame *frame, Link link, const Span *at) {
+    const Table *cases = cases_of_owner(owner, frame);
+    if (cases) {
+        Value value = table_get(cases, link.name);
+        context.at = at;
+        if (is_absent(value))
+            fail("this enum has no case %s", str_c(link.name));
+        return value;
+    }
+    const Variable *variable = variable_in_force(frame_variable(frame, link));
+    if (variable && name_of_case(variable->value) == link.name)
+        return variable->value;
+    return table_get(frame->machine->cases, link.name);
+}
 
 static _Noreturn void fail_field(Value owner, const Str *name, const Span *at) {
     context.at = at;
@@ -46,15 +64,20 @@ static _Noreturn void fail_field(Value owner, const Str *name, const Span *at) {
     fail("only a record has a field %s, and this is %s", str_c(name), value_description(owner));
 }
 
-static NO_INLINE Value read_missing_field(const FieldRead *field, Value owner, Frame *frame) {
+static NO_INLINE Value read_missing_field(FieldRead *field, Value owner, Frame *frame) {
     if (is_jump(owner))
         return owner;
     if (is_absent(owner) ||
-        (owner.kind == KIND_BUILTIN && builtin_qualifies_case(field->owner, frame)))
-        return release_then(owner, value_retain(qualified_case(frame, field->field.link)));
+        (owner.kind == KIND_BUILTIN && builtin_qualifies_case(field->owner, frame))) {
+        value_release(owner);
+        return value_retain(
+            qualified_case(field->owner, frame, field->field.link, &field->code.span));
+    }
     bool is_alias = owner.kind == KIND_RECORD && owner.table->origin && owner.table->origin->module;
-    if (is_alias && field->qualified && table_find(frame->machine->cases, field->qualified))
+    if (is_alias && field->qualified && table_find(frame->machine->cases, field->qualified)) {
+        field->cases = find_enum(owner.table->origin->module, field->field.link.name);
         return release_then(owner, ABSENT);
+    }
     fail_field(value_temporary(owner), field->field.link.name, &field->code.span);
 }
 
@@ -144,12 +167,22 @@ ALWAYS_INLINE Value store_field(FieldStore *store, Value owner, Value value) {
     return UNIT;
 }
 
+/* The caller owns a reference to the owner. A failure releases `held`. */
+static void refuse_lost_field(const FieldStore *store, Value owner, Value held) {
+    if (owner.kind != KIND_RECORD || !is_sole_reference(owner))
+        return;
+    value_temporary(held);
+    context.at = &store->code.span;
+    fail("this sets a field of a temporary record, and would be lost; give the record a name");
+}
+
 static NO_INLINE Value store_in_result(FieldStore *store, Value value, Frame *frame) {
     Value owner = run_holding(value, store->owner, frame);
     if (is_jump(owner))
         return release_then(value, owner);
     Mark mark = temporaries_mark();
-    return value_claim(mark, store_field(store, value_temporary(owner), value));
+    refuse_lost_field(store, value_temporary(owner), value);
+    return value_claim(mark, store_field(store, owner, value));
 }
 
 static Value run_field_store(Code *code, Frame *frame) {
@@ -166,8 +199,10 @@ static Value run_field_update(Code *code, Frame *frame) {
     FieldStore *store = (FieldStore *)code;
     Mark mark = temporaries_mark();
     Value owner = store->may_write ? ABSENT : peek_at(store->owner_address, frame);
-    if (is_absent(owner))
+    if (is_absent(owner)) {
         owner = value_temporary(run(store->owner, frame));
+        refuse_lost_field(store, owner, UNIT);
+    }
     if (is_jump(owner))
         return owner;
     const Entry *entry = owner.kind == KIND_RECORD ? find_field(owner.table, &store->field) : NULL;

@@ -26,6 +26,10 @@ void region_end(Compiler *compiler, Region *outer) {
         compiler->module->locals[local->name->index] = local->shadowed;
         compiler->locals = local->previous;
     }
+    while (compiler->types && compiler->types->region == compiler->region)
+        compiler->types = compiler->types->previous;
+    while (compiler->shape_variables && compiler->shape_variables->region == compiler->region)
+        compiler->shape_variables = compiler->shape_variables->previous;
     compiler->next_slot = compiler->region->first;
     compiler->region = outer;
 }
@@ -72,7 +76,37 @@ void declare_target(Compiler *compiler, const Node *target) {
             declare(compiler, name->name);
 }
 
+void declare_type(Compiler *compiler, const Node *statement) {
+    if (statement->kind != NODE_ENUM && statement->kind != NODE_TYPE)
+        return;
+    LocalType *type = compiler_alloc(compiler, 1, sizeof *type);
+    *type = (LocalType){.node = statement,
+                        .cases = statement->kind == NODE_ENUM ? compile_cases(compiler, statement)
+                                                              : NULL,
+                        .region = compiler->region,
+                        .previous = compiler->types};
+    compiler->types = type;
+}
+
+const LocalType *resolve_type(const Compiler *compiler, const Name *name) {
+    const LocalType *type = compiler->types;
+    while (type && type->node->name != name)
+        type = type->previous;
+    return type;
+}
+
+/* An inner region that was compiled earlier may have had the slot, but has left it empty. */
+const ShapeVariable *declare_shape_variable(Compiler *compiler, const Name *name) {
+    ShapeVariable *variable = compiler_alloc(compiler, 1, sizeof *variable);
+    *variable = (ShapeVariable){.name = name,
+                                .slot = add_slot(compiler),
+                                .region = compiler->region,
+                                .previous = compiler->shape_variables};
+    return compiler->shape_variables = variable;
+}
+
 static void declare_statement(Compiler *compiler, const Node *node) {
+    declare_type(compiler, node);
     switch (node_declares(node)) {
     case DECLARES_TARGET:
         declare_target(compiler, node->assign.target);

@@ -53,8 +53,9 @@ static NO_INLINE Value write_path(const IndexPath *path, Value value, Frame *fra
     Value object = value_temporary(follow_items(path, &bracket, frame));
     if (is_jump(object))
         return object;
-    return is_last_index(path, bracket) ? write_item(bracket, object, value, frame)
-                                        : write_place(path, bracket, object, value, frame);
+    if (is_last_index(path, bracket) && !is_sole_reference(object))
+        return write_item(bracket, object, value, frame);
+    return write_place(path, bracket, object, value, frame);
 }
 
 /* Takes over the reference to the value. */

@@ -9,6 +9,9 @@ static void compile_top_level(Module *module) {
     Region region;
     region_begin(&compiler, &region, true);
     module->locals = compiler_alloc(&compiler, module->tree.name_count, sizeof(Local *));
+    for (const Node *node = module->tree.statements; node; node = node->next)
+        declare_type(&compiler, node);
+    module->types = compiler.types;
     Code **statements =
         compiler_alloc(&compiler, node_count(module->tree.statements), sizeof(Code *));
     size_t count = 0;
@@ -29,7 +32,22 @@ void push_file_frame(Frame *frame, Machine *machine, const char *file, const Spa
     machine->frame = frame;
 }
 
-Value run_module(Module *module, Scope *scope, const Span *site, bool *returned) {
+static Value run_statements(const Module *module, Frame *frame, bool is_kept, bool *returned) {
+    Code *const *code = module->statements;
+    *returned = false;
+    for (const Node *node = module->tree.statements; node && !*returned; node = node->next) {
+        Value value = run(*code++, frame);
+        *returned = is_jump(value);
+        if (*returned)
+            value = frame->result;
+        if (is_kept && (*returned || !node->next))
+            return value;
+        drop_value(value, module, node);
+    }
+    return UNIT;
+}
+
+Value run_module(Module *module, Scope *scope, const Span *site, bool is_kept, bool *returned) {
     Machine *machine = module->machine;
     if (!module->statements)
         compile_top_level(module);
@@ -41,17 +59,19 @@ Value run_module(Module *module, Scope *scope, const Span *site, bool *returned)
 
     for (size_t i = 0; i < module->statement_count; i++)
         hoist(module->statements[i], frame);
-    Value value = UNIT;
-    for (size_t i = 0; i < module->statement_count && !is_jump(value); i++) {
-        value_release(value);
-        value = run(module->statements[i], frame);
-    }
-    *returned = is_jump(value);
+    Value value = run_statements(module, frame, is_kept, returned);
     frame_end(frame);
-    return *returned ? frame->result : value;
+    return value;
 }
 
 Value machine_run(Machine *machine, Module *entry, bool *returned) {
     machine->top_level.module = machine->top_level.root = entry;
-    return value_temporary(run_module(entry, machine->global, NULL, returned));
+    return value_temporary(run_module(entry, machine->global, NULL, true, returned));
+}
+
+bool machine_run_dropping(Machine *machine, Module *entry) {
+    bool returned;
+    machine->top_level.module = machine->top_level.root = entry;
+    run_module(entry, machine->global, NULL, false, &returned);
+    return returned;
 }

@@ -9,4 +9,8 @@
  * Sets *returned if a `return` ended it. */
 Value machine_run(Machine *machine, Module *entry, bool *returned);
 
+/* The same where nothing looks at that value, so that an Err fails. Returns whether a `return`
+ * ended it. */
+bool machine_run_dropping(Machine *machine, Module *entry);
+
 #endif

@@ -121,15 +121,17 @@ static void read_it_as_table(void *path) {
 }
 
 static void read_it_with_options(void *path) {
-    value_text(read_table(*(Chars *)path, (TableOptions){chars_of("é"), ',', true, 1}));
+    value_text(read_table(
+        *(Chars *)path,
+        (TableOptions){.separator = chars_of("é"), .decimal = ',', .has_skip = true, .skip = 1}));
 }
 
 static void read_it_as_frame(void *path) {
-    read_frame(*(Chars *)path);
+    read_frame(*(Chars *)path, (TableOptions){0});
 }
 
 static void read_it_as_matrix(void *path) {
-    read_matrix(*(Chars *)path);
+    read_matrix(*(Chars *)path, (TableOptions){0});
 }
 
 static bool is_read(ProtectedFn *reader, Chars bytes) {

@@ -1,4 +1,4 @@
-"""read_table against a plain model of its rules, and against Python's `float` on hard numbers."""
+"""read_table on random tables saved in many ways, and against Python's `float` on hard numbers."""
 
 from decimal import Decimal, localcontext
 from functools import partial
@@ -44,22 +44,33 @@ def shown(table):
         yield from (f"text {cell}" if isinstance(cell, str) else cell for cell in cells)
 
 
-def check_random_tables(twill, seeds, most_rows, **environment):
+def check_with_options(twill, seeds, rows, **environment):
     files, source, expected = {}, SHOW, []
     for seed in seeds:
-        random = Random(seed)
-        text = table_model.random_file(random, random.randint(most_rows // 8, most_rows))
-        decimal = random.choice([None, None, None, ".", ","])
-        call = f'read_table("{seed}.csv"' + (f', decimal = "{decimal}")' if decimal else ")")
-        files[f"{seed}.csv"] = text.encode()
-        try:
-            expected += [f"= {seed}", *shown(table_model.read_table(text, decimal))]
-            source += f'print("= {seed}")\nshow({call})\n'
-        except table_model.Refused as cause:
-            done = suites.run_among(twill, {f"{seed}.csv": text.encode()}, call)
-            if done.returncode != 1 or str(cause) not in done.stderr:
-                return f"seed {seed} should fail for {cause}: {text[:500]!r} {done.stderr}"
+        table = table_model.random_table(Random(seed), rows, is_odd=True)
+        files[f"{seed}.csv"] = table.text.encode()
+        options = f"{table.options}, header = {str(table.has_header).lower()}"
+        source += f'print("= {seed}")\nshow(read_table("{seed}.csv", {options}))\n'
+        expected += [f"= {seed}", *shown(table.columns)]
     return first_difference(suites.run_among(twill, files, source, **environment), expected)
+
+
+def check_without_options(twill, seeds):
+    """Each file is read rightly, also once write_frame has written it again, or else refused."""
+    refused = 0
+    for seed in seeds:
+        table = table_model.random_table(Random(seed), 7, is_odd=False)
+        source = f"""
+            let table = read_table("t.csv"{"" if table.has_header else ", header = false"})
+            show(table)
+            write_frame(table, "again.csv")
+            show(read_table("again.csv"))"""
+        done = suites.run_among(twill, {"t.csv": table.text.encode()}, SHOW + source)
+        if done.returncode == 1 and "t.csv, line" in done.stderr:
+            refused += 1
+        elif difference := first_difference(done, [*shown(table.columns)] * 2):
+            return f"seed {seed}: {difference} in {table.text!r}"
+    return f"{refused} files were refused" if refused > len(seeds) / 10 else None
 
 
 def hard_numbers(random):
@@ -86,15 +97,11 @@ def check_rounding(twill):
 
 def tests(build):
     twill = build.twill
-    for first in range(0, 400, 100):
-        seeds = range(first, first + 100)
-        yield (
-            f"random tables from {first}",
-            partial(check_random_tables, twill, seeds, 7),
-        )
+    yield "random tables with options", partial(check_with_options, twill, range(400), 7)
+    yield "random tables without options", partial(check_without_options, twill, range(300))
     for seed, threads in [(1009, "2"), (1002, "7")]:
         yield (
             f"a long table on {threads} threads",
-            partial(check_random_tables, twill, [seed], 20000, TWILL_THREADS=threads),
+            partial(check_with_options, twill, [seed], 20000, TWILL_THREADS=threads),
         )
     yield "numbers are rounded correctly", partial(check_rounding, twill)

@@ -37,6 +37,7 @@ for name in ["bool", "i8", "i32", "f16", "bf16", "f32", "f64"] {
 
 TABLES = [
     'Title;;\r\n\r\nname;"size; net";n\r\n"say ""hé""";1.234,5;007\r\n"a\nb"; -2e3 ;NA\r\n',
+    "# a b\nname    width\nalpha    0.25\n# late\nbeta    10.75\n",
     'sep=;\na;b\n1,5;"x"\n',
     '# note\na,"b c",d\n1,2.5,\n3,NA,0x1p4\n',
     "\ufeff1\t2\t3\n4\t\t6e1\r7\t1_000\t9",
@@ -54,7 +55,9 @@ def programs():
 
 
 def tables():
-    return [text.encode() + bytes([choice]) for text in TABLES for choice in (0, 1, 2, 118)]
+    return [
+        text.encode() + choice.to_bytes(2, "big") for text in TABLES for choice in (0, 1, 2, 118)
+    ]
 
 
 def session(text, rng):

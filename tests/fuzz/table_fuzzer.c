@@ -1,4 +1,4 @@
-/* The readers of tables. The last byte of the input picks the reader and its options. */
+/* The readers of tables. The last two bytes of the input pick the reader and its options. */
 #include "formats/tables/csv.h"
 #include "formats/tables/table.h"
 #include "harness.h"
@@ -7,20 +7,31 @@
 static TableOptions options_from(unsigned bits) {
     static const char *const separators[] = {"", ";", " ", "é"};
     static const char decimals[] = {'\0', '\0', '.', ','};
+    static const Answer answers[] = {ANSWER_NONE, ANSWER_NONE, ANSWER_YES, ANSWER_NO};
     size_t skip = bits >> 4 & 3;
-    return (TableOptions){chars_of(separators[bits & 3]), decimals[bits >> 2 & 3], skip > 0,
-                          skip > 0 ? skip - 1 : 0};
+    return (TableOptions){.separator = chars_of(separators[bits & 3]),
+                          .decimal = decimals[bits >> 2 & 3],
+                          .has_skip = skip > 0,
+                          .skip = skip > 0 ? skip - 1 : 0,
+                          .header = answers[bits >> 6 & 3],
+                          .keep_blank = answers[bits >> 8 & 3],
+                          .footer = bits >> 10 & 1,
+                          .has_comment = bits >> 11 & 1,
+                          .comment = chars_of(bits >> 12 & 1 ? "#" : "")};
 }
 
 void fuzz(Chars input) {
-    if (input.length == 0)
+    if (input.length < 2)
         return;
-    unsigned choice = (unsigned char)input.bytes[--input.length];
+    input.length -= 2;
+    unsigned choice =
+        (uint8_t)input.bytes[input.length] << 8 | (uint8_t)input.bytes[input.length + 1];
     Chars path = file_holding(input);
+    TableOptions options = options_from(choice / 4);
     if (choice % 4 == 0)
-        read_matrix(path);
+        read_matrix(path, options);
     else if (choice % 4 == 1)
-        read_frame(path);
+        read_frame(path, options);
     else
-        value_text(read_table(path, options_from(choice / 4)));
+        value_text(read_table(path, options));
 }

@@ -16,6 +16,11 @@ Chars arg_path(const Args *args, size_t index) {
     return path_resolve(script_folder(args), arg_text(args, index));
 }
 
+Chars arg_data_path(const Args *args, size_t index) {
+    output_flush();
+    return arg_path(args, index);
+}
+
 Value system_err(const char *verb, Chars path) {
     const char *reason = strerror(errno);
     return err_value("cannot %s %s: %s", verb, quoted_path(path), reason);

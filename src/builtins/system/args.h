@@ -10,6 +10,9 @@ Chars script_folder(const Args *args);
 /* A path, taken from the script folder unless it is absolute. It ends in a NUL. */
 Chars arg_path(const Args *args, size_t index);
 
+/* The same for a file that may be a standard stream, so what has been printed goes out first. */
+Chars arg_data_path(const Args *args, size_t index);
+
 /* An Err that reads "cannot VERB PATH: " and then what errno says. */
 Value system_err(const char *verb, Chars path);
 Value read_err(Chars path);

@@ -5,68 +5,100 @@
 #include "formats/tables/cell_number.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/text/digits.h"
 #include "base/text/number_text.h"
 
-static bool is_missing(Chars cell) {
-    static const char *const words[] = {"NA", "N/A", "#N/A", "NaN", "null"};
+bool is_missing_word(Chars cell) {
+    static const char *const words[] = {"NA", "N/A", "#N/A", "NaN", "-NaN", "<NA>", "null"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (cell.length == strlen(words[i]) && strncasecmp(cell.bytes, words[i], cell.length) == 0)
             return true;
     return false;
 }
 
-/* Whether the cell is an identifier made of digits, which a float would alter: it has a leading
- * zero, or is beyond 2^53. */
-static bool is_code(Chars cell, double x) {
-    bool has_leading_zero = (cell.length > 1) & (cell.bytes[0] == '0') & is_digit(cell.bytes[1]);
-    if (x < 0x1p53 && !has_leading_zero)
-        return false;
-    for (size_t i = 0; i < cell.length; i++)
-        if (!is_digit(cell.bytes[i]))
+static Chars without_sign(Chars cell) {
+    return chars_between(cell.bytes + (*cell.bytes == '-' || *cell.bytes == '+'), chars_end(cell));
+}
+
+static bool is_digits(Chars text) {
+    for (size_t i = 0; i < text.length; i++)
+        if (!is_digit(text.bytes[i]))
             return false;
+    return true;
+}
+
+bool is_long_whole(Chars cell, double x) {
+    if (!(fabs(x) >= 0x1p53) || !is_digits(without_sign(cell)))
+        return false;
     int64_t n;
-    return has_leading_zero || !parse_integer(cell, &n) || n > (int64_t)1 << 53;
+    return !parse_integer(without_sign(cell), &n) || n > (int64_t)1 << 53;
+}
+
+bool is_rounded_whole(Chars cell, double x) {
+    if (!is_long_whole(cell, x))
+        return false;
+    char exact[NUMBER_TEXT_SIZE];
+    snprintf(exact, sizeof exact, "%.0f", fabs(x));
+    return !chars_are(without_sign(cell), exact);
+}
+
+bool is_marked_missing(const MissingMarks *marks, Chars cell, double x) {
+    for (size_t i = 0; i < marks->count; i++)
+        if (chars_equal(marks->texts[i], cell) ||
+            (marks->numbers[i] == x && !is_long_whole(cell, x)))
+            return true;
+    return false;
+}
+
+static bool has_mark(Chars cell, char mark) {
+    bool is_early = cell.length > 2 && (cell.bytes[1] == mark) | (cell.bytes[2] == mark);
+    return is_early || memchr(cell.bytes, mark, cell.length);
+}
+
+/* Digits after a leading zero are a code, which a number would alter. */
+static CellKind unmarked_kind(Chars cell, double x) {
+    if (cell.length > 1 && cell.bytes[0] == '0' && is_digits(cell))
+        return CELL_TEXT;
+    return is_long_whole(cell, x) ? CELL_LONG : CELL_UNMARKED;
 }
 
 static NO_INLINE CellKind read_any(Chars cell, char decimal, double *x) {
     *x = NAN;
     if (cell.length == 0)
-        return CELL_MISSING;
+        return CELL_EMPTY;
     if (parse_decimal(cell, (NumberMarks){.decimal = decimal}, x))
-        return is_code(cell, *x) ? CELL_TEXT : CELL_NUMBER;
-    if (parse_decimal(cell,
-                      (NumberMarks){.decimal = decimal, .grouping = decimal == '.' ? ',' : '.'}, x))
-        return CELL_GROUPED_NUMBER;
-    return is_missing(cell) ? CELL_MISSING : CELL_TEXT;
+        return has_mark(cell, decimal) ? CELL_DECIMAL : unmarked_kind(cell, *x);
+    NumberMarks grouped = {.decimal = decimal, .grouping = decimal == '.' ? ',' : '.'};
+    if (!parse_decimal(cell, grouped, x))
+        return is_missing_word(cell) ? CELL_MISSING : CELL_TEXT;
+    if (has_mark(cell, decimal))
+        return CELL_GROUPED_DECIMAL;
+    return fabs(*x) < 0x1p53 ? CELL_GROUPED : CELL_TEXT;
 }
 
-/* The fast path, with no branch on the length. The digits and the power of ten are both exact
- * floats, so their quotient is correctly rounded. */
-static bool read_short(Chars cell, char decimal, double *x) {
+/* The fast path has no branch on the length. The digits and the power of ten are both exact floats,
+ * so their quotient is correctly rounded. */
+CellKind cell_number(Chars cell, char decimal, double *x) {
     static const double tens[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
     bool negative = cell.bytes[0] == '-';
     size_t length = cell.length - negative, places = 0;
     if (length < 1 || length > sizeof(uint64_t))
-        return false;
+        return read_any(cell, decimal, x);
     uint64_t word = digits_load(cell.bytes + negative) << 8 * (sizeof word - length);
     uint64_t non_digits = digits_strangers(word);
     if (non_digits) {
         places = (size_t)__builtin_clzll(non_digits) / 8;
         if (non_digits & (non_digits - 1) || length == 1 ||
             *(chars_end(cell) - 1 - places) != decimal)
-            return false;
+            return read_any(cell, decimal, x);
         uint64_t before = (non_digits >> 7) - 1, after = -(non_digits << 1);
         word = (word & before) << 8 | (word & after);
     } else if (cell.bytes[0] == '0' && length > 1) {
-        return false;
+        return read_any(cell, decimal, x);
     }
     *x = copysign(digits_value(word) / tens[places], 0.5 - negative);
-    return true;
-}
-
-CellKind cell_number(Chars cell, char decimal, double *x) {
-    return read_short(cell, decimal, x) ? CELL_NUMBER : read_any(cell, decimal, x);
+    return non_digits ? CELL_DECIMAL : CELL_UNMARKED;
 }

@@ -1,19 +1,35 @@
-/* cell_number.h: which cells of a spreadsheet's table are numbers. */
+/* cell_number.h: which cells of a table are numbers. Nothing here allocates. */
 #ifndef TWILL_FORMATS_TABLES_CELL_NUMBER_H
 #define TWILL_FORMATS_TABLES_CELL_NUMBER_H
 
-#include "base/text/text.h"
+#include "formats/tables/options.h"
 
+/* Each is a bit, so that a column can gather the kinds of its cells. */
 typedef enum {
-    CELL_TEXT, /* a code, such as 007, is text */
-    CELL_MISSING,
-    CELL_NUMBER,
-    CELL_GROUPED_NUMBER,
+    CELL_TEXT = 1 << 0, /* a code, such as 007, is text */
+    CELL_EMPTY = 1 << 1,
+    CELL_MISSING = 1 << 2,
+    CELL_UNMARKED = 1 << 3,        /* 1234, 1e-5 */
+    CELL_DECIMAL = 1 << 4,         /* 1234.5 */
+    CELL_GROUPED = 1 << 5,         /* 1,234 */
+    CELL_GROUPED_DECIMAL = 1 << 6, /* 1,234.5 */
+    CELL_LONG = 1 << 7,            /* a whole number beyond 2^53 */
 } CellKind;
 
 /* The cell lies in a Sheet. decimal is '.' or ',', and the other of the two may group whole digits
- * in threes. A number is rounded correctly into *x, and a missing cell is NaN. It allocates
- * nothing. */
+ * in threes. A number is rounded correctly into *x, and a missing cell is NaN. */
 CellKind cell_number(Chars cell, char decimal, double *x);
+
+/* NA and its like. */
+bool is_missing_word(Chars cell);
+
+/* Whether the caller has called the cell missing. x is the number that it reads as, or NaN. */
+bool is_marked_missing(const MissingMarks *marks, Chars cell, double x);
+
+/* Whether the cell is a whole number beyond 2^53, written in digits. It reads as x. */
+bool is_long_whole(Chars cell, double x);
+
+/* Whether it is such a number, and x differs from it. */
+bool is_rounded_whole(Chars cell, double x);
 
 #endif

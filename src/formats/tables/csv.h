@@ -5,7 +5,7 @@
 #ifndef TWILL_FORMATS_TABLES_CSV_H
 #define TWILL_FORMATS_TABLES_CSV_H
 
-#include "base/text/text.h"
+#include "formats/tables/options.h"
 #include "tensor/array.h"
 
 /* A column holds numbers, or else texts. */
@@ -21,11 +21,11 @@ typedef struct {
     size_t column_count, row_count;
 } DataFrame;
 
-/* A table with no header, as an f64 matrix. */
-Array *read_matrix(Chars path);
+/* A table as a matrix. It has no header unless the options say so. */
+Array *read_matrix(Chars path, TableOptions options);
 
-/* A table under a line of names, as f64 columns. */
-DataFrame read_frame(Chars path);
+/* A table under a line of names, which are all different. */
+DataFrame read_frame(Chars path, TableOptions options);
 
 /* Replaces the file in one step, with text that reads back as the same numbers. */
 void write_frame(DataFrame frame, Chars path);

@@ -7,12 +7,14 @@
 #include "base/text/digits.h"
 #include "base/text/number_text.h"
 #include "base/text/unicode.h"
+#include "formats/tables/cell_number.h"
 #include "formats/tables/csv.h"
-#include "formats/tables/fields.h"
-#include "formats/tables/sheet.h"
+#include "formats/tables/names.h"
+#include "value/table.h"
 
 typedef struct {
-    size_t count;
+    size_t count, below_blank;
+    const char *first_below_blank;
     size_t fewest_fields, most_fields;
     size_t fewest_empties; /* at the end of a line */
     size_t fewest_tabs, most_tabs;
@@ -24,6 +26,7 @@ static const LineSurvey no_lines = {
 
 typedef struct {
     Sheet sheet;
+    TableOptions options;
     Dialect dialect;
 
     TableLine first;  /* the header, or else the first row */
@@ -31,6 +34,8 @@ typedef struct {
     LineSurvey all;
     Column *columns; /* once the header has given them names */
     size_t width;
+    const char *rows; /* where they start */
+    size_t row_count;
 } CsvReader;
 
 /* Failing. */
@@ -64,6 +69,8 @@ static bool advance(const CsvReader *reader, TableLine *line, Dialect dialect) {
 
 static void add_to_survey(LineSurvey *survey, const TableLine *line) {
     survey->count++;
+    if (line->follows_blank && survey->below_blank++ == 0)
+        survey->first_below_blank = line->start;
     survey->fewest_fields = min_size(survey->fewest_fields, line->count);
     survey->most_fields = max_size(survey->most_fields, line->count);
     survey->fewest_empties = min_size(survey->fewest_empties, line->final_empties);
@@ -120,30 +127,135 @@ static void require_same_gaps(const CsvReader *reader) {
                                     quoted_line(&line)));
 }
 
-static CsvReader open_table(Chars path) {
-    CsvReader reader = {.sheet = sheet_open(path)};
+static CsvReader open_table(Chars path, TableOptions options) {
+    CsvReader reader = {.sheet = sheet_open(path), .options = options};
     measure(&reader);
-    if (!is_tabbed(&reader.all))
-        return reader;
-    if (reader.all.fewest_fields == reader.all.most_fields) {
+    if (is_tabbed(&reader.all) && reader.all.fewest_fields == reader.all.most_fields) {
         require_same_gaps(&reader);
-    } else {
+    } else if (is_tabbed(&reader.all)) {
         reader.dialect.tab_is_comma = true;
         measure(&reader);
     }
+    reader.rows = reader.sheet.text.bytes;
+    reader.row_count = reader.all.count;
     return reader;
+}
+
+/* In one column a blank line is how a spreadsheet saves an empty cell, unless every row has one. */
+static void require_no_blank_cell(const CsvReader *reader) {
+    const LineSurvey *later = &reader->later;
+    bool is_double_spaced = later->count > 1 && later->below_blank == later->count;
+    if (reader->width == 1 && later->below_blank > 0 && !is_double_spaced)
+        sheet_fail(&reader->sheet, (CellPlace){.at = later->first_below_blank - 1},
+                   "in a table of one column this blank line may be a missing cell",
+                   "write NA in it or remove it, or give keep_blank to read_table");
+}
+
+/* Numbers that a separator would cut in two. */
+
+static Chars gap_before(const TableLine *line, size_t column) {
+    return chars_between(chars_end(line->fields[column - 1]), line->fields[column].bytes);
+}
+
+/* Whether the field could be three more digits of the one before it. */
+static bool is_group(const TableLine *line, size_t column) {
+    Chars before = line->fields[column - 1];
+    size_t sign = *before.bytes == '-', digits = strspn(before.bytes + sign, "0123456789");
+    return gap_before(line, column).length == 1 && digits >= 1 && digits <= 3 &&
+           sign + digits == before.length && strspn(line->fields[column].bytes, "0123456789") == 3;
+}
+
+/* A comma or a space between digits is doubtful in a line that is also cut in another way. */
+static void require_one_kind_of_gap(const CsvReader *reader, const TableLine *line) {
+    bool has_wide_comma = false, has_other_gap = false;
+    for (size_t i = 1; line->digit_comma && i < line->count - line->final_empties; i++) {
+        Chars gap = gap_before(line, i);
+        bool has_comma = memchr(gap.bytes, ',', gap.length);
+        has_wide_comma |= has_comma && gap.length > 1;
+        has_other_gap |= !has_comma;
+    }
+    for (size_t i = 1; i < line->count; i++) {
+        const char *mark = line->fields[i].bytes - 1;
+        if (mark != chars_end(line->fields[i - 1]) || !is_digit(mark[1]) || mark == line->start ||
+            !is_digit(mark[-1]))
+            continue;
+        if (*mark == ',' && (has_other_gap || line->has_semicolon))
+            refuse(reader, line, i - 1,
+                   scratch_text("the comma in %s may be a decimal mark", quoted_line(line)));
+        if ((*mark == ' ' || (*mark == ',' && has_wide_comma)) && is_group(line, i))
+            refuse(reader, line, i - 1,
+                   scratch_text("the %s in %s may group digits", *mark == ' ' ? "space" : "comma",
+                                quoted_line(line)));
+    }
+}
+
+/* Lines such as 1,250 and 2,075 may be one number each. */
+static void require_no_grouped_lines(const CsvReader *reader) {
+    TableLine padded = {0};
+    for (TableLine line = {.next = reader->rows}; advance(reader, &line, reader->dialect);) {
+        if (line.count == 1 || line.tabs > 0 || line.has_semicolon)
+            return;
+        for (size_t i = 1; i < line.count; i++) {
+            if (!is_group(&line, i))
+                return;
+            if (*line.fields[i].bytes == '0' && !padded.start)
+                padded = line;
+        }
+    }
+    if (padded.start)
+        refuse(reader, &padded, 0,
+               scratch_text("%s may be one number with grouped digits", quoted_line(&padded)));
+}
+
+/* Between semicolons a point may group digits, unless some cell shows that it cannot. */
+static void require_decimal_points(const CsvReader *reader) {
+    const char *end = chars_end(reader->sheet.text);
+    if (!reader->first.has_semicolon || !memchr(reader->rows, '.', (size_t)(end - reader->rows)))
+        return;
+    CellPlace place = {0};
+    Chars doubtful = {0};
+    for (TableLine line = {.next = reader->rows}; advance(reader, &line, reader->dialect);) {
+        for (size_t i = 0; i < line.count; i++) {
+            Chars cell = unquote(line.fields[i]);
+            double x;
+            if (!memchr(cell.bytes, '.', cell.length))
+                continue;
+            if (!parse_decimal(cell, (NumberMarks){.decimal = ',', .grouping = '.'}, &x))
+                return;
+            if (!place.at) {
+                place = (CellPlace){.at = line.start, .column = i};
+                doubtful = cell;
+            }
+        }
+    }
+    if (place.at)
+        sheet_fail(&reader->sheet, place,
+                   scratch_text("the point in %s may group digits", quoted(doubtful)),
+                   "give decimal to read_table");
+}
+
+/* A header with a separator in it vouches for the columns. One with spaces may be a single name. */
+static void require_uncut_numbers(const CsvReader *reader, const TableLine *header) {
+    require_decimal_points(reader);
+    if (header && (header->has_comma || header->has_semicolon || header->tabs > 0))
+        return;
+    require_no_grouped_lines(reader);
+    TableLine row = {.next = reader->rows};
+    if (header && header->start == reader->first.start && reader->width > 1 &&
+        advance(reader, &row, reader->dialect) && row.digit_comma)
+        refuse(reader, &row, 0,
+               scratch_text("the header has no comma, so that in %s may be part of a number",
+                            quoted_line(&row)));
 }
 
 /* Reading cells. */
 
 static void check_row(const CsvReader *reader, const TableLine *line) {
-    if (line->has_semicolon && line->digit_comma) {
-        size_t column = 0;
-        while (chars_end(line->fields[column]) < line->digit_comma)
-            column++;
-        refuse(reader, line, column,
-               scratch_text("the comma in %s may be a decimal mark", quoted_line(line)));
-    }
+    bool has_other_gap = line->has_semicolon || line->tabs > 0;
+    if ((line->digit_comma && has_other_gap) ||
+        ((line->has_comma || has_other_gap) &&
+         memchr(line->start, ' ', (size_t)(line->next - line->start))))
+        require_one_kind_of_gap(reader, line);
     size_t count = cell_count(reader, line);
     if (count != reader->width)
         refuse(reader, line, min_size(count, reader->width),
@@ -161,9 +273,10 @@ static void take_row(const CsvReader *reader, TableLine *line) {
 
 /* Checks ragged rows before the result is allocated. Otherwise one long line above many short ones
  * would allocate far more than the size of the file. */
-static void require_full_rows(const CsvReader *reader, const char *from) {
+static void require_full_rows(const CsvReader *reader) {
+    require_no_blank_cell(reader);
     if (reader->width > reader->all.fewest_fields - reader->all.fewest_empties)
-        for (TableLine line = {.next = from}; advance(reader, &line, reader->dialect);)
+        for (TableLine line = {.next = reader->rows}; advance(reader, &line, reader->dialect);)
             check_row(reader, &line);
 }
 
@@ -181,25 +294,136 @@ static bool parse_grouped_float(Chars cell, double *x) {
     return parsed;
 }
 
-static double read_cell(const CsvReader *reader, const TableLine *line, size_t column) {
-    double x;
-    if (parse_float(line->fields[column], &x))
-        return x;
+static NO_INLINE double read_odd_cell(const CsvReader *reader, const TableLine *line,
+                                      size_t column) {
     Chars cell = unquote(line->fields[column]);
-    if (cell.length == 0 || chars_are(cell, "NA") || chars_are(cell, "#N/A"))
+    double x = NAN;
+    bool is_number = parse_grouped_float(cell, &x);
+    if (cell.length == 0 || is_missing_word(cell) ||
+        is_marked_missing(&reader->options.missing, cell, is_number ? x : NAN))
         return NAN;
-    if (!parse_grouped_float(cell, &x))
-        refuse(reader, line, column, scratch_text("expected a number, found %s", quoted(cell)));
+    if (!is_number)
+        refuse(reader, line, column,
+               scratch_text("expected a number, found %s, which %s", quoted(cell),
+                            line->start == reader->first.start && !reader->columns
+                                ? "header = true would take for a name"
+                                : "is not listed in missing"));
     return x;
 }
 
-Array *read_matrix(Chars path) {
-    CsvReader reader = open_table(path);
-    require_full_rows(&reader, reader.sheet.text.bytes);
-    Array *matrix = array_new(F64, SHAPE((Dim)reader.all.count, (Dim)reader.width));
+static double read_cell(const CsvReader *reader, const TableLine *line, size_t column) {
+    const MissingMarks *marks = &reader->options.missing;
+    double x;
+    if (!(cell_number(line->fields[column], '.', &x) & (CELL_UNMARKED | CELL_DECIMAL)) || isinf(x))
+        return read_odd_cell(reader, line, column);
+    return marks->count > 0 && is_marked_missing(marks, line->fields[column], x) ? NAN : x;
+}
+
+/* The header. */
+
+static RowSample rows_from(const CsvReader *reader, const char *from) {
+    RowSample sample = sample_new();
+    for (TableLine line = {.next = from};
+         sample_has_room(sample) && advance(reader, &line, reader->dialect);
+         line = (TableLine){.next = line.next})
+        sample.rows[sample.count++] = line;
+    return sample;
+}
+
+static Dialect keeping_spaces(const CsvReader *reader) {
+    return (Dialect){.tab_is_comma = reader->dialect.tab_is_comma, .keeps_spaces = true};
+}
+
+/* Cuts the first line again if it is names with spaces in them. */
+static void fit_names(CsvReader *reader) {
+    TableLine row = {.next = reader->first.next};
+    if (advance(reader, &row, reader->dialect) && reader->width > cell_count(reader, &row)) {
+        cut_first_line(reader, keeping_spaces(reader));
+        settle_width(reader);
+    }
+}
+
+static void start_below_first_line(CsvReader *reader) {
+    reader->rows = reader->first.next;
+    reader->row_count = reader->later.count;
+}
+
+static TableLine cut_comment(const CsvReader *reader, const char *start) {
+    const char *text = start + strspn(start, "# \t"), *end = sheet_next_line(start);
+    TableLine line = {.next = text};
+    if (next_line(&line, end, reader->dialect) && line.count > reader->width) {
+        line.next = text;
+        next_line(&line, end, keeping_spaces(reader));
+    }
+    return line;
+}
+
+/* The last comment above the first row that has a name for each column, as NumPy writes a header;
+ * or NULL. */
+static const char *comment_with_names(const CsvReader *reader) {
+    RowSample first = {.rows = (TableLine[]){reader->first}, .count = 1};
+    const char *found = NULL;
+    for (const char *at = reader->sheet.text.bytes; at < reader->first.start;
+         at = sheet_next_line(at)) {
+        Mark mark = temporaries_mark();
+        TableLine line = cut_comment(reader, at);
+        if (line.count == reader->width && line.final_empties == 0 && !line.open_quote &&
+            judge_row(&line, first, &reader->options.missing).kind != ROW_OF_DATA)
+            found = at;
+        temporaries_cut(mark);
+    }
+    return found;
+}
+
+/* Returns the line of names, and moves the start of the rows below it. */
+static TableLine take_header(CsvReader *reader) {
+    fit_names(reader);
+    TableLine first = reader->first;
+    first.count = reader->width;
+    RowVerdict verdict = judge_row(&first, rows_from(reader, first.next), &reader->options.missing);
+    if (verdict.kind == ROW_OF_DATA) {
+        const char *comment = comment_with_names(reader);
+        if (comment)
+            return cut_comment(reader, comment);
+        if (reader->options.header == ANSWER_NONE)
+            fail_for_data(&reader->sheet, &first, verdict);
+    }
+    start_below_first_line(reader);
+    return first;
+}
+
+static void name_columns(CsvReader *reader, const TableLine *header) {
+    Column *columns = scratch(reader->width, sizeof *columns);
+    Table *seen = table_new(reader->width);
+    for (size_t column = 0; column < reader->width; column++) {
+        if (header && header->fields[column].length == 0)
+            refuse(reader, header, column,
+                   scratch_text("expected a name, found none in %s", quoted_line(header)));
+        Chars name = header ? unquote(header->fields[column])
+                            : chars_of(scratch_text("column_%zu", column + 1));
+        if (table_find_chars(seen, name))
+            sheet_fail(&reader->sheet,
+                       (CellPlace){.at = header ? header->start : reader->rows, .column = column},
+                       scratch_text("the name %s comes twice", quoted(name)),
+                       "rename one of the columns");
+        table_set(seen, str_new(name), UNIT);
+        columns[column] = (Column){.name = name};
+    }
+    reader->columns = columns;
+}
+
+/* The two readers. */
+
+Array *read_matrix(Chars path, TableOptions options) {
+    CsvReader reader = open_table(path, options);
+    bool has_header = options.header == ANSWER_YES;
+    TableLine header = has_header ? take_header(&reader) : (TableLine){0};
+    require_uncut_numbers(&reader, has_header ? &header : NULL);
+    require_full_rows(&reader);
+    Array *matrix = array_new(F64, SHAPE((Dim)reader.row_count, (Dim)reader.width));
     double *cell = array_write(matrix);
-    TableLine line = {.next = reader.sheet.text.bytes};
-    for (size_t row = 0; row < reader.all.count; row++) {
+    TableLine line = {.next = reader.rows};
+    for (size_t row = 0; row < reader.row_count; row++) {
         take_row(&reader, &line);
         for (size_t column = 0; column < reader.width; column++)
             *cell++ = read_cell(&reader, &line, column);
@@ -207,39 +431,26 @@ Array *read_matrix(Chars path) {
     return matrix;
 }
 
-static void read_header(CsvReader *reader) {
-    TableLine row = {.next = reader->first.next};
-    if (advance(reader, &row, reader->dialect) && reader->width > cell_count(reader, &row)) {
-        cut_first_line(
-            reader, (Dialect){.tab_is_comma = reader->dialect.tab_is_comma, .keeps_spaces = true});
-        settle_width(reader);
-    }
-    Column *columns = scratch(reader->width, sizeof *columns);
-    for (size_t column = 0; column < reader->width; column++) {
-        if (reader->first.fields[column].length == 0)
-            refuse(reader, &reader->first, column,
-                   scratch_text("expected a name, found none in %s", quoted_line(&reader->first)));
-        columns[column] = (Column){.name = unquote(reader->first.fields[column])};
-    }
-    reader->columns = columns;
-}
-
-DataFrame read_frame(Chars path) {
-    CsvReader reader = open_table(path);
-    read_header(&reader);
-    require_full_rows(&reader, reader.first.next);
+DataFrame read_frame(Chars path, TableOptions options) {
+    CsvReader reader = open_table(path, options);
+    bool has_header = options.header != ANSWER_NO;
+    TableLine header = has_header ? take_header(&reader) : (TableLine){0};
+    name_columns(&reader, has_header ? &header : NULL);
+    require_uncut_numbers(&reader, has_header ? &header : NULL);
+    require_full_rows(&reader);
     DataFrame frame = {
-        .columns = reader.columns, .column_count = reader.width, .row_count = reader.later.count};
-    for (size_t column = 0; column < frame.column_count; column++)
+        .columns = reader.columns, .column_count = reader.width, .row_count = reader.row_count};
+    double **cells = scratch(frame.column_count, sizeof *cells);
+    for (size_t column = 0; column < frame.column_count; column++) {
         frame.columns[column].numbers = array_new(F64, SHAPE((Dim)frame.row_count));
+        cells[column] = array_write(frame.columns[column].numbers);
+    }
 
-    TableLine line = {.next = reader.first.next};
+    TableLine line = {.next = reader.rows};
     for (size_t row = 0; row < frame.row_count; row++) {
         take_row(&reader, &line);
-        for (size_t column = 0; column < frame.column_count; column++) {
-            double *cells = array_write(frame.columns[column].numbers);
-            cells[row] = read_cell(&reader, &line, column);
-        }
+        for (size_t column = 0; column < frame.column_count; column++)
+            cells[column][row] = read_cell(&reader, &line, column);
     }
     return frame;
 }

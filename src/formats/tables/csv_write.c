@@ -4,6 +4,7 @@
 #include "base/text/number_text.h"
 #include "base/text/unicode.h"
 #include "formats/tables/csv.h"
+#include "formats/tables/names.h"
 
 static bool holds_any(Chars text, const char *bytes) {
     for (; *bytes; bytes++)
@@ -22,15 +23,41 @@ static bool holds_space(Chars text) {
     return false;
 }
 
-static bool cell_needs_quotes(Chars cell) {
-    return holds_any(cell, ",;\"\t\r\n");
+/* Without quotes, such text would be cut, or its line taken for a comment. */
+static bool needs_quotes(Chars text) {
+    return holds_any(text, ",;\"\t\r\n") || chars_start_with(unicode_trim(text), chars_of("#"));
 }
 
-/* Without quotes, such a name would be read as a comment, a byte-order mark, or several names or
- * none. */
+/* Without quotes, such a name would be read as a byte-order mark, or several names or none. */
 static bool name_needs_quotes(Chars name) {
-    return name.length == 0 || name.bytes[0] == '#' || utf8_skip_mark(name).bytes != name.bytes ||
-           cell_needs_quotes(name) || holds_space(name);
+    return name.length == 0 || utf8_skip_mark(name).bytes != name.bytes || needs_quotes(name) ||
+           holds_space(name) || holds_any(name, "|");
+}
+
+/* Whether the reader could take the name for data. Quotes on all the names tell it otherwise. */
+static bool is_like_data(const Column *column, size_t row_count) {
+    CellLook look = cell_look(column->name);
+    for (size_t row = 0; column->texts && row < row_count; row++)
+        if (chars_equal(unicode_trim(column->texts[row]), column->name))
+            return true;
+    bool is_above_numbers = column->numbers && row_count > 0;
+    return look == LOOK_NUMBER || look == LOOK_MISSING ||
+           (look == LOOK_FIGURE && !is_above_numbers);
+}
+
+static bool is_blank(DataFrame frame, size_t row) {
+    for (size_t column = 0; column < frame.column_count; column++)
+        if (frame.columns[column].numbers ||
+            unicode_trim(frame.columns[column].texts[row]).length > 0)
+            return false;
+    return true;
+}
+
+/* Quotes also keep a row from being blank, and one column from looking like several aligned. */
+static bool cell_needs_quotes(DataFrame frame, size_t row, size_t column) {
+    Chars cell = frame.columns[column].texts[row];
+    return needs_quotes(cell) || (column == 0 && is_blank(frame, row)) ||
+           (frame.column_count == 1 && holds_any(cell, " "));
 }
 
 static void write_text(Draft *draft, Chars text, bool in_quotes) {
@@ -59,27 +86,35 @@ static void write_number(Draft *draft, double x) {
     draft_write(draft, text, length);
 }
 
-static void write_cell(Draft *draft, const Column *column, size_t row) {
-    if (column->numbers)
-        write_number(draft, array_get(column->numbers, row));
+static void write_cell(Draft *draft, DataFrame frame, size_t row, size_t column) {
+    const Column *cells = &frame.columns[column];
+    if (cells->numbers)
+        write_number(draft, array_get(cells->numbers, row));
     else
-        write_text(draft, column->texts[row], cell_needs_quotes(column->texts[row]));
+        write_text(draft, cells->texts[row], cell_needs_quotes(frame, row, column));
 }
 
 static void end_field(Draft *draft, DataFrame frame, size_t column) {
     draft_write_byte(draft, column + 1 < frame.column_count ? ',' : '\n');
 }
 
-void write_frame(DataFrame frame, Chars path) {
-    Draft *draft = draft_open(path);
+static void write_header(Draft *draft, DataFrame frame) {
+    bool quotes_all = false;
+    for (size_t column = 0; column < frame.column_count; column++)
+        quotes_all |= is_like_data(&frame.columns[column], frame.row_count);
     for (size_t column = 0; column < frame.column_count; column++) {
         Chars name = frame.columns[column].name;
-        write_text(draft, name, name_needs_quotes(name));
+        write_text(draft, name, quotes_all || name_needs_quotes(name));
         end_field(draft, frame, column);
     }
+}
+
+void write_frame(DataFrame frame, Chars path) {
+    Draft *draft = draft_open(path);
+    write_header(draft, frame);
     for (size_t row = 0; row < frame.row_count; row++)
         for (size_t column = 0; column < frame.column_count; column++) {
-            write_cell(draft, &frame.columns[column], row);
+            write_cell(draft, frame, row, column);
             end_field(draft, frame, column);
         }
     draft_commit(draft);

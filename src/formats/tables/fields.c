@@ -1,7 +1,7 @@
 /* fields.c: the two tokenisers of tables.
  *
  *   next_line  the loose rules: a byte at a time
- *   next_row   RFC 4180: visits only the structural bytes, which vector comparisons find
+ *   cut_row    RFC 4180: visits only the structural bytes, which vector comparisons find
  *   skim_row   the same scan, but it only counts the fields */
 #include "formats/tables/fields.h"
 
@@ -11,6 +11,10 @@
 
 static bool is_line_end(char byte) {
     return byte == '\n' || byte == '\r';
+}
+
+static const char *after_line_end(const char *at) {
+    return at + (at[0] == '\r' && at[1] == '\n' ? 2 : 1);
 }
 
 /* Whether a byte is sure to be no white space, nor part of any. */
@@ -80,20 +84,23 @@ ALWAYS_INLINE const char *skip_spaces(const char *at, const char *end) {
     return at;
 }
 
-static bool is_spreadsheet_error(Chars word) {
-    static const char *const errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
-                                         "#NAME?", "#NUM!",   "#NULL!"};
-    for (size_t i = 0; i < COUNT_OF(errors); i++)
-        if (chars_are(word, errors[i]))
+bool starts_spreadsheet_error(const char *at) {
+    Chars word = unicode_trim(chars_between(at, skip_word(at)));
+    static const char *const missing[] = {"#N/A", "#NV", "#N/D", "#N/B"};
+    for (size_t i = 0; i < COUNT_OF(missing); i++)
+        if (chars_are(word, missing[i]))
             return true;
-    return false;
+    for (size_t i = 0; i < word.length; i++)
+        if (word.bytes[i] >= 'a' && word.bytes[i] <= 'z')
+            return false;
+    return word.length > 3 && (chars_end(word)[-1] == '!' || chars_end(word)[-1] == '?');
 }
 
 /* The end of the comment that fills the line at `at`, or NULL if that is no comment. */
 static const char *comment_end(const char *at, const char *end) {
     while (*(at = skip_spaces(at, end)) == '\t')
         at++;
-    if (*at != '#' || is_spreadsheet_error(unicode_trim(chars_between(at, skip_word(at)))))
+    if (*at != '#' || starts_spreadsheet_error(at))
         return NULL;
     while (!is_line_end(*at))
         at++;
@@ -143,21 +150,25 @@ static void cut_line(TableLine *line, const char *end, Dialect dialect) {
                 put_field(line, line->count++, (Chars){.bytes = at, .length = 0});
             piece_is_empty = true;
         }
-        if (is_line_end(*at++)) {
-            line->next = at;
+        if (is_line_end(*at)) {
+            line->next = after_line_end(at);
             return;
         }
+        at++;
     }
 }
 
 bool next_line(TableLine *line, const char *end, Dialect dialect) {
-    while (line->next < end) {
+    for (bool follows_blank = false; line->next < end;) {
         const char *comment = comment_end(line->next, end);
         if (comment) {
-            line->next = comment + 1;
+            line->next = after_line_end(comment);
+            follows_blank = false;
             continue;
         }
         cut_line(line, end, dialect);
+        line->follows_blank = follows_blank;
+        follows_blank = true;
         while (line->final_empties < line->count &&
                line->fields[line->count - 1 - line->final_empties].length == 0)
             line->final_empties++;
@@ -222,10 +233,6 @@ ALWAYS_INLINE Chars trimmed(const char *begin, const char *end) {
     return LIKELY(is_trim) ? text : unicode_trim(text);
 }
 
-static const char *after_line_end(const char *at) {
-    return at + (at[0] == '\r' && at[1] == '\n' ? 2 : 1);
-}
-
 /* As closing_quote(), where `open` is the stop that was taken last. It consumes the stops up to the
  * closing quote. */
 ALWAYS_INLINE const char *find_closing_quote(Stops *stops, const char *open, const char *end,
@@ -254,7 +261,7 @@ ALWAYS_INLINE Chars take_quoted(TableLine *row, Stops *stops, const char **stop,
     return is_sound && !holds_quote ? trimmed(open + 1, close) : trimmed(open, *stop);
 }
 
-static void cut_row(TableLine *row, const char *end, Chars separator) {
+void cut_row(TableLine *row, const char *end, Chars separator) {
     const char *at = row->start = row->next, *stop;
     size_t count = 0, filled = 0;
     row->open_quote = NULL;
@@ -306,13 +313,4 @@ bool skim_row(TableLine *row, const char *end, Chars separator, size_t width) {
     row->start = start;
     row->next = after_line_end(stop);
     return true;
-}
-
-bool next_row(TableLine *row, const char *end, Chars separator) {
-    for (row->follows_blank = false; row->next < end; row->follows_blank = true) {
-        cut_row(row, end, separator);
-        if (row->filled > 0)
-            return true;
-    }
-    return false;
 }

@@ -1,11 +1,9 @@
-/* grid.c: sniffs the layout of a table. It finds the separator, skips any title lines, takes the
- * header, checks the width of every row, and cuts the rows into bands for the threads. */
+/* grid.c: lays out a table. Once its separator and its header are found, one pass checks the width
+ * of every row, tells comments and blank lines from rows, and cuts the rows into bands for the
+ * threads. */
 #include "formats/tables/grid.h"
 
-#include <strings.h>
-
 #include "base/text/unicode.h"
-#include "formats/tables/cell_number.h"
 
 Chars cell_text(Chars cell) {
     return cell.length > 0 && cell.bytes[0] == '"' ? unicode_trim(unquote(cell)) : cell;
@@ -19,68 +17,21 @@ void grid_fail(const Grid *grid, const char *at, size_t column, const char *prob
     sheet_fail(&grid->sheet, place, problem, remedy);
 }
 
-/* The separator. */
-
-bool is_separator(Chars text) {
-    uint32_t character;
-    return text.length > 0 && utf8_decode(text, &character) == text.length &&
-           !strchr("\"\r\n", text.bytes[0]);
-}
-
-/* What a first line such as sep=; names, or nothing. Excel also takes it in quotes. */
-static Chars declared_separator(const Sheet *sheet) {
-    const char *start = sheet->text.bytes;
-    Chars line = unquote((Chars){.bytes = start, .length = strcspn(start, "\r\n")});
-    size_t prefix = strlen("sep=");
-    if (line.length <= prefix || strncasecmp(line.bytes, "sep=", prefix) != 0)
-        return chars_of("");
-    Chars named = chars_between(line.bytes + prefix, chars_end(line));
-    if (!is_separator(named))
-        named = unicode_trim(named);
-    return is_separator(named) ? named : chars_of("");
-}
-
-static const char candidates[] = "\t;,";
-
-/* Returns a bit for each candidate that stands outside quotes in the line at *place, and moves
- * *place to the next line. A quote opens only where a cell could start, so that the one in `3"
- * nails` hides nothing. */
-static unsigned candidates_in_line(const char **place, const char *end) {
-    enum { ANY_CANDIDATE = 7, STOP = 8 };
-    static const uint8_t kinds[256] = {
-        ['\t'] = 1, [';'] = 2, [','] = 4, ['"'] = STOP, ['\n'] = STOP, ['\r'] = STOP};
-    unsigned seen = 0;
-    for (const char *start = *place, *at = start;; at++) {
-        for (; kinds[(uint8_t)*at] != STOP; at++)
-            seen |= kinds[(uint8_t)*at];
-        if (*at != '"') {
-            *place = at + 1;
-            return seen;
-        }
-        const char *before = at;
-        while (before > start && before[-1] == ' ')
-            before--;
-        bool opens = before == start || kinds[(uint8_t)before[-1]] & ANY_CANDIDATE;
-        const char *close = opens ? closing_quote(at, end) : NULL;
-        at = close ? close : at;
-    }
-}
-
-static Chars commonest_separator(const char *at, const char *end) {
-    size_t lines[sizeof candidates - 1] = {0}, best = 0;
-    size_t present = 0;
-    for (size_t i = 0; i < COUNT_OF(lines); i++)
-        present += memchr(at, candidates[i], (size_t)(end - at)) != NULL;
-    /* If only one candidate occurs in the text, the first line that has it settles the matter. */
-    for (unsigned seen = 0; at < end && (present > 1 || !seen);) {
-        seen = candidates_in_line(&at, end);
-        for (size_t i = 0; i < COUNT_OF(lines); i++)
-            lines[i] += seen >> i & 1;
-    }
-    for (size_t i = 1; i < COUNT_OF(lines); i++)
-        if (lines[i] > lines[best])
-            best = i;
-    return (Chars){.bytes = &candidates[best], .length = lines[best] > 0};
+LineHash line_hash(const Grid *grid, const char *start, const char **rest) {
+    Chars mark = grid->options.has_comment ? grid->options.comment : chars_of("#");
+    while (*start == ' ')
+        start++;
+    if (mark.length == 0 || *start != *mark.bytes ||
+        !chars_start_with(chars_between(start, chars_end(grid->sheet.text)), mark))
+        return NO_HASH;
+    if (starts_spreadsheet_error(start))
+        return NO_HASH;
+    start += mark.length;
+    bool is_apart = *start == ' ' || *start == '\n' || *start == '\r' || *start == '#';
+    while (*start == ' ' || *start == '#')
+        start++;
+    *rest = start;
+    return is_apart || grid->options.has_comment ? HASH_APART : HASH_JOINED;
 }
 
 /* Errors. */
@@ -90,8 +41,8 @@ static void require_utf8(const Grid *grid) {
     if (!foreign)
         return;
     TableLine row = {.next = grid->sheet.text.bytes};
-    while (row.next <= foreign && grid_next_row(grid, &row))
-        continue;
+    while (row.next <= foreign)
+        grid_cut_row(grid, &row);
     size_t column = 0;
     while (column + 1 < row.count && row.fields[column + 1].bytes <= foreign)
         column++;
@@ -100,7 +51,7 @@ static void require_utf8(const Grid *grid) {
               sheet_encoding_remedy(foreign));
 }
 
-static void require_sound_quotes(const Grid *grid, const TableLine *row) {
+void require_sound_quotes(const Grid *grid, const TableLine *row) {
     if (!row->open_quote)
         return;
     size_t column = 0;
@@ -135,115 +86,173 @@ static void require_full_row(const Grid *grid, const TableLine *row) {
         return;
     Chars text = unicode_trim(chars_between(row->start, row->next));
     grid_fail(grid, row->start, min_size(row->count, width),
-              scratch_text("expected %zu cell%s as in the header on line %zu, found %zu in %s",
-                           width, width == 1 ? "" : "s",
+              scratch_text("expected %zu cell%s as in %s on line %zu, found %zu in %s", width,
+                           width == 1 ? "" : "s",
+                           grid->options.header == ANSWER_NO ? "the first row" : "the header",
                            sheet_line_number(&grid->sheet, grid->header.start), row->count,
                            quoted(text)),
-              scratch_text("%s, or say where the table is with sep (now %s) and skip",
-                           remedy_for_width(&grid->header, row), quoted(grid->separator)));
+              scratch_text("%s, or say where the table is with sep (now %s), skip and footer",
+                           remedy_for_width(&grid->header, row),
+                           grid->is_aligned ? "runs of spaces" : quoted(grid->separator)));
 }
 
-/* The header. */
+/* Comments. */
 
-/* What one pass learns of the rows, if the first of them is the header. */
+/* Whether the line has words wherever the first row has numbers, which it does somewhere. */
+static bool has_words_for_numbers(const Grid *grid, const TableLine *line) {
+    if (grid->sample.count == 0 || grid->sample.rows[0].count != line->count)
+        return false;
+    size_t numbers = 0, words = 0;
+    for (size_t i = 0; i < line->count; i++) {
+        if (cell_look(grid->sample.rows[0].fields[i]) == LOOK_NUMBER) {
+            numbers++;
+            words += cell_look(line->fields[i]) == LOOK_WORD;
+        }
+    }
+    return words == numbers && numbers > 0;
+}
+
+/* Whether the line at row->next is a comment. It may be cut into `row` to find out. */
+static bool is_comment(const Grid *grid, TableLine *row) {
+    const char *start = row->next, *rest;
+    LineHash hash = line_hash(grid, start, &rest);
+    if (hash == NO_HASH || grid->options.has_comment)
+        return hash != NO_HASH;
+    grid_cut_row(grid, row);
+    row->next = start;
+    bool is_above_rows = grid->sample.count > 0 && start < grid->sample.rows[0].start;
+    bool fits = row->count == grid->header.count;
+    if (hash == HASH_JOINED && !is_above_rows)
+        return !fits && row->count == 1;
+    if (!fits || row->open_quote || has_words_for_numbers(grid, row))
+        return true;
+    if (hash == HASH_APART && sheet_line(rest).length > 0)
+        grid_fail(grid, start, 0,
+                  scratch_text("%s may be a comment or a row", quoted(sheet_line(start))),
+                  "give comment = \"#\" if it is a comment, or comment = \"\" if not");
+    return hash == HASH_APART;
+}
+
+/* The rows. */
+
 typedef struct {
-    size_t row_count; /* below the header */
-    RowBand *bands;
-    size_t band_count;
-    bool is_even;          /* all rows are well quoted and have the same number of cells */
-    size_t most_filled;    /* the most filled cells in one row */
-    const char *below_gap; /* the last row after a blank that fills more than any above */
+    Grid *grid;
+    size_t band_capacity;
+    bool is_broken;          /* the next row starts a band */
+    const char *blank;       /* the first of the blank lines since the last row or comment */
+    const char *inner_blank; /* the first blank line that has a row right below it */
+    size_t rows_below_blank;
 } RowSurvey;
 
-enum { BAND_BYTES = 256 << 10 };
-
-static void add_row(RowSurvey *survey, const char *start) {
-    RowBand *bands = survey->bands;
-    if (survey->band_count == 0 || start - bands[survey->band_count - 1].start >= BAND_BYTES)
-        bands[survey->band_count++] = (RowBand){.start = start, .first_row = survey->row_count};
-    bands[survey->band_count - 1].row_count++;
-    survey->row_count++;
+static void add_band(RowSurvey *survey, const char *start) {
+    Grid *grid = survey->grid;
+    if (grid->band_count == survey->band_capacity) {
+        survey->band_capacity = max_size(2 * survey->band_capacity, 64);
+        RowBand *larger = scratch(survey->band_capacity, sizeof *larger);
+        if (grid->band_count > 0)
+            memcpy(larger, grid->bands, grid->band_count * sizeof *larger);
+        grid->bands = larger;
+    }
+    grid->bands[grid->band_count++] = (RowBand){.start = start, .first_row = grid->row_count};
+    survey->is_broken = false;
 }
 
-static RowSurvey survey_rows(const Grid *grid, const char *from) {
-    TableLine row = {.next = from};
-    grid_next_row(grid, &row);
-    RowSurvey survey = {.bands =
-                            scratch(ceil_div(grid->sheet.text.length, BAND_BYTES), sizeof(RowBand)),
-                        .is_even = true,
-                        .most_filled = row.filled,
-                        .below_gap = from};
-    for (size_t width = row.count;; add_row(&survey, row.start)) {
-        /* A row with exactly most_filled cells cannot raise most_filled, so it is only skimmed. */
-        if (survey.most_filled >= width &&
-            skim_row(&row, chars_end(grid->sheet.text), grid->separator, survey.most_filled))
+ALWAYS_INLINE void add_row(RowSurvey *survey, const char *start) {
+    enum { BAND_BYTES = 256 << 10 };
+    Grid *grid = survey->grid;
+    if (survey->is_broken || start - grid->bands[grid->band_count - 1].start >= BAND_BYTES)
+        add_band(survey, start);
+    grid->bands[grid->band_count - 1].row_count++;
+    grid->row_count++;
+}
+
+/* The blank lines above the row at `start` turn out to be inside the table. */
+static void settle_blanks(RowSurvey *survey, const char *start) {
+    const Grid *grid = survey->grid;
+    TableLine row = {.next = survey->blank, .is_bounded = true};
+    while (grid->options.keep_blank == ANSWER_YES && row.next < start) {
+        grid_cut_row(grid, &row);
+        if (row.count == grid->header.count)
+            add_row(survey, row.start);
+        else
+            survey->is_broken = true;
+    }
+    survey->inner_blank = survey->inner_blank ? survey->inner_blank : survey->blank;
+    survey->rows_below_blank++;
+    survey->blank = NULL;
+}
+
+/* Takes the line at row->next, and returns whether it is a row. */
+static bool take_line(RowSurvey *survey, TableLine *row) {
+    const Grid *grid = survey->grid;
+    if (is_comment(grid, row)) {
+        row->next = sheet_next_line(row->next);
+        survey->is_broken = true;
+        survey->blank = NULL;
+        return false;
+    }
+    grid_cut_row(grid, row);
+    if (is_blank_row(row) || (row->filled == 0 && row->count != grid->header.count)) {
+        survey->blank = survey->blank ? survey->blank : row->start;
+        survey->is_broken |= !is_blank_row(row);
+        return false;
+    }
+    require_full_row(grid, row);
+    return true;
+}
+
+/* In one column a blank line is how a spreadsheet saves an empty cell, unless every row has one. */
+static void require_no_blank_cell(const RowSurvey *survey) {
+    const Grid *grid = survey->grid;
+    bool is_double_spaced = grid->row_count > 1 && survey->rows_below_blank == grid->row_count;
+    if (survey->inner_blank && grid->header.count == 1 && !is_double_spaced &&
+        grid->options.keep_blank == ANSWER_NONE)
+        grid_fail(grid, survey->inner_blank, 0,
+                  "in a table of one column this blank line may be a missing cell",
+                  "give keep_blank = true if it is, or keep_blank = false if not");
+}
+
+static void survey_rows(Grid *grid) {
+    RowSurvey survey = {.grid = grid, .is_broken = true};
+    const char *end = chars_end(grid->sheet.text);
+    char hash = grid->options.comment.length > 0 ? *grid->options.comment.bytes : '#';
+    for (TableLine row = {.next = grid->header.next}; row.next < end;) {
+        bool is_plain =
+            *row.next != hash && skim_row(&row, end, grid->separator, grid->header.count);
+        if (!is_plain && !take_line(&survey, &row))
             continue;
-        if (!grid_next_row(grid, &row))
-            return survey;
-        if (row.follows_blank && row.filled > survey.most_filled)
-            survey.below_gap = row.start;
-        survey.most_filled = max_size(survey.most_filled, row.filled);
-        survey.is_even &= row.count == width && !row.open_quote;
+        if (survey.blank)
+            settle_blanks(&survey, row.start);
+        add_row(&survey, row.start);
     }
+    require_no_blank_cell(&survey);
 }
 
-/* Where the titles end, which is where the survey began if there are none. */
-static const char *end_of_titles(const Grid *grid, const RowSurvey *survey) {
-    TableLine row = {.next = survey->below_gap};
-    const char *end = row.next;
-    while (survey->most_filled > 1 && grid_next_row(grid, &row) && row.filled == 1 &&
-           row.fields[0].length > 0)
-        end = row.next;
-    return end;
-}
-
-static bool holds_only_numbers(const TableLine *row) {
-    bool has_number = false;
-    for (size_t i = 0; i < row->count; i++) {
-        double x;
-        CellKind kind = cell_number(row->fields[i], '.', &x);
-        if (kind == CELL_TEXT && (kind = cell_number(row->fields[i], ',', &x)) == CELL_TEXT)
-            return false;
-        has_number |= kind != CELL_MISSING;
+/* Blank lines at the very end are not counted. */
+static void drop_footer(Sheet *sheet, const char *from, size_t footer) {
+    size_t lines = 0, filled_lines = 0;
+    for (const char *at = from; at < chars_end(sheet->text); at = sheet_next_line(at)) {
+        lines++;
+        filled_lines = sheet_line(at).length > 0 ? lines : filled_lines;
     }
-    return has_number;
-}
-
-static void take_header(Grid *grid, const char *from, bool is_below_title) {
-    grid->header.next = from;
-    if (!grid_next_row(grid, &grid->header))
-        grid_fail(grid, from - (from > grid->sheet.text.bytes), 0,
-                  "expected a header, found no filled cell from here on",
-                  "a table starts with a row of names");
-    require_sound_quotes(grid, &grid->header);
-    if (is_below_title && holds_only_numbers(&grid->header))
-        grid_fail(
-            grid, grid->header.start, 0,
-            "the header would be this row of numbers, since what is above it reads as a title",
-            "give skip, the number of lines above the header; for one column with decimal "
-            "commas, give sep = \";\"");
+    for (size_t kept = footer; kept < filled_lines; kept++)
+        from = sheet_next_line(from);
+    sheet->text = chars_between(sheet->text.bytes, from);
 }
 
 Grid grid_open(Chars path, TableOptions options) {
-    Grid grid = {.sheet = sheet_open(path)};
-    const char *from = grid.sheet.text.bytes, *end = chars_end(grid.sheet.text);
-    Chars declared = declared_separator(&grid.sheet);
-    for (size_t left = max_size(options.skip, declared.length > 0); left > 0 && from < end; left--)
+    Grid grid = {.sheet = sheet_open(path), .options = options};
+    const char *from = grid.sheet.text.bytes;
+    size_t skip = max_size(options.skip, declared_separator(&grid.sheet).length > 0);
+    for (; skip > 0 && from < chars_end(grid.sheet.text); skip--)
         from = sheet_next_line(from);
-    grid.separator = options.separator.length ? options.separator
-                     : declared.length        ? declared
-                                              : commonest_separator(from, end);
-    require_utf8(&grid);
+    if (options.footer > 0)
+        drop_footer(&grid.sheet, from, options.footer);
 
-    RowSurvey survey = survey_rows(&grid, from);
-    const char *header = options.has_skip ? from : end_of_titles(&grid, &survey);
-    take_header(&grid, header, header > from);
-    if (header > from)
-        survey = survey_rows(&grid, header);
-    for (TableLine row = {.next = grid.header.next}; !survey.is_even && grid_next_row(&grid, &row);)
-        require_full_row(&grid, &row);
-    grid.row_count = survey.row_count;
-    grid.bands = survey.bands;
-    grid.band_count = survey.band_count;
+    size_t offset = (size_t)(from - grid.sheet.text.bytes);
+    grid_find_separator(&grid, from);
+    require_utf8(&grid);
+    grid_find_header(&grid, grid.sheet.text.bytes + offset);
+    survey_rows(&grid);
     return grid;
 }

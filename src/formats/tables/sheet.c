@@ -54,6 +54,10 @@ const char *sheet_next_line(const char *place) {
     return place + 1;
 }
 
+Chars sheet_line(const char *start) {
+    return unicode_trim(chars_between(start, sheet_next_line(start)));
+}
+
 void sheet_fail(const Sheet *sheet, CellPlace place, const char *problem, const char *remedy) {
     fail("%.*s, line %zu, column %zu%s: %s; %s", (int)sheet->path.length, sheet->path.bytes,
          sheet_line_number(sheet, place.at), place.column + 1,

@@ -27,6 +27,9 @@ size_t sheet_line_number(const Sheet *sheet, const char *place);
 /* Where the line after the one at `place` starts. */
 const char *sheet_next_line(const char *place);
 
+/* The line at `start`, without the white space at its ends. */
+Chars sheet_line(const char *start);
+
 typedef struct {
     const char *at;
     size_t column; /* from 0 */

@@ -5,21 +5,13 @@
 #ifndef TWILL_FORMATS_TABLES_TABLE_H
 #define TWILL_FORMATS_TABLES_TABLE_H
 
-#include "base/text/text.h"
+#include "formats/tables/options.h"
 #include "value/value.h"
-
-/* All zeros leaves everything to be found from the file. */
-typedef struct {
-    Chars separator; /* one for which is_separator() holds */
-    char decimal;    /* '.' or ',' */
-    bool has_skip;
-    size_t skip;
-} TableOptions;
 
 /* One character, and neither a double quote nor a line end. */
 bool is_separator(Chars text);
 
-/* A record of columns, each an f64 vector or a list of Str. */
+/* A record of columns, each a vector or a list of Str. */
 Value read_table(Chars path, TableOptions options);
 
 #endif

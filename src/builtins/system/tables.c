@@ -1,0 +1,181 @@
+/* Tables in files. */
+#include <math.h>
+
+#include "base/text/number_text.h"
+#include "base/text/unicode.h"
+#include "builtins/system/args.h"
+#include "formats/ending.h"
+#include "formats/tables/csv.h"
+#include "formats/tables/table.h"
+#include "vm/print.h"
+
+/* The readers' parameters. Only read_table has those from SEP on. */
+enum { PATH, HEADER, MISSING, SEP, DECIMAL, SKIP, FOOTER, COMMENT, KEEP_BLANK, TEXT };
+
+static Answer arg_answer(const Args *args, size_t index) {
+    return !arg_given(args, index) ? ANSWER_NONE : arg_flag(args, index) ? ANSWER_YES : ANSWER_NO;
+}
+
+/* A mark that is a number, such as -999 or "-999", also stands for -999.0. */
+static MissingMarks arg_missing(const Args *args) {
+    if (!arg_given(args, MISSING))
+        return (MissingMarks){0};
+    const List *marks = sequence_list(args->values[MISSING]);
+    Chars *texts = scratch(marks->count, sizeof *texts);
+    double *numbers = scratch(marks->count, sizeof *numbers);
+    for (size_t i = 0; i < marks->count; i++) {
+        Value mark = marks->items[i];
+        if (mark.kind == KIND_STR || mark.kind == KIND_I64) {
+            texts[i] = unicode_trim(str_chars(value_text(mark)));
+            if (!parse_decimal(texts[i], (NumberMarks){.decimal = '.'}, &numbers[i]))
+                numbers[i] = NAN;
+        } else if (value_is_single(mark)) {
+            numbers[i] = value_element(mark);
+            texts[i] = chars_of(number_string(numbers[i]));
+        } else {
+            fail_expected("each item of missing", "a Str or a number", mark);
+        }
+    }
+    return (MissingMarks){.texts = texts, .numbers = numbers, .count = marks->count};
+}
+
+static TableOptions shared_options(const Args *args) {
+    return (TableOptions){.header = arg_answer(args, HEADER), .missing = arg_missing(args)};
+}
+
+static Value read_csv_body(const Args *args) {
+    return array_value(read_matrix(arg_data_path(args, PATH), shared_options(args)));
+}
+
+static Value read_frame_body(const Args *args) {
+    DataFrame frame = read_frame(arg_data_path(args, PATH), shared_options(args));
+    Table *record = table_new(frame.column_count);
+    for (size_t i = 0; i < frame.column_count; i++)
+        table_set(record, str_new(frame.columns[i].name), array_value(frame.columns[i].numbers));
+    return record_value(record);
+}
+
+static Chars arg_separator(const Args *args) {
+    if (!arg_given(args, SEP))
+        return chars_of("");
+    if (!is_separator(arg_text(args, SEP)))
+        fail_argument(args, SEP, "one character, other than a double quote or a line end");
+    return arg_text(args, SEP);
+}
+
+static char arg_decimal(const Args *args) {
+    if (!arg_given(args, DECIMAL))
+        return '\0';
+    Chars mark = arg_text(args, DECIMAL);
+    if (!chars_are(mark, ".") && !chars_are(mark, ","))
+        fail_argument(args, DECIMAL, "\".\" or \",\"");
+    return mark.bytes[0];
+}
+
+static Chars arg_comment(const Args *args) {
+    if (!arg_given(args, COMMENT))
+        return chars_of("");
+    Chars mark = arg_text(args, COMMENT);
+    if (strcspn(mark.bytes, "\r\n") < mark.length)
+        fail_argument(args, COMMENT, "text within one line");
+    return unicode_trim(mark);
+}
+
+static void take_text_columns(const Args *args, TableOptions *options) {
+    const List *names = sequence_list(args->values[TEXT]);
+    Chars *texts = scratch(names->count, sizeof *texts);
+    for (size_t i = 0; i < names->count; i++) {
+        if (names->items[i].kind != KIND_STR)
+            fail_expected("each item of text", "the name of a column", names->items[i]);
+        texts[i] = str_chars(names->items[i].str);
+    }
+    options->text_columns = texts;
+    options->text_column_count = names->count;
+}
+
+static Value read_table_body(const Args *args) {
+    TableOptions options = shared_options(args);
+    options.separator = arg_separator(args);
+    options.decimal = arg_decimal(args);
+    options.has_skip = arg_given(args, SKIP);
+    options.skip = options.has_skip ? arg_size(args, SKIP) : 0;
+    options.footer = arg_given(args, FOOTER) ? arg_size(args, FOOTER) : 0;
+    options.has_comment = arg_given(args, COMMENT);
+    options.comment = arg_comment(args);
+    options.keep_blank = arg_answer(args, KEEP_BLANK);
+    if (arg_given(args, TEXT))
+        take_text_columns(args, &options);
+    return read_table(arg_data_path(args, PATH), options);
+}
+
+static Column column_of(const Entry *field) {
+    Column column = {.name = str_chars(field->key)};
+    Value cells = field->value;
+    if (cells.kind == KIND_TENSOR && cells.tensor->array->shape.rank == 1) {
+        column.numbers = cells.tensor->array;
+        return column;
+    }
+    if (cells.kind != KIND_LIST)
+        fail_expected(scratch_text("the column %s", quoted(column.name)),
+                      "a tensor of rank 1 or a list of Str", cells);
+    Chars *texts = scratch(cells.list->count, sizeof *texts);
+    for (size_t row = 0; row < cells.list->count; row++) {
+        if (cells.list->items[row].kind != KIND_STR)
+            fail("the column %s is a list, so it must hold only Strs, but item %zu is %s",
+                 quoted(column.name), row, value_description(cells.list->items[row]));
+        texts[row] = str_chars(cells.list->items[row].str);
+    }
+    column.texts = texts;
+    return column;
+}
+
+static Value write_frame_body(const Args *args) {
+    const Table *record = args->values[0].table;
+    if (record->count == 0)
+        fail_argument(args, 0, "a record of one or more columns");
+    DataFrame frame = {.columns = scratch(record->count, sizeof(Column)),
+                       .column_count = record->count};
+    for (size_t i = 0; i < frame.column_count; i++) {
+        frame.columns[i] = column_of(&record->entries[i]);
+        size_t rows = sequence_length(record->entries[i].value);
+        if (i > 0 && rows != frame.row_count)
+            fail("the column %s has %zu rows, but %s has %zu", quoted(frame.columns[i].name), rows,
+                 quoted(frame.columns[0].name), frame.row_count);
+        frame.row_count = rows;
+    }
+    Chars path = arg_data_path(args, 1);
+    require_honest_ending(path, ".csv .txt", "CSV");
+    write_frame(frame, path);
+    return UNIT;
+}
+
+const Builtin tables_builtins[] = {
+    {.name = "read_csv",
+     .params = "path: Str; [header: Flag], [missing: Seq]",
+     .result = "Tensor",
+     .doc = "A table of numbers with no header, as a matrix. A missing cell is NaN.",
+     .body = read_csv_body,
+     .rule = RULE_MATRIX_FILE,
+     .derivative = NO_DERIVATIVE},
+    {.name = "read_frame",
+     .params = "path: Str; [header: Flag], [missing: Seq]",
+     .result = "Record",
+     .doc = "A table of numbers under a header, as a record of columns. A missing cell is NaN.",
+     .body = read_frame_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "read_table",
+     .params = "path: Str; [header: Flag], [missing: Seq], [sep: Str], [decimal: Str], "
+               "[skip: Count], [footer: Count], [comment: Str], [keep_blank: Flag], [text: Seq]",
+     .result = "Record",
+     .doc = "A table as a spreadsheet saves it, as a record of vectors and lists of Str.",
+     .body = read_table_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "write_frame",
+     .params = "frame: Record, path: Str",
+     .result = "Unit",
+     .doc = "Writes a record of vectors or lists of Str as a CSV file, losing no digit.",
+     .body = write_frame_body,
+     .traits = WRITES_FILES,
+     .derivative = NO_DERIVATIVE},
+    {0},
+};

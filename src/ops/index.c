@@ -12,6 +12,11 @@ void check_positions_fit(Dim length) {
         fail("an axis of %" PRId64 " elements is too long for i32 positions", length);
 }
 
+void fail_fraction(const char *what, double number) {
+    fail("%s must be a whole number, but is %s; use `//`, floor(...) or round(...)", what,
+         number_string(number));
+}
+
 static Form positions_shape(const OpCall *call) {
     check_positions_fit(*(const Dim *)call->attributes);
     return (Form){.shape = call->in[0]->shape, .dtype = I32};
@@ -27,6 +32,8 @@ static Array *positions_eval(const OpCall *call, Form form) {
             fail("the index %s is out of range for an axis of length %" PRId64, number_string(id),
                  length);
         positions[i] = (int32_t)id;
+        if (positions[i] != id)
+            fail_fraction("an index", id);
     }
     return out;
 }
@@ -37,7 +44,7 @@ const Op positions_op = {.name = "positions",
                          .eval = positions_eval,
                          .constant = ALL_IN};
 
-/* ids truncated to positions along an axis of this length. */
+/* ids as positions along an axis of this length. */
 static Array *checked_positions(Array *ids, Dim length) {
     return op_apply(
         &(OpCall){.op = &positions_op, .in = &ids, .count = 1, WITH_ATTRIBUTES(length)});

@@ -29,6 +29,9 @@ Selection selection_along(Shape shape, Array *positions, int axis);
 /* Positions along an axis are i32, so this fails on an axis that is too long for them. */
 void check_positions_fit(Dim length);
 
+/* Fails with "WHAT must be a whole number". */
+_Noreturn void fail_fraction(const char *what, double number);
+
 /* (*slot)[index] = value, without ids. The slot owns a reference. The write is in place,
  * under a derivative too, if that is the only one; otherwise the slot gets a copy. */
 void tensor_assign(Array **slot, const Index *index, int count, Array *value);

@@ -1,5 +1,7 @@
 #include "value/table.h"
 
+#include <math.h>
+
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/text/number_text.h"
@@ -205,8 +207,14 @@ Str *dict_key(Value key) {
         return key.str;
     if (!value_is_single(key))
         fail_expected("a key", "a Str or a number", key);
-    char digits[NUMBER_TEXT_SIZE];
-    return str_new((Chars){digits, format_integer(digits, value_count(key, "a key"))});
+    double number = value_element(key);
+    if (isnan(number))
+        fail("a key cannot be NaN, which equals nothing");
+    char text[NUMBER_TEXT_SIZE];
+    size_t length = key.kind == KIND_I64 || is_whole_i64(number)
+                        ? format_integer(text, value_bits(key))
+                        : format_shortest(text, number);
+    return str_new((Chars){text, length});
 }
 
 static const char *near_miss(const Table *table, const Str *key) {

@@ -62,7 +62,8 @@ static inline Value dict_value(Table *table) {
     return object_value(KIND_DICT, table);
 }
 
-/* A Str as it is, or the digits of a truncated number. Fails on anything else. */
+/* A Str as it is, the digits of a whole number, or the shortest text that reads back as another.
+ * So two numbers are one key only if they are equal. Fails on NaN, and on anything else. */
 Str *dict_key(Value key);
 
 /* These fail, naming the key and any near miss. */

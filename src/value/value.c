@@ -7,6 +7,7 @@
 #include "base/runtime.h"
 #include "base/text/number_text.h"
 #include "base/text/unicode.h"
+#include "ops/index.h"
 #include "value/case.h"
 #include "value/list.h"
 #include "value/table.h"
@@ -42,13 +43,35 @@ double value_number(Value value, const char *what) {
     return value_element(value);
 }
 
-int64_t value_count(Value value, const char *what) {
+int64_t value_truncated(Value value, const char *what) {
     if (value.kind == KIND_I64)
         return value.i64;
     double number = value_number(value, what);
     if (!fits_i64(number))
         fail_expected(what, isfinite(number) ? "within an I64's range" : "finite", value);
     return (int64_t)number;
+}
+
+/* Whether the next whole number away from 0 is only some units in the last place away. */
+static bool is_nearly_whole(double number) {
+    double gap = ceil(fabs(number)) - fabs(number);
+    return gap > 0 && gap <= fabs(number) * 0x1p-49;
+}
+
+int64_t value_count(Value value, const char *what) {
+    int64_t count = value_truncated(value, what);
+    if (is_nearly_whole(value_element(value)))
+        fail("%s is %s, which a rounding error would cut to %" PRId64
+             "; use round(...) or floor(...)",
+             what, number_string(value_element(value)), count);
+    return count;
+}
+
+int64_t value_index(Value value, const char *what) {
+    int64_t index = value_truncated(value, what);
+    if ((double)index != value_element(value))
+        fail_fraction(what, value_element(value));
+    return index;
 }
 
 bool value_is_true(Value value) {

@@ -187,6 +187,10 @@ static inline bool fits_i64(double number) {
     return number >= -0x1p63 && number < 0x1p63;
 }
 
+static inline bool is_whole_i64(double number) {
+    return fits_i64(number) && (double)(int64_t)number == number;
+}
+
 /* A single value as an operand of a bit operation: truncated, and -2^63 if it does not fit. */
 static inline int64_t value_bits(Value value) {
     if (value.kind == KIND_I64)
@@ -202,10 +206,13 @@ Value array_value(Array *array);
  * borrowed from its handle: retain it before running twill code, which may write to the handle. */
 Array *value_array(Value value);
 
-/* These fail with "WHAT must be a number, but is ...". A count is truncated toward zero, and
- * must fit an I64. */
+/* Fails with "WHAT must be a number, but is ...". */
 double value_number(Value value, const char *what);
-int64_t value_count(Value value, const char *what);
+
+/* A single value that fits an I64, as one. A count, such as n / 2, is truncated toward zero too,
+ * but fails where rounding left it just short, as 0.29 * 100 is. An index must be whole. */
+typedef int64_t IntegerFn(Value value, const char *what);
+IntegerFn value_truncated, value_count, value_index;
 
 /* What a condition makes of the value. */
 bool value_is_true(Value value);

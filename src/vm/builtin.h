@@ -108,12 +108,20 @@ static inline double arg_number(const Args *args, size_t index) {
     return value_element(args->values[index]);
 }
 
-/* Truncated toward zero, and exact for an I64. Fails on NaN and outside an I64's range. */
-static inline int64_t arg_count(const Args *args, size_t index) {
+/* `to_integer` is one of value_count() and its like, and is not needed for a plain whole number. */
+static inline int64_t arg_integer(const Args *args, size_t index, IntegerFn *to_integer) {
     Value value = args->values[index];
-    if (value.kind == KIND_NUMBER && fits_i64(value.number))
+    if (value.kind == KIND_NUMBER && is_whole_i64(value.number))
         return (int64_t)value.number;
-    return value.kind == KIND_I64 ? value.i64 : value_count(value, arg_name(args, index));
+    return value.kind == KIND_I64 ? value.i64 : to_integer(value, arg_name(args, index));
+}
+
+static inline int64_t arg_count(const Args *args, size_t index) {
+    return arg_integer(args, index, value_count);
+}
+
+static inline int64_t arg_index(const Args *args, size_t index) {
+    return arg_integer(args, index, value_index);
 }
 
 /* A count that is not negative. */

@@ -151,7 +151,7 @@ ALWAYS_INLINE bool acts_as_integer(Operator op, double number, LiteralForm form)
     if (op == OPERATOR_POWER ||
         (operator_family(op) == OPERATORS_ARITHMETIC && form == FLOAT_LITERAL))
         return false;
-    return fits_i64(number) && (double)(int64_t)number == number;
+    return is_whole_i64(number);
 }
 
 /* Whether the operator works on two I64s as integers. */

@@ -27,11 +27,11 @@ static const char *describe_next_axis(const Place *place) {
 }
 
 ALWAYS_INLINE int64_t whole_number(Value value, const char *what) {
-    if (value.kind == KIND_I64 || (value.kind == KIND_NUMBER && fits_i64(value.number)))
+    if (value.kind == KIND_I64 || (value.kind == KIND_NUMBER && is_whole_i64(value.number)))
         return value_bits(value);
     if (!value_is_scalar(value))
         fail_expected(what, "a scalar", value);
-    return value_count(value, what);
+    return value_index(value, what);
 }
 
 static Dim position_of(const Place *place, Value index, bool from_end) {

@@ -68,11 +68,14 @@ static inline bool is_sole_reference(Value value) {
     return is_object(value) && is_unshared(value.object);
 }
 
-/* Whether the index is an unboxed scalar in [0, length). */
+/* Whether the index is an unboxed whole number in [0, length). Adding 2^52 rounds a number in that
+ * range to a whole one, and leaves it in the low bits. Any other gives a position of 2^52 or more.
+ */
 ALWAYS_INLINE bool is_plain_position(Value index, size_t length, size_t *position) {
-    if (index.kind == KIND_NUMBER && index.number >= 0 && index.number < (double)(int64_t)length) {
-        *position = (size_t)(int64_t)index.number;
-        return true;
+    if (index.kind == KIND_NUMBER) {
+        Value shifted = number_value(index.number + 0x1p52);
+        *position = (size_t)shifted.i64 - (size_t)number_value(0x1p52).i64;
+        return *position < length && shifted.number - 0x1p52 == index.number;
     }
     *position = (size_t)index.i64;
     return index.kind == KIND_I64 && *position < length;

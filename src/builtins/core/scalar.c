@@ -5,7 +5,7 @@
 #include "vm/operator.h"
 
 static Value i64_body(const Args *args) {
-    return i64_value(arg_count(args, 0));
+    return i64_value(value_truncated(args->values[0], "x"));
 }
 
 static Value f64_body(const Args *args) {

@@ -6,6 +6,7 @@
 #include "base/text/sha256.h"
 #include "base/text/unicode.h"
 #include "builtins/core/args.h"
+#include "ops/index.h"
 
 static char arg_byte(const Args *args, size_t index) {
     return (char)(uint8_t)arg_low_bits(args, index);
@@ -35,7 +36,7 @@ static Value bytes_append_body(const Args *args) {
 
 static char *indexed_byte(const Args *args) {
     Text *bytes = args->values[0].bytes;
-    int64_t index = arg_count(args, 1);
+    int64_t index = arg_index(args, 1);
     if ((uint64_t)index >= bytes->length)
         fail("index %lld is out of range for %zu bytes", (long long)index, bytes->length);
     return &bytes->bytes[index];
@@ -64,22 +65,22 @@ static Value chr_body(const Args *args) {
     return str_value(str_new((Chars){&byte, 1}));
 }
 
-static size_t clamped_count(const Args *args, size_t index, size_t limit) {
-    double count = arg_number(args, index);
-    if (isnan(count))
-        fail_argument(args, index, "a count");
-    return count <= 0 ? 0 : count >= (double)limit ? limit : (size_t)count;
+static size_t clamped_position(const Args *args, size_t index, size_t limit) {
+    double position = arg_number(args, index);
+    if (position != trunc(position))
+        fail_fraction(arg_name(args, index), position);
+    return position <= 0 ? 0 : position >= (double)limit ? limit : (size_t)position;
 }
 
 static Value slice_body(const Args *args) {
     Str *str = args->values[0].str;
-    size_t end = clamped_count(args, 2, str->length), begin = clamped_count(args, 1, end);
+    size_t end = clamped_position(args, 2, str->length), begin = clamped_position(args, 1, end);
     return str_value(str_slice(str, begin, end));
 }
 
 static Value str_find_body(const Args *args) {
     Chars text = arg_text(args, 0), needle = arg_text(args, 1);
-    size_t start = clamped_count(args, 2, text.length);
+    size_t start = clamped_position(args, 2, text.length);
     const char *match =
         memmem(text.bytes + start, text.length - start, needle.bytes, needle.length);
     return number_value(match ? (double)(match - text.bytes) : -1);
@@ -91,7 +92,7 @@ static Value str_skip_body(const Args *args) {
     bool in_set[UINT8_MAX + 1] = {false};
     for (size_t i = 0; i < set.length; i++)
         in_set[(uint8_t)set.bytes[i]] = true;
-    size_t at = clamped_count(args, 2, text.length);
+    size_t at = clamped_position(args, 2, text.length);
     while (at < text.length && in_set[(uint8_t)text.bytes[at]] == args->builtin->variant)
         at++;
     return number_value((double)at);
@@ -99,7 +100,7 @@ static Value str_skip_body(const Args *args) {
 
 static Value str_skip_utf8_body(const Args *args) {
     Chars text = arg_text(args, 0);
-    size_t start = clamped_count(args, 1, text.length);
+    size_t start = clamped_position(args, 1, text.length);
     Chars rest = chars_between(text.bytes + start, chars_end(text));
     return number_value((double)(start + utf8_valid_length(rest)));
 }

@@ -2,10 +2,11 @@
 
 #include "ops/layout.h"
 
-static Counts counts_of_values(const Value *values, size_t length, const char *what) {
+static Counts counts_of_values(const Value *values, size_t length, IntegerFn *to_integer,
+                               const char *what) {
     Dim *count = scratch(length, sizeof(Dim));
     for (size_t i = 0; i < length; i++)
-        count[i] = value_count(values[i], what);
+        count[i] = to_integer(values[i], what);
     return (Counts){count, length};
 }
 
@@ -13,21 +14,21 @@ static bool is_vector(Value value) {
     return value.kind == KIND_TENSOR && value.tensor->array->shape.rank == 1;
 }
 
-static Counts counts_of_sequence(Value sequence, const char *what) {
+static Counts counts_of_sequence(Value sequence, IntegerFn *to_integer, const char *what) {
     /* A hollow vector fails here, before a list as long as it is has been made. */
     if (is_vector(sequence) && sequence_length(sequence) > 0)
         array_compute(value_array(sequence));
     const List *list = sequence_list(sequence);
-    return counts_of_values(list->items, list->count, what);
+    return counts_of_values(list->items, list->count, to_integer, what);
 }
 
-Counts counts_argument(const Args *args, size_t index) {
+Counts counts_argument(const Args *args, size_t index, IntegerFn *to_integer) {
     Value value = args->values[index];
     if (value_is_single(value))
-        return counts_of_values(&value, 1, arg_name(args, index));
+        return counts_of_values(&value, 1, to_integer, arg_name(args, index));
     if (value.kind != KIND_LIST && !is_vector(value))
         fail_argument(args, index, "a number, a list of numbers or a vector");
-    return counts_of_sequence(value, "each item");
+    return counts_of_sequence(value, to_integer, "each item");
 }
 
 Shape shape_argument(const Args *args, size_t first) {
@@ -37,17 +38,17 @@ Shape shape_argument(const Args *args, size_t first) {
     size_t given = args->count - first;
     bool is_whole = given == 1 && (values->kind == KIND_LIST || is_vector(*values));
     shape_check_rank(is_whole ? sequence_length(*values) : given);
-    Counts sizes = is_whole ? counts_of_sequence(*values, "a size")
-                            : counts_of_values(values, given, "a size");
+    Counts sizes = is_whole ? counts_of_sequence(*values, value_count, "a size")
+                            : counts_of_values(values, given, value_count, "a size");
     return (Shape){sizes.count, (int)sizes.length};
 }
 
 int axis_argument(const Args *args, size_t index, const Array *x) {
-    return shape_axis(x->shape, arg_given(args, index) ? arg_count(args, index) : -1);
+    return shape_axis(x->shape, arg_given(args, index) ? arg_index(args, index) : -1);
 }
 
 int new_axis_argument(const Args *args, size_t index, const Array *x) {
-    int64_t axis = arg_count(args, index), places = x->shape.rank + 1;
+    int64_t axis = arg_index(args, index), places = x->shape.rank + 1;
     if (axis < -places || axis >= places)
         fail_argument(args, index,
                       scratch_text("from %d to %d for the shape %s", (int)-places, (int)places - 1,

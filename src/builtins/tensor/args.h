@@ -11,7 +11,7 @@ typedef struct {
 } Counts;
 
 /* A list of counts, a vector, or one number. */
-Counts counts_argument(const Args *args, size_t index);
+Counts counts_argument(const Args *args, size_t index, IntegerFn *to_integer);
 
 /* The arguments from `first` on, as separate sizes or as one list or vector of them. A size may
  * still be negative. */

@@ -42,7 +42,7 @@ static Value transpose_body(const Args *args) {
         fail("expected %d axes for the shape %s, found %zu", rank, shape_text(x->shape), given);
     Axes seen = 0;
     for (int i = 0; i < rank; i++) {
-        int64_t axis = given ? arg_count(args, i + 1) : rank - 1 - i;
+        int64_t axis = given ? arg_index(args, i + 1) : rank - 1 - i;
         if (axis < 0 || axis >= rank || (seen & axis_bit((int)axis)))
             fail("expected each axis from 0 to %d once, found %" PRId64 " in place %d", rank - 1,
                  axis, i + 1);
@@ -70,7 +70,7 @@ static Value flip_body(const Args *args) {
 /* Whole turns move nothing, so a shift may be too large to be a count. */
 static Dim shift_argument(const Args *args, size_t index, Dim length) {
     double shift = arg_number(args, index);
-    if (args->values[index].kind == KIND_I64 || !isfinite(shift))
+    if (args->values[index].kind == KIND_I64 || fits_i64(shift) || !isfinite(shift))
         return arg_count(args, index);
     return length > 0 ? (Dim)fmod(shift, (double)length) : 0;
 }
@@ -130,7 +130,7 @@ static Value split_body(const Args *args) {
     int axis = axis_argument(args, AXIS, x);
     Counts sizes = value_is_single(args->values[N])
                        ? equal_sizes(arg_count(args, N), x->shape.dim[axis])
-                       : listed_sizes(counts_argument(args, how), x->shape.dim[axis]);
+                       : listed_sizes(counts_argument(args, how, value_count), x->shape.dim[axis]);
     List *pieces = list_new(sizes.length);
     Dim start = 0;
     for (size_t i = 0; i < sizes.length; start += sizes.count[i++]) {

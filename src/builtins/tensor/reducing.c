@@ -13,7 +13,7 @@ static Axes axes_argument(const Args *args, size_t index, const Array *x) {
     Value value = args->values[index];
     if (value.kind == KIND_TENSOR && value.tensor->array->count > MAX_RANK)
         fail_argument(args, index, scratch_text("at most %d axes", MAX_RANK));
-    Counts listed = counts_argument(args, index);
+    Counts listed = counts_argument(args, index, value_index);
     Axes axes = 0;
     for (size_t i = 0; i < listed.length; i++) {
         int axis = shape_axis(x->shape, listed.count[i]);

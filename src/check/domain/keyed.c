@@ -1,5 +1,7 @@
 #include "check/domain/keyed.h"
 
+#include <math.h>
+
 #include "base/text/unicode.h"
 #include "check/domain/analysis.h"
 #include "check/domain/diagnostic.h"
@@ -80,8 +82,8 @@ const AbstractValue *without_assigned_fields(Checker *c, const AbstractValue *re
 /* Dicts */
 
 Symbol *key_symbol(Checker *c, const AbstractValue *key) {
-    Dim whole;
-    if (key->known.kind != KIND_STR && !known_count(key, &whole))
+    bool is_number = value_is_scalar(key->known) && !isnan(value_element(key->known));
+    if (key->known.kind != KIND_STR && !is_number)
         return NULL;
     return symbol_for(c, str_chars(dict_key(key->known)));
 }

@@ -111,8 +111,7 @@ static int status_for(Value result) {
 
 int machine_call_main(Machine *machine) {
     Value main = scope_variable(machine->global, machine_intern(machine, chars_of("main")))->value;
-    if (!is_systems_mode(&machine->top_level.module->tree) || main.kind != KIND_CLOSURE ||
-        main.closure->function->signature->count > 0)
+    if (main.kind != KIND_CLOSURE || main.closure->function->signature->count > 0)
         return 0;
     context.at = NULL;
     return status_for(call_value(machine, main, NULL, 0));

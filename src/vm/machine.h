@@ -51,7 +51,7 @@ struct Machine {
 Machine *machine_new(const Builtin *const *families);
 void machine_free(Machine *machine);
 
-/* Calls the global `main` if the entry file asks for that, and gives the exit status. */
+/* Calls the global `main` if it is a function of no parameters, and gives the exit status. */
 int machine_call_main(Machine *machine);
 
 /* Ends the process as exit(n) does, given the low bits of n. */

@@ -12,7 +12,7 @@ static void run(void *data) {
     Module *module = data;
     bool returned;
     machine_run(module->machine, module, &returned);
-    if (!returned)
+    if (!returned && is_systems_mode(&module->tree))
         machine_call_main(module->machine);
 }
 

@@ -36,7 +36,8 @@ static Value tensor_body(const Args *args) {
     Value value = args->values[0];
     if (value.kind != KIND_TENSOR)
         return array_value(tensor_cast(stack_nested(value, 0), args->dtype));
-    return args->has_dtype ? array_value(tensor_cast(value.tensor->array, args->dtype)) : value;
+    Array *array = value.tensor->array;
+    return array_value(args->has_dtype ? tensor_cast(array, args->dtype) : array);
 }
 
 static Value scalar_body(const Args *args) {
@@ -93,7 +94,7 @@ const Builtin making_builtins[] = {
     {.name = "tensor",
      .params = "v: Tensor|List",
      .result = "Tensor",
-     .doc = "A tensor as it is, or nested lists of numbers and tensors stacked as f64.",
+     .doc = "A copy of a tensor, or nested lists of numbers and tensors stacked as f64.",
      .body = tensor_body,
      .traits = SHAPED | KEEPS_UNITS | TAKES_IDS,
      .rule = RULE_TENSOR,

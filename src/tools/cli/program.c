@@ -38,7 +38,7 @@ static void check_first(const Program *program, Module *entry) {
     Mark mark = temporaries_mark();
     const Report *report = check_module(entry, CHECK_FOR_DIAGNOSTICS);
     if (report->has_error && program->on_error)
-        program->on_error(program->data);
+        program->on_error();
     report_print(report, !program->is_suite);
     if (report->has_error)
         exit(STATUS_FAULT);
@@ -54,7 +54,8 @@ static int run_and_dump(Machine *machine, Module *entry) {
 }
 
 static int run_with_main(Machine *machine, Module *entry) {
-    return machine_run_dropping(machine, entry) ? STATUS_OK : machine_call_main(machine);
+    bool returned = machine_run_dropping(machine, entry);
+    return returned || !is_systems_mode(&entry->tree) ? STATUS_OK : machine_call_main(machine);
 }
 
 static void launch_program(void *data) {
@@ -74,7 +75,9 @@ static void launch_program(void *data) {
     if (program->dumps)
         enter_folder_of(entry, machine);
     launch->running = &context;
-    int status = program->dumps ? run_and_dump(machine, entry) : run_with_main(machine, entry);
+    int status = program->run     ? program->run(machine, entry)
+                 : program->dumps ? run_and_dump(machine, entry)
+                                  : run_with_main(machine, entry);
     context.at = NULL;
     output_exit(status);
 }
@@ -84,7 +87,7 @@ static void report_and_exit(void *data, const char *message) {
     ctrl_c_claim_report();
     ctrl_c_end_line();
     if (launch->program->on_error)
-        launch->program->on_error(launch->program->data);
+        launch->program->on_error();
     if (launch->machine)
         machine_report(launch->machine, message);
     else

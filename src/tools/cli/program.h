@@ -2,7 +2,7 @@
 #ifndef TWILL_TOOLS_CLI_PROGRAM_H
 #define TWILL_TOOLS_CLI_PROGRAM_H
 
-#include "base/common.h"
+#include "vm/module.h"
 
 typedef struct {
     const char *path;
@@ -14,8 +14,10 @@ typedef struct {
     bool traps_nan;   /* --trap-nan */
 
     /* If set, it is called after a syntax, check or run-time error and before that is shown. */
-    void (*on_error)(void *data);
-    void *data;
+    void (*on_error)(void);
+
+    /* If set, it runs the checked program in its own way, and gives the status. */
+    int (*run)(Machine *machine, Module *entry);
 } Program;
 
 /* Exits with the program's status. Nothing is freed, since the system does that faster. */

@@ -16,7 +16,7 @@
 #include "base/text/unicode.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/discover.h"
-#include "tools/cli/program.h"
+#include "tools/cli/suite.h"
 #include "value/str.h"
 #include "vm/output.h"
 
@@ -26,36 +26,18 @@ enum { MAX_OUTPUT_MIB = 64, SHOWN_OF_TOO_MUCH = 1000 };
 
 typedef struct {
     Text *output;
-    int status;     /* as wait() gives it */
-    bool had_error; /* which the child has shown itself */
+    int status; /* as wait() gives it */
+    SuiteRecord record;
 } Outcome;
 
-typedef struct {
-    int real_stderr;
-    bool *had_error; /* in memory that the parent shares */
-} Child;
-
-/* An error's message is not part of the suite's output. */
-static void note_error(void *data) {
-    const Child *child = data;
-    *child->had_error = true;
-    dup2(child->real_stderr, STDERR_FILENO);
-}
-
-static _Noreturn void run_child(const char *path, const int pipe_ends[2], bool *had_error) {
-    static const char *const words[] = {"twill"};
-    Child child = {dup(STDERR_FILENO), had_error};
+static _Noreturn void run_child(const char *path, const int pipe_ends[2], SuiteRecord *record) {
+    int errors = dup(STDERR_FILENO);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(pipe_ends[1], STDOUT_FILENO);
     dup2(pipe_ends[1], STDERR_FILENO);
     close(pipe_ends[0]);
     close(pipe_ends[1]);
-    run_program(&(Program){.path = path,
-                           .words = words,
-                           .word_count = 1,
-                           .is_suite = true,
-                           .on_error = note_error,
-                           .data = &child});
+    run_suite_here(path, errors, record);
 }
 
 /* A child that prints too much is killed, and only the start of that is kept. */
@@ -77,22 +59,22 @@ static Text *read_output(int descriptor, pid_t child) {
 }
 
 static Outcome run_suite(const char *path) {
-    bool *had_error =
-        mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    SuiteRecord *record =
+        mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int pipe_ends[2];
     output_flush();
-    pid_t child = had_error == MAP_FAILED || pipe(pipe_ends) != 0 ? -1 : fork();
+    pid_t child = record == MAP_FAILED || pipe(pipe_ends) != 0 ? -1 : fork();
     if (child < 0)
         fail("cannot start a process for %s: %s", path, strerror(errno));
     if (child == 0)
-        run_child(path, pipe_ends, had_error);
+        run_child(path, pipe_ends, record);
 
     close(pipe_ends[1]);
     Outcome outcome = {.output = read_output(pipe_ends[0], child)};
     if (waitpid(child, &outcome.status, 0) < 0)
         fail("cannot learn how %s ended: %s", path, strerror(errno));
-    outcome.had_error = *had_error;
-    munmap(had_error, sizeof(bool));
+    outcome.record = *record;
+    munmap(record, sizeof *record);
     return outcome;
 }
 
@@ -161,16 +143,19 @@ static void explain_ending(const char *path, Outcome outcome) {
     if (WIFSIGNALED(outcome.status))
         fprintf(stderr, "twill: %s was stopped by a signal: %s\n", path,
                 strsignal(WTERMSIG(outcome.status)));
-    else if (outcome.status != 0 && !outcome.had_error)
+    else if (outcome.status != 0 && !outcome.record.had_error)
         fprintf(stderr, "twill: %s ended with status %d\n", path, WEXITSTATUS(outcome.status));
 }
 
 static bool suite_passes(const char *path, bool verbose) {
     Outcome outcome = run_suite(path);
     Tally tally = read_tally(text_chars(outcome.output));
-    bool passes = outcome.status == 0 && !tally.reports_failure;
+    SuiteRecord tests = outcome.record;
+    bool passes = outcome.status == 0 && !tally.reports_failure && tests.failed == 0;
+    if (tests.passed + tests.failed > 0)
+        tally = (Tally){.has_summary = true, .passed = tests.passed, .failed = tests.failed};
     printf("%-4s  %s", passes ? "ok" : "FAIL", path);
-    if (tally.has_summary && !outcome.had_error && !WIFSIGNALED(outcome.status))
+    if (tally.has_summary && !outcome.record.had_error && !WIFSIGNALED(outcome.status))
         printf("  (%lld passed, %lld failed)", tally.passed, tally.failed);
     putchar('\n');
     if (verbose || !passes)

@@ -97,7 +97,7 @@ $(BUILD)/twill: $(MAIN) $(BUILD)/libtwill.a
 # Installing. The tarball holds what a prefix does.
 
 DESTINATION = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
-DOCUMENTS = README.md CHANGELOG.md LICENSE LICENSES docs examples editors
+DOCUMENTS = README.md CHANGELOG.md LICENSE docs examples editors
 VERSION = $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' src/tools/cli/version.c)
 PACKAGE = twill-$(VERSION)-linux-$(firstword $(subst -, ,$(MACHINE)))
 

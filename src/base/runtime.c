@@ -17,6 +17,7 @@ Runtime *runtime_new(FILE *output, FILE *error) {
     if (!made)
         return NULL;
     made->interrupt.steps_left = SIZE_MAX;
+    made->random.state.seed = DEFAULT_SEED;
     made->output = stream_of(output);
     made->error = stream_of(error);
     return made;

@@ -19,6 +19,7 @@
 
 #include "base/context.h"
 #include "base/memory.h"
+#include "base/random_state.h"
 #include "base/runtime_tensor.h"
 
 typedef struct {
@@ -60,6 +61,7 @@ typedef struct Runtime {
     size_t tensor_count;        /* value/value.h */
     OutputStream output, error; /* vm/output.h; diagnostics and the progress bar write here too */
     ProgressLine progress;      /* base/text/progress.h */
+    Random random;              /* random/random.h: the program's generator */
 } Runtime;
 
 /* The one that this thread has entered. Pieces of pool work have none. */

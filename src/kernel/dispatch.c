@@ -103,6 +103,10 @@ double map_number(MapKind kind, double a, double b) {
     return in_use()->f64->map_number(kind, a, b);
 }
 
+void draw_values(void *out, DrawKind kind, const RandomState *from, size_t count) {
+    in_use()->f64->draw(out, kind, from, count);
+}
+
 const char *kernel_isa_available(size_t index) {
     return index < available ? isas[index].name : NULL;
 }

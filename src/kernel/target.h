@@ -5,6 +5,7 @@
 #ifndef TWILL_KERNEL_TARGET_H
 #define TWILL_KERNEL_TARGET_H
 
+#include "kernel/draw.h"
 #include "kernel/kernel.h"
 #include "kernel/search.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     Kernels kernels;
     double (*map_number)(MapKind kind, double a, double b);
     const SearchKernels *search;
+    DrawKernel *draw; /* NULL for f32 */
 } Target;
 
 extern const Target target_portable_f32, target_portable_f64;

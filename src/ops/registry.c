@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ops/convolution.h"
+#include "ops/draw.h"
 #include "ops/elementwise.h"
 #include "ops/fill.h"
 #include "ops/gather.h"
@@ -20,6 +21,7 @@
 /* clang-format off */
 static const Op *const listed[] = {
     &fill_op, &eye_op, &range_op,
+    &rand_op, &randn_op, &randint_op, &permutation_op,
     &cast_op, &stop_gradient_op,
     &reshape_op, &broadcast_op, &permute_op, &concat_op, &stack_op,
     &positions_op, &gather_op, &scatter_op, &scatter_add_op,

@@ -1,34 +1,25 @@
-/* random.h: the generator behind rand, randn and permutation.
+/* random.h: draws from a generator, which each advances by one position for each number.
  *
- * It is an additive lagged Fibonacci sequence, with a ziggurat for normal draws.
- * A seed gives the numbers that Go's math/rand gives, bit for bit, so the count
- * of words that each draw uses up is part of the interface. */
+ * A draw depends only on its kind and on the seed, the stream and the position (kernel/draw.h).
+ * So a tensor holds the numbers that as many single draws would give. */
 #ifndef TWILL_RANDOM_RANDOM_H
 #define TWILL_RANDOM_RANDOM_H
 
-#include "tensor/array.h"
+#include "ops/draw.h"
 
-enum { RANDOM_LAG = 607 };
+/* Also initialises a Random. */
+static inline void random_set_state(Random *random, RandomState state) {
+    random->state = state;
+    random->uniform.first = random->uniform.count = 0;
+    random->normal.first = random->normal.count = 0;
+}
 
-typedef struct {
-    uint64_t words[RANDOM_LAG]; /* consecutive terms of the sequence */
-    size_t used;
-} Random;
+/* In these, kind is DRAW_UNIFORM or DRAW_NORMAL. */
+double random_number(Random *random, DrawKind kind);
+Array *random_array(Random *random, DrawKind kind, Form form);
 
-typedef enum { UNIFORM, NORMAL } Distribution;
-
-void random_seed(Random *random, int64_t seed);
-
-/* In [0, 2^63). */
-uint64_t random_word(Random *random);
-
-/* Uniform on [0, 1), or standard normal. */
-double random_draw(Random *random, Distribution distribution);
-
-/* One draw for each element in row-major order, made in f64 and then stored. */
-Array *random_array(Random *random, Distribution distribution, DType dtype, Shape shape);
-
-/* Writes 0 to count - 1 in a random order. count is at most INT32_MAX. */
-void random_permutation(Random *random, uint32_t *out, size_t count);
+/* As in ops/draw.h. */
+Array *random_integers(Random *random, IntegerRange range, Form form);
+Array *random_permutation(Random *random, Dim count);
 
 #endif

@@ -129,6 +129,8 @@ const char *value_description(Value value) {
         return "a quantised weight";
     case KIND_MODEL:
         return "a boosted model";
+    case KIND_GENERATOR:
+        return "a generator";
     case KIND_LIST:
         return counted("a list", value.list->count, "item");
     case KIND_RECORD:

@@ -30,6 +30,7 @@ typedef enum __attribute__((mode(DI))) {
     KIND_BYTES,
     KIND_QUANTIZED,
     KIND_MODEL,
+    KIND_GENERATOR,
     KIND_INTERNAL, /* an object that programs never see, kept in a table */
 
     KIND_LIST, /* from here on, a Container (collector.h) */
@@ -47,6 +48,7 @@ typedef struct Table Table;
 typedef struct Case Case;
 typedef struct Closure Closure;
 typedef struct Native Native;
+typedef struct Generator Generator;
 
 /* A mutable name for an immutable array: `t[i] = v` shows through every holder of the handle. */
 typedef struct {
@@ -66,6 +68,7 @@ typedef struct {
         Text *bytes;
         Quantized *quantized;
         Gbm *model;
+        Generator *generator;
         List *list;
         Table *table; /* a record or a dict */
         Case *variant;

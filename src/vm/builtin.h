@@ -17,6 +17,7 @@
  *     x = 1       a default: a number, true, false, a "string" or an earlier parameter
  *     rest...     last: any further arguments, none or more; also rest...: Type
  *     a; b = 1    those after the semicolon can be given only by name
+ *     a...; b = 1 so too here; the further arguments then come after b in args->values
  *     a...; b...  hands on named arguments too, in args->named
  *
  * A Type is one of these words, or several joined by `|`. Brackets, as in List[Str],
@@ -27,7 +28,7 @@
  *     Flag            the same, or a Bool
  *     Text            a Str or a Bytes
  *     Seq             a list, or a tensor of rank 1 or more
- *     Any Bool Str Bytes List Record Dict Fn Quantized Model
+ *     Any Bool Str Bytes List Record Dict Fn Quantized Model Generator
  *
  * The number, names and types of the arguments are checked before the body runs. */
 #ifndef TWILL_VM_BUILTIN_H

@@ -44,6 +44,7 @@ typedef enum {
 #define BUILTIN_RULES(X) \
     /* check/rules/making.c */ \
     X(SIZED, sized) \
+    X(DRAW, draw) \
     X(FILL, fill) \
     X(RESHAPE, reshape) \
     X(EYE, eye) \

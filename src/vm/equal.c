@@ -1,6 +1,7 @@
 /* equal.c: the operator ==, on values of any depth. */
 #include "value/case.h"
 #include "value/cycle_detector.h"
+#include "value/generator.h"
 #include "value/list.h"
 #include "value/table.h"
 #include "vm/operator.h"
@@ -42,6 +43,8 @@ static bool equal(Value a, Value b, CycleDetector detector) {
         return str_equal(a.str, b.str);
     case KIND_BYTES:
         return chars_equal(value_chars(a), value_chars(b));
+    case KIND_GENERATOR:
+        return generators_equal(a.generator, b.generator);
     case KIND_LIST:
         return lists_equal(a.list, b.list, cycle_detector_enter(detector, a.list, b.list));
     case KIND_RECORD:

@@ -48,7 +48,7 @@ const Signature *signature_of(Machine *machine, const Builtin *builtin) {
 Value run_builtin_arranged(Args *args, const Entry *named, size_t named_count) {
     Arguments given = {
         .values = args->values, .count = args->count, .named = named, .named_count = named_count};
-    size_t count = max_size(given.count, args->signature->count);
+    size_t count = slot_count_for(args->signature, given.count);
     Value few[FEW_ARGUMENTS], *values = count <= FEW_ARGUMENTS ? few : scratch(count, sizeof *few);
     arrange_arguments(args->signature, &given, values);
     args->values = values;

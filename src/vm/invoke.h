@@ -28,13 +28,25 @@ Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *ca
 /* The machine caches signatures by the text of `params`, so builtins may share one. */
 const Signature *signature_of(Machine *machine, const Builtin *builtin);
 
+ALWAYS_INLINE Value run_body_of(const Args *args) {
+    return UNLIKELY(nan_trap_state()->is_set) ? watched_builtin(args) : args->builtin->body(args);
+}
+
 ALWAYS_INLINE Value run_builtin(const Args *args) {
     const Param *param = args->signature->params, *rest = param + args->signature->count;
     UNROLL_FEW
     for (size_t i = 0; i < args->count; i++, param += param < rest)
         if (UNLIKELY(!param_accepts(param, args->values[i])))
             fail_argument(args, i, param_expectation(param));
-    return UNLIKELY(nan_trap_state()->is_set) ? watched_builtin(args) : args->builtin->body(args);
+    return run_body_of(args);
+}
+
+/* As run_builtin(), for a call such as rand(), which omits every argument. */
+ALWAYS_INLINE Value run_builtin_bare(Args *args) {
+    static const Value omitted[MAX_BUILTIN_PARAMS] = {{.kind = KIND_ABSENT}};
+    args->values = omitted;
+    args->count = args->signature->count;
+    return run_body_of(args);
 }
 
 /* As run_builtin(), for arguments that are named, omitted or too many. */
@@ -60,10 +72,16 @@ ALWAYS_INLINE Value call_native(Machine *machine, Native *native, Arguments give
                  .has_dtype = dtype != NULL,
                  .captured = native->captured,
                  .signature = signature};
-    bool in_order = given.named_count == 0 && given.count >= signature->count &&
-                    (given.count == signature->positional || signature->has_rest);
-    Value result = LIKELY(in_order) ? run_builtin(&args)
-                                    : run_builtin_arranged(&args, given.named, given.named_count);
+    bool in_order = given.named_count == 0 && signature->positional == signature->count &&
+                    (given.count == signature->count ||
+                     (given.count > signature->count && signature->has_rest));
+    Value result;
+    if (given.count + given.named_count == 0 && signature->needs_no_argument)
+        result = run_builtin_bare(&args);
+    else if (LIKELY(in_order))
+        result = run_builtin(&args);
+    else
+        result = run_builtin_arranged(&args, given.named, given.named_count);
     innermost->callee = outer_callee;
     check_interrupt(NULL);
     return result;

@@ -77,7 +77,7 @@ Machine *machine_new(const Builtin *const *families) {
 }
 
 void machine_free(Machine *machine) {
-    release_if_any(machine->random);
+    release_if_any(machine->streams);
     release_if_any(machine->models);
     /* Closures point into their modules, so the variables are freed before the modules. */
     release(machine->global);

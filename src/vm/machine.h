@@ -28,8 +28,8 @@ struct Machine {
     const Table *open_texts;
 
     /* Builtins create these on first use. The machine owns a reference to each. */
-    Object *random; /* the generators */
-    List *models;   /* boosted models, by handle */
+    List *streams; /* the generators of rng_open, by handle */
+    List *models;  /* boosted models, by handle */
 
     /* The remaining fields belong to vm/. */
     struct Frame *frame;      /* the innermost call */

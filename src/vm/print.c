@@ -2,6 +2,7 @@
 
 #include "base/text/number_text.h"
 #include "value/cycle_detector.h"
+#include "value/generator.h"
 #include "vm/builtin.h"
 #include "vm/closure.h"
 
@@ -144,6 +145,11 @@ static void append_value(const Printer *printer, Value value, CycleDetector dete
         break;
     case KIND_MODEL:
         gbm_describe(text, value.model);
+        break;
+    case KIND_GENERATOR:
+        text_append_string(text, "<rng ");
+        generator_describe(text, value.generator);
+        text_append_byte(text, '>');
         break;
     case KIND_LIST:
         append_list(printer, value.list, cycle_detector_enter(detector, value.list, NULL));

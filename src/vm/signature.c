@@ -7,8 +7,6 @@
 #include "base/text/number_text.h"
 #include "base/text/suggest.h"
 
-enum { MAX_BUILTIN_PARAMS = 16 };
-
 #define BIT(kind) (1U << (kind))
 #define SCALARS (BIT(KIND_NUMBER) | BIT(KIND_I64))
 
@@ -38,6 +36,7 @@ static const TypeWord type_words[] = {
     {.word = "Fn", .meaning = "a function", .kinds = BIT(KIND_CLOSURE) | BIT(KIND_BUILTIN)},
     {.word = "Quantized", .meaning = "a quantised weight", .kinds = BIT(KIND_QUANTIZED)},
     {.word = "Model", .meaning = "a boosted model", .kinds = BIT(KIND_MODEL)},
+    {.word = "Generator", .meaning = "a generator from rng(seed)", .kinds = BIT(KIND_GENERATOR)},
 };
 
 /* Reading a builtin's `params`. Each function moves *at past what it reads. */
@@ -126,30 +125,37 @@ static void destroy_signature(Object *object) {
 static const Class signature_class = {.destroy = destroy_signature};
 
 Signature *signature_parse(const char *params) {
-    Param list[MAX_BUILTIN_PARAMS];
-    Signature head = {0};
+    Param list[MAX_BUILTIN_PARAMS], rest = {0};
+    Signature head = {.needs_no_argument = true};
     bool by_name_only = false;
     for (const char *at = params; *at; skip(&at, ",")) {
         by_name_only |= skip(&at, ";");
-        size_t next = head.count + head.has_rest;
-        assert(next < MAX_BUILTIN_PARAMS);
-        if (read_param(&at, &list[next], list)) {
-            *(by_name_only ? &head.hands_on_named : &head.has_rest) = true;
-        } else if (head.has_rest) {
+        assert(head.count < MAX_BUILTIN_PARAMS);
+        Param *param = &list[head.count];
+        bool is_rest = read_param(&at, param, list);
+        if (is_rest && by_name_only) {
+            head.hands_on_named = true;
+        } else if (is_rest) {
+            head.has_rest = true;
+            rest = *param;
+        } else if (head.has_rest && !by_name_only) {
             fail("its declaration has a parameter after the `...`");
         } else {
             head.count++;
             head.positional += !by_name_only;
+            head.needs_no_argument &= param->optional && is_absent(param->fallback);
         }
     }
 
     Signature *signature = object_new(&signature_class, signature_size(&head));
     head.object = signature->object;
     *signature = head;
-    for (size_t i = 0; i < head.count + head.has_rest; i++) {
+    for (size_t i = 0; i < head.count; i++) {
         signature->params[i] = list[i];
         value_retain(list[i].fallback);
     }
+    if (head.has_rest)
+        signature->params[head.count] = rest;
     return temporary(signature);
 }
 
@@ -188,8 +194,11 @@ static size_t slot_named(const Signature *signature, const Str *name) {
 void arrange_arguments(const Signature *signature, const Arguments *given, Value *slots) {
     if (given->count > signature->positional && !signature->has_rest)
         fail("expected %s, but got %zu", expected_count(signature), given->count);
-    for (size_t i = 0; i < max_size(given->count, signature->count); i++)
-        slots[i] = i < given->count ? given->values[i] : ABSENT;
+    size_t by_position = min_size(given->count, signature->positional);
+    for (size_t i = 0; i < signature->count; i++)
+        slots[i] = i < by_position ? given->values[i] : ABSENT;
+    for (size_t i = by_position; i < given->count; i++)
+        slots[signature->count + i - by_position] = given->values[i];
 
     size_t named_count = signature->hands_on_named ? 0 : given->named_count;
     for (size_t i = 0; i < named_count; i++) {
@@ -199,7 +208,7 @@ void arrange_arguments(const Signature *signature, const Arguments *given, Value
         *slot = given->named[i].value;
     }
 
-    for (size_t i = given->count; i < signature->count; i++) {
+    for (size_t i = by_position; i < signature->count; i++) {
         const Param *param = &signature->params[i];
         if (!is_absent(slots[i]))
             continue;
@@ -213,6 +222,6 @@ void arrange_arguments(const Signature *signature, const Arguments *given, Value
 const char *name_of_slot(const Signature *signature, size_t slot) {
     Chars name = param_at(signature, slot)->name;
     if (slot >= signature->count)
-        return scratch_text("argument %zu", slot + 1);
+        return scratch_text("argument %zu", slot - signature->count + signature->positional + 1);
     return scratch_text("%.*s", (int)name.length, name.bytes);
 }

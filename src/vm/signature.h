@@ -13,6 +13,8 @@
 typedef uint32_t KindSet;
 enum { SINGLE_TENSORS = 1 << 30, SEQUENCE_TENSORS = 1 << 29 };
 
+enum { MAX_BUILTIN_PARAMS = 16 };
+
 typedef struct {
     Chars name;
     bool optional;
@@ -31,6 +33,7 @@ typedef struct Signature {
     size_t positional; /* how many leading parameters can be given by position */
     bool has_rest;     /* params[count] describes any further arguments */
     bool hands_on_named;
+    bool needs_no_argument; /* a builtin's parameters are all optional, and none has a default */
     Param params[];
 } Signature;
 
@@ -44,6 +47,11 @@ typedef struct {
 
 /* Parses a builtin's `params`, which builtin.h describes, into a temporary. */
 Signature *signature_parse(const char *params);
+
+/* How many slots a call with so many positional arguments takes. */
+static inline size_t slot_count_for(const Signature *signature, size_t given) {
+    return signature->count + (given > signature->positional ? given - signature->positional : 0);
+}
 
 /* Fills one slot for each parameter, and then one for each further argument, with a borrowed
  * value or, for an omitted optional one, ABSENT. Fails unless the arguments fit. */

@@ -49,7 +49,7 @@ static const char *const awkward[] = {
     "list()", "list(1, 0)", "list(\"a\", 1)", "list(zeros(0), ones(2))", "list(eye(2), eye(2))",
     "list(zeros(1e15, 0), zeros(1e15, 0))", "list(list())", "({})", "({a: [1, 2], b: [3, 4]})",
     "({a: \"x\", b: {c: 0}})", "dict_new()", "true", "unit", "None", "Some(1)", "(fn() = 1)",
-    "(fn(x) = x)", "(fn(a, b) = a)", "sum", "quantize(eye(2))",
+    "(fn(x) = x)", "(fn(a, b) = a)", "sum", "quantize(eye(2))", "rng(1)",
     "gbm_fit(eye(2), [0, 1], {rounds: 1})"};
 
 /* Each $ is an argument. */

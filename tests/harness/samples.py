@@ -3,7 +3,8 @@
 import subprocess
 from dataclasses import dataclass
 
-# The variables that a builtin's samples may use, besides `axis`. Their elements lie in (0.3, 1.7).
+# The variables that a builtin's samples may use, besides `axis`. Their elements lie in (0.3, 1.5),
+# short of the pole of tan.
 SHAPES = {
     "s": [],
     "v": [4],

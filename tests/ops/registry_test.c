@@ -188,7 +188,8 @@ static void calls_print_their_operands_and_attributes(void) {
         CHECK(has_call(log, expected[i]), "no call prints as %s", expected[i]);
     for (size_t i = 0; op_at(i); i++) {
         const Op *op = op_at(i);
-        bool is_source = op == &fill_op || op == &eye_op || op == &range_op;
+        bool is_source = op == &fill_op || op == &eye_op || op == &range_op ||
+                         strncmp(op->attributes ? op->attributes : "", "seed,", 5) == 0;
         CHECK(!op->attributes || is_source || has_call(log, scratch_text("%s(", op->name)),
               "%s has attributes, so it needs a sample here", op->name);
     }

@@ -137,7 +137,7 @@ def sample_statements(builtin, second_order):
     """`second_order` gives, for each dtype that has them, the list for the second derivatives."""
     for sample, dtype in product(builtin.samples, DTYPES):
         names = [name for name in samples.SHAPES if re.search(rf"\b{name}\b", sample)]
-        inputs = ", ".join(f"0.3 + 1.4 * rand({samples.SHAPES[name]})" for name in names)
+        inputs = ", ".join(f"0.3 + 1.2 * rand({samples.SHAPES[name]})" for name in names)
         bindings = "".join(f"let {name} = p[{i}]; " for i, name in enumerate(names))
         for axis in range(3 if re.search(r"\baxis\b", sample) else 1):
             function = f"fn(p) {{ let axis = {axis}; {bindings}{sample} }}"

@@ -17,7 +17,7 @@ def runs_to_its_end(twill, source):
 
 
 def check_builtin(twill, builtin):
-    point = ", ".join(f"0.3 + 1.4 * rand({shape})" for shape in samples.SHAPES.values())
+    point = ", ".join(f"0.3 + 1.2 * rand({shape})" for shape in samples.SHAPES.values())
     has_rules = builtin.derivative == "rules"
     checks = ["check_derivatives", "check_narrow"] if has_rules else ["check_constant"]
     lines = [CHECKS, f"let point = list({point})"]

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "value/cycle_detector.h"
+#include "value/generator.h"
 #include "vm/call.h"
 
 static const char *path_text(const TreePath *path, int steps_shown) {
@@ -105,7 +106,8 @@ static Value walk_record(const TreeWalk *walk, const Value *nodes, TreePlace pla
 
 static Value walk_node(const TreeWalk *walk, const Value *nodes, TreePlace place) {
     Value first = nodes[0];
-    if (!is_leaf(first) && first.kind != KIND_LIST && first.kind != KIND_RECORD)
+    if ((!is_leaf(first) && first.kind != KIND_LIST && first.kind != KIND_RECORD) ||
+        is_generator_record(first))
         return walk->zero_opaque ? number_value(0) : first;
     for (size_t tree = 1; tree <= walk->others; tree++)
         if (!corresponds(walk, first, nodes[tree]))

@@ -1,6 +1,7 @@
 #include "builtins/tensor/args.h"
 
 #include "ops/layout.h"
+#include "vm/signature.h"
 
 static Counts counts_of_values(const Value *values, size_t length, IntegerFn *to_integer,
                                const char *what) {
@@ -31,11 +32,24 @@ Counts counts_argument(const Args *args, size_t index, IntegerFn *to_integer) {
     return counts_of_sequence(value, to_integer, "each item");
 }
 
+/* Parameters that are given only by name lie between the positional ones and the rest. */
+static const Value *positional_from(const Args *args, size_t first, size_t *count) {
+    const Signature *signature = args->signature;
+    size_t before = signature->positional - first, after = args->count - signature->count;
+    *count = before + after;
+    if (after == 0 || signature->positional == signature->count)
+        return args->values + first;
+    Value *values = scratch(*count, sizeof *values);
+    for (size_t i = 0; i < *count; i++)
+        values[i] = args->values[i < before ? first + i : signature->count + i - before];
+    return values;
+}
+
 Shape shape_argument(const Args *args, size_t first) {
     if (!arg_given(args, first))
         return SCALAR_SHAPE;
-    const Value *values = args->values + first;
-    size_t given = args->count - first;
+    size_t given;
+    const Value *values = positional_from(args, first, &given);
     bool is_whole = given == 1 && (values->kind == KIND_LIST || is_vector(*values));
     shape_check_rank(is_whole ? sequence_length(*values) : given);
     Counts sizes = is_whole ? counts_of_sequence(*values, value_count, "a size")

@@ -1,61 +1,124 @@
-/* Random numbers, from the program's one generator or from a stream opened for the purpose. */
+/* random.c: the builtins that draw random numbers, and that make, copy and restore generators. */
 #include "random/random.h"
 
-#include "base/memory.h"
+#include <inttypes.h>
+
+#include "base/runtime.h"
 #include "base/text/number_text.h"
 #include "builtins/tensor/args.h"
+#include "value/generator.h"
 #include "vm/machine.h"
+#include "vm/signature.h"
 
-typedef struct {
-    Object object;
-    Random global;
-    Random **streams; /* the one with handle h is at h - 1, and NULL once closed */
-    size_t stream_count, stream_capacity;
-} Generators;
+/* Finding the generator */
 
-static void destroy_generators(Object *object) {
-    Generators *all = (Generators *)object;
-    for (size_t i = 0; i < all->stream_count; i++)
-        memory_free(all->streams[i], sizeof(Random));
-    memory_free(all->streams, all->stream_capacity * sizeof(Random *));
-    memory_free(all, sizeof *all);
+/* The place of a stream of rng_open, or NULL if it is not open. A closed one is unit. */
+static Value *find_stream(const Machine *machine, Value handle) {
+    const List *streams = machine->streams;
+    double number = value_element(handle);
+    if (!streams || !(number >= 1 && number <= (double)streams->count))
+        return NULL;
+    size_t place = (size_t)number;
+    Value *stream = &streams->items[place - 1];
+    return (double)place == number && stream->kind == KIND_GENERATOR ? stream : NULL;
 }
 
-static const Class generators_class = {.destroy = destroy_generators};
-
-static Generators *generators(const Args *args) {
-    if (!args->machine->random) {
-        Generators *all = object_new(&generators_class, sizeof *all);
-        *all = (Generators){.object = all->object};
-        random_seed(&all->global, 1);
-        args->machine->random = &all->object;
-    }
-    return (Generators *)args->machine->random;
+/* The argument is a generator, a handle, or an Rng of std/random, which has one of those as h. */
+static Generator *generator_argument(const Args *args, size_t index) {
+    Value value = args->values[index];
+    if (value.kind == KIND_RECORD)
+        value = table_get_c(value.table, "h");
+    if (value.kind == KIND_GENERATOR)
+        return value.generator;
+    if (!value_is_single(value))
+        fail_argument(args, index, "a generator from rng(seed), or an Rng of std/random");
+    const Value *stream = find_stream(args->machine, value);
+    if (!stream)
+        fail("no stream is open under the handle %s", number_string(value_element(value)));
+    return stream->generator;
 }
 
-/* Even an I64 is read as a float first. */
-static int64_t seed_argument(const Args *args) {
-    return value_bits(number_value(arg_number(args, 0)));
+/* The generator that is given as `rng`, the first parameter that is only named, or else the
+ * program's. */
+ALWAYS_INLINE Random *chosen_generator(const Args *args) {
+    size_t index = args->signature->positional;
+    if (is_absent(args->values[index]))
+        return &runtime()->random;
+    return &generator_argument(args, index)->random;
 }
+
+/* Truncating would give the seeds 0.1 and 0.2 the same draws. */
+static int64_t whole_argument(const Args *args, size_t index) {
+    int64_t whole = arg_count(args, index);
+    if ((double)whole != arg_number(args, index))
+        fail_argument(args, index, "a whole number");
+    return whole;
+}
+
+static RandomState seeded_state(const Args *args) {
+    return (RandomState){.seed = (uint64_t)whole_argument(args, 0),
+                         .stream = arg_given(args, 1) ? (uint64_t)whole_argument(args, 1) : 0};
+}
+
+/* Generators */
 
 static Value seed_body(const Args *args) {
-    random_seed(&generators(args)->global, seed_argument(args));
+    random_set_state(&runtime()->random, seeded_state(args));
     return UNIT;
 }
 
-/* In each body that draws, the variant is the Distribution. */
-static Value draw_body(const Args *args) {
-    return number_value(random_draw(&generators(args)->global, args->builtin->variant));
+static Value rng_body(const Args *args) {
+    if (value_is_single(args->values[0]))
+        return generator_value(seeded_state(args));
+    if (arg_number(args, 1) != 0)
+        fail("a stream goes with a seed, and not with a generator");
+    return object_value(KIND_GENERATOR, generator_argument(args, 0));
 }
 
-static Value draw_tensor_body(const Args *args) {
-    if (args->shapes_only)
-        return array_value(array_hollow(args->dtype, shape_argument(args, 0)));
-    if (args->count == 0 && args->dtype == F64)
-        return draw_body(args);
-    Random *random = &generators(args)->global;
-    Shape shape = shape_argument(args, 0);
-    return array_value(random_array(random, args->builtin->variant, args->dtype, shape));
+static Value rng_state_body(const Args *args) {
+    return generator_value(chosen_generator(args)->state);
+}
+
+static Value set_rng_state_body(const Args *args) {
+    random_set_state(chosen_generator(args), args->values[0].generator->random.state);
+    return UNIT;
+}
+
+/* Draws. Where a body serves two distributions, the variant is the DrawKind. */
+
+static Value number_body(const Args *args) {
+    return number_value(random_number(chosen_generator(args), args->builtin->variant));
+}
+
+static Value tensor_body(const Args *args) {
+    DrawKind kind = args->builtin->variant;
+    if (!arg_given(args, 0) && args->dtype == F64 && !args->shapes_only)
+        return number_body(args);
+    if (args->dtype == BOOL || (kind == DRAW_UNIFORM && dtype_class(args->dtype) != CLASS_FLOAT))
+        fail("every draw would be the same as %s; use randint, or compare draws with a number",
+             dtype_name(args->dtype));
+    Form form = {.shape = shape_argument(args, 0), .dtype = args->dtype};
+    return array_value(args->shapes_only ? array_hollow(form.dtype, form.shape)
+                                         : random_array(chosen_generator(args), kind, form));
+}
+
+static IntegerRange range_argument(const Args *args) {
+    IntegerRange range = {.high = whole_argument(args, 0)};
+    if (arg_given(args, 1))
+        range = (IntegerRange){.low = range.high, .high = whole_argument(args, 1)};
+    if (range.low >= range.high)
+        fail("no whole number lies in [%" PRId64 ", %" PRId64 ")", range.low, range.high);
+    if (!dtype_holds_range(args->dtype, range))
+        fail("%s cannot hold every whole number in [%" PRId64 ", %" PRId64 "), as i64 can",
+             dtype_name(args->dtype), range.low, range.high);
+    return range;
+}
+
+static Value randint_body(const Args *args) {
+    IntegerRange range = range_argument(args);
+    Form form = {.shape = shape_argument(args, 2), .dtype = args->dtype};
+    return array_value(args->shapes_only ? array_hollow(form.dtype, form.shape)
+                                         : random_integers(chosen_generator(args), range, form));
 }
 
 static Value permutation_body(const Args *args) {
@@ -63,148 +126,163 @@ static Value permutation_body(const Args *args) {
     if (count > INT32_MAX)
         fail_argument(args, 0, "below 2^31");
     List *list = list_new(count);
-    uint32_t *order = scratch(count, sizeof *order);
-    random_permutation(&generators(args)->global, order, count);
+    const int32_t *order = array_read(random_permutation(chosen_generator(args), (Dim)count));
     for (size_t i = 0; i < count; i++)
         list_push(list, number_value(order[i]));
     return list_value(list);
 }
 
+/* Streams. The one with the handle h is item h - 1 of the machine's list. */
+
 static Value rng_open_body(const Args *args) {
-    Generators *all = generators(args);
-    all->streams = memory_reserve(all->streams, &all->stream_capacity, all->stream_count + 1,
-                                  sizeof(Random *));
-    Random *stream = memory_alloc(sizeof *stream);
-    all->streams[all->stream_count++] = stream;
-    random_seed(stream, seed_argument(args));
-    return number_value((double)all->stream_count);
-}
-
-/* NULL if the handle is not open. */
-static Random **find_stream(const Args *args) {
-    Generators *all = generators(args);
-    int64_t handle = value_bits(args->values[0]);
-    if (handle < 1 || (size_t)handle > all->stream_count || !all->streams[handle - 1])
-        return NULL;
-    return &all->streams[handle - 1];
-}
-
-static Random *open_stream(const Args *args) {
-    Random **stream = find_stream(args);
-    if (!stream)
-        fail("no stream is open under the handle %s", number_string(arg_number(args, 0)));
-    return *stream;
+    Machine *machine = args->machine;
+    if (!machine->streams)
+        machine->streams = retain(list_new(0));
+    list_push(machine->streams, generator_value(seeded_state(args)));
+    return number_value((double)machine->streams->count);
 }
 
 static Value rng_close_body(const Args *args) {
-    Random **stream = find_stream(args);
-    if (stream) {
-        memory_free(*stream, sizeof(Random));
-        *stream = NULL;
-    }
+    Value handle = args->values[0];
+    Value *stream = value_is_single(handle) ? find_stream(args->machine, handle) : NULL;
+    if (stream)
+        value_replace(stream, UNIT);
     return UNIT;
 }
 
-static Value rng_u53_body(const Args *args) {
-    return number_value((double)(random_word(open_stream(args)) >> 10));
+static Value stream_number_body(const Args *args) {
+    return number_value(
+        random_number(&generator_argument(args, 0)->random, args->builtin->variant));
 }
 
-static Value stream_draw_body(const Args *args) {
-    return number_value(random_draw(open_stream(args), args->builtin->variant));
+static Value rng_u53_body(const Args *args) {
+    return number_value(random_number(&generator_argument(args, 0)->random, DRAW_UNIFORM) * 0x1p53);
 }
+
+#define BY_NAME_RNG "; [rng: Generator|Record]"
+#define ANY_GENERATOR "h: Generator|Number|Record"
+
+enum { DRAWS_TENSOR = SHAPED | RULED_FIRST | DROPS_UNITS | MAKES_TENSOR | NEVER_BARE };
 
 const Builtin random_builtins[] = {
     {.name = "seed",
-     .params = "s: Number",
+     .params = "s: Count",
      .result = "Unit",
      .doc = "Restarts the program's generator, which begins as if by seed(1).",
      .body = seed_body,
      .derivative = NO_DERIVATIVE},
     {.name = "rng_seed",
-     .params = "s: Number",
+     .params = "s: Count",
      .result = "Unit",
      .doc = "Another name for seed.",
      .body = seed_body,
      .derivative = NO_DERIVATIVE},
+    {.name = "rng",
+     .params = "seed: Count|Generator|Record, stream: Count = 0",
+     .result = "Generator",
+     .doc = "A new generator, for a draw to take as `rng`. Given a generator, gives it back.",
+     .body = rng_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "rng_state",
+     .params = BY_NAME_RNG,
+     .result = "Generator",
+     .doc = "A copy of the program's generator, or of rng, as it is now.",
+     .body = rng_state_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "set_rng_state",
+     .params = "s: Generator" BY_NAME_RNG,
+     .result = "Unit",
+     .doc = "Makes the program's generator, or rng, go on from where s is. s does not change.",
+     .body = set_rng_state_body,
+     .derivative = NO_DERIVATIVE},
     {.name = "rand",
-     .params = "shape...",
+     .params = "[shape], more..." BY_NAME_RNG,
      .result = "Tensor",
-     .doc = "A tensor of uniform draws from [0, 1). A dtype may follow the shape.",
-     .body = draw_tensor_body,
-     .variant = UNIFORM,
-     .traits = SHAPED | DROPS_UNITS | MAKES_TENSOR | NEVER_BARE,
-     .rule = RULE_SIZED,
+     .doc = "A tensor of uniform draws from [0, 1). A float dtype may follow the shape.",
+     .body = tensor_body,
+     .variant = DRAW_UNIFORM,
+     .traits = DRAWS_TENSOR,
+     .rule = RULE_DRAW,
      .takes_dtype = true,
      .derivative = NO_DERIVATIVE},
     {.name = "randn",
-     .params = "shape...",
+     .params = "[shape], more..." BY_NAME_RNG,
      .result = "Tensor",
      .doc = "A tensor of standard normal draws. A dtype may follow the shape.",
-     .body = draw_tensor_body,
-     .variant = NORMAL,
-     .traits = SHAPED | DROPS_UNITS | MAKES_TENSOR | NEVER_BARE,
-     .rule = RULE_SIZED,
+     .body = tensor_body,
+     .variant = DRAW_NORMAL,
+     .traits = DRAWS_TENSOR,
+     .rule = RULE_DRAW,
+     .takes_dtype = true,
+     .derivative = NO_DERIVATIVE},
+    {.name = "randint",
+     .params = "low: Count, [high: Count], [shape], more..." BY_NAME_RNG,
+     .result = "Tensor",
+     .doc = "Whole numbers from [low, high), or from [0, low). A dtype may follow the shape.",
+     .body = randint_body,
+     .traits = DRAWS_TENSOR,
+     .rule = RULE_DRAW,
      .takes_dtype = true,
      .derivative = NO_DERIVATIVE},
     {.name = "rng_uniform",
-     .params = "",
+     .params = BY_NAME_RNG,
      .result = "Number",
      .doc = "One uniform draw from [0, 1), as rand() gives.",
-     .body = draw_body,
-     .variant = UNIFORM,
+     .body = number_body,
+     .variant = DRAW_UNIFORM,
      .derivative = NO_DERIVATIVE},
     {.name = "rng_normal",
-     .params = "",
+     .params = BY_NAME_RNG,
      .result = "Number",
      .doc = "One standard normal draw, as randn() gives.",
-     .body = draw_body,
-     .variant = NORMAL,
+     .body = number_body,
+     .variant = DRAW_NORMAL,
      .derivative = NO_DERIVATIVE},
     {.name = "permutation",
-     .params = "n: Count",
+     .params = "n: Count" BY_NAME_RNG,
      .result = "List[Number]",
      .doc = "The numbers from 0 to n - 1 in a random order, as a list.",
      .body = permutation_body,
      .rule = RULE_PERMUTATION,
      .derivative = NO_DERIVATIVE},
     {.name = "rng_perm",
-     .params = "n: Count",
+     .params = "n: Count" BY_NAME_RNG,
      .result = "List[Number]",
      .doc = "Another name for permutation.",
      .body = permutation_body,
      .rule = RULE_PERMUTATION,
      .derivative = NO_DERIVATIVE},
     {.name = "rng_open",
-     .params = "s: Number",
+     .params = "s: Count",
      .result = "Number",
-     .doc = "Opens a stream, a separate generator with the seed s, and gives its handle.",
+     .doc = "Opens a stream, which draws as rng(s) does, and gives its handle.",
      .body = rng_open_body,
      .derivative = NO_DERIVATIVE},
     {.name = "rng_close",
-     .params = "h: Number",
+     .params = "h: Generator|Number",
      .result = "Unit",
-     .doc = "Closes a stream, if it is open.",
+     .doc = "Closes a stream, if it is open. A generator needs no closing, and is left alone.",
      .body = rng_close_body,
      .derivative = NO_DERIVATIVE},
     {.name = "rng_u53",
-     .params = "h: Number",
+     .params = ANY_GENERATOR,
      .result = "Number",
-     .doc = "A whole number in [0, 2^53) from a stream.",
+     .doc = "A whole number in [0, 2^53) from a generator or a stream.",
      .body = rng_u53_body,
      .derivative = NO_DERIVATIVE},
     {.name = "rng_f64",
-     .params = "h: Number",
+     .params = ANY_GENERATOR,
      .result = "Number",
-     .doc = "A uniform draw from [0, 1) from a stream.",
-     .body = stream_draw_body,
-     .variant = UNIFORM,
+     .doc = "A uniform draw from [0, 1) from a generator or a stream.",
+     .body = stream_number_body,
+     .variant = DRAW_UNIFORM,
      .derivative = NO_DERIVATIVE},
     {.name = "rng_norm",
-     .params = "h: Number",
+     .params = ANY_GENERATOR,
      .result = "Number",
-     .doc = "A standard normal draw from a stream.",
-     .body = stream_draw_body,
-     .variant = NORMAL,
+     .doc = "A standard normal draw from a generator or a stream.",
+     .body = stream_number_body,
+     .variant = DRAW_NORMAL,
      .derivative = NO_DERIVATIVE},
     {0},
 };

@@ -124,7 +124,7 @@ const AbstractValue *call_builtin(Checker *c, Callee *callee, const CallRequest 
                       .at = request->at,
                       .signature = signature,
                       .args = arrange(c, signature, request, callee->builtin->name),
-                      .count = max_size(request->count, signature->count)};
+                      .count = slot_count_for(signature, request->count)};
     if (!use.args || !accepts_arguments(c, &use))
         return NEVER;
 

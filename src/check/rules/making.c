@@ -55,6 +55,21 @@ const AbstractValue *sized_rule(Checker *c, const BuiltinUse *use) {
     return constructed_from(c, use, 0);
 }
 
+/* The generator, which follows the first size, has no stand-in and no part in the result's form. */
+const AbstractValue *draw_rule(Checker *c, const BuiltinUse *use) {
+    size_t generator = use->signature->positional, first_size = generator - 1;
+    BuiltinUse rest = *use;
+    rest.args = copy_of_arguments(use);
+    rest.args[generator] = NULL;
+    const AbstractValue *known = abstract_eval_builtin(c, use, rest.args);
+    if (known)
+        return known;
+    rest.count = use->args[first_size] ? use->count - 1 : first_size;
+    for (size_t i = generator; i < rest.count; i++)
+        rest.args[i] = use->args[i + 1];
+    return constructed_from(c, &rest, first_size);
+}
+
 const AbstractValue *fill_rule(Checker *c, const BuiltinUse *use) {
     return constructed_from(c, use, 1);
 }

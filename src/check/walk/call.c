@@ -27,7 +27,7 @@ static void arrange_tokens(void *data) {
 
 const AbstractValue **arrange(Checker *c, const Signature *signature, const CallRequest *request,
                               const char *name) {
-    size_t count = max_size(request->count, signature->count);
+    size_t count = slot_count_for(signature, request->count);
     spend(c, (1 + request->named_count) * count / 16); /* each name is searched for */
     const AbstractValue **values = NEW_ARRAY(c, const AbstractValue *, count + 1);
     if (!request->named_count && request->count == signature->count &&

@@ -4,6 +4,9 @@
  * little-endian and unpadded. Programs hash these bytes, so a value has exactly
  * one encoding, which docs/files.md sets out.
  *
+ * The version byte is the lowest that can hold the value, so a value keeps its bytes when the
+ * format grows. Version 2 adds generators, and the dtypes past LAST_DTYPE_CODE_OF_VERSION_1.
+ *
  * Whatever can be written can be read. The reader trusts nothing: it makes room
  * for a count only once it knows that the file is long enough to fill it. */
 #ifndef TWILL_FORMATS_TENSORS_SAVED_H
@@ -18,7 +21,8 @@ static_assert(GBM_SQUARED == 0 && GBM_LOGISTIC == 1, "a model is saved with its 
 
 #define SAVED_MAGIC "RSTR"
 
-enum { SAVED_VERSION = 1, SAVED_MAX_RANK = 16, SAVED_MAX_DEPTH = 200000 };
+enum { SAVED_VERSION = 2, LAST_DTYPE_CODE_OF_VERSION_1 = 5 };
+enum { SAVED_MAX_RANK = 16, SAVED_MAX_DEPTH = 200000 };
 
 typedef enum {
     TAG_TENSOR = 'T',
@@ -34,6 +38,8 @@ typedef enum {
     TAG_BYTES = 'Y',
     TAG_QUANTIZED = 'Q',
     TAG_MODEL = 'G',
+    TAG_GENERATOR = 'P',
+    TAG_SAME_GENERATOR = 'A',
 } SavedTag;
 
 /* A tree is saved as a struct of arrays: the features of all its nodes, then the thresholds, and so

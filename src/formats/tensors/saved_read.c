@@ -4,6 +4,7 @@
 #include "base/text/unicode.h"
 #include "formats/tensors/saved.h"
 #include "value/case.h"
+#include "value/generator.h"
 #include "value/list.h"
 #include "value/table.h"
 
@@ -11,7 +12,8 @@
  * each level of a corrupt nested value could allocate as much as the rest of the file. */
 enum { TRUSTED_COUNT = 16 };
 
-static Value get_value(Input *in, size_t depth);
+/* `generators` lists those that have been read. */
+static Value get_value(Input *in, List *generators, size_t depth);
 
 static uint8_t get_byte(Input *in) {
     uint8_t byte;
@@ -160,39 +162,54 @@ static Gbm *get_model(Input *in) {
     return model;
 }
 
+static Value get_generator(Input *in, List *generators) {
+    RandomState state;
+    input_read(in, &state, sizeof state);
+    Value generator = generator_value(state);
+    list_push(generators, generator);
+    return generator;
+}
+
+static Value get_same_generator(Input *in, const List *generators) {
+    size_t number = get_count(in);
+    if (number >= generators->count)
+        input_fail(in, scratch_text("generator %zu is named before it is given", number));
+    return generators->items[number];
+}
+
 static size_t deeper(const Input *in, size_t depth) {
     check_stack();
     return at_most(in, "a depth of nesting", depth + 1, SAVED_MAX_DEPTH);
 }
 
-static List *get_list(Input *in, size_t depth) {
+static List *get_list(Input *in, List *generators, size_t depth) {
     size_t count = get_length(in, 1);
     List *list = list_new(min_size(count, TRUSTED_COUNT));
     for (Mark mark = temporaries_mark(); count > 0; count--) {
-        list_push(list, get_value(in, depth));
+        list_push(list, get_value(in, generators, depth));
         temporaries_cut(mark);
     }
     return list;
 }
 
-static Table *get_table(Input *in, size_t depth) {
+static Table *get_table(Input *in, List *generators, size_t depth) {
     size_t count = get_length(in, 1);
     Table *table = table_new(min_size(count, TRUSTED_COUNT));
     for (Mark mark = temporaries_mark(); count > 0; count--) {
         Str *key = get_str(in);
-        table_set(table, key, get_value(in, depth));
+        table_set(table, key, get_value(in, generators, depth));
         temporaries_cut(mark);
     }
     return table;
 }
 
-static Value get_case(Input *in, size_t depth) {
+static Value get_case(Input *in, List *generators, size_t depth) {
     Str *name = get_str(in);
     bool has_payload = at_most(in, "a payload byte", get_byte(in), 1);
-    return case_value(name, has_payload ? get_value(in, depth) : ABSENT);
+    return case_value(name, has_payload ? get_value(in, generators, depth) : ABSENT);
 }
 
-static Value get_value(Input *in, size_t depth) {
+static Value get_value(Input *in, List *generators, size_t depth) {
     uint8_t tag = get_byte(in);
     switch (tag) {
     case TAG_TENSOR:
@@ -208,19 +225,23 @@ static Value get_value(Input *in, size_t depth) {
     case TAG_UNIT:
         return UNIT;
     case TAG_LIST:
-        return list_value(get_list(in, deeper(in, depth)));
+        return list_value(get_list(in, generators, deeper(in, depth)));
     case TAG_RECORD:
-        return record_value(get_table(in, deeper(in, depth)));
+        return record_value(get_table(in, generators, deeper(in, depth)));
     case TAG_DICT:
-        return dict_value(get_table(in, deeper(in, depth)));
+        return dict_value(get_table(in, generators, deeper(in, depth)));
     case TAG_CASE:
-        return get_case(in, deeper(in, depth));
+        return get_case(in, generators, deeper(in, depth));
     case TAG_BYTES:
         return bytes_value(get_bytes(in));
     case TAG_QUANTIZED:
         return object_value(KIND_QUANTIZED, get_quantized(in));
     case TAG_MODEL:
         return object_value(KIND_MODEL, get_model(in));
+    case TAG_GENERATOR:
+        return get_generator(in, generators);
+    case TAG_SAME_GENERATOR:
+        return get_same_generator(in, generators);
     default:
         input_fail(in, scratch_text("expected a value, found the unknown tag %s",
                                     quoted((Chars){.bytes = (const char *)&tag, .length = 1})));
@@ -231,7 +252,8 @@ Value read_saved(Input *in) {
     char magic[sizeof SAVED_MAGIC - 1];
     input_read(in, magic, sizeof magic);
     int version = get_byte(in);
-    if (version != SAVED_VERSION)
-        input_fail(in, scratch_text("expected version %d, found %d", SAVED_VERSION, version));
-    return get_value(in, 0);
+    if (version < 1 || version > SAVED_VERSION)
+        input_fail(
+            in, scratch_text("expected a version from 1 to %d, found %d", SAVED_VERSION, version));
+    return get_value(in, list_new(0), 0);
 }

@@ -6,10 +6,12 @@
 #include "formats/tensors/saved.h"
 #include "value/case.h"
 #include "value/cycle_detector.h"
+#include "value/generator.h"
 #include "value/list.h"
 #include "value/table.h"
 
-static void put_value(Draft *out, Value value, CycleDetector detector);
+/* `numbers` has each generator that has been written, under the bytes of its address. */
+static void put_value(Draft *out, Value value, Table *numbers, CycleDetector detector);
 
 static void put_count(Draft *out, size_t count) {
     if (count > INT32_MAX)
@@ -80,37 +82,51 @@ static void put_model(Draft *out, const Gbm *model) {
         put_tree(out, gbm_tree(model, tree), gbm_tree_size(model, tree));
 }
 
+/* A second name for a generator must load as one, or the two would repeat each other's draws. */
+static void put_generator(Draft *out, const Generator *generator, Table *numbers) {
+    Chars address = {.bytes = (const char *)&generator, .length = sizeof(uintptr_t)};
+    const Entry *earlier = table_find_chars(numbers, address);
+    draft_write_byte(out, earlier ? TAG_SAME_GENERATOR : TAG_GENERATOR);
+    if (earlier) {
+        put_count(out, (size_t)earlier->value.i64);
+        return;
+    }
+    table_set(numbers, str_new(address), i64_value(numbers->count));
+    draft_write(out, &generator->random.state, sizeof(RandomState));
+}
+
 static CycleDetector enter(CycleDetector detector, const void *container) {
     if (detector.depth == SAVED_MAX_DEPTH)
         fail("a value nested more than %d deep cannot be saved", SAVED_MAX_DEPTH);
     return cycle_detector_enter(detector, container, NULL);
 }
 
-static void put_list(Draft *out, const List *list, CycleDetector detector) {
+static void put_list(Draft *out, const List *list, Table *numbers, CycleDetector detector) {
     draft_write_byte(out, TAG_LIST);
     put_count(out, list->count);
     for (size_t i = 0; i < list->count; i++)
-        put_value(out, list->items[i], detector);
+        put_value(out, list->items[i], numbers, detector);
 }
 
-static void put_table(Draft *out, SavedTag tag, const Table *table, CycleDetector detector) {
+static void put_table(Draft *out, SavedTag tag, const Table *table, Table *numbers,
+                      CycleDetector detector) {
     draft_write_byte(out, (char)tag);
     put_count(out, table->count);
     for (const Entry *entry = NULL; (entry = table_next(table, entry));) {
         put_string(out, str_chars(entry->key));
-        put_value(out, entry->value, detector);
+        put_value(out, entry->value, numbers, detector);
     }
 }
 
-static void put_case(Draft *out, const Case *variant, CycleDetector detector) {
+static void put_case(Draft *out, const Case *variant, Table *numbers, CycleDetector detector) {
     draft_write_byte(out, TAG_CASE);
     put_string(out, str_chars(variant->name));
     draft_write_byte(out, !is_absent(variant->payload));
     if (!is_absent(variant->payload))
-        put_value(out, variant->payload, detector);
+        put_value(out, variant->payload, numbers, detector);
 }
 
-static void put_value(Draft *out, Value value, CycleDetector detector) {
+static void put_value(Draft *out, Value value, Table *numbers, CycleDetector detector) {
     switch (value.kind) {
     case KIND_UNIT:
         draft_write_byte(out, TAG_UNIT);
@@ -140,16 +156,19 @@ static void put_value(Draft *out, Value value, CycleDetector detector) {
     case KIND_MODEL:
         put_model(out, value.model);
         break;
+    case KIND_GENERATOR:
+        put_generator(out, value.generator, numbers);
+        break;
     case KIND_LIST:
-        put_list(out, value.list, enter(detector, value.list));
+        put_list(out, value.list, numbers, enter(detector, value.list));
         break;
     case KIND_RECORD:
     case KIND_DICT:
-        put_table(out, value.kind == KIND_DICT ? TAG_DICT : TAG_RECORD, value.table,
+        put_table(out, value.kind == KIND_DICT ? TAG_DICT : TAG_RECORD, value.table, numbers,
                   enter(detector, value.table));
         break;
     case KIND_CASE:
-        put_case(out, value.variant, enter(detector, value.variant));
+        put_case(out, value.variant, numbers, enter(detector, value.variant));
         break;
     default:
         assert(is_function(value));
@@ -157,10 +176,33 @@ static void put_value(Draft *out, Value value, CycleDetector detector) {
     }
 }
 
+static bool needs_version_2(Value value, CycleDetector detector) {
+    bool needs = false;
+    switch (value.kind) {
+    case KIND_TENSOR:
+        return dtype_saved_code(value.tensor->array->dtype) > LAST_DTYPE_CODE_OF_VERSION_1;
+    case KIND_LIST:
+        detector = enter(detector, value.list);
+        for (size_t i = 0; i < value.list->count && !needs; i++)
+            needs = needs_version_2(value.list->items[i], detector);
+        return needs;
+    case KIND_RECORD:
+    case KIND_DICT:
+        detector = enter(detector, value.table);
+        for (const Entry *entry = NULL; !needs && (entry = table_next(value.table, entry));)
+            needs = needs_version_2(entry->value, detector);
+        return needs;
+    case KIND_CASE:
+        return needs_version_2(value.variant->payload, enter(detector, value.variant));
+    default:
+        return value.kind == KIND_GENERATOR;
+    }
+}
+
 void write_saved(Value value, Chars path) {
     Draft *out = draft_open(path);
     draft_write(out, SAVED_MAGIC, strlen(SAVED_MAGIC));
-    draft_write_byte(out, SAVED_VERSION);
-    put_value(out, value, (CycleDetector){0});
+    draft_write_byte(out, needs_version_2(value, (CycleDetector){0}) ? 2 : 1);
+    put_value(out, value, table_new(0), (CycleDetector){0});
     draft_commit(out);
 }

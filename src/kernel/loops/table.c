@@ -3,6 +3,7 @@
 #include "kernel/target.h"
 
 extern const SearchKernels KERNEL(search_kernels);
+DrawKernel KERNEL(draw);
 
 const Target KERNEL(target) = {
     .kernels.map = KERNEL(map),
@@ -16,4 +17,7 @@ const Target KERNEL(target) = {
     .kernels.product = &KERNEL(product_kernels),
     .map_number = KERNEL(map_number),
     .search = &KERNEL(search_kernels),
+#if REAL_BITS == 64
+    .draw = KERNEL(draw),
+#endif
 };

@@ -4,6 +4,7 @@
 
 #include "base/text/number_text.h"
 #include "base/text/unicode.h"
+#include "value/generator.h"
 #include "vm/closure.h"
 #include "vm/machine.h"
 
@@ -147,6 +148,10 @@ static void dump_value(Text *text, Value value, int depth) {
         break;
     case KIND_MODEL:
         dump_model(text, value.model);
+        break;
+    case KIND_GENERATOR:
+        text_append_string(text, "rng ");
+        generator_describe(text, value.generator);
         break;
     case KIND_LIST:
         dump_list(text, value.list, depth);

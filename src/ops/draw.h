@@ -1,0 +1,23 @@
+/* draw.h: the primitives that draw random numbers.
+ *
+ * They have no operands and no state: a call's attributes hold the seed, the stream and the first
+ * position, so equal calls give equal results. Each element takes one position, and the caller
+ * advances its generator by that many (random/random.h). */
+#ifndef TWILL_OPS_DRAW_H
+#define TWILL_OPS_DRAW_H
+
+#include "cpu/draw.h"
+#include "ops/op.h"
+
+/* kind is DRAW_UNIFORM or DRAW_NORMAL. */
+Array *tensor_draw(RandomState from, DrawKind kind, Form form);
+
+/* The range is not empty, and the dtype holds it. */
+Array *tensor_draw_integers(RandomState from, IntegerRange range, Form form);
+
+/* An i32 vector. count is at most INT32_MAX. */
+Array *tensor_draw_permutation(RandomState from, Dim count);
+
+extern const Op rand_op, randn_op, randint_op, permutation_op;
+
+#endif

@@ -374,6 +374,15 @@ static bool starts_next_statement(const Parser *parser) {
            (is_callable_keyword(token.kind) && parser->ahead[1].kind == TOKEN_OPEN_PAREN);
 }
 
+/* `0 < x < 1` would compare the first result with 1. */
+static void refuse_chain(const Parser *parser, TokenKind op) {
+    Token next = parser->ahead[0];
+    if (is_comparison(op) && binary_precedence(next.kind) == binary_precedence(op))
+        syntax_error(&parser->lexer, next.range,
+                     scratch_text("comparisons do not chain; write a %s b and b %s c",
+                                  token_spelling(op), token_spelling(next.kind)));
+}
+
 /* expr = unary { BINOP unary }, by precedence climbing: it takes operators of at least `loosest`.
  */
 static Node *parse_binary(Parser *parser, int loosest) {
@@ -389,6 +398,7 @@ static Node *parse_binary(Parser *parser, int loosest) {
         node->binary.right = parse_binary(parser, right_operand_precedence(node->op));
         ascend(parser);
         left = end_node(parser, node);
+        refuse_chain(parser, node->op);
     }
     return left;
 }

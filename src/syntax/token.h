@@ -113,10 +113,14 @@ static inline int binary_precedence(TokenKind kind) {
     return token_rows[kind].precedence;
 }
 
-/* The loosest operator that each operand can have without parentheses. Only ^ groups to the right.
- */
+static inline bool is_comparison(TokenKind op) {
+    return op >= TOKEN_EQUAL && op <= TOKEN_GREATER_EQUAL;
+}
+
+/* The loosest operator that each operand can have without parentheses. Only ^ groups to the right,
+ * and comparisons do not group. */
 static inline int left_operand_precedence(TokenKind op) {
-    return binary_precedence(op) + (op == TOKEN_CARET);
+    return binary_precedence(op) + (op == TOKEN_CARET || is_comparison(op));
 }
 
 static inline int right_operand_precedence(TokenKind op) {

@@ -55,6 +55,8 @@ static Value abort_body(const Args *args) {
 /* As a condition, a tensor with an axis is true whatever it holds. */
 static Value assert_body(const Args *args) {
     Value condition = args->values[0];
+    if (is_err(condition))
+        fail("the condition is %s", str_c(value_text(condition)));
     if (condition.kind == KIND_TENSOR && !value_is_scalar(condition))
         fail("the condition must be one truth, but is %s; reduce it with min or max",
              value_description(condition));
@@ -148,7 +150,8 @@ const Builtin process_builtins[] = {
     {.name = "assert",
      .params = "c, message = \"\"",
      .result = "Unit",
-     .doc = "Fails, with the message, unless c is true. A tensor with an axis is refused.",
+     .doc =
+         "Fails, with the message, unless c is true and no Err. A tensor with an axis is refused.",
      .body = assert_body,
      .rule = RULE_ASSERT,
      .derivative = NO_DERIVATIVE},

@@ -126,6 +126,11 @@ static void read_it_with_options(void *path) {
         (TableOptions){.separator = chars_of("é"), .decimal = ',', .has_skip = true, .skip = 1}));
 }
 
+static void read_it_without_header(void *path) {
+    TableOptions options = {.header = ANSWER_NO, .keep_blank = ANSWER_YES, .footer = 1};
+    value_text(read_table(*(Chars *)path, options));
+}
+
 static void read_it_as_frame(void *path) {
     read_frame(*(Chars *)path, (TableOptions){0});
 }
@@ -173,12 +178,17 @@ static void damaged_tensor_files_fail_by_name_or_load(void) {
 }
 
 static void damaged_tables_fail_by_name_or_load(void) {
-    ProtectedFn *const readers[] = {read_it_as_table, read_it_with_options, read_it_as_frame,
-                                    read_it_as_matrix};
+    ProtectedFn *const readers[] = {read_it_as_table,  read_it_with_options, read_it_as_frame,
+                                    read_it_as_matrix, read_it_as_table,     read_it_without_header,
+                                    read_it_as_frame};
     const char *const tables[] = {
         "Title;;\r\n\r\nname;\"size; net\";n\r\n\"say \"\"hé\"\"\";1.234,5;007\r\n\"a\nb\"; -2e3 ;NA\r\n",
-        "sep=;\naébéc\n1,5é\"xé\"é\n2é\"\"\"\"é3", "# note\na,\"b c\",d\n1,2.5,\n3,NA,0x1p4\n",
-        "1\t2\t3\n4\t\t6e1\r7\t1_000\t\"9\""};
+        "sep=;\naébéc\n1,5é\"xé\"é\n2é\"\"\"\"é3",
+        "# note\na,\"b c\",d\n1,2.5,\n3,NA,0x1p4\n",
+        "1\t2\t3\n4\t\t6e1\r7\t1_000\t\"9\"",
+        "# note\n# name  x  n\n\"a b\"  1.5  2\n# late\nc   2,500.5 \t9007199254740993\n",
+        "#a,b\n1,\"\"\n,\n\n#2,x\nend\n",
+        "# a b\n1 250\n\n2 9007199254740993\n"};
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         CHECK(is_read(readers[i], chars_of(tables[i])), "table %zu is refused", i);
         read_with_damage(readers[i], chars_of(tables[i]), chars_of("\"\",;\t\r\n .0#e"));

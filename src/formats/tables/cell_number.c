@@ -79,26 +79,35 @@ static NO_INLINE CellKind read_any(Chars cell, char decimal, double *x) {
     return fabs(*x) < 0x1p53 ? CELL_GROUPED : CELL_TEXT;
 }
 
-/* The fast path has no branch on the length. The digits and the power of ten are both exact floats,
- * so their quotient is correctly rounded. */
-CellKind cell_number(Chars cell, char decimal, double *x) {
+/* The fast path, with no branch on the length; all else is CELL_TEXT to it. The digits and the
+ * power of ten are both exact floats, so their quotient is correctly rounded. */
+ALWAYS_INLINE CellKind read_short(Chars cell, char decimal, double *x) {
     static const double tens[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
     bool negative = cell.bytes[0] == '-';
     size_t length = cell.length - negative, places = 0;
     if (length < 1 || length > sizeof(uint64_t))
-        return read_any(cell, decimal, x);
+        return CELL_TEXT;
     uint64_t word = digits_load(cell.bytes + negative) << 8 * (sizeof word - length);
     uint64_t non_digits = digits_strangers(word);
     if (non_digits) {
         places = (size_t)__builtin_clzll(non_digits) / 8;
         if (non_digits & (non_digits - 1) || length == 1 ||
             *(chars_end(cell) - 1 - places) != decimal)
-            return read_any(cell, decimal, x);
+            return CELL_TEXT;
         uint64_t before = (non_digits >> 7) - 1, after = -(non_digits << 1);
         word = (word & before) << 8 | (word & after);
     } else if (cell.bytes[0] == '0' && length > 1) {
-        return read_any(cell, decimal, x);
+        return CELL_TEXT;
     }
     *x = copysign(digits_value(word) / tens[places], 0.5 - negative);
     return non_digits ? CELL_DECIMAL : CELL_UNMARKED;
+}
+
+CellKind cell_number(Chars cell, char decimal, double *x) {
+    CellKind kind = read_short(cell, decimal, x);
+    return kind != CELL_TEXT ? kind : read_any(cell, decimal, x);
+}
+
+bool parse_cell_float(Chars cell, double *x) {
+    return read_short(cell, '.', x) != CELL_TEXT || parse_float(cell, x);
 }

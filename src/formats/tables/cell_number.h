@@ -20,6 +20,9 @@ typedef enum {
  * in threes. A number is rounded correctly into *x, and a missing cell is NaN. */
 CellKind cell_number(Chars cell, char decimal, double *x);
 
+/* parse_float(), but faster on a short cell that lies in a Sheet. */
+bool parse_cell_float(Chars cell, double *x);
+
 /* NA and its like. */
 bool is_missing_word(Chars cell);
 

@@ -151,7 +151,58 @@ static void require_no_blank_cell(const CsvReader *reader) {
                    "write NA in it or remove it, or give keep_blank to read_table");
 }
 
+/* Reading cells. */
+
+static bool parse_grouped_float(Chars cell, double *x) {
+    Mark mark = temporaries_mark();
+    Text *digits = text_new();
+    for (size_t i = 0; i < cell.length; i++) {
+        bool groups = cell.bytes[i] == '_' && i > 0 && i + 1 < cell.length &&
+                      is_digit(cell.bytes[i - 1]) && is_digit(cell.bytes[i + 1]);
+        if (!groups)
+            text_append_byte(digits, cell.bytes[i]);
+    }
+    bool parsed = parse_float(text_chars(digits), x);
+    temporaries_cut(mark);
+    return parsed;
+}
+
+static NO_INLINE double read_odd_cell(const CsvReader *reader, const TableLine *line,
+                                      size_t column) {
+    Chars cell = unquote(line->fields[column]);
+    double x = NAN;
+    bool is_number = parse_grouped_float(cell, &x);
+    if (cell.length == 0 || is_missing_word(cell) ||
+        is_marked_missing(&reader->options.missing, cell, is_number ? x : NAN))
+        return NAN;
+    if (!is_number)
+        refuse(reader, line, column,
+               scratch_text("expected a number, found %s, which %s", quoted(cell),
+                            line->start == reader->first.start && !reader->columns && column == 0
+                                ? "header = true would take for a name"
+                                : "is not listed in missing"));
+    return x;
+}
+
+static double read_cell(const CsvReader *reader, const TableLine *line, size_t column) {
+    const MissingMarks *marks = &reader->options.missing;
+    Chars cell = line->fields[column];
+    double x;
+    if (!parse_cell_float(cell, &x))
+        return read_odd_cell(reader, line, column);
+    return marks->count > 0 && is_marked_missing(marks, cell, x) ? NAN : x;
+}
+
 /* Numbers that a separator would cut in two. */
+
+/* A word in the line is the plainer cause, if there is one. */
+static _Noreturn void refuse_mark(const CsvReader *reader, const TableLine *line, size_t column,
+                                  const char *mark, const char *doubt) {
+    for (size_t i = 0; i < line->count; i++)
+        read_cell(reader, line, i);
+    refuse(reader, line, column,
+           scratch_text("the %s in %s may %s", mark, quoted_line(line), doubt));
+}
 
 static Chars gap_before(const TableLine *line, size_t column) {
     return chars_between(chars_end(line->fields[column - 1]), line->fields[column].bytes);
@@ -180,12 +231,9 @@ static void require_one_kind_of_gap(const CsvReader *reader, const TableLine *li
             !is_digit(mark[-1]))
             continue;
         if (*mark == ',' && (has_other_gap || line->has_semicolon))
-            refuse(reader, line, i - 1,
-                   scratch_text("the comma in %s may be a decimal mark", quoted_line(line)));
+            refuse_mark(reader, line, i - 1, "comma", "be a decimal mark");
         if ((*mark == ' ' || (*mark == ',' && has_wide_comma)) && is_group(line, i))
-            refuse(reader, line, i - 1,
-                   scratch_text("the %s in %s may group digits", *mark == ' ' ? "space" : "comma",
-                                quoted_line(line)));
+            refuse_mark(reader, line, i - 1, *mark == ' ' ? "space" : "comma", "group digits");
     }
 }
 
@@ -248,7 +296,7 @@ static void require_uncut_numbers(const CsvReader *reader, const TableLine *head
                             quoted_line(&row)));
 }
 
-/* Reading cells. */
+/* Reading rows. */
 
 static void check_row(const CsvReader *reader, const TableLine *line) {
     bool has_other_gap = line->has_semicolon || line->tabs > 0;
@@ -278,45 +326,6 @@ static void require_full_rows(const CsvReader *reader) {
     if (reader->width > reader->all.fewest_fields - reader->all.fewest_empties)
         for (TableLine line = {.next = reader->rows}; advance(reader, &line, reader->dialect);)
             check_row(reader, &line);
-}
-
-static bool parse_grouped_float(Chars cell, double *x) {
-    Mark mark = temporaries_mark();
-    Text *digits = text_new();
-    for (size_t i = 0; i < cell.length; i++) {
-        bool groups = cell.bytes[i] == '_' && i > 0 && i + 1 < cell.length &&
-                      is_digit(cell.bytes[i - 1]) && is_digit(cell.bytes[i + 1]);
-        if (!groups)
-            text_append_byte(digits, cell.bytes[i]);
-    }
-    bool parsed = parse_float(text_chars(digits), x);
-    temporaries_cut(mark);
-    return parsed;
-}
-
-static NO_INLINE double read_odd_cell(const CsvReader *reader, const TableLine *line,
-                                      size_t column) {
-    Chars cell = unquote(line->fields[column]);
-    double x = NAN;
-    bool is_number = parse_grouped_float(cell, &x);
-    if (cell.length == 0 || is_missing_word(cell) ||
-        is_marked_missing(&reader->options.missing, cell, is_number ? x : NAN))
-        return NAN;
-    if (!is_number)
-        refuse(reader, line, column,
-               scratch_text("expected a number, found %s, which %s", quoted(cell),
-                            line->start == reader->first.start && !reader->columns
-                                ? "header = true would take for a name"
-                                : "is not listed in missing"));
-    return x;
-}
-
-static double read_cell(const CsvReader *reader, const TableLine *line, size_t column) {
-    const MissingMarks *marks = &reader->options.missing;
-    double x;
-    if (!(cell_number(line->fields[column], '.', &x) & (CELL_UNMARKED | CELL_DECIMAL)) || isinf(x))
-        return read_odd_cell(reader, line, column);
-    return marks->count > 0 && is_marked_missing(marks, line->fields[column], x) ? NAN : x;
 }
 
 /* The header. */

@@ -1,6 +1,6 @@
 /* fields.c: the two tokenisers of tables.
  *
- *   next_line  the loose rules: a byte at a time
+ *   next_line  the loose rules: a byte at a time, but for the digits
  *   cut_row    RFC 4180: visits only the structural bytes, which vector comparisons find
  *   skim_row   the same scan, but it only counts the fields */
 #include "formats/tables/fields.h"
@@ -66,7 +66,19 @@ static bool ends_word(char byte) {
     return ends[(uint8_t)byte];
 }
 
-static const char *skip_word(const char *at) {
+/* Skips digits, points and minuses, eight bytes at a time. Those lie between - and 9. */
+ALWAYS_INLINE const char *skip_figures(const char *at) {
+    const uint64_t ones = 0x0101010101010101;
+    for (uint64_t word;; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        uint64_t others = (word | (word - ones * '-') | (word + ones * (0x7F - '9'))) & ones * 0x80;
+        if (others)
+            return at + __builtin_ctzll(others) / 8;
+    }
+}
+
+ALWAYS_INLINE const char *skip_word(const char *at) {
+    at = skip_figures(at);
     while (!ends_word(*at))
         at++;
     return at;

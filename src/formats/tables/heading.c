@@ -98,10 +98,8 @@ static bool are_titles(RowSample sample, size_t titles, RowVerdict verdict) {
            are_details(&tally, rows_below);
 }
 
-static void require_titles(const Grid *grid, RowSample sample, size_t titles, RowVerdict verdict) {
-    const TableLine *first = &sample.rows[0], *header = &sample.rows[titles];
-    if (verdict.kind != ROW_OF_DATA && are_titles(sample, titles, verdict))
-        return;
+static _Noreturn void fail_for_two_starts(const Grid *grid, const TableLine *first,
+                                          const TableLine *header) {
     size_t line = sheet_line_number(&grid->sheet, header->start);
     size_t first_line = sheet_line_number(&grid->sheet, first->start);
     grid_fail(grid, header->start, 0,
@@ -113,6 +111,14 @@ static void require_titles(const Grid *grid, RowSample sample, size_t titles, Ro
                            first->count == 1 && chars_are(grid->separator, ",")
                                ? ", or with sep = \";\" if it is one column with commas in it"
                                : ""));
+}
+
+/* Whether the first row, which has gaps, may name groups of the columns that the second names. */
+static bool may_name_groups(const Grid *grid, RowSample rows) {
+    return rows.count > 2 && rows.rows[0].filled < rows.rows[1].filled &&
+           is_all_words(&rows.rows[1]) &&
+           judge_row(&rows.rows[1], sample_from(rows, 2), &grid->options.missing).kind ==
+               ROW_OF_NAMES;
 }
 
 /* A header among the comments. */
@@ -221,9 +227,12 @@ static void take_header_below_titles(Grid *grid, const char *from, RowSample sam
     CommentHeader comment =
         find_comment_header(grid, titles > 0 ? sample.rows[titles - 1].next : from, rows);
     bool is_in_comment = comment_is_header(grid, &comment, verdict);
-    if (titles > 0)
-        require_titles(grid, sample, titles,
-                       is_in_comment ? (RowVerdict){.kind = ROW_OF_NAMES} : verdict);
+    if (is_in_comment)
+        verdict.kind = ROW_OF_NAMES;
+    if (titles > 0 && (verdict.kind == ROW_OF_DATA || !are_titles(sample, titles, verdict)))
+        fail_for_two_starts(grid, &sample.rows[0], &rows.rows[0]);
+    if (verdict.kind == ROW_OF_WORDS && !grid->options.has_skip && may_name_groups(grid, rows))
+        fail_for_two_starts(grid, &rows.rows[0], &rows.rows[1]);
     if (is_in_comment)
         take_header(grid, comment.names, rows);
     else

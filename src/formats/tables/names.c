@@ -35,6 +35,8 @@ static bool is_letter_at(Chars cell, size_t i) {
 CellLook cell_look(Chars cell) {
     enum { ENOUGH_BYTES = 400 }; /* one cell may be compared with every comment */
     cell.length = min_size(cell.length, ENOUGH_BYTES);
+    if (cell.length > 0 && isalpha((unsigned char)*cell.bytes) && !strchr("iInN", *cell.bytes))
+        return LOOK_WORD; /* at once, unless it may be inf or NaN */
     if (reads_as_number(cell))
         return LOOK_NUMBER;
     if (is_missing_word(cell))
@@ -103,7 +105,7 @@ static bool is_like_data(CellLook look, const ColumnTally *below) {
 
 typedef struct {
     size_t names, data; /* how many cells look like each */
-    bool starts_with_name;
+    bool is_certain;    /* the first cell looks like a name; or any does, and all are words */
 
     /* Of the cells that look like data: */
     size_t first_column;
@@ -123,15 +125,21 @@ static void add_datum(RowTally *tally, size_t column, Chars cell, const ColumnTa
     tally->last = n;
 }
 
+bool is_all_words(const TableLine *row) {
+    for (size_t i = 0; i < row->count; i++)
+        if (cell_look(row->fields[i]) != LOOK_WORD)
+            return false;
+    return true;
+}
+
 static RowTally tally_row(const TableLine *row, RowSample below, const MissingMarks *missing) {
     RowTally tally = {.ascend = true, .count_up = true, .are_years = true, .are_over_years = true};
-    for (size_t i = 0; i < row->count && !tally.starts_with_name; i++) {
+    for (size_t i = 0; i < row->count && !tally.is_certain; i++) {
         Chars cell = unquote(row->fields[i]);
         CellLook look = look_of(cell, missing);
         ColumnTally column = tally_column(cell, i, below, missing);
         if (is_like_name(look, &column)) {
-            tally.names++;
-            tally.starts_with_name |= i == 0;
+            tally.is_certain = tally.names++ == 0 && (i == 0 || is_all_words(row));
         } else if (is_like_data(look, &column)) {
             add_datum(&tally, i, cell, &column);
         }
@@ -152,7 +160,7 @@ static bool is_set_apart_by_quotes(const TableLine *row, RowSample below) {
 
 static bool has_names(const TableLine *row, const RowTally *tally) {
     if (tally->names > 0)
-        return tally->starts_with_name || tally->names > tally->data || tally->count_up ||
+        return tally->is_certain || tally->names > tally->data || tally->count_up ||
                (tally->are_years && tally->ascend);
     if (tally->are_years)
         return tally->data > 1 && tally->ascend && (tally->count_up || !tally->are_over_years);

@@ -46,6 +46,7 @@ RowVerdict judge_row(const TableLine *row, RowSample below, const MissingMarks *
 _Noreturn void fail_for_data(const Sheet *sheet, const TableLine *row, RowVerdict verdict);
 
 bool is_year(Chars cell);
+bool is_all_words(const TableLine *row);
 bool is_all_quoted(const TableLine *row);
 
 #endif

@@ -162,7 +162,7 @@ static void read_opening(const Grid *grid, const char *from, Opening *opening) {
 typedef struct {
     size_t lines, same_words, same_phrases, same_tabs, one_phrase;
     size_t with_number, mostly_numbers, only_numbers, with_quotes, with_tab, with_bar, grouped;
-    size_t with_mark, with_loose_mark;
+    size_t with_loose_mark, unmarked_below; /* the second counts from the first such mark on */
 } LineCounts;
 
 static LineCounts count_lines(const LineWords *lines, size_t count) {
@@ -180,7 +180,7 @@ static LineCounts count_lines(const LineWords *lines, size_t count) {
         counts.with_tab += line->tabs > 0;
         counts.with_bar += line->has_bar;
         counts.grouped += line->is_grouped;
-        counts.with_mark += line->has_mark;
+        counts.unmarked_below += counts.with_loose_mark > 0 && !line->has_mark;
         counts.with_loose_mark += !line->has_number_mark;
     }
     return counts;
@@ -238,7 +238,9 @@ static Gaps find_gaps(const Grid *grid, const LineWords *lines, const LineCounts
         return has_even_words(lines, counts) ? BETWEEN_WORDS : NO_GAPS;
     if (counts->with_tab > 0 && chars_are(grid->separator, "\t"))
         return gaps_among_tabs(lines, counts);
-    if (counts->with_loose_mark > 0 || lines[0].has_mark || may_be_one_number(grid, lines, counts))
+    /* A separator would be in every line below the titles. */
+    bool has_separator = counts->with_loose_mark > 0 && counts->unmarked_below < 2;
+    if (has_separator || lines[0].has_mark || may_be_one_number(grid, lines, counts))
         return NO_GAPS;
     return gaps_among_spaces(lines, counts);
 }
@@ -293,7 +295,8 @@ static void look_for_gaps(Grid *grid, const char *from) {
     size_t titles = starts_with_title(&opening);
     const LineWords *lines = opening.lines + titles;
     LineCounts counts = count_lines(lines, opening.count - titles);
-    if (grid->separator.length == 0 && counts.with_bar == counts.lines) {
+    bool is_open = grid->options.separator.length == 0 && !lines[0].has_mark && lines[0].tabs == 0;
+    if (is_open && counts.with_bar == counts.lines) {
         grid->separator = chars_of("|");
         return;
     }

@@ -305,7 +305,7 @@ static const char *append_escaped(const Lexer *lexer, const char *escape, Text *
         text_append_byte(text, (char)escaped_number(lexer, escape, 2));
         return escape + 4;
     }
-    const char *letter = memchr(letters, escape[1], strlen(letters));
+    const char *letter = escape[1] ? strchr(letters, escape[1]) : NULL;
     if (!letter)
         fail_escape(lexer, escape,
                     "unknown escape: a string has \\n, \\t, \\r, \\\", \\xXX and \\uXXXX, "

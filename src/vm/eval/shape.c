@@ -13,13 +13,13 @@ enum { ANY_SIZE = -1 };
 typedef struct {
     double size; /* or ANY_SIZE */
     const ShapeVariable *variable;
-} Axis;
+} SizeRule;
 
 typedef struct {
     Str *field; /* NULL if this is the shape of the value itself */
     const Node *written;
     size_t rank;
-    Axis *axes;
+    SizeRule *axes;
 } ShapeRule;
 
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
     const ShapeVariable *variable;
 } Trial;
 
-static bool size_fits(Trial *trial, const Axis *axis, Dim size) {
+static bool size_fits(Trial *trial, const SizeRule *axis, Dim size) {
     if (!axis->variable)
         return axis->size == ANY_SIZE || axis->size == (double)size;
     Value *bound = &trial->slots[axis->variable->slot];
@@ -55,7 +55,7 @@ static bool size_fits(Trial *trial, const Axis *axis, Dim size) {
     return bound->i64 == size;
 }
 
-static bool sizes_fit(Trial *trial, const Axis *axes, const Dim *sizes, size_t rank) {
+static bool sizes_fit(Trial *trial, const SizeRule *axes, const Dim *sizes, size_t rank) {
     for (size_t i = 0; i < rank; i++)
         if (!size_fits(trial, &axes[i], sizes[i]))
             return false;
@@ -65,7 +65,7 @@ static bool sizes_fit(Trial *trial, const Axis *axes, const Dim *sizes, size_t r
 /* A list stands for the tensor that it would make, so its first item gives the later sizes. Its
  * elements may be of any kind, as labels are. */
 static bool shape_fits(Trial *trial, const ShapeRule *rule, Value value) {
-    const Axis *axes = rule->axes;
+    const SizeRule *axes = rule->axes;
     size_t rank = rule->rank;
     for (; value.kind == KIND_LIST; value = value.list->items[0], axes++, rank--) {
         if (rank == 0 || !size_fits(trial, axes, (Dim)value.list->count))
@@ -161,7 +161,7 @@ static const ShapeVariable *variable_named(Compiler *compiler, const Name *name)
 
 static ShapeRule compile_rule(Compiler *compiler, const Node *shape, Str *field) {
     ShapeRule rule = {.field = field, .written = shape, .rank = node_count(shape->items)};
-    Axis *axis = rule.axes = compiler_alloc(compiler, rule.rank, sizeof(Axis));
+    SizeRule *axis = rule.axes = compiler_alloc(compiler, rule.rank, sizeof(SizeRule));
     for (const Node *size = shape->items; size; size = size->next, axis++) {
         axis->size = size->kind == NODE_NUMBER ? size->number.value : ANY_SIZE;
         if (size->kind == NODE_NAME && !is_discard(size))

@@ -22,6 +22,10 @@ static inline uint64_t sort_key(double value) {
     return (uint64_t)(bits ^ ((bits >> 63) | INT64_MIN));
 }
 
+static inline uint64_t sort_key_of_i64(int64_t value) {
+    return (uint64_t)(value ^ INT64_MIN);
+}
+
 /* A partial sort: puts in places [begin, end) the entries that a whole sort would, and leaves the
  * other places meaningless. begin < end <= count, and spare has room for count entries. A long sort
  * shares its work among the cores, unless it is itself a piece of pool work. */

@@ -187,7 +187,7 @@ static Array *target_for(Plan *plan, const PlanEntry *step) {
             return temporary(retain(entry->array));
         }
     }
-    return array_like(step->array);
+    return array_like(step->array, step->array->dtype);
 }
 
 static Location result_location(Plan *plan, PlanEntry *entry) {

@@ -136,6 +136,9 @@ Location tile_program_add(TileProgram *program, const Step *step, Shape shape, c
     Location reals[TRACKS], anywhere = location_in_register(step->real);
     for (int i = 0; i < step->count; i++)
         reals[i] = in[i].dtype == step->real ? in[i] : add_conversion(program, in[i], anywhere);
+    /* A kernel that gives a mask writes only 0 and 1, which a register can keep as reals. */
+    if (is_register(out) && out.dtype == BOOL)
+        out = anywhere;
     bool is_direct = out.dtype == step->real;
     Instruction *instruction = append(program, reals, step->count, is_direct ? out : anywhere);
     instruction->action = MAP;

@@ -15,16 +15,18 @@ enum { NO_SAVED_CODE = -1 };
 /* The columns:
  *
  *   size         of an element, in bytes
- *   real         the compute type, F32 or F64, which is also the dtype of derivatives
+ *   real         the compute type, F32 or F64, which is also the dtype of derivatives. Results that
+ *                are i64 are computed apart, by cpu/integer.h.
  *   sum          the accumulator: the dtype in which sums and products are taken
  *   saved        the dtype byte of twill's own format, counted from 0 with no gaps
  *   npy, safe    the type's name in npy and safetensors files, or NULL if the format lacks it */
 /* clang-format off */
 #define DTYPE_TABLE(ROW)                                                           \
     /*  dtype name    size class          real sum  saved          npy   safe */   \
-    ROW(BOOL, "bool", 1,   CLASS_BOOL,    F64, I32, 0,             "b1", "BOOL")   \
-    ROW(I8,   "i8",   1,   CLASS_INTEGER, F64, I32, 1,             "i1", "I8")     \
-    ROW(I32,  "i32",  4,   CLASS_INTEGER, F64, I32, 2,             "i4", "I32")    \
+    ROW(BOOL, "bool", 1,   CLASS_BOOL,    F64, F64, 0,             "b1", "BOOL")   \
+    ROW(I8,   "i8",   1,   CLASS_INTEGER, F64, I64, 1,             "i1", "I8")     \
+    ROW(I32,  "i32",  4,   CLASS_INTEGER, F64, I64, 2,             "i4", "I32")    \
+    ROW(I64,  "i64",  8,   CLASS_INTEGER, F64, I64, 6,             "i8", "I64")    \
     ROW(F16,  "f16",  2,   CLASS_FLOAT,   F32, F32, 3,             "f2", "F16")    \
     ROW(BF16, "bf16", 2,   CLASS_FLOAT,   F32, F32, 4,             NULL, "BF16")   \
     ROW(F32,  "f32",  4,   CLASS_FLOAT,   F32, F32, 5,             "f4", "F32")    \

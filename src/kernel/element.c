@@ -19,6 +19,7 @@ enum { HALF_SIGN = 0x8000, DOUBLE_FRACTION_BITS = 52, DOUBLE_BIAS = 1023 };
 typedef union {
     int8_t i8;
     int32_t i32;
+    int64_t i64;
     uint16_t half;
     float f32;
     double f64;
@@ -72,10 +73,10 @@ static uint16_t half_nearest(double value, HalfFormat format) {
     return sign | (((exponent + format.bias - 1) << format.fraction_bits) + steps);
 }
 
-static int32_t saturate(double value, int32_t low, int32_t high) {
+static int64_t saturate(double value, int64_t low, int64_t high) {
     if (isnan(value))
         return 0;
-    return value <= low ? low : value >= high ? high : (int32_t)value;
+    return value <= (double)low ? low : value >= (double)high ? high : (int64_t)value;
 }
 
 /* Constant sizes let the compiler use plain moves, which need no alignment. */
@@ -97,6 +98,8 @@ ALWAYS_INLINE double decode(const Element *element, DType dtype) {
         return element->i8;
     case I32:
         return element->i32;
+    case I64:
+        return (double)element->i64;
     case F16:
         return half_value(element->half, F16_FORMAT);
     case BF16:
@@ -116,7 +119,9 @@ ALWAYS_INLINE Element encode(double value, DType dtype) {
     case I8:
         return (Element){.i8 = (int8_t)saturate(value, INT8_MIN, INT8_MAX)};
     case I32:
-        return (Element){.i32 = saturate(value, INT32_MIN, INT32_MAX)};
+        return (Element){.i32 = (int32_t)saturate(value, INT32_MIN, INT32_MAX)};
+    case I64:
+        return (Element){.i64 = saturate(value, INT64_MIN, INT64_MAX)};
     case F16:
         return (Element){.half = half_nearest(value, F16_FORMAT)};
     case BF16:

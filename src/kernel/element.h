@@ -12,6 +12,22 @@ static inline void *element_address(const void *data, DType dtype, size_t index)
     return (char *)data + index * dtype_size(dtype);
 }
 
+/* For reading elements, which may be borrowed from a file. */
+typedef double UnalignedF64 __attribute__((aligned(1)));
+typedef float UnalignedF32 __attribute__((aligned(1)));
+typedef int64_t UnalignedI64 __attribute__((aligned(1)));
+
+/* Whether truncating gives an i64: the number lies in [-2^63, 2^63). */
+static inline bool fits_i64(double number) {
+    return number >= -0x1p63 && number < 0x1p63;
+}
+
+/* Whether it is within ±2^53, where an f64 holds every whole number. */
+static inline bool fits_f64(int64_t integer) {
+    return integer >= -((int64_t)1 << 53) && integer <= (int64_t)1 << 53;
+}
+
+/* An i64 beyond that is rounded. */
 double element_get(const void *data, DType dtype, size_t index);
 void element_set(void *data, DType dtype, size_t index, double value);
 

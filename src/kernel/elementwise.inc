@@ -18,14 +18,14 @@
 /* Exact functions of one operand */
 
 PRIMITIVE(NEG, neg, 1, 1, (inline_unary, vec_neg),
-          (SAME, EXACT, .vjp = neg_slope))
+          (ARITHMETIC, EXACT, .vjp = neg_slope))
 
 FUNCTION(ABS, abs, 1, 1, (inline_unary, vec_abs),
-         (SAME, EXACT, .vjp = abs_slope, .reads = {IN_A}),
+         (ARITHMETIC, EXACT, .vjp = abs_slope, .reads = {IN_A}),
          (KEEPS_UNITS, DIFFERENTIABLE, "m - 1", "The magnitude. Its slope at 0 is 0."))
 
 FUNCTION(SQUARE, square, 1, 1, (inline_unary, vec_square),
-         (SAME, EXACT, .vjp = square_slope, .reads = {IN_A}),
+         (ARITHMETIC, EXACT, .vjp = square_slope, .reads = {IN_A}),
          (SQUARES, DIFFERENTIABLE, "m - 1", "x * x."))
 
 FUNCTION(SQRT, sqrt, 1, 3, (inline_unary, vec_sqrt),
@@ -41,19 +41,19 @@ FUNCTION(SIGN, sign, 1, 1, (call_unary, vec_sign),
          (DROPS_UNITS, NO_DERIVATIVE, "m - 1", "-1, 0, 1 or NaN."))
 
 FUNCTION(ISNAN, isnan, 1, 1, (call_unary, vec_isnan),
-         (SAME, EXACT, .constant = ALL_IN),
-         (DROPS_UNITS, NO_DERIVATIVE, "m", "1 at a NaN, else 0."))
+         (MASK, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS | SETS_DTYPE, NO_DERIVATIVE, "m", "The mask of where x is NaN."))
 
 FUNCTION(FLOOR, floor, 1, 1, (inline_unary, vec_floor),
-         (ROUNDED, EXACT, .constant = ALL_IN),
+         (FRACTIONAL, EXACT, .constant = ALL_IN),
          (0, NO_DERIVATIVE, "m", "Rounds down."))
 
 FUNCTION(CEIL, ceil, 1, 1, (call_unary, vec_ceil),
-         (ROUNDED, EXACT, .constant = ALL_IN),
+         (FRACTIONAL, EXACT, .constant = ALL_IN),
          (0, NO_DERIVATIVE, "m", "Rounds up."))
 
 FUNCTION(ROUND, round, 1, 1, (call_unary, vec_round),
-         (ROUNDED, EXACT, .constant = ALL_IN),
+         (FRACTIONAL, EXACT, .constant = ALL_IN),
          (0, NO_DERIVATIVE, "m", "Rounds to nearest, halves away from 0."))
 
 /* The value that storing a in that dtype gives. Only the tile executor uses these two. */
@@ -130,24 +130,24 @@ PRIMITIVE(POLYGAMMA, polygamma, 2, 8, (call_binary, vec_polygamma),
 /* Arithmetic */
 
 PRIMITIVE(ADD, add, 2, 1, (inline_binary, vec_add),
-          (PROMOTED, EXACT, .vjp = unchanged_vjp))
+          (ARITHMETIC, EXACT, .vjp = unchanged_vjp))
 
 PRIMITIVE(SUB, sub, 2, 1, (inline_binary, vec_sub),
-          (PROMOTED, EXACT, .vjp = sub_slope))
+          (ARITHMETIC, EXACT, .vjp = sub_slope))
 
 PRIMITIVE(MUL, mul, 2, 1, (inline_binary, vec_mul),
-          (PROMOTED, EXACT, .vjp = mul_slope, .reads = {IN_B, IN_A}))
+          (PRODUCT, EXACT, .vjp = mul_slope, .reads = {IN_B, IN_A}))
 
 PRIMITIVE(DIV, div, 2, 3, (inline_binary, vec_div),
-          (PROMOTED, EXACT, .vjp = div_slope, .reads = {IN_B, IN_BOTH}))
+          (FRACTIONAL, EXACT, .vjp = div_slope, .reads = {IN_B, IN_BOTH}))
 
-/* a - floor(a / b) * b, each step rounded */
+/* a - floor(a / b) * b, with one rounding at the end */
 PRIMITIVE(MOD, mod, 2, 3, (call_binary, vec_mod),
-          (PROMOTED, STEPWISE, .vjp = mod_slope, .reads = {0, IN_BOTH}))
+          (ARITHMETIC, EXACT, .vjp = mod_slope, .reads = {0, IN_BOTH}))
 
 /* trunc(a / b) */
 PRIMITIVE(QUOTIENT, quotient, 2, 3, (call_binary, vec_quotient),
-          (PROMOTED, STEPWISE, .constant = ALL_IN))
+          (ARITHMETIC, STEPWISE, .constant = ALL_IN))
 
 /* Comparisons and choices */
 
@@ -163,29 +163,29 @@ FUNCTION(MINIMUM, minimum, 2, 1, (inline_binary, vec_minimum),
           "The lesser of each pair. A tie gives its derivative to a."))
 
 FUNCTION(GREATER, greater, 2, 1, (inline_binary, vec_greater),
-         (PROMOTED, EXACT, .constant = ALL_IN),
-         (DROPS_UNITS | GIVES_MASK, NO_DERIVATIVE, "a: Tensor, b: Tensor",
-          "1 where a > b, else 0."))
+         (MASK, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS | SETS_DTYPE, NO_DERIVATIVE, "a: Tensor, b: Tensor",
+          "The mask of where a > b."))
 
 FUNCTION(GREATER_EQUAL, greater_equal, 2, 1, (inline_binary, vec_greater_equal),
-         (PROMOTED, EXACT, .constant = ALL_IN),
-         (DROPS_UNITS | GIVES_MASK, NO_DERIVATIVE, "a: Tensor, b: Tensor",
-          "1 where a >= b, else 0."))
+         (MASK, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS | SETS_DTYPE, NO_DERIVATIVE, "a: Tensor, b: Tensor",
+          "The mask of where a >= b."))
 
 FUNCTION(LESS, less, 2, 1, (swapped, MAP_GREATER),
-         (PROMOTED, EXACT, .constant = ALL_IN),
-         (DROPS_UNITS | GIVES_MASK, NO_DERIVATIVE, "a: Tensor, b: Tensor",
-          "1 where a < b, else 0."))
+         (MASK, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS | SETS_DTYPE, NO_DERIVATIVE, "a: Tensor, b: Tensor",
+          "The mask of where a < b."))
 
 FUNCTION(LESS_EQUAL, less_equal, 2, 1, (swapped, MAP_GREATER_EQUAL),
-         (PROMOTED, EXACT, .constant = ALL_IN),
-         (DROPS_UNITS | GIVES_MASK, NO_DERIVATIVE, "a: Tensor, b: Tensor",
-          "1 where a <= b, else 0."))
+         (MASK, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS | SETS_DTYPE, NO_DERIVATIVE, "a: Tensor, b: Tensor",
+          "The mask of where a <= b."))
 
 FUNCTION(EQUAL, equal, 2, 1, (inline_binary, vec_equal),
-         (PROMOTED, EXACT, .constant = ALL_IN),
-         (DROPS_UNITS | GIVES_MASK, NO_DERIVATIVE, "a: Tensor, b: Tensor",
-          "1 where a equals b, else 0."))
+         (MASK, EXACT, .constant = ALL_IN),
+         (DROPS_UNITS | SETS_DTYPE, NO_DERIVATIVE, "a: Tensor, b: Tensor",
+          "The mask of where a equals b."))
 
 /* b where a is not zero, else c */
 PRIMITIVE(WHERE, where, 3, 1, (inline_ternary, vec_where),
@@ -193,7 +193,7 @@ PRIMITIVE(WHERE, where, 3, 1, (inline_ternary, vec_where),
 
 /* minimum(maximum(a, b), c) */
 PRIMITIVE(CLIP, clip, 3, 1, (inline_ternary, vec_clip),
-          (SAME, EXACT, .vjp = clip_slope, .reads = {ALL_IN}, .constant = IN_B | IN_C))
+          (BOUNDED, EXACT, .vjp = clip_slope, .reads = {ALL_IN}, .constant = IN_B | IN_C))
 
 /* Factors of derivatives */
 

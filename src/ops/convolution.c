@@ -46,10 +46,10 @@ static Form conv_shape(const OpCall *call) {
     for (int i = 0; i < 4; i++)
         dim[i] = (Dim)sizes[call->op->variant][i];
     return (Form){.shape = {.dim = dim, .rank = 4},
-                  .dtype = dtype_promote(call->in[0]->dtype, call->in[1]->dtype)};
+                  .dtype = dtype_arithmetic(call->in[0]->dtype, call->in[1]->dtype)};
 }
 
-/* By im2col and the integer matrix product, which alone saturates as it accumulates. */
+/* By im2col and the integer matrix product, which is exact. */
 static Array *convolve_integers(const Convolution *size, Array *x, Array *w, Shape result) {
     for (int axis = 2; axis < 4; axis++)
         x = tensor_pad(x, axis, (Dim)size->pad, (Dim)size->pad, 0);
@@ -73,7 +73,7 @@ static Array *conv_eval(const OpCall *call, Form form) {
                                          const void *) = {convolve_output, convolve_input,
                                                           convolve_weights};
     const Convolution *size = call->attributes;
-    if (dtype_is_integer(form.dtype))
+    if (form.dtype == I64)
         return convolve_integers(size, call->in[0], call->in[1], form.shape);
     Array *out = array_new(dtype_real(form.dtype), form.shape);
     Array *a = tensor_cast(call->in[0], out->dtype), *b = tensor_cast(call->in[1], out->dtype);

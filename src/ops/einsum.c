@@ -181,9 +181,11 @@ Array *tensor_einsum(Chars spec, Array *const *operands, size_t count) {
     Einsum einsum = {.subscripts = subscripts_read(spec, operands, count),
                      .factors = scratch(count, sizeof(EinsumFactor)),
                      .count = count};
-    DType dtype = BOOL;
+    DType promoted = BOOL, dtype = I64;
     for (size_t i = 0; i < count; i++)
-        dtype = dtype_promote(dtype, operands[i]->dtype);
+        promoted = dtype_promote(promoted, operands[i]->dtype);
+    for (size_t i = 0; i < count && dtype == I64; i++)
+        dtype = dtype_arithmetic(promoted, operands[i]->dtype);
     for (size_t i = 0; i < count; i++)
         einsum.factors[i] = new_factor(&einsum, tensor_cast(operands[i], dtype_accumulator(dtype)),
                                        &einsum.subscripts.inputs[i]);

@@ -1,6 +1,7 @@
 #include "ops/elementwise.h"
 
 #include "base/error.h"
+#include "ops/integer.h"
 #include "ops/lazy/map.h"
 #include "ops/rule.h"
 #include "ops/slope.h"
@@ -9,9 +10,12 @@
 typedef enum {
     SAME,       /* the first operand's */
     PROMOTED,   /* the last two operands', promoted */
-    FRACTIONAL, /* promoted, and f32 in place of an integer dtype */
-    ROUNDED,    /* the operand's, and f64 in place of an integer dtype */
-    POWER,      /* the base's, as FRACTIONAL; promoted if the base is a number */
+    BOUNDED,    /* the first operand's if that is a float, and else that of all three, promoted */
+    ARITHMETIC, /* as dtype_arithmetic() gives it */
+    PRODUCT,    /* likewise, but a mask for two masks */
+    FRACTIONAL, /* promoted, and f64 in place of an integer dtype */
+    POWER,      /* the base's if it is a float tensor, and else as FRACTIONAL */
+    MASK,       /* bool. The operands are compared as they would be promoted. */
 } Typing;
 
 /* The type in which a narrow float result is computed. */
@@ -28,32 +32,47 @@ typedef struct {
     Precision precision;
 } MapOp;
 
-/* A number does not widen a narrow float tensor. */
-static bool adopts_dtype_of(const Array *number, const Array *x) {
-    return array_is_number(number) && x->shape.rank > 0 && dtype_is_narrow_float(x->dtype);
+static bool is_number_or_i64(const Array *x) {
+    return x->shape.rank == 0 && (x->dtype == F64 || x->dtype == I64);
+}
+
+/* The dtype that x counts as beside `other`: a number does not widen a narrow float tensor. */
+static DType dtype_beside(const Array *x, const Array *other) {
+    bool adopts = is_number_or_i64(x) && other->shape.rank > 0 && dtype_is_narrow_float(other->dtype);
+    return adopts ? other->dtype : x->dtype;
+}
+
+/* Combines the dtypes of the last two operands, or that of a lone one with itself. */
+ALWAYS_INLINE DType combined(const OpCall *call, DType (*combine)(DType, DType)) {
+    const Array *b = call->in[call->count - 1];
+    const Array *a = call->count > 1 ? call->in[call->count - 2] : b;
+    return combine(dtype_beside(a, b), dtype_beside(b, a));
 }
 
 static DType promoted(const OpCall *call) {
-    const Array *b = call->in[call->count - 1];
-    const Array *a = call->count > 1 ? call->in[call->count - 2] : b;
-    if (adopts_dtype_of(a, b))
-        return b->dtype;
-    return adopts_dtype_of(b, a) ? a->dtype : dtype_promote(a->dtype, b->dtype);
+    return combined(call, dtype_promote);
 }
 
 static DType result_dtype(const OpCall *call) {
     const Array *first = call->in[0];
+    bool is_float = !dtype_is_integer(first->dtype);
     switch (((const MapOp *)call->op)->typing) {
     case SAME:
         break;
     case PROMOTED:
         return promoted(call);
+    case BOUNDED:
+        return is_float ? first->dtype : dtype_promote(first->dtype, promoted(call));
+    case ARITHMETIC:
+        return combined(call, dtype_arithmetic);
+    case PRODUCT:
+        return promoted(call) == BOOL ? BOOL : combined(call, dtype_arithmetic);
     case FRACTIONAL:
         return dtype_fractional(promoted(call));
-    case ROUNDED:
-        return dtype_is_integer(first->dtype) ? F64 : first->dtype;
     case POWER:
-        return array_is_number(first) ? promoted(call) : dtype_fractional(first->dtype);
+        return is_float && !array_is_number(first) ? first->dtype : dtype_fractional(promoted(call));
+    case MASK:
+        return BOOL;
     }
     return first->dtype;
 }
@@ -75,11 +94,11 @@ static Array *map_narrow(const OpCall *call, Form form) {
     for (size_t i = 0; i < call->count; i++) {
         in[i] = call->in[i];
         bool is_condition = op->kind == MAP_WHERE && i == 0;
-        if (array_is_number(in[i]) && !is_condition) {
+        if (is_number_or_i64(in[i]) && !is_condition) {
             in[i] = array_filled(F32, SCALAR_SHAPE, array_get(in[i], 0));
             has_number = true;
         }
-        fits_f32 &= in[i]->dtype != I32 && in[i]->dtype != F64;
+        fits_f32 &= in[i]->dtype != I32 && in[i]->dtype != I64 && in[i]->dtype != F64;
     }
     if (op->precision == ELEMENTARY || (op->precision == EXACT && fits_f32))
         return map_arrays(op->kind, F32, in, call->count, form);
@@ -90,17 +109,41 @@ static Array *map_narrow(const OpCall *call, Form form) {
     return tensor_cast(map_arrays(op->kind, F64, in, call->count, first), form.dtype);
 }
 
-static Array *map_eval(const OpCall *call, Form form) {
-    if (dtype_is_narrow_float(form.dtype))
+static bool has_i64_operand(const OpCall *call) {
+    for (size_t i = 0; i < call->count; i++)
+        if (call->in[i]->dtype == I64)
+            return true;
+    return false;
+}
+
+/* `common` is the dtype in which the operands meet. */
+static Array *map_reals(const OpCall *call, DType common, Form form) {
+    if (dtype_is_narrow_float(common))
         return map_narrow(call, form);
     return map_arrays(((const MapOp *)call->op)->kind, F64, call->in, call->count, form);
 }
 
-/* Operands of one real type give that type under every Typing, and all but a STEPWISE operation is
- * computed in it. */
+static Array *map_eval(const OpCall *call, Form form) {
+    const MapOp *op = (const MapOp *)call->op;
+    DType common = op->typing == MASK ? promoted(call) : form.dtype;
+    if (form.dtype == I64)
+        return map_integers(op->kind, call->in, form.shape);
+    if (UNLIKELY(has_i64_operand(call))) {
+        if (op->typing == MASK && !dtype_is_narrow_float(common))
+            return compare_integers(op->kind, call->in, form.shape);
+        for (size_t i = op->kind == MAP_WHERE; i < call->count; i++)
+            check_conversion(call->in[i], F64);
+    }
+    return map_reals(call, common, form);
+}
+
+/* Operands of one real type give that type under every Typing but MASK, and all but a STEPWISE
+ * operation is computed in it. */
 static Array *map_shortcut(const OpCall *call) {
     const MapOp *op = (const MapOp *)call->op;
-    return op->precision == STEPWISE ? NULL : map_alike(op->kind, call->in, call->count);
+    if (op->precision == STEPWISE)
+        return NULL;
+    return map_alike(op->kind, call->in, call->count, op->typing == MASK);
 }
 
 static Array *map_jvp(const OpCall *call, Array *const *tangent) {
@@ -128,7 +171,7 @@ static const MapOp map_ops[MAP_COUNT] = {
 };
 
 static const MapOp term_op =
-    MAP_OP(MAP_MUL, "term", PROMOTED, EXACT, .vjp = term_slope, .reads = {IN_B, IN_A});
+    MAP_OP(MAP_MUL, "term", ARITHMETIC, EXACT, .vjp = term_slope, .reads = {IN_B, IN_A});
 
 const Op *elementwise_op_at(size_t index) {
     if (index < MAP_COUNT)
@@ -158,26 +201,38 @@ Array *tensor_clip(Array *x, double low, double high) {
     return op_apply(&(OpCall){.op = &map_ops[MAP_CLIP].op, .in = in, .count = 3});
 }
 
+typedef struct {
+    int64_t dtype;
+    int64_t may_round; /* an i64 beyond 2^53 */
+} CastAttributes;
+
 static Form cast_shape(const OpCall *call) {
-    return (Form){.shape = call->in[0]->shape,
-                  .dtype = (DType) * (const int64_t *)call->attributes};
+    const CastAttributes *cast = call->attributes;
+    return (Form){.shape = call->in[0]->shape, .dtype = (DType)cast->dtype};
 }
 
 static Array *cast_eval(const OpCall *call, Form form) {
+    if (!((const CastAttributes *)call->attributes)->may_round)
+        check_conversion(call->in[0], form.dtype);
     return map_convert(call->in[0], form.dtype);
 }
 
 const Op cast_op = {.name = "cast",
-                    .attributes = "dtype: DType",
+                    .attributes = "dtype: DType, may_round",
                     .shape = cast_shape,
                     .eval = cast_eval,
                     .vjp = unchanged_vjp,
                     .fuses = true,
                     .jvp = map_jvp};
 
+static Array *cast_apply(Array *x, CastAttributes cast) {
+    return op_apply(&(OpCall){.op = &cast_op, .in = &x, .count = 1, WITH_ATTRIBUTES(cast)});
+}
+
 Array *tensor_cast(Array *x, DType dtype) {
-    if (x->dtype == dtype)
-        return x;
-    int64_t to = dtype;
-    return op_apply(&(OpCall){.op = &cast_op, .in = &x, .count = 1, WITH_ATTRIBUTES(to)});
+    return x->dtype == dtype ? x : cast_apply(x, (CastAttributes){.dtype = dtype});
+}
+
+Array *tensor_store_as(Array *x, DType dtype) {
+    return x->dtype == dtype ? x : cast_apply(x, (CastAttributes){.dtype = dtype, .may_round = true});
 }

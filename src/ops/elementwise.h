@@ -10,8 +10,12 @@ Array *tensor_binary(MapKind kind, Array *a, Array *b);
 Array *tensor_where(Array *condition, Array *a, Array *b);
 Array *tensor_clip(Array *x, double low, double high);
 
-/* Passes derivatives straight through. Gives x itself if it has that dtype. */
+/* Passes derivatives straight through. Gives x itself if it has that dtype. It fails if the dtype
+ * cannot hold an i64 element (check_conversion() in integer.h). */
 Array *tensor_cast(Array *x, DType dtype);
+
+/* The same for a conversion that the program asks for, which never fails. */
+Array *tensor_store_as(Array *x, DType dtype);
 
 /* a * b as a term of a contraction: its rules do not keep a zero cotangent zero. */
 Array *tensor_term(Array *a, Array *b);

@@ -18,7 +18,8 @@ typedef struct {
 Array *tensor_gather(Array *x, Selection selection);
 
 /* Replace, or add to, the selected elements of the array that *slot owns. The value has the
- * selection's shape and the array's dtype. Only adding takes ids, and it needs f32 or f64. */
+ * selection's shape and the array's dtype. To replace, ids must not repeat. Adding needs f32 or
+ * f64. */
 void scatter_into(Array **slot, Selection selection, Array *value);
 void scatter_add_into(Array **slot, Selection selection, Array *value);
 

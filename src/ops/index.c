@@ -1,11 +1,13 @@
 #include "ops/index.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/text/number_text.h"
 #include "ops/elementwise.h"
 #include "ops/layout.h"
+#include "ops/mask.h"
 
 void check_positions_fit(Dim length) {
     if (length > INT32_MAX)
@@ -50,9 +52,13 @@ static Array *checked_positions(Array *ids, Dim length) {
         &(OpCall){.op = &positions_op, .in = &ids, .count = 1, WITH_ATTRIBUTES(length)});
 }
 
+static Selection masked_selection(Shape shape, const Index *index, int count, int at);
+
 static Selection bracket_selection(Shape shape, const Index *index, int count) {
     int rank = shape.rank;
     for (int i = 0; i < count; i++) {
+        if (index[i].kind == INDEX_MASK)
+            return masked_selection(shape, index, count, i);
         if (index[i].kind != INDEX_SLICE)
             rank += (index[i].kind == INDEX_IDS ? index[i].ids->shape.rank : 0) - 1;
     }
@@ -69,8 +75,6 @@ static Selection bracket_selection(Shape shape, const Index *index, int count) {
             view_narrow(whole, i, index[i].start, span > 0 ? (span - 1) / step + 1 : 0, step);
             *next++ = whole->axis[i];
         } else {
-            if (index[i].ids->dtype == BOOL)
-                fail("a bool tensor is not an index: there are no masks, but `where` selects");
             positions = checked_positions(index[i].ids, shape.dim[i]);
             view->lookup = whole->axis[i].stride[IN_ARRAY];
             walk_broadcast(next, positions->shape.rank, IN_IDS, positions->shape);
@@ -80,6 +84,21 @@ static Selection bracket_selection(Shape shape, const Index *index, int count) {
     }
     view->origin = whole->origin;
     return (Selection){.view = view, .ids = positions};
+}
+
+/* The axes of the mask at index[at] are merged into one, along which its positions are ids. */
+static Selection masked_selection(Shape shape, const Index *index, int count, int at) {
+    Array *mask = index[at].ids;
+    int end = at + mask->shape.rank;
+    if (mask->shape.rank > 1 && at < count - 1)
+        fail("a mask with several axes must come last in its bracket");
+    if (end > shape.rank || !shape_equal(mask->shape, shape_part(shape, at, end)))
+        fail("a mask of shape %s does not fit the shape %s%s", shape_text(mask->shape),
+             shape_text(shape), at > 0 ? scratch_text(" from axis %d on", at) : "");
+    Shape others = shape_join(shape_part(shape, 0, at), shape_part(shape, end, shape.rank));
+    Index *by_ids = memcpy(scratch((size_t)count, sizeof *index), index, count * sizeof *index);
+    by_ids[at] = (Index){.kind = INDEX_IDS, .ids = mask_positions(mask)};
+    return bracket_selection(shape_inserted(others, at, (Dim)mask->count), by_ids, count);
 }
 
 Array *tensor_index(Array *x, const Index *index, int count) {
@@ -123,7 +142,6 @@ Array *tensor_take_along(Array *x, Array *ids, int axis) {
 void tensor_assign(Array **slot, const Index *index, int count, Array *value) {
     Mark mark = temporaries_mark();
     Selection selection = bracket_selection((*slot)->shape, index, count);
-    assert(!selection.ids);
     Shape target = view_shape(selection.view);
     if (!shape_stretches_to(value->shape, target))
         fail("cannot store a value of shape %s in a target of shape %s", shape_text(value->shape),

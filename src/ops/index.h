@@ -4,16 +4,21 @@
 
 #include "ops/gather.h"
 
+typedef enum { INDEX_AT, INDEX_SLICE, INDEX_IDS, INDEX_MASK } IndexKind;
+
 /* What one bracket asks of one axis. Positions are already counted from the front
- * and in range, and a step is at least 1; only `ids` are checked here. */
+ * and in range, and a step is at least 1; only ids and masks are checked here. */
 typedef struct {
-    enum { INDEX_AT, INDEX_SLICE, INDEX_IDS } kind;
+    IndexKind kind;
     Dim start;      /* at, slice */
     Dim stop, step; /* slice */
-    Array *ids;     /* ids: of rank 1 or more, whose shape takes the place of the axis */
+
+    /* Of rank 1 or more. The shape of ids takes the place of the axis. A mask stands for as many
+     * axes as it has, and one axis takes their place. */
+    Array *ids;
 } Index;
 
-/* One index for each of the first `count` axes, at most one of them ids. */
+/* One index for each of the first `count` axes, at most one of them ids or a mask. */
 Array *tensor_index(Array *x, const Index *index, int count);
 
 /* x[row] and x[start:stop] along one axis, in range. */
@@ -32,7 +37,7 @@ void check_positions_fit(Dim length);
 /* Fails with "WHAT must be a whole number". */
 _Noreturn void fail_fraction(const char *what, double number);
 
-/* (*slot)[index] = value, without ids. The slot owns a reference. The write is in place,
+/* (*slot)[index] = value, where no index is ids. The slot owns a reference. The write is in place,
  * under a derivative too, if that is the only one; otherwise the slot gets a copy. */
 void tensor_assign(Array **slot, const Index *index, int count, Array *value);
 

@@ -6,6 +6,7 @@
 #include "cpu/transfer.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
+#include "ops/integer.h"
 #include "ops/layout.h"
 
 typedef struct {
@@ -36,6 +37,7 @@ static Array *join_eval(const OpCall *call, Form form) {
     Array *out = array_new(form.dtype, form.shape);
     for (size_t i = 0; i < call->count; i++) {
         Mark mark = temporaries_mark();
+        check_elements_fit(call->in[i], form.dtype);
         view_transfer(TRANSFER_SCATTER, place_of_piece(call->attributes, form.shape, i), NULL, out,
                       tensor_cast(call->in[i], form.dtype));
         temporaries_cut(mark);

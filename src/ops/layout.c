@@ -57,11 +57,20 @@ static Form broadcast_shape(const OpCall *call) {
     return (Form){.shape = shape, .dtype = x->dtype};
 }
 
+/* For elements that no real can hold. */
+static Array *broadcast_by_copying(Array *x, Shape shape) {
+    View *view = view_whole(shape);
+    walk_broadcast(view->axis, shape.rank, IN_ARRAY, x->shape);
+    Array *out = array_new(x->dtype, shape);
+    view_transfer(TRANSFER_GATHER, view, NULL, x, out);
+    return out;
+}
+
 static Array *broadcast_eval(const OpCall *call, Form form) {
     Array *x = call->in[0];
     if (x->count == shape_count(form.shape))
         return array_alias(x, form.shape);
-    return map_broadcast(x, form.shape);
+    return x->dtype == I64 ? broadcast_by_copying(x, form.shape) : map_broadcast(x, form.shape);
 }
 
 const Op broadcast_op = {.name = "broadcast",

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "base/pool.h"
 #include "cpu/gemm.h"
 #include "cpu/quantized_product.h"
 #include "ops/elementwise.h"
+#include "ops/integer.h"
 #include "ops/layout.h"
 #include "ops/lazy/swapped.h"
 #include "ops/reduce.h"
@@ -36,7 +36,7 @@ static Form product_shape(const OpCall *call) {
     assert(columns_of(a, swap->a) == rows_of(b, swap->b));
     Shape batch = batch_of(a->shape.rank > 2 ? a : b);
     return (Form){.shape = shape_join(batch, SHAPE(rows_of(a, swap->a), columns_of(b, swap->b))),
-                  .dtype = dtype_promote(a->dtype, b->dtype)};
+                  .dtype = dtype_arithmetic(a->dtype, b->dtype)};
 }
 
 static Matrix matrix_of(const Array *x, bool swap) {
@@ -46,34 +46,6 @@ static Matrix matrix_of(const Array *x, bool swap) {
                     .row_step = swap ? 1 : width,
                     .column_step = swap ? width : 1,
                     .batch_step = x->shape.rank > 2 ? area : 0};
-}
-
-typedef struct {
-    Matrix a, b;
-    ProductSize size;
-    int32_t *out;
-} IntegerProduct;
-
-static int64_t saturate(int64_t value) {
-    return value > INT32_MAX ? INT32_MAX : value < INT32_MIN ? INT32_MIN : value;
-}
-
-static void multiply_integer_rows(void *job, size_t begin, size_t end) {
-    const IntegerProduct *product = job;
-    Matrix a = product->a, b = product->b;
-    ProductSize size = product->size;
-    for (size_t row = begin; row < end; row++) {
-        size_t batch = row / size.m;
-        const int32_t *left =
-            (const int32_t *)a.data + batch * a.batch_step + row % size.m * a.row_step;
-        int32_t *out = product->out + row * size.n;
-        for (size_t k = 0; k < size.k; k++) {
-            const int32_t *right = (const int32_t *)b.data + batch * b.batch_step + k * b.row_step;
-            int64_t factor = left[k * a.column_step];
-            for (size_t j = 0; j < size.n; j++)
-                out[j] = (int32_t)saturate(out[j] + saturate(factor * right[j * b.column_step]));
-        }
-    }
 }
 
 /* A transpose that has not been copied is its original, read the other way round. */
@@ -91,16 +63,15 @@ static Array *product_eval(const OpCall *call, Form form) {
                         .m = rows_of(a, swap.a),
                         .n = columns_of(b, swap.b),
                         .k = columns_of(a, swap.a)};
-    if (dtype_is_integer(form.dtype)) {
-        Array *out = array_filled(I32, form.shape, 0);
-        IntegerProduct product = {.a = matrix_of(array_aligned(tensor_cast(a, I32)), swap.a),
-                                  .b = matrix_of(array_aligned(tensor_cast(b, I32)), swap.b),
-                                  .size = size,
-                                  .out = array_write(out)};
-        pool_for(multiply_integer_rows, &product, size.batch * size.m,
-                 4 * b->count / size.batch + 1);
-        return tensor_cast(out, form.dtype);
+    if (form.dtype == I64) {
+        Matrix left = matrix_of(tensor_cast(a, I64), swap.a);
+        Matrix right = matrix_of(tensor_cast(b, I64), swap.b);
+        Array *out = array_filled(I64, form.shape, 0);
+        require_exact(integers_multiply(array_write(out), left, right, size));
+        return out;
     }
+    check_conversion(a, form.dtype);
+    check_conversion(b, form.dtype);
     Array *out = array_new(dtype_real(form.dtype), form.shape);
     gemm(out->dtype, array_write(out), matrix_of(a, swap.a), matrix_of(b, swap.b), size);
     return tensor_cast(out, form.dtype);
@@ -194,7 +165,7 @@ Array *tensor_product(Array *a, bool swap_a, Array *b, bool swap_b) {
 }
 
 Array *tensor_dot(Array *a, Array *b) {
-    DType dtype = dtype_promote(a->dtype, b->dtype), accumulator = dtype_accumulator(dtype);
+    DType dtype = dtype_arithmetic(a->dtype, b->dtype), accumulator = dtype_accumulator(dtype);
     Array *left = tensor_cast(a, accumulator);
     Array *terms = tensor_term(left, tensor_cast(b, accumulator));
     Reduction last = {.axes = axis_bit(terms->shape.rank - 1)};
@@ -249,7 +220,7 @@ static Form quantized_shape(const OpCall *call) {
     const Array *x = call->in[0];
     return (Form){
         .shape = shape_with(x->shape, x->shape.rank - 1, (Dim)(w->swap ? w->rows : w->columns)),
-        .dtype = dtype_is_integer(x->dtype) ? F64 : x->dtype};
+        .dtype = dtype_fractional(x->dtype)};
 }
 
 static Array *quantized_eval(const OpCall *call, Form form) {

@@ -90,7 +90,7 @@ Array *tensor_maxpool2d(Array *x, Dim k, Dim stride) {
     Array *flat = tensor_reshape(x, shape_join(planes, SHAPE(height_of(x) * width_of(x))));
     Array *y = tensor_reshape(tensor_at_positions(flat, maxima, planes.rank),
                               shape_join(planes, SHAPE(pooling.rows, pooling.columns)));
-    return dtype_is_integer(y->dtype) ? tensor_cast(y, F64) : y;
+    return tensor_cast(y, dtype_fractional(y->dtype));
 }
 
 /* An empty or hollow x needs only one slice, for the shape, however large the window is. */

@@ -68,18 +68,18 @@ static Array *end_of_scan(Array *(*scan)(Array *, int), double identity, Array *
     Dim length = shape_count_over(x->shape, reduction.axes);
     Shape shape = reduced(x->shape, reduction);
     if (length == 0)
-        return array_filled(x->dtype, shape, identity);
+        return array_filled(dtype_summed(x->dtype), shape, identity);
     bool is_one_axis = __builtin_popcountll(reduction.axes) == 1;
     int axis = is_one_axis ? __builtin_ctzll(reduction.axes) : 1;
     Array *running = scan(is_one_axis ? x : rows_to_reduce(x, reduction.axes), axis);
     return tensor_reshape(tensor_slice(running, axis, length - 1, length), shape);
 }
 
-/* Integers whose magnitudes add up to an i32 cannot saturate, and f64 adds them exactly. */
-static bool may_saturate(Array *reals) {
-    Array *magnitudes = tensor_unary(MAP_ABS, reals);
-    Array *total = fold_axes(MAP_ADD, magnitudes, all_axes(reals->shape.rank), SCALAR_SHAPE);
-    return array_get(total, 0) > INT32_MAX;
+/* Whether f64 adds them exactly, in any order. */
+static bool adds_up_in_f64(const Array *integers, Axes axes) {
+    enum { EXACT_BITS = 53 };
+    int spare_bits = EXACT_BITS - 8 * (int)dtype_size(integers->dtype);
+    return spare_bits > 0 && shape_count_over(integers->shape, axes) <= (Dim)1 << spare_bits;
 }
 
 static Array *fold_reals(MapKind kind, Array *reals, const OpCall *call, Form form) {
@@ -87,11 +87,16 @@ static Array *fold_reals(MapKind kind, Array *reals, const OpCall *call, Form fo
     return array_compute(tensor_cast(folded, form.dtype));
 }
 
+static Form sum_shape(const OpCall *call) {
+    Form form = reduction_shape(call);
+    return (Form){.shape = form.shape, .dtype = dtype_summed(form.dtype)};
+}
+
 static Array *sum_eval(const OpCall *call, Form form) {
-    Array *x = call->in[0], *reals = tensor_cast(x, dtype_real(x->dtype));
-    if (dtype_is_integer(x->dtype) && may_saturate(reals))
+    Array *x = call->in[0];
+    if (form.dtype == I64 && !adds_up_in_f64(x, reduction_of(call)->axes))
         return end_of_scan(tensor_cumsum, 0, x, *reduction_of(call));
-    return fold_reals(MAP_ADD, reals, call, form);
+    return fold_reals(MAP_ADD, tensor_cast(x, dtype_real(x->dtype)), call, form);
 }
 
 static Array *sum_vjp(const OpCall *call, Array *g, size_t operand) {
@@ -100,7 +105,7 @@ static Array *sum_vjp(const OpCall *call, Array *g, size_t operand) {
 
 const Op sum_op = {.name = "sum",
                    .attributes = REDUCTION_ATTRIBUTES,
-                   .shape = reduction_shape,
+                   .shape = sum_shape,
                    .eval = sum_eval,
                    .vjp = sum_vjp,
                    .jvp = multilinear_jvp,
@@ -206,7 +211,18 @@ static Form extreme_shape(const OpCall *call) {
     return reduction_shape(call);
 }
 
+static Array *running_greatest(Array *x, int axis) {
+    return constant_running_extreme(x, axis, GREATEST);
+}
+
+static Array *running_least(Array *x, int axis) {
+    return constant_running_extreme(x, axis, LEAST);
+}
+
 static Array *extreme_eval(const OpCall *call, Form form) {
+    if (form.dtype == I64)
+        return end_of_scan(extreme_of(call) == GREATEST ? running_greatest : running_least, 0,
+                           call->in[0], *reduction_of(call));
     Array *reals = tensor_cast(call->in[0], dtype_real(form.dtype));
     MapKind kind = extreme_of(call) == GREATEST ? MAP_MAXIMUM : MAP_MINIMUM;
     return fold_reals(kind, reals, call, form);

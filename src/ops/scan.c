@@ -3,6 +3,7 @@
 #include "base/pool.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
+#include "ops/integer.h"
 #include "ops/join.h"
 #include "ops/layout.h"
 #include "ops/rule.h"
@@ -10,7 +11,7 @@
 /* The runs in one item of pool work, for a scan along the last axis and along any other. */
 enum { ROWS_AT_ONCE = 16, COLUMNS_AT_ONCE = 512 };
 
-/* The elements have the accumulator's dtype. a is x unless the scan is a recurrence. */
+/* The elements are reals. a is x unless the scan is a recurrence. */
 typedef struct {
     ScanKind kind;
     DType dtype;
@@ -19,25 +20,10 @@ typedef struct {
     Runs runs;
 } Scan;
 
-/* Integers saturate at each step. */
-static void scan_integers(const Scan *scan, size_t first, Bundle runs) {
-    for (size_t r = 0; r < runs.count; r++) {
-        double y = scan->kind == SCAN_PRODUCT;
-        for (size_t i = 0, at = first + r * runs.apart; i < runs.length; i++, at += runs.step) {
-            double x = element_get(scan->x, I32, at);
-            y = element_round(I32, scan->kind == SCAN_PRODUCT ? y * x : y + x);
-            ((int32_t *)scan->y)[at] = (int32_t)y;
-        }
-    }
-}
-
 static void scan_bundle(const Scan *scan, size_t first, size_t count, size_t apart) {
     Bundle runs = {
         .count = count, .apart = apart, .length = scan->runs.length, .step = scan->runs.inner};
     DType dtype = scan->dtype;
-    if (dtype == I32)
-        scan_integers(scan, first, runs);
-    else
         kernels_for(dtype)->scan(scan->kind, element_address(scan->y, dtype, first),
                                  element_address(scan->x, dtype, first),
                                  element_address(scan->a, dtype, first), runs);
@@ -63,10 +49,25 @@ static int axis_of(const OpCall *call) {
     return (int)*(const Dim *)call->attributes;
 }
 
+static Form scan_shape(const OpCall *call) {
+    const Array *x = call->in[0];
+    bool chooses = call->op->variant == SCAN_GREATEST || call->op->variant == SCAN_LEAST;
+    return (Form){.shape = x->shape, .dtype = chooses ? x->dtype : dtype_summed(x->dtype)};
+}
+
+static Array *scan_integers(ScanKind kind, Array *x, int axis) {
+    const void *elements = array_read(tensor_cast(x, I64));
+    Array *y = array_new(I64, x->shape);
+    if (y->count > 0)
+        require_exact(integers_scan(kind, array_write(y), elements, shape_runs(x->shape, axis)));
+    return y;
+}
+
 static Array *scan_eval(const OpCall *call, Form form) {
     ScanKind kind = call->op->variant;
-    bool chooses = kind == SCAN_GREATEST || kind == SCAN_LEAST;
-    DType dtype = chooses ? dtype_real(form.dtype) : dtype_accumulator(form.dtype);
+    if (form.dtype == I64)
+        return scan_integers(kind, call->in[0], axis_of(call));
+    DType dtype = dtype_real(form.dtype);
     Array *y = array_new(dtype, form.shape);
     Runs runs = shape_runs(form.shape, axis_of(call));
     Scan scan = {.kind = kind,
@@ -125,7 +126,7 @@ static Array *recurrence_jvp(const OpCall *call, Array *const *tangent) {
 }
 
 #define SCAN_RULES(kind)                                                                           \
-    .attributes = "axis", .variant = (kind), .shape = same_form, .eval = scan_eval
+    .attributes = "axis", .variant = (kind), .shape = scan_shape, .eval = scan_eval
 
 const Op cumsum_op = {
     .name = "cumsum", SCAN_RULES(SCAN_SUM), .vjp = sum_vjp, .jvp = multilinear_jvp};
@@ -157,7 +158,7 @@ Array *tensor_cumsum(Array *x, int axis) {
 /* The rules read the running products, so the Op works in the accumulator's dtype. */
 Array *tensor_cumprod(Array *x, int axis) {
     Array *factors = tensor_cast(x, dtype_accumulator(x->dtype));
-    return tensor_cast(scan_apply(&cumprod_op, &factors, 1, axis), x->dtype);
+    return tensor_cast(scan_apply(&cumprod_op, &factors, 1, axis), dtype_summed(x->dtype));
 }
 
 Array *constant_running_extreme(Array *x, int axis, Extreme extreme) {

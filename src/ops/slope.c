@@ -143,10 +143,13 @@ Array *div_slope(const OpCall *call, Array *g, size_t operand) {
     return scale(g, tensor_div(quotient, neg(b)));
 }
 
+/* floor(a / b) could be one more than the quotient that goes with the exact remainder. */
 Array *mod_slope(const OpCall *call, Array *g, size_t operand) {
     if (operand == 0)
         return g;
-    return scale(g, neg(tensor_unary(MAP_FLOOR, tensor_div(a_of(call), b_of(call)))));
+    Array *a = tensor_stop_gradient(a_of(call)), *b = tensor_stop_gradient(b_of(call));
+    Array *multiple = tensor_sub(a, tensor_binary(MAP_MOD, a, b));
+    return scale(g, neg(tensor_unary(MAP_ROUND, tensor_div(multiple, b))));
 }
 
 /* x ^ 0 is flat even at 0, where x ^ -1 is infinite, and 0 ^ p is flat for p >= 0. */

@@ -44,9 +44,23 @@ static double element_of_run(const PositionSearch *search, size_t first, size_t 
     return array_get(search->x, first + i * search->runs.inner);
 }
 
+static int64_t i64_of_run(const PositionSearch *search, size_t first, size_t i) {
+    return array_get_i64(search->x, first + i * search->runs.inner);
+}
+
+static int32_t locate_i64(const PositionSearch *search, size_t first, int64_t extreme) {
+    int32_t i = 0;
+    while (i64_of_run(search, first, i) != extreme)
+        i++;
+    return i;
+}
+
 /* The first position of a run's extreme, which is NaN if the run holds one. */
-static int32_t locate(const PositionSearch *search, size_t first, double extreme) {
+static int32_t locate(const PositionSearch *search, size_t first, size_t run) {
     const Array *x = search->x;
+    if (x->dtype == I64)
+        return locate_i64(search, first, array_get_i64(search->extremes, run));
+    double extreme = array_get(search->extremes, run);
     if (search->runs.inner == 1 && dtype_is_real(x->dtype))
         return (int32_t)search_kernels_for(x->dtype)->find(
             element_address(array_read(x), x->dtype, first), search->runs.length, extreme);
@@ -89,17 +103,29 @@ static void read_run(const PositionSearch *search, size_t first, Range part, dou
             values[i] = element_of_run(search, first, part.begin + i);
 }
 
+static void read_keys(const PositionSearch *search, size_t first, Range part, uint64_t *keys) {
+    if (search->x->dtype == I64) {
+        for (size_t i = 0; i < part.count; i++)
+            keys[i] = sort_key_of_i64(i64_of_run(search, first, part.begin + i));
+        return;
+    }
+    double values[READ_AT_ONCE];
+    read_run(search, first, part, values);
+    for (size_t i = 0; i < part.count; i++)
+        keys[i] = sort_key(values[i]);
+}
+
 /* Top-k selection. When the buffer fills, it is sorted and cut back to the wanted count, and its
  * last key becomes a threshold for later elements. So most elements cost one comparison. */
 static void sort_run(const PositionSearch *search, SortEntry *entries, size_t first, int32_t *out) {
     size_t capacity = sort_capacity(search), count = 0, end = search->skip + search->count;
     uint64_t flip = search->extreme == GREATEST ? UINT64_MAX : 0, threshold = UINT64_MAX;
-    double values[READ_AT_ONCE];
+    uint64_t keys[READ_AT_ONCE];
     for (size_t done = 0; done < search->runs.length; done += READ_AT_ONCE) {
         Range part = range_from(done, READ_AT_ONCE, search->runs.length);
-        read_run(search, first, part, values);
+        read_keys(search, first, part, keys);
         for (size_t i = 0; i < part.count; i++) {
-            uint64_t key = sort_key(values[i]) ^ flip;
+            uint64_t key = keys[i] ^ flip;
             if (key > threshold)
                 continue;
             if (count == capacity) {
@@ -126,7 +152,7 @@ static void search_runs(void *job, size_t begin, size_t end) {
         int32_t *out = search->out + outer * search->count * inner + column;
         size_t first = outer * search->runs.length * inner + column;
         if (search->kind == EXTREME)
-            *out = locate(search, first, array_get(search->extremes, run));
+            *out = locate(search, first, run);
         else if (search->kind == RUNNING_EXTREME)
             track_extreme(search, first, out);
         else
@@ -186,6 +212,7 @@ Array *tensor_find_extreme(Array *x, int axis, Extreme extreme) {
 Array *tensor_running_extreme(Array *x, int axis, Extreme extreme) {
     if (!array_is_differentiated(x))
         return constant_running_extreme(x, axis, extreme);
+    x = x->dtype == I64 ? tensor_cast(x, F64) : x;
     SearchAttributes each = {.axis = axis, .greatest = extreme, .count = x->shape.dim[axis]};
     return tensor_at_positions(x, search_apply(&track_extreme_op, x, each), axis);
 }

@@ -99,8 +99,8 @@ Array *array_new(DType dtype, Shape shape) {
     return new_stored(dtype, shape, count);
 }
 
-Array *array_like(const Array *x) {
-    return new_stored(x->dtype, x->shape, x->count);
+Array *array_like(const Array *x, DType dtype) {
+    return new_stored(dtype, x->shape, x->count);
 }
 
 Array *array_hollow(DType dtype, Shape shape) {
@@ -112,6 +112,12 @@ Array *array_hollow(DType dtype, Shape shape) {
 Array *array_number(double value) {
     Array *x = new_stored(F64, SCALAR_SHAPE, 1);
     *(double *)x->stored = value;
+    return x;
+}
+
+Array *array_integer(int64_t value) {
+    Array *x = new_stored(I64, SCALAR_SHAPE, 1);
+    *(int64_t *)x->stored = value;
     return x;
 }
 
@@ -182,11 +188,21 @@ Array *array_filled(DType dtype, Shape shape, double value) {
     return filling.out;
 }
 
+/* For elements that are equal as f64s. Two i64s, or an i64 and a float, may still differ. */
+static bool is_exactly(const Array *integers, const Array *other, size_t index) {
+    if (other->dtype == I64)
+        return array_get_i64(integers, index) == array_get_i64(other, index);
+    double number = array_get(other, index);
+    return fits_i64(number) && array_get_i64(integers, index) == (int64_t)number;
+}
+
 bool array_equal(const Array *a, const Array *b) {
     if (!shape_equal(a->shape, b->shape))
         return false;
+    if (b->dtype == I64 && a->dtype != I64)
+        return array_equal(b, a);
     for (size_t i = 0; i < a->count; i++)
-        if (array_get(a, i) != array_get(b, i))
+        if (array_get(a, i) != array_get(b, i) || (a->dtype == I64 && !is_exactly(a, b, i)))
             return false;
     return true;
 }

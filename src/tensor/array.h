@@ -75,14 +75,17 @@ static inline bool array_is_number(const Array *x) {
  * that keep more memory alive than they would take are computed first. */
 Array *array_new(DType dtype, Shape shape);
 
-/* The same with x's dtype and shape, but it computes no lazy array. */
-Array *array_like(const Array *x);
+/* The same with x's shape, but it computes no lazy array. */
+Array *array_like(const Array *x, DType dtype);
 
 Array *array_filled(DType dtype, Shape shape, double value);
 Array *array_hollow(DType dtype, Shape shape);
 
 /* A rank-0 f64. */
 Array *array_number(double value);
+
+/* A rank-0 i64. */
+Array *array_integer(int64_t value);
 
 /* The elements of x, which is not traced, under another shape of the same count. */
 Array *array_alias(Array *x, Shape shape);
@@ -141,10 +144,6 @@ static inline Array *array_aligned(Array *x) {
     return (uintptr_t)array_read(x) % dtype_size(x->dtype) == 0 ? x : array_copy(x);
 }
 
-/* For reading elements, which may be borrowed. */
-typedef double UnalignedF64 __attribute__((aligned(1)));
-typedef float UnalignedF32 __attribute__((aligned(1)));
-
 /* Element `index` in row-major order. */
 static inline double array_get(const Array *x, size_t index) {
     if (x->dtype == F64)
@@ -152,6 +151,12 @@ static inline double array_get(const Array *x, size_t index) {
     if (x->dtype == F32)
         return ((const UnalignedF32 *)array_read(x))[index];
     return element_get(array_read(x), x->dtype, index);
+}
+
+/* The same for an i64 array, exactly. */
+static inline int64_t array_get_i64(const Array *x, size_t index) {
+    assert(x->dtype == I64);
+    return ((const UnalignedI64 *)array_read(x))[index];
 }
 
 /* Equal shapes and equal elements, whatever the dtypes. */

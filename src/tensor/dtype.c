@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/object.h"
+
 #define NAME_COLUMN(DTYPE, NAME, ...) [DTYPE] = (NAME),
 static const char *const names[] = {DTYPE_TABLE(NAME_COLUMN)};
 
@@ -10,6 +12,13 @@ static const int saved_codes[] = {DTYPE_TABLE(SAVED_COLUMN)};
 
 const char *dtype_name(DType dtype) {
     return names[dtype];
+}
+
+const char *dtype_names(void) {
+    const char *list = names[0];
+    for (DType each = 1; each < DTYPE_COUNT; each++)
+        list = scratch_text("%s%s%s", list, each + 1 < DTYPE_COUNT ? ", " : " or ", names[each]);
+    return list;
 }
 
 bool dtype_from_name(const char *name, size_t length, DType *dtype) {
@@ -29,11 +38,13 @@ int dtype_saved_code(DType dtype) {
 #define BIT(dtype) (1U << (dtype))
 
 /* The promotion table: for each dtype, the set of dtypes that promote to it. Where neither of two
- * dtypes promotes to the other, as with f16 and bf16, the result is their least upper bound. */
+ * dtypes promotes to the other, as with f16 and bf16, or i64 and f32, the result is their least
+ * upper bound. */
 static const unsigned promoted_from[DTYPE_COUNT] = {
     [BOOL] = 0,
     [I8] = BIT(BOOL),
     [I32] = BIT(BOOL) | BIT(I8),
+    [I64] = BIT(BOOL) | BIT(I8) | BIT(I32),
     [F16] = BIT(BOOL) | BIT(I8) | BIT(I32),
     [BF16] = BIT(BOOL) | BIT(I8) | BIT(I32),
     [F32] = BIT(BOOL) | BIT(I8) | BIT(I32) | BIT(F16) | BIT(BF16),

@@ -7,6 +7,10 @@
 #include "kernel/element.h"
 
 const char *dtype_name(DType dtype);
+
+/* "bool, i8, ... or f64", as a temporary. */
+const char *dtype_names(void);
+
 bool dtype_from_name(const char *name, size_t length, DType *dtype);
 
 /* The dtype byte of a saved tensor, or NO_SAVED_CODE. */
@@ -30,9 +34,23 @@ static inline DType dtype_promote(DType a, DType b) {
     return LIKELY(a == b) ? a : dtype_promote_mixed(a, b);
 }
 
-/* The dtype of an elementary function or a mean. */
+/* The dtype of a sum of such elements. It never saturates. */
+static inline DType dtype_summed(DType dtype) {
+    return dtype_is_integer(dtype) ? dtype_accumulator(dtype) : dtype;
+}
+
+/* The dtype of a + b or a @ b. Integers give i64. A mask takes the other side's float dtype, or
+ * else is f64. */
+static inline DType dtype_arithmetic(DType a, DType b) {
+    DType promoted = dtype_promote(a, b);
+    if (!dtype_is_integer(promoted))
+        return promoted;
+    return a == BOOL || b == BOOL ? F64 : I64;
+}
+
+/* The dtype of a quotient, an elementary function or a mean. */
 static inline DType dtype_fractional(DType dtype) {
-    return dtype_is_integer(dtype) ? F32 : dtype;
+    return dtype_is_integer(dtype) ? F64 : dtype;
 }
 
 #endif

@@ -179,7 +179,7 @@ Value sequence_item(Value sequence, size_t index) {
         return value_temporary(value_retain(sequence.list->items[index]));
     Array *array = sequence.tensor->array;
     if (array->shape.rank == 1 && !array_is_differentiated(array))
-        return number_value(array_get(array, index));
+        return element_value(array, index);
     Array *row = tensor_row(array, (Dim)index);
     return array_value(array->shape.rank == 1 ? tensor_cast(row, F64) : row);
 }

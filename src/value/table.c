@@ -211,7 +211,7 @@ Str *dict_key(Value key) {
     if (isnan(number))
         fail("a key cannot be NaN, which equals nothing");
     char text[NUMBER_TEXT_SIZE];
-    size_t length = key.kind == KIND_I64 || is_whole_i64(number)
+    size_t length = value_unboxed(key).kind == KIND_I64 || is_whole_i64(number)
                         ? format_integer(text, value_bits(key))
                         : format_shortest(text, number);
     return str_new((Chars){text, length});

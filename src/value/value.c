@@ -34,7 +34,20 @@ Array *value_array(Value value) {
         return value.tensor->array;
     if (!value_is_numeric(value))
         fail("expected a tensor or a number, but found %s", value_description(value));
+    if (value.kind == KIND_I64 && !fits_f64(value.i64))
+        return array_integer(value.i64);
     return array_number(value_element(value));
+}
+
+void value_arrays(const Value *values, size_t count, Array **arrays) {
+    bool has_integers = false;
+    for (size_t i = 0; i < count; i++) {
+        arrays[i] = value_array(values[i]);
+        has_integers |= dtype_class(arrays[i]->dtype) == CLASS_INTEGER;
+    }
+    for (size_t i = 0; has_integers && i < count; i++)
+        if (values[i].kind == KIND_I64)
+            arrays[i] = array_integer(values[i].i64);
 }
 
 double value_number(Value value, const char *what) {
@@ -44,8 +57,8 @@ double value_number(Value value, const char *what) {
 }
 
 int64_t value_truncated(Value value, const char *what) {
-    if (value.kind == KIND_I64)
-        return value.i64;
+    if (value_is_single(value) && value_unboxed(value).kind == KIND_I64)
+        return value_bits(value);
     double number = value_number(value, what);
     if (!fits_i64(number))
         fail_expected(what, isfinite(number) ? "within an I64's range" : "finite", value);
@@ -84,7 +97,9 @@ bool value_is_true(Value value) {
     case KIND_NUMBER:
         return value.number != 0;
     case KIND_TENSOR:
-        return value_is_scalar(value) ? value_element(value) != 0 : value.tensor->array->count > 0;
+        if (!value_is_single(value))
+            fail("%s", condition_refusal(value_description(value)));
+        return value_element(value) != 0;
     case KIND_STR:
         return value.str->length > 0;
     case KIND_LIST:
@@ -96,6 +111,20 @@ bool value_is_true(Value value) {
     }
 }
 
+const char *condition_refusal(const char *description) {
+    return scratch_text("a condition must be one truth, but is %s; any(...) and all(...) reduce a "
+                        "mask, and where(...) chooses element by element",
+                        description);
+}
+
+const char *advice_for_tensor(Kind found) {
+    if (found == KIND_BOOL)
+        return "; `==` gives one Bool for whole tensors, and equal(a, b) gives a mask";
+    if (found == KIND_RECORD)
+        return "; map_leaves and zip_leaves reach the tensors in a record";
+    return found == KIND_LIST ? "; tensor(...) makes a tensor of a list" : "";
+}
+
 static const char *counted(const char *what, size_t count, const char *part) {
     return scratch_text("%s of %zu %s%s", what, count, part, count == 1 ? "" : "s");
 }
@@ -105,6 +134,8 @@ static const char *describe_array(const Array *array) {
         return scratch_text("a tensor of shape %s", shape_text(array->shape));
     if (array_is_hollow(array))
         return "a scalar";
+    if (array->dtype == I64)
+        return scratch_text("the i64 %" PRId64, array_get_i64(array, 0));
     const char *kind = array->dtype == F64 ? "number" : dtype_name(array->dtype);
     return scratch_text("the %s %s", kind, number_string(array_get(array, 0)));
 }

@@ -178,16 +178,33 @@ static inline bool value_is_single(Value value) {
     return value.kind == KIND_NUMBER || value.kind == KIND_I64;
 }
 
-/* The one element of a value that is single. */
+/* A bool tensor with an axis. */
+static inline bool value_is_mask(Value value) {
+    return value.kind == KIND_TENSOR && value.tensor->array->dtype == BOOL &&
+           value.tensor->array->shape.rank > 0;
+}
+
+/* A tensor of any rank whose dtype is i8, i32 or i64. */
+static inline bool value_is_integer_tensor(Value value) {
+    return value.kind == KIND_TENSOR && dtype_class(value.tensor->array->dtype) == CLASS_INTEGER;
+}
+
+/* An element, without its derivative: an I64 from an i64 array, and a number from any other. */
+static inline Value element_value(const Array *array, size_t index) {
+    return array->dtype == I64 ? i64_value(array_get_i64(array, index))
+                               : number_value(array_get(array, index));
+}
+
+/* The same for a value that is single. */
+static inline Value value_unboxed(Value value) {
+    return value.kind == KIND_TENSOR ? element_value(value.tensor->array, 0) : value;
+}
+
+/* The one element of a value that is single, as a double. */
 static inline double value_element(Value value) {
     if (value.kind == KIND_NUMBER)
         return value.number;
     return value.kind == KIND_I64 ? (double)value.i64 : array_get(value.tensor->array, 0);
-}
-
-/* Whether truncating gives an I64: the number lies in [-2^63, 2^63). */
-static inline bool fits_i64(double number) {
-    return number >= -0x1p63 && number < 0x1p63;
 }
 
 static inline bool is_whole_i64(double number) {
@@ -196,6 +213,7 @@ static inline bool is_whole_i64(double number) {
 
 /* A single value as an operand of a bit operation: truncated, and -2^63 if it does not fit. */
 static inline int64_t value_bits(Value value) {
+    value = value_unboxed(value);
     if (value.kind == KIND_I64)
         return value.i64;
     double number = value_element(value);
@@ -205,9 +223,13 @@ static inline int64_t value_bits(Value value) {
 /* A new handle on the array, or a plain number for a rank-0 f64 that no derivative follows. */
 Value array_value(Array *array);
 
-/* The array of a number, an I64 or a tensor. Fails on anything else. A tensor's array is
+/* The array of a number, an I64 or a tensor. Fails on anything else. An I64 gives a number, or an
+ * i64 scalar if it is beyond 2^53. A tensor's array is
  * borrowed from its handle: retain it before running twill code, which may write to the handle. */
 Array *value_array(Value value);
+
+/* The same for the operands of one operation. If any is then an integer array, all I64s are. */
+void value_arrays(const Value *values, size_t count, Array **arrays);
 
 /* Fails with "WHAT must be a number, but is ...". */
 double value_number(Value value, const char *what);
@@ -217,8 +239,14 @@ double value_number(Value value, const char *what);
 typedef int64_t IntegerFn(Value value, const char *what);
 IntegerFn value_truncated, value_count, value_index;
 
-/* What a condition makes of the value. */
+/* What a condition makes of the value. Fails on a tensor that does not have just one element. */
 bool value_is_true(Value value);
+
+/* That failure's message, for a tensor with this description. A temporary. */
+const char *condition_refusal(const char *description);
+
+/* What to add to a message about a value of this kind that stands where a tensor must. */
+const char *advice_for_tensor(Kind found);
 
 /* For messages, as a temporary: `the number 3`, `a list of 2 items`, `a tensor of shape [2, 3]`. */
 const char *value_description(Value value);

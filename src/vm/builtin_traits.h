@@ -20,23 +20,22 @@ typedef enum {
     /* What a SHAPED builtin gives */
     JOINS_PIECES = 1 << 6, /* one tensor from a list of them, in the units of the first */
     GIVES_PIECES = 1 << 7, /* a list of tensors */
-    GIVES_MASK = 1 << 8,   /* the 0s and 1s of a comparison */
-    SETS_DTYPE = 1 << 9,   /* a dtype that does not depend on its operand's */
-    NEVER_BARE = 1 << 10,  /* a tensor, and no plain number, even at rank 0 */
+    SETS_DTYPE = 1 << 8,   /* a dtype that does not depend on its operand's */
+    NEVER_BARE = 1 << 9,   /* a tensor, and no plain number, even at rank 0 */
 
     /* Units. With none of these, the result's are unknown unless the operands are all plain. */
-    KEEPS_UNITS = 1 << 11,
-    DROPS_UNITS = 1 << 12,
-    NEEDS_PLAIN = 1 << 13,
-    MULTIPLIES = 1 << 14,
-    SQUARES = 1 << 15,
-    TAKES_ROOT = 1 << 16,
-    RAISES = 1 << 17,
+    KEEPS_UNITS = 1 << 10,
+    DROPS_UNITS = 1 << 11,
+    NEEDS_PLAIN = 1 << 12,
+    MULTIPLIES = 1 << 13,
+    SQUARES = 1 << 14,
+    TAKES_ROOT = 1 << 15,
+    RAISES = 1 << 16,
 
     /* Effects */
-    WRITES_FILES = 1 << 18,
-    CHANGES_LIST = 1 << 19, /* its first argument, in place */
-    CHANGES_DICT = 1 << 20,
+    WRITES_FILES = 1 << 17,
+    CHANGES_LIST = 1 << 18, /* its first argument, in place */
+    CHANGES_DICT = 1 << 19,
 } BuiltinTrait;
 
 /* X(NAME, name) stands for the function name_rule. The linker asks for one that is missing. */
@@ -51,13 +50,15 @@ typedef enum {
     X(LINSPACE, linspace) \
     X(ARANGE, arange) \
     X(TENSOR, tensor) \
-    X(ONE_ELEMENT, one_element) \
+    X(SCALAR, scalar) \
+    X(ITEM, item) \
     /* check/rules/tensor.c */ \
     X(SAME_FORM, same_form) \
     X(SAME_SHAPE, same_shape) \
     X(ROLL, roll) \
     X(SORT, sort) \
     X(REDUCTION, reduction) \
+    X(QUANTIFIER, quantifier) \
     X(PAD, pad) \
     X(VAR, var) \
     X(PRODUCT, product) \

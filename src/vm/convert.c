@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "ops/elementwise.h"
+#include "ops/integer.h"
 #include "ops/join.h"
 #include "value/list.h"
 #include "value/table.h"
@@ -26,7 +27,7 @@ Conversion conversion_for(const Node *annotation, AnnotationSite site) {
 }
 
 static Value to_i64(Value scalar) {
-    if (!fits_i64(value_element(scalar)))
+    if (value_unboxed(scalar).kind != KIND_I64 && !fits_i64(value_element(scalar)))
         fail("cannot convert %s to an I64", value_description(scalar));
     return i64_value(value_bits(scalar));
 }
@@ -44,6 +45,8 @@ static Value to_tensor(List *list) {
         Value item = list->items[i];
         if (!value_is_scalar(item))
             return list_value(list);
+        if (item.kind != KIND_NUMBER)
+            check_elements_fit(value_array(item), F64);
         differentiated |= item.kind == KIND_TENSOR && array_is_differentiated(item.tensor->array);
     }
     return differentiated ? stacked(list) : array_value(list_vector(list));

@@ -45,6 +45,11 @@ const Signature *signature_of(Machine *machine, const Builtin *builtin) {
     return (const Signature *)known.object;
 }
 
+void fail_parameter(const Args *args, size_t index, const Param *param) {
+    Value value = args->values[index];
+    fail("%s", param_refusal(param, arg_name(args, index), value.kind, value_description(value)));
+}
+
 Value run_builtin_arranged(Args *args, const Entry *named, size_t named_count) {
     Arguments given = {
         .values = args->values, .count = args->count, .named = named, .named_count = named_count};

@@ -37,14 +37,37 @@ static TensorLiteral find_ragged_part(const Node *node, const Node *first, const
     return found;
 }
 
-static double *fill_elements(double *next, const Node *node) {
+static Value element_literal(const Node *node) {
+    bool negated = node->kind != NODE_NUMBER;
+    return number_literal(negated ? node->operand : node, negated);
+}
+
+typedef struct {
+    bool has_i64, has_float;
+} LiteralContents;
+
+static void survey_elements(LiteralContents *contents, const Node *node) {
     if (node->kind != NODE_TENSOR) {
-        *next = node->kind == NODE_NUMBER ? node->number.value : -node->operand->number.value;
-        return next + 1;
+        contents->has_i64 |= element_literal(node).kind == KIND_I64;
+        contents->has_float |= literal_form(node) != INTEGER_LITERAL;
+        return;
     }
     for (const Node *item = node->items; item; item = item->next)
-        next = fill_elements(next, item);
-    return next;
+        survey_elements(contents, item);
+}
+
+/* Gives the index of the next element. */
+static size_t fill_elements(Array *array, size_t index, const Node *node) {
+    if (node->kind == NODE_TENSOR) {
+        for (const Node *item = node->items; item; item = item->next)
+            index = fill_elements(array, index, item);
+        return index;
+    }
+    if (array->dtype == I64)
+        ((int64_t *)array_write(array))[index] = value_bits(element_literal(node));
+    else
+        ((double *)array_write(array))[index] = value_element(element_literal(node));
+    return index + 1;
 }
 
 TensorLiteral tensor_literal(const Node *node) {
@@ -59,8 +82,11 @@ TensorLiteral tensor_literal(const Node *node) {
     }
     TensorLiteral literal = find_ragged_part(node, node, dim);
     if (!literal.fault) {
-        literal.array = array_new(F64, (Shape){.dim = dim, .rank = rank});
-        fill_elements(array_write(literal.array), node);
+        LiteralContents contents = {0};
+        survey_elements(&contents, node);
+        DType dtype = contents.has_i64 && !contents.has_float ? I64 : F64;
+        literal.array = array_new(dtype, (Shape){.dim = dim, .rank = rank});
+        fill_elements(literal.array, 0, node);
     }
     return literal;
 }

@@ -23,6 +23,7 @@ typedef struct {
     const char *problem;
 } TensorLiteral;
 
+/* It is f64, unless it is written in digits alone and one of its numbers is an I64. */
 TensorLiteral tensor_literal(const Node *node);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "ops/elementwise.h"
+#include "ops/mask.h"
 #include "ops/matmul.h"
 #include "value/str.h"
 
@@ -23,21 +24,58 @@ OperatorUse operator_use(const Node *node, const Tree *tree) {
 }
 
 static const MapKind elementwise[] = {
-    [OPERATOR_ADD] = MAP_ADD,    [OPERATOR_SUBTRACT] = MAP_SUB,      [OPERATOR_MULTIPLY] = MAP_MUL,
-    [OPERATOR_DIVIDE] = MAP_DIV, [OPERATOR_QUOTIENT] = MAP_QUOTIENT, [OPERATOR_REMAINDER] = MAP_MOD,
+    [OPERATOR_ADD] = MAP_ADD,
+    [OPERATOR_SUBTRACT] = MAP_SUB,
+    [OPERATOR_MULTIPLY] = MAP_MUL,
+    [OPERATOR_DIVIDE] = MAP_DIV,
+    [OPERATOR_QUOTIENT] = MAP_QUOTIENT,
+    [OPERATOR_REMAINDER] = MAP_MOD,
     [OPERATOR_POWER] = MAP_POW,
+    [OPERATOR_LESS] = MAP_LESS,
+    [OPERATOR_LESS_EQUAL] = MAP_LESS_EQUAL,
+    [OPERATOR_GREATER] = MAP_GREATER,
+    [OPERATOR_GREATER_EQUAL] = MAP_GREATER_EQUAL,
 };
 
-static _Noreturn void fail_operands(Operator op, Value a, Value b, const char *needs,
-                                    const char *advice) {
-    fail("`%s` needs %s, but has %s and %s%s", operator_sign(op), needs, value_description(a),
-         value_description(b), advice);
+/* Refusals */
+
+static const char *operands_needed(Operator op) {
+    if (operator_family(op) == OPERATORS_BITWISE)
+        return "two numbers";
+    if (op == OPERATOR_MATMUL)
+        return "two tensors that each have an axis";
+    bool takes_strs = op == OPERATOR_ADD || operator_family(op) == OPERATORS_COMPARISON;
+    return takes_strs ? "numbers, tensors or two Strs" : "numbers or tensors";
 }
 
-/* A scalar or a single element, without its dtype or derivative. */
-static Value unboxed(Value value) {
-    return value.kind == KIND_TENSOR ? number_value(value_element(value)) : value;
+static bool may_be_numeric(Kind kind) {
+    return kind == KIND_ABSENT || value_is_numeric((Value){.kind = kind});
 }
+
+static const char *operator_advice(Operator op, Kind a, Kind b) {
+    if (operator_family(op) == OPERATORS_BITWISE)
+        return "";
+    if (op == OPERATOR_ADD && (a == KIND_STR || b == KIND_STR))
+        return "; str(...) makes a Str of anything";
+    if (op == OPERATOR_MATMUL && may_be_numeric(a) && may_be_numeric(b))
+        return "; `*` multiplies by a scalar";
+    return advice_for_tensor(may_be_numeric(a) ? b : a);
+}
+
+const char *operator_refusal(Operator op, OperandText a, OperandText b) {
+    return scratch_text("`%s` needs %s, but has %s and %s%s", operator_sign(op),
+                        operands_needed(op), a.text, b.text, operator_advice(op, a.kind, b.kind));
+}
+
+static OperandText operand_text(Value value) {
+    return (OperandText){.kind = value.kind, .text = value_description(value)};
+}
+
+static _Noreturn void fail_operands(Operator op, Value a, Value b) {
+    fail("%s", operator_refusal(op, operand_text(a), operand_text(b)));
+}
+
+/* Scalars */
 
 /* In systems mode, an I64 and a whole number may be meant to divide as integers or as floats.
  * The quotient is a number, so that its kind does not depend on the data. */
@@ -53,7 +91,7 @@ static Value agreed_quotient(Value a, Value b) {
 }
 
 static Value operate_unboxed(OperatorUse use, Value a, Value b) {
-    Value result = operate_on_scalars(use, unboxed(a), unboxed(b));
+    Value result = operate_on_scalars(use, value_unboxed(a), value_unboxed(b));
     if (!is_absent(result))
         return result;
     if (value_element(b) == 0)
@@ -78,26 +116,40 @@ static bool acts_unboxed(OperatorUse use, Value value, Value other) {
         return true;
     if (!value_is_scalar(value) || is_differentiated(value))
         return false;
+    if (value_is_integer_tensor(value)) {
+        /* `/` of an integer tensor is real in every mode. One that no number holds stays exact. */
+        bool is_huge = !fits_f64(value_bits(value));
+        return use.op != OPERATOR_DIVIDE &&
+               (other.kind == KIND_I64 || (is_huge && other.kind == KIND_NUMBER));
+    }
     return value_is_number(value) || (other.kind == KIND_I64 && has_integer_form(use) &&
                                       acts_as_integer(use.op, value_element(value), NOT_LITERAL));
 }
 
-static const char *arithmetic_advice(Operator op, Value a, Value b) {
-    if (a.kind == KIND_LIST || b.kind == KIND_LIST)
-        return "; tensor(...) makes a tensor of a list";
-    if (op == OPERATOR_ADD && (a.kind == KIND_STR || b.kind == KIND_STR))
-        return "; str(...) makes a Str of anything";
-    return "";
+/* Tensors */
+
+/* Beside an integer tensor, a literal of digits alone is an integer. */
+static Value as_written(Value value, LiteralForm form, Value other) {
+    return form == INTEGER_LITERAL && value_is_integer_tensor(other) ? i64_value(value_bits(value))
+                                                                     : value;
 }
+
+static Value operate_on_elements(OperatorUse use, Value a, Value b) {
+    Array *in[2];
+    value_arrays((Value[]){as_written(a, use.left, b), as_written(b, use.right, a)}, 2, in);
+    return array_value(tensor_binary(elementwise[use.op], in[0], in[1]));
+}
+
+/* Any operands */
 
 static Value arithmetic(OperatorUse use, Value a, Value b) {
     Operator op = use.op;
     if (op == OPERATOR_ADD && a.kind == KIND_STR && b.kind == KIND_STR)
         return str_value(str_concat(a.str, b.str));
     if (!value_is_numeric(a) || !value_is_numeric(b))
-        fail_operands(op, a, b,
-                      op == OPERATOR_ADD ? "numbers, tensors or two Strs" : "numbers or tensors",
-                      arithmetic_advice(op, a, b));
+        fail_operands(op, a, b);
+    if (op == OPERATOR_MATMUL && (value_is_scalar(a) || value_is_scalar(b)))
+        fail_operands(op, a, b);
     if (op == OPERATOR_MATMUL)
         return array_value(tensor_matmul(value_array(a), value_array(b)));
 
@@ -105,7 +157,7 @@ static Value arithmetic(OperatorUse use, Value a, Value b) {
         return scalar_quotient(use, a, b);
     if (acts_unboxed(use, a, b) && acts_unboxed(use, b, a))
         return operate_unboxed(use, a, b);
-    return array_value(tensor_binary(elementwise[op], value_array(a), value_array(b)));
+    return operate_on_elements(use, a, b);
 }
 
 static Value comparison(OperatorUse use, Value a, Value b) {
@@ -116,9 +168,9 @@ static Value comparison(OperatorUse use, Value a, Value b) {
         return bool_value(value_equal(a, b) == (op == OPERATOR_EQUAL));
     if (a.kind == KIND_STR && b.kind == KIND_STR)
         return operate_on_integers(op, chars_compare(str_chars(a.str), str_chars(b.str)), 0);
-    bool of_tensors = value_is_numeric(a) && value_is_numeric(b);
-    fail_operands(op, a, b, "two scalars or two Strs",
-                  of_tensors ? "; less(...) and greater(...) compare element by element" : "");
+    if (!value_is_numeric(a) || !value_is_numeric(b))
+        fail_operands(op, a, b);
+    return operate_on_elements(use, a, b);
 }
 
 Value operate(OperatorUse use, Value a, Value b) {
@@ -127,8 +179,18 @@ Value operate(OperatorUse use, Value a, Value b) {
     if (operator_family(use.op) == OPERATORS_COMPARISON)
         return comparison(use, a, b);
     if (!value_is_single(a) || !value_is_single(b))
-        fail_operands(use.op, a, b, "two numbers", "");
+        fail_operands(use.op, a, b);
     return operate_unboxed(use, a, b);
+}
+
+Value operate_logically(bool is_or, Value a, Value b) {
+    if (value_is_mask(a) && b.kind == KIND_TENSOR && b.tensor->array->dtype == BOOL)
+        return array_value((is_or ? mask_or : mask_and)(a.tensor->array, b.tensor->array));
+    if (a.kind == KIND_TENSOR && !value_is_single(a))
+        fail("`%s` needs two masks or two conditions, but has %s and %s; a comparison or "
+             ".to(bool) makes a mask, and any(...) or all(...) a condition",
+             is_or ? "or" : "and", value_description(a), value_description(b));
+    return value_is_true(a) == is_or ? a : b;
 }
 
 Value negate(Value a) {

@@ -1,4 +1,4 @@
-/* operator.h: what the binary operators mean, except `and` and `or`, which short-circuit.
+/* operator.h: what the binary operators mean.
  *
  * The rules for scalars are inline, so that the evaluator gets a copy for each
  * operator. operate() applies the same rules, and all the others. */
@@ -63,6 +63,18 @@ const char *operator_sign(Operator op);
 Value operate(OperatorUse use, Value a, Value b);
 Value negate(Value a);
 
+/* `and` or `or`, once both sides have run. A mask and a bool tensor broadcast to a mask. */
+Value operate_logically(bool is_or, Value a, Value b);
+
+/* An operand, as the run or the checker describes it. The kind is KIND_ABSENT if it is unknown. */
+typedef struct {
+    Kind kind;
+    const char *text;
+} OperandText;
+
+/* Why the operator cannot take these, and what might serve instead. A temporary. */
+const char *operator_refusal(Operator op, OperandText a, OperandText b);
+
 /* The operator ==. Fails only on a value that contains itself. */
 bool value_equal(Value a, Value b);
 
@@ -108,6 +120,13 @@ ALWAYS_INLINE Value operate_on_integers(Operator op, int64_t a, int64_t b) {
     }
 }
 
+/* Small whole numbers are the usual operands, and need no kernel. */
+ALWAYS_INLINE double remainder_of_numbers(double a, double b) {
+    if (a >= 0 && a < 0x1p32 && b >= 1 && b < 0x1p32 && a == (uint32_t)a && b == (uint32_t)b)
+        return (uint32_t)a % (uint32_t)b;
+    return map_number(MAP_MOD, a, b);
+}
+
 /* ABSENT for // by zero, and for @. */
 ALWAYS_INLINE Value operate_on_numbers(Operator op, double a, double b) {
     switch (op) {
@@ -122,7 +141,7 @@ ALWAYS_INLINE Value operate_on_numbers(Operator op, double a, double b) {
     case OPERATOR_QUOTIENT:
         return b == 0 ? ABSENT : number_value(trunc(a / b));
     case OPERATOR_REMAINDER:
-        return number_value(a - floor(a / b) * b);
+        return number_value(remainder_of_numbers(a, b));
     case OPERATOR_POWER:
         return number_value(map_number(MAP_POW, a, b));
     case OPERATOR_MATMUL:

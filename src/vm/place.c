@@ -3,6 +3,9 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "base/text/number_text.h"
+#include "ops/integer.h"
+#include "ops/mask.h"
 
 /* Choosing */
 
@@ -30,7 +33,8 @@ ALWAYS_INLINE int64_t whole_number(Value value, const char *what) {
     if (value.kind == KIND_I64 || (value.kind == KIND_NUMBER && is_whole_i64(value.number)))
         return value_bits(value);
     if (!value_is_scalar(value))
-        fail_expected(what, "a scalar", value);
+        fail("%s must be a scalar, but is %s%s", what, value_description(value),
+             value.kind == KIND_BOOL ? advice_for_tensor(KIND_BOOL) : "");
     return value_index(value, what);
 }
 
@@ -56,9 +60,9 @@ static Array *ids_of(Value ids) {
     return list_vector(ids.list);
 }
 
-static bool has_ids(const Place *place) {
+static bool has_index(const Place *place, IndexKind kind) {
     for (int i = 0; i < place->count; i++)
-        if (place->index[i].kind == INDEX_IDS)
+        if (place->index[i].kind == kind)
             return true;
     return false;
 }
@@ -68,9 +72,13 @@ void place_add_index(Place *place, Value index, bool from_end) {
     if (place->object.kind == KIND_DICT) {
         place->key = temporary(retain(dict_key(index)));
     } else if (place->object.kind == KIND_TENSOR && value_is_sequence(index)) {
-        if (has_ids(place))
-            fail("a bracket may hold only one list or tensor of indices");
-        *next = (Index){.kind = INDEX_IDS, .ids = ids_of(index)};
+        if (has_index(place, INDEX_IDS) || has_index(place, INDEX_MASK))
+            fail("a bracket may hold only one mask, or list or tensor of indices");
+        *next =
+            (Index){.kind = value_is_mask(index) ? INDEX_MASK : INDEX_IDS, .ids = ids_of(index)};
+        place->is_plain = false;
+    } else if (place->object.kind == KIND_LIST && value_is_mask(index)) {
+        *next = (Index){.kind = INDEX_MASK, .ids = ids_of(index)};
         place->is_plain = false;
     } else {
         *next = (Index){.kind = INDEX_AT, .start = position_of(place, index, from_end)};
@@ -123,9 +131,9 @@ static size_t element_offset(const Place *place) {
 
 static Value read_tensor(const Place *place) {
     Array *array = place->object.tensor->array;
-    if (is_one_element(place) && array->dtype == F64 && !array_is_hollow(array) &&
-        !(array->traced && array_is_differentiated(array)))
-        return number_value(array_get(array, element_offset(place)));
+    if (is_one_element(place) && (array->dtype == F64 || array->dtype == I64) &&
+        !array_is_hollow(array) && !(array->traced && array_is_differentiated(array)))
+        return element_value(array, element_offset(place));
     return array_value(tensor_index(array, place->index, place->count));
 }
 
@@ -140,11 +148,24 @@ static size_t slice_length(const Index *slice) {
     return ceil_div((size_t)(slice->stop - slice->start), (size_t)slice->step);
 }
 
+static Value masked_items(const List *list, Array *mask) {
+    if (!shape_equal(mask->shape, SHAPE((Dim)list->count)))
+        fail("a mask of shape %s does not fit a list of length %zu", shape_text(mask->shape),
+             list->count);
+    const Array *positions = mask_positions(mask);
+    List *chosen = list_new(positions->count);
+    for (size_t i = 0; i < positions->count; i++)
+        list_push(chosen, list->items[(size_t)array_get(positions, i)]);
+    return list_value(chosen);
+}
+
 static Value read_list(const Place *place) {
     const Index *index = place->index;
     const List *list = place->object.list;
     if (place->is_plain)
         return list->items[still_in_list(place, index->start + 1)];
+    if (index->kind == INDEX_MASK)
+        return masked_items(list, index->ids);
     size_t first = still_in_list(place, index->stop);
     List *part = list_new(slice_length(index));
     for (; part->count < part->capacity; part->count++)
@@ -180,18 +201,38 @@ Value place_read(const Place *place) {
     return value;
 }
 
+/* Storing would turn any other number into 1. */
+static void require_zeros_and_ones(const Array *x) {
+    for (size_t i = 0; i < x->count && x->dtype != BOOL && !array_is_hollow(x); i++) {
+        double element = array_get(x, i);
+        if (element != 0 && element != 1)
+            fail("a mask holds only 0 and 1, and cannot store %s; convert it with .to(f64) first",
+                 number_string(element));
+    }
+}
+
 static void write_tensor(const Place *place, Value value) {
     Tensor *tensor = place->object.tensor;
     Array *array = tensor->array;
     if (!value_is_numeric(value))
         fail_expected("what is stored in a tensor", "a number or a tensor", value);
+    if (array->dtype == BOOL)
+        require_zeros_and_ones(value_array(value));
     if (is_one_element(place) && !is_object(value) && !array->traced && array_is_writable(array)) {
-        element_set(array_write(array), array->dtype, element_offset(place), value_element(value));
+        void *elements = array_write(array);
+        if (value.kind == KIND_I64 && array->dtype == I64) {
+            ((int64_t *)elements)[element_offset(place)] = value.i64;
+            return;
+        }
+        if (value.kind == KIND_I64 && value_is_integer_tensor(place->object))
+            check_elements_fit(array_integer(value.i64), array->dtype);
+        element_set(elements, array->dtype, element_offset(place), value_element(value));
         return;
     }
-    if (has_ids(place))
+    if (has_index(place, INDEX_IDS))
         fail("cannot assign through a list or tensor of indices");
-    tensor_assign(&tensor->array, place->index, place->count, value_array(value));
+    Array *stored = value.kind == KIND_I64 ? array_integer(value.i64) : value_array(value);
+    tensor_assign(&tensor->array, place->index, place->count, stored);
 }
 
 void place_write(const Place *place, Value value) {

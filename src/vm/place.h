@@ -45,7 +45,8 @@ static inline Dim place_next_length(const Place *place) {
     return (Dim)(object.kind == KIND_LIST ? object.list->count : object.str->length);
 }
 
-/* A position, ids or a key. A negative position counts from the end only if from_end is set. */
+/* A position, ids, a mask or a key. A negative position counts from the end only if from_end is
+ * set. */
 void place_add_index(Place *place, Value index, bool from_end);
 
 /* Any of the three may be ABSENT. */

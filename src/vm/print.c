@@ -1,5 +1,7 @@
 #include "vm/print.h"
 
+#include <inttypes.h>
+
 #include "base/text/number_text.h"
 #include "value/cycle_detector.h"
 #include "value/generator.h"
@@ -33,7 +35,9 @@ static double round_to_dtype(int dtype, double x) {
 
 static void append_element(Text *text, const Array *array, size_t index) {
     double element = array_get(array, index);
-    if (array->dtype == F64)
+    if (array->dtype == I64)
+        text_printf(text, "%" PRId64, array_get_i64(array, index));
+    else if (array->dtype == F64)
         text_append_number(text, element);
     else
         text_advance(text, format_narrow(text_reserve(text, NUMBER_TEXT_SIZE), element,

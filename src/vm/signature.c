@@ -159,7 +159,8 @@ Signature *signature_parse(const char *params) {
     return temporary(signature);
 }
 
-const char *param_expectation(const Param *param) {
+/* The parameter's type in words, such as "a list or a record". */
+static const char *param_expectation(const Param *param) {
     Text *text = text_new();
     const char *at = param->type.bytes;
     do {
@@ -224,4 +225,10 @@ const char *name_of_slot(const Signature *signature, size_t slot) {
     if (slot >= signature->count)
         return scratch_text("argument %zu", slot - signature->count + signature->positional + 1);
     return scratch_text("%.*s", (int)name.length, name.bytes);
+}
+
+const char *param_refusal(const Param *param, const char *name, Kind kind,
+                          const char *description) {
+    return scratch_text("%s must be %s, but is %s%s", name, param_expectation(param), description,
+                        param->accepts & BIT(KIND_TENSOR) ? advice_for_tensor(kind) : "");
 }

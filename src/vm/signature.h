@@ -74,7 +74,7 @@ static inline bool param_accepts(const Param *param, Value value) {
            (param->accepts & SEQUENCE_TENSORS && !value_is_scalar(value));
 }
 
-/* The parameter's type in words, such as "a list or a record". A temporary. */
-const char *param_expectation(const Param *param);
+/* "NAME must be TYPE, but is DESCRIPTION", with advice for a value of that kind. A temporary. */
+const char *param_refusal(const Param *param, const char *name, Kind kind, const char *description);
 
 #endif

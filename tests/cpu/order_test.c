@@ -108,8 +108,10 @@ static void test_maxima(void) {
     for (int round = 0; round < 200; round++) {
         Dim side = 1 + (Dim)random_below(4), stride = 1 + (Dim)random_below(3);
         Dim height = side + (Dim)random_below(9), width = side + (Dim)random_below(40);
-        Array *x = random_array((DType)random_below(DTYPE_COUNT), SHAPE(3, height, width),
-                                (Spread)random_below(SPREADS));
+        DType dtype = (DType)random_below(DTYPE_COUNT);
+        if (dtype == I64) /* its infinities would be beyond 2^53 */
+            continue;
+        Array *x = random_array(dtype, SHAPE(3, height, width), (Spread)random_below(SPREADS));
         for (size_t isa = 0; kernel_isa_available(isa); isa++) {
             kernel_pick_isa(kernel_isa_available(isa));
             check_maxima(x, side, stride);

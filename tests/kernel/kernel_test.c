@@ -91,6 +91,13 @@ static double alone(MapKind kind, double a, double b) {
     return element_get(&y, real, 0);
 }
 
+static double floored_remainder(double a, double b) {
+    double remainder = fmod(a, b);
+    if (remainder == 0)
+        return 0;
+    return signbit(remainder) == signbit(b) ? remainder : remainder + b;
+}
+
 static double naive_map(MapKind kind, double a, double b, double c) {
     switch (kind) {
     case MAP_NEG:
@@ -126,7 +133,7 @@ static double naive_map(MapKind kind, double a, double b, double c) {
     case MAP_DIV:
         return a / b;
     case MAP_MOD:
-        return a - rounded(floor(rounded(a / b)) * b);
+        return floored_remainder(a, b);
     case MAP_QUOTIENT:
         return trunc(rounded(a / b));
     case MAP_MAXIMUM:

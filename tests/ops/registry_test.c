@@ -176,7 +176,7 @@ static bool has_call(const Log *log, const char *start) {
 static void calls_print_their_operands_and_attributes(void) {
     static const char *const expected[] = {
         "sign(f64[2, 3])",
-        "cast(f64[2, 3], dtype = f32)",
+        "cast(f64[2, 3], dtype = f32, may_round = 0)",
         "broadcast(f64[2, 3], shape = [4, 2, 3])",
         "concat(f64[2, 3], f64[2, 3], axis = 1, starts = [0, 3, 6])",
         "min(f64[2, 3], axes = [0, 1], keep = 0)",

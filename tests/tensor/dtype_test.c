@@ -5,18 +5,19 @@
 #include "tensor/dtype.h"
 
 /* In the order of their saved codes, with f64, which has none, last. */
-static const DType listed[] = {BOOL, I8, I32, F16, BF16, F32, F64};
+static const DType listed[] = {BOOL, I8, I32, F16, BF16, F32, I64, F64};
 
 static void test_promotion_of_every_pair(void) {
     /* clang-format off */
     static const DType expected[COUNT_OF(listed)][COUNT_OF(listed)] = {
-        {BOOL, I8,   I32,  F16, BF16, F32, F64},
-        {I8,   I8,   I32,  F16, BF16, F32, F64},
-        {I32,  I32,  I32,  F16, BF16, F32, F64},
-        {F16,  F16,  F16,  F16, F32,  F32, F64},
-        {BF16, BF16, BF16, F32, BF16, F32, F64},
-        {F32,  F32,  F32,  F32, F32,  F32, F64},
-        {F64,  F64,  F64,  F64, F64,  F64, F64},
+        {BOOL, I8,   I32,  F16, BF16, F32, I64, F64},
+        {I8,   I8,   I32,  F16, BF16, F32, I64, F64},
+        {I32,  I32,  I32,  F16, BF16, F32, I64, F64},
+        {F16,  F16,  F16,  F16, F32,  F32, F64, F64},
+        {BF16, BF16, BF16, F32, BF16, F32, F64, F64},
+        {F32,  F32,  F32,  F32, F32,  F32, F64, F64},
+        {I64,  I64,  I64,  F64, F64,  F64, I64, F64},
+        {F64,  F64,  F64,  F64, F64,  F64, F64, F64},
     };
     /* clang-format on */
     CHECK(COUNT_OF(listed) == DTYPE_COUNT, "a dtype is missing from this test");

@@ -93,7 +93,7 @@ static void test_broadcasting_in_every_dtype(void) {
         Shape shape = random_shape();
         Array *a = random_operand(shape), *b = random_operand(shape);
         shape_broadcast(a->shape, b->shape, &shape);
-        Array *expected = array_new(dtype_promote(a->dtype, b->dtype), shape);
+        Array *expected = array_new(dtype_arithmetic(a->dtype, b->dtype), shape);
         for (size_t i = 0; i < expected->count; i++)
             element_set(array_write(expected), expected->dtype, i,
                         array_get(a, broadcast_index(i, shape, a)) -
@@ -173,7 +173,7 @@ static void test_transposes(void) {
 /* Small integers give many ties. */
 static void test_sorting_is_stable(void) {
     for (int round = 0; round < ROUNDS; round++) {
-        Array *x = random_array(round % 2 ? I8 : F64, random_shape());
+        Array *x = random_array((DType[]){I8, I64, F64}[round % 3], random_shape());
         int axis = (int)random_below(3);
         Runs runs = shape_runs(x->shape, axis);
         Extreme first = random_below(2) ? LEAST : GREATEST;

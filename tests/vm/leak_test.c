@@ -47,6 +47,13 @@ static const char *const failures[] = {
     "-s()",
     "l() == bad()",
     "s() and bad()",
+    "t() > 0 and bad()",
+    "t() > 0 or l()",
+    "not t()",
+    "if t() { 1 }",
+    "match l() { x if t() => 1 }",
+    "t()[ones(3) > 0]",
+    "ones(2, i64) % 0",
     "[s(), bad()]",
     "({a: s(), b: bad()})",
     "({...r(), b: bad()})",
@@ -134,7 +141,8 @@ typedef struct {
 static void run_module(void *data) {
     Run *run = data;
     bool returned;
-    run->is_true = value_is_true(machine_run(run->module->machine, run->module, &returned));
+    Value result = machine_run(run->module->machine, run->module, &returned);
+    run->is_true = result.kind == KIND_BOOL && result.i64;
 }
 
 /* Returns whether the source runs to its end within so many steps. */

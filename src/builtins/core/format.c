@@ -132,7 +132,7 @@ static const char *number_text(const Field *field, Value value) {
     switch (field->type) {
     case 'd':
     case 'x':
-        return whole_text(field, value);
+        return whole_text(field, value_unboxed(value));
     case 'f':
         return scratch_text("%.*f", precision, x);
     case '%':

@@ -34,7 +34,7 @@ static Value arr_of_tensor_body(const Args *args) {
     const Array *x = arg_array(args, 0);
     List *numbers = list_new(x->count);
     for (size_t i = 0; i < x->count; i++)
-        list_push(numbers, number_value(array_get(x, i)));
+        list_push(numbers, element_value(x, i));
     return list_value(numbers);
 }
 

@@ -24,7 +24,7 @@ static Series series_of(Value value, const char *what) {
                               value.list->items[i]);
         vector = list_vector(value.list);
     } else if (value.kind == KIND_TENSOR && value.tensor->array->shape.rank == 1) {
-        vector = array_aligned(tensor_cast(array_peel_derivatives(value.tensor->array), F64));
+        vector = array_aligned(tensor_store_as(array_peel_derivatives(value.tensor->array), F64));
     } else {
         fail_expected(what, "a vector or a list of numbers", value);
     }

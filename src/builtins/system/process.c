@@ -52,14 +52,10 @@ static Value abort_body(const Args *args) {
     fail("%s", str_c(value_text(args->values[0])));
 }
 
-/* As a condition, a tensor with an axis is true whatever it holds. */
 static Value assert_body(const Args *args) {
     Value condition = args->values[0];
     if (is_err(condition))
         fail("the condition is %s", str_c(value_text(condition)));
-    if (condition.kind == KIND_TENSOR && !value_is_scalar(condition))
-        fail("the condition must be one truth, but is %s; reduce it with min or max",
-             value_description(condition));
     if (value_is_true(condition))
         return UNIT;
     const char *message = str_c(value_text(args->values[1]));

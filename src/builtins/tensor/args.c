@@ -1,5 +1,6 @@
 #include "builtins/tensor/args.h"
 
+#include "ops/elementwise.h"
 #include "ops/layout.h"
 #include "vm/signature.h"
 
@@ -78,10 +79,23 @@ Array *flat_or_along(const Args *args, int *axis) {
 
 Array **arrays_of(const Value *values, size_t count, const char *what) {
     Array **arrays = scratch(count, sizeof(Array *));
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         if (!value_is_numeric(values[i]))
             fail_expected(what, "a tensor or a number", values[i]);
-        arrays[i] = value_array(values[i]);
-    }
+    value_arrays(values, count, arrays);
     return arrays;
+}
+
+/* Whether the value is a constant scalar that an integer dtype holds exactly. */
+static bool is_element_of(DType dtype, Value value) {
+    if (value.kind == KIND_I64)
+        return dtype == I64 || element_round(dtype, (double)value.i64) == (double)value.i64;
+    return value.kind == KIND_NUMBER && fits_i64(value.number) &&
+           element_round(dtype, value.number) == value.number;
+}
+
+Array *element_for(DType dtype, Value value) {
+    if (!dtype_is_integer(dtype) || !is_element_of(dtype, value))
+        return value_array(value);
+    return tensor_cast(array_integer(value_bits(value)), dtype);
 }

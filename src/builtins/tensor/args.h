@@ -30,4 +30,8 @@ Array *flat_or_along(const Args *args, int *axis);
 /* The arrays of some values, each a tensor or a number. `what` names one of them. */
 Array **arrays_of(const Value *values, size_t count, const char *what);
 
+/* The array of a value that may take the place of an element of this dtype. A whole number that an
+ * integer dtype holds is given in that dtype, so that it does not turn the others into floats. */
+Array *element_for(DType dtype, Value value);
+
 #endif

@@ -1,28 +1,46 @@
 /* elementwise.c: the builtins that work on each element. A variant is a MapKind. */
 #include "ops/elementwise.h"
 
-#include "ops/layout.h"
-#include "vm/builtin.h"
+#include "builtins/tensor/args.h"
+
+/* A mask is a tensor even at rank 0, so it has no shortcut for numbers. */
+static bool gives_number(const Args *args) {
+    return !(args->builtin->traits & SETS_DTYPE) && args->values[0].kind == KIND_NUMBER &&
+           args->values[args->count - 1].kind == KIND_NUMBER;
+}
 
 static Value unary_body(const Args *args) {
     MapKind kind = args->builtin->variant;
-    if (args->values[0].kind == KIND_NUMBER)
+    if (gives_number(args))
         return number_value(map_number(kind, args->values[0].number, 0));
     return array_value(tensor_unary(kind, arg_array(args, 0)));
 }
 
+/* Two values of which one is chosen. A whole number beside an i64 tensor is an integer, since the
+ * f64 that they would be promoted to cannot hold every choice. */
+static void choices(const Value *values, Array **in) {
+    value_arrays(values, 2, in);
+    for (size_t i = 0; i < 2; i++)
+        if (in[1 - i]->dtype == I64)
+            in[i] = element_for(I64, values[i]);
+}
+
 static Value binary_body(const Args *args) {
     MapKind kind = args->builtin->variant;
-    if (args->values[0].kind == KIND_NUMBER && args->values[1].kind == KIND_NUMBER)
+    if (gives_number(args))
         return number_value(map_number(kind, args->values[0].number, args->values[1].number));
-    Array *b = arg_array(args, 1);
-    if (kind == MAP_POW && b->count == 1)
-        b = tensor_reshape(b, SCALAR_SHAPE);
-    return array_value(tensor_binary(kind, arg_array(args, 0), b));
+    Array *in[2];
+    if (kind == MAP_MAXIMUM || kind == MAP_MINIMUM)
+        choices(args->values, in);
+    else
+        value_arrays(args->values, 2, in);
+    return array_value(tensor_binary(kind, in[0], in[1]));
 }
 
 static Value where_body(const Args *args) {
-    return array_value(tensor_where(arg_array(args, 0), arg_array(args, 1), arg_array(args, 2)));
+    Array *in[2];
+    choices(args->values + 1, in);
+    return array_value(tensor_where(arg_array(args, 0), in[0], in[1]));
 }
 
 static Value clip_body(const Args *args) {

@@ -15,11 +15,13 @@ static Value numel_body(const Args *args) {
 }
 
 static Value item_body(const Args *args) {
-    return number_value(arg_number(args, 0));
+    Value x = args->values[0];
+    return x.kind == KIND_NUMBER ? x : element_value(value_array(x), 0);
 }
 
 static Value dtype_body(const Args *args) {
-    return str_value(str_from_c(dtype_name(arg_array(args, 0)->dtype)));
+    DType dtype = args->values[0].kind == KIND_I64 ? I64 : arg_array(args, 0)->dtype;
+    return str_value(str_from_c(dtype_name(dtype)));
 }
 
 /* The items of a list or the fields of a record; none for anything else. */
@@ -83,10 +85,10 @@ const Builtin inspecting_builtins[] = {
     {.name = "item",
      .params = "x: Number",
      .result = "F64",
-     .doc = "The only element of x, as a constant number.",
+     .doc = "The only element of x, as a constant number, or as an I64 from an i64 tensor.",
      .body = item_body,
      .traits = SHAPED | DROPS_UNITS,
-     .rule = RULE_ONE_ELEMENT,
+     .rule = RULE_ITEM,
      .derivative = NO_DERIVATIVE,
      .samples = "item(v[1:2])"},
     {.name = "dtype",

@@ -6,42 +6,53 @@
 #include "builtins/tensor/args.h"
 #include "ops/elementwise.h"
 #include "ops/fill.h"
+#include "ops/integer.h"
 #include "ops/join.h"
 #include "ops/layout.h"
 
 static bool holds_only_plain_numbers(const List *list) {
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i].kind != KIND_NUMBER && list->items[i].kind != KIND_I64)
+    for (size_t i = 0; i < list->count; i++) {
+        Value item = list->items[i];
+        if (item.kind != KIND_NUMBER && !(item.kind == KIND_I64 && fits_f64(item.i64)))
             return false;
+    }
     return true;
 }
 
-static Array *stack_nested(Value value, size_t depth) {
+/* Elements in the dtype that the call asks for. Without one, no integer is rounded. */
+static Array *stored_part(const Args *args, Array *part) {
+    if (!args->has_dtype && !array_is_hollow(part))
+        check_elements_fit(part, F64);
+    return tensor_store_as(part, args->dtype);
+}
+
+static Array *stack_nested(const Args *args, Value value, size_t depth) {
     if (value_is_numeric(value))
-        return tensor_cast(value_array(value), F64);
+        return stored_part(args, value_array(value));
     if (value.kind != KIND_LIST)
         fail_expected("each item", "a number, a tensor or a list", value);
     shape_check_rank(depth + 1);
     const List *list = value.list;
     if (holds_only_plain_numbers(list))
-        return list_vector(list);
+        return stored_part(args, list_vector(list));
     Mark mark = temporaries_mark();
     Array **rows = scratch(list->count, sizeof(Array *));
     for (size_t i = 0; i < list->count; i++)
-        rows[i] = stack_nested(list->items[i], depth + 1);
+        rows[i] = stack_nested(args, list->items[i], depth + 1);
     return temporaries_keep(mark, tensor_stack(rows, list->count, 0));
 }
 
 static Value tensor_body(const Args *args) {
     Value value = args->values[0];
     if (value.kind != KIND_TENSOR)
-        return array_value(tensor_cast(stack_nested(value, 0), args->dtype));
+        return array_value(stack_nested(args, value, 0));
     Array *array = value.tensor->array;
-    return array_value(args->has_dtype ? tensor_cast(array, args->dtype) : array);
+    return array_value(args->has_dtype ? tensor_store_as(array, args->dtype) : array);
 }
 
 static Value scalar_body(const Args *args) {
-    return array_value(array_filled(args->dtype, SCALAR_SHAPE, arg_number(args, 0)));
+    return array_value(
+        tensor_stop_gradient(stored_part(args, tensor_reshape(arg_array(args, 0), SCALAR_SHAPE))));
 }
 
 static Value constant_body(const Args *args) {
@@ -55,11 +66,11 @@ static Value constant_like_body(const Args *args) {
 }
 
 static Value fill_body(const Args *args) {
-    Array *value = tensor_cast(tensor_reshape(arg_array(args, 0), SCALAR_SHAPE), F64);
+    Array *value = stored_part(args, tensor_reshape(arg_array(args, 0), SCALAR_SHAPE));
     Shape shape = shape_argument(args, 1);
     if (args->shapes_only)
         return array_value(array_hollow(args->dtype, shape));
-    return array_value(tensor_broadcast(tensor_cast(value, args->dtype), shape));
+    return array_value(tensor_broadcast(value, shape));
 }
 
 static Value eye_body(const Args *args) {
@@ -86,8 +97,8 @@ static Value cast_body(const Args *args) {
     Chars name = arg_text(args, 1);
     DType dtype;
     if (!dtype_from_name(name.bytes, name.length, &dtype))
-        fail("expected one of bool, i8, i32, f16, bf16, f32 and f64, found %s", quoted(name));
-    return array_value(tensor_cast(arg_array(args, 0), dtype));
+        fail("expected %s, found %s", dtype_names(), quoted(name));
+    return array_value(tensor_store_as(arg_array(args, 0), dtype));
 }
 
 const Builtin making_builtins[] = {
@@ -107,7 +118,7 @@ const Builtin making_builtins[] = {
      .doc = "The one element of v as a constant scalar.",
      .body = scalar_body,
      .traits = SHAPED | DROPS_UNITS | NEVER_BARE,
-     .rule = RULE_ONE_ELEMENT,
+     .rule = RULE_SCALAR,
      .takes_dtype = true,
      .derivative = NO_DERIVATIVE,
      .samples = "scalar(s)"},

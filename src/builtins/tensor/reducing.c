@@ -4,6 +4,7 @@
 #include "ops/index.h"
 #include "ops/layout.h"
 #include "ops/lazy/pending.h"
+#include "ops/mask.h"
 #include "ops/scan.h"
 #include "ops/softmax.h"
 
@@ -52,6 +53,16 @@ static Value reduce_body(const Args *args) {
         fail("a scalar has no axis; to compare two values, call %s",
              which == MAX ? "maximum" : "minimum");
     return array_value(reduce[which](x, reduction_arguments(args, x)));
+}
+
+enum { ANY, ALL };
+
+static Value quantifier_body(const Args *args) {
+    Array *x = reduced_argument(args);
+    Reduction reduction = reduction_arguments(args, x);
+    Array *truth = (args->builtin->variant == ANY ? tensor_any : tensor_all)(x, reduction);
+    bool is_whole = !arg_given(args, 1) && !reduction.keep;
+    return is_whole ? bool_value(array_get(truth, 0) != 0) : array_value(truth);
 }
 
 static Value var_body(const Args *args) {
@@ -124,6 +135,26 @@ const Builtin reducing_builtins[] = {
               .doc = "The sum of squared deviations over n - ddof, with axes as for sum."),
     REDUCTION("logsumexp", .params = OVER_AXES, .body = logsumexp_body, .traits = SHAPED,
               .doc = "log(sum(exp(x))) without overflow, along the last axis by default."),
+    {.name = "any",
+     .params = OVER_AXES,
+     .result = "Bool|Tensor",
+     .doc = "Whether some element is not 0: a Bool, or a mask if there are axes as for sum.",
+     .body = quantifier_body,
+     .variant = ANY,
+     .traits = SHAPED | DROPS_UNITS | SETS_DTYPE,
+     .rule = RULE_QUANTIFIER,
+     .derivative = NO_DERIVATIVE,
+     .samples = "any(greater(t, 1), axis)"},
+    {.name = "all",
+     .params = OVER_AXES,
+     .result = "Bool|Tensor",
+     .doc = "Whether no element is 0: a Bool, or a mask if there are axes as for sum.",
+     .body = quantifier_body,
+     .variant = ALL,
+     .traits = SHAPED | DROPS_UNITS | SETS_DTYPE,
+     .rule = RULE_QUANTIFIER,
+     .derivative = NO_DERIVATIVE,
+     .samples = "all(greater(t, 1), axis)"},
     {.name = "softmax",
      .params = "x: Tensor, axis: Count = -1",
      .result = "Tensor",

@@ -76,7 +76,7 @@ static int compare_scalars(Value a, Value b) {
 static int compare_keys(Value a, Value b) {
     if (a.kind == KIND_STR)
         return chars_compare(str_chars(a.str), str_chars(b.str));
-    return compare_scalars(a, b);
+    return compare_scalars(value_unboxed(a), value_unboxed(b));
 }
 
 /* A stable merge sort. spare has room for half the items. */

@@ -29,17 +29,17 @@ static Value walk_with_v(void *state, LeafFn *leaf, Value tree, Value v) {
                      (Value[]){tree, v});
 }
 
-static Array *as_float(Value leaf) {
+static Array *as_variable(Value leaf) {
     Array *x = trace_live(value_array(leaf));
-    return dtype_is_integer(x->dtype) ? tensor_cast(x, F64) : x;
+    return tensor_cast(x, variable_dtype(x->dtype));
 }
 
 static Value to_variable(const TreeWalk *walk, const Value *leaf) {
-    return array_value(graph_variable(walk->state, as_float(*leaf)));
+    return array_value(graph_variable(walk->state, as_variable(*leaf)));
 }
 
 static Value to_dual(const TreeWalk *walk, const Value *leaves) {
-    return array_value(forward_dual(walk->state, as_float(leaves[0]), value_array(leaves[1])));
+    return array_value(forward_dual(walk->state, as_variable(leaves[0]), value_array(leaves[1])));
 }
 
 static Value to_new_handle(UNUSED const TreeWalk *walk, const Value *leaf) {
@@ -210,7 +210,7 @@ static Value jacobian_call(const Args *args) {
     if (!value_is_numeric(args->values[0]))
         fail_expected("the argument", "one tensor", args->values[0]);
     Level *outer = level_begin(&reverse_mode), *level = level_begin(&reverse_mode);
-    Array *x = graph_variable(level, as_float(args->values[0]));
+    Array *x = graph_variable(level, as_variable(args->values[0]));
     Value point = array_value(x);
     Value result =
         args->builtin->variant == HESSIAN ? gradient_at(args, point) : call_f(args, &point, 1);

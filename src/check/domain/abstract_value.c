@@ -203,6 +203,16 @@ const AbstractValue *abstract_of_value(Checker *c, Value value) {
 
 /* Questions */
 
+Kind run_time_kind(const AbstractValue *value) {
+    static const Kind kinds[ABSTRACT_KINDS] = {
+        [ABSTRACT_TENSOR] = KIND_TENSOR, [ABSTRACT_BOOL] = KIND_BOOL,
+        [ABSTRACT_STR] = KIND_STR,       [ABSTRACT_BYTES] = KIND_BYTES,
+        [ABSTRACT_UNIT] = KIND_UNIT,     [ABSTRACT_LIST] = KIND_LIST,
+        [ABSTRACT_DICT] = KIND_DICT,     [ABSTRACT_RECORD] = KIND_RECORD,
+        [ABSTRACT_CASE] = KIND_CASE,     [ABSTRACT_FUNCTION] = KIND_CLOSURE};
+    return kinds[value->kind];
+}
+
 Value known_value(const Checker *c, const AbstractValue *value) {
     if (value->known.kind != KIND_TENSOR || rank_of(value) == 0)
         return value->known;
@@ -235,6 +245,13 @@ bool is_constant(const AbstractValue *value) {
 Dim size_from(const AbstractValue *size) {
     Dim count;
     return known_count(size, &count) && count >= 0 ? count : OPEN;
+}
+
+bool may_be_single(const AbstractValue *tensor) {
+    for (int i = 0; i < rank_of(tensor); i++)
+        if (tensor->tensor.shape.dim[i] != 1 && tensor->tensor.shape.dim[i] != OPEN)
+            return false;
+    return true;
 }
 
 bool is_fully_known(const AbstractValue *value) {

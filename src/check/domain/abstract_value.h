@@ -56,7 +56,6 @@ typedef struct {
     bool has_dtype;  /* a scalar without one may also be an I64 */
     bool is_integer; /* an I64 */
     bool is_bare;    /* a plain number, which takes on the dtype that it meets */
-    bool is_mask;    /* the 0s and 1s of a comparison builtin */
 } AbstractTensor;
 
 /* The contents of a list, dict, record or case. */
@@ -141,6 +140,9 @@ const AbstractValue *abstract_case(Checker *c, Symbol *variant, const AbstractVa
  * Containers come as bare contents. */
 const AbstractValue *abstract_of_value(Checker *c, Value value);
 
+/* The kind that the run would report, or KIND_ABSENT. Any number counts as a tensor. */
+Kind run_time_kind(const AbstractValue *value);
+
 /* The value itself, or ABSENT. */
 Value known_value(const Checker *c, const AbstractValue *value);
 
@@ -211,6 +213,18 @@ static inline bool is_untyped(const AbstractValue *value) {
 static inline bool is_i64(const AbstractValue *value) {
     return value->kind == ABSTRACT_TENSOR && value->tensor.is_integer;
 }
+
+/* A tensor with an axis, whose dtype is known to be bool. */
+static inline bool is_mask(const AbstractValue *value) {
+    return rank_of(value) > 0 && value->tensor.has_dtype && value->tensor.dtype == BOOL;
+}
+
+static inline bool may_be_mask(const AbstractValue *value) {
+    return is_untyped(value) || is_mask(value) || (rank_of(value) > 0 && !value->tensor.has_dtype);
+}
+
+/* False only of a tensor that is known not to have just one element. */
+bool may_be_single(const AbstractValue *tensor);
 
 /* Whether it is a tensor whose every size is known. */
 bool is_fully_known(const AbstractValue *value);

@@ -22,7 +22,7 @@ static bool is_same_value(Value a, Value b) {
 static bool tensors_agree(const AbstractTensor *a, const AbstractTensor *b) {
     return shape_equal(a->shape, b->shape) && units_equal(a->units, b->units) &&
            a->has_dtype == b->has_dtype && (!a->has_dtype || a->dtype == b->dtype) &&
-           a->is_integer == b->is_integer && a->is_bare == b->is_bare && a->is_mask == b->is_mask;
+           a->is_integer == b->is_integer && a->is_bare == b->is_bare;
 }
 
 bool values_agree(const AbstractValue *a, const AbstractValue *b) {
@@ -59,7 +59,6 @@ static const AbstractValue *join_tensors(Checker *c, const AbstractValue *a,
             x->has_dtype && y->has_dtype && x->dtype == y->dtype && x->is_integer == y->is_integer,
         .is_integer = x->is_integer && y->is_integer,
         .is_bare = x->is_bare && y->is_bare,
-        .is_mask = x->is_mask && y->is_mask,
     };
     return values_agree(a, &both) ? a : abstract_copy(c, &both);
 }

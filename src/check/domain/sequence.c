@@ -24,7 +24,7 @@ const AbstractValue *item_in(Checker *c, const Parts *list, Dim position) {
                            : list->rest;
 }
 
-/* An element of a vector comes out as an f64. */
+/* An element of a vector comes out as an f64, or as an I64. */
 static const AbstractValue *row_of(Checker *c, const AbstractValue *tensor, Dim position) {
     Value value = known_value(c, tensor);
     int rank = rank_of(tensor);
@@ -38,6 +38,7 @@ static const AbstractValue *row_of(Checker *c, const AbstractValue *tensor, Dim 
         temporaries_cut(mark);
     }
     row->tensor.shape = shape_part(tensor->tensor.shape, 1, rank);
+    row->tensor.is_integer = rank == 1 && row->tensor.has_dtype && row->tensor.dtype == I64;
     row->tensor.has_dtype |= rank == 1;
     row->tensor.dtype = rank == 1 ? F64 : row->tensor.dtype;
     row->tensor.is_bare = rank == 1;

@@ -21,21 +21,8 @@ void change_unknown_container(Checker *c, const BuiltinUse *use) {
 
 /* Arguments */
 
-static bool may_be_single(const AbstractValue *tensor) {
-    for (int i = 0; i < rank_of(tensor); i++)
-        if (tensor->tensor.shape.dim[i] != 1 && tensor->tensor.shape.dim[i] != OPEN)
-            return false;
-    return true;
-}
-
 static bool may_accept(const Param *param, const AbstractValue *value) {
-    static const Kind kinds[ABSTRACT_KINDS] = {
-        [ABSTRACT_TENSOR] = KIND_TENSOR, [ABSTRACT_BOOL] = KIND_BOOL,
-        [ABSTRACT_STR] = KIND_STR,       [ABSTRACT_BYTES] = KIND_BYTES,
-        [ABSTRACT_UNIT] = KIND_UNIT,     [ABSTRACT_LIST] = KIND_LIST,
-        [ABSTRACT_DICT] = KIND_DICT,     [ABSTRACT_RECORD] = KIND_RECORD,
-        [ABSTRACT_CASE] = KIND_CASE,     [ABSTRACT_FUNCTION] = KIND_CLOSURE};
-    if (may_be_anything(value) || param->accepts >> kinds[value->kind] & 1)
+    if (may_be_anything(value) || param->accepts >> run_time_kind(value) & 1)
         return true;
     if (value->kind != ABSTRACT_TENSOR)
         return false;
@@ -60,11 +47,10 @@ void add_argument_origins(Checker *c, const BuiltinUse *use) {
 
 static void refuse_argument(Checker *c, const BuiltinUse *use, size_t index) {
     const Param *param = param_at(use->signature, index);
-    bool would_fit_as_tensor = use->args[index]->kind == ABSTRACT_LIST && takes_tensor(param);
-    runtime_error(c, use->at, "%s: %s must be %s, but is %s%s", name_of(use),
-                  name_of_slot(use->signature, index), param_expectation(param),
-                  abstract_text(c, use->args[index]),
-                  would_fit_as_tensor ? "; tensor(...) makes a tensor of a list" : "");
+    const AbstractValue *argument = use->args[index];
+    runtime_error(c, use->at, "%s: %s", name_of(use),
+                  param_refusal(param, name_of_slot(use->signature, index), run_time_kind(argument),
+                                abstract_text(c, argument)));
     add_argument_origins(c, use);
 }
 

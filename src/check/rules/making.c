@@ -108,6 +108,12 @@ const AbstractValue *tensor_rule(Checker *c, const BuiltinUse *use) {
     return abstract_tensor(c, shape_inserted(row->tensor.shape, 0, length_of(c, rows)));
 }
 
-const AbstractValue *one_element_rule(Checker *c, const BuiltinUse *use) {
+const AbstractValue *item_rule(Checker *c, const BuiltinUse *use) {
+    const AbstractValue *x = use->args[0];
+    bool is_integer = x->kind == ABSTRACT_TENSOR && x->tensor.has_dtype && x->tensor.dtype == I64;
+    return is_integer ? &ANY_INTEGER : scalar_rule(c, use);
+}
+
+const AbstractValue *scalar_rule(Checker *c, const BuiltinUse *use) {
     return with_dtype(abstract_open_tensor(c, 0), dtype_asked_for(use));
 }

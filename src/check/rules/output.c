@@ -22,7 +22,7 @@ const AbstractValue *format_rule(Checker *c, const BuiltinUse *use) {
 
 /* `assert` ends a path as `abort` does, and raises no diagnostic. */
 const AbstractValue *assert_rule(Checker *c, const BuiltinUse *use) {
-    if (truth_of(c, use->args[0]) == NO || rank_of(use->args[0]) > 0)
+    if (truth_of(c, use->args[0]) == NO || !may_be_single(use->args[0]))
         c->analysis->end_path(c);
     return NULL;
 }

@@ -138,10 +138,9 @@ static const AbstractValue *finish_tensor(Checker *c, const BuiltinUse *use,
         result->has_dtype &= have_dtypes(c, use->args[0]);
 
     bool gives_number = strcmp(use->callee->builtin->result, "F64") == 0;
-    if (gives_number)
+    if (gives_number && !result->is_integer)
         result->is_bare = result->has_dtype = true;
     result->is_bare &= !has_trait(use, NEVER_BARE);
-    result->is_mask = has_trait(use, GIVES_MASK);
     result->units = units;
     return derived;
 }

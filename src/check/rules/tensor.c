@@ -65,7 +65,7 @@ const AbstractValue *sort_rule(Checker *c, const BuiltinUse *use) {
 }
 
 static bool is_off(const AbstractValue *flag) {
-    return !flag || (!is_absent(flag->known) && !value_is_true(flag->known));
+    return !flag || (!is_absent(flag->known) && may_be_single(flag) && !value_is_true(flag->known));
 }
 
 const AbstractValue *reduction_rule(Checker *c, const BuiltinUse *use) {
@@ -76,6 +76,10 @@ const AbstractValue *reduction_rule(Checker *c, const BuiltinUse *use) {
         return &ANY_SCALAR;
     bool drops_some_axis = rank_of(x) > 0 && rank_of(axis) == 0 && is_absent(axis->known);
     return drops_some_axis ? abstract_open_tensor(c, rank_of(x) - 1) : NULL;
+}
+
+const AbstractValue *quantifier_rule(UNUSED Checker *c, const BuiltinUse *use) {
+    return !use->args[1] && is_off(use->args[2]) ? abstract_any(ABSTRACT_BOOL) : NULL;
 }
 
 /* The last argument has no bearing on the shape. */
@@ -208,8 +212,9 @@ const AbstractValue *split_rule(Checker *c, const BuiltinUse *use) {
 
 const AbstractValue *dtype_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0];
-    bool is_known = x->kind == ABSTRACT_TENSOR && x->tensor.has_dtype;
-    return is_known ? abstract_str(c, chars_of(dtype_name(x->tensor.dtype))) : NULL;
+    if (x->kind != ABSTRACT_TENSOR || !x->tensor.has_dtype)
+        return NULL;
+    return abstract_str(c, chars_of(dtype_name(is_i64(x) ? I64 : x->tensor.dtype)));
 }
 
 /* Only the failure is of interest: the checker does not follow a quantised weight. */

@@ -1,6 +1,7 @@
 #include "check/rules/tree.h"
 
 #include "builtins/core/tree.h"
+#include "builtins/tensor/transforms.h"
 #include "check/domain/diagnostic.h"
 #include "check/domain/join.h"
 #include "check/domain/keyed.h"
@@ -219,8 +220,7 @@ const AbstractValue *stop_grad_rule(Checker *c, const BuiltinUse *use) {
 static const AbstractValue *variable_leaf(Checker *c, UNUSED const AbstractTreeWalk *walk,
                                           const AbstractValue *const *leaves) {
     AbstractValue *variable = abstract_copy(c, abstract_vague(c, leaves[0]));
-    if (dtype_is_integer(variable->tensor.dtype))
-        variable->tensor.dtype = F64;
+    variable->tensor.dtype = variable_dtype(variable->tensor.dtype);
     return variable;
 }
 
@@ -229,7 +229,6 @@ static const AbstractValue *derivative_leaf(Checker *c, UNUSED const AbstractTre
     AbstractValue *derivative = abstract_copy(c, abstract_vague(c, leaves[0]));
     derivative->tensor.dtype = dtype_real(derivative->tensor.dtype);
     derivative->tensor.units = c->has_units ? &ANY_UNITS : NULL;
-    derivative->tensor.is_mask = false;
     return derivative;
 }
 

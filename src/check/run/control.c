@@ -7,8 +7,7 @@
 /* Branches */
 
 const AbstractValue *interpret_if(Checker *c, const Node *node) {
-    Truth truth = truth_of(c, walk(c, node->branch.condition));
-
+    Truth truth = truth_of_condition(c, node->branch.condition, walk(c, node->branch.condition));
     if (truth != MAYBE)
         return walk_or_unit(c, truth == YES ? node->branch.body : node->branch.otherwise);
     Merge done, otherwise;
@@ -23,10 +22,11 @@ const AbstractValue *interpret_if(Checker *c, const Node *node) {
 const AbstractValue *interpret_logical(Checker *c, const Node *node) {
     Truth decisive = short_circuit_of(node);
     const AbstractValue *left = walk(c, node->binary.left);
+    if (rank_of(left) > 0)
+        return walk_elementwise_logic(c, node, left);
     Truth truth = truth_of(c, left);
     if (truth != MAYBE)
         return truth == decisive ? left : walk(c, node->binary.right);
-
     return walk_perhaps(c, node->binary.right, node,
                         left->kind == ABSTRACT_BOOL ? abstract_bool(decisive == YES) : left);
 }
@@ -35,7 +35,8 @@ const AbstractValue *interpret_logical(Checker *c, const Node *node) {
 
 static void take_while_turn(Checker *c, void *data, UNUSED Dim index) {
     LoopWalk *loop = data;
-    Truth truth = truth_of(c, walk(c, loop->node->branch.condition));
+    const Node *condition = loop->node->branch.condition;
+    Truth truth = truth_of_condition(c, condition, walk(c, condition));
     /* A loop that may not be entered at all counts as a branch, for is_short_of_steps(). */
     loop->exit.is_at_loop |= truth == YES && !loop->exit.arrivals;
     merge_jump(c, &loop->exit, loop->node, NEVER, negation(truth));

@@ -46,7 +46,8 @@ static void walk_arm(Checker *c, const Node *arm, const AbstractValue *subject, 
     merge_begin(c, &next_arm);
     if (truth == MAYBE)
         merge_branch(c, &next_arm, arm, NEVER);
-    Truth guard = arm->arm.guard ? truth_of(c, walk(c, arm->arm.guard)) : YES;
+    Truth guard =
+        arm->arm.guard ? truth_of_condition(c, arm->arm.guard, walk(c, arm->arm.guard)) : YES;
     merge_jump(c, &next_arm, arm, NEVER, negation(guard));
     merge_arrive(c, done, arm, walk(c, arm->arm.body));
     merge_finish(c, &next_arm, NEVER);

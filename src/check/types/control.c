@@ -45,7 +45,7 @@ static const AbstractValue *check_branch(Checker *c, const Node *branch, const N
 
 const AbstractValue *check_if(Checker *c, const Node *node) {
     const Node *condition = node->branch.condition;
-    Truth truth = truth_of(c, walk(c, condition));
+    Truth truth = truth_of_condition(c, condition, walk(c, condition));
     const AbstractValue *first = check_branch(c, node->branch.body, condition, truth);
     if (!node->branch.otherwise)
         return join(c, first, abstract_any(ABSTRACT_UNIT));
@@ -59,6 +59,8 @@ const AbstractValue *check_if(Checker *c, const Node *node) {
 /* The result is an operand, of any type. It is kept only where it decides a condition. */
 const AbstractValue *check_logical(Checker *c, const Node *node) {
     const AbstractValue *value = walk(c, node->binary.left);
+    if (rank_of(value) > 0)
+        return walk_elementwise_logic(c, node, value);
     Truth left = truth_of(c, value);
     Truth goes_on = short_circuit_of(node) == YES ? negation(left) : left;
     const AbstractValue *right = check_branch(c, node->binary.right, node->binary.left, goes_on);
@@ -108,7 +110,7 @@ static bool is_endless(const Node *loop) {
 static void take_while_turn(Checker *c, void *data, UNUSED Dim index) {
     LoopWalk *loop = data;
     const Node *condition = loop->node->branch.condition;
-    Truth truth = truth_of(c, walk(c, condition));
+    Truth truth = truth_of_condition(c, condition, walk(c, condition));
     if (!is_endless(loop->node))
         merge_branch(c, &loop->exit, loop->node, NEVER);
     bool was_guarded = enter_condition(c, condition, truth);

@@ -286,15 +286,22 @@ AbstractValue *derived_tensor(Checker *c, const Node *at, const AbstractValue *t
     AbstractTensor *result = &derived->tensor;
     result->origin.source = NULL;
     result->is_bare = result->shape.rank == 0 && result->dtype == F64;
+    bool has_integers = false, has_unknown_scalar = false;
     for (size_t i = 0; i < count; i++) {
         const AbstractValue *operand = operands[i];
         if (!operand || operand->kind != ABSTRACT_TENSOR)
             continue;
         result->has_dtype &= operand->tensor.has_dtype;
+        has_integers |=
+            operand->tensor.has_dtype && dtype_class(operand->tensor.dtype) == CLASS_INTEGER;
+        has_unknown_scalar |= operand->tensor.is_bare && is_absent(operand->known);
         result->is_bare &= operand->tensor.is_bare;
         if (!result->origin.source && shape_equal(operand->tensor.shape, result->shape))
             result->origin = operand->tensor.origin;
     }
+    /* Beside integers, an I64 and a whole number may act unlike the f64 that stood in for them. */
+    if (has_integers && has_unknown_scalar && result->dtype == F64)
+        result->has_dtype = false;
     if (!result->origin.source && result->shape.rank > 0)
         result->origin = place_in_own_code(c, at);
     return derived;

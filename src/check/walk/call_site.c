@@ -80,10 +80,9 @@ static const AbstractValue *walk_cast(Checker *c, const Node *node, const Abstra
         return NULL;
     bool is_word = argument && argument->kind == NODE_NAME;
     const char *word = is_word ? symbol_of(c, argument->name)->text.bytes : NULL;
-    return runtime_error(
-        c, argument ? argument : node,
-        "`to` takes one dtype, written as a bare word: bool, i8, i32, f16, bf16, f32 or f64%s",
-        word && !argument->next ? scratch_text("; %s is not one", word) : "");
+    return runtime_error(c, argument ? argument : node,
+                         "`to` takes one dtype, written as a bare word: %s%s", dtype_names(),
+                         word && !argument->next ? scratch_text("; %s is not one", word) : "");
 }
 
 /* What `owner.name(...)` calls, where the owner has no such field. */

@@ -99,6 +99,10 @@ static const AbstractValue *slice_sequence(Checker *c, const AbstractValue *sequ
 
 static const AbstractValue *index_sequence(Checker *c, const AbstractBracket *bracket) {
     const AbstractValue *sequence = bracket->operands[SUBJECT];
+    const AbstractValue *subscript = is_slice(bracket) ? NULL : parts_of(bracket, 0)[START];
+    if (sequence->kind == ABSTRACT_LIST && subscript && rank_of(subscript) == 1 &&
+        may_be_mask(subscript))
+        return new_list(c, OPEN, item_of(c, sequence, OPEN));
     Index index;
     if (!find_index(c, bracket, &index))
         return NEVER;

@@ -52,6 +52,32 @@ static void open_axis(Checker *c, AbstractBracket *bracket, int axis) {
     bracket->operands[SUBJECT] = subject;
 }
 
+/* Whether the index, which has an axis, may be a mask that fits the subject from this axis on. */
+static bool may_select(Checker *c, const AbstractValue *index, const AbstractValue *subject,
+                       int axis) {
+    if (!may_be_mask(index) || !is_absent(known_value(c, index)) || axis < 0 ||
+        axis + rank_of(index) > rank_of(subject))
+        return false;
+    for (int i = 0; i < rank_of(index); i++) {
+        Dim size = index->tensor.shape.dim[i], wanted = subject->tensor.shape.dim[axis + i];
+        if (size != wanted && size != OPEN && wanted != OPEN)
+            return false;
+    }
+    return true;
+}
+
+/* An unknown mask stands in as any number of ids along one axis, into which its own are merged. */
+static void replace_mask(Checker *c, AbstractBracket *bracket, const AbstractValue **mask,
+                         int axis) {
+    const AbstractValue *subject = bracket->operands[SUBJECT];
+    Shape shape = subject->tensor.shape;
+    Shape others = shape_join(shape_part(shape, 0, axis),
+                              shape_part(shape, axis + rank_of(*mask), shape.rank));
+    bracket->operands[SUBJECT] = shaped_like(c, subject, shape_inserted(others, axis, OPEN));
+    bracket->operands[STORED] = NULL;
+    *mask = abstract_open_tensor(c, 1);
+}
+
 /* An unknown index stands in as 0, and a slice of unknown length as the whole of an open axis.
  * Says whether the result's rank is still known, which it is not if an index may be a list. */
 static bool replace_unknown_subscripts(Checker *c, AbstractBracket *bracket) {
@@ -75,24 +101,18 @@ static bool replace_unknown_subscripts(Checker *c, AbstractBracket *bracket) {
             bracket->operands[SUBJECT] = abstract_vague(c, bracket->operands[SUBJECT]);
             if (size == 0)
                 open_axis(c, bracket, axis);
+        } else if (item->kind != NODE_SLICE && parts[START] && rank_of(parts[START]) > 0 &&
+                   (rank_of(parts[START]) == 1 || !item->next) &&
+                   may_select(c, parts[START], subject, axis)) {
+            keeps_rank &= is_mask(parts[START]) || rank_of(parts[START]) == 1;
+            replace_mask(c, bracket, &parts[START], axis);
         }
     }
     return keeps_rank;
 }
 
-static void warn_of_masks(Checker *c, const AbstractBracket *bracket) {
-    for (size_t i = 0; i < bracket->count; i++) {
-        const AbstractValue *index = parts_of(bracket, i)[START];
-        if (index && rank_of(index) > 0 && index->tensor.is_mask)
-            warning(c, bracket->node,
-                    "the 0s and 1s of a comparison are read here as positions, not as a mask; "
-                    "`where` selects by one");
-    }
-}
-
 const AbstractValue *index_tensor(Checker *c, AbstractBracket *bracket) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
-    warn_of_masks(c, bracket);
     if (rank_of(subject) == UNRANKED)
         return in_units(c, abstract_any(ABSTRACT_TENSOR), subject->tensor.units);
     bool keeps_rank = replace_unknown_subscripts(c, bracket);
@@ -112,6 +132,8 @@ const AbstractValue *index_tensor(Checker *c, AbstractBracket *bracket) {
     if (!outcome.result || outcome.result->kind != ABSTRACT_TENSOR || !keeps_rank)
         return in_units(c, abstract_any(ABSTRACT_TENSOR), subject->tensor.units);
     AbstractValue *part = derived_tensor(c, bracket->node, outcome.result, &subject, 1);
+    if (rank_of(part) == 0 && part->tensor.has_dtype && part->tensor.dtype == I64)
+        part->tensor = ANY_INTEGER.tensor;
     part->tensor.units = subject->tensor.units;
     return part;
 }

@@ -17,25 +17,14 @@ static Value run_operator(const Value *operands, void *use) {
     return operate(*(OperatorUse *)use, operands[0], operands[1]);
 }
 
-static const AbstractValue *refuse_operands(Checker *c, const Operation *operation,
-                                            const char *needs) {
-    const AbstractValue *a = operation->operands[0], *b = operation->operands[1];
-    bool is_arithmetic = operator_family(operation->use.op) == OPERATORS_ARITHMETIC;
-    const char *advice = "";
-    if (is_arithmetic && (a->kind == ABSTRACT_LIST || b->kind == ABSTRACT_LIST))
-        advice = "; tensor(...) makes a tensor of a list";
-    else if (is_arithmetic && (a->kind == ABSTRACT_RECORD || b->kind == ABSTRACT_RECORD))
-        advice = "; map_leaves and zip_leaves reach the tensors in a record";
-    else if (operation->use.op == OPERATOR_ADD &&
-             (a->kind == ABSTRACT_STR || b->kind == ABSTRACT_STR))
-        advice = "; str(...) makes a Str of anything";
-    else if (operation->use.op == OPERATOR_MATMUL && (rank_of(a) == 0 || rank_of(b) == 0))
-        advice = "; `*` multiplies by a scalar";
-    else if (!is_arithmetic && !is_non_number(a) && !is_non_number(b))
-        advice = "; greater, less and their like compare tensors element by element";
-    return runtime_error(c, operation->at, "`%s` needs %s, but has %s and %s%s",
-                         operator_sign(operation->use.op), needs, abstract_text(c, a),
-                         abstract_text(c, b), advice);
+static OperandText operand_text(Checker *c, const AbstractValue *operand) {
+    return (OperandText){.kind = run_time_kind(operand), .text = abstract_text(c, operand)};
+}
+
+static const AbstractValue *refuse_operands(Checker *c, const Operation *operation) {
+    OperandText a = operand_text(c, operation->operands[0]);
+    OperandText b = operand_text(c, operation->operands[1]);
+    return runtime_error(c, operation->at, "%s", operator_refusal(operation->use.op, a, b));
 }
 
 /* For two scalars, Bools or Strs. NULL unless both are known. */
@@ -110,10 +99,12 @@ static const AbstractValue *scalar_arithmetic(Checker *c, const Operation *opera
     return with_dtype(abstract_copy(c, &ANY_SCALAR), dtype_promote(x->dtype, y->dtype));
 }
 
-static const AbstractValue *tensor_arithmetic(Checker *c, const Operation *operation) {
+/* `run` applies the operator to stand-ins. */
+static const AbstractValue *tensor_operation(Checker *c, const Operation *operation,
+                                             Value (*run)(const Value *, void *)) {
     OperatorUse use = operation->use;
     const AbstractValue *const *operands = operation->operands;
-    AbstractEval eval = {.run = run_operator,
+    AbstractEval eval = {.run = run,
                          .data = &use,
                          .operands = operands,
                          .count = 2,
@@ -157,11 +148,10 @@ static const AbstractValue *arithmetic(Checker *c, const Operation *operation) {
         (a->kind == b->kind || may_be_anything(a) || may_be_anything(b)))
         return concatenation(c, operation);
     if (is_non_number(a) || is_non_number(b))
-        return refuse_operands(c, operation,
-                               is_addition ? "numbers, tensors or two Strs" : "numbers or tensors");
+        return refuse_operands(c, operation);
 
     if (operation->use.op == OPERATOR_MATMUL && (rank_of(a) == 0 || rank_of(b) == 0))
-        return refuse_operands(c, operation, "two tensors that each have an axis");
+        return refuse_operands(c, operation);
 
     const Units *units = units_of_arithmetic(c, operation);
     if (may_be_anything(a) || may_be_anything(b)) {
@@ -169,8 +159,8 @@ static const AbstractValue *arithmetic(Checker *c, const Operation *operation) {
         return may_be_text ? UNKNOWN : abstract_any(ABSTRACT_TENSOR);
     }
     bool are_scalars = rank_of(a) == 0 && rank_of(b) == 0;
-    const AbstractValue *result =
-        are_scalars ? scalar_arithmetic(c, operation) : tensor_arithmetic(c, operation);
+    const AbstractValue *result = are_scalars ? scalar_arithmetic(c, operation)
+                                              : tensor_operation(c, operation, run_operator);
     warn_of_widening(c, operation, result);
     return in_units(c, result, units);
 }
@@ -178,7 +168,15 @@ static const AbstractValue *arithmetic(Checker *c, const Operation *operation) {
 /* Comparisons */
 
 static bool has_no_order(const AbstractValue *value) {
-    return rank_of(value) > 0 || (is_non_number(value) && value->kind != ABSTRACT_STR);
+    return is_non_number(value) && value->kind != ABSTRACT_STR;
+}
+
+static const AbstractValue *as_mask(Checker *c, const AbstractValue *result) {
+    if (result->kind != ABSTRACT_TENSOR)
+        return result;
+    AbstractValue *mask = with_dtype(abstract_copy(c, result), BOOL);
+    mask->tensor.units = NULL;
+    return mask;
 }
 
 static const AbstractValue *comparison(Checker *c, const Operation *operation) {
@@ -190,7 +188,12 @@ static const AbstractValue *comparison(Checker *c, const Operation *operation) {
     }
     bool are_unlike = !may_be_anything(a) && !may_be_anything(b) && a->kind != b->kind;
     if (has_no_order(a) || has_no_order(b) || are_unlike)
-        return refuse_operands(c, operation, "two scalars or two Strs");
+        return refuse_operands(c, operation);
+    if (rank_of(a) > 0 || rank_of(b) > 0)
+        return as_mask(c, tensor_operation(c, operation, run_operator));
+    bool is_of_strs = a->kind == ABSTRACT_STR || b->kind == ABSTRACT_STR;
+    if (!is_of_strs && (is_untyped(a) || is_untyped(b)))
+        return UNKNOWN;
     const AbstractValue *known = compute(c, operation);
     return known ? known : abstract_any(ABSTRACT_BOOL);
 }
@@ -198,7 +201,7 @@ static const AbstractValue *comparison(Checker *c, const Operation *operation) {
 static const AbstractValue *bitwise(Checker *c, const Operation *operation) {
     const AbstractValue *a = operation->operands[0], *b = operation->operands[1];
     if (is_non_number(a) || is_non_number(b))
-        return refuse_operands(c, operation, "two numbers");
+        return refuse_operands(c, operation);
     const AbstractValue *known = compute(c, operation);
     return known ? known : &ANY_INTEGER;
 }
@@ -230,6 +233,47 @@ Truth short_circuit_of(const Node *binary) {
     return binary->op == TOKEN_AND || binary->op == TOKEN_AMPERSANDS ? NO : MAYBE;
 }
 
+static Value run_and(const Value *operands, UNUSED void *use) {
+    return operate_logically(false, operands[0], operands[1]);
+}
+
+static Value run_or(const Value *operands, UNUSED void *use) {
+    return operate_logically(true, operands[0], operands[1]);
+}
+
+/* After one element that is no mask, the right side may not run. Nothing is then claimed. */
+const AbstractValue *walk_elementwise_logic(Checker *c, const Node *node,
+                                            const AbstractValue *left) {
+    if (!is_mask(left) && may_be_single(left)) {
+        escape(c, walk_perhaps(c, node->binary.right, node, NEVER));
+        return UNKNOWN;
+    }
+    const AbstractValue *right = walk(c, node->binary.right);
+    if (is_never(right))
+        return NEVER;
+    if (may_be_single(left) && !is_mask(right)) {
+        escape(c, right);
+        return UNKNOWN;
+    }
+    Operation operation = {
+        .at = node, .operands = {left, right}, .written = {node->binary.left, node->binary.right}};
+    for (size_t i = 0; i < COUNT_OF(operation.operands); i++)
+        if (operation.operands[i]->kind == ABSTRACT_TENSOR &&
+            !operation.operands[i]->tensor.has_dtype)
+            operation.operands[i] = as_mask(c, operation.operands[i]);
+    return as_mask(
+        c, tensor_operation(c, &operation, short_circuit_of(node) == YES ? run_or : run_and));
+}
+
+static const AbstractValue *logical_negation(Checker *c, const Node *node,
+                                             const AbstractValue *operand) {
+    if (is_mask(operand) || (may_be_mask(operand) && !may_be_single(operand)))
+        return as_mask(c, abstract_vague(c, operand));
+    if (may_be_mask(operand))
+        return is_never(operand) ? NEVER : UNKNOWN;
+    return abstract_of_truth(negation(truth_of_condition(c, node, operand)));
+}
+
 const AbstractValue *walk_binary(Checker *c, const Node *node) {
     const AbstractValue *left = walk(c, node->binary.left);
     return apply_operator(c, node, left, walk(c, node->binary.right));
@@ -240,12 +284,16 @@ const AbstractValue *walk_unary(Checker *c, const Node *node) {
         return abstract_of_value(c, number_literal(node->operand, true));
     const AbstractValue *operand = walk(c, node->operand);
     if (node->op != TOKEN_MINUS)
-        return abstract_of_truth(negation(truth_of(c, operand)));
+        return logical_negation(c, node, operand);
     if (cannot_be_tensor(operand))
         return runtime_error(c, node, "`-` needs a number or a tensor, but has %s",
                              abstract_text(c, operand));
     if (may_be_vector(operand))
         return abstract_any(ABSTRACT_TENSOR);
+    if (operand->kind == ABSTRACT_TENSOR && operand->tensor.has_dtype &&
+        dtype_is_integer(operand->tensor.dtype))
+        return with_dtype(abstract_copy(c, abstract_vague(c, operand)),
+                          dtype_summed(operand->tensor.dtype));
     if (is_absent(operand->known) || is_object(operand->known))
         return abstract_vague(c, operand);
     return in_units(c, abstract_of_value(c, negate(operand->known)), operand->tensor.units);

@@ -1,15 +1,16 @@
 /* Conditions and the operator ==, as far as abstract values can decide them. */
+#include "check/domain/diagnostic.h"
 #include "check/domain/sequence.h"
 #include "check/walk/walk.h"
 
 Truth truth_of(Checker *c, const AbstractValue *value) {
     if (may_be_anything(value))
         return MAYBE;
-    if (!is_absent(value->known))
-        return value_is_true(value->known) ? YES : NO;
-    if (value->kind == ABSTRACT_TENSOR)
-        return rank_of(value) < 1 || !is_fully_known(value) ? MAYBE : element_count(value) > 0;
-    if (value->kind == ABSTRACT_BOOL || value->kind == ABSTRACT_STR)
+    Value known = may_be_single(value) ? known_value(c, value) : ABSENT;
+    if (!is_absent(known))
+        return value_is_true(known) ? YES : NO;
+    if (value->kind == ABSTRACT_TENSOR || value->kind == ABSTRACT_BOOL ||
+        value->kind == ABSTRACT_STR)
         return MAYBE;
     if (value->kind != ABSTRACT_LIST && value->kind != ABSTRACT_RECORD)
         return YES;
@@ -18,6 +19,12 @@ Truth truth_of(Checker *c, const AbstractValue *value) {
         return YES;
     bool is_open = value->kind == ABSTRACT_RECORD ? parts->rest != NULL : parts->length == OPEN;
     return is_open ? MAYBE : NO;
+}
+
+Truth truth_of_condition(Checker *c, const Node *at, const AbstractValue *value) {
+    if (!may_be_single(value))
+        runtime_error(c, at, "%s", condition_refusal(abstract_text(c, value)));
+    return truth_of(c, value);
 }
 
 enum { MAX_EQUALITY_DEPTH = 8 };
@@ -54,7 +61,6 @@ static Truth lists_equality(Checker *c, const AbstractValue *a, const AbstractVa
 }
 
 static Truth cases_equality(Checker *c, const Parts *a, const Parts *b, int depth) {
-
     if (a->variant != b->variant || !a->rest != !b->rest)
         return NO;
     return a->rest ? equality_at(c, a->rest, b->rest, depth) : YES;

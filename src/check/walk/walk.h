@@ -58,6 +58,10 @@ const AbstractValue *apply_operator(Checker *c, const Node *at, const AbstractVa
  * for `and`, and MAYBE for any other. */
 Truth short_circuit_of(const Node *binary);
 
+/* `and` or `or` after a tensor with an axis, which has been walked. */
+const AbstractValue *walk_elementwise_logic(Checker *c, const Node *node,
+                                            const AbstractValue *left);
+
 /* Reports that `?` has something other than an Opt or a Res. Gives NEVER. */
 const AbstractValue *refuse_try(Checker *c, const Node *node, const AbstractValue *value);
 
@@ -65,6 +69,9 @@ const AbstractValue *refuse_try(Checker *c, const Node *node, const AbstractValu
 
 /* What a condition makes of the value. */
 Truth truth_of(Checker *c, const AbstractValue *value);
+
+/* The same where the value must be a condition, with a diagnostic if it cannot be. */
+Truth truth_of_condition(Checker *c, const Node *at, const AbstractValue *value);
 
 /* The operator ==. */
 Truth equality_of(Checker *c, const AbstractValue *a, const AbstractValue *b);

@@ -12,9 +12,8 @@ static const ForeignType types[] = {
     {.names = {"u1", "U8"}, .size = 1, .dtype = I32, .elements = UNSIGNED},
     {.names = {"i2", "I16"}, .size = 2, .dtype = I32, .elements = SIGNED},
     {.names = {"u2", "U16"}, .size = 2, .dtype = I32, .elements = UNSIGNED},
-    {.names = {"u4", "U32"}, .size = 4, .dtype = F64, .elements = UNSIGNED},
-    {.names = {"i8", "I64"}, .size = 8, .dtype = F64, .elements = SIGNED},
-    {.names = {"u8", "U64"}, .size = 8, .dtype = F64, .elements = UNSIGNED},
+    {.names = {"u4", "U32"}, .size = 4, .dtype = I64, .elements = UNSIGNED},
+    {.names = {"u8", "U64"}, .size = 8, .dtype = I64, .elements = UNSIGNED},
 };
 
 const ForeignType *foreign_named(Naming naming, Chars name) {
@@ -75,14 +74,13 @@ Array *foreign_array(const Input *input, const char *what, const ForeignType *ty
     Array *x = array_new(type->dtype, shape);
     for (size_t i = 0; i < x->count; i++) {
         uint64_t bits = integer_at(type, elements, i);
-        bool negative = type->elements == SIGNED && (int64_t)bits < 0;
-        uint64_t magnitude = negative ? -bits : bits;
-        if (magnitude > (uint64_t)1 << 53)
-            fail("cannot read %s: element %zu of %s is %s%llu, but an f64 holds every whole number "
-                 "only up to 2^53",
-                 quoted_path(input->path), i, what, negative ? "-" : "",
-                 (unsigned long long)magnitude);
-        element_set(array_write(x), x->dtype, i, (double)(int64_t)bits);
+        if (type->elements == UNSIGNED && bits > INT64_MAX)
+            fail("cannot read %s: element %zu of %s is %llu, which is too large for an i64",
+                 quoted_path(input->path), i, what, (unsigned long long)bits);
+        if (x->dtype == I64)
+            ((int64_t *)array_write(x))[i] = (int64_t)bits;
+        else
+            element_set(array_write(x), x->dtype, i, (double)(int64_t)bits);
     }
     return x;
 }

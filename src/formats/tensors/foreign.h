@@ -29,7 +29,7 @@ const ForeignType *foreign_of(DType dtype);
 size_t foreign_bytes(const Input *input, const ForeignType *type, Shape shape);
 
 /* The tensor of those elements. Where they can be, they are used in place, and the keeper, which
- * owns them, is retained. Fails, naming the file and `what`, on an integer beyond ±2^53. */
+ * owns them, is retained. Fails, naming the file and `what`, on an integer that no i64 holds. */
 Array *foreign_array(const Input *input, const char *what, const ForeignType *type, Shape shape,
                      const void *elements, Object *keeper);
 

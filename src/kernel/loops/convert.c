@@ -23,6 +23,14 @@ ALWAYS_INLINE void vec_store_as(char *out, DType dtype, Vec x) {
     case I32:
         memcpy(out, (Ints[]){to_i32(x)}, sizeof(Ints));
         break;
+    case I64:
+        for (int i = 0; i < WIDTH; i++) {
+            if (LIKELY(fits_i64(x[i])))
+                ((UnalignedI64 *)out)[i] = (int64_t)x[i];
+            else
+                element_set(out, I64, i, x[i]);
+        }
+        break;
     case F16:
         store_f16(out, narrow_without_rounding(x));
         break;

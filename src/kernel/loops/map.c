@@ -78,6 +78,8 @@ double KERNEL(map_number)(MapKind kind, double a, double b) {
         return vec_sqrt(x)[0];
     case MAP_FLOOR:
         return vec_floor(x)[0];
+    case MAP_MOD:
+        return vec_mod(x, vec_broadcast((Real)b))[0];
     case MAP_EXP:
         return vec_exp(x)[0];
     case MAP_LOG:

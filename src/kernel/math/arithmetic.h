@@ -56,8 +56,21 @@ ALWAYS_INLINE Vec vec_div(Vec a, Vec b) {
     return a / b;
 }
 
+/* fmod is exact in every C library, and has the sign of a. */
+static inline Real remainder_by_fmod(Real a, Real b) {
+    Real r = (Real)fmod(a, b);
+    return r != 0 && (r < 0) != (b < 0) ? r + b : r;
+}
+
+/* The fused step rounds only once, so it is right if the quotient is, and then it falls between 0
+ * and b. A quotient that was rounded across a whole number leaves it outside. */
 ALWAYS_INLINE Vec vec_mod(Vec a, Vec b) {
-    return a - vec_floor(a / b) * b;
+    Vec r = vec_fma(-vec_floor(a / b), b, a);
+    Mask is_right = ((r >= 0) & (r < b)) | ((r <= 0) & (r > b));
+    if (UNLIKELY(mask_any(~is_right)))
+        for (int i = 0; i < WIDTH; i++)
+            r[i] = is_right[i] ? r[i] : remainder_by_fmod(a[i], b[i]);
+    return vec_keep(r != 0, r);
 }
 
 ALWAYS_INLINE Vec vec_quotient(Vec a, Vec b) {

@@ -82,6 +82,7 @@ typedef RealInt Mask __attribute__((vector_size(VECTOR_BYTES)));
 typedef RealBits Bits __attribute__((vector_size(VECTOR_BYTES)));
 typedef float Floats __attribute__((vector_size(WIDTH * 4)));
 typedef double Doubles __attribute__((vector_size(WIDTH * 8)));
+typedef int64_t Longs __attribute__((vector_size(WIDTH * 8)));
 typedef int32_t Ints __attribute__((vector_size(WIDTH * 4)));
 typedef uint32_t Uints __attribute__((vector_size(WIDTH * 4)));
 
@@ -139,6 +140,11 @@ ALWAYS_INLINE Vec vec_load_as(const void *x, DType dtype, size_t index) {
         Ints ints;
         memcpy(&ints, at, sizeof ints);
         return __builtin_convertvector(ints, Vec);
+    }
+    case I64: {
+        Longs longs; /* by way of f64, as element_get() goes */
+        memcpy(&longs, at, sizeof longs);
+        return __builtin_convertvector(__builtin_convertvector(longs, Doubles), Vec);
     }
     case F16:
         return vec_from_floats(widen_f16(at));

@@ -9,7 +9,26 @@
 /* Up to so many elements, no kernel is worth sharing among threads. */
 enum { DIRECT_MOST = 4095 };
 
-Array *map_alike(MapKind kind, Array *const *in, size_t count) {
+/* Up to so many, a direct call converts its operands and its result on the stack. */
+enum { CONVERTED_MOST = 256 };
+
+/* The kernel for `kind`, whose results are then stored in out's dtype. */
+static void map_and_store(MapKind kind, DType real, const Stream *in, Array *out) {
+    double results[CONVERTED_MOST];
+    const Kernels *kernels = kernels_for(real);
+    kernels->map[kind](results, in, 1, out->count);
+    kernels->store(array_write(out), out->dtype, results, out->count);
+}
+
+static NO_INLINE Array *small_mask(MapKind kind, const Stream *in, const Array *model) {
+    if (model->count > CONVERTED_MOST)
+        return NULL;
+    Array *out = array_like(model, BOOL);
+    map_and_store(kind, model->dtype, in, out);
+    return out;
+}
+
+Array *map_alike(MapKind kind, Array *const *in, size_t count, bool gives_mask) {
     const Array *model = in[0];
     Stream stream[TRACKS];
     for (size_t i = 0; i < count; i++) {
@@ -24,20 +43,34 @@ Array *map_alike(MapKind kind, Array *const *in, size_t count) {
     }
     if (!dtype_is_real(model->dtype) || model->count > DIRECT_MOST || fusion_defers(model->count))
         return NULL;
-    Array *out = array_like(model);
+    if (gives_mask)
+        return small_mask(kind, stream, model);
+    Array *out = array_like(model, model->dtype);
     kernels_for(out->dtype)->map[kind](out->stored, stream, 1, out->count);
     return out;
 }
 
-/* One kernel call, if each operand has the result's type and is whole or a single element. */
-static bool map_directly(MapKind kind, Array *const *in, size_t count, Array *out) {
+/* One kernel call, if each operand is whole or a single element, and any conversions are small. */
+static bool map_directly(MapKind kind, DType real, Array *const *in, size_t count, Array *out) {
+    bool may_convert = out->count <= CONVERTED_MOST;
+    if (out->dtype != real && !may_convert)
+        return false;
+    double converted[TRACKS][CONVERTED_MOST];
     Stream stream[TRACKS];
     for (size_t i = 0; i < count; i++) {
-        if (in[i]->dtype != out->dtype || (in[i]->count != out->count && in[i]->count != 1))
+        const Array *x = in[i];
+        if ((x->dtype != real && !may_convert) || (x->count != out->count && x->count != 1))
             return false;
-        stream[i] = (Stream){.data = array_read(in[i]), .repeats = in[i]->count != out->count};
+        stream[i] = (Stream){.data = array_read(x), .repeats = x->count != out->count};
+        if (x->dtype != real) {
+            kernels_for(real)->load(converted[i], stream[i].data, x->dtype, x->count);
+            stream[i].data = converted[i];
+        }
     }
-    kernels_for(out->dtype)->map[kind](array_write(out), stream, 1, out->count);
+    if (out->dtype == real)
+        kernels_for(real)->map[kind](array_write(out), stream, 1, out->count);
+    else
+        map_and_store(kind, real, stream, out);
     return true;
 }
 
@@ -105,7 +138,7 @@ Array *map_arrays(MapKind kind, DType real, Array *const *in, size_t count, Form
     }
     Array *out = array_new(form.dtype, form.shape);
     if (elements == 0 ||
-        (elements <= DIRECT_MOST && out->dtype == real && map_directly(kind, in, count, out)))
+        (elements <= DIRECT_MOST && map_directly(kind, real, in, count, out)))
         return out;
     Step step = map_step(kind, real, in, count, elements);
     return run_step(&step, out);

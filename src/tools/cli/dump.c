@@ -1,5 +1,6 @@
 #include "tools/cli/dump.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/text/number_text.h"
@@ -17,13 +18,20 @@ static void dump_float(Text *text, const char *before, double x) {
     text_advance(text, format_hex(text_reserve(text, NUMBER_TEXT_SIZE), x));
 }
 
+static void dump_element(Text *text, const char *before, const Array *array, size_t index) {
+    if (array->dtype == I64)
+        text_printf(text, "%s%" PRId64, before, array_get_i64(array, index));
+    else
+        dump_float(text, before, array_get(array, index));
+}
+
 static void dump_array(Text *text, const Array *array) {
     if (array->shape.rank == 0) {
-        dump_float(text, "num ", array_get(array, 0));
+        dump_element(text, "num ", array, 0);
     } else {
         text_printf(text, "tensor shape=%s data=[", shape_text(array->shape));
         for (size_t i = 0; i < array->count; i++)
-            dump_float(text, i ? " " : "", array_get(array, i));
+            dump_element(text, i ? " " : "", array, i);
         text_append_byte(text, ']');
     }
     if (array->dtype != F64)

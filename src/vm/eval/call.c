@@ -91,14 +91,13 @@ ALWAYS_INLINE Value call_builtin(const CallCode *call, size_t count, Native *nat
     return value_claim(mark, call_native(frame->machine, native, given, NULL));
 }
 
-/* A dtype's word counts only if the name is unbound, or is `f64` and means that builtin. */
+/* A dtype's word counts only if the name is unbound, or means the builtin `f64` or `i64`. */
 static bool ends_in_dtype(const CallCode *call, Value callee, Frame *frame) {
     if (callee.kind != KIND_BUILTIN || !callee.native->builtin->takes_dtype)
         return false;
     Value bound = peek_name(call->dtype_word, frame);
-    return is_absent(bound) ||
-           (call->dtype == F64 && bound.kind == KIND_BUILTIN &&
-            bound.native == table_get_c(frame->machine->builtins, "f64").native);
+    Value builtin = table_get_c(frame->machine->builtins, dtype_name(call->dtype));
+    return is_absent(bound) || (bound.kind == builtin.kind && bound.object == builtin.object);
 }
 
 static NO_INLINE Value call_gathering(const CallCode *call, Value callee, Value receiver,
@@ -246,9 +245,9 @@ typedef struct {
 static Value cast(const DottedCall *dotted, Value value) {
     context.at = &dotted->call.code.span;
     if (!dotted->names_dtype)
-        fail("`to` takes one dtype, written as a bare word: bool, i8, i32, f16, bf16, f32 or f64");
+        fail("`to` takes one dtype, written as a bare word: %s", dtype_names());
     Mark mark = temporaries_mark();
-    return value_claim(mark, array_value(tensor_cast(value_array(value), dotted->call.dtype)));
+    return value_claim(mark, array_value(tensor_store_as(value_array(value), dotted->call.dtype)));
 }
 
 static Value function_in_scope(const DottedCall *dotted, Value owner, Frame *frame) {

@@ -113,9 +113,11 @@ typedef struct {
     Code *condition, *body, *otherwise;
 } IfCode;
 
-bool consume_truth_slowly(Value value) {
-    bool truth = value_is_true(value);
-    value_release(value);
+bool consume_truth_slowly(Value value, const Code *from) {
+    context.at = &from->span;
+    Mark mark = temporaries_mark();
+    bool truth = value_is_true(value_temporary(value));
+    temporaries_cut(mark);
     return truth;
 }
 
@@ -124,7 +126,7 @@ ALWAYS_INLINE Value run_condition(Code *code, Frame *frame) {
     Value value = run(code, frame);
     if (LIKELY(value.kind == KIND_BOOL) || is_jump(value))
         return value;
-    return bool_value(consume_truth_slowly(value));
+    return bool_value(consume_truth_slowly(value, code));
 }
 
 static Value run_if(Code *code, Frame *frame) {

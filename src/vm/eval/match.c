@@ -67,12 +67,23 @@ ALWAYS_INLINE void enter_arm(const Arm *arm, Value part, Frame *frame) {
         bind(frame, &arm->binding, value_retain(part));
 }
 
+/* A condition may fail, so the subject is among the temporaries while it is read. */
+static NO_INLINE bool truth_holding(Value subject, Value guard, const Code *from) {
+    Mark mark = temporaries_mark();
+    value_temporary(subject);
+    bool truth = consume_truth(guard, from);
+    value_claim(mark, subject);
+    return truth;
+}
+
 /* Takes over the reference to the subject, unless the guard is false: then it gives ABSENT. */
 ALWAYS_INLINE Value run_guarded(const Arm *arm, Value subject, Frame *frame) {
     Value guard = arm->guard ? run_holding(subject, arm->guard, frame) : bool_value(true);
     if (is_jump(guard))
         return release_then(subject, guard);
-    if (!consume_truth(guard))
+    if (UNLIKELY(guard.kind != KIND_BOOL))
+        guard = bool_value(truth_holding(subject, guard, arm->guard));
+    if (!guard.i64)
         return ABSENT;
     value_release(subject);
     return fetch(arm->body, frame);

@@ -71,11 +71,12 @@ ALWAYS_INLINE Value release_then(Value held, Value result) {
     return result;
 }
 
-/* The truth of a value that is not a jump. Takes over the caller's reference. */
-bool consume_truth_slowly(Value value);
+/* The truth of a value that some code gave, and that is not a jump. Takes over the caller's
+ * reference. */
+bool consume_truth_slowly(Value value, const Code *from);
 
-ALWAYS_INLINE bool consume_truth(Value value) {
-    return LIKELY(value.kind == KIND_BOOL) ? value.i64 != 0 : consume_truth_slowly(value);
+ALWAYS_INLINE bool consume_truth(Value value, const Code *from) {
+    return LIKELY(value.kind == KIND_BOOL) ? value.i64 != 0 : consume_truth_slowly(value, from);
 }
 
 #endif

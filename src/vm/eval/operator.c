@@ -1,5 +1,6 @@
 /* Operators. Each binary operator is specialised for each form of its operands (superinstructions),
  * so that `i + 1` on a local number is a load, a test and an add. */
+#include "ops/mask.h"
 #include "vm/eval/compiler.h"
 #include "vm/watch.h"
 
@@ -226,15 +227,31 @@ Value run_update(OperatorUse use, Value old, Code *operand, Frame *frame, const 
                : operate_slowly(old, given, use, at);
 }
 
+/* After a mask, or a tensor that is no condition, both sides run. Takes over the reference to the
+ * left one. */
+static NO_INLINE Value finish_logical(Value left, const Binary *binary, Frame *frame, bool is_or) {
+    Value right = run_holding(left, binary->right.code, frame);
+    if (is_jump(right))
+        return release_then(left, right);
+    context.at = &binary->code.span;
+    Mark mark = temporaries_mark();
+    value_temporary(left);
+    value_temporary(right);
+    return value_claim(mark, operate_logically(is_or, left, right));
+}
+
 /* `and` and `or` short-circuit: they give the left operand itself if its truth is `decisive`. */
 ALWAYS_INLINE Value run_logical(Code *code, Frame *frame, bool decisive) {
-    Value left = run(((Binary *)code)->left.code, frame);
+    const Binary *binary = (Binary *)code;
+    Value left = run(binary->left.code, frame);
     if (LIKELY(left.kind == KIND_BOOL))
-        return left.i64 == decisive ? left : run(((Binary *)code)->right.code, frame);
+        return left.i64 == decisive ? left : run(binary->right.code, frame);
+    if (left.kind == KIND_TENSOR && (value_is_mask(left) || !value_is_single(left)))
+        return finish_logical(left, binary, frame, decisive);
     if (is_jump(left) || value_is_true(left) == decisive)
         return left;
     value_release(left);
-    return run(((Binary *)code)->right.code, frame);
+    return run(binary->right.code, frame);
 }
 
 static Value run_and(Code *code, Frame *frame) {
@@ -262,7 +279,12 @@ typedef struct {
 
 static Value run_not(Code *code, Frame *frame) {
     Value value = fetch(((Unary *)code)->operand, frame);
-    return is_jump(value) ? value : bool_value(!consume_truth(value));
+    if (UNLIKELY(value_is_mask(value))) {
+        context.at = &code->span;
+        Mark mark = temporaries_mark();
+        return value_claim(mark, array_value(mask_not(value_array(value_temporary(value)))));
+    }
+    return is_jump(value) ? value : bool_value(!consume_truth(value, code));
 }
 
 static Value run_negation(Code *code, Frame *frame) {

@@ -1,0 +1,63 @@
+#include "ops/integer.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "ops/elementwise.h"
+#include "ops/layout.h"
+#include "ops/lazy/map.h"
+
+void require_exact(IntegerOutcome outcome) {
+    if (outcome == INTEGERS_OVERFLOW)
+        fail("the result overflows i64; convert with .to(f64) to compute it in floats");
+    if (outcome == INTEGERS_DIVIDE_BY_ZERO)
+        fail("cannot divide an integer tensor by zero");
+}
+
+void check_elements_fit(const Array *x, DType dtype) {
+    if (x->dtype != I64 || dtype == I64 || dtype == BOOL)
+        return;
+    const UnalignedI64 *elements = array_read(x);
+    for (size_t i = 0; i < x->count; i++) {
+        int64_t element = elements[i];
+        if (dtype_is_integer(dtype) && element_round(dtype, (double)element) != (double)element)
+            fail("the integer %" PRId64 " does not fit in %s", element, dtype_name(dtype));
+        if (!fits_f64(element))
+            fail("the integer %" PRId64 " is beyond 2^53, where floats skip whole numbers; keep to "
+                 "i64, subtract an offset first, or round on purpose with .to(f64)",
+                 element);
+    }
+}
+
+static Stream stream_of(Array *x, DType dtype, Shape shape) {
+    x = tensor_cast(x, dtype);
+    if (x->count == 1)
+        return (Stream){.data = array_read(x), .repeats = true};
+    return (Stream){.data = array_read(tensor_broadcast(x, shape))};
+}
+
+Array *map_integers(MapKind kind, Array *const *in, Shape shape) {
+    Stream streams[NAMED_OPERANDS];
+    for (int i = 0; i < map_arity(kind); i++) {
+        bool is_condition = kind == MAP_WHERE && i == 0;
+        streams[i] = stream_of(is_condition ? tensor_cast(in[i], BOOL) : in[i], I64, shape);
+    }
+    Array *out = array_new(I64, shape);
+    require_exact(integers_map(kind, array_write(out), streams, out->count));
+    return out;
+}
+
+Array *compare_integers(MapKind kind, Array *const *in, Shape shape) {
+    bool left_is_integer = dtype_is_integer(in[0]->dtype);
+    if (left_is_integer && dtype_is_integer(in[map_arity(kind) - 1]->dtype))
+        return tensor_cast(map_integers(kind, in, shape), BOOL);
+
+    /* With s the sign of the integer less the float, they compare as s and 0 do. */
+    size_t integer = left_is_integer ? 0 : 1, real = 1 - integer;
+    Stream a = stream_of(in[integer], I64, shape), b = stream_of(in[real], F64, shape);
+    Array *sides[2];
+    sides[integer] = array_new(F64, shape);
+    sides[real] = array_number(0);
+    integers_compare(array_write(sides[integer]), a, b, sides[integer]->count);
+    return map_arrays(kind, F64, sides, 2, (Form){.shape = shape, .dtype = BOOL});
+}

@@ -32,6 +32,8 @@ LAYERS = [
     "ir",
     "ops/lazy",
     "ops",
+    "ops/products",
+    "ops/registry",
     "transforms",
     "random",
     "boost",

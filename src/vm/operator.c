@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "ops/elementwise.h"
 #include "ops/mask.h"
-#include "ops/matmul.h"
+#include "ops/products/matmul.h"
 #include "value/str.h"
 
 #define TOKEN_BY_OPERATOR(op, token, ...) [OPERATOR_##op] = TOKEN_##token,

@@ -5,8 +5,8 @@
 #include "../harness/check.h"
 #include "base/pool.h"
 #include "kernel/kernel.h"
-#include "ops/convolution.h"
-#include "ops/pooling.h"
+#include "ops/products/convolution.h"
+#include "ops/products/pooling.h"
 #include "ops/sorting.h"
 
 typedef enum { EVEN, TIED, EVERY_SCALE, CLOSE, ASCENDING, ODD_ONES, SPREADS } Spread;

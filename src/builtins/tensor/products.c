@@ -1,9 +1,9 @@
 /* products.c: the builtins that contract tensors or slide a window over them. */
 #include "builtins/tensor/args.h"
-#include "ops/convolution.h"
-#include "ops/einsum.h"
-#include "ops/matmul.h"
-#include "ops/pooling.h"
+#include "ops/products/convolution.h"
+#include "ops/products/einsum.h"
+#include "ops/products/matmul.h"
+#include "ops/products/pooling.h"
 
 static Value matmul_body(const Args *args) {
     return array_value(tensor_matmul(arg_array(args, 0), arg_array(args, 1)));

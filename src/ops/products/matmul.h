@@ -1,6 +1,6 @@
 /* matmul.h: products of vectors, matrices and batches of matrices. */
-#ifndef TWILL_OPS_MATMUL_H
-#define TWILL_OPS_MATMUL_H
+#ifndef TWILL_OPS_PRODUCTS_MATMUL_H
+#define TWILL_OPS_PRODUCTS_MATMUL_H
 
 #include "cpu/quantize.h"
 #include "ops/op.h"

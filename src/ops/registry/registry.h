@@ -1,6 +1,6 @@
 /* registry.h: the list of every primitive, so that a pass can go through them or name one. */
-#ifndef TWILL_OPS_REGISTRY_H
-#define TWILL_OPS_REGISTRY_H
+#ifndef TWILL_OPS_REGISTRY_REGISTRY_H
+#define TWILL_OPS_REGISTRY_REGISTRY_H
 
 #include "ops/op.h"
 

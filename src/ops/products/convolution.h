@@ -1,6 +1,6 @@
 /* convolution.h: convolution of images, each [C, H, W] or a batch [N, C, H, W]. */
-#ifndef TWILL_OPS_CONVOLUTION_H
-#define TWILL_OPS_CONVOLUTION_H
+#ifndef TWILL_OPS_PRODUCTS_CONVOLUTION_H
+#define TWILL_OPS_PRODUCTS_CONVOLUTION_H
 
 #include "ops/op.h"
 

@@ -1,8 +1,7 @@
-#include "ops/registry.h"
+#include "ops/registry/registry.h"
 
 #include <string.h>
 
-#include "ops/convolution.h"
 #include "ops/draw.h"
 #include "ops/elementwise.h"
 #include "ops/fill.h"
@@ -10,8 +9,9 @@
 #include "ops/index.h"
 #include "ops/join.h"
 #include "ops/layout.h"
-#include "ops/matmul.h"
-#include "ops/pooling.h"
+#include "ops/products/convolution.h"
+#include "ops/products/matmul.h"
+#include "ops/products/pooling.h"
 #include "ops/reduce.h"
 #include "ops/scan.h"
 #include "ops/softmax.h"

@@ -1,6 +1,6 @@
 /* pooling.h: the maximum or mean of each window of an image, [C, H, W] or a batch [N, C, H, W]. */
-#ifndef TWILL_OPS_POOLING_H
-#define TWILL_OPS_POOLING_H
+#ifndef TWILL_OPS_PRODUCTS_POOLING_H
+#define TWILL_OPS_PRODUCTS_POOLING_H
 
 #include "ops/op.h"
 

@@ -1,6 +1,6 @@
 /* einsum.h: Einstein summation, lowered to diagonals, sums and batched matrix products. */
-#ifndef TWILL_OPS_EINSUM_H
-#define TWILL_OPS_EINSUM_H
+#ifndef TWILL_OPS_PRODUCTS_EINSUM_H
+#define TWILL_OPS_PRODUCTS_EINSUM_H
 
 #include "base/text/text.h"
 #include "tensor/array.h"

@@ -1,6 +1,6 @@
 /* subscripts.h: reading an einsum specification against the shapes of its operands. */
-#ifndef TWILL_OPS_SUBSCRIPTS_H
-#define TWILL_OPS_SUBSCRIPTS_H
+#ifndef TWILL_OPS_PRODUCTS_SUBSCRIPTS_H
+#define TWILL_OPS_PRODUCTS_SUBSCRIPTS_H
 
 #include "base/text/text.h"
 #include "tensor/array.h"

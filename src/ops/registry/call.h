@@ -3,8 +3,8 @@
  * A call's signature is its Op, its attributes and the forms of its operands. That
  * decides the forms of its results and the code that computes them. Hashing,
  * comparing and printing see only the signature, and read no elements. */
-#ifndef TWILL_OPS_CALL_H
-#define TWILL_OPS_CALL_H
+#ifndef TWILL_OPS_REGISTRY_CALL_H
+#define TWILL_OPS_REGISTRY_CALL_H
 
 #include "ops/op.h"
 

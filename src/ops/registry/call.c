@@ -1,4 +1,4 @@
-#include "ops/call.h"
+#include "ops/registry/call.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* Einsum by greedy pairwise contraction. Each operand first loses its diagonals and the labels that
  * nothing else needs. A pair then becomes an elementwise product, a dot product or a batched matrix
  * product. */
-#include "ops/einsum.h"
+#include "ops/products/einsum.h"
 
 #include <math.h>
 
@@ -9,9 +9,9 @@
 #include "ops/elementwise.h"
 #include "ops/gather.h"
 #include "ops/layout.h"
-#include "ops/matmul.h"
+#include "ops/products/matmul.h"
+#include "ops/products/subscripts.h"
 #include "ops/reduce.h"
-#include "ops/subscripts.h"
 
 /* An operand, or the product of several. No label occurs twice in it. */
 typedef struct {

@@ -1,13 +1,13 @@
 /* Max pooling finds the position of each window's maximum and gathers it. Average pooling is
  * separable: it adds strided slices of the rows, and then of the columns. */
-#include "ops/pooling.h"
+#include "ops/products/pooling.h"
 
 #include "base/pool.h"
 #include "kernel/search.h"
-#include "ops/convolution.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/layout.h"
+#include "ops/products/convolution.h"
 #include "ops/rule.h"
 #include "ops/sorting.h"
 

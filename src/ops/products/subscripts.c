@@ -1,4 +1,4 @@
-#include "ops/subscripts.h"
+#include "ops/products/subscripts.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "ops/convolution.h"
+#include "ops/products/convolution.h"
 
 #include <inttypes.h>
 
@@ -8,7 +8,7 @@
 #include "ops/gather.h"
 #include "ops/join.h"
 #include "ops/layout.h"
-#include "ops/matmul.h"
+#include "ops/products/matmul.h"
 #include "ops/rule.h"
 
 void check_windows(const Array *x, Dim height, Dim width, Dim stride, Dim pad) {

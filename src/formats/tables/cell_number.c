@@ -30,19 +30,34 @@ static bool is_digits(Chars text) {
     return true;
 }
 
-bool is_long_whole(Chars cell, double x) {
+/* Whether the cell, which reads as x, is a whole number beyond 2^53 in digits alone. */
+static bool is_long_whole(Chars cell, double x) {
     if (!(fabs(x) >= 0x1p53) || !is_digits(without_sign(cell)))
         return false;
     int64_t n;
     return !parse_integer(without_sign(cell), &n) || n > (int64_t)1 << 53;
 }
 
-bool is_rounded_whole(Chars cell, double x) {
-    if (!is_long_whole(cell, x))
-        return false;
+static bool has_digits_of(Chars cell, double x) {
     char exact[NUMBER_TEXT_SIZE];
     snprintf(exact, sizeof exact, "%.0f", fabs(x));
-    return !chars_are(without_sign(cell), exact);
+    return chars_are(without_sign(cell), exact);
+}
+
+int64_t tally_whole(WholeTally *tally, Chars cell, double x) {
+    int64_t n = 0;
+    if (isnan(x)) {
+        tally->has_misfit = true;
+    } else if (parse_integer(cell, &n)) {
+        tally->has_long |= n > (int64_t)1 << 53 || n < -((int64_t)1 << 53);
+        tally->is_rounded |= x >= 0x1p63 || (int64_t)x != n;
+    } else if (is_long_whole(cell, x)) {
+        tally->has_long = tally->has_misfit = true;
+        tally->is_rounded = tally->is_rounded || !has_digits_of(cell, x);
+    } else {
+        tally->has_fraction = tally->has_misfit = true;
+    }
+    return n;
 }
 
 bool is_marked_missing(const MissingMarks *marks, Chars cell, double x) {

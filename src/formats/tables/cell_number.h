@@ -29,10 +29,19 @@ bool is_missing_word(Chars cell);
 /* Whether the caller has called the cell missing. x is the number that it reads as, or NaN. */
 bool is_marked_missing(const MissingMarks *marks, Chars cell, double x);
 
-/* Whether the cell is a whole number beyond 2^53, written in digits. It reads as x. */
-bool is_long_whole(Chars cell, double x);
+/* Whether a column is whole numbers, and whether floats would do for them. It starts as zeros. */
+typedef struct {
+    bool has_long;     /* a whole number beyond 2^53 */
+    bool has_fraction; /* a number that is not written in digits alone */
+    bool has_misfit;   /* any cell that is no i64 */
+    bool is_rounded;   /* a float would alter one of the whole numbers */
+} WholeTally;
 
-/* Whether it is such a number, and x differs from it. */
-bool is_rounded_whole(Chars cell, double x);
+/* Adds a cell that reads as x, and returns it as an i64 if it is one. */
+int64_t tally_whole(WholeTally *tally, Chars cell, double x);
+
+static inline bool needs_i64(WholeTally tally) {
+    return tally.has_long && !tally.has_misfit;
+}
 
 #endif

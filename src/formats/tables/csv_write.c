@@ -75,20 +75,29 @@ static void write_text(Draft *draft, Chars text, bool in_quotes) {
 }
 
 /* Writes a number as print does if that reads back exactly, and otherwise in the shortest form that
- * does. */
+ * does. That form also keeps a float beyond 2^53 from being read as an i64. */
 static void write_number(Draft *draft, double x) {
     char text[NUMBER_TEXT_SIZE];
     size_t length = format_number(text, x);
     double read_back;
+    bool is_like_i64 = fabs(x) > 0x1p53 && fabs(x) <= 0x1p63;
     if (isfinite(x) &&
-        !(parse_float((Chars){.bytes = text, .length = length}, &read_back) && read_back == x))
+        (is_like_i64 ||
+         !(parse_float((Chars){.bytes = text, .length = length}, &read_back) && read_back == x)))
         length = format_shortest(text, x);
     draft_write(draft, text, length);
 }
 
+static void write_integer(Draft *draft, int64_t n) {
+    char text[NUMBER_TEXT_SIZE];
+    draft_write(draft, text, format_integer(text, n));
+}
+
 static void write_cell(Draft *draft, DataFrame frame, size_t row, size_t column) {
     const Column *cells = &frame.columns[column];
-    if (cells->numbers)
+    if (cells->numbers && cells->numbers->dtype == I64)
+        write_integer(draft, array_get_i64(cells->numbers, row));
+    else if (cells->numbers)
         write_number(draft, array_get(cells->numbers, row));
     else
         write_text(draft, cells->texts[row], cell_needs_quotes(frame, row, column));

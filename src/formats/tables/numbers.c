@@ -224,33 +224,46 @@ static NumberColumn *columns_with_found_mark(const Grid *grid, const bool *is_te
     return columns;
 }
 
-/* Whole numbers beyond 2^53. */
+/* Whole numbers beyond 2^53. Their column is i64 if it can be, and text if floats would alter it.
+ */
 
 typedef struct {
-    size_t width;
-    NumberColumn *columns;
-} LongPass;
+    size_t index;
+    const double *floats;
+    Array *integers;
+    WholeTally tally;
+} LongColumn;
 
-static bool has_long(const NumberColumn *column) {
-    return column->numbers && column->kinds & CELL_LONG;
-}
+typedef struct {
+    LongColumn *columns;
+    size_t count;
+} LongPass;
 
 static void read_long_cells(void *job, const TableLine *row, size_t index) {
     const LongPass *pass = job;
-    for (size_t i = 0; i < pass->width; i++) {
-        NumberColumn *column = &pass->columns[i];
-        if (has_long(column) && is_rounded_whole(row->fields[i], array_get(column->numbers, index)))
-            column->numbers = NULL;
+    for (LongColumn *column = pass->columns; column < pass->columns + pass->count; column++) {
+        int64_t *integers = array_write(column->integers);
+        integers[index] =
+            tally_whole(&column->tally, row->fields[column->index], column->floats[index]);
     }
 }
 
 static void settle_long_columns(const Grid *grid, NumberColumn *columns) {
-    LongPass pass = {.width = grid->header.count, .columns = columns};
-    bool is_needed = false;
-    for (size_t i = 0; i < pass.width; i++)
-        is_needed |= has_long(&columns[i]);
-    if (is_needed)
+    LongPass pass = {.columns = scratch(grid->header.count, sizeof(LongColumn))};
+    for (size_t i = 0; i < grid->header.count; i++)
+        if (columns[i].numbers && columns[i].kinds & CELL_LONG)
+            pass.columns[pass.count++] =
+                (LongColumn){.index = i,
+                             .floats = array_read(columns[i].numbers),
+                             .integers = array_new(I64, columns[i].numbers->shape)};
+    if (pass.count > 0)
         for_each_row(grid, read_long_cells, &pass);
+    for (const LongColumn *column = pass.columns; column < pass.columns + pass.count; column++) {
+        if (needs_i64(column->tally))
+            columns[column->index].numbers = column->integers;
+        else if (column->tally.is_rounded)
+            columns[column->index].numbers = NULL;
+    }
 }
 
 NumberColumn *read_numbers(const Grid *grid, const bool *is_text) {

@@ -7,18 +7,11 @@
 
 enum { TINY_COUNT = LOOKAHEAD / 2 };
 
-static NO_INLINE void look_ahead(Lookahead *ahead, DrawKind kind, RandomState state) {
+void random_look_ahead(Lookahead *ahead, DrawKind kind, RandomState state) {
     state.position -= state.position % 2; /* the kernel is quickest from the start of a block */
     draw_values(ahead->draws, kind, &state, LOOKAHEAD);
     ahead->first = state.position;
     ahead->count = LOOKAHEAD;
-}
-
-double random_number(Random *random, DrawKind kind) {
-    Lookahead *ahead = kind == DRAW_UNIFORM ? &random->uniform : &random->normal;
-    if (UNLIKELY(random->state.position - ahead->first >= ahead->count))
-        look_ahead(ahead, kind, random->state);
-    return ahead->draws[random->state.position++ - ahead->first];
 }
 
 /* The product is of doubles, because the shape has not been checked yet. */

@@ -14,8 +14,17 @@ static inline void random_set_state(Random *random, RandomState state) {
     random->normal.first = random->normal.count = 0;
 }
 
-/* In these, kind is DRAW_UNIFORM or DRAW_NORMAL. */
-double random_number(Random *random, DrawKind kind);
+/* Refills the lookahead, so that it holds the draw at that state. */
+void random_look_ahead(Lookahead *ahead, DrawKind kind, RandomState state);
+
+/* In these two, kind is DRAW_UNIFORM or DRAW_NORMAL. */
+ALWAYS_INLINE double random_number(Random *random, DrawKind kind) {
+    Lookahead *ahead = kind == DRAW_UNIFORM ? &random->uniform : &random->normal;
+    if (UNLIKELY(random->state.position - ahead->first >= ahead->count))
+        random_look_ahead(ahead, kind, random->state);
+    return ahead->draws[random->state.position++ - ahead->first];
+}
+
 Array *random_array(Random *random, DrawKind kind, Form form);
 
 /* As in ops/draw.h. */

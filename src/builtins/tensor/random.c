@@ -13,18 +13,16 @@
 /* Finding the generator */
 
 /* The place of a stream of rng_open, or NULL if it is not open. A closed one is unit. */
-static Value *find_stream(const Machine *machine, Value handle) {
+ALWAYS_INLINE Value *find_stream(const Machine *machine, Value handle) {
     const List *streams = machine->streams;
-    double number = value_element(handle);
-    if (!streams || !(number >= 1 && number <= (double)streams->count))
-        return NULL;
-    size_t place = (size_t)number;
-    Value *stream = &streams->items[place - 1];
-    return (double)place == number && stream->kind == KIND_GENERATOR ? stream : NULL;
+    uint64_t place = (uint64_t)value_bits(handle) - 1;
+    bool is_open =
+        streams && place < streams->count && streams->items[place].kind == KIND_GENERATOR;
+    return is_open ? &streams->items[place] : NULL;
 }
 
 /* The argument is a generator, a handle, or an Rng of std/random, which has one of those as h. */
-static Generator *generator_argument(const Args *args, size_t index) {
+ALWAYS_INLINE Generator *generator_argument(const Args *args, size_t index) {
     Value value = args->values[index];
     if (value.kind == KIND_RECORD)
         value = table_get_c(value.table, "h");
@@ -90,16 +88,19 @@ static Value number_body(const Args *args) {
     return number_value(random_number(chosen_generator(args), args->builtin->variant));
 }
 
-static Value tensor_body(const Args *args) {
+static NO_INLINE Value draw_tensor(const Args *args) {
     DrawKind kind = args->builtin->variant;
-    if (!arg_given(args, 0) && args->dtype == F64 && !args->shapes_only)
-        return number_body(args);
     if (args->dtype == BOOL || (kind == DRAW_UNIFORM && dtype_class(args->dtype) != CLASS_FLOAT))
         fail("every draw would be the same as %s; use randint, or compare draws with a number",
              dtype_name(args->dtype));
     Form form = {.shape = shape_argument(args, 0), .dtype = args->dtype};
     return array_value(args->shapes_only ? array_hollow(form.dtype, form.shape)
                                          : random_array(chosen_generator(args), kind, form));
+}
+
+static Value tensor_body(const Args *args) {
+    bool is_number = is_absent(args->values[0]) && args->dtype == F64 && !args->shapes_only;
+    return is_number ? number_body(args) : draw_tensor(args);
 }
 
 static IntegerRange range_argument(const Args *args) {

@@ -88,7 +88,7 @@ bool dtype_holds_range(DType dtype, IntegerRange range) {
 }
 
 static void store_integers(void *out, DType dtype, const int64_t *integers, size_t count) {
-    if (dtype_class(dtype) == CLASS_INTEGER && dtype_size(dtype) == sizeof *integers) {
+    if (dtype == I64) {
         memcpy(out, integers, count * sizeof *integers);
         return;
     }

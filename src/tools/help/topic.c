@@ -16,11 +16,13 @@ static Topic *topic_new(Topic topic) {
 
 Topic *builtin_topic(const Builtin *builtin) {
     const char *params = builtin->params ? builtin->params : "";
-    const char *dtype = !builtin->takes_dtype ? "" : *params ? ", [dtype]" : "[dtype]";
+    int positional = (int)strcspn(params, ";");
+    const char *dtype = !builtin->takes_dtype ? "" : positional ? ", [dtype]" : "[dtype]";
     return topic_new((Topic){
         .kind = TOPIC_BUILTIN,
         .name = builtin->name,
-        .head = scratch_text("%s(%s%s) -> %s", builtin->name, params, dtype, builtin->result),
+        .head = scratch_text("%s(%.*s%s%s) -> %s", builtin->name, positional, params, dtype,
+                             params + positional, builtin->result),
         .doc = builtin->doc,
         .differentiable = builtin->derivative == DIFFERENTIABLE,
     });

@@ -18,6 +18,7 @@ static const struct {
     {"List", ABSTRACT_LIST, NULL},
     {"Dict", ABSTRACT_DICT, NULL},
     {"Tensor", ABSTRACT_UNKNOWN, NULL},
+    {"Generator", ABSTRACT_UNKNOWN, NULL},
 };
 
 static size_t predefined_position(const Name *name) {

@@ -224,13 +224,11 @@ static NumberColumn *columns_with_found_mark(const Grid *grid, const bool *is_te
     return columns;
 }
 
-/* Whole numbers beyond 2^53. Their column is i64 if it can be, and text if floats would alter it.
- */
+/* Whole numbers beyond 2^53 are identifiers, whose column is text. */
 
 typedef struct {
     size_t index;
     const double *floats;
-    Array *integers;
     WholeTally tally;
 } LongColumn;
 
@@ -241,11 +239,8 @@ typedef struct {
 
 static void read_long_cells(void *job, const TableLine *row, size_t index) {
     const LongPass *pass = job;
-    for (LongColumn *column = pass->columns; column < pass->columns + pass->count; column++) {
-        int64_t *integers = array_write(column->integers);
-        integers[index] =
-            tally_whole(&column->tally, row->fields[column->index], column->floats[index]);
-    }
+    for (LongColumn *column = pass->columns; column < pass->columns + pass->count; column++)
+        tally_whole(&column->tally, row->fields[column->index], column->floats[index]);
 }
 
 static void settle_long_columns(const Grid *grid, NumberColumn *columns) {
@@ -253,17 +248,12 @@ static void settle_long_columns(const Grid *grid, NumberColumn *columns) {
     for (size_t i = 0; i < grid->header.count; i++)
         if (columns[i].numbers && columns[i].kinds & CELL_LONG)
             pass.columns[pass.count++] =
-                (LongColumn){.index = i,
-                             .floats = array_read(columns[i].numbers),
-                             .integers = array_new(I64, columns[i].numbers->shape)};
+                (LongColumn){.index = i, .floats = array_read(columns[i].numbers)};
     if (pass.count > 0)
         for_each_row(grid, read_long_cells, &pass);
-    for (const LongColumn *column = pass.columns; column < pass.columns + pass.count; column++) {
-        if (needs_i64(column->tally))
-            columns[column->index].numbers = column->integers;
-        else if (column->tally.is_rounded)
+    for (const LongColumn *column = pass.columns; column < pass.columns + pass.count; column++)
+        if (needs_i64(column->tally) || column->tally.is_rounded)
             columns[column->index].numbers = NULL;
-    }
 }
 
 NumberColumn *read_numbers(const Grid *grid, const bool *is_text) {

@@ -14,8 +14,11 @@ static const char *or_blank(const char *text) {
 }
 
 static void list_builtins(void) {
-    static const char *const derivatives[] = {
-        [DERIVATIVE_UNSTATED] = "", [NO_DERIVATIVE] = "none", [DIFFERENTIABLE] = "rules"};
+    static const char *const derivatives[] = {[DERIVATIVE_UNSTATED] = "",
+                                              [NO_DERIVATIVE] = "none",
+                                              [DIFFERENTIABLE] = "rules",
+                                              [CUTS_DERIVATIVE] = "cuts",
+                                              [REFUSES_DERIVATIVE] = "refuses"};
     for (const Builtin *const *family = builtin_families; *family; family++) {
         for (const Builtin *entry = *family; entry->name; entry++)
             printf("%s\t%s\t%s\t%s\t%s\t%s\n", entry->name, or_blank(entry->params),

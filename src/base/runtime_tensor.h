@@ -23,7 +23,8 @@ typedef struct {
 
 typedef struct {
     bool is_set;
-    Culprit running; /* graph nodes remember it, to be blamed in the sweep */
+    Culprit running;        /* graph nodes remember it, to be blamed in the sweep */
+    struct NanGuard *guard; /* the innermost call of `where` whose arguments are being evaluated */
 } NanTrapState;
 
 #endif

@@ -193,7 +193,7 @@ PRIMITIVE(WHERE, where, 3, 1, (inline_ternary, vec_where),
 
 /* minimum(maximum(a, b), c) */
 PRIMITIVE(CLIP, clip, 3, 1, (inline_ternary, vec_clip),
-          (BOUNDED, EXACT, .vjp = clip_slope, .reads = {ALL_IN}, .constant = IN_B | IN_C))
+          (BOUNDED, EXACT, .vjp = clip_slope, .reads = {ALL_IN, ALL_IN, ALL_IN}))
 
 /* Factors of derivatives */
 

@@ -38,7 +38,8 @@ static bool is_number_or_i64(const Array *x) {
 
 /* The dtype that x counts as beside `other`: a number does not widen a narrow float tensor. */
 static DType dtype_beside(const Array *x, const Array *other) {
-    bool adopts = is_number_or_i64(x) && other->shape.rank > 0 && dtype_is_narrow_float(other->dtype);
+    bool adopts =
+        is_number_or_i64(x) && other->shape.rank > 0 && dtype_is_narrow_float(other->dtype);
     return adopts ? other->dtype : x->dtype;
 }
 
@@ -70,7 +71,8 @@ static DType result_dtype(const OpCall *call) {
     case FRACTIONAL:
         return dtype_fractional(promoted(call));
     case POWER:
-        return is_float && !array_is_number(first) ? first->dtype : dtype_fractional(promoted(call));
+        return is_float && !array_is_number(first) ? first->dtype
+                                                   : dtype_fractional(promoted(call));
     case MASK:
         return BOOL;
     }
@@ -196,8 +198,8 @@ Array *tensor_where(Array *condition, Array *a, Array *b) {
     return op_apply(&(OpCall){.op = &map_ops[MAP_WHERE].op, .in = in, .count = 3});
 }
 
-Array *tensor_clip(Array *x, double low, double high) {
-    Array *in[] = {x, array_number(low), array_number(high)};
+Array *tensor_clip(Array *x, Array *low, Array *high) {
+    Array *in[] = {x, low, high};
     return op_apply(&(OpCall){.op = &map_ops[MAP_CLIP].op, .in = in, .count = 3});
 }
 
@@ -234,5 +236,6 @@ Array *tensor_cast(Array *x, DType dtype) {
 }
 
 Array *tensor_store_as(Array *x, DType dtype) {
-    return x->dtype == dtype ? x : cast_apply(x, (CastAttributes){.dtype = dtype, .may_round = true});
+    return x->dtype == dtype ? x
+                             : cast_apply(x, (CastAttributes){.dtype = dtype, .may_round = true});
 }

@@ -109,16 +109,17 @@ Array *tensor_stack(Array *const *pieces, size_t count, int axis) {
     return join_pieces(&stack_op, pieces, count, axis);
 }
 
-static Array *padding(const Array *x, int axis, Dim length, double value) {
+static Array *padding(const Array *x, int axis, Dim length, Array *value) {
     Shape shape = shape_with(x->shape, axis, length);
     return array_is_hollow(x) ? array_hollow(x->dtype, shape)
-                              : array_filled(x->dtype, shape, value);
+                              : tensor_broadcast(tensor_cast(value, x->dtype), shape);
 }
 
-Array *tensor_pad(Array *x, int axis, Dim before, Dim after, double value) {
+Array *tensor_pad(Array *x, int axis, Dim before, Dim after, Array *value) {
     if (before < 0 || after < 0)
         fail("expected counts of 0 or more, found %" PRId64 " and %" PRId64, before, after);
-    Array *pieces[] = {padding(x, axis, before, value), x, padding(x, axis, after, value)};
+    Array *first = padding(x, axis, before, value);
+    Array *pieces[] = {first, x, padding(x, axis, after, value)};
     return tensor_concat(pieces, COUNT_OF(pieces), axis);
 }
 

@@ -8,7 +8,7 @@
 Array *tensor_concat(Array *const *pieces, size_t count, int axis);
 Array *tensor_stack(Array *const *pieces, size_t count, int axis);
 
-Array *tensor_pad(Array *x, int axis, Dim before, Dim after, double value);
+Array *tensor_pad(Array *x, int axis, Dim before, Dim after, Array *value);
 Array *tensor_roll(Array *x, int axis, Dim shift);
 
 extern const Op concat_op, stack_op;

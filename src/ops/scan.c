@@ -24,9 +24,9 @@ static void scan_bundle(const Scan *scan, size_t first, size_t count, size_t apa
     Bundle runs = {
         .count = count, .apart = apart, .length = scan->runs.length, .step = scan->runs.inner};
     DType dtype = scan->dtype;
-        kernels_for(dtype)->scan(scan->kind, element_address(scan->y, dtype, first),
-                                 element_address(scan->x, dtype, first),
-                                 element_address(scan->a, dtype, first), runs);
+    kernels_for(dtype)->scan(scan->kind, element_address(scan->y, dtype, first),
+                             element_address(scan->x, dtype, first),
+                             element_address(scan->a, dtype, first), runs);
 }
 
 static void scan_rows(void *job, size_t begin, size_t end) {
@@ -91,7 +91,8 @@ static Array *recurrence(Array *x, Array *a, int axis);
 
 /* y moved one place on, with `first` in front. */
 static Array *delayed(Array *y, int axis, double first) {
-    return tensor_slice(tensor_pad(y, axis, 1, 0, first), axis, 0, y->shape.dim[axis]);
+    return tensor_slice(tensor_pad(y, axis, 1, 0, array_number(first)), axis, 0,
+                        y->shape.dim[axis]);
 }
 
 /* The transpose of a recurrence: r[i] = r[i + 1] * a[i + 1] + g[i]. */

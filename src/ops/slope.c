@@ -116,10 +116,16 @@ Array *gate_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return tensor_binary(MAP_GATE, g, b_of(call));
 }
 
-Array *clip_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
-    Array *above = tensor_binary(MAP_GREATER, a_of(call), b_of(call));
-    Array *below = tensor_binary(MAP_LESS, a_of(call), rule_operand(call, 2));
-    return choose(call, tensor_mul(above, below), true, g);
+/* g goes to the operand that is the result, and to the bound in a tie. */
+Array *clip_slope(const OpCall *call, Array *g, size_t operand) {
+    Array *x = a_of(call), *low = b_of(call), *high = rule_operand(call, 2);
+    if (operand == 2) {
+        Array *raised = tensor_binary(MAP_MAXIMUM, x, low);
+        return choose(call, tensor_binary(MAP_GREATER_EQUAL, raised, high), true, g);
+    }
+    Array *wins = tensor_binary(operand == 0 ? MAP_GREATER : MAP_LESS_EQUAL, x, low);
+    Array *below = tensor_binary(MAP_LESS, operand == 0 ? x : low, high);
+    return choose(call, tensor_mul(wins, below), true, g);
 }
 
 Array *sub_slope(UNUSED const OpCall *call, Array *g, size_t operand) {

@@ -39,7 +39,7 @@ static Array *log_softmax_along(Array *x, Reduction axes) {
 /* A finite shift lets an infinite maximum come through as itself, and not as NaN. */
 static Array *logsumexp_along(Array *x, Reduction axes) {
     double largest = x->dtype == F32 ? FLT_MAX : DBL_MAX;
-    Array *shift = tensor_clip(tensor_max(x, axes), -largest, largest);
+    Array *shift = tensor_clip(tensor_max(x, axes), array_number(-largest), array_number(largest));
     return tensor_add(shift, log_of_sum_of_exp(tensor_sub(x, shift), axes));
 }
 

@@ -83,32 +83,58 @@ void list_clear(List *list) {
     memory_free(old.items, old.capacity * sizeof(Value));
 }
 
-/* Drops the items that only lists now dead could see. */
-static void trim_owner(List *only_view) {
-    List *owner = only_view->owner;
-    while (owner->count > only_view->count)
-        value_release(owner->items[--owner->count]);
+/* How many of its owner's items lie before a view's first. */
+static size_t view_start(const List *view) {
+    return (size_t)(view->items - view->owner->items);
 }
 
-/* Turns a view into a list that owns its items. */
-static NO_INLINE void stop_sharing(List *list) {
-    List *owner = list->owner;
-    if (is_unshared(owner)) {
-        trim_owner(list);
-        list->capacity = owner->capacity;
+static bool ends_with_owner(const List *view) {
+    return view_start(view) + view->count == view->owner->count;
+}
+
+/* Whether no other list sees the owner. If so, this drops the items that only lists now dead could
+ * see. Those before the view become ABSENT, so that each is visited once. */
+static bool trim_if_only_view(List *view) {
+    List *owner = view->owner;
+    if (!is_unshared(owner))
+        return false;
+    while (!ends_with_owner(view))
+        value_release(owner->items[--owner->count]);
+    for (size_t i = view_start(view); i > 0 && !is_absent(owner->items[i - 1]); i--)
+        value_replace(&owner->items[i - 1], ABSENT);
+    return true;
+}
+
+/* Turns a view into a list that owns a copy of its items. */
+static void copy_items(List *view, size_t capacity) {
+    Value *items = items_new(capacity);
+    items_copy(items, view->items, view->count);
+    view->items = items;
+    view->capacity = capacity;
+    release(view->owner);
+    view->owner = NULL;
+}
+
+/* Makes sure that no other list sees a view's items. An only view that starts past its owner's
+ * first item stays a view, since moving its items at each step of a queue would be quadratic. */
+static NO_INLINE void stop_sharing(List *view) {
+    List *owner = view->owner;
+    if (!trim_if_only_view(view)) {
+        copy_items(view, view->count);
+    } else if (view_start(view) == 0) {
+        view->capacity = owner->capacity;
+        view->owner = NULL;
         owner->items = NULL;
         owner->count = owner->capacity = 0;
-    } else {
-        list->items = items_new(list->count);
-        list->capacity = list->count;
-        items_copy(list->items, owner->items, list->count);
+        release(owner);
     }
-    list->owner = NULL;
-    release(owner);
 }
 
+/* The owner takes over any cycle that ran through the list's items. */
 static void start_sharing(List *list) {
     List *owner = list_new(0);
+    if (list->container.candidate)
+        collector_add_candidate(&owner->container);
     owner->items = list->items;
     owner->count = list->count;
     owner->capacity = list->capacity;
@@ -116,24 +142,49 @@ static void start_sharing(List *list) {
     list->capacity = 0;
 }
 
+static List *view_new(List *list, size_t start, size_t count) {
+    List *view = list_new(0);
+    view->items = list->items + start;
+    view->count = count;
+    view->owner = retain(list->owner);
+    return view;
+}
+
+/* Whether the place after the list's last item exists, and no other list can see it. */
+static bool can_extend(List *list) {
+    if (!list->owner)
+        return list->count < list->capacity;
+    trim_if_only_view(list);
+    return ends_with_owner(list) && list->owner->count < list->owner->capacity;
+}
+
+/* Afterwards items[count] is the list's own to fill. */
 static NO_INLINE void make_room(List *list) {
-    if (list->owner)
-        stop_sharing(list);
-    if (list->count < list->capacity)
-        return;
-    list->items =
-        memory_reserve(list->items, &list->capacity, max_size(list->count + 1, 4), sizeof(Value));
+    size_t least = max_size(list->count + 1, 4);
+    if (!list->owner)
+        list->items = memory_reserve(list->items, &list->capacity, least, sizeof(Value));
+    else if (can_extend(list))
+        list->owner->count++;
+    else
+        copy_items(list, least + list->count / 2);
+}
+
+/* A cycle through a view's item runs through the owner, which may outlive the view. */
+static void will_hold(List *list, Value item) {
+    container_will_hold(&list->container, item);
+    if (UNLIKELY(list->owner))
+        container_will_hold(&list->owner->container, item);
 }
 
 void list_push(List *list, Value item) {
-    container_will_hold(&list->container, item);
+    will_hold(list, item);
     if (UNLIKELY(list->count >= list->capacity))
         make_room(list);
     list->items[list->count++] = value_retain(item);
 }
 
 void list_set(List *list, size_t index, Value item) {
-    container_will_hold(&list->container, item);
+    will_hold(list, item);
     if (UNLIKELY(list->owner))
         stop_sharing(list);
     value_replace(&list->items[index], value_retain(item));
@@ -142,18 +193,11 @@ void list_set(List *list, size_t index, Value item) {
 Value list_pop(List *list) {
     if (UNLIKELY(list->pass))
         save_for_passes(list, list->count - 1);
-    if (UNLIKELY(list->owner))
-        stop_sharing(list);
-    return value_temporary(list->items[--list->count]);
-}
-
-/* Whether the place after the list's last item exists, and no other list can see it. */
-static bool can_extend(List *list) {
-    if (!list->owner)
-        return list->count < list->capacity;
-    if (is_unshared(list->owner))
-        trim_owner(list);
-    return list->count == list->owner->count && list->count < list->owner->capacity;
+    if (LIKELY(!list->owner))
+        return value_temporary(list->items[--list->count]);
+    Value last = value_temporary(value_retain(list->items[--list->count]));
+    trim_if_only_view(list);
+    return last;
 }
 
 List *list_appended(List *list, Value item) {
@@ -167,11 +211,19 @@ List *list_appended(List *list, Value item) {
     if (!list->owner)
         start_sharing(list);
     list_push(list->owner, item);
-    List *view = list_new(0);
-    view->items = list->items;
-    view->count = count + 1;
-    view->owner = retain(list->owner);
-    return view;
+    return view_new(list, 0, count + 1);
+}
+
+/* A small part is copied: as a view it would keep the rest alive, and make the next write to the
+ * list copy all of it. */
+List *list_slice(List *list, size_t start, size_t count) {
+    if (count < SHORTEST_SHARED || count < list->count / 2)
+        return list_of(count ? list->items + start : NULL, count);
+    if (list->owner)
+        trim_if_only_view(list);
+    else
+        start_sharing(list);
+    return view_new(list, start, count);
 }
 
 Value sequence_item(Value sequence, size_t index) {

@@ -1,9 +1,9 @@
 /* list.h: the growable list, and sequences: lists or tensors taken item by item.
  *
  * Anyone may read items[0 .. count). Writes go through the functions here, which
- * retain what they store, because list_appended() lets lists share their items:
- * each is then a view of the first `count` items of a hidden owner, and takes a
- * copy before it changes. */
+ * retain what they store, because list_appended() and list_slice() let lists share
+ * their items: each is then a view of a run of the items of a hidden owner, and takes
+ * a copy before it changes one that another view may see. */
 #ifndef TWILL_VALUE_LIST_H
 #define TWILL_VALUE_LIST_H
 
@@ -31,6 +31,9 @@ Value list_pop(List *list);
 
 /* A new list with one more item. Appending to each result in turn is amortised O(1). */
 List *list_appended(List *list, Value item);
+
+/* A new list of `count` items from `start` on. Taking all but a few is amortised O(1). */
+List *list_slice(List *list, size_t start, size_t count);
 
 static inline Value list_value(List *list) {
     return object_value(KIND_LIST, list);

@@ -8,7 +8,7 @@
 #include "base/text/suggest.h"
 #include "base/text/unicode.h"
 
-enum { LARGEST_UNINDEXED = 8, MAX_KEYS = 1 << 30, MOST_FIELDS_LISTED = 12 };
+enum { LARGEST_UNINDEXED = 8, NARROWEST_TWINNED = 32, MAX_KEYS = 1 << 30, MOST_FIELDS_LISTED = 12 };
 
 static void free_storage(const Table *table) {
     if (table->capacity > table->room)
@@ -36,7 +36,17 @@ static void release_contents(const Table *table) {
     free_storage(table);
 }
 
+void table_part_twins(Table *table) {
+    if (!table->twin)
+        return;
+    Table *newer = table->changed ? table : table->twin, *older = newer->twin;
+    newer->twin = older->twin = NULL;
+    newer->changed = 0;
+    release(older);
+}
+
 static void clear_table(Container *container) {
+    table_part_twins((Table *)container);
     Table *table = (Table *)container, old = *table;
     table->count = table->used = table->capacity = table->index_size = 0;
     table->index = NULL;
@@ -46,6 +56,8 @@ static void clear_table(Container *container) {
 static void destroy_table(Object *object) {
     Table *table = (Table *)object;
     container_forget(&table->container);
+    if (UNLIKELY(table->twin))
+        table_part_twins(table);
     release_contents(table);
     memory_free(table, sizeof *table + table->room * sizeof(Entry));
 }
@@ -54,6 +66,8 @@ static void traverse_table(Container *container, Visitor *visitor) {
     Table *table = (Table *)container;
     for (uint32_t i = 0; i < table->used; i++)
         visit_values(visitor, &table->entries[i].value, 1);
+    if (table->changed)
+        visit_container(visitor, table->twin);
 }
 
 static const ContainerClass table_class = {{destroy_table}, traverse_table, clear_table};
@@ -66,6 +80,8 @@ Table *table_new(size_t capacity) {
     table->capacity = table->room = room;
     table->index = NULL;
     table->origin = NULL;
+    table->twin = NULL;
+    table->changed = 0;
     if (capacity > room)
         reset(table, capacity);
     return table;
@@ -172,7 +188,7 @@ Table *table_copy(const Table *table) {
 }
 
 void table_set(Table *table, Str *key, Value value) {
-    container_will_hold(&table->container, value);
+    table_will_hold(table, value);
     Entry *entry = table_find(table, key);
     if (entry) {
         value_replace(&entry->value, value_retain(value));
@@ -187,10 +203,34 @@ void table_set_c(Table *table, const char *key, Value value) {
     table_set(table, str_from_c(key), value);
 }
 
+/* A temporary with the table's keys and values. The table has no twin afterwards. */
+static Table *twin_or_copy(Table *table) {
+    bool can_reuse = table->changed && is_unshared(table->twin);
+    Table *next = can_reuse ? temporary(retain(table->twin)) : table_copy(table);
+    const Entry *difference = can_reuse ? &table->entries[table->changed - 1] : NULL;
+    table_part_twins(table);
+    if (difference)
+        table_set(next, difference->key, difference->value);
+    next->origin = NULL;
+    return next;
+}
+
+Table *table_with(Table *table, Str *key, Value value) {
+    Table *next = twin_or_copy(table);
+    table_set(next, key, value);
+    if (table->count >= NARROWEST_TWINNED) {
+        next->changed = (uint32_t)(table_find(next, key) - next->entries) + 1;
+        next->twin = retain(table);
+        table->twin = next;
+    }
+    return next;
+}
+
 void table_delete(Table *table, Str *key) {
     Entry *entry = table_find(table, key);
     if (!entry)
         return;
+    table_part_twins(table);
     Entry deleted = *entry;
     *entry = (Entry){NULL, ABSENT};
     table->count--;

@@ -2,7 +2,11 @@
  *
  * The entries lie in one array, in order. A small table is searched from end to
  * end, and a larger one through a hash index. Deleting leaves a hole, so walk a
- * dict with table_next(). A record has no holes: its fields are entries[0 .. count). */
+ * dict with table_next(). A record has no holes: its fields are entries[0 .. count).
+ *
+ * A wide table that table_with() made keeps the one that it was made from, its twin. If
+ * neither has changed when nothing else holds the twin any more, the next table_with()
+ * brings the twin up to date and gives that, in place of a copy (double buffering). */
 #ifndef TWILL_VALUE_TABLE_H
 #define TWILL_VALUE_TABLE_H
 
@@ -22,7 +26,9 @@ struct Table {
     uint32_t capacity; /* of entries */
     uint32_t index_size;
     uint32_t room;   /* for entries right after this header, where a small table starts out */
+    uint32_t changed; /* in the newer twin, which owns the older: where they differ, from 1 */
     uint32_t *index; /* NULL while small */
+    Table *twin;     /* or NULL */
     const struct Origin *origin; /* the struct or module that a record came from, or NULL */
 };
 
@@ -31,6 +37,19 @@ Table *table_new(size_t capacity);
 
 /* The same keys and values, without the origin. */
 Table *table_copy(const Table *table);
+
+/* A new table with one key set, without the origin. Doing so to each result in turn is amortised
+ * O(1), if the earlier ones are dropped. */
+Table *table_with(Table *table, Str *key, Value value);
+
+void table_part_twins(Table *table);
+
+/* Call before changing an entry directly. */
+static inline void table_will_hold(Table *table, Value value) {
+    if (UNLIKELY(table->twin))
+        table_part_twins(table);
+    container_will_hold(&table->container, value);
+}
 
 /* The entry with that key, or NULL. It is valid until the table next changes. */
 Entry *table_find(const Table *table, Str *key);

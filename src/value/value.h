@@ -178,6 +178,10 @@ static inline bool value_is_single(Value value) {
     return value.kind == KIND_NUMBER || value.kind == KIND_I64;
 }
 
+static inline bool value_is_differentiated(Value value) {
+    return value.kind == KIND_TENSOR && array_is_differentiated(value.tensor->array);
+}
+
 /* A bool tensor with an axis. */
 static inline bool value_is_mask(Value value) {
     return value.kind == KIND_TENSOR && value.tensor->array->dtype == BOOL &&

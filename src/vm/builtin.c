@@ -1,6 +1,8 @@
 #include "vm/builtin.h"
 
 #include "base/memory.h"
+#include "ops/elementwise.h"
+#include "ops/layout.h"
 #include "vm/signature.h"
 
 static void destroy_native(Object *object) {
@@ -33,4 +35,10 @@ const char *arg_name(const Args *args, size_t index) {
 
 void fail_argument(const Args *args, size_t index, const char *expected) {
     fail_expected(arg_name(args, index), expected, args->values[index]);
+}
+
+Array *arg_scalar(const Args *args, size_t index) {
+    if (!value_is_single(args->values[index]))
+        fail_argument(args, index, "a number");
+    return tensor_cast(tensor_reshape(value_array(args->values[index]), SCALAR_SHAPE), F64);
 }

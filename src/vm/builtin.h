@@ -60,7 +60,14 @@ typedef struct {
 /* The result is a temporary, or borrowed from an argument. */
 typedef Value BuiltinFn(const Args *args);
 
-typedef enum { DERIVATIVE_UNSTATED, NO_DERIVATIVE, DIFFERENTIABLE } Derivative;
+/* What becomes of a derivative that follows an argument. The tests hold `samples` to it. */
+typedef enum {
+    DERIVATIVE_UNSTATED,
+    NO_DERIVATIVE,      /* the result is no float, or its slope is 0 almost everywhere */
+    DIFFERENTIABLE,     /* it passes */
+    CUTS_DERIVATIVE,    /* on purpose */
+    REFUSES_DERIVATIVE, /* it cannot pass, so the body calls refuse_derivatives() */
+} Derivative;
 
 struct Builtin {
     const char *name;
@@ -145,6 +152,17 @@ static inline Array *arg_array(const Args *args, size_t index) {
     if (!value_is_numeric(args->values[index]))
         fail_argument(args, index, "a tensor or a number");
     return value_array(args->values[index]);
+}
+
+/* A single value as an f64 scalar, with any derivative. arg_number() drops that. */
+Array *arg_scalar(const Args *args, size_t index);
+
+/* Whether a derivative follows one of the arguments themselves. */
+static inline bool any_arg_is_differentiated(const Args *args) {
+    for (size_t i = 0; i < args->count; i++)
+        if (value_is_differentiated(args->values[i]))
+            return true;
+    return false;
 }
 
 static inline Chars arg_text(const Args *args, size_t index) {

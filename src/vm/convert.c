@@ -47,7 +47,7 @@ static Value to_tensor(List *list) {
             return list_value(list);
         if (item.kind != KIND_NUMBER)
             check_elements_fit(value_array(item), F64);
-        differentiated |= item.kind == KIND_TENSOR && array_is_differentiated(item.tensor->array);
+        differentiated |= value_is_differentiated(item);
     }
     return differentiated ? stacked(list) : array_value(list_vector(list));
 }

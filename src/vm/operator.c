@@ -99,13 +99,9 @@ static Value operate_unboxed(OperatorUse use, Value a, Value b) {
     return agreed_quotient(a, b);
 }
 
-static bool is_differentiated(Value value) {
-    return value.kind == KIND_TENSOR && array_is_differentiated(value.tensor->array);
-}
-
 /* On scalars, // gives a number whatever their dtypes, and has no derivative. */
 static Value scalar_quotient(OperatorUse use, Value a, Value b) {
-    if (is_differentiated(a) || is_differentiated(b))
+    if (value_is_differentiated(a) || value_is_differentiated(b))
         return operate_unboxed(use, number_value(value_element(a)), number_value(value_element(b)));
     return operate_unboxed(use, a, b);
 }
@@ -114,7 +110,7 @@ static Value scalar_quotient(OperatorUse use, Value a, Value b) {
 static bool acts_unboxed(OperatorUse use, Value value, Value other) {
     if (value.kind != KIND_TENSOR)
         return true;
-    if (!value_is_scalar(value) || is_differentiated(value))
+    if (!value_is_scalar(value) || value_is_differentiated(value))
         return false;
     if (value_is_integer_tensor(value)) {
         /* `/` of an integer tensor is real in every mode. One that no number holds stays exact. */

@@ -161,12 +161,14 @@ static Value masked_items(const List *list, Array *mask) {
 
 static Value read_list(const Place *place) {
     const Index *index = place->index;
-    const List *list = place->object.list;
+    List *list = place->object.list;
     if (place->is_plain)
         return list->items[still_in_list(place, index->start + 1)];
     if (index->kind == INDEX_MASK)
         return masked_items(list, index->ids);
     size_t first = still_in_list(place, index->stop);
+    if (index->step == 1)
+        return list_value(list_slice(list, first, slice_length(index)));
     List *part = list_new(slice_length(index));
     for (; part->count < part->capacity; part->count++)
         part->items[part->count] =

@@ -20,6 +20,7 @@ SHAPES = {
 @dataclass
 class Builtin:
     name: str
+    params: str
     result: str
     doc: str
     derivative: str
@@ -28,5 +29,5 @@ class Builtin:
 
 def table(list_builtins):
     for line in subprocess.check_output([list_builtins], text=True).splitlines():
-        name, _, result, doc, derivative, samples = line.split("\t")
-        yield Builtin(name, result, doc, derivative, samples.split("; ") if samples else [])
+        name, params, result, doc, derivative, samples = line.split("\t")
+        yield Builtin(name, params, result, doc, derivative, samples.split("; ") if samples else [])

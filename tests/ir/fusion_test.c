@@ -131,7 +131,7 @@ static void assign(Array **slot, Array *value) {
 /* NaN and the infinities would soon fill every variable, and hide any difference. */
 static Array *tamed(Script *script, Array *x) {
     Array *finite = tensor_where(tensor_unary(MAP_ISNAN, x), leaf(script), x);
-    return whole(script, tensor_clip(finite, -4, 4));
+    return whole(script, tensor_clip(finite, array_number(-4), array_number(4)));
 }
 
 static Array *derivative(Script *script, const Transform *mode) {

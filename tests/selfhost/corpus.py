@@ -148,7 +148,7 @@ def builtin_samples(twill):
     """Each builtin's samples are handed to the host, and run by selfhost's own if it has one."""
     own = own_builtins()
     for builtin in samples.table(Path(twill).parent / "tools" / "list_builtins"):
-        if not builtin.samples:
+        if not builtin.samples or builtin.derivative == "refuses":
             continue
         has_rules = builtin.derivative == "rules"
         handed = sample_statements(builtin, {"f64": "approximate"} if has_rules else {})

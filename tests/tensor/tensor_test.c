@@ -215,7 +215,7 @@ static void apply_each_family(Array *x, Array **y) {
     *y++ = tensor_median(x, 2);
     *y++ = tensor_take_along(x, ids, 3);
     *y++ = tensor_index(image, &(Index){.kind = INDEX_IDS, .ids = ids}, 1);
-    *y++ = tensor_roll(tensor_pad(tensor_flip(x, 0), 1, 2, 0, 7), 1, 1);
+    *y++ = tensor_roll(tensor_pad(tensor_flip(x, 0), 1, 2, 0, array_number(7)), 1, 1);
     *y++ = tensor_stack((Array *[]){image, image}, 2, 1);
     *y++ = tensor_linear(x, image);
     *y++ = tensor_dot(x, x);

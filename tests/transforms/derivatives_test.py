@@ -10,26 +10,47 @@ from transforms import expressions
 
 CHECKS = f'import "{Path(__file__).resolve().with_name("derivative_checks.tw")}"\n'
 
+CHECKS_FOR = {
+    "rules": ["check_derivatives", "check_narrow"],
+    "none": ["check_flat"],
+    "cuts": ["check_cut"],
+}
+
 
 def runs_to_its_end(twill, source):
     done = suites.run_source(twill, source + '\nprint("done")\n')
     return None if done.returncode == 0 and done.stdout == "done\n" else done.stderr[-3000:]
 
 
-def check_builtin(twill, builtin):
+def with_sample(sample):
+    """Twill that binds f, the sample as a function of a list, and such a list."""
     point = ", ".join(f"0.3 + 1.2 * rand({shape})" for shape in samples.SHAPES.values())
-    has_rules = builtin.derivative == "rules"
-    checks = ["check_derivatives", "check_narrow"] if has_rules else ["check_constant"]
-    lines = [CHECKS, f"let point = list({point})"]
+    names = ", ".join(samples.SHAPES)
+    return f"let point = list({point})\nlet f = fn(p) {{ let ({names}) = p; {sample} }}"
+
+
+def check_builtin(twill, builtin):
+    lines = [CHECKS]
     for sample in builtin.samples:
         label = sample.replace('"', "'")
+        checks = CHECKS_FOR[builtin.derivative]
         lines += [
             f"for axis in list({'0, 1, 2, -1' if 'axis' in sample else '0'}) {{",
-            f"  let f = fn(p) {{ let ({', '.join(samples.SHAPES)}) = p; {sample} }}",
-            *(f'  {check}("{label}, axis " + str(axis), f, point)' for check in checks),
+            with_sample(sample),
+            *(f'{check}("{label}, axis " + str(axis), f, point)' for check in checks),
             "}",
         ]
     return runs_to_its_end(twill, "\n".join(lines))
+
+
+def check_refusal(twill, builtin):
+    for sample in builtin.samples:
+        for use in ["grad(fn(p) = sum(f(p)))(point)", "jvp(f)(point, point)"]:
+            source = f'{with_sample(sample)}\nf(point)\nprint("plain")\n{use}'
+            done = suites.run_source(twill, source)
+            if done.stdout != "plain\n" or f"{builtin.name}: the derivative" not in done.stderr:
+                return f"{use} of {sample} is not refused: {done.stderr}"
+    return None
 
 
 def check_expressions(twill, seeds):
@@ -45,7 +66,8 @@ def check_expressions(twill, seeds):
 def tests(build):
     for builtin in samples.table(build.list_builtins):
         if builtin.samples:
-            yield builtin.name, partial(check_builtin, build.twill, builtin)
+            check = check_refusal if builtin.derivative == "refuses" else check_builtin
+            yield builtin.name, partial(check, build.twill, builtin)
     for first in range(0, 400, 50):
         seeds = range(first, first + 50)
         yield f"random programs from {first}", partial(check_expressions, build.twill, seeds)

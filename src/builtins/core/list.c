@@ -1,4 +1,5 @@
 /* Making lists, and changing them in place. */
+#include "ops/layout.h"
 #include "vm/builtin.h"
 
 static Value list_body(const Args *args) {
@@ -31,7 +32,9 @@ static Value range_body(const Args *args) {
 }
 
 static Value arr_of_tensor_body(const Args *args) {
-    const Array *x = arg_array(args, 0);
+    Array *x = arg_array(args, 0);
+    if (array_is_differentiated(x))
+        return list_value(sequence_list(array_value(tensor_reshape(x, SHAPE((Dim)x->count)))));
     List *numbers = list_new(x->count);
     for (size_t i = 0; i < x->count; i++)
         list_push(numbers, element_value(x, i));
@@ -66,14 +69,16 @@ const Builtin list_builtins[] = {
      .doc = "A list of the arguments, even where brackets would make a tensor.",
      .body = list_body,
      .rule = RULE_LIST,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "list(s, v)"},
     {.name = "arr",
      .params = "items...",
      .result = "List",
      .doc = "Another name for list.",
      .body = list_body,
      .rule = RULE_LIST,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "arr(s, v)"},
     {.name = "arr_new",
      .params = "",
      .result = "List",
@@ -87,7 +92,8 @@ const Builtin list_builtins[] = {
      .doc = "The items of a list, bytes of a text, keys of a dict or rows of a tensor.",
      .body = len_body,
      .rule = RULE_LEN,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "len(v)"},
     {.name = "range",
      .params = "start: Count, [stop: Count], step: Count = 1",
      .result = "List[Number]",
@@ -98,10 +104,11 @@ const Builtin list_builtins[] = {
     {.name = "arr_of_tensor",
      .params = "x: Tensor",
      .result = "List[Number]",
-     .doc = "All the elements in row-major order, as a list of constants.",
+     .doc = "All the elements in row-major order, as a list of numbers.",
      .body = arr_of_tensor_body,
      .rule = RULE_ARR_OF_TENSOR,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "arr_of_tensor(m); arr_of_tensor(s)"},
     {.name = "push",
      .params = "list: List, v",
      .result = "Unit",
@@ -117,7 +124,8 @@ const Builtin list_builtins[] = {
      .body = arr_push_body,
      .traits = CHANGES_LIST,
      .rule = RULE_ARR_PUSH,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "arr_push([s], v)"},
     {.name = "pop",
      .params = "list: List",
      .result = "Any",
@@ -125,7 +133,8 @@ const Builtin list_builtins[] = {
      .body = pop_body,
      .traits = CHANGES_LIST,
      .rule = RULE_POP,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "pop([s, v])"},
     {.name = "arr_clear",
      .params = "list: List",
      .result = "Unit",

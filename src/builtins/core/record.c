@@ -25,9 +25,7 @@ static Value field_body(const Args *args) {
 }
 
 static Value with_field_body(const Args *args) {
-    Table *copy = table_copy(table_argument(args));
-    table_set(copy, args->values[1].str, args->values[2]);
-    return record_value(copy);
+    return record_value(table_with(table_argument(args), args->values[1].str, args->values[2]));
 }
 
 static Value dict_new_body(UNUSED const Args *args) {
@@ -102,14 +100,16 @@ const Builtin record_builtins[] = {
      .doc = "The field with that name, which need not be an identifier. Fails if absent.",
      .body = field_body,
      .rule = RULE_FIELD,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "field({ a: v }, \"a\")"},
     {.name = "with_field",
      .params = "record: Record, name: Str, v",
      .result = "Record",
      .doc = "A copy of the record with that field replaced, or added last.",
      .body = with_field_body,
      .rule = RULE_WITH_FIELD,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "with_field({ a: v }, \"b\", s)"},
     {.name = "dict_new",
      .params = "",
      .result = "Dict",
@@ -139,21 +139,25 @@ const Builtin record_builtins[] = {
      .doc = "Some of the value under the key, or None.",
      .body = dict_get_body,
      .rule = RULE_DICT_GET,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples =
+         "match dict_get(fold(fn(d, x) { d[1] = x d }, dict_new(), m), 1) { Some(x) => x, None => 0 }"},
     {.name = "dict_must",
      .params = "d: Dict, key",
      .result = "Any",
      .doc = "The value under the key. Fails if absent.",
      .body = dict_must_body,
      .rule = RULE_DICT_MUST,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "dict_must(fold(fn(d, x) { d[1] = x d }, dict_new(), m), 1)"},
     {.name = "dict_or",
      .params = "d: Dict, key, default",
      .result = "Any",
      .doc = "The value under the key, or else default, which is not stored.",
      .body = dict_or_body,
      .rule = RULE_DICT_OR,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "dict_or(dict_new(), 1, s)"},
     {.name = "dict_has",
      .params = "d: Dict, key",
      .result = "Bool",

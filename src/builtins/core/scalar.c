@@ -1,7 +1,8 @@
-/* Conversions, mathematics and bit operations on single numbers. No derivative follows them. */
+/* Conversions, mathematics and bit operations on single numbers. */
 #include <math.h>
 
 #include "builtins/core/args.h"
+#include "ops/elementwise.h"
 #include "vm/operator.h"
 
 static Value i64_body(const Args *args) {
@@ -9,6 +10,8 @@ static Value i64_body(const Args *args) {
 }
 
 static Value f64_body(const Args *args) {
+    if (value_is_differentiated(args->values[0]))
+        return array_value(arg_scalar(args, 0));
     return number_value(arg_number(args, 0));
 }
 
@@ -18,16 +21,40 @@ static Value trunc_body(const Args *args) {
 
 /* The variant is a MapKind, so that a number gets the bits that a tensor's element gets. */
 static Value kernel_body(const Args *args) {
-    double second = args->count > 1 ? arg_number(args, 1) : 0;
-    return number_value(map_number((MapKind)args->builtin->variant, arg_number(args, 0), second));
+    MapKind kind = (MapKind)args->builtin->variant;
+    if (!any_arg_is_differentiated(args))
+        return number_value(
+            map_number(kind, arg_number(args, 0), args->count > 1 ? arg_number(args, 1) : 0));
+    Array *x = arg_scalar(args, 0);
+    return array_value(args->count > 1 ? tensor_binary(kind, x, arg_scalar(args, 1))
+                                       : tensor_unary(kind, x));
+}
+
+/* The exact number, with the derivatives of a formula that gives it but for rounding. */
+static Value with_derivatives_of(Array *formula, double exact) {
+    if (!array_all_finite(formula))
+        return array_value(formula);
+    Array *zero = tensor_sub(tensor_stop_gradient(formula), formula);
+    return array_value(tensor_sub(array_number(exact), zero));
 }
 
 static Value mod_body(const Args *args) {
-    return number_value(fmod(arg_number(args, 0), arg_number(args, 1)));
+    double x = arg_number(args, 0), y = arg_number(args, 1), remainder = fmod(x, y);
+    if (!any_arg_is_differentiated(args))
+        return number_value(remainder);
+    Array *dividend = arg_scalar(args, 0);
+    if (remainder == x)
+        return array_value(dividend);
+    Array *multiple = tensor_mul(array_number(round((x - remainder) / y)), arg_scalar(args, 1));
+    return with_derivatives_of(tensor_sub(dividend, multiple), remainder);
 }
 
 static Value fma_body(const Args *args) {
-    return number_value(fma(arg_number(args, 0), arg_number(args, 1), arg_number(args, 2)));
+    double exact = fma(arg_number(args, 0), arg_number(args, 1), arg_number(args, 2));
+    if (!any_arg_is_differentiated(args))
+        return number_value(exact);
+    Array *a = arg_scalar(args, 0), *product = tensor_mul(a, arg_scalar(args, 1));
+    return with_derivatives_of(tensor_add(product, arg_scalar(args, 2)), exact);
 }
 
 static uint64_t pattern_argument(const Args *args) {
@@ -85,132 +112,149 @@ const Builtin scalar_builtins[] = {
     {.name = "f64",
      .params = "x: Number",
      .result = "Number",
-     .doc = "The nearest float, as a constant.",
+     .doc = "The nearest float.",
      .body = f64_body,
      .traits = PURE | DROPS_UNITS,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "f64(s); f64(v[1:2])"},
     {.name = "f64_of_i64",
      .params = "x: Number",
      .result = "Number",
      .doc = "Another name for f64.",
      .body = f64_body,
      .traits = PURE | DROPS_UNITS,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "f64_of_i64(s); f64_of_i64(v[1:2])"},
     {.name = "f64_trunc",
      .params = "x: Number",
      .result = "Number",
-     .doc = "Drops the fraction, as a constant. The result is a float, not an I64.",
+     .doc = "Drops the fraction. The result is a float, not an I64.",
      .body = trunc_body,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "f64_trunc(3 * s)"},
     {.name = "int",
      .params = "x: Number",
      .result = "Number",
      .doc = "Another name for f64_trunc: the result is a float.",
      .body = trunc_body,
      .traits = PURE | DROPS_UNITS,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "int(3 * s)"},
     {.name = "i64_of_f64",
      .params = "x: Number",
      .result = "Number",
      .doc = "Another name for f64_trunc: the result is a float.",
      .body = trunc_body,
      .traits = PURE | DROPS_UNITS,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "i64_of_f64(3 * s)"},
     {.name = "f64_floor",
      .params = "x: Number",
      .result = "Number",
-     .doc = "Rounds down, as a constant.",
+     .doc = "Rounds down.",
      .body = kernel_body,
      .variant = MAP_FLOOR,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "f64_floor(3 * s)"},
     {.name = "f64_ceil",
      .params = "x: Number",
      .result = "Number",
-     .doc = "Rounds up, as a constant.",
+     .doc = "Rounds up.",
      .body = kernel_body,
      .variant = MAP_CEIL,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "f64_ceil(3 * s)"},
     {.name = "f64_round",
      .params = "x: Number",
      .result = "Number",
-     .doc = "The nearest whole number, halves away from zero, as a constant.",
+     .doc = "The nearest whole number, halves away from zero.",
      .body = kernel_body,
      .variant = MAP_ROUND,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "f64_round(3 * s)"},
     {.name = "f64_sqrt",
      .params = "x: Number",
      .result = "Number",
-     .doc = "The square root, as a constant.",
+     .doc = "The square root.",
      .body = kernel_body,
      .variant = MAP_SQRT,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "f64_sqrt(s); f64_sqrt(v[1:2])"},
     {.name = "f64_exp",
      .params = "x: Number",
      .result = "Number",
-     .doc = "e to the power x, as a constant.",
+     .doc = "e to the power x.",
      .body = kernel_body,
      .variant = MAP_EXP,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "f64_exp(s); f64_exp(v[1:2])"},
     {.name = "f64_log",
      .params = "x: Number",
      .result = "Number",
-     .doc = "The natural logarithm, as a constant.",
+     .doc = "The natural logarithm.",
      .body = kernel_body,
      .variant = MAP_LOG,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "f64_log(s); f64_log(v[1:2])"},
     {.name = "f64_sin",
      .params = "x: Number",
      .result = "Number",
-     .doc = "The sine of x radians, as a constant.",
+     .doc = "The sine of x radians.",
      .body = kernel_body,
      .variant = MAP_SIN,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "f64_sin(s); f64_sin(v[1:2])"},
     {.name = "f64_cos",
      .params = "x: Number",
      .result = "Number",
-     .doc = "The cosine of x radians, as a constant.",
+     .doc = "The cosine of x radians.",
      .body = kernel_body,
      .variant = MAP_COS,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "f64_cos(s); f64_cos(v[1:2])"},
     {.name = "f64_tanh",
      .params = "x: Number",
      .result = "Number",
-     .doc = "The hyperbolic tangent, as a constant.",
+     .doc = "The hyperbolic tangent.",
      .body = kernel_body,
      .variant = MAP_TANH,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "f64_tanh(s); f64_tanh(v[1:2])"},
     {.name = "f64_pow",
      .params = "x: Number, y: Number",
      .result = "Number",
-     .doc = "x to the power y, as a constant.",
+     .doc = "x to the power y.",
      .body = kernel_body,
      .variant = MAP_POW,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "f64_pow(s, v[0]); f64_pow(2, s)"},
     {.name = "f64_mod",
      .params = "x: Number, y: Number",
      .result = "Number",
-     .doc = "The exact remainder of x / y, with the sign of x, as a constant.",
+     .doc = "The exact remainder of x / y, with the sign of x.",
      .body = mod_body,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "f64_mod(-9 * s, v[0]); f64_mod(s, 1 / 0)"},
     {.name = "f64_fma",
      .params = "a: Number, b: Number, c: Number",
      .result = "Number",
-     .doc = "a * b + c rounded once, as a constant.",
+     .doc = "a * b + c rounded once.",
      .body = fma_body,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = DIFFERENTIABLE,
+     .samples = "f64_fma(s, v[0], v[1]); f64_fma(s, s, 1)"},
     {.name = "f64_signbit",
      .params = "x: Number",
      .result = "Bool",
@@ -232,7 +276,8 @@ const Builtin scalar_builtins[] = {
      .body = half_body,
      .variant = 32,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "f64_bits_hi(round(9 * s))"},
     {.name = "f64_bits_lo",
      .params = "x: Number",
      .result = "Number",
@@ -240,7 +285,8 @@ const Builtin scalar_builtins[] = {
      .body = half_body,
      .variant = 0,
      .traits = PURE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "f64_bits_lo(round(9 * s))"},
     {.name = "f64_from_bits",
      .params = "n: Count",
      .result = "Number",

@@ -50,7 +50,7 @@ static bool corresponds(const TreeWalk *walk, Value first, Value other) {
                (!walk->mirror || shape_equal(value_array(first)->shape, value_array(other)->shape));
     if (first.kind != other.kind)
         return false;
-    if (first.kind == KIND_RECORD)
+    if (first.kind != KIND_LIST)
         return !walk->mirror || other.table->count <= first.table->count;
     return tree_lengths_correspond(walk->mirror, first.list->count, other.list->count);
 }
@@ -89,34 +89,34 @@ static Value walk_field(const TreeWalk *walk, const Value *nodes, Str *name, Tre
     return walk_node(walk, fields, place);
 }
 
-static Value walk_record(const TreeWalk *walk, const Value *nodes, TreePlace place) {
-    size_t count = nodes[0].table->count;
-    Table *record = table_new(count);
+/* A leaf function may delete a dict's keys, so they are read from a copy. */
+static Value walk_table(const TreeWalk *walk, const Value *nodes, TreePlace place) {
+    const Table *keys = nodes[0].kind == KIND_DICT ? table_copy(nodes[0].table) : nodes[0].table;
+    size_t count = keys->count;
+    Table *table = table_new(count);
     CycleDetector detector = cycle_detector_enter(place.detector, nodes[0].table, NULL);
     for (size_t i = 0; i < count; i++) {
         Mark mark = temporaries_mark();
-        Str *name = nodes[0].table->entries[i].key;
+        Str *name = keys->entries[i].key;
         TreePath step = tree_path_into(place.path, str_c(name), 0);
         TreePlace field = {.path = &step, .detector = detector};
-        table_set(record, name, walk_field(walk, nodes, name, field));
+        table_set(table, name, walk_field(walk, nodes, name, field));
         temporaries_cut(mark);
     }
-    return record_value(record);
+    return object_value(nodes[0].kind, table);
 }
 
 static Value walk_node(const TreeWalk *walk, const Value *nodes, TreePlace place) {
     Value first = nodes[0];
-    if ((!is_leaf(first) && first.kind != KIND_LIST && first.kind != KIND_RECORD) ||
-        is_generator_record(first))
-        return walk->zero_opaque ? number_value(0) : first;
+    if ((!is_leaf(first) && !is_branch(first)) || is_generator_record(first))
+        return walk->opaque ? walk->opaque(walk, first) : first;
     for (size_t tree = 1; tree <= walk->others; tree++)
         if (!corresponds(walk, first, nodes[tree]))
             fail("%s", tree_mismatch(walk->mirror, tree, place.path, value_description(nodes[tree]),
                                      value_description(first)));
     if (is_leaf(first))
         return walk->leaf(walk, nodes);
-    return first.kind == KIND_LIST ? walk_list(walk, nodes, place)
-                                   : walk_record(walk, nodes, place);
+    return first.kind == KIND_LIST ? walk_list(walk, nodes, place) : walk_table(walk, nodes, place);
 }
 
 Value tree_walk(const TreeWalk *walk, const Value *trees) {
@@ -132,6 +132,17 @@ List *tree_leaves(Value tree) {
     List *leaves = list_new(0);
     tree_walk(&(TreeWalk){.leaf = collect_leaf, .state = leaves}, &tree);
     return leaves;
+}
+
+void refuse_derivatives(const Args *args, size_t index) {
+    Mark mark = temporaries_mark();
+    const List *leaves = tree_leaves(args->values[index]);
+    for (size_t i = 0; i < leaves->count; i++)
+        if (value_is_differentiated(leaves->items[i]))
+            fail(
+                "the derivative of %s cannot pass through here; stop_grad(...) makes it a constant",
+                arg_name(args, index));
+    temporaries_cut(mark);
 }
 
 static Value leaves_body(const Args *args) {
@@ -166,7 +177,7 @@ const Builtin tree_builtins[] = {
     {.name = "leaves",
      .params = "tree",
      .result = "List[Tensor]",
-     .doc = "The list of the tensors and numbers in nested lists and records.",
+     .doc = "The list of the tensors and numbers in nested lists, records and dicts.",
      .body = leaves_body,
      .rule = RULE_LEAVES,
      .derivative = DIFFERENTIABLE,

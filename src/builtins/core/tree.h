@@ -1,6 +1,6 @@
 /* tree.h: rebuilding trees of tensors, one leaf at a time.
  *
- * A tree is a leaf, or a list or record of trees. A leaf is a tensor or a
+ * A tree is a leaf, or a list, record or dict of trees. A leaf is a tensor or a
  * number. Anything else, an I64 included, is opaque and is never looked into. */
 #ifndef TWILL_BUILTINS_CORE_TREE_H
 #define TWILL_BUILTINS_CORE_TREE_H
@@ -15,8 +15,10 @@ typedef Value LeafFn(const TreeWalk *walk, const Value *leaves);
 struct TreeWalk {
     LeafFn *leaf;
     void *state;
-    size_t others;    /* how many trees there are after the first */
-    bool zero_opaque; /* an opaque value becomes the number 0, as in a gradient */
+    size_t others; /* how many trees there are after the first */
+
+    /* Gives what takes the place of an opaque value. If it is NULL, the value stays. */
+    Value (*opaque)(const TreeWalk *walk, Value value);
 
     /* If set, it names the second tree, which must then have exactly the first one's list
      * lengths, field names and leaf shapes. Otherwise other trees may have more. */
@@ -50,10 +52,17 @@ const char *tree_missing_field(const char *mirror, size_t tree, const TreePath *
 
 /* The walk */
 
-/* New plain lists and records with the structure of trees[0], filled depth first. */
+static inline bool is_branch(Value tree) {
+    return tree.kind == KIND_LIST || tree.kind == KIND_RECORD || tree.kind == KIND_DICT;
+}
+
+/* New lists, plain records and dicts with the structure of trees[0], filled depth first. */
 Value tree_walk(const TreeWalk *walk, const Value *trees);
 
 /* The leaves themselves, in that order. */
 List *tree_leaves(Value tree);
+
+/* Fails if a derivative follows any leaf of an argument. */
+void refuse_derivatives(const Args *args, size_t index);
 
 #endif

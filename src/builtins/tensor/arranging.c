@@ -84,7 +84,7 @@ static Value roll_body(const Args *args) {
 static Value pad_body(const Args *args) {
     Array *x = arg_array(args, 0);
     return array_value(tensor_pad(x, axis_argument(args, 1, x), arg_count(args, 2),
-                                  arg_count(args, 3), arg_number(args, 4)));
+                                  arg_count(args, 3), arg_scalar(args, 4)));
 }
 
 enum { CONCAT, STACK };
@@ -233,12 +233,12 @@ const Builtin arranging_builtins[] = {
     {.name = "pad",
      .params = "x: Tensor, axis: Count, before: Count, after: Count, value: Number = 0",
      .result = "Tensor",
-     .doc = "x with a constant added at both ends of one axis.",
+     .doc = "x with a value added at both ends of one axis.",
      .body = pad_body,
      .traits = SHAPED,
      .rule = RULE_PAD,
      .derivative = DIFFERENTIABLE,
-     .samples = "pad(t, axis, 1, 2, value = 3)"},
+     .samples = "pad(t, axis, 1, 2, value = 3); pad(m, 1, 2, 1, s); pad(ones(2), 0, 0, 1, s)"},
     {.name = "concat",
      .params = "xs: List, axis: Count",
      .result = "Tensor",
@@ -276,7 +276,7 @@ const Builtin arranging_builtins[] = {
      .traits = SHAPED | TAKES_IDS,
      .rule = RULE_GATHER,
      .derivative = DIFFERENTIABLE,
-     .samples = "gather(t, [1, 0, 1]); gather(v, list(3, 3, 0))"},
+     .samples = "gather(t, [1, 0, 1]); gather(v, list(3, 3, 0)); gather(m, floor(v))"},
     {.name = "take_along",
      .params = "x: Tensor, ids: Tensor, axis: Count",
      .result = "Tensor",

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/text/number_text.h"
+#include "builtins/core/tree.h"
 #include "ops/elementwise.h"
 #include "vm/machine.h"
 
@@ -160,6 +161,8 @@ static Value as_result(BuiltinFn *body, const Args *args) {
 }
 
 static Value gbm_fit_body(const Args *args) {
+    for (size_t i = 0; i < args->count; i++)
+        refuse_derivatives(args, i);
     if (!arg_given(args, 3) && !arg_given(args, 4)) {
         Array *x = arg_array(args, 0), *y = arg_array(args, 1);
         return fit(x, y, read_options(args->values[2], false));
@@ -170,6 +173,7 @@ static Value gbm_fit_body(const Args *args) {
 }
 
 static Value gbm_predict_body(const Args *args) {
+    refuse_derivatives(args, 1);
     if (arg_given(args, 2) != arg_given(args, 3))
         fail("expected the arguments (model, X) or (handle, xs, n, d)");
     if (arg_given(args, 2))
@@ -195,14 +199,17 @@ const Builtin boost_builtins[] = {
      .doc = "Fits boosted trees to X [n, d] and y [n]. With (xs, ys, n, d, opts), gives a handle.",
      .body = gbm_fit_body,
      .rule = RULE_GBM_FIT,
-     .derivative = NO_DERIVATIVE},
+     .derivative = REFUSES_DERIVATIVE,
+     .samples =
+         "gbm_predict(gbm_fit(eye(4), v), eye(4)); gbm_predict(gbm_fit(eye(2), [0, 1], { learning_rate: s }), eye(2))"},
     {.name = "gbm_predict",
      .params = "model, X, [n], [d]",
      .result = "Tensor|Res[List]",
      .doc = "A score or probability for each row of X. Also takes (handle, xs, n, d).",
      .body = gbm_predict_body,
      .rule = RULE_GBM_PREDICT,
-     .derivative = NO_DERIVATIVE},
+     .derivative = REFUSES_DERIVATIVE,
+     .samples = "gbm_predict(gbm_fit(eye(2), [0, 1]), w)"},
     {.name = "gbm_describe",
      .params = "handle",
      .result = "Str",

@@ -44,7 +44,8 @@ static Value where_body(const Args *args) {
 }
 
 static Value clip_body(const Args *args) {
-    return array_value(tensor_clip(arg_array(args, 0), arg_number(args, 1), arg_number(args, 2)));
+    Array *low = arg_scalar(args, 1);
+    return array_value(tensor_clip(arg_array(args, 0), low, arg_scalar(args, 2)));
 }
 
 /* The samples of a function of two operands broadcast. */
@@ -87,11 +88,11 @@ const Builtin elementwise_builtins[] = {
     {.name = "clip",
      .params = "x: Tensor, lo: Number, hi: Number",
      .result = "Tensor",
-     .doc = "x held between two constant bounds.",
+     .doc = "x held between two bounds.",
      .body = clip_body,
      .traits = SHAPED | KEEPS_UNITS,
      .rule = RULE_SAME_SHAPE,
      .derivative = DIFFERENTIABLE,
-     .samples = "clip(t, 0.7, 1.3)"},
+     .samples = "clip(t, 0.7, 1.3); clip(t, 0.4 * s, 0.8 + 0.4 * v[0]); clip(m, 2 + s, v[0])"},
     {0},
 };

@@ -1,6 +1,6 @@
 /* inspecting.c: the builtins that ask about a tensor. */
+#include "builtins/core/tree.h"
 #include "value/cycle_detector.h"
-#include "vm/builtin.h"
 
 static Value shape_body(const Args *args) {
     Shape shape = arg_array(args, 0)->shape;
@@ -24,11 +24,11 @@ static Value dtype_body(const Args *args) {
     return str_value(str_from_c(dtype_name(dtype)));
 }
 
-/* The items of a list or the fields of a record; none for anything else. */
+/* The items of a list, or the entries of a record or dict, which are ABSENT in its holes. */
 static size_t child_count(Value tree) {
     if (tree.kind == KIND_LIST)
         return tree.list->count;
-    return tree.kind == KIND_RECORD ? tree.table->count : 0;
+    return is_branch(tree) ? tree.table->used : 0;
 }
 
 static Value child(Value tree, size_t index) {
@@ -38,8 +38,8 @@ static Value child(Value tree, size_t index) {
 static bool all_finite(Value tree, CycleDetector detector) {
     if (value_is_numeric(tree))
         return array_all_finite(value_array(tree));
-    if (tree.kind != KIND_LIST && tree.kind != KIND_RECORD)
-        fail_expected("each part", "a tensor, a number, a list or a record", tree);
+    if (!is_branch(tree) && !is_absent(tree))
+        fail_expected("each part", "a tensor, a number, a list, a record or a dict", tree);
     for (size_t i = 0; i < child_count(tree); i++)
         if (!all_finite(child(tree, i), cycle_detector_enter(detector, tree.object, NULL)))
             return false;
@@ -74,14 +74,16 @@ const Builtin inspecting_builtins[] = {
      .doc = "The list of the sizes of x's axes.",
      .body = shape_body,
      .traits = SHAPED | DROPS_UNITS,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "shape(m)"},
     {.name = "numel",
      .params = "x: Tensor",
      .result = "F64",
      .doc = "The number of elements.",
      .body = numel_body,
      .traits = SHAPED | DROPS_UNITS,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "numel(m)"},
     {.name = "item",
      .params = "x: Number",
      .result = "F64",
@@ -89,7 +91,7 @@ const Builtin inspecting_builtins[] = {
      .body = item_body,
      .traits = SHAPED | DROPS_UNITS,
      .rule = RULE_ITEM,
-     .derivative = NO_DERIVATIVE,
+     .derivative = CUTS_DERIVATIVE,
      .samples = "item(v[1:2])"},
     {.name = "dtype",
      .params = "x: Tensor",
@@ -109,6 +111,7 @@ const Builtin inspecting_builtins[] = {
      .result = "F64",
      .doc = "The bytes that the elements of a tensor, a quantised weight or a tree take.",
      .body = nbytes_body,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "nbytes([s, m])"},
     {0},
 };

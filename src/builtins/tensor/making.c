@@ -51,8 +51,7 @@ static Value tensor_body(const Args *args) {
 }
 
 static Value scalar_body(const Args *args) {
-    return array_value(
-        tensor_stop_gradient(stored_part(args, tensor_reshape(arg_array(args, 0), SCALAR_SHAPE))));
+    return array_value(stored_part(args, tensor_reshape(arg_array(args, 0), SCALAR_SHAPE)));
 }
 
 static Value constant_body(const Args *args) {
@@ -77,9 +76,26 @@ static Value eye_body(const Args *args) {
     return array_value(tensor_eye(args->dtype, (Dim)arg_size(args, 0), args->shapes_only));
 }
 
+/* tensor_range() in operations that derivatives pass through. The bits are the same. */
+static Array *traced_range(Array *start, Array *step, Dim count) {
+    return tensor_add(start, tensor_mul(tensor_range(0, 1, count, false), step));
+}
+
+static Array *traced_linspace(Array *start, Array *stop, Dim count) {
+    if (count < 2)
+        return tensor_broadcast(start, SHAPE(count));
+    Array *step = tensor_div(tensor_sub(stop, start), array_number((double)count - 1));
+    Array *before = traced_range(start, step, count - 1);
+    return tensor_concat((Array *[]){before, tensor_reshape(stop, SHAPE(1))}, 2, 0);
+}
+
 static Value linspace_body(const Args *args) {
     double start = arg_number(args, 0), stop = arg_number(args, 1);
-    return array_value(tensor_linspace(start, stop, (Dim)arg_size(args, 2), args->shapes_only));
+    Dim count = (Dim)arg_size(args, 2);
+    if (!any_arg_is_differentiated(args))
+        return array_value(tensor_linspace(start, stop, count, args->shapes_only));
+    Array *first = arg_scalar(args, 0);
+    return array_value(traced_linspace(first, arg_scalar(args, 1), count));
 }
 
 static Value arange_body(const Args *args) {
@@ -90,7 +106,11 @@ static Value arange_body(const Args *args) {
     if (!(count < 0x1p63))
         fail("cannot count from %s to %s in steps of %s", number_string(start), number_string(stop),
              number_string(step));
-    return array_value(tensor_range(start, step, count > 0 ? (Dim)count : 0, args->shapes_only));
+    Dim length = count > 0 ? (Dim)count : 0;
+    if (!any_arg_is_differentiated(args))
+        return array_value(tensor_range(start, step, length, args->shapes_only));
+    Array *first = arg_scalar(args, 0);
+    return array_value(traced_range(first, arg_scalar(args, 2), length));
 }
 
 static Value cast_body(const Args *args) {
@@ -115,13 +135,13 @@ const Builtin making_builtins[] = {
     {.name = "scalar",
      .params = "v: Number",
      .result = "Tensor",
-     .doc = "The one element of v as a constant scalar.",
+     .doc = "The one element of v as a scalar.",
      .body = scalar_body,
      .traits = SHAPED | DROPS_UNITS | NEVER_BARE,
      .rule = RULE_SCALAR,
      .takes_dtype = true,
-     .derivative = NO_DERIVATIVE,
-     .samples = "scalar(s)"},
+     .derivative = DIFFERENTIABLE,
+     .samples = "scalar(s); scalar(c[1])"},
     {.name = "zeros",
      .params = "[shape], more...",
      .result = "Tensor",
@@ -131,7 +151,8 @@ const Builtin making_builtins[] = {
      .traits = SHAPED | DROPS_UNITS | MAKES_TENSOR | NEVER_BARE,
      .rule = RULE_SIZED,
      .takes_dtype = true,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "zeros(4 * s)"},
     {.name = "ones",
      .params = "[shape], more...",
      .result = "Tensor",
@@ -141,7 +162,8 @@ const Builtin making_builtins[] = {
      .traits = SHAPED | DROPS_UNITS | MAKES_TENSOR | NEVER_BARE,
      .rule = RULE_SIZED,
      .takes_dtype = true,
-     .derivative = NO_DERIVATIVE},
+     .derivative = NO_DERIVATIVE,
+     .samples = "ones(4 * s)"},
     {.name = "fill",
      .params = "v: Number, [shape], more...",
      .result = "Tensor",
@@ -186,8 +208,8 @@ const Builtin making_builtins[] = {
      .body = linspace_body,
      .traits = SHAPED | DROPS_UNITS | MAKES_TENSOR | NEVER_BARE,
      .rule = RULE_LINSPACE,
-     .derivative = NO_DERIVATIVE,
-     .samples = "linspace(s, 5, 3)"},
+     .derivative = DIFFERENTIABLE,
+     .samples = "linspace(s, v[0], 4); linspace(0, s, 2); linspace(s, v[0], 1)"},
     {.name = "arange",
      .params = "start: Number, stop: Number, step: Number",
      .result = "Tensor",
@@ -195,8 +217,8 @@ const Builtin making_builtins[] = {
      .body = arange_body,
      .traits = SHAPED | DROPS_UNITS | MAKES_TENSOR | NEVER_BARE | RULED_FIRST,
      .rule = RULE_ARANGE,
-     .derivative = NO_DERIVATIVE,
-     .samples = "arange(s, 5, 1)"},
+     .derivative = DIFFERENTIABLE,
+     .samples = "arange(s, s + 3.5 * v[0], v[0]); arange(s, s + 2.5, 1)"},
     {.name = "cast",
      .params = "x: Tensor, name: Str",
      .result = "Tensor",

@@ -1,4 +1,5 @@
 /* products.c: the builtins that contract tensors or slide a window over them. */
+#include "builtins/core/tree.h"
 #include "builtins/tensor/args.h"
 #include "ops/products/convolution.h"
 #include "ops/products/einsum.h"
@@ -17,6 +18,7 @@ static Value linear_body(const Args *args) {
 }
 
 static Value quantize_body(const Args *args) {
+    refuse_derivatives(args, 0);
     const Array *w = arg_array(args, 0);
     int64_t bits = arg_count(args, 1);
     if (w->shape.rank != 2)
@@ -83,7 +85,8 @@ const Builtin products_builtins[] = {
      .doc = "A weight matrix packed into 8 or 4 bits an element, for linear.",
      .body = quantize_body,
      .rule = RULE_QUANTIZE,
-     .derivative = NO_DERIVATIVE},
+     .derivative = REFUSES_DERIVATIVE,
+     .samples = "linear(ones(4), quantize(m))"},
     {.name = "einsum",
      .params = "spec: Str, x...: Tensor",
      .result = "Tensor",

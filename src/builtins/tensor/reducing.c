@@ -65,9 +65,21 @@ static Value quantifier_body(const Args *args) {
     return is_whole ? bool_value(array_get(truth, 0) != 0) : array_value(truth);
 }
 
+/* (n - ddof) over itself: exactly 1, with the derivatives that a variance has in ddof. */
+static Array *ddof_factor(double n, Array *ddof) {
+    Array *freedom = tensor_sub(array_number(n), ddof);
+    return tensor_div(tensor_stop_gradient(freedom), freedom);
+}
+
 static Value var_body(const Args *args) {
     Array *x = arg_array(args, 0);
-    return array_value(tensor_var(x, reduction_arguments(args, x), arg_number(args, 3)));
+    Reduction reduction = reduction_arguments(args, x);
+    double n = (double)shape_count_over(x->shape, reduction.axes), ddof = arg_number(args, 3);
+    Array *variance = tensor_var(x, reduction, ddof);
+    if (!value_is_differentiated(args->values[3]) || ddof >= n)
+        return array_value(variance);
+    Array *factor = ddof_factor(n, arg_scalar(args, 3));
+    return array_value(tensor_mul(variance, tensor_cast(factor, variance->dtype)));
 }
 
 static Value logsumexp_body(const Args *args) {
@@ -130,9 +142,15 @@ const Builtin reducing_builtins[] = {
     REDUCTION("min", .params = OVER_AXES, .body = reduce_body, .variant = MIN,
               .traits = SHAPED | KEEPS_UNITS, .rule = RULE_REDUCTION,
               .doc = "The least element, with axes as for sum. To compare two, use minimum."),
-    REDUCTION("var", .params = OVER_AXES ", ddof: Number = 0", .body = var_body, .traits = SHAPED,
-              .rule = RULE_VAR,
-              .doc = "The sum of squared deviations over n - ddof, with axes as for sum."),
+    {.name = "var",
+     .params = OVER_AXES ", ddof: Number = 0",
+     .result = "Tensor",
+     .doc = "The sum of squared deviations over n - ddof, with axes as for sum.",
+     .body = var_body,
+     .traits = SHAPED,
+     .rule = RULE_VAR,
+     .derivative = DIFFERENTIABLE,
+     .samples = "var(t); var(t, axis); var(t, [0, 2], keepdims = true); var(m, 1, ddof = s)"},
     REDUCTION("logsumexp", .params = OVER_AXES, .body = logsumexp_body, .traits = SHAPED,
               .doc = "log(sum(exp(x))) without overflow, along the last axis by default."),
     {.name = "any",

@@ -5,6 +5,7 @@
  * What comes out may still be traced at an outer level, so transforms nest. */
 #include "builtins/tensor/transforms.h"
 
+#include "base/stack.h"
 #include "builtins/core/tree.h"
 #include "builtins/tensor/args.h"
 #include "ops/elementwise.h"
@@ -19,9 +20,34 @@ static Value walk_at(Level *level, LeafFn *leaf, Value tree) {
     return tree_walk(&(TreeWalk){.leaf = leaf, .state = level}, &tree);
 }
 
+static Value refuse_hidden_leaf(const TreeWalk *walk, const Value *leaf) {
+    Array *x = value_array(*leaf);
+    if (x->shape.rank > 0 || traced_at(walk->state, x))
+        fail(
+            "a case holds %s, whose derivative would be lost; put it in a list, a record or a dict",
+            value_description(*leaf));
+    return UNIT;
+}
+
+/* A case is opaque. One that holds a plain number is a setting, but a tensor in it is likely to be
+ * a parameter or a result, and must not get a derivative of 0. The state is the level. */
+static Value to_no_derivative(const TreeWalk *walk, Value opaque) {
+    check_stack();
+    TreeWalk inside = {
+        .leaf = refuse_hidden_leaf, .opaque = to_no_derivative, .state = walk->state};
+    if (opaque.kind == KIND_CASE)
+        tree_walk(&inside, &opaque.variant->payload);
+    return number_value(0);
+}
+
 /* As walk_at, for a tree of derivatives, which has 0 for anything opaque. */
 static Value derivatives_at(Level *level, LeafFn *leaf, Value tree) {
-    return tree_walk(&(TreeWalk){.leaf = leaf, .state = level, .zero_opaque = true}, &tree);
+    return tree_walk(&(TreeWalk){.leaf = leaf, .opaque = to_no_derivative, .state = level}, &tree);
+}
+
+/* In a tree an I64 is opaque, but as the whole point or result it can only be meant as a number. */
+static Value whole_tree(Value x) {
+    return x.kind == KIND_I64 ? number_value(value_element(x)) : x;
 }
 
 static Value walk_with_v(void *state, LeafFn *leaf, Value tree, Value v) {
@@ -62,15 +88,21 @@ static Value to_gradient(UNUSED const TreeWalk *walk, const Value *leaf) {
     return array_value(graph_gradient(value_array(*leaf)));
 }
 
+static void refuse_hidden_leaves(Level *level, Value tree) {
+    Mark mark = temporaries_mark();
+    derivatives_at(level, to_primal, tree);
+    temporaries_cut(mark);
+}
+
 static Value call_f(const Args *args, const Value *values, size_t count) {
     return call_named(args->machine, args->captured, values, count, args->named, args->named_count);
 }
 
 static Value tensors_from_f(const Args *args, Value x) {
     Value y = call_f(args, &x, 1);
-    if (!value_is_numeric(y) && y.kind != KIND_LIST && y.kind != KIND_RECORD)
+    if (!value_is_numeric(y) && !is_branch(y))
         fail_expected("the function's result", "a tensor or a tree of them", y);
-    return y.kind == KIND_I64 ? number_value(value_element(y)) : y;
+    return whole_tree(y);
 }
 
 static const char *unless_count_is(size_t wanted, const char *names, size_t count) {
@@ -162,6 +194,7 @@ static Value vjp_call(const Args *args) {
     Level *level = level_begin(&reverse_mode);
     Value variables = walk_at(level, to_variable, args->values[0]);
     Value y = tensors_from_f(args, walk_at(level, to_new_handle, variables));
+    refuse_hidden_leaves(level, y);
     List *cotangents = list_new(0);
     walk_with_v(cotangents, collect_second, y, args->values[1]);
     graph_sweep(level, arrays_in(tree_leaves(y)), arrays_in(cotangents), cotangents->count,
@@ -170,6 +203,7 @@ static Value vjp_call(const Args *args) {
 }
 
 static Value dual_argument(const Args *args, Level *level) {
+    refuse_hidden_leaves(level, args->values[0]);
     return walk_with_v(level, to_dual, args->values[0], args->values[1]);
 }
 
@@ -240,7 +274,13 @@ static Value transformed_body(const Args *args) {
     const char *refusal = transform_refusal(kind, args->count);
     if (refusal)
         fail("%s", refusal);
-    return calls[kind](args);
+    if (kind == GRADS || args->values[0].kind != KIND_I64)
+        return calls[kind](args);
+    List *values = list_of(args->values, args->count);
+    list_set(values, 0, whole_tree(args->values[0]));
+    Args converted = *args;
+    converted.values = values->items;
+    return calls[kind](&converted);
 }
 
 /* Each row is a transform's kind, name, sample and documentation. */
@@ -276,9 +316,16 @@ static Value transform_body(const Args *args) {
     return builtin_closure(&transformed[args->builtin->variant], args->values[0]);
 }
 
+static Value with_constant_payload(const TreeWalk *walk, Value opaque) {
+    check_stack();
+    if (opaque.kind != KIND_CASE || is_absent(opaque.variant->payload))
+        return opaque;
+    return case_value(opaque.variant->name, tree_walk(walk, &opaque.variant->payload));
+}
+
 static Value stop_grad_body(const Args *args) {
-    Value x = args->values[0];
-    return x.kind == KIND_I64 ? number_value(value_element(x)) : walk_at(NULL, to_constant, x);
+    Value x = whole_tree(args->values[0]);
+    return tree_walk(&(TreeWalk){.leaf = to_constant, .opaque = with_constant_payload}, &x);
 }
 
 #define TRANSFORM(kind, word, sample, text)                                                        \
@@ -296,12 +343,12 @@ const Builtin transforms_builtins[] = {
     TRANSFORMS(TRANSFORM)
 
         {.name = "stop_grad",
-         .params = "x: Tensor|List|Record",
+         .params = "x: Tensor|List|Record|Dict",
          .result = "Any",
          .doc = "A copy of a tensor or a tree that is constant to every derivative in progress.",
          .body = stop_grad_body,
          .rule = RULE_STOP_GRAD,
-         .derivative = NO_DERIVATIVE,
+         .derivative = CUTS_DERIVATIVE,
          .samples = "stop_grad([m, { a: s }])"},
     {0},
 };

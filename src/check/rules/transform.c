@@ -139,6 +139,15 @@ static const AbstractValue *call_hessian(Checker *c, const Transforming *job) {
     return matrix_of(c, job->at, x, x);
 }
 
+/* An I64 that is the whole point is taken as a number. */
+static const AbstractValue *const *with_number_first(Checker *c, const CallRequest *request) {
+    size_t count = request->count + request->named_count;
+    const AbstractValue **values = NEW_ARRAY(c, const AbstractValue *, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = i == 0 ? &ANY_NUMBER : request->values[i];
+    return values;
+}
+
 const AbstractValue *call_transformed(Checker *c, const Callee *callee,
                                       const CallRequest *request) {
     TransformKind kind = callee->transform->variant;
@@ -150,6 +159,8 @@ const AbstractValue *call_transformed(Checker *c, const Callee *callee,
     const char *refusal = transform_refusal(kind, request->count);
     if (refusal)
         return runtime_error(c, job.at, "%s: %s", job.name, refusal);
+    if (kind != GRADS && is_i64(job.args[0]))
+        job.args = with_number_first(c, request);
     switch (kind) {
     case GRAD:
         return call_grad(c, &job);

@@ -86,6 +86,17 @@ static const AbstractValue *walk_items(Checker *c, const AbstractTreeWalk *walk,
     return list_of_results(c, list.results->value, length);
 }
 
+/* What a tree has under a key of the first. NULL if it is sure to lack the key. */
+static const AbstractValue *part_under(Checker *c, const AbstractValue *tree, const Symbol *key) {
+    if (tree->kind != ABSTRACT_RECORD && tree->kind != ABSTRACT_DICT)
+        return UNKNOWN;
+    const Parts *parts = &contents_of(c, tree)->parts;
+    if (tree->kind == ABSTRACT_DICT && (!parts->items || is_yet_to_fill(c, parts->length)))
+        return UNKNOWN;
+    return field_in(parts, key);
+}
+
+/* For a record, or a dict whose keys are known. */
 static const AbstractValue *walk_fields(Checker *c, const AbstractTreeWalk *walk,
                                         const AbstractValue *const *trees, const TreePath *path) {
     const Parts *record = &contents_of(c, trees[0])->parts;
@@ -94,16 +105,14 @@ static const AbstractValue *walk_fields(Checker *c, const AbstractTreeWalk *walk
     for (Dim k = 0; k < record->length; k++) {
         TreePath field = tree_path_into(path, record->keys[k]->text.bytes, 0);
         for (size_t i = 0; i < walk->count; i++) {
-            fields[i] = trees[i]->kind == ABSTRACT_RECORD
-                            ? field_in(&contents_of(c, trees[i])->parts, record->keys[k])
-                            : UNKNOWN;
+            fields[i] = part_under(c, trees[i], record->keys[k]);
             if (!fields[i])
                 return runtime_error(c, walk->at, "%s: %s", walk->name,
                                      tree_missing_field(walk->mirror, i, &field));
         }
         results[k] = walk_tree(c, walk, fields, &field);
     }
-    AbstractValue *walked = abstract_items(c, ABSTRACT_RECORD, results, (size_t)record->length);
+    AbstractValue *walked = abstract_items(c, trees[0]->kind, results, (size_t)record->length);
     walked->parts.keys = record->keys;
     if (record->rest)
         walked->parts.rest = lose_trees(c, walk, trees);
@@ -140,7 +149,9 @@ static const AbstractValue *walk_tree(Checker *c, const AbstractTreeWalk *walk,
         return NEVER;
     if (may_be_anything(first) || may_be_vector(first) || (path && path->depth == MAX_TREE_DEPTH))
         return lose_trees(c, walk, trees);
-    if (!may_be_leaf(first) && first->kind != ABSTRACT_LIST && first->kind != ABSTRACT_RECORD)
+    if (first->kind == ABSTRACT_DICT && !contents_of(c, first)->parts.items)
+        return lose_trees(c, walk, trees);
+    if (!may_be_leaf(first) && !is_mutable(first))
         return walk->zero_opaque ? abstract_number(c, 0) : first;
     for (size_t i = 1; i < walk->count && !may_be_i64(first); i++)
         if (!may_correspond(c, walk, first, trees[i]))

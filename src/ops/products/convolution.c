@@ -52,7 +52,7 @@ static Form conv_shape(const OpCall *call) {
 /* By im2col and the integer matrix product, which is exact. */
 static Array *convolve_integers(const Convolution *size, Array *x, Array *w, Shape result) {
     for (int axis = 2; axis < 4; axis++)
-        x = tensor_pad(x, axis, (Dim)size->pad, (Dim)size->pad, 0);
+        x = tensor_pad(x, axis, (Dim)size->pad, (Dim)size->pad, array_number(0));
     View *image = view_whole(x->shape), *windows = view_new(6);
     for (int i = 0; i < 4; i++)
         windows->axis[i] = image->axis[i];

@@ -388,10 +388,8 @@ static Code *compile_dotted_call(Compiler *compiler, const Node *node) {
     return &dotted->call.code;
 }
 
-Code *compile_call(Compiler *compiler, const Node *node) {
+static Code *compile_undotted_call(Compiler *compiler, const Node *node) {
     const Node *callee = node->postfix.subject;
-    if (callee->kind == NODE_FIELD)
-        return compile_dotted_call(compiler, node);
     CallCode *call = code_new(compiler, node, run_call, sizeof *call);
     call->is_by_name = callee->kind == NODE_NAME;
     call->callee = call->is_by_name ? compile_name(compiler, callee, callee->name, NULL)
@@ -403,4 +401,24 @@ Code *compile_call(Compiler *compiler, const Node *node) {
         call->code.run = is_len ? run_len : plain_calls[call->count];
     }
     return &call->code;
+}
+
+typedef struct {
+    Code code;
+    Code *call;
+} GuardedCall;
+
+static Value run_guarded_call(Code *code, Frame *frame) {
+    return run_guarded(((GuardedCall *)code)->call, frame);
+}
+
+Code *compile_call(Compiler *compiler, const Node *node) {
+    const Node *callee = node->postfix.subject;
+    Code *call = callee->kind == NODE_FIELD ? compile_dotted_call(compiler, node)
+                                            : compile_undotted_call(compiler, node);
+    if (!nan_trap_state()->is_set || !name_is(callee->name, "where"))
+        return call;
+    GuardedCall *guarded = code_new(compiler, node, run_guarded_call, sizeof *guarded);
+    guarded->call = call;
+    return &guarded->code;
 }

@@ -158,7 +158,7 @@ ALWAYS_INLINE Value store_field(FieldStore *store, Value owner, Value value) {
         store->conversion = field_conversion(record->origin, store->field.link.name);
     }
     value = convert(store->conversion, value, &store->code.span);
-    container_will_hold(&record->container, value);
+    table_will_hold(record, value);
     Entry *entry = find_field(record, &store->field);
     if (LIKELY(entry))
         value_replace(&entry->value, value);

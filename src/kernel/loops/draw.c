@@ -14,8 +14,8 @@ enum { BATCH_VALUES = 2 * BATCH * WIDTH, BLOCK_NUMBER_BITS = 62 };
  * within slices leaves them in sequence. */
 ALWAYS_INLINE Bits lane_blocks(void) {
     Bits blocks = {0};
-    UNROLL for (int i = 0; i < WIDTH; i++) {
-        blocks[i] = (RealBits)(i / 2 + i % 2 * (WIDTH / 2));
+    UNROLL for (size_t i = 0; i < WIDTH; i++) {
+        blocks[i] = i / 2 + i % 2 * (WIDTH / 2);
     }
     return blocks;
 }

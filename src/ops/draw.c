@@ -39,27 +39,28 @@ const Op randn_op = DRAW_OP("randn", DRAW_NORMAL);
 const Op randint_op = DRAW_OP("randint", DRAW_WORD);
 const Op permutation_op = DRAW_OP("permutation", DRAW_WORD);
 
-static Array *apply_draw(const Op *op, RandomState from, IntegerRange range, Form form) {
-    assert(form.shape.rank <= MAX_RANK);
+static Array *apply_draw(const Op *op, RandomState from, IntegerRange range, DType dtype,
+                         Shape shape) {
+    assert(shape.rank <= MAX_RANK);
     DrawAttributes draw; /* an initialiser would clear every unused size */
     draw.from = from;
     draw.range = range;
-    draw.dtype = form.dtype;
-    for (int i = 0; i < form.shape.rank; i++)
-        draw.dim[i] = form.shape.dim[i];
-    size_t bytes = offsetof(DrawAttributes, dim) + (size_t)form.shape.rank * sizeof(Dim);
+    draw.dtype = dtype;
+    for (int i = 0; i < shape.rank; i++)
+        draw.dim[i] = shape.dim[i];
+    size_t bytes = offsetof(DrawAttributes, dim) + (size_t)shape.rank * sizeof(Dim);
     return op_apply(&(OpCall){.op = op, .attributes = &draw, .attribute_bytes = bytes});
 }
 
-Array *tensor_draw(RandomState from, DrawKind kind, Form form) {
-    return apply_draw(kind == DRAW_UNIFORM ? &rand_op : &randn_op, from, (IntegerRange){0}, form);
+Array *tensor_draw(RandomState from, DrawKind kind, DType dtype, Shape shape) {
+    return apply_draw(kind == DRAW_UNIFORM ? &rand_op : &randn_op, from, (IntegerRange){0}, dtype,
+                      shape);
 }
 
-Array *tensor_draw_integers(RandomState from, IntegerRange range, Form form) {
-    return apply_draw(&randint_op, from, range, form);
+Array *tensor_draw_integers(RandomState from, IntegerRange range, DType dtype, Shape shape) {
+    return apply_draw(&randint_op, from, range, dtype, shape);
 }
 
 Array *tensor_draw_permutation(RandomState from, Dim count) {
-    Form form = {.shape = SHAPE(count), .dtype = I32};
-    return apply_draw(&permutation_op, from, (IntegerRange){0}, form);
+    return apply_draw(&permutation_op, from, (IntegerRange){0}, I32, SHAPE(count));
 }

@@ -10,10 +10,10 @@
 #include "ops/op.h"
 
 /* kind is DRAW_UNIFORM or DRAW_NORMAL. */
-Array *tensor_draw(RandomState from, DrawKind kind, Form form);
+Array *tensor_draw(RandomState from, DrawKind kind, DType dtype, Shape shape);
 
 /* The range is not empty, and the dtype holds it. */
-Array *tensor_draw_integers(RandomState from, IntegerRange range, Form form);
+Array *tensor_draw_integers(RandomState from, IntegerRange range, DType dtype, Shape shape);
 
 /* An i32 vector. count is at most INT32_MAX. */
 Array *tensor_draw_permutation(RandomState from, Dim count);

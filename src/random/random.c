@@ -22,13 +22,13 @@ static bool is_tiny(Shape shape) {
     return count <= TINY_COUNT;
 }
 
-static Array *tiny_array(Random *random, DrawKind kind, Form form) {
-    Array *out = array_new(form.dtype, form.shape);
-    double buffer[TINY_COUNT], *draws = form.dtype == F64 ? array_write(out) : buffer;
+static Array *tiny_array(Random *random, DrawKind kind, DType dtype, Shape shape) {
+    Array *out = array_new(dtype, shape);
+    double buffer[TINY_COUNT], *draws = dtype == F64 ? array_write(out) : buffer;
     for (size_t i = 0; i < out->count; i++)
         draws[i] = random_number(random, kind);
-    if (form.dtype != F64)
-        store_draws(array_write(out), form.dtype, kind, draws, out->count);
+    if (dtype != F64)
+        store_draws(array_write(out), dtype, kind, draws, out->count);
     return out;
 }
 
@@ -37,14 +37,14 @@ static Array *advance_past(Random *random, Array *drawn) {
     return drawn;
 }
 
-Array *random_array(Random *random, DrawKind kind, Form form) {
-    if (is_tiny(form.shape))
-        return tiny_array(random, kind, form);
-    return advance_past(random, tensor_draw(random->state, kind, form));
+Array *random_array(Random *random, DrawKind kind, DType dtype, Shape shape) {
+    if (is_tiny(shape))
+        return tiny_array(random, kind, dtype, shape);
+    return advance_past(random, tensor_draw(random->state, kind, dtype, shape));
 }
 
-Array *random_integers(Random *random, IntegerRange range, Form form) {
-    return advance_past(random, tensor_draw_integers(random->state, range, form));
+Array *random_integers(Random *random, IntegerRange range, DType dtype, Shape shape) {
+    return advance_past(random, tensor_draw_integers(random->state, range, dtype, shape));
 }
 
 Array *random_permutation(Random *random, Dim count) {

@@ -25,10 +25,10 @@ ALWAYS_INLINE double random_number(Random *random, DrawKind kind) {
     return ahead->draws[random->state.position++ - ahead->first];
 }
 
-Array *random_array(Random *random, DrawKind kind, Form form);
+Array *random_array(Random *random, DrawKind kind, DType dtype, Shape shape);
 
 /* As in ops/draw.h. */
-Array *random_integers(Random *random, IntegerRange range, Form form);
+Array *random_integers(Random *random, IntegerRange range, DType dtype, Shape shape);
 Array *random_permutation(Random *random, Dim count);
 
 #endif

@@ -121,7 +121,7 @@ static double greatest_below_one(DType dtype) {
 
 static void check_reals(Random *random, DrawKind kind, DType dtype, Dim count) {
     RandomState from = random->state;
-    Array *x = random_array(random, kind, (Form){.shape = SHAPE(count), .dtype = dtype});
+    Array *x = random_array(random, kind, dtype, SHAPE(count));
     double greatest = kind == DRAW_UNIFORM ? greatest_below_one(dtype) : INFINITY;
     size_t wrong = 0;
     for (size_t i = 0; i < x->count; i++)
@@ -134,7 +134,7 @@ static void check_reals(Random *random, DrawKind kind, DType dtype, Dim count) {
 
 static void check_integers(Random *random, IntegerRange range, DType dtype, Dim count) {
     RandomState from = random->state;
-    Array *x = random_integers(random, range, (Form){.shape = SHAPE(count), .dtype = dtype});
+    Array *x = random_integers(random, range, dtype, SHAPE(count));
     size_t wrong = 0;
     for (size_t i = 0; i < x->count; i++)
         wrong += (int64_t)array_get(x, i) !=

@@ -93,9 +93,10 @@ static NO_INLINE Value draw_tensor(const Args *args) {
     if (args->dtype == BOOL || (kind == DRAW_UNIFORM && dtype_class(args->dtype) != CLASS_FLOAT))
         fail("every draw would be the same as %s; use randint, or compare draws with a number",
              dtype_name(args->dtype));
-    Form form = {.shape = shape_argument(args, 0), .dtype = args->dtype};
-    return array_value(args->shapes_only ? array_hollow(form.dtype, form.shape)
-                                         : random_array(chosen_generator(args), kind, form));
+    Shape shape = shape_argument(args, 0);
+    if (args->shapes_only)
+        return array_value(array_hollow(args->dtype, shape));
+    return array_value(random_array(chosen_generator(args), kind, args->dtype, shape));
 }
 
 static Value tensor_body(const Args *args) {
@@ -117,9 +118,10 @@ static IntegerRange range_argument(const Args *args) {
 
 static Value randint_body(const Args *args) {
     IntegerRange range = range_argument(args);
-    Form form = {.shape = shape_argument(args, 2), .dtype = args->dtype};
-    return array_value(args->shapes_only ? array_hollow(form.dtype, form.shape)
-                                         : random_integers(chosen_generator(args), range, form));
+    Shape shape = shape_argument(args, 2);
+    if (args->shapes_only)
+        return array_value(array_hollow(args->dtype, shape));
+    return array_value(random_integers(chosen_generator(args), range, args->dtype, shape));
 }
 
 static Value permutation_body(const Args *args) {

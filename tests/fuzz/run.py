@@ -27,6 +27,8 @@ SAVING = """
 let values = list(1.5, i64(7), "text", true, unit, zeros(0, 2), [[1, 2]], list(list(), "a"))
 for name in ["bool", "i8", "i32", "f16", "bf16", "f32"] { push(values, cast(eye(2), name)) }
 for bits in [4, 8] { push(values, {w: quantize(eye(2), bits), b: Some(1)}) }
+let generator = rng(1)
+push(values, [generator, generator])
 push(values, gbm_fit(eye(3), [0, 1, 2], {rounds: 2}))
 for (i, value) in enumerate(values) { save_value(value, str(i)) }
 for name in ["bool", "i8", "i32", "f16", "bf16", "f32", "f64"] {

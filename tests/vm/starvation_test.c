@@ -35,6 +35,9 @@ static const char *const programs[] = {
 
     "save({w: eye(2), s: list(\"a\", Some(1))}, \"kept\"); save({w: eye(2)}, \"kept.safetensors\")\n"
     "write_frame({a: [1, 2], b: [3, 4]}, \"kept.csv\")\n"
+    "let r = rng(rng_open(1))\n"
+    "save([r, r, randn(40, rng = r), randint(0, 9, 2, 2, rng = r), permutation(3)], \"drawn\")\n"
+    "load(\"drawn\")\n"
     "let model = gbm_fit(load(\"kept\").w, read_table(\"kept.csv\").b, {rounds: 2})\n"
     "len(gbm_predict(model, load(\"kept.safetensors\").w)) == 2",
 

@@ -1,5 +1,7 @@
 #include "boost/gbm.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 #include "base/pool.h"
 #include "kernel/kernel.h"
@@ -42,8 +44,8 @@ GbmNode *gbm_add_tree(Gbm *model, size_t node_count) {
 
 /* All the rows go down one level at a time, so that the processor overlaps their steps and has
  * no branch to predict. Those that have reached a leaf drop out of `moving`. */
-static void find_leaves(const GbmNode *nodes, const double *x, size_t features, size_t rows,
-                        int32_t *at) {
+ALWAYS_INLINE void find_leaves(const GbmNode *nodes, const double *x, size_t features, size_t rows,
+                               bool has_missing_left, int32_t *at) {
     uint32_t moving[ROWS_AT_ONCE];
     for (uint32_t row = 0; row < rows; row++) {
         at[row] = 0;
@@ -55,7 +57,10 @@ static void find_leaves(const GbmNode *nodes, const double *x, size_t features, 
             /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): count never rises */
             uint32_t row = moving[i];
             const GbmNode *node = &nodes[at[row]];
-            int32_t goes_left = x[row * features + (size_t)node->feature] <= node->threshold;
+            double value = x[row * features + (size_t)node->feature];
+            int32_t goes_left = value <= node->threshold;
+            if (has_missing_left)
+                goes_left |= (isnan(value) != 0) & node->missing_left;
             at[row] = node->right + goes_left * (node->left - node->right);
             moving[kept] = row;
             kept += nodes[at[row]].feature != GBM_LEAF;
@@ -69,7 +74,13 @@ void gbm_apply_tree(const Gbm *model, size_t tree, const double *x, size_t rows,
     for (size_t first = 0; first < rows; first += ROWS_AT_ONCE) {
         size_t count = min_size(ROWS_AT_ONCE, rows - first);
         int32_t leaves[ROWS_AT_ONCE];
-        find_leaves(nodes, x + first * model->feature_count, model->feature_count, count, leaves);
+        const double *block = x + first * model->feature_count;
+
+        /* Two copies of the loop, so that most models pay nothing for the test of NaN. */
+        if (model->has_missing_left)
+            find_leaves(nodes, block, model->feature_count, count, true, leaves);
+        else
+            find_leaves(nodes, block, model->feature_count, count, false, leaves);
         for (size_t i = 0; i < count; i++)
             scores[first + i] += model->learning_rate * nodes[leaves[i]].weight;
     }

@@ -17,6 +17,7 @@ enum { GBM_LEAF = -1, GBM_MAX_ROWS = 1 << 30 };
 typedef struct {
     int32_t feature;     /* a column, or GBM_LEAF */
     int32_t left, right; /* counted from the tree's root; -1 at a leaf */
+    bool missing_left;   /* a NaN goes left and not right; false at a leaf */
     double threshold;    /* x <= threshold goes left; 0 at a leaf */
     double weight;       /* before the learning rate is applied; 0 at a split */
 } GbmNode;
@@ -27,6 +28,7 @@ typedef struct Gbm {
     double learning_rate;
     size_t feature_count;
     GbmObjective objective;
+    bool has_missing_left; /* at any node */
 
     size_t tree_count, tree_capacity;
     size_t *roots; /* where each tree starts in nodes */
@@ -56,7 +58,7 @@ static inline size_t gbm_tree_size(const Gbm *model, size_t tree) {
     return end - model->roots[tree];
 }
 
-/* x is an f64 matrix, whose sizes are from 1 to GBM_MAX_ROWS. */
+/* x is an f64 matrix, whose sizes are from 1 to GBM_MAX_ROWS. A NaN in it is a missing value. */
 Gbm *gbm_fit(Array *x, const double *y, const GbmOptions *options);
 
 /* Adds one tree's share to the score of each row of x, on the calling thread. */

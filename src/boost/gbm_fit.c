@@ -1,7 +1,10 @@
 /* Exact greedy split finding on presorted columns. Each feature's rows are sorted
  * once. A node owns the same span of every sorted column, and a split is a stable
  * partition of that span, so no node sorts again. Threads share out the features,
- * and one thread scans each from end to end. */
+ * and one thread scans each from end to end.
+ *
+ * Missing values sort last. A span that has some is scanned twice, with them on either
+ * side of the cut, which is XGBoost's sparsity-aware split finding. */
 #include <math.h>
 
 #include "base/pool.h"
@@ -17,6 +20,8 @@ typedef struct {
     uint32_t row, rank;
 } RankedRow;
 
+static const uint32_t MISSING_RANK = UINT32_MAX;
+
 /* The first two derivatives of the loss, for one row or summed over several. */
 typedef struct {
     double g, h;
@@ -24,7 +29,8 @@ typedef struct {
 
 typedef struct {
     double gain;
-    size_t left_count;
+    size_t position; /* the entries before it go left */
+    bool missing_left;
 } Cut;
 
 /* A node that is yet to be grown. */
@@ -76,7 +82,9 @@ static void rank_columns(void *job, size_t begin, size_t end) {
         RankedRow *column = column_at(fit, 0, feature);
         for (size_t i = 0; i < fit->rows; i++) {
             column[i] = (RankedRow){.row = (uint32_t)fit->order[i * fit->features + feature]};
-            if (i > 0)
+            if (isnan(value_at(fit, column[i], feature)))
+                column[i].rank = MISSING_RANK;
+            else if (i > 0)
                 column[i].rank = column[i - 1].rank + (value_at(fit, column[i - 1], feature) <
                                                        value_at(fit, column[i], feature));
         }
@@ -92,8 +100,7 @@ static void sort_columns(Fit *fit, Array *x) {
 
 /* Growing one node. */
 
-static LossSlope slope_of(const Fit *fit, const RankedRow *entries, size_t count) {
-    LossSlope sum = {0};
+static LossSlope add_slopes(const Fit *fit, LossSlope sum, const RankedRow *entries, size_t count) {
     for (size_t i = 0; i < count; i++) {
         sum.g += fit->slopes[entries[i].row].g;
         sum.h += fit->slopes[entries[i].row].h;
@@ -105,16 +112,20 @@ static double score_of(LossSlope sum, double lambda) {
     return sum.g * sum.g / (sum.h + lambda);
 }
 
-/* The earliest cut of greatest gain, or one of gain 0 if none does better. */
-static Cut best_cut(const Fit *fit, size_t feature) {
-    const RankedRow *entries = branch_entries(fit, feature);
+/* The earliest cut of greatest gain, or one of gain 0 if none does better. The last `moved`
+ * entries go left whatever the cut. */
+static Cut scan_cuts(const Fit *fit, const RankedRow *entries, size_t moved) {
     const LossSlope *slopes = fit->slopes;
-    size_t first = fit->options->min_leaf, last = fit->branch.count - first;
+    size_t count = fit->branch.count - moved, min_leaf = fit->options->min_leaf;
+    if (count <= min_leaf)
+        return (Cut){0};
+    size_t first = min_leaf > moved ? min_leaf - moved : 1, last = count - min_leaf;
     double lambda = fit->options->lambda, gamma = fit->options->gamma;
-    LossSlope total = fit->total, left = slope_of(fit, entries, first - 1);
+    LossSlope total = fit->total, left = add_slopes(fit, (LossSlope){0}, entries + count, moved);
+    left = add_slopes(fit, left, entries, first - 1);
     double unsplit = score_of(total, lambda);
 
-    Cut best = {0};
+    Cut best = {.missing_left = moved > 0};
     for (size_t i = first; i <= last; i++) {
         left.g += slopes[entries[i - 1].row].g;
         left.h += slopes[entries[i - 1].row].h;
@@ -122,10 +133,23 @@ static Cut best_cut(const Fit *fit, size_t feature) {
             continue;
         LossSlope right = {total.g - left.g, total.h - left.h};
         double gain = 0.5 * ((score_of(left, lambda) + score_of(right, lambda)) - unsplit) - gamma;
-        if (gain > best.gain)
-            best = (Cut){.gain = gain, .left_count = i};
+        if (gain > best.gain) {
+            best.gain = gain;
+            best.position = i;
+        }
     }
     return best;
+}
+
+/* Missing values go right, unless it is better that they go left. */
+static Cut best_cut(const Fit *fit, size_t feature) {
+    const RankedRow *entries = branch_entries(fit, feature);
+    size_t count = fit->branch.count, missing = 0;
+    while (missing < count && entries[count - 1 - missing].rank == MISSING_RANK)
+        missing++;
+    Cut right = scan_cuts(fit, entries, 0);
+    Cut left = missing > 0 ? scan_cuts(fit, entries, missing) : right;
+    return left.gain > right.gain ? left : right;
 }
 
 static void find_cuts(void *job, size_t begin, size_t end) {
@@ -164,28 +188,51 @@ static void divide_columns(void *job, size_t begin, size_t end) {
     }
 }
 
-/* Hands the branch's rows to its children, and returns the threshold between them. */
-static double split_branch(Fit *fit, size_t feature) {
+/* A threshold that `below` does not exceed and `above` does: the midpoint, unless that has rounded
+ * up or overflowed. If `above` is missing, every number goes left. */
+static double threshold_between(double below, double above) {
+    if (isnan(above))
+        return INFINITY;
+    double middle = (below + above) / 2;
+    return below <= middle && middle < above ? middle : below;
+}
+
+/* Hands the branch's rows to its children, and returns the node that does likewise. */
+static GbmNode split_branch(Fit *fit, size_t feature) {
     const RankedRow *entries = branch_entries(fit, feature);
-    size_t cut = fit->left_count = fit->cuts[feature].left_count;
-    for (size_t i = 0; i < fit->branch.count; i++)
-        fit->goes_left[entries[i].row] = i < cut;
+    Cut cut = fit->cuts[feature];
+    size_t left_count = 0;
+    for (size_t i = 0; i < fit->branch.count; i++) {
+        bool goes_left = i < cut.position || (cut.missing_left && entries[i].rank == MISSING_RANK);
+        fit->goes_left[entries[i].row] = goes_left;
+        left_count += goes_left;
+    }
+    fit->left_count = left_count;
+    fit->model->has_missing_left |= cut.missing_left;
 
     /* A leaf needs only the order of feature 0, for its sums. */
     bool makes_leaves = fit->branch.depth + 1 >= fit->options->max_depth;
     pool_for(divide_columns, fit, makes_leaves ? 1 : fit->features,
              fit->branch.count * DIVIDE_COST);
-    return (value_at(fit, entries[cut - 1], feature) + value_at(fit, entries[cut], feature)) / 2;
+    double below = value_at(fit, entries[cut.position - 1], feature);
+    double above = value_at(fit, entries[cut.position], feature);
+    return (GbmNode){.feature = (int32_t)feature,
+                     .left = -1,
+                     .right = -1,
+                     .missing_left = cut.missing_left,
+                     .threshold = threshold_between(below, above)};
 }
 
 static GbmNode grow_node(Fit *fit) {
-    fit->total = slope_of(fit, branch_entries(fit, 0), fit->branch.count);
-    GbmNode node = {.feature = best_feature(fit), .left = -1, .right = -1};
-    if (node.feature == GBM_LEAF)
-        node.weight = -fit->total.g / (fit->total.h + fit->options->lambda);
-    else
-        node.threshold = split_branch(fit, (size_t)node.feature);
-    return node;
+    fit->total = add_slopes(fit, (LossSlope){0}, branch_entries(fit, 0), fit->branch.count);
+    int32_t feature = best_feature(fit);
+    if (feature != GBM_LEAF)
+        return split_branch(fit, (size_t)feature);
+
+    /* With a lambda of 0, probabilities that have reached 0 or 1 leave no curvature to step by. */
+    double curvature = fit->total.h + fit->options->lambda;
+    double weight = curvature > 0 ? -fit->total.g / curvature : 0;
+    return (GbmNode){.feature = GBM_LEAF, .left = -1, .right = -1, .weight = weight};
 }
 
 /* Boosting. */
@@ -215,9 +262,7 @@ static void grow_tree(Fit *fit) {
     memcpy(gbm_add_tree(fit->model, node_count), fit->nodes, node_count * sizeof(GbmNode));
 }
 
-/* Adds the latest tree to the scores, and computes the loss's derivatives there. Each row is
- * predicted afresh, because a threshold between neighbouring floats may round so that the row does
- * not reach the leaf that it was fitted in. */
+/* Adds the latest tree to the scores, and computes the loss's derivatives there. */
 static void update_rows(void *job, size_t begin, size_t end) {
     const Fit *fit = job;
     if (fit->model->tree_count > 0)

@@ -12,6 +12,7 @@ typedef struct {
     size_t rows, features;
     int levels; /* how many values a feature takes, or 0 for any */
     GbmOptions options;
+    double missing; /* the share of the features that are NaN */
 } Problem;
 
 typedef struct {
@@ -29,31 +30,44 @@ typedef struct {
 
 static int compare_keyed(const void *left, const void *right) {
     const Keyed *a = left, *b = right;
-    if (a->value != b->value)
+    if (isnan(a->value) != isnan(b->value))
+        return isnan(a->value) ? 1 : -1;
+    if (!isnan(a->value) && a->value != b->value)
         return a->value < b->value ? -1 : 1;
     return (a->row > b->row) - (a->row < b->row);
 }
 
-static void sort_by(const Naive *naive, Keyed *rows, size_t count, size_t feature) {
+/* Rows whose feature is missing come last, or else first. */
+static void sort_by(const Naive *naive, Keyed *rows, size_t count, size_t feature,
+                    bool missing_first) {
     for (size_t i = 0; i < count; i++)
         rows[i].value = naive->x[rows[i].row * naive->problem.features + feature];
     qsort(rows, count, sizeof *rows, compare_keyed);
+    for (size_t i = 0; missing_first && i < count && isnan(rows[count - 1].value); i++) {
+        Keyed last = rows[count - 1];
+        memmove(rows + 1, rows, (count - 1) * sizeof *rows);
+        rows[0] = last;
+    }
+}
+
+static double threshold_of(double u, double v) {
+    return isnan(v) ? INFINITY : (u + v) / 2 < v ? (u + v) / 2 : u;
 }
 
 static int32_t grow(Naive *naive, Keyed *rows, size_t count, size_t depth) {
     GbmOptions options = naive->problem.options;
     double g = 0, h = 0, best = 0, lambda = options.lambda;
-    sort_by(naive, rows, count, 0);
+    sort_by(naive, rows, count, 0, false);
     for (size_t i = 0; i < count; i++) {
         g += naive->g[rows[i].row];
         h += naive->h[rows[i].row];
     }
 
     int32_t number = naive->node_count++;
-    GbmNode node = {GBM_LEAF, -1, -1, 0, -g / (h + lambda)};
+    GbmNode node = {.feature = GBM_LEAF, .left = -1, .right = -1, .weight = -g / (h + lambda)};
     size_t cut = 0;
-    for (size_t j = 0; j < naive->problem.features && depth < options.max_depth; j++) {
-        sort_by(naive, rows, count, j);
+    for (size_t j = 0; j < 2 * naive->problem.features && depth < options.max_depth; j++) {
+        sort_by(naive, rows, count, j / 2, j % 2);
         double gl = 0, hl = 0;
         for (size_t i = 1; i < count; i++) {
             gl += naive->g[rows[i - 1].row];
@@ -61,15 +75,17 @@ static int32_t grow(Naive *naive, Keyed *rows, size_t count, size_t depth) {
             double gr = g - gl, hr = h - hl, u = rows[i - 1].value, v = rows[i].value;
             double sides = gl * gl / (hl + lambda) + gr * gr / (hr + lambda);
             double gain = 0.5 * (sides - g * g / (h + lambda)) - options.gamma;
-            if (u < v && min_size(i, count - i) >= options.min_leaf && gain > best) {
+            if (!isnan(u) && u != v && min_size(i, count - i) >= options.min_leaf && gain > best) {
                 best = gain;
                 cut = i;
-                node = (GbmNode){.feature = (int32_t)j, .threshold = (u + v) / 2};
+                node = (GbmNode){.feature = (int32_t)(j / 2),
+                                 .missing_left = j % 2,
+                                 .threshold = threshold_of(u, v)};
             }
         }
     }
     if (node.feature != GBM_LEAF) {
-        sort_by(naive, rows, count, (size_t)node.feature);
+        sort_by(naive, rows, count, (size_t)node.feature, node.missing_left);
         node.left = grow(naive, rows, cut, depth + 1);
         node.right = grow(naive, rows + cut, count - cut, depth + 1);
     }
@@ -97,7 +113,8 @@ static void boost_once(Naive *naive) {
     for (size_t i = 0; i < problem.rows; i++) {
         const GbmNode *node = naive->nodes;
         while (node->feature != GBM_LEAF) {
-            bool left = naive->x[i * problem.features + (size_t)node->feature] <= node->threshold;
+            double x = naive->x[i * problem.features + (size_t)node->feature];
+            bool left = isnan(x) ? node->missing_left : x <= node->threshold;
             node = &naive->nodes[left ? node->left : node->right];
         }
         naive->scores[i] += problem.options.learning_rate * node->weight;
@@ -126,6 +143,9 @@ static Naive random_data(Problem problem) {
             row[j] = random_feature(problem.levels, j);
         double signal = fabs(row[0]) - row[problem.features - 1] + random_between(-1, 1);
         naive.y[i] = problem.options.objective == GBM_LOGISTIC ? signal > 0 : signal;
+        for (size_t j = 0; j < problem.features; j++)
+            if (random_between(0, 1) < problem.missing)
+                row[j] = NAN;
     }
     return naive;
 }
@@ -136,7 +156,8 @@ static bool same_tree(const Gbm *model, size_t tree, const Naive *naive) {
     for (int32_t i = 0; i < naive->node_count; i++) {
         GbmNode a = gbm_tree(model, tree)[i], b = naive->nodes[i];
         if (a.feature != b.feature || a.left != b.left || a.right != b.right ||
-            !same_bits(a.threshold, b.threshold) || !same_bits(a.weight, b.weight))
+            a.missing_left != b.missing_left || !same_bits(a.threshold, b.threshold) ||
+            !same_bits(a.weight, b.weight))
             return false;
     }
     return true;
@@ -168,11 +189,12 @@ static void check_problem(Problem problem) {
 }
 
 static void small_problems(void) {
-    for (int trial = 0; trial < 200; trial++) {
+    for (int trial = 0; trial < 400; trial++) {
         Problem problem = {.options = {.rounds = 4, .learning_rate = 0.3}};
         problem.rows = 1 + random_below(60);
         problem.features = 1 + random_below(4);
         problem.levels = (int)random_below(5);
+        problem.missing = (double)random_below(3) * 0.4;
         problem.options.max_depth = random_below(9);
         problem.options.min_leaf = 1 + random_below(4);
         problem.options.lambda = (double)random_below(3);
@@ -185,9 +207,10 @@ static void small_problems(void) {
 static void problems_large_enough_for_threads(void) {
     GbmOptions options = {
         .rounds = 2, .max_depth = 3, .min_leaf = 1, .learning_rate = 0.1, .lambda = 1};
-    check_problem((Problem){6000, 9, 0, options});
+    check_problem((Problem){.rows = 6000, .features = 9, .options = options});
     options.objective = GBM_LOGISTIC;
-    check_problem((Problem){6000, 9, 20, options});
+    check_problem(
+        (Problem){.rows = 6000, .features = 9, .levels = 20, .options = options, .missing = 0.01});
 }
 
 int main(void) {

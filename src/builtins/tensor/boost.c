@@ -2,66 +2,82 @@
 #include <math.h>
 
 #include "base/text/number_text.h"
+#include "base/text/unicode.h"
 #include "builtins/core/tree.h"
 #include "ops/elementwise.h"
 #include "vm/machine.h"
 
-typedef struct {
-    const Table *record;
-    bool lenient; /* an option of the wrong kind is ignored */
-} Options;
+static const char *const option_names[] = {"objective", "rounds", "learning_rate", "max_depth",
+                                           "min_leaf",  "lambda", "gamma"};
 
-static double number_option(Options opts, const char *name, double usual) {
-    Value value = table_get_c(opts.record, name);
-    if (is_absent(value) || (opts.lenient && !value_is_single(value)))
-        return usual;
-    if (isnan(value_number(value, name)))
-        fail("%s must not be NaN", name);
-    return value_element(value);
+static void check_option_name(const Str *name) {
+    for (size_t i = 0; i < COUNT_OF(option_names); i++)
+        if (chars_are(str_chars(name), option_names[i]))
+            return;
+    Text *known = text_new();
+    for (size_t i = 0; i < COUNT_OF(option_names); i++)
+        text_printf(known, "%s%s", i ? ", " : "", option_names[i]);
+    fail("there is no option %s; the options are %s", quoted(str_chars(name)), known->bytes);
 }
 
-static double penalty_option(Options opts, const char *name, double usual) {
-    double penalty = number_option(opts, name, usual);
-    if (penalty < 0)
-        fail_expected(name, "0 or more", number_value(penalty));
-    return penalty;
+static double number_option(const Table *opts, const char *name, double usual) {
+    Value value = table_get_c(opts, name);
+    double number = is_absent(value) ? usual : value_number(value, name);
+    if (!isfinite(number) || number < 0)
+        fail_expected(name, "finite, and 0 or more", value);
+    return number;
 }
 
-static size_t limit_option(Options opts, const char *name, double usual, double least) {
-    return (size_t)fmin(fmax(number_option(opts, name, usual), least), INT32_MAX);
+static double count_option(const Table *opts, const char *name, double usual) {
+    double count = number_option(opts, name, usual);
+    if (count != trunc(count))
+        fail_expected(name, "a whole number", number_value(count));
+    return count;
 }
 
-static size_t rounds_option(Options opts) {
-    double rounds = trunc(number_option(opts, "rounds", 100));
-    if (rounds < 0 || rounds > INT32_MAX)
-        fail_expected("rounds", "0 or more, and below 2^31", number_value(rounds));
+static size_t rounds_option(const Table *opts) {
+    double rounds = count_option(opts, "rounds", 100);
+    if (rounds > INT32_MAX)
+        fail_expected("rounds", "below 2^31", number_value(rounds));
     return (size_t)rounds;
 }
 
-static GbmObjective objective_option(Options opts) {
-    Value value = table_get_c(opts.record, "objective");
+static GbmObjective objective_option(const Table *opts) {
+    Value value = table_get_c(opts, "objective");
     for (GbmObjective objective = 0; objective < GBM_OBJECTIVE_COUNT; objective++)
         if (value.kind == KIND_STR &&
             chars_are(str_chars(value.str), gbm_objective_name(objective)))
             return objective;
-    if (!is_absent(value) && !opts.lenient)
+    if (!is_absent(value))
         fail_expected("objective", "\"squared\" or \"logistic\"", value);
     return GBM_SQUARED;
 }
 
-static GbmOptions read_options(Value record, bool lenient) {
+static GbmOptions read_options(Value record) {
     if (!is_absent(record) && record.kind != KIND_RECORD)
         fail_expected("opts", "a record", record);
-    Options opts = {is_absent(record) ? table_new(0) : record.table, lenient};
+    const Table *opts = is_absent(record) ? table_new(0) : record.table;
+    for (const Entry *entry = NULL; (entry = table_next(opts, entry));)
+        check_option_name(entry->key);
     GbmOptions options;
     options.rounds = rounds_option(opts);
     options.learning_rate = number_option(opts, "learning_rate", 0.1);
-    options.max_depth = limit_option(opts, "max_depth", 3, 0);
-    options.min_leaf = limit_option(opts, "min_leaf", 1, 1);
-    options.lambda = penalty_option(opts, "lambda", 1);
-    options.gamma = penalty_option(opts, "gamma", 0);
+    options.max_depth = (size_t)fmin(count_option(opts, "max_depth", 3), INT32_MAX);
+    options.min_leaf = (size_t)fmin(fmax(count_option(opts, "min_leaf", 1), 1), INT32_MAX);
+    options.lambda = number_option(opts, "lambda", 1);
+    options.gamma = number_option(opts, "gamma", 0);
     options.objective = objective_option(opts);
     return options;
+}
+
+static void check_targets(const double *y, size_t rows, GbmObjective objective) {
+    for (size_t row = 0; row < rows; row++) {
+        if (objective == GBM_LOGISTIC && y[row] != 0 && y[row] != 1)
+            fail("a logistic model needs every y to be 0 or 1, but y[%zu] is %s", row,
+                 number_string(y[row]));
+        if (!isfinite(y[row]))
+            fail("every y must be finite, but y[%zu] is %s", row, number_string(y[row]));
+    }
 }
 
 static Value fit(Array *x, Array *y, GbmOptions options) {
@@ -71,10 +87,7 @@ static Value fit(Array *x, Array *y, GbmOptions options) {
     if (x->count == 0 || x->shape.dim[0] > GBM_MAX_ROWS || x->shape.dim[1] > GBM_MAX_ROWS)
         fail("expected from 1 to 2^30 rows and features, found %s", shape_text(x->shape));
     const double *targets = array_read(array_aligned(tensor_cast(y, F64)));
-    for (size_t row = 0; options.objective == GBM_LOGISTIC && row < y->count; row++)
-        if (targets[row] != 0 && targets[row] != 1)
-            fail("a logistic model needs every y to be 0 or 1, but y[%zu] is %s", row,
-                 number_string(targets[row]));
+    check_targets(targets, y->count, options.objective);
     return object_value(KIND_MODEL, gbm_fit(array_aligned(tensor_cast(x, F64)), targets, &options));
 }
 
@@ -109,7 +122,7 @@ static Array *flat_matrix_argument(const Args *args, size_t index) {
 static Value fit_lists(const Args *args) {
     Array *x = flat_matrix_argument(args, 0);
     Array *y = array_of_flat_list("ys", args->values[1], SHAPE(x->shape.dim[0]));
-    Value model = fit(x, y, read_options(args->values[4], true));
+    Value model = fit(x, y, read_options(args->values[4]));
     if (!args->machine->models)
         args->machine->models = retain(list_new(0));
     list_push(args->machine->models, model);
@@ -165,7 +178,7 @@ static Value gbm_fit_body(const Args *args) {
         refuse_derivatives(args, i);
     if (!arg_given(args, 3) && !arg_given(args, 4)) {
         Array *x = arg_array(args, 0), *y = arg_array(args, 1);
-        return fit(x, y, read_options(args->values[2], false));
+        return fit(x, y, read_options(args->values[2]));
     }
     if (!arg_given(args, 2) || !arg_given(args, 3) || !arg_given(args, 4))
         fail("expected the arguments (X, y), (X, y, opts) or (xs, ys, n, d, opts)");

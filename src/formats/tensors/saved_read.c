@@ -135,6 +135,7 @@ static void get_tree(Input *in, Gbm *model) {
     if (count == 0)
         input_fail(in, "a tree has no nodes");
     GbmNode *nodes = gbm_add_tree(model, count);
+    memset(nodes, 0, count * sizeof *nodes);
     for (size_t member = 0; member < COUNT_OF(saved_node_members); member++)
         for (size_t i = 0; i < count; i++)
             input_read(in, (char *)&nodes[i] + saved_node_members[member].offset,
@@ -159,6 +160,15 @@ static Gbm *get_model(Input *in) {
     if (in->position - start != length)
         input_fail(in, scratch_text("expected a model of %zu bytes, found one of %zu", length,
                                     in->position - start));
+    return model;
+}
+
+static Gbm *get_model_with_sides(Input *in) {
+    Gbm *model = get_model(in);
+    for (size_t i = 0; i < model->node_count; i++) {
+        model->nodes[i].missing_left = at_most(in, "a side for missing values", get_byte(in), 1);
+        model->has_missing_left |= model->nodes[i].missing_left;
+    }
     return model;
 }
 
@@ -238,6 +248,8 @@ static Value get_value(Input *in, List *generators, size_t depth) {
         return object_value(KIND_QUANTIZED, get_quantized(in));
     case TAG_MODEL:
         return object_value(KIND_MODEL, get_model(in));
+    case TAG_MODEL_WITH_SIDES:
+        return object_value(KIND_MODEL, get_model_with_sides(in));
     case TAG_GENERATOR:
         return get_generator(in, generators);
     case TAG_SAME_GENERATOR:

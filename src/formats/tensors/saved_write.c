@@ -70,7 +70,7 @@ static void put_tree(Draft *out, const GbmNode *nodes, size_t count) {
 }
 
 static void put_model(Draft *out, const Gbm *model) {
-    draft_write_byte(out, TAG_MODEL);
+    draft_write_byte(out, model->has_missing_left ? TAG_MODEL_WITH_SIDES : TAG_MODEL);
     put_count(out, 2 * sizeof(double) + (3 + model->tree_count) * sizeof(int32_t) +
                        model->node_count * SAVED_NODE_SIZE);
     put_f64(out, model->base);
@@ -80,6 +80,8 @@ static void put_model(Draft *out, const Gbm *model) {
     put_count(out, model->tree_count);
     for (size_t tree = 0; tree < model->tree_count; tree++)
         put_tree(out, gbm_tree(model, tree), gbm_tree_size(model, tree));
+    for (size_t i = 0; model->has_missing_left && i < model->node_count; i++)
+        draft_write_byte(out, (char)model->nodes[i].missing_left);
 }
 
 /* A second name for a generator must load as one, or the two would repeat each other's draws. */
@@ -194,6 +196,8 @@ static bool needs_version_2(Value value, CycleDetector detector) {
         return needs;
     case KIND_CASE:
         return needs_version_2(value.variant->payload, enter(detector, value.variant));
+    case KIND_MODEL:
+        return value.model->has_missing_left;
     default:
         return value.kind == KIND_GENERATOR;
     }

@@ -59,7 +59,7 @@ static void dump_tree(Text *text, const GbmNode *tree, const GbmNode *node) {
     }
     text_printf(text, "split(%d", (int)node->feature);
     dump_float(text, ", ", node->threshold);
-    text_append_string(text, ", ");
+    text_append_string(text, node->missing_left ? " or NaN, " : ", ");
     dump_tree(text, tree, tree + node->left);
     text_append_string(text, ", ");
     dump_tree(text, tree, tree + node->right);

@@ -43,8 +43,13 @@ static const Span *place_in_program(const Span *at, const Frame *frame) {
 
 void machine_report(const Machine *machine, const char *message) {
     const Span *place = place_in_program(context.at, machine->frame);
-    diagnose_error(place, machine->frame->callee, message);
-    if (place != context.at)
+    bool in_std = place != context.at;
+
+    /* std refuses arguments by abort, with a message that names the function which was called. */
+    const char *callee = machine->frame->callee;
+    diagnose_error(place, in_std && callee && strcmp(callee, "abort") == 0 ? NULL : callee,
+                   message);
+    if (in_std)
         diagnose_note(context.at, "raised at");
     note_frames(machine->frame);
 }

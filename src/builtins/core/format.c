@@ -236,6 +236,7 @@ const Builtin format_builtins[] = {
      .result = "Str",
      .doc = "The template with a value in each field, such as {} or {:>8.2f}, as in Python.",
      .body = format_body,
+     .traits = PURE,
      .rule = RULE_FORMAT,
      .derivative = NO_DERIVATIVE},
     {0},

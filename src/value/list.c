@@ -142,7 +142,7 @@ static void start_sharing(List *list) {
     list->capacity = 0;
 }
 
-static List *view_new(List *list, size_t start, size_t count) {
+static List *list_view(List *list, size_t start, size_t count) {
     List *view = list_new(0);
     view->items = list->items + start;
     view->count = count;
@@ -211,7 +211,7 @@ List *list_appended(List *list, Value item) {
     if (!list->owner)
         start_sharing(list);
     list_push(list->owner, item);
-    return view_new(list, 0, count + 1);
+    return list_view(list, 0, count + 1);
 }
 
 /* A small part is copied: as a view it would keep the rest alive, and make the next write to the
@@ -223,7 +223,7 @@ List *list_slice(List *list, size_t start, size_t count) {
         trim_if_only_view(list);
     else
         start_sharing(list);
-    return view_new(list, start, count);
+    return list_view(list, start, count);
 }
 
 Value sequence_item(Value sequence, size_t index) {

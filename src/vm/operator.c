@@ -112,22 +112,24 @@ static bool acts_unboxed(OperatorUse use, Value value, Value other) {
         return true;
     if (!value_is_scalar(value) || value_is_differentiated(value))
         return false;
-    if (value_is_integer_tensor(value)) {
-        /* `/` of an integer tensor is real in every mode. One that no number holds stays exact. */
-        bool is_huge = !fits_f64(value_bits(value));
-        return use.op != OPERATOR_DIVIDE &&
-               (other.kind == KIND_I64 || (is_huge && other.kind == KIND_NUMBER));
-    }
+    /* `/` of an integer tensor is real in every mode. */
+    if (value_is_integer_tensor(value))
+        return use.op != OPERATOR_DIVIDE && other.kind == KIND_I64;
     return value_is_number(value) || (other.kind == KIND_I64 && has_integer_form(use) &&
                                       acts_as_integer(use.op, value_element(value), NOT_LITERAL));
 }
 
 /* Tensors */
 
-/* Beside an integer tensor, a literal of digits alone is an integer. */
+/* Beside an integer tensor, a literal of digits alone is an integer. So is any whole number that
+ * is not written as a float, beside a scalar that no number holds. */
 static Value as_written(Value value, LiteralForm form, Value other) {
-    return form == INTEGER_LITERAL && value_is_integer_tensor(other) ? i64_value(value_bits(value))
-                                                                     : value;
+    if (value.kind != KIND_NUMBER || !value_is_integer_tensor(other))
+        return value;
+    bool is_exact = form == INTEGER_LITERAL ||
+                    (form == NOT_LITERAL && is_whole_i64(value.number) && value_is_scalar(other) &&
+                     !array_is_hollow(other.tensor->array) && !fits_f64(value_bits(other)));
+    return is_exact ? i64_value(value_bits(value)) : value;
 }
 
 static Value operate_on_elements(OperatorUse use, Value a, Value b) {

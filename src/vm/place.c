@@ -213,6 +213,16 @@ static void require_zeros_and_ones(const Array *x) {
     }
 }
 
+/* Arithmetic rounds an I64 or an i64 scalar that meets a float, but a write must not. */
+static void require_held(DType dtype, Value scalar) {
+    if (scalar.kind == KIND_TENSOR) {
+        if (!array_is_hollow(scalar.tensor->array))
+            check_elements_fit(scalar.tensor->array, dtype);
+    } else if (dtype != I64 && (dtype_is_integer(dtype) || !fits_f64(scalar.i64))) {
+        check_elements_fit(array_integer(scalar.i64), dtype);
+    }
+}
+
 static void write_tensor(const Place *place, Value value) {
     Tensor *tensor = place->object.tensor;
     Array *array = tensor->array;
@@ -220,14 +230,14 @@ static void write_tensor(const Place *place, Value value) {
         fail_expected("what is stored in a tensor", "a number or a tensor", value);
     if (array->dtype == BOOL)
         require_zeros_and_ones(value_array(value));
+    if (value_is_scalar(value) && value.kind != KIND_NUMBER)
+        require_held(array->dtype, value);
     if (is_one_element(place) && !is_object(value) && !array->traced && array_is_writable(array)) {
         void *elements = array_write(array);
         if (value.kind == KIND_I64 && array->dtype == I64) {
             ((int64_t *)elements)[element_offset(place)] = value.i64;
             return;
         }
-        if (value.kind == KIND_I64 && value_is_integer_tensor(place->object))
-            check_elements_fit(array_integer(value.i64), array->dtype);
         element_set(elements, array->dtype, element_offset(place), value_element(value));
         return;
     }

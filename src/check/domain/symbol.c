@@ -5,10 +5,10 @@
 #include "check/domain/callee.h"
 #include "vm/machine.h"
 
-/* The table of symbols keeps the key, and so the text. */
-static Symbol *symbol_new(Checker *c, const Str *key) {
+/* Messages print the text as a C string, and a Str has no final NUL. */
+static Symbol *symbol_new(Checker *c, Chars text) {
     Symbol *symbol = NEW(c, Symbol);
-    symbol->text = str_chars(key);
+    symbol->text = arena_copy(&c->arena, text);
     symbol->serial = c->symbols->count;
     return symbol;
 }
@@ -29,7 +29,7 @@ Symbol *symbol_for(Checker *c, Chars text) {
         return (Symbol *)entry->value.opaque;
     Mark mark = temporaries_mark();
     Str *key = str_new(text);
-    Symbol *symbol = symbol_new(c, key);
+    Symbol *symbol = symbol_new(c, text);
     find_builtin(c, symbol, key);
     table_set(c->symbols, key, opaque_value(symbol));
     temporaries_cut(mark);

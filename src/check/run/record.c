@@ -44,9 +44,13 @@ static StructTag tag_named(Checker *c, const Node *name) {
     return tag;
 }
 
+static const AbstractValue *copied(Checker *c, const AbstractValue *record) {
+    return untagged(c, contents_of(c, record));
+}
+
 const AbstractValue *interpret_record(Checker *c, const Node *node) {
     StructTag tag = node->record.type ? tag_named(c, node->record.type) : (StructTag){0};
-    KeyedDraft draft = draft_of(c, walk_spread(c, node), node_count(node->record.fields));
+    KeyedDraft draft = draft_of(c, walk_spread(c, node, copied), node_count(node->record.fields));
     for (const Node *field = node->record.fields; field; field = field->next) {
         const AbstractValue *value = walk(c, field->pair.value);
         draft_set(c, &draft, symbol_of(c, field->name),

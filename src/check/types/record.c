@@ -74,11 +74,16 @@ static bool may_be_converted(const AbstractValue *value) {
            (value->kind == ABSTRACT_RECORD && value->parts.length == 0);
 }
 
+/* A plain record's copy has its type, since type_of_field() allows for any assigned field. */
+static const AbstractValue *copied(UNUSED Checker *c, const AbstractValue *record) {
+    return record->parts.type ? abstract_any(ABSTRACT_RECORD) : record;
+}
+
 const AbstractValue *check_record(Checker *c, const Node *node) {
     const Declaration *type = own_struct(c, node->record.type);
     if (type)
         return check_struct_literal(c, node, type);
-    KeyedDraft draft = draft_of(c, walk_spread(c, node), node_count(node->record.fields));
+    KeyedDraft draft = draft_of(c, walk_spread(c, node, copied), node_count(node->record.fields));
     for (const Node *field = node->record.fields; field; field = field->next) {
         const AbstractValue *value = as_stored(c, walk(c, field->pair.value));
         draft_set(c, &draft, symbol_of(c, field->name),

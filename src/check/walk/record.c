@@ -124,13 +124,13 @@ const AbstractValue *walk_field_assignment(Checker *c, const Node *node, FieldWr
 
 /* Literals */
 
-const AbstractValue *walk_spread(Checker *c, const Node *literal) {
+const AbstractValue *walk_spread(Checker *c, const Node *literal, RecordCopyFn *copy) {
     const Node *spread = literal->record.spread;
     if (!spread)
         return abstract_items(c, ABSTRACT_RECORD, NULL, 0);
     const AbstractValue *from = walk(c, spread);
     if (from->kind == ABSTRACT_RECORD)
-        return untagged(c, contents_of(c, from));
+        return copy(c, from);
     if (!may_be_anything(from))
         runtime_error(c, spread, "what follows `...` must be a record, but is %s",
                       abstract_text(c, from));

@@ -15,8 +15,10 @@ typedef void FieldWriteFn(Checker *c, const Node *assignment, const AbstractValu
 
 const AbstractValue *walk_field_assignment(Checker *c, const Node *node, FieldWriteFn *write);
 
-/* What a record literal starts from: the contents of the record after `...`, or none. */
-const AbstractValue *walk_spread(Checker *c, const Node *literal);
+typedef const AbstractValue *RecordCopyFn(Checker *c, const AbstractValue *record);
+
+/* What a record literal starts from: a copy of the record after `...`, or no fields. */
+const AbstractValue *walk_spread(Checker *c, const Node *literal, RecordCopyFn *copy);
 
 /* Reports that the record has no such field. Gives NEVER. */
 const AbstractValue *refuse_field(Checker *c, const Node *at, const AbstractValue *record,

@@ -25,10 +25,10 @@ struct Table {
     uint32_t used;     /* keys and holes */
     uint32_t capacity; /* of entries */
     uint32_t index_size;
-    uint32_t room;   /* for entries right after this header, where a small table starts out */
+    uint32_t room;    /* for entries right after this header, where a small table starts out */
     uint32_t changed; /* in the newer twin, which owns the older: where they differ, from 1 */
-    uint32_t *index; /* NULL while small */
-    Table *twin;     /* or NULL */
+    uint32_t *index;  /* NULL while small */
+    Table *twin;      /* or NULL */
     const struct Origin *origin; /* the struct or module that a record came from, or NULL */
 };
 

@@ -1,12 +1,12 @@
 /* base_test.c: memory, objects, errors and positions. */
 #include <string.h>
 
+#include "../harness/check.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/object.h"
 #include "base/pages.h"
 #include "base/text/source.h"
-#include "../harness/check.h"
 
 static void test_blocks_do_not_overlap(void) {
     enum { SLOTS = 64, ROUNDS = 4000 };

@@ -1,6 +1,6 @@
 /* The pool. Its pieces write plain memory, so that ThreadSanitizer sees any missing order. */
-#include "base/pool.h"
 #include "../harness/check.h"
+#include "base/pool.h"
 
 enum { MOST_ITEMS = 300, MOST_PIECES = 4 };
 

@@ -1,6 +1,6 @@
 /* The containers against naive models, and the builtins' declarations. */
-#include "builtins/table.h"
 #include "../harness/check.h"
+#include "builtins/table.h"
 #include "vm/signature.h"
 
 enum { STEPS = 20000, KEYS = 200, VERSIONS = 6, LONGEST = 700 };

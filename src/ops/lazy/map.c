@@ -137,8 +137,7 @@ Array *map_arrays(MapKind kind, DType real, Array *const *in, size_t count, Form
         return fusion_defer(step, form);
     }
     Array *out = array_new(form.dtype, form.shape);
-    if (elements == 0 ||
-        (elements <= DIRECT_MOST && map_directly(kind, real, in, count, out)))
+    if (elements == 0 || (elements <= DIRECT_MOST && map_directly(kind, real, in, count, out)))
         return out;
     Step step = map_step(kind, real, in, count, elements);
     return run_step(&step, out);

@@ -13,7 +13,8 @@
 Array *map_arrays(MapKind kind, DType real, Array *const *in, size_t count, Form form);
 
 /* The same for the commonest operands: small, stored and not traced, all f32 or all f64, each a
- * scalar or of the result's shape. For any others it gives NULL. The result has their dtype, or is a mask. */
+ * scalar or of the result's shape. For any others it gives NULL. The result has their dtype, or is
+ * a mask. */
 Array *map_alike(MapKind kind, Array *const *in, size_t count, bool gives_mask);
 
 /* x's elements, each stored in another dtype. */

@@ -34,7 +34,8 @@ def builtins_page(list_builtins: str) -> str:
         + " `twill help NAME` prints one entry.",
         "",
         "`[p]` is optional, `p = v` has a default, `p...` takes any number of arguments, and those",
-        "after `;` are given only by name. A `Count` is [a size or an index](language.md#indexing),",
+        "after `;` are given only by name. A `Count` is",
+        "[a size or an index](language.md#indexing),",
         "a `Flag` is a Bool or a number, `Text` is a `Str` or `Bytes`, and a `Seq` is a list or a",
         "tensor's rows. ∂ marks the builtins that derivatives pass through.",
         "",
@@ -56,6 +57,8 @@ def std_page(list_builtins: str) -> str:
         head, is_member, doc = entry.partition("\t")
         if doc:
             lines.append(row(f"`{head}`", prose(doc)))
+        elif head == "std/builtins":
+            lines += ["", f"## {head}", "", "Every one of [the builtins](builtins.md)."]
         elif not is_member:
             lines += ["", f"## {head}", "", row("Declaration", "Does"), row("---", "---")]
     return "\n".join(lines) + "\n"

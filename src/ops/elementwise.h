@@ -8,7 +8,7 @@
 Array *tensor_unary(MapKind kind, Array *x);
 Array *tensor_binary(MapKind kind, Array *a, Array *b);
 Array *tensor_where(Array *condition, Array *a, Array *b);
-Array *tensor_clip(Array *x, Array *low, Array *high); /* the bounds are f64 scalars */
+Array *tensor_clip(Array *x, Array *low, Array *high); /* the bounds are scalars */
 
 /* Passes derivatives straight through. Gives x itself if it has that dtype. It fails if the dtype
  * cannot hold an i64 element (check_conversion() in integer.h). */

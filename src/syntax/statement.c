@@ -1,4 +1,5 @@
 /* The grammar of statements, declarations and whole files. */
+#include "base/text/suggest.h"
 #include "syntax/parse.h"
 #include "syntax/parser.h"
 
@@ -315,6 +316,15 @@ Node *parse_statement(Parser *parser) {
     return node;
 }
 
+/* Any other name is the default mode, in which `/` means something else, so a slip is refused. */
+static void refuse_misspelt_mode(const Parser *parser, const Node *mode) {
+    Suggestion suggestion = suggestion_for(mode->name->text);
+    suggestion_offer(&suggestion, chars_of("systems"));
+    if (suggestion.best.length > 0 && !name_is(mode->name, "systems"))
+        syntax_error(&parser->lexer, mode->extent,
+                     scratch_text("there is no such mode%s", suggestion_text(&suggestion)));
+}
+
 /* file = { ";" } [ "mode" NAME ] statements */
 Tree parse(const Source *source, Arena *arena) {
     Mark mark = temporaries_mark();
@@ -326,8 +336,11 @@ Tree parse(const Source *source, Arena *arena) {
     Tree tree = {0};
     while (next_is(&parser, TOKEN_SEMICOLON))
         take(&parser);
-    if (declares(&parser, "mode"))
-        tree.mode = start_declaration(&parser, NODE_NAME)->name;
+    if (declares(&parser, "mode")) {
+        const Node *mode = start_declaration(&parser, NODE_NAME);
+        refuse_misspelt_mode(&parser, mode);
+        tree.mode = mode->name;
+    }
     tree.statements = parse_statements(&parser, TOKEN_END);
     tree.name_count = parser.lexer.name_count;
     temporaries_cut(mark);

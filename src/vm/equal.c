@@ -13,32 +13,32 @@ enum { STEPS_WORTH_SAVING = 64 };
 
 typedef struct {
     const Object *first, *second;
-} Pair;
+} ObjectPair;
 
 /* A hash set with linear probing, in scratch memory. It is at most half full. */
 typedef struct {
-    Pair *slots;
+    ObjectPair *slots;
     size_t count, capacity;
     size_t steps; /* taken so far, counting a memoised pair as one */
 } Memo;
 
 /* The slot that holds the pair, or the empty one where it belongs. */
-static Pair *slot_for(const Memo *memo, Pair pair) {
+static ObjectPair *slot_for(const Memo *memo, ObjectPair pair) {
     const uint64_t golden = 0x9E3779B97F4A7C15U;
     uint64_t hash = ((uintptr_t)pair.first * golden + (uintptr_t)pair.second) * golden;
     for (size_t probe = hash >> 32;; probe++) {
-        Pair *slot = &memo->slots[probe & (memo->capacity - 1)];
+        ObjectPair *slot = &memo->slots[probe & (memo->capacity - 1)];
         if (!slot->first || (slot->first == pair.first && slot->second == pair.second))
             return slot;
     }
 }
 
-static void remember(Memo *memo, Pair pair) {
+static void remember(Memo *memo, ObjectPair pair) {
     if (2 * ++memo->count > memo->capacity) {
         Memo old = *memo;
         memo->capacity = max_size(2 * old.capacity, 16);
-        memo->slots =
-            memset(scratch(memo->capacity, sizeof(Pair)), 0, memo->capacity * sizeof(Pair));
+        memo->slots = memset(scratch(memo->capacity, sizeof(ObjectPair)), 0,
+                             memo->capacity * sizeof(ObjectPair));
         for (size_t i = 0; i < old.capacity; i++)
             if (old.slots[i].first)
                 *slot_for(memo, old.slots[i]) = old.slots[i];
@@ -110,7 +110,7 @@ static bool equal(Value a, Value b, Memo *memo, CycleDetector detector) {
         return operate((OperatorUse){.op = OPERATOR_EQUAL}, a, b).i64;
     if (a.kind != b.kind)
         return false;
-    Pair pair = {.first = a.object, .second = b.object};
+    ObjectPair pair = {.first = a.object, .second = b.object};
     if (is_object(a) && memo->count > 0 && slot_for(memo, pair)->first)
         return true;
     size_t start = memo->steps;

@@ -141,6 +141,18 @@ def check_links(path):
     return f"these lead nowhere: {broken}" if broken else None
 
 
+def check_sources(path):
+    """Paths in the project exist, and a function in the cell before one is in that file."""
+    prose = FENCE.sub("", path.read_text(encoding="utf-8"))
+    cited = re.findall(r"(?:\| `(\w+)` \| )?`((?:src|tests|tools|selfhost|bench)/[\w./-]*)`", prose)
+    missing = [name for _, name in cited if not (suites.ROOT / name).exists()]
+    for function, name in cited:
+        source = suites.ROOT / name
+        if function and source.is_file() and f"{function}(" not in source.read_text("utf-8"):
+            missing.append(function)
+    return f"these do not exist: {missing}" if missing else None
+
+
 def check_man_page(twill):
     usage = suites.run([twill, "help"], check=True).stdout
     words = re.findall(r"^  twill ([a-z]+)|(--[a-z-]+|\b[A-Z]+_[A-Z]+)", usage, re.MULTILINE)
@@ -154,4 +166,5 @@ def tests(build):
     for path in [suites.ROOT / "README.md", *sorted(suites.ROOT.glob("docs/*.md"))]:
         yield f"the examples of {path.name}", partial(check_examples, twill, path)
         yield f"the links of {path.name}", partial(check_links, path)
+        yield f"the sources that {path.name} names", partial(check_sources, path)
     yield "the man page has all that `twill help` has", partial(check_man_page, twill)

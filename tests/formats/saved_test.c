@@ -2,6 +2,7 @@
 #include "formats/tensors/saved.h"
 
 #include <dirent.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -20,6 +21,9 @@
 
 /* Version 1 with every tag. Files like it must load for good, so it is never rewritten. */
 static const char fixture[] = "tests/data/saved_v1.bin";
+
+/* Likewise what version 2 adds: i64, a generator that appears twice, and a split on NaN. */
+static const char second_fixture[] = "tests/data/saved_v2.bin";
 
 /* Empties the folder, and returns how many files it held. */
 static int sweep_folder(void) {
@@ -52,6 +56,26 @@ static void the_fixture_loads_and_saves_alike(void) {
     CHECK(sweep_folder() == 1, "other files were left");
 }
 
+static void the_second_fixture_loads_and_saves_alike(void) {
+    Value value = store_load(chars_of(second_fixture));
+    const char *text = str_c(value_text(value));
+    CHECK(
+        strcmp(text,
+               "{ids: tensor([-9223372036854775807, 9007199254740993], shape=[2], dtype=i64), "
+               "generators: [<rng seed=7 stream=3 position=5>, <rng seed=7 stream=3 position=5>], "
+               "model: <gbm squared, 1 trees, 1 features>}") == 0,
+        "it loads as %s", text);
+    const List *generators = table_get_c(value.table, "generators").list;
+    CHECK(generators->items[0].object == generators->items[1].object, "two generators");
+    double predictions[3];
+    gbm_predict(table_get_c(value.table, "model").model, (double[]){1, 3, NAN}, 3, predictions);
+    CHECK(predictions[2] == predictions[0] && predictions[0] < predictions[1], "NaN goes right");
+    write_saved(value, in_folder("copy"));
+    CHECK(chars_equal(contents(in_folder("copy")), contents(chars_of(second_fixture))),
+          "other bytes");
+    sweep_folder();
+}
+
 static void load_and_predict(void *path) {
     Value value = store_load(*(Chars *)path);
     Value model = value.kind == KIND_RECORD ? table_get_c(value.table, "model") : ABSENT;
@@ -72,16 +96,21 @@ static bool loads(Chars bytes) {
     return loaded;
 }
 
-static void a_file_cut_anywhere_fails(void) {
-    Chars whole = contents(chars_of(fixture));
+static void cut_anywhere(const char *path) {
+    Chars whole = contents(chars_of(path));
     for (size_t length = 0; length <= whole.length; length++)
         CHECK(loads((Chars){whole.bytes, length}) == (length == whole.length), "at %zu", length);
 }
 
-static void a_changed_byte_never_crashes_or_hangs(void) {
+static void a_file_cut_anywhere_fails(void) {
+    cut_anywhere(fixture);
+    cut_anywhere(second_fixture);
+}
+
+static void change_each_byte(const char *path) {
     static const char replacements[] = {0, 1, 0x7F, (char)0xFF};
     Text *damaged = text_new();
-    text_append_chars(damaged, contents(chars_of(fixture)));
+    text_append_chars(damaged, contents(chars_of(path)));
     for (size_t i = 0; i < damaged->length; i++) {
         char original = damaged->bytes[i];
         for (size_t k = 0; k < COUNT_OF(replacements); k++) {
@@ -90,6 +119,11 @@ static void a_changed_byte_never_crashes_or_hangs(void) {
         }
         damaged->bytes[i] = original;
     }
+}
+
+static void a_changed_byte_never_crashes_or_hangs(void) {
+    change_each_byte(fixture);
+    change_each_byte(second_fixture);
 }
 
 static void values_of_any_size_cross_the_buffers(void) {
@@ -160,6 +194,7 @@ static void a_pipe_is_written_and_read_directly(void) {
 int main(void) {
     make_folder();
     RUN(the_fixture_loads_and_saves_alike);
+    RUN(the_second_fixture_loads_and_saves_alike);
     RUN(a_file_cut_anywhere_fails);
     RUN(a_changed_byte_never_crashes_or_hangs);
     RUN(values_of_any_size_cross_the_buffers);

@@ -56,6 +56,13 @@ static void change_a_list(List **lists, Model *models, char item) {
         model->count = 0;
     } else if (choice == 2) {
         list_push(lists[to], i64_value(model->items[model->count++] = item));
+    } else if (choice == 3 && random_below(3) == 0) {
+        size_t count = models[from].count, start = random_below(count / 16 + 1);
+        count -= start + random_below(2) * random_below(count / 16 + 1);
+        List *part = retain(list_slice(lists[from], start, count));
+        release(lists[to]);
+        lists[to] = part;
+        memmove(model->items, models[from].items + start, model->count = count);
     } else {
         List *longer = retain(list_appended(lists[from], i64_value(item)));
         release(lists[to]);
@@ -82,6 +89,47 @@ static void lists_that_share_items_act_as_copies(void) {
     }
     for (size_t v = 0; v < VERSIONS; v++)
         release(lists[v]);
+}
+
+/* Item i of the model is the value of the field named i. */
+static void change_a_record(Table **records, Model *models, char item) {
+    enum { WIDEST = 60 };
+    size_t to = random_below(VERSIONS), from = random_below(4) ? to : random_below(VERSIONS);
+    bool is_in_place = random_below(8) == 0;
+    if (!is_in_place)
+        models[to] = models[from];
+    Model *model = &models[to];
+    size_t at = random_below(min_size(model->count + 1, WIDEST));
+    model->count += at == model->count;
+    model->items[at] = item;
+    Str *name = dict_key(i64_value((int64_t)at));
+    if (is_in_place) {
+        table_set(records[to], name, i64_value(item));
+        return;
+    }
+    Table *changed = retain(table_with(records[from], name, i64_value(item)));
+    release(records[to]);
+    records[to] = changed;
+}
+
+static void twin_records_act_as_copies(void) {
+    Table *records[VERSIONS];
+    Model models[VERSIONS] = {0};
+    Mark mark = temporaries_mark();
+    for (size_t v = 0; v < VERSIONS; v++)
+        records[v] = retain(table_new(0));
+    for (size_t step = 0; step < STEPS; step++) {
+        change_a_record(records, models, (char)random_below(100));
+        temporaries_cut(mark);
+        for (size_t v = 0; v < VERSIONS; v++) {
+            bool same = records[v]->count == models[v].count;
+            for (size_t i = 0; same && i < models[v].count; i++)
+                same = records[v]->entries[i].value.i64 == models[v].items[i];
+            CHECK(same, "record %zu at step %zu", v, step);
+        }
+    }
+    for (size_t v = 0; v < VERSIONS; v++)
+        release(records[v]);
 }
 
 static Str *changed_str(Str *str, Model *model) {
@@ -148,6 +196,7 @@ static void every_builtin_is_declared_once_and_in_full(void) {
 int main(void) {
     RUN(table_keeps_order_through_deletes);
     RUN(lists_that_share_items_act_as_copies);
+    RUN(twin_records_act_as_copies);
     RUN(strs_that_share_bytes_act_as_copies);
     RUN(a_signature_is_read_in_full);
     RUN(every_builtin_is_declared_once_and_in_full);

@@ -99,3 +99,14 @@ Array *element_for(DType dtype, Value value) {
         return value_array(value);
     return tensor_cast(array_integer(value_bits(value)), dtype);
 }
+
+Array *element_argument(const Args *args, size_t index, DType dtype) {
+    Value value = args->values[index];
+    bool is_integer = value_is_single(value) && value_is_integer_tensor(value) &&
+                      !array_is_traced(value_array(value));
+    if (is_integer && dtype_is_integer(dtype))
+        value = i64_value(value_bits(value));
+    if (dtype_is_integer(dtype) && is_element_of(dtype, value))
+        return element_for(dtype, value);
+    return arg_scalar(args, index);
+}

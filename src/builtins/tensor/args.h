@@ -34,4 +34,7 @@ Array **arrays_of(const Value *values, size_t count, const char *what);
  * integer dtype holds is given in that dtype, so that it does not turn the others into floats. */
 Array *element_for(DType dtype, Value value);
 
+/* The same for an argument that must be a number. Any that the dtype does not hold is an f64. */
+Array *element_argument(const Args *args, size_t index, DType dtype);
+
 #endif

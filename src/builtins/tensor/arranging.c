@@ -82,9 +82,11 @@ static Value roll_body(const Args *args) {
 }
 
 static Value pad_body(const Args *args) {
-    Array *x = arg_array(args, 0);
-    return array_value(tensor_pad(x, axis_argument(args, 1, x), arg_count(args, 2),
-                                  arg_count(args, 3), arg_scalar(args, 4)));
+    Array *x = arg_array(args, 0), *value = element_argument(args, 4, x->dtype);
+    if (dtype_is_integer(x->dtype))
+        x = tensor_cast(x, value->dtype);
+    return array_value(
+        tensor_pad(x, axis_argument(args, 1, x), arg_count(args, 2), arg_count(args, 3), value));
 }
 
 enum { CONCAT, STACK };

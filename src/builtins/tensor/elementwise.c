@@ -44,8 +44,8 @@ static Value where_body(const Args *args) {
 }
 
 static Value clip_body(const Args *args) {
-    Array *low = arg_scalar(args, 1);
-    return array_value(tensor_clip(arg_array(args, 0), low, arg_scalar(args, 2)));
+    Array *x = arg_array(args, 0), *low = element_argument(args, 1, x->dtype);
+    return array_value(tensor_clip(x, low, element_argument(args, 2, x->dtype)));
 }
 
 /* The samples of a function of two operands broadcast. */

@@ -83,8 +83,12 @@ const AbstractValue *quantifier_rule(UNUSED Checker *c, const BuiltinUse *use) {
 }
 
 /* The last argument has no bearing on the shape. */
+/* An unknown value may turn integers into floats. */
 const AbstractValue *pad_rule(Checker *c, const BuiltinUse *use) {
-    return eval_with(c, use, use->count - 1, abstract_number(c, 0));
+    const AbstractValue *padded = eval_with(c, use, use->count - 1, abstract_number(c, 0));
+    if (padded && rank_of(padded) != UNRANKED && dtype_is_integer(padded->tensor.dtype))
+        return abstract_tensor(c, padded->tensor.shape);
+    return padded;
 }
 
 const AbstractValue *var_rule(Checker *c, const BuiltinUse *use) {

@@ -13,7 +13,7 @@
 #include "tools/cli/commands.h"
 #include "vm/std_modules.h"
 
-#define VERSION "2.0.0"
+#define VERSION "3.0.0"
 
 #ifdef __clang__
 #define TOOLCHAIN __VERSION__

@@ -1,4 +1,4 @@
-"""std/frame against pandas. Its joins match NaN keys with each other, so those are dropped first."""
+"""std/frame against pandas. Its joins match NaN keys, so those are dropped first."""
 
 from __future__ import annotations
 

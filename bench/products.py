@@ -85,6 +85,17 @@ def conv(dtype: str, x: Shape, w: Shape, stride: int = 1, with_gradients: bool =
     return Case(dtype, [x, w], twill, work, None, count)
 
 
+def layer(name: str, x: Shape, w: Shape, **options: int) -> list[Case]:
+    """Any kind of convolution, alone and with its gradients."""
+    twill = f"{name}(a, b, {', '.join(f'{key} = {value}' for key, value in options.items())})"
+    named = {key.replace("pad", "padding"): value for key, value in options.items()}
+    work = partial(getattr(functional, name), **named)
+    return [
+        Case("f32", [x, w], twill, work),
+        Case("f32", [x, w], f"grads(fn(a, b) = sum({twill}))(a, b)", gradients(work)),
+    ]
+
+
 def pool(kind: str, x: Shape, k: int, stride: int) -> Case:
     twill = f"grad(fn(a) = sum({kind}pool2d(a, {k}, {stride})))(a)"
     work = partial(getattr(functional, f"{kind}_pool2d"), kernel_size=k, stride=stride)
@@ -121,6 +132,13 @@ CASES = [
     conv("f32", (32, 64, 28, 28), (64, 64, 3, 3)),
     conv("f32", (32, 64, 28, 28), (64, 64, 3, 3), with_gradients=True),
     conv("f32", (64, 1, 28, 28), (8, 1, 5, 5), with_gradients=True),
+    *layer("conv2d", (16, 128, 28, 28), (128, 32, 3, 3), pad=1, groups=4),
+    *layer("conv2d", (16, 256, 28, 28), (256, 8, 3, 3), pad=1, groups=32),
+    *layer("conv2d", (16, 144, 56, 56), (144, 1, 3, 3), pad=1, groups=144),
+    *layer("conv2d", (16, 384, 14, 14), (384, 1, 7, 7), pad=3, groups=384),
+    *layer("conv2d", (16, 64, 28, 28), (64, 64, 3, 3), pad=2, dilation=2),
+    *layer("conv1d", (16, 64, 1024), (64, 64, 5), pad=2),
+    *layer("conv_transpose2d", (16, 128, 16, 16), (128, 64, 4, 4), stride=2, pad=1),
     pool("max", (64, 64, 32, 32), 2, 2),
     pool("avg", (64, 64, 32, 32), 2, 2),
     transpose("f32", 4096, 4096),

@@ -1,8 +1,11 @@
-/* convolve.h: two-dimensional convolution on raw memory, lowered to the matrix product.
+/* convolve.h: two-dimensional convolution on raw memory.
  *
- * With x [batch, channels, height, width] padded by zeros, w [filters, channels,
- * kernel_height, kernel_width] and y [batch, filters, out_height, out_width], the
- * sum of  y[n, o, i, j] * w[o, c, u, v] * x[n, c, i * stride + u, j * stride + v]
+ * With x [batch, groups, channels, height, width] padded by zeros, w [groups, filters, channels,
+ * kernel_height, kernel_width] and y [batch, groups, filters, out_height, out_width], the sum of
+ *
+ *     y[n, g, o, i, j] * w[g, o, c, u, v] * x[n, g, c, i * stride + u * dilation,
+ *                                                      j * stride + v * dilation]
+ *
  * is linear in each of the three. Each function gives its derivative in one of them
  * from the other two, so together they are closed under differentiation.
  *
@@ -12,10 +15,11 @@
 
 #include "kernel/element.h"
 
+/* `channels` and `filters` count those of one group. y may have fewer windows than would fit. */
 typedef struct {
-    size_t batch, channels, height, width;
+    size_t batch, groups, channels, height, width;
     size_t filters, kernel_height, kernel_width;
-    size_t stride, pad;
+    size_t stride, dilation, pad_height, pad_width;
     size_t out_height, out_width;
 } Convolution;
 

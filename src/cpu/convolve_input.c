@@ -31,11 +31,13 @@ typedef struct {
     size_t first, count;
 } WindowTile;
 
-static const Range *windows_inside(const Convolution *size, size_t taps, size_t pixels) {
+static const Range *windows_inside(const Convolution *size, size_t taps, size_t pixels,
+                                   size_t pad) {
     Range *inside = scratch(taps, sizeof *inside);
     for (size_t tap = 0; tap < taps; tap++) {
-        size_t begin = ceil_div(size->pad - min_size(tap, size->pad), size->stride);
-        size_t end = ceil_div(size->pad + pixels - min_size(tap, size->pad + pixels), size->stride);
+        size_t offset = tap * size->dilation;
+        size_t begin = ceil_div(pad - min_size(offset, pad), size->stride);
+        size_t end = ceil_div(pad + pixels - min_size(offset, pad + pixels), size->stride);
         inside[tap] = (Range){.begin = begin, .count = end - begin};
     }
     return inside;
@@ -56,15 +58,15 @@ static void spread_tap(const InputGradient *input, const WindowTile *tile, size_
     Range columns = overlap(tile->columns, input->columns_inside[v]);
     if (rows.count == 0 || columns.count == 0)
         return;
-    size_t pixel = (rows.begin * size->stride + u - size->pad) * size->width +
-                   (columns.begin * size->stride + v - size->pad);
+    size_t pixel =
+        (rows.begin * size->stride + u * size->dilation - size->pad_height) * size->width +
+        (columns.begin * size->stride + v * size->dilation - size->pad_width);
     size_t window = (rows.begin - tile->rows.begin) * tile->columns.count +
                     (columns.begin - tile->columns.begin);
     for (size_t i = 0; i < tile->images.count; i++) {
-        size_t plane = (tile->images.begin + i) * size->channels + tap;
-        job->product->add_rows(real_in(job, input->x, plane * size->height * size->width + pixel),
-                               size->stride * size->width, size->stride,
-                               real_in(job, totals, i * job->image_windows + window),
+        size_t plane = (tile->images.begin + i) * job->x_step + tap * size->height * size->width;
+        job->product->add_rows(real_in(job, input->x, plane + pixel), size->stride * size->width,
+                               size->stride, real_in(job, totals, i * job->image_windows + window),
                                tile->columns.count, rows.count, columns.count);
     }
 }
@@ -81,8 +83,8 @@ static void pack_tile(const InputGradient *input, const WindowTile *tile, Range 
     double row[WINDOWS];
     for (size_t filter = 0; filter < filters.count; filter++) {
         for (size_t i = 0; i < tile->images.count; i++)
-            memcpy(real_in(job, row, i * area),
-                   real_in(job, y, (i * job->size.filters + filter) * area), bytes_of(job, area));
+            memcpy(real_in(job, row, i * area), real_in(job, y, i * job->y_step + filter * area),
+                   bytes_of(job, area));
         job->product->pack(real_in(job, panels, filter * job->product->panel_width), step, row, 0,
                            1, tile->count);
     }
@@ -136,8 +138,8 @@ static void spread_images(void *data, size_t piece) {
 
     size_t area = size->height * size->width, taps = size->kernel_height * size->kernel_width;
     for (size_t i = 0; i < tile.images.count; i++) {
-        size_t plane = (tile.images.begin + i) * size->channels + channels.begin;
-        memset(real_in(job, input->x, plane * area), 0, bytes_of(job, channels.count * area));
+        size_t first = (tile.images.begin + i) * job->x_step + channels.begin * area;
+        memset(real_in(job, input->x, first), 0, bytes_of(job, channels.count * area));
     }
     for (size_t i = 0; i < size->out_height; i += input->rows) {
         for (size_t j = 0; j < size->out_width; j += input->columns) {
@@ -164,20 +166,18 @@ static void size_tile(InputGradient *input) {
     input->images = even_length(size->batch, max_size(most / job->image_windows, 1), 1);
 }
 
-void convolve_input(DType real, const Convolution *size, void *x, const void *y, const void *w) {
-    InputGradient input = {.job = convolve_job(real, size), .x = x, .y = y};
-    const ConvolveJob *job = &input.job;
-    if (convolve_clear_if_empty(job, x, size->batch * size->channels * size->height * size->width))
-        return;
+void input_of_group(const ConvolveJob *job, void *x, const void *y, const void *w) {
+    InputGradient input = {.job = *job, .x = x, .y = y};
+    const Convolution *size = &job->size;
     Mark mark = temporaries_mark();
     input.w = scratch(size->filters, bytes_of(job, job->taps));
-    transpose_matrices(real, input.w, w, 1, size->filters, job->taps);
-    input.rows_inside = windows_inside(size, size->kernel_height, size->height);
-    input.columns_inside = windows_inside(size, size->kernel_width, size->width);
+    transpose_matrices(job->real, input.w, w, 1, size->filters, job->taps);
+    input.rows_inside = windows_inside(size, size->kernel_height, size->height, size->pad_height);
+    input.columns_inside = windows_inside(size, size->kernel_width, size->width, size->pad_width);
 
     size_tile(&input);
-    size_t groups = ceil_div(size->batch, input.images);
-    input.channel_cuts = min_size(cuts_to_balance(groups, job->threads), size->channels);
-    convolve_run(job, spread_images, &input, groups * input.channel_cuts);
+    size_t batches = ceil_div(size->batch, input.images);
+    input.channel_cuts = min_size(cuts_to_balance(batches, job->threads), size->channels);
+    convolve_run(job, spread_images, &input, batches * input.channel_cuts);
     temporaries_cut(mark);
 }

@@ -154,15 +154,16 @@ static void output_by_sweep(ConvolveOutput *output) {
 }
 
 static bool is_product(const ConvolveJob *job) {
-    return job->taps == job->size.channels && job->size.stride == 1 && job->size.pad == 0 &&
-           job->image_windows >= 2 * job->product->panel_width;
+    return job->taps == job->size.channels && job->size.stride == 1 && job->size.pad_height == 0 &&
+           job->size.pad_width == 0 && job->image_windows == job->height * job->width &&
+           job->size.groups == 1 && job->image_windows >= 2 * job->product->panel_width;
 }
 
-void convolve_output(DType real, const Convolution *size, void *y, const void *x, const void *w) {
-    ConvolveOutput output = {.job = convolve_job(real, size), .y = y, .w = w};
+void output_of_group(const ConvolveJob *whole, void *y, const void *x, const void *w) {
+    ConvolveOutput output = {.job = *whole, .y = y, .w = w};
     ConvolveJob *job = &output.job;
-    if (convolve_clear_if_empty(job, y, job->windows * size->filters))
-        return;
+    const Convolution *size = &job->size;
+    DType real = job->real;
     if (is_product(job)) {
         size_t area = job->image_windows;
         gemm(real, y, (Matrix){.data = w, .dtype = real, .row_step = job->taps, .column_step = 1},

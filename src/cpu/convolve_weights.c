@@ -87,19 +87,17 @@ static void cut_blocks(WeightGradient *weights) {
     weights->tap_cuts = min_size(by_taps, job->taps);
 }
 
-void convolve_weights(DType real, const Convolution *size, void *w, const void *y, const void *x) {
-    WeightGradient weights = {.job = convolve_job(real, size), .y = y};
+void weights_of_group(const ConvolveJob *whole, void *w, const void *y, const void *x) {
+    WeightGradient weights = {.job = *whole, .y = y};
     ConvolveJob *job = &weights.job;
-    size_t length = size->filters * job->taps, blocks = ceil_div(job->windows, SUM_BLOCK);
-    if (convolve_clear_if_empty(job, w, length))
-        return;
+    size_t length = job->size.filters * job->taps, blocks = ceil_div(job->windows, SUM_BLOCK);
     Mark mark = temporaries_mark();
     weights.totals = scratch(blocks, bytes_of(job, length));
     convolve_read_image(job, x);
     cut_blocks(&weights);
     convolve_run(job, add_block, &weights, blocks * weights.tap_cuts * weights.filter_cuts);
 
-    add_totals(real, weights.totals, real_in(job, weights.totals, length), blocks - 1, length);
-    transpose_matrices(real, w, weights.totals, 1, job->taps, size->filters);
+    add_totals(job->real, weights.totals, real_in(job, weights.totals, length), blocks - 1, length);
+    transpose_matrices(job->real, w, weights.totals, 1, job->taps, job->size.filters);
     temporaries_cut(mark);
 }

@@ -64,6 +64,23 @@ typedef struct {
     const size_t *row_at;
 } UnpackedB;
 
+/* A matrix of vectors, of which (i, j) starts at row_at[i] + column_at[j]. */
+typedef struct {
+    void *data;
+    const size_t *row_at, *column_at;
+} LaneMatrix;
+
+/* A chain starts from +0 and is stored in C, or continues from C, or starts from +0 and is then
+ * added to C. */
+typedef enum { CHAIN_STORED, CHAIN_RESUMED, CHAIN_ADDED } LaneChain;
+
+/* A product c [rows, columns] = a @ b in each lane. No two elements of c overlap. */
+typedef struct {
+    LaneMatrix c, a, b;
+    size_t rows, columns, depth;
+    LaneChain chain;
+} LaneProduct;
+
 typedef void UnpackedKernel(const MatrixC *c, const MatrixA *a, const UnpackedB *b);
 
 /* Packs x [depth, columns] as a padded PackedB whose depth_step is panel_width. */
@@ -87,6 +104,8 @@ typedef struct ProductKernels {
 
     /* out[t] = a[t] @ b[t] in scalar arithmetic, for matrices too small to gain from vectors. */
     void (*multiply_tiny)(void *out, const Matrix *a, const Matrix *b, ProductSize size);
+
+    void (*multiply_lanes)(const LaneProduct *product);
 
     PackKernel *pack;         /* for an x that is stored by rows */
     PackKernel *pack_columns; /* and by columns */

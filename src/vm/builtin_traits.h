@@ -62,8 +62,6 @@ typedef enum {
     X(PAD, pad) \
     X(VAR, var) \
     X(PRODUCT, product) \
-    X(CONV2D, conv2d) \
-    X(POOLING, pooling) \
     X(GATHER, gather) \
     X(WHERE, where) \
     X(EINSUM, einsum) \
@@ -75,6 +73,12 @@ typedef enum {
     X(GBM_FIT, gbm_fit) \
     X(GBM_PREDICT, gbm_predict) \
     X(MATRIX_FILE, matrix_file) \
+    /* check/rules/images.c */ \
+    X(CONV1D, conv1d) \
+    X(CONV2D, conv2d) \
+    X(CONV_TRANSPOSE2D, conv_transpose2d) \
+    X(POOLING, pooling) \
+    X(RESIZE, resize) \
     /* check/rules/lists.c */ \
     X(LIST, list) \
     X(LEN, len) \

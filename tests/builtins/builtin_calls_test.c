@@ -76,7 +76,7 @@ static const char *const operators[] = {"-$",
                                         "for x in $ { x }",
                                         "let (a, b) = $"};
 
-enum { MOST_ARGUMENTS = 5 };
+enum { MOST_ARGUMENTS = 7 };
 
 /* Calls whose arguments must agree in ways that chance seldom finds. Each argument in turn gives
  * way to every awkward one. */
@@ -87,8 +87,12 @@ typedef struct {
 
 static const SoundCall sound_calls[] = {
     {"argtopk", ", $, $, $)", {"eye(2)", "1", "0", "true"}},
-    {"avgpool2d", ", $, $)", {"ones(1, 3, 3)", "2", "1"}},
-    {"conv2d", ", $, $, $)", {"ones(1, 3, 3)", "ones(1, 1, 2, 2)", "1", "1"}},
+    {"avgpool2d", ", $, $, $)", {"ones(1, 3, 3)", "2", "1", "1"}},
+    {"conv1d", ", $, $, $, $, $)", {"ones(2, 3)", "ones(2, 1, 2)", "1", "1", "2", "2"}},
+    {"conv2d", ", $, $, $, $, $)", {"ones(1, 3, 3)", "ones(1, 1, 2, 2)", "1", "1", "1", "1"}},
+    {"conv_transpose2d",
+     ", $, $, $, $, $, $)",
+     {"ones(2, 3, 3)", "ones(2, 1, 2, 2)", "2", "1", "1", "2", "2"}},
     {"dict_must", ", $)", {"if true { let d = dict_new(); d[1] = 2; d }", "1"}},
     {"dot", ", $)", {"[0, 1]", "[0, 1]"}},
     {"einsum", ", $, $)", {"\"...j,jk\"", "eye(2)", "eye(2)"}},
@@ -97,7 +101,7 @@ static const SoundCall sound_calls[] = {
     {"gbm_predict", ", $)", {"gbm_fit(eye(2), [0, 1], {rounds: 1})", "eye(2)"}},
     {"linear", ", $)", {"eye(2)", "quantize(eye(2), 4)"}},
     {"matmul", ", $)", {"eye(2)", "ones(1, 1, 2, 2)"}},
-    {"maxpool2d", ", $, $)", {"ones(1, 3, 3)", "2", "1"}},
+    {"maxpool2d", ", $, $, $)", {"ones(1, 3, 3)", "2", "1", "1"}},
     {"pad", ", $, $, $, $)", {"eye(2)", "0", "1", "1", "2"}},
     {"read_csv", ", header = $, missing = $)", {"\"table.csv\"", "false", "[-9]"}},
     {"read_file_at", ", $, $)", {"\"table.csv\"", "1", "2"}},
@@ -105,6 +109,7 @@ static const SoundCall sound_calls[] = {
     {"read_table",
      ", sep = $, decimal = $, skip = $, header = true)",
      {"\"table.csv\"", "\",\"", "\".\"", "0"}},
+    {"resize", ", $, $, mode = $)", {"ones(1, 3, 3)", "2", "5", "\"bilinear\""}},
     {"rng_f64", ")", {"rng_open(1)"}},
     {"rng_norm", ")", {"rng_open(1)"}},
     {"rng_u53", ")", {"rng_open(1)"}},

@@ -89,7 +89,7 @@ static size_t naive_maximum(const Array *x, size_t corner, size_t rows, size_t c
 
 static void check_maxima(Array *x, Dim side, Dim stride) {
     size_t height = x->shape.dim[1], width = x->shape.dim[2];
-    Array *pooled = tensor_maxpool2d(x, side, stride);
+    Array *pooled = tensor_maxpool2d(x, side, stride, 0);
     size_t rows = pooled->shape.dim[1], columns = pooled->shape.dim[2], wrong = 0;
     for (size_t i = 0; i < pooled->count; i++) {
         size_t row = i / columns / rows * height + i / columns % rows * stride;

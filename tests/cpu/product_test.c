@@ -251,14 +251,16 @@ static void compute_weights(const void *problem, void *out) {
 enum { PADDING = -1 };
 
 /* The index in x of the pixel under a tap of a window, both counted in row-major order. */
-static ptrdiff_t pixel_under(const Convolution *s, size_t window, size_t tap) {
+static ptrdiff_t pixel_under(const Convolution *s, size_t group, size_t window, size_t tap) {
     size_t n = window / s->out_width / s->out_height, c = tap / s->kernel_width / s->kernel_height;
     size_t row = window / s->out_width % s->out_height * s->stride +
-                 tap / s->kernel_width % s->kernel_height - s->pad;
-    size_t column = window % s->out_width * s->stride + tap % s->kernel_width - s->pad;
+                 tap / s->kernel_width % s->kernel_height * s->dilation - s->pad_height;
+    size_t column =
+        window % s->out_width * s->stride + tap % s->kernel_width * s->dilation - s->pad_width;
     if (row >= s->height || column >= s->width)
         return PADDING;
-    return (ptrdiff_t)(((n * s->channels + c) * s->height + row) * s->width + column);
+    size_t plane = (n * s->groups + group) * s->channels + c;
+    return (ptrdiff_t)((plane * s->height + row) * s->width + column);
 }
 
 static Sum *new_sums(DType real, size_t count) {
@@ -277,11 +279,14 @@ static double *sum_values(const Sum *sums, size_t count) {
 
 static void check_convolution(DType real, Convolution s) {
     Mark mark = temporaries_mark();
-    s.out_height = (s.height + 2 * s.pad - s.kernel_height) / s.stride + 1;
-    s.out_width = (s.width + 2 * s.pad - s.kernel_width) / s.stride + 1;
+    s.out_height =
+        (s.height + 2 * s.pad_height - (s.kernel_height - 1) * s.dilation - 1) / s.stride + 1;
+    s.out_width =
+        (s.width + 2 * s.pad_width - (s.kernel_width - 1) * s.dilation - 1) / s.stride + 1;
     size_t area = s.out_height * s.out_width, taps = s.channels * s.kernel_height * s.kernel_width;
-    size_t x_count = s.batch * s.channels * s.height * s.width;
-    size_t w_count = s.filters * taps, y_count = s.batch * s.filters * area;
+    size_t x_count = s.batch * s.groups * s.channels * s.height * s.width;
+    size_t filters = s.groups * s.filters;
+    size_t w_count = filters * taps, y_count = s.batch * filters * area;
     Layer layer = {.real = real, .size = s};
     layer.x = random_numbers(real, real, x_count);
     layer.w = random_numbers(real, real, w_count);
@@ -290,11 +295,12 @@ static void check_convolution(DType real, Convolution s) {
     Sum *y = new_sums(real, y_count), *w = new_sums(real, w_count);
     double *x = memset(scratch(x_count, sizeof *x), 0, x_count * sizeof *x);
     for (size_t window = 0; window < s.batch * area; window++) {
-        size_t first_y = window / area * s.filters * area + window % area;
-        for (size_t tap = 0; tap < taps; tap++) {
-            ptrdiff_t pixel = pixel_under(&s, window, tap);
+        size_t first_y = window / area * filters * area + window % area;
+        for (size_t i = 0; i < s.groups * taps; i++) {
+            size_t group = i / taps, tap = i % taps;
+            ptrdiff_t pixel = pixel_under(&s, group, window, tap);
             double x_value = pixel == PADDING ? 0 : layer.x.value[pixel], chain = 0;
-            for (size_t o = 0; o < s.filters; o++) {
+            for (size_t o = group * s.filters; o < (group + 1) * s.filters; o++) {
                 size_t y_at = first_y + o * area, w_at = o * taps + tap;
                 add_term(&y[y_at], x_value, layer.w.value[w_at]);
                 add_term(&w[w_at], x_value, layer.y.value[y_at]);
@@ -305,9 +311,11 @@ static void check_convolution(DType real, Convolution s) {
         }
     }
 
-    const char *name = scratch_text("%zux%zux%zux%zu by %zu of %zux%zu, stride %zu, pad %zu",
-                                    s.batch, s.channels, s.height, s.width, s.filters,
-                                    s.kernel_height, s.kernel_width, s.stride, s.pad);
+    const char *name =
+        scratch_text("%zux%zux%zux%zu by %zu of %zux%zu, stride %zu, pad %zu and %zu, "
+                     "dilation %zu, %zu groups",
+                     s.batch, s.channels, s.height, s.width, s.filters, s.kernel_height,
+                     s.kernel_width, s.stride, s.pad_height, s.pad_width, s.dilation, s.groups);
     check_everywhere(scratch_text("output of %s", name), compute_output, &layer, real,
                      sum_values(y, y_count), y_count);
     check_everywhere(scratch_text("weights of %s", name), compute_weights, &layer, real,
@@ -317,40 +325,60 @@ static void check_convolution(DType real, Convolution s) {
 }
 
 static void small_convolutions(void) {
-    for (int round = 0; round < 150; round++) {
+    for (int round = 0; round < 250; round++) {
         Convolution s = {0};
         s.batch = random_below(4);
         s.channels = random_below(4);
         s.height = 1 + random_below(9);
         s.width = 1 + random_below(14);
-        s.filters = random_below(20);
+        s.groups = random_below(2) ? 1 : 1 + random_below(random_below(2) ? 3 : 20);
+        s.filters = random_below(s.groups > 3 ? 7 : 20);
         s.stride = 1 + random_below(3);
-        s.pad = random_below(3);
-        s.kernel_height = 1 + random_below(min_size(s.height + 2 * s.pad, 4));
-        s.kernel_width = 1 + random_below(min_size(s.width + 2 * s.pad, 4));
+        s.dilation = 1 + random_below(2) * random_below(3);
+        s.pad_height = random_below(3);
+        s.pad_width = random_below(3);
+        s.kernel_height =
+            1 + random_below(min_size(ceil_div(s.height + 2 * s.pad_height, s.dilation), 4));
+        s.kernel_width =
+            1 + random_below(min_size(ceil_div(s.width + 2 * s.pad_width, s.dilation), 4));
         check_convolution(random_real(), s);
     }
 }
 
 static void large_convolutions(void) {
-    /* batch, channels, height, width, filters, kernel height and width, stride, pad */
-    static const size_t sizes[][9] = {
-        {1, 15, 19, 18, 9, 3, 3, 1, 0},  /* the taps and rows of an image in several tiles */
-        {30, 2, 12, 12, 3, 3, 3, 1, 1},  /* more than a block of windows */
-        {1, 460, 4, 5, 11, 3, 3, 1, 0},  /* more than a block of taps */
-        {1, 1, 3, 3, 4100, 2, 2, 1, 0},  /* more than a block of filters */
-        {2, 3, 7, 7, 135, 3, 3, 2, 1},   /* more filters than a tile holds */
-        {1, 2, 4, 530, 2, 2, 3, 2, 0},   /* a row of windows longer than a tile */
-        {2, 2, 3, 600, 2, 3, 3, 1, 1},   /* and longer than is swept at once */
-        {3, 5, 12, 11, 7, 1, 1, 1, 0},   /* a plain product */
-        {9, 4, 5, 5, 200, 3, 3, 1, 1},   /* several images in a tile */
-        {2, 13, 2, 2, 2050, 2, 2, 1, 1}, /* more filters than are packed at once */
+    /* batch, channels, height, width, filters, kernel height and width, stride, pad, groups */
+    static const size_t sizes[][10] = {
+        {1, 15, 19, 18, 9, 3, 3, 1, 0, 1},  /* the taps and rows of an image in several tiles */
+        {30, 2, 12, 12, 3, 3, 3, 1, 1, 1},  /* more than a block of windows */
+        {1, 460, 4, 5, 11, 3, 3, 1, 0, 1},  /* more than a block of taps */
+        {1, 1, 3, 3, 4100, 2, 2, 1, 0, 1},  /* more than a block of filters */
+        {2, 3, 7, 7, 135, 3, 3, 2, 1, 1},   /* more filters than a tile holds */
+        {1, 2, 4, 530, 2, 2, 3, 2, 0, 1},   /* a row of windows longer than a tile */
+        {2, 2, 3, 600, 2, 3, 3, 1, 1, 1},   /* and longer than is swept at once */
+        {3, 5, 12, 11, 7, 1, 1, 1, 0, 1},   /* a plain product */
+        {9, 4, 5, 5, 200, 3, 3, 1, 1, 1},   /* several images in a tile */
+        {2, 13, 2, 2, 2050, 2, 2, 1, 1, 1}, /* more filters than are packed at once */
+        {3, 1, 40, 41, 1, 3, 3, 1, 1, 19},  /* in lanes: blocks of windows that split an image */
+        {1, 460, 4, 5, 1, 3, 3, 1, 0, 2},   /* in lanes: more than a block of taps */
+        {2, 5, 15, 14, 5, 3, 3, 1, 1, 9},   /* in lanes: tiles of both widths */
+        {2, 3, 12, 11, 4, 3, 3, 1, 0, 2},   /* groups that are swept */
+        {2, 5, 12, 11, 7, 1, 1, 1, 0, 3},   /* groups of windows of one pixel */
     };
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         const size_t *s = sizes[i];
         for (DType real = F32; dtype_is_real(real); real = next_real(real))
-            check_convolution(
-                real, (Convolution){s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], 0, 0});
+            check_convolution(real, (Convolution){.batch = s[0],
+                                                  .groups = s[9],
+                                                  .channels = s[1],
+                                                  .height = s[2],
+                                                  .width = s[3],
+                                                  .filters = s[4],
+                                                  .kernel_height = s[5],
+                                                  .kernel_width = s[6],
+                                                  .stride = s[7],
+                                                  .dilation = 1,
+                                                  .pad_height = s[8],
+                                                  .pad_width = s[8]});
     }
 }
 

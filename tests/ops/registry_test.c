@@ -130,14 +130,15 @@ static void use_reductions(Array *x) {
     tensor_argsort(x, 1, LEAST, 2);
     tensor_linear(x, x);
     tensor_linear_quantized(x, quantize(matrix(), 4));
-    tensor_maxpool2d(tensor_unsqueeze(x, 0), 2, 1);
+    tensor_maxpool2d(tensor_unsqueeze(x, 0), 2, 1, 0);
 }
 
 /* Some primitives occur only under a derivative. */
 static void use_derivatives(Array *x) {
     Level *level = level_begin(&reverse_mode);
     x = tensor_running_extreme(tensor_cumprod(graph_variable(level, x), 1), 1, LEAST);
-    Array *y = tensor_conv2d(tensor_unsqueeze(x, 0), tensor_reshape(x, SHAPE(1, 1, 2, 3)), 1, 0);
+    Array *y = tensor_conv2d(tensor_unsqueeze(x, 0), tensor_reshape(x, SHAPE(1, 1, 2, 3)),
+                             (Sliding){.stride = 1, .pad = 0, .dilation = 1, .groups = 1});
     y = tensor_sum(y, (Reduction){.axes = 7});
     Array *seed = trace_primal(level, y);
     graph_sweep(level, &y, &seed, 1, FREE_GRAPH);

@@ -220,9 +220,9 @@ static void apply_each_family(Array *x, Array **y) {
     *y++ = tensor_linear(x, image);
     *y++ = tensor_dot(x, x);
     *y++ = tensor_einsum(chars_of("abcd,bed->eca"), (Array *[]){x, image}, 2);
-    *y++ = tensor_conv2d(image, x, 2, 1);
-    *y++ = tensor_maxpool2d(x, 2, 1);
-    *y++ = tensor_avgpool2d(x, 3, 2);
+    *y++ = tensor_conv2d(image, x, (Sliding){.stride = 2, .pad = 1, .dilation = 1, .groups = 1});
+    *y++ = tensor_maxpool2d(x, 2, 1, 1);
+    *y++ = tensor_avgpool2d(x, 3, 2, 1);
     *y++ = tensor_broadcast(image, x->shape);
     *y = retain(x);
     tensor_assign(y, &(Index){.kind = INDEX_AT, .start = 1}, 1, image);

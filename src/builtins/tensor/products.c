@@ -1,10 +1,8 @@
-/* products.c: the builtins that contract tensors or slide a window over them. */
+/* products.c: the builtins that contract tensors. */
 #include "builtins/core/tree.h"
 #include "builtins/tensor/args.h"
-#include "ops/products/convolution.h"
 #include "ops/products/einsum.h"
 #include "ops/products/matmul.h"
-#include "ops/products/pooling.h"
 
 static Value matmul_body(const Args *args) {
     return array_value(tensor_matmul(arg_array(args, 0), arg_array(args, 1)));
@@ -32,21 +30,6 @@ static Value einsum_body(const Args *args) {
     size_t count = args->count - 1;
     Array **operands = arrays_of(args->values + 1, count, "each operand");
     return array_value(tensor_einsum(arg_text(args, 0), operands, count));
-}
-
-static Value conv2d_body(const Args *args) {
-    return array_value(tensor_conv2d(arg_array(args, 0), arg_array(args, 1), arg_count(args, 2),
-                                     arg_count(args, 3)));
-}
-
-static Value maxpool2d_body(const Args *args) {
-    return array_value(
-        tensor_maxpool2d(arg_array(args, 0), arg_count(args, 1), arg_count(args, 2)));
-}
-
-static Value avgpool2d_body(const Args *args) {
-    return array_value(
-        tensor_avgpool2d(arg_array(args, 0), arg_count(args, 1), arg_count(args, 2)));
 }
 
 const Builtin products_builtins[] = {
@@ -99,32 +82,5 @@ const Builtin products_builtins[] = {
                 "einsum(\"iijk->ki\", image); einsum(\"ij,k->i\", m, v); "
                 "einsum(\"...j,...j,jk->...k\", t, m, w); einsum(\"ij,ij->i\", m, m); "
                 "einsum(\"...,...->...\", c, m)"},
-    {.name = "conv2d",
-     .params = "x: Tensor, W: Tensor, stride: Count = 1, pad: Count = 0",
-     .result = "Tensor",
-     .doc = "Convolves [C, H, W] or [N, C, H, W] with a kernel [O, C, KH, KW].",
-     .body = conv2d_body,
-     .traits = SHAPED | RULED_FIRST,
-     .rule = RULE_CONV2D,
-     .derivative = DIFFERENTIABLE,
-     .samples = "conv2d(image[0], kernel); conv2d(image, kernel, stride = 2, pad = 1)"},
-    {.name = "maxpool2d",
-     .params = "x: Tensor, k: Count, stride: Count = k",
-     .result = "Tensor",
-     .doc = "The maximum of each k by k window of an image or a batch of them.",
-     .body = maxpool2d_body,
-     .traits = SHAPED,
-     .rule = RULE_POOLING,
-     .derivative = DIFFERENTIABLE,
-     .samples = "maxpool2d(t, 2); maxpool2d(image, 3, stride = 1)"},
-    {.name = "avgpool2d",
-     .params = "x: Tensor, k: Count, stride: Count = k",
-     .result = "Tensor",
-     .doc = "The mean of each k by k window of an image or a batch of them.",
-     .body = avgpool2d_body,
-     .traits = SHAPED,
-     .rule = RULE_POOLING,
-     .derivative = DIFFERENTIABLE,
-     .samples = "avgpool2d(t, 2); avgpool2d(image, 3, stride = 1)"},
     {0},
 };

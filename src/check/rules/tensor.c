@@ -105,36 +105,6 @@ const AbstractValue *product_rule(Checker *c, const BuiltinUse *use) {
     return failure_in(abstract_eval_builtin(c, use, args));
 }
 
-/* The last two axes, which a window of unknown size may leave at any length. */
-static const AbstractValue *with_open_sides(Checker *c, const AbstractValue *image) {
-    int last = rank_of(image) - 1;
-    Shape shape = shape_with(shape_with(image->tensor.shape, last, OPEN), last - 1, OPEN);
-    return abstract_tensor(c, shape);
-}
-
-/* An unknown image may be one or a batch, but a kernel has four axes. A window of 1 by 1 fits
- * wherever any would. */
-const AbstractValue *conv2d_rule(Checker *c, const BuiltinUse *use) {
-    enum { IMAGE, KERNEL };
-    const AbstractValue **args = copy_of_arguments(use);
-    args[IMAGE] = open_if_unknown(c, args[IMAGE], 3);
-    if (is_untyped(args[KERNEL]))
-        args[KERNEL] = abstract_tensor(c, SHAPE(OPEN, OPEN, 1, 1));
-    const AbstractValue *result = abstract_eval_builtin(c, use, args);
-    if (!result || is_never(result) || is_untyped(use->args[IMAGE]))
-        return failure_in(result);
-    const Dim *window = args[KERNEL]->tensor.shape.dim + 2;
-    bool has_window = !is_untyped(use->args[KERNEL]) && window[0] != OPEN && window[1] != OPEN;
-    return has_window ? result : with_open_sides(c, result);
-}
-
-const AbstractValue *pooling_rule(Checker *c, const BuiltinUse *use) {
-    const AbstractValue *one = abstract_number(c, 1),
-                        *args[] = {abstract_vague(c, use->args[0]), one, one};
-    const AbstractValue *whole = abstract_eval_builtin(c, use, args);
-    return whole && !is_never(whole) ? with_open_sides(c, whole) : whole;
-}
-
 const AbstractValue *gather_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0], *ids = use->args[1];
     if (rank_of(x) < 1)

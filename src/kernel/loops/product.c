@@ -134,6 +134,7 @@ const ProductKernels KERNEL(product_kernels) = {
     .sweep = KERNEL(sweep),
     .dot = KERNEL(dot),
     .multiply_tiny = multiply_tiny,
+    .multiply_lanes = KERNEL(multiply_lanes),
     .pack = pack,
     .pack_columns = pack_columns,
     .transpose = transpose,

@@ -19,6 +19,7 @@ extern const CodeKernels KERNEL(code_kernels);
 void KERNEL(multiply)(const MatrixC *c, const MatrixA *a, const PackedB *b);
 void KERNEL(sweep)(const MatrixC *c, const MatrixA *a, const UnpackedB *b);
 void KERNEL(dot)(const MatrixC *c, const MatrixA *a, const UnpackedB *b);
+void KERNEL(multiply_lanes)(const LaneProduct *product);
 
 ALWAYS_INLINE Real real_fma(Real a, Real b, Real c) {
 #if REAL_BITS == 32

@@ -5,24 +5,10 @@
 #include "base/error.h"
 #include "cpu/convolve.h"
 #include "ops/elementwise.h"
-#include "ops/gather.h"
-#include "ops/join.h"
 #include "ops/layout.h"
-#include "ops/products/matmul.h"
+#include "ops/products/image.h"
+#include "ops/products/integer_convolution.h"
 #include "ops/rule.h"
-
-void check_windows(const Array *x, Dim height, Dim width, Dim stride, Dim pad) {
-    if (x->shape.rank != 3 && x->shape.rank != 4)
-        fail("expected an image of shape [C, H, W] or [N, C, H, W], found %s",
-             shape_text(x->shape));
-    if (stride < 1)
-        fail("expected a stride of 1 or more, found %" PRId64, stride);
-    if (pad < 0 || pad > INT32_MAX)
-        fail("expected a padding from 0 to %d, found %" PRId64, INT32_MAX, pad);
-    if (height < 1 || width < 1 || height > height_of(x) + 2 * pad || width > width_of(x) + 2 * pad)
-        fail("a window of %" PRId64 " by %" PRId64 " does not fit in an image of shape %s", height,
-             width, shape_text(x->shape));
-}
 
 /* A convolution ties three arrays together, and each is a bilinear function of the other two. */
 typedef enum { OUTPUT, INPUT, WEIGHTS, ROLES } Role;
@@ -36,36 +22,31 @@ static const Op *const ops_by_result[ROLES] = {
 
 _Static_assert(sizeof(size_t) == sizeof(Dim), "an attribute's fields have 8 bytes");
 
-static Form conv_shape(const OpCall *call) {
-    const Convolution *size = call->attributes;
+static Shape shape_of_role(const Convolution *size, Role role) {
+    size_t channels = size->groups * size->channels, filters = size->groups * size->filters;
     const size_t sizes[ROLES][4] = {
-        [OUTPUT] = {size->batch, size->filters, size->out_height, size->out_width},
-        [INPUT] = {size->batch, size->channels, size->height, size->width},
-        [WEIGHTS] = {size->filters, size->channels, size->kernel_height, size->kernel_width}};
+        [OUTPUT] = {size->batch, filters, size->out_height, size->out_width},
+        [INPUT] = {size->batch, channels, size->height, size->width},
+        [WEIGHTS] = {filters, size->channels, size->kernel_height, size->kernel_width}};
     Dim *dim = shape_room(4);
     for (int i = 0; i < 4; i++)
-        dim[i] = (Dim)sizes[call->op->variant][i];
-    return (Form){.shape = {.dim = dim, .rank = 4},
+        dim[i] = (Dim)sizes[role][i];
+    return (Shape){.dim = dim, .rank = 4};
+}
+
+static Form conv_shape(const OpCall *call) {
+    return (Form){.shape = shape_of_role(call->attributes, call->op->variant),
                   .dtype = dtype_arithmetic(call->in[0]->dtype, call->in[1]->dtype)};
 }
 
-/* By im2col and the integer matrix product, which is exact. */
-static Array *convolve_integers(const Convolution *size, Array *x, Array *w, Shape result) {
-    for (int axis = 2; axis < 4; axis++)
-        x = tensor_pad(x, axis, (Dim)size->pad, (Dim)size->pad, array_number(0));
-    View *image = view_whole(x->shape), *windows = view_new(6);
-    for (int i = 0; i < 4; i++)
-        windows->axis[i] = image->axis[i];
-    for (int i = 2; i < 4; i++) {
-        windows->axis[i + 2] = image->axis[i];
-        view_narrow(windows, i, 0, w->shape.dim[i], 1);
-        view_narrow(windows, i + 2, 0, result.dim[i], (Dim)size->stride);
-    }
-    Dim depth = (Dim)shape_count(shape_part(w->shape, 1, 4));
-    Array *columns = tensor_reshape(tensor_gather(x, (Selection){.view = windows}),
-                                    SHAPE(result.dim[0], depth, result.dim[2] * result.dim[3]));
-    Array *filters = tensor_reshape(w, SHAPE(result.dim[1], depth));
-    return tensor_reshape(tensor_matmul(filters, columns), result);
+static Array *convolve_integers(const OpCall *call, Shape shape) {
+    Array *a = call->in[0], *b = call->in[1];
+    if (a->count == 0 || b->count == 0)
+        return array_filled(I64, shape, 0);
+    assert(call->op->variant != WEIGHTS);
+    bool is_output = call->op->variant == OUTPUT;
+    return tensor_reshape((is_output ? integer_output : integer_input)(call->attributes, a, b),
+                          shape);
 }
 
 static Array *conv_eval(const OpCall *call, Form form) {
@@ -74,7 +55,7 @@ static Array *conv_eval(const OpCall *call, Form form) {
                                                           convolve_weights};
     const Convolution *size = call->attributes;
     if (form.dtype == I64)
-        return convolve_integers(size, call->in[0], call->in[1], form.shape);
+        return convolve_integers(call, form.shape);
     Array *out = array_new(dtype_real(form.dtype), form.shape);
     Array *a = tensor_cast(call->in[0], out->dtype), *b = tensor_cast(call->in[1], out->dtype);
     convolve[call->op->variant](out->dtype, size, array_write(out), array_read(a), array_read(b));
@@ -97,8 +78,9 @@ static Array *conv_vjp(const OpCall *call, Array *g, size_t operand) {
     return conv_apply(roles[operand], call->attributes, by_role);
 }
 
-static const char conv_attributes[] = "batch, channels, height, width, filters, kernel_height, "
-                                      "kernel_width, stride, pad, out_height, out_width";
+static const char conv_attributes[] =
+    "batch, groups, channels, height, width, filters, kernel_height, kernel_width, "
+    "stride, dilation, pad_height, pad_width, out_height, out_width";
 
 #define CONV_RULES                                                                                 \
     .attributes = conv_attributes, .shape = conv_shape, .eval = conv_eval, .vjp = conv_vjp,        \
@@ -108,29 +90,121 @@ const Op conv2d_op = {.name = "conv2d", .variant = OUTPUT, CONV_RULES};
 const Op conv2d_input_op = {.name = "conv2d_input", .variant = INPUT, CONV_RULES};
 const Op conv2d_weights_op = {.name = "conv2d_weights", .variant = WEIGHTS, CONV_RULES};
 
-Array *tensor_conv2d(Array *x, Array *w, Dim stride, Dim pad) {
-    if (w->shape.rank != 4)
-        fail("expected a kernel of shape [O, C, KH, KW], found %s", shape_text(w->shape));
-    check_windows(x, height_of(w), width_of(w), stride, pad);
-    Dim channels = shape_from_end(x->shape, 3);
-    if (channels != w->shape.dim[1])
-        fail("the image %s has %" PRId64 " channels, but the kernel %s takes %" PRId64,
-             shape_text(x->shape), channels, shape_text(w->shape), w->shape.dim[1]);
-    Convolution size = {
-        .batch = shape_from_end(x->shape, 4),
-        .channels = channels,
-        .height = height_of(x),
-        .width = width_of(x),
-        .filters = w->shape.dim[0],
-        .kernel_height = height_of(w),
-        .kernel_width = width_of(w),
-        .stride = stride,
-        .pad = pad,
-        .out_height = window_count(height_of(x) + 2 * pad, height_of(w), stride),
-        .out_width = window_count(width_of(x) + 2 * pad, width_of(w), stride),
-    };
+/* From a program's arguments to a Convolution. */
+
+static void check_sliding(Sliding sliding) {
+    check_stride(sliding.stride);
+    check_between("a padding", sliding.pad, 0, INT32_MAX);
+    check_between("a dilation", sliding.dilation, 1, INT32_MAX);
+    check_between("a number of groups", sliding.groups, 1, INT32_MAX);
+}
+
+static void check_kernel(const Array *w, int rank, const char *axes, Dim groups) {
+    if (w->shape.rank != rank)
+        fail("expected a kernel of shape %s, found %s", axes, shape_text(w->shape));
+    if (w->shape.dim[0] % groups != 0)
+        fail("the first axis of the kernel %s does not divide into %" PRId64 " groups",
+             shape_text(w->shape), groups);
+}
+
+/* x must have `taken` channels for each of so many groups. */
+static void check_channels(const Array *x, const Array *w, Dim taken, Dim groups) {
+    Dim channels = shape_from_end(x->shape, w->shape.rank - 1);
+    if (channels % groups != 0 || channels / groups != taken)
+        fail("the %s %s has %" PRId64 " channels, but the kernel %s takes %" PRId64 "%s",
+             w->shape.rank == 3 ? "signal" : "image", shape_text(x->shape), channels,
+             shape_text(w->shape), taken,
+             groups > 1 ? scratch_text(" in each of %" PRId64 " groups", groups) : "");
+}
+
+/* All but the sides of the input and of the output. w has four axes. */
+static Convolution convolution_of(const Array *x, const Array *w, Sliding sliding) {
+    return (Convolution){.batch = shape_from_end(x->shape, 4),
+                         .groups = sliding.groups,
+                         .channels = w->shape.dim[1],
+                         .filters = w->shape.dim[0] / sliding.groups,
+                         .kernel_height = height_of(w),
+                         .kernel_width = width_of(w),
+                         .stride = sliding.stride,
+                         .dilation = sliding.dilation,
+                         .pad_height = sliding.pad,
+                         .pad_width = sliding.pad};
+}
+
+/* The output from an input x, or the input from an output x. x may lack the axis of a batch. */
+static Array *slide(Role result, const Convolution *size, Array *x, Array *w) {
     bool is_batch = x->shape.rank == 4;
-    Array *by_role[ROLES] = {[INPUT] = is_batch ? x : tensor_unsqueeze(x, 0), [WEIGHTS] = w};
-    Array *y = conv_apply(OUTPUT, &size, by_role);
+    Array *by_role[ROLES] = {[WEIGHTS] = w};
+    by_role[operand_roles[result][0]] = is_batch ? x : tensor_unsqueeze(x, 0);
+    Array *y = conv_apply(result, size, by_role);
     return is_batch ? y : tensor_squeeze(y, 0);
+}
+
+static Array *convolve(Array *x, Array *w, Sliding sliding, Dim pad_height) {
+    Convolution size = convolution_of(x, w, sliding);
+    size.pad_height = pad_height;
+    size.height = height_of(x);
+    size.width = width_of(x);
+    size.out_height = window_count(height_of(x) + 2 * pad_height,
+                                   window_span(height_of(w), sliding.dilation), sliding.stride);
+    size.out_width = window_count(width_of(x) + 2 * sliding.pad,
+                                  window_span(width_of(w), sliding.dilation), sliding.stride);
+    return slide(OUTPUT, &size, x, w);
+}
+
+Array *tensor_conv2d(Array *x, Array *w, Sliding sliding) {
+    check_sliding(sliding);
+    check_kernel(w, 4, "[O, C, KH, KW]", sliding.groups);
+    check_image(x);
+    check_window(x, height_of(w), width_of(w), sliding.pad, sliding.dilation);
+    check_channels(x, w, w->shape.dim[1], sliding.groups);
+    return convolve(x, w, sliding, sliding.pad);
+}
+
+/* A signal is an image of one row. */
+Array *tensor_conv1d(Array *x, Array *w, Sliding sliding) {
+    check_sliding(sliding);
+    check_kernel(w, 3, "[O, C, K]", sliding.groups);
+    if (x->shape.rank != 2 && x->shape.rank != 3)
+        fail("expected a signal of shape [C, L] or [N, C, L], found %s", shape_text(x->shape));
+    if (!window_fits(width_of(x) + 2 * sliding.pad, width_of(w), sliding.dilation))
+        fail("a window of %" PRId64 "%s does not fit in a signal of shape %s", width_of(w),
+             dilation_text(sliding.dilation), shape_text(x->shape));
+    check_channels(x, w, w->shape.dim[1], sliding.groups);
+    int row_axis = x->shape.rank - 1;
+    Array *image = tensor_unsqueeze(x, row_axis), *kernel = tensor_unsqueeze(w, 2);
+    return tensor_squeeze(convolve(image, kernel, sliding, 0), row_axis);
+}
+
+/* The side of the image over which so many windows slide. */
+static Dim side_under(Dim windows, Dim taps, Sliding sliding, Dim output_pad) {
+    Dim covered;
+    if (__builtin_add_overflow(window_span(windows, sliding.stride) - 1,
+                               window_span(taps, sliding.dilation), &covered) ||
+        covered > INT64_MAX / 2)
+        fail("the result is too large for any memory");
+    Dim side = covered + output_pad - 2 * sliding.pad;
+    if (side < 1)
+        fail("a padding of %" PRId64 " leaves nothing of a side of %" PRId64, sliding.pad,
+             covered + output_pad);
+    return side;
+}
+
+Array *tensor_conv_transpose2d(Array *x, Array *w, Sliding sliding, Dim output_pad) {
+    check_sliding(sliding);
+    Dim step = sliding.stride > sliding.dilation ? sliding.stride : sliding.dilation;
+    check_between("an output padding", output_pad, 0, step > INT32_MAX ? INT32_MAX : step - 1);
+    check_kernel(w, 4, "[C, O, KH, KW]", sliding.groups);
+    check_image(x);
+    check_has_pixels(x);
+    if (height_of(w) == 0 || width_of(w) == 0)
+        fail("expected a window of at least 1 by 1, found the kernel %s", shape_text(w->shape));
+    check_channels(x, w, w->shape.dim[0], 1);
+    shape_count(SHAPE(sliding.groups, w->shape.dim[1])); /* fails if the channels are too many */
+    Convolution size = convolution_of(x, w, sliding);
+    size.out_height = height_of(x);
+    size.out_width = width_of(x);
+    size.height = side_under(height_of(x), height_of(w), sliding, output_pad);
+    size.width = side_under(width_of(x), width_of(w), sliding, output_pad);
+    return slide(INPUT, &size, x, w);
 }

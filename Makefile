@@ -32,6 +32,9 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 
+# dlopen is part of libc from glibc 2.34 on, and there -ldl adds nothing.
+LIBRARIES := -lm -ldl
+
 .PHONY: all install uninstall dist test quick selfhost-test bench audit tidy reference clean
 .SECONDARY:
 .DELETE_ON_ERROR:
@@ -92,7 +95,7 @@ $(BUILD)/libtwill.a: $(OBJECTS)
 	@$(AR) qcs $@ $^
 
 $(BUILD)/twill: $(MAIN) $(BUILD)/libtwill.a
-	$(LINK) $^ -lm -o $@
+	$(LINK) $^ $(LIBRARIES) -o $@
 
 # Installing. The tarball holds what a prefix does.
 
@@ -119,7 +122,7 @@ uninstall:
 	rm -rf "$(DESTINATION)/share/doc/twill"
 
 $(BUILD)/twill-stripped: $(MAIN) $(BUILD)/libtwill.a
-	$(LINK) -s $^ -lm -o $@
+	$(LINK) -s $^ $(LIBRARIES) -o $@
 
 dist: $(BUILD)/twill-stripped
 	$(call install_into,$<,$(BUILD)/$(PACKAGE))
@@ -137,10 +140,10 @@ programs_in = $(basename $(wildcard $(patsubst %,tests/%/*_test.c,$(1))))
 UNIT_TESTS := $(addprefix $(BUILD)/,$(call programs_in,$(or $(FOLDERS),*)))
 
 $(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/harness/check.o $(BUILD)/libtwill.a
-	$(LINK) $^ -lm -o $@
+	$(LINK) $^ $(LIBRARIES) -o $@
 
 $(BUILD)/tools/%: $(BUILD)/tools/%.o $(BUILD)/libtwill.a
-	$(LINK) $^ -lm -o $@
+	$(LINK) $^ $(LIBRARIES) -o $@
 
 test quick: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
 	@$(PYTHON) tests/run.py --build $(BUILD) $(if $(EMULATOR),--emulator '$(EMULATOR)') \
@@ -156,7 +159,7 @@ selfhost-test: $(BUILD)/twill $(BUILD)/tools/list_builtins
 
 $(BUILD)/bench/peak: bench/peak.c $(BUILD)/libtwill.a
 	@mkdir -p $(@D)
-	$(COMPILE) -march=native -ffp-contract=fast $< $(BUILD)/libtwill.a -lm -o $@
+	$(COMPILE) -march=native -ffp-contract=fast $< $(BUILD)/libtwill.a $(LIBRARIES) -o $@
 
 bench: $(BUILD)/twill $(BUILD)/bench/peak
 	@$(PYTHON) bench/run.py $<

@@ -22,19 +22,19 @@ $(BUILD)/simde/dispatch.o: src/kernel/dispatch.c
 	$(COMPILE) -DAVX512_IS_EMULATED -c $< -o $@
 
 $(BUILD)/simde/twill: $(MAIN) $(SIMDE_OBJECTS) $(BUILD)/libtwill.a
-	$(LINK) $^ -lm -o $@
+	$(LINK) $^ $(LIBRARIES) -o $@
 
 $(BUILD)/simde/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/harness/check.o \
     $(SIMDE_OBJECTS) $(BUILD)/libtwill.a
 	@mkdir -p $(@D)
-	$(LINK) $^ -lm -o $@
+	$(LINK) $^ $(LIBRARIES) -o $@
 
 bits-simde: $(BUILD)/simde/twill $(SIMDE_TESTS)
 	@TWILL_ISA=avx512 $< version >/dev/null
 	@$(PYTHON) tests/run.py --build $(BUILD)/simde --slow bits kernel cpu
 
 $(BUILD)/every_f32: $(BUILD)/tests/kernel/every_f32.o $(BUILD)/libtwill.a
-	$(LINK) $^ -lm -o $@
+	$(LINK) $^ $(LIBRARIES) -o $@
 
 every-f32: $(BUILD)/every_f32
 	@$< $(FUNCTIONS)
@@ -54,7 +54,7 @@ FUZZERS ?= $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
 FUZZ_SECONDS ?= 600
 
 $(BUILD)/%_fuzzer: $(BUILD)/tests/fuzz/%_fuzzer.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/libtwill.a
-	$(LINK) -fsanitize=fuzzer -Wl,--wrap=module_find $(filter %.o,$^) $(filter %.a,$^) -lm -o $@
+	$(LINK) -fsanitize=fuzzer -Wl,--wrap=module_find $(filter %.o,$^) $(filter %.a,$^) $(LIBRARIES) -o $@
 
 $(BUILD)/source_fuzzer $(BUILD)/evaluator_fuzzer: $(BUILD)/tests/fuzz/graft.o
 

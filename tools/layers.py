@@ -41,6 +41,7 @@ LAYERS = [
     "vm",
     "vm/eval",
     "formats",
+    "formats/zip",
     "formats/tensors",
     "formats/tables",
     "formats/charts",

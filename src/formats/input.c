@@ -3,7 +3,6 @@
 #include "formats/input.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -57,7 +56,7 @@ static void read_from_file(const Input *input, void *out, size_t length) {
 static void refill_buffer(Input *input) {
     text_truncate(input->buffer, min_size(BUFFER_SIZE, input->size - input->position));
     read_from_file(input, input->buffer->bytes, input->buffer->length);
-    input->buffer_used = 0;
+    input->ahead = text_chars(input->buffer);
 }
 
 static void rewind_file(const Input *input) {
@@ -80,25 +79,31 @@ static void require_same_start(const Input *input, Chars start) {
 static void read_whole(Input *input) {
     if (!file_read(input->file, input->buffer, SIZE_MAX))
         fail_to_read(input);
-    if (has_changed(input))
+    if (!input->file->is_standard_input && has_changed(input))
         require_same_start(input, text_chars(input->buffer));
 }
 
 Input input_open(Chars path) {
     Input input = {.path = path, .buffer = text_new()};
-    input.file = file_open(path, O_RDONLY);
+    input.file = file_open_to_read(path);
     if (!input.file || fstat(input.file->descriptor, &input.status) != 0)
         fail_to_read(&input);
-    input.is_whole = !S_ISREG(input.status.st_mode) || input.status.st_size < LARGE_FILE;
+    input.is_whole = input.file->is_standard_input || !S_ISREG(input.status.st_mode) ||
+                     input.status.st_size < LARGE_FILE;
     if (input.is_whole) {
         read_whole(&input);
-        input.size = input.buffer->length;
+        input.ahead = text_chars(input.buffer);
+        input.size = input.ahead.length;
     } else {
         input.size = (size_t)input.status.st_size;
         text_reserve(input.buffer, BUFFER_SIZE);
         refill_buffer(&input);
     }
     return input;
+}
+
+Input input_of(Chars path, Chars bytes) {
+    return (Input){.path = path, .is_whole = true, .size = bytes.length, .ahead = bytes};
 }
 
 Chars input_peek(const Input *input, size_t limit) {
@@ -125,9 +130,9 @@ Chars input_contents(Input *input, Chars ending, Object **keeper) {
 
 /* Returns how many of the bytes the buffer had. */
 static size_t read_from_buffer(Input *input, void *out, size_t length) {
-    length = min_size(length, input->buffer->length - input->buffer_used);
-    memcpy(out, input->buffer->bytes + input->buffer_used, length);
-    input->buffer_used += length;
+    length = min_size(length, input->ahead.length);
+    memcpy(out, input->ahead.bytes, length);
+    input->ahead = chars_between(input->ahead.bytes + length, chars_end(input->ahead));
     input->position += length;
     return length;
 }

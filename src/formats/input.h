@@ -18,11 +18,14 @@ typedef struct {
     bool is_whole;      /* the buffer has all of it */
     size_t size, position;
     Text *buffer;
-    size_t buffer_used;
+    Chars ahead; /* what has not been read of the buffer */
 } Input;
 
-/* A pipe has no size, so it is read whole. So is a small file. */
+/* A pipe has no size, so it is read whole. So are a small file and standard input. */
 Input input_open(Chars path);
+
+/* Bytes that are in memory already, for input_read(). The path is for messages. */
+Input input_of(Chars path, Chars bytes);
 
 /* Fails unless that many more items are there. */
 void input_require(const Input *input, size_t count, size_t item_size);

@@ -100,6 +100,7 @@ static const SoundCall sound_calls[] = {
     {"gbm_fit", ", $, {rounds: 2, max_depth: $, min_leaf: $})", {"eye(2)", "[0, 1]", "2", "1"}},
     {"gbm_predict", ", $)", {"gbm_fit(eye(2), [0, 1], {rounds: 1})", "eye(2)"}},
     {"linear", ", $)", {"eye(2)", "quantize(eye(2), 4)"}},
+    {"load_metadata", ")", {"if true { save({}, \"a.safetensors\"); \"a.safetensors\" }"}},
     {"matmul", ", $)", {"eye(2)", "ones(1, 1, 2, 2)"}},
     {"maxpool2d", ", $, $, $)", {"ones(1, 3, 3)", "2", "1", "1"}},
     {"pad", ", $, $, $, $)", {"eye(2)", "0", "1", "1", "2"}},
@@ -430,7 +431,8 @@ int main(int argc, char **argv) {
     times = argc > 1 ? strtoul(argv[1], NULL, 10) : 1;
     only_name = argc > 2 ? argv[2] : NULL;
     make_folder();
-    if (chdir(folder) != 0 || setenv("TMPDIR", folder, true) != 0) {
+    if (chdir(folder) != 0 || setenv("TMPDIR", folder, true) != 0 ||
+        !freopen("/dev/null", "r", stdin)) {
         perror(folder);
         return 1;
     }

@@ -1,4 +1,5 @@
-/* The readers of npy files, safetensors files and tables, on sound files and on damaged ones. */
+/* The readers of npy, npz and safetensors files and of tables, on sound files and on damaged ones.
+ */
 #include <math.h>
 #include <stdio.h>
 
@@ -83,7 +84,7 @@ static void safetensors_keeps_every_bit_and_aligns_it(void) {
 
 /* One NaN with every bit set, at the edges of a vector and of a block, among infinities. */
 static void every_format_writes_one_nan(void) {
-    static const char *const file_names[] = {"a.bin", "a.npy", "a.safetensors"};
+    static const char *const file_names[] = {"a.bin", "a.npy", "a.safetensors", "a.npz"};
     static const Dim lengths[] = {1, 2, 8, 9, (1 << 18) + 1};
     for (DType dtype = 0; dtype < DTYPE_COUNT; dtype++)
         for (size_t i = 0; dtype_class(dtype) == CLASS_FLOAT && i < COUNT_OF(lengths); i++)
@@ -91,7 +92,7 @@ static void every_format_writes_one_nan(void) {
                 Array *x = array_copy(array_filled(dtype, SHAPE(lengths[i]), -INFINITY));
                 memset(element_address(array_read(x), dtype, x->count - 1), 0xFF,
                        dtype_size(dtype));
-                bool is_tree = format == 2;
+                bool is_tree = format >= 2;
                 Table *tree = table_new(1);
                 table_set_c(tree, "x", array_value(x));
                 store_save(is_tree ? record_value(tree) : array_value(x),
@@ -177,6 +178,29 @@ static void damaged_tensor_files_fail_by_name_or_load(void) {
     }
 }
 
+/* Damage to an archive is found, unless it falls on a field that means nothing to the reader. */
+static void damaged_archives_fail_by_name_or_load_unchanged(void) {
+    Table *record = table_new(0);
+    table_set_c(record, "first", array_value(random_array(I32, 2, 3)));
+    table_set_c(record, "second", array_value(random_array(I8, 2, 9)));
+    for (int compresses = 0; compresses < 2; compresses++) {
+        store_save_with(record_value(record), in_folder("a.npz"),
+                        (SaveOptions){.compresses = compresses});
+        Chars whole = contents(in_folder("a.npz"));
+        char *bytes = memcpy(scratch(whole.length, 1), whole.bytes, whole.length);
+        CHECK(is_read(load_it, whole), "the sound file is refused");
+        for (size_t i = 0; i < whole.length; i++) {
+            CHECK(!is_read(load_it, (Chars){whole.bytes, i}), "cut at %zu", i);
+            bytes[i] = (char)(bytes[i] ^ (1 + random_below(255)));
+            if (is_read(load_it, (Chars){bytes, whole.length}))
+                CHECK(value_equal(store_load(in_folder("damaged")), record_value(record)),
+                      "byte %zu", i);
+            bytes[i] = whole.bytes[i];
+        }
+        read_with_damage(load_it, whole, (Chars){"\0\1\2\10\377PK", 7});
+    }
+}
+
 static void damaged_tables_fail_by_name_or_load(void) {
     ProtectedFn *const readers[] = {read_it_as_table,  read_it_with_options, read_it_as_frame,
                                     read_it_as_matrix, read_it_as_table,     read_it_without_header,
@@ -241,6 +265,7 @@ int main(void) {
     RUN(safetensors_keeps_every_bit_and_aligns_it);
     RUN(every_format_writes_one_nan);
     RUN(damaged_tensor_files_fail_by_name_or_load);
+    RUN(damaged_archives_fail_by_name_or_load_unchanged);
     RUN(damaged_tables_fail_by_name_or_load);
     RUN(offsets_must_cover_the_file_exactly);
     remove_folder();

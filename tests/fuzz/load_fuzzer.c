@@ -1,4 +1,5 @@
-/* The readers behind `load`: the saved format, npy and safetensors. All that loads can be used. */
+/* The readers behind `load`: the saved format, npy, npz and safetensors, and that of metadata. All
+ * that loads can be used. */
 #include "base/interrupt.h"
 #include "formats/tensors/store.h"
 #include "harness.h"
@@ -12,9 +13,14 @@ static void load_and_use(void *path) {
     value_text(value);
 }
 
+static void load_metadata(void *path) {
+    value_text(store_load_metadata(*(Chars *)path));
+}
+
 void fuzz(Chars input) {
     Chars path = file_holding(input);
     interrupt_after(STEPS);
     protect(load_and_use, ignore_failure, &path);
+    protect(load_metadata, ignore_failure, &path);
     interrupt_reset();
 }

@@ -34,7 +34,9 @@ for (i, value) in enumerate(values) { save_value(value, str(i)) }
 for name in ["bool", "i8", "i32", "f16", "bf16", "f32", "f64"] {
   save(cast(eye(2), name), name + ".npy")
   save({a: cast(eye(2), name), b: ones(1)}, name + ".safetensors")
+  save({a: cast(eye(2), name), b: ones(1)}, name + ".npz", compress = len(name) == 3)
 }
+save({a: 1}, "noted.safetensors", metadata = {note: "é", step: "1"})
 """
 
 TABLES = [

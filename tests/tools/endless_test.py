@@ -9,6 +9,7 @@ from harness import suites
 
 FILES = {
     "text.tw": 'abort(read_file("/dev/stdin"))',
+    "line.tw": "read_line()",
     "part.tw": 'abort(read_file_at("/dev/zero", 0, 1e18))',
     "table.tw": 'read_table("/dev/zero")',
     "loud_test.tw": 'while true { write_err(format("{:99999}", 1)) }',
@@ -17,6 +18,7 @@ FILES = {
 # A shell's command, in which $0 is twill, and the limit that it meets.
 COMMANDS = {
     'cat /dev/zero | "$0" text.tw': "MiB",
+    '"$0" line.tw < /dev/zero': "MiB",
     '"$0" part.tw': "MiB",
     '"$0" table.tw': "MiB",
     '"$0" check /dev/zero': "MiB",

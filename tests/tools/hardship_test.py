@@ -15,6 +15,7 @@ OLD = b"the old contents\n"
 WRITERS = {
     "saved": 'save(ones(9000), "saved")',
     "a.npy": 'save(ones(9000), "a.npy")',
+    "a.npz": 'save({w: ones(9000)}, "a.npz")',
     "a.safetensors": 'save({w: ones(9000)}, "a.safetensors")',
     "a.csv": 'write_frame({w: ones(9000)}, "a.csv")',
     "a.svg": 'plot(sin(linspace(0, 99, 999)), path = "a.svg")',

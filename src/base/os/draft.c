@@ -18,6 +18,8 @@ struct Draft {
     Object object;
     Chars path;
     File *file;
+    SinkFn *sink; /* in place of the file, or NULL */
+    void *sink_data;
     const char *target; /* what to replace, or NULL if the file is written directly */
     mode_t first_mode;  /* of the new file, before it inherits one */
     bool waits_for_disk;
@@ -41,6 +43,7 @@ static const Class draft_class = {.destroy = destroy_draft};
 static Draft *draft_new(Chars path, bool waits_for_disk) {
     Draft *draft = temporary(object_new(&draft_class, sizeof *draft));
     draft->path = path;
+    draft->sink = NULL;
     draft->target = NULL;
     draft->first_mode = NEW_FILE_MODE;
     draft->waits_for_disk = waits_for_disk;
@@ -164,8 +167,22 @@ Draft *draft_open(Chars path) {
     return draft;
 }
 
+Draft *draft_open_sink(SinkFn *sink, void *data) {
+    Draft *draft = draft_new(chars_of(""), false);
+    draft->sink = sink;
+    draft->sink_data = data;
+    return draft;
+}
+
+static void pass_on(Draft *draft, const void *bytes, size_t length) {
+    if (draft->sink)
+        draft->sink(draft->sink_data, (Chars){.bytes = bytes, .length = length});
+    else
+        require(draft, file_write(draft->file, bytes, length));
+}
+
 static void flush(Draft *draft) {
-    require(draft, file_write(draft->file, draft->buffer, draft->buffered));
+    pass_on(draft, draft->buffer, draft->buffered);
     draft->buffered = 0;
 }
 
@@ -173,7 +190,7 @@ void draft_write(Draft *draft, const void *bytes, size_t length) {
     if (length > BUFFER_SIZE - draft->buffered)
         flush(draft);
     if (length > BUFFER_SIZE) {
-        require(draft, file_write(draft->file, bytes, length));
+        pass_on(draft, bytes, length);
     } else if (length > 0) {
         memcpy(draft->buffer + draft->buffered, bytes, length);
         draft->buffered += length;
@@ -182,7 +199,7 @@ void draft_write(Draft *draft, const void *bytes, size_t length) {
 
 void draft_commit(Draft *draft) {
     flush(draft);
-    require(draft, finish(draft));
+    require(draft, draft->sink || finish(draft));
 }
 
 void replace_file(Chars path, Chars contents) {

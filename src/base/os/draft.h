@@ -17,6 +17,10 @@ typedef struct Draft Draft;
 /* The path must outlive the draft. */
 Draft *draft_open(Chars path);
 
+/* A draft with no file, which hands its bytes to a function. The last go when it is committed. */
+typedef void SinkFn(void *data, Chars bytes);
+Draft *draft_open_sink(SinkFn *sink, void *data);
+
 /* Small writes are gathered, and large ones are not copied. */
 void draft_write(Draft *draft, const void *bytes, size_t length);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,7 +37,9 @@ static void destroy_file(Object *object) {
 static const Class file_class = {.destroy = destroy_file};
 
 static File *file_new(void) {
-    return temporary(object_new(&file_class, sizeof(File)));
+    File *file = temporary(object_new(&file_class, sizeof(File)));
+    file->is_standard_input = false;
+    return file;
 }
 
 File *file_open_with_mode(Chars path, int flags, mode_t mode) {
@@ -48,19 +51,42 @@ File *file_open_with_mode(Chars path, int flags, mode_t mode) {
     return file->descriptor < 0 ? NULL : file;
 }
 
+static File *file_sharing(int descriptor) {
+    File *file = file_new();
+    file->descriptor = dup(descriptor);
+    file->is_standard_input = descriptor == STDIN_FILENO;
+    return file->descriptor < 0 ? NULL : file;
+}
+
+File *file_open_to_read(Chars path) {
+    const char *name = system_path(path);
+    bool is_standard = name && own_descriptor(name) == STDIN_FILENO;
+    return is_standard ? file_sharing(STDIN_FILENO) : file_open(path, O_RDONLY);
+}
+
 File *file_extend(Chars path) {
     const char *name = system_path(path);
     int descriptor = name ? own_descriptor(name) : -1;
     if (descriptor < 0)
         return file_open(path, O_WRONLY | O_CREAT | O_APPEND);
     progress_hide();
-    File *file = file_new();
-    file->descriptor = dup(descriptor);
-    return file->descriptor < 0 ? NULL : file;
+    return file_sharing(descriptor);
+}
+
+/* Whether reading stdin has gone well. It forgets any end of input, since a terminal may have more.
+ */
+static bool settle_standard_input(void) {
+    bool is_sound = !ferror(stdin);
+    clearerr(stdin);
+    return is_sound;
 }
 
 ptrdiff_t file_read_bytes(File *file, void *bytes, size_t length) {
     size_t done = 0;
+    if (file->is_standard_input) {
+        done = fread(bytes, 1, length, stdin);
+        return settle_standard_input() ? (ptrdiff_t)done : -1;
+    }
     while (done < length) {
         ssize_t count = read(file->descriptor, (char *)bytes + done, length - done);
         if (count == 0)
@@ -82,7 +108,7 @@ static size_t bytes_ahead(const File *file) {
     return (size_t)(status.st_size - position);
 }
 
-static size_t stream_limit(void) {
+size_t stream_limit(void) {
     return min_size(LONGEST_STREAM, pages_installed() / 4);
 }
 
@@ -123,6 +149,31 @@ bool file_read(File *file, Text *into, size_t limit) {
     return is_read;
 }
 
+/* Takes bytes up to a LF and with it, and returns their count. */
+static size_t take_line_part(char *out, size_t most) {
+    size_t count = 0;
+    flockfile(stdin);
+    for (int byte = 0; count < most && byte != '\n' && (byte = getc_unlocked(stdin)) != EOF;)
+        out[count++] = (char)byte;
+    funlockfile(stdin);
+    return count;
+}
+
+bool read_standard_line(Text *into) {
+    size_t left = stream_limit();
+    for (char part[BUFSIZ];;) {
+        size_t count = take_line_part(part, sizeof part);
+        if (count > left) {
+            errno = EFBIG;
+            return false;
+        }
+        left -= count;
+        text_append(into, part, count);
+        if (count < sizeof part || part[count - 1] == '\n')
+            return settle_standard_input();
+    }
+}
+
 const char *read_problem(void) {
     if (errno != EFBIG)
         return strerror(errno);
@@ -158,7 +209,7 @@ bool file_close(File *file) {
 Text *read_whole_file(Chars path) {
     Text *contents = text_new();
     Mark mark = temporaries_mark();
-    File *file = file_open(path, O_RDONLY);
+    File *file = file_open_to_read(path);
     bool complete = file && file_read(file, contents, SIZE_MAX);
     temporaries_cut(mark);
     return complete ? contents : NULL;

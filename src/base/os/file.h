@@ -13,6 +13,7 @@
 typedef struct {
     Object object;
     int descriptor;
+    bool is_standard_input;
 } File;
 
 /* path with a final NUL, or NULL if a NUL inside it would make it name another file. */
@@ -27,6 +28,10 @@ static inline File *file_open(Chars path, int flags) {
     return file_open_with_mode(path, flags, NEW_FILE_MODE);
 }
 
+/* A path that leads to standard input carries on from where that stands. All who read it share the
+ * buffer of C's stdin, so none loses bytes to another. */
+File *file_open_to_read(Chars path);
+
 /* Opens a file for writing at its end, and creates it if need be. One of the process's own
  * descriptors, such as /dev/stdout, carries on from where it stands. */
 File *file_extend(Chars path);
@@ -34,6 +39,13 @@ File *file_extend(Chars path);
 /* Appends up to `limit` bytes from where the file stands. A pipe will do, but one that goes on too
  * long (docs/limits.md) fails with EFBIG. */
 bool file_read(File *file, Text *into, size_t limit);
+
+/* Appends the next line of standard input, with its LF if it has one, or nothing at the end. A line
+ * that goes on too long fails with EFBIG. */
+bool read_standard_line(Text *into);
+
+/* The most bytes that one call takes from input that may never end. */
+size_t stream_limit(void);
 
 /* What errno says of a failed read, for a message. */
 const char *read_problem(void);

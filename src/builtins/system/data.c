@@ -4,12 +4,20 @@
 #include "vm/print.h"
 
 static Value save_body(const Args *args) {
-    store_save(args->values[0], arg_data_path(args, 1));
+    enum { VALUE, PATH, METADATA, COMPRESS };
+    SaveOptions options = {.metadata =
+                               arg_given(args, METADATA) ? args->values[METADATA].table : NULL,
+                           .compresses = arg_flag(args, COMPRESS)};
+    store_save_with(args->values[VALUE], arg_data_path(args, PATH), options);
     return UNIT;
 }
 
 static Value load_body(const Args *args) {
     return store_load(arg_data_path(args, 0));
+}
+
+static Value load_metadata_body(const Args *args) {
+    return store_load_metadata(arg_data_path(args, 0));
 }
 
 static Value save_value_body(const Args *args) {
@@ -22,17 +30,23 @@ static Value load_value_body(const Args *args) {
 
 const Builtin data_builtins[] = {
     {.name = "save",
-     .params = "value, path: Str",
+     .params = "value, path: Str; [metadata: Record], compress: Flag = false",
      .result = "Unit",
-     .doc = "Stores any value but a function, exactly; or tensors, as .npy or .safetensors.",
+     .doc = "Stores any value but a function, exactly; or tensors, as .npy, .npz or .safetensors.",
      .body = save_body,
      .traits = WRITES_FILES,
      .derivative = NO_DERIVATIVE},
     {.name = "load",
      .params = "path: Str",
      .result = "Any",
-     .doc = "What save stored in the file, or the tensors of an npy or safetensors file.",
+     .doc = "What save stored in the file, or the tensors of an npy, npz or safetensors file.",
      .body = load_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "load_metadata",
+     .params = "path: Str",
+     .result = "Record",
+     .doc = "The metadata of a safetensors file, as a record of Strs.",
+     .body = load_metadata_body,
      .derivative = NO_DERIVATIVE},
     {.name = "save_value",
      .params = "value, path: Text",

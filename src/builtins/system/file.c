@@ -15,6 +15,11 @@ static bool is_ok(Value result) {
     return str_equal(result.variant->name, standard_case_name(CASE_OK));
 }
 
+static bool inspect(const Args *args, struct stat *status) {
+    const char *path = system_path(arg_path(args, 0));
+    return path && stat(path, status) == 0;
+}
+
 static Value read_file_body(const Args *args) {
     return read_file_result(arg_path(args, 0));
 }
@@ -46,10 +51,24 @@ static Value read_file_at_body(const Args *args) {
     Chars path = arg_path(args, 0);
     output_flush(); /* the file may be a standard stream */
     Text *part = text_new();
-    File *file = file_open(path, O_RDONLY);
+    /* An offset counts from the start of a plain file, even if that is standard input. */
+    struct stat status;
+    bool is_plain = inspect(args, &status) && S_ISREG(status.st_mode);
+    File *file = is_plain ? file_open(path, O_RDONLY) : file_open_to_read(path);
     if (!file || !read_part(file, offset, (size_t)length, part) || !file_close(file))
         return read_err(path);
     return ok_value(str_value(str_new(text_chars(part))));
+}
+
+static Value read_line_body(UNUSED const Args *args) {
+    output_flush(); /* a prompt must show before the wait */
+    Text *text = text_new();
+    if (!read_standard_line(text))
+        fail("cannot read a line of standard input: %s", read_problem());
+    Chars rest = text_chars(text), line = chars_take_line(&rest);
+    bool has_crlf = line.length > 0 && line.length < text->length && chars_end(line)[-1] == '\r';
+    line.length -= has_crlf;
+    return text->length > 0 ? some_value(str_value(str_new(line))) : none_value();
 }
 
 static Value write_file_body(const Args *args) {
@@ -66,11 +85,6 @@ static Value append_file_body(const Args *args) {
     File *file = file_extend(path);
     bool written = file && file_write(file, text.bytes, text.length) && file_close(file);
     return written ? ok_value(UNIT) : system_err("append to", path);
-}
-
-static bool inspect(const Args *args, struct stat *status) {
-    const char *path = system_path(arg_path(args, 0));
-    return path && stat(path, status) == 0;
 }
 
 static Value file_size_body(const Args *args) {
@@ -103,7 +117,7 @@ const Builtin file_builtins[] = {
     {.name = "read_file",
      .params = "path: Text",
      .result = "Res[Str]",
-     .doc = "The whole file. \"/dev/stdin\" reads standard input.",
+     .doc = "The whole file. \"/dev/stdin\" reads the rest of standard input.",
      .body = read_file_body,
      .derivative = NO_DERIVATIVE},
     {.name = "read_file_at",
@@ -111,6 +125,12 @@ const Builtin file_builtins[] = {
      .result = "Res[Str]",
      .doc = "Up to n bytes of the file from offset on; fewer where it ends.",
      .body = read_file_at_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "read_line",
+     .params = "",
+     .result = "Opt[Str]",
+     .doc = "The next line of standard input without its LF or CRLF, or None at the end.",
+     .body = read_line_body,
      .derivative = NO_DERIVATIVE},
     {.name = "read_text_or",
      .params = "path: Text, text: Text",

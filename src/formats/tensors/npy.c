@@ -165,16 +165,20 @@ static void put_bf16_as_f32(Draft *out, const Array *x) {
     }
 }
 
-void write_npy(Value tensor, Chars path) {
-    if (tensor.kind != KIND_NUMBER && tensor.kind != KIND_TENSOR)
-        fail("cannot save %s: the format holds one tensor or number, but this is %s",
-             quoted_path(path), value_description(tensor));
+void put_npy(Draft *out, Value tensor) {
     const Array *x = value_array(tensor);
-    Draft *out = draft_open(path);
     put_header(out, foreign_of(x->dtype == BF16 ? F32 : x->dtype), x->shape);
     if (x->dtype == BF16)
         put_bf16_as_f32(out, x);
     else
         write_elements(out, x->dtype, array_read(x), x->count);
+}
+
+void write_npy(Value tensor, Chars path) {
+    if (tensor.kind != KIND_NUMBER && tensor.kind != KIND_TENSOR)
+        fail("cannot save %s: the format holds one tensor or number, but this is %s",
+             quoted_path(path), value_description(tensor));
+    Draft *out = draft_open(path);
+    put_npy(out, tensor);
     draft_commit(out);
 }

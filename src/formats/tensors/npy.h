@@ -5,6 +5,7 @@
 #ifndef TWILL_FORMATS_TENSORS_NPY_H
 #define TWILL_FORMATS_TENSORS_NPY_H
 
+#include "base/os/draft.h"
 #include "formats/input.h"
 #include "value/value.h"
 
@@ -15,5 +16,8 @@ Value read_npy(Input *input);
 
 /* Gives the bytes that numpy.save does, with bf16 as f32. Replaces the file in one step. */
 void write_npy(Value tensor, Chars path);
+
+/* The same bytes, of a tensor or a number. */
+void put_npy(Draft *out, Value tensor);
 
 #endif

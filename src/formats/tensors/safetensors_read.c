@@ -65,7 +65,19 @@ static Stored get_stored(Header *header, Chars name) {
     return stored;
 }
 
-static Contents get_contents(Input *input) {
+static void get_metadata(Header *header, Table *metadata) {
+    if (header_accept(header, "null"))
+        return;
+    for (Text *key = NULL; json_take_member(header, &key);) {
+        if (table_find_chars(metadata, text_chars(key)))
+            header_fail(header, scratch_text("the key %s comes twice", quoted(text_chars(key))));
+        Str *value = str_new(text_chars(json_take_string(header)));
+        table_set(metadata, str_new(text_chars(key)), str_value(value));
+    }
+}
+
+/* Fills the table of metadata, unless that is NULL. */
+static Contents get_contents(Input *input, Table *metadata) {
     uint64_t length;
     input_read(input, &length, sizeof length);
     if (length > SAFETENSORS_MAX_HEADER)
@@ -75,7 +87,10 @@ static Contents get_contents(Input *input) {
     Text *list = text_new();
     for (Text *name = NULL; json_take_member(&header, &name);) {
         if (chars_are(text_chars(name), SAFETENSORS_METADATA)) {
-            json_skip(&header);
+            if (metadata)
+                get_metadata(&header, metadata);
+            else
+                json_skip(&header);
         } else {
             Stored stored = get_stored(&header, text_chars(name));
             text_append(list, (const char *)&stored, sizeof stored);
@@ -112,8 +127,14 @@ static void require_exact_cover(const Input *input, Contents contents) {
                                 covered > there ? "ends early" : "is too long", covered, there));
 }
 
+Value read_safetensors_metadata(Input *input) {
+    Table *metadata = table_new(0);
+    require_exact_cover(input, get_contents(input, metadata));
+    return record_value(metadata);
+}
+
 Value read_safetensors(Input *input) {
-    Contents contents = get_contents(input);
+    Contents contents = get_contents(input, NULL);
     require_exact_cover(input, contents);
     Object *keeper;
     const char *elements = input_contents(input, chars_of(""), &keeper).bytes + input->position;

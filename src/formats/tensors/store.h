@@ -5,11 +5,24 @@
 #include "base/text/text.h"
 #include "value/value.h"
 
+/* Each suits one format, and the others refuse it. */
+typedef struct {
+    const Table *metadata; /* safetensors; or NULL */
+    bool compresses;       /* npz */
+} SaveOptions;
+
 /* Picks the format by the path's ending, in any letter case, and refuses one that promises another
  * format. A failure leaves the old file whole. */
-void store_save(Value value, Chars path);
+void store_save_with(Value value, Chars path, SaveOptions options);
+
+static inline void store_save(Value value, Chars path) {
+    store_save_with(value, path, (SaveOptions){0});
+}
 
 /* Picks the format by the file's first bytes, whatever its name. */
 Value store_load(Chars path);
+
+/* The metadata of a safetensors file, as a record. */
+Value store_load_metadata(Chars path);
 
 #endif

@@ -21,6 +21,7 @@ typedef struct {
 /* The lookaheads only save time: they change no draw. */
 typedef struct {
     RandomState state;
+    uint64_t birth; /* when its state was last set, on the clock of TransformState */
     Lookahead uniform, normal;
 } Random;
 

@@ -55,6 +55,7 @@ typedef struct Runtime {
     Heap heap;                  /* base/memory.h */
     Collector collector;        /* value/collector.h */
     FusionState fusion;         /* ops/lazy/pending.h */
+    TransformState transforms;  /* transforms/reverse.h and batch.h */
     NanTrapState nan_trap;      /* transforms/trap.h */
     struct Str *byte_strs;      /* value/str.h */
     struct Str *case_names;     /* value/case.h */

@@ -15,6 +15,12 @@ typedef struct {
     size_t review_at;
 } FusionState;
 
+typedef struct {
+    struct ReverseLevel *outermost_reverse; /* of those that have a variable */
+    struct BatchLevel *innermost_batch;
+    uint64_t clock; /* orders the births of batch levels and of generators */
+} TransformState;
+
 /* An operator or a builtin, and where the program uses it. */
 typedef struct {
     const char *name;

@@ -118,11 +118,10 @@ void draw_integers(Array *out, IntegerRange range, RandomState from) {
 }
 
 /* The inside-out Fisher-Yates shuffle. */
-void draw_permutation(Array *out, RandomState from) {
-    int32_t *order = array_write(out);
+static void shuffle(int32_t *order, size_t count, RandomState from) {
     WideFraction fractions[TILE];
-    for (size_t start = 0; start < out->count; start += TILE) {
-        size_t end = min_size(start + TILE, out->count);
+    for (size_t start = 0; start < count; start += TILE) {
+        size_t end = min_size(start + TILE, count);
         draw_fractions(fractions, advanced(from, start), end - start);
         for (size_t i = start; i < end; i++) {
             size_t j = scaled_below(fractions[i - start], i + 1);
@@ -130,4 +129,48 @@ void draw_permutation(Array *out, RandomState from) {
             order[j] = (int32_t)i;
         }
     }
+}
+
+void draw_permutation(Array *out, RandomState from) {
+    shuffle(array_write(out), out->count, from);
+}
+
+/* Many streams */
+
+typedef struct {
+    DrawJob first; /* of the first run, but for its seed */
+    const int64_t *seeds;
+    size_t streams, length;
+} StreamsJob;
+
+static void draw_runs(void *data, size_t begin, size_t end) {
+    const StreamsJob *job = data;
+    DrawJob run = job->first;
+    for (size_t i = begin; i < end; i++) {
+        run.out = element_address(job->first.out, run.dtype, i * job->length);
+        run.from.seed = (uint64_t)job->seeds[i / job->streams];
+        run.from.stream = i % job->streams;
+        if (run.kind != DRAW_WORD)
+            draw_real_range(&run, 0, job->length);
+        else if (run.range.low < run.range.high)
+            draw_integer_range(&run, 0, job->length);
+        else
+            shuffle(run.out, job->length, run.from);
+    }
+}
+
+void draw_streams(Array *out, Distribution distribution, const Array *seeds, size_t streams,
+                  uint64_t position) {
+    if (out->count == 0)
+        return;
+    size_t runs = seeds->count * streams;
+    StreamsJob job = {.first = {.out = array_write(out),
+                                .dtype = out->dtype,
+                                .from.position = position,
+                                .kind = distribution.kind,
+                                .range = distribution.range},
+                      .seeds = array_read(seeds),
+                      .streams = streams,
+                      .length = out->count / runs};
+    pool_for(draw_runs, &job, runs, DRAW_COST * (job.length + LOOKAHEAD));
 }

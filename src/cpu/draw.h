@@ -28,4 +28,15 @@ void draw_integers(Array *out, IntegerRange range, RandomState from);
 /* Fills an i32 vector with the numbers from 0 up to its length, in a random order. */
 void draw_permutation(Array *out, RandomState from);
 
+/* What one of the functions above draws. */
+typedef struct {
+    DrawKind kind;
+    IntegerRange range; /* for DRAW_WORD. If it is empty, the draw is a permutation. */
+} Distribution;
+
+/* Fills `out` with a run of draws for each of `streams` streams of each i64 seed, in that order.
+ * Every run starts at the position. */
+void draw_streams(Array *out, Distribution distribution, const Array *seeds, size_t streams,
+                  uint64_t position);
+
 #endif

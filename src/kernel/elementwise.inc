@@ -145,6 +145,10 @@ PRIMITIVE(DIV, div, 2, 3, (inline_binary, vec_div),
 PRIMITIVE(MOD, mod, 2, 3, (call_binary, vec_mod),
           (ARITHMETIC, EXACT, .vjp = mod_slope, .reads = {0, IN_BOTH}))
 
+/* a * b + c, rounded once. The operands have one real dtype. */
+PRIMITIVE(FMA, fma, 3, 1, (inline_ternary, vec_fma),
+          (SAME, EXACT, .vjp = fma_slope, .reads = {IN_B, IN_A}))
+
 /* trunc(a / b) */
 PRIMITIVE(QUOTIENT, quotient, 2, 3, (call_binary, vec_quotient),
           (ARITHMETIC, STEPWISE, .constant = ALL_IN))

@@ -125,9 +125,13 @@ static Array *map_reals(const OpCall *call, DType common, Form form) {
     return map_arrays(((const MapOp *)call->op)->kind, F64, call->in, call->count, form);
 }
 
+static DType common_dtype(const OpCall *call, DType result) {
+    return ((const MapOp *)call->op)->typing == MASK ? promoted(call) : result;
+}
+
 static Array *map_eval(const OpCall *call, Form form) {
     const MapOp *op = (const MapOp *)call->op;
-    DType common = op->typing == MASK ? promoted(call) : form.dtype;
+    DType common = common_dtype(call, form.dtype);
     if (form.dtype == I64)
         return map_integers(op->kind, call->in, form.shape);
     if (UNLIKELY(has_i64_operand(call))) {
@@ -156,7 +160,37 @@ static Array *map_jvp(const OpCall *call, Array *const *tangent) {
     return total;
 }
 
-#define MAP_RULES .shape = map_shape, .eval = map_eval, .shortcut = map_shortcut, .jvp = map_jvp
+/* Promotion treats scalars apart, and the members' axis hides that these were scalars. So each is
+ * first converted as its member would be: a number that meets a narrow tensor to f32, and a narrow
+ * scalar that meets a number to f64. */
+static Array *promoted_for_members(Array *x, const Array *member, DType common) {
+    if (x == member || member->shape.rank > 0)
+        return x;
+    if (is_number_or_i64(member) && dtype_is_narrow_float(common))
+        return tensor_store_as(x, F32);
+    if (common == F64 && (member->dtype == I64 || dtype_is_narrow_float(member->dtype)))
+        return tensor_store_as(x, F64);
+    return x;
+}
+
+static Array *map_batch(const OpCall *call, Batch batch) {
+    OpCall member = member_call(call, batch), whole = *call;
+    Form form = map_shape(&member);
+    DType common = common_dtype(&member, form.dtype);
+    Array *in[NAMED_OPERANDS];
+    for (size_t i = 0; i < call->count; i++) {
+        bool is_condition = ((const MapOp *)call->op)->kind == MAP_WHERE && i == 0;
+        in[i] = aligned_members(call, batch, i, form.shape.rank);
+        if (!is_condition)
+            in[i] = promoted_for_members(in[i], member.in[i], common);
+    }
+    whole.in = in;
+    return tensor_cast(op_apply(&whole), form.dtype);
+}
+
+#define MAP_RULES                                                                                  \
+    .batch = map_batch, .shape = map_shape, .eval = map_eval, .shortcut = map_shortcut,            \
+    .jvp = map_jvp
 #define MAP_OP(map, word, result, computed, ...)                                                   \
     {                                                                                              \
         .op = {.name = word, MAP_RULES, .fuses = true, __VA_ARGS__}, .kind = map,                  \
@@ -198,6 +232,11 @@ Array *tensor_where(Array *condition, Array *a, Array *b) {
     return op_apply(&(OpCall){.op = &map_ops[MAP_WHERE].op, .in = in, .count = 3});
 }
 
+Array *tensor_fma(Array *a, Array *b, Array *c) {
+    Array *in[] = {a, b, c};
+    return op_apply(&(OpCall){.op = &map_ops[MAP_FMA].op, .in = in, .count = 3});
+}
+
 Array *tensor_clip(Array *x, Array *low, Array *high) {
     Array *in[] = {x, low, high};
     return op_apply(&(OpCall){.op = &map_ops[MAP_CLIP].op, .in = in, .count = 3});
@@ -224,8 +263,9 @@ const Op cast_op = {.name = "cast",
                     .shape = cast_shape,
                     .eval = cast_eval,
                     .vjp = unchanged_vjp,
-                    .fuses = true,
-                    .jvp = map_jvp};
+                    .jvp = map_jvp,
+                    .takes_batches = true,
+                    .fuses = true};
 
 static Array *cast_apply(Array *x, CastAttributes cast) {
     return op_apply(&(OpCall){.op = &cast_op, .in = &x, .count = 1, WITH_ATTRIBUTES(cast)});

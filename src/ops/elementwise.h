@@ -8,6 +8,7 @@
 Array *tensor_unary(MapKind kind, Array *x);
 Array *tensor_binary(MapKind kind, Array *a, Array *b);
 Array *tensor_where(Array *condition, Array *a, Array *b);
+Array *tensor_fma(Array *a, Array *b, Array *c);       /* of one dtype, f32 or f64 */
 Array *tensor_clip(Array *x, Array *low, Array *high); /* the bounds are scalars */
 
 /* Passes derivatives straight through. Gives x itself if it has that dtype. It fails if the dtype

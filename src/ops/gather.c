@@ -20,6 +20,22 @@ static Selection selection_of(const OpCall *call, size_t ids_at) {
                        .ids = call->count > ids_at ? call->in[ids_at] : NULL};
 }
 
+/* The view with a leading axis that steps through the members: by `apart` elements in the array,
+ * and through the ids unless those are shared. */
+static View *view_of_members(const OpCall *call, Batch batch, size_t apart, size_t ids_at) {
+    const View *member = call->attributes;
+    shape_check_rank((size_t)member->rank + 1);
+    View *view = view_new((int)member->rank + 1);
+    view->origin = member->origin;
+    view->lookup = member->lookup;
+    view->axis[0] = (WalkAxis){.size = batch.size, .stride[IN_ARRAY] = (Dim)apart};
+    if (call->count > ids_at && has_members(call, batch, ids_at))
+        view->axis[0].stride[IN_IDS] = (Dim)batch.members[ids_at]->count;
+    for (Dim i = 0; i < member->rank; i++)
+        view->axis[i + 1] = member->axis[i];
+    return view;
+}
+
 /* Gather */
 
 static Form gather_shape(const OpCall *call) {
@@ -39,12 +55,20 @@ static void gather_add_vjp(const OpCall *call, Array **g, size_t operand, Array 
     scatter_add_into(total, selection_of(call, GATHER_IDS), *g);
 }
 
+static Array *gather_batch(const OpCall *call, Batch batch) {
+    Selection selection = selection_of(call, GATHER_IDS);
+    size_t apart = has_members(call, batch, 0) ? batch.members[0]->count : 0;
+    selection.view = view_of_members(call, batch, apart, GATHER_IDS);
+    return tensor_gather(call->in[0], selection);
+}
+
 const Op gather_op = {.name = "gather",
                       .attributes = VIEW_ATTRIBUTES,
                       .shape = gather_shape,
                       .eval = gather_eval,
                       .add_vjp = gather_add_vjp,
                       .jvp = multilinear_jvp,
+                      .batch = gather_batch,
                       .reads = {IN_B},
                       .constant = IN_B};
 
@@ -91,10 +115,25 @@ static Array *scatter_jvp(const OpCall *call, Array *const *tangent) {
     return op_apply(&linear);
 }
 
+OpCall scatter_on_all_members(const OpCall *call, Batch batch) {
+    Selection selection = selection_of(call, SCATTER_IDS);
+    selection.view = view_of_members(call, batch, batch.members[WRITE_TARGET]->count, SCATTER_IDS);
+    Array **in = scratch(NAMED_OPERANDS, sizeof(Array *));
+    in[WRITE_VALUE] = all_members(call, batch, WRITE_VALUE);
+    in[WRITE_TARGET] = all_members(call, batch, WRITE_TARGET);
+    in[SCATTER_IDS] = selection.ids;
+    return selecting_call(call->op, in, SCATTER_IDS, selection);
+}
+
+static Array *scatter_batch(const OpCall *call, Batch batch) {
+    OpCall whole = scatter_on_all_members(call, batch);
+    return op_apply(&whole);
+}
+
 #define SCATTER_RULES                                                                              \
     .attributes = VIEW_ATTRIBUTES, .shape = scatter_shape, .eval = scatter_eval,                   \
     .update = scatter_update, .add_vjp = scatter_pull_back, .jvp = scatter_jvp,                    \
-    .reads = {IN_C, IN_C}, .constant = IN_C
+    .batch = scatter_batch, .reads = {IN_C, IN_C}, .constant = IN_C
 
 const Op scatter_op = {.name = "scatter", SCATTER_RULES};
 const Op scatter_add_op = {.name = "scatter_add", SCATTER_RULES, .accumulates = true};
@@ -111,6 +150,12 @@ void scatter_into(Array **slot, Selection selection, Array *value) {
 
 void scatter_add_into(Array **slot, Selection selection, Array *value) {
     scatter(&scatter_add_op, slot, selection, value);
+}
+
+Array *tensor_scattered_sum(Array *x, Selection selection, Array *value) {
+    Array *in[] = {[WRITE_VALUE] = value, [WRITE_TARGET] = x, [SCATTER_IDS] = selection.ids};
+    OpCall call = selecting_call(&scatter_add_op, in, SCATTER_IDS, selection);
+    return op_apply(&call);
 }
 
 /* A write may put another array in its slot, so the slot must be the temporary, not the array. */

@@ -6,8 +6,10 @@
 #include "base/error.h"
 #include "base/text/number_text.h"
 #include "ops/elementwise.h"
+#include "ops/join.h"
 #include "ops/layout.h"
 #include "ops/mask.h"
+#include "ops/sorting.h"
 
 void check_positions_fit(Dim length) {
     if (length > INT32_MAX)
@@ -44,27 +46,77 @@ const Op positions_op = {.name = "positions",
                          .attributes = "length",
                          .shape = positions_shape,
                          .eval = positions_eval,
+                         .takes_batches = true,
                          .constant = ALL_IN};
 
-/* ids as positions along an axis of this length. */
-static Array *checked_positions(Array *ids, Dim length) {
+Array *checked_positions(Array *ids, Dim length) {
     return op_apply(
         &(OpCall){.op = &positions_op, .in = &ids, .count = 1, WITH_ATTRIBUTES(length)});
 }
 
 static Selection masked_selection(Shape shape, const Index *index, int count, int at);
 
-static Selection bracket_selection(Shape shape, const Index *index, int count) {
+/* All the ids of a bracket, as one lookup. */
+typedef struct {
+    Array *positions; /* NULL if there are no ids */
+    int axis;         /* they count in the stride of this one, the last that has ids */
+    int stands_at;    /* the axis whose place their shape takes; or -1, for the front */
+} Lookup;
+
+/* The positions so far, in the stride of a later axis, plus that axis's own. */
+static Array *paired(Shape shape, const Lookup *lookup, Array *positions, int axis) {
+    Shape both;
+    if (!shape_broadcast(lookup->positions->shape, positions->shape, &both))
+        fail("indices are taken in pairs, but the shapes %s and %s do not broadcast",
+             shape_text(lookup->positions->shape), shape_text(positions->shape));
+    check_positions_fit((Dim)shape_count(shape_part(shape, 0, axis + 1)));
+    double apart = (double)shape_count(shape_part(shape, lookup->axis + 1, axis + 1));
+    Array *earlier = tensor_mul(lookup->positions, array_number(apart));
+    return tensor_cast(tensor_add(earlier, positions), I32);
+}
+
+/* Ids with no axis, as each member of a vmap has, stand nowhere, like a plain position. */
+static Lookup lookup_of(Shape shape, const Index *index, int count) {
+    Lookup lookup = {.stands_at = -1};
+    bool has_place = false, is_parted = false;
+    for (int i = 0; i < count; i++) {
+        is_parted |= has_place && index[i].kind == INDEX_SLICE;
+        if (index[i].kind != INDEX_IDS)
+            continue;
+        Array *positions = checked_positions(index[i].ids, shape.dim[i]);
+        if (positions->shape.rank > 0) {
+            lookup.stands_at = is_parted ? -1 : has_place ? lookup.stands_at : i;
+            has_place = true;
+        }
+        lookup.positions = lookup.positions ? paired(shape, &lookup, positions, i) : positions;
+        lookup.axis = i;
+    }
+    return lookup;
+}
+
+/* Fills in the axes of a view that step through the positions, and gives the one after them. */
+static WalkAxis *lookup_axes(WalkAxis *next, const Array *positions) {
+    walk_broadcast(next, positions->shape.rank, IN_IDS, positions->shape);
+    for (int i = 0; i < positions->shape.rank; i++)
+        next++->size = positions->shape.dim[i];
+    return next;
+}
+
+Selection bracket_selection(Shape shape, const Index *index, int count) {
     int rank = shape.rank;
     for (int i = 0; i < count; i++) {
         if (index[i].kind == INDEX_MASK)
             return masked_selection(shape, index, count, i);
-        if (index[i].kind != INDEX_SLICE)
-            rank += (index[i].kind == INDEX_IDS ? index[i].ids->shape.rank : 0) - 1;
+        rank -= index[i].kind != INDEX_SLICE;
     }
-    View *whole = view_whole(shape), *view = view_new(rank);
+    Lookup lookup = lookup_of(shape, index, count);
+    View *whole = view_whole(shape);
+    View *view = view_new(rank + (lookup.positions ? lookup.positions->shape.rank : 0));
     WalkAxis *next = view->axis;
-    Array *positions = NULL;
+    if (lookup.positions) {
+        view->lookup = whole->axis[lookup.axis].stride[IN_ARRAY];
+        next = lookup.stands_at < 0 ? lookup_axes(next, lookup.positions) : next;
+    }
     for (int i = 0; i < shape.rank; i++) {
         if (i >= count) {
             *next++ = whole->axis[i];
@@ -74,22 +126,25 @@ static Selection bracket_selection(Shape shape, const Index *index, int count) {
             Dim span = index[i].stop - index[i].start, step = index[i].step;
             view_narrow(whole, i, index[i].start, span > 0 ? (span - 1) / step + 1 : 0, step);
             *next++ = whole->axis[i];
-        } else {
-            positions = checked_positions(index[i].ids, shape.dim[i]);
-            view->lookup = whole->axis[i].stride[IN_ARRAY];
-            walk_broadcast(next, positions->shape.rank, IN_IDS, positions->shape);
-            for (int j = 0; j < positions->shape.rank; j++)
-                next++->size = positions->shape.dim[j];
+        } else if (i == lookup.stands_at) {
+            next = lookup_axes(next, lookup.positions);
         }
     }
     view->origin = whole->origin;
-    return (Selection){.view = view, .ids = positions};
+    return (Selection){.view = view, .ids = lookup.positions};
+}
+
+static void require_lone_mask(const Index *index, int count, int at) {
+    for (int i = 0; i < count; i++)
+        if (i != at && index[i].kind >= INDEX_IDS && index[i].ids->shape.rank > 0)
+            fail("a bracket with a mask may hold no other mask, and no list or tensor of indices");
 }
 
 /* The axes of the mask at index[at] are merged into one, along which its positions are ids. */
 static Selection masked_selection(Shape shape, const Index *index, int count, int at) {
     Array *mask = index[at].ids;
     int end = at + mask->shape.rank;
+    require_lone_mask(index, count, at);
     if (mask->shape.rank > 1 && at < count - 1)
         fail("a mask with several axes must come last in its bracket");
     if (end > shape.rank || !shape_equal(mask->shape, shape_part(shape, at, end)))
@@ -118,6 +173,14 @@ Array *tensor_slice(Array *x, int axis, Dim start, Dim stop) {
     return tensor_gather(x, (Selection){.view = view});
 }
 
+Selection selection_of_ids(Shape shape, Array *ids, int axis) {
+    Index *index = scratch((size_t)axis + 1, sizeof *index);
+    for (int i = 0; i < axis; i++)
+        index[i] = (Index){.kind = INDEX_SLICE, .stop = shape.dim[i], .step = 1};
+    index[axis] = (Index){.kind = INDEX_IDS, .ids = ids};
+    return bracket_selection(shape, index, axis + 1);
+}
+
 Selection selection_along(Shape shape, Array *positions, int axis) {
     Shape both;
     if (positions->shape.rank != shape.rank ||
@@ -139,14 +202,51 @@ Array *tensor_take_along(Array *x, Array *ids, int axis) {
     return tensor_gather(x, selection_along(x->shape, positions, axis));
 }
 
-void tensor_assign(Array **slot, const Index *index, int count, Array *value) {
-    Mark mark = temporaries_mark();
-    Selection selection = bracket_selection((*slot)->shape, index, count);
+Array *stretched_for(Selection selection, Array *value) {
     Shape target = view_shape(selection.view);
     if (!shape_stretches_to(value->shape, target))
         fail("cannot store a value of shape %s in a target of shape %s", shape_text(value->shape),
              shape_text(target));
-    value = tensor_broadcast(tensor_cast(value, (*slot)->dtype), target);
+    return tensor_broadcast(value, target);
+}
+
+/* The mask of the positions that no later one repeats. A stable sort puts each last in its run. */
+static Array *is_last_mention(Array *positions) {
+    Dim count = (Dim)positions->count;
+    Array *flat = tensor_reshape(positions, SHAPE(count));
+    Array *order = tensor_argsort(flat, 0, LEAST, count);
+    Array *sorted = tensor_at_positions(flat, order, 0);
+    Array *following = tensor_pad(tensor_slice(sorted, 0, 1, count), 0, 0, 1, array_number(-1));
+    Array *ends_run = mask_not(tensor_binary(MAP_EQUAL, sorted, following));
+    return tensor_at_positions(ends_run, tensor_argsort(order, 0, LEAST, count), 0);
+}
+
+/* What a later write to the same element replaces must get no derivative. */
+static Array *without_overwritten(Selection selection, Array *value) {
+    View *view =
+        memcpy(view_new((int)selection.view->rank), selection.view, view_bytes(selection.view));
+    view->origin = view->lookup = 0;
+    for (Dim i = 0; i < view->rank; i++) {
+        view->axis[i].stride[IN_ARRAY] = view->axis[i].stride[IN_IDS];
+        view->axis[i].stride[IN_IDS] = 0;
+    }
+    Array *survives = tensor_gather(is_last_mention(selection.ids), (Selection){.view = view});
+    return tensor_where(survives, value, tensor_stop_gradient(value));
+}
+
+static bool has_ids(const Index *index, int count) {
+    for (int i = 0; i < count; i++)
+        if (index[i].kind == INDEX_IDS)
+            return true;
+    return false;
+}
+
+void tensor_assign(Array **slot, const Index *index, int count, Array *value) {
+    Mark mark = temporaries_mark();
+    Selection selection = bracket_selection((*slot)->shape, index, count);
+    value = stretched_for(selection, tensor_cast(value, (*slot)->dtype));
+    if (array_is_differentiated(value) && has_ids(index, count) && selection.ids->count > 1)
+        value = without_overwritten(selection, value);
     scatter_into(slot, selection, value);
     temporaries_cut(mark);
 }

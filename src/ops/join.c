@@ -8,6 +8,7 @@
 #include "ops/index.h"
 #include "ops/integer.h"
 #include "ops/layout.h"
+#include "ops/rule.h"
 
 typedef struct {
     Dim axis;
@@ -62,7 +63,7 @@ static Array *join_jvp(const OpCall *call, Array *const *tangent) {
 
 #define JOIN_RULES                                                                                 \
     .attributes = "axis, starts...", .shape = join_shape, .eval = join_eval, .vjp = join_vjp,      \
-    .jvp = join_jvp
+    .jvp = join_jvp, .batch = axis_batch
 
 const Op concat_op = {.name = "concat", JOIN_RULES};
 

@@ -1,5 +1,7 @@
 #include "ops/layout.h"
 
+#include <inttypes.h>
+
 #include "base/error.h"
 #include "cpu/transfer.h"
 #include "ops/gather.h"
@@ -25,12 +27,17 @@ static Array *reshape_vjp(const OpCall *call, Array *g, size_t operand) {
     return tensor_reshape(g, call->in[operand]->shape);
 }
 
+static Array *reshape_batch(const OpCall *call, Batch batch) {
+    return tensor_reshape(call->in[0], shape_inserted(attribute_shape(call, 0), 0, batch.size));
+}
+
 const Op reshape_op = {.name = "reshape",
                        .attributes = "shape...",
                        .shape = reshape_shape,
                        .eval = reshape_eval,
                        .vjp = reshape_vjp,
                        .jvp = multilinear_jvp,
+                       .batch = reshape_batch,
                        .fuses = true};
 
 Array *tensor_reshape(Array *x, Shape shape) {
@@ -73,12 +80,19 @@ static Array *broadcast_eval(const OpCall *call, Form form) {
     return x->dtype == I64 ? broadcast_by_copying(x, form.shape) : map_broadcast(x, form.shape);
 }
 
+static Array *broadcast_batch(const OpCall *call, Batch batch) {
+    Shape shape = attribute_shape(call, 0);
+    Array *x = aligned_members(call, batch, 0, shape.rank);
+    return tensor_broadcast(x, shape_inserted(shape, 0, batch.size));
+}
+
 const Op broadcast_op = {.name = "broadcast",
                          .attributes = "shape...",
                          .shape = broadcast_shape,
                          .eval = broadcast_eval,
                          .vjp = unchanged_vjp,
                          .jvp = multilinear_jvp,
+                         .batch = broadcast_batch,
                          .fuses = true};
 
 Array *tensor_broadcast(Array *x, Shape shape) {
@@ -147,12 +161,21 @@ static Array *permute_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
     return permute_apply(g, inverse);
 }
 
+static Array *permute_batch(const OpCall *call, UNUSED Batch batch) {
+    const Dim *order = call->attributes;
+    Dim later[MAX_RANK] = {0};
+    for (int i = 1; i < call->in[0]->shape.rank; i++)
+        later[i] = order[i - 1] + 1;
+    return permute_apply(call->in[0], later);
+}
+
 const Op permute_op = {.name = "permute",
                        .attributes = "order...",
                        .shape = permute_shape,
                        .eval = permute_eval,
                        .vjp = permute_vjp,
-                       .jvp = multilinear_jvp};
+                       .jvp = multilinear_jvp,
+                       .batch = permute_batch};
 
 Array *tensor_permute(Array *x, const int *order) {
     Dim wide[MAX_RANK];
@@ -166,6 +189,42 @@ Array *tensor_unpermute(Array *x, const int *order) {
     for (int i = 0; i < x->shape.rank; i++)
         inverse[order[i]] = i;
     return permute_apply(x, inverse);
+}
+
+Array *tensor_move_axis(Array *x, int from, int to) {
+    Dim order[MAX_RANK];
+    for (int i = 0, other = 0; i < x->shape.rank; i++) {
+        other += i != to && other == from;
+        order[i] = i == to ? from : other++;
+    }
+    return permute_apply(x, order);
+}
+
+Array *tensor_swap_axes(Array *x, int a, int b) {
+    Dim order[MAX_RANK];
+    for (int i = 0; i < x->shape.rank; i++)
+        order[i] = i;
+    order[a] = b;
+    order[b] = a;
+    return permute_apply(x, order);
+}
+
+/* Broadcasts along a new axis at `beside`, which is then merged with the given one. */
+static Array *copies(Array *x, int axis, int beside, Dim times) {
+    if (times < 0)
+        fail("expected a count of 0 or more, found %" PRId64, times);
+    Array *many =
+        tensor_broadcast(tensor_unsqueeze(x, beside), shape_inserted(x->shape, beside, times));
+    Dim length = (Dim)shape_count(SHAPE(x->shape.dim[axis], times));
+    return tensor_reshape(many, shape_with(x->shape, axis, length));
+}
+
+Array *tensor_tile(Array *x, int axis, Dim times) {
+    return copies(x, axis, axis, times);
+}
+
+Array *tensor_repeat(Array *x, int axis, Dim times) {
+    return copies(x, axis, axis + 1, times);
 }
 
 Array *tensor_flip(Array *x, int axis) {

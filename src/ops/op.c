@@ -84,7 +84,7 @@ static NO_INLINE Array *apply_in_general(const OpCall *call) {
     for (size_t i = 0; i < call->count; i++)
         traced |= call->in[i]->traced;
     Mark mark = temporaries_mark();
-    Array *result;
+    Array *result = NULL;
     if (traced)
         dispatch(call, &result);
     else
@@ -161,6 +161,7 @@ const Op stop_gradient_op = {.name = "stop_gradient",
                              .shape = same_form,
                              .eval = stop_gradient_eval,
                              .constant = ALL_IN,
+                             .takes_batches = true,
                              .fuses = true,
                              .takes_swapped = true};
 

@@ -1,4 +1,4 @@
-/* op.h: a primitive tensor operation: its name, shape rule, kernel and derivative rules.
+/* op.h: a primitive tensor operation: its name, shape rule, kernel and transforms' rules.
  *
  * Every call goes through op_apply(), op_apply_several() or op_write(). If a running
  * transform follows an operand, they hand the call to the innermost one (trace.h).
@@ -44,18 +44,28 @@ enum { IN_A = 1, IN_B = 2, IN_C = 4, OUT = 8, NAMED_OPERANDS = 3, ALL_IN = IN_A 
  * the target's share may use up the cotangent. */
 enum { WRITE_VALUE, WRITE_TARGET };
 
+/* The members of a vmap, for a batching rule. An operand of its call either has a leading axis of
+ * them, or is shared by them all (has_members() in rule.h). */
+typedef struct {
+    Dim size;
+    Array *const *members; /* each operand as one member sees it. Only its form may be read. */
+} Batch;
+
 /* The rules of an Op with several results. They are Op's, with a list in place of each result. */
 typedef struct {
     size_t (*count)(const OpCall *call);
     void (*shape)(const OpCall *call, Form *forms);
     void (*eval)(const OpCall *call, const Form *forms, Array **results);
 
-    /* g[i] is NULL if no cotangent reached result i, and the share may be NULL for zero. */
-    Array *(*vjp)(const OpCall *call, Array *const *results, Array *const *g, size_t operand);
+    /* g[i] is NULL if no cotangent reached result i. An operand's share is left NULL for zero. */
+    void (*vjp)(const OpCall *call, Array *const *results, Array *const *g, Array **shares);
 
     /* A result whose tangent is left NULL is a constant. */
     void (*jvp)(const OpCall *call, Array *const *results, Array *const *tangent,
                 Array **result_tangents);
+
+    /* Optional. */
+    void (*batch)(const OpCall *call, Batch batch, Array **results);
 } SeveralResults;
 
 struct Op {
@@ -93,11 +103,22 @@ struct Op {
      * operand's tangent has the derivative dtype of the result, or is NULL for a constant. */
     Array *(*jvp)(const OpCall *call, Array *const *tangent);
 
+    /* Optional: the members' results along a leading axis, each with the bits that it would have
+     * alone. If this is or gives NULL, vmap loops over the members. */
+    Array *(*batch)(const OpCall *call, Batch batch);
+
     /* In place of all the rules above. */
     const SeveralResults *several;
 
     /* The arrays whose elements each operand's vjp reads. It finds the others hollow. */
     uint8_t reads[NAMED_OPERANDS];
+
+    /* In place of `reads`, for an Op with several results: they and every operand are read. */
+    bool reads_all;
+
+    /* In place of a batching rule: the same call serves if every operand has one more leading axis.
+     */
+    bool takes_batches;
 
     /* The operands through which no derivative passes. ALL_IN needs no derivative rules. */
     uint8_t constant;

@@ -26,6 +26,13 @@ Form reduction_shape(const OpCall *call) {
                   .dtype = call->in[0]->dtype};
 }
 
+Array *reduction_batch(const OpCall *call, Batch batch) {
+    OpCall whole = call_on_all_members(call, batch);
+    Reduction later = {.axes = reduction_of(call)->axes << 1, .keep = reduction_of(call)->keep};
+    whole.attributes = &later;
+    return op_apply(&whole);
+}
+
 Array *reduction_unsqueeze(const OpCall *call, Array *g) {
     if (g->shape.rank == 0)
         return g;
@@ -109,6 +116,7 @@ const Op sum_op = {.name = "sum",
                    .eval = sum_eval,
                    .vjp = sum_vjp,
                    .jvp = multilinear_jvp,
+                   .batch = reduction_batch,
                    .fuses = true};
 
 Array *tensor_sum(Array *x, Reduction reduction) {
@@ -188,6 +196,7 @@ const Op exact_mean_op = {.name = "exact_mean",
                           .eval = exact_mean_eval,
                           .vjp = unchanged_vjp,
                           .jvp = exact_mean_jvp,
+                          .batch = reduction_batch,
                           .constant = IN_B};
 
 Array *tensor_var(Array *x, Reduction reduction, double ddof) {
@@ -251,7 +260,8 @@ static Array *extreme_jvp(const OpCall *call, Array *const *tangent) {
 
 #define EXTREME_RULES                                                                              \
     .attributes = REDUCTION_ATTRIBUTES, .shape = extreme_shape, .eval = extreme_eval,              \
-    .vjp = extreme_vjp, .jvp = extreme_jvp, .fuses = true, .reads = {IN_A}
+    .vjp = extreme_vjp, .jvp = extreme_jvp, .batch = reduction_batch, .fuses = true,               \
+    .reads = {IN_A}
 
 const Op max_op = {.name = "max", .variant = GREATEST, EXTREME_RULES};
 const Op min_op = {.name = "min", .variant = LEAST, EXTREME_RULES};

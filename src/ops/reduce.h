@@ -26,10 +26,11 @@ Array *tensor_var(Array *x, Reduction reduction, double ddof);
 /* Undoes broadcasting: x summed down to a shape that stretches to x's. */
 Array *tensor_sum_to(Array *x, Shape shape);
 
-/* For an Op whose attributes are a Reduction: applying it, its shape rule, and the cotangent g
- * with the reduced axes put back. */
+/* For an Op whose attributes are a Reduction: applying it, its shape and batching rules, and the
+ * cotangent g with the reduced axes put back. */
 Array *reduction_apply(const Op *op, Array *x, Reduction reduction);
 Form reduction_shape(const OpCall *call);
+Array *reduction_batch(const OpCall *call, Batch batch);
 Array *reduction_unsqueeze(const OpCall *call, Array *g);
 
 /* Fails if there is nothing along these axes to choose from. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ops/elementwise.h"
+#include "ops/layout.h"
 
 Form same_form(const OpCall *call) {
     return array_form(call->in[0]);
@@ -60,4 +61,40 @@ void cotangent_add(Array **total, Array *share) {
     Array *sum = retain(add_if_any(*total, share));
     release_if_any(*total);
     *total = sum;
+}
+
+Array *repeat_for_members(Array *x, Dim size) {
+    return tensor_broadcast(x, shape_inserted(x->shape, 0, size));
+}
+
+Array *all_members(const OpCall *call, Batch batch, size_t operand) {
+    Array *x = call->in[operand];
+    return has_members(call, batch, operand) ? x : repeat_for_members(x, batch.size);
+}
+
+OpCall call_on_all_members(const OpCall *call, Batch batch) {
+    Array **in = scratch(call->count, sizeof(Array *));
+    for (size_t i = 0; i < call->count; i++)
+        in[i] = all_members(call, batch, i);
+    OpCall whole = *call;
+    whole.in = in;
+    return whole;
+}
+
+Array *aligned_members(const OpCall *call, Batch batch, size_t operand, int rank) {
+    Array *x = call->in[operand];
+    if (!has_members(call, batch, operand))
+        return x;
+    Shape shape = x->shape;
+    while (shape.rank <= rank)
+        shape = shape_inserted(shape, 1, 1);
+    return tensor_reshape(x, shape);
+}
+
+Array *axis_batch(const OpCall *call, Batch batch) {
+    OpCall whole = call_on_all_members(call, batch);
+    Dim *axis = memcpy(scratch(call->attribute_bytes, 1), call->attributes, call->attribute_bytes);
+    ++*axis;
+    whole.attributes = axis;
+    return op_apply(&whole);
 }

@@ -44,4 +44,31 @@ Array *add_if_any(Array *a, Array *b);
 /* Adds share to the cotangent that *total owns, which may be NULL. */
 void cotangent_add(Array **total, Array *share);
 
+/* For batching rules */
+
+static inline bool has_members(const OpCall *call, Batch batch, size_t operand) {
+    return batch.members[operand] != call->in[operand];
+}
+
+/* The call as one member sees it, for its shape rule. */
+static inline OpCall member_call(const OpCall *call, Batch batch) {
+    OpCall member = *call;
+    member.in = batch.members;
+    return member;
+}
+
+/* x repeated along a new leading axis. */
+Array *repeat_for_members(Array *x, Dim size);
+
+/* An operand with the members' axis, and the call with that on every operand. */
+Array *all_members(const OpCall *call, Batch batch, size_t operand);
+OpCall call_on_all_members(const OpCall *call, Batch batch);
+
+/* An operand that broadcasts against members of this rank: if it has their axis, it gets axes of
+ * length 1 after that. */
+Array *aligned_members(const OpCall *call, Batch batch, size_t operand, int rank);
+
+/* The rule of an Op whose attributes start with an axis, and whose operands all have that axis. */
+Array *axis_batch(const OpCall *call, Batch batch);
+
 #endif

@@ -127,7 +127,8 @@ static Array *recurrence_jvp(const OpCall *call, Array *const *tangent) {
 }
 
 #define SCAN_RULES(kind)                                                                           \
-    .attributes = "axis", .variant = (kind), .shape = scan_shape, .eval = scan_eval
+    .attributes = "axis", .variant = (kind), .shape = scan_shape, .eval = scan_eval,               \
+    .batch = axis_batch
 
 const Op cumsum_op = {
     .name = "cumsum", SCAN_RULES(SCAN_SUM), .vjp = sum_vjp, .jvp = multilinear_jvp};

@@ -136,6 +136,10 @@ Array *mul_slope(const OpCall *call, Array *g, size_t operand) {
     return scale(g, rule_operand(call, 1 - operand));
 }
 
+Array *fma_slope(const OpCall *call, Array *g, size_t operand) {
+    return operand == 2 ? g : mul_slope(call, g, operand);
+}
+
 Array *term_slope(const OpCall *call, Array *g, size_t operand) {
     return tensor_term(g, rule_operand(call, 1 - operand));
 }

@@ -15,6 +15,6 @@ typedef Array *Slope(const OpCall *call, Array *g, size_t operand);
 #define FUNCTION PRIMITIVE
 #include "kernel/elementwise.inc"
 
-Slope term_slope;
+Slope fma_slope, term_slope;
 
 #endif

@@ -78,6 +78,7 @@ const Op softmax_op = {.name = "softmax",
                        .eval = softmax_eval,
                        .vjp = softmax_vjp,
                        .jvp = softmax_jvp,
+                       .batch = reduction_batch,
                        .fuses = true,
                        .reads = {OUT}};
 
@@ -102,6 +103,7 @@ const Op log_softmax_op = {.name = "log_softmax",
                            .eval = softmax_eval,
                            .vjp = log_softmax_vjp,
                            .jvp = log_softmax_jvp,
+                           .batch = reduction_batch,
                            .fuses = true,
                            .reads = {OUT}};
 
@@ -134,6 +136,7 @@ const Op logsumexp_op = {.name = "logsumexp",
                          .eval = softmax_eval,
                          .vjp = logsumexp_vjp,
                          .jvp = logsumexp_jvp,
+                         .batch = reduction_batch,
                          .fuses = true,
                          .reads = {IN_A}};
 

@@ -15,6 +15,7 @@
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/reduce.h"
+#include "ops/rule.h"
 #include "ops/scan.h"
 
 enum { READ_AT_ONCE = 256, STACK_ENTRIES = 1 << 15 };
@@ -193,7 +194,7 @@ static Array *search_eval(const OpCall *call, Form form) {
 
 #define SEARCH_RULES                                                                               \
     .attributes = "axis, greatest, skip, count", .shape = search_shape, .eval = search_eval,       \
-    .constant = ALL_IN
+    .batch = axis_batch, .constant = ALL_IN
 
 const Op find_extreme_op = {.name = "find_extreme", .variant = EXTREME, SEARCH_RULES};
 const Op track_extreme_op = {.name = "track_extreme", .variant = RUNNING_EXTREME, SEARCH_RULES};

@@ -61,8 +61,10 @@ static void end_wrapper(Traced *traced) {
 
 static void destroy_level(Object *object) {
     Level *level = (Level *)object;
-    while (level->traced)
+    while (level->traced) {
+        assert(level->traced->link == &level->traced);
         end_wrapper(level->traced);
+    }
     if (level->transform->end)
         level->transform->end(level);
     memory_free(level, level->transform->level_bytes);
@@ -169,6 +171,15 @@ Array *trace_wrap(Level *level, Array *primal, void *state) {
 
 Array *trace_wrap_as(Level *level, Array *primal, Shape shape, void *state) {
     return temporary(new_shaped(level, primal, shape, state));
+}
+
+Array *trace_outside(const Level *level, Array *x) {
+    for (x = trace_live(x); x->traced && ((Traced *)x)->level->depth >= level->depth;) {
+        if (has_own_shape((Traced *)x))
+            fail_escaped();
+        x = trace_live(x->owner);
+    }
+    return x;
 }
 
 Traced *trace_unshare(Level *level, Array **slot) {

@@ -84,6 +84,10 @@ static inline Array *trace_primal(const Level *level, Array *x) {
     return traced ? traced->array.owner : trace_live(x);
 }
 
+/* x without the wrappers of this level and of any further in. A rule that runs a program's code
+ * may get those from a variable that the code has captured. */
+Array *trace_outside(const Level *level, Array *x);
+
 /* For a write: makes *slot a wrapper for this level that nothing else holds, so that its state and
  * its primal can be changed. The state is NULL if the slot had no such wrapper. */
 Traced *trace_unshare(Level *level, Array **slot);

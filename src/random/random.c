@@ -38,15 +38,24 @@ static Array *advance_past(Random *random, Array *drawn) {
 }
 
 Array *random_array(Random *random, DrawKind kind, DType dtype, Shape shape) {
+    if (level_that_splits(random))
+        return random_for_members(random, (Distribution){.kind = kind},
+                                  (Form){.shape = shape, .dtype = dtype});
     if (is_tiny(shape))
         return tiny_array(random, kind, dtype, shape);
     return advance_past(random, tensor_draw(random->state, kind, dtype, shape));
 }
 
 Array *random_integers(Random *random, IntegerRange range, DType dtype, Shape shape) {
+    if (level_that_splits(random))
+        return random_for_members(random, (Distribution){.kind = DRAW_WORD, .range = range},
+                                  (Form){.shape = shape, .dtype = dtype});
     return advance_past(random, tensor_draw_integers(random->state, range, dtype, shape));
 }
 
 Array *random_permutation(Random *random, Dim count) {
+    if (level_that_splits(random))
+        return random_for_members(random, (Distribution){.kind = DRAW_WORD},
+                                  (Form){.shape = SHAPE(count), .dtype = I32});
     return advance_past(random, tensor_draw_permutation(random->state, count));
 }

@@ -6,10 +6,12 @@
 #define TWILL_RANDOM_RANDOM_H
 
 #include "ops/draw.h"
+#include "random/members.h"
 
 /* Also initialises a Random. */
 static inline void random_set_state(Random *random, RandomState state) {
     random->state = state;
+    random->birth = ++runtime()->transforms.clock;
     random->uniform.first = random->uniform.count = 0;
     random->normal.first = random->normal.count = 0;
 }
@@ -17,7 +19,8 @@ static inline void random_set_state(Random *random, RandomState state) {
 /* Refills the lookahead, so that it holds the draw at that state. */
 void random_look_ahead(Lookahead *ahead, DrawKind kind, RandomState state);
 
-/* In these two, kind is DRAW_UNIFORM or DRAW_NORMAL. */
+/* In these two, kind is DRAW_UNIFORM or DRAW_NORMAL. This one is not for a generator that a vmap
+ * splits (members.h). */
 ALWAYS_INLINE double random_number(Random *random, DrawKind kind) {
     Lookahead *ahead = kind == DRAW_UNIFORM ? &random->uniform : &random->normal;
     if (UNLIKELY(random->state.position - ahead->first >= ahead->count))

@@ -179,6 +179,13 @@ static inline bool array_is_differentiated(const Array *x) {
     return x->traced;
 }
 
+/* Whether x differs among the members of a running vmap, so that the host cannot read it. */
+static inline bool array_is_batched(const Array *x) {
+    while (x->traced && x->tracing != TRACING_OTHER)
+        x = x->owner;
+    return x->traced;
+}
+
 /* x without its derivatives' wrappers, down to the first wrapper of another running transform.
  * tensor_stop_gradient() also drops the derivatives beneath that one. */
 static inline Array *array_peel_derivatives(Array *x) {

@@ -37,7 +37,7 @@ static NO_INLINE void apply_several(Level *level, OpCall *call, Traced *const *w
     call->op->several->jvp(call, results, tangent, result_tangents);
     for (size_t i = 0; i < count; i++)
         if (result_tangents[i])
-            results[i] = dual_result(level, results[i], result_tangents[i]);
+            results[i] = dual_result(level, results[i], trace_outside(level, result_tangents[i]));
 }
 
 static void forward_apply(Level *level, OpCall *call, Traced *const *wrappers, Array **results) {

@@ -3,9 +3,21 @@
 #define TWILL_TRANSFORMS_GRAPH_H
 
 #include "base/runtime.h"
-#include "ops/op.h"
+#include "ops/trace.h"
 
 typedef struct GraphNode GraphNode;
+typedef struct Region Region;
+
+enum { CONSTANT_BITS = 4 };
+
+typedef struct ReverseLevel {
+    Level level;
+    uint64_t node_count;
+    Array *constants[1 << CONSTANT_BITS]; /* numbers that its nodes have lately kept, by hash */
+    Array *hollows[7];                    /* likewise the forms of arrays that they have not kept */
+    Region *regions;                      /* owned: the newest of checkpoint.h's, or NULL */
+    bool is_in_checkpoint;                /* that one is still being recorded */
+} ReverseLevel;
 
 /* What the node of a call with several results knows of them. Each result's wrapper has a small
  * projection node, which shares this, and whose one parent is the call's node. A projection's
@@ -44,6 +56,27 @@ static inline void *node_attributes(GraphNode *node) {
 static inline Culprit *node_culprit(GraphNode *node) {
     return (Culprit *)((char *)node_attributes(node) + node->attribute_bytes);
 }
+
+/* The call that the node recorded, on the arrays that it has kept. */
+static inline OpCall node_call(GraphNode *node) {
+    return (OpCall){.op = node->op,
+                    .in = node->in,
+                    .count = node->count,
+                    .attributes = node_attributes(node),
+                    .attribute_bytes = node->attribute_bytes};
+}
+
+/* The set of arrays that the node's vjp will read. */
+static inline unsigned node_reads(GraphNode *node) {
+    unsigned reads = 0;
+    for (size_t i = 0; i < node->count && i < NAMED_OPERANDS; i++)
+        reads |= node_parents(node)[i] ? node->op->reads[i] : 0;
+    return reads;
+}
+
+/* What a node keeps of x, as a reference for it to own: x if it is read, and else a hollow array.
+ */
+Array *node_keep(ReverseLevel *level, Array *x, bool is_read);
 
 /* Releases the node's arrays and its parents. */
 void node_drop_edges(GraphNode *node);

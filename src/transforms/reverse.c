@@ -6,17 +6,8 @@
 #include <string.h>
 
 #include "ops/lazy/pending.h"
-#include "transforms/graph.h"
+#include "transforms/checkpoint.h"
 #include "transforms/trap.h"
-
-enum { CONSTANT_BITS = 4 };
-
-typedef struct {
-    Level level;
-    uint64_t node_count;
-    Array *constants[1 << CONSTANT_BITS]; /* numbers that its nodes have lately kept, by hash */
-    Array *hollows[7];                    /* likewise the forms of arrays that they have not kept */
-} ReverseLevel;
 
 static size_t node_bytes(size_t count, size_t attribute_bytes) {
     size_t edges = count * (sizeof(Array *) + sizeof(GraphNode *));
@@ -61,6 +52,9 @@ ALWAYS_INLINE GraphNode *new_node(ReverseLevel *level, const OpCall *call) {
 
 Array *graph_variable(Level *level, Array *x) {
     assert(level->transform == &reverse_mode);
+    ReverseLevel **outermost = &runtime()->transforms.outermost_reverse;
+    if (!*outermost)
+        *outermost = (ReverseLevel *)level;
     return trace_wrap(level, trace_live(x), new_node((ReverseLevel *)level, &(OpCall){0}));
 }
 
@@ -75,8 +69,7 @@ static Array *shared_hollow(ReverseLevel *level, const Array *x) {
     return *known;
 }
 
-/* What a node keeps of x, as a reference for the node to own. */
-static Array *kept(ReverseLevel *level, Array *x, bool is_read) {
+Array *node_keep(ReverseLevel *level, Array *x, bool is_read) {
     if (!is_read)
         return retain(shared_hollow(level, x));
     array_expect_read(x, DEMAND_CERTAIN);
@@ -102,19 +95,18 @@ static Array *shared_constant(ReverseLevel *level, Array *x) {
  * Making a hollow array can fail, so the node is first made safe to destroy, with `made` in it. */
 ALWAYS_INLINE unsigned add_edges(ReverseLevel *level, GraphNode *node, const OpCall *call,
                                  Traced *const *wrappers, void *made) {
-    unsigned reads = 0;
     GraphNode **parents = node_parents(node);
     for (size_t i = 0; i < call->count; i++) {
         node->in[i] = NULL;
         parents[i] = wrappers[i] ? retain(wrappers[i]->state) : NULL;
-        if (wrappers[i] && i < NAMED_OPERANDS)
-            reads |= call->op->reads[i];
     }
     node->made = retain(made);
+    unsigned reads = node_reads(node);
     for (size_t i = 0; i < call->count; i++) {
-        bool is_read = i < NAMED_OPERANDS && (reads >> i & 1);
+        bool is_read = (i < NAMED_OPERANDS && (reads >> i & 1)) || call->op->reads_all;
         Array *x = call->in[i];
-        node->in[i] = kept(level, is_read && !parents[i] ? shared_constant(level, x) : x, is_read);
+        node->in[i] =
+            node_keep(level, is_read && !parents[i] ? shared_constant(level, x) : x, is_read);
     }
     return reads;
 }
@@ -123,8 +115,10 @@ ALWAYS_INLINE unsigned add_edges(ReverseLevel *level, GraphNode *node, const OpC
 ALWAYS_INLINE GraphNode *record(ReverseLevel *level, const OpCall *call, Traced *const *wrappers) {
     GraphNode *node = new_node(level, call);
     unsigned reads = add_edges(level, node, call, wrappers, call->out);
-    node->out = kept(level, call->out, reads & OUT);
+    node->out = node_keep(level, call->out, reads & OUT);
     release(call->out);
+    if (UNLIKELY(level->is_in_checkpoint))
+        region_add(level, node, call);
     return node;
 }
 
@@ -168,7 +162,7 @@ static NO_INLINE void apply_several(ReverseLevel *level, const OpCall *call,
     GraphNode *node = new_node(level, call);
     unsigned reads = add_edges(level, node, call, wrappers, new_results(node, count));
     for (size_t i = 0; i < count; i++) {
-        node->results->out[i] = kept(level, results[i], reads & OUT);
+        node->results->out[i] = node_keep(level, results[i], (reads & OUT) || call->op->reads_all);
         results[i] = trace_wrap(&level->level, results[i], new_projection(level, node, i));
     }
 }
@@ -196,6 +190,9 @@ static void reverse_write(Level *level, Array **slot, OpCall *call, Traced *cons
 
 static void reverse_end(Level *ended) {
     ReverseLevel *level = (ReverseLevel *)ended;
+    if (runtime()->transforms.outermost_reverse == level)
+        runtime()->transforms.outermost_reverse = NULL;
+    release_if_any(level->regions);
     for (size_t i = 0; i < COUNT_OF(level->constants); i++)
         release_if_any(level->constants[i]);
     for (size_t i = 0; i < COUNT_OF(level->hollows); i++)

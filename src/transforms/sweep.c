@@ -5,7 +5,7 @@
 #include "ops/elementwise.h"
 #include "ops/reduce.h"
 #include "ops/rule.h"
-#include "transforms/graph.h"
+#include "transforms/checkpoint.h"
 #include "transforms/reverse.h"
 #include "transforms/trap.h"
 
@@ -111,12 +111,9 @@ ALWAYS_INLINE void add_share(GraphNode *node, size_t operand, Mark mark, Array *
 ALWAYS_INLINE OpCall resume_call(GraphNode *node, Array *out) {
     if (UNLIKELY(nan_trap_state()->is_set) && !node->op->add_vjp)
         nan_trap_state()->running = *node_culprit(node);
-    return (OpCall){.op = node->op,
-                    .in = node->in,
-                    .count = node->count,
-                    .attributes = node_attributes(node),
-                    .attribute_bytes = node->attribute_bytes,
-                    .out = out};
+    OpCall call = node_call(node);
+    call.out = out;
+    return call;
 }
 
 static void pull_back(Frontier *frontier, GraphNode *node) {
@@ -151,23 +148,23 @@ static void pull_back_projection(Frontier *frontier, GraphNode *node) {
     node->cotangent = NULL;
 }
 
-static NO_INLINE void pull_back_several(Frontier *frontier, GraphNode *node) {
+static NO_INLINE void pull_back_several(const Level *level, Frontier *frontier, GraphNode *node) {
     NodeResults *results = node->results;
     if (node != results->call_node) {
         pull_back_projection(frontier, node);
         return;
     }
     OpCall call = resume_call(node, results->out[0]);
+    Array **shares = scratch(node->count, sizeof(Array *));
+    for (size_t i = 0; i < node->count; i++)
+        shares[i] = NULL;
+    call.op->several->vjp(&call, results->out, results->cotangents, shares);
     for (size_t i = 0; i < node->count; i++) {
         GraphNode *parent = node_parents(node)[i];
-        Mark mark = temporaries_mark();
-        Array *share =
-            parent ? call.op->several->vjp(&call, results->out, results->cotangents, i) : NULL;
-        if (share) {
+        if (parent && shares[i]) {
             frontier_reach(frontier, parent);
-            add_share(node, i, mark, share);
+            add_share(node, i, temporaries_mark(), trace_outside(level, shares[i]));
         }
-        temporaries_cut(mark);
     }
     for (size_t i = 0; i < results->count; i++) {
         release_if_any(results->cotangents[i]);
@@ -187,11 +184,14 @@ void graph_sweep(Level *level, Array *const *outputs, Array *const *cotangents, 
         frontier_reach(frontier, node);
         cotangent_add(&node->cotangent, tensor_cast(cotangents[i], dtype_real(outputs[i]->dtype)));
     }
+    Region **regions = &((ReverseLevel *)level)->regions;
     while (frontier->count > 0) {
         Mark mark = temporaries_mark();
         GraphNode *node = frontier_take_newest(frontier);
+        if (UNLIKELY(*regions))
+            regions = region_reach(regions, node);
         if (UNLIKELY(node->op->several))
-            pull_back_several(frontier, node);
+            pull_back_several(level, frontier, node);
         else
             pull_back(frontier, node);
         if (kind == FREE_GRAPH)

@@ -36,4 +36,8 @@ static inline bool is_err(Value value) {
 /* An Err that holds the formatted message as a Str. */
 Value err_value(const char *format, ...) PRINTF_LIKE(1, 2);
 
+static inline bool is_none(Value value) {
+    return value.kind == KIND_CASE && chars_are(str_chars(value.variant->name), "None");
+}
+
 #endif

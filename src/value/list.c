@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
+#include "ops/join.h"
+#include "ops/layout.h"
 
 /* A shorter list is cheaper to copy than to share. */
 enum { SHORTEST_SHARED = 16 };
@@ -230,10 +232,11 @@ Value sequence_item(Value sequence, size_t index) {
     if (sequence.kind == KIND_LIST)
         return value_temporary(value_retain(sequence.list->items[index]));
     Array *array = sequence.tensor->array;
-    if (array->shape.rank == 1 && !array_is_differentiated(array))
+    if (array->shape.rank == 1 && !array_is_traced(array))
         return element_value(array, index);
     Array *row = tensor_row(array, (Dim)index);
-    return array_value(array->shape.rank == 1 ? tensor_cast(row, F64) : row);
+    bool stays_exact = array->dtype == I64 && !array_is_differentiated(array);
+    return array_value(array->shape.rank == 1 && !stays_exact ? tensor_cast(row, F64) : row);
 }
 
 List *sequence_list(Value sequence) {
@@ -249,7 +252,17 @@ List *sequence_list(Value sequence) {
     return list;
 }
 
+static Array *stacked(const List *singles) {
+    Array **pieces = scratch(singles->count, sizeof(Array *));
+    for (size_t i = 0; i < singles->count; i++)
+        pieces[i] = tensor_reshape(tensor_cast(value_array(singles->items[i]), F64), SCALAR_SHAPE);
+    return tensor_stack(pieces, singles->count, 0);
+}
+
 Array *list_vector(const List *list) {
+    for (size_t i = 0; i < list->count; i++)
+        if (value_is_traced(list->items[i]))
+            return stacked(list);
     Array *vector = array_new(F64, SHAPE((Dim)list->count));
     for (size_t i = 0; i < list->count; i++)
         ((double *)array_write(vector))[i] = value_element(list->items[i]);

@@ -58,7 +58,7 @@ Value sequence_item(Value sequence, size_t index);
 /* A list as it is; a new list of a tensor's items. */
 List *sequence_list(Value sequence);
 
-/* A constant f64 vector of a list's items, each of which must be single. */
+/* An f64 vector of a list's items, each of which must be single. Transforms follow it. */
 Array *list_vector(const List *list);
 
 /* How many items `range` gives. step is not 0. */

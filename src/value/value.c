@@ -21,7 +21,7 @@ static void destroy_tensor(Object *object) {
 static const Class tensor_class = {.destroy = destroy_tensor};
 
 Value array_value(Array *array) {
-    if (array_is_number(array) && !array_is_hollow(array) && !array_is_differentiated(array))
+    if (array_is_number(array) && !array_is_hollow(array) && !array_is_traced(array))
         return number_value(array_get(array, 0));
     Tensor *tensor = object_new(&tensor_class, sizeof *tensor);
     tensor->array = retain(array);
@@ -132,7 +132,7 @@ static const char *counted(const char *what, size_t count, const char *part) {
 static const char *describe_array(const Array *array) {
     if (array->shape.rank > 0)
         return scratch_text("a tensor of shape %s", shape_text(array->shape));
-    if (array_is_hollow(array))
+    if (array_is_hollow(array) || array_is_batched(array))
         return "a scalar";
     if (array->dtype == I64)
         return scratch_text("the i64 %" PRId64, array_get_i64(array, 0));

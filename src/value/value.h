@@ -6,7 +6,7 @@
  * The rules of object.h hold for values: arguments are borrowed, a function that
  * makes a value returns a temporary, and only code that stores one retains it.
  *
- * A number is a rank-0 f64 tensor, but it is KIND_NUMBER only if no derivative
+ * A number is a rank-0 f64 tensor, but it is KIND_NUMBER only if no transform
  * followed it when it was made. Ask value_is_number() rather than look at the kind. */
 #ifndef TWILL_VALUE_VALUE_H
 #define TWILL_VALUE_VALUE_H
@@ -182,10 +182,25 @@ static inline bool value_is_differentiated(Value value) {
     return value.kind == KIND_TENSOR && array_is_differentiated(value.tensor->array);
 }
 
+/* Whether any running transform follows it, so that its elements cannot stand for it. */
+static inline bool value_is_traced(Value value) {
+    return value.kind == KIND_TENSOR && array_is_traced(value.tensor->array);
+}
+
+static inline bool value_is_batched(Value value) {
+    return value.kind == KIND_TENSOR && array_is_batched(value.tensor->array);
+}
+
 /* A bool tensor with an axis. */
 static inline bool value_is_mask(Value value) {
     return value.kind == KIND_TENSOR && value.tensor->array->dtype == BOOL &&
            value.tensor->array->shape.rank > 0;
+}
+
+/* Whether `and`, `or` and `not` take it element by element: a mask, or a Bool for each member of a
+ * vmap. */
+static inline bool value_acts_as_mask(Value value) {
+    return value_is_mask(value) || (value_is_batched(value) && value.tensor->array->dtype == BOOL);
 }
 
 /* A tensor of any rank whose dtype is i8, i32 or i64. */
@@ -224,7 +239,7 @@ static inline int64_t value_bits(Value value) {
     return fits_i64(number) ? (int64_t)number : INT64_MIN;
 }
 
-/* A new handle on the array, or a plain number for a rank-0 f64 that no derivative follows. */
+/* A new handle on the array, or a plain number for a rank-0 f64 that no transform follows. */
 Value array_value(Array *array);
 
 /* The array of a number, an I64 or a tensor. Fails on anything else. An I64 gives a number, or an

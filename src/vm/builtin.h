@@ -157,10 +157,10 @@ static inline Array *arg_array(const Args *args, size_t index) {
 /* A single value as an f64 scalar, with any derivative. arg_number() drops that. */
 Array *arg_scalar(const Args *args, size_t index);
 
-/* Whether a derivative follows one of the arguments themselves. */
-static inline bool any_arg_is_differentiated(const Args *args) {
+/* Whether a transform follows one of the arguments themselves. */
+static inline bool any_arg_is_traced(const Args *args) {
     for (size_t i = 0; i < args->count; i++)
-        if (value_is_differentiated(args->values[i]))
+        if (value_is_traced(args->values[i]))
             return true;
     return false;
 }

@@ -63,6 +63,8 @@ typedef enum {
     X(VAR, var) \
     X(PRODUCT, product) \
     X(GATHER, gather) \
+    X(NONZERO, nonzero) \
+    X(UNIQUE, unique) \
     X(WHERE, where) \
     X(EINSUM, einsum) \
     X(CONCAT, concat) \

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "ops/elementwise.h"
 #include "ops/integer.h"
-#include "ops/join.h"
 #include "value/list.h"
 #include "value/table.h"
 
@@ -32,24 +31,15 @@ static Value to_i64(Value scalar) {
     return i64_value(value_bits(scalar));
 }
 
-static Value stacked(const List *scalars) {
-    Array **pieces = scratch(scalars->count, sizeof(Array *));
-    for (size_t i = 0; i < scalars->count; i++)
-        pieces[i] = tensor_cast(value_array(scalars->items[i]), F64);
-    return array_value(tensor_stack(pieces, scalars->count, 0));
-}
-
 static Value to_tensor(List *list) {
-    bool differentiated = false;
     for (size_t i = 0; i < list->count; i++) {
         Value item = list->items[i];
         if (!value_is_scalar(item))
             return list_value(list);
         if (item.kind != KIND_NUMBER)
             check_elements_fit(value_array(item), F64);
-        differentiated |= value_is_differentiated(item);
     }
-    return differentiated ? stacked(list) : array_value(list_vector(list));
+    return array_value(list_vector(list));
 }
 
 static Value converted(Conversion conversion, Value value) {

@@ -107,7 +107,7 @@ static size_t own_size(Value value) {
 static bool equal(Value a, Value b, Memo *memo, CycleDetector detector) {
     memo->steps++;
     if (value_is_scalar(a) && value_is_scalar(b))
-        return operate((OperatorUse){.op = OPERATOR_EQUAL}, a, b).i64;
+        return value_is_true(operate((OperatorUse){.op = OPERATOR_EQUAL}, a, b));
     if (a.kind != b.kind)
         return false;
     ObjectPair pair = {.first = a.object, .second = b.object};

@@ -110,7 +110,7 @@ static Value scalar_quotient(OperatorUse use, Value a, Value b) {
 static bool acts_unboxed(OperatorUse use, Value value, Value other) {
     if (value.kind != KIND_TENSOR)
         return true;
-    if (!value_is_scalar(value) || value_is_differentiated(value))
+    if (!value_is_scalar(value) || value_is_traced(value))
         return false;
     /* `/` of an integer tensor is real in every mode. */
     if (value_is_integer_tensor(value))
@@ -128,7 +128,8 @@ static Value as_written(Value value, LiteralForm form, Value other) {
         return value;
     bool is_exact = form == INTEGER_LITERAL ||
                     (form == NOT_LITERAL && is_whole_i64(value.number) && value_is_scalar(other) &&
-                     !array_is_hollow(other.tensor->array) && !fits_f64(value_bits(other)));
+                     !array_is_hollow(other.tensor->array) && !value_is_batched(other) &&
+                     !fits_f64(value_bits(other)));
     return is_exact ? i64_value(value_bits(value)) : value;
 }
 
@@ -139,6 +140,10 @@ static Value operate_on_elements(OperatorUse use, Value a, Value b) {
 }
 
 /* Any operands */
+
+static bool are_readable_scalars(Value a, Value b) {
+    return value_is_scalar(a) && value_is_scalar(b) && !value_is_batched(a) && !value_is_batched(b);
+}
 
 static Value arithmetic(OperatorUse use, Value a, Value b) {
     Operator op = use.op;
@@ -151,19 +156,29 @@ static Value arithmetic(OperatorUse use, Value a, Value b) {
     if (op == OPERATOR_MATMUL)
         return array_value(tensor_matmul(value_array(a), value_array(b)));
 
-    if (op == OPERATOR_QUOTIENT && value_is_scalar(a) && value_is_scalar(b))
+    if (op == OPERATOR_QUOTIENT && are_readable_scalars(a, b))
         return scalar_quotient(use, a, b);
     if (acts_unboxed(use, a, b) && acts_unboxed(use, b, a))
         return operate_unboxed(use, a, b);
     return operate_on_elements(use, a, b);
 }
 
+/* Under vmap, two scalars give a Bool for each member. */
+static Value equality(Operator op, Value a, Value b) {
+    if (!value_is_scalar(a) || !value_is_scalar(b))
+        return bool_value(value_equal(a, b) == (op == OPERATOR_EQUAL));
+    Array *in[2];
+    value_arrays((Value[]){a, b}, 2, in);
+    Array *equal = tensor_binary(MAP_EQUAL, in[0], in[1]);
+    return array_value(op == OPERATOR_EQUAL ? equal : mask_not(equal));
+}
+
 static Value comparison(OperatorUse use, Value a, Value b) {
     Operator op = use.op;
-    if (value_is_scalar(a) && value_is_scalar(b))
+    if (are_readable_scalars(a, b))
         return operate_unboxed(use, a, b);
     if (op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL)
-        return bool_value(value_equal(a, b) == (op == OPERATOR_EQUAL));
+        return equality(op, a, b);
     if (a.kind == KIND_STR && b.kind == KIND_STR)
         return operate_on_integers(op, chars_compare(str_chars(a.str), str_chars(b.str)), 0);
     if (!value_is_numeric(a) || !value_is_numeric(b))
@@ -182,7 +197,9 @@ Value operate(OperatorUse use, Value a, Value b) {
 }
 
 Value operate_logically(bool is_or, Value a, Value b) {
-    if (value_is_mask(a) && b.kind == KIND_TENSOR && b.tensor->array->dtype == BOOL)
+    if (value_is_batched(a) && value_is_scalar(a) && b.kind == KIND_BOOL)
+        b = array_value(array_filled(BOOL, SCALAR_SHAPE, (double)b.i64));
+    if (value_acts_as_mask(a) && b.kind == KIND_TENSOR && b.tensor->array->dtype == BOOL)
         return array_value((is_or ? mask_or : mask_and)(a.tensor->array, b.tensor->array));
     if (a.kind == KIND_TENSOR && !value_is_single(a))
         fail("`%s` needs two masks or two conditions, but has %s and %s; a comparison or "

@@ -14,10 +14,9 @@ void fail_subscripts(const Place *place, size_t subscripts) {
     if (object.kind == KIND_TENSOR && !value_is_scalar(object))
         fail("%zu indices are too many for %s", (size_t)place->count + subscripts,
              value_description(object));
-    if (object.kind == KIND_LIST || object.kind == KIND_STR || object.kind == KIND_DICT)
+    if (object.kind == KIND_LIST || object.kind == KIND_STR || is_keyed(object))
         fail("%s takes one index in a bracket", value_description(object));
-    fail("cannot index %s%s", value_description(object),
-         object.kind == KIND_RECORD ? "; field(r, name) reads a field by its name" : "");
+    fail("cannot index %s", value_description(object));
 }
 
 static const char *describe_next_axis(const Place *place) {
@@ -60,20 +59,16 @@ static Array *ids_of(Value ids) {
     return list_vector(ids.list);
 }
 
-static bool has_index(const Place *place, IndexKind kind) {
-    for (int i = 0; i < place->count; i++)
-        if (place->index[i].kind == kind)
-            return true;
-    return false;
-}
-
 void place_add_index(Place *place, Value index, bool from_end) {
     Index *next = &place->index[place->count];
     if (place->object.kind == KIND_DICT) {
         place->key = temporary(retain(dict_key(index)));
-    } else if (place->object.kind == KIND_TENSOR && value_is_sequence(index)) {
-        if (has_index(place, INDEX_IDS) || has_index(place, INDEX_MASK))
-            fail("a bracket may hold only one mask, or list or tensor of indices");
+    } else if (place->object.kind == KIND_RECORD) {
+        if (index.kind != KIND_STR)
+            fail_expected("the name of a field", "a Str", index);
+        place->key = temporary(retain(index.str));
+    } else if (place->object.kind == KIND_TENSOR &&
+               (value_is_sequence(index) || value_is_batched(index))) {
         *next =
             (Index){.kind = value_is_mask(index) ? INDEX_MASK : INDEX_IDS, .ids = ids_of(index)};
         place->is_plain = false;
@@ -87,7 +82,7 @@ void place_add_index(Place *place, Value index, bool from_end) {
 }
 
 void place_add_slice(Place *place, Value start, Value stop, Value step) {
-    if (place->object.kind == KIND_DICT)
+    if (is_keyed(place->object))
         fail("cannot slice %s", value_description(place->object));
     Dim length = place_next_length(place);
     Dim first = is_absent(start) ? 0 : whole_number(start, "the start of a slice");
@@ -132,7 +127,7 @@ static size_t element_offset(const Place *place) {
 static Value read_tensor(const Place *place) {
     Array *array = place->object.tensor->array;
     if (is_one_element(place) && (array->dtype == F64 || array->dtype == I64) &&
-        !array_is_hollow(array) && !(array->traced && array_is_differentiated(array)))
+        !array_is_hollow(array) && !array_is_traced(array))
         return element_value(array, element_offset(place));
     return array_value(tensor_index(array, place->index, place->count));
 }
@@ -198,13 +193,16 @@ Value place_read(const Place *place) {
     if (place->object.kind == KIND_STR)
         return read_str(place);
     Value value = table_get(place->object.table, place->key);
+    if (is_absent(value) && place->object.kind == KIND_RECORD)
+        fail_missing_field(place->object.table, place->key);
     if (is_absent(value))
         fail_missing_key(place->object.table, place->key);
     return value;
 }
 
 /* Storing would turn any other number into 1. */
-static void require_zeros_and_ones(const Array *x) {
+static void require_zeros_and_ones(Array *stored) {
+    const Array *x = array_source(stored); /* under vmap, that has every member */
     for (size_t i = 0; i < x->count && x->dtype != BOOL && !array_is_hollow(x); i++) {
         double element = array_get(x, i);
         if (element != 0 && element != 1)
@@ -241,8 +239,6 @@ static void write_tensor(const Place *place, Value value) {
         element_set(elements, array->dtype, element_offset(place), value_element(value));
         return;
     }
-    if (has_index(place, INDEX_IDS))
-        fail("cannot assign through a list or tensor of indices");
     Array *stored = value.kind == KIND_I64 ? array_integer(value.i64) : value_array(value);
     tensor_assign(&tensor->array, place->index, place->count, stored);
 }
@@ -253,6 +249,8 @@ void place_write(const Place *place, Value value) {
         write_tensor(place, value);
     else if (object.kind == KIND_DICT)
         table_set(object.table, place->key, value);
+    else if (object.kind == KIND_RECORD)
+        fail(BRACKET_SETS_NO_FIELD);
     else if (object.kind == KIND_STR)
         fail("a Str cannot be changed; build a new one, or use a Bytes");
     else if (!place->is_plain)

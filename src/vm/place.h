@@ -1,4 +1,5 @@
-/* place.h: a part of a tensor, list, Str or dict, chosen by subscripts, to be read or written.
+/* place.h: a part of a tensor, list, Str, dict or record, chosen by subscripts, to be read or
+ * written.
  *
  * A Place is an lvalue. Subscripts are added and checked one at a time. On a tensor they only
  * accumulate, so m[i][j] never copies the row, and a write reaches m. Apart from its object, all
@@ -15,8 +16,12 @@ typedef struct {
     Index *index; /* the caller's array: one for each axis that is given a subscript */
     int count;
     bool is_plain; /* every index is a single position */
-    Str *key;      /* in a dict */
+    Str *key;      /* in a dict or a record */
 } Place;
+
+static inline bool is_keyed(Value object) {
+    return object.kind == KIND_DICT || object.kind == KIND_RECORD;
+}
 
 static inline void place_start(Place *place, Value object) {
     place->object = object;
@@ -31,13 +36,13 @@ static inline bool place_can_take(const Place *place, size_t subscripts) {
         return !value_is_scalar(object) &&
                (size_t)place->count + subscripts <= (size_t)object.tensor->array->shape.rank;
     return subscripts == 1 &&
-           (object.kind == KIND_LIST || object.kind == KIND_STR || object.kind == KIND_DICT);
+           (object.kind == KIND_LIST || object.kind == KIND_STR || is_keyed(object));
 }
 
 /* Fails with the reason that place_can_take() is false. */
 _Noreturn void fail_subscripts(const Place *place, size_t subscripts);
 
-/* The length of the axis that the next subscript applies to. Not for a dict. */
+/* The length of the axis that the next subscript applies to. Not for a keyed object. */
 static inline Dim place_next_length(const Place *place) {
     Value object = place->object;
     if (object.kind == KIND_TENSOR)
@@ -63,6 +68,9 @@ void place_write(const Place *place, Value value);
 #define LOST_WRITE                                                                                 \
     "this writes into a temporary copy, and would be lost; write to the original with all the "    \
     "subscripts in one bracket, as in m[i, 0] = x, or give the copy a name"
+
+#define BRACKET_SETS_NO_FIELD                                                                      \
+    "a bracket only reads a record's field; with_field(r, name, v) gives a record with it set"
 
 /* Whether the caller's reference is the only one, so that nothing would see a write. */
 static inline bool is_sole_reference(Value value) {

@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "formats/tensors/store.h"
 #include "harness.h"
+#include "vm/operator.h"
 #include "vm/print.h"
 
 enum { STEPS = 3000 };

@@ -112,7 +112,9 @@ static Array *operation(Script *script, int depth) {
     Array *b = expression(script, depth - 1);
     if (choice == 8)
         return tensor_where(tensor_unary(MAP_RELU, a), b, leaf(script));
-    return tensor_binary(binary[pick(script, COUNT_OF(binary))], a, b);
+    MapKind kind = binary[pick(script, COUNT_OF(binary))];
+    bool may_fail = kind == MAP_MOD && dtype_is_integer(b->dtype); /* on a divisor of 0 */
+    return tensor_binary(kind, a, may_fail ? tensor_cast(b, F64) : b);
 }
 
 /* As in the evaluator, operands are let go once they have been used. */

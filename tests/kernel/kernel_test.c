@@ -156,6 +156,8 @@ static double naive_map(MapKind kind, double a, double b, double c) {
         return a == 0 ? 0 : a * b;
     case MAP_SCALE_BOTH:
         return a == 0 || b == 0 ? 0 : a * b;
+    case MAP_FMA:
+        return real == F32 ? fmaf((float)a, (float)b, (float)c) : fma(a, b, c);
     case MAP_WHERE:
         return a != 0 ? b : c;
     case MAP_CLIP:

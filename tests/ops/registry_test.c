@@ -16,7 +16,9 @@
 #include "ops/registry/call.h"
 #include "ops/registry/registry.h"
 #include "ops/scan.h"
+#include "ops/segment.h"
 #include "ops/softmax.h"
+#include "ops/sorted.h"
 #include "transforms/reverse.h"
 
 static void each_primitive_has_its_own_name_and_its_rules(void) {
@@ -62,7 +64,8 @@ static void each_op_in_the_sources_is_listed(void) {
     glob("src/*/*/*.c", GLOB_APPEND, NULL, &sources);
     size_t found = 0;
     for (size_t i = 0; i < sources.gl_pathc; i++)
-        found += check_definitions(sources.gl_pathv[i], &definition);
+        if (strcmp(sources.gl_pathv[i], "src/transforms/custom.c") != 0) /* it says why */
+            found += check_definitions(sources.gl_pathv[i], &definition);
     CHECK(op_at(found) == elementwise_op_at(0), "the %zu Ops found are not all there are", found);
     globfree(&sources);
     regfree(&definition);
@@ -133,6 +136,11 @@ static void use_reductions(Array *x) {
     tensor_maxpool2d(tensor_unsqueeze(x, 0), 2, 1, 0);
 }
 
+static void use_searches(Array *x) {
+    tensor_search_sorted(array_filled(F64, SHAPE(2), 0), x, true);
+    tensor_segment_max(x, array_filled(F64, SHAPE(2), 0), 1);
+}
+
 /* Some primitives occur only under a derivative. */
 static void use_derivatives(Array *x) {
     Level *level = level_begin(&reverse_mode);
@@ -157,7 +165,8 @@ static NO_INLINE void spoil_memory(int byte) {
 }
 
 static const Log *log_of_samples(int spoiling_byte) {
-    static void (*const uses[])(Array *) = {use_layouts, use_reductions, use_derivatives};
+    static void (*const uses[])(Array *) = {use_layouts, use_reductions, use_searches,
+                                            use_derivatives};
     Level *level = level_begin(&logging);
     Array *x = trace_wrap(level, matrix(), NULL);
     for (size_t i = 0; i < COUNT_OF(uses); i++) {

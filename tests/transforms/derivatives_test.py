@@ -1,6 +1,7 @@
 """Derivatives against finite differences and against each other, as derivative_checks.tw says:
 of the samples that each builtin declares, and of seeded random compositions."""
 
+import re
 from functools import partial
 from pathlib import Path
 
@@ -10,8 +11,11 @@ from transforms import expressions
 
 CHECKS = f'import "{Path(__file__).resolve().with_name("derivative_checks.tw")}"\n'
 
+# A length, the order of a list or a count of freedom follows from the elements, so vmap refuses.
+READS_ITS_OPERAND = r"^arange|^unique|sort\(\[|key = |ddof = s"
+
 CHECKS_FOR = {
-    "rules": ["check_derivatives", "check_narrow"],
+    "rules": ["check_derivatives", "check_narrow", "check_batching"],
     "none": ["check_flat"],
     "cuts": ["check_cut"],
 }
@@ -34,6 +38,8 @@ def check_builtin(twill, builtin):
     for sample in builtin.samples:
         label = sample.replace('"', "'")
         checks = CHECKS_FOR[builtin.derivative]
+        if re.search(READS_ITS_OPERAND, sample):
+            checks = [check for check in checks if check != "check_batching"]
         lines += [
             f"for axis in list({'0, 1, 2, -1' if 'axis' in sample else '0'}) {{",
             with_sample(sample),
@@ -57,9 +63,8 @@ def check_expressions(twill, seeds):
     lines = [CHECKS, expressions.TWILL_HELPERS]
     for seed in seeds:
         program = expressions.generate(seed)
-        lines.append(
-            f'check_derivatives("seed {seed}", {program.twill()}, list({program.point()}))'
-        )
+        for check in ["check_derivatives", "check_batching"]:
+            lines.append(f'{check}("seed {seed}", {program.twill()}, list({program.point()}))')
     return runs_to_its_end(twill, "\n".join(lines))
 
 

@@ -1,5 +1,5 @@
-/* What the table of a transform and the rules of an Op allow, shown with one of each that only this
- * test has: batching by a loop, and an Op with two results. Both nest with the derivatives. */
+/* The transforms nest with one another, also through an Op with two results that has no batching
+ * rule. */
 #include <math.h>
 #include <string.h>
 
@@ -7,60 +7,13 @@
 #include "base/error.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
-#include "ops/join.h"
 #include "ops/reduce.h"
 #include "ops/rule.h"
+#include "transforms/batch.h"
 #include "transforms/forward.h"
 #include "transforms/reverse.h"
 
-/* Batching: a wrapper's primal has a leading axis of members, which the wrapper lacks. */
-
-enum { MEMBERS = 3, MOST_RESULTS = 2 };
-
-static Array *batched(Level *level, Array *all) {
-    return trace_wrap_as(level, all, shape_part(all->shape, 1, all->shape.rank), NULL);
-}
-
-static void batch_apply(Level *level, OpCall *call, Traced *const *wrappers, Array **results) {
-    size_t count = op_result_count(call);
-    Array *of_members[MOST_RESULTS][MEMBERS], **in = scratch(call->count, sizeof(Array *));
-    OpCall one = *call;
-    one.in = in;
-    for (Dim member = 0; member < MEMBERS; member++) {
-        for (size_t i = 0; i < call->count; i++)
-            in[i] = wrappers[i] ? tensor_row(call->in[i], member) : call->in[i];
-        op_apply_several(&one, results);
-        for (size_t i = 0; i < count; i++)
-            of_members[i][member] = results[i];
-    }
-    for (size_t i = 0; i < count; i++)
-        results[i] = batched(level, tensor_stack(of_members[i], MEMBERS, 0));
-}
-
-/* A target that is batched already is overwritten whole, and any other is replaced. */
-static void batch_write(Level *level, Array **slot, OpCall *call, Traced *const *wrappers) {
-    Array *written = NULL;
-    batch_apply(level, call, wrappers, &written);
-    if (!wrappers[WRITE_TARGET]) {
-        release(*slot);
-        *slot = retain(written);
-        return;
-    }
-    Array *in[] = {[WRITE_VALUE] = trace_primal(level, written), [WRITE_TARGET] = NULL};
-    View *all = view_whole(in[WRITE_VALUE]->shape);
-    trace_write_primal(trace_unshare(level, slot), &(OpCall){.op = &scatter_op,
-                                                             .in = in,
-                                                             .count = COUNT_OF(in),
-                                                             .attributes = all,
-                                                             .attribute_bytes = view_bytes(all)});
-}
-
-static const void *batch_read(UNUSED Traced *traced) {
-    fail("a batched tensor has no one value");
-}
-
-static const Transform batching = {
-    .apply = batch_apply, .write = batch_write, .read = batch_read, .level_bytes = sizeof(Level)};
+enum { MEMBERS = 3 };
 
 /* An Op with two results: (r, t) gives r * cos(t) and the sum of r * sin(t). */
 
@@ -86,8 +39,8 @@ static void polar_eval(const OpCall *call, UNUSED const Form *forms, Array **res
     results[1] = total(times(call->in[0], MAP_SIN, call->in[1]));
 }
 
-static Array *polar_vjp(const OpCall *call, Array *const *results, Array *const *g,
-                        size_t operand) {
+static Array *polar_share(const OpCall *call, Array *const *results, Array *const *g,
+                          size_t operand) {
     Array *minus_r = operand == 1 ? tensor_unary(MAP_NEG, call->in[0]) : NULL, *t = call->in[1];
     Array *first = NULL, *second = NULL;
     if (g[0])
@@ -95,6 +48,11 @@ static Array *polar_vjp(const OpCall *call, Array *const *results, Array *const 
     if (g[1])
         second = minus_r ? tensor_mul(g[1], results[0]) : times(g[1], MAP_SIN, t);
     return add_if_any(first, second);
+}
+
+static void polar_vjp(const OpCall *call, Array *const *results, Array *const *g, Array **shares) {
+    for (size_t operand = 0; operand < call->count; operand++)
+        shares[operand] = polar_share(call, results, g, operand);
 }
 
 static void polar_jvp(const OpCall *call, Array *const *results, Array *const *tangent,
@@ -113,8 +71,7 @@ static const SeveralResults polar_rules = {.count = polar_count,
                                            .vjp = polar_vjp,
                                            .jvp = polar_jvp};
 
-static const Op polar_op = {
-    .name = "polar", .several = &polar_rules, .reads = {IN_B, IN_A | IN_B | OUT}};
+static const Op polar_op = {.name = "polar", .several = &polar_rules, .reads_all = true};
 
 /* The functions to transform. Each gives a scalar. */
 
@@ -175,10 +132,10 @@ static Array *by_forward(const Function *f, Array *x) {
 
 static Array *by_batching(const Function *f, Array *x) {
     Mark mark = temporaries_mark();
-    Level *level = level_begin(&batching);
-    Array *y = f->inner->call(f->inner, batched(level, x));
-    CHECK(y->shape.rank == 0 && traced_at(level, y), "the result is not a batched scalar");
-    return temporaries_keep(mark, total(trace_primal(level, y)));
+    BatchLevel *level = batch_begin(MEMBERS);
+    Array *y = f->inner->call(f->inner, batch_wrap(level, x));
+    CHECK(y->shape.rank == 0 && array_is_batched(y), "the result is not a batched scalar");
+    return temporaries_keep(mark, total(batch_unwrap(level, y)));
 }
 
 static Array *by_loop(const Function *f, Array *x) {
@@ -257,12 +214,11 @@ static void batching_matches_a_loop_inside_and_outside_derivatives(void) {
 
 static void stopping_a_gradient_keeps_other_wrappers(void) {
     Array *x = graph_variable(level_begin(&reverse_mode), random_array(SHAPE(MEMBERS, 4)));
-    Level *batch = level_begin(&batching);
-    x = batched(batch, x);
+    x = batch_wrap(batch_begin(MEMBERS), x);
     x = forward_dual(level_begin(&forward_mode), x, direction(x));
     Array *stopped = tensor_stop_gradient(x);
     CHECK(array_is_differentiated(x) && !array_is_differentiated(stopped), "a derivative is left");
-    CHECK(array_is_traced(stopped) && traced_at(batch, stopped), "the batch was dropped");
+    CHECK(array_is_batched(stopped), "the batch was dropped");
     CHECK(shape_equal(stopped->shape, SHAPE(4)), "the shape is %s", shape_text(stopped->shape));
 }
 
@@ -276,7 +232,7 @@ static void add_it(void *x) {
 
 static void a_batched_tensor_is_neither_read_nor_used_outside(void) {
     Mark mark = temporaries_mark();
-    Array *x = batched(level_begin(&batching), random_array(SHAPE(MEMBERS, 4)));
+    Array *x = batch_wrap(batch_begin(MEMBERS), random_array(SHAPE(MEMBERS, 4)));
     x = array_compute(graph_variable(level_begin(&reverse_mode), x));
     CHECK(!protect(read_it, ignore_failure, x), "it was read inside");
     CHECK(protect(add_it, ignore_failure, x), "it could not be used inside");

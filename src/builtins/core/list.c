@@ -33,7 +33,7 @@ static Value range_body(const Args *args) {
 
 static Value arr_of_tensor_body(const Args *args) {
     Array *x = arg_array(args, 0);
-    if (array_is_differentiated(x))
+    if (array_is_traced(x))
         return list_value(sequence_list(array_value(tensor_reshape(x, SHAPE((Dim)x->count)))));
     List *numbers = list_new(x->count);
     for (size_t i = 0; i < x->count; i++)

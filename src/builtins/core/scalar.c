@@ -10,19 +10,21 @@ static Value i64_body(const Args *args) {
 }
 
 static Value f64_body(const Args *args) {
-    if (value_is_differentiated(args->values[0]))
+    if (value_is_traced(args->values[0]))
         return array_value(arg_scalar(args, 0));
     return number_value(arg_number(args, 0));
 }
 
 static Value trunc_body(const Args *args) {
+    if (value_is_batched(args->values[0]))
+        return array_value(tensor_binary(MAP_QUOTIENT, arg_scalar(args, 0), array_number(1)));
     return number_value(trunc(arg_number(args, 0)));
 }
 
 /* The variant is a MapKind, so that a number gets the bits that a tensor's element gets. */
 static Value kernel_body(const Args *args) {
     MapKind kind = (MapKind)args->builtin->variant;
-    if (!any_arg_is_differentiated(args))
+    if (!any_arg_is_traced(args))
         return number_value(
             map_number(kind, arg_number(args, 0), args->count > 1 ? arg_number(args, 1) : 0));
     Array *x = arg_scalar(args, 0);
@@ -30,31 +32,21 @@ static Value kernel_body(const Args *args) {
                                        : tensor_unary(kind, x));
 }
 
-/* The exact number, with the derivatives of a formula that gives it but for rounding. */
-static Value with_derivatives_of(Array *formula, double exact) {
-    if (!array_all_finite(formula))
-        return array_value(formula);
-    Array *zero = tensor_sub(tensor_stop_gradient(formula), formula);
-    return array_value(tensor_sub(array_number(exact), zero));
-}
-
+/* `%` of the magnitudes is as exact as fmod. */
 static Value mod_body(const Args *args) {
-    double x = arg_number(args, 0), y = arg_number(args, 1), remainder = fmod(x, y);
-    if (!any_arg_is_differentiated(args))
-        return number_value(remainder);
-    Array *dividend = arg_scalar(args, 0);
-    if (remainder == x)
-        return array_value(dividend);
-    Array *multiple = tensor_mul(array_number(round((x - remainder) / y)), arg_scalar(args, 1));
-    return with_derivatives_of(tensor_sub(dividend, multiple), remainder);
+    if (!any_arg_is_traced(args))
+        return number_value(fmod(arg_number(args, 0), arg_number(args, 1)));
+    Array *x = arg_scalar(args, 0), *divisor = tensor_unary(MAP_ABS, arg_scalar(args, 1));
+    Array *is_negative = tensor_binary(MAP_LESS, x, array_number(0));
+    Array *sign = tensor_where(is_negative, array_number(-1), array_number(1));
+    return array_value(tensor_mul(sign, tensor_binary(MAP_MOD, tensor_mul(sign, x), divisor)));
 }
 
 static Value fma_body(const Args *args) {
-    double exact = fma(arg_number(args, 0), arg_number(args, 1), arg_number(args, 2));
-    if (!any_arg_is_differentiated(args))
-        return number_value(exact);
-    Array *a = arg_scalar(args, 0), *product = tensor_mul(a, arg_scalar(args, 1));
-    return with_derivatives_of(tensor_add(product, arg_scalar(args, 2)), exact);
+    if (!any_arg_is_traced(args))
+        return number_value(fma(arg_number(args, 0), arg_number(args, 1), arg_number(args, 2)));
+    Array *a = arg_scalar(args, 0), *b = arg_scalar(args, 1);
+    return array_value(tensor_fma(a, b, arg_scalar(args, 2)));
 }
 
 static uint64_t pattern_argument(const Args *args) {

@@ -77,6 +77,17 @@ Array *flat_or_along(const Args *args, int *axis) {
     return arg_given(args, 1) ? x : tensor_reshape(x, SHAPE((Dim)x->count));
 }
 
+Array *tensor_or_list_argument(const Args *args, size_t index) {
+    if (args->values[index].kind != KIND_LIST)
+        return arg_array(args, index);
+    const List *list = args->values[index].list;
+    for (size_t i = 0; i < list->count; i++)
+        if (!value_is_single(list->items[i]))
+            fail_expected(scratch_text("each item of %s", arg_name(args, index)), "a number",
+                          list->items[i]);
+    return list_vector(list);
+}
+
 Array **arrays_of(const Value *values, size_t count, const char *what) {
     Array **arrays = scratch(count, sizeof(Array *));
     for (size_t i = 0; i < count; i++)

@@ -27,6 +27,9 @@ int new_axis_argument(const Args *args, size_t index, const Array *x);
  * tensor as one vector. */
 Array *flat_or_along(const Args *args, int *axis);
 
+/* A tensor, or a list of numbers as a vector. */
+Array *tensor_or_list_argument(const Args *args, size_t index);
+
 /* The arrays of some values, each a tensor or a number. `what` names one of them. */
 Array **arrays_of(const Value *values, size_t count, const char *what);
 

@@ -52,6 +52,12 @@ static Value transpose_body(const Args *args) {
     return array_value(tensor_permute(x, order));
 }
 
+static Value swapaxes_body(const Args *args) {
+    Array *x = arg_array(args, 0);
+    int a = axis_argument(args, 1, x);
+    return array_value(tensor_swap_axes(x, a, axis_argument(args, 2, x)));
+}
+
 static Value squeeze_body(const Args *args) {
     Array *x = arg_array(args, 0);
     return array_value(tensor_squeeze(x, axis_argument(args, 1, x)));
@@ -87,6 +93,44 @@ static Value pad_body(const Args *args) {
         x = tensor_cast(x, value->dtype);
     return array_value(
         tensor_pad(x, axis_argument(args, 1, x), arg_count(args, 2), arg_count(args, 3), value));
+}
+
+static Value tile_body(const Args *args) {
+    Array *x = arg_array(args, 0);
+    Shape times = shape_argument(args, 1);
+    while (x->shape.rank < times.rank)
+        x = tensor_unsqueeze(x, 0);
+    for (int back = 1; back <= times.rank; back++)
+        x = tensor_tile(x, x->shape.rank - back, shape_from_end(times, back));
+    return array_value(x);
+}
+
+/* Each position along an axis, as many times as its count says. */
+static Array *repeated_positions(Counts counts, Dim length) {
+    if (counts.length != (size_t)length)
+        fail("expected one count, or one for each of the %" PRId64 " positions, found %zu", length,
+             counts.length);
+    Dim total = 0;
+    for (size_t i = 0; i < counts.length; i++)
+        if (counts.count[i] < 0 || __builtin_add_overflow(total, counts.count[i], &total))
+            fail("cannot repeat an element %" PRId64 " times", counts.count[i]);
+    Array *positions = array_new(F64, SHAPE(total));
+    double *next = array_write(positions);
+    for (size_t i = 0; i < counts.length; i++)
+        for (Dim k = 0; k < counts.count[i]; k++)
+            *next++ = (double)i;
+    return positions;
+}
+
+static Value repeat_body(const Args *args) {
+    Array *x = arg_array(args, 0);
+    int axis = arg_given(args, 2) ? axis_argument(args, 2, x) : 0;
+    x = arg_given(args, 2) ? x : tensor_reshape(x, SHAPE((Dim)x->count));
+    Counts counts = counts_argument(args, 1, value_count);
+    if (counts.length == 1)
+        return array_value(tensor_repeat(x, axis, counts.count[0]));
+    Array *ids = repeated_positions(counts, x->shape.dim[axis]);
+    return array_value(tensor_gather(x, selection_of_ids(x->shape, ids, axis)));
 }
 
 enum { CONCAT, STACK };
@@ -144,14 +188,7 @@ static Value split_body(const Args *args) {
 }
 
 static Array *row_numbers(const Args *args, size_t index) {
-    if (args->values[index].kind == KIND_LIST) {
-        const List *list = args->values[index].list;
-        for (size_t i = 0; i < list->count; i++)
-            if (!value_is_single(list->items[i]))
-                fail_expected("each index", "a number", list->items[i]);
-        return list_vector(list);
-    }
-    Array *ids = tensor_stop_gradient(arg_array(args, index));
+    Array *ids = tensor_stop_gradient(tensor_or_list_argument(args, index));
     if (ids->shape.rank > 1)
         fail_argument(args, index, "a list, a vector or one number");
     ids = tensor_reshape(ids, SHAPE((Dim)ids->count));
@@ -198,6 +235,14 @@ const Builtin arranging_builtins[] = {
      .traits = SHAPED,
      .derivative = DIFFERENTIABLE,
      .samples = "transpose(t); transpose(t, 1, 2, 0); transpose(c)"},
+    {.name = "swapaxes",
+     .params = "x: Tensor, a: Count, b: Count",
+     .result = "Tensor",
+     .doc = "x with two axes exchanged.",
+     .body = swapaxes_body,
+     .traits = SHAPED | KEEPS_UNITS,
+     .derivative = DIFFERENTIABLE,
+     .samples = "swapaxes(t, axis, 1)"},
     {.name = "squeeze",
      .params = "x: Tensor, axis: Count",
      .result = "Tensor",
@@ -241,6 +286,23 @@ const Builtin arranging_builtins[] = {
      .rule = RULE_PAD,
      .derivative = DIFFERENTIABLE,
      .samples = "pad(t, axis, 1, 2, value = 3); pad(m, 1, 2, 1, s); pad(ones(2), 0, 0, 1, s)"},
+    {.name = "tile",
+     .params = "x: Tensor, times, more...",
+     .result = "Tensor",
+     .doc = "Copies of the whole of x, so many along each of its last axes.",
+     .body = tile_body,
+     .traits = SHAPED | KEEPS_UNITS,
+     .derivative = DIFFERENTIABLE,
+     .samples = "tile(m, 2); tile(v, [2, 1, 3])"},
+    {.name = "repeat",
+     .params = "x: Tensor, times, [axis: Count]",
+     .result = "Tensor",
+     .doc =
+         "Each element, or each slice along an axis, so many times. times may list a count each.",
+     .body = repeat_body,
+     .traits = SHAPED | KEEPS_UNITS,
+     .derivative = DIFFERENTIABLE,
+     .samples = "repeat(m, 2); repeat(t, 3, axis); repeat(m, [2, 0, 1], 0)"},
     {.name = "concat",
      .params = "xs: List, axis: Count",
      .result = "Tensor",

@@ -1,5 +1,6 @@
 /* inspecting.c: the builtins that ask about a tensor. */
 #include "builtins/core/tree.h"
+#include "ops/op.h"
 #include "value/cycle_detector.h"
 
 static Value shape_body(const Args *args) {
@@ -16,6 +17,8 @@ static Value numel_body(const Args *args) {
 
 static Value item_body(const Args *args) {
     Value x = args->values[0];
+    if (value_is_batched(x))
+        return array_value(tensor_stop_gradient(arg_scalar(args, 0)));
     return x.kind == KIND_NUMBER ? x : element_value(value_array(x), 0);
 }
 

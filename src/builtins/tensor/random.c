@@ -8,6 +8,7 @@
 #include "builtins/tensor/args.h"
 #include "value/generator.h"
 #include "vm/machine.h"
+#include "vm/operator.h"
 #include "vm/signature.h"
 
 /* Finding the generator */
@@ -74,6 +75,8 @@ static Value rng_body(const Args *args) {
 }
 
 static Value rng_state_body(const Args *args) {
+    if (level_that_splits(chosen_generator(args)))
+        fail("under vmap each member has a stream of its own, so there is no one state");
     return generator_value(chosen_generator(args)->state);
 }
 
@@ -84,8 +87,14 @@ static Value set_rng_state_body(const Args *args) {
 
 /* Draws. Where a body serves two distributions, the variant is the DrawKind. */
 
+ALWAYS_INLINE Value draw_number(Random *random, DrawKind kind) {
+    if (level_that_splits(random))
+        return array_value(random_array(random, kind, F64, SCALAR_SHAPE));
+    return number_value(random_number(random, kind));
+}
+
 static Value number_body(const Args *args) {
-    return number_value(random_number(chosen_generator(args), args->builtin->variant));
+    return draw_number(chosen_generator(args), args->builtin->variant);
 }
 
 static NO_INLINE Value draw_tensor(const Args *args) {
@@ -128,11 +137,8 @@ static Value permutation_body(const Args *args) {
     size_t count = arg_size(args, 0);
     if (count > INT32_MAX)
         fail_argument(args, 0, "below 2^31");
-    List *list = list_new(count);
-    const int32_t *order = array_read(random_permutation(chosen_generator(args), (Dim)count));
-    for (size_t i = 0; i < count; i++)
-        list_push(list, number_value(order[i]));
-    return list_value(list);
+    Array *order = random_permutation(chosen_generator(args), (Dim)count);
+    return list_value(sequence_list(array_value(order)));
 }
 
 /* Streams. The one with the handle h is item h - 1 of the machine's list. */
@@ -154,12 +160,12 @@ static Value rng_close_body(const Args *args) {
 }
 
 static Value stream_number_body(const Args *args) {
-    return number_value(
-        random_number(&generator_argument(args, 0)->random, args->builtin->variant));
+    return draw_number(&generator_argument(args, 0)->random, args->builtin->variant);
 }
 
 static Value rng_u53_body(const Args *args) {
-    return number_value(random_number(&generator_argument(args, 0)->random, DRAW_UNIFORM) * 0x1p53);
+    Value uniform = draw_number(&generator_argument(args, 0)->random, DRAW_UNIFORM);
+    return operate((OperatorUse){.op = OPERATOR_MULTIPLY}, uniform, number_value(0x1p53));
 }
 
 #define BY_NAME_RNG "; [rng: Generator|Record]"

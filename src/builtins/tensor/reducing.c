@@ -1,4 +1,6 @@
 /* reducing.c: the builtins that add or multiply along axes. */
+#include <float.h>
+
 #include "builtins/tensor/args.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
@@ -55,14 +57,30 @@ static Value reduce_body(const Args *args) {
     return array_value(reduce[which](x, reduction_arguments(args, x)));
 }
 
+/* A bool scalar as a Bool, unless it has one for each member of a vmap. */
+static Value truth_value(Array *truth) {
+    return array_is_batched(truth) ? array_value(truth) : bool_value(array_get(truth, 0) != 0);
+}
+
 enum { ANY, ALL };
 
 static Value quantifier_body(const Args *args) {
     Array *x = reduced_argument(args);
     Reduction reduction = reduction_arguments(args, x);
     Array *truth = (args->builtin->variant == ANY ? tensor_any : tensor_all)(x, reduction);
-    bool is_whole = !arg_given(args, 1) && !reduction.keep;
-    return is_whole ? bool_value(array_get(truth, 0) != 0) : array_value(truth);
+    return !arg_given(args, 1) && !reduction.keep ? truth_value(truth) : array_value(truth);
+}
+
+/* The bound is infinite beside an infinite b, and must not then admit every a. */
+static Value allclose_body(const Args *args) {
+    Array *a = tensor_cast(arg_array(args, 0), F64), *b = tensor_cast(arg_array(args, 1), F64);
+    Array *gap = tensor_unary(MAP_ABS, tensor_sub(a, b));
+    Array *scaled = tensor_mul(tensor_unary(MAP_ABS, b), array_number(arg_number(args, 2)));
+    Array *bound = tensor_add(scaled, array_number(arg_number(args, 3)));
+    bound = tensor_binary(MAP_MINIMUM, bound, array_number(DBL_MAX));
+    Array *is_near = tensor_binary(MAP_LESS_EQUAL, gap, bound);
+    Array *is_close = mask_or(is_near, tensor_binary(MAP_EQUAL, a, b));
+    return truth_value(tensor_all(is_close, (Reduction){.axes = all_axes(gap->shape.rank)}));
 }
 
 /* (n - ddof) over itself: exactly 1, with the derivatives that a variance has in ddof. */
@@ -71,15 +89,25 @@ static Array *ddof_factor(double n, Array *ddof) {
     return tensor_div(tensor_stop_gradient(freedom), freedom);
 }
 
-static Value var_body(const Args *args) {
-    Array *x = arg_array(args, 0);
+static Array *variance_of(const Args *args, Array *x) {
     Reduction reduction = reduction_arguments(args, x);
     double n = (double)shape_count_over(x->shape, reduction.axes), ddof = arg_number(args, 3);
     Array *variance = tensor_var(x, reduction, ddof);
     if (!value_is_differentiated(args->values[3]) || ddof >= n)
-        return array_value(variance);
+        return variance;
     Array *factor = ddof_factor(n, arg_scalar(args, 3));
-    return array_value(tensor_mul(variance, tensor_cast(factor, variance->dtype)));
+    return tensor_mul(variance, tensor_cast(factor, variance->dtype));
+}
+
+static Value var_body(const Args *args) {
+    return array_value(variance_of(args, arg_array(args, 0)));
+}
+
+static Value std_body(const Args *args) {
+    Array *x = arg_array(args, 0);
+    DType dtype = dtype_fractional(x->dtype);
+    Array *variance = variance_of(args, tensor_cast(x, dtype_real(dtype)));
+    return array_value(tensor_cast(tensor_unary(MAP_SQRT, variance), dtype));
 }
 
 static Value logsumexp_body(const Args *args) {
@@ -151,8 +179,24 @@ const Builtin reducing_builtins[] = {
      .rule = RULE_VAR,
      .derivative = DIFFERENTIABLE,
      .samples = "var(t); var(t, axis); var(t, [0, 2], keepdims = true); var(m, 1, ddof = s)"},
+    {.name = "std",
+     .params = OVER_AXES ", ddof: Number = 0",
+     .result = "Tensor",
+     .doc = "The standard deviation: the square root of var.",
+     .body = std_body,
+     .traits = SHAPED | KEEPS_UNITS,
+     .rule = RULE_VAR,
+     .derivative = DIFFERENTIABLE,
+     .samples = "std(t); std(t, axis, keepdims = true); std(m, 1, ddof = s)"},
     REDUCTION("logsumexp", .params = OVER_AXES, .body = logsumexp_body, .traits = SHAPED,
               .doc = "log(sum(exp(x))) without overflow, along the last axis by default."),
+    {.name = "allclose",
+     .params = "a: Tensor, b: Tensor, rtol: Number = 1e-05, atol: Number = 1e-08",
+     .result = "Bool",
+     .doc = "Whether each element of a equals b's, or is within atol + rtol * abs(b) of it.",
+     .body = allclose_body,
+     .traits = SHAPED | DROPS_UNITS,
+     .derivative = NO_DERIVATIVE},
     {.name = "any",
      .params = OVER_AXES,
      .result = "Bool|Tensor",

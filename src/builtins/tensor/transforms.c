@@ -8,10 +8,13 @@
 #include "base/stack.h"
 #include "builtins/core/tree.h"
 #include "builtins/tensor/args.h"
+#include "builtins/tensor/custom_vjp.h"
+#include "builtins/tensor/vmap.h"
 #include "ops/elementwise.h"
 #include "ops/join.h"
 #include "ops/layout.h"
 #include "ops/rule.h"
+#include "transforms/checkpoint.h"
 #include "transforms/forward.h"
 #include "transforms/reverse.h"
 #include "vm/call.h"
@@ -43,11 +46,6 @@ static Value to_no_derivative(const TreeWalk *walk, Value opaque) {
 /* As walk_at, for a tree of derivatives, which has 0 for anything opaque. */
 static Value derivatives_at(Level *level, LeafFn *leaf, Value tree) {
     return tree_walk(&(TreeWalk){.leaf = leaf, .opaque = to_no_derivative, .state = level}, &tree);
-}
-
-/* In a tree an I64 is opaque, but as the whole point or result it can only be meant as a number. */
-static Value whole_tree(Value x) {
-    return x.kind == KIND_I64 ? number_value(value_element(x)) : x;
 }
 
 static Value walk_with_v(void *state, LeafFn *leaf, Value tree, Value v) {
@@ -94,12 +92,18 @@ static void refuse_hidden_leaves(Level *level, Value tree) {
     temporaries_cut(mark);
 }
 
-static Value call_f(const Args *args, const Value *values, size_t count) {
-    return call_named(args->machine, args->captured, values, count, args->named, args->named_count);
+/* A transformed function has captured the list of the transform's arguments. */
+Value call_transformed_function(const Args *args, const Value *values, size_t count) {
+    Value f = args->captured.list->items[0];
+    return call_named(args->machine, f, values, count, args->named, args->named_count);
+}
+
+Value transform_setting(const Args *args) {
+    return args->captured.list->items[1];
 }
 
 static Value tensors_from_f(const Args *args, Value x) {
-    Value y = call_f(args, &x, 1);
+    Value y = call_transformed_function(args, &x, 1);
     if (!value_is_numeric(y) && !is_branch(y))
         fail_expected("the function's result", "a tensor or a tree of them", y);
     return whole_tree(y);
@@ -116,17 +120,33 @@ const char *transform_refusal(TransformKind kind, size_t count) {
     case GRAD:
     case GRADS:
     case VALUE_AND_GRAD:
+    case JACOBIAN:
+    case HESSIAN:
         break;
     case VJP:
         return unless_count_is(2, "a point x and a cotangent v", count);
     case JVP:
     case HVP:
         return unless_count_is(2, "a point x and a direction v", count);
-    case JACOBIAN:
-    case HESSIAN:
-        return unless_count_is(1, "one tensor", count);
+    case VMAP:
+    case CUSTOM_VJP:
+    case CHECKPOINT:
+        return NULL;
     }
     return count == 0 ? "expected an argument to differentiate with respect to, found none" : NULL;
+}
+
+static bool has_aux(const Args *args) {
+    return args->builtin->variant == VALUE_AND_GRAD && value_is_true(transform_setting(args));
+}
+
+static Array *loss_in(const Args *args, Value y) {
+    if (has_aux(args) && (y.kind != KIND_LIST || y.list->count != 2))
+        fail_expected("with aux, the function's result", "a list [value, aux]", y);
+    Value loss = has_aux(args) ? y.list->items[0] : y;
+    if (!value_is_scalar(loss))
+        fail_expected("the function's result", "a scalar", loss);
+    return value_array(loss);
 }
 
 /* Gives f of `count` values, and puts its gradient for each of the first `wanted` in `gradients`.
@@ -141,10 +161,8 @@ static Value compute_gradients(const Args *args, const Value *values, size_t cou
     for (size_t i = 0; i < count; i++)
         copies[i] = i < wanted ? walk_at(level, to_new_handle, variables[i]) : values[i];
 
-    Value y = call_f(args, copies, count);
-    if (!value_is_scalar(y))
-        fail_expected("the function's result", "a scalar", y);
-    Array *output = value_array(y);
+    Value y = call_transformed_function(args, copies, count);
+    Array *output = loss_in(args, y);
     Array *one = array_filled(dtype_real(output->dtype), SCALAR_SHAPE, 1);
     graph_sweep(level, &output, &one, 1, FREE_GRAPH);
     for (size_t i = 0; i < wanted; i++)
@@ -153,10 +171,10 @@ static Value compute_gradients(const Args *args, const Value *values, size_t cou
 }
 
 /* The inner level has ended by the time this returns. */
-static Value gradient_at(const Args *args, Value x) {
+static Value gradient_at(const Args *args, const Value *values, size_t count) {
     Mark mark = temporaries_mark();
     Value gradient;
-    compute_gradients(args, &x, 1, &gradient, 1);
+    compute_gradients(args, values, count, &gradient, 1);
     return value_keep(mark, gradient);
 }
 
@@ -215,7 +233,8 @@ static Value jvp_call(const Args *args) {
 
 static Value hvp_call(const Args *args) {
     Level *level = level_begin(&forward_mode);
-    return derivatives_at(level, to_tangent, gradient_at(args, dual_argument(args, level)));
+    Value x = dual_argument(args, level);
+    return derivatives_at(level, to_tangent, gradient_at(args, &x, 1));
 }
 
 /* One sweep of one graph for each element of y, stacked along this axis of a matrix. */
@@ -239,15 +258,21 @@ static Array *jacobian_by_columns(Level *outer, Level *level, Array *x, Array *y
     return tensor_cast(sweep_each_element(outer, u, graph_gradient(x), 1), dtype_real(x->dtype));
 }
 
+/* The call's arguments, with another in place of the first. */
+static const Value *with_first(const Args *args, Value first) {
+    List *values = list_of(args->values, args->count);
+    list_set(values, 0, first);
+    return values->items;
+}
+
 static Value jacobian_call(const Args *args) {
     enum { FEW_ROWS = 64 };
     if (!value_is_numeric(args->values[0]))
         fail_expected("the argument", "one tensor", args->values[0]);
     Level *outer = level_begin(&reverse_mode), *level = level_begin(&reverse_mode);
     Array *x = graph_variable(level, as_variable(args->values[0]));
-    Value point = array_value(x);
-    Value result =
-        args->builtin->variant == HESSIAN ? gradient_at(args, point) : call_f(args, &point, 1);
+    Value result = (args->builtin->variant == HESSIAN ? gradient_at : call_transformed_function)(
+        args, with_first(args, array_value(x)), args->count);
     if (!value_is_numeric(result))
         fail_expected("the function's result", "a tensor", result);
     Array *y = value_array(result);
@@ -257,6 +282,12 @@ static Value jacobian_call(const Args *args) {
     if (y->count > FEW_ROWS + 2 * x->count)
         return array_value(jacobian_by_columns(outer, level, x, y));
     return array_value(sweep_each_element(level, x, y, 0));
+}
+
+static Value checkpoint_call(const Args *args) {
+    Mark mark = temporaries_mark();
+    checkpoint_begin();
+    return value_keep(mark, call_transformed_function(args, args->values, args->count));
 }
 
 static Value transformed_body(const Args *args) {
@@ -269,39 +300,50 @@ static Value transformed_body(const Args *args) {
         [HVP] = hvp_call,
         [JACOBIAN] = jacobian_call,
         [HESSIAN] = jacobian_call,
+        [VMAP] = vmap_call,
+        [CUSTOM_VJP] = custom_vjp_call,
+        [CHECKPOINT] = checkpoint_call,
     };
     TransformKind kind = args->builtin->variant;
     const char *refusal = transform_refusal(kind, args->count);
     if (refusal)
         fail("%s", refusal);
-    if (kind == GRADS || args->values[0].kind != KIND_I64)
+    if (!takes_a_point(kind) || args->values[0].kind != KIND_I64)
         return calls[kind](args);
-    List *values = list_of(args->values, args->count);
-    list_set(values, 0, whole_tree(args->values[0]));
     Args converted = *args;
-    converted.values = values->items;
+    converted.values = with_first(args, whole_tree(args->values[0]));
     return calls[kind](&converted);
 }
 
-/* Each row is a transform's kind, name, sample and documentation. */
+/* Each row is a transform's kind, name, parameters after f, samples and documentation. */
 // clang-format off
 #define TRANSFORMS(X) \
-    X(GRAD, "grad", "(fn(x) = sum(sin(x * m)))(v)", \
+    X(GRAD, "grad", "", "(fn(x) = sum(sin(x * m)))(v)", \
       "The function that gives the gradient of a scalar f for its first argument.") \
-    X(GRADS, "grads", "(fn(x, y) = sum(sin(x * y) * s))(v, c)", \
+    X(GRADS, "grads", "", "(fn(x, y) = sum(sin(x * y) * s))(v, c)", \
       "As grad, giving a list of the gradients for all the arguments.") \
-    X(VALUE_AND_GRAD, "value_and_grad", "(fn(x, y) = sum(sin(x * y)))(v, c)", \
-      "As grad, giving the list [value, gradient].") \
-    X(VJP, "vjp", "(fn(x) = sin(x * c))(v, m)", \
+    X(VALUE_AND_GRAD, "value_and_grad", ", aux: Flag = false", \
+      "(fn(x, y) = sum(sin(x * y)))(v, c); value_and_grad(fn(x) = [x @ x, x * s], aux = true)(v)", \
+      "As grad, giving [value, gradient]. With aux, f and the value are [a scalar, any tree].") \
+    X(VJP, "vjp", "", "(fn(x) = sin(x * c))(v, m)", \
       "The function of (x, v) that gives [f(x), v times the Jacobian], by reverse mode.") \
-    X(JVP, "jvp", "(fn(x) = sin(x * c))(v, m[0])", \
+    X(JVP, "jvp", "", "(fn(x) = sin(x * c))(v, m[0])", \
       "The function of (x, v) that gives [f(x), the Jacobian times v], by forward mode.") \
-    X(JACOBIAN, "jacobian", "(fn(x) = sin(x * c))(v); jacobian(fn(x) = sin(x * image))(s)", \
-      "The function of a tensor that gives f's Jacobian as a matrix, a row per output.") \
-    X(HESSIAN, "hessian", "(fn(x) = prod(sin(x * s)))(v)", \
-      "The function of a tensor that gives the matrix of a scalar f's second derivatives.") \
-    X(HVP, "hvp", "(fn(x) = prod(sin(x * s)))(v, m[0])", \
-      "The function of (x, v) that gives the Hessian of a scalar f times v.")
+    X(JACOBIAN, "jacobian", "", \
+      "(fn(x, y) = sin(x * y))(v, c); jacobian(fn(x) = sin(x * image))(s)", \
+      "The function that gives f's Jacobian in its first argument: a matrix, a row per output.") \
+    X(HESSIAN, "hessian", "", "(fn(x, y) = prod(sin(x * y)))(v, s)", \
+      "The function that gives the matrix of a scalar f's second derivatives in its first argument.") \
+    X(HVP, "hvp", "", "(fn(x) = prod(sin(x * s)))(v, m[0])", \
+      "The function of (x, v) that gives the Hessian of a scalar f times v.") \
+    X(VMAP, "vmap", ", axes = 0", \
+      "(fn(x) = sin(x @ w) * s)(t); vmap(fn(x, y) = x * max(y), list(-1, None))(t, v)", \
+      "f for each position along an axis of its arguments. axes may list one, or None, for each.") \
+    X(CUSTOM_VJP, "custom_vjp", ", backward: Fn", \
+      "(fn(x, y) = exp(x * y), fn(a, r, g) = [g * r * a[1], sum(g * r * a[0])])(v, s)", \
+      "f, with backward(args, result, g) to give the list of its arguments' cotangents.") \
+    X(CHECKPOINT, "checkpoint", "", "(fn(x) = tanh(exp(x * s) @ w))(m)", \
+      "f, whose intermediate values reverse mode computes again, and does not keep.")
 // clang-format on
 
 #define TRANSFORMED(kind, word, ...)                                                               \
@@ -313,7 +355,8 @@ static Value transformed_body(const Args *args) {
 static const Builtin transformed[] = {TRANSFORMS(TRANSFORMED)};
 
 static Value transform_body(const Args *args) {
-    return builtin_closure(&transformed[args->builtin->variant], args->values[0]);
+    Value captured = list_value(list_of(args->values, args->count));
+    return builtin_closure(&transformed[args->builtin->variant], captured);
 }
 
 static Value with_constant_payload(const TreeWalk *walk, Value opaque) {
@@ -323,14 +366,17 @@ static Value with_constant_payload(const TreeWalk *walk, Value opaque) {
     return case_value(opaque.variant->name, tree_walk(walk, &opaque.variant->payload));
 }
 
-static Value stop_grad_body(const Args *args) {
-    Value x = whole_tree(args->values[0]);
-    return tree_walk(&(TreeWalk){.leaf = to_constant, .opaque = with_constant_payload}, &x);
+Value constant_tree(Value tree) {
+    return tree_walk(&(TreeWalk){.leaf = to_constant, .opaque = with_constant_payload}, &tree);
 }
 
-#define TRANSFORM(kind, word, sample, text)                                                        \
+static Value stop_grad_body(const Args *args) {
+    return constant_tree(whole_tree(args->values[0]));
+}
+
+#define TRANSFORM(kind, word, more, sample, text)                                                  \
     {.name = word,                                                                                 \
-     .params = "f: Fn",                                                                            \
+     .params = "f: Fn" more,                                                                       \
      .result = "Fn",                                                                               \
      .doc = text,                                                                                  \
      .body = transform_body,                                                                       \

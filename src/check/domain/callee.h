@@ -30,6 +30,7 @@ typedef struct Callee {
         struct {
             const Builtin *transform;
             const AbstractValue *target;
+            const AbstractValue *setting; /* the argument after the target, or NULL */
         };
         struct {
             const Declaration *type;

@@ -47,6 +47,7 @@ struct Checker {
     Lookup declarations; /* by node */
     size_t source_bytes;
     bool has_units; /* some file declares one */
+    bool has_vmap;  /* some file calls it, so a comparison of scalars may give a tensor */
 
     /* The analysis in progress */
     const struct Analysis *analysis;

@@ -188,6 +188,9 @@ static void visit(FileSurvey *survey, const Node *node) {
     case NODE_ASSIGN:
         assign(survey, node->assign.target);
         break;
+    case NODE_CALL:
+        survey->c->has_vmap |= name_is(node->postfix.subject->name, "vmap");
+        break;
     case NODE_NUMBER:
     case NODE_STRING:
     case NODE_BOOL:
@@ -199,7 +202,6 @@ static void visit(FileSurvey *survey, const Node *node) {
     case NODE_UNARY:
     case NODE_BINARY:
     case NODE_FIELD:
-    case NODE_CALL:
     case NODE_INDEX:
     case NODE_TRY:
     case NODE_IF:

@@ -21,14 +21,9 @@ const AbstractValue *keys_rule(Checker *c, const BuiltinUse *use) {
 }
 
 const AbstractValue *field_rule(Checker *c, const BuiltinUse *use) {
-    const AbstractValue *record = use->args[0];
-    const Symbol *name = key_symbol(c, use->args[1]);
-    if (record->kind != ABSTRACT_RECORD)
+    if (use->args[0]->kind != ABSTRACT_RECORD)
         return NULL;
-    if (!name)
-        return join_items(c, &contents_of(c, record)->parts);
-    const AbstractValue *found = field_in(&contents_of(c, record)->parts, name);
-    return found ? found : refuse_field(c, use->at, record, name);
+    return field_by_name(c, use->at, use->args[0], use->args[1]);
 }
 
 const AbstractValue *with_field_rule(Checker *c, const BuiltinUse *use) {

@@ -80,4 +80,8 @@ const AbstractValue **copy_of_arguments(const BuiltinUse *use);
 
 const AbstractValue *call_transformed(Checker *c, const Callee *callee, const CallRequest *request);
 
+/* vmap.c */
+
+const AbstractValue *call_mapped(Checker *c, const Callee *callee, const CallRequest *request);
+
 #endif

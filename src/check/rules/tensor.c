@@ -78,12 +78,12 @@ const AbstractValue *reduction_rule(Checker *c, const BuiltinUse *use) {
     return drops_some_axis ? abstract_open_tensor(c, rank_of(x) - 1) : NULL;
 }
 
-const AbstractValue *quantifier_rule(UNUSED Checker *c, const BuiltinUse *use) {
-    return !use->args[1] && is_off(use->args[2]) ? abstract_any(ABSTRACT_BOOL) : NULL;
+const AbstractValue *quantifier_rule(Checker *c, const BuiltinUse *use) {
+    return !use->args[1] && is_off(use->args[2]) && !c->has_vmap ? abstract_any(ABSTRACT_BOOL)
+                                                                 : NULL;
 }
 
-/* The last argument has no bearing on the shape. */
-/* An unknown value may turn integers into floats. */
+/* The last argument has no bearing on the shape, but it may turn integers into floats. */
 const AbstractValue *pad_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *padded = eval_with(c, use, use->count - 1, abstract_number(c, 0));
     if (padded && rank_of(padded) != UNRANKED && dtype_is_integer(padded->tensor.dtype))
@@ -111,6 +111,17 @@ const AbstractValue *gather_rule(Checker *c, const BuiltinUse *use) {
         return NULL;
     Dim count = rank_of(ids) == 0 ? 1 : length_of(c, ids);
     return shaped_like(c, x, shape_with(x->tensor.shape, 0, count));
+}
+
+const AbstractValue *nonzero_rule(Checker *c, const BuiltinUse *use) {
+    int rank = rank_of(use->args[0]);
+    if (rank < 1)
+        return NULL;
+    return with_dtype(abstract_tensor(c, rank == 1 ? SHAPE(OPEN) : SHAPE(rank, OPEN)), I32);
+}
+
+const AbstractValue *unique_rule(Checker *c, const BuiltinUse *use) {
+    return shaped_like(c, use->args[0], SHAPE(OPEN));
 }
 
 /* An unknown condition could make the result larger, but the two choices must still broadcast. */

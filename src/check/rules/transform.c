@@ -1,6 +1,7 @@
 /* grad and its relatives. */
 #include "builtins/tensor/transforms.h"
 #include "check/domain/diagnostic.h"
+#include "check/domain/sequence.h"
 #include "check/domain/units.h"
 #include "check/rules/rules.h"
 #include "check/rules/tree.h"
@@ -8,7 +9,7 @@
 /* One call of the function that a transform has given. */
 typedef struct {
     const char *name;
-    const AbstractValue *target;
+    const AbstractValue *target, *setting;
     const CallRequest *request;
     const Node *at;
     const AbstractValue *const *args;
@@ -30,10 +31,7 @@ static const AbstractValue *call_target(Checker *c, const Transforming *job, siz
     return call_abstract(c, job->target, &request);
 }
 
-/* The same for a target that must give a scalar. */
-static const AbstractValue *call_loss(Checker *c, const Transforming *job, size_t count,
-                                      size_t varied) {
-    const AbstractValue *y = call_target(c, job, count, varied);
+static const AbstractValue *as_loss(Checker *c, const Transforming *job, const AbstractValue *y) {
     if (is_never(y) || rank_of(y) == 0)
         return abstract_vague(c, y);
     if (!is_non_number(y) && rank_of(y) == UNRANKED)
@@ -45,6 +43,12 @@ static const AbstractValue *call_loss(Checker *c, const Transforming *job, size_
         add_note(c, (Span){0},
                  "hint: sum or mean makes a scalar of it, and jacobian takes it as it is");
     return NEVER;
+}
+
+/* As call_target(), for a target that must give a scalar. */
+static const AbstractValue *call_loss(Checker *c, const Transforming *job, size_t count,
+                                      size_t varied) {
+    return as_loss(c, job, call_target(c, job, count, varied));
 }
 
 /* The same for one whose result may be any tree. */
@@ -72,7 +76,14 @@ static const AbstractValue *call_grad(Checker *c, const Transforming *job) {
 
 static const AbstractValue *call_value_and_grad(Checker *c, const Transforming *job) {
     const AbstractValue *gradient = derivatives_of(c, job->at, job->args[0]);
-    return pair_of(c, call_loss(c, job, job->request->count, 1), gradient);
+    Value aux = job->setting ? job->setting->known : bool_value(false);
+    if (aux.kind == KIND_BOOL && !aux.i64)
+        return pair_of(c, call_loss(c, job, job->request->count, 1), gradient);
+    const AbstractValue *y = variables_of(c, job->at, call_target(c, job, job->request->count, 1));
+    bool is_pair = y->kind == ABSTRACT_LIST && length_of(c, y) == 2;
+    if (is_pair && is_never(as_loss(c, job, item_of(c, y, 0))))
+        return NEVER;
+    return pair_of(c, y, gradient);
 }
 
 static const AbstractValue *call_grads(Checker *c, const Transforming *job) {
@@ -128,15 +139,25 @@ static const AbstractValue *call_jacobian(Checker *c, const Transforming *job) {
     const AbstractValue *x = job->args[0];
     if (!is_one_tensor(c, job, "the argument", x))
         return NEVER;
-    const AbstractValue *y = call_target(c, job, 1, 1);
+    const AbstractValue *y = call_target(c, job, job->request->count, 1);
     return is_one_tensor(c, job, "the function's result", y) ? matrix_of(c, job->at, y, x) : NEVER;
 }
 
 static const AbstractValue *call_hessian(Checker *c, const Transforming *job) {
     const AbstractValue *x = job->args[0];
-    if (!is_one_tensor(c, job, "the argument", x) || is_never(call_loss(c, job, 1, 1)))
+    if (!is_one_tensor(c, job, "the argument", x) ||
+        is_never(call_loss(c, job, job->request->count, 1)))
         return NEVER;
     return matrix_of(c, job->at, x, x);
+}
+
+/* The rule may run at any later time, on values that the checker does not follow. */
+static const AbstractValue *call_with_own_rule(Checker *c, const Transforming *job) {
+    size_t count = job->request->count;
+    const AbstractValue *y = variables_of(c, job->at, call_target(c, job, count, count));
+    escape(c, job->setting);
+    call_unseen(c, job->setting, &(CallRequest){0});
+    return y;
 }
 
 /* An I64 that is the whole point is taken as a number. */
@@ -153,13 +174,14 @@ const AbstractValue *call_transformed(Checker *c, const Callee *callee,
     TransformKind kind = callee->transform->variant;
     Transforming job = {.name = callee->transform->name,
                         .target = callee->target,
+                        .setting = callee->setting,
                         .request = request,
                         .at = request->at,
                         .args = request->values};
     const char *refusal = transform_refusal(kind, request->count);
     if (refusal)
         return runtime_error(c, job.at, "%s: %s", job.name, refusal);
-    if (kind != GRADS && is_i64(job.args[0]))
+    if (takes_a_point(kind) && is_i64(job.args[0]))
         job.args = with_number_first(c, request);
     switch (kind) {
     case GRAD:
@@ -176,6 +198,12 @@ const AbstractValue *call_transformed(Checker *c, const Callee *callee,
         return call_hvp(c, &job);
     case JACOBIAN:
         return call_jacobian(c, &job);
+    case VMAP:
+        return call_mapped(c, callee, request);
+    case CUSTOM_VJP:
+        return call_with_own_rule(c, &job);
+    case CHECKPOINT:
+        return call_abstract(c, job.target, request);
     case HESSIAN:
         break;
     }
@@ -185,5 +213,6 @@ const AbstractValue *call_transformed(Checker *c, const Callee *callee,
 const AbstractValue *transform_rule(Checker *c, const BuiltinUse *use) {
     return abstract_function(c, (Callee){.form = CALLEE_TRANSFORMED,
                                          .transform = use->callee->builtin,
-                                         .target = use->args[0]});
+                                         .target = use->args[0],
+                                         .setting = use->count > 1 ? use->args[1] : NULL});
 }

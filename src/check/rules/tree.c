@@ -23,6 +23,8 @@ typedef struct AbstractTreeWalk {
     bool zero_opaque;              /* what is no leaf becomes 0 */
     const char *mirror;            /* as in TreeWalk */
     const AbstractValue **leaves;  /* the contents of a list of them so far, or NULL */
+    LeafChangeFn *change;          /* for with_changed_leaves() */
+    void *data;
 } AbstractTreeWalk;
 
 static const AbstractValue *walk_tree(Checker *c, const AbstractTreeWalk *walk,
@@ -250,6 +252,18 @@ const AbstractValue *variables_of(Checker *c, const Node *at, const AbstractValu
 
 const AbstractValue *derivatives_of(Checker *c, const Node *at, const AbstractValue *tree) {
     AbstractTreeWalk walk = {.leaf = derivative_leaf, .at = at, .count = 1, .zero_opaque = true};
+    return walk_tree(c, &walk, &tree, NULL);
+}
+
+static const AbstractValue *changed_leaf(Checker *c, const AbstractTreeWalk *walk,
+                                         const AbstractValue *const *leaves) {
+    return walk->change(c, leaves[0], walk->data);
+}
+
+const AbstractValue *with_changed_leaves(Checker *c, const Node *at, const AbstractValue *tree,
+                                         LeafChangeFn *change, void *data) {
+    AbstractTreeWalk walk = {
+        .leaf = changed_leaf, .at = at, .count = 1, .change = change, .data = data};
     return walk_tree(c, &walk, &tree, NULL);
 }
 

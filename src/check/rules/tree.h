@@ -14,4 +14,9 @@ const AbstractValue *derivatives_of(Checker *c, const Node *at, const AbstractVa
 void require_mirror(Checker *c, const Node *at, const char *name, const AbstractValue *tree,
                     const AbstractValue *v);
 
+/* A copy of the tree in which each leaf is what `change` makes of it. */
+typedef const AbstractValue *LeafChangeFn(Checker *c, const AbstractValue *leaf, void *data);
+const AbstractValue *with_changed_leaves(Checker *c, const Node *at, const AbstractValue *tree,
+                                         LeafChangeFn *change, void *data);
+
 #endif

@@ -244,6 +244,8 @@ static void scan_function(Checker *c, Callee *callee) {
         scan_node(c, callee, callee->node);
     } else if (callee->form == CALLEE_TRANSFORMED) {
         escape(c, callee->target);
+        if (callee->setting)
+            escape(c, callee->setting);
     } else if (callee->form == CALLEE_BUILTIN) {
         unsigned traits = callee->builtin->traits;
         escapes(c)->may_write[kind_written_by(traits)] = true;

@@ -3,6 +3,7 @@
 #include "check/domain/keyed.h"
 #include "check/domain/sequence.h"
 #include "check/walk/bracket.h"
+#include "check/walk/record.h"
 #include "check/walk/walk.h"
 #include "vm/place.h"
 
@@ -63,6 +64,7 @@ static bool find_index(Checker *c, const AbstractBracket *bracket, Index *index)
     const AbstractValue *sequence = bracket->operands[SUBJECT], *const *parts =
                                                                     parts_of(bracket, 0);
     Dim length = length_in_brackets(c, sequence);
+    assert(is_slice(bracket) || parts[START]);
     if (!is_slice(bracket) && (is_non_number(parts[START]) || rank_of(parts[START]) > 0)) {
         runtime_error(c, bracket->node, "an index must be a scalar, but is %s",
                       abstract_text(c, parts[START]));
@@ -129,10 +131,8 @@ static bool may_index_vector(const AbstractBracket *bracket) {
 static bool takes_bracket(Checker *c, const AbstractBracket *bracket) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
     bool is_sequence = subject->kind == ABSTRACT_LIST || subject->kind == ABSTRACT_STR;
-    if (!is_sequence && subject->kind != ABSTRACT_DICT) {
-        runtime_error(
-            c, bracket->node, "cannot index %s%s", abstract_text(c, subject),
-            subject->kind == ABSTRACT_RECORD ? "; field(r, name) reads a field by its name" : "");
+    if (!is_sequence && subject->kind != ABSTRACT_DICT && subject->kind != ABSTRACT_RECORD) {
+        runtime_error(c, bracket->node, "cannot index %s", abstract_text(c, subject));
         return false;
     }
     bool is_one_subscript =
@@ -153,6 +153,8 @@ const AbstractValue *read_bracket(Checker *c, AbstractBracket *bracket) {
         return NEVER;
     if (subject->kind == ABSTRACT_DICT)
         return dict_item(c, bracket->node, subject, parts_of(bracket, 0)[START]);
+    if (subject->kind == ABSTRACT_RECORD)
+        return field_by_name(c, bracket->node, subject, parts_of(bracket, 0)[START]);
     return index_sequence(c, bracket);
 }
 
@@ -170,6 +172,8 @@ static void write_bracket(Checker *c, AbstractBracket *bracket, const AbstractVa
         return;
     } else if (subject->kind == ABSTRACT_DICT) {
         dict_store(c, subject, parts_of(bracket, 0)[START], value);
+    } else if (subject->kind == ABSTRACT_RECORD) {
+        runtime_error(c, bracket->node, "%s", BRACKET_SETS_NO_FIELD);
     } else if (subject->kind == ABSTRACT_STR || is_slice(bracket)) {
         runtime_error(c, bracket->node, "cannot assign to this part of %s",
                       abstract_text(c, subject));

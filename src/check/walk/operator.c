@@ -179,11 +179,19 @@ static const AbstractValue *as_mask(Checker *c, const AbstractValue *result) {
     return mask;
 }
 
+/* Under vmap, two scalars give a Bool for each member, which `where` takes as it does a mask. */
+static bool may_be_batched(const Checker *c, const AbstractValue *a, const AbstractValue *b) {
+    return c->has_vmap && !is_non_number(a) && !is_non_number(b) && rank_of(a) < 1 &&
+           rank_of(b) < 1;
+}
+
 static const AbstractValue *comparison(Checker *c, const Operation *operation) {
     const AbstractValue *a = operation->operands[0], *b = operation->operands[1];
     units_of_sum(c, operation->at, operator_sign(operation->use.op), a, b);
     if (operation->use.op == OPERATOR_EQUAL || operation->use.op == OPERATOR_UNEQUAL) {
         Truth truth = equality_of(c, a, b);
+        if (truth == MAYBE && may_be_batched(c, a, b))
+            return UNKNOWN;
         return abstract_of_truth(operation->use.op == OPERATOR_EQUAL ? truth : negation(truth));
     }
     bool are_unlike = !may_be_anything(a) && !may_be_anything(b) && a->kind != b->kind;
@@ -195,7 +203,9 @@ static const AbstractValue *comparison(Checker *c, const Operation *operation) {
     if (!is_of_strs && (is_untyped(a) || is_untyped(b)))
         return UNKNOWN;
     const AbstractValue *known = compute(c, operation);
-    return known ? known : abstract_any(ABSTRACT_BOOL);
+    if (known)
+        return known;
+    return may_be_batched(c, a, b) ? UNKNOWN : abstract_any(ABSTRACT_BOOL);
 }
 
 static const AbstractValue *bitwise(Checker *c, const Operation *operation) {

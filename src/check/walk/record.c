@@ -3,6 +3,7 @@
 #include "base/text/suggest.h"
 #include "check/domain/diagnostic.h"
 #include "check/domain/env.h"
+#include "check/domain/join.h"
 #include "check/domain/keyed.h"
 #include "check/walk/walk.h"
 
@@ -120,6 +121,18 @@ const AbstractValue *walk_field_assignment(Checker *c, const Node *node, FieldWr
     }
     record_for_editor(c, field, value);
     return abstract_any(ABSTRACT_UNIT);
+}
+
+const AbstractValue *field_by_name(Checker *c, const Node *at, const AbstractValue *record,
+                                   const AbstractValue *name) {
+    if (!may_be_anything(name) && name->kind != ABSTRACT_STR)
+        return runtime_error(c, at, "the name of a field must be a Str, but is %s",
+                             abstract_text(c, name));
+    const Symbol *symbol = key_symbol(c, name);
+    if (!symbol)
+        return join_items(c, &contents_of(c, record)->parts);
+    const AbstractValue *found = field_in(&contents_of(c, record)->parts, symbol);
+    return found ? found : refuse_field(c, at, record, symbol);
 }
 
 /* Literals */

@@ -20,6 +20,10 @@ typedef const AbstractValue *RecordCopyFn(Checker *c, const AbstractValue *recor
 /* What a record literal starts from: a copy of the record after `...`, or no fields. */
 const AbstractValue *walk_spread(Checker *c, const Node *literal, RecordCopyFn *copy);
 
+/* record[name], and field(record, name). */
+const AbstractValue *field_by_name(Checker *c, const Node *at, const AbstractValue *record,
+                                   const AbstractValue *name);
+
 /* Reports that the record has no such field. Gives NEVER. */
 const AbstractValue *refuse_field(Checker *c, const Node *at, const AbstractValue *record,
                                   const Symbol *name);

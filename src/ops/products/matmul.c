@@ -54,6 +54,14 @@ static Array *unswapped(Array *x, int64_t *swap) {
     return x->swapped ? temporary(retain(swapped_original(x))) : x;
 }
 
+/* With an inner size of 1, each element is one multiply-add. As an elementwise operation that can
+ * be fused into whatever reads it, and is then never stored. */
+static Array *outer_product(Array *a, Array *b, Form form, ProductSize size) {
+    a = tensor_reshape(a, shape_join(batch_of(a), SHAPE((Dim)size.m, 1)));
+    b = tensor_reshape(b, shape_join(batch_of(b), SHAPE(1, (Dim)size.n)));
+    return tensor_fma(a, b, array_filled(form.dtype, SCALAR_SHAPE, 0));
+}
+
 static Array *product_eval(const OpCall *call, Form form) {
     Swaps swap = *(const Swaps *)call->attributes;
     Array *a = unswapped(call->in[0], &swap.a), *b = unswapped(call->in[1], &swap.b);
@@ -70,6 +78,8 @@ static Array *product_eval(const OpCall *call, Form form) {
         require_exact(integers_multiply(array_write(out), left, right, size));
         return out;
     }
+    if (size.k == 1 && size.batch > 1 && a->dtype == b->dtype && dtype_is_real(a->dtype))
+        return outer_product(a, b, form, size);
     check_conversion(a, form.dtype);
     check_conversion(b, form.dtype);
     Array *out = array_new(dtype_real(form.dtype), form.shape);
@@ -86,22 +96,13 @@ static Array *all_rows(Array *x) {
     return tensor_reshape(x, SHAPE((Dim)shape_count(without_last(x)), columns_of(x, false)));
 }
 
-static Array *with_last_axes_swapped(Array *x) {
-    int order[MAX_RANK], rank = x->shape.rank;
-    for (int i = 0; i < rank; i++)
-        order[i] = i;
-    order[rank - 2] = rank - 1;
-    order[rank - 1] = rank - 2;
-    return tensor_permute(x, order);
-}
-
 static Array *product_apply(Array *a, bool swap_a, Array *b, bool swap_b);
 
 /* The sum of a batch of products, as one product with a longer inner axis, so that the batch is
  * never stored. */
 static Array *summed_product(Array *a, bool swap_a, Array *b, bool swap_b) {
-    Array *left = all_rows(swap_a ? a : with_last_axes_swapped(a));
-    return product_apply(left, true, all_rows(swap_b ? with_last_axes_swapped(b) : b), false);
+    Array *left = all_rows(swap_a ? a : tensor_transposed(a));
+    return product_apply(left, true, all_rows(swap_b ? tensor_transposed(b) : b), false);
 }
 
 static Array *product_vjp(const OpCall *call, Array *g, size_t operand) {
@@ -114,12 +115,28 @@ static Array *product_vjp(const OpCall *call, Array *g, size_t operand) {
     return swap->b ? product(g, true, a, swap->a) : product(a, !swap->a, g, false);
 }
 
+/* A shared matrix times a column for each member is one product, with the columns as its rows. */
+static Array *product_batch(const OpCall *call, Batch batch) {
+    const Swaps *swap = call->attributes;
+    OpCall member = member_call(call, batch);
+    Shape shape = product_shape(&member).shape;
+    Array *a = call->in[0], *b = call->in[1];
+    if (shape.rank == 2 && shape.dim[1] == 1 && !has_members(call, batch, 0)) {
+        Array *rows = tensor_reshape(b, SHAPE(batch.size, columns_of(a, swap->a)));
+        return tensor_reshape(product_apply(rows, false, a, !swap->a),
+                              shape_inserted(shape, 0, batch.size));
+    }
+    a = aligned_members(call, batch, 0, shape.rank);
+    return tensor_product(a, swap->a, aligned_members(call, batch, 1, shape.rank), swap->b);
+}
+
 const Op matmul_op = {.name = "matmul",
                       .attributes = "swap_a, swap_b",
                       .shape = product_shape,
                       .eval = product_eval,
                       .vjp = product_vjp,
                       .jvp = multilinear_jvp,
+                      .batch = product_batch,
                       .reads = {IN_B, IN_A},
                       .takes_swapped = true};
 
@@ -255,12 +272,18 @@ static Array *quantized_vjp(const OpCall *call, Array *g, UNUSED size_t operand)
     return quantized_apply(g, call->in[1], transposed);
 }
 
+/* The members are only more rows, and the weight never has any. */
+static Array *quantized_batch(const OpCall *call, UNUSED Batch batch) {
+    return op_apply(call);
+}
+
 const Op quantized_matmul_op = {.name = "quantized_matmul",
                                 .attributes = "swap, bits, rows, columns, row_scales, row_bytes",
                                 .shape = quantized_shape,
                                 .eval = quantized_eval,
                                 .vjp = quantized_vjp,
                                 .jvp = multilinear_jvp,
+                                .batch = quantized_batch,
                                 .reads = {IN_B},
                                 .constant = IN_B};
 

@@ -14,7 +14,9 @@
 #include "ops/products/pooling.h"
 #include "ops/reduce.h"
 #include "ops/scan.h"
+#include "ops/segment.h"
 #include "ops/softmax.h"
+#include "ops/sorted.h"
 #include "ops/sorting.h"
 
 /* The rows of the elementwise table follow these. */
@@ -28,7 +30,7 @@ static const Op *const listed[] = {
     &sum_op, &exact_mean_op, &max_op, &min_op,
     &softmax_op, &log_softmax_op, &logsumexp_op,
     &cumsum_op, &cumprod_op, &cummax_op, &cummin_op, &recurrence_op,
-    &find_extreme_op, &track_extreme_op, &argsort_op,
+    &find_extreme_op, &track_extreme_op, &argsort_op, &search_sorted_op, &segment_argmax_op,
     &matmul_op, &quantized_matmul_op,
     &conv2d_op, &conv2d_input_op, &conv2d_weights_op, &window_argmax_op,
 };

@@ -22,7 +22,7 @@ ALWAYS_INLINE Value add_index(Place *place, const Subscript *subscript, const Sp
     if (is_jump(index))
         return index;
     size_t position;
-    if (place->object.kind != KIND_DICT &&
+    if (!is_keyed(place->object) &&
         is_plain_position(index, (size_t)place_next_length(place), &position)) {
         Index *next = &place->index[place->count++];
         next->kind = INDEX_AT;

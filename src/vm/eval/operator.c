@@ -246,7 +246,7 @@ ALWAYS_INLINE Value run_logical(Code *code, Frame *frame, bool decisive) {
     Value left = run(binary->left.code, frame);
     if (LIKELY(left.kind == KIND_BOOL))
         return left.i64 == decisive ? left : run(binary->right.code, frame);
-    if (left.kind == KIND_TENSOR && (value_is_mask(left) || !value_is_single(left)))
+    if (left.kind == KIND_TENSOR && (value_acts_as_mask(left) || !value_is_single(left)))
         return finish_logical(left, binary, frame, decisive);
     if (is_jump(left) || value_is_true(left) == decisive)
         return left;
@@ -279,7 +279,7 @@ typedef struct {
 
 static Value run_not(Code *code, Frame *frame) {
     Value value = fetch(((Unary *)code)->operand, frame);
-    if (UNLIKELY(value_is_mask(value))) {
+    if (UNLIKELY(value_acts_as_mask(value))) {
         context.at = &code->span;
         Mark mark = temporaries_mark();
         return value_claim(mark, array_value(mask_not(value_array(value_temporary(value)))));

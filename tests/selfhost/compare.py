@@ -31,6 +31,8 @@ FLOORS = {
     "handed over: ": 0.8,
 }
 
+MEMORY_COUNTER = re.compile(rb"\bmem_(?:allocs|bytes|live_bytes|tensors)\(")
+READS_COUNTERS = "it reads the memory counters, which count the interpreter's own memory too"
 LEAVES_OUT = re.compile(rb"twill in twill (leaves out .*)")
 DIAGNOSTIC = re.compile(rb"^(\S+:\d+:\d+: (?:error|warning)|twill): .*", re.M)
 NOTE = re.compile(rb"^  (?!in \S+(?:, \w+ at \S+)?$|raised at | *\d* \|).*\n", re.M)
@@ -124,6 +126,8 @@ def compare(twill, name, trials, excuses):
     for pattern, reason in excuses:
         if fnmatchcase(name, pattern):
             return LeftOut(reason)
+    if MEMORY_COUNTER.search(trials[0].files.get("case.tw", b"")):
+        return LeftOut(READS_COUNTERS)
     try:
         return next(filter(None, (compare_trial(twill, trial) for trial in trials)), None)
     except subprocess.TimeoutExpired:
@@ -156,7 +160,7 @@ def coverage_faults(verdicts, excuses):
     for pattern, _ in excuses:
         if not any(fnmatchcase(name, pattern) for name in verdicts):
             yield f"left_out.txt: nothing is called {pattern}"
-    reasons = {reason for _, reason in excuses}
+    reasons = {READS_COUNTERS, *(reason for _, reason in excuses)}
     verdicts = {name: verdict for name, verdict in verdicts.items() if verdict not in reasons}
     for prefix, floor in FLOORS.items():
         found = [verdict for name, verdict in verdicts.items() if name.startswith(prefix)]

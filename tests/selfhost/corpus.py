@@ -38,7 +38,7 @@ let print = {{
 """.encode()
 # What a program under --dump=canonical does not get: a call of main, its words, its folder.
 NEEDS_PLAIN_RUN = re.compile(rb"\b(?:main|args|invocation|cwd)\b")
-VARIES = re.compile(rb"temp_dir|clock_now_ms|mono_ns|mtime|mem_")
+VARIES = re.compile(rb"temp_dir|clock_now_ms|mono_ns|mtime")
 MODE_LINE = re.compile(rb"(?:(?:#.*)?\n)*mode \w+\n|")
 
 
@@ -81,24 +81,20 @@ def dumping(trial):
 
 
 def conformance_cases():
-    """Every case but those that untried.txt names."""
-    untried = set((HERE / "untried.txt").read_text().splitlines())
-
     def contents(lines):
         return cases.text(lines).encode(errors="surrogateescape")
 
     for case in cases.every_case():
-        if case.name not in untried:
-            files = {name: contents(body) for kind, name, body in case.sections if kind == "file"}
-            stdin = case.section("stdin")
-            trial = Trial(
-                case.arguments,
-                {"case.tw": contents(case.program), **files},
-                contents(stdin[1] if stdin else []),
-            )
-            runs_to_its_end = case.arguments == ["run", "case.tw"] and not case.section("error")
-            has_fixed_dump = runs_to_its_end and not VARIES.search(trial.files["case.tw"])
-            yield case.name, dumping(trial) if has_fixed_dump else [trial]
+        files = {name: contents(body) for kind, name, body in case.sections if kind == "file"}
+        stdin = case.section("stdin")
+        trial = Trial(
+            case.arguments,
+            {"case.tw": contents(case.program), **files},
+            contents(stdin[1] if stdin else []),
+        )
+        runs_to_its_end = case.arguments == ["run", "case.tw"] and not case.section("error")
+        has_fixed_dump = runs_to_its_end and not VARIES.search(trial.files["case.tw"])
+        yield case.name, dumping(trial) if has_fixed_dump else [trial]
 
 
 def whole_files():

@@ -166,8 +166,9 @@ static void size_tile(InputGradient *input) {
     input->images = even_length(size->batch, max_size(most / job->image_windows, 1), 1);
 }
 
-void input_of_group(const ConvolveJob *job, void *x, const void *y, const void *w) {
-    InputGradient input = {.job = *job, .x = x, .y = y};
+void input_of_group(const ConvolveJob *whole, void *x, const void *y, const void *w) {
+    InputGradient input = {.job = *whole, .x = x, .y = y};
+    const ConvolveJob *job = &input.job;
     const Convolution *size = &job->size;
     Mark mark = temporaries_mark();
     input.w = scratch(size->filters, bytes_of(job, job->taps));

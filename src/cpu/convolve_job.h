@@ -28,9 +28,9 @@ ConvolveJob convolve_job(DType real, const Convolution *size);
 
 /* The methods, for a job whose sums have terms. The first three take arrays that start at a group,
  * and the others do all the groups. */
-void output_of_group(const ConvolveJob *job, void *y, const void *x, const void *w);
-void input_of_group(const ConvolveJob *job, void *x, const void *y, const void *w);
-void weights_of_group(const ConvolveJob *job, void *w, const void *y, const void *x);
+void output_of_group(const ConvolveJob *whole, void *y, const void *x, const void *w);
+void input_of_group(const ConvolveJob *whole, void *x, const void *y, const void *w);
+void weights_of_group(const ConvolveJob *whole, void *w, const void *y, const void *x);
 void output_in_lanes(const ConvolveJob *job, void *y, const void *x, const void *w);
 void input_in_lanes(const ConvolveJob *job, void *x, const void *y, const void *w);
 void weights_in_lanes(const ConvolveJob *job, void *w, const void *y, const void *x);

@@ -23,7 +23,7 @@ typedef struct {
 bool starts_zip(Chars start);
 
 /* Lists the members of a whole file. It refuses one that would expand too far (docs/limits.md). */
-ZipArchive zip_open(Chars path, Chars file);
+ZipArchive zip_open(Chars path, Chars bytes);
 
 /* A member's contents, once they have matched its checksum. */
 Chars zip_extract(const ZipArchive *archive, const ZipMember *member);

@@ -78,13 +78,54 @@ static Array *conv_vjp(const OpCall *call, Array *g, size_t operand) {
     return conv_apply(roles[operand], call->attributes, by_role);
 }
 
+/* Batching. No result's order of arithmetic mentions the other images or the other groups, so the
+ * members become more of either. */
+
+static size_t times_members(size_t count, Batch batch) {
+    return shape_count(SHAPE(batch.size, (Dim)count));
+}
+
+static Array *members_as_images(const OpCall *call, Batch batch, Shape each) {
+    Role result = call->op->variant, images = operand_roles[result][0];
+    Convolution size = *(const Convolution *)call->attributes;
+    size.batch = times_members(size.batch, batch);
+    Array *by_role[ROLES] = {[WEIGHTS] = call->in[1]};
+    by_role[images] = tensor_reshape(call->in[0], shape_of_role(&size, images));
+    return tensor_reshape(conv_apply(result, &size, by_role), shape_inserted(each, 0, batch.size));
+}
+
+/* Moves the members' axis from the front to just before that of the groups, or back. */
+static Array *swap_members(Array *x, Role role) {
+    return role == WEIGHTS ? x : tensor_permute(x, (const int[]){1, 0, 2, 3, 4});
+}
+
+static Array *members_as_groups(const OpCall *call, Batch batch, Shape each) {
+    Role result = call->op->variant;
+    Convolution size = *(const Convolution *)call->attributes;
+    size.groups = times_members(size.groups, batch);
+    Array *by_role[ROLES];
+    for (size_t i = 0; i < call->count; i++) {
+        Role role = operand_roles[result][i];
+        Array *swapped = swap_members(all_members(call, batch, i), role);
+        by_role[role] = tensor_reshape(swapped, shape_of_role(&size, role));
+    }
+    Shape apart = shape_inserted(each, result == WEIGHTS ? 0 : 1, batch.size);
+    return swap_members(tensor_reshape(conv_apply(result, &size, by_role), apart), result);
+}
+
+static Array *conv_batch(const OpCall *call, Batch batch) {
+    Shape each = shape_of_role(call->attributes, call->op->variant);
+    bool shares_weights = call->op->variant != WEIGHTS && !has_members(call, batch, 1);
+    return (shares_weights ? members_as_images : members_as_groups)(call, batch, each);
+}
+
 static const char conv_attributes[] =
     "batch, groups, channels, height, width, filters, kernel_height, kernel_width, "
     "stride, dilation, pad_height, pad_width, out_height, out_width";
 
 #define CONV_RULES                                                                                 \
     .attributes = conv_attributes, .shape = conv_shape, .eval = conv_eval, .vjp = conv_vjp,        \
-    .jvp = multilinear_jvp, .reads = {IN_B, IN_A}
+    .jvp = multilinear_jvp, .batch = conv_batch, .reads = {IN_B, IN_A}
 
 const Op conv2d_op = {.name = "conv2d", .variant = OUTPUT, CONV_RULES};
 const Op conv2d_input_op = {.name = "conv2d_input", .variant = INPUT, CONV_RULES};

@@ -118,6 +118,7 @@ const Op window_argmax_op = {.name = "window_argmax",
                              .attributes = "k, stride, pad, rows, columns",
                              .shape = maxima_shape,
                              .eval = maxima_eval,
+                             .takes_batches = true,
                              .constant = ALL_IN};
 
 Array *tensor_maxpool2d(Array *x, Dim k, Dim stride, Dim pad) {

@@ -103,8 +103,8 @@ static Array *members_as_groups(const OpCall *call, Batch batch, Shape each) {
     Role result = call->op->variant;
     Convolution size = *(const Convolution *)call->attributes;
     size.groups = times_members(size.groups, batch);
-    Array *by_role[ROLES] = {0};
-    for (size_t i = 0; i < call->count; i++) {
+    Array *by_role[ROLES];
+    for (size_t i = 0; i < COUNT_OF(operand_roles[result]); i++) {
         Role role = operand_roles[result][i];
         Array *swapped = swap_members(all_members(call, batch, i), role);
         by_role[role] = tensor_reshape(swapped, shape_of_role(&size, role));

@@ -25,10 +25,12 @@ for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they hold a current Nu
 
 import jax  # noqa: E402
 import numpy  # noqa: E402
+import scipy  # noqa: E402
 import torch  # noqa: E402
 
 jax.config.update("jax_enable_x64", True)
 Function = Callable[..., Any]
+NAMES = {"torch": "PyTorch", "jax": "JAX", "numpy": "NumPy", "scipy": "SciPy", "python": "CPython"}
 BUDGET_S, BATCH_S = 0.4, 0.01
 
 PRELUDE = """
@@ -59,6 +61,7 @@ def peers() -> dict[str, SimpleNamespace]:
     return {
         "torch": SimpleNamespace(
             xp=torch,
+            array=torch.from_numpy,
             wave=wave(lambda a, dtype: torch.from_numpy(a).to(getattr(torch, dtype))),
             jit=lambda f: f,
             grad=torch_grad,
@@ -71,6 +74,7 @@ def peers() -> dict[str, SimpleNamespace]:
         ),
         "jax": SimpleNamespace(
             xp=jax.numpy,
+            array=jax.numpy.asarray,
             wave=wave(jax.numpy.asarray),
             jit=jax.jit,
             grad=jax.grad,
@@ -83,11 +87,13 @@ def peers() -> dict[str, SimpleNamespace]:
         ),
         "numpy": SimpleNamespace(
             xp=numpy,
+            array=numpy.asarray,
             wave=wave(lambda a, dtype: a.astype(dtype)),
             jit=lambda f: f,
             linear=lambda x, w: x @ w.T,
             wide=lambda x: x,
         ),
+        "scipy": SimpleNamespace(xp=scipy, array=numpy.asarray, jit=lambda f: f),
         "python": SimpleNamespace(),
     }
 
@@ -110,7 +116,7 @@ def time_twill(twill: str, source: str) -> tuple[float, float]:
     return float(nanoseconds) / 1e9, float(answer)
 
 
-def main() -> int:
+def main(workloads: list[SimpleNamespace] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("twill", help="the binary to time")
     parser.add_argument("-k", default="", help="only the workloads whose name contains this")
@@ -118,9 +124,10 @@ def main() -> int:
     parser.add_argument("--workloads", default=str(Path(__file__).with_name("workloads.py")))
     args = parser.parse_args()
     everyone, speedups, short, ran = peers(), [], 0, 0
-    names = ("twill", "PyTorch", "JAX", "NumPy", "CPython")
-    print_heading("Workload, ms", *names, "Speed-up", "Target")
-    for load in runpy.run_path(args.workloads)["WORKLOADS"]:
+    workloads = workloads or runpy.run_path(args.workloads)["WORKLOADS"]
+    columns = [peer for peer in everyone if any(peer in load.peers for load in workloads)]
+    print_heading("Workload, ms", "twill", *map(NAMES.__getitem__, columns), "Speed-up", "Target")
+    for load in workloads:
         if args.k not in load.name:
             continue
         ran += 1
@@ -146,7 +153,7 @@ def main() -> int:
         short += bool(verdict)
         if not load.name.startswith("host"):
             speedups.append(speedup)
-        cells = (f"{best[w] * 1e3:.3f}" if w in best else "" for w in ("twill", *everyone))
+        cells = (f"{best[w] * 1e3:.3f}" if w in best else "" for w in ("twill", *columns))
         print_row(load.name, *cells, f"{speedup:.2f} {verdict}".strip(), load.target)
     mean = statistics.geometric_mean(speedups) if speedups else 0.0
     print(f"\n{mean:.2f}x the fastest peer (geometric mean without host rows), {short} fall short")

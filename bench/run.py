@@ -17,6 +17,7 @@ from harness import BENCH, NOT_RUN
 BENCHMARKS = [
     ("race", "The race", ["torch", "jax", "numpy"]),
     ("products", "Single operations", ["torch", "numpy"]),
+    ("primitives", "Linear algebra, the FFT and vmap", ["torch", "jax", "numpy", "scipy"]),
     ("expressions", "Elementwise expressions", ["torch", "jax", "numpy"]),
     ("training", "Training steps", ["torch"]),
     ("tables", "Reading tables", ["pandas"]),
@@ -32,7 +33,7 @@ HOW_TO_INSTALL = """To install the peers in the folder PEERS, and run with them:
 
     micromamba create -y -p PEERS -c conda-forge python=3.12 pip \\
         'pytorch=*=cpu_mkl*' jax 'jaxlib=*=cpu*'
-    PEERS/bin/pip install --force-reinstall --no-deps numpy
+    PEERS/bin/pip install --force-reinstall --no-deps numpy scipy
     PEERS/bin/pip install pandas transformers
     make bench PYTHON=PEERS/bin/python"""
 

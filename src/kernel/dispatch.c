@@ -99,6 +99,16 @@ const SearchKernels *search_kernels_for(DType real) {
     return real == F32 ? isa->f32->search : isa->f64->search;
 }
 
+const FactorKernels *factor_kernels_for(DType real) {
+    assert(dtype_is_real(real));
+    const Isa *isa = in_use();
+    return real == F32 ? isa->f32->factor : isa->f64->factor;
+}
+
+const SpectralKernels *spectral_kernels(void) {
+    return in_use()->f64->spectral;
+}
+
 double map_number(MapKind kind, double a, double b) {
     return in_use()->f64->map_number(kind, a, b);
 }

@@ -6,14 +6,20 @@
 #define TWILL_KERNEL_TARGET_H
 
 #include "kernel/draw.h"
+#include "kernel/factor.h"
 #include "kernel/kernel.h"
 #include "kernel/search.h"
+#include "kernel/spectral.h"
 
 typedef struct {
     Kernels kernels;
     double (*map_number)(MapKind kind, double a, double b);
     const SearchKernels *search;
-    DrawKernel *draw; /* NULL for f32 */
+    const FactorKernels *factor;
+
+    /* NULL for f32 */
+    DrawKernel *draw;
+    const SpectralKernels *spectral;
 } Target;
 
 extern const Target target_portable_f32, target_portable_f64;

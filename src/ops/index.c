@@ -61,10 +61,10 @@ typedef struct {
     Array *positions; /* NULL if there are no ids */
     int axis;         /* they count in the stride of this one, the last that has ids */
     int stands_at;    /* the axis whose place their shape takes; or -1, for the front */
-} Lookup;
+} PairedIds;
 
 /* The positions so far, in the stride of a later axis, plus that axis's own. */
-static Array *paired(Shape shape, const Lookup *lookup, Array *positions, int axis) {
+static Array *paired(Shape shape, const PairedIds *lookup, Array *positions, int axis) {
     Shape both;
     if (!shape_broadcast(lookup->positions->shape, positions->shape, &both))
         fail("indices are taken in pairs, but the shapes %s and %s do not broadcast",
@@ -76,8 +76,8 @@ static Array *paired(Shape shape, const Lookup *lookup, Array *positions, int ax
 }
 
 /* Ids with no axis, as each member of a vmap has, stand nowhere, like a plain position. */
-static Lookup lookup_of(Shape shape, const Index *index, int count) {
-    Lookup lookup = {.stands_at = -1};
+static PairedIds lookup_of(Shape shape, const Index *index, int count) {
+    PairedIds lookup = {.stands_at = -1};
     bool has_place = false, is_parted = false;
     for (int i = 0; i < count; i++) {
         is_parted |= has_place && index[i].kind == INDEX_SLICE;
@@ -109,7 +109,7 @@ Selection bracket_selection(Shape shape, const Index *index, int count) {
             return masked_selection(shape, index, count, i);
         rank -= index[i].kind != INDEX_SLICE;
     }
-    Lookup lookup = lookup_of(shape, index, count);
+    PairedIds lookup = lookup_of(shape, index, count);
     View *whole = view_whole(shape);
     View *view = view_new(rank + (lookup.positions ? lookup.positions->shape.rank : 0));
     WalkAxis *next = view->axis;

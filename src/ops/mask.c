@@ -43,3 +43,11 @@ Array *mask_positions(Array *mask) {
         positions[found] = (int32_t)i;
     return out;
 }
+
+bool holds_for_any_member(Array *x) {
+    const Array *all = array_source(x);
+    for (size_t i = 0; i < all->count; i++)
+        if (array_get(all, i) != 0)
+            return true;
+    return false;
+}

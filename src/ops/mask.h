@@ -17,4 +17,8 @@ Array *tensor_all(Array *x, Reduction reduction);
  * elements, so this is no primitive: it reads the mask on the host. */
 Array *mask_positions(Array *mask);
 
+/* Whether any element is not zero, for any member of a running vmap. It may only decide whether to
+ * do work that `where` would discard for the others. */
+bool holds_for_any_member(Array *x);
+
 #endif

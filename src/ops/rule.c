@@ -24,6 +24,10 @@ Array *multilinear_jvp(const OpCall *call, Array *const *tangent) {
     return total;
 }
 
+Array *second_operand(const OpCall *call, UNUSED Form form) {
+    return call->in[1];
+}
+
 Array *unchanged_vjp(UNUSED const OpCall *call, Array *g, UNUSED size_t operand) {
     return g;
 }

@@ -11,6 +11,10 @@ Form same_form(const OpCall *call);
  * operand at a time replaced by its tangent. */
 Array *multilinear_jvp(const OpCall *call, Array *const *tangent);
 
+/* The eval of an operation whose result is its second operand, a constant, to which it only gives
+ * derivatives in the first. */
+Array *second_operand(const OpCall *call, Form form);
+
 /* The vjp of an operation that only broadcasts or converts. */
 Array *unchanged_vjp(const OpCall *call, Array *g, size_t operand);
 

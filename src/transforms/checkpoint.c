@@ -12,16 +12,16 @@ typedef struct {
 } RegionStep;
 
 /* Step i is for the node of age first + i. */
-struct Region {
+struct GraphRegion {
     Object object;
-    Region *earlier; /* owned */
+    GraphRegion *earlier; /* owned */
     uint64_t first;
     RegionStep *steps;
     size_t count, capacity;
 };
 
 static void destroy_region(Object *object) {
-    Region *region = (Region *)object;
+    GraphRegion *region = (GraphRegion *)object;
     for (size_t i = 0; i < region->count; i++) {
         release_if_any(region->steps[i].node);
         release_if_any(region->steps[i].value);
@@ -32,7 +32,7 @@ static void destroy_region(Object *object) {
 }
 
 /* The step that makes the node's operand, or NULL if the node keeps that operand. */
-static RegionStep *source_of(const Region *region, GraphNode *node, size_t operand) {
+static RegionStep *source_of(const GraphRegion *region, GraphNode *node, size_t operand) {
     const GraphNode *parent = node_parents(node)[operand];
     if (!parent || parent->age < region->first)
         return NULL;
@@ -64,9 +64,9 @@ void checkpoint_begin(void) {
     ReverseLevel *level = runtime()->transforms.outermost_reverse;
     if (!level || level->is_in_checkpoint)
         return;
-    Region *region = object_new(&region_class, sizeof *region);
-    *region =
-        (Region){.object = region->object, .earlier = level->regions, .first = level->node_count};
+    GraphRegion *region = object_new(&region_class, sizeof *region);
+    *region = (GraphRegion){
+        .object = region->object, .earlier = level->regions, .first = level->node_count};
     level->regions = region;
 
     OpenCheckpoint *open = object_new(&checkpoint_class, sizeof *open);
@@ -75,8 +75,8 @@ void checkpoint_begin(void) {
     level->is_in_checkpoint = true;
 }
 
-void region_add(ReverseLevel *level, GraphNode *node, const OpCall *call) {
-    Region *region = level->regions;
+void checkpoint_add(ReverseLevel *level, GraphNode *node, const OpCall *call) {
+    GraphRegion *region = level->regions;
     size_t index = node->age - region->first;
     region->steps = memory_reserve(region->steps, &region->capacity, index + 1, sizeof(RegionStep));
     while (region->count <= index)
@@ -102,7 +102,7 @@ static bool is_needed(const RegionStep *step) {
 }
 
 /* Liveness analysis, from the last step back. A node that only the region holds is dead. */
-static void find_last_uses(Region *region) {
+static void find_last_uses(GraphRegion *region) {
     for (size_t i = region->count; i-- > 0;) {
         RegionStep *step = &region->steps[i];
         if (step->node && is_unshared(step->node)) {
@@ -123,7 +123,7 @@ static void give_back(Array **slot, Array *value) {
 }
 
 /* Gives the node the operands that its rule reads, and puts all that there are in `in`. */
-static void restore_operands(const Region *region, GraphNode *node, Array **in) {
+static void restore_operands(const GraphRegion *region, GraphNode *node, Array **in) {
     for (size_t k = 0; k < node->count; k++) {
         const RegionStep *source = source_of(region, node, k);
         in[k] = source ? source->value : node->in[k];
@@ -138,7 +138,7 @@ static void drop_value(RegionStep *step) {
 }
 
 /* A write takes over its target at the last use, and so happens in place again. */
-static void redo_write(const Region *region, size_t index, const OpCall *call) {
+static void redo_write(const GraphRegion *region, size_t index, const OpCall *call) {
     RegionStep *step = &region->steps[index];
     RegionStep *target = source_of(region, step->node, WRITE_TARGET);
     step->value = retain(call->in[WRITE_TARGET]);
@@ -147,7 +147,7 @@ static void redo_write(const Region *region, size_t index, const OpCall *call) {
     op_write(&step->value, call);
 }
 
-static void restore_step(const Region *region, size_t index) {
+static void restore_step(const GraphRegion *region, size_t index) {
     RegionStep *step = &region->steps[index];
     GraphNode *node = step->node;
     OpCall call = node_call(node);
@@ -170,7 +170,7 @@ static void restore_step(const Region *region, size_t index) {
     }
 }
 
-static void restore(Region *region) {
+static void restore(GraphRegion *region) {
     find_last_uses(region);
     for (size_t i = 0; i < region->count; i++) {
         Mark mark = temporaries_mark();
@@ -180,10 +180,10 @@ static void restore(Region *region) {
     }
 }
 
-Region **region_reach(Region **link, const GraphNode *node) {
+GraphRegion **checkpoint_reach(GraphRegion **link, const GraphNode *node) {
     while (*link && (*link)->first > node->age)
         link = &(*link)->earlier;
-    Region *region = *link;
+    GraphRegion *region = *link;
     if (region && node->age - region->first < region->count) {
         restore(region);
         *link = region->earlier;

@@ -16,10 +16,10 @@
 void checkpoint_begin(void);
 
 /* Adds a node that has just recorded this call to the level's open region. */
-void region_add(ReverseLevel *level, GraphNode *node, const OpCall *call);
+void checkpoint_add(ReverseLevel *level, GraphNode *node, const OpCall *call);
 
 /* For the sweep, before it pulls back the node: restores the node's region, if it has one. `link`
  * leads to the newest region that the sweep has not passed, and the result to the next such. */
-Region **region_reach(Region **link, const GraphNode *node);
+GraphRegion **checkpoint_reach(GraphRegion **link, const GraphNode *node);
 
 #endif

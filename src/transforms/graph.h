@@ -6,7 +6,7 @@
 #include "ops/trace.h"
 
 typedef struct GraphNode GraphNode;
-typedef struct Region Region;
+typedef struct GraphRegion GraphRegion;
 
 enum { CONSTANT_BITS = 4 };
 
@@ -15,7 +15,7 @@ typedef struct ReverseLevel {
     uint64_t node_count;
     Array *constants[1 << CONSTANT_BITS]; /* numbers that its nodes have lately kept, by hash */
     Array *hollows[7];                    /* likewise the forms of arrays that they have not kept */
-    Region *regions;                      /* owned: the newest of checkpoint.h's, or NULL */
+    GraphRegion *regions;                 /* owned: the newest of checkpoint.h's, or NULL */
     bool is_in_checkpoint;                /* that one is still being recorded */
 } ReverseLevel;
 

@@ -118,7 +118,7 @@ ALWAYS_INLINE GraphNode *record(ReverseLevel *level, const OpCall *call, Traced 
     node->out = node_keep(level, call->out, reads & OUT);
     release(call->out);
     if (UNLIKELY(level->is_in_checkpoint))
-        region_add(level, node, call);
+        checkpoint_add(level, node, call);
     return node;
 }
 

@@ -184,12 +184,12 @@ void graph_sweep(Level *level, Array *const *outputs, Array *const *cotangents, 
         frontier_reach(frontier, node);
         cotangent_add(&node->cotangent, tensor_cast(cotangents[i], dtype_real(outputs[i]->dtype)));
     }
-    Region **regions = &((ReverseLevel *)level)->regions;
+    GraphRegion **regions = &((ReverseLevel *)level)->regions;
     while (frontier->count > 0) {
         Mark mark = temporaries_mark();
         GraphNode *node = frontier_take_newest(frontier);
         if (UNLIKELY(*regions))
-            regions = region_reach(regions, node);
+            regions = checkpoint_reach(regions, node);
         if (UNLIKELY(node->op->several))
             pull_back_several(level, frontier, node);
         else

@@ -10,6 +10,9 @@
 #include "ops/index.h"
 #include "ops/join.h"
 #include "ops/layout.h"
+#include "ops/linalg/factors.h"
+#include "ops/linalg/solve.h"
+#include "ops/linalg/spectral.h"
 #include "ops/products/convolution.h"
 #include "ops/products/matmul.h"
 #include "ops/products/pooling.h"
@@ -86,7 +89,9 @@ static void log_call(Level *level, const OpCall *call) {
 
 static void log_apply(Level *level, OpCall *call, UNUSED Traced *const *wrappers, Array **results) {
     log_call(level, call);
-    *results = trace_wrap(level, op_apply(call), NULL);
+    op_apply_several(call, results);
+    for (size_t i = 0; i < op_result_count(call); i++)
+        results[i] = trace_wrap(level, results[i], NULL);
 }
 
 static void log_write(Level *level, Array **slot, OpCall *call, UNUSED Traced *const *wrappers) {
@@ -141,6 +146,14 @@ static void use_searches(Array *x) {
     tensor_segment_max(x, array_filled(F64, SHAPE(2), 0), 1);
 }
 
+static void use_linear_algebra(Array *x) {
+    Array *square = tensor_linear(x, x), *results[SVD_RESULTS];
+    tensor_solve_triangular(tensor_cholesky(square, false), tensor_inverse(square, false), true,
+                            false);
+    tensor_eigh(square, false, results);
+    tensor_svd(x, false, results);
+}
+
 /* Some primitives occur only under a derivative. */
 static void use_derivatives(Array *x) {
     Level *level = level_begin(&reverse_mode);
@@ -166,7 +179,7 @@ static NO_INLINE void spoil_memory(int byte) {
 
 static const Log *log_of_samples(int spoiling_byte) {
     static void (*const uses[])(Array *) = {use_layouts, use_reductions, use_searches,
-                                            use_derivatives};
+                                            use_linear_algebra, use_derivatives};
     Level *level = level_begin(&logging);
     Array *x = trace_wrap(level, matrix(), NULL);
     for (size_t i = 0; i < COUNT_OF(uses); i++) {

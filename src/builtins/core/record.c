@@ -24,6 +24,11 @@ static Value field_body(const Args *args) {
     return value;
 }
 
+static Value has_field_body(const Args *args) {
+    return bool_value(args->values[0].kind == KIND_RECORD &&
+                      table_find(table_argument(args), args->values[1].str));
+}
+
 static Value with_field_body(const Args *args) {
     return record_value(table_with(table_argument(args), args->values[1].str, args->values[2]));
 }
@@ -89,10 +94,10 @@ const Builtin record_builtins[] = {
      .rule = RULE_KEYS,
      .derivative = NO_DERIVATIVE},
     {.name = "has_field",
-     .params = "record: Record, name: Str",
+     .params = "record, name: Str",
      .result = "Bool",
-     .doc = "Whether the record has a field with that name.",
-     .body = dict_has_body,
+     .doc = "Whether it is a record, and has a field with that name.",
+     .body = has_field_body,
      .derivative = NO_DERIVATIVE},
     {.name = "field",
      .params = "record: Record, name: Str",

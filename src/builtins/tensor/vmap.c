@@ -27,7 +27,7 @@ const char *vmap_size_refusal(size_t argument, Dim size, Dim earlier_size) {
 typedef struct {
     BatchLevel *level;
     Dim axis;
-} Mapping;
+} MappedAxis;
 
 /* The axis of an argument, or None. */
 static Value axis_for(Value axes, size_t argument, size_t count) {
@@ -67,7 +67,7 @@ static Dim member_count(const Args *args, Value axes) {
 }
 
 static Value to_member(const TreeWalk *walk, const Value *leaf) {
-    const Mapping *mapping = walk->state;
+    const MappedAxis *mapping = walk->state;
     Array *x = value_array(*leaf);
     Array *leading = tensor_move_axis(x, shape_axis(x->shape, mapping->axis), 0);
     return array_value(batch_wrap(mapping->level, leading));
@@ -89,7 +89,7 @@ Value vmap_call(const Args *args) {
         members[i] = args->values[i];
         if (is_none(axis))
             continue;
-        Mapping mapping = {.level = level, .axis = value_bits(axis)};
+        MappedAxis mapping = {.level = level, .axis = value_bits(axis)};
         members[i] = tree_walk(&(TreeWalk){.leaf = to_member, .state = &mapping}, &members[i]);
     }
     Value y = whole_tree(call_transformed_function(args, members, args->count));

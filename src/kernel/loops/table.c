@@ -3,6 +3,8 @@
 #include "kernel/target.h"
 
 extern const SearchKernels KERNEL(search_kernels);
+extern const FactorKernels KERNEL(factor_kernels);
+extern const SpectralKernels KERNEL(spectral_kernels);
 DrawKernel KERNEL(draw);
 
 const Target KERNEL(target) = {
@@ -17,7 +19,9 @@ const Target KERNEL(target) = {
     .kernels.product = &KERNEL(product_kernels),
     .map_number = KERNEL(map_number),
     .search = &KERNEL(search_kernels),
+    .factor = &KERNEL(factor_kernels),
 #if REAL_BITS == 64
+    .spectral = &KERNEL(spectral_kernels),
     .draw = KERNEL(draw),
 #endif
 };

@@ -9,6 +9,11 @@
 #include "ops/index.h"
 #include "ops/join.h"
 #include "ops/layout.h"
+#include "ops/linalg/determinant.h"
+#include "ops/linalg/factors.h"
+#include "ops/linalg/least_squares.h"
+#include "ops/linalg/solve.h"
+#include "ops/linalg/spectral.h"
 #include "ops/products/convolution.h"
 #include "ops/products/matmul.h"
 #include "ops/products/pooling.h"
@@ -31,6 +36,8 @@ static const Op *const listed[] = {
     &softmax_op, &log_softmax_op, &logsumexp_op,
     &cumsum_op, &cumprod_op, &cummax_op, &cummin_op, &recurrence_op,
     &find_extreme_op, &track_extreme_op, &argsort_op, &search_sorted_op, &segment_argmax_op,
+    &cholesky_op, &lu_op, &lu_factors_op, &lu_solve_op, &triangular_solve_op,
+    &determinant_op, &log_determinant_op, &qr_op, &eigh_op, &svd_op, &pseudo_inverse_op,
     &matmul_op, &quantized_matmul_op,
     &conv2d_op, &conv2d_input_op, &conv2d_weights_op, &window_argmax_op,
 };

@@ -11,23 +11,9 @@ import torch.nn.functional as F
 
 from ..harness import Audit
 from ..inputs import Labels, Real
-from ..pytorch import by_torch
+from ..pytorch import DERIVATIVES, by_torch, derivatives
 
 Function = Callable[..., Any]
-
-DERIVATIVES = """
-fn energy(f) = fn(p) = sum(square(f(p)))
-fn derivatives(f, p, t) = [grad(energy(f))(p), jvp(f)(p, t)[1], jvp(grad(energy(f)))(p, t)[1]]
-"""
-
-
-def derivatives(f: Function, p: list[Any], t: list[Any]) -> Any:
-    def energy(*operands: Any) -> Any:
-        return f(*operands).square().sum()
-
-    slope = torch.func.grad(energy, tuple(range(len(p))))
-    first, second = torch.func.jvp(slope, tuple(p), tuple(t))[:2]
-    return [list(first), torch.func.jvp(f, tuple(p), tuple(t))[1], list(second)]
 
 
 def compare(a: Audit, call: str, f: Function, *shapes: Any, skip: str = "") -> None:

@@ -22,6 +22,13 @@ PRECISION = {32: 24, 64: 53}
 NODES = 120
 REWEIGHTINGS = 12
 
+# Where the variable of a Gaussian tail's polynomial is 0, and where ndtri's polynomials meet.
+ERFC_KNEE = 2.5
+NDTR_KNEE = 3.5
+NDTRI_TAIL_FROM = 6
+
+GAUSS_POINTS = 32
+
 
 @dataclass
 class Fit:
@@ -138,12 +145,76 @@ def common_fits(bits: int) -> list[Fit]:
             by_type(7, 13),
         ),
         Fit(
-            "ERFC",
+            "ERF_BEYOND_ONE",
             "erf(1 + t) = 1 - exp(P(t))",
             lambda t: mp.log(mp.erfc(1 + t)),
             lambda t: mp.erfc(1 + t),
             (0, by_type(3, 5)),
             by_type(7, 18),
+        ),
+    ]
+
+
+def tail_fit(name: str, meaning: str, divisor: Function, knee: float, terms: int) -> Fit:
+    """divisor(x) = divisor(0) + x P(t), where t maps all x >= 0 to the span from -1 to 1."""
+
+    def x_of(t: Number) -> Number:
+        return knee * (1 + t) / (1 - t)
+
+    return Fit(
+        name,
+        f"{meaning}, with t = (x - {name}_KNEE) / (x + {name}_KNEE)",
+        lambda t: (divisor(x_of(t)) - divisor(0)) / x_of(t),
+        lambda t: x_of(t) / divisor(x_of(t)),
+        (-1, 1),
+        terms,
+    )
+
+
+def quantile_at(w: Number) -> Number:
+    """The y > 0 for which -log(4 p (1 - p)) is w, where p = ndtr(y)."""
+    return mp.findroot(lambda y: mp.log(4 * mp.ncdf(y) * mp.ncdf(-y)) + w, mp.sqrt(2 * w))
+
+
+def normal_fits(bits: int) -> list[Fit]:
+    middle = mp.mpf(NDTRI_TAIL_FROM) / 2
+
+    def centre(t: Number) -> Number:
+        return 2 * quantile_at(middle + t) / mp.sqrt(-mp.expm1(-middle - t))
+
+    def far(u: Number) -> Number:
+        return u * quantile_at(u**-2)
+
+    return [
+        tail_fit(
+            "ERFC",
+            "erfc(x) = exp(-x^2) / (1 + x P(t))",
+            lambda x: mp.exp(-x * x) / mp.erfc(x),
+            ERFC_KNEE,
+            13 if bits == 32 else 29,
+        ),
+        tail_fit(
+            "NDTR",
+            "ndtr(-x) = exp(-x^2 / 2) / (2 + x P(t))",
+            lambda x: mp.exp(-x * x / 2) / mp.ncdf(-x),
+            NDTR_KNEE,
+            13 if bits == 32 else 29,
+        ),
+        Fit(
+            "NDTRI",
+            "ndtri(p) = (p - 1/2) P(w - NDTRI_TAIL_FROM / 2), with w = -log(4 p (1 - p))",
+            centre,
+            lambda t: 1 / centre(t),
+            (-middle, middle),
+            11 if bits == 32 else 24,
+        ),
+        Fit(
+            "NDTRI_TAIL",
+            "|ndtri(p)| = sqrt(w) P(1 / sqrt(w)), to a third of the precision",
+            far,
+            lambda u: 1 / far(u),
+            (1 / mp.sqrt(105 if bits == 32 else 745), 1 / mp.sqrt(NDTRI_TAIL_FROM)),
+            4 if bits == 32 else 8,
         ),
     ]
 
@@ -216,12 +287,29 @@ def print_fits(fits: list[Fit], bits: int) -> None:
 
 
 def print_common(bits: int) -> None:
-    for name, value in ("LOG2_E", 1 / mp.ln2), ("TWO_OVER_PI", 2 / mp.pi):
+    constants = {
+        "LOG2_E": 1 / mp.ln2,
+        "LOG10_E": 1 / mp.ln10,
+        "TWO_OVER_PI": 2 / mp.pi,
+        "SQRT_HALF": mp.sqrt(0.5),
+        "NORMAL_PEAK": mp.npdf(0),
+        "ERFC_KNEE": ERFC_KNEE,
+        "NDTR_KNEE": NDTR_KNEE,
+        "NDTRI_TAIL_FROM": NDTRI_TAIL_FROM,
+    }
+    for name, value in constants.items():
         print(f"static const Real {name} = {literal(value, bits)};")
-    print(f"static const Real SQRT_HALF = {literal(mp.sqrt(0.5), bits)};")
     print_array("LN2", parts(mp.ln2, 2, bits), bits)
+    print_array("LOG10_OF_2", parts(mp.log10(2), 2, bits), bits)
     print_array("HALF_PI", parts(mp.pi / 2, 3, bits), bits)
-    print_fits(common_fits(bits), bits)
+    print_fits(common_fits(bits) + normal_fits(bits), bits)
+
+
+def print_gauss_rule() -> None:
+    nodes, weights = mp.gauss_quadrature(GAUSS_POINTS, "legendre01")
+    rows = (braces(row, 64) for row in zip(nodes, weights))
+    print("\n/* The nodes and weights of Gauss-Legendre quadrature from 0 to 1. */")
+    print(f"static const Real GAUSS_RULE[][2] = {{{', '.join(rows)}}};")
 
 
 def print_double_only() -> None:
@@ -231,6 +319,7 @@ def print_double_only() -> None:
     print_array("STIRLING_CONSTANT", parts((mp.log(2 * mp.pi) - 1) / 2, 2, 64), 64)
     print("\n/* B(2k) / (2k)! from k = 1, where B is Bernoulli's number. */")
     print_array("BERNOULLI", (mp.bernoulli(k) / mp.factorial(k) for k in range(2, 22, 2)), 64)
+    print_gauss_rule()
     print("\n/* log(2), and log(128 / j) from j = FIRST_LOG_STEP. The first parts are multiples")
     print(" * of 2^-42, so that an exponent times the one, plus the other, is exact. */")
     steps = range(91, 182)

@@ -1,5 +1,6 @@
 /* list_builtins.c: prints the table of builtins for the tests and the reference, one entry a line,
- * with tabs between its name, parameters, result, documentation, derivative and samples.
+ * with tabs between its name, parameters, result, documentation, derivative and samples. A
+ * constant has that word for its derivative.
  *
  * With the word `std` it prints the name of each module of the library instead, and after each a
  * line for each member, with a tab between its head and its documentation. */
@@ -22,7 +23,8 @@ static void list_builtins(void) {
     for (const Builtin *const *family = builtin_families; *family; family++) {
         for (const Builtin *entry = *family; entry->name; entry++)
             printf("%s\t%s\t%s\t%s\t%s\t%s\n", entry->name, or_blank(entry->params),
-                   or_blank(entry->result), or_blank(entry->doc), derivatives[entry->derivative],
+                   or_blank(entry->result), or_blank(entry->doc),
+                   builtin_is_constant(entry) ? "constant" : derivatives[entry->derivative],
                    or_blank(entry->samples));
     }
 }

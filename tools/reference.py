@@ -45,7 +45,8 @@ def builtins_page(list_builtins: str) -> str:
     for entry in sorted(subprocess.check_output([list_builtins], text=True).splitlines()):
         name, params, result, doc, derivative, _ = entry.split("\t")
         mark = "∂" if derivative == "rules" else ""
-        lines.append(row(f"`{name}({params})`", f"`{result}`", mark, prose(doc)))
+        head = name if derivative == "constant" else f"{name}({params})"
+        lines.append(row(f"`{head}`", f"`{result}`", mark, prose(doc)))
     return "\n".join(lines) + "\n"
 
 

@@ -1,6 +1,7 @@
 /* One line, FAMILY(name), for each array name_builtins. In alphabetical order. */
 FAMILY(arranging)
 FAMILY(boost)
+FAMILY(constant)
 FAMILY(data)
 FAMILY(elementwise)
 FAMILY(file)

@@ -10,3 +10,11 @@ const Builtin *const builtin_families[] = {
 #include "builtins/families.inc"
     NULL,
 };
+
+const Builtin *builtin_named(Chars name) {
+    for (const Builtin *const *family = builtin_families; *family; family++)
+        for (const Builtin *builtin = *family; builtin->name; builtin++)
+            if (chars_are(name, builtin->name))
+                return builtin;
+    return NULL;
+}

@@ -7,4 +7,7 @@
 /* Each family ends with an entry that has no name, and the list ends with NULL. */
 extern const Builtin *const builtin_families[];
 
+/* NULL if there is none. */
+const Builtin *builtin_named(Chars name);
+
 #endif

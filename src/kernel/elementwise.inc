@@ -1,6 +1,7 @@
 /* elementwise.inc: the elementwise functions, a row each. The order of the rows means nothing.
  *
- * A new function takes a row here, a formula in kernel/math/ and a slope in ops/slope.c.
+ * A new function takes a row here, a formula in kernel/math/ and a slope in ops/slope.c or
+ * ops/special_slope.c.
  *
  *     PRIMITIVE(NAME, name, arity, cost, (kernel), (op))
  *     FUNCTION(NAME, name, arity, cost, (kernel), (op), (builtin))    one that programs can call
@@ -85,6 +86,15 @@ FUNCTION(LOG2, log2, 1, 8, (batch_unary, vec_log2, log_is_unusual, log2_usual),
          (FRACTIONAL, ELEMENTARY, .vjp = log2_slope, .reads = {IN_A}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "m", "The logarithm to base 2, exact for a power of two."))
 
+FUNCTION(LOG10, log10, 1, 8, (batch_unary, vec_log10, log_is_unusual, log10_usual),
+         (FRACTIONAL, ELEMENTARY, .vjp = log10_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m", "The logarithm to base 10, exact for a power of ten."))
+
+FUNCTION(LOGADDEXP, logaddexp, 2, 16, (call_binary, vec_logaddexp),
+         (FRACTIONAL, ELEMENTARY, .vjp = logaddexp_slope, .reads = {IN_BOTH, IN_BOTH}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "a: Tensor, b: Tensor",
+          "log(exp(a) + exp(b)), without overflow."))
+
 FUNCTION(SIN, sin, 1, 8, (batch_unary, vec_sin, angle_is_huge, sin_usual),
          (FRACTIONAL, ELEMENTARY, .vjp = sin_slope, .reads = {IN_A}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The sine of x radians."))
@@ -97,9 +107,41 @@ FUNCTION(TAN, tan, 1, 8, (call_unary, vec_tan),
          (FRACTIONAL, ELEMENTARY, .vjp = tan_slope, .reads = {OUT}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The tangent of x radians."))
 
+FUNCTION(ASIN, asin, 1, 8, (call_unary, vec_asin),
+         (FRACTIONAL, ELEMENTARY, .vjp = asin_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The inverse of sin, from -pi / 2 to pi / 2."))
+
+FUNCTION(ACOS, acos, 1, 8, (call_unary, vec_acos),
+         (FRACTIONAL, ELEMENTARY, .vjp = acos_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The inverse of cos, from 0 to pi."))
+
+FUNCTION(ATAN, atan, 1, 8, (call_unary, vec_atan),
+         (FRACTIONAL, ELEMENTARY, .vjp = atan_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "3 * m - 3", "The inverse of tan, from -pi / 2 to pi / 2."))
+
+FUNCTION(SINH, sinh, 1, 8, (call_unary, vec_sinh),
+         (FRACTIONAL, ELEMENTARY, .vjp = sinh_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The hyperbolic sine."))
+
+FUNCTION(COSH, cosh, 1, 8, (call_unary, vec_cosh),
+         (FRACTIONAL, ELEMENTARY, .vjp = cosh_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The hyperbolic cosine."))
+
 FUNCTION(TANH, tanh, 1, 8, (batch_unary, vec_tanh, never, batch_tanh),
          (FRACTIONAL, ELEMENTARY, .vjp = tanh_slope, .reads = {OUT}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The hyperbolic tangent."))
+
+FUNCTION(ASINH, asinh, 1, 8, (call_unary, vec_asinh),
+         (FRACTIONAL, ELEMENTARY, .vjp = asinh_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "3 * m - 3", "The inverse of sinh."))
+
+FUNCTION(ACOSH, acosh, 1, 8, (call_unary, vec_acosh),
+         (FRACTIONAL, ELEMENTARY, .vjp = acosh_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m + 1", "The inverse of cosh; NaN below 1."))
+
+FUNCTION(ATANH, atanh, 1, 8, (call_unary, vec_atanh),
+         (FRACTIONAL, ELEMENTARY, .vjp = atanh_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The inverse of tanh; NaN beyond -1 and 1."))
 
 FUNCTION(SIGMOID, sigmoid, 1, 8, (batch_unary, vec_sigmoid, exp_is_unusual, sigmoid_usual),
          (FRACTIONAL, ELEMENTARY, .vjp = sigmoid_slope, .reads = {OUT}),
@@ -109,10 +151,33 @@ FUNCTION(ERF, erf, 1, 8, (batch_unary, vec_erf, never, batch_erf),
          (FRACTIONAL, ELEMENTARY, .vjp = erf_slope, .reads = {IN_A}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "The error function."))
 
+FUNCTION(ERFC, erfc, 1, 12, (batch_unary, vec_erfc, erfc_is_unusual, erfc_usual),
+         (FRACTIONAL, ELEMENTARY, .vjp = erfc_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "1 - erf(x), accurate far into the tail."))
+
+FUNCTION(NDTR, ndtr, 1, 12, (batch_unary, vec_ndtr, ndtr_is_unusual, ndtr_usual),
+         (FRACTIONAL, ELEMENTARY, .vjp = ndtr_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1",
+          "The probability that a standard normal variable is at most x."))
+
+FUNCTION(LOG_NDTR, log_ndtr, 1, 24, (call_unary, vec_log_ndtr),
+         (FRACTIONAL, ELEMENTARY, .vjp = log_ndtr_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "stack([m - 1, -8 * m])",
+          "log(ndtr(x)), accurate in both tails."))
+
+FUNCTION(NDTRI, ndtri, 1, 12, (batch_unary, vec_ndtri, ndtri_is_unusual, ndtri_usual),
+         (FRACTIONAL, ELEMENTARY, .vjp = ndtri_slope, .reads = {OUT}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "m / 2",
+          "The inverse of ndtr: the standard normal quantile of the probability x."))
+
 FUNCTION(LGAMMA, lgamma, 1, 8, (call_costly_unary, MAP_LGAMMA, lgamma_of_first),
          (FRACTIONAL, ELEMENTARY, .vjp = lgamma_slope, .reads = {IN_A}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "stack([m, m / 2 - 2, m * 9])",
           "The logarithm of the magnitude of the gamma function."))
+
+FUNCTION(DIGAMMA, digamma, 1, 64, (call_unary, vec_digamma),
+         (FRACTIONAL, ELEMENTARY, .vjp = digamma_slope, .reads = {IN_A}),
+         (NEEDS_PLAIN, DIFFERENTIABLE, "stack([m, m / 2 - 2, m * 9])", "The derivative of lgamma."))
 
 FUNCTION(POW, pow, 2, 8, (pick_power, vec_pow),
          (POWER, ELEMENTARY, .vjp = pow_slope, .reads = {IN_BOTH, IN_BOTH | OUT}),
@@ -126,6 +191,13 @@ FUNCTION(ATAN2, atan2, 2, 8, (call_binary, vec_atan2),
 /* Derivative b + 1 of lgamma at a, for a whole b >= 0 */
 PRIMITIVE(POLYGAMMA, polygamma, 2, 8, (call_binary, vec_polygamma),
           (SAME, ELEMENTARY, .vjp = polygamma_slope, .reads = {IN_BOTH}, .constant = IN_B))
+
+/* Of (a, x) and of (a, b, x). Their builtins are in builtins/tensor/elementwise.c. */
+PRIMITIVE(GAMMAINC, gammainc, 2, 200, (call_binary, vec_gammainc),
+          (FRACTIONAL, ELEMENTARY, .vjp = gammainc_slope, .reads = {0, IN_BOTH}))
+
+PRIMITIVE(BETAINC, betainc, 3, 200, (call_ternary, vec_betainc),
+          (FRACTIONAL, ELEMENTARY, .vjp = betainc_slope, .reads = {0, 0, ALL_IN}))
 
 /* Arithmetic */
 
@@ -200,6 +272,20 @@ PRIMITIVE(CLIP, clip, 3, 1, (inline_ternary, vec_clip),
           (BOUNDED, EXACT, .vjp = clip_slope, .reads = {ALL_IN, ALL_IN, ALL_IN}))
 
 /* Factors of derivatives */
+
+PRIMITIVE(ONE_LESS_SQUARE, one_less_square, 1, 1, (call_unary, vec_one_less_square),
+          (SAME, ELEMENTARY, .vjp = one_less_square_slope, .reads = {IN_A}))
+
+/* The slope of log_ndtr: the normal density over ndtr */
+PRIMITIVE(INVERSE_MILLS, inverse_mills, 1, 16, (call_unary, vec_inverse_mills),
+          (SAME, ELEMENTARY, .vjp = inverse_mills_slope, .reads = {IN_A | OUT}))
+
+/* The slopes of gammainc and betainc in their last operand */
+PRIMITIVE(GAMMA_DENSITY, gamma_density, 2, 64, (call_binary, vec_gamma_density),
+          (SAME, ELEMENTARY, .vjp = gamma_density_slope, .reads = {0, IN_BOTH | OUT}))
+
+PRIMITIVE(BETA_DENSITY, beta_density, 3, 128, (call_ternary, vec_beta_density),
+          (SAME, ELEMENTARY, .vjp = beta_density_slope, .reads = {0, 0, ALL_IN}))
 
 /* a where b > 0, else +0 */
 PRIMITIVE(GATE, gate, 2, 1, (inline_binary, vec_gate),

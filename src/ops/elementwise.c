@@ -13,7 +13,7 @@ typedef enum {
     BOUNDED,    /* the first operand's if that is a float, and else that of all three, promoted */
     ARITHMETIC, /* as dtype_arithmetic() gives it */
     PRODUCT,    /* likewise, but a mask for two masks */
-    FRACTIONAL, /* promoted, and f64 in place of an integer dtype */
+    FRACTIONAL, /* all the operands', promoted, and f64 in place of an integer dtype */
     POWER,      /* the base's if it is a float tensor, and else as FRACTIONAL */
     MASK,       /* bool. The operands are compared as they would be promoted. */
 } Typing;
@@ -54,6 +54,18 @@ static DType promoted(const OpCall *call) {
     return combined(call, dtype_promote);
 }
 
+/* As for two operands, a number does not widen a narrow float tensor. */
+static DType three_promoted(const OpCall *call) {
+    const Array *model = call->in[0];
+    for (size_t i = 1; i < 3; i++)
+        if (call->in[i]->shape.rank > 0 && dtype_is_narrow_float(call->in[i]->dtype))
+            model = call->in[i];
+    DType dtype = dtype_beside(call->in[0], model);
+    for (size_t i = 1; i < 3; i++)
+        dtype = dtype_promote(dtype, dtype_beside(call->in[i], model));
+    return dtype;
+}
+
 static DType result_dtype(const OpCall *call) {
     const Array *first = call->in[0];
     bool is_float = !dtype_is_integer(first->dtype);
@@ -69,7 +81,7 @@ static DType result_dtype(const OpCall *call) {
     case PRODUCT:
         return promoted(call) == BOOL ? BOOL : combined(call, dtype_arithmetic);
     case FRACTIONAL:
-        return dtype_fractional(promoted(call));
+        return dtype_fractional(call->count == 3 ? three_promoted(call) : promoted(call));
     case POWER:
         return is_float && !array_is_number(first) ? first->dtype
                                                    : dtype_fractional(promoted(call));
@@ -223,13 +235,16 @@ Array *tensor_binary(MapKind kind, Array *a, Array *b) {
     return op_apply(&(OpCall){.op = &map_ops[kind].op, .in = (Array *[]){a, b}, .count = 2});
 }
 
+Array *tensor_ternary(MapKind kind, Array *a, Array *b, Array *c) {
+    return op_apply(&(OpCall){.op = &map_ops[kind].op, .in = (Array *[]){a, b, c}, .count = 3});
+}
+
 Array *tensor_term(Array *a, Array *b) {
     return op_apply(&(OpCall){.op = &term_op.op, .in = (Array *[]){a, b}, .count = 2});
 }
 
 Array *tensor_where(Array *condition, Array *a, Array *b) {
-    Array *in[] = {condition, a, b};
-    return op_apply(&(OpCall){.op = &map_ops[MAP_WHERE].op, .in = in, .count = 3});
+    return tensor_ternary(MAP_WHERE, condition, a, b);
 }
 
 Array *tensor_fma(Array *a, Array *b, Array *c) {
@@ -238,8 +253,7 @@ Array *tensor_fma(Array *a, Array *b, Array *c) {
 }
 
 Array *tensor_clip(Array *x, Array *low, Array *high) {
-    Array *in[] = {x, low, high};
-    return op_apply(&(OpCall){.op = &map_ops[MAP_CLIP].op, .in = in, .count = 3});
+    return tensor_ternary(MAP_CLIP, x, low, high);
 }
 
 typedef struct {

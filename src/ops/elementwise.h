@@ -7,6 +7,7 @@
 
 Array *tensor_unary(MapKind kind, Array *x);
 Array *tensor_binary(MapKind kind, Array *a, Array *b);
+Array *tensor_ternary(MapKind kind, Array *a, Array *b, Array *c);
 Array *tensor_where(Array *condition, Array *a, Array *b);
 Array *tensor_fma(Array *a, Array *b, Array *c);       /* of one dtype, f32 or f64 */
 Array *tensor_clip(Array *x, Array *low, Array *high); /* the bounds are scalars */

@@ -2,33 +2,8 @@
 
 #include <math.h>
 
-#include "ops/elementwise.h"
-#include "ops/rule.h"
-
-/* g times a slope, but 0 wherever g is 0, even if the slope is infinite or NaN. It is an
- * operation of its own, and not a `where`, so that its slope in g survives at those zeros. */
-static Array *scale(Array *g, Array *slope) {
-    return tensor_binary(MAP_SCALE, g, slope);
-}
-
-static Array *neg(Array *x) {
-    return tensor_unary(MAP_NEG, x);
-}
-
-static Array *square(Array *x) {
-    return tensor_unary(MAP_SQUARE, x);
-}
-
-static Array *a_of(const OpCall *call) {
-    return rule_operand(call, 0);
-}
-
-static Array *b_of(const OpCall *call) {
-    return rule_operand(call, 1);
-}
-
-static Array *one(const OpCall *call) {
-    return rule_number(call, 1);
+static Array *root(Array *x) {
+    return tensor_unary(MAP_SQRT, x);
 }
 
 /* g where the condition holds and 0 elsewhere or, if not `holds`, the reverse. */
@@ -78,6 +53,24 @@ Array *log2_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_div(rule_number(call, M_LOG2E), a_of(call)));
 }
 
+Array *log10_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
+    return scale(g, tensor_div(rule_number(call, M_LOG10E), a_of(call)));
+}
+
+/* The sigmoid of the gap, with two equal infinities as a tie. It is taken at a gap of 0 or less,
+ * because near 1 its own slope has no digits left. */
+Array *logaddexp_slope(const OpCall *call, Array *g, size_t operand) {
+    Array *own = rule_operand(call, operand), *other = rule_operand(call, 1 - operand);
+    Array *zero = rule_number(call, 0);
+    Array *is_infinite =
+        tensor_binary(MAP_EQUAL, tensor_unary(MAP_ABS, own), rule_number(call, INFINITY));
+    Array *tie = tensor_mul(is_infinite, tensor_binary(MAP_EQUAL, own, other));
+    Array *gap = tensor_sub(tensor_where(tie, zero, own), tensor_where(tie, zero, other));
+    Array *leads = tensor_binary(MAP_GREATER, gap, zero);
+    Array *lesser = tensor_unary(MAP_SIGMOID, tensor_where(leads, neg(gap), gap));
+    return scale(g, tensor_where(leads, tensor_sub(one(call), lesser), lesser));
+}
+
 Array *sin_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_unary(MAP_COS, a_of(call)));
 }
@@ -90,6 +83,60 @@ Array *tan_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_add(one(call), square(rule_result(call))));
 }
 
+Array *one_less_square_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
+    return scale(g, tensor_mul(rule_number(call, -2), a_of(call)));
+}
+
+Array *asin_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
+    return scale(g, tensor_div(one(call), root(tensor_unary(MAP_ONE_LESS_SQUARE, a_of(call)))));
+}
+
+Array *acos_slope(const OpCall *call, Array *g, size_t operand) {
+    return asin_slope(call, neg(g), operand);
+}
+
+/* 1 + x^2 as a quotient of two numbers that cannot overflow: (1 + r^2) / unit^2, where r is the
+ * smaller in size of x and 1 / x. */
+typedef struct {
+    Array *sum, *unit;
+} OnePlusSquare;
+
+static OnePlusSquare one_plus_square(const OpCall *call) {
+    Array *x = a_of(call), *size = tensor_unary(MAP_ABS, x);
+    Array *is_large = tensor_binary(MAP_GREATER, size, one(call));
+    Array *unit = tensor_div(one(call), tensor_where(is_large, size, one(call)));
+    return (OnePlusSquare){.sum = tensor_add(one(call), square(tensor_where(is_large, unit, x))),
+                           .unit = unit};
+}
+
+Array *atan_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
+    OnePlusSquare parts = one_plus_square(call);
+    return scale(g, tensor_div(square(parts.unit), parts.sum));
+}
+
+Array *sinh_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
+    return scale(g, tensor_unary(MAP_COSH, a_of(call)));
+}
+
+Array *cosh_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
+    return scale(g, tensor_unary(MAP_SINH, a_of(call)));
+}
+
+Array *asinh_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
+    OnePlusSquare parts = one_plus_square(call);
+    return scale(g, tensor_div(parts.unit, root(parts.sum)));
+}
+
+/* Two roots do not overflow where x^2 - 1 would. */
+Array *acosh_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
+    Array *below = tensor_div(one(call), root(tensor_sub(a_of(call), one(call))));
+    return scale(g, tensor_div(below, root(tensor_add(a_of(call), one(call)))));
+}
+
+Array *atanh_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
+    return scale(g, tensor_div(one(call), tensor_unary(MAP_ONE_LESS_SQUARE, a_of(call))));
+}
+
 Array *tanh_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     return scale(g, tensor_sub(one(call), square(rule_result(call))));
 }
@@ -97,19 +144,6 @@ Array *tanh_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
 Array *sigmoid_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     Array *y = rule_result(call);
     return scale(g, tensor_mul(y, tensor_sub(one(call), y)));
-}
-
-Array *erf_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
-    Array *bell = tensor_unary(MAP_EXP, neg(square(a_of(call))));
-    return scale(g, tensor_mul(rule_number(call, M_2_SQRTPI), bell));
-}
-
-Array *lgamma_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
-    return scale(g, tensor_binary(MAP_POLYGAMMA, a_of(call), rule_number(call, 0)));
-}
-
-Array *polygamma_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
-    return scale(g, tensor_binary(MAP_POLYGAMMA, a_of(call), tensor_add(b_of(call), one(call))));
 }
 
 Array *gate_slope(const OpCall *call, Array *g, UNUSED size_t operand) {

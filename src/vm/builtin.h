@@ -81,7 +81,13 @@ struct Builtin {
     BuiltinRule rule;
     Derivative derivative;
     const char *samples; /* twill source that the tests run */
+    double number;       /* the value of a constant */
 };
+
+/* A constant, such as pi, is a name for a number. It has no parameters and no body. */
+static inline bool builtin_is_constant(const Builtin *builtin) {
+    return !builtin->body;
+}
 
 /* A builtin as a value. */
 struct Native {

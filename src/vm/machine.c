@@ -43,7 +43,9 @@ static Table *builtin_table(const Builtin *const *families) {
     Mark mark = temporaries_mark();
     for (const Builtin *const *family = families; *family; family++) {
         for (const Builtin *builtin = *family; builtin->name; builtin++) {
-            table_set_c(table, builtin->name, builtin_closure(builtin, ABSENT));
+            table_set_c(table, builtin->name,
+                        builtin_is_constant(builtin) ? number_value(builtin->number)
+                                                     : builtin_closure(builtin, ABSENT));
             temporaries_cut(mark);
         }
     }

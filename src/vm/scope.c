@@ -88,8 +88,10 @@ Variable *scope_variable(Scope *scope, Str *name) {
 }
 
 bool variable_holds_builtin(const Variable *variable) {
-    return variable->value.kind == KIND_BUILTIN &&
-           variable->value.native == builtin_in(variable->scope, variable->name).native;
+    Value held = variable->value, builtin = builtin_in(variable->scope, variable->name);
+    if (held.kind == KIND_NUMBER)
+        return builtin.kind == KIND_NUMBER && held.i64 == builtin.i64; /* by bits, for nan */
+    return held.kind == KIND_BUILTIN && held.native == builtin.native;
 }
 
 void variable_bind(Variable *variable, Value value) {

@@ -396,7 +396,8 @@ static void with_a_machine(void (*body)(void)) {
 static void try_every_builtin(void) {
     for (const Builtin *const *family = builtin_families; *family; family++) {
         for (const Builtin *builtin = *family; builtin->name; builtin++) {
-            if (only_name && strcmp(builtin->name, only_name) != 0)
+            if (builtin_is_constant(builtin) ||
+                (only_name && strcmp(builtin->name, only_name) != 0))
                 continue;
             values_given = 0;
             random_restart(hash_chars(chars_of(builtin->name)));

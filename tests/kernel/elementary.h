@@ -55,6 +55,60 @@ static long double polygamma(long double x, long double order) {
     return (n % 2 ? sum : -sum) * tgammal(n + 1);
 }
 
+static long double digamma(long double x) {
+    return polygamma(x, 0);
+}
+
+static long double logaddexp(long double a, long double b) {
+    if (isnan(a) || isnan(b))
+        return NAN;
+    return fmaxl(a, b) + log1pl(expl(a == b ? 0 : -fabsl(a - b)));
+}
+
+/* The exponent's rounding error is put back, since it is worth a third of an ulp in the tail. */
+static long double normal_density(long double x) {
+    long double square = x * x, lost = isinf(square) ? 0 : fmal(x, x, -square);
+    return expl(-square / 2) * (1 - fminl(lost, 1) / 2) / sqrtl(2 * acosl(-1));
+}
+
+/* Laplace's continued fraction serves on the left, where erfcl would magnify the rounding of its
+ * argument. */
+static long double inverse_mills(long double x) {
+    if (!(x < -4))
+        return normal_density(x) / (erfcl(-x / sqrtl(2)) / 2);
+    long double y = -x;
+    for (int k = 60; k > 0; k--)
+        y = k / y - x;
+    return y;
+}
+
+static long double ndtr(long double x) {
+    return x < -4 ? normal_density(x) / inverse_mills(x) : erfcl(-x / sqrtl(2)) / 2;
+}
+
+static long double log_ndtr(long double x) {
+    if (x < -4)
+        return -x * x / 2 - logl(inverse_mills(x) * sqrtl(2 * acosl(-1)));
+    return x < 0 ? logl(ndtr(x)) : log1pl(-ndtr(-x));
+}
+
+/* Newton's method: on erf near the middle, and on log_ndtr in a tail. */
+static long double ndtri(long double p) {
+    if (p > 0.5)
+        return -ndtri(1 - p);
+    if (!(p > 0))
+        return p == 0 ? -INFINITY : NAN;
+    long double y = p > 0.25 ? 0 : -sqrtl(-2 * logl(p));
+    for (int step = 0; step < 8; step++)
+        y -= p > 0.25 ? (erfl(y / sqrtl(2)) / 2 - (p - 0.5)) / normal_density(y)
+                      : (log_ndtr(y) - logl(p)) / inverse_mills(y);
+    return y;
+}
+
+static double quick_ndtr(double x) {
+    return erfc(-x * M_SQRT1_2) / 2;
+}
+
 /* A new function goes last: the pinned checksums take their arguments from one seeded stream. */
 static const Function functions[] = {
     {"exp", MAP_EXP, 1, .unary = expl, .quick_unary = exp},
@@ -72,6 +126,22 @@ static const Function functions[] = {
     {"atan2", MAP_ATAN2, 3, .binary = atan2l, .quick_binary = atan2},
     {"polygamma", MAP_POLYGAMMA, 3, .binary = polygamma},
     {"log2", MAP_LOG2, 2, .unary = log2l, .quick_unary = log2},
+    {"log10", MAP_LOG10, 3, .unary = log10l, .quick_unary = log10},
+    {"logaddexp", MAP_LOGADDEXP, 4, .binary = logaddexp},
+    {"asin", MAP_ASIN, 3, .unary = asinl, .quick_unary = asin},
+    {"acos", MAP_ACOS, 3, .unary = acosl, .quick_unary = acos},
+    {"atan", MAP_ATAN, 3, .unary = atanl, .quick_unary = atan},
+    {"sinh", MAP_SINH, 3, .unary = sinhl, .quick_unary = sinh},
+    {"cosh", MAP_COSH, 3, .unary = coshl, .quick_unary = cosh},
+    {"asinh", MAP_ASINH, 3, .unary = asinhl, .quick_unary = asinh},
+    {"acosh", MAP_ACOSH, 3, .unary = acoshl, .quick_unary = acosh},
+    {"atanh", MAP_ATANH, 3, .unary = atanhl, .quick_unary = atanh},
+    {"erfc", MAP_ERFC, 4, .unary = erfcl, .quick_unary = erfc},
+    {"ndtr", MAP_NDTR, 4, .unary = ndtr, .quick_unary = quick_ndtr},
+    {"log_ndtr", MAP_LOG_NDTR, 5, .unary = log_ndtr},
+    {"inverse_mills", MAP_INVERSE_MILLS, 5, .unary = inverse_mills},
+    {"ndtri", MAP_NDTRI, 4, .unary = ndtri},
+    {"digamma", MAP_DIGAMMA, 3, .unary = digamma},
 };
 
 #endif

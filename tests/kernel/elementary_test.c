@@ -90,6 +90,32 @@ static Arguments draw_polygamma(DType real) {
     return (Arguments){x, (double)random_below(random_below(8) ? 2 : 8)};
 }
 
+static Arguments draw_digamma(DType real) {
+    return (Arguments){.a = draw_polygamma(real).a};
+}
+
+/* Evenly from 0 to 1, or close to either. */
+static Arguments draw_probability(DType real) {
+    double near_end = random_size(random_below(2) ? -24 : real == F32 ? -149 : -1074, 0);
+    double choices[] = {random_between(0, 1), near_end, 1 - random_size(-53, 0)};
+    return (Arguments){.a = choices[random_below(COUNT_OF(choices))]};
+}
+
+static Arguments draw_sine(DType real) {
+    double sign = random_sign();
+    return (Arguments){.a = sign * draw_probability(real).a};
+}
+
+static Arguments draw_beyond_one(DType real) {
+    return (Arguments){.a = 1 + (random_below(2) ? random_size(-52, 4) : draw_positive(real).a)};
+}
+
+static Arguments draw_deviate(DType real) {
+    if (random_below(2))
+        return draw_general(real);
+    return (Arguments){.a = random_between(-1, 1) * (real == F32 ? 15 : 39)};
+}
+
 /* The checksums say nothing of accuracy. They hold the bits still across compilers, processors
  * and releases. */
 static const struct {
@@ -111,6 +137,22 @@ static const struct {
     [MAP_POW] = {draw_power, {0x282c8922, 0x4f63c3cf}},
     [MAP_ATAN2] = {draw_point, {0xcbc210a7, 0x87e84757}},
     [MAP_POLYGAMMA] = {draw_polygamma, {0x30a0e7a1, 0x254aa36c}},
+    [MAP_LOG10] = {draw_positive, {0xbea0c60b, 0xc7b548c1}},
+    [MAP_LOGADDEXP] = {draw_point, {0x355ed3ab, 0x21119f5e}},
+    [MAP_ASIN] = {draw_sine, {0x4ffcf6a5, 0x8330a2d4}},
+    [MAP_ACOS] = {draw_sine, {0xbb19d46e, 0xe7e9044f}},
+    [MAP_ATAN] = {draw_general, {0xeda7276f, 0x9f04cb42}},
+    [MAP_SINH] = {draw_general, {0xadac6bfb, 0x0499b719}},
+    [MAP_COSH] = {draw_general, {0x893a6d1e, 0xb63282b4}},
+    [MAP_ASINH] = {draw_general, {0x87927a48, 0x38d35fcc}},
+    [MAP_ACOSH] = {draw_beyond_one, {0x0c8d94d4, 0x2c29b569}},
+    [MAP_ATANH] = {draw_sine, {0x7f730126, 0x13d8f06a}},
+    [MAP_ERFC] = {draw_deviate, {0x1b999cdd, 0x18a051ef}},
+    [MAP_NDTR] = {draw_deviate, {0xaddf09ff, 0xcafecf0f}},
+    [MAP_LOG_NDTR] = {draw_deviate, {0x65f2c745, 0x66573de1}},
+    [MAP_INVERSE_MILLS] = {draw_deviate, {0xf7bed887, 0x3f2d5eeb}},
+    [MAP_NDTRI] = {draw_probability, {0x03084c04, 0x50bea2ac}},
+    [MAP_DIGAMMA] = {draw_digamma, {0xf90a7cee, 0xa291034b}},
 };
 
 static long double reference(const Function *f, Arguments x) {
@@ -136,13 +178,23 @@ static void sample(const Function *f, DType real, Arguments x[COUNT], double y[C
     evaluate(f->kind, real, x, y, COUNT);
 }
 
-/* Near some of their zeros, the gamma functions have a bound on the absolute error. */
+static bool is_polygamma(const Function *f) {
+    return f->kind == MAP_POLYGAMMA || f->kind == MAP_DIGAMMA;
+}
+
+static long double ulp_of(DType real, long double x) {
+    return fmaxl(x == 0 ? 0 : ldexpl(1, ilogbl(x) - (real == F32 ? 23 : 52)),
+                 real == F32 ? 0x1p-149L : 0x1p-1074L);
+}
+
+/* Near some of their zeros, logaddexp and the gamma functions have a bound on the absolute
+ * error. */
 static long double least_ulp(const Function *f, DType real, Arguments x) {
     if (f->kind == MAP_LGAMMA && x.a < 0)
         return 0x1p-55L;
-    if (f->kind == MAP_POLYGAMMA && (x.a < 0 || x.b == 0))
+    if (is_polygamma(f) && (x.a < 0 || x.b == 0))
         return ldexpl(tgammal(x.b + 1), (int)x.b - 59);
-    return real == F32 ? 0x1p-149L : 0x1p-1074L;
+    return f->kind == MAP_LOGADDEXP ? ulp_of(real, logaddexp(x.a, x.b) - fmax(x.a, x.b)) : 0;
 }
 
 static double error_in_ulp(const Function *f, DType real, Arguments x, double y) {
@@ -150,8 +202,7 @@ static double error_in_ulp(const Function *f, DType real, Arguments x, double y)
     double nearest = element_round(real, (double)exact);
     if (!isfinite(nearest) || !isfinite(y) || exact == 0)
         return same_bits(y, nearest) ? 0 : INFINITY;
-    long double ulp = ldexpl(1, ilogbl(exact) - (real == F32 ? 23 : 52));
-    return (double)(fabsl(y - exact) / fmaxl(ulp, least_ulp(f, real, x)));
+    return (double)(fabsl(y - exact) / fmaxl(ulp_of(real, exact), least_ulp(f, real, x)));
 }
 
 static double checked_error(const Function *f, DType real, Arguments x, double y) {
@@ -170,15 +221,14 @@ static void test_error_bounds(void) {
             for (long round = 0; round < rounds; round++) {
                 sample(f, real, x, y);
                 for (size_t i = 0; i < COUNT; i++) {
-                    bool at_pole =
-                        f->kind == MAP_POLYGAMMA && x[i].a <= 0 && floor(x[i].a) == x[i].a;
+                    bool at_pole = is_polygamma(f) && x[i].a <= 0 && floor(x[i].a) == x[i].a;
                     if (!at_pole)
                         worst[real] = fmax(worst[real], checked_error(f, real, x[i], y[i]));
                 }
             }
         }
         if (reporting)
-            printf("%-10s f32 %.3f  f64 %.3f\n", f->name, worst[F32], worst[F64]);
+            printf("%-14s f32 %.3f  f64 %.3f\n", f->name, worst[F32], worst[F64]);
     }
 }
 
@@ -218,7 +268,7 @@ static void test_special_arguments(void) {
     Arguments x[SIGNED];
     double y[SIGNED];
     for (const Function *f = functions; f < functions + COUNT_OF(functions); f++) {
-        if (f->kind == MAP_POLYGAMMA)
+        if (is_polygamma(f))
             continue;
         for (DType real = F32; dtype_is_real(real); real = next_real(real)) {
             for (size_t j = 0; j < (f->binary ? SIGNED : 1); j++) {
@@ -266,6 +316,16 @@ static void test_exact_results(void) {
         {MAP_ATAN2, {1, 1}, M_PI_4},
         {MAP_ATAN2, {0, -1}, M_PI},
         {MAP_POW, {-1, INFINITY}, 1},
+        {MAP_ERFC, {0, 0}, 1},
+        {MAP_NDTR, {0, 0}, 0.5},
+        {MAP_NDTRI, {0.5, 0}, 0},
+        {MAP_COSH, {0, 0}, 1},
+        {MAP_ACOS, {-1, 0}, M_PI},
+        {MAP_ATAN, {1, 0}, M_PI_4},
+        {MAP_DIGAMMA, {0, 0}, -INFINITY},
+        {MAP_DIGAMMA, {-1, 0}, NAN},
+        {MAP_DIGAMMA, {INFINITY, 0}, INFINITY},
+        {MAP_DIGAMMA, {-INFINITY, 0}, NAN},
         {MAP_POLYGAMMA, {0, 0}, -INFINITY},
         {MAP_POLYGAMMA, {-0.0, 0}, INFINITY},
         {MAP_POLYGAMMA, {-2, 0}, NAN},
@@ -296,6 +356,16 @@ static void test_representable_powers_are_exact(void) {
                 check_exact(MAP_POW, real, (Arguments){root * root * root * root, n / 4.0},
                             (double)power);
             }
+        }
+    }
+}
+
+static void test_log10_of_powers_of_ten_is_exact(void) {
+    for (DType real = F32; dtype_is_real(real); real = next_real(real)) {
+        for (int n = real == F32 ? -37 : -307; n <= (real == F32 ? 38 : 308); n++) {
+            char text[16];
+            snprintf(text, sizeof text, "1e%d", n);
+            check_exact(MAP_LOG10, real, (Arguments){.a = strtod(text, NULL)}, n);
         }
     }
 }
@@ -336,6 +406,7 @@ int main(int argc, char **argv) {
     RUN(test_special_arguments);
     RUN(test_exact_results);
     RUN(test_representable_powers_are_exact);
+    RUN(test_log10_of_powers_of_ten_is_exact);
     RUN(test_bits_are_pinned_on_every_instruction_set);
     return check_summary();
 }

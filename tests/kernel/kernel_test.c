@@ -83,11 +83,12 @@ static double minimum(double a, double b) {
 }
 
 /* The elementary functions have tests of their own. Here they must not depend on their place. */
-static double alone(MapKind kind, double a, double b) {
-    double first, second, y;
+static double alone(MapKind kind, double a, double b, double c) {
+    double first, second, third, y;
     element_set(&first, real, 0, a);
     element_set(&second, real, 0, b);
-    kernels->map[kind](&y, (Stream[]){{.data = &first}, {.data = &second}}, 1, 1);
+    element_set(&third, real, 0, c);
+    kernels->map[kind](&y, (Stream[]){{.data = &first}, {.data = &second}, {.data = &third}}, 1, 1);
     return element_get(&y, real, 0);
 }
 
@@ -163,7 +164,7 @@ static double naive_map(MapKind kind, double a, double b, double c) {
     case MAP_CLIP:
         return minimum(maximum(a, b), c);
     default:
-        return alone(kind, a, b);
+        return alone(kind, a, b, c);
     }
 }
 
@@ -217,9 +218,15 @@ static void check_map(MapKind kind, size_t rows, size_t columns) {
         free(operands[i].block);
 }
 
+static bool is_costly(MapKind kind) {
+    return kind == MAP_LGAMMA || kind == MAP_DIGAMMA || kind == MAP_POLYGAMMA ||
+           kind == MAP_GAMMAINC || kind == MAP_GAMMA_DENSITY || kind == MAP_BETAINC ||
+           kind == MAP_BETA_DENSITY;
+}
+
 static void maps(void) {
     for (MapKind kind = 0; kind < MAP_COUNT; kind++) {
-        size_t longest = kind == MAP_POLYGAMMA || kind == MAP_LGAMMA ? 20 : MOST_COLUMNS;
+        size_t longest = is_costly(kind) ? 20 : MOST_COLUMNS;
         for (size_t columns = 0; columns <= longest; columns += 1 + columns / 6)
             check_map(kind, 1 + random_below(MOST_ROWS), columns);
         size_t columns = 1 + random_below(40);
@@ -242,7 +249,7 @@ static void estimates(void) {
         kernels->map[kinds[k]](out.data, (Stream[]){{.data = x.data}, {.data = p.data}}, 1, COUNT);
         for (size_t i = 0; i < COUNT; i++) {
             double a = element_get(x.data, real, i), b = element_get(p.data, real, i);
-            CHECK(same_bits(element_get(out.data, real, i), alone(kinds[k], a, b)),
+            CHECK(same_bits(element_get(out.data, real, i), alone(kinds[k], a, b, 0)),
                   TARGET_FORMAT " map %d of %a, %a", TARGET, kinds[k], a, b);
         }
         free(x.block);

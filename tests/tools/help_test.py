@@ -16,6 +16,7 @@ DESCRIBED = {
     "std/nn.dense": ["dense(W, b, x)\n"],
     "nn.mse": ["mse(pred, target)\n", "From std/loss."],
     "sum": ["Derivatives flow through it.", "From std/stats."],
+    "pi": ["pi: F64\n  The ratio"],
     "std/nn": ['import "std/nn"\n  Neural networks', "\n  dense(W, b, x)\n"],
     "std/builtins": ['import "std/builtins"\n  Every builtin'],
     "builtins.zeros": ["zeros(", "[dtype]) -> Tensor"],

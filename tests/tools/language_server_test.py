@@ -366,6 +366,12 @@ def std_builtins_has_the_builtins_as_members(editor):
     expect_in(editor.completions('import "std/|'), "builtins")
 
 
+def constants_are_offered_but_not_as_methods(editor):
+    expect_in(editor.completions("print(|)"), "pi", "inf", "nan")
+    assert "pi" not in editor.completions("let v = [1, 2]\nv.|")
+    expect_in(editor.hover("print(p|i)"), "pi: F64", "circumference")
+
+
 def symbols_outline_the_top_level(editor):
     text = (
         f"{SMILE}fn f(x) {{ let y = x }}\nlet broken = = 1\nstruct P {{ a: I64 }}\nenum E {{ A }}"
@@ -478,6 +484,7 @@ def tests(build):
         completion_offers_what_is_in_scope,
         completion_offers_members,
         std_builtins_has_the_builtins_as_members,
+        constants_are_offered_but_not_as_methods,
         symbols_outline_the_top_level,
         an_open_bracket_hides_no_later_definition,
         the_editors_colour_every_keyword,

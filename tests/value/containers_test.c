@@ -186,7 +186,8 @@ static void every_builtin_is_declared_once_and_in_full(void) {
     for (const Builtin *const *family = builtin_families; *family; family++) {
         for (const Builtin *builtin = *family; builtin->name; builtin++) {
             CHECK(is_absent(table_get_c(seen, builtin->name)), "%s twice", builtin->name);
-            CHECK(builtin->result && builtin->doc && builtin->body, "%s", builtin->name);
+            CHECK(builtin->result && builtin->doc, "%s", builtin->name);
+            CHECK(builtin->body || builtin->number != 0, "%s has no body", builtin->name);
             table_set_c(seen, builtin->name, UNIT);
             signature_parse(builtin->params ? builtin->params : "");
         }

@@ -3,7 +3,6 @@
     a.compare("metrics.r2(y, pred)", r2_score, y=Real(y), pred=Real(pred), aligned="y pred")
 
 Each module of std is imported under its name, std/term/box as `term_box`.
-The names `nan` and `inf` are bound too.
 """
 
 from __future__ import annotations

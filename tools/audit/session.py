@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 PRELUDE = r"""
-let (nan, inf) = [0.0 / 0.0, 1.0 / 0.0]
 fn _words(numbers) = fold(fn(text, x) = text + " " + f64_to_str(x), "", numbers)
 fn _leaf(x) = dtype(x) + ";" + _words(shape(x)) + ";" + _words(arr_of_tensor(x.to(f64))) + "\n"
 fn _text(value) = print("\n@value\n" + str(value) + "@end")

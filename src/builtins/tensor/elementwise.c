@@ -37,6 +37,12 @@ static Value binary_body(const Args *args) {
     return array_value(tensor_binary(kind, in[0], in[1]));
 }
 
+static Value ternary_body(const Args *args) {
+    Array *in[3];
+    value_arrays(args->values, 3, in);
+    return array_value(tensor_ternary(args->builtin->variant, in[0], in[1], in[2]));
+}
+
 static Value where_body(const Args *args) {
     Array *in[2];
     choices(args->values + 1, in);
@@ -48,7 +54,7 @@ static Value clip_body(const Args *args) {
     return array_value(tensor_clip(x, low, element_argument(args, 2, x->dtype)));
 }
 
-/* The samples of a function of two operands broadcast. */
+/* A sample operand is tried as a tensor and as a number. The samples of two operands broadcast. */
 #define BUILTIN_OF_1(word, kind, more_traits, slope, sample, text)                                 \
     {.name = word,                                                                                 \
      .params = "x: Tensor",                                                                        \
@@ -58,7 +64,7 @@ static Value clip_body(const Args *args) {
      .variant = kind,                                                                              \
      .traits = SHAPED | (more_traits),                                                             \
      .derivative = slope,                                                                          \
-     .samples = word "(s); " word "(" sample ")"},
+     .samples = "(fn(m) = " word "(" sample "))(s); " word "(" sample ")"},
 #define BUILTIN_OF_2(word, kind, more_traits, slope, parameters, text)                             \
     {.name = word,                                                                                 \
      .params = parameters,                                                                         \
@@ -76,6 +82,24 @@ const Builtin elementwise_builtins[] = {
     EXPANDED(BUILTIN_OF_##arity, #name, MAP_##NAME, UNGROUP builtin)
 #include "kernel/elementwise.inc"
 
+    {.name = "gammainc",
+     .params = "a: Tensor, x: Tensor",
+     .result = "Tensor",
+     .doc = "The regularised lower incomplete gamma function. It has a derivative in x only.",
+     .body = binary_body,
+     .variant = MAP_GAMMAINC,
+     .traits = SHAPED | NEEDS_PLAIN,
+     .derivative = DIFFERENTIABLE,
+     .samples = "gammainc(2, s); gammainc(ceil(3 * c) / 2, 2 * v)"},
+    {.name = "betainc",
+     .params = "a: Tensor, b: Tensor, x: Tensor",
+     .result = "Tensor",
+     .doc = "The regularised incomplete beta function. It has a derivative in x only.",
+     .body = ternary_body,
+     .variant = MAP_BETAINC,
+     .traits = SHAPED | NEEDS_PLAIN,
+     .derivative = DIFFERENTIABLE,
+     .samples = "betainc(2, 3, s / 2); betainc(ceil(3 * c) / 2, ceil(3 * v) / 2, t / 2)"},
     {.name = "where",
      .params = "c: Tensor, a: Tensor, b: Tensor",
      .result = "Tensor",

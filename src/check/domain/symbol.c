@@ -18,6 +18,8 @@ static void find_builtin(Checker *c, Symbol *symbol, Str *key) {
     symbol->is_builtin = !is_absent(value);
     if (value.kind == KIND_UNIT)
         symbol->builtin = abstract_any(ABSTRACT_UNIT);
+    else if (value.kind == KIND_NUMBER)
+        symbol->builtin = abstract_number(c, value.number);
     else if (value.kind == KIND_BUILTIN && value.native->builtin->name)
         symbol->builtin = abstract_function(
             c, (Callee){.form = CALLEE_BUILTIN, .builtin = value.native->builtin});

@@ -107,9 +107,11 @@ const Units *units_of_result(Checker *c, const BuiltinUse *use) {
         return units_of_power(c, use->at, x, use->args[1]);
     if (!has_trait(use, NEEDS_PLAIN))
         return are_operands_plain(use) ? NULL : &ANY_UNITS;
-    if (units_clash(units, NULL))
-        type_error(c, use->at, use->at, "%s: x must be a plain number, but is in %s", name_of(use),
-                   units_text(units));
+    for (size_t i = 0; i < use->count; i++)
+        if (units_clash(units_of(use->args[i]), NULL))
+            type_error(c, use->at, use->at, "%s: %s must be a plain number, but is in %s",
+                       name_of(use), use->count == 1 ? "x" : "each operand",
+                       units_text(units_of(use->args[i])));
     return NULL;
 }
 

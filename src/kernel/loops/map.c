@@ -7,8 +7,12 @@
 #include "kernel/math/arithmetic.h"
 #include "kernel/math/exponential.h"
 #include "kernel/math/gamma.h"
+#include "kernel/math/hyperbolic.h"
+#include "kernel/math/incomplete_beta.h"
+#include "kernel/math/incomplete_gamma.h"
 #include "kernel/math/logarithm.h"
 #include "kernel/math/narrow.h"
+#include "kernel/math/normal.h"
 #include "kernel/math/power.h"
 #include "kernel/math/trigonometry.h"
 

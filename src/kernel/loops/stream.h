@@ -161,6 +161,11 @@ static NO_INLINE void call_binary(void *out, const Stream *in, size_t rows, size
     map_rows(out, in, rows, columns, (Formula){.operands = 2, .binary = f}, false);
 }
 
+static NO_INLINE void call_ternary(void *out, const Stream *in, size_t rows, size_t columns,
+                                   TernaryFormula *f) {
+    map_rows(out, in, rows, columns, (Formula){.operands = 3, .ternary = f}, false);
+}
+
 /* Computes whole batches until one holds an unusual argument. Returns how many elements it did. */
 ALWAYS_INLINE size_t usual_batches(Real *out, const Real *x, size_t count, LaneTest *is_unusual,
                                    BatchFormula *usual) {

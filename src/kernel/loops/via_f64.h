@@ -10,30 +10,33 @@
 
 extern MapKernel *const FOR_ISA(map, f64)[MAP_COUNT];
 
-/* A unary kind ignores b. */
-static Vec via_f64(MapKind kind, Vec a, Vec b) {
-    Doubles wide_a = __builtin_convertvector(a, Doubles);
-    Doubles wide_b = __builtin_convertvector(b, Doubles);
-    Stream in[] = {{.data = &wide_a}, {.data = &wide_b}};
-    FOR_ISA(map, f64)[kind](&wide_a, in, 1, WIDTH);
-    return __builtin_convertvector(wide_a, Vec);
+/* A kind ignores the operands that it does not have. */
+static Vec via_f64(MapKind kind, Vec a, Vec b, Vec c) {
+    Doubles wide[] = {__builtin_convertvector(a, Doubles), __builtin_convertvector(b, Doubles),
+                      __builtin_convertvector(c, Doubles)};
+    Stream in[] = {{.data = &wide[0]}, {.data = &wide[1]}, {.data = &wide[2]}};
+    FOR_ISA(map, f64)[kind](wide, in, 1, WIDTH);
+    return __builtin_convertvector(wide[0], Vec);
 }
 
-static Vec vec_atan2(Vec y, Vec x) {
-    return via_f64(MAP_ATAN2, y, x);
-}
+// clang-format off
+#define VIA_F64_1(name, kind) static Vec name(Vec a) { return via_f64(kind, a, a, a); }
+#define VIA_F64_2(name, kind) static Vec name(Vec a, Vec b) { return via_f64(kind, a, b, b); }
+#define VIA_F64_3(name, kind) static Vec name(Vec a, Vec b, Vec c) { return via_f64(kind, a, b, c); }
+// clang-format on
 
-static Vec vec_lgamma(Vec x) {
-    return via_f64(MAP_LGAMMA, x, x);
-}
-
-static Vec vec_polygamma(Vec x, Vec order) {
-    return via_f64(MAP_POLYGAMMA, x, order);
-}
-
-static Vec general_power(Vec x, Vec p) {
-    return via_f64(MAP_POW, x, p);
-}
+VIA_F64_1(vec_asin, MAP_ASIN)
+VIA_F64_1(vec_acos, MAP_ACOS)
+VIA_F64_1(vec_atan, MAP_ATAN)
+VIA_F64_2(vec_atan2, MAP_ATAN2)
+VIA_F64_1(vec_lgamma, MAP_LGAMMA)
+VIA_F64_1(vec_digamma, MAP_DIGAMMA)
+VIA_F64_2(vec_polygamma, MAP_POLYGAMMA)
+VIA_F64_2(vec_gammainc, MAP_GAMMAINC)
+VIA_F64_2(vec_gamma_density, MAP_GAMMA_DENSITY)
+VIA_F64_3(vec_betainc, MAP_BETAINC)
+VIA_F64_3(vec_beta_density, MAP_BETA_DENSITY)
+VIA_F64_2(general_power, MAP_POW)
 
 #endif
 #endif

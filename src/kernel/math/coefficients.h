@@ -20,9 +20,15 @@ static const double WIDE_HALF_PI[] = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-5
 #if REAL_BITS == 32
 
 static const Real LOG2_E = 0x1.715476p+0F;
+static const Real LOG10_E = 0x1.bcb7b2p-2F;
 static const Real TWO_OVER_PI = 0x1.45f306p-1F;
 static const Real SQRT_HALF = 0x1.6a09e6p-1F;
+static const Real NORMAL_PEAK = 0x1.988454p-2F;
+static const Real ERFC_KNEE = 0x1.4p+1F;
+static const Real NDTR_KNEE = 0x1.cp+1F;
+static const Real NDTRI_TAIL_FROM = 0x1.8p+2F;
 static const Real LN2[] = {0x1.62e43p-1F, -0x1.05c61p-29F};
+static const Real LOG10_OF_2[] = {0x1.344136p-2F, -0x1.ec10cp-27F};
 static const Real HALF_PI[] = {0x1.921fb6p+0F, -0x1.777a5cp-25F, -0x1.ee59dap-50F};
 
 /* exp(r) = 1 + r + r^2 P(r); error 2^-28.3 */
@@ -50,16 +56,45 @@ static const Real ERF_TERMS[] = {0x1.06eba8p-3F, -0x1.81273ep-2F,  0x1.ce2cf2p-4
                                  0x1.54017p-8F,  -0x1.a3d7ecp-11F, 0x1.4916f2p-14F};
 
 /* erf(1 + t) = 1 - exp(P(t)); error 2^-26.9 */
-static const Real ERFC_TERMS[] = {-0x1.d97fcp+0F,  -0x1.51c99ep+1F, -0x1.afaec8p-1F,
-                                  -0x1.53a776p-5F, 0x1.423c1ep-7F,  -0x1.d4e1dap-10F,
-                                  0x1.726bap-13F};
+static const Real ERF_BEYOND_ONE_TERMS[] = {-0x1.d97fcp+0F,  -0x1.51c99ep+1F, -0x1.afaec8p-1F,
+                                            -0x1.53a776p-5F, 0x1.423c1ep-7F,  -0x1.d4e1dap-10F,
+                                            0x1.726bap-13F};
+
+/* erfc(x) = exp(-x^2) / (1 + x P(t)), with t = (x - ERFC_KNEE) / (x + ERFC_KNEE); error 2^-24.9 */
+static const Real ERFC_TERMS[] = {
+    0x1.7f5a94p+0F,   0x1.677d68p-2F,  -0x1.ff062ep-5F,  -0x1.0c57fep-5F, 0x1.48fddcp-6F,
+    0x1.0827c4p-8F,   -0x1.940f5p-8F,  -0x1.f9b6b8p-13F, 0x1.ca7bf8p-10F, -0x1.6bb244p-14F,
+    -0x1.94433ep-12F, 0x1.c5075ap-16F, 0x1.6c9e4ap-15F};
+
+/* ndtr(-x) = exp(-x^2 / 2) / (2 + x P(t)), with t = (x - NDTR_KNEE) / (x + NDTR_KNEE); error
+ * 2^-25.1 */
+static const Real NDTR_TERMS[] = {
+    0x1.0ec038p+1F,   0x1.fd4a96p-2F,  -0x1.5c2ae8p-4F,  -0x1.874a42p-5F, 0x1.c3ad8cp-6F,
+    0x1.ab86e6p-8F,   -0x1.1c5b6cp-7F, -0x1.68200ap-11F, 0x1.5ea05p-9F,   -0x1.70a3dep-16F,
+    -0x1.79009cp-11F, 0x1.a6450cp-16F, 0x1.d9d1ecp-14F};
+
+/* ndtri(p) = (p - 1/2) P(w - NDTRI_TAIL_FROM / 2), with w = -log(4 p (1 - p)); error 2^-24.9 */
+static const Real NDTRI_TERMS[] = {0x1.25e47ap+2F,   0x1.5deb0ep-1F,  -0x1.09e872p-6F,
+                                   -0x1.35fdb8p-9F,  0x1.21439ep-11F, -0x1.2dc066p-15F,
+                                   -0x1.4e6fc8p-18F, 0x1.5578b6p-20F, -0x1.de91b4p-25F,
+                                   -0x1.0d244ep-26F, 0x1.06230ap-29F};
+
+/* |ndtri(p)| = sqrt(w) P(1 / sqrt(w)), to a third of the precision; error 2^-13.7 */
+static const Real NDTRI_TAIL_TERMS[] = {0x1.6b9154p+0F, -0x1.5a6a76p-3F, -0x1.0d48aap-1F,
+                                        0x1.9e48bp-1F};
 
 #else
 
 static const Real LOG2_E = 0x1.71547652b82fep+0;
+static const Real LOG10_E = 0x1.bcb7b1526e50ep-2;
 static const Real TWO_OVER_PI = 0x1.45f306dc9c883p-1;
 static const Real SQRT_HALF = 0x1.6a09e667f3bcdp-1;
+static const Real NORMAL_PEAK = 0x1.9884533d43651p-2;
+static const Real ERFC_KNEE = 0x1.4p+1;
+static const Real NDTR_KNEE = 0x1.cp+1;
+static const Real NDTRI_TAIL_FROM = 0x1.8p+2;
 static const Real LN2[] = {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
+static const Real LOG10_OF_2[] = {0x1.34413509f79ffp-2, -0x1.9dc1da994fd21p-59};
 static const Real HALF_PI[] = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54,
                                -0x1.f1976b7ed8fbcp-110};
 
@@ -114,12 +149,49 @@ static const Real ERF_TERMS[] = {
     0x1.2659282d81116p-34};
 
 /* erf(1 + t) = 1 - exp(P(t)); error 2^-56.9 */
-static const Real ERFC_TERMS[] = {
+static const Real ERF_BEYOND_ONE_TERMS[] = {
     -0x1.d97fbf27aa2a1p+0,  -0x1.51c9b0006c228p+1,  -0x1.afabc11a2a87ep-1,  -0x1.5477f09a29a6bp-5,
     0x1.48c9d38f6100ep-7,   -0x1.033f5b64019ccp-9,  0x1.f1b095c54dc28p-13,  0x1.b9280bac1f7e2p-16,
     -0x1.c84874c7d1916p-16, 0x1.446a51d37a48ep-17,  -0x1.1dc2b1a667d2ap-19, 0x1.b39771d8aae0ep-23,
     0x1.fae569a9ca4f8p-25,  -0x1.21f6a8b9616cap-25, 0x1.27e9e3740817bp-27,  -0x1.6ef4c7fbd63cfp-30,
     0x1.09ed7a6ca9fb3p-33,  -0x1.5b78246c39df3p-38};
+
+/* erfc(x) = exp(-x^2) / (1 + x P(t)), with t = (x - ERFC_KNEE) / (x + ERFC_KNEE); error 2^-57.4 */
+static const Real ERFC_TERMS[] = {
+    0x1.7f5a94ff536a5p+0,  0x1.677d67d2ff27ap-2,   -0x1.ff0a4664b95b1p-5,  -0x1.0c57494bbe186p-5,
+    0x1.494b9f5615853p-6,  0x1.07df43a4ff5aap-8,   -0x1.992608fe410eep-8,  -0x1.cedab5f44ffefp-13,
+    0x1.f689d69b19dbcp-10, -0x1.1569b03b47045p-13, -0x1.331e9b5a29f02p-11, 0x1.499f8c07eb773p-14,
+    0x1.74ad2ad1f8f9ep-13, -0x1.f2b35f5bc12c2p-16, -0x1.bc43c8ddd0269p-15, 0x1.374a01abcf29ep-17,
+    0x1.fef71ea763223p-17, -0x1.592240133dd32p-19, -0x1.1487edf1af022p-18, 0x1.6abbbad1c193ap-21,
+    0x1.1042c63106e28p-20, -0x1.831ed9b216504p-23, -0x1.cdb887bcd5687p-23, 0x1.96bf5bd7e124p-25,
+    0x1.2fd0fbb4635e2p-25, -0x1.541226ed4b385p-27, -0x1.f06e423ebd32p-29,  0x1.2d88220b5ceep-30,
+    0x1.002c66fab236cp-33};
+
+/* ndtr(-x) = exp(-x^2 / 2) / (2 + x P(t)), with t = (x - NDTR_KNEE) / (x + NDTR_KNEE); error
+ * 2^-54.2 */
+static const Real NDTR_TERMS[] = {
+    0x1.0ec0375e203dbp+1,  0x1.fd4a9639d1643p-2,   -0x1.5c28ee2edf6dbp-4,  -0x1.874aac052d523p-5,
+    0x1.c37c4898ccf63p-6,  0x1.ab9ad3240001bp-8,   -0x1.1bacf1f85d9a8p-7,  -0x1.67ef077022fc4p-11,
+    0x1.61b211f3956bdp-9,  -0x1.2a8e097584bep-15,  -0x1.b7632d441912cp-11, 0x1.c1456c39f4d0ep-15,
+    0x1.0e827f93126b4p-12, -0x1.63417046f876cp-16, -0x1.45fab752ef215p-14, 0x1.8e115b8635f92p-18,
+    0x1.79c9d59da5bfdp-16, -0x1.603b6209b41p-20,   -0x1.9e4ac840ef039p-18, 0x1.1e167142c7ed8p-22,
+    0x1.ac33b29cc64cfp-20, -0x1.4270e3e8cc49ap-24, -0x1.a6b1694dfa9e8p-22, 0x1.ebd41461f241bp-26,
+    0x1.886fe5b1bb223p-24, -0x1.1adc2072765d2p-27, -0x1.277bf380dd51ap-26, 0x1.31dbb2f8d2a8cp-30,
+    0x1.e9ff73754a6ebp-30};
+
+/* ndtri(p) = (p - 1/2) P(w - NDTRI_TAIL_FROM / 2), with w = -log(4 p (1 - p)); error 2^-54.5 */
+static const Real NDTRI_TERMS[] = {
+    0x1.25e47a9d5da59p+2,   0x1.5deb0f5218a74p-1,   -0x1.09e91f88fe11bp-6,  -0x1.35fee3cbde448p-9,
+    0x1.21422adf6f138p-11,  -0x1.2db7905687a32p-15, -0x1.4bcaee94770d5p-18, 0x1.55a6c80d18e94p-20,
+    -0x1.1fc54b2dabe37p-24, -0x1.09a94343cf725p-26, 0x1.afce8a31e00aap-29,  -0x1.86ec20c60f9d2p-34,
+    -0x1.af1d5267ddb8dp-35, 0x1.0c98e1a3fcc4dp-37,  0x1.39e2288f7706fp-46,  -0x1.512ea0e0767f1p-43,
+    0x1.432d52c568bfbp-46,  0x1.c10e9e54bcbb1p-51,  -0x1.097ee066a2f11p-51, 0x1.4d1f100cea86fp-55,
+    0x1.ac996b824f5c4p-58,  -0x1.4309f20f19126p-60, -0x1.1716f9b075673p-65, 0x1.c5cdcc6a1b40ep-67};
+
+/* |ndtri(p)| = sqrt(w) P(1 / sqrt(w)), to a third of the precision; error 2^-20.0 */
+static const Real NDTRI_TAIL_TERMS[] = {
+    0x1.6a1d1ca835d55p+0,  -0x1.0e72cbb4deeafp-5, -0x1.d138ba13f73c9p+0, 0x1.de477f0520b6p+2,
+    -0x1.5ae3e83735db6p+4, 0x1.707f907775d74p+5,  -0x1.cbbf9ecb7dedep+5, 0x1.e8cf9599c91bbp+4};
 
 /* log(1 + r) = r - r^2 / 2 + r^3 P(r); error 2^-69.9 */
 static const Real LOG_NEAR_ONE_TERMS[] = {0x1.555555555556p-2,  -0x1.000000000000fp-2,
@@ -141,8 +213,7 @@ static const Real LGAMMA_TERMS[] = {
     0x1.255f0f0639f27p-18, -0x1.126c26ec24836p-19, 0x1.03b505cdb60ap-20,  -0x1.d0085617180c2p-22,
     0x1.8cda7f1baee55p-23, -0x1.163e4a4d0412ep-23, 0x1.51190b660518cp-24, -0x1.3043f2a365181p-28};
 
-/* lgamma(x) = (x - 1/2) (log(x) - 1) + STIRLING_CONSTANT + P(1 / x^2) / x; error 2^-64.5
- */
+/* lgamma(x) = (x - 1/2) (log(x) - 1) + STIRLING_CONSTANT + P(1 / x^2) / x; error 2^-64.5 */
 static const Real STIRLING_TERMS[] = {
     0x1.5555555555555p-4,  -0x1.6c16c16c10b13p-9,  0x1.a01a015edb0c9p-11, -0x1.3813330780ae7p-11,
     0x1.b92152f9dc4e7p-11, -0x1.ee784d757a32dp-10, 0x1.46b073c7009a3p-8};
@@ -155,6 +226,25 @@ static const Real BERNOULLI[] = {
     0x1.5555555555555p-4,  -0x1.6c16c16c16c17p-10, 0x1.1566abc011567p-15, -0x1.bbd779334ef0bp-21,
     0x1.66a8f2bf70ebep-26, -0x1.22805d644267fp-31, 0x1.d6db2c4e09162p-37, -0x1.7da4e1f79955cp-42,
     0x1.355871d652e9ep-47, -0x1.f57d968caacf1p-53};
+
+/* The nodes and weights of Gauss-Legendre quadrature from 0 to 1. */
+static const Real GAUSS_RULE[][2] = {
+    {0x1.66a18fbf64a0fp-10, 0x1.cbf8bc743cc5cp-9}, {0x1.d77b63ad0c91bp-8, 0x1.0aa3c248696c9p-7},
+    {0x1.20aae7fac455ap-6, 0x1.a0060a8531ffap-7},  {0x1.0a9fed30405eep-5, 0x1.18c5800a355d9p-6},
+    {0x1.a8ab25d459a36p-5, 0x1.5ee963a335495p-6},  {0x1.347ec0a5e57b4p-4, 0x1.a1c6ae961fbfap-6},
+    {0x1.a4e5adf8ed0ebp-4, 0x1.e0bd76c924981p-6},  {0x1.123ed9c52d88dp-3, 0x1.0d9b9a62cac1p-5},
+    {0x1.590aec76f00edp-3, 0x1.2854103b35e0cp-5},  {0x1.a62dd72d3a6b8p-3, 0x1.40483e126fd14p-5},
+    {0x1.f8ef3af329ac5p-3, 0x1.553ee25ebebc6p-5},  {0x1.2844a541c8387p-2, 0x1.6705e18e13ed1p-5},
+    {0x1.5615518d42105p-2, 0x1.7572bdb3f6e51p-5},  {0x1.857c20798fdadp-2, 0x1.8062fc0f6fef9p-5},
+    {0x1.b607c563a0372p-2, 0x1.87bc776f8c6d7p-5},  {0x1.e74437b7733b6p-2, 0x1.8b6d9eaec77adp-5},
+    {0x1.0c5de42446625p-1, 0x1.8b6d9eaec77adp-5},  {0x1.24fc1d4e2fe47p-1, 0x1.87bc776f8c6d7p-5},
+    {0x1.3d41efc338129p-1, 0x1.8062fc0f6fef9p-5},  {0x1.54f557395ef7dp-1, 0x1.7572bdb3f6e51p-5},
+    {0x1.6bddad5f1be3cp-1, 0x1.6705e18e13ed1p-5},  {0x1.81c431433594fp-1, 0x1.553ee25ebebc6p-5},
+    {0x1.96748a34b1652p-1, 0x1.40483e126fd14p-5},  {0x1.a9bd44e243fc5p-1, 0x1.2854103b35e0cp-5},
+    {0x1.bb70498eb49ddp-1, 0x1.0d9b9a62cac1p-5},   {0x1.cb634a40e25e3p-1, 0x1.e0bd76c924981p-6},
+    {0x1.d97027eb43509p-1, 0x1.a1c6ae961fbfap-6},  {0x1.e5754da2ba65dp-1, 0x1.5ee963a335495p-6},
+    {0x1.ef56012cfbfa1p-1, 0x1.18c5800a355d9p-6},  {0x1.f6faa8c029dd5p-1, 0x1.a0060a8531ffap-7},
+    {0x1.fc510938a5e6ep-1, 0x1.0aa3c248696c9p-7},  {0x1.ff4caf38204dbp-1, 0x1.cbf8bc743cc5cp-9}};
 
 /* log(2), and log(128 / j) from j = FIRST_LOG_STEP. The first parts are multiples
  * of 2^-42, so that an exponent times the one, plus the other, is exact. */

@@ -120,7 +120,7 @@ ALWAYS_INLINE VecBatch batch_erf(VecBatch x) {
     VecBatch size, beyond_one;
     EACH(i) size.v[i] = vec_min(vec_broadcast(BY_TYPE(4, 6)), vec_abs(x.v[i]));
     EACH(i) beyond_one.v[i] = size.v[i] - 1;
-    VecBatch complement = exp_usual(BATCH_POLYNOMIAL(beyond_one, ERFC_TERMS));
+    VecBatch complement = exp_usual(BATCH_POLYNOMIAL(beyond_one, ERF_BEYOND_ONE_TERMS));
     VecBatch excess = BATCH_POLYNOMIAL(batch_square(size), ERF_TERMS);
     EACH(i) {
         Vec inner = vec_fma(size.v[i], excess.v[i], size.v[i]);

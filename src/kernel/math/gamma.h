@@ -23,26 +23,30 @@ static NO_INLINE Pair lgamma_near_two(Vec t) {
     return pair_times(pair_add(pair_constant(DIGAMMA_OF_TWO), bend), t);
 }
 
+/* What lgamma(x) has beyond (x - 1/2) (log(x) - 1), for x >= STIRLING_FROM. */
+static Pair stirling_rest(Vec x) {
+    Vec inverse = 1 / x;
+    Vec series = inverse * POLYNOMIAL(inverse * inverse, STIRLING_TERMS);
+    return pair_add(pair_constant(STIRLING_CONSTANT), pair_of(series));
+}
+
 /* lgamma(x) / 2 by Stirling's series, for x >= STIRLING_FROM. At half size no partial sum overflows
  * where the result is finite. */
 static Pair half_of_stirling(Vec x) {
     Pair log_less_one = pair_add(log_of_pair(pair_of(x)), pair_of(vec_broadcast(-1)));
     Pair lead = pair_multiply(log_less_one, ordered_sum(x / 2, vec_broadcast(-0.25)));
-    Vec inverse = 1 / x;
-    Vec series = inverse * POLYNOMIAL(inverse * inverse, STIRLING_TERMS);
-    Pair rest = pair_add(pair_constant(STIRLING_CONSTANT), pair_of(series));
-    return pair_add(lead, pair_times(rest, vec_broadcast(0.5)));
+    return pair_add(lead, pair_times(stirling_rest(x), vec_broadcast(0.5)));
 }
 
 /* The recurrence, for x = n + t with |x| < STIRLING_FROM. Gamma(x + 1) = x Gamma(x) leads from 2 +
  * t to x, by multiplying for a greater x and dividing for a smaller one. */
-static Vec lgamma_by_steps(Vec n, Vec t) {
+static Pair lgamma_by_steps(Vec n, Vec t) {
     Pair product = pair_of(vec_broadcast(1));
     Vec end = vec_max(n, vec_broadcast(2));
     for (Vec i = vec_min(n, vec_broadcast(2)); mask_any(i < end); i += 1)
         product = pair_select(i < end, pair_multiply(product, ordered_sum(i, t)), product);
     Pair steps = log_of_pair(product);
-    return pair_round(pair_add(lgamma_near_two(t), pair_select(n < 2, pair_negate(steps), steps)));
+    return pair_add(lgamma_near_two(t), pair_select(n < 2, pair_negate(steps), steps));
 }
 
 /* For x = n + t <= -STIRLING_FROM. |Gamma(x) Gamma(-x) x| is pi / |sin(pi t)|, which in turn is
@@ -64,7 +68,7 @@ static Vec vec_lgamma(Vec x) {
     Vec n = vec_floor(x + 0.5), t = x - n, y = x;
     Mask near = vec_abs(x) < (Real)STIRLING_FROM;
     if (mask_any(near))
-        y = lgamma_by_steps(vec_keep(near, n), t);
+        y = pair_round(lgamma_by_steps(vec_keep(near, n), t));
     if (mask_any(~near)) {
         Pair half = half_of_stirling(vec_abs(x));
         y = vec_select(near, y, 2 * pair_round(half));
@@ -137,6 +141,10 @@ static Vec polygamma(Vec x, int n) {
     sum = vec_replace(sum, x > REAL_MAX, n > 0 ? 0 : -INFINITY);
     Mask undefined = n % 2 ? x < -REAL_MAX : is_pole(x) & (x < 0);
     return vec_replace(n % 2 ? sum : -sum, undefined | vec_is_nan(x), NAN);
+}
+
+static Vec vec_digamma(Vec x) {
+    return polygamma(x, 0);
 }
 
 /* Evaluates once for each distinct order among the lanes. Time grows with the square of the

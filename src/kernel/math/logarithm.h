@@ -1,11 +1,10 @@
-/* logarithm.h: log, log2 and log1p.
+/* logarithm.h: log, log2, log10, log1p and logaddexp.
  *
  * With x = 2^k m and m within a factor sqrt(2) of 1, log(x) is k log(2) + log(m). */
 #ifndef TWILL_KERNEL_MATH_LOGARITHM_H
 #define TWILL_KERNEL_MATH_LOGARITHM_H
 
-#include "kernel/math/batch.h"
-#include "kernel/math/coefficients.h"
+#include "kernel/math/exponential.h"
 #include "kernel/math/pair.h"
 
 /* Multiplying by this power of two makes every subnormal number normal. */
@@ -60,14 +59,20 @@ ALWAYS_INLINE Mask log_is_unusual(Vec x) {
     return ~((x >= REAL_MIN) & (x <= REAL_MAX));
 }
 
-typedef enum { BASE_E, BASE_2 } LogBase;
+typedef enum { BASE_E, BASE_2, BASE_10 } LogBase;
 
-/* In base 2 it is k + log(1 + f) / log(2), which is exactly k for a power of two. */
+/* In base 2 it is k + log(1 + f) / log(2), which is exactly k for a power of two. In base 10
+ * the errors before the last rounding are too small to move a power of ten off its exponent. */
 ALWAYS_INLINE VecBatch log_in_base(LogBase base, VecBatch k, VecBatch f) {
     if (base == BASE_E)
         return batch_log_from_parts(k, f);
     VecBatch y = batch_log_from_parts((VecBatch){0}, f);
-    EACH(i) y.v[i] = vec_fma_by(y.v[i], LOG2_E, k.v[i]);
+    if (base == BASE_2) {
+        EACH(i) y.v[i] = vec_fma_by(y.v[i], LOG2_E, k.v[i]);
+        return y;
+    }
+    EACH(i) y.v[i] = vec_fma_by(y.v[i], LOG10_E, k.v[i] * LOG10_OF_2[1]);
+    EACH(i) y.v[i] = vec_fma_by(k.v[i], LOG10_OF_2[0], y.v[i]);
     return y;
 }
 
@@ -106,6 +111,15 @@ static Vec vec_log2(Vec x) {
     return LIKELY(!mask_any(log_is_unusual(x))) ? alone(log2_usual, x) : log_of_any(BASE_2, x);
 }
 
+ALWAYS_INLINE VecBatch log10_usual(VecBatch x) {
+    return log_of_usual(BASE_10, x);
+}
+
+/* Worst error 3 ulp. */
+static Vec vec_log10(Vec x) {
+    return LIKELY(!mask_any(log_is_unusual(x))) ? alone(log10_usual, x) : log_of_any(BASE_10, x);
+}
+
 /* The rounded 1 + x only chooses k: f = (1 + x) / 2^k - 1 is made from x itself.
  * Worst error 3 ulp. */
 static Vec vec_log1p(Vec x) {
@@ -114,6 +128,16 @@ static Vec vec_log1p(Vec x) {
     Vec y = vec_select(x == 0, x, log_from_parts(k, vec_fma(x, shrink, shrink - 1)));
     Mask usual = (x > -1) & (x < LIFT);
     return LIKELY(!mask_any(~usual)) ? y : vec_select(usual, y, vec_log(1 + x));
+}
+
+/* The gap is taken exactly, since exp would magnify its rounding. Worst error 4 ulp, of the result
+ * or of what it adds to the greater operand, whichever is larger in size. */
+static Vec vec_logaddexp(Vec a, Vec b) {
+    Vec greater = vec_select(a > b, a, b), lesser = vec_select(a > b, b, a);
+    Pair gap = exact_sum(lesser, -greater);
+    Vec ratio = vec_exp(vec_keep(a != b, gap.high));
+    ratio = vec_fma(ratio, vec_keep(gap.high > -EXP_LIMIT, gap.low), ratio);
+    return greater + vec_log1p(ratio);
 }
 
 #if REAL_BITS == 64

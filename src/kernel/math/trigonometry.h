@@ -1,4 +1,4 @@
-/* trigonometry.h: sin, cos, tan and atan2.
+/* trigonometry.h: sin, cos, tan and their inverses.
  *
  * An angle is reduced to a count of quarter turns and a rest within about pi / 4 of zero, where
  * polynomials give its sine and cosine. */
@@ -143,6 +143,11 @@ static Vec vec_tan(Vec x) {
     return vec_flip(pair_round(pair_multiply(above, pair_reciprocal(below))), x);
 }
 
+/* Rounded once, so it keeps its digits near 1 and -1. */
+ALWAYS_INLINE Vec vec_one_less_square(Vec x) {
+    return vec_fma(-x, x, vec_broadcast(1));
+}
+
 #if REAL_BITS == 64
 
 /* The angle is a count of eighth turns, plus or minus the atan of some t within 1/2 of zero.
@@ -172,6 +177,19 @@ static Vec vec_atan2(Vec y, Vec x) {
 
     Vec low = vec_fma(t * t * t, POLYNOMIAL(t * t, ATAN_TERMS), eighths * (HALF_PI[1] / 2));
     return vec_flip(vec_fma_by(eighths, HALF_PI[0] / 2, t + low), y);
+}
+
+/* Worst error 3 ulp, for each of the three. */
+static Vec vec_asin(Vec x) {
+    return vec_atan2(x, vec_sqrt(vec_one_less_square(x)));
+}
+
+static Vec vec_acos(Vec x) {
+    return vec_atan2(vec_sqrt(vec_one_less_square(x)), x);
+}
+
+static Vec vec_atan(Vec x) {
+    return vec_atan2(x, vec_broadcast(1));
 }
 
 #endif

@@ -40,10 +40,9 @@ static Topic **add_member(Topic **next, const Topic *members, const char *name) 
 
 Topic *find_topics(const char *name) {
     Topic *first = NULL, **next = &first;
-    for (const Builtin *const *family = builtin_families; *family; family++)
-        for (const Builtin *builtin = *family; builtin->name; builtin++)
-            if (strcmp(builtin->name, name) == 0)
-                next = add(next, builtin_topic(builtin));
+    const Builtin *builtin = builtin_named(chars_of(name));
+    if (builtin)
+        next = add(next, builtin_topic(builtin));
 
     Query query = query_for(name);
     bool is_bare = query.module.length == 0;

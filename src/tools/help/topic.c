@@ -14,15 +14,21 @@ static Topic *topic_new(Topic topic) {
     return copy;
 }
 
-Topic *builtin_topic(const Builtin *builtin) {
+static const char *builtin_head(const Builtin *builtin) {
+    if (builtin_is_constant(builtin))
+        return scratch_text("%s: %s", builtin->name, builtin->result);
     const char *params = builtin->params ? builtin->params : "";
     int positional = (int)strcspn(params, ";");
     const char *dtype = !builtin->takes_dtype ? "" : positional ? ", [dtype]" : "[dtype]";
+    return scratch_text("%s(%.*s%s%s) -> %s", builtin->name, positional, params, dtype,
+                        params + positional, builtin->result);
+}
+
+Topic *builtin_topic(const Builtin *builtin) {
     return topic_new((Topic){
         .kind = TOPIC_BUILTIN,
         .name = builtin->name,
-        .head = scratch_text("%s(%.*s%s%s) -> %s", builtin->name, positional, params, dtype,
-                             params + positional, builtin->result),
+        .head = builtin_head(builtin),
         .doc = builtin->doc,
         .differentiable = builtin->derivative == DIFFERENTIABLE,
     });

@@ -1,4 +1,5 @@
 /* What could be typed at the cursor. The editor filters it by the letters so far. */
+#include "builtins/table.h"
 #include "formats/json.h"
 #include "tools/lsp/cursor.h"
 #include "tools/lsp/features.h"
@@ -14,6 +15,7 @@ typedef enum {
     ITEM_ENUM = 13,
     ITEM_KEYWORD = 14,
     ITEM_CASE = 20,
+    ITEM_CONSTANT = 21,
     ITEM_STRUCT = 22,
 } ItemKind;
 
@@ -69,9 +71,13 @@ static void offer_names(Menu *menu, Names names) {
 static void offer_builtins(Menu *menu, const EditorCursor *cursor) {
     const Table *builtins = cursor->document->machine->builtins;
     for (const Entry *entry = NULL; (entry = table_next(builtins, entry));) {
-        const Builtin *builtin = declared_builtin(entry);
-        offer(menu, str_chars(entry->key), builtin ? ITEM_FUNCTION : ITEM_CASE,
-              builtin ? builtin_topic(builtin) : NULL);
+        const Builtin *builtin = builtin_named(str_chars(entry->key));
+        if (builtin)
+            offer(menu, str_chars(entry->key),
+                  builtin_is_constant(builtin) ? ITEM_CONSTANT : ITEM_FUNCTION,
+                  builtin_topic(builtin));
+        else
+            offer(menu, str_chars(entry->key), ITEM_CASE, NULL);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "tools/lsp/cursor.h"
 
+#include "builtins/table.h"
 #include "tools/lsp/recovery.h"
 #include "vm/machine.h"
 
@@ -123,8 +124,7 @@ const Builtin *cursor_builtin(const EditorCursor *cursor) {
         return NULL;
     if (cursor->after_dot && !is_method(cursor) && !is_builtins_alias(cursor_owner(cursor)))
         return NULL;
-    const Entry *entry = table_find_chars(cursor->document->machine->builtins, cursor->word);
-    return entry ? declared_builtin(entry) : NULL;
+    return builtin_named(cursor->word);
 }
 
 /* For code that the checker never reached, or that does not parse, the name's definition is

@@ -304,11 +304,6 @@ bool is_builtins_alias(const Definition *definition) {
     return module && module->is_builtins;
 }
 
-const Builtin *declared_builtin(const Entry *entry) {
-    Value value = entry->value;
-    return value.kind == KIND_BUILTIN && value.native->builtin->name ? value.native->builtin : NULL;
-}
-
 static const Definition *find_in(Names names, Chars name, bool wants_type) {
     const Entry *value = table_find_chars(names.values, name);
     const Entry *type = table_find_chars(names.types, name);

@@ -70,9 +70,6 @@ Names labels_of(Module *module, const Node *node);
 /* Whether it is the `core` of `import "std/builtins" as core`. The definition may be NULL. */
 bool is_builtins_alias(const Definition *definition);
 
-/* The builtin in an entry of a machine's predefined names, or NULL for `unit` and the cases. */
-const Builtin *declared_builtin(const Entry *entry);
-
 /* What a name or a dotted path means, or NULL. A value is preferred unless `wants_type`. */
 const Definition *resolve_path(Names names, Chars path, bool wants_type);
 

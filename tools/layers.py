@@ -35,6 +35,7 @@ LAYERS = [
     "ops",
     "ops/products",
     "ops/linalg",
+    "ops/complex",
     "ops/registry",
     "transforms",
     "random",

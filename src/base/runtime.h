@@ -63,6 +63,9 @@ typedef struct Runtime {
     OutputStream output, error; /* vm/output.h; diagnostics and the progress bar write here too */
     ProgressLine progress;      /* base/text/progress.h */
     Random random;              /* random/random.h: the program's generator */
+
+    /* cpu/fourier_plan.h: the newest first. Each is one block from malloc(), or NULL. */
+    struct FourierPlan *fourier_plans[KEPT_FOURIER_PLANS];
 } Runtime;
 
 /* The one that this thread has entered. Pieces of pool work have none. */

@@ -21,6 +21,8 @@ typedef struct {
     uint64_t clock; /* orders the births of batch levels and of generators */
 } TransformState;
 
+enum { KEPT_FOURIER_PLANS = 4 };
+
 /* An operator or a builtin, and where the program uses it. */
 typedef struct {
     const char *name;

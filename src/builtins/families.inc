@@ -2,6 +2,7 @@
 FAMILY(arranging)
 FAMILY(boost)
 FAMILY(constant)
+FAMILY(complex)
 FAMILY(data)
 FAMILY(elementwise)
 FAMILY(file)

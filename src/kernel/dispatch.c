@@ -105,6 +105,12 @@ const FactorKernels *factor_kernels_for(DType real) {
     return real == F32 ? isa->f32->factor : isa->f64->factor;
 }
 
+FourierKernel *fourier_kernel_for(DType real) {
+    assert(dtype_is_real(real));
+    const Isa *isa = in_use();
+    return real == F32 ? isa->f32->fourier : isa->f64->fourier;
+}
+
 const SpectralKernels *spectral_kernels(void) {
     return in_use()->f64->spectral;
 }

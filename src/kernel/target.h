@@ -7,6 +7,7 @@
 
 #include "kernel/draw.h"
 #include "kernel/factor.h"
+#include "kernel/fourier.h"
 #include "kernel/kernel.h"
 #include "kernel/search.h"
 #include "kernel/spectral.h"
@@ -16,6 +17,7 @@ typedef struct {
     double (*map_number)(MapKind kind, double a, double b);
     const SearchKernels *search;
     const FactorKernels *factor;
+    FourierKernel *fourier;
 
     /* NULL for f32 */
     DrawKernel *draw;

@@ -5,6 +5,7 @@
 #include "ops/index.h"
 #include "ops/join.h"
 #include "ops/layout.h"
+#include "value/complex.h"
 
 /* A shorter list is cheaper to copy than to share. */
 enum { SHORTEST_SHARED = 16 };
@@ -232,6 +233,11 @@ Value sequence_item(Value sequence, size_t index) {
     if (sequence.kind == KIND_LIST)
         return value_temporary(value_retain(sequence.list->items[index]));
     Array *array = sequence.tensor->array;
+    if (sequence.kind == KIND_COMPLEX) {
+        Array *re = tensor_row(array, (Dim)index);
+        return complex_value(
+            (ComplexParts){.re = re, .im = tensor_row(value_parts(sequence).im, (Dim)index)});
+    }
     if (array->shape.rank == 1 && !array_is_traced(array))
         return element_value(array, index);
     Array *row = tensor_row(array, (Dim)index);
@@ -290,6 +296,8 @@ static const Class pass_class = {destroy_pass};
 Pass *pass_start(Value sequence) {
     if (sequence.kind == KIND_TENSOR)
         sequence = array_value(sequence.tensor->array);
+    else if (sequence.kind == KIND_COMPLEX)
+        sequence = complex_value(value_parts(sequence));
     Pass *pass = object_new(&pass_class, sizeof *pass);
     pass->sequence = value_retain(sequence);
     pass->count = pass->intact = sequence_length(sequence);

@@ -39,10 +39,10 @@ static inline Value list_value(List *list) {
     return object_value(KIND_LIST, list);
 }
 
-/* A list, or a tensor of rank 1 or more. */
+/* A list, or a tensor of rank 1 or more, real or complex. */
 static inline bool value_is_sequence(Value value) {
     return value.kind == KIND_LIST ||
-           (value.kind == KIND_TENSOR && value.tensor->array->shape.rank > 0);
+           (is_tensor_handle(value) && value.tensor->array->shape.rank > 0);
 }
 
 static inline size_t sequence_length(Value sequence) {

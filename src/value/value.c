@@ -100,6 +100,8 @@ bool value_is_true(Value value) {
         if (!value_is_single(value))
             fail("%s", condition_refusal(value_description(value)));
         return value_element(value) != 0;
+    case KIND_COMPLEX:
+        fail("%s", condition_refusal(value_description(value)));
     case KIND_STR:
         return value.str->length > 0;
     case KIND_LIST:
@@ -120,6 +122,8 @@ const char *condition_refusal(const char *description) {
 const char *advice_for_tensor(Kind found) {
     if (found == KIND_BOOL)
         return "; `==` gives one Bool for whole tensors, and equal(a, b) gives a mask";
+    if (found == KIND_COMPLEX)
+        return "; real(z), imag(z) and abs(z) are real";
     if (found == KIND_RECORD)
         return "; map_leaves and zip_leaves reach the tensors in a record";
     return found == KIND_LIST ? "; tensor(...) makes a tensor of a list" : "";
@@ -152,6 +156,8 @@ const char *value_description(Value value) {
         return scratch_text("the I64 %" PRId64, value.i64);
     case KIND_TENSOR:
         return describe_array(value.tensor->array);
+    case KIND_COMPLEX:
+        return scratch_text("a complex tensor of shape %s", shape_text(value.tensor->array->shape));
     case KIND_STR:
         return scratch_text("the Str %s", quoted(str_chars(value.str)));
     case KIND_BYTES:

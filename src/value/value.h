@@ -26,6 +26,7 @@ typedef enum __attribute__((mode(DI))) {
     KIND_I64,
 
     KIND_TENSOR, /* from here on, a counted object */
+    KIND_COMPLEX,
     KIND_STR,
     KIND_BYTES,
     KIND_QUANTIZED,
@@ -42,6 +43,7 @@ typedef enum __attribute__((mode(DI))) {
 } Kind;
 
 typedef struct Machine Machine;
+typedef struct Complex Complex;
 typedef struct Str Str;
 typedef struct List List;
 typedef struct Table Table;
@@ -64,6 +66,7 @@ typedef struct {
         const void *opaque;
         Object *object;
         Tensor *tensor;
+        Complex *complex_tensor;
         Str *str;
         Text *bytes;
         Quantized *quantized;
@@ -155,6 +158,11 @@ static inline Value value_keep(Mark mark, Value survivor) {
 /* A number, an I64 or a tensor. */
 static inline bool value_is_numeric(Value value) {
     return value.kind >= KIND_NUMBER && value.kind <= KIND_TENSOR;
+}
+
+/* A tensor, real or complex. value.tensor has its form. */
+static inline bool is_tensor_handle(Value value) {
+    return value.kind == KIND_TENSOR || value.kind == KIND_COMPLEX;
 }
 
 /* An I64, or a rank-0 tensor of any dtype. */

@@ -28,7 +28,7 @@
  *     Flag            the same, or a Bool
  *     Text            a Str or a Bytes
  *     Seq             a list, or a tensor of rank 1 or more
- *     Any Bool Str Bytes List Record Dict Fn Quantized Model Generator
+ *     Any Complex Bool Str Bytes List Record Dict Fn Quantized Model Generator
  *
  * The number, names and types of the arguments are checked before the body runs. */
 #ifndef TWILL_VM_BUILTIN_H
@@ -75,9 +75,10 @@ struct Builtin {
     const char *result; /* a type, as text */
     const char *doc;    /* one line */
     BuiltinFn *body;
-    int variant;      /* lets one body serve a family */
-    bool takes_dtype; /* as in zeros(2, 3, f32) */
-    unsigned traits;  /* a set of BuiltinTrait */
+    BuiltinFn *on_complex; /* optional: runs instead if an argument is refused for being complex */
+    int variant;           /* lets one body serve a family */
+    bool takes_dtype;      /* as in zeros(2, 3, f32) */
+    unsigned traits;       /* a set of BuiltinTrait */
     BuiltinRule rule;
     Derivative derivative;
     const char *samples; /* twill source that the tests run */

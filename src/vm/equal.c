@@ -3,6 +3,7 @@
  * A value may reach one part by exponentially many paths, so the pairs of parts that took long to
  * find equal are memoised. Being one object proves nothing, since a NaN inside equals nothing. */
 #include "value/case.h"
+#include "value/complex.h"
 #include "value/cycle_detector.h"
 #include "value/generator.h"
 #include "value/list.h"
@@ -97,6 +98,14 @@ static bool contents_equal(Value a, Value b, Memo *memo, CycleDetector detector)
     }
 }
 
+/* A real tensor has an imaginary part of zeros. */
+static bool complex_equal(Value a, Value b) {
+    if (!is_complex_or_real(a) || !is_complex_or_real(b))
+        return false;
+    ComplexParts x = complex_completed(value_parts(a)), y = complex_completed(value_parts(b));
+    return array_equal(x.re, y.re) && array_equal(x.im, y.im);
+}
+
 /* About how many steps it takes to compare what lies in the value itself. */
 static size_t own_size(Value value) {
     if (value.kind == KIND_TENSOR)
@@ -108,6 +117,8 @@ static bool equal(Value a, Value b, Memo *memo, CycleDetector detector) {
     memo->steps++;
     if (value_is_scalar(a) && value_is_scalar(b))
         return value_is_true(operate((OperatorUse){.op = OPERATOR_EQUAL}, a, b));
+    if (a.kind == KIND_COMPLEX || b.kind == KIND_COMPLEX)
+        return complex_equal(a, b);
     if (a.kind != b.kind)
         return false;
     ObjectPair pair = {.first = a.object, .second = b.object};

@@ -45,8 +45,10 @@ const Signature *signature_of(Machine *machine, const Builtin *builtin) {
     return (const Signature *)known.object;
 }
 
-void fail_parameter(const Args *args, size_t index, const Param *param) {
+Value run_refused(const Args *args, size_t index, const Param *param) {
     Value value = args->values[index];
+    if (value.kind == KIND_COMPLEX && args->builtin->on_complex)
+        return args->builtin->on_complex(args);
     fail("%s", param_refusal(param, arg_name(args, index), value.kind, value_description(value)));
 }
 

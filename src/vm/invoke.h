@@ -28,7 +28,8 @@ Value invoke(Value callee, const Arguments *given, const DType *dtype, Frame *ca
 /* The machine caches signatures by the text of `params`, so builtins may share one. */
 const Signature *signature_of(Machine *machine, const Builtin *builtin);
 
-_Noreturn void fail_parameter(const Args *args, size_t index, const Param *param);
+/* For an argument that its parameter does not accept. It fails, unless on_complex serves. */
+Value run_refused(const Args *args, size_t index, const Param *param);
 
 ALWAYS_INLINE Value run_body_of(const Args *args) {
     return UNLIKELY(nan_trap_state()->is_set) ? watched_builtin(args) : args->builtin->body(args);
@@ -39,7 +40,7 @@ ALWAYS_INLINE Value run_builtin(const Args *args) {
     UNROLL_FEW
     for (size_t i = 0; i < args->count; i++, param += param < rest)
         if (UNLIKELY(!param_accepts(param, args->values[i])))
-            fail_parameter(args, i, param);
+            return run_refused(args, i, param);
     return run_body_of(args);
 }
 

@@ -4,6 +4,7 @@
 #include "ops/elementwise.h"
 #include "ops/mask.h"
 #include "ops/products/matmul.h"
+#include "value/complex.h"
 #include "value/str.h"
 
 #define TOKEN_BY_OPERATOR(op, token, ...) [OPERATOR_##op] = TOKEN_##token,
@@ -145,12 +146,22 @@ static bool are_readable_scalars(Value a, Value b) {
     return value_is_scalar(a) && value_is_scalar(b) && !value_is_batched(a) && !value_is_batched(b);
 }
 
+static Value complex_arithmetic(Operator op, Value a, Value b) {
+    static ComplexParts (*const functions[OPERATOR_COUNT])(ComplexParts, ComplexParts) = {
+        [OPERATOR_ADD] = complex_add,       [OPERATOR_SUBTRACT] = complex_sub,
+        [OPERATOR_MULTIPLY] = complex_mul,  [OPERATOR_DIVIDE] = complex_div,
+        [OPERATOR_MATMUL] = complex_matmul, [OPERATOR_POWER] = complex_pow};
+    if (!functions[op] || !is_complex_or_real(a) || !is_complex_or_real(b))
+        fail_operands(op, a, b);
+    return complex_value(functions[op](value_parts(a), value_parts(b)));
+}
+
 static Value arithmetic(OperatorUse use, Value a, Value b) {
     Operator op = use.op;
     if (op == OPERATOR_ADD && a.kind == KIND_STR && b.kind == KIND_STR)
         return str_value(str_concat(a.str, b.str));
     if (!value_is_numeric(a) || !value_is_numeric(b))
-        fail_operands(op, a, b);
+        return complex_arithmetic(op, a, b);
     if (op == OPERATOR_MATMUL && (value_is_scalar(a) || value_is_scalar(b)))
         fail_operands(op, a, b);
     if (op == OPERATOR_MATMUL)
@@ -213,6 +224,8 @@ Value negate(Value a) {
         return number_value(-a.number);
     if (a.kind == KIND_I64)
         return operate_on_integers(OPERATOR_SUBTRACT, 0, a.i64);
+    if (a.kind == KIND_COMPLEX)
+        return complex_value(complex_negated(value_parts(a)));
     if (a.kind != KIND_TENSOR)
         fail_expected("the operand of `-`", "a number or a tensor", a);
     return array_value(tensor_unary(MAP_NEG, a.tensor->array));

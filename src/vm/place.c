@@ -6,12 +6,13 @@
 #include "base/text/number_text.h"
 #include "ops/integer.h"
 #include "ops/mask.h"
+#include "value/complex.h"
 
 /* Choosing */
 
 void fail_subscripts(const Place *place, size_t subscripts) {
     Value object = place->object;
-    if (object.kind == KIND_TENSOR && !value_is_scalar(object))
+    if (is_tensor_handle(object) && object.tensor->array->shape.rank > 0)
         fail("%zu indices are too many for %s", (size_t)place->count + subscripts,
              value_description(object));
     if (object.kind == KIND_LIST || object.kind == KIND_STR || is_keyed(object))
@@ -23,7 +24,7 @@ static const char *describe_next_axis(const Place *place) {
     Value object = place->object;
     if (object.kind == KIND_STR)
         return scratch_text("a Str of length %zu", object.str->length);
-    if (object.kind == KIND_TENSOR && object.tensor->array->shape.rank > 1)
+    if (is_tensor_handle(object) && object.tensor->array->shape.rank > 1)
         return scratch_text("axis %d of %s", place->count, value_description(object));
     return value_description(object);
 }
@@ -67,7 +68,7 @@ void place_add_index(Place *place, Value index, bool from_end) {
         if (index.kind != KIND_STR)
             fail_expected("the name of a field", "a Str", index);
         place->key = temporary(retain(index.str));
-    } else if (place->object.kind == KIND_TENSOR &&
+    } else if (is_tensor_handle(place->object) && index.kind != KIND_COMPLEX &&
                (value_is_sequence(index) || value_is_batched(index))) {
         *next =
             (Index){.kind = value_is_mask(index) ? INDEX_MASK : INDEX_IDS, .ids = ids_of(index)};
@@ -104,7 +105,7 @@ void place_add_slice(Place *place, Value start, Value stop, Value step) {
 }
 
 void place_add_ellipsis(Place *place, size_t later) {
-    if (place->object.kind != KIND_TENSOR)
+    if (!is_tensor_handle(place->object))
         fail("`...` stands for axes of a tensor, and this is %s", value_description(place->object));
     while ((size_t)place->count + later < (size_t)place->object.tensor->array->shape.rank)
         place_add_slice(place, ABSENT, ABSENT, ABSENT);
@@ -130,6 +131,13 @@ static Value read_tensor(const Place *place) {
         !array_is_hollow(array) && !array_is_traced(array))
         return element_value(array, element_offset(place));
     return array_value(tensor_index(array, place->index, place->count));
+}
+
+static Value read_complex(const Place *place) {
+    ComplexParts z = value_parts(place->object);
+    z.re = tensor_index(z.re, place->index, place->count);
+    z.im = tensor_index(z.im, place->index, place->count);
+    return complex_value(z);
 }
 
 /* Code that runs after a subscript is checked may have shortened the list. */
@@ -188,6 +196,8 @@ static Value read_str(const Place *place) {
 Value place_read(const Place *place) {
     if (place->object.kind == KIND_TENSOR)
         return read_tensor(place);
+    if (place->object.kind == KIND_COMPLEX)
+        return read_complex(place);
     if (place->object.kind == KIND_LIST)
         return read_list(place);
     if (place->object.kind == KIND_STR)
@@ -243,10 +253,21 @@ static void write_tensor(const Place *place, Value value) {
     tensor_assign(&tensor->array, place->index, place->count, stored);
 }
 
+static void write_complex(const Place *place, Value value) {
+    Complex *z = place->object.complex_tensor;
+    if (!is_complex_or_real(value))
+        fail_expected("what is stored in a tensor", "a number or a tensor", value);
+    ComplexParts stored = value_parts(complex_value(value_parts(value)));
+    tensor_assign(&z->real.array, place->index, place->count, stored.re);
+    tensor_assign(&z->imaginary, place->index, place->count, stored.im);
+}
+
 void place_write(const Place *place, Value value) {
     Value object = place->object;
     if (object.kind == KIND_TENSOR)
         write_tensor(place, value);
+    else if (object.kind == KIND_COMPLEX)
+        write_complex(place, value);
     else if (object.kind == KIND_DICT)
         table_set(object.table, place->key, value);
     else if (object.kind == KIND_RECORD)

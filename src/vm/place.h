@@ -32,8 +32,8 @@ static inline void place_start(Place *place, Value object) {
 /* Whether the object can take a bracket of so many more subscripts. Ask before adding them. */
 static inline bool place_can_take(const Place *place, size_t subscripts) {
     Value object = place->object;
-    if (object.kind == KIND_TENSOR)
-        return !value_is_scalar(object) &&
+    if (is_tensor_handle(object))
+        return object.tensor->array->shape.rank > 0 &&
                (size_t)place->count + subscripts <= (size_t)object.tensor->array->shape.rank;
     return subscripts == 1 &&
            (object.kind == KIND_LIST || object.kind == KIND_STR || is_keyed(object));
@@ -45,7 +45,7 @@ _Noreturn void fail_subscripts(const Place *place, size_t subscripts);
 /* The length of the axis that the next subscript applies to. Not for a keyed object. */
 static inline Dim place_next_length(const Place *place) {
     Value object = place->object;
-    if (object.kind == KIND_TENSOR)
+    if (is_tensor_handle(object))
         return object.tensor->array->shape.dim[place->count];
     return (Dim)(object.kind == KIND_LIST ? object.list->count : object.str->length);
 }

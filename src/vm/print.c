@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text/number_text.h"
+#include "value/complex.h"
 #include "value/cycle_detector.h"
 #include "value/generator.h"
 #include "vm/builtin.h"
@@ -14,6 +15,7 @@ enum { ITEMS_AT_EACH_END = 3, MOST_UNABRIDGED = 1000 };
 typedef struct {
     Text *text;
     bool abridges;
+    const Array *imaginary; /* of the tensor at hand, or NULL */
 } Printer;
 
 static void append_value(const Printer *printer, Value value, CycleDetector detector);
@@ -33,7 +35,7 @@ static double round_to_dtype(int dtype, double x) {
     return element_round((DType)dtype, x);
 }
 
-static void append_element(Text *text, const Array *array, size_t index) {
+static void append_real(Text *text, const Array *array, size_t index) {
     double element = array_get(array, index);
     if (array->dtype == I64)
         text_printf(text, "%" PRId64, array_get_i64(array, index));
@@ -44,11 +46,25 @@ static void append_element(Text *text, const Array *array, size_t index) {
                                          round_to_dtype, (int)array->dtype));
 }
 
+/* A complex one is as in 1-2i. Its second sign is the imaginary part's own, if that prints one. */
+static void append_element(const Printer *printer, const Array *array, size_t index) {
+    append_real(printer->text, array, index);
+    if (!printer->imaginary)
+        return;
+    Mark mark = temporaries_mark();
+    Text *imaginary = text_new();
+    append_real(imaginary, printer->imaginary, index);
+    Chars digits = text_chars(imaginary);
+    bool is_signed = digits.bytes[0] == '-' || digits.bytes[0] == '+';
+    text_printf(printer->text, "%s%.*si", is_signed ? "" : "+", (int)digits.length, digits.bytes);
+    temporaries_cut(mark);
+}
+
 /* Prints the subarray with row-major number `part`, which spans the axes from `axis` on. An
  * abridged tensor has a line for each row. */
 static void append_axis(const Printer *printer, const Array *array, int axis, size_t part) {
     if (axis == array->shape.rank) {
-        append_element(printer->text, array, part);
+        append_element(printer, array, part);
         return;
     }
     check_interrupt(NULL);
@@ -70,16 +86,18 @@ static double printed_items(const Array *array) {
     return count;
 }
 
-static void append_tensor(const Printer *printer, const Array *array) {
+static void append_tensor(const Printer *printer, ComplexParts parts) {
     Text *text = printer->text;
+    const Array *array = parts.re;
+    Printer own = {.text = text,
+                   .abridges = printer->abridges && printed_items(array) > MOST_UNABRIDGED,
+                   .imaginary = parts.im};
     if (array->shape.rank == 0) {
-        append_element(text, array, 0);
+        append_element(&own, array, 0);
         return;
     }
     text_append_string(text, "tensor(");
-    append_axis(&(Printer){.text = text,
-                           .abridges = printer->abridges && printed_items(array) > MOST_UNABRIDGED},
-                array, 0, 0);
+    append_axis(&own, array, 0, 0);
     text_printf(text, ", shape=%s", shape_text(array->shape));
     if (array->dtype != F64)
         text_printf(text, ", dtype=%s", dtype_name(array->dtype));
@@ -137,7 +155,8 @@ static void append_value(const Printer *printer, Value value, CycleDetector dete
         text_append_integer(text, value.i64);
         break;
     case KIND_TENSOR:
-        append_tensor(printer, value.tensor->array);
+    case KIND_COMPLEX:
+        append_tensor(printer, value_parts(value));
         break;
     case KIND_STR:
     case KIND_BYTES:

@@ -18,6 +18,7 @@ typedef struct {
 static const TypeWord type_words[] = {
     {.word = "Any", .meaning = "anything", .kinds = ~0U},
     {.word = "Tensor", .meaning = "a tensor or a number", .kinds = SCALARS | BIT(KIND_TENSOR)},
+    {.word = "Complex", .meaning = "a complex tensor", .kinds = BIT(KIND_COMPLEX)},
     {.word = "Number", .meaning = "a number", .kinds = SCALARS | SINGLE_TENSORS},
     {.word = "Count", .meaning = "a number", .kinds = SCALARS | SINGLE_TENSORS},
     {.word = "Flag",

@@ -68,10 +68,10 @@ const char *name_of_slot(const Signature *signature, size_t slot);
 static inline bool param_accepts(const Param *param, Value value) {
     if (LIKELY(param->accepts >> value.kind & 1))
         return true;
-    if (value.kind != KIND_TENSOR)
+    if (!is_tensor_handle(value))
         return false;
     return (param->accepts & SINGLE_TENSORS && value_is_single(value)) ||
-           (param->accepts & SEQUENCE_TENSORS && !value_is_scalar(value));
+           (param->accepts & SEQUENCE_TENSORS && value.tensor->array->shape.rank > 0);
 }
 
 /* "NAME must be TYPE, but is DESCRIPTION", with advice for a value of that kind. A temporary. */

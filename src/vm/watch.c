@@ -4,16 +4,19 @@
 #include <stdio.h>
 
 #include "ops/elementwise.h"
+#include "value/complex.h"
 
 static bool holds_nan(Value value) {
     if (value.kind == KIND_NUMBER)
         return isnan(value.number);
-    return value.kind == KIND_TENSOR && array_holds_nan(value.tensor->array);
+    if (value.kind == KIND_COMPLEX && array_holds_nan(value_parts(value).im))
+        return true;
+    return is_tensor_handle(value) && array_holds_nan(value.tensor->array);
 }
 
 /* A container, a function or a model can hand on a NaN that was made elsewhere. */
 static bool may_hold_nan(Value value) {
-    return holds_nan(value) || (is_object(value) && value.kind != KIND_TENSOR &&
+    return holds_nan(value) || (is_object(value) && !is_tensor_handle(value) &&
                                 value.kind != KIND_STR && value.kind != KIND_QUANTIZED);
 }
 
@@ -24,7 +27,7 @@ static bool is_first_nan(Value result, const Value *operands, size_t count) {
     for (size_t i = 0; i < count; i++) {
         if (may_hold_nan(operands[i]))
             return false;
-        is_arithmetic |= value_is_numeric(operands[i]);
+        is_arithmetic |= is_complex_or_real(operands[i]);
     }
     return is_arithmetic;
 }

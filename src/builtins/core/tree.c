@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "value/complex.h"
 #include "value/cycle_detector.h"
 #include "value/generator.h"
 #include "vm/call.h"
@@ -50,6 +51,8 @@ static bool corresponds(const TreeWalk *walk, Value first, Value other) {
                (!walk->mirror || shape_equal(value_array(first)->shape, value_array(other)->shape));
     if (first.kind != other.kind)
         return false;
+    if (first.kind == KIND_COMPLEX)
+        return !walk->mirror || shape_equal(first.tensor->array->shape, other.tensor->array->shape);
     if (first.kind != KIND_LIST)
         return !walk->mirror || other.table->count <= first.table->count;
     return tree_lengths_correspond(walk->mirror, first.list->count, other.list->count);
@@ -106,6 +109,20 @@ static Value walk_table(const TreeWalk *walk, const Value *nodes, TreePlace plac
     return object_value(nodes[0].kind, table);
 }
 
+/* It stays complex if both parts become tensors, and is otherwise the list of the two. */
+static Value walk_complex(const TreeWalk *walk, const Value *nodes) {
+    size_t count = walk->others + 1;
+    Value *parts = scratch(2 * count, sizeof *parts);
+    for (size_t tree = 0; tree < count; tree++) {
+        parts[tree] = array_value(value_parts(nodes[tree]).re);
+        parts[count + tree] = array_value(value_parts(nodes[tree]).im);
+    }
+    Value re = walk->leaf(walk, parts), im = walk->leaf(walk, parts + count);
+    if (!value_is_numeric(re) || !value_is_numeric(im))
+        return list_value(list_of((Value[]){re, im}, 2));
+    return complex_value((ComplexParts){.re = value_array(re), .im = value_array(im)});
+}
+
 static Value walk_node(const TreeWalk *walk, const Value *nodes, TreePlace place) {
     Value first = nodes[0];
     if ((!is_leaf(first) && !is_branch(first)) || is_generator_record(first))
@@ -116,6 +133,8 @@ static Value walk_node(const TreeWalk *walk, const Value *nodes, TreePlace place
                                      value_description(first)));
     if (is_leaf(first))
         return walk->leaf(walk, nodes);
+    if (first.kind == KIND_COMPLEX)
+        return walk_complex(walk, nodes);
     return first.kind == KIND_LIST ? walk_list(walk, nodes, place) : walk_table(walk, nodes, place);
 }
 

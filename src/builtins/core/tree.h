@@ -1,7 +1,8 @@
 /* tree.h: rebuilding trees of tensors, one leaf at a time.
  *
  * A tree is a leaf, or a list, record or dict of trees. A leaf is a tensor or a
- * number. Anything else, an I64 included, is opaque and is never looked into. */
+ * number, and a complex tensor has two. Anything else, an I64 included, is opaque and is never
+ * looked into. */
 #ifndef TWILL_BUILTINS_CORE_TREE_H
 #define TWILL_BUILTINS_CORE_TREE_H
 
@@ -53,7 +54,8 @@ const char *tree_missing_field(const char *mirror, size_t tree, const TreePath *
 /* The walk */
 
 static inline bool is_branch(Value tree) {
-    return tree.kind == KIND_LIST || tree.kind == KIND_RECORD || tree.kind == KIND_DICT;
+    return tree.kind == KIND_LIST || tree.kind == KIND_RECORD || tree.kind == KIND_DICT ||
+           tree.kind == KIND_COMPLEX;
 }
 
 /* New lists, plain records and dicts with the structure of trees[0], filled depth first. */

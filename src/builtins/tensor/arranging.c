@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "builtins/tensor/args.h"
+#include "builtins/tensor/complex.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/join.h"
@@ -139,6 +140,8 @@ static Value join_body(const Args *args) {
     const List *list = args->values[0].list;
     if (list->count == 0)
         fail_argument(args, 0, "a list of one or more tensors");
+    if (holds_complex(args->values[0]))
+        return on_each_part(args);
     Array **pieces = arrays_of(list->items, list->count, "each piece");
     if (args->builtin->variant == STACK)
         return array_value(tensor_stack(pieces, list->count, new_axis_argument(args, 1, *pieces)));
@@ -214,6 +217,7 @@ const Builtin arranging_builtins[] = {
      .result = "Tensor",
      .doc = "The same elements in another shape. One size may be -1, and is inferred.",
      .body = reshape_body,
+     .on_complex = on_each_part,
      .traits = SHAPED | DIVIDES_SIZES,
      .rule = RULE_RESHAPE,
      .derivative = DIFFERENTIABLE,
@@ -223,6 +227,7 @@ const Builtin arranging_builtins[] = {
      .result = "Tensor",
      .doc = "x repeated to exactly this shape.",
      .body = broadcast_to_body,
+     .on_complex = on_each_part,
      .traits = SHAPED,
      .rule = RULE_RESHAPE,
      .derivative = DIFFERENTIABLE,
@@ -232,6 +237,7 @@ const Builtin arranging_builtins[] = {
      .result = "Tensor",
      .doc = "x with its axes in the order given, or else all reversed.",
      .body = transpose_body,
+     .on_complex = on_each_part,
      .traits = SHAPED,
      .derivative = DIFFERENTIABLE,
      .samples = "transpose(t); transpose(t, 1, 2, 0); transpose(c)"},
@@ -240,6 +246,7 @@ const Builtin arranging_builtins[] = {
      .result = "Tensor",
      .doc = "x with two axes exchanged.",
      .body = swapaxes_body,
+     .on_complex = on_each_part,
      .traits = SHAPED | KEEPS_UNITS,
      .derivative = DIFFERENTIABLE,
      .samples = "swapaxes(t, axis, 1)"},
@@ -248,6 +255,7 @@ const Builtin arranging_builtins[] = {
      .result = "Tensor",
      .doc = "x without an axis of length 1.",
      .body = squeeze_body,
+     .on_complex = on_each_part,
      .traits = SHAPED,
      .derivative = DIFFERENTIABLE,
      .samples = "squeeze(c, 1)"},
@@ -256,6 +264,7 @@ const Builtin arranging_builtins[] = {
      .result = "Tensor",
      .doc = "x with a new axis of length 1.",
      .body = unsqueeze_body,
+     .on_complex = on_each_part,
      .traits = SHAPED,
      .derivative = DIFFERENTIABLE,
      .samples = "unsqueeze(m, axis)"},
@@ -264,6 +273,7 @@ const Builtin arranging_builtins[] = {
      .result = "Tensor",
      .doc = "x reversed along one axis.",
      .body = flip_body,
+     .on_complex = on_each_part,
      .traits = SHAPED | KEEPS_UNITS,
      .rule = RULE_SAME_FORM,
      .derivative = DIFFERENTIABLE,
@@ -273,6 +283,7 @@ const Builtin arranging_builtins[] = {
      .result = "Tensor",
      .doc = "Each element moved on by shift along an axis, wrapping round.",
      .body = roll_body,
+     .on_complex = on_each_part,
      .traits = SHAPED | KEEPS_UNITS,
      .rule = RULE_ROLL,
      .derivative = DIFFERENTIABLE,
@@ -291,6 +302,7 @@ const Builtin arranging_builtins[] = {
      .result = "Tensor",
      .doc = "Copies of the whole of x, so many along each of its last axes.",
      .body = tile_body,
+     .on_complex = on_each_part,
      .traits = SHAPED | KEEPS_UNITS,
      .derivative = DIFFERENTIABLE,
      .samples = "tile(m, 2); tile(v, [2, 1, 3])"},
@@ -300,6 +312,7 @@ const Builtin arranging_builtins[] = {
      .doc =
          "Each element, or each slice along an axis, so many times. times may list a count each.",
      .body = repeat_body,
+     .on_complex = on_each_part,
      .traits = SHAPED | KEEPS_UNITS,
      .derivative = DIFFERENTIABLE,
      .samples = "repeat(m, 2); repeat(t, 3, axis); repeat(m, [2, 0, 1], 0)"},
@@ -328,6 +341,7 @@ const Builtin arranging_builtins[] = {
      .result = "List[Tensor]",
      .doc = "A list of n equal pieces of x along an axis, or of pieces of the sizes listed.",
      .body = split_body,
+     .on_complex = on_each_part,
      .traits = SHAPED | DIVIDES_SIZES | RULED_FIRST | GIVES_PIECES,
      .rule = RULE_SPLIT,
      .derivative = DIFFERENTIABLE,
@@ -337,6 +351,7 @@ const Builtin arranging_builtins[] = {
      .result = "Tensor",
      .doc = "The rows of x at these indices, which may repeat.",
      .body = gather_body,
+     .on_complex = on_each_part,
      .traits = SHAPED | TAKES_IDS,
      .rule = RULE_GATHER,
      .derivative = DIFFERENTIABLE,
@@ -346,6 +361,7 @@ const Builtin arranging_builtins[] = {
      .result = "Tensor",
      .doc = "The elements at positions ids along an axis; the other axes broadcast.",
      .body = take_along_body,
+     .on_complex = on_each_part,
      .traits = SHAPED,
      .derivative = DIFFERENTIABLE,
      .samples = "take_along(t, argsort(t, axis) // 2, axis); take_along(c, [[0, 2, 2]], 0)"},

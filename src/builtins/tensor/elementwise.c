@@ -2,6 +2,7 @@
 #include "ops/elementwise.h"
 
 #include "builtins/tensor/args.h"
+#include "builtins/tensor/complex.h"
 
 /* A mask is a tensor even at rank 0, so it has no shortcut for numbers. */
 static bool gives_number(const Args *args) {
@@ -61,6 +62,7 @@ static Value clip_body(const Args *args) {
      .result = "Tensor",                                                                           \
      .doc = text,                                                                                  \
      .body = unary_body,                                                                           \
+     .on_complex = complex_elementwise,                                                            \
      .variant = kind,                                                                              \
      .traits = SHAPED | (more_traits),                                                             \
      .derivative = slope,                                                                          \
@@ -71,6 +73,7 @@ static Value clip_body(const Args *args) {
      .result = "Tensor",                                                                           \
      .doc = text,                                                                                  \
      .body = binary_body,                                                                          \
+     .on_complex = complex_elementwise,                                                            \
      .variant = kind,                                                                              \
      .traits = SHAPED | (more_traits),                                                             \
      .derivative = slope,                                                                          \
@@ -105,6 +108,7 @@ const Builtin elementwise_builtins[] = {
      .result = "Tensor",
      .doc = "a where c is not 0, else b. All three broadcast.",
      .body = where_body,
+     .on_complex = on_each_choice,
      .traits = SHAPED,
      .rule = RULE_WHERE,
      .derivative = DIFFERENTIABLE,

@@ -1,6 +1,7 @@
 /* inspecting.c: the builtins that ask about a tensor. */
 #include "builtins/core/tree.h"
-#include "ops/op.h"
+#include "builtins/tensor/complex.h"
+#include "value/complex.h"
 #include "value/cycle_detector.h"
 
 static Value shape_body(const Args *args) {
@@ -27,14 +28,19 @@ static Value dtype_body(const Args *args) {
     return str_value(str_from_c(dtype_name(dtype)));
 }
 
-/* The items of a list, or the entries of a record or dict, which are ABSENT in its holes. */
+/* The items of a list, or the entries of a record or dict, which are ABSENT in its holes; or a
+ * complex tensor's parts. */
 static size_t child_count(Value tree) {
+    if (tree.kind == KIND_COMPLEX)
+        return 2;
     if (tree.kind == KIND_LIST)
         return tree.list->count;
     return is_branch(tree) ? tree.table->used : 0;
 }
 
 static Value child(Value tree, size_t index) {
+    if (tree.kind == KIND_COMPLEX)
+        return array_value(index == 0 ? value_parts(tree).re : value_parts(tree).im);
     return tree.kind == KIND_LIST ? tree.list->items[index] : tree.table->entries[index].value;
 }
 
@@ -76,6 +82,7 @@ const Builtin inspecting_builtins[] = {
      .result = "List[F64]",
      .doc = "The list of the sizes of x's axes.",
      .body = shape_body,
+     .on_complex = on_real_part,
      .traits = SHAPED | DROPS_UNITS,
      .derivative = NO_DERIVATIVE,
      .samples = "shape(m)"},
@@ -84,6 +91,7 @@ const Builtin inspecting_builtins[] = {
      .result = "F64",
      .doc = "The number of elements.",
      .body = numel_body,
+     .on_complex = on_real_part,
      .traits = SHAPED | DROPS_UNITS,
      .derivative = NO_DERIVATIVE,
      .samples = "numel(m)"},
@@ -101,6 +109,7 @@ const Builtin inspecting_builtins[] = {
      .result = "Str",
      .doc = "The name of x's dtype.",
      .body = dtype_body,
+     .on_complex = on_real_part,
      .rule = RULE_DTYPE,
      .derivative = NO_DERIVATIVE},
     {.name = "all_finite",

@@ -4,6 +4,7 @@
 #include "base/text/number_text.h"
 #include "base/text/unicode.h"
 #include "builtins/tensor/args.h"
+#include "builtins/tensor/complex.h"
 #include "ops/elementwise.h"
 #include "ops/fill.h"
 #include "ops/integer.h"
@@ -44,6 +45,8 @@ static Array *stack_nested(const Args *args, Value value, size_t depth) {
 
 static Value tensor_body(const Args *args) {
     Value value = args->values[0];
+    if (holds_complex(value))
+        return on_each_part(args);
     if (value.kind != KIND_TENSOR)
         return array_value(stack_nested(args, value, 0));
     Array *array = value.tensor->array;
@@ -179,6 +182,7 @@ const Builtin making_builtins[] = {
      .result = "Tensor",
      .doc = "Zeros of x's shape and dtype.",
      .body = constant_like_body,
+     .on_complex = on_each_part,
      .variant = 0,
      .traits = SHAPED,
      .derivative = NO_DERIVATIVE,
@@ -224,6 +228,7 @@ const Builtin making_builtins[] = {
      .result = "Tensor",
      .doc = "x stored in the dtype of that name, as x.to(f32) is.",
      .body = cast_body,
+     .on_complex = on_each_part,
      .traits = SHAPED | KEEPS_UNITS | SETS_DTYPE,
      .rule = RULE_SAME_SHAPE,
      .derivative = DIFFERENTIABLE,

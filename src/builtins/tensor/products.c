@@ -3,8 +3,12 @@
 #include "builtins/tensor/args.h"
 #include "ops/products/einsum.h"
 #include "ops/products/matmul.h"
+#include "value/complex.h"
 
 static Value matmul_body(const Args *args) {
+    if (args->values[0].kind == KIND_COMPLEX || args->values[1].kind == KIND_COMPLEX)
+        return complex_value(
+            complex_matmul(value_parts(args->values[0]), value_parts(args->values[1])));
     return array_value(tensor_matmul(arg_array(args, 0), arg_array(args, 1)));
 }
 
@@ -38,6 +42,7 @@ const Builtin products_builtins[] = {
      .result = "Tensor",
      .doc = "The matrix product, also written a @ b. Leading axes are batches, and broadcast.",
      .body = matmul_body,
+     .on_complex = matmul_body,
      .traits = SHAPED | MULTIPLIES,
      .rule = RULE_PRODUCT,
      .derivative = DIFFERENTIABLE,
@@ -48,6 +53,7 @@ const Builtin products_builtins[] = {
      .result = "Tensor",
      .doc = "Another name for matmul.",
      .body = matmul_body,
+     .on_complex = matmul_body,
      .traits = SHAPED | MULTIPLIES,
      .rule = RULE_PRODUCT,
      .derivative = DIFFERENTIABLE,

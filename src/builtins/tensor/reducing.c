@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "builtins/tensor/args.h"
+#include "builtins/tensor/complex.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/layout.h"
@@ -9,6 +10,7 @@
 #include "ops/mask.h"
 #include "ops/scan.h"
 #include "ops/softmax.h"
+#include "value/complex.h"
 
 static Axes axes_argument(const Args *args, size_t index, const Array *x) {
     if (value_is_single(args->values[index]))
@@ -71,15 +73,25 @@ static Value quantifier_body(const Args *args) {
     return !arg_given(args, 1) && !reduction.keep ? truth_value(truth) : array_value(truth);
 }
 
+static ComplexParts parts_in_f64(Value value) {
+    ComplexParts z = value_parts(value);
+    return (ComplexParts){.re = tensor_cast(z.re, F64), .im = z.im ? tensor_cast(z.im, F64) : NULL};
+}
+
+static Array *magnitude(ComplexParts z) {
+    return z.im ? complex_abs(z) : tensor_unary(MAP_ABS, z.re);
+}
+
 /* The bound is infinite beside an infinite b, and must not then admit every a. */
 static Value allclose_body(const Args *args) {
-    Array *a = tensor_cast(arg_array(args, 0), F64), *b = tensor_cast(arg_array(args, 1), F64);
-    Array *gap = tensor_unary(MAP_ABS, tensor_sub(a, b));
-    Array *scaled = tensor_mul(tensor_unary(MAP_ABS, b), array_number(arg_number(args, 2)));
+    ComplexParts a = parts_in_f64(args->values[0]), b = parts_in_f64(args->values[1]);
+    Array *gap = magnitude(complex_sub(a, b));
+    Array *scaled = tensor_mul(magnitude(b), array_number(arg_number(args, 2)));
     Array *bound = tensor_add(scaled, array_number(arg_number(args, 3)));
     bound = tensor_binary(MAP_MINIMUM, bound, array_number(DBL_MAX));
     Array *is_near = tensor_binary(MAP_LESS_EQUAL, gap, bound);
-    Array *is_close = mask_or(is_near, tensor_binary(MAP_EQUAL, a, b));
+    Array *is_close =
+        a.im || b.im ? is_near : mask_or(is_near, tensor_binary(MAP_EQUAL, a.re, b.re));
     return truth_value(tensor_all(is_close, (Reduction){.axes = all_axes(gap->shape.rank)}));
 }
 
@@ -155,11 +167,11 @@ static Value diff_body(const Args *args) {
     }
 
 const Builtin reducing_builtins[] = {
-    REDUCTION("sum", .params = OVER_AXES, .body = reduce_body, .variant = SUM,
-              .traits = SHAPED | KEEPS_UNITS, .rule = RULE_REDUCTION,
+    REDUCTION("sum", .params = OVER_AXES, .body = reduce_body, .on_complex = on_each_part,
+              .variant = SUM, .traits = SHAPED | KEEPS_UNITS, .rule = RULE_REDUCTION,
               .doc = "The sum of all the elements, or along one axis or a list of axes."),
-    REDUCTION("mean", .params = OVER_AXES, .body = reduce_body, .variant = MEAN,
-              .traits = SHAPED | KEEPS_UNITS, .rule = RULE_REDUCTION,
+    REDUCTION("mean", .params = OVER_AXES, .body = reduce_body, .on_complex = on_each_part,
+              .variant = MEAN, .traits = SHAPED | KEEPS_UNITS, .rule = RULE_REDUCTION,
               .doc = "The mean, with axes as for sum."),
     REDUCTION("prod", .params = OVER_AXES, .body = reduce_body, .variant = PROD,
               .traits = SHAPED | KEEPS_UNITS, .rule = RULE_REDUCTION,
@@ -191,7 +203,7 @@ const Builtin reducing_builtins[] = {
     REDUCTION("logsumexp", .params = OVER_AXES, .body = logsumexp_body, .traits = SHAPED,
               .doc = "log(sum(exp(x))) without overflow, along the last axis by default."),
     {.name = "allclose",
-     .params = "a: Tensor, b: Tensor, rtol: Number = 1e-05, atol: Number = 1e-08",
+     .params = "a: Tensor|Complex, b: Tensor|Complex, rtol: Number = 1e-05, atol: Number = 1e-08",
      .result = "Bool",
      .doc = "Whether each element of a equals b's, or is within atol + rtol * abs(b) of it.",
      .body = allclose_body,
@@ -240,6 +252,7 @@ const Builtin reducing_builtins[] = {
      .result = "Tensor",
      .doc = "The running sum along an axis, or through all the elements.",
      .body = scan_body,
+     .on_complex = on_each_part,
      .variant = SUM,
      .traits = SHAPED | KEEPS_UNITS,
      .rule = RULE_SAME_SHAPE,
@@ -260,6 +273,7 @@ const Builtin reducing_builtins[] = {
      .result = "Tensor",
      .doc = "Each element less the one before it, along an axis.",
      .body = diff_body,
+     .on_complex = on_each_part,
      .traits = SHAPED,
      .derivative = DIFFERENTIABLE,
      .samples = "diff(t, axis)"},

@@ -389,7 +389,7 @@ const Builtin transforms_builtins[] = {
     TRANSFORMS(TRANSFORM)
 
         {.name = "stop_grad",
-         .params = "x: Tensor|List|Record|Dict",
+         .params = "x: Tensor|Complex|List|Record|Dict",
          .result = "Any",
          .doc = "A copy of a tensor or a tree that is constant to every derivative in progress.",
          .body = stop_grad_body,

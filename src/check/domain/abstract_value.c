@@ -184,6 +184,8 @@ const AbstractValue *abstract_of_value(Checker *c, Value value) {
         return with_value(c, &ANY_INTEGER, value);
     case KIND_TENSOR:
         return abstract_of_tensor(c, value);
+    case KIND_COMPLEX: /* a tensor of no known dtype may be complex */
+        return abstract_tensor(c, value.tensor->array->shape);
     case KIND_STR:
         return abstract_str(c, str_chars(value.str));
     case KIND_BYTES:

@@ -6,10 +6,11 @@ static AbstractKind kind_named(Chars word) {
     static const struct {
         const char *word;
         AbstractKind kind;
-    } words[] = {{"Tensor", ABSTRACT_TENSOR}, {"Bool", ABSTRACT_BOOL},     {"Str", ABSTRACT_STR},
-                 {"Bytes", ABSTRACT_BYTES},   {"Unit", ABSTRACT_UNIT},     {"List", ABSTRACT_LIST},
-                 {"Dict", ABSTRACT_DICT},     {"Record", ABSTRACT_RECORD}, {"Opt", ABSTRACT_CASE},
-                 {"Res", ABSTRACT_CASE},      {"Never", ABSTRACT_NEVER}};
+    } words[] = {
+        {"Tensor", ABSTRACT_TENSOR}, {"Bool", ABSTRACT_BOOL},     {"Str", ABSTRACT_STR},
+        {"Bytes", ABSTRACT_BYTES},   {"Unit", ABSTRACT_UNIT},     {"List", ABSTRACT_LIST},
+        {"Dict", ABSTRACT_DICT},     {"Record", ABSTRACT_RECORD}, {"Opt", ABSTRACT_CASE},
+        {"Res", ABSTRACT_CASE},      {"Never", ABSTRACT_NEVER},   {"Complex", ABSTRACT_TENSOR}};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (word.bytes[0] == words[i].word[0] && chars_are(word, words[i].word))
             return words[i].kind;

@@ -132,11 +132,11 @@ static bool may_be_i64(const AbstractValue *value) {
 
 static const AbstractValue *visit_leaf(Checker *c, const AbstractTreeWalk *walk,
                                        const AbstractValue *const *leaves) {
-    if (!may_be_i64(leaves[0]))
-        return walk->leaf(c, walk, leaves);
-    if (walk->leaves)
+    if (walk->leaves && !leaves[0]->tensor.has_dtype) /* an I64 has no leaf, and a complex two */
         *walk->leaves =
             abstract_uniform(c, ABSTRACT_LIST, OPEN, join_items(c, &(*walk->leaves)->parts));
+    if (!may_be_i64(leaves[0]))
+        return walk->leaf(c, walk, leaves);
     Merge after;
     merge_begin(c, &after);
     merge_branch(c, &after, walk->at, &ANY_INTEGER);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/os/path.h"
 #include "base/text/unicode.h"
+#include "formats/ending.h"
 #include "value/cycle_detector.h"
 #include "value/list.h"
 
@@ -22,7 +23,8 @@ void refuse_to_save(Chars path, const char *problem) {
 
 static void add_leaf(Flattening *flat, Value leaf) {
     Chars name = text_chars(flat->name);
-    if (leaf.kind != KIND_NUMBER && leaf.kind != KIND_TENSOR)
+    bool is_complex = leaf.kind == KIND_COMPLEX && has_ending(flat->path, ".npz");
+    if (leaf.kind != KIND_NUMBER && leaf.kind != KIND_TENSOR && !is_complex)
         refuse_to_save(flat->path,
                        scratch_text("the format holds only tensors and numbers, but %s is %s",
                                     quoted(name), value_description(leaf)));

@@ -11,7 +11,10 @@
 #include "formats/header.h"
 #include "formats/tensors/elements.h"
 #include "formats/tensors/foreign.h"
+#include "ops/index.h"
+#include "ops/join.h"
 #include "ops/layout.h"
+#include "value/complex.h"
 
 /* Reading. */
 
@@ -19,6 +22,7 @@ typedef struct {
     const ForeignType *type;
     Shape shape;
     bool big_endian;
+    bool is_complex; /* each element is two of the type */
     bool has_order, fortran_order;
 } NpyLayout;
 
@@ -53,11 +57,13 @@ static void get_type(Header *header, NpyLayout *layout) {
     Chars whole = get_string(header);
     size_t order_marks = min_size(strspn(whole.bytes, "<>|="), 1);
     layout->big_endian = whole.bytes[0] == '>';
-    layout->type =
-        foreign_named(IN_NPY, chars_between(whole.bytes + order_marks, chars_end(whole)));
+    Chars name = chars_between(whole.bytes + order_marks, chars_end(whole));
+    layout->is_complex = chars_are(name, "c8") || chars_are(name, "c16");
+    layout->type = layout->is_complex ? foreign_of(chars_are(name, "c8") ? F32 : F64)
+                                      : foreign_named(IN_NPY, name);
     if (!layout->type)
-        header_fail(header, scratch_text("the dtype is %s, but twill reads only %s", quoted(whole),
-                                         foreign_names(IN_NPY)));
+        header_fail(header, scratch_text("the dtype is %s, but twill reads only c8, c16, %s",
+                                         quoted(whole), foreign_names(IN_NPY)));
 }
 
 static void get_order(Header *header, NpyLayout *layout) {
@@ -114,30 +120,47 @@ static Array *get_elements(Input *input, const NpyLayout *layout, Shape shape) {
                                     &raw->object);
 }
 
+static Array *reversed_axes(Array *x) {
+    int reversal[MAX_RANK];
+    for (int axis = 0; axis < x->shape.rank; axis++)
+        reversal[axis] = x->shape.rank - 1 - axis;
+    return tensor_permute(x, reversal);
+}
+
+/* The shape in whose row-major order the elements lie. */
+static Shape stored_shape(const NpyLayout *layout) {
+    int rank = layout->shape.rank;
+    Dim *dim = shape_room((size_t)rank);
+    for (int axis = 0; axis < rank; axis++)
+        dim[axis] = layout->shape.dim[layout->fortran_order ? rank - 1 - axis : axis];
+    return (Shape){.dim = dim, .rank = rank};
+}
+
+static Array *in_order(const NpyLayout *layout, Array *stored) {
+    return layout->fortran_order ? reversed_axes(stored) : stored;
+}
+
 Value read_npy(Input *input) {
     NpyLayout layout = get_layout(input);
-    if (!layout.fortran_order)
-        return array_value(get_elements(input, &layout, layout.shape));
-
-    int rank = layout.shape.rank, reversal[MAX_RANK];
-    Dim reversed[MAX_RANK];
-    for (int axis = 0; axis < rank; axis++) {
-        reversal[axis] = rank - 1 - axis;
-        reversed[axis] = layout.shape.dim[reversal[axis]];
-    }
-    return array_value(tensor_permute(
-        get_elements(input, &layout, (Shape){.dim = reversed, .rank = rank}), reversal));
+    Shape shape = stored_shape(&layout);
+    if (!layout.is_complex)
+        return array_value(in_order(&layout, get_elements(input, &layout, shape)));
+    Dim count = (Dim)(foreign_bytes(input, layout.type, shape) / layout.type->size);
+    Array *pairs = get_elements(input, &layout, SHAPE(count, 2)), *parts[2];
+    for (Dim i = 0; i < 2; i++)
+        parts[i] = in_order(&layout, tensor_reshape(tensor_slice(pairs, 1, i, i + 1), shape));
+    return complex_value((ComplexParts){.re = parts[0], .im = parts[1]});
 }
 
 /* Writing. */
 
 /* NumPy leaves room for the first size to grow, and then pads with at least one space. */
-static void put_header(Draft *out, const ForeignType *type, Shape shape) {
+static void put_header(Draft *out, const char *name, size_t size, Shape shape) {
     enum { GROWTH_DIGITS = 21, ALIGNMENT = 64 };
     static const char start[] = NPY_MAGIC "\1"; /* its NUL is the minor version */
     Text *header = text_new();
     text_printf(header, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                type->size == 1 ? '|' : '<', type->names[IN_NPY]);
+                size == 1 ? '|' : '<', name);
     for (int axis = 0; axis < shape.rank; axis++)
         text_printf(header, "%s%" PRId64, axis > 0 ? ", " : "", shape.dim[axis]);
     text_append_string(header, shape.rank == 1 ? ",), }" : "), }");
@@ -165,9 +188,22 @@ static void put_bf16_as_f32(Draft *out, const Array *x) {
     }
 }
 
+static void put_complex(Draft *out, ComplexParts z) {
+    put_header(out, z.re->dtype == F32 ? "c8" : "c16", 2 * dtype_size(z.re->dtype), z.re->shape);
+    Shape flat = SHAPE((Dim)z.re->count);
+    Array *parts[] = {tensor_reshape(z.re, flat), tensor_reshape(z.im, flat)};
+    const Array *pairs = tensor_stack(parts, COUNT_OF(parts), 1);
+    write_elements(out, pairs->dtype, array_read(pairs), pairs->count);
+}
+
 void put_npy(Draft *out, Value tensor) {
+    if (tensor.kind == KIND_COMPLEX) {
+        put_complex(out, value_parts(tensor));
+        return;
+    }
     const Array *x = value_array(tensor);
-    put_header(out, foreign_of(x->dtype == BF16 ? F32 : x->dtype), x->shape);
+    const ForeignType *type = foreign_of(x->dtype == BF16 ? F32 : x->dtype);
+    put_header(out, type->names[IN_NPY], type->size, x->shape);
     if (x->dtype == BF16)
         put_bf16_as_f32(out, x);
     else
@@ -175,7 +211,7 @@ void put_npy(Draft *out, Value tensor) {
 }
 
 void write_npy(Value tensor, Chars path) {
-    if (tensor.kind != KIND_NUMBER && tensor.kind != KIND_TENSOR)
+    if (tensor.kind != KIND_NUMBER && !is_tensor_handle(tensor))
         fail("cannot save %s: the format holds one tensor or number, but this is %s",
              quoted_path(path), value_description(tensor));
     Draft *out = draft_open(path);

@@ -28,6 +28,7 @@ enum { SAVED_MAX_RANK = 16, SAVED_MAX_DEPTH = 200000 };
 typedef enum {
     TAG_TENSOR = 'T',
     TAG_NARROW = 'N',
+    TAG_COMPLEX = 'Z',
     TAG_I64 = 'I',
     TAG_BOOL = 'B',
     TAG_STR = 'S',

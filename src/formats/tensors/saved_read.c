@@ -4,6 +4,7 @@
 #include "base/text/unicode.h"
 #include "formats/tensors/saved.h"
 #include "value/case.h"
+#include "value/complex.h"
 #include "value/generator.h"
 #include "value/list.h"
 #include "value/table.h"
@@ -106,6 +107,21 @@ static Value get_tensor(Input *in, DType dtype) {
     for (size_t i = 0; dtype == BOOL && i < x->count; i++)
         truths[i] = truths[i] != 0;
     return array_value(x);
+}
+
+static Array *get_complex_part(Input *in) {
+    uint8_t tag = get_byte(in);
+    DType dtype = tag == TAG_NARROW ? get_dtype(in) : F64;
+    if ((tag != TAG_TENSOR && tag != TAG_NARROW) || !dtype_is_real(dtype))
+        input_fail(in, "expected an f32 or f64 tensor as a part of a complex one");
+    return value_array(get_tensor(in, dtype));
+}
+
+static Value get_complex(Input *in) {
+    Array *re = get_complex_part(in), *im = get_complex_part(in);
+    if (re->dtype != im->dtype || !shape_equal(re->shape, im->shape))
+        input_fail(in, "the parts of a complex tensor differ in their shape or dtype");
+    return complex_value((ComplexParts){.re = re, .im = im});
 }
 
 static Quantized *get_quantized(Input *in) {
@@ -226,6 +242,8 @@ static Value get_value(Input *in, List *generators, size_t depth) {
         return get_tensor(in, F64);
     case TAG_NARROW:
         return get_tensor(in, get_dtype(in));
+    case TAG_COMPLEX:
+        return get_complex(in);
     case TAG_I64:
         return i64_value(get_i64(in));
     case TAG_BOOL:

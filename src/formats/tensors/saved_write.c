@@ -5,6 +5,7 @@
 #include "formats/tensors/elements.h"
 #include "formats/tensors/saved.h"
 #include "value/case.h"
+#include "value/complex.h"
 #include "value/cycle_detector.h"
 #include "value/generator.h"
 #include "value/list.h"
@@ -158,6 +159,11 @@ static void put_value(Draft *out, Value value, Table *numbers, CycleDetector det
     case KIND_MODEL:
         put_model(out, value.model);
         break;
+    case KIND_COMPLEX:
+        draft_write_byte(out, TAG_COMPLEX);
+        put_tensor(out, value_parts(value).re);
+        put_tensor(out, value_parts(value).im);
+        break;
     case KIND_GENERATOR:
         put_generator(out, value.generator, numbers);
         break;
@@ -199,7 +205,7 @@ static bool needs_version_2(Value value, CycleDetector detector) {
     case KIND_MODEL:
         return value.model->has_missing_left;
     default:
-        return value.kind == KIND_GENERATOR;
+        return value.kind == KIND_GENERATOR || value.kind == KIND_COMPLEX;
     }
 }
 

@@ -5,6 +5,7 @@
 extern const SearchKernels KERNEL(search_kernels);
 extern const FactorKernels KERNEL(factor_kernels);
 extern const SpectralKernels KERNEL(spectral_kernels);
+FourierKernel KERNEL(fourier);
 DrawKernel KERNEL(draw);
 
 const Target KERNEL(target) = {
@@ -20,6 +21,7 @@ const Target KERNEL(target) = {
     .map_number = KERNEL(map_number),
     .search = &KERNEL(search_kernels),
     .factor = &KERNEL(factor_kernels),
+    .fourier = KERNEL(fourier),
 #if REAL_BITS == 64
     .spectral = &KERNEL(spectral_kernels),
     .draw = KERNEL(draw),

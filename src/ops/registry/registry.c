@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "ops/complex/fourier.h"
 #include "ops/draw.h"
 #include "ops/elementwise.h"
 #include "ops/fill.h"
@@ -38,6 +39,7 @@ static const Op *const listed[] = {
     &find_extreme_op, &track_extreme_op, &argsort_op, &search_sorted_op, &segment_argmax_op,
     &cholesky_op, &lu_op, &lu_factors_op, &lu_solve_op, &triangular_solve_op,
     &determinant_op, &log_determinant_op, &qr_op, &eigh_op, &svd_op, &pseudo_inverse_op,
+    &fft_op,
     &matmul_op, &quantized_matmul_op,
     &conv2d_op, &conv2d_input_op, &conv2d_weights_op, &window_argmax_op,
 };

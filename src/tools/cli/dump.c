@@ -5,6 +5,7 @@
 
 #include "base/text/number_text.h"
 #include "base/text/unicode.h"
+#include "value/complex.h"
 #include "value/generator.h"
 #include "vm/closure.h"
 #include "vm/machine.h"
@@ -156,6 +157,12 @@ static void dump_value(Text *text, Value value, int depth) {
         break;
     case KIND_MODEL:
         dump_model(text, value.model);
+        break;
+    case KIND_COMPLEX:
+        text_append_string(text, "complex ");
+        dump_array(text, value_parts(value).re);
+        text_append_byte(text, ' ');
+        dump_array(text, value_parts(value).im);
         break;
     case KIND_GENERATOR:
         text_append_string(text, "rng ");

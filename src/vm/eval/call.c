@@ -3,6 +3,7 @@
  * through invoke(). A call of a name rewrites its own function to suit its last callee
  * (quickening). */
 #include "ops/elementwise.h"
+#include "value/complex.h"
 #include "vm/eval/compiler.h"
 #include "vm/invoke.h"
 
@@ -247,6 +248,8 @@ static Value cast(const DottedCall *dotted, Value value) {
     if (!dotted->names_dtype)
         fail("`to` takes one dtype, written as a bare word: %s", dtype_names());
     Mark mark = temporaries_mark();
+    if (value.kind == KIND_COMPLEX)
+        return value_claim(mark, complex_stored_as(value, dotted->call.dtype));
     return value_claim(mark, array_value(tensor_store_as(value_array(value), dotted->call.dtype)));
 }
 
@@ -266,7 +269,7 @@ ALWAYS_INLINE Value call_member(DottedCall *dotted, Value owner, Frame *frame) {
     const Entry *field = owner.kind == KIND_RECORD ? find_field(owner.table, &dotted->field) : NULL;
     if (field)
         return call_function(&dotted->call, field->value, ABSENT, frame);
-    if (dotted->is_cast && value_is_numeric(owner))
+    if (dotted->is_cast && is_complex_or_real(owner))
         return cast(dotted, owner);
     if (UNLIKELY(owner.kind == KIND_BUILTIN) && builtin_qualifies_case(dotted->owner, frame))
         owner = ABSENT;

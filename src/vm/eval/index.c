@@ -1,4 +1,5 @@
 /* Indexing: finds the place that a chain of brackets selects, and reads it. */
+#include "value/complex.h"
 #include "vm/eval/path.h"
 
 /* Finding the place. Each function gives a jump if a subscript does, and otherwise unit. */
@@ -66,11 +67,12 @@ Value find_place(const IndexPath *path, const Bracket *bracket, Place *place, Fr
         if (bracket == path->last)
             break;
         Value object = place->object;
-        if (object.kind != KIND_TENSOR || !place->is_plain) {
+        if (!is_tensor_handle(object) || !place->is_plain) {
             is_copy = !place->is_plain;
             place_start(place, value_temporary(value_retain(place_read(place))));
         } else if (UNLIKELY(bracket[1].may_write) && !path->value) {
-            place->object = array_value(object.tensor->array);
+            place->object = object.kind == KIND_COMPLEX ? complex_value(value_parts(object))
+                                                        : array_value(object.tensor->array);
         }
     }
     if (UNLIKELY(path->value && is_copy && place->object.kind != KIND_STR))

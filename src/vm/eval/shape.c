@@ -73,7 +73,7 @@ static bool shape_fits(Trial *trial, const ShapeRule *rule, Value value) {
         if (value.list->count == 0)
             return true;
     }
-    if (value.kind == KIND_TENSOR) {
+    if (is_tensor_handle(value)) {
         Shape shape = value.tensor->array->shape;
         return (size_t)shape.rank == rank && sizes_fit(trial, axes, shape.dim, rank);
     }

@@ -1,0 +1,161 @@
+/* One primitive transforms a smooth length, and all else is composed from it. Exchanging the real
+ * and imaginary parts before and after turns the transform into its adjoint. */
+#include "ops/complex/fourier.h"
+
+#include "cpu/fourier.h"
+#include "ops/elementwise.h"
+#include "ops/index.h"
+#include "ops/join.h"
+#include "ops/layout.h"
+#include "ops/rule.h"
+
+enum { RE, IM };
+
+static Dim length_of(const Array *x) {
+    return shape_from_end(x->shape, 1);
+}
+
+static ComplexParts exchanged(ComplexParts z) {
+    return (ComplexParts){.re = z.im, .im = z.re};
+}
+
+static ComplexParts smooth_fft(ComplexParts z) {
+    Array *in[] = {[RE] = z.re, [IM] = z.im}, *out[2];
+    op_apply_several(&(OpCall){.op = &fft_op, .in = in, .count = 2}, out);
+    return (ComplexParts){.re = out[RE], .im = out[IM]};
+}
+
+static size_t fft_count(UNUSED const OpCall *call) {
+    return 2;
+}
+
+static void fft_shape(const OpCall *call, Form *forms) {
+    forms[RE] = forms[IM] = array_form(call->in[RE]);
+}
+
+static void fft_eval(const OpCall *call, const Form *forms, Array **results) {
+    for (int i = RE; i <= IM; i++)
+        results[i] = array_new(forms[i].dtype, forms[i].shape);
+    size_t length = (size_t)length_of(results[RE]);
+    SplitRows in = {.re = (void *)array_read(call->in[RE]), .im = (void *)array_read(call->in[IM])};
+    SplitRows out = {.re = array_write(results[RE]), .im = array_write(results[IM])};
+    if (results[RE]->count > 0)
+        fourier_transform(fourier_plan(length, forms[RE].dtype), out, in,
+                          results[RE]->count / length);
+}
+
+/* Either may be NULL, for zeros. */
+static ComplexParts parts_or_zeros(Array *const *parts) {
+    return (ComplexParts){.re = parts[RE] ? parts[RE] : zero_derivative(parts[IM]),
+                          .im = parts[IM] ? parts[IM] : zero_derivative(parts[RE])};
+}
+
+static void fft_vjp(UNUSED const OpCall *call, UNUSED Array *const *results, Array *const *g,
+                    Array **shares) {
+    ComplexParts share = exchanged(smooth_fft(exchanged(parts_or_zeros(g))));
+    shares[RE] = share.re;
+    shares[IM] = share.im;
+}
+
+static void fft_jvp(UNUSED const OpCall *call, UNUSED Array *const *results, Array *const *tangent,
+                    Array **result_tangents) {
+    ComplexParts moved = smooth_fft(parts_or_zeros(tangent));
+    result_tangents[RE] = moved.re;
+    result_tangents[IM] = moved.im;
+}
+
+static const SeveralResults fft_rules = {
+    .count = fft_count, .shape = fft_shape, .eval = fft_eval, .vjp = fft_vjp, .jvp = fft_jvp};
+
+const Op fft_op = {.name = "fft", .several = &fft_rules, .takes_batches = true};
+
+/* Along the last axis */
+
+static Array *sliced(Array *x, Dim start, Dim stop) {
+    return tensor_slice(x, x->shape.rank - 1, start, stop);
+}
+
+static ComplexParts first_of(ComplexParts z, Dim count) {
+    Array *re = sliced(z.re, 0, count);
+    return (ComplexParts){.re = re, .im = sliced(z.im, 0, count)};
+}
+
+static Array *padded(Array *x, Dim length) {
+    return tensor_pad(x, x->shape.rank - 1, 0, length - length_of(x), array_number(0));
+}
+
+/* x, and then its positions from `last` back to 1. */
+static Array *mirrored(Array *x, Dim last, bool negates) {
+    Array *back = tensor_flip(sliced(x, 1, last + 1), x->shape.rank - 1);
+    Array *pieces[] = {x, negates ? tensor_unary(MAP_NEG, back) : back};
+    return tensor_concat(pieces, COUNT_OF(pieces), x->shape.rank - 1);
+}
+
+static ComplexParts divided_by(ComplexParts z, Dim count) {
+    Array *divisor = array_filled(z.re->dtype, SCALAR_SHAPE, (double)count);
+    return complex_div(z, (ComplexParts){.re = divisor});
+}
+
+/* Bluestein's algorithm */
+
+/* exp(-pi i k^2 / n) for k < n. */
+static ComplexParts chirp_of(Dim n, DType real) {
+    ComplexParts chirp = {.re = array_new(real, SHAPE(n))};
+    chirp.im = array_new(real, SHAPE(n));
+    uint64_t *turns = scratch((size_t)n, sizeof *turns), whole = 2 * (uint64_t)n;
+    for (uint64_t k = 0, square = 0; k < (uint64_t)n; square = (square + 2 * k + 1) % whole, k++)
+        turns[k] = square;
+    SplitRows out = {.re = array_write(chirp.re), .im = array_write(chirp.im)};
+    unit_roots(out, real, turns, (size_t)n, whole);
+    return chirp;
+}
+
+/* The least length from `least` on that is 4, 5 or 6 times a power of two. */
+static Dim convolution_length(Dim least) {
+    for (Dim power = 1;; power *= 2)
+        for (Dim factor = 4; factor <= 6; factor++)
+            if (factor * power >= least)
+                return factor * power;
+}
+
+/* Since jk = (j^2 + k^2 - (k - j)^2) / 2, the transform is a convolution between two chirps. */
+static ComplexParts chirp_fft(ComplexParts z) {
+    Dim n = length_of(z.re), length = convolution_length(2 * n - 1);
+    ComplexParts chirp = chirp_of(n, z.re->dtype), back = complex_conjugate(chirp);
+    ComplexParts filter = {.re = mirrored(padded(back.re, length - n + 1), n - 1, false),
+                           .im = mirrored(padded(back.im, length - n + 1), n - 1, false)};
+    ComplexParts response = divided_by(smooth_fft(filter), length);
+    ComplexParts signal = complex_mul(z, chirp);
+    signal.re = padded(signal.re, length);
+    signal.im = padded(signal.im, length);
+    ComplexParts product = complex_mul(smooth_fft(signal), response);
+    return complex_mul(first_of(exchanged(smooth_fft(exchanged(product))), n), chirp);
+}
+
+/* The transforms */
+
+ComplexParts complex_fft(ComplexParts z) {
+    z = complex_completed(z);
+    Dim length = length_of(z.re);
+    if (length == 1 || z.re->count == 0)
+        return z;
+    bool is_hollow = array_is_hollow(z.re) || array_is_hollow(z.im);
+    return is_smooth_length((size_t)length) || is_hollow ? smooth_fft(z) : chirp_fft(z);
+}
+
+ComplexParts complex_inverse_fft(ComplexParts z) {
+    z = complex_completed(z);
+    return divided_by(exchanged(complex_fft(exchanged(z))), length_of(z.re));
+}
+
+ComplexParts real_fft(Array *x) {
+    return first_of(complex_fft((ComplexParts){.re = x}), length_of(x) / 2 + 1);
+}
+
+/* The other frequencies are the conjugates of these. */
+Array *real_inverse_fft(ComplexParts half, Dim length) {
+    half = complex_completed(half);
+    ComplexParts whole = {.re = mirrored(half.re, (length - 1) / 2, false)};
+    whole.im = mirrored(half.im, (length - 1) / 2, true);
+    return complex_inverse_fft(whole).re;
+}

@@ -165,7 +165,7 @@ FUNCTION(LOG_NDTR, log_ndtr, 1, 24, (call_unary, vec_log_ndtr),
          (NEEDS_PLAIN, DIFFERENTIABLE, "stack([m - 1, -8 * m])",
           "log(ndtr(x)), accurate in both tails."))
 
-FUNCTION(NDTRI, ndtri, 1, 12, (batch_unary, vec_ndtri, ndtri_is_unusual, ndtri_usual),
+FUNCTION(NDTRI, ndtri, 1, 12, (batch_unary, vec_ndtri, never, batch_ndtri),
          (FRACTIONAL, ELEMENTARY, .vjp = ndtri_slope, .reads = {OUT}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "m / 2",
           "The inverse of ndtr: the standard normal quantile of the probability x."))

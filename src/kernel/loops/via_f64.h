@@ -36,7 +36,10 @@ VIA_F64_2(vec_gammainc, MAP_GAMMAINC)
 VIA_F64_2(vec_gamma_density, MAP_GAMMA_DENSITY)
 VIA_F64_3(vec_betainc, MAP_BETAINC)
 VIA_F64_3(vec_beta_density, MAP_BETA_DENSITY)
-VIA_F64_2(general_power, MAP_POW)
+
+static Vec general_power(Vec x, Vec p) {
+    return via_f64(MAP_POW, x, p, p);
+}
 
 #endif
 #endif

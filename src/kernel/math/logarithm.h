@@ -86,9 +86,19 @@ ALWAYS_INLINE VecBatch log_of_usual(LogBase base, VecBatch x) {
     return log_in_base(base, k, f);
 }
 
+/* For any positive finite x, subnormal numbers included. */
+ALWAYS_INLINE VecBatch log_of_positive(LogBase base, VecBatch x) {
+    VecBatch k, f;
+    EACH(i) {
+        LogFactors factors = factor(x.v[i]);
+        k.v[i] = factors.k;
+        f.v[i] = factors.m - 1;
+    }
+    return log_in_base(base, k, f);
+}
+
 ALWAYS_INLINE Vec log_of_any(LogBase base, Vec x) {
-    LogFactors factors = factor(x);
-    Vec y = log_in_base(base, batch_of(factors.k), batch_of(factors.m - 1)).v[0];
+    Vec y = log_of_positive(base, batch_of(x)).v[0];
     y = vec_select(x <= REAL_MAX, y, x);
     return vec_replace(vec_replace(y, x == 0, -INFINITY), x < 0, NAN);
 }

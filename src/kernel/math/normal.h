@@ -141,11 +141,11 @@ ALWAYS_INLINE Vec spread_of(Vec p) {
 }
 
 /* The bound is a little above exp(-NDTRI_TAIL_FROM). */
-ALWAYS_INLINE Mask ndtri_is_unusual(Vec p) {
+ALWAYS_INLINE Mask is_far_out(Vec p) {
     return ~(spread_of(p) >= 0x1.45p-9F);
 }
 
-ALWAYS_INLINE VecBatch ndtri_usual(VecBatch p) {
+ALWAYS_INLINE VecBatch central_quantile(VecBatch p) {
     VecBatch t;
     EACH(i) t.v[i] = spread_of(p.v[i]);
     t = log_usual(t);
@@ -155,23 +155,44 @@ ALWAYS_INLINE VecBatch ndtri_usual(VecBatch p) {
     return y;
 }
 
-/* The y with ndtr(-y) = q, for a small q. A polynomial gives a third of its digits, and one
+/* The y with ndtr(-y) = q, for a small q > 0. A polynomial gives a third of its digits, and one
  * step of Chebyshev's third-order method on the logarithm gives the rest. */
-static Vec far_quantile(Vec q) {
-    Vec root = vec_sqrt(-vec_log(spread_of(q)));
-    Vec y = root * POLYNOMIAL(1 / root, NDTRI_TAIL_TERMS), divisor = normal_divisor(y);
-    Vec excess = vec_fma(y / -2, y, -vec_log(q)) - vec_log(divisor);
-    Vec slope = divisor * NORMAL_PEAK, step = excess / slope;
-    return vec_replace(y + vec_fma(step * step, (y - slope) / 2, step), q == 0, INFINITY);
+ALWAYS_INLINE VecBatch far_quantile(VecBatch q) {
+    VecBatch y;
+    EACH(i) y.v[i] = spread_of(q.v[i]);
+    y = log_of_positive(BASE_E, y);
+    EACH(i) y.v[i] = vec_sqrt(-y.v[i]);
+    EACH(i) y.v[i] *= POLYNOMIAL(1 / y.v[i], NDTRI_TAIL_TERMS);
+
+    VecBatch divisor = tail_divisor(normal_tail(), y);
+    VecBatch log_q = log_of_positive(BASE_E, q), log_divisor = log_usual(divisor);
+    EACH(i) {
+        Vec excess = vec_fma(y.v[i] / -2, y.v[i], -log_q.v[i]) - log_divisor.v[i];
+        Vec slope = divisor.v[i] * NORMAL_PEAK, step = excess / slope;
+        y.v[i] += vec_fma(step * step, (y.v[i] - slope) / 2, step);
+    }
+    return y;
 }
 
 /* Worst error 4 ulp. */
-static Vec vec_ndtri(Vec p) {
-    Vec y = alone(ndtri_usual, p);
-    Mask far = ndtri_is_unusual(p);
-    if (LIKELY(!mask_any(far)))
+ALWAYS_INLINE VecBatch batch_ndtri(VecBatch p) {
+    VecBatch y = central_quantile(p), q;
+    Mask any_far = {0};
+    EACH(i) any_far |= is_far_out(p.v[i]);
+    if (LIKELY(!mask_any(any_far)))
         return y;
-    return vec_select(far, vec_flip(far_quantile(vec_min(1 - p, p)), p - 0.5F), y);
+
+    EACH(i) q.v[i] = vec_min(1 - p.v[i], p.v[i]);
+    VecBatch far = far_quantile(q);
+    EACH(i) {
+        Vec size = vec_replace(vec_replace(far.v[i], ~(q.v[i] > 0), NAN), q.v[i] == 0, INFINITY);
+        y.v[i] = vec_select(is_far_out(p.v[i]), vec_flip(size, p.v[i] - 0.5F), y.v[i]);
+    }
+    return y;
+}
+
+static Vec vec_ndtri(Vec p) {
+    return alone(batch_ndtri, p);
 }
 
 #endif

@@ -6,6 +6,8 @@
  *   late ones down those of its transpose. */
 #include "cpu/fourier.h"
 
+#include <string.h>
+
 #include "base/object.h"
 #include "base/pool.h"
 #include "cpu/range.h"
@@ -32,14 +34,35 @@ typedef struct {
 
 static SplitRows offset_by(SplitRows rows, DType real, size_t elements) {
     rows.re = element_address(rows.re, real, elements);
-    rows.im = element_address(rows.im, real, elements);
+    rows.im = rows.im ? element_address(rows.im, real, elements) : NULL;
     return rows;
 }
 
 static void transpose_parts(DType real, SplitRows out, SplitRows in, size_t rows, size_t columns) {
     const ProductKernels *kernels = kernels_for(real)->product;
     kernels->transpose(out.re, out.step, in.re, in.step, rows, columns);
-    kernels->transpose(out.im, out.step, in.im, in.step, rows, columns);
+    if (in.im)
+        kernels->transpose(out.im, out.step, in.im, in.step, rows, columns);
+}
+
+/* Where the first pass reads a strip: in place if it can, and otherwise from the buffer. */
+static SplitRows strip_input(const Stage *stage, Range strip, SplitRows buffer) {
+    DType real = stage->plan->real;
+    size_t row_bytes = strip.count * dtype_size(real);
+    SplitRows in =
+        offset_by(stage->in, real, strip.begin * (stage->transposes_in ? stage->in.step : 1));
+    if (!in.im)
+        memset(buffer.im, 0, stage->rows * row_bytes);
+    if (stage->transposes_in) {
+        transpose_parts(real, buffer, in, strip.count, stage->rows);
+        return buffer;
+    }
+    if (in.im)
+        return in;
+    for (size_t i = 0; i < stage->rows; i++)
+        memcpy((char *)buffer.re + i * row_bytes, element_address(in.re, real, i * in.step),
+               row_bytes);
+    return buffer;
 }
 
 /* Pass i of the stage, for a strip. Rows that lie end to end and share twiddles are one row. */
@@ -65,14 +88,9 @@ static void run_strip(const Stage *stage, Range strip, char *room) {
     size_t bytes = stage->rows * stage->width * dtype_size(real), stride = 1;
     SplitRows buffers[] = {{.re = room, .im = room + bytes, .step = strip.count},
                            {.re = room + 2 * bytes, .im = room + 3 * bytes, .step = strip.count}};
-    SplitRows from =
-        offset_by(stage->in, real, strip.begin * (stage->transposes_in ? stage->in.step : 1));
+    SplitRows from = strip_input(stage, strip, buffers[1]);
     SplitRows out =
         offset_by(stage->out, real, strip.begin * (stage->transposes_out ? stage->out.step : 1));
-    if (stage->transposes_in) {
-        transpose_parts(real, buffers[1], from, strip.count, stage->rows);
-        from = buffers[1];
-    }
     for (size_t i = 0; i < stage->passes.count; i++) {
         SplitRows to =
             i + 1 == stage->passes.count && !stage->transposes_out ? out : buffers[i % 2];

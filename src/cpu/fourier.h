@@ -4,7 +4,8 @@
 
 #include "cpu/fourier_plan.h"
 
-/* Row t of `out` = the sums over j of in[t][j] * exp(-2 pi i j k / length). Rows lie end to end. */
+/* Row t of `out` = the sums over j of in[t][j] * exp(-2 pi i j k / length). Rows lie end to end.
+ * If in.im is NULL, the input is real. */
 void fourier_transform(const FourierPlan *plan, SplitRows out, SplitRows in, size_t rows);
 
 #endif

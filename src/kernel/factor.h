@@ -47,6 +47,9 @@ typedef struct {
      * exchanges positions j and pivots[j]. */
     void (*eliminate)(const Block *columns, int32_t *pivots);
 
+    /* The same for a whole matrix of at most PANEL rows, which is not transposed. */
+    void (*eliminate_square)(const Block *a, int32_t *pivots);
+
     /* Householder QR of a panel whose elements are of moderate size. It leaves R on and above the
      * diagonal, and each v below it. A reflection is I - v v' / divisor, where v starts with 1.
      * `column` is room for a column. */

@@ -37,10 +37,17 @@ static void factor_panel(const Elimination *job, size_t first, size_t count) {
     factor_kernels_for(panel.real)->eliminate(&columns, pivots);
     for (size_t j = 0; j < count; j++) {
         record_pivot(job->extra, first + j, first + (size_t)pivots[j]);
-        if ((size_t)pivots[j] != j && count < job->a.columns)
+        if ((size_t)pivots[j] != j)
             exchange_rows(job, first + j, first + (size_t)pivots[j]);
     }
     block_transpose(panel, columns);
+}
+
+static void factor_small_matrix(const Elimination *job) {
+    int32_t pivots[PANEL];
+    factor_kernels_for(job->a.real)->eliminate_square(&job->a, pivots);
+    for (size_t j = 0; j < job->a.rows; j++)
+        record_pivot(job->extra, j, (size_t)pivots[j]);
 }
 
 static void factor_columns(const Elimination *job, size_t first, size_t count) {
@@ -91,7 +98,10 @@ void lu_factor(Block lu, Block a, MatrixRoom workspace) {
     block_copy(job.a, a);
     for (size_t i = 0; i < n; i++)
         block_set(job.extra, LU_SOURCE, i, (double)i);
-    factor_columns(&job, 0, n);
+    if (n <= PANEL)
+        factor_small_matrix(&job);
+    else
+        factor_columns(&job, 0, n);
     find_lost_pivots(&job);
 }
 

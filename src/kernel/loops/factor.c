@@ -20,6 +20,18 @@ ALWAYS_INLINE Real real_sqrt(Real x) {
     return sizeof(Real) == sizeof(float) ? __builtin_sqrtf((float)x) : (Real)__builtin_sqrt(x);
 }
 
+ALWAYS_INLINE Real real_abs(Real x) {
+    return sizeof(Real) == sizeof(float) ? __builtin_fabsf((float)x) : (Real)__builtin_fabs(x);
+}
+
+/* The lanes of the vector at column `at` of a panel that hold column `first` or a later one. */
+ALWAYS_INLINE Mask columns_from(size_t first, size_t at) {
+    static const RealInt flags[2 * PANEL] = {[PANEL... 2 * PANEL - 1] = -1};
+    Mask mask;
+    memcpy(&mask, flags + PANEL - first + at, sizeof mask);
+    return mask;
+}
+
 static void pack_negated(void *out, size_t panel_step, const void *x, ptrdiff_t x_step,
                          size_t depth, size_t columns) {
     for (size_t k = 0; k < depth; k++) {
@@ -71,6 +83,16 @@ ALWAYS_INLINE void reduce_row(Real *out, Terms terms, size_t length, const Real 
         reduce_vectors(out, terms, at, 1, length - at, divisor);
 }
 
+/* The same for one element. As a scalar it can be read again at once, which a masked store of a
+ * vector cannot. */
+ALWAYS_INLINE void reduce_element(Real *out, Terms terms, const Real *divisor) {
+    Real rest = *out;
+    for (ptrdiff_t k = 0; k < (ptrdiff_t)terms.count; k++)
+        rest =
+            real_fma(-terms.factors[k * terms.factor_step], terms.rows[k * terms.row_step], rest);
+    *out = divisor ? rest / *divisor : rest;
+}
+
 /* An upper triangle is a lower one that is read from its last row and column back. */
 static void substitute(const Triangle *t, const Block *b) {
     ptrdiff_t sign = t->is_lower ? 1 : -1, long_step = sign * (ptrdiff_t)t->block.step;
@@ -86,8 +108,11 @@ static void substitute(const Triangle *t, const Block *b) {
                            .factor_step = across,
                            .row_step = b_step,
                            .count = (size_t)i};
-            reduce_row(rows + i * b_step, terms, min_size(CHUNK, b->columns - at),
-                       t->has_unit_diagonal ? NULL : terms.factors + i * across);
+            const Real *divisor = t->has_unit_diagonal ? NULL : terms.factors + i * across;
+            if (b->columns == 1)
+                reduce_element(rows + i * b_step, terms, divisor);
+            else
+                reduce_row(rows + i * b_step, terms, min_size(CHUNK, b->columns - at), divisor);
         }
     }
 }
@@ -163,6 +188,54 @@ static void eliminate(const Block *columns, int32_t *pivots) {
     }
 }
 
+/* As find_pivot(), down column j. The position moves by arithmetic, since a branch on it would be
+ * mispredicted. */
+ALWAYS_INLINE size_t find_pivot_row(Real u[][PANEL], size_t j, size_t n) {
+    size_t best = j;
+    Real peak = 0;
+    for (size_t i = j; i < n; i++) {
+        Real magnitude = real_abs(u[i][j]);
+        best += (i - best) * (magnitude > peak);
+        peak = magnitude > peak ? magnitude : peak;
+    }
+    return best;
+}
+
+/* The same chains, right-looking, on a copy whose rows are `length` long and whole vectors. */
+ALWAYS_INLINE void eliminate_rows(const Block *a, int32_t *pivots, size_t length) {
+    _Alignas(VECTOR_BYTES) Real u[PANEL][PANEL];
+    size_t n = a->rows;
+    for (size_t i = 0; i < n; i++)
+        for (size_t at = 0; at < length; at += WIDTH)
+            vec_store(u[i] + at, load_up_to(row_of(a, i) + at, n - at));
+    for (size_t j = 0; j < n; j++) {
+        size_t best = find_pivot_row(u, j, n);
+        Real pivot = u[best][j];
+        Vec top[PANEL / WIDTH];
+        pivots[j] = (int32_t)best;
+        for (size_t at = 0; at < length; at += WIDTH) {
+            top[at / WIDTH] = vec_load(u[best] + at);
+            vec_store(u[best] + at, vec_load(u[j] + at));
+            store_up_to(row_of(a, j) + at, top[at / WIDTH], n - at);
+        }
+        for (size_t i = j + 1; i < n; i++) {
+            Vec factor = vec_broadcast(pivot != 0 ? u[i][j] / pivot : u[i][j]);
+            for (size_t at = j / WIDTH * WIDTH; at < length; at += WIDTH) {
+                Vec old = vec_load(u[i] + at), reduced = vec_fma(-factor, top[at / WIDTH], old);
+                Vec done = vec_select(columns_from(j, at), factor, old);
+                vec_store(u[i] + at, vec_select(columns_from(j + 1, at), reduced, done));
+            }
+        }
+    }
+}
+
+static void eliminate_square(const Block *a, int32_t *pivots) {
+    if (a->rows <= WIDTH)
+        eliminate_rows(a, pivots, WIDTH);
+    else
+        eliminate_rows(a, pivots, round_up(a->rows, WIDTH));
+}
+
 /* QR. Lanes hold the columns of the panel. */
 
 /* The sum of factors[i] times row i of a vector's worth of columns. Each block of SUM_BLOCK rows
@@ -192,12 +265,10 @@ ALWAYS_INLINE Vec weighted_rows(const Real *factors, const Real *x, size_t step,
  * each other, below the diagonal, and `scale` makes v of it. */
 static void apply_reflection(const Block *panel, size_t j, const Real *products, const Real *column,
                              Real scale, Real divisor) {
-    static const RealInt flags[2 * PANEL] = {[PANEL... 2 * PANEL - 1] = -1};
     size_t rows = panel->rows - j - 1, step = panel->step;
     for (size_t at = (j + 1) / WIDTH * WIDTH; at < panel->columns; at += WIDTH) {
         size_t lanes = panel->columns - at;
-        Mask is_later;
-        memcpy(&is_later, flags + PANEL - (j + 1) + at, sizeof is_later);
+        Mask is_later = columns_from(j + 1, at);
         Real *x = row_of(panel, j) + at;
         Vec top = load_up_to(x, lanes);
         Vec along = vec_fma(vec_load(products + at), vec_broadcast(scale), top) / divisor;
@@ -276,6 +347,7 @@ const FactorKernels KERNEL(factor_kernels) = {.pack_negated = pack_negated,
                                               .substitute = substitute,
                                               .cholesky = cholesky,
                                               .eliminate = eliminate,
+                                              .eliminate_square = eliminate_square,
                                               .reflect = reflect,
                                               .average = average,
                                               .column_peaks = column_peaks};

@@ -19,9 +19,10 @@ static ComplexParts exchanged(ComplexParts z) {
     return (ComplexParts){.re = z.im, .im = z.re};
 }
 
+/* With no imaginary part, the primitive has one operand. */
 static ComplexParts smooth_fft(ComplexParts z) {
     Array *in[] = {[RE] = z.re, [IM] = z.im}, *out[2];
-    op_apply_several(&(OpCall){.op = &fft_op, .in = in, .count = 2}, out);
+    op_apply_several(&(OpCall){.op = &fft_op, .in = in, .count = z.im ? 2 : 1}, out);
     return (ComplexParts){.re = out[RE], .im = out[IM]};
 }
 
@@ -37,7 +38,8 @@ static void fft_eval(const OpCall *call, const Form *forms, Array **results) {
     for (int i = RE; i <= IM; i++)
         results[i] = array_new(forms[i].dtype, forms[i].shape);
     size_t length = (size_t)length_of(results[RE]);
-    SplitRows in = {.re = (void *)array_read(call->in[RE]), .im = (void *)array_read(call->in[IM])};
+    SplitRows in = {.re = (void *)array_read(call->in[RE]),
+                    .im = call->count > IM ? (void *)array_read(call->in[IM]) : NULL};
     SplitRows out = {.re = array_write(results[RE]), .im = array_write(results[IM])};
     if (results[RE]->count > 0)
         fourier_transform(fourier_plan(length, forms[RE].dtype), out, in,
@@ -50,16 +52,18 @@ static ComplexParts parts_or_zeros(Array *const *parts) {
                           .im = parts[IM] ? parts[IM] : zero_derivative(parts[RE])};
 }
 
-static void fft_vjp(UNUSED const OpCall *call, UNUSED Array *const *results, Array *const *g,
+static void fft_vjp(const OpCall *call, UNUSED Array *const *results, Array *const *g,
                     Array **shares) {
     ComplexParts share = exchanged(smooth_fft(exchanged(parts_or_zeros(g))));
     shares[RE] = share.re;
-    shares[IM] = share.im;
+    if (call->count > IM)
+        shares[IM] = share.im;
 }
 
-static void fft_jvp(UNUSED const OpCall *call, UNUSED Array *const *results, Array *const *tangent,
+static void fft_jvp(const OpCall *call, UNUSED Array *const *results, Array *const *tangent,
                     Array **result_tangents) {
-    ComplexParts moved = smooth_fft(parts_or_zeros(tangent));
+    ComplexParts moved =
+        smooth_fft(call->count > IM ? parts_or_zeros(tangent) : (ComplexParts){.re = tangent[RE]});
     result_tangents[RE] = moved.re;
     result_tangents[IM] = moved.im;
 }
@@ -135,12 +139,15 @@ static ComplexParts chirp_fft(ComplexParts z) {
 /* The transforms */
 
 ComplexParts complex_fft(ComplexParts z) {
+    bool is_real = !z.im;
     z = complex_completed(z);
     Dim length = length_of(z.re);
     if (length == 1 || z.re->count == 0)
         return z;
     bool is_hollow = array_is_hollow(z.re) || array_is_hollow(z.im);
-    return is_smooth_length((size_t)length) || is_hollow ? smooth_fft(z) : chirp_fft(z);
+    if (!is_smooth_length((size_t)length) && !is_hollow)
+        return chirp_fft(z);
+    return smooth_fft(is_real ? (ComplexParts){.re = z.re} : z);
 }
 
 ComplexParts complex_inverse_fft(ComplexParts z) {

@@ -22,7 +22,8 @@
 /* Version 1 with every tag. Files like it must load for good, so it is never rewritten. */
 static const char fixture[] = "tests/data/saved_v1.bin";
 
-/* Likewise what version 2 adds: i64, a generator that appears twice, and a split on NaN. */
+/* Likewise what version 2 adds: i64, a generator that appears twice, a split on NaN, and complex
+ * numbers. */
 static const char second_fixture[] = "tests/data/saved_v2.bin";
 
 /* Empties the folder, and returns how many files it held. */
@@ -63,7 +64,8 @@ static void the_second_fixture_loads_and_saves_alike(void) {
         strcmp(text,
                "{ids: tensor([-9223372036854775807, 9007199254740993], shape=[2], dtype=i64), "
                "generators: [<rng seed=7 stream=3 position=5>, <rng seed=7 stream=3 position=5>], "
-               "model: <gbm squared, 1 trees, 1 features>}") == 0,
+               "model: <gbm squared, 1 trees, 1 features>, "
+               "complex: [1-2i, tensor([0.5+3i], shape=[1], dtype=f32)]}") == 0,
         "it loads as %s", text);
     const List *generators = table_get_c(value.table, "generators").list;
     CHECK(generators->items[0].object == generators->items[1].object, "two generators");

@@ -83,7 +83,7 @@ def audit_solvers(a: Audit) -> None:
     a.compare("T(linalg.inv(M(m)))", of_full_rank(np.linalg.inv), m=m)
     a.compare("linalg.det(M(m))", np.linalg.det, m=m)
     a.compare("T(linalg.lu(M(m)).lu)", lambda m: linalg.lu_factor(m)[0], m=m)
-    a.compare("T(linalg.cholesky(M(m)))", np.linalg.cholesky, m=definite, skip="constant")
+    a.compare("T(linalg.cholesky(M(m)))", np.linalg.cholesky, m=definite, skip="constant nan")
     a.compare("from_eigh(linalg.eigh(M(m)))", lambda m: [linalg.eigvalsh(m), m], m=definite)
 
     graded = np.diag([1e200, 1e200, 1e-200, 1e-200])

@@ -1,4 +1,4 @@
-"""The builtins of linear algebra against PyTorch and SciPy: values, and derivatives to second order.
+"""Linear algebra against PyTorch and SciPy: values, and derivatives to second order.
 
 Vectors have no one sign, so they are judged by what does not depend on it.
 """

@@ -48,4 +48,4 @@ def audit(a: Audit) -> None:
     a.compare("tile(x, [2, 1, 3])", lambda x: np.tile(x, [2, 1, 3]), x=x)
     a.compare("repeat(x, 3, 1)", lambda x: np.repeat(x, 3, 1), x=x)
     a.compare("swapaxes(x, 0, -1)", lambda x: np.swapaxes(x, 0, -1), x=x)
-    a.compare("nonzero(x > 0)", lambda x: np.argwhere(x > 0), x=x)
+    a.compare("nonzero(x > 0)", lambda x: np.stack(np.nonzero(x > 0)), x=x)

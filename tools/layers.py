@@ -30,6 +30,7 @@ LAYERS = [
     "tensor",
     "cpu",
     "cpu/linalg",
+    "jit",
     "ir",
     "ops/lazy",
     "ops",

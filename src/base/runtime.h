@@ -50,9 +50,19 @@ typedef struct {
     bool is_drawn, is_mid_line;
 } ProgressLine;
 
+/* COMPILE_ALWAYS takes all code for hot at its first run. */
+typedef enum { COMPILE_WHEN_HOT, COMPILE_NEVER, COMPILE_ALWAYS } CompileMode;
+
+typedef struct {
+    CompileMode mode;
+    FILE *dump; /* where each compiler shows its intermediate form, or NULL */
+    void (*listener)(const struct Span *at, const char *verdict);
+} CompileSettings;
+
 typedef struct Runtime {
     Interrupt interrupt;        /* base/interrupt.h */
     Heap heap;                  /* base/memory.h */
+    CompileSettings compiling;  /* base/compiling.h */
     Collector collector;        /* value/collector.h */
     FusionState fusion;         /* ops/lazy/pending.h */
     TransformState transforms;  /* transforms/reverse.h and batch.h */

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/compiling.h"
 #include "base/error.h"
 #include "base/pool.h"
 #include "base/runtime.h"
@@ -54,6 +55,7 @@ int main(int argc, char **argv) {
     start_output();
     pool_read_environment();
     fusion_read_environment();
+    compile_read_environment();
     pick_instruction_set();
     output_exit(dispatch((Words){argv + 1, argc > 0 ? (size_t)argc - 1 : 0}));
 }

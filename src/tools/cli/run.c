@@ -2,12 +2,17 @@
 #include <string.h>
 
 #include "base/object.h"
+#include "base/runtime.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/program.h"
 
 static bool take_flag(const char *word, Program *program) {
     if (strcmp(word, "--dump=canonical") == 0) {
         program->dumps = true;
+        return true;
+    }
+    if (strcmp(word, "--dump=ir") == 0) {
+        runtime()->compiling.dump = runtime()->error.file;
         return true;
     }
     if (strcmp(word, "--trap-nan") == 0) {

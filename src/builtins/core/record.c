@@ -80,7 +80,9 @@ static bool lacks_identity(Value value) {
 
 static Value is_same_body(const Args *args) {
     Value a = args->values[0], b = args->values[1];
-    if (lacks_identity(a) || lacks_identity(b))
+    if (lacks_identity(a) != lacks_identity(b))
+        return bool_value(false);
+    if (lacks_identity(a))
         return bool_value((a.kind == KIND_I64) == (b.kind == KIND_I64) && value_equal(a, b));
     return bool_value(a.object == b.object);
 }

@@ -1,4 +1,4 @@
-"""Time linear algebra, the FFT and vmap beside NumPy, SciPy, PyTorch and JAX, by race.py."""
+"""Time linear algebra and the FFT beside NumPy, SciPy, PyTorch and JAX, by race.py."""
 
 from __future__ import annotations
 
@@ -7,11 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 import race  # isort: skip (it sets up the peers before they load)
-import jax
 import numpy
 import scipy.fft
 import scipy.linalg
-import torch
 from workloads import AUTODIFF, WORKLOADS, Peer, Work, compiled, workload
 
 WORKLOADS.clear()  # of the race's own
@@ -97,54 +95,6 @@ fn work() = real({name}(z)[0, 1])
     workload(f"{name} {label}", 0.6, EVERYONE, source)(build)
 
 
-def gaussian_process(n: int) -> None:
-    source = f"""
-let (t, y) = [wave(0.37, {n}), wave(0.9, {n})]
-fn nll(q) {{
-  let K = q[0] * exp(-square(unsqueeze(t, 1) - t) / q[1]) + q[2] * eye({n})
-  let L = cholesky(K)
-  sum(square(solve_triangular(L, y, lower = true))) / 2 + sum(log(diagonal(L)))
-}}
-fn work() = sum(square(grad(nll)([1, 0.3, 0.1])))
-"""
-
-    def build(p: Peer) -> Work:
-        def nll(qs: Any, t: Any, y: Any) -> Any:
-            q, xp = qs[0], p.xp
-            k = q[0] * xp.exp(-xp.square(t[:, None] - t) / q[1]) + q[2] * xp.eye(n, dtype=t.dtype)
-            low = xp.linalg.cholesky(k)
-            if xp is torch:
-                z = torch.linalg.solve_triangular(low, y[:, None], upper=False)
-            else:
-                z = jax.scipy.linalg.solve_triangular(low, y, lower=True)
-            return xp.square(z).sum() / 2 + xp.log(xp.diagonal(low)).sum()
-
-        inputs = p.array(numpy.array([1, 0.3, 0.1])), p.wave(0.37, n), p.wave(0.9, n)
-        return compiled(p, lambda q, *data: p.xp.square(p.grad(nll)([q], *data)[0]).sum(), *inputs)
-
-    workload(f"Gaussian process gradient {n}", 1.0, AUTODIFF, source)(build)
-
-
-def per_example_gradients(count: int, width: int) -> None:
-    source = f"""
-let (X, W) = [grid(0.37, {count}, {width}).to(f32), (grid(0.71, {width}, {width}) * 0.1).to(f32)]
-fn loss(w, x) = sum(square(tanh(w @ tanh(w @ x))))
-fn work() = sum(vmap(fn(x) = sqrt(sum(square(grad(loss)(W, x)))))(X))
-"""
-
-    def build(p: Peer) -> Work:
-        def loss(w: Any, x: Any) -> Any:
-            return p.xp.square(p.xp.tanh(w @ p.xp.tanh(w @ x))).sum()
-
-        def total(w: Any, xs: Any) -> Any:
-            return jax.vmap(lambda x: p.xp.linalg.norm(jax.grad(loss)(w, x)))(xs).sum()
-
-        w = p.wave(0.71, width, width, dtype="float32") * 0.1
-        return compiled(p, total, w, p.wave(0.37, count, width, dtype="float32"))
-
-    workload(f"gradients of {count} examples, {width} wide", 1.0, ("jax",), source, "f32")(build)
-
-
 factorisation("cholesky", "cholesky(A)", cholesky, 1.0, symmetric=True)
 factorisation("solve", "solve(A, b)", solve, 1.0, symmetric=False)
 factorisation("qr", "qr(A)[0]", qr, 1.0, symmetric=False)
@@ -154,8 +104,6 @@ for size, signals in SIGNALS:
     fourier("fft", size, signals)
 fourier("rfft", 1000, 100)
 fourier("rfft", 1 << 20, 1)
-gaussian_process(800)
-per_example_gradients(256, 64)
 
 if __name__ == "__main__":
     sys.exit(race.main(WORKLOADS))

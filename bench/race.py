@@ -6,6 +6,7 @@ docs/performance.md says how to install the peers and how to read the table.
 from __future__ import annotations
 
 import argparse
+import ctypes
 import math
 import os
 import runpy
@@ -30,17 +31,40 @@ import torch  # noqa: E402
 
 jax.config.update("jax_enable_x64", True)
 Function = Callable[..., Any]
-NAMES = {"torch": "PyTorch", "jax": "JAX", "numpy": "NumPy", "scipy": "SciPy", "python": "CPython"}
+NAMES = {
+    "torch": "PyTorch",
+    "jax": "JAX",
+    "numpy": "NumPy",
+    "scipy": "SciPy",
+    "python": "CPython",
+    "c": "C",
+}
 BUDGET_S, BATCH_S = 0.4, 0.01
 
 PRELUDE = """
+let nudge = 0.0  # differs at every call, so that no answer can be remembered
 fn wave(c, n) = sin(arange(0.0, n, 1.0) * c)
 fn grid(c, rows, cols) = reshape(wave(c, rows * cols), rows, cols)
 """
 DRIVER = f"""
 let answer = item(work())
-print(best_seconds(fn() = item(work()), {BUDGET_S}, {BATCH_S}) * 1e9, f64_to_str(answer))
+fn nudged_work() {{
+  nudge += 1e-17
+  item(work())
+}}
+print(best_seconds(nudged_work, {BUDGET_S}, {BATCH_S}) * 1e9, f64_to_str(answer))
 """
+
+
+def build_c(source: str) -> Function:
+    """The `double work(void)` that the source defines."""
+    with tempfile.TemporaryDirectory() as folder:
+        library = str(Path(folder, "work.so"))
+        command = ["cc", "-O2", "-shared", "-fPIC", "-xc", "-", "-lm", "-o", library]
+        subprocess.run(command, input=source, text=True, check=True)
+        work = ctypes.CDLL(library).work
+    work.restype = ctypes.c_double
+    return work
 
 
 def peers() -> dict[str, SimpleNamespace]:
@@ -95,6 +119,7 @@ def peers() -> dict[str, SimpleNamespace]:
         ),
         "scipy": SimpleNamespace(xp=scipy, array=numpy.asarray, jit=lambda f: f),
         "python": SimpleNamespace(),
+        "c": SimpleNamespace(build=build_c),
     }
 
 

@@ -16,8 +16,9 @@ from harness import BENCH, NOT_RUN
 # Each script, the heading of its table, and the packages that it needs.
 BENCHMARKS = [
     ("race", "The race", ["torch", "jax", "numpy"]),
+    ("programs", "Whole programs", ["torch", "jax", "numpy"]),
     ("products", "Single operations", ["torch", "numpy"]),
-    ("primitives", "Linear algebra, the FFT and vmap", ["torch", "jax", "numpy", "scipy"]),
+    ("primitives", "Linear algebra and the FFT", ["torch", "jax", "numpy", "scipy"]),
     ("expressions", "Elementwise expressions", ["torch", "jax", "numpy"]),
     ("training", "Training steps", ["torch"]),
     ("tables", "Reading tables", ["pandas"]),

@@ -1,6 +1,8 @@
 """Time whole training steps in f32 beside PyTorch, and compare their losses and peak memory.
 
-training.tw and training_torch.py hold the two sides. Each runs in a process of its own.
+training.tw and training_torch.py hold the two sides. Each runs in a process of its own. PyTorch
+runs both eagerly and under torch.compile, which needs a C++ compiler, and whose first step does not
+count. Memory is compared with the eager run, which takes less.
 """
 
 from __future__ import annotations
@@ -40,25 +42,29 @@ def main() -> int:
     args = parser.parse_args()
     twill = [args.twill, "run", str(BENCH / "training.tw")]
     torch = [sys.executable, str(BENCH / "training_torch.py")]
+    commands = (twill, torch, [*torch, "--compile"])
     idle_bytes = measure(torch).peak_bytes
 
     memory = ("twill, MiB", "PyTorch, MiB", "PyTorch less its imports, MiB")
-    print_heading("Model", "twill, ms", "PyTorch, ms", "Speed-up", *memory)
+    print_heading("Model", "twill, ms", "PyTorch, ms", "torch.compile, ms", "Speed-up", *memory)
     short = 0
     for name, words in MODELS.items():
         if args.k not in name:
             continue
-        rounds = [(train(twill, words), train(torch, words)) for _ in range(args.rounds)]
-        ours, theirs = (min(runs) for runs in zip(*rounds))
-        speedup = theirs.milliseconds / ours.milliseconds
+        rounds = [[train(command, words) for command in commands] for _ in range(args.rounds)]
+        ours, theirs, compiled = (min(runs) for runs in zip(*rounds))
+        speedup = min(theirs, compiled).milliseconds / ours.milliseconds
         faults = [
             "slower" * (speedup < 1),
             "larger" * (ours.peak_bytes > theirs.peak_bytes - idle_bytes),
-            f"WRONG {ours.loss} for {theirs.loss}"
-            * (not math.isclose(ours.loss, theirs.loss, rel_tol=0.01)),
+            *(
+                f"WRONG {ours.loss} for {peer.loss}"
+                for peer in (theirs, compiled)
+                if not math.isclose(ours.loss, peer.loss, rel_tol=0.01)
+            ),
         ]
         short += any(faults)
-        times = (f"{run.milliseconds:.2f}" for run in (ours, theirs))
+        times = (f"{run.milliseconds:.2f}" for run in (ours, theirs, compiled))
         peaks = (ours.peak_bytes, theirs.peak_bytes, theirs.peak_bytes - idle_bytes)
         verdict = " ".join(filter(None, [f"{speedup:.2f}", *faults]))
         print_row(name, *times, verdict, *(peak >> 20 for peak in peaks))

@@ -1,6 +1,7 @@
 """training.tw in PyTorch, with its fused attention, layer norm, cross-entropy and Adam.
 
-With no arguments it only loads what it needs, which shows how much memory that takes.
+A first argument of --compile passes the loss through torch.compile. With no arguments it only loads
+what it needs, which shows how much memory that takes.
 """
 
 from __future__ import annotations
@@ -89,9 +90,16 @@ def train(steps: int, model: Any, loss: Callable[[], Any]) -> None:
     print(best * 1e3, last)
 
 
-if __name__ == "__main__":
-    if len(sys.argv) > 1:
-        build: Callable[..., Model] = cnn if sys.argv[2] == "cnn" else transformer
-        train(int(sys.argv[1]), *build(*map(int, sys.argv[3:])))
-    else:
+def main(words: list[str]) -> None:
+    if not words:
         new_adam(nn.Linear(1, 1))
+        return
+    compiles = words[0] == "--compile"
+    steps, name, *sizes = words[1:] if compiles else words
+    build: Callable[..., Model] = cnn if name == "cnn" else transformer
+    model, loss = build(*map(int, sizes))
+    train(int(steps), model, torch.compile(loss) if compiles else loss)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -155,6 +155,7 @@ static void run(DType real, void *out, const Matrix *a, const Matrix *b, Product
     job.batch = size.batch;
     job.totals = NULL;
     job.whole.real = real;
+    job.whole.pairing = NULL;
     job.whole.product = kernels_for(real)->product;
     job.whole.c = (MatrixC){
         .data = out, .row_step = size.n, .rows = size.m, .columns = size.n, .depth = size.k};

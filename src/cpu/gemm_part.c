@@ -4,6 +4,7 @@
  *   dot       a few rows of A, and B stored by columns: B is read once, without packing
  *   in place  B is stored by rows, and is small or narrow: the micro-kernel reads it unpacked
  *   sweep     a few rows of A, and any other B stored by rows: B is read once, without packing
+ *   paired    both are bf16: as packed, but with two terms in the place of each real
  *   packed    all else: B is packed a block at a time, into panels that stay in L2
  *
  * Under the micro-kernel, a few rows of A stay in L1 while they cross a block of B. A is packed
@@ -41,6 +42,47 @@ static const void *address_in(const Submatrix *x, size_t row, size_t column) {
     return element_address(m->data, m->dtype, index);
 }
 
+/* The paired path is the packed one at half the depth. It notes the least exponents of what it has
+ * packed, to prove that no subnormal number arises. */
+typedef struct Pairing {
+    size_t terms; /* in a chain */
+    unsigned least_in_a, least_in_b;
+} Pairing;
+
+/* A normal bf16 with exponent field e is a multiple of 2^(e - 134). If every product is a multiple
+ * of the least normal f32, 2^-126, then so is every sum, rounded or not. */
+static bool has_no_subnormal(const Pairing *pairing) {
+    unsigned a = pairing->least_in_a, b = pairing->least_in_b;
+    return a > 0 && b > 0 && a + b >= 2 * 134 - 126;
+}
+
+/* As convert_block, where the depth counts pairs. */
+static void pair_block(const GemmPart *part, const Submatrix *x, Range rows, Range columns,
+                       void *room) {
+    Pairing *pairing = part->pairing;
+    bool is_a = x == &part->a, by_rows = is_by_rows(x);
+    Range *depth = is_a ? &columns : &rows;
+    *depth = range_from(2 * depth->begin, 2 * depth->count, pairing->terms);
+    PairKernel *pair = is_a == by_rows ? part->product->pairs->along : part->product->pairs->across;
+    const void *block = address_in(x, rows.begin, columns.begin);
+    unsigned least = by_rows ? pair(room, block, x->matrix.row_step, rows.count, columns.count)
+                             : pair(room, block, x->matrix.column_step, columns.count, rows.count);
+    unsigned *known = is_a ? &pairing->least_in_a : &pairing->least_in_b;
+    *known = least < *known ? least : *known;
+}
+
+static void convert_block(const GemmPart *part, const Submatrix *x, Range rows, Range columns,
+                          void *room) {
+    bool by_rows = is_by_rows(x);
+    size_t length = by_rows ? columns.count : rows.count;
+    for (size_t line = 0; line < (by_rows ? rows.count : columns.count); line++) {
+        size_t i = rows.begin + (by_rows ? line : 0), j = columns.begin + (by_rows ? 0 : line);
+        kernels_for(part->real)
+            ->load(element_address(room, part->real, line * length), address_in(x, i, j),
+                   x->matrix.dtype, length);
+    }
+}
+
 /* A block of x as reals: in place if x holds reals, or else converted into room, in the same
  * orientation. */
 static Matrix as_reals(const GemmPart *part, const Submatrix *x, Range rows, Range columns,
@@ -51,18 +93,12 @@ static Matrix as_reals(const GemmPart *part, const Submatrix *x, Range rows, Ran
                         .dtype = m->dtype,
                         .row_step = m->row_step,
                         .column_step = m->column_step};
+    (part->pairing ? pair_block : convert_block)(part, x, rows, columns, room);
     bool by_rows = is_by_rows(x);
-    size_t length = by_rows ? columns.count : rows.count;
-    for (size_t line = 0; line < (by_rows ? rows.count : columns.count); line++) {
-        size_t i = rows.begin + (by_rows ? line : 0), j = columns.begin + (by_rows ? 0 : line);
-        kernels_for(part->real)
-            ->load(element_address(room, part->real, line * length), address_in(x, i, j), m->dtype,
-                   length);
-    }
     return (Matrix){.data = room,
                     .dtype = part->real,
-                    .row_step = by_rows ? length : 1,
-                    .column_step = by_rows ? 1 : length};
+                    .row_step = by_rows ? columns.count : 1,
+                    .column_step = by_rows ? 1 : rows.count};
 }
 
 static MatrixA a_of(Matrix x) {
@@ -188,6 +224,9 @@ static NO_INLINE void multiply_band(const GemmPart *part, size_t width, Range ro
                 a[i] = pack_a(part, some, depth, room + (keeps ? i * a_bytes : 0));
             MatrixC c = c_block(part, some, columns, depth);
             MatrixA a_block = a_of(a[i]);
+            a_block.is_paired = part->pairing != NULL;
+            if (part->pairing && !has_no_subnormal(part->pairing))
+                return;
             part->product->multiply(&c, &a_block, &b);
         }
     }
@@ -204,6 +243,22 @@ static void multiply_packed(const GemmPart *part) {
         for (size_t k = 0; k < all_depth; k += block.depth)
             multiply_band(part, block.width, range_from(i, block.height, all_rows),
                           range_from(k, block.depth, all_depth));
+}
+
+static bool suits_pairs(const GemmPart *part) {
+    return part->a.matrix.dtype == BF16 && part->b.matrix.dtype == BF16 && part->product->pairs &&
+           !part->c.resume && processor_multiplies_pairs();
+}
+
+/* Starts again, on the packed path, if the proof fails. */
+static void multiply_paired(const GemmPart *part) {
+    Pairing pairing = {.terms = part->c.depth, .least_in_a = UINT8_MAX, .least_in_b = UINT8_MAX};
+    GemmPart paired = *part;
+    paired.pairing = &pairing;
+    paired.c.depth = ceil_div(part->c.depth, 2);
+    multiply_packed(&paired);
+    if (!has_no_subnormal(&pairing))
+        multiply_packed(part);
 }
 
 /* The paths that do not pack B. */
@@ -295,6 +350,8 @@ void gemm_part(const GemmPart *part) {
         multiply_in_place(part);
     else if (suits_sweep(part))
         multiply_by_sweep(part);
+    else if (suits_pairs(part))
+        multiply_paired(part);
     else
         multiply_packed(part);
 }

@@ -27,6 +27,7 @@ typedef struct {
     const ProductKernels *product; /* for that real */
     MatrixC c;
     Submatrix a, b;
+    struct Pairing *pairing; /* NULL, but inside gemm_part() */
 } GemmPart;
 
 /* c += a @ b. No size may be 0. */

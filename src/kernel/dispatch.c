@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "kernel/product.h"
 #include "kernel/target.h"
 
 #ifdef __x86_64__
@@ -72,7 +73,19 @@ static size_t count_available(void) {
 #endif
 }
 
+/* Other makers' processors have the instruction too, but no gain has been measured on them. */
+static bool has_fast_pairs(void) {
+    unsigned eax, ebx, ecx, edx, maker = 0;
+    __get_cpuid_max(0, &maker);
+    return maker == signature_AMD_ebx && __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) &&
+           has_all(eax, bit_AVX512BF16);
+}
+
 #else
+
+static bool has_fast_pairs(void) {
+    return false;
+}
 
 /* NEON is part of every AArch64. */
 static size_t count_available(void) {
@@ -85,6 +98,15 @@ static size_t count_available(void) {
 __attribute__((constructor)) static void pick_best(void) {
     available = count_available();
     picked = &isas[available - 1];
+}
+
+/* It asks at first need, to spare every start the time. */
+bool processor_multiplies_pairs(void) {
+    enum { UNKNOWN, NO, YES };
+    static atomic_int answer;
+    if (answer == UNKNOWN)
+        answer = has_fast_pairs() ? YES : NO;
+    return answer == YES;
 }
 
 const Kernels *kernels_for(DType real) {

@@ -44,6 +44,7 @@ typedef struct {
     const void *data;
     size_t row_step, depth_step;
     const size_t *row_at, *depth_at;
+    bool is_paired; /* its elements and B's are pairs, and the depth counts those */
 } MatrixA;
 
 /* A block of B in panels, which is read by vectors. Element (k, j) is at
@@ -87,6 +88,22 @@ typedef void UnpackedKernel(const MatrixC *c, const MatrixA *a, const UnpackedB 
 typedef void PackKernel(void *out, size_t panel_step, const void *x, size_t x_step, size_t depth,
                         size_t columns);
 
+/* A pair is two bf16 terms of one chain in the place of one f32, the earlier in the high half. One
+ * instruction adds both products, as two fused multiply-adds would, except that it takes every
+ * subnormal number for zero. A last term that has no partner gets a zero.
+ *
+ * These kernels pair up x [lines, length], and write consecutive lines. They return the least
+ * exponent field of an element that is not zero, or more than any field if there is none. */
+typedef unsigned PairKernel(void *out, const void *x, size_t x_step, size_t lines, size_t length);
+
+typedef struct {
+    PairKernel *along;  /* neighbours in a line */
+    PairKernel *across; /* neighbouring lines */
+} PairKernels;
+
+/* Whether this processor has that instruction, and is known to gain by it. */
+bool processor_multiplies_pairs(void);
+
 typedef struct ProductKernels {
     size_t vector_width, panel_width; /* in reals */
     size_t block_bytes;               /* the size of a packed block of B, which should stay in L2 */
@@ -119,6 +136,7 @@ typedef struct ProductKernels {
                      size_t rows, size_t columns);
 
     const CodeKernels *codes; /* for quantised weights */
+    const PairKernels *pairs; /* NULL if `multiply` takes none */
 } ProductKernels;
 
 #endif

@@ -102,7 +102,7 @@ static void compute_product(const void *problem, void *out) {
 
 /* Sometimes with gaps between its lines, shared by the batch, or at an odd address. */
 static Matrix random_matrix(DType dtype, DType real, size_t batch, size_t rows, size_t columns,
-                            bool by_columns, double **value) {
+                            bool by_columns) {
     size_t lines = by_columns ? columns : rows, length = by_columns ? rows : columns;
     size_t step = length + (random_below(4) == 0 ? 3 : 0);
     size_t batch_step = random_below(4) == 0 ? 0 : lines * step;
@@ -113,7 +113,6 @@ static Matrix random_matrix(DType dtype, DType real, size_t batch, size_t rows, 
         size_t bytes = count * dtype_size(dtype);
         x.data = memcpy((char *)scratch(bytes + 1, 1) + 1, x.data, bytes);
     }
-    *value = x.value;
     return (Matrix){x.data, dtype, by_columns ? 1 : step, by_columns ? step : 1, batch_step};
 }
 
@@ -123,24 +122,41 @@ static size_t index_in(Matrix x, size_t t, size_t i, size_t j) {
 
 enum { A_BY_COLUMNS = 1, B_BY_COLUMNS = 2, LAYOUTS = 4 };
 
-static void check_product(DType real, DType a_dtype, DType b_dtype, size_t layout, ProductSize s) {
-    Mark mark = temporaries_mark();
-    double *a, *b;
+static Product random_product(DType real, DType a, DType b, size_t layout, ProductSize s) {
     Product p = {.real = real, .size = s};
-    p.a = random_matrix(a_dtype, real, s.batch, s.m, s.k, layout & A_BY_COLUMNS, &a);
-    p.b = random_matrix(b_dtype, real, s.batch, s.k, s.n, layout & B_BY_COLUMNS, &b);
+    p.a = random_matrix(a, real, s.batch, s.m, s.k, layout & A_BY_COLUMNS);
+    p.b = random_matrix(b, real, s.batch, s.k, s.n, layout & B_BY_COLUMNS);
+    return p;
+}
+
+static double real_in(Matrix x, DType real, size_t t, size_t i, size_t j) {
+    return rounded(real, element_get(x.data, x.dtype, index_in(x, t, i, j)));
+}
+
+static void set_in(Matrix x, size_t i, size_t j, double value) {
+    element_set((void *)x.data, x.dtype, index_in(x, 0, i, j), value);
+}
+
+static void check_chains(Product p, size_t layout) {
+    DType real = p.real;
+    ProductSize s = p.size;
     size_t count = s.batch * s.m * s.n;
     double *expected = scratch(count, sizeof *expected);
     for (size_t at = 0; at < count; at++) {
         size_t t = at / s.n / s.m, i = at / s.n % s.m, j = at % s.n;
         Sum sum = {.real = real};
         for (size_t k = 0; k < s.k; k++)
-            add_term(&sum, a[index_in(p.a, t, i, k)], b[index_in(p.b, t, k, j)]);
+            add_term(&sum, real_in(p.a, real, t, i, k), real_in(p.b, real, t, k, j));
         expected[at] = sum_value(&sum);
     }
     const char *name = scratch_text("%zu of %zux%zu @ %zux%zu, dtypes %d and %d, layout %zu",
-                                    s.batch, s.m, s.k, s.k, s.n, a_dtype, b_dtype, layout);
+                                    s.batch, s.m, s.k, s.k, s.n, p.a.dtype, p.b.dtype, layout);
     check_everywhere(name, compute_product, &p, real, expected, count);
+}
+
+static void check_product(DType real, DType a, DType b, size_t layout, ProductSize size) {
+    Mark mark = temporaries_mark();
+    check_chains(random_product(real, a, b, layout, size), layout);
     temporaries_cut(mark);
 }
 
@@ -201,6 +217,66 @@ static void one_row_against_many(void) {
         check_product(F32, F32, F32, B_BY_COLUMNS, sizes[i]);
         check_product(random_real(), F32, weights[i], B_BY_COLUMNS, sizes[i]);
     }
+}
+
+/* Fills a matrix with numbers of every mantissa and a few exponents from `lowest` up, and with
+ * zeros of both signs. */
+static void fill_from_exponent(Matrix x, size_t rows, size_t columns, int lowest, int spread) {
+    for (size_t at = 0; at < rows * columns; at++) {
+        double size =
+            ldexp(128 + (double)random_below(128), lowest - 7 + (int)random_below(spread));
+        set_in(x, at / columns, at % columns,
+               (random_below(2) ? 1 : -1) * (random_below(8) ? size : 0));
+    }
+}
+
+/* The instruction for pairs flushes subnormal numbers. These exponents put the operands, their
+ * products and their sums on both sides of that edge, and of overflow. */
+static void bf16_at_the_edges_of_the_range(void) {
+    static const int lowest[][2] = {{0, 0},     {-56, -56},  {-56, -57}, {-60, -62}, {-64, -64},
+                                    {-75, -75}, {-126, 14},  {-128, 40}, {40, -133}, {60, 61},
+                                    {63, 63},   {120, -120}, {127, 0},   {100, 100}};
+    for (size_t round = 0; round < 3 * LAYOUTS * COUNT_OF(lowest); round++) {
+        Mark mark = temporaries_mark();
+        const int *exponent = lowest[round / LAYOUTS % COUNT_OF(lowest)];
+        ProductSize s = {1, 13 + random_below(14), 1 + random_below(70), 1 + random_below(40)};
+        Product p = random_product(F32, BF16, BF16, round % LAYOUTS, s);
+        int spread = 1 + (int)random_below(2) * (int)random_below(30);
+        fill_from_exponent(p.a, s.m, s.k, exponent[0], spread);
+        fill_from_exponent(p.b, s.k, s.n, exponent[1], spread);
+        check_chains(p, round % LAYOUTS);
+        temporaries_cut(mark);
+    }
+}
+
+/* Two normal products cancel to 2^(2 e - 14), which is subnormal below e = -56. They lie in the
+ * last block of the depth, and all other terms of their chain are zero. */
+static void bf16_that_cancel(void) {
+    for (size_t round = 0; round < 2 * LAYOUTS; round++) {
+        Mark mark = temporaries_mark();
+        ProductSize s = {1, 14, 5, 1101 + random_below(2)};
+        Product p = random_product(F32, BF16, BF16, round % LAYOUTS, s);
+        double unit = round < LAYOUTS ? 0x1p-56 : 0x1p-57;
+        for (size_t k = 0; k < s.k; k++)
+            set_in(p.a, 13, k, 0);
+        set_in(p.a, 13, s.k - 2, unit * 129 / 128);
+        set_in(p.b, s.k - 2, 4, unit * 129 / 128);
+        set_in(p.a, 13, s.k - 1, unit * 130 / 128);
+        set_in(p.b, s.k - 1, 4, -unit);
+        check_chains(p, round % LAYOUTS);
+        temporaries_cut(mark);
+    }
+}
+
+/* Infinities and NaN come from random_numbers. */
+static void bf16_in_every_tile(void) {
+    for (size_t m = 5; m <= 18; m++)
+        for (size_t n = 2; n <= 70; n += 1 + random_below(9))
+            check_product(F32, BF16, BF16, random_below(LAYOUTS),
+                          (ProductSize){1 + random_below(2), m, n, 1 + random_below(70)});
+    for (size_t layout = 0; layout < LAYOUTS; layout++)
+        check_product(F32, BF16, BF16, layout, (ProductSize){1, 51, 290 - layout, 1025});
+    check_product(F32, BF16, BF16, B_BY_COLUMNS, (ProductSize){1, 13, 9, SUM_BLOCK + 3});
 }
 
 static void *keep_picking(void *done) {
@@ -515,6 +591,9 @@ int main(void) {
     RUN(batches);
     RUN(large_shapes);
     RUN(one_row_against_many);
+    RUN(bf16_in_every_tile);
+    RUN(bf16_at_the_edges_of_the_range);
+    RUN(bf16_that_cancel);
     RUN(another_thread_picks_the_instruction_set);
     RUN(small_convolutions);
     RUN(large_convolutions);

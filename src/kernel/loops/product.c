@@ -140,4 +140,7 @@ const ProductKernels KERNEL(product_kernels) = {
     .transpose = transpose,
     .add_rows = add_rows,
     .codes = &KERNEL(code_kernels),
+#ifdef HAS_PAIR_PRODUCT
+    .pairs = &KERNEL(pair_kernels),
+#endif
 };

@@ -15,6 +15,7 @@ enum {
 
 extern const ProductKernels KERNEL(product_kernels);
 extern const CodeKernels KERNEL(code_kernels);
+extern const PairKernels KERNEL(pair_kernels);
 
 void KERNEL(multiply)(const MatrixC *c, const MatrixA *a, const PackedB *b);
 void KERNEL(sweep)(const MatrixC *c, const MatrixA *a, const UnpackedB *b);
@@ -35,6 +36,20 @@ ALWAYS_INLINE Real real_at(const void *x, size_t index) {
     memcpy(&value, (const char *)x + index * sizeof value, sizeof value);
     return value;
 }
+
+/* Adds the two products of the pair at x with each pair of b. It is in assembly so that nothing
+ * else is built for AVX512_BF16, which not every processor with AVX-512 has. SIMDe has no registers
+ * for it. */
+#if defined(ISA_AVX512) && defined(__AVX512BW__) && REAL_BITS == 32
+#define HAS_PAIR_PRODUCT
+
+ALWAYS_INLINE Vec add_pair_products(const Real *x, Vec b, Vec sum) {
+    RealBits pair;
+    memcpy(&pair, x, sizeof pair);
+    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(pair + (Bits){0}), "v"(b));
+    return sum;
+}
+#endif
 
 /* These two take a whole vector if count allows, and otherwise count lanes. */
 ALWAYS_INLINE Vec load_up_to(const Real *x, size_t count) {

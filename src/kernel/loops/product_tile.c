@@ -34,20 +34,29 @@ typedef struct {
     size_t begin, end; /* columns */
 } Strip;
 
-/* The functions below take rows, vectors and indirect as constants. */
+typedef enum { A_STRIDED, A_INDIRECT, A_PAIRED } FormOfA;
+
+/* The functions below take rows, vectors and form as constants. */
+
+ALWAYS_INLINE Vec add_term(const Real *a, Vec b, Vec sum, UNUSED FormOfA form) {
+#ifdef HAS_PAIR_PRODUCT
+    if (form == A_PAIRED)
+        return add_pair_products(a, b, sum);
+#endif
+    return vec_fma(vec_broadcast(real_at(a, 0)), b, sum);
+}
 
 ALWAYS_INLINE void add_terms(Vec sum[][ROW_VECTORS], const Real *const *a_row, size_t at,
                              const Real *b, size_t panel_step, size_t last_lanes, int rows,
-                             int vectors) {
+                             int vectors, FormOfA form) {
     Vec right[ROW_VECTORS];
     UNROLL for (int v = 0; v < vectors; v++) {
         const Real *x = b + v / TILE_VECTORS * panel_step + v % TILE_VECTORS * WIDTH;
         right[v] = load_up_to(x, v == vectors - 1 ? last_lanes : WIDTH);
     }
     UNROLL for (int i = 0; i < rows; i++) {
-        Vec left = vec_broadcast(real_at(a_row[i], at));
         UNROLL for (int v = 0; v < vectors; v++) {
-            sum[i][v] = vec_fma(left, right[v], sum[i][v]);
+            sum[i][v] = add_term(a_row[i] + at, right[v], sum[i][v], form);
         }
 #ifdef ISA_NEON
         __asm__ volatile(""); /* or GCC loads all the rows at once, and runs out of registers */
@@ -59,23 +68,24 @@ ALWAYS_INLINE void add_terms(Vec sum[][ROW_VECTORS], const Real *const *a_row, s
  * for a packed B, with few instructions beside the multiply-adds. */
 ALWAYS_INLINE void add_depths(Vec sum[][ROW_VECTORS], const Real *const *a_row, const Real *b,
                               const Strip *strip, size_t last_lanes, int rows, int vectors,
-                              bool indirect) {
+                              FormOfA form) {
+    bool indirect = form == A_INDIRECT;
     size_t depth = strip->c->depth, a_step = strip->a->depth_step, b_step = strip->b->depth_step;
     size_t panel_step = strip->b->panel_step;
     const size_t *depth_at = strip->a->depth_at;
     bool is_usual =
         vectors == TILE_VECTORS ? rows == WIDEST_ROWS : rows == MOST_ROWS && vectors < 3;
-    if (!indirect && !strip->b->padded && last_lanes < WIDTH) {
+    if (form == A_STRIDED && !strip->b->padded && last_lanes < WIDTH) {
         for (size_t k = 0; k < depth; k++, b += b_step)
-            add_terms(sum, a_row, k * a_step, b, panel_step, last_lanes, rows, vectors);
+            add_terms(sum, a_row, k * a_step, b, panel_step, last_lanes, rows, vectors, form);
     } else if (IS_TUNED && is_usual && b_step == PANEL_WIDTH && (indirect || a_step == 1)) {
 #pragma GCC unroll 8
         for (size_t k = 0; k < depth; k++, b += PANEL_WIDTH)
-            add_terms(sum, a_row, indirect ? depth_at[k] : k, b, 0, WIDTH, rows, vectors);
+            add_terms(sum, a_row, indirect ? depth_at[k] : k, b, 0, WIDTH, rows, vectors, form);
     } else {
         for (size_t k = 0; k < depth; k++, b += b_step)
             add_terms(sum, a_row, indirect ? depth_at[k] : k * a_step, b, panel_step, WIDTH, rows,
-                      vectors);
+                      vectors, form);
     }
 }
 
@@ -107,12 +117,13 @@ ALWAYS_INLINE void prefetch_below(const Real *c, size_t step, int rows, int vect
     }
 }
 
-ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, bool indirect) {
+ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, FormOfA form) {
     const MatrixA *a = strip->a;
     const Real *a_row[MOST_ROWS];
     UNROLL for (int i = 0; i < rows; i++) {
         size_t row = strip->row + i;
-        a_row[i] = (const Real *)a->data + (indirect ? a->row_at[row] : row * a->row_step);
+        a_row[i] =
+            (const Real *)a->data + (form == A_INDIRECT ? a->row_at[row] : row * a->row_step);
     }
     Real *c = (Real *)strip->c->data + strip->row * strip->c->row_step + strip->begin;
     const Real *b =
@@ -124,11 +135,22 @@ ALWAYS_INLINE void multiply_tiles(const Strip *strip, int rows, int vectors, boo
             load_tile(sum, c, strip->c->row_step, last_lanes, rows, vectors);
         if (strip->row + 2 * (size_t)rows <= strip->c->rows)
             prefetch_below(c, strip->c->row_step, rows, vectors);
-        add_depths(sum, a_row, b, strip, last_lanes, rows, vectors, indirect);
+        add_depths(sum, a_row, b, strip, last_lanes, rows, vectors, form);
         store_tile(sum, c, strip->c->row_step, last_lanes, rows, vectors);
         c += vectors * WIDTH;
         b += vectors / TILE_VECTORS * strip->b->panel_step;
     }
+}
+
+ALWAYS_INLINE void multiply_strip(const Strip *strip, int rows, int vectors) {
+    if (strip->a->row_at)
+        multiply_tiles(strip, rows, vectors, A_INDIRECT);
+#ifdef HAS_PAIR_PRODUCT
+    else if (strip->a->is_paired)
+        multiply_tiles(strip, rows, vectors, A_PAIRED);
+#endif
+    else
+        multiply_tiles(strip, rows, vectors, A_STRIDED);
 }
 
 typedef void MicroKernel(const Strip *strip);
@@ -136,10 +158,7 @@ typedef void MicroKernel(const Strip *strip);
 /* One function for each size of tile, so that each gets a register allocation of its own. */
 #define DEFINE_STRIP(rows, vectors)                                                                \
     static void strip_##rows##x##vectors(const Strip *strip) {                                     \
-        if (strip->a->row_at)                                                                      \
-            multiply_tiles(strip, rows, vectors, true);                                            \
-        else                                                                                       \
-            multiply_tiles(strip, rows, vectors, false);                                           \
+        multiply_strip(strip, rows, vectors);                                                      \
     }
 #define LIST_STRIP(rows, vectors) [(rows)-1][(vectors)-1] = strip_##rows##x##vectors,
 

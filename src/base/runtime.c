@@ -26,6 +26,7 @@ Runtime *runtime_new(FILE *output, FILE *error) {
 void runtime_free(Runtime *dead) {
     for (size_t i = 0; i < KEPT_FOURIER_PLANS; i++)
         free(dead->fourier_plans[i]);
+    free(dead->profile);
     heap_free(&dead->heap);
     free(dead);
 }

@@ -63,6 +63,7 @@ typedef struct Runtime {
     Interrupt interrupt;        /* base/interrupt.h */
     Heap heap;                  /* base/memory.h */
     CompileSettings compiling;  /* base/compiling.h */
+    struct Profile *profile;    /* base/profile.h; from malloc(), or NULL */
     Collector collector;        /* value/collector.h */
     FusionState fusion;         /* ops/lazy/pending.h */
     TransformState transforms;  /* transforms/reverse.h and batch.h */

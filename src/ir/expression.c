@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/runtime.h"
+#include "base/profile.h"
 
 static void enlist(Pending *pending) {
     FusionState *fusion = &runtime()->fusion;
@@ -48,6 +48,7 @@ Pending *pending_new(const ArrayClass *class, Step step, Form form) {
     for (int i = 0; i < step.count; i++)
         step.in[i] = held_operand(step.in[i], count);
     pending->step = step;
+    pending->site = profile_site();
     enlist(pending);
     return temporary(pending);
 }

@@ -16,6 +16,7 @@ typedef struct Pending {
     Step step;   /* it holds its operands, and those that it broadcasts are stored */
     size_t size; /* an upper bound on the steps and stored operands in its expression */
     Demand demand;
+    struct ProfileSite *site;      /* which asked for it, if there is a profile */
     struct Pending *older, **link; /* the runtime's list of all that are pending */
     Dim dim[];
 } Pending;

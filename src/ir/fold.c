@@ -147,7 +147,7 @@ static void fold_runs(MapKind kind, Array *x, Runs runs, Array *out) {
         pool_for(fold_consecutive, &fold, runs.outer * blocks, block * (fold.x.cost + 1));
     else
         share_strided(&fold);
-    fused_reader_close(&fold.x);
+    fused_reader_close(&fold.x, 1);
     if (blocks > 1)
         fold_totals(kind, totals,
                     (Runs){.outer = runs.outer, .length = blocks, .inner = runs.inner}, out);

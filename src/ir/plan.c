@@ -7,6 +7,7 @@
 #include "ir/plan.h"
 
 #include "base/pool.h"
+#include "base/profile.h"
 
 /* Costs are times for one element, relative to an addition. */
 enum {
@@ -38,6 +39,7 @@ typedef struct Plan {
     size_t count, steps;
     bool keeps_root; /* the result is wanted in memory, and not just to be read through */
     TileProgram *program;
+    ProfileSite *site;                /* at work before the run, if there is a profile */
     PlanEntry entries[PLAN_CAPACITY]; /* operands first, so the root is last */
 } Plan;
 
@@ -208,6 +210,18 @@ static Location compile_step(Plan *plan, PlanEntry *entry) {
                             result_location(plan, entry));
 }
 
+/* Divides the time of a run among the sites that made its steps, and that of its reader. */
+static void share_time(const Plan *plan, size_t reader_cost) {
+    ProfileShare shares[PLAN_CAPACITY + 1] = {{.site = plan->site, .cost = reader_cost}};
+    size_t count = 1;
+    for (const PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
+        if (entry->pending)
+            shares[count++] = (ProfileShare){.site = entry->pending->site,
+                                             .cost = step_cost(&entry->pending->step)};
+    profile_share_out(shares, count);
+    profile_resume(plan->site);
+}
+
 /* Gives the cost of one element. Nothing has changed if it fails for want of memory. */
 static size_t compile(Plan *plan) {
     assert(!pool_is_busy());
@@ -215,11 +229,15 @@ static size_t compile(Plan *plan) {
     for (PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
         entry->location = entry->pending ? compile_step(plan, entry)
                                          : location_of(entry->array, entry->array->count);
+    if ((plan->site = profile_site()))
+        profile_enter(plan->site, &shared_work);
     return tile_program_finish(plan->program);
 }
 
 /* Settling a step frees only earlier entries, and no target, so the loop meets no freed array. */
-static void conclude(const Plan *plan) {
+static void conclude(const Plan *plan, size_t reader_cost) {
+    if (plan->site)
+        share_time(plan, reader_cost);
     for (const PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
         if (entry->target)
             pending_settle(entry->pending, entry->target);
@@ -231,7 +249,7 @@ static void conclude(const Plan *plan) {
 static void run(Plan *plan) {
     compile(plan);
     tile_program_run(plan->program, plan->entries->array->count);
-    conclude(plan);
+    conclude(plan, 0);
 }
 
 void plan_compute(Pending *root) {
@@ -267,7 +285,7 @@ const void *fused_reader_read(const FusedReader *reader, size_t begin, size_t co
     return element_address(array_read(reader->x), reader->x->dtype, begin);
 }
 
-void fused_reader_close(const FusedReader *reader) {
+void fused_reader_close(const FusedReader *reader, size_t own_cost) {
     if (reader->plan)
-        conclude(reader->plan);
+        conclude(reader->plan, own_cost);
 }

@@ -34,6 +34,7 @@ FusedReader fused_reader_open(Array *x);
 /* Returns where the elements are, which may be in room. A piece of pool work may call it. */
 const void *fused_reader_read(const FusedReader *reader, size_t begin, size_t count, void *room);
 
-void fused_reader_close(const FusedReader *reader);
+/* own_cost is the consumer's for one element, which tells a profile its share of the time. */
+void fused_reader_close(const FusedReader *reader, size_t own_cost);
 
 #endif

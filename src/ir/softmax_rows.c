@@ -94,6 +94,6 @@ Array *softmax_rows(SoftmaxKind kind, Array *x, size_t length, Shape result) {
                       .out = array_write(out),
                       .length = length};
     pool_for(run_rows, &job, x->count / length, length * (job.x.cost + ELEMENT_COST));
-    fused_reader_close(&job.x);
+    fused_reader_close(&job.x, ELEMENT_COST);
     return out;
 }

@@ -2,7 +2,7 @@
 #ifndef TWILL_TRANSFORMS_GRAPH_H
 #define TWILL_TRANSFORMS_GRAPH_H
 
-#include "base/runtime.h"
+#include "base/profile.h"
 #include "ops/trace.h"
 
 typedef struct GraphNode GraphNode;
@@ -52,9 +52,14 @@ static inline void *node_attributes(GraphNode *node) {
     return node_parents(node) + node->count;
 }
 
+/* Only while there is a profile, the attributes are followed by the site that made the node. */
+static inline ProfileSite **node_site(GraphNode *node) {
+    return (ProfileSite **)((char *)node_attributes(node) + node->attribute_bytes);
+}
+
 /* Only while the NaN trap is set, a node ends with its culprit. */
 static inline Culprit *node_culprit(GraphNode *node) {
-    return (Culprit *)((char *)node_attributes(node) + node->attribute_bytes);
+    return (Culprit *)(node_site(node) + is_profiling());
 }
 
 /* The call that the node recorded, on the arrays that it has kept. */

@@ -12,6 +12,7 @@
 static size_t node_bytes(size_t count, size_t attribute_bytes) {
     size_t edges = count * (sizeof(Array *) + sizeof(GraphNode *));
     return sizeof(GraphNode) + edges + attribute_bytes +
+           (is_profiling() ? sizeof(ProfileSite *) : 0) +
            (nan_trap_state()->is_set ? sizeof(Culprit) : 0);
 }
 
@@ -45,6 +46,8 @@ ALWAYS_INLINE GraphNode *new_node(ReverseLevel *level, const OpCall *call) {
     node->attribute_bytes = (uint32_t)call->attribute_bytes;
     if (call->attribute_bytes)
         memcpy(node_attributes(node), call->attributes, call->attribute_bytes);
+    if (is_profiling())
+        *node_site(node) = profile_site();
     if (nan_trap_state()->is_set)
         *node_culprit(node) = nan_trap_state()->running;
     return temporary(node);

@@ -185,9 +185,12 @@ void graph_sweep(Level *level, Array *const *outputs, Array *const *cotangents, 
         cotangent_add(&node->cotangent, tensor_cast(cotangents[i], dtype_real(outputs[i]->dtype)));
     }
     GraphRegion **regions = &((ReverseLevel *)level)->regions;
+    ProfileSite *caller = profile_site();
     while (frontier->count > 0) {
         Mark mark = temporaries_mark();
         GraphNode *node = frontier_take_newest(frontier);
+        if (UNLIKELY(caller))
+            profile_enter(*node_site(node), &backward_work);
         if (UNLIKELY(*regions))
             regions = checkpoint_reach(regions, node);
         if (UNLIKELY(node->op->several))
@@ -198,6 +201,7 @@ void graph_sweep(Level *level, Array *const *outputs, Array *const *cotangents, 
             node_drop_edges(node);
         temporaries_cut(mark);
     }
+    profile_resume(caller);
     temporaries_cut(start);
 }
 

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "base/profile.h"
 #include "cpu/transpose.h"
 
 typedef struct {
     Array array;
-    Array *original; /* while array.swapped */
+    Array *original;   /* while array.swapped */
+    ProfileSite *site; /* which asked for it, if there is a profile */
     Dim dim[];
 } Swapped;
 
@@ -29,8 +31,11 @@ static const void *swapped_elements(Array *x) {
     if (!x->buffer) /* an attempt that ran out of memory leaves an empty one */
         x->buffer = buffer_empty(0);
     x->stored = buffer_allocate(x->buffer, array_bytes(x));
+    ProfileSite *reader = profile_site();
+    profile_resume(((Swapped *)x)->site);
     transpose_matrices(x->dtype, x->stored, array_read(original), x->count / rows / columns, rows,
                        columns);
+    profile_resume(reader);
     x->swapped = false;
     release(original);
     return x->stored;
@@ -51,6 +56,7 @@ Array *swapped_new(Array *x) {
                              .dtype = x->dtype,
                              .swapped = true};
     swapped->original = retain(x);
+    swapped->site = profile_site();
     return temporary(swapped);
 }
 

@@ -10,7 +10,9 @@ static const char usage[] =
     "Usage:\n"
     "  twill [run] FILE [WORD ...]  Check a program and run it. args() gives it the words.\n"
     "      --dump=canonical         Then print every global value exactly.\n"
+    "      --dump=ir                Show on standard error what each compiler makes.\n"
     "      --no-check               Skip the check.\n"
+    "      --profile                Then show the time by function and line, and what was compiled.\n"
     "      --trap-nan               Fail at the operation that first makes a NaN.\n"
     "  twill check PATH ...         Find faults in the files, and each *.tw in the folders.\n"
     "  twill test [PATH ...]        Run the files named, and each *_test.tw in the folders.\n"
@@ -30,6 +32,7 @@ static const char usage[] =
     "  TWILL_THREADS  How many threads to use. No result depends on it.\n"
     "  TWILL_ISA      portable, avx2, avx512 or neon. No result depends on it.\n"
     "  TWILL_FUSE     0 runs each tensor operation on its own. No result depends on it.\n"
+    "  TWILL_COMPILE  0 compiles no hot code, and `always` all code. No result depends on it.\n"
     "  TWILL_STD      A folder to read std/ modules from, in place of the built-in ones.\n"
     "  NO_COLOR       Turns off colour in error messages and plots.\n";
 

@@ -14,6 +14,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/ctrl_c.h"
 #include "tools/cli/dump.h"
+#include "tools/cli/profiler.h"
 #include "transforms/trap.h"
 #include "vm/eval/top_level.h"
 #include "vm/machine.h"
@@ -74,6 +75,8 @@ static void launch_program(void *data) {
         nan_trap_set();
     if (program->dumps)
         enter_folder_of(entry, machine);
+    if (program->profiles)
+        profiler_start();
     launch->running = &context;
     int status = program->run     ? program->run(machine, entry)
                  : program->dumps ? run_and_dump(machine, entry)
@@ -92,6 +95,7 @@ static void report_and_exit(void *data, const char *message) {
         machine_report(launch->machine, message);
     else
         diagnose_error(NULL, NULL, message);
+    profiler_finish();
     if (interrupt_was_requested())
         ctrl_c_exit();
     exit(STATUS_FAULT);
@@ -105,6 +109,7 @@ static void report_stalled(void *data) {
     context.at = launch->running->at;
     ctrl_c_end_line();
     machine_report(launch->machine, "interrupted");
+    profiler_finish();
 }
 
 static void run_protected(void *data) {

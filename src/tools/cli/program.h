@@ -11,6 +11,7 @@ typedef struct {
     bool skips_check; /* --no-check */
     bool is_suite;    /* of `twill test`, which shows no warnings */
     bool dumps;       /* --dump=canonical */
+    bool profiles;    /* --profile */
     bool traps_nan;   /* --trap-nan */
 
     /* If set, it is called after a syntax, check or run-time error and before that is shown. */

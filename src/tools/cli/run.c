@@ -15,6 +15,10 @@ static bool take_flag(const char *word, Program *program) {
         runtime()->compiling.dump = runtime()->error.file;
         return true;
     }
+    if (strcmp(word, "--profile") == 0) {
+        program->profiles = true;
+        return true;
+    }
     if (strcmp(word, "--trap-nan") == 0) {
         program->traps_nan = true;
         return true;

@@ -53,6 +53,11 @@ static bool start_thread(void *(*body)(void *)) {
     return error == 0;
 }
 
+void start_helper_thread(void *(*body)(void *)) {
+    if (!start_thread(body))
+        fail("cannot start a thread: the system is short of memory or processes");
+}
+
 /* Standard output */
 
 /* A failed flush drops its bytes, and the program's next one might succeed. So the failure ends the
@@ -148,6 +153,7 @@ void signals_watch(void (*on_interrupt)(void)) {
     }
     pthread_sigmask(SIG_BLOCK, &watched, NULL);
     allow_mappings();
-    if (!start_thread(watch) || (is_buffered && !start_thread(flush_regularly)))
-        fail("cannot start a thread: the system is short of memory or processes");
+    start_helper_thread(watch);
+    if (is_buffered)
+        start_helper_thread(flush_regularly);
 }

@@ -21,6 +21,9 @@ void signals_watch(void (*on_interrupt)(void));
 /* For on_interrupt: from now on a further signal ends the process at once. */
 void signals_give_up(void);
 
+/* Starts a thread that is never joined, or fails. Call it after signals_watch(). */
+void start_helper_thread(void *(*body)(void *));
+
 bool signal_is_ignored(int number);
 
 /* Ends the process by that signal, so that its parent sees the cause. */

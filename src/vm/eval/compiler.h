@@ -263,6 +263,14 @@ const Table *find_enum(const Module *module, Str *name);
 /* If the top-level statement is a declaration, makes its names visible before the file runs. */
 void hoist(Code *statement, Frame *frame);
 
+/* profiled.c */
+
+/* As compile(), for code that a profile times on a line of its own. */
+Code *compile_statement(Compiler *compiler, const Node *node);
+
+/* What compile() gave for such code. */
+Code *behind_profiling(Code *code);
+
 /* top_level.c */
 
 /* Hoists and runs a top level in the scope. Gives its last value if that is kept, and otherwise

@@ -79,7 +79,8 @@ Code *compile_statements(Compiler *compiler, const Node *block) {
     Code **steps = compiler_alloc(compiler, node_count(block->items), sizeof(Code *));
     size_t count = 0;
     for (const Node *statement = block->items; statement; statement = statement->next)
-        steps[count++] = compile(compiler, without_final_return(compiler, block, statement));
+        steps[count++] =
+            compile_statement(compiler, without_final_return(compiler, block, statement));
     return compile_sequence(compiler, block, steps, count);
 }
 

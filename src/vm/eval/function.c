@@ -48,7 +48,8 @@ static Code *compile_entry_and_body(Compiler *compiler, const Node *node, bool s
     }
     const Node *body = node->function.body;
     const ShapeVariable *of_parameters = compiler->shape_variables;
-    steps[count++] = shares_region ? compile_statements(compiler, body) : compile(compiler, body);
+    steps[count++] =
+        shares_region ? compile_statements(compiler, body) : compile_statement(compiler, body);
     compiler->shape_variables = of_parameters;
     return with_result_test(compiler, node, compile_sequence(compiler, node, steps, count));
 }

@@ -161,7 +161,7 @@ static void compile_arm(Compiler *compiler, const Node *node, Arm *arm) {
     declare_statements(compiler, node->arm.body);
     if (node->arm.guard)
         arm->guard = compile(compiler, node->arm.guard);
-    arm->body = compile(compiler, node->arm.body);
+    arm->body = compile_statement(compiler, node->arm.body);
     region_end(compiler, outer);
 
     if (is_plain_arm(arm)) {

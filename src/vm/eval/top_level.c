@@ -16,7 +16,7 @@ static void compile_top_level(Module *module) {
         compiler_alloc(&compiler, node_count(module->tree.statements), sizeof(Code *));
     size_t count = 0;
     for (const Node *node = module->tree.statements; node; node = node->next)
-        statements[count++] = compile(&compiler, node);
+        statements[count++] = compile_statement(&compiler, node);
     module->statements = statements;
     module->statement_count = count;
     module->slot_count = compiler.slot_count;
@@ -58,7 +58,7 @@ Value run_module(Module *module, Scope *scope, const Span *site, bool is_kept, b
     frame->view = scope_view_new(module, scope, NULL);
 
     for (size_t i = 0; i < module->statement_count; i++)
-        hoist(module->statements[i], frame);
+        hoist(behind_profiling(module->statements[i]), frame);
     Value value = run_statements(module, frame, is_kept, returned);
     frame_end(frame);
     return value;

@@ -8,9 +8,10 @@
  *   packed    all else: B is packed a block at a time, into panels that stay in L2
  *
  * Under the micro-kernel, a few rows of A stay in L1 while they cross a block of B. A is packed
- * only if it must be converted or transposed. */
+ * only if it must be converted or transposed. The packed path skips runs of zeros (gemm_trim.h). */
 #include "cpu/gemm_part.h"
 
+#include "cpu/gemm_trim.h"
 #include "kernel/kernel.h"
 
 enum {
@@ -198,6 +199,15 @@ size_t gemm_part_width(const GemmPart *part) {
     return must_pack_a(part) ? part->c.columns : block_of(part).width;
 }
 
+static void multiply_block(const GemmPart *part, MatrixC c, MatrixA a, PackedB b) {
+    a.is_paired = part->pairing != NULL;
+    if (!a.is_paired)
+        gemm_trimmed(
+            &(GemmBlock){.real = part->real, .product = part->product, .c = c, .a = a, .b = b});
+    else if (has_no_subnormal(part->pairing))
+        part->product->multiply(&c, &a, &b);
+}
+
 /* Multiplies one block of A by each block of B in turn. If A must be packed, it is packed during
  * the first block of B, and kept if there are more. */
 static NO_INLINE void multiply_band(const GemmPart *part, size_t width, Range rows, Range depth) {
@@ -222,12 +232,7 @@ static NO_INLINE void multiply_band(const GemmPart *part, size_t width, Range ro
                 a[i] = as_reals(part, &part->a, some, depth, NULL);
             else if (j == 0)
                 a[i] = pack_a(part, some, depth, room + (keeps ? i * a_bytes : 0));
-            MatrixC c = c_block(part, some, columns, depth);
-            MatrixA a_block = a_of(a[i]);
-            a_block.is_paired = part->pairing != NULL;
-            if (part->pairing && !has_no_subnormal(part->pairing))
-                return;
-            part->product->multiply(&c, &a_block, &b);
+            multiply_block(part, c_block(part, some, columns, depth), a_of(a[i]), b);
         }
     }
 }

@@ -88,6 +88,16 @@ typedef void UnpackedKernel(const MatrixC *c, const MatrixA *a, const UnpackedB 
 typedef void PackKernel(void *out, size_t panel_step, const void *x, size_t x_step, size_t depth,
                         size_t columns);
 
+/* `count` runs of `length` consecutive reals, which start `step` apart. */
+typedef struct {
+    const void *data;
+    size_t step, count, length;
+} RealLines;
+
+typedef struct {
+    size_t begin, end;
+} LineExtent;
+
 /* A pair is two bf16 terms of one chain in the place of one f32, the earlier in the high half. One
  * instruction adds both products, as two fused multiply-adds would, except that it takes every
  * subnormal number for zero. A last term that has no partner gets a zero.
@@ -109,7 +119,7 @@ typedef struct ProductKernels {
     size_t block_bytes;               /* the size of a packed block of B, which should stay in L2 */
 
     /* The macro-kernel: c += a @ b, one register tile at a time. If a has tables, b must be
-     * padded. */
+     * padded. The depth may be 0. */
     void (*multiply)(const MatrixC *c, const MatrixA *a, const PackedB *b);
 
     /* c += a @ b, for an a of at most SWEEP_ROWS rows, without tables. */
@@ -134,6 +144,13 @@ typedef struct ProductKernels {
     /* out[i][j * stride] += x[i][j], for x [rows, columns]. */
     void (*add_rows)(void *out, size_t out_step, size_t stride, const void *x, size_t x_step,
                      size_t rows, size_t columns);
+
+    /* Outside this extent, every line has only zeros, of either sign. It may be a little wider than
+     * it need be. */
+    LineExtent (*nonzero_extent)(RealLines x);
+
+    bool (*holds_nonfinite)(RealLines x);
+    bool (*holds_negative_zero)(RealLines x);
 
     const CodeKernels *codes; /* for quantised weights */
     const PairKernels *pairs; /* NULL if `multiply` takes none */

@@ -279,6 +279,51 @@ static void bf16_in_every_tile(void) {
     check_product(F32, BF16, BF16, B_BY_COLUMNS, (ProductSize){1, 13, 9, SUM_BLOCK + 3});
 }
 
+/* Zeroes all that lies outside a random band about the diagonal, with zeros of one sign. */
+static void keep_band(Matrix x, size_t rows, size_t columns) {
+    static const double reaches[] = {-2, 0, 0, 0.2, 2, 2};
+    double below = reaches[random_below(COUNT_OF(reaches))], above = random_below(2) ? 0 : 2;
+    double zero = random_below(2) ? 0 : -0.0;
+    for (size_t at = 0; at < rows * columns; at++) {
+        size_t i = at / columns, j = at % columns;
+        double offset = (double)j / (double)columns - (double)i / (double)rows;
+        if (offset < -below || offset > above)
+            set_in(x, i, j, zero);
+    }
+}
+
+static void scale_matrix(Matrix x, size_t rows, size_t columns, double factor) {
+    for (size_t at = 0; at < rows * columns; at++)
+        set_in(x, at / columns, at % columns,
+               factor * real_in(x, F64, 0, at / columns, at % columns));
+}
+
+/* Runs of zeros are skipped, but a zero times an infinity is NaN, and +0 changes a sum of -0. In
+ * every other product the terms underflow, which leaves sums of both signs of zero. */
+static void triangles_and_bands(void) {
+    for (size_t round = 0; round < 12 * LAYOUTS; round++) {
+        Mark mark = temporaries_mark();
+        DType real = random_real(), a = random_below(5) || real == F64 ? real : BF16;
+        ProductSize s = {1, 97 + random_below(20), 130, 190 + random_below(9)};
+        if (round / LAYOUTS % 3 == 0)
+            s = (ProductSize){1, 97 + random_below(20), 40 + random_below(30),
+                              560 + random_below(9)};
+        Product p = random_product(real, a, real, round % LAYOUTS, s);
+        if (round / LAYOUTS % 2) {
+            scale_matrix(p.a, s.m, s.k, real == F32 ? 1e-30 : 1e-200);
+            scale_matrix(p.b, s.k, s.n, real == F32 ? 1e-30 : 1e-200);
+        }
+        bool is_in_a = random_below(2);
+        keep_band(is_in_a ? p.a : p.b, is_in_a ? s.m : s.k, is_in_a ? s.k : s.n);
+        for (size_t i = random_below(3); i > 0; i--) {
+            set_in(p.a, random_below(s.m), random_below(s.k), is_in_a ? 1e-40 : INFINITY);
+            set_in(p.b, random_below(s.k), random_below(s.n), is_in_a ? INFINITY : NAN);
+        }
+        check_chains(p, round % LAYOUTS);
+        temporaries_cut(mark);
+    }
+}
+
 static void *keep_picking(void *done) {
     for (size_t i = 0; !atomic_load((atomic_bool *)done);
          i = kernel_isa_available(i + 1) ? i + 1 : 0)
@@ -594,6 +639,7 @@ int main(void) {
     RUN(bf16_in_every_tile);
     RUN(bf16_at_the_edges_of_the_range);
     RUN(bf16_that_cancel);
+    RUN(triangles_and_bands);
     RUN(another_thread_picks_the_instruction_set);
     RUN(small_convolutions);
     RUN(large_convolutions);

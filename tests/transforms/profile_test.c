@@ -23,7 +23,7 @@ static ProfileSite *new_root(void) {
 
 static ProfileSite *enter(ProfileSite *from, const ProfiledStatement *statement) {
     profile_enter(from, statement);
-    return profile_site();
+    return runtime()->profile->current;
 }
 
 static void each_chain_of_calls_has_one_site(void) {

@@ -139,6 +139,9 @@ const ProductKernels KERNEL(product_kernels) = {
     .pack_columns = pack_columns,
     .transpose = transpose,
     .add_rows = add_rows,
+    .nonzero_extent = KERNEL(nonzero_extent),
+    .holds_nonfinite = KERNEL(holds_nonfinite),
+    .holds_negative_zero = KERNEL(holds_negative_zero),
     .codes = &KERNEL(code_kernels),
 #ifdef HAS_PAIR_PRODUCT
     .pairs = &KERNEL(pair_kernels),

@@ -21,6 +21,9 @@ void KERNEL(multiply)(const MatrixC *c, const MatrixA *a, const PackedB *b);
 void KERNEL(sweep)(const MatrixC *c, const MatrixA *a, const UnpackedB *b);
 void KERNEL(dot)(const MatrixC *c, const MatrixA *a, const UnpackedB *b);
 void KERNEL(multiply_lanes)(const LaneProduct *product);
+LineExtent KERNEL(nonzero_extent)(RealLines x);
+bool KERNEL(holds_nonfinite)(RealLines x);
+bool KERNEL(holds_negative_zero)(RealLines x);
 
 ALWAYS_INLINE Real real_fma(Real a, Real b, Real c) {
 #if REAL_BITS == 32

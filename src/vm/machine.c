@@ -81,6 +81,7 @@ Machine *machine_new(const Builtin *const *families) {
 void machine_free(Machine *machine) {
     release_if_any(machine->streams);
     release_if_any(machine->models);
+    release_if_any(machine->hot_loops);
     /* Closures point into their modules, so the variables are freed before the modules. */
     release(machine->global);
     collect_cycles();

@@ -44,6 +44,7 @@ struct Machine {
     Table *enums;        /* the latest of each name at a top level, as a record of its cases */
     Table *structs;      /* the latest of each name */
     size_t struct_epoch; /* invalidates inline caches when a struct's name changes its meaning */
+    List *hot_loops;     /* what vm/loops/ keeps for each, or NULL */
     const Native *range, *len, *progress; /* intrinsics: the evaluator inlines their calls */
 };
 

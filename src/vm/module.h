@@ -9,6 +9,7 @@
 #include "syntax/tree.h"
 #include "value/list.h"
 #include "value/table.h"
+#include "vm/notes/notes.h"
 
 typedef struct Module Module;
 
@@ -32,6 +33,7 @@ struct Module {
     struct Code **statements; /* NULL until its first run */
     size_t statement_count;
     uint32_t slot_count;
+    TreeNotes notes;
     struct Local **locals;         /* for the compiler: the innermost local of each Name */
     const struct LocalType *types; /* for the compiler: those of the top level */
 

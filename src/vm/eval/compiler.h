@@ -72,6 +72,19 @@ void *compiler_alloc(Compiler *compiler, size_t count, size_t size);
 
 Str *compiler_intern(Compiler *compiler, const Name *name);
 
+/* These leave notes for the loop compiler (vm/notes/notes.h). The first gives the code. */
+static inline Code *note_code(Compiler *compiler, const Node *node, Code *code) {
+    Module *module = compiler->module;
+    notes_add(&module->notes, &module->arena, (TreeNote){.node = node, .code = code});
+    return code;
+}
+
+static inline void note_name(Compiler *compiler, const Node *node, NoteKind kind, int32_t index) {
+    Module *module = compiler->module;
+    notes_add(&module->notes, &module->arena,
+              (TreeNote){.node = node, .kind = kind, .index = (uint32_t)index});
+}
+
 /* compile.c */
 
 Code *compile_constant(Compiler *compiler, const Node *node, Value value);
@@ -107,6 +120,9 @@ const ShapeVariable *declare_shape_variable(Compiler *compiler, const Name *name
 
 /* Where a declared name is stored. The name counts as bound from here on. */
 Binding resolve_binding(Compiler *compiler, const Name *name);
+
+/* The same for the name of a `let`, a tuple or a `for`, of which it leaves a note. */
+Binding resolve_target(Compiler *compiler, const Node *name);
 void resolve_parameter(Compiler *compiler, const Name *name, uint32_t slot);
 
 Link resolve_link(Compiler *compiler, const Name *name);

@@ -1,6 +1,7 @@
 /* Blocks, `if`, loops and the jumps out of them. */
 #include "base/text/progress.h"
 #include "vm/eval/compiler.h"
+#include "vm/loops/hot.h"
 #include "vm/print.h"
 
 /* Blocks */
@@ -75,12 +76,18 @@ static const Node *without_final_return(const Compiler *compiler, const Node *bl
     return ends_body && returns_value ? statement->operand : statement;
 }
 
+/* For a node at which the tree-walker may have to take over from a compiled loop. */
+static Code *noted(Compiler *compiler, const Node *node, Code *code) {
+    return compiler->loop_depth > 0 ? note_code(compiler, node, code) : code;
+}
+
 Code *compile_statements(Compiler *compiler, const Node *block) {
     Code **steps = compiler_alloc(compiler, node_count(block->items), sizeof(Code *));
     size_t count = 0;
-    for (const Node *statement = block->items; statement; statement = statement->next)
-        steps[count++] =
-            compile_statement(compiler, without_final_return(compiler, block, statement));
+    for (const Node *statement = block->items; statement; statement = statement->next) {
+        Code *code = compile_statement(compiler, without_final_return(compiler, block, statement));
+        steps[count++] = noted(compiler, statement, code);
+    }
     return compile_sequence(compiler, block, steps, count);
 }
 
@@ -143,9 +150,10 @@ static Value run_if(Code *code, Frame *frame) {
 Code *compile_if(Compiler *compiler, const Node *node) {
     IfCode *branch = code_new(compiler, node, run_if, sizeof *branch);
     branch->condition = compile(compiler, node->branch.condition);
-    branch->body = compile(compiler, node->branch.body);
-    if (node->branch.otherwise)
-        branch->otherwise = compile(compiler, node->branch.otherwise);
+    const Node *body = node->branch.body, *otherwise = node->branch.otherwise;
+    branch->body = noted(compiler, body, compile(compiler, body));
+    if (otherwise)
+        branch->otherwise = noted(compiler, otherwise, compile(compiler, otherwise));
     return &branch->code;
 }
 
@@ -168,11 +176,22 @@ typedef struct {
     Code *condition, *body;
     const Node *block;
     Region region; /* the body's */
+    LoopHeat heat;
 } While;
+
+/* Lets machine code run the loop for as long as it can. Gives the loop's value if it has ended, and
+ * otherwise ABSENT: then a turn is to begin, at the cursor if there is one. */
+static Value run_hot(Code *loop, LoopHeat *heat, Frame *frame, LoopCursor *cursor);
 
 static Value run_while(Code *code, Frame *frame) {
     While *loop = (While *)code;
     for (;;) {
+        if (loop_is_due(&loop->heat)) {
+            Value ended = run_hot(code, &loop->heat, frame, NULL);
+            if (!is_absent(ended))
+                return ended;
+            continue;
+        }
         check_interrupt(&code->span);
         Value value = run_condition(loop->condition, frame);
         if (is_jump(value))
@@ -190,6 +209,7 @@ static Value run_while(Code *code, Frame *frame) {
 Code *compile_while(Compiler *compiler, const Node *node) {
     const Node *body = node->branch.body;
     While *loop = code_new(compiler, node, run_while, sizeof *loop);
+    loop->heat = loop_heat_new(node, &loop->code.span);
     loop->condition = compile(compiler, node->branch.condition);
     Region *outer = region_begin(compiler, &loop->region, body->has_import);
     declare_statements(compiler, body->items);
@@ -211,6 +231,7 @@ typedef struct {
     Region region; /* of the loop's variables and the body's */
     Binding binding;
     TuplePattern *tuple; /* or NULL */
+    LoopHeat heat;
 } For;
 
 static NO_INLINE void enter_turn_slowly(For *loop, Frame *frame, Value item) {
@@ -241,6 +262,14 @@ typedef struct {
 
 static NO_INLINE Value run_for_numbers(For *loop, Frame *frame, Steps steps, Progress *bar) {
     for (int64_t i = steps.start; steps.step > 0 ? i < steps.stop : i > steps.stop;) {
+        if (loop_is_due(&loop->heat) && !bar) {
+            LoopCursor cursor = {.at = i, .stop = steps.stop, .step = steps.step};
+            Value ended = run_hot(&loop->code, &loop->heat, frame, &cursor);
+            if (!is_absent(ended))
+                return ended;
+            i = cursor.at;
+            continue;
+        }
         Value value = run_turn(loop, frame, number_value((double)i));
         if (ends_loop(value, loop->block, frame))
             return value_of_ended_loop(value);
@@ -252,9 +281,21 @@ static NO_INLINE Value run_for_numbers(For *loop, Frame *frame, Steps steps, Pro
     return UNIT;
 }
 
-static NO_INLINE Value run_for_items(For *loop, Frame *frame, const Pass *pass, Progress *bar) {
+static NO_INLINE Value run_for_items(For *loop, Frame *frame, const Pass *pass, size_t i,
+                                     Progress *bar) {
     Mark mark = temporaries_mark();
-    for (size_t i = 0; i < pass->count; i++) {
+    while (i < pass->count) {
+        if (loop_is_due(&loop->heat) && !bar && pass->intact == pass->count) {
+            LoopCursor cursor = {.at = (int64_t)i,
+                                 .stop = (int64_t)pass->count,
+                                 .step = 1,
+                                 .sequence = pass->sequence};
+            Value ended = run_hot(&loop->code, &loop->heat, frame, &cursor);
+            if (!is_absent(ended))
+                return ended;
+            i = (size_t)cursor.at;
+            continue;
+        }
         context.at = &loop->code.span;
         Value item = pass->sequence.kind == KIND_LIST && i < pass->intact
                          ? value_retain(pass->sequence.list->items[i])
@@ -264,6 +305,7 @@ static NO_INLINE Value run_for_items(For *loop, Frame *frame, const Pass *pass, 
             return value_of_ended_loop(value);
         if (UNLIKELY(bar))
             progress_step(bar);
+        i++;
     }
     return UNIT;
 }
@@ -324,7 +366,7 @@ ALWAYS_INLINE Value run_whole_loop(For *loop, Frame *frame) {
     if (!value_is_sequence(sequence))
         fail_expected("what `for` goes through", "a list or a tensor with an axis", sequence);
     const Pass *pass = pass_start(sequence);
-    return run_for_items(loop, frame, pass, watched ? start_bar(label, pass->count) : NULL);
+    return run_for_items(loop, frame, pass, 0, watched ? start_bar(label, pass->count) : NULL);
 }
 
 static Value run_for(Code *code, Frame *frame) {
@@ -337,6 +379,7 @@ static Value run_for(Code *code, Frame *frame) {
 Code *compile_for(Compiler *compiler, const Node *node) {
     const Node *target = node->loop.target, *sequence = node->loop.sequence;
     For *loop = code_new(compiler, node, run_for, sizeof *loop);
+    loop->heat = loop_heat_new(node, &loop->code.span);
     loop->sequence = compile(compiler, sequence);
     loop->goes_through_call = keep_call_general(loop->sequence);
 
@@ -347,13 +390,91 @@ Code *compile_for(Compiler *compiler, const Node *node) {
     if (target->kind == NODE_TUPLE)
         loop->tuple = compile_tuple(compiler, target);
     else
-        loop->binding = resolve_binding(compiler, target->name);
+        loop->binding = resolve_target(compiler, target);
     compiler->loop_depth++;
     loop->block = node->loop.body;
     loop->body = compile_statements(compiler, loop->block);
     compiler->loop_depth--;
     region_end(compiler, outer);
     return &loop->code;
+}
+
+/* Taking over from a compiled loop. Each function finishes one construct around the statement at
+ * which the machine code stopped. */
+
+static Value resume(const LoopStop *stop, const Waypoint *way, Frame *frame);
+
+static Value resume_statements(const LoopStop *stop, const Waypoint *way, Frame *frame) {
+    Module *module = frame->view->module;
+    Value value = resume(stop, way, frame);
+    for (const Node *node = way->node; node->next && !is_jump(value); node = node->next) {
+        drop_value(value, module, node);
+        value = run(noted_code(&module->notes, &module->arena, node->next), frame);
+    }
+    return value;
+}
+
+/* As run_hot(), for the rest of the turn that the stop is in, if it is in one. */
+static Value resume_turn(Code *loop, const LoopStop *stop, const Waypoint *way, Frame *frame,
+                         LoopCursor *cursor) {
+    if (cursor)
+        *cursor = stop->cursors[way->level];
+    if (way == stop->last)
+        return ABSENT;
+    Value value = resume_statements(stop, way + 1, frame);
+    region_leave(cursor ? &((For *)loop)->region : &((While *)loop)->region, frame);
+    if (ends_loop(value, cursor ? ((For *)loop)->block : ((While *)loop)->block, frame))
+        return value_of_ended_loop(value);
+    if (cursor)
+        cursor->at += cursor->step;
+    return ABSENT;
+}
+
+/* The list may have grown since the loop began. */
+static Value resume_for(For *loop, const LoopStop *stop, const Waypoint *way, Frame *frame) {
+    Mark mark = temporaries_mark();
+    LoopCursor cursor = stop->cursors[way->level];
+    Pass *pass = is_absent(cursor.sequence) ? NULL : pass_start(cursor.sequence);
+    if (pass)
+        pass->count = pass->intact = (size_t)cursor.stop;
+    Value value = resume_turn(&loop->code, stop, way, frame, &cursor);
+    Steps rest = {.start = cursor.at, .stop = cursor.stop, .step = cursor.step};
+    if (is_absent(value))
+        value = pass ? run_for_items(loop, frame, pass, (size_t)cursor.at, NULL)
+                     : run_for_numbers(loop, frame, rest, NULL);
+    temporaries_cut(mark);
+    return value;
+}
+
+/* A block with no variables has the code of its one statement. If that is another block, its region
+ * is left twice, which does no harm. */
+static Value resume(const LoopStop *stop, const Waypoint *way, Frame *frame) {
+    if (way == stop->last && !stop->is_at_head)
+        return run(way->code, frame);
+    Code *code = behind_stack_check(behind_profiling(way->code));
+    if (way->node->kind == NODE_IF)
+        return resume(stop, way + 1, frame);
+    if (way->node->kind == NODE_FOR)
+        return resume_for((For *)code, stop, way, frame);
+    if (way->node->kind == NODE_WHILE) {
+        Value ended = resume_turn(code, stop, way, frame, NULL);
+        return is_absent(ended) ? run(code, frame) : ended;
+    }
+    Value value = resume_statements(stop, way + 1, frame);
+    if (code->run == run_block)
+        region_leave(&((BlockCode *)code)->region, frame);
+    return value;
+}
+
+static NO_INLINE Value run_hot(Code *loop, LoopHeat *heat, Frame *frame, LoopCursor *cursor) {
+    Mark mark = temporaries_mark();
+    LoopStop stop;
+    LoopOutcome outcome = loop_run_hot(heat, frame, cursor, &stop);
+    Value value = outcome == LOOP_ENDED ? UNIT : ABSENT;
+    if (outcome == LOOP_STOPPED)
+        value = resume_turn(loop, &stop, stop.first, frame, cursor);
+    temporaries_cut(mark);
+    return value;
 }
 
 /* Jumps */

@@ -114,7 +114,7 @@ Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot) {
     return code;
 }
 
-Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *qualified) {
+static Code *resolve_name(Compiler *compiler, const Node *node, const Name *name, Str *qualified) {
     Code *first = NULL, **next = &first;
     for (Local *local = compiler->module->locals[name->index]; local; local = local->shadowed) {
         if (local->owner == compiler) {
@@ -138,6 +138,15 @@ Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *
     variable->locals = compiler->locals;
     *next = &variable->code;
     return first;
+}
+
+Code *compile_name(Compiler *compiler, const Node *node, const Name *name, Str *qualified) {
+    static const NoteKind kinds[] = {
+        [IN_SLOT] = NOTED_SLOT, [IN_LINK] = NOTED_LINK, [IN_UPVALUE] = NOTED_UPVALUE};
+    Code *code = resolve_name(compiler, node, name, qualified);
+    Address address = address_of(code);
+    note_name(compiler, node, kinds[address.kind], address.index);
+    return code;
 }
 
 /* Binding */
@@ -259,7 +268,7 @@ static TuplePattern *tuple_new(Compiler *compiler, const Node *names, bool assig
         if (part->is_kept && assigns)
             part->name = compile_name(compiler, name, name->name, NULL);
         else if (part->is_kept)
-            part->binding = resolve_binding(compiler, name->name);
+            part->binding = resolve_target(compiler, name);
     }
     return tuple;
 }
@@ -319,7 +328,7 @@ Code *compile_let(Compiler *compiler, const Node *node) {
     if (node->assign.target->kind == NODE_TUPLE)
         return compile_destructuring(compiler, node);
     Code *value = with_let_test(compiler, node, compile(compiler, node->assign.value));
-    return let_new(compiler, node, resolve_binding(compiler, node->assign.target->name),
+    return let_new(compiler, node, resolve_target(compiler, node->assign.target),
                    conversion_for(node->assign.type, ON_LET), value);
 }
 

@@ -143,6 +143,12 @@ Binding resolve_binding(Compiler *compiler, const Name *name) {
     return (Binding){.slot = (int32_t)local->slot};
 }
 
+Binding resolve_target(Compiler *compiler, const Node *name) {
+    Binding binding = resolve_binding(compiler, name->name);
+    note_name(compiler, name, NOTED_SLOT, binding.slot);
+    return binding;
+}
+
 void resolve_parameter(Compiler *compiler, const Name *name, uint32_t slot) {
     Local *local = compiler->module->locals[name->index];
     while (local->slot != slot)

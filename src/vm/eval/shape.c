@@ -197,7 +197,7 @@ static ShapeTest *test_new(Compiler *compiler, const Node *annotation, const cha
     size_t count = type ? node_count(type->declaration.members) : 1;
     ShapeTest *test =
         code_new(compiler, annotation, run_value_test, sizeof *test + count * sizeof(ShapeRule));
-    test->code.span.range = annotation->extent;
+    note_code(compiler, annotation, &test->code)->span.range = annotation->extent;
     test->role = role;
     test->name = name;
     test->first_own = compiler->next_slot;

@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import math
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 from harness import BENCH, measure, print_heading, print_row
@@ -34,6 +35,12 @@ def train(command: list[str], words: str) -> Run:
     return Run(milliseconds, loss, finished.peak_bytes)
 
 
+def with_sleef() -> list[str]:
+    """conda-forge keeps SLEEF apart, and without it torch.compile silently uses no vectors."""
+    sleef = Path(sys.prefix, "lib", "libsleef.so")
+    return ["env", f"LD_PRELOAD={sleef}"] if sleef.exists() else []
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("twill", help="the binary to time")
@@ -42,7 +49,7 @@ def main() -> int:
     args = parser.parse_args()
     twill = [args.twill, "run", str(BENCH / "training.tw")]
     torch = [sys.executable, str(BENCH / "training_torch.py")]
-    commands = (twill, torch, [*torch, "--compile"])
+    commands = (twill, torch, [*with_sleef(), *torch, "--compile"])
     idle_bytes = measure(torch).peak_bytes
 
     memory = ("twill, MiB", "PyTorch, MiB", "PyTorch less its imports, MiB")

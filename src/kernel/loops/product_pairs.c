@@ -6,9 +6,14 @@
 typedef uint16_t Halves __attribute__((vector_size(VECTOR_BYTES)));
 enum { HALVES = 2 * WIDTH };
 
+/* The prefetch distance. */
+enum { LINES_AHEAD = 4 };
+
 ALWAYS_INLINE Halves load_halves(const void *x, size_t index, size_t end) {
-    __mmask32 wanted = end - index >= HALVES ? ~0U : (1U << (end - index)) - 1;
-    return (Halves)_mm512_maskz_loadu_epi16(wanted, element_address(x, BF16, index));
+    const void *at = element_address(x, BF16, index);
+    if (LIKELY(end - index >= HALVES))
+        return (Halves)_mm512_loadu_si512(at);
+    return (Halves)_mm512_maskz_loadu_epi16((1U << (end - index)) - 1, at);
 }
 
 /* Tracks each lane's least magnitude, less one so that a zero wraps round to the greatest. */
@@ -27,6 +32,7 @@ static unsigned pair_along(void *out, const void *x, size_t x_step, size_t lines
     for (size_t i = 0; i < lines; i++) {
         const void *line = element_address(x, BF16, i * x_step);
         for (size_t j = 0; j < count; j += WIDTH) {
+            __builtin_prefetch(element_address(line, BF16, LINES_AHEAD * x_step + 2 * j));
             Bits both = (Bits)load_halves(line, 2 * j, length);
             least = track_least(least, both);
             store_up_to((Real *)out + i * count + j, (Vec)(both << 16 | both >> 16), count - j);
@@ -36,9 +42,10 @@ static unsigned pair_along(void *out, const void *x, size_t x_step, size_t lines
 }
 
 ALWAYS_INLINE Bits load_widened(const void *x, size_t index, size_t end) {
-    __mmask16 wanted = end - index >= WIDTH ? 0xffff : (1U << (end - index)) - 1;
-    return (Bits)_mm512_cvtepu16_epi32(
-        _mm256_maskz_loadu_epi16(wanted, element_address(x, BF16, index)));
+    const void *at = element_address(x, BF16, index);
+    if (LIKELY(end - index >= WIDTH))
+        return widen_u16(at);
+    return (Bits)_mm512_cvtepu16_epi32(_mm256_maskz_loadu_epi16((1U << (end - index)) - 1, at));
 }
 
 static unsigned pair_across(void *out, const void *x, size_t x_step, size_t lines, size_t length) {
@@ -46,6 +53,8 @@ static unsigned pair_across(void *out, const void *x, size_t x_step, size_t line
     for (size_t i = 0; i < lines; i += 2) {
         const void *line = element_address(x, BF16, i * x_step);
         for (size_t j = 0; j < length; j += WIDTH) {
+            __builtin_prefetch(element_address(line, BF16, LINES_AHEAD * x_step + j));
+            __builtin_prefetch(element_address(line, BF16, (LINES_AHEAD + 1) * x_step + j));
             Bits both = load_widened(line, j, length) << 16;
             if (i + 1 < lines)
                 both |= load_widened(line, x_step + j, x_step + length);

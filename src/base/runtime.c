@@ -27,6 +27,8 @@ void runtime_free(Runtime *dead) {
     for (size_t i = 0; i < KEPT_FOURIER_PLANS; i++)
         free(dead->fourier_plans[i]);
     free(dead->profile);
+    if (dead->fusion.loops)
+        dead->fusion.free_loops(dead->fusion.loops);
     heap_free(&dead->heap);
     free(dead);
 }

@@ -13,6 +13,9 @@ typedef struct {
      * use reach review_at. */
     void (*review)(void);
     size_t review_at;
+
+    struct LoopCache *loops; /* jit/vector_loop.h */
+    void (*free_loops)(struct LoopCache *loops);
 } FusionState;
 
 typedef struct {

@@ -40,7 +40,7 @@ static RowKernel *row_kernel(MapKind kind, DType real) {
 
 /* How many rows of this length to read at once. */
 static size_t rows_at_once(const Fold *fold, size_t length) {
-    return fold->x.plan ? max_size(sizeof(Room) / 2 / dtype_size(fold->real) / length, 1)
+    return fold->x.plan && !fold->x.adds ? max_size(sizeof(Room) / 2 / dtype_size(fold->real) / length, 1)
                         : SIZE_MAX;
 }
 
@@ -61,6 +61,21 @@ static void fold_consecutive(void *job, size_t begin, size_t end) {
         size_t start = block_start(fold, number, &length);
         kernel(element_address(fold->out, fold->real, number),
                fused_reader_read(&fold->x, start, rows * length, &room), rows, length);
+    }
+}
+
+/* A compiled loop fills the lanes of some blocks, and each block's are then added in order. */
+static void add_up_consecutive(void *job, size_t begin, size_t end) {
+    enum { MOST_ROWS = 64 };
+    const Fold *fold = job;
+    _Alignas(CACHE_LINE) double lanes[MOST_ROWS * SUM_LANES];
+    size_t at_once = fold->blocks == 1 ? MOST_ROWS : 1;
+    for (size_t number = begin, rows, length; number < end; number += rows) {
+        rows = min_size(at_once, end - number);
+        size_t start = block_start(fold, number, &length);
+        memset(lanes, 0, rows * SUM_LANES * dtype_size(fold->real));
+        fused_reader_add_up(&fold->x, start, rows * length, lanes);
+        kernels_for(fold->real)->sum_rows(element_address(fold->out, fold->real, number), lanes, rows, SUM_LANES);
     }
 }
 
@@ -99,7 +114,10 @@ static void fold_strip(const Fold *fold, size_t number, size_t column) {
     for (size_t row = 0, rows; row < length; row += rows) {
         rows = min_size(at_once, length - row);
         size_t span = (rows - 1) * inner + columns;
-        fold_into(fold, totals, fused_reader_read(&fold->x, start + row * inner, span, &room), rows,
+        if (fold->x.adds)
+            fused_reader_add_up(&fold->x, start + row * inner, span, totals);
+        else
+            fold_into(fold, totals, fused_reader_read(&fold->x, start + row * inner, span, &room), rows,
                   columns);
     }
     memcpy(element_address(fold->out, fold->real, number * inner + column), totals,
@@ -133,18 +151,25 @@ static void fold_totals(MapKind kind, Array *totals, Runs runs, Array *out) {
                           .blocks = 1});
 }
 
+static Sink sink_for(MapKind kind, Runs runs) {
+    if (kind != MAP_ADD)
+        return (Sink){0};
+    return runs.inner == 1 ? (Sink){.kind = ROW_SUMS, .length = runs.length}
+                           : (Sink){.kind = COLUMN_SUMS, .length = runs.inner};
+}
+
 static void fold_runs(MapKind kind, Array *x, Runs runs, Array *out) {
     size_t block = min_size(runs.length, SUM_BLOCK), blocks = ceil_div(runs.length, SUM_BLOCK);
     Array *totals = blocks > 1 ? array_new(x->dtype, SHAPE((Dim)(out->count * blocks))) : out;
     Fold fold = {.kind = kind,
                  .real = x->dtype,
-                 .x = fused_reader_open(x),
+                 .x = fused_reader_open_for(x, sink_for(kind, runs)),
                  .out = array_write(totals),
                  .runs = runs,
                  .block = block,
                  .blocks = blocks};
     if (runs.inner == 1)
-        pool_for(fold_consecutive, &fold, runs.outer * blocks, block * (fold.x.cost + 1));
+        pool_for(fold.x.adds ? add_up_consecutive : fold_consecutive, &fold, runs.outer * blocks, block * (fold.x.cost + 1));
     else
         share_strided(&fold);
     fused_reader_close(&fold.x, 1);

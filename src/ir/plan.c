@@ -223,15 +223,15 @@ static void share_time(const Plan *plan, size_t reader_cost) {
 }
 
 /* Gives the cost of one element. Nothing has changed if it fails for want of memory. */
-static size_t compile(Plan *plan) {
+static size_t compile(Plan *plan, Sink sink) {
     assert(!pool_is_busy());
-    plan->program = tile_program_new(plan->steps);
+    plan->program = tile_program_new(plan->steps, plan->entries->array->count);
     for (PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
         entry->location = entry->pending ? compile_step(plan, entry)
                                          : location_of(entry->array, entry->array->count);
     if ((plan->site = profile_site()))
         profile_enter(plan->site, &shared_work);
-    return tile_program_finish(plan->program);
+    return tile_program_finish(plan->program, sink);
 }
 
 /* Settling a step frees only earlier entries, and no target, so the loop meets no freed array. */
@@ -247,7 +247,7 @@ static void conclude(const Plan *plan, size_t reader_cost) {
 }
 
 static void run(Plan *plan) {
-    compile(plan);
+    compile(plan, (Sink){0});
     tile_program_run(plan->program, plan->entries->array->count);
     conclude(plan, 0);
 }
@@ -272,11 +272,21 @@ void plan_compute_if_smaller(Pending *root) {
 }
 
 FusedReader fused_reader_open(Array *x) {
+    return fused_reader_open_for(x, (Sink){0});
+}
+
+FusedReader fused_reader_open_for(Array *x, Sink sink) {
     Pending *root = pending_of(x);
     if (!root)
         return (FusedReader){.x = array_compute(x)};
     Plan *plan = plan_for(root, false);
-    return (FusedReader){.x = x, .cost = compile(plan), .plan = plan};
+    size_t cost = compile(plan, sink);
+    return (FusedReader){
+        .x = x, .cost = cost, .plan = plan, .adds = tile_program_adds(plan->program)};
+}
+
+void fused_reader_add_up(const FusedReader *reader, size_t begin, size_t count, void *totals) {
+    tile_program_add_up(reader->plan->program, begin, count, totals);
 }
 
 const void *fused_reader_read(const FusedReader *reader, size_t begin, size_t count, void *room) {

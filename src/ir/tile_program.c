@@ -5,32 +5,23 @@
 
 #include <alloca.h>
 
+#include "base/compiling.h"
 #include "base/pool.h"
+#include "ir/tile_loop.h"
 
 enum {
     PAGE = 4096,
     FEW_REGISTERS = 3,           /* so many still fit the cache with two pages each */
     CALLS_PER_STEP = TRACKS + 2, /* a conversion for each operand, the kernel, and one more */
     MAX_REGISTERS = 256,
-    ROOM = 0, /* the register that stands for the reader's room */
     UNPICKED = UINT16_MAX,
+    FEWEST_COMPILED = 2048, /* elements. Fewer are done before their loop could be looked up. */
 };
 
-/* One kernel call. Until the program is finished, the register that instruction i writes is
- * numbered i + 1. */
-typedef struct {
-    enum { MAP, LOAD, STORE } action;
-    MapKind kind;
-    int count;
-    const Kernels *kernels;
-    const Walk *walk; /* NULL unless an operand of more than one element is broadcast */
-    Location in[TRACKS], out;
-    size_t last_reader; /* of out, if that is a register */
-} Instruction;
-
 struct TileProgram {
-    size_t count, registers, cost;
+    size_t elements, count, registers, cost;
     size_t widest; /* bytes in an element */
+    Sink sink;
     Instruction code[];
 };
 
@@ -60,16 +51,12 @@ Location location_in_room(DType dtype) {
     return (Location){.reg = ROOM, .dtype = dtype};
 }
 
-static bool is_register(Location location) {
-    return !location.data && location.reg != ROOM;
-}
-
 /* Compiling */
 
-TileProgram *tile_program_new(size_t steps) {
+TileProgram *tile_program_new(size_t steps, size_t elements) {
     TileProgram *program =
         scratch(1, sizeof *program + steps * CALLS_PER_STEP * sizeof(Instruction));
-    *program = (TileProgram){.widest = 1};
+    *program = (TileProgram){.elements = elements, .widest = 1};
     return program;
 }
 
@@ -93,7 +80,7 @@ static Location add_rounding(TileProgram *program, Location in, DType narrow) {
     Instruction *instruction = append(program, &in, 1, location_in_register(F32));
     instruction->action = MAP;
     instruction->kind = narrow == F16 ? MAP_AS_F16 : MAP_AS_BF16;
-    instruction->kernels = kernels_for(F32);
+    instruction->real = F32;
     return instruction->out;
 }
 
@@ -107,7 +94,7 @@ static Location add_conversion(TileProgram *program, Location in, Location out) 
         in = add_conversion(program, in, location_in_register(F64));
     Instruction *instruction = append(program, &in, 1, out);
     instruction->action = dtype_is_real(out.dtype) ? LOAD : STORE;
-    instruction->kernels = kernels_for(dtype_is_real(out.dtype) ? out.dtype : in.dtype);
+    instruction->real = dtype_is_real(out.dtype) ? out.dtype : in.dtype;
     return instruction->out;
 }
 
@@ -143,16 +130,19 @@ Location tile_program_add(TileProgram *program, const Step *step, Shape shape, c
     Instruction *instruction = append(program, reals, step->count, is_direct ? out : anywhere);
     instruction->action = MAP;
     instruction->kind = step->map;
-    instruction->kernels = kernels_for(step->real);
+    instruction->real = step->real;
     instruction->walk = broadcasting_walk(step, shape, in);
     return is_direct ? instruction->out : add_conversion(program, instruction->out, out);
 }
 
 /* The lowest register that is free at an instruction. A kernel may overwrite an operand that it
- * reads for the last time, but a conversion may not, since the elements differ in size. */
+ * reads for the last time, but a conversion may not, since the elements differ in size. Nor may a
+ * loop, which does all its instructions at once. */
 static uint16_t free_register(const TileProgram *program, const uint16_t *busy_until,
                               size_t index) {
-    size_t needed_from = program->code[index].action == MAP ? index + 1 : index;
+    const Instruction *instruction = &program->code[index];
+    size_t needed_from =
+        instruction->loop ? instruction->loop->first : index + (instruction->action == MAP);
     uint16_t reg = ROOM + 1;
     while (reg <= program->registers && busy_until[reg] >= needed_from)
         reg++;
@@ -160,39 +150,37 @@ static uint16_t free_register(const TileProgram *program, const uint16_t *busy_u
     return reg;
 }
 
-size_t tile_program_finish(TileProgram *program) {
+static void allocate_registers(TileProgram *program) {
     uint16_t busy_until[MAX_REGISTERS] = {0};
     for (size_t index = 0; index < program->count; index++) {
         Instruction *instruction = &program->code[index];
         for (Location *in = instruction->in; in < instruction->in + instruction->count; in++)
             if (is_register(*in))
                 in->reg = program->code[in->reg - 1].out.reg;
-        if (!is_register(instruction->out))
+        if (!is_register(instruction->out) || stays_in_loop(instruction))
             continue;
         uint16_t reg = instruction->out.reg = free_register(program, busy_until, index);
         busy_until[reg] = (uint16_t)instruction->last_reader;
         program->registers = max_size(program->registers, reg);
     }
+}
+
+size_t tile_program_finish(TileProgram *program, Sink sink) {
+    for (size_t index = 0; index < program->count; index++)
+        program->code[index].kernels = kernels_for(program->code[index].real);
+    if (program->elements >= FEWEST_COMPILED || compile_mode() == COMPILE_ALWAYS)
+        tile_loops_compile(program->code, program->count, program->elements, sink);
+    program->sink = sink;
+    allocate_registers(program);
     return program->cost;
 }
 
-/* Running */
-
-typedef struct {
-    size_t begin, count;
-    size_t register_bytes;
-    char *registers, *room;
-} ProgramTile;
-
-/* Where a value's part of the tile starts. All of a broadcast operand belongs to every tile. */
-ALWAYS_INLINE char *address(const Location *location, const ProgramTile *tile) {
-    if (location->data)
-        return element_address(location->data, location->dtype,
-                               location->is_broadcast ? 0 : tile->begin);
-    return location->reg == ROOM
-               ? tile->room
-               : tile->registers + (size_t)(location->reg - 1) * tile->register_bytes;
+bool tile_program_adds(const TileProgram *program) {
+    const TileLoop *last = program->code[program->count - 1].loop;
+    return last && last->adds;
 }
+
+/* Running */
 
 static void map_patches(const Instruction *instruction, const ProgramTile *tile) {
     const WalkAxis *columns = &instruction->walk->axis[0], *rows = &instruction->walk->axis[1];
@@ -204,11 +192,11 @@ static void map_patches(const Instruction *instruction, const ProgramTile *tile)
         for (int i = 0; i < instruction->count; i++) {
             const Location *in = &instruction->in[i];
             size_t offset = in->is_broadcast ? (size_t)patch.offset[i] : done;
-            stream[i] = (Stream){.data = element_address(address(in, tile), real, offset),
+            stream[i] = (Stream){.data = element_address(tile_address(in, tile), real, offset),
                                  .row_step = rows->stride[i],
                                  .repeats = !columns->stride[i]};
         }
-        kernel(element_address(address(&instruction->out, tile), real, done), stream, patch.rows,
+        kernel(element_address(tile_address(&instruction->out, tile), real, done), stream, patch.rows,
                patch.columns);
         done += patch.rows * patch.columns;
     }
@@ -218,36 +206,71 @@ ALWAYS_INLINE void execute(const Instruction *instruction, const ProgramTile *ti
     const Location *in = instruction->in, *out = &instruction->out;
     const Kernels *kernels = instruction->kernels;
     if (instruction->action == LOAD) {
-        kernels->load(address(out, tile), address(in, tile), in->dtype, tile->count);
+        kernels->load(tile_address(out, tile), tile_address(in, tile), in->dtype, tile->count);
     } else if (instruction->action == STORE) {
-        kernels->store(address(out, tile), out->dtype, address(in, tile), tile->count);
+        kernels->store(tile_address(out, tile), out->dtype, tile_address(in, tile), tile->count);
     } else if (instruction->walk) {
         map_patches(instruction, tile);
     } else {
         Stream stream[TRACKS];
         for (int i = 0; i < instruction->count; i++)
-            stream[i] = (Stream){.data = address(&in[i], tile), .repeats = in[i].is_broadcast};
-        kernels->map[instruction->kind](address(out, tile), stream, 1, tile->count);
+            stream[i] = (Stream){.data = tile_address(&in[i], tile), .repeats = in[i].is_broadcast};
+        kernels->map[instruction->kind](tile_address(out, tile), stream, 1, tile->count);
     }
+}
+
+/* Whether the program is one pass that keeps nothing in the cache, and so needs no tiles. */
+static bool is_one_pass(const TileProgram *program) {
+    const TileLoop *loop = program->code[0].loop;
+    if (!loop)
+        return program->count == 1;
+    return loop->end == program->count && loop->spreads == 0 && program->registers == 0;
+}
+
+/* A tile that ends inside a row of a sum ends after its last lane. */
+static size_t tile_length(const TileProgram *program, size_t done, size_t longest) {
+    if (program->sink.kind != ROW_SUMS || program->sink.length % SUM_LANES == 0)
+        return longest;
+    return longest - (done + longest) % program->sink.length % SUM_LANES;
 }
 
 /* Registers start on pages, as large arrays do, to avoid 4K aliasing: a load waits for an earlier
  * store whose address is nearly the same within its page. */
-const void *tile_program_read(const TileProgram *program, size_t begin, size_t count, void *room) {
-    const Location *result = &program->code[program->count - 1].out;
+static void run_tiles(const TileProgram *program, size_t begin, size_t count, void *room,
+                      void *totals) {
+    DType dtype = program->code[program->count - 1].out.dtype;
     size_t bytes = program->registers <= FEW_REGISTERS ? 2 * PAGE : PAGE;
-    size_t length = program->count == 1 ? count : bytes / program->widest;
+    size_t longest = is_one_pass(program) ? count : bytes / program->widest;
     char *registers = alloca(program->registers * bytes + PAGE);
     ProgramTile tile = {.register_bytes = bytes,
-                        .registers = registers + -(uintptr_t)registers % PAGE};
-    for (size_t done = 0; done < count; done += length) {
+                        .registers = registers + -(uintptr_t)registers % PAGE,
+                        .totals = totals};
+    for (size_t done = 0; done < count; done += tile.count) {
         tile.begin = begin + done;
-        tile.count = min_size(length, count - done);
-        tile.room = room ? element_address(room, result->dtype, done) : NULL;
-        for (size_t i = 0; i < program->count; i++)
-            execute(&program->code[i], &tile);
+        tile.count = count - done <= longest ? count - done : tile_length(program, done, longest);
+        tile.room = room ? element_address(room, dtype, done) : NULL;
+        tile.summed = done;
+        for (size_t i = 0; i < program->count;) {
+            const TileLoop *loop = program->code[i].loop;
+            if (loop)
+                tile_loop_run(loop, &tile);
+            else
+                execute(&program->code[i], &tile);
+            i = loop ? loop->end : i + 1;
+        }
     }
+}
+
+const void *tile_program_read(const TileProgram *program, size_t begin, size_t count, void *room) {
+    assert(!tile_program_adds(program));
+    const Location *result = &program->code[program->count - 1].out;
+    run_tiles(program, begin, count, room, NULL);
     return result->data ? element_address(result->data, result->dtype, begin) : room;
+}
+
+void tile_program_add_up(const TileProgram *program, size_t begin, size_t count, void *totals) {
+    assert(tile_program_adds(program));
+    run_tiles(program, begin, count, NULL, totals);
 }
 
 typedef struct {

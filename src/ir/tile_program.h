@@ -51,8 +51,8 @@ Location location_in_room(DType dtype);
 
 typedef struct TileProgram TileProgram;
 
-/* For at most this many steps. */
-TileProgram *tile_program_new(size_t steps);
+/* For at most this many steps, each on so many elements. */
+TileProgram *tile_program_new(size_t steps, size_t elements);
 
 /* Appends a step whose result has this shape, and says where later steps find the result,
  * which in a register may have a wider dtype than was asked for. It may
@@ -60,8 +60,18 @@ TileProgram *tile_program_new(size_t steps);
 Location tile_program_add(TileProgram *program, const Step *step, Shape shape, const Location *in,
                           Location out);
 
+/* A sum that is to consume the result, which it sees as rows of some length. Its totals are
+ * SUM_LANES partial sums for each row, or one sum for each column. */
+typedef struct {
+    enum { NO_SINK, ROW_SUMS, COLUMN_SUMS } kind;
+    size_t length;
+} Sink;
+
 /* After the last step. Gives the time for one element, relative to an addition. */
-size_t tile_program_finish(TileProgram *program);
+size_t tile_program_finish(TileProgram *program, Sink sink);
+
+/* Whether the sink was compiled into the program, which then cannot be read, but only added up. */
+bool tile_program_adds(const TileProgram *program);
 
 /* Runs the steps for all `count` elements, on all cores. */
 void tile_program_run(const TileProgram *program, size_t count);
@@ -69,5 +79,9 @@ void tile_program_run(const TileProgram *program, size_t count);
 /* Runs them for some elements on the calling thread, which may be in a piece of pool work.
  * Returns where those elements of the last step's result are: in room, or in its array. */
 const void *tile_program_read(const TileProgram *program, size_t begin, size_t count, void *room);
+
+/* Adds elements to the sink's totals, whose first row starts at `begin`. That is the start of one
+ * of the sink's rows, or the elements all lie in one: then a sum of rows starts at a whole lane. */
+void tile_program_add_up(const TileProgram *program, size_t begin, size_t count, void *totals);
 
 #endif

@@ -40,6 +40,8 @@ typedef struct {
 /* Writes rows * columns consecutive reals. out may alias an operand that has the same layout. */
 typedef void MapKernel(void *out, const Stream *in, size_t rows, size_t columns);
 
+enum { SPREAD_OVERRUN = 64 };
+
 /* Reduces each of `rows` consecutive rows to one real. */
 typedef void RowKernel(void *out, const void *x, size_t rows, size_t columns);
 
@@ -68,6 +70,9 @@ typedef struct {
     /* Any dtype to reals, and reals to any dtype, rounding once as element_set does. */
     void (*load)(void *out, const void *x, DType from, size_t count);
     void (*store)(void *out, DType to, const void *x, size_t count);
+
+    /* Writes out an operand in full, and may spoil SPREAD_OVERRUN bytes after it. */
+    void (*spread)(void *out, Stream in, size_t rows, size_t columns);
 
     RowKernel *sum_rows; /* columns <= SUM_BLOCK */
     RowKernel *max_rows; /* columns >= 1; the fold of MAP_MAXIMUM */

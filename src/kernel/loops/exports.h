@@ -14,6 +14,8 @@ void FOR_ISA(estimate, f64)(MapKind kind, float *out, const float *a, const floa
 void KERNEL(load)(void *out, const void *x, DType from, size_t count);
 void KERNEL(store)(void *out, DType to, const void *x, size_t count);
 
+void KERNEL(spread)(void *out, Stream in, size_t rows, size_t columns);
+
 RowKernel KERNEL(sum_rows), KERNEL(max_rows), KERNEL(min_rows);
 void KERNEL(add_columns)(void *out, const void *x, size_t rows, size_t columns, size_t row_step);
 void KERNEL(scan)(ScanKind kind, void *out, const void *x, const void *a, Bundle runs);

@@ -5,7 +5,7 @@
 #ifndef TWILL_KERNEL_LOOPS_SHORT_ROWS_H
 #define TWILL_KERNEL_LOOPS_SHORT_ROWS_H
 
-#include "kernel/kernel.h"
+#include "kernel/loops/exports.h"
 #include "kernel/math/lanes.h"
 
 enum { SHORT_ROW = 4 * WIDTH, JOINED = 4096 / sizeof(Real) };
@@ -14,26 +14,9 @@ ALWAYS_INLINE bool has_short_rows(size_t rows, size_t columns) {
     return rows > 3 && columns > 0 && columns < SHORT_ROW;
 }
 
-/* Materialises an operand. Each row's last vector overruns into the next row, so out needs one
- * spare vector at its end. */
-static void write_out(Real *out, Stream in, size_t rows, size_t columns) {
-    const Real *x = in.data;
-    size_t whole = columns - columns % WIDTH;
-    for (; rows > 0; rows--, out += columns, x += in.row_step) {
-        if (in.repeats) {
-            for (size_t column = 0; column < columns; column += WIDTH)
-                vec_store(out + column, vec_broadcast(real_load(x)));
-            continue;
-        }
-        for (size_t column = 0; column < whole; column += WIDTH)
-            vec_store(out + column, vec_load(x + column));
-        vec_store(out + whole, vec_load_part(x + whole, columns - whole));
-    }
-}
-
 static NO_INLINE void join_rows(MapKernel *kernel, int operands, Real *out, const Stream *in,
                                 size_t rows, size_t columns) {
-    Vec room[3][JOINED / WIDTH + 1];
+    Vec room[3][JOINED / WIDTH + SPREAD_OVERRUN / sizeof(Vec)];
     for (size_t first = 0, count; first < rows; first += count) {
         count = min_size(JOINED / columns, rows - first);
         Stream joined[3];
@@ -43,7 +26,7 @@ static NO_INLINE void join_rows(MapKernel *kernel, int operands, Real *out, cons
             if (in[i].row_step == (in[i].repeats ? 0 : columns))
                 continue;
             if (first == 0 || in[i].row_step != 0)
-                write_out((Real *)room[i], joined[i], count, columns);
+                KERNEL(spread)(room[i], joined[i], count, columns);
             joined[i] = (Stream){.data = room[i]};
         }
         kernel(out + first * columns, joined, 1, count * columns);

@@ -12,6 +12,7 @@ const Target KERNEL(target) = {
     .kernels.map = KERNEL(map),
     .kernels.load = KERNEL(load),
     .kernels.store = KERNEL(store),
+    .kernels.spread = KERNEL(spread),
     .kernels.sum_rows = KERNEL(sum_rows),
     .kernels.max_rows = KERNEL(max_rows),
     .kernels.min_rows = KERNEL(min_rows),

@@ -76,6 +76,11 @@ ALWAYS_INLINE Whole nearest_whole(Vec x, Real factor) {
     return (Whole){.value = shifted - shift, .bits = (Bits)shifted};
 }
 
+/* Small whole numbers as integers, such as the lanes of a shuffle. */
+ALWAYS_INLINE Mask whole_lanes(Vec x) {
+    return (Mask)(nearest_whole(x, 1).bits & 0xff);
+}
+
 /* x * 2^k, where both that and x are normal numbers. */
 ALWAYS_INLINE Vec scale_normal(Vec x, Whole k) {
     return (Vec)((Bits)x + (k.bits << FRACTION_BITS));

@@ -40,6 +40,14 @@ ALWAYS_INLINE bool mask_any(Mask mask) {
     return INTRINSIC(movemask)((Vec)mask) != 0;
 }
 
+/* There is only a shuffle of 32-bit lanes, so an f64 moves as two. */
+ALWAYS_INLINE Vec vec_shuffle(Vec v, Mask lanes) {
+#if REAL_BITS == 64
+    lanes = lanes << 1 | lanes << 33 | (RealInt)1 << 32;
+#endif
+    return (Vec)_mm256_permutevar8x32_ps((__m256)v, (__m256i)lanes);
+}
+
 ALWAYS_INLINE Vec vec_load_part(const Real *x, size_t count) {
     return INTRINSIC(maskload)(x, (__m256i)(LANE_NUMBERS < (RealInt)count));
 }

@@ -35,6 +35,10 @@ ALWAYS_INLINE Vec vec_trunc(Vec x) {
     return INTRINSIC(roundscale)(x, (_MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC));
 }
 
+ALWAYS_INLINE Vec vec_shuffle(Vec v, Mask lanes) {
+    return INTRINSIC(permutexvar)((__m512i)lanes, v);
+}
+
 ALWAYS_INLINE Vec vec_load_part(const Real *x, size_t count) {
     return INTRINSIC(maskz_loadu)((1U << count) - 1, x);
 }

@@ -10,6 +10,14 @@ ALWAYS_INLINE Vec vec_max(Vec a, Vec b) {
     return vec_select(a > b, a, b);
 }
 
+ALWAYS_INLINE Vec vec_shuffle(Vec v, Mask lanes) {
+    Vec shuffled = v;
+    UNROLL for (size_t i = 0; i < WIDTH; i++) {
+        shuffled[i] = v[(size_t)lanes[i] % WIDTH];
+    }
+    return shuffled;
+}
+
 ALWAYS_INLINE Vec vec_load_part(const Real *x, size_t count) {
     Vec v = {0};
     UNROLL for (size_t i = 0; i + 1 < WIDTH; i++) {

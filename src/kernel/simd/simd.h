@@ -13,6 +13,7 @@
  *   mask_any(mask)                    whether any lane is set
  *   vec_load_part(x, count)           count < WIDTH elements and then zeros
  *   vec_store_part(out, v, count)     count < WIDTH elements; neither touches memory past them
+ *   vec_shuffle(v, lanes)             v[lanes[i]] in lane i, with lanes[i] taken modulo WIDTH
  *   vec_from_floats(floats)           exact
  *   widen_i8, widen_u16, widen_f16    WIDTH elements of memory as 32-bit lanes
  *   store_f16(out, floats)            WIDTH elements, each rounded to nearest */
@@ -121,11 +122,15 @@ ALWAYS_INLINE Vec vec_select(Mask mask, Vec yes, Vec no) {
 
 #include ISA_HEADER
 
+ALWAYS_INLINE Vec vec_lane_numbers(void) {
+    static const Real numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vec_load(numbers);
+}
+
 /* Loads count < WIDTH elements. The other lanes copy the first, so that padding never sends a
  * formula down its slow path. */
 ALWAYS_INLINE Vec vec_load_padded(const Real *x, size_t count) {
-    static const Real lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    Mask wanted = vec_load(lane_numbers) < (Real)(int)count;
+    Mask wanted = vec_lane_numbers() < (Real)(int)count;
     return vec_select(wanted, vec_load_part(x, count), vec_broadcast(real_load(x)));
 }
 

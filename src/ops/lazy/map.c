@@ -78,9 +78,9 @@ static Array *run_step(const Step *step, Array *out) {
     Location in[TRACKS];
     for (int i = 0; i < step->count; i++)
         in[i] = location_of(step->in[i], out->count);
-    TileProgram *program = tile_program_new(1);
+    TileProgram *program = tile_program_new(1, out->count);
     tile_program_add(program, step, out->shape, in, location_of_result(out));
-    tile_program_finish(program);
+    tile_program_finish(program, (Sink){0});
     tile_program_run(program, out->count);
     return out;
 }

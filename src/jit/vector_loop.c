@@ -36,12 +36,11 @@ typedef struct LoopCache {
 } LoopCache;
 
 static const VectorTarget *target_in_use(void) {
-    static const VectorTarget *const targets[] = {
-#ifndef AVX512_IS_EMULATED
-        &avx512_vectors,
-#endif
-        &avx2_vectors, &neon_vectors};
+    static const VectorTarget *const targets[] = {&avx512_vectors, &avx2_vectors, &neon_vectors};
     const char *isa = kernel_isa();
+#ifdef AVX512_IS_EMULATED
+    isa = strcmp(isa, "avx512") == 0 ? "avx2" : isa;
+#endif
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (strcmp(isa, targets[i]->name) == 0)
             return targets[i];

@@ -1,14 +1,18 @@
-/* Fusion changes no bit: seeded programs are run with it and without, on several thread counts
- * and on every instruction set. It also computes and stores no more than it promises. */
+/* Fusion changes no bit: seeded programs are run without it, by the tile executor and as compiled
+ * loops, on several thread counts and on every instruction set. It also computes and stores no more
+ * than it promises. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "../harness/check.h"
+#include "base/compiling.h"
 #include "base/memory.h"
 #include "base/pool.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/layout.h"
+#include "ops/lazy/map.h"
 #include "ops/lazy/pending.h"
 #include "ops/reduce.h"
 #include "ops/scan.h"
@@ -199,31 +203,126 @@ static uint64_t run_script(uint64_t seed, Dim rows, Dim columns) {
     return script.digest;
 }
 
+/* Long expressions of cheap steps, on special values at odd addresses */
+
+enum { TERMS = 40 };
+
+static double special_value(Script *script) {
+    static const double values[] = {0,         -0.0,       1,         INFINITY, NAN,
+                                    0x1p-1074, 0x1.8p-130, 0x1.8p-24, 65520,    0x1.ffffp127,
+                                    0x1.01p0,  0x1.03p0,   0x1.002p0, 0x1p300};
+    if (pick(script, 8))
+        return ((double)pick(script, 601) - 300) / 100;
+    return (pick(script, 2) ? 1 : -1) * values[pick(script, COUNT_OF(values))];
+}
+
+/* A NaN whose low bits would carry, if it were rounded as a number. */
+static void plant_full_nan(void *elements, DType dtype) {
+    if (dtype_class(dtype) == CLASS_FLOAT)
+        memset(elements, 0xff, dtype_size(dtype));
+}
+
+static Array *unaligned(Script *script, DType dtype, Shape shape) {
+    size_t count = shape_count(shape), skipped = pick(script, 8);
+    Array *lender = array_new(I8, SHAPE((Dim)(count * dtype_size(dtype) + skipped)));
+    char *elements = (char *)array_write(lender) + skipped;
+    for (size_t i = 0; i < count; i++)
+        element_set(elements, dtype, i, special_value(script));
+    if (count > 1)
+        plant_full_nan(element_address(elements, dtype, pick(script, count)), dtype);
+    return array_borrowed(dtype, shape, elements, &lender->object);
+}
+
+static Array *cheap_step(Script *script, Array *a, Array *b, Array *c) {
+    static const MapKind kinds[] = {
+        MAP_NEG,   MAP_ABS,   MAP_SQUARE,     MAP_SQRT,       MAP_RELU,          MAP_SIGN,
+        MAP_ISNAN, MAP_FLOOR, MAP_CEIL,       MAP_ADD,        MAP_SUB,           MAP_MUL,
+        MAP_DIV,   MAP_FMA,   MAP_QUOTIENT,   MAP_MAXIMUM,    MAP_MINIMUM,       MAP_GREATER,
+        MAP_LESS,  MAP_EQUAL, MAP_WHERE,      MAP_LESS_EQUAL, MAP_GREATER_EQUAL, MAP_CLIP,
+        MAP_GATE,  MAP_SCALE, MAP_SCALE_BOTH, MAP_ADD,        MAP_MUL,           MAP_TANH};
+    MapKind kind = kinds[pick(script, COUNT_OF(kinds))];
+    DType real = script->variable[0]->dtype;
+    Form form = array_form(script->variable[0]);
+    Array *y = map_arrays(kind, real, (Array *[]){a, b, c}, (size_t)map_arity(kind), form);
+    return pick(script, 6) ? y
+                           : tensor_cast(y, (DType[]){BOOL, BF16, F16, F32, F64}[pick(script, 5)]);
+}
+
+static Array *any_term(Script *script, Array *const *term, size_t count) {
+    const Dim *dim = script->variable[0]->shape.dim;
+    DType real = script->variable[0]->dtype;
+    if (pick(script, 5))
+        return term[pick(script, count)];
+    if (pick(script, 4) == 0)
+        return unaligned(script, real, SCALAR_SHAPE);
+    size_t kept = 1 + pick(script, 6);
+    return unaligned(script, real,
+                     SHAPE(kept & 4 ? dim[0] : 1, kept & 2 ? dim[1] : 1, kept & 1 ? dim[2] : 1));
+}
+
+/* Adding the terms up at the end keeps many alive at once. A NaN in one does not hide the rest. */
+static Array *cheap_expression(Script *script) {
+    Mark mark = temporaries_mark();
+    Array *term[TERMS], *zero = array_number(0), *model = script->variable[0];
+    size_t count = 3 + pick(script, pick(script, 2) ? TERMS - 3 : 4);
+    term[0] = model;
+    term[1] = unaligned(script, (DType[]){BOOL, BF16, F16, F32, model->dtype}[pick(script, 5)],
+                        model->shape);
+    for (size_t i = 2; i < count; i++) {
+        Array *a = any_term(script, term, i), *b = any_term(script, term, i);
+        term[i] = cheap_step(script, a, b, any_term(script, term, i));
+    }
+    Array *total = term[count - 1];
+    for (size_t i = pick(script, 2) ? count - 1 : 0; i-- > 0;)
+        total = tensor_add(tensor_binary(MAP_GATE, term[i], term[i]),
+                           tensor_where(tensor_unary(MAP_ISNAN, total), zero, total));
+    return temporaries_keep(mark, total);
+}
+
+static Array *finite_part(Array *x) {
+    Array *is_small = tensor_binary(MAP_LESS, tensor_unary(MAP_ABS, x), array_number(100));
+    return tensor_where(is_small, x, array_number(0.1));
+}
+
+static uint64_t run_cheap_steps(uint64_t seed, Dim rows, Dim columns) {
+    Script script = {.state = seed};
+    Mark mark = temporaries_mark();
+    script.variable[0] = unaligned(&script, pick(&script, 2) ? F32 : F64, SHAPE(2, rows, columns));
+    observe(&script, cheap_expression(&script));
+    for (int i = 0; i < 2; i++) {
+        Array *x = finite_part(cheap_expression(&script));
+        observe(&script, tensor_sum(x, (Reduction){.axes = 1 + pick(&script, 7)}));
+    }
+    temporaries_cut(mark);
+    return script.digest;
+}
+
 /* The last instruction set is the best, and so is left in use. */
-static void check_script(Dim rows, Dim columns) {
+static void check_script(uint64_t (*run)(uint64_t, Dim, Dim), Dim rows, Dim columns) {
     static const size_t thread_counts[] = {1, 2, 7};
     uint64_t seed = random_bits();
+    runtime()->compiling.mode = COMPILE_NEVER;
     fusion_set_threshold(SIZE_MAX);
     pool_set_threads(1);
-    uint64_t expected = run_script(seed, rows, columns);
+    uint64_t expected = run(seed, rows, columns);
 
     fusion_set_threshold(MIN_LAZY);
-    for (size_t i = 0; i < COUNT_OF(thread_counts); i++) {
-        pool_set_threads(thread_counts[i]);
-        CHECK(run_script(seed, rows, columns) == expected, "%d by %d on %zu threads", (int)rows,
-              (int)columns, thread_counts[i]);
-    }
     for (size_t i = 0; kernel_isa_available(i); i++) {
         kernel_pick_isa(kernel_isa_available(i));
-        if (kernel_isa_available(i + 1))
-            CHECK(run_script(seed, rows, columns) == expected, "%d by %d on %s", (int)rows,
-                  (int)columns, kernel_isa());
+        for (int compiles = 0; compiles < (i ? 2 : 1); compiles++) {
+            runtime()->compiling.mode = compiles ? COMPILE_ALWAYS : COMPILE_NEVER;
+            pool_set_threads(thread_counts[random_below(COUNT_OF(thread_counts))]);
+            CHECK(run(seed, rows, columns) == expected, "%d by %d on %zu threads of %s, %s",
+                  (int)rows, (int)columns, pool_threads(), kernel_isa(),
+                  compiles ? "compiled" : "executed");
+        }
     }
+    runtime()->compiling.mode = COMPILE_WHEN_HOT;
 }
 
 static void small_programs_keep_their_bits(void) {
     for (int i = 0; i < 60; i++)
-        check_script(4 + (Dim)random_below(20), 33 + (Dim)random_below(40));
+        check_script(run_script, 4 + (Dim)random_below(20), 33 + (Dim)random_below(40));
 }
 
 /* These cross the edges of tiles, strips and blocks along each axis. */
@@ -231,7 +330,48 @@ static void large_programs_keep_their_bits(void) {
     static const Dim shapes[][2] = {{4200, 3}, {2, 8300}, {37, 300}, {9, 2100},
                                     {9000, 1}, {70, 128}, {128, 96}, {3, 384}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        check_script(shapes[i][0], shapes[i][1]);
+        check_script(run_script, shapes[i][0], shapes[i][1]);
+}
+
+static void cheap_steps_keep_their_bits(void) {
+    static const Dim shapes[][2] = {{3, 4200}, {70, 64}, {40, 100}, {1500, 3}, {5, 1101}, {9, 528}};
+    for (int i = 0; i < 300; i++)
+        check_script(run_cheap_steps, 1 + (Dim)random_below(4), 65 + (Dim)random_below(40));
+    for (int i = 0; i < 60; i++)
+        check_script(run_cheap_steps, 65 + (Dim)random_below(20), 1 + (Dim)random_below(20));
+    for (size_t i = 0; i < 5 * COUNT_OF(shapes); i++)
+        check_script(run_cheap_steps, shapes[i / 5][0], shapes[i / 5][1]);
+}
+
+/* How many loops are compiled for that many sums of so many elements. */
+static size_t loops_compiled(MapKind kind, Dim elements, int sums) {
+    char *text = NULL;
+    size_t length = 0, loops = 0;
+    runtime()->compiling.dump = open_memstream(&text, &length);
+    for (int i = 0; i < sums; i++) {
+        Mark mark = temporaries_mark();
+        Array *x = tensor_unary(MAP_CEIL, array_filled(F64, SHAPE(elements + i), i));
+        tensor_sum(tensor_binary(kind, x, array_number(i + 0.1)), (Reduction){.axes = 1});
+        temporaries_cut(mark);
+    }
+    fclose(runtime()->compiling.dump);
+    runtime()->compiling.dump = NULL;
+    for (const char *at = text; (at = strstr(at, "kernel in f64")); at++)
+        loops++;
+    free(text);
+    return loops;
+}
+
+static void only_large_or_repeated_work_is_compiled_and_only_once(void) {
+    size_t once = kernel_isa_available(1) ? 1 : 0;
+    fusion_set_threshold(MIN_LAZY);
+    CHECK(loops_compiled(MAP_SUB, 5000, 3) == 0, "a little work was compiled");
+    CHECK(loops_compiled(MAP_SUB, 5000, 200) == once, "repeated work");
+    CHECK(loops_compiled(MAP_SUB, 1 << 20, 1) == 0, "a new size was compiled anew");
+    CHECK(loops_compiled(MAP_ADD, 1 << 20, 1) == once, "large work");
+    runtime()->compiling.mode = COMPILE_NEVER;
+    CHECK(loops_compiled(MAP_MUL, 1 << 20, 1) == 0, "compiling was not off");
+    runtime()->compiling.mode = COMPILE_WHEN_HOT;
 }
 
 enum { LARGE = 1 << 18, LARGE_BYTES = LARGE * sizeof(double) };
@@ -322,6 +462,8 @@ static void writes_copy_a_held_operand_once(void) {
 }
 
 int main(void) {
+    RUN(only_large_or_repeated_work_is_compiled_and_only_once);
+    RUN(cheap_steps_keep_their_bits);
     RUN(small_programs_keep_their_bits);
     RUN(large_programs_keep_their_bits);
     RUN(a_reduction_stores_nothing_until_it_is_repeated);

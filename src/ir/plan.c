@@ -43,6 +43,21 @@ typedef struct Plan {
     PlanEntry entries[PLAN_CAPACITY]; /* operands first, so the root is last */
 } Plan;
 
+static size_t size_of_operand(const Step *step, int i) {
+    const Pending *pending = pending_of(step->in[i]);
+    return pending ? pending->size : 0;
+}
+
+/* The largest operand is computed first, as in Sethi and Ullman's order. That leaves cheap steps
+ * next to their readers, where one loop can take them together. */
+static int largest_operand(const Step *step) {
+    int largest = 0;
+    for (int i = 1; i < step->count; i++)
+        if (size_of_operand(step, i) > size_of_operand(step, largest))
+            largest = i;
+    return largest;
+}
+
 /* Adds x after its operands, unless it is there already. Returns NULL once the plan is full. */
 static PlanEntry *collect(Plan *plan, Array *x) {
     for (size_t i = 0; i < plan->count; i++)
@@ -51,9 +66,11 @@ static PlanEntry *collect(Plan *plan, Array *x) {
 
     PlanEntry entry = {.array = x, .pending = pending_of(x)};
     const Step *step = entry.pending ? &entry.pending->step : &(Step){0};
-    for (int i = 0; i < step->count; i++)
+    for (int first = largest_operand(step), turn = 0; turn < step->count; turn++) {
+        int i = (first + turn) % step->count;
         if (step->in[i]->count == x->count && !(entry.operand[i] = collect(plan, step->in[i])))
             return NULL;
+    }
     if (plan->count == PLAN_CAPACITY)
         return NULL;
     PlanEntry *added = &plan->entries[plan->count++];

@@ -15,23 +15,33 @@ enum {
     CALLS_PER_STEP = TRACKS + 2, /* a conversion for each operand, the kernel, and one more */
     MAX_REGISTERS = 256,
     UNPICKED = UINT16_MAX,
-    FEWEST_COMPILED = 2048, /* elements. Fewer are done before their loop could be looked up. */
+    LOOP_SPEEDUP = 3, /* of a compiled step over a kernel call */
+    MOST_STREAMS = 32,
+    UNCACHED_BYTES = 24 << 20, /* of all the streams together */
+    FEWEST_COMPILED = 2048,    /* elements. Fewer are done before their loop could be looked up. */
 };
 
 struct TileProgram {
-    size_t elements, count, registers, cost;
+    size_t elements, count, registers;
     size_t widest; /* bytes in an element */
     Sink sink;
+    size_t passes;  /* over a tile: its loops, and the instructions outside them */
+    size_t streams; /* arrays that are worth prefetching */
+    const Location *stream[MOST_STREAMS];
     Instruction code[];
 };
 
-size_t step_cost(const Step *step) {
+static size_t map_cost(MapKind kind) {
     static const uint8_t costs[] = {
 #define PRIMITIVE(NAME, name, arity, cost, ...) [MAP_##NAME] = (cost),
 #define FUNCTION PRIMITIVE
 #include "kernel/elementwise.inc"
     };
-    return step->kind == STEP_MAP ? costs[step->map] : 1;
+    return costs[kind];
+}
+
+size_t step_cost(const Step *step) {
+    return step->kind == STEP_MAP ? map_cost(step->map) : 1;
 }
 
 Location location_of(const Array *x, size_t count) {
@@ -116,7 +126,6 @@ static const Walk *broadcasting_walk(const Step *step, Shape shape, const Locati
 
 Location tile_program_add(TileProgram *program, const Step *step, Shape shape, const Location *in,
                           Location out) {
-    program->cost += step_cost(step);
     if (step->kind == STEP_CONVERT)
         return add_conversion(program, in[0], out);
 
@@ -165,6 +174,35 @@ static void allocate_registers(TileProgram *program) {
     }
 }
 
+static size_t cost_of(const TileProgram *program) {
+    size_t executed = 0, compiled = 0;
+    for (const Instruction *at = program->code; at < program->code + program->count; at++)
+        *(at->loop ? &compiled : &executed) += at->action == MAP ? map_cost(at->kind) : 1;
+    return executed + ceil_div(compiled, LOOP_SPEEDUP);
+}
+
+static void add_stream(TileProgram *program, const Location *location) {
+    for (size_t i = 0; i < program->streams; i++)
+        if (program->stream[i]->data == location->data)
+            return;
+    if (location->data && !location->is_broadcast && program->streams < MOST_STREAMS)
+        program->stream[program->streams++] = location;
+}
+
+/* Prefetching slows a program whose arrays are in the cache, or that makes only one pass. */
+static void find_streams(TileProgram *program) {
+    for (const Instruction *at = program->code; at < program->code + program->count; at++) {
+        for (int i = 0; i < at->count; i++)
+            add_stream(program, &at->in[i]);
+        add_stream(program, &at->out);
+    }
+    size_t bytes = 0;
+    for (size_t i = 0; i < program->streams; i++)
+        bytes += program->elements * dtype_size(program->stream[i]->dtype);
+    if (bytes < UNCACHED_BYTES || program->passes == 1)
+        program->streams = 0;
+}
+
 size_t tile_program_finish(TileProgram *program, Sink sink) {
     for (size_t index = 0; index < program->count; index++)
         program->code[index].kernels = kernels_for(program->code[index].real);
@@ -172,7 +210,10 @@ size_t tile_program_finish(TileProgram *program, Sink sink) {
         tile_loops_compile(program->code, program->count, program->elements, sink);
     program->sink = sink;
     allocate_registers(program);
-    return program->cost;
+    for (size_t index = 0; index < program->count; index++)
+        program->passes += !program->code[index].loop || program->code[index].loop->first == index;
+    find_streams(program);
+    return cost_of(program);
 }
 
 bool tile_program_adds(const TileProgram *program) {
@@ -196,8 +237,8 @@ static void map_patches(const Instruction *instruction, const ProgramTile *tile)
                                  .row_step = rows->stride[i],
                                  .repeats = !columns->stride[i]};
         }
-        kernel(element_address(tile_address(&instruction->out, tile), real, done), stream, patch.rows,
-               patch.columns);
+        kernel(element_address(tile_address(&instruction->out, tile), real, done), stream,
+               patch.rows, patch.columns);
         done += patch.rows * patch.columns;
     }
 }
@@ -222,9 +263,7 @@ ALWAYS_INLINE void execute(const Instruction *instruction, const ProgramTile *ti
 /* Whether the program is one pass that keeps nothing in the cache, and so needs no tiles. */
 static bool is_one_pass(const TileProgram *program) {
     const TileLoop *loop = program->code[0].loop;
-    if (!loop)
-        return program->count == 1;
-    return loop->end == program->count && loop->spreads == 0 && program->registers == 0;
+    return program->passes == 1 && program->registers == 0 && (!loop || loop->spreads == 0);
 }
 
 /* A tile that ends inside a row of a sum ends after its last lane. */
@@ -232,6 +271,18 @@ static size_t tile_length(const TileProgram *program, size_t done, size_t longes
     if (program->sink.kind != ROW_SUMS || program->sink.length % SUM_LANES == 0)
         return longest;
     return longest - (done + longest) % program->sink.length % SUM_LANES;
+}
+
+/* Only one pass of a tile reads each stream, so memory would be idle during the others. Instead a
+ * part of the next tile is fetched after every pass. */
+ALWAYS_INLINE void prefetch(const TileProgram *program, const ProgramTile *tile, size_t pass) {
+    size_t share = tile->count / program->passes, first = tile->begin + tile->count + pass * share;
+    for (size_t i = 0; i < program->streams && first + share <= program->elements; i++) {
+        const Location *stream = program->stream[i];
+        const char *start = element_address(stream->data, stream->dtype, first);
+        for (size_t byte = 0; byte < share * dtype_size(stream->dtype); byte += CACHE_LINE)
+            __builtin_prefetch(start + byte);
+    }
 }
 
 /* Registers start on pages, as large arrays do, to avoid 4K aliasing: a load waits for an earlier
@@ -250,13 +301,15 @@ static void run_tiles(const TileProgram *program, size_t begin, size_t count, vo
         tile.count = count - done <= longest ? count - done : tile_length(program, done, longest);
         tile.room = room ? element_address(room, dtype, done) : NULL;
         tile.summed = done;
-        for (size_t i = 0; i < program->count;) {
+        for (size_t i = 0, pass = 0; i < program->count;) {
             const TileLoop *loop = program->code[i].loop;
             if (loop)
                 tile_loop_run(loop, &tile);
             else
                 execute(&program->code[i], &tile);
             i = loop ? loop->end : i + 1;
+            if (program->streams > 0)
+                prefetch(program, &tile, pass++);
         }
     }
 }
@@ -289,5 +342,5 @@ static void run_strips(void *job, size_t begin, size_t end) {
 
 void tile_program_run(const TileProgram *program, size_t count) {
     ProgramRun run = {.program = program, .count = count};
-    pool_for(run_strips, &run, ceil_div(count, STRIP), STRIP * program->cost);
+    pool_for(run_strips, &run, ceil_div(count, STRIP), STRIP * cost_of(program));
 }

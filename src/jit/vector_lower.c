@@ -7,6 +7,8 @@
 
 enum { NODES_PER_STEP = 16 };
 
+static const uint64_t BF16_BITS = 0xffff0000;
+
 static bool is_same_node(const VectorNode *a, const VectorNode *b) {
     return a->kind == b->kind && a->op == b->op && a->bits == b->bits &&
            memcmp(a->in, b->in, sizeof a->in) == 0;
@@ -85,17 +87,58 @@ static int sign(VectorCode *code, int a) {
                   binary(code, VECTOR_SUB, above, one_if(code, VECTOR_IF_GREATER, zero, a)));
 }
 
-static int nearest_bf16(VectorCode *code, int a) {
-    int x = if_nan(code, a, number(code, NAN), a), high = unary(code, VECTOR_HIGH_HALF, x);
+static int canonical(VectorCode *code, int a) {
+    return if_nan(code, a, number(code, NAN), a);
+}
+
+static bool is_bf16(const VectorCode *code, int a) {
+    const VectorNode *node = &code->node[a];
+    return node->kind == NODE_COMPUTE &&
+           (node->op == VECTOR_FROM_BF16 ||
+            (node->op == VECTOR_AND && code->node[node->in[1]].bits == BF16_BITS));
+}
+
+static bool is_arithmetic(VectorOp op) {
+    return op == VECTOR_ADD || op == VECTOR_SUB || op == VECTOR_MUL || op == VECTOR_DIV;
+}
+
+/* The same value, with no NaN whose low 16 bits could carry. The NaN of an arithmetic instruction
+ * is an operand's or the default one, so if its operands are bf16 or loop invariants, the test for
+ * NaN moves out of the loop. */
+static int with_short_nans(VectorCode *code, int a) {
+    VectorNode node = code->node[a];
+    if (node.kind != NODE_COMPUTE || !is_arithmetic(node.op))
+        return canonical(code, a);
+    for (int i = 0; i < node.count; i++) {
+        if (is_bf16(code, node.in[i]))
+            continue;
+        if (code->node[node.in[i]].frequency == EACH_COLUMN)
+            return canonical(code, a);
+        node.in[i] = canonical(code, node.in[i]);
+    }
+    return append(code, node);
+}
+
+static int nearest_bf16(VectorCode *code, int x) {
+    int high = unary(code, VECTOR_HIGH_HALF, x);
     int odd = binary(code, VECTOR_AND, high, bits(code, 1));
     int biased = binary(code, VECTOR_ADD_BITS, x, bits(code, 0x7fff));
     int carried = binary(code, VECTOR_ADD_BITS, biased, odd);
-    return binary(code, VECTOR_AND, carried, bits(code, 0xffff0000));
+    return binary(code, VECTOR_AND, carried, bits(code, BF16_BITS));
 }
 
 bool loop_can_map(MapKind kind, DType real) {
     static const bool is_lowered[MAP_COUNT] = {
-[MAP_NEG] = true, [MAP_ABS] = true, [MAP_SQUARE] = true, [MAP_SQRT] = true, [MAP_RELU] = true, [MAP_SIGN] = true, [MAP_ISNAN] = true, [MAP_FLOOR] = true, [MAP_CEIL] = true, [MAP_ADD] = true, [MAP_SUB] = true, [MAP_MUL] = true, [MAP_DIV] = true, [MAP_FMA] = true, [MAP_QUOTIENT] = true, [MAP_MAXIMUM] = true, [MAP_MINIMUM] = true, [MAP_GREATER] = true, [MAP_GREATER_EQUAL] = true, [MAP_LESS] = true, [MAP_LESS_EQUAL] = true, [MAP_EQUAL] = true, [MAP_WHERE] = true, [MAP_CLIP] = true, [MAP_GATE] = true, [MAP_SCALE] = true, [MAP_SCALE_BOTH] = true, };
+        [MAP_NEG] = true,           [MAP_ABS] = true,     [MAP_SQUARE] = true,
+        [MAP_SQRT] = true,          [MAP_RELU] = true,    [MAP_SIGN] = true,
+        [MAP_ISNAN] = true,         [MAP_FLOOR] = true,   [MAP_CEIL] = true,
+        [MAP_ADD] = true,           [MAP_SUB] = true,     [MAP_MUL] = true,
+        [MAP_DIV] = true,           [MAP_FMA] = true,     [MAP_QUOTIENT] = true,
+        [MAP_MAXIMUM] = true,       [MAP_MINIMUM] = true, [MAP_GREATER] = true,
+        [MAP_GREATER_EQUAL] = true, [MAP_LESS] = true,    [MAP_LESS_EQUAL] = true,
+        [MAP_EQUAL] = true,         [MAP_WHERE] = true,   [MAP_CLIP] = true,
+        [MAP_GATE] = true,          [MAP_SCALE] = true,   [MAP_SCALE_BOTH] = true,
+    };
     return is_lowered[kind] || (real == F32 && (kind == MAP_AS_F16 || kind == MAP_AS_BF16));
 }
 
@@ -123,7 +166,7 @@ static int lower_map(VectorCode *code, MapKind kind, int a, int b, int c) {
     case MAP_AS_F16:
         return unary(code, VECTOR_FROM_F16, unary(code, VECTOR_TO_F16, a));
     case MAP_AS_BF16:
-        return nearest_bf16(code, a);
+        return nearest_bf16(code, with_short_nans(code, a));
     case MAP_ADD:
         return binary(code, VECTOR_ADD, a, b);
     case MAP_SUB:
@@ -133,8 +176,9 @@ static int lower_map(VectorCode *code, MapKind kind, int a, int b, int c) {
     case MAP_DIV:
         return binary(code, VECTOR_DIV, a, b);
     case MAP_FMA:
-        return append(code, (VectorNode){
-                                .kind = NODE_COMPUTE, .op = VECTOR_FMA, .count = 3, .in = {a, b, c}});
+        return append(
+            code,
+            (VectorNode){.kind = NODE_COMPUTE, .op = VECTOR_FMA, .count = 3, .in = {a, b, c}});
     case MAP_QUOTIENT:
         return unary(code, VECTOR_TRUNC, binary(code, VECTOR_DIV, a, b));
     case MAP_MAXIMUM:
@@ -182,7 +226,7 @@ static int narrowed(VectorCode *code, int a, DType dtype) {
     if (dtype == code->real)
         return a;
     if (dtype == BF16)
-        return unary(code, VECTOR_TO_BF16, nearest_bf16(code, a));
+        return unary(code, VECTOR_TO_BF16, nearest_bf16(code, canonical(code, a)));
     if (dtype != BOOL)
         return unary(code, dtype == F16 ? VECTOR_TO_F16 : VECTOR_TO_F32, a);
     int one = number(code, 1);

@@ -5,7 +5,7 @@
 #include "jit/vector_target.h"
 
 /* General registers. The arguments come first. */
-enum { OPERANDS, ROWS, COLUMNS, SPILLS, COLUMN, TAIL_START, POINTER, OFFSET };
+enum { OPERANDS, ROWS, COLUMNS, SPILLS, COLUMN, LIMIT, POINTER, OFFSET };
 
 enum { REGISTERS = 23, SPARE = REGISTERS };
 enum { IF_UNEQUAL = 1, IF_NOT_BELOW = 2, IF_BELOW = 3 };
@@ -103,7 +103,8 @@ static void compute(const VectorAssembler *as, VectorOp op, int out, const int *
 
 static void access_field(const VectorAssembler *as, uint32_t opcode, unsigned reg, size_t operand,
                          size_t field) {
-    arm_access(as->code, opcode, 3, reg, OPERANDS, (int32_t)(operand * sizeof(LoopOperand) + field));
+    arm_access(as->code, opcode, 3, reg, OPERANDS,
+               (int32_t)(operand * sizeof(LoopOperand) + field));
 }
 
 /* Gives the register that holds the address, but for its offset. */
@@ -157,31 +158,28 @@ static void branch_back(const VectorAssembler *as, unsigned condition, size_t to
     code_put(as->code, branch(condition, as->code->length, to), 4);
 }
 
-static void enter(const VectorAssembler *as, size_t stride) {
-    arm_constant(as->code, OFFSET, -(int64_t)stride);
-    arm_put(as->code, 0x8a000000, TAIL_START, COLUMNS, OFFSET); /* and */
-}
-
 static size_t open_rows(const VectorAssembler *as) {
-    return as->code->length;
+    size_t top = as->code->length;
+    arm_constant(as->code, COLUMN, 0);
+    return top;
 }
 
-static void compare_column(const VectorAssembler *as, bool is_tail) {
-    arm_put(as->code, 0xeb000000, ARM_ZERO, COLUMN, is_tail ? COLUMNS : TAIL_START);
+static void compare_column(const VectorAssembler *as) {
+    arm_put(as->code, 0xeb000000, ARM_ZERO, COLUMN, LIMIT);
 }
 
 /* The last word is for the branch that skips the loop. */
-static size_t open_columns(const VectorAssembler *as, bool is_tail) {
-    if (!is_tail)
-        arm_constant(as->code, COLUMN, 0);
-    compare_column(as, is_tail);
+static size_t open_columns(const VectorAssembler *as, size_t stride, UNUSED bool is_tail) {
+    arm_constant(as->code, LIMIT, -(int64_t)stride);
+    arm_put(as->code, 0x8a000000, LIMIT, COLUMNS, LIMIT); /* and */
+    compare_column(as);
     code_put(as->code, 0, 4);
     return as->code->length;
 }
 
-static void close_columns(const VectorAssembler *as, size_t opened, bool is_tail, size_t stride) {
+static void close_columns(const VectorAssembler *as, size_t opened, size_t stride) {
     arm_add_constant(as->code, COLUMN, COLUMN, (int64_t)stride);
-    compare_column(as, is_tail);
+    compare_column(as);
     branch_back(as, IF_BELOW, opened);
     uint32_t skip = branch(IF_NOT_BELOW, opened - sizeof skip, as->code->length);
     memcpy(as->code->bytes + opened - sizeof skip, &skip, sizeof skip);
@@ -208,7 +206,6 @@ const VectorTarget neon_vectors = {.name = "neon",
                                    .broadcast = broadcast,
                                    .load = load,
                                    .store = store,
-                                   .enter = enter,
                                    .open_rows = open_rows,
                                    .open_columns = open_columns,
                                    .close_columns = close_columns,

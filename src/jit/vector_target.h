@@ -78,12 +78,11 @@ typedef struct VectorTarget {
     void (*load)(const VectorAssembler *as, int out, VectorAddress from);
     void (*store)(const VectorAssembler *as, int value, VectorAddress to);
 
-    /* A row has a main loop over its first columns, `stride` at a time, and a tail for the rest.
-     * Opening a loop gives a position in the code, for closing it. */
-    void (*enter)(const VectorAssembler *as, size_t stride);
+    /* Each loop over columns goes on where the last stopped. It takes whole strides, each a power
+     * of two, or else the tail. Opening a loop gives a position in the code, for closing it. */
     size_t (*open_rows)(const VectorAssembler *as);
-    size_t (*open_columns)(const VectorAssembler *as, bool is_tail);
-    void (*close_columns)(const VectorAssembler *as, size_t opened, bool is_tail, size_t stride);
+    size_t (*open_columns)(const VectorAssembler *as, size_t stride, bool is_tail);
+    void (*close_columns)(const VectorAssembler *as, size_t opened, size_t stride);
     void (*next_row)(const VectorAssembler *as, size_t operand);
     void (*close_rows)(const VectorAssembler *as, size_t opened); /* and returns */
 } VectorTarget;

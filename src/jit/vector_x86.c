@@ -6,7 +6,7 @@
 #include "jit/x86.h"
 
 /* The arguments come first. RAX and R10 are scratch. */
-enum { OPERANDS = RDI, ROWS = RSI, COLUMNS = RDX, SPILLS = RCX, COLUMN = R8, TAIL_START = R9 };
+enum { OPERANDS = RDI, ROWS = RSI, COLUMNS = RDX, SPILLS = RCX, COLUMN = R8, LIMIT = R9 };
 enum { TEST_MASK = 1, TAIL_MASK = 2 };
 
 /* General opcodes, and the extensions of those that take a constant. */
@@ -31,7 +31,8 @@ static int spare(const VectorAssembler *as) {
     return as->target->registers;
 }
 
-static void put_evex(CodeBuffer *code, Encoding form, unsigned reg, unsigned second, X86Operand rm) {
+static void put_evex(CodeBuffer *code, Encoding form, unsigned reg, unsigned second,
+                     X86Operand rm) {
     unsigned x = rm.is_memory ? rm.index >> 3 : rm.base >> 4;
     unsigned high = (reg & 8) | x << 2 | (rm.base & 8) >> 2 | reg >> 4;
     unsigned length = (unsigned)form.bytes / 32;
@@ -136,7 +137,8 @@ static void choose(const VectorAssembler *as, size_t predicate, int out, const i
         binary(as, blend, out, in[3], in[2]);
         return;
     }
-    binary(as, form_66(X86_MAP_0F3A, as->real == F64 ? 0x4b : 0x4a), out, in[3], in[2]); /* vblendv */
+    binary(as, form_66(X86_MAP_0F3A, as->real == F64 ? 0x4b : 0x4a), out, in[3],
+           in[2]); /* vblendv */
     immediate(as, (size_t)spare(as) << 4);
 }
 
@@ -145,7 +147,8 @@ static void choose(const VectorAssembler *as, size_t predicate, int out, const i
 /* Narrows a 32-bit integer for each lane to 1 or 2 bytes, which hold it. */
 static void pack(const VectorAssembler *as, int reg, size_t size) {
     if (is_evex(as)) {
-        Encoding narrow = form_of(X86_PREFIX_F3, X86_MAP_0F38, size == 1 ? 0x31 : 0x33); /* vpmovd */
+        Encoding narrow =
+            form_of(X86_PREFIX_F3, X86_MAP_0F38, size == 1 ? 0x31 : 0x33); /* vpmovd */
         outward(as, sized(narrow, 4 * as->lanes), reg, reg);
         return;
     }
@@ -164,16 +167,16 @@ static void from_bool(const VectorAssembler *as, int out, int a) {
 }
 
 static void to_bool(const VectorAssembler *as, int out, int a) {
-    Encoding truncate = as->real == F64 ? packed(as, 0xe6) : form_of(X86_PREFIX_F3, X86_MAP_0F, 0x5b);
+    Encoding truncate =
+        as->real == F64 ? packed(as, 0xe6) : form_of(X86_PREFIX_F3, X86_MAP_0F, 0x5b);
     unary(as, truncate, out, a);
     pack(as, out, 1);
 }
 
 static void compute(const VectorAssembler *as, VectorOp op, int out, const int *in) {
-    static const uint8_t opcodes[] = {[VECTOR_ADD] = 0x58,  [VECTOR_SUB] = 0x5c,
-                                      [VECTOR_MUL] = 0x59,  [VECTOR_DIV] = 0x5e,
-                                      [VECTOR_AND] = 0x54,  [VECTOR_XOR] = 0x57,
-                                      [VECTOR_SQRT] = 0x51, [VECTOR_TO_F32] = 0x5a};
+    static const uint8_t opcodes[] = {
+        [VECTOR_ADD] = 0x58, [VECTOR_SUB] = 0x5c, [VECTOR_MUL] = 0x59,  [VECTOR_DIV] = 0x5e,
+        [VECTOR_AND] = 0x54, [VECTOR_XOR] = 0x57, [VECTOR_SQRT] = 0x51, [VECTOR_TO_F32] = 0x5a};
     static const uint8_t predicates[] = {
         [VECTOR_IF_GREATER] = 0x1e, [VECTOR_IF_AT_LEAST] = 0x1d, [VECTOR_IF_EQUAL] = 0};
     enum { TO_NEAREST = 0, DOWNWARD = 1, TOWARD_ZERO = 3 };
@@ -250,7 +253,8 @@ static void with_byte(const VectorAssembler *as, unsigned extension, unsigned re
 
 /* Pointers are loaded at each use, which costs a vector loop next to nothing. */
 static X86Operand locate(const VectorAssembler *as, VectorAddress address) {
-    X86Operand memory = x86_memory(address.base == IN_SPILLS ? SPILLS : RAX, (int32_t)address.offset);
+    X86Operand memory =
+        x86_memory(address.base == IN_SPILLS ? SPILLS : RAX, (int32_t)address.offset);
     if (address.base != IN_SPILLS)
         x86_general(as->code, true, MOV, RAX,
                     operand_field(address.operand, offsetof(LoopOperand, data)));
@@ -267,8 +271,8 @@ static X86Operand locate(const VectorAssembler *as, VectorAddress address) {
 
 /* vmovdqu, or under a mask the one for elements of that size. */
 static Encoding whole_move(const VectorAssembler *as, VectorAddress address, bool stores) {
-    Encoding form = sized(form_of(X86_PREFIX_F3, X86_MAP_0F, stores ? 0x7f : 0x6f),
-                      as->lanes * address.size);
+    Encoding form =
+        sized(form_of(X86_PREFIX_F3, X86_MAP_0F, stores ? 0x7f : 0x6f), as->lanes * address.size);
     if (address.is_tail) {
         form.prefix = address.size < 4 ? X86_PREFIX_F2 : X86_PREFIX_F3;
         form.w = address.size == 2 || address.size == 8;
@@ -333,13 +337,10 @@ static void jump(const VectorAssembler *as, unsigned opcode, size_t to) {
     code_put(as->code, opcode | (uint64_t)(uint32_t)(to - next) << 16, JUMP_BYTES);
 }
 
-static void enter(const VectorAssembler *as, size_t stride) {
-    x86_move(as->code, TAIL_START, COLUMNS);
-    with_byte(as, AND_BYTE, TAIL_START, -stride);
-}
-
 static size_t open_rows(const VectorAssembler *as) {
-    return as->code->length;
+    size_t top = as->code->length;
+    x86_constant(as->code, COLUMN, 0);
+    return top;
 }
 
 /* A bit for each column that is left, of which there are fewer than SUM_LANES. */
@@ -355,14 +356,11 @@ static void set_tail_mask(const VectorAssembler *as) {
             x86_register(RAX)); /* kmovw */
 }
 
-static void compare_column(const VectorAssembler *as, bool is_tail) {
-    x86_general(as->code, true, CMP, COLUMN, x86_register(is_tail ? COLUMNS : TAIL_START));
-}
-
-static size_t open_columns(const VectorAssembler *as, bool is_tail) {
+static size_t open_columns(const VectorAssembler *as, size_t stride, bool is_tail) {
+    x86_move(as->code, LIMIT, COLUMNS);
     if (!is_tail)
-        x86_constant(as->code, COLUMN, 0);
-    compare_column(as, is_tail);
+        with_byte(as, AND_BYTE, LIMIT, -stride);
+    x86_general(as->code, true, CMP, COLUMN, x86_register(LIMIT));
     jump(as, JAE, 0);
     size_t top = as->code->length;
     if (is_tail && is_evex(as))
@@ -370,9 +368,9 @@ static size_t open_columns(const VectorAssembler *as, bool is_tail) {
     return top;
 }
 
-static void close_columns(const VectorAssembler *as, size_t opened, bool is_tail, size_t stride) {
+static void close_columns(const VectorAssembler *as, size_t opened, size_t stride) {
     with_byte(as, ADD_BYTE, COLUMN, stride);
-    compare_column(as, is_tail);
+    x86_general(as->code, true, CMP, COLUMN, x86_register(LIMIT));
     jump(as, JB, opened);
     uint32_t skipped = (uint32_t)(as->code->length - opened);
     memcpy(as->code->bytes + opened - sizeof skipped, &skipped, sizeof skipped);
@@ -392,7 +390,7 @@ static void close_rows(const VectorAssembler *as, size_t opened) {
 
 #define X86_ASSEMBLER                                                                              \
     .compute = compute, .constant = constant, .broadcast = broadcast, .load = load,                \
-    .store = store, .enter = enter, .open_rows = open_rows, .open_columns = open_columns,          \
+    .store = store, .open_rows = open_rows, .open_columns = open_columns,                          \
     .close_columns = close_columns, .next_row = next_row, .close_rows = close_rows
 
 const VectorTarget avx2_vectors = {.name = "avx2", .bytes = 32, .registers = 15, X86_ASSEMBLER};

@@ -228,7 +228,7 @@ static Array *unaligned(Script *script, DType dtype, Shape shape) {
     char *elements = (char *)array_write(lender) + skipped;
     for (size_t i = 0; i < count; i++)
         element_set(elements, dtype, i, special_value(script));
-    if (count > 1)
+    if (count > 1 || pick(script, 8) == 0)
         plant_full_nan(element_address(elements, dtype, pick(script, count)), dtype);
     return array_borrowed(dtype, shape, elements, &lender->object);
 }
@@ -243,6 +243,8 @@ static Array *cheap_step(Script *script, Array *a, Array *b, Array *c) {
     MapKind kind = kinds[pick(script, COUNT_OF(kinds))];
     DType real = script->variable[0]->dtype;
     Form form = array_form(script->variable[0]);
+    if (real == F32 && pick(script, 3) == 0)
+        form.dtype = BF16;
     Array *y = map_arrays(kind, real, (Array *[]){a, b, c}, (size_t)map_arity(kind), form);
     return pick(script, 6) ? y
                            : tensor_cast(y, (DType[]){BOOL, BF16, F16, F32, F64}[pick(script, 5)]);

@@ -39,12 +39,27 @@ static void spread_by_shuffles(Real *out, Stream in, size_t rows, size_t columns
     }
 }
 
+/* How many rows come before one that starts on a vector's boundary, if any does. */
+static size_t rows_before_boundary(const Real *out, size_t columns) {
+    for (size_t rows = 0; rows < WIDTH; rows++)
+        if ((uintptr_t)(out + rows * columns) % sizeof(Vec) == 0)
+            return rows;
+    return 0;
+}
+
+static Stream after_rows(Stream in, size_t rows) {
+    in.data = (const Real *)in.data + rows * in.row_step;
+    return in;
+}
+
 void KERNEL(spread)(void *out, Stream in, size_t rows, size_t columns) {
+    Real *top = out;
     size_t done = 0;
     if (columns < WIDTH && rows >= 4 * WIDTH && in.row_step == (in.repeats ? 1 : 0)) {
-        spread_by_shuffles(out, in, rows, columns);
-        done = rows - rows % WIDTH;
-        in.data = (const Real *)in.data + done * in.row_step;
+        size_t head = rows_before_boundary(top, columns);
+        spread_by_rows(top, in, head, columns);
+        spread_by_shuffles(top + head * columns, after_rows(in, head), rows - head, columns);
+        done = rows - (rows - head) % WIDTH;
     }
-    spread_by_rows((Real *)out + done * columns, in, rows - done, columns);
+    spread_by_rows(top + done * columns, after_rows(in, done), rows - done, columns);
 }

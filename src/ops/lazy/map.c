@@ -101,8 +101,11 @@ static bool is_power_of_two(double x) {
     return fabs(frexp(x, &exponent)) == 0.5 && abs(exponent) < FLT_MAX_EXP - 2;
 }
 
-/* Strength reduction: x ^ 2 and x / 2^k become cheaper steps with the same bits. */
+/* Strength reduction: x ^ 2, x / 2^k and a scaling by a number other than 0 become cheaper steps
+ * with the same bits. */
 static void simplify(Step *step) {
+    if (step->map == MAP_SCALE && step->in[0]->count == 1 && array_get(step->in[0], 0) != 0)
+        step->map = MAP_MUL;
     if ((step->map != MAP_DIV && step->map != MAP_POW) || step->in[1]->count != 1)
         return;
     double operand = array_get(step->in[1], 0);

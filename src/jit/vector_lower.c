@@ -119,8 +119,8 @@ static int with_short_nans(VectorCode *code, int a) {
     return append(code, node);
 }
 
-static int nearest_bf16(VectorCode *code, int x) {
-    int high = unary(code, VECTOR_HIGH_HALF, x);
+static int nearest_bf16(VectorCode *code, int a) {
+    int x = with_short_nans(code, a), high = unary(code, VECTOR_HIGH_HALF, x);
     int odd = binary(code, VECTOR_AND, high, bits(code, 1));
     int biased = binary(code, VECTOR_ADD_BITS, x, bits(code, 0x7fff));
     int carried = binary(code, VECTOR_ADD_BITS, biased, odd);
@@ -166,7 +166,7 @@ static int lower_map(VectorCode *code, MapKind kind, int a, int b, int c) {
     case MAP_AS_F16:
         return unary(code, VECTOR_FROM_F16, unary(code, VECTOR_TO_F16, a));
     case MAP_AS_BF16:
-        return nearest_bf16(code, with_short_nans(code, a));
+        return nearest_bf16(code, a);
     case MAP_ADD:
         return binary(code, VECTOR_ADD, a, b);
     case MAP_SUB:
@@ -219,6 +219,8 @@ static int widened(VectorCode *code, int elements, DType dtype) {
                                            [BF16] = VECTOR_FROM_BF16,
                                            [F16] = VECTOR_FROM_F16,
                                            [F32] = VECTOR_FROM_F32};
+    if (dtype == BF16 && code->node[elements].op == VECTOR_TO_BF16)
+        return code->node[elements].in[0];
     return dtype == code->real ? elements : unary(code, conversions[dtype], elements);
 }
 
@@ -226,11 +228,19 @@ static int narrowed(VectorCode *code, int a, DType dtype) {
     if (dtype == code->real)
         return a;
     if (dtype == BF16)
-        return unary(code, VECTOR_TO_BF16, nearest_bf16(code, canonical(code, a)));
+        return unary(code, VECTOR_TO_BF16, nearest_bf16(code, a));
     if (dtype != BOOL)
         return unary(code, dtype == F16 ? VECTOR_TO_F16 : VECTOR_TO_F32, a);
     int one = number(code, 1);
     return unary(code, VECTOR_TO_BOOL, where(code, a, one, number(code, 0)));
+}
+
+/* What the body has stored need not be loaded. */
+static int loaded(VectorCode *code, VectorNode access) {
+    for (int i = code->count; i-- > 0;)
+        if (code->node[i].kind == NODE_STORE && code->node[i].operand == access.operand)
+            return code->node[i].in[0];
+    return append(code, access);
 }
 
 static int lower_step(VectorCode *code, const LoopStep *step, const int *value) {
@@ -242,7 +252,7 @@ static int lower_step(VectorCode *code, const LoopStep *step, const int *value) 
         return lower_map(code, step->kind, a, value[step->in[1]], value[step->in[2]]);
     case LOOP_LOAD:
         access.kind = NODE_LOAD;
-        return widened(code, append(code, access), step->dtype);
+        return widened(code, loaded(code, access), step->dtype);
     case LOOP_LOAD_ROW:
     case LOOP_LOAD_SCALAR:
         access.kind = NODE_BROADCAST;

@@ -345,6 +345,20 @@ static void cheap_steps_keep_their_bits(void) {
         check_script(run_cheap_steps, shapes[i / 5][0], shapes[i / 5][1]);
 }
 
+static void every_narrow_cube_keeps_its_bits(void) {
+    for (int is_f16 = 0; is_f16 < 2; is_f16++) {
+        Array *x = array_new(is_f16 ? F16 : BF16, SHAPE(UINT16_MAX + 1));
+        for (size_t i = 0; i < x->count; i++)
+            ((uint16_t *)array_write(x))[i] = (uint16_t)i;
+        fusion_set_threshold(SIZE_MAX);
+        Array *power = tensor_binary(MAP_POW, x, array_number(3));
+        fusion_set_threshold(MIN_LAZY);
+        Array *product = tensor_binary(MAP_POW, x, array_number(3));
+        for (size_t i = 0; i < x->count; i++)
+            CHECK(same_bits(array_get(product, i), array_get(power, i)), "%a", array_get(x, i));
+    }
+}
+
 /* How many loops are compiled for that many sums of so many elements. */
 static size_t loops_compiled(MapKind kind, Dim elements, int sums) {
     char *text = NULL;
@@ -466,6 +480,7 @@ static void writes_copy_a_held_operand_once(void) {
 int main(void) {
     RUN(only_large_or_repeated_work_is_compiled_and_only_once);
     RUN(cheap_steps_keep_their_bits);
+    RUN(every_narrow_cube_keeps_its_bits);
     RUN(small_programs_keep_their_bits);
     RUN(large_programs_keep_their_bits);
     RUN(a_reduction_stores_nothing_until_it_is_repeated);

@@ -132,12 +132,24 @@ static Step map_step(MapKind kind, DType real, Array *const *in, size_t count,
     return step;
 }
 
+/* An f32 holds the square of a 16-bit float exactly, so two products round its cube only once. */
+static bool is_narrow_cube(const Step *step, Form form) {
+    return step->map == MAP_POW && step->in[1]->count == 1 && array_get(step->in[1], 0) == 3 &&
+           step->in[0]->dtype == form.dtype && (form.dtype == F16 || form.dtype == BF16);
+}
+
+static Array *narrow_cube(Array *x, Form form) {
+    Array *square = map_arrays(MAP_SQUARE, F32, &x, 1, (Form){.shape = form.shape, .dtype = F32});
+    return map_arrays(MAP_MUL, F32, (Array *[]){square, x}, 2, form);
+}
+
 Array *map_arrays(MapKind kind, DType real, Array *const *in, size_t count, Form form) {
     size_t elements = shape_count(form.shape);
     if (fusion_defers(elements)) {
         Step step = map_step(kind, real, in, count, elements);
         simplify(&step);
-        return fusion_defer(step, form);
+        return is_narrow_cube(&step, form) ? narrow_cube(step.in[0], form)
+                                           : fusion_defer(step, form);
     }
     Array *out = array_new(form.dtype, form.shape);
     if (elements == 0 || (elements <= DIRECT_MOST && map_directly(kind, real, in, count, out)))

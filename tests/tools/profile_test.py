@@ -71,6 +71,13 @@ def check_interrupted(twill, statement):
     return None if is_right else f"{status} {report}"
 
 
+def check_verdicts(twill):
+    environment = {**os.environ, "TWILL_COMPILE": "1"}
+    source = "print()\nfor i in range(20000) { print(i) }\n"
+    report = run_source([twill, "run", "--profile"], source, env=environment).stderr
+    return None if re.search(r"hot code\n.* main.tw:2:1: not compiled.*: \w", report) else report
+
+
 def check_compiling_off(twill):
     environment = {**os.environ, "TWILL_COMPILE": "0"}
     report = run_source([twill, "run", "--profile"], MODEL, env=environment).stderr
@@ -85,4 +92,5 @@ def tests(build):
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
         for name, statement in STUCK.items():
             yield f"a report after Ctrl-C in a {name}", partial(check_interrupted, twill, statement)
+    yield "it says why hot code was not compiled", partial(check_verdicts, twill)
     yield "it says that compiling is off", partial(check_compiling_off, twill)

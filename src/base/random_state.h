@@ -23,6 +23,9 @@ typedef struct {
     RandomState state;
     uint64_t birth; /* when its state was last set, on the clock of TransformState */
     Lookahead uniform, normal;
+
+    /* Only in a call that is being recorded: the state at its start, as an input of the graph. */
+    struct Array *recorded_start;
 } Random;
 
 #endif

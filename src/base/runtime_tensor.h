@@ -18,9 +18,23 @@ typedef struct {
     void (*free_loops)(struct LoopCache *loops);
 } FusionState;
 
+/* The latest thing that was done which a recorded call cannot repeat, and how many there have been.
+ */
+typedef struct {
+    uint64_t count;
+    const char *verb, *object;
+} Effect;
+
 typedef struct {
     struct ReverseLevel *outermost_reverse; /* of those that have a variable */
     struct BatchLevel *innermost_batch;
+    struct RecordLevel *recorder;
+    Effect last_effect;
+
+    /* Counts by which code is found hot: of tensors made and rules run; and of the operations in
+     * the graphs that have been replayed. */
+    uint64_t operations, replayed;
+
     uint64_t clock; /* orders the births of batch levels and of generators */
 } TransformState;
 

@@ -1,5 +1,7 @@
 #include "ops/draw.h"
 
+#include <string.h>
+
 #include "ops/rule.h"
 
 /* A call has only as many sizes as its shape has axes. */
@@ -63,4 +65,49 @@ Array *tensor_draw_integers(RandomState from, IntegerRange range, DType dtype, S
 
 Array *tensor_draw_permutation(RandomState from, Dim count) {
     return apply_draw(&permutation_op, from, (IntegerRange){0}, I32, SHAPE(count));
+}
+
+typedef struct {
+    uint64_t positions;
+    int64_t kind;
+    IntegerRange range;
+    int64_t dtype;
+    Dim dim[MAX_RANK];
+} LaterDraw;
+
+static Form later_draw_shape(const OpCall *call) {
+    const LaterDraw *draw = call->attributes;
+    return (Form){.shape = attribute_shape(call, offsetof(LaterDraw, dim)),
+                  .dtype = (DType)draw->dtype};
+}
+
+static Array *later_draw_eval(const OpCall *call, Form form) {
+    const LaterDraw *draw = call->attributes;
+    RandomState from;
+    memcpy(&from, array_read(call->in[0]), sizeof from);
+    from.position += draw->positions;
+    return draw->kind == DRAW_WORD
+               ? tensor_draw_integers(from, draw->range, form.dtype, form.shape)
+               : tensor_draw(from, (DrawKind)draw->kind, form.dtype, form.shape);
+}
+
+const Op draw_after_op = {.name = "draw_after",
+                          .attributes = "positions, kind, low, high, dtype: DType, shape...",
+                          .shape = later_draw_shape,
+                          .eval = later_draw_eval,
+                          .constant = ALL_IN};
+
+Array *tensor_draw_after(Array *state, uint64_t positions, Distribution distribution, Form form) {
+    LaterDraw draw = {.positions = positions,
+                      .kind = distribution.kind,
+                      .range = distribution.range,
+                      .dtype = form.dtype};
+    for (int i = 0; i < form.shape.rank; i++)
+        draw.dim[i] = form.shape.dim[i];
+    return op_apply(&(OpCall){
+        .op = &draw_after_op,
+        .in = &state,
+        .count = 1,
+        .attributes = &draw,
+        .attribute_bytes = offsetof(LaterDraw, dim) + (size_t)form.shape.rank * sizeof(Dim)});
 }

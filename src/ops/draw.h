@@ -18,6 +18,10 @@ Array *tensor_draw_integers(RandomState from, IntegerRange range, DType dtype, S
 /* An i32 vector. count is at most INT32_MAX. */
 Array *tensor_draw_permutation(RandomState from, Dim count);
 
-extern const Op rand_op, randn_op, randint_op, permutation_op;
+/* A draw from so many positions after a state that is an operand: an i64 vector of its three
+ * fields. A permutation is not one of its distributions. */
+Array *tensor_draw_after(Array *state, uint64_t positions, Distribution distribution, Form form);
+
+extern const Op rand_op, randn_op, randint_op, permutation_op, draw_after_op;
 
 #endif

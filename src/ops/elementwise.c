@@ -101,20 +101,32 @@ static Form map_shape(const OpCall *call) {
     return (Form){.shape = shape, .dtype = result_dtype(call)};
 }
 
+/* Whether the operand is first rounded to f32, where it meets a narrow float. */
+static bool is_rounded_number(const OpCall *call, size_t i) {
+    bool is_condition = ((const MapOp *)call->op)->kind == MAP_WHERE && i == 0;
+    return is_number_or_i64(call->in[i]) && !is_condition;
+}
+
+static bool is_computed_in_f32(const OpCall *call) {
+    Precision precision = ((const MapOp *)call->op)->precision;
+    bool fits_f32 = true;
+    for (size_t i = 0; i < call->count; i++) {
+        DType dtype = call->in[i]->dtype;
+        fits_f32 &= is_rounded_number(call, i) || (dtype != I32 && dtype != I64 && dtype != F64);
+    }
+    return precision == ELEMENTARY || (precision == EXACT && fits_f32);
+}
+
 static Array *map_narrow(const OpCall *call, Form form) {
     const MapOp *op = (const MapOp *)call->op;
     Array *in[NAMED_OPERANDS];
-    bool fits_f32 = true, has_number = false;
+    bool has_number = false;
     for (size_t i = 0; i < call->count; i++) {
-        in[i] = call->in[i];
-        bool is_condition = op->kind == MAP_WHERE && i == 0;
-        if (is_number_or_i64(in[i]) && !is_condition) {
-            in[i] = array_filled(F32, SCALAR_SHAPE, array_get(in[i], 0));
-            has_number = true;
-        }
-        fits_f32 &= in[i]->dtype != I32 && in[i]->dtype != I64 && in[i]->dtype != F64;
+        bool rounds = is_rounded_number(call, i);
+        in[i] = rounds ? array_filled(F32, SCALAR_SHAPE, array_get(call->in[i], 0)) : call->in[i];
+        has_number |= rounds;
     }
-    if (op->precision == ELEMENTARY || (op->precision == EXACT && fits_f32))
+    if (is_computed_in_f32(call))
         return map_arrays(op->kind, F32, in, call->count, form);
 
     /* With a number among the operands, the result is defined as rounded to f32 first, and then
@@ -153,6 +165,15 @@ static Array *map_eval(const OpCall *call, Form form) {
             check_conversion(call->in[i], F64);
     }
     return map_reals(call, common, form);
+}
+
+bool map_kernel_of(const OpCall *call, DType result, MapKind *kind, DType *real) {
+    const MapOp *op = (const MapOp *)call->op;
+    if (call->op->eval != map_eval || result == I64 || has_i64_operand(call))
+        return false;
+    *kind = op->kind;
+    *real = dtype_real(common_dtype(call, result));
+    return *real == F64 || is_computed_in_f32(call);
 }
 
 /* Operands of one real type give that type under every Typing but MASK, and all but a STEPWISE
@@ -202,7 +223,7 @@ static Array *map_batch(const OpCall *call, Batch batch) {
 
 #define MAP_RULES                                                                                  \
     .batch = map_batch, .shape = map_shape, .eval = map_eval, .shortcut = map_shortcut,            \
-    .jvp = map_jvp
+    .jvp = map_jvp, .is_total = true
 #define MAP_OP(map, word, result, computed, ...)                                                   \
     {                                                                                              \
         .op = {.name = word, MAP_RULES, .fuses = true, __VA_ARGS__}, .kind = map,                  \
@@ -278,7 +299,8 @@ const Op cast_op = {.name = "cast",
                     .eval = cast_eval,
                     .vjp = unchanged_vjp,
                     .jvp = map_jvp,
-                    .takes_batches = true,
+.is_total = true,
+.takes_batches = true,
                     .fuses = true};
 
 static Array *cast_apply(Array *x, CastAttributes cast) {

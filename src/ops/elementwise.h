@@ -43,4 +43,8 @@ static inline Array *tensor_div(Array *a, Array *b) {
 
 extern const Op cast_op;
 
+/* Whether the call is elementwise, and comes to this: its operands are converted to *real, the
+ * kernel for *kind runs, and its results are stored in the dtype `result`. */
+bool map_kernel_of(const OpCall *call, DType result, MapKind *kind, DType *real);
+
 #endif

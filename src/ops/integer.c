@@ -17,7 +17,7 @@ void require_exact(IntegerOutcome outcome) {
 void check_elements_fit(const Array *x, DType dtype) {
     if (x->dtype != I64 || dtype == I64 || dtype == BOOL)
         return;
-    x = array_source((Array *)x); /* under vmap, that has every member */
+    x = array_of_all_members(x);
     const UnalignedI64 *elements = array_read(x);
     for (size_t i = 0; i < x->count; i++) {
         int64_t element = elements[i];

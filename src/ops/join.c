@@ -27,7 +27,8 @@ static Form join_shape(const OpCall *call) {
     return (Form){.shape = shape, .dtype = dtype};
 }
 
-static const View *place_of_piece(const JoinAttributes *join, Shape shape, size_t piece) {
+const View *place_of_piece(const OpCall *call, Shape shape, size_t piece) {
+    const JoinAttributes *join = call->attributes;
     View *view = view_whole(shape);
     view_narrow(view, (int)join->axis, join->start[piece],
                 join->start[piece + 1] - join->start[piece], 1);
@@ -39,7 +40,7 @@ static Array *join_eval(const OpCall *call, Form form) {
     for (size_t i = 0; i < call->count; i++) {
         Mark mark = temporaries_mark();
         check_elements_fit(call->in[i], form.dtype);
-        view_transfer(TRANSFER_SCATTER, place_of_piece(call->attributes, form.shape, i), NULL, out,
+        view_transfer(TRANSFER_SCATTER, place_of_piece(call, form.shape, i), NULL, out,
                       tensor_cast(call->in[i], form.dtype));
         temporaries_cut(mark);
     }
@@ -47,7 +48,7 @@ static Array *join_eval(const OpCall *call, Form form) {
 }
 
 static Array *join_vjp(const OpCall *call, Array *g, size_t operand) {
-    Selection place = {.view = place_of_piece(call->attributes, g->shape, operand)};
+    Selection place = {.view = place_of_piece(call, g->shape, operand)};
     return tensor_reshape(tensor_gather(g, place), call->in[operand]->shape);
 }
 
@@ -62,8 +63,8 @@ static Array *join_jvp(const OpCall *call, Array *const *tangent) {
 }
 
 #define JOIN_RULES                                                                                 \
-    .attributes = "axis, starts...", .shape = join_shape, .eval = join_eval, .vjp = join_vjp,      \
-    .jvp = join_jvp, .batch = axis_batch
+    .attributes = "axis, starts...", .shape = join_shape, .eval = join_eval, .is_total = true,     \
+    .vjp = join_vjp, .jvp = join_jvp, .batch = axis_batch
 
 const Op concat_op = {.name = "concat", JOIN_RULES};
 

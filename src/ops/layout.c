@@ -35,6 +35,7 @@ const Op reshape_op = {.name = "reshape",
                        .attributes = "shape...",
                        .shape = reshape_shape,
                        .eval = reshape_eval,
+                       .is_total = true,
                        .vjp = reshape_vjp,
                        .jvp = multilinear_jvp,
                        .batch = reshape_batch,
@@ -90,6 +91,7 @@ const Op broadcast_op = {.name = "broadcast",
                          .attributes = "shape...",
                          .shape = broadcast_shape,
                          .eval = broadcast_eval,
+                         .is_total = true,
                          .vjp = unchanged_vjp,
                          .jvp = multilinear_jvp,
                          .batch = broadcast_batch,
@@ -101,7 +103,7 @@ Array *tensor_broadcast(Array *x, Shape shape) {
     return op_apply(&(OpCall){.op = &broadcast_op, .in = &x, .count = 1, WITH_SHAPE(shape)});
 }
 
-static View *permuted_view(const OpCall *call) {
+View *permuted_view(const OpCall *call) {
     const Dim *order = call->attributes;
     View *whole = view_whole(call->in[0]->shape), *view = view_new(call->in[0]->shape.rank);
     for (int i = 0; i < view->rank; i++)
@@ -173,6 +175,7 @@ const Op permute_op = {.name = "permute",
                        .attributes = "order...",
                        .shape = permute_shape,
                        .eval = permute_eval,
+                       .is_total = true,
                        .vjp = permute_vjp,
                        .jvp = multilinear_jvp,
                        .batch = permute_batch};

@@ -3,6 +3,7 @@
 #define TWILL_OPS_LAYOUT_H
 
 #include "ops/op.h"
+#include "tensor/view.h"
 
 Array *tensor_reshape(Array *x, Shape shape);
 Array *tensor_unsqueeze(Array *x, int axis);
@@ -34,5 +35,8 @@ Array *tensor_repeat(Array *x, int axis, Dim times);
 Array *tensor_flip(Array *x, int axis);
 
 extern const Op reshape_op, broadcast_op, permute_op;
+
+/* How a call of permute_op reads its operand. */
+View *permuted_view(const OpCall *call);
 
 #endif

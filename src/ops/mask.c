@@ -45,7 +45,7 @@ Array *mask_positions(Array *mask) {
 }
 
 bool holds_for_any_member(Array *x) {
-    const Array *all = array_source(x);
+    const Array *all = array_of_all_members(x);
     for (size_t i = 0; i < all->count; i++)
         if (array_get(all, i) != 0)
             return true;

@@ -159,7 +159,7 @@ static Array *stop_gradient_eval(const OpCall *call, UNUSED Form form) {
 
 const Op stop_gradient_op = {.name = "stop_gradient",
                              .shape = same_form,
-                             .eval = stop_gradient_eval,
+                             .eval = stop_gradient_eval, .is_total = true,
                              .constant = ALL_IN,
                              .takes_batches = true,
                              .fuses = true,

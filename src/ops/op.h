@@ -129,6 +129,9 @@ struct Op {
     /* eval may be given swapped operands (lazy/swapped.h). For any other Op they are copied. */
     bool takes_swapped;
 
+    /* No elements make it fail, if none is an i64. So a call whose result is not used is dead. */
+    bool is_total;
+
     /* It is a write that adds its value to the target, so a value of zero need not be written. */
     bool accumulates;
 };

@@ -114,6 +114,7 @@ const Op sum_op = {.name = "sum",
                    .attributes = REDUCTION_ATTRIBUTES,
                    .shape = sum_shape,
                    .eval = sum_eval,
+                   .is_total = true,
                    .vjp = sum_vjp,
                    .jvp = multilinear_jvp,
                    .batch = reduction_batch,
@@ -156,18 +157,21 @@ static bool run_is_constant(const Array *x, size_t start, Runs runs) {
     return true;
 }
 
+bool neighbouring_runs(Shape shape, Axes axes, Runs *runs) {
+    Axes before = (axes & -axes) - 1, after = ~(axes | before);
+    *runs = (Runs){.outer = (size_t)shape_count_over(shape, before),
+                   .length = (size_t)shape_count_over(shape, axes),
+                   .inner = (size_t)shape_count_over(shape, after)};
+    return ((axes | before) & ((axes | before) + 1)) == 0;
+}
+
 /* The runs that a reduction of *x takes. It is rearranged unless the axes are neighbours. */
 static Runs reduced_runs(Array **x, Axes axes) {
-    Shape shape = (*x)->shape;
-    Axes before = (axes & -axes) - 1, after = ~(axes | before);
-    bool are_neighbours = ((axes | before) & ((axes | before) + 1)) == 0;
-    if (!are_neighbours) {
-        *x = array_compute(rows_to_reduce(*x, axes));
-        return shape_runs((*x)->shape, 1);
-    }
-    return (Runs){.outer = (size_t)shape_count_over(shape, before),
-                  .length = (size_t)shape_count_over(shape, axes),
-                  .inner = (size_t)shape_count_over(shape, after)};
+    Runs runs;
+    if (neighbouring_runs((*x)->shape, axes, &runs))
+        return runs;
+    *x = array_compute(rows_to_reduce(*x, axes));
+    return shape_runs((*x)->shape, 1);
 }
 
 /* A rounded sum over n may miss the value that n equal elements share. This takes the means and
@@ -194,6 +198,7 @@ const Op exact_mean_op = {.name = "exact_mean",
                           .attributes = REDUCTION_ATTRIBUTES,
                           .shape = same_form,
                           .eval = exact_mean_eval,
+                          .is_total = true,
                           .vjp = unchanged_vjp,
                           .jvp = exact_mean_jvp,
                           .batch = reduction_batch,
@@ -260,8 +265,8 @@ static Array *extreme_jvp(const OpCall *call, Array *const *tangent) {
 
 #define EXTREME_RULES                                                                              \
     .attributes = REDUCTION_ATTRIBUTES, .shape = extreme_shape, .eval = extreme_eval,              \
-    .vjp = extreme_vjp, .jvp = extreme_jvp, .batch = reduction_batch, .fuses = true,               \
-    .reads = {IN_A}
+    .is_total = true, .vjp = extreme_vjp, .jvp = extreme_jvp, .batch = reduction_batch,            \
+    .fuses = true, .reads = {IN_A}
 
 const Op max_op = {.name = "max", .variant = GREATEST, EXTREME_RULES};
 const Op min_op = {.name = "min", .variant = LEAST, EXTREME_RULES};

@@ -33,6 +33,9 @@ Form reduction_shape(const OpCall *call);
 Array *reduction_batch(const OpCall *call, Batch batch);
 Array *reduction_unsqueeze(const OpCall *call, Array *g);
 
+/* Whether these axes are neighbours. If so, *runs are those that a reduction over them takes. */
+bool neighbouring_runs(Shape shape, Axes axes, Runs *runs);
+
 /* Fails if there is nothing along these axes to choose from. */
 void check_not_empty(Shape shape, Axes axes);
 

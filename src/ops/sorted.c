@@ -114,7 +114,7 @@ Array *tensor_search_sorted(Array *sorted, Array *v, bool right) {
 /* Quantiles */
 
 static void require_fractions(Array *q) {
-    const Array *all = array_source(q); /* under vmap, that has every member */
+    const Array *all = array_of_all_members(q);
     for (size_t i = 0; i < all->count && !array_is_hollow(all); i++)
         if (!(array_get(all, i) >= 0 && array_get(all, i) <= 1))
             fail("q must lie in [0, 1], but holds %s", number_string(array_get(all, i)));

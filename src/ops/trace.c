@@ -56,7 +56,7 @@ static void end_wrapper(Traced *traced) {
     traced->link = NULL;
     traced->state = NULL;
     traced->level = has_own_shape(traced) ? (Level *)&escaped_level : NULL;
-    traced->array.tracing = traced->level ? TRACING_OTHER : NOT_TRACING;
+    traced->array.tracing = traced->level ? TRACING_BATCH : NOT_TRACING;
 }
 
 static void destroy_level(Object *object) {
@@ -132,7 +132,7 @@ ALWAYS_INLINE void init_wrapper(Traced *traced, Level *level, Array *primal, voi
     x->buffer = NULL;
     x->dtype = primal->dtype;
     x->traced = true;
-    x->tracing = level->transform->is_derivative ? TRACING_DERIVATIVE : TRACING_OTHER;
+    x->tracing = level->transform->tracing;
     x->swapped = false;
     traced->level = level;
     traced->state = retain_if_any(state);

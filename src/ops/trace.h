@@ -22,6 +22,7 @@ typedef struct Traced {
         Object *state;
         Array *companion; /* where that is an array, such as a tangent */
     };
+    uint32_t number;             /* in place of the state, where that is only a number */
     struct Traced *next, **link; /* the level's list */
 } Traced;
 
@@ -45,8 +46,9 @@ typedef struct {
     /* The size of its levels, which start with a Level and are otherwise zeros at first. */
     size_t level_bytes;
 
-    /* Its wrappers are dropped from constant operands, and by tensor_stop_gradient(). */
-    bool is_derivative;
+    /* The wrappers of a derivative are dropped from constant operands, and by
+     * tensor_stop_gradient(). */
+    Tracing tracing;
 } Transform;
 
 struct Level {

@@ -1,6 +1,7 @@
 #include "random/members.h"
 
 #include "ops/draw.h"
+#include "transforms/record.h"
 
 /* What one vmap knows of one generator. */
 typedef struct Split {
@@ -72,6 +73,7 @@ void random_split(Random *random) {
 }
 
 Array *random_for_members(Random *random, Distribution distribution, Form form) {
+    record_effect("draws under", "vmap");
     BatchLevel *level = level_that_splits(random);
     return wrap_for(level, random, draw_unwrapped(level, random, distribution, form));
 }

@@ -11,6 +11,7 @@
 /* Also initialises a Random. */
 static inline void random_set_state(Random *random, RandomState state) {
     random->state = state;
+    random->recorded_start = NULL;
     random->birth = ++runtime()->transforms.clock;
     random->uniform.first = random->uniform.count = 0;
     random->normal.first = random->normal.count = 0;
@@ -20,7 +21,7 @@ static inline void random_set_state(Random *random, RandomState state) {
 void random_look_ahead(Lookahead *ahead, DrawKind kind, RandomState state);
 
 /* In these two, kind is DRAW_UNIFORM or DRAW_NORMAL. This one is not for a generator that a vmap
- * splits (members.h). */
+ * splits (members.h), nor for a call that is being recorded. */
 ALWAYS_INLINE double random_number(Random *random, DrawKind kind) {
     Lookahead *ahead = kind == DRAW_UNIFORM ? &random->uniform : &random->normal;
     if (UNLIKELY(random->state.position - ahead->first >= ahead->count))

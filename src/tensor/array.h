@@ -26,7 +26,12 @@ typedef struct {
 } Form;
 
 /* The kind of running transform that a wrapper belongs to. */
-typedef enum __attribute__((packed)) { NOT_TRACING, TRACING_DERIVATIVE, TRACING_OTHER } Tracing;
+typedef enum __attribute__((packed)) {
+    NOT_TRACING,
+    TRACING_DERIVATIVE,
+    TRACING_BATCH,
+    TRACING_RECORD
+} Tracing;
 
 typedef struct Array {
     Object object; /* its class is an ArrayClass */
@@ -165,11 +170,30 @@ bool array_all_finite(const Array *x);
 
 /* Wrappers */
 
-/* Whether any running transform follows x. If none does, its elements can stand for it. */
-static inline bool array_is_traced(const Array *x) {
+/* Whether any running transform follows x. */
+static inline bool array_is_followed(const Array *x) {
     while (x->traced && x->tracing == NOT_TRACING)
         x = x->owner;
     return x->traced;
+}
+
+/* Whether one but the recorder does. If not, x's elements can stand for it, though reading them
+ * ties a recording to their values (transforms/record.h). */
+static inline bool array_is_traced(const Array *x) {
+    while (x->traced && (x->tracing == NOT_TRACING || x->tracing == TRACING_RECORD))
+        x = x->owner;
+    return x->traced;
+}
+
+/* For a check of x's elements: the array that has those of every member, if x is batched. */
+static inline const Array *array_of_all_members(const Array *x) {
+    while (x->traced && x->tracing != TRACING_RECORD)
+        x = x->owner;
+    return x;
+}
+
+static inline bool array_is_recorded(const Array *x) {
+    return array_of_all_members(x)->traced;
 }
 
 /* Whether a running derivative depends on x. */
@@ -181,7 +205,7 @@ static inline bool array_is_differentiated(const Array *x) {
 
 /* Whether x differs among the members of a running vmap, so that the host cannot read it. */
 static inline bool array_is_batched(const Array *x) {
-    while (x->traced && x->tracing != TRACING_OTHER)
+    while (x->traced && x->tracing != TRACING_BATCH)
         x = x->owner;
     return x->traced;
 }
@@ -189,7 +213,7 @@ static inline bool array_is_batched(const Array *x) {
 /* x without its derivatives' wrappers, down to the first wrapper of another running transform.
  * tensor_stop_gradient() also drops the derivatives beneath that one. */
 static inline Array *array_peel_derivatives(Array *x) {
-    while (x->traced && x->tracing != TRACING_OTHER)
+    while (x->traced && (x->tracing == NOT_TRACING || x->tracing == TRACING_DERIVATIVE))
         x = x->owner;
     return x;
 }

@@ -112,7 +112,7 @@ static const Transform batching = {.apply = batch_apply,
                                    .write = batch_write,
                                    .read = batch_read,
                                    .end = batch_end,
-                                   .level_bytes = sizeof(BatchLevel)};
+                                   .level_bytes = sizeof(BatchLevel), .tracing = TRACING_BATCH};
 
 BatchLevel *batch_begin(Dim size) {
     TransformState *state = &runtime()->transforms;

@@ -72,4 +72,4 @@ static void forward_write(Level *level, Array **slot, OpCall *call, Traced *cons
 const Transform forward_mode = {.apply = forward_apply,
                                 .write = forward_write,
                                 .level_bytes = sizeof(Level),
-                                .is_derivative = true};
+                                .tracing = TRACING_DERIVATIVE};

@@ -206,4 +206,4 @@ const Transform reverse_mode = {.apply = reverse_apply,
                                 .write = reverse_write,
                                 .end = reverse_end,
                                 .level_bytes = sizeof(ReverseLevel),
-                                .is_derivative = true};
+                                .tracing = TRACING_DERIVATIVE};

@@ -197,6 +197,7 @@ void graph_sweep(Level *level, Array *const *outputs, Array *const *cotangents, 
             pull_back_several(level, frontier, node);
         else
             pull_back(frontier, node);
+        runtime()->transforms.operations++;
         if (kind == FREE_GRAPH)
             node_drop_edges(node);
         temporaries_cut(mark);

@@ -238,9 +238,11 @@ Value sequence_item(Value sequence, size_t index) {
         return complex_value(
             (ComplexParts){.re = re, .im = tensor_row(value_parts(sequence).im, (Dim)index)});
     }
-    if (array->shape.rank == 1 && !array_is_traced(array))
+    if (array->shape.rank == 1 && !array_is_followed(array))
         return element_value(array, index);
     Array *row = tensor_row(array, (Dim)index);
+    if (array->shape.rank == 1 && array->dtype == I64 && !array_is_traced(array))
+        return element_value(row, 0);
     bool stays_exact = array->dtype == I64 && !array_is_differentiated(array);
     return array_value(array->shape.rank == 1 && !stays_exact ? tensor_cast(row, F64) : row);
 }
@@ -267,7 +269,7 @@ static Array *stacked(const List *singles) {
 
 Array *list_vector(const List *list) {
     for (size_t i = 0; i < list->count; i++)
-        if (value_is_traced(list->items[i]))
+        if (value_is_followed(list->items[i]))
             return stacked(list);
     Array *vector = array_new(F64, SHAPE((Dim)list->count));
     for (size_t i = 0; i < list->count; i++)

@@ -8,6 +8,7 @@
 #include "base/text/number_text.h"
 #include "base/text/unicode.h"
 #include "ops/index.h"
+#include "transforms/record.h"
 #include "value/case.h"
 #include "value/list.h"
 #include "value/table.h"
@@ -21,8 +22,11 @@ static void destroy_tensor(Object *object) {
 static const Class tensor_class = {.destroy = destroy_tensor};
 
 Value array_value(Array *array) {
-    if (array_is_number(array) && !array_is_hollow(array) && !array_is_traced(array))
+    if (array_is_number(array) && !array_is_hollow(array) && !array_is_followed(array))
         return number_value(array_get(array, 0));
+    if (UNLIKELY(recorder()) && !array_is_followed(array))
+        array = record_constant(trace_live(array));
+    runtime()->transforms.operations++;
     Tensor *tensor = object_new(&tensor_class, sizeof *tensor);
     tensor->array = retain(array);
     runtime()->tensor_count++;

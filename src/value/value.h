@@ -190,9 +190,23 @@ static inline bool value_is_differentiated(Value value) {
     return value.kind == KIND_TENSOR && array_is_differentiated(value.tensor->array);
 }
 
-/* Whether any running transform follows it, so that its elements cannot stand for it. */
+/* As array_is_followed() and array_is_traced(). */
+static inline bool value_is_followed(Value value) {
+    return value.kind == KIND_TENSOR && array_is_followed(value.tensor->array);
+}
+
 static inline bool value_is_traced(Value value) {
     return value.kind == KIND_TENSOR && array_is_traced(value.tensor->array);
+}
+
+static inline bool value_is_recorded(Value value) {
+    return value.kind == KIND_TENSOR && array_is_recorded(value.tensor->array);
+}
+
+/* A number that is unboxed, or would be if it were not being recorded. */
+static inline bool value_is_plain_number(Value value) {
+    return value.kind == KIND_NUMBER ||
+           (value_is_recorded(value) && value_is_number(value) && !value_is_traced(value));
 }
 
 static inline bool value_is_batched(Value value) {

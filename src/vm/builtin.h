@@ -165,9 +165,9 @@ static inline Array *arg_array(const Args *args, size_t index) {
 Array *arg_scalar(const Args *args, size_t index);
 
 /* Whether a transform follows one of the arguments themselves. */
-static inline bool any_arg_is_traced(const Args *args) {
+static inline bool any_arg_is_followed(const Args *args) {
     for (size_t i = 0; i < args->count; i++)
-        if (value_is_traced(args->values[i]))
+        if (value_is_followed(args->values[i]))
             return true;
     return false;
 }

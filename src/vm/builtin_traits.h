@@ -36,6 +36,10 @@ typedef enum {
     WRITES_FILES = 1 << 17,
     CHANGES_LIST = 1 << 18, /* its first argument, in place */
     CHANGES_DICT = 1 << 19,
+
+    /* A recorded call can repeat it, as it can any that is SHAPED or PURE: it reaches nothing but
+     * its arguments, and no more of a generator than its draws. Any other ends a recording. */
+    RECORDABLE = 1 << 20,
 } BuiltinTrait;
 
 /* X(NAME, name) stands for the function name_rule. The linker asks for one that is missing. */

@@ -27,6 +27,7 @@ ScopeView *scope_view_new(Module *module, Scope *scope, ScopeView *outer) {
     ScopeView *view = container_new(&view_class, view_size(module));
     view->scope = retain(scope);
     view->module = module;
+    view->mirror = NULL;
     view->outer = retain_if_any(outer);
     memset(view->links, 0, view_size(module) - sizeof *view);
     return view;
@@ -52,14 +53,19 @@ static void traverse_upvalue(Container *container, Visitor *visitor) {
 static const ContainerClass upvalue_class = {
     .class = {.destroy = destroy_upvalue}, .traverse = traverse_upvalue, .clear = clear_upvalue};
 
+Upvalue *upvalue_detached(Value *place) {
+    Upvalue *upvalue = container_new(&upvalue_class, sizeof *upvalue);
+    upvalue->place = place ? place : &upvalue->closed;
+    upvalue->closed = ABSENT;
+    return upvalue;
+}
+
 Upvalue *upvalue_open(Upvalue **open, Value *slot) {
     while (*open && (*open)->place > slot)
         open = &(*open)->next;
     if (*open && (*open)->place == slot)
         return *open;
-    Upvalue *upvalue = container_new(&upvalue_class, sizeof *upvalue);
-    upvalue->place = slot;
-    upvalue->closed = ABSENT;
+    Upvalue *upvalue = upvalue_detached(slot);
     upvalue->next = *open;
     return *open = upvalue;
 }

@@ -11,6 +11,13 @@
 #include "vm/scope.h"
 #include "vm/signature.h"
 
+/* What stands between a view and its scope's variables, while code is recorded (record/mirror.h).
+ */
+typedef struct ScopeMirror {
+    Object object;
+    Variable *(*variable)(struct ScopeMirror *mirror, Scope *scope, Str *name);
+} ScopeMirror;
+
 /* One module's cache of lookups in a scope: the Variable for each Name, or NULL until first
  * used. */
 typedef struct ScopeView {
@@ -18,6 +25,7 @@ typedef struct ScopeView {
     Scope *scope;
     Module *module;
     struct ScopeView *outer; /* the frame's view once this scope ends */
+    ScopeMirror *mirror;     /* or NULL */
     Variable *links[];
 } ScopeView;
 
@@ -33,6 +41,10 @@ typedef struct Upvalue {
 
 /* The upvalue for this slot, added to the list if it is new. The list holds a reference. */
 Upvalue *upvalue_open(Upvalue **open, Value *slot);
+
+/* One that is in no frame's list, and which the caller owns: on this place, or if that is NULL,
+ * closed and ABSENT. */
+Upvalue *upvalue_detached(Value *place);
 
 /* Closes the upvalues of this slot and of all higher slots. */
 void upvalues_close(Upvalue **open, const Value *lowest);
@@ -51,6 +63,13 @@ typedef struct {
 
 enum { NO_ARITY = INT32_MAX };
 
+/* What is known of code that may be recorded (record/hot.h). It starts as zeros. */
+typedef struct {
+    struct HotState *state; /* the machine owns it */
+    uint8_t poor_runs;
+    bool is_cold;
+} HotSpot;
+
 typedef struct Function {
     struct Code *body; /* NULL until its first call, if it has nothing to capture */
     const Signature *signature;
@@ -63,6 +82,7 @@ typedef struct Function {
     Capture *captures;
     const char *name;
     const Node *node;
+    HotSpot transformed; /* for calls of grad(f) and its like */
     void (*compile)(struct Function *function, Module *module); /* makes the body, if it has none */
 } Function;
 

@@ -2,6 +2,7 @@
  *
  * A value may reach one part by exponentially many paths, so the pairs of parts that took long to
  * find equal are memoised. Being one object proves nothing, since a NaN inside equals nothing. */
+#include "transforms/record.h"
 #include "value/case.h"
 #include "value/complex.h"
 #include "value/cycle_detector.h"
@@ -82,6 +83,7 @@ static bool contents_equal(Value a, Value b, Memo *memo, CycleDetector detector)
     case KIND_BYTES:
         return chars_equal(value_chars(a), value_chars(b));
     case KIND_GENERATOR:
+        record_effect("compares", "generators");
         return generators_equal(a.generator, b.generator);
     case KIND_LIST:
         return lists_equal(a.list, b.list, memo, cycle_detector_enter(detector, a.list, b.list));
@@ -94,6 +96,7 @@ static bool contents_equal(Value a, Value b, Memo *memo, CycleDetector detector)
                equal(a.variant->payload, b.variant->payload, memo,
                      cycle_detector_enter(detector, a.variant, b.variant));
     default:
+        record_effect("compares", "functions or models");
         return a.object == b.object;
     }
 }

@@ -1,6 +1,9 @@
 #include "vm/frame.h"
 
+#include "transforms/record.h"
+
 void frame_push_scope(Frame *frame) {
+    record_effect("has", "an import");
     Mark mark = temporaries_mark();
     ScopeView *outer = frame->view;
     frame->view = scope_view_new(outer->module, scope_block(outer->scope), outer);
@@ -15,7 +18,9 @@ void frame_pop_scope(Frame *frame) {
 
 Variable *frame_link_variable(const Frame *frame, Link link) {
     ScopeView *view = frame->view;
-    return view->links[link.index] = scope_variable(view->scope, link.name);
+    return view->links[link.index] =
+               view->mirror ? view->mirror->variable(view->mirror, view->scope, link.name)
+                            : scope_variable(view->scope, link.name);
 }
 
 void bind_variable(const Frame *frame, Link link, Value value) {

@@ -6,6 +6,7 @@
 
 #include "base/interrupt.h"
 #include "base/stack.h"
+#include "transforms/record.h"
 #include "vm/code.h"
 #include "vm/watch.h"
 
@@ -63,6 +64,8 @@ ALWAYS_INLINE Value call_native(Machine *machine, Native *native, Arguments give
     Frame *innermost = machine->frame;
     const char *outer_callee = innermost->callee;
     innermost->callee = native->builtin->name;
+    if (!(native->builtin->traits & (SHAPED | PURE | RECORDABLE)))
+        record_effect("calls", native->builtin->name);
     if (UNLIKELY(!native->signature))
         native->signature = signature_of(machine, native->builtin);
 

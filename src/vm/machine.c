@@ -79,6 +79,7 @@ Machine *machine_new(const Builtin *const *families) {
 }
 
 void machine_free(Machine *machine) {
+    release_if_any(machine->hot_states);
     release_if_any(machine->streams);
     release_if_any(machine->models);
     release_if_any(machine->hot_loops);

@@ -45,6 +45,9 @@ struct Machine {
     Table *structs;      /* the latest of each name */
     size_t struct_epoch; /* invalidates inline caches when a struct's name changes its meaning */
     List *hot_loops;     /* what vm/loops/ keeps for each, or NULL */
+    size_t enum_epoch;   /* likewise, for recordings, when an enum is declared */
+    Object *hot_states;  /* owned, or NULL: the list of record/hot.c, which has the recordings */
+    size_t recorded_bytes;
     const Native *range, *len, *progress; /* intrinsics: the evaluator inlines their calls */
 };
 

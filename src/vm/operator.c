@@ -100,8 +100,44 @@ static Value operate_unboxed(OperatorUse use, Value a, Value b) {
     return agreed_quotient(a, b);
 }
 
+/* A recording that read the numbers below would hold only for those values. So each test is made by
+ * an operation, and only its outcome is read. */
+
+static bool holds(MapKind comparison, Array *a, Array *b) {
+    return array_get(tensor_binary(comparison, a, b), 0) != 0;
+}
+
+static bool is_recorded_fraction(Value value) {
+    if (!value_is_recorded(value) || !value_is_number(value))
+        return false;
+    Array *x = value.tensor->array;
+    return !holds(MAP_EQUAL, tensor_unary(MAP_FLOOR, x), x);
+}
+
+/* Whether one of two scalars is recorded, and f64 holds both. */
+static bool are_recorded_reals(Value a, Value b) {
+    return (value_is_recorded(a) || value_is_recorded(b)) && value_array(a)->dtype != I64 &&
+           value_array(b)->dtype != I64;
+}
+
+static Array *as_f64(Value scalar) {
+    return tensor_cast(tensor_stop_gradient(value_array(scalar)), F64);
+}
+
+static Value recorded_comparison(Operator op, Value a, Value b) {
+    bool is_equality = op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL;
+    Array *left = as_f64(a);
+    bool outcome = holds(is_equality ? MAP_EQUAL : elementwise[op], left, as_f64(b));
+    return bool_value(outcome != (op == OPERATOR_UNEQUAL));
+}
+
 /* On scalars, // gives a number whatever their dtypes, and has no derivative. */
 static Value scalar_quotient(OperatorUse use, Value a, Value b) {
+    if (are_recorded_reals(a, b) && a.kind != KIND_I64 && b.kind != KIND_I64 &&
+        !holds(MAP_EQUAL, as_f64(b), array_number(0))) {
+        Array *dividend = as_f64(a);
+        return array_value(tensor_binary(MAP_QUOTIENT, dividend, as_f64(b)));
+    }
     if (value_is_differentiated(a) || value_is_differentiated(b))
         return operate_unboxed(use, number_value(value_element(a)), number_value(value_element(b)));
     return operate_unboxed(use, a, b);
@@ -112,6 +148,8 @@ static bool acts_unboxed(OperatorUse use, Value value, Value other) {
     if (value.kind != KIND_TENSOR)
         return true;
     if (!value_is_scalar(value) || value_is_traced(value))
+        return false;
+    if (value_is_recorded(value) && (other.kind != KIND_I64 || is_recorded_fraction(value)))
         return false;
     /* `/` of an integer tensor is real in every mode. */
     if (value_is_integer_tensor(value))
@@ -125,12 +163,12 @@ static bool acts_unboxed(OperatorUse use, Value value, Value other) {
 /* Beside an integer tensor, a literal of digits alone is an integer. So is any whole number that
  * is not written as a float, beside a scalar that no number holds. */
 static Value as_written(Value value, LiteralForm form, Value other) {
-    if (value.kind != KIND_NUMBER || !value_is_integer_tensor(other))
+    if (!value_is_plain_number(value) || !value_is_integer_tensor(other))
         return value;
     bool is_exact = form == INTEGER_LITERAL ||
-                    (form == NOT_LITERAL && is_whole_i64(value.number) && value_is_scalar(other) &&
+                    (form == NOT_LITERAL && value_is_scalar(other) &&
                      !array_is_hollow(other.tensor->array) && !value_is_batched(other) &&
-                     !fits_f64(value_bits(other)));
+                     !fits_f64(value_bits(other)) && is_whole_i64(value_element(value)));
     return is_exact ? i64_value(value_bits(value)) : value;
 }
 
@@ -187,7 +225,7 @@ static Value equality(Operator op, Value a, Value b) {
 static Value comparison(OperatorUse use, Value a, Value b) {
     Operator op = use.op;
     if (are_readable_scalars(a, b))
-        return operate_unboxed(use, a, b);
+        return are_recorded_reals(a, b) ? recorded_comparison(op, a, b) : operate_unboxed(use, a, b);
     if (op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL)
         return equality(op, a, b);
     if (a.kind == KIND_STR && b.kind == KIND_STR)

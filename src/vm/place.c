@@ -6,6 +6,7 @@
 #include "base/text/number_text.h"
 #include "ops/integer.h"
 #include "ops/mask.h"
+#include "transforms/record.h"
 #include "value/complex.h"
 
 /* Choosing */
@@ -60,6 +61,13 @@ static Array *ids_of(Value ids) {
     return list_vector(ids.list);
 }
 
+/* Whether a recording takes the index as ids. An element of an i64 tensor would then be no I64. */
+static bool is_followed_index(const Place *place, Value index) {
+    return value_is_recorded(index) && recorder()->follows_indices &&
+           value_is_plain_number(index) && place->object.tensor->array->dtype != I64 &&
+           place->is_plain;
+}
+
 void place_add_index(Place *place, Value index, bool from_end) {
     Index *next = &place->index[place->count];
     if (place->object.kind == KIND_DICT) {
@@ -69,7 +77,8 @@ void place_add_index(Place *place, Value index, bool from_end) {
             fail_expected("the name of a field", "a Str", index);
         place->key = temporary(retain(index.str));
     } else if (is_tensor_handle(place->object) && index.kind != KIND_COMPLEX &&
-               (value_is_sequence(index) || value_is_batched(index))) {
+               (value_is_sequence(index) || value_is_batched(index) ||
+                is_followed_index(place, index))) {
         *next =
             (Index){.kind = value_is_mask(index) ? INDEX_MASK : INDEX_IDS, .ids = ids_of(index)};
         place->is_plain = false;
@@ -127,10 +136,12 @@ static size_t element_offset(const Place *place) {
 
 static Value read_tensor(const Place *place) {
     Array *array = place->object.tensor->array;
-    if (is_one_element(place) && (array->dtype == F64 || array->dtype == I64) &&
-        !array_is_hollow(array) && !array_is_traced(array))
+    bool is_unboxed = is_one_element(place) && (array->dtype == F64 || array->dtype == I64) &&
+                      !array_is_hollow(array) && !array_is_traced(array);
+    if (is_unboxed && !array_is_recorded(array))
         return element_value(array, element_offset(place));
-    return array_value(tensor_index(array, place->index, place->count));
+    Array *part = tensor_index(array, place->index, place->count);
+    return is_unboxed && array->dtype == I64 ? element_value(part, 0) : array_value(part);
 }
 
 static Value read_complex(const Place *place) {
@@ -212,7 +223,7 @@ Value place_read(const Place *place) {
 
 /* Storing would turn any other number into 1. */
 static void require_zeros_and_ones(Array *stored) {
-    const Array *x = array_source(stored); /* under vmap, that has every member */
+    const Array *x = array_of_all_members(stored);
     for (size_t i = 0; i < x->count && x->dtype != BOOL && !array_is_hollow(x); i++) {
         double element = array_get(x, i);
         if (element != 0 && element != 1)

@@ -10,13 +10,13 @@ static Value i64_body(const Args *args) {
 }
 
 static Value f64_body(const Args *args) {
-    if (value_is_traced(args->values[0]))
+    if (value_is_followed(args->values[0]))
         return array_value(arg_scalar(args, 0));
     return number_value(arg_number(args, 0));
 }
 
 static Value trunc_body(const Args *args) {
-    if (value_is_batched(args->values[0]))
+    if (value_is_batched(args->values[0]) || value_is_recorded(args->values[0]))
         return array_value(tensor_binary(MAP_QUOTIENT, arg_scalar(args, 0), array_number(1)));
     return number_value(trunc(arg_number(args, 0)));
 }
@@ -24,7 +24,7 @@ static Value trunc_body(const Args *args) {
 /* The variant is a MapKind, so that a number gets the bits that a tensor's element gets. */
 static Value kernel_body(const Args *args) {
     MapKind kind = (MapKind)args->builtin->variant;
-    if (!any_arg_is_traced(args))
+    if (!any_arg_is_followed(args))
         return number_value(
             map_number(kind, arg_number(args, 0), args->count > 1 ? arg_number(args, 1) : 0));
     Array *x = arg_scalar(args, 0);
@@ -34,7 +34,7 @@ static Value kernel_body(const Args *args) {
 
 /* `%` of the magnitudes is as exact as fmod. */
 static Value mod_body(const Args *args) {
-    if (!any_arg_is_traced(args))
+    if (!value_is_traced(args->values[0]) && !value_is_traced(args->values[1]))
         return number_value(fmod(arg_number(args, 0), arg_number(args, 1)));
     Array *x = arg_scalar(args, 0), *divisor = tensor_unary(MAP_ABS, arg_scalar(args, 1));
     Array *is_negative = tensor_binary(MAP_LESS, x, array_number(0));
@@ -43,7 +43,7 @@ static Value mod_body(const Args *args) {
 }
 
 static Value fma_body(const Args *args) {
-    if (!any_arg_is_traced(args))
+    if (!any_arg_is_followed(args))
         return number_value(fma(arg_number(args, 0), arg_number(args, 1), arg_number(args, 2)));
     Array *a = arg_scalar(args, 0), *b = arg_scalar(args, 1);
     return array_value(tensor_fma(a, b, arg_scalar(args, 2)));

@@ -198,6 +198,7 @@ const Builtin tree_builtins[] = {
      .result = "List[Tensor]",
      .doc = "The list of the tensors and numbers in nested lists, records and dicts.",
      .body = leaves_body,
+.traits = RECORDABLE,
      .rule = RULE_LEAVES,
      .derivative = DIFFERENTIABLE,
      .samples = "leaves({ a: s, b: [v, m] })"},
@@ -206,6 +207,7 @@ const Builtin tree_builtins[] = {
      .result = "Any",
      .doc = "The tree t with f(leaf) in place of each tensor or number.",
      .body = map_leaves_body,
+.traits = RECORDABLE,
      .rule = RULE_MAP_LEAVES,
      .derivative = DIFFERENTIABLE,
      .samples = "map_leaves(fn(leaf) = leaf * s, { a: s, b: [v, m] })"},
@@ -215,6 +217,7 @@ const Builtin tree_builtins[] = {
      .doc =
          "The first tree with each leaf replaced by f of the list of all the trees' leaves there.",
      .body = zip_leaves_body,
+.traits = RECORDABLE,
      .rule = RULE_ZIP_LEAVES,
      .derivative = DIFFERENTIABLE,
      .samples = "zip_leaves(fn(l) = l[0] * l[1], [[s, v], [m, c]])"},

@@ -101,8 +101,8 @@ Array **arrays_of(const Value *values, size_t count, const char *what) {
 static bool is_element_of(DType dtype, Value value) {
     if (value.kind == KIND_I64)
         return dtype == I64 || element_round(dtype, (double)value.i64) == (double)value.i64;
-    return value.kind == KIND_NUMBER && fits_i64(value.number) &&
-           element_round(dtype, value.number) == value.number;
+    return value_is_plain_number(value) && fits_i64(value_element(value)) &&
+           element_round(dtype, value_element(value)) == value_element(value);
 }
 
 Array *element_for(DType dtype, Value value) {

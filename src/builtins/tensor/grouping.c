@@ -11,7 +11,7 @@ static Value scatter_add_body(const Args *args) {
     Array *in[2], *ids = tensor_or_list_argument(args, 1);
     value_arrays((Value[]){args->values[0], args->values[2]}, 2, in);
     if (dtype_class(in[0]->dtype) == CLASS_INTEGER)
-        in[1] = args->values[2].kind == KIND_NUMBER ? element_for(I64, args->values[2]) : in[1];
+        in[1] = value_is_plain_number(args->values[2]) ? element_for(I64, args->values[2]) : in[1];
     return array_value(tensor_scatter_add(in[0], ids, in[1], axis_argument(args, 3, in[0])));
 }
 

@@ -18,7 +18,7 @@ static Value numel_body(const Args *args) {
 
 static Value item_body(const Args *args) {
     Value x = args->values[0];
-    if (value_is_batched(x))
+    if (value_is_batched(x) || (value_is_recorded(x) && x.tensor->array->dtype != I64))
         return array_value(tensor_stop_gradient(arg_scalar(args, 0)));
     return x.kind == KIND_NUMBER ? x : element_value(value_array(x), 0);
 }
@@ -110,6 +110,7 @@ const Builtin inspecting_builtins[] = {
      .doc = "The name of x's dtype.",
      .body = dtype_body,
      .on_complex = on_real_part,
+.traits = RECORDABLE,
      .rule = RULE_DTYPE,
      .derivative = NO_DERIVATIVE},
     {.name = "all_finite",
@@ -117,12 +118,14 @@ const Builtin inspecting_builtins[] = {
      .result = "Bool",
      .doc = "Whether a tensor, or a tree of them, is free of NaN and infinities.",
      .body = all_finite_body,
+.traits = RECORDABLE,
      .derivative = NO_DERIVATIVE},
     {.name = "nbytes",
      .params = "t",
      .result = "F64",
      .doc = "The bytes that the elements of a tensor, a quantised weight or a tree take.",
      .body = nbytes_body,
+.traits = RECORDABLE,
      .derivative = NO_DERIVATIVE,
      .samples = "nbytes([s, m])"},
     {0},

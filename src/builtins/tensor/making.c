@@ -94,7 +94,7 @@ static Array *traced_linspace(Array *start, Array *stop, Dim count) {
 
 static Value linspace_body(const Args *args) {
     Dim count = (Dim)arg_size(args, 2);
-    if (!any_arg_is_traced(args))
+    if (!any_arg_is_followed(args))
         return array_value(
             tensor_linspace(arg_number(args, 0), arg_number(args, 1), count, args->shapes_only));
     Array *first = arg_scalar(args, 0);
@@ -110,7 +110,7 @@ static Value arange_body(const Args *args) {
         fail("cannot count from %s to %s in steps of %s", number_string(start), number_string(stop),
              number_string(step));
     Dim length = count > 0 ? (Dim)count : 0;
-    if (!any_arg_is_traced(args))
+    if (!any_arg_is_followed(args))
         return array_value(tensor_range(start, step, length, args->shapes_only));
     Array *first = arg_scalar(args, 0);
     return array_value(traced_range(first, arg_scalar(args, 2), length));

@@ -6,6 +6,7 @@
 #include "base/runtime.h"
 #include "base/text/number_text.h"
 #include "builtins/tensor/args.h"
+#include "transforms/record.h"
 #include "value/generator.h"
 #include "vm/machine.h"
 #include "vm/operator.h"
@@ -88,7 +89,7 @@ static Value set_rng_state_body(const Args *args) {
 /* Draws. Where a body serves two distributions, the variant is the DrawKind. */
 
 ALWAYS_INLINE Value draw_number(Random *random, DrawKind kind) {
-    if (level_that_splits(random))
+    if (level_that_splits(random) || recorder())
         return array_value(random_array(random, kind, F64, SCALAR_SHAPE));
     return number_value(random_number(random, kind));
 }

@@ -18,6 +18,7 @@
 #include "transforms/forward.h"
 #include "transforms/reverse.h"
 #include "vm/call.h"
+#include "vm/record/hot.h"
 
 static Value walk_at(Level *level, LeafFn *leaf, Value tree) {
     return tree_walk(&(TreeWalk){.leaf = leaf, .state = level}, &tree);
@@ -290,7 +291,7 @@ static Value checkpoint_call(const Args *args) {
     return value_keep(mark, call_transformed_function(args, args->values, args->count));
 }
 
-static Value transformed_body(const Args *args) {
+static Value run_transformed(const Args *args) {
     static BuiltinFn *const calls[] = {
         [GRAD] = grad_call,
         [GRADS] = grads_call,
@@ -313,6 +314,10 @@ static Value transformed_body(const Args *args) {
     Args converted = *args;
     converted.values = with_first(args, whole_tree(args->values[0]));
     return calls[kind](&converted);
+}
+
+static Value transformed_body(const Args *args) {
+    return hot_transform_run(args, run_transformed);
 }
 
 /* Each row is a transform's kind, name, parameters after f, samples and documentation. */
@@ -350,7 +355,8 @@ static Value transformed_body(const Args *args) {
     [kind] = {.name = word "(fn)",                                                                 \
               .params = "arguments...; named...",                                                  \
               .body = transformed_body,                                                            \
-              .variant = kind},
+              .variant = kind,                                                                     \
+              .traits = (kind) == CUSTOM_VJP || (kind) == CHECKPOINT ? 0 : RECORDABLE},
 
 static const Builtin transformed[] = {TRANSFORMS(TRANSFORMED)};
 
@@ -381,6 +387,7 @@ static Value stop_grad_body(const Args *args) {
      .doc = text,                                                                                  \
      .body = transform_body,                                                                       \
      .variant = kind,                                                                              \
+     .traits = RECORDABLE,                                                                         \
      .rule = RULE_TRANSFORM,                                                                       \
      .derivative = DIFFERENTIABLE,                                                                 \
      .samples = word sample},
@@ -393,6 +400,7 @@ const Builtin transforms_builtins[] = {
          .result = "Any",
          .doc = "A copy of a tensor or a tree that is constant to every derivative in progress.",
          .body = stop_grad_body,
+         .traits = RECORDABLE,
          .rule = RULE_STOP_GRAD,
          .derivative = CUTS_DERIVATIVE,
          .samples = "stop_grad([m, { a: s }])"},

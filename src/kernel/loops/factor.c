@@ -211,7 +211,7 @@ ALWAYS_INLINE void eliminate_rows(const Block *a, int32_t *pivots, size_t length
     for (size_t j = 0; j < n; j++) {
         size_t best = find_pivot_row(u, j, n);
         Real pivot = u[best][j];
-        Vec top[PANEL / WIDTH];
+        Vec top[PANEL / WIDTH] = {0};
         pivots[j] = (int32_t)best;
         for (size_t at = 0; at < length; at += WIDTH) {
             top[at / WIDTH] = vec_load(u[best] + at);

@@ -39,13 +39,32 @@ static Form product_shape(const OpCall *call) {
                   .dtype = dtype_arithmetic(a->dtype, b->dtype)};
 }
 
-static Matrix matrix_of(const Array *x, bool swap) {
+static Matrix layout_of(const Array *x, bool swap) {
     size_t width = columns_of(x, false), area = rows_of(x, false) * width;
-    return (Matrix){.data = array_read(x),
-                    .dtype = x->dtype,
+    return (Matrix){.dtype = x->dtype,
                     .row_step = swap ? 1 : width,
                     .column_step = swap ? width : 1,
                     .batch_step = x->shape.rank > 2 ? area : 0};
+}
+
+static Matrix matrix_of(const Array *x, bool swap) {
+    Matrix matrix = layout_of(x, swap);
+    matrix.data = array_read(x);
+    return matrix;
+}
+
+static ProductSize size_of_product(const OpCall *call, Shape result) {
+    return (ProductSize){.batch = shape_count(shape_part(result, 0, result.rank - 2)),
+                         .m = shape_from_end(result, 2),
+                         .n = shape_from_end(result, 1),
+                         .k = columns_of(call->in[0], ((const Swaps *)call->attributes)->a)};
+}
+
+ProductSize product_layout(const OpCall *call, Shape result, Matrix *a, Matrix *b) {
+    const Swaps *swap = call->attributes;
+    *a = layout_of(call->in[0], swap->a);
+    *b = layout_of(call->in[1], swap->b);
+    return size_of_product(call, result);
 }
 
 /* A transpose that has not been copied is its original, read the other way round. */
@@ -67,10 +86,7 @@ static Array *product_eval(const OpCall *call, Form form) {
     Array *a = unswapped(call->in[0], &swap.a), *b = unswapped(call->in[1], &swap.b);
     if (a->count == 0 || b->count == 0)
         return array_filled(form.dtype, form.shape, 0);
-    ProductSize size = {.batch = shape_count(shape_part(form.shape, 0, form.shape.rank - 2)),
-                        .m = rows_of(a, swap.a),
-                        .n = columns_of(b, swap.b),
-                        .k = columns_of(a, swap.a)};
+    ProductSize size = size_of_product(call, form.shape);
     if (form.dtype == I64) {
         Matrix left = matrix_of(tensor_cast(a, I64), swap.a);
         Matrix right = matrix_of(tensor_cast(b, I64), swap.b);
@@ -134,6 +150,7 @@ const Op matmul_op = {.name = "matmul",
                       .attributes = "swap_a, swap_b",
                       .shape = product_shape,
                       .eval = product_eval,
+                      .is_total = true,
                       .vjp = product_vjp,
                       .jvp = multilinear_jvp,
                       .batch = product_batch,

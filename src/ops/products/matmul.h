@@ -3,6 +3,7 @@
 #define TWILL_OPS_PRODUCTS_MATMUL_H
 
 #include "cpu/quantize.h"
+#include "kernel/product.h"
 #include "ops/op.h"
 
 /* a @ b, as NumPy's matmul. */
@@ -21,5 +22,8 @@ Array *tensor_dot(Array *a, Array *b);
 Array *tensor_product(Array *a, bool swap_a, Array *b, bool swap_b);
 
 extern const Op matmul_op, quantized_matmul_op;
+
+/* For a call of matmul_op: its size, and how it reads its operands, but for their data. */
+ProductSize product_layout(const OpCall *call, Shape result, Matrix *a, Matrix *b);
 
 #endif

@@ -29,7 +29,7 @@
 /* clang-format off */
 static const Op *const listed[] = {
     &fill_op, &eye_op, &range_op,
-    &rand_op, &randn_op, &randint_op, &permutation_op,
+    &rand_op, &randn_op, &randint_op, &permutation_op, &draw_after_op,
     &cast_op, &stop_gradient_op,
     &reshape_op, &broadcast_op, &permute_op, &concat_op, &stack_op,
     &positions_op, &gather_op, &scatter_op, &scatter_add_op,

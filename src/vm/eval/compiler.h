@@ -52,6 +52,7 @@ typedef struct Compiler {
     const ShapeVariable *shape_variables; /* of this function alone */
     uint32_t next_slot, slot_count;
     uint32_t capture_capacity;
+    uint64_t mentioned; /* a set of slots: those used since the innermost probe_start() */
     size_t loop_depth;
     size_t unchecked_depth; /* the nodes above this one, up to one that checks the stack */
 
@@ -189,6 +190,22 @@ Code *compile_if(Compiler *compiler, const Node *node);
 Code *compile_while(Compiler *compiler, const Node *node);
 Code *compile_for(Compiler *compiler, const Node *node);
 Code *compile_jump(Compiler *compiler, const Node *node);
+
+/* probe.c */
+
+static inline uint64_t slot_bit(uint32_t slot) {
+    return slot < 64 ? (uint64_t)1 << slot : 0;
+}
+
+typedef struct {
+    uint32_t bound_end;
+    uint64_t mentioned;
+} ProbeStart;
+
+/* In the region of a function or a loop: call the first once the names that are bound on entry have
+ * been declared, and the second once *body has been compiled. That may replace it. */
+ProbeStart probe_start(Compiler *compiler);
+void add_probe(Compiler *compiler, const Node *node, ProbeStart start, Code **body);
 
 /* match.c */
 

@@ -1,5 +1,6 @@
 /* Blocks, `if`, loops and the jumps out of them. */
 #include "base/text/progress.h"
+#include "transforms/record.h"
 #include "vm/eval/compiler.h"
 #include "vm/loops/hot.h"
 #include "vm/print.h"
@@ -212,10 +213,12 @@ Code *compile_while(Compiler *compiler, const Node *node) {
     loop->heat = loop_heat_new(node, &loop->code.span);
     loop->condition = compile(compiler, node->branch.condition);
     Region *outer = region_begin(compiler, &loop->region, body->has_import);
+    ProbeStart start = probe_start(compiler);
     declare_statements(compiler, body->items);
     compiler->loop_depth++;
     loop->block = body;
     loop->body = compile_statements(compiler, body);
+    add_probe(compiler, node, start, &loop->body);
     compiler->loop_depth--;
     region_end(compiler, outer);
     return &loop->code;
@@ -340,6 +343,7 @@ ALWAYS_INLINE Value evaluate_sequence(const For *loop, Code *code, Frame *frame,
 }
 
 static NO_INLINE Progress *start_bar(Value label, size_t total) {
+    record_effect("calls", "progress");
     if (!is_absent(label) && label.kind != KIND_STR)
         fail_expected("the label of `progress`", "a Str", label);
     return progress_start(is_absent(label) ? chars_of("") : str_chars(label.str), (double)total);
@@ -385,6 +389,7 @@ Code *compile_for(Compiler *compiler, const Node *node) {
 
     Region *outer = region_begin(compiler, &loop->region, node->loop.body->has_import);
     declare_target(compiler, target);
+    ProbeStart start = probe_start(compiler);
     declare_statements(compiler, node->loop.body->items);
     loop->binding.slot = NO_SLOT;
     if (target->kind == NODE_TUPLE)
@@ -394,6 +399,7 @@ Code *compile_for(Compiler *compiler, const Node *node) {
     compiler->loop_depth++;
     loop->block = node->loop.body;
     loop->body = compile_statements(compiler, loop->block);
+    add_probe(compiler, node, start, &loop->body);
     compiler->loop_depth--;
     region_end(compiler, outer);
     return &loop->code;

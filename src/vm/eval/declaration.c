@@ -1,5 +1,6 @@
 /* `fn`, `struct` and `enum`: the statements that a top level hoists. */
 #include "base/memory.h"
+#include "transforms/record.h"
 #include "vm/eval/compiler.h"
 
 /* Functions */
@@ -54,6 +55,7 @@ static Value run_struct(Code *code, Frame *frame) {
                        machine->structs};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         if (table_get(places[i], declaration->name).object != declaration->origin.object) {
+            record_effect("declares", "a struct");
             table_set(places[i], declaration->name, declaration->origin);
             machine->struct_epoch++;
         }
@@ -111,6 +113,8 @@ static void publish_enum(const EnumDeclaration *declaration, const Frame *frame)
 
 static Value run_enum(Code *code, Frame *frame) {
     EnumDeclaration *declaration = (EnumDeclaration *)code;
+    record_effect("declares", "an enum");
+    frame->machine->enum_epoch++;
     for (const EnumCase *each = declaration->cases; each < declaration->cases + declaration->count;
          each++) {
         table_set(frame->machine->cases, each->name, each->value);
@@ -121,6 +125,7 @@ static Value run_enum(Code *code, Frame *frame) {
 }
 
 static void hoist_enum(const EnumDeclaration *declaration, Frame *frame) {
+    frame->machine->enum_epoch++;
     publish_enum(declaration, frame);
     for (const EnumCase *each = declaration->cases; each < declaration->cases + declaration->count;
          each++) {

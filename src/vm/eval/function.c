@@ -68,9 +68,11 @@ static void compile_body(Function *function, Module *module, Compiler *outer) {
         declare_parameter(&compiler, param->name);
         shares_region &= !param->pair.value;
     }
+    ProbeStart start = probe_start(&compiler);
     if (shares_region)
         declare_statements(&compiler, node->function.body->items);
     function->body = compile_entry_and_body(&compiler, node, shares_region);
+    add_probe(&compiler, node, start, &function->body);
     region_end(&compiler, NULL);
     function->slot_count = compiler.slot_count;
     function->arity = (uint32_t)function->signature->count;

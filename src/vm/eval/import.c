@@ -1,4 +1,5 @@
 /* `import`: plain or aliased, of a file or of a module of std. */
+#include "transforms/record.h"
 #include "vm/eval/compiler.h"
 #include "vm/output.h"
 
@@ -92,6 +93,7 @@ static void import_aliased(const ImportCode *import, const ModulePlace *place, F
 
 static Value run_import(Code *code, Frame *frame) {
     const ImportCode *import = (ImportCode *)code;
+    record_effect("has", "an import");
     Mark mark = temporaries_mark();
     ModulePlace place;
     context.at = &code->span;

@@ -111,6 +111,7 @@ Address address_of(const Code *code) {
 Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot) {
     Code *code = code_new(compiler, node, run_slot, sizeof *code);
     code->slot = (int32_t)slot;
+    compiler->mentioned |= slot_bit(slot);
     return code;
 }
 

@@ -173,6 +173,7 @@ static Capture capture_of(Compiler *compiler, const Local *local) {
     if (local->owner != compiler->outer)
         return (Capture){.is_slot = false, .index = resolve_upvalue(compiler->outer, local)};
     local->region->captured = true;
+    local->owner->mentioned |= slot_bit(local->slot);
     return (Capture){.is_slot = true, .index = local->slot};
 }
 

@@ -1,0 +1,276 @@
+/* When to record. None of this can change a result, so it is free to go by the clock.
+ *
+ * A spot's runs are timed until it has had a few poor ones in a row, and is then left alone for
+ * good. A good run has no effects, and enough operations that are small enough. Once good runs have
+ * taken long enough, the next is recorded. Each recording makes the spot wait longer for another.
+ */
+#include "vm/record/hot.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "base/compiling.h"
+#include "transforms/record.h"
+#include "transforms/trap.h"
+#include "value/list.h"
+#include "vm/record/recording.h"
+
+enum {
+    MOST_RECORDINGS = 4,    /* of one spot */
+    MOST_BYTES = 128 << 20, /* in those of one machine */
+    MOST_POOR_RUNS = 8,
+    MOST_ATTEMPTS = 6, /* at recording, which come to nothing */
+    LEAST_RUNS = 3,
+    LEAST_OPERATIONS = 5,
+    OPERATIONS_IN_A_REPLAY = 3, /* what its guards cost, to the code around it */
+
+    /* A recording is dropped when misses have used up the credit of its hits. */
+    FIRST_CREDIT = 8,
+    MOST_CREDIT = 256,
+    CREDIT_FOR_A_HIT = 4,
+};
+
+/* In nanoseconds. */
+enum {
+    LONGEST_OPERATION = 4000,
+    LONGEST_RUN = 40000000,
+    FIRST_WAIT = 300000,
+    TIME_TO_RECORD = 500, /* one operation */
+    WAIT_FOR_EACH_SPENT = 8,
+};
+
+typedef struct HotState {
+    Object object;
+    struct HotState *next; /* owned: the machine's list */
+    struct {
+        Recording *recording; /* owned */
+        int credit;
+    } kept[MOST_RECORDINGS]; /* the newest first */
+    size_t count;
+    uint64_t good_runs, good_time, wait;
+    unsigned attempts; /* since a recording last proved its worth */
+    bool has_missed;
+} HotState;
+
+static uint64_t now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* The recordings that are kept */
+
+static void forget(HotState *state, size_t index) {
+    release(state->kept[index].recording);
+    memmove(&state->kept[index], &state->kept[index + 1],
+            (--state->count - index) * sizeof *state->kept);
+}
+
+static void forget_all(HotState *state) {
+    while (state->count)
+        forget(state, 0);
+}
+
+static void destroy_state(Object *object) {
+    forget_all((HotState *)object);
+    release_if_any(((HotState *)object)->next);
+    memory_free(object, sizeof(HotState));
+}
+
+static HotState *state_of(HotSpot *spot, Machine *machine) {
+    static const Class state_class = {.destroy = destroy_state};
+    if (!spot->state) {
+        HotState *state = object_new(&state_class, sizeof *state);
+        *state = (HotState){
+            .object = state->object, .next = (HotState *)machine->hot_states, .wait = FIRST_WAIT};
+        machine->hot_states = &state->object;
+        spot->state = state;
+    }
+    return spot->state;
+}
+
+/* The machine's count takes no note of what is forgotten, so it errs towards starting afresh. */
+static void keep(HotState *state, Recording *recording, Machine *machine) {
+    size_t bytes =
+        schedule_bytes(recording->schedule) + recording->readings.all.capacity * sizeof(Reading);
+    if (machine->recorded_bytes + bytes > MOST_BYTES) {
+        for (HotState *each = (HotState *)machine->hot_states; each; each = each->next)
+            forget_all(each);
+        machine->recorded_bytes = 0;
+    }
+    machine->recorded_bytes += bytes;
+    if (state->count == MOST_RECORDINGS)
+        forget(state, MOST_RECORDINGS - 1);
+    memmove(&state->kept[1], &state->kept[0], state->count++ * sizeof *state->kept);
+    state->kept[0].recording = recording;
+    state->kept[0].credit = FIRST_CREDIT;
+}
+
+static Value replay(HotState *state, const HotRun *run) {
+    for (size_t i = 0; i < state->count; i++) {
+        Recording *recording = state->kept[i].recording;
+        Value result = recording_replay(recording, run);
+        if (!is_absent(result)) {
+            if (state->kept[i].credit < MOST_CREDIT)
+                state->kept[i].credit += CREDIT_FOR_A_HIT;
+            else
+                state->attempts = 0;
+            runtime()->transforms.operations += OPERATIONS_IN_A_REPLAY;
+            runtime()->transforms.replayed += recording->schedule->operation_count;
+            return result;
+        }
+        state->has_missed = true;
+        if (--state->kept[i].credit == 0) {
+            compile_report(run->at, "not replayed: its shapes, values or branches keep changing");
+            forget(state, i--);
+        }
+    }
+    return ABSENT;
+}
+
+static bool is_due(const HotState *state) {
+    return state->attempts < MOST_ATTEMPTS &&
+           (compile_mode() == COMPILE_ALWAYS ||
+            (state->good_runs >= LEAST_RUNS && state->good_time >= state->wait));
+}
+
+static Value record_and_replay(HotState *state, const HotRun *run) {
+    TransformState before = runtime()->transforms;
+    uint64_t start = now();
+    Recording *recording = recording_new(run, state->has_missed);
+    runtime()->transforms.operations = before.operations;
+    runtime()->transforms.last_effect = before.last_effect;
+    state->wait = ((now() - start) * WAIT_FOR_EACH_SPENT) << state->attempts++;
+    state->good_runs = state->good_time = 0;
+    if (!recording)
+        return ABSENT;
+    compile_report(run->at, "recorded, as %zu operations", recording->schedule->operation_count);
+    keep(state, recording, run->machine);
+    return replay(state, run);
+}
+
+/* Running by the tree-walker */
+
+static Value run_plainly(const HotRun *hot) {
+    if (hot->frame)
+        return run(hot->body->code, hot->frame);
+    Mark mark = temporaries_mark();
+    return value_claim(mark, hot->function(hot->args));
+}
+
+static void note_poor_run(HotSpot *spot) {
+    if (++spot->poor_runs < MOST_POOR_RUNS)
+        return;
+    spot->is_cold = true;
+    if (spot->state)
+        forget_all(spot->state);
+}
+
+/* Why a run with enough operations is a poor one, or NULL. */
+static const char *objection(const TransformState *before, uint64_t time) {
+    const TransformState *after = &runtime()->transforms;
+    uint64_t operations = after->operations - before->operations;
+    if (time > operations * LONGEST_OPERATION)
+        return "its time goes to large operations, or to plain numbers";
+    if (time > LONGEST_RUN || operations + after->replayed - before->replayed > MAX_FLOW_NODES / 2)
+        return "it is too long";
+    return NULL;
+}
+
+static void judge(HotSpot *spot, const HotRun *run, const TransformState *before, uint64_t time) {
+    const TransformState *after = &runtime()->transforms;
+    uint64_t operations = after->operations - before->operations;
+    const char *reason = objection(before, time);
+    bool has_effect = after->last_effect.count != before->last_effect.count;
+    if (operations < LEAST_OPERATIONS || reason || has_effect) {
+        note_poor_run(spot);
+        if (operations < LEAST_OPERATIONS || (spot->state && spot->state->count))
+            return;
+        if (has_effect)
+            compile_report(run->at, "not recorded: it %s %s", after->last_effect.verb,
+                           after->last_effect.object);
+        else
+            compile_report(run->at, "not recorded: %s", reason);
+        return;
+    }
+    HotState *state = state_of(spot, run->machine);
+    uint64_t cost = (operations + after->replayed - before->replayed) * TIME_TO_RECORD;
+    spot->poor_runs = 0;
+    state->good_runs++;
+    state->good_time += time;
+    state->wait = state->wait > cost ? state->wait : cost;
+}
+
+/* Under another transform, only the outermost is recorded. */
+static bool is_under_transform(void) {
+    return runtime()->transforms.outermost_reverse || runtime()->transforms.innermost_batch;
+}
+
+static Value run_hot(HotSpot *spot, const HotRun *run) {
+    HotState *state = compile_mode() == COMPILE_ALWAYS ? state_of(spot, run->machine) : spot->state;
+    Value result = state ? replay(state, run) : ABSENT;
+    if (is_absent(result) && state && is_due(state))
+        result = record_and_replay(state, run);
+    if (!is_absent(result)) {
+        spot->poor_runs = 0;
+        return result;
+    }
+    if (state && state->attempts == MOST_ATTEMPTS) {
+        note_poor_run(spot);
+        return run_plainly(run);
+    }
+    TransformState before = runtime()->transforms;
+    uint64_t start = now();
+    result = run_plainly(run);
+    Mark mark = temporaries_mark();
+    value_temporary(is_jump(result) && result.i64 == JUMP_RETURN ? run->frame->result : result);
+    judge(spot, run, &before, now() - start);
+    value_claim(mark, is_jump(result) && result.i64 == JUMP_RETURN ? run->frame->result : result);
+    return result;
+}
+
+Value hot_body_run(HotSpot *spot, const HotBody *body, Frame *frame) {
+    if (recorder())
+        return run(body->code, frame);
+    if (is_under_transform() || (frame->closure && frame->view != frame->closure->view)) {
+        note_poor_run(spot);
+        return run(body->code, frame);
+    }
+    return run_hot(
+        spot,
+        &(HotRun){.machine = frame->machine,
+                  .at = body->at,
+                  .identity = frame->view,
+                  .head = frame->closure ? object_value(KIND_CLOSURE, frame->closure) : ABSENT,
+                  .values = frame->slots,
+                  .count = frame->slots_in_use,
+                  .frame = frame,
+                  .body = body});
+}
+
+/* The spot is that of the twill function beneath all the transforms. */
+static HotSpot *spot_of_transform(Value captured) {
+    Value f = captured.list->items[0];
+    while (f.kind == KIND_BUILTIN && f.native->captured.kind == KIND_LIST)
+        f = f.native->captured.list->items[0];
+    return f.kind == KIND_CLOSURE ? &f.closure->function->transformed : NULL;
+}
+
+Value hot_transform_run(const Args *args, BuiltinFn *function) {
+    HotSpot *spot = spot_of_transform(args->captured);
+    if (!spot || spot->is_cold || !may_record() || recorder() || is_under_transform() ||
+        args->named_count || !context.at || !(args->builtin->traits & RECORDABLE))
+        return function(args);
+    return value_temporary(run_hot(spot, &(HotRun){.machine = args->machine,
+                                                   .at = context.at,
+                                                   .identity = args->builtin,
+                                                   .head = args->captured,
+                                                   .values = (Value *)args->values,
+                                                   .count = args->count,
+                                                   .args = args,
+                                                   .function = function}));
+}
+
+bool may_record(void) {
+    return compile_mode() != COMPILE_NEVER && !nan_trap_state()->is_set;
+}

@@ -1,0 +1,168 @@
+#include "vm/record/recording.h"
+
+#include <alloca.h>
+#include <string.h>
+
+#include "base/compiling.h"
+#include "transforms/record.h"
+#include "value/list.h"
+#include "vm/invoke.h"
+
+/* Recording */
+
+typedef struct {
+    const HotRun *run;
+    bool follows_indices;
+    Recording *recording;
+} Attempt;
+
+static void destroy_recording(Object *object) {
+    Recording *recording = (Recording *)object;
+    readings_free(&recording->readings);
+    release_if_any(recording->schedule);
+    outcome_free(&recording->outcome);
+    memory_free(recording, sizeof *recording);
+}
+
+static Recording *empty_recording(const HotRun *run) {
+    static const Class recording_class = {.destroy = destroy_recording};
+    Recording *recording = object_new(&recording_class, sizeof *recording);
+    *recording = (Recording){.object = recording->object,
+                             .readings = {.identity = run->identity,
+                                          .value_count = run->count,
+                                          .struct_epoch = run->machine->struct_epoch,
+                                          .enum_epoch = run->machine->enum_epoch,
+                                          .view = run->frame ? retain(run->frame->view) : NULL}};
+    return temporary(recording);
+}
+
+/* The copy of the frame joins the chain first, so that a failure releases its slots. */
+static void record_body(const HotRun *hot, Recording *recording) {
+    const Frame *original = hot->frame;
+    size_t size = frame_size(hot->count, original, hot->at);
+    Frame *frame = memset(alloca(size), 0, size);
+    *frame = (Frame){.machine = hot->machine,
+                     .outer = hot->machine->frame,
+                     .kind = FRAME_FILLING,
+                     .slots_in_use = (uint32_t)hot->count,
+                     .depth = original->depth,
+                     .site = original->site};
+    hot->machine->frame = frame;
+    Mirror *mirror = mirror_new(hot, &recording->readings, frame->slots);
+    frame->view = mirror_view(mirror, original->view);
+    if (original->closure)
+        frame->closure = retain(mirror->head.closure);
+    else
+        retain(frame->view);
+    frame->kind = original->kind;
+    Value result = value_temporary(run(hot->body->code, frame));
+    bool returns = is_jump(result) && result.i64 == JUMP_RETURN;
+    outcome_describe(&recording->outcome, mirror, result,
+                     returns ? value_temporary(frame->result) : ABSENT);
+    frame_end(frame);
+}
+
+static void record_transform(const HotRun *run, Recording *recording) {
+    List *values = list_new(run->count);
+    for (size_t i = 0; i < run->count; i++)
+        list_push(values, ABSENT);
+    Mirror *mirror = mirror_new(run, &recording->readings, values->items);
+    Args args = *run->args;
+    args.values = values->items;
+    args.captured = mirror->head;
+
+    /* Its levels end with its temporaries, and their wrappers then read as the recorder's. */
+    Mark mark = temporaries_mark();
+    Value result = value_keep(mark, run->function(&args));
+    outcome_describe(&recording->outcome, mirror, result, ABSENT);
+}
+
+static void dump(const HotRun *run, const Dataflow *flow, FILE *file) {
+    fprintf(file, "recorded at %s:%zu\n", run->at->source->name,
+            (size_t)span_position(run->at).line);
+    dataflow_dump(flow, file);
+}
+
+static void record(void *data) {
+    Attempt *attempt = data;
+    const HotRun *run = attempt->run;
+    Recording *recording = empty_recording(run);
+    Mark mark = temporaries_mark();
+    Dataflow *flow = record_begin(attempt->follows_indices)->flow;
+    (run->frame ? record_body : record_transform)(run, recording);
+    temporaries_keep(mark, flow);
+    dataflow_count_uses(flow);
+    FILE *file = runtime()->compiling.dump;
+    if (file)
+        dump(run, flow, file);
+    recording->schedule = retain(schedule_new(flow));
+    if (file)
+        schedule_dump(recording->schedule, file);
+    attempt->recording = retain(recording);
+}
+
+static void report_refusal(void *data, const char *message) {
+    compile_report(((const Attempt *)data)->run->at, "not recorded: %s", message);
+}
+
+Recording *recording_new(const HotRun *run, bool follows_indices) {
+    Attempt attempt = {.run = run, .follows_indices = follows_indices};
+    Mark mark = temporaries_mark();
+    machine_protect(run->machine, record, report_refusal, &attempt);
+    temporaries_cut(mark);
+    return attempt.recording;
+}
+
+/* Replaying */
+
+typedef struct {
+    Recording *recording;
+    const HotRun *run;
+    Value **places;
+    Array **outputs;
+    const Value *parts; /* NULL unless every guard has held */
+} Replay;
+
+static void gather_inputs(const Replay *replay, Array **inputs) {
+    const Readings *readings = &replay->recording->readings;
+    const uint32_t *slots = replay->recording->schedule->inputs.items;
+    if (slots[0] != UNUSED_INPUT)
+        inputs[0] = state_array(&runtime()->random);
+    for (size_t id = 0; id < readings->all.count; id++) {
+        const Reading *reading = &readings->all.items[id];
+        bool is_input = reading->kind == KIND_NUMBER || reading->kind == KIND_TENSOR ||
+                        reading->kind == KIND_GENERATOR;
+        if (is_input && reading->same_object == NO_READING && slots[reading->word] != UNUSED_INPUT)
+            inputs[reading->word] = input_for(*replay->places[id]);
+    }
+}
+
+static void try_replay(void *data) {
+    Replay *replay = data;
+    Schedule *schedule = replay->recording->schedule;
+    size_t inputs = schedule->inputs.count, outputs = schedule->outputs.count;
+    void **room = scratch(replay->recording->readings.all.count + inputs + outputs, sizeof *room);
+    replay->outputs = (Array **)room + inputs;
+    replay->places = (Value **)room + inputs + outputs;
+    if (!readings_hold(&replay->recording->readings, replay->run, replay->places))
+        return;
+    gather_inputs(replay, (Array **)room);
+    schedule_run(schedule, (Array **)room, replay->outputs);
+    replay->parts = outcome_make(&replay->recording->outcome, replay->places, replay->outputs);
+}
+
+Value recording_replay(Recording *recording, const HotRun *run) {
+    Mark mark = temporaries_mark();
+    Replay replay = {.recording = recording, .run = run};
+    const Span *at = context.at;
+    if (!protect(try_replay, ignore_failure, &replay))
+        schedule_abandon(recording->schedule);
+    context.at = at;
+    if (!replay.parts)
+        return value_claim(mark, ABSENT);
+    const Outcome *outcome = &recording->outcome;
+    outcome_commit(outcome, &recording->readings, replay.places, replay.parts, replay.outputs);
+    if (!is_absent(replay.parts[outcome->returned]))
+        run->frame->result = value_retain(replay.parts[outcome->returned]);
+    return value_claim(mark, replay.parts[outcome->result]);
+}

@@ -29,9 +29,9 @@ ALWAYS_INLINE void move_element(Transfer transfer, size_t size, char *in_array, 
     else if (transfer == TRANSFER_SCATTER)
         memcpy(in_array, packed, size);
     else if (size == sizeof(float))
-        *(float *)in_array += *(float *)packed;
+        *(float *)in_array += *(UnalignedF32 *)packed;
     else
-        *(double *)in_array += *(double *)packed;
+        *(double *)in_array += *(UnalignedF64 *)packed;
 }
 
 /* Inlined with a constant transfer and size, each combination becomes a tight loop. */

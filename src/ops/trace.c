@@ -75,6 +75,7 @@ static const Class level_class = {.destroy = destroy_level};
 /* A level lies on the stack of temporaries above every level that encloses it, so its height on
  * that stack serves as its depth. */
 Level *level_begin(const Transform *transform) {
+    assert(transform->tracing != NOT_TRACING);
     Level *level = memset(memory_alloc(transform->level_bytes), 0, transform->level_bytes);
     *level = (Level){.object = {.class = &level_class, .references = 1},
                      .transform = transform,
@@ -135,6 +136,7 @@ ALWAYS_INLINE void init_wrapper(Traced *traced, Level *level, Array *primal, voi
     x->tracing = level->transform->tracing;
     x->swapped = false;
     traced->level = level;
+    traced->number = 0;
     traced->state = retain_if_any(state);
     follow_primal(traced);
 
@@ -190,6 +192,7 @@ Traced *trace_unshare(Level *level, Array **slot) {
         own = new_shaped(level, old->array.owner, old->array.shape, old->state);
     else
         own = new_wrapper(level, trace_primal(level, *slot), old ? old->state : NULL);
+    own->number = old ? old->number : 0;
     release(*slot);
     *slot = &own->array;
     return own;

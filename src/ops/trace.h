@@ -22,7 +22,7 @@ typedef struct Traced {
         Object *state;
         Array *companion; /* where that is an array, such as a tangent */
     };
-    uint32_t number;             /* in place of the state, where that is only a number */
+    uint32_t number;             /* more that it knows, such as a place in the state */
     struct Traced *next, **link; /* the level's list */
 } Traced;
 

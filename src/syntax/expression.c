@@ -149,8 +149,12 @@ static bool opens_fields(const Parser *parser) {
             parser->ahead[2].kind == TOKEN_COLON);
 }
 
-/* In `if c {}` the braces are the body, unless the token after them continues the condition. */
+/* In `if c {}` the braces are the body, unless the token after them continues the condition. A
+ * brace that starts a line is a statement of its own, such as the record that a function ends with.
+ */
 static bool opens_typed_literal(const Parser *parser) {
+    if (parser->ahead[0].opens_line)
+        return false;
     if (!parser->in_head || !next_are(parser, TOKEN_OPEN_BRACE, TOKEN_CLOSE_BRACE))
         return opens_fields(parser);
     return follows_typed_literal(parser->ahead[2].kind);

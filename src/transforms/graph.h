@@ -15,6 +15,7 @@ typedef struct ReverseLevel {
     uint64_t node_count;
     Array *constants[1 << CONSTANT_BITS]; /* numbers that its nodes have lately kept, by hash */
     Array *hollows[7];                    /* likewise the forms of arrays that they have not kept */
+    GraphNode *tape;                      /* owned: the newest of tape.h's, or NULL */
     GraphRegion *regions;                 /* owned: the newest of checkpoint.h's, or NULL */
     bool is_in_checkpoint;                /* that one is still being recorded */
 } ReverseLevel;
@@ -32,7 +33,7 @@ typedef struct {
 
 struct GraphNode {
     Object object;
-    const Op *op; /* NULL for a variable */
+    const Op *op; /* NULL for a variable, and for the nodes of tape.h */
     uint64_t age; /* its place in the order of creation */
     Array *cotangent;
     union { /* NULL for a variable, and once the edges are dropped */

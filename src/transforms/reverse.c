@@ -7,6 +7,7 @@
 
 #include "ops/lazy/pending.h"
 #include "transforms/checkpoint.h"
+#include "transforms/tape.h"
 #include "transforms/trap.h"
 
 static size_t node_bytes(size_t count, size_t attribute_bytes) {
@@ -101,9 +102,11 @@ ALWAYS_INLINE unsigned add_edges(ReverseLevel *level, GraphNode *node, const OpC
     GraphNode **parents = node_parents(node);
     for (size_t i = 0; i < call->count; i++) {
         node->in[i] = NULL;
-        parents[i] = wrappers[i] ? retain(wrappers[i]->state) : NULL;
+        parents[i] = NULL;
     }
     node->made = retain(made);
+    for (size_t i = 0; i < call->count; i++)
+        parents[i] = wrappers[i] ? parent_node(wrappers[i]) : NULL;
     unsigned reads = node_reads(node);
     for (size_t i = 0; i < call->count; i++) {
         bool is_read = (i < NAMED_OPERANDS && (reads >> i & 1)) || call->op->reads_all;
@@ -196,6 +199,7 @@ static void reverse_end(Level *ended) {
     if (runtime()->transforms.outermost_reverse == level)
         runtime()->transforms.outermost_reverse = NULL;
     release_if_any(level->regions);
+    release_if_any(level->tape);
     for (size_t i = 0; i < COUNT_OF(level->constants); i++)
         release_if_any(level->constants[i]);
     for (size_t i = 0; i < COUNT_OF(level->hollows); i++)

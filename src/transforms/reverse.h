@@ -1,8 +1,8 @@
 /* reverse.h: reverse-mode differentiation: a graph behind each traced array, and the sweep back.
  *
- * There is no tape. A wrapper's state is a graph node, which holds its parents and
- * only those arrays whose elements its rule will read. So the graph of a value that
- * is dropped goes with it. The sweep visits the nodes that have a cotangent, newest
+ * There is no tape, but for runs of plain numbers (tape.h). A wrapper's state is a graph node,
+ * which holds its parents and only those arrays whose elements its rule will read. So the graph of
+ * a value that is dropped goes with it. The sweep visits the nodes that have a cotangent, newest
  * first, and that fixes the order in which cotangents are added. */
 #ifndef TWILL_TRANSFORMS_REVERSE_H
 #define TWILL_TRANSFORMS_REVERSE_H

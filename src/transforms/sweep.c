@@ -1,12 +1,15 @@
 /* Backpropagation through the graph of reverse.c. A binary heap hands out the nodes that have a
  * cotangent, newest first, which is a reverse topological order. Each node's vjp rule then adds a
  * share to the cotangent of each of its parents. */
+#include <string.h>
+
 #include "base/error.h"
 #include "ops/elementwise.h"
 #include "ops/reduce.h"
 #include "ops/rule.h"
 #include "transforms/checkpoint.h"
 #include "transforms/reverse.h"
+#include "transforms/tape.h"
 #include "transforms/trap.h"
 
 /* The nodes that have a cotangent and wait for their turn: a heap with the newest on top.
@@ -33,10 +36,7 @@ static Frontier *new_frontier(void) {
     return temporary(frontier);
 }
 
-/* Adds a node that is about to get its first share. A variable has nothing to pass on. */
-static void frontier_reach(Frontier *frontier, GraphNode *node) {
-    if (node->cotangent || !node->op)
-        return;
+static void frontier_add(Frontier *frontier, GraphNode *node) {
     if (frontier->count == frontier->capacity)
         frontier->heap = memory_reserve(frontier->heap, &frontier->capacity, frontier->count + 1,
                                         sizeof(GraphNode *));
@@ -45,6 +45,13 @@ static void frontier_reach(Frontier *frontier, GraphNode *node) {
     for (; hole > 0 && heap[(hole - 1) / 2]->age < node->age; hole = (hole - 1) / 2)
         heap[hole] = heap[(hole - 1) / 2];
     heap[hole] = retain(node);
+}
+
+/* Adds a node that is about to get its first share. A variable has nothing to pass on, and an
+ * outlet passes each share on at once. */
+static void frontier_reach(Frontier *frontier, GraphNode *node) {
+    if (!node->cotangent && node->op)
+        frontier_add(frontier, node);
 }
 
 static GraphNode *frontier_take_newest(Frontier *frontier) {
@@ -60,6 +67,89 @@ static GraphNode *frontier_take_newest(Frontier *frontier) {
     }
     heap[hole] = last;
     return temporary(newest);
+}
+
+/* Tapes */
+
+static NO_INLINE void reach_tape(Frontier *frontier, GraphNode *node) {
+    Tape *tape = tape_of(node);
+    size_t bytes = tape->entries.count * sizeof *tape->sums;
+    tape->sums = memset(memory_alloc(bytes), 0, bytes);
+    frontier_add(frontier, node);
+}
+
+/* A share that is a number, or if that is traced, an array. */
+typedef struct {
+    double number;
+    Array *array;
+} TapeShare;
+
+static NO_INLINE void add_traced_share(struct TapeSum *sum, TapeShare share) {
+    if (sum->is_reached && !sum->array)
+        sum->array = retain(array_number(sum->number));
+    cotangent_add(&sum->array, share.array ? share.array : array_number(share.number));
+}
+
+ALWAYS_INLINE void add_to_entry(struct TapeSum *sum, TapeShare share) {
+    if (UNLIKELY(share.array || sum->array))
+        add_traced_share(sum, share);
+    else
+        sum->number = sum->is_reached ? sum->number + share.number : share.number;
+    sum->is_reached = true;
+}
+
+ALWAYS_INLINE void add_to_source(Frontier *frontier, TapeSource source, TapeShare share) {
+    Array *total = source.node->cotangent;
+    if (is_tape(source.node)) {
+        if (!tape_of(source.node)->sums)
+            reach_tape(frontier, source.node);
+        add_to_entry(&tape_of(source.node)->sums[source.entry], share);
+    } else if (!share.array && total && array_is_writable(total) && total->stored) {
+        *(double *)total->stored += share.number;
+    } else {
+        frontier_reach(frontier, source.node);
+        cotangent_add(&source.node->cotangent,
+                      share.array ? share.array : array_number(share.number));
+    }
+}
+
+/* Call after adding a share to any node. */
+ALWAYS_INLINE void drain_outlet(Frontier *frontier, GraphNode *node) {
+    if (LIKELY(node->object.class != &tape_outlet_class))
+        return;
+    Array *g = temporary(node->cotangent);
+    node->cotangent = NULL;
+    add_to_source(frontier, *outlet_source(node),
+                  g->traced ? (TapeShare){.array = g} : (TapeShare){.number = array_get(g, 0)});
+}
+
+ALWAYS_INLINE TapeShare share_of(const struct TapeSum *g, ShareRule rule, double slope) {
+    if (UNLIKELY(g->array))
+        return (TapeShare){.array = rule == SHARE_SAME ? g->array
+                                    : rule == SHARE_NEGATED
+                                        ? tensor_unary(MAP_NEG, g->array)
+                                        : tensor_binary(MAP_SCALE, g->array, array_number(slope))};
+    if (rule == SHARE_SCALED)
+        return (TapeShare){.number = g->number != 0 ? g->number * slope : 0};
+    return (TapeShare){.number = rule == SHARE_SAME ? g->number : -g->number};
+}
+
+static void pull_back_tape(Frontier *frontier, Tape *tape, SweepKind kind) {
+    for (size_t at = tape->entries.count; at-- > 0;) {
+        const TapeEntry *entry = &tape->entries.items[at];
+        for (int i = 0; i < 2 && tape->sums[at].is_reached; i++) {
+            uint32_t edge = entry->edge[i], parent = edge >> EDGE_SHIFT;
+            if ((edge & EDGE_RULE) == SHARE_NONE)
+                continue;
+            TapeShare share = share_of(&tape->sums[at], edge & EDGE_RULE, entry->slope[i]);
+            if (edge & EDGE_IS_SOURCE)
+                add_to_source(frontier, tape->sources.items[parent], share);
+            else
+                add_to_entry(&tape->sums[parent], share);
+        }
+    }
+    runtime()->transforms.operations += tape->entries.count;
+    (kind == FREE_GRAPH ? tape_drop_edges : tape_drop_sums)(tape);
 }
 
 /* The NaN trap */
@@ -130,6 +220,7 @@ static void pull_back(Frontier *frontier, GraphNode *node) {
             add_share(node, i, mark, call.op->vjp(&call, node->cotangent, i));
         /* A hollow share means that a rule read an array that its Op does not list. */
         assert(!array_is_hollow(parent->cotangent) || array_is_hollow(node->cotangent));
+        drain_outlet(frontier, parent);
         temporaries_cut(mark);
     }
     release(node->cotangent);
@@ -164,6 +255,7 @@ static NO_INLINE void pull_back_several(const Level *level, Frontier *frontier, 
         if (parent && shares[i]) {
             frontier_reach(frontier, parent);
             add_share(node, i, temporaries_mark(), trace_outside(level, shares[i]));
+            drain_outlet(frontier, parent);
         }
     }
     for (size_t i = 0; i < results->count; i++) {
@@ -176,13 +268,15 @@ void graph_sweep(Level *level, Array *const *outputs, Array *const *cotangents, 
                  SweepKind kind) {
     Mark start = temporaries_mark();
     Frontier *frontier = new_frontier();
+    ((ReverseLevel *)level)->node_count++; /* which ends any tape */
     for (size_t i = 0; i < count; i++) {
         Traced *output = traced_at(level, outputs[i]);
         if (!output)
             continue;
-        GraphNode *node = (GraphNode *)output->state;
+        GraphNode *node = temporary(parent_node(output));
         frontier_reach(frontier, node);
         cotangent_add(&node->cotangent, tensor_cast(cotangents[i], dtype_real(outputs[i]->dtype)));
+        drain_outlet(frontier, node);
     }
     GraphRegion **regions = &((ReverseLevel *)level)->regions;
     ProfileSite *caller = profile_site();
@@ -193,7 +287,9 @@ void graph_sweep(Level *level, Array *const *outputs, Array *const *cotangents, 
             profile_enter(*node_site(node), &backward_work);
         if (UNLIKELY(*regions))
             regions = checkpoint_reach(regions, node);
-        if (UNLIKELY(node->op->several))
+        if (is_tape(node))
+            pull_back_tape(frontier, tape_of(node), kind);
+        else if (UNLIKELY(node->op->several))
             pull_back_several(level, frontier, node);
         else
             pull_back(frontier, node);

@@ -5,6 +5,7 @@
 #include "ops/mask.h"
 #include "ops/products/matmul.h"
 #include "value/complex.h"
+#include "value/lean.h"
 #include "value/str.h"
 
 #define TOKEN_BY_OPERATOR(op, token, ...) [OPERATOR_##op] = TOKEN_##token,
@@ -245,6 +246,15 @@ Value operate(OperatorUse use, Value a, Value b) {
     return operate_unboxed(use, a, b);
 }
 
+Value operate_leanly(Operator op, Value a, Value b) {
+    if (op <= OPERATOR_DIVIDE || op == OPERATOR_POWER)
+        return lean_apply(elementwise[op], a, b, true);
+    ScalarOperand left, right;
+    if (operator_family(op) != OPERATORS_COMPARISON || !is_lean_value(a, &left) || !is_lean_value(b, &right))
+        return ABSENT;
+    return operate_on_numbers(op, left.value, right.value);
+}
+
 Value operate_logically(bool is_or, Value a, Value b) {
     if (value_is_batched(a) && value_is_scalar(a) && b.kind == KIND_BOOL)
         b = array_value(array_filled(BOOL, SCALAR_SHAPE, (double)b.i64));
@@ -266,5 +276,6 @@ Value negate(Value a) {
         return complex_value(complex_negated(value_parts(a)));
     if (a.kind != KIND_TENSOR)
         fail_expected("the operand of `-`", "a number or a tensor", a);
-    return array_value(tensor_unary(MAP_NEG, a.tensor->array));
+    Value lean = lean_apply(MAP_NEG, a, number_value(0), false);
+    return is_absent(lean) ? array_value(tensor_unary(MAP_NEG, a.tensor->array)) : lean;
 }

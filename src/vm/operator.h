@@ -63,6 +63,9 @@ const char *operator_sign(Operator op);
 Value operate(OperatorUse use, Value a, Value b);
 Value negate(Value a);
 
+/* For operands that the caller is about to drop: the result by value/lean.h, or else ABSENT. */
+Value operate_leanly(Operator op, Value a, Value b);
+
 /* `and` or `or`, once both sides have run. A mask and a bool tensor broadcast to a mask. */
 Value operate_logically(bool is_or, Value a, Value b);
 

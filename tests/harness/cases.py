@@ -31,12 +31,16 @@ class Case:
         return f"{self.origin.parent.name}/{self.origin.stem}: {self.options[0]}"
 
     @property
+    def environment(self) -> dict[str, str]:
+        return {"TWILL_COMPILE": "0"} if "interpreted" in self.options else {}
+
+    @property
     def options(self) -> list[str]:
         return [part.strip() for part in self.header.split("|")]
 
     @property
     def arguments(self) -> list[str]:
-        given = [option for option in self.options[1:] if option != "exact"]
+        given = [option for option in self.options[1:] if option not in ("exact", "interpreted")]
         words = shlex.split(given[0]) if given else ["run"]
         return words if "case.tw" in words else [words[0], "case.tw", *words[1:]]
 
@@ -87,7 +91,7 @@ def execute(twill: str, case: Case, time_limit_s: int = 30) -> tuple[int, str, s
                 input=encode(stdin[1] if stdin else []),
                 capture_output=True,
                 timeout=time_limit_s,
-                env={**os.environ, "NO_COLOR": "1"},
+                env={**os.environ, "NO_COLOR": "1", **case.environment},
             )
         except subprocess.TimeoutExpired:
             return -1, "", f"no answer in {time_limit_s} s"

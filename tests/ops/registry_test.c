@@ -5,6 +5,7 @@
 
 #include "../harness/check.h"
 #include "base/text/text.h"
+#include "ops/draw.h"
 #include "ops/elementwise.h"
 #include "ops/fill.h"
 #include "ops/index.h"
@@ -105,8 +106,11 @@ static void log_end(Level *level) {
         release(log->calls[i]);
 }
 
-static const Transform logging = {
-    .apply = log_apply, .write = log_write, .end = log_end, .level_bytes = sizeof(Log)};
+static const Transform logging = {.apply = log_apply,
+                                  .write = log_write,
+                                  .end = log_end,
+                                  .level_bytes = sizeof(Log),
+                                  .tracing = TRACING_BATCH};
 
 static Array *matrix(void) {
     return tensor_reshape(tensor_range(1, 0.5, 6, false), SHAPE(2, 3));
@@ -142,6 +146,8 @@ static void use_reductions(Array *x) {
 }
 
 static void use_searches(Array *x) {
+    Array *state = tensor_store_as(tensor_row(x, 0), I64);
+    tensor_draw_after(state, 1, (Distribution){.kind = DRAW_NORMAL}, array_form(x));
     tensor_search_sorted(array_filled(F64, SHAPE(2), 0), x, true);
     tensor_segment_max(x, array_filled(F64, SHAPE(2), 0), 1);
 }

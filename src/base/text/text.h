@@ -38,6 +38,14 @@ static inline bool chars_are(Chars chars, const char *string) {
     return chars_equal(chars, chars_of(string));
 }
 
+/* As strspn(), which needs a terminator: how many of the first bytes are in the set. */
+static inline size_t chars_span(Chars chars, const char *set) {
+    size_t count = 0;
+    while (count < chars.length && chars.bytes[count] && strchr(set, chars.bytes[count]))
+        count++;
+    return count;
+}
+
 static inline bool chars_start_with(Chars chars, Chars start) {
     return chars.length >= start.length && memcmp(chars.bytes, start.bytes, start.length) == 0;
 }

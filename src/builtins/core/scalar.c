@@ -3,6 +3,7 @@
 
 #include "builtins/core/args.h"
 #include "ops/elementwise.h"
+#include "value/lean.h"
 #include "vm/operator.h"
 
 static Value i64_body(const Args *args) {
@@ -27,6 +28,9 @@ static Value kernel_body(const Args *args) {
     if (!any_arg_is_followed(args))
         return number_value(
             map_number(kind, arg_number(args, 0), args->count > 1 ? arg_number(args, 1) : 0));
+    Value lean = lean_apply(kind, args->values[0], args->count > 1 ? args->values[1] : number_value(0), false);
+    if (!is_absent(lean))
+        return lean;
     Array *x = arg_scalar(args, 0);
     return array_value(args->count > 1 ? tensor_binary(kind, x, arg_scalar(args, 1))
                                        : tensor_unary(kind, x));

@@ -76,7 +76,7 @@ static Chars arg_comment(const Args *args) {
     if (!arg_given(args, COMMENT))
         return chars_of("");
     Chars mark = arg_text(args, COMMENT);
-    if (strcspn(mark.bytes, "\r\n") < mark.length)
+    if (memchr(mark.bytes, '\r', mark.length) || memchr(mark.bytes, '\n', mark.length))
         fail_argument(args, COMMENT, "text within one line");
     return unicode_trim(mark);
 }

@@ -1,5 +1,6 @@
 /* elementwise.c: the builtins that work on each element. A variant is a MapKind. */
 #include "ops/elementwise.h"
+#include "value/lean.h"
 
 #include "builtins/tensor/args.h"
 #include "builtins/tensor/complex.h"
@@ -14,7 +15,8 @@ static Value unary_body(const Args *args) {
     MapKind kind = args->builtin->variant;
     if (gives_number(args))
         return number_value(map_number(kind, args->values[0].number, 0));
-    return array_value(tensor_unary(kind, arg_array(args, 0)));
+    Value lean = lean_apply(kind, args->values[0], number_value(0), false);
+    return is_absent(lean) ? array_value(tensor_unary(kind, arg_array(args, 0))) : lean;
 }
 
 /* Two values of which one is chosen. A whole number beside an i64 tensor is an integer, since the

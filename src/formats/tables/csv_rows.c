@@ -69,9 +69,10 @@ static Chars gap_before(const TableLine *line, size_t column) {
 /* Whether the field could be three more digits of the one before it. */
 static bool is_group(const TableLine *line, size_t column) {
     Chars before = line->fields[column - 1];
-    size_t sign = *before.bytes == '-', digits = strspn(before.bytes + sign, "0123456789");
+    size_t sign = chars_start_with(before, chars_of("-"));
+    size_t digits = chars_span(chars_between(before.bytes + sign, chars_end(before)), "0123456789");
     return gap_before(line, column).length == 1 && digits >= 1 && digits <= 3 &&
-           sign + digits == before.length && strspn(line->fields[column].bytes, "0123456789") == 3;
+           sign + digits == before.length && chars_span(line->fields[column], "0123456789") == 3;
 }
 
 /* A comma or a space between digits is doubtful in a line that is also cut in another way. */

@@ -105,7 +105,8 @@ typedef struct {
 } LineWords;
 
 static bool is_group(Chars word, bool is_first) {
-    size_t sign = is_first && *word.bytes == '-', digits = strspn(word.bytes + sign, "0123456789");
+    size_t sign = is_first && *word.bytes == '-',
+           digits = chars_span(chars_between(word.bytes + sign, chars_end(word)), "0123456789");
     return is_first ? digits >= 1 && digits <= 3 && sign + digits == word.length : digits == 3;
 }
 

@@ -55,7 +55,7 @@ static void get_type(Header *header, NpyLayout *layout) {
     if (header_peek(header) == '[')
         header_fail(header, "the array has named fields: save each of them as an array of its own");
     Chars whole = get_string(header);
-    size_t order_marks = min_size(strspn(whole.bytes, "<>|="), 1);
+    size_t order_marks = min_size(chars_span(whole, "<>|="), 1);
     layout->big_endian = whole.bytes[0] == '>';
     Chars name = chars_between(whole.bytes + order_marks, chars_end(whole));
     layout->is_complex = chars_are(name, "c8") || chars_are(name, "c16");

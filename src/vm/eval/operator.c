@@ -42,7 +42,9 @@ static NO_INLINE Value operate_slowly(Value a, Value b, OperatorUse use, const S
     Mark mark = temporaries_mark();
     value_temporary(a);
     value_temporary(b);
-    Value result = nan_trap_state()->is_set ? watched_operate(use, a, b) : operate(use, a, b);
+    Value result = operate_leanly(use.op, a, b);
+    if (is_absent(result))
+        result = nan_trap_state()->is_set ? watched_operate(use, a, b) : operate(use, a, b);
     check_interrupt(at);
     return value_claim(mark, result);
 }

@@ -17,9 +17,13 @@ static Image *image_at(const Mirror *m, ReadingId id) {
     return &m->images.items[id];
 }
 
-static ReadingId add_reading(Mirror *m, Reading reading) {
-    if (m->images.count == MAX_READINGS)
+static void require_room(const Mirror *m, size_t more) {
+    if (m->images.count + more > MAX_READINGS)
         fail("it reaches more than %d values", MAX_READINGS);
+}
+
+static ReadingId add_reading(Mirror *m, Reading reading) {
+    require_room(m, 1);
     reading.same_place = reading.same_object = NO_READING;
     growing_reserve(m->places, 1);
     growing_reserve(m->images, 1);
@@ -67,6 +71,7 @@ static Value copy_part(Mirror *m, Route route, ReadingId parent, size_t index, S
 }
 
 static Value copy_list(Mirror *m, ReadingId id, const List *list) {
+    require_room(m, list->count);
     reading_at(m, id)->word = (int64_t)list->count;
     Value copy = begin_image(m, id, list_value(list_new(0)));
     for (size_t i = 0; i < list->count; i++)

@@ -1,0 +1,89 @@
+/* tape.h: reverse mode's lean path, for plain numbers that one level alone follows.
+ *
+ * Their slopes are constants to every other transform. So a run of operations on them is one node
+ * of the graph, a tape, with an entry of two parents and two slopes for each. A wrapper's state is
+ * then the tape, and its number is the entry's. Shares have the bits of the rules in ops/slope.c,
+ * and are added in the order that separate nodes would give. */
+#ifndef TWILL_TRANSFORMS_TAPE_H
+#define TWILL_TRANSFORMS_TAPE_H
+
+#include "base/growing.h"
+#include "kernel/kernel.h"
+#include "transforms/graph.h"
+#include "transforms/reverse.h"
+
+/* A number, with its wrapper if it is not a constant. */
+typedef struct {
+    double value;
+    Traced *wrapper;
+} ScalarOperand;
+
+/* Whether x is a number that one reverse level alone follows. If so, it is put in *operand. */
+static inline bool is_lean_operand(Array *x, ScalarOperand *operand) {
+    Traced *wrapper = (Traced *)x;
+    if (!x->traced || !array_is_number(x) || !wrapper->level ||
+        wrapper->level->transform != &reverse_mode || x->owner->traced || !x->stored)
+        return false;
+    *operand = (ScalarOperand){.value = array_get(x, 0), .wrapper = wrapper};
+    return true;
+}
+
+/* The function of a, or of a and b, of which at least one has a wrapper; or NULL if the general
+ * path is needed. The result is a temporary, or else `spare`. That is NULL, or one of the wrappers,
+ * which the caller would drop next. */
+Array *tape_apply(MapKind kind, ScalarOperand a, ScalarOperand b, Traced *spare);
+
+/* How a parent's share follows from an entry's cotangent g. */
+typedef enum { SHARE_NONE, SHARE_SAME, SHARE_NEGATED, SHARE_SCALED } ShareRule;
+
+/* An edge is a ShareRule, a flag, and above those the number of the parent: an earlier entry, or
+ * with the flag one of the tape's sources. */
+enum { EDGE_RULE = 3, EDGE_IS_SOURCE = 4, EDGE_SHIFT = 3 };
+
+typedef struct {
+    uint32_t edge[2];
+    double slope[2];
+} TapeEntry;
+
+/* A value outside a tape: a node, or an entry of an older tape. */
+typedef struct {
+    GraphNode *node; /* owned */
+    uint32_t entry;
+} TapeSource;
+
+typedef struct {
+    GROWING(TapeEntry) entries;
+    GROWING(TapeSource) sources;
+
+    /* The cotangents, from the first share until the sweep has passed; or NULL. */
+    struct TapeSum {
+        double number;
+        Array *array; /* owned: in place of the number, once a share has been traced */
+        bool is_reached;
+    } * sums;
+} Tape;
+
+/* Two kinds of node have no Op: one whose attributes are a Tape, and an outlet, whose attributes
+ * are a TapeSource. A node of the usual kind has an outlet as its parent where its operand is an
+ * entry. */
+extern const Class tape_class, tape_outlet_class;
+
+static inline bool is_tape(const GraphNode *node) {
+    return node->object.class == &tape_class;
+}
+
+static inline Tape *tape_of(GraphNode *node) {
+    return (Tape *)node->in;
+}
+
+static inline TapeSource *outlet_source(GraphNode *node) {
+    return (TapeSource *)node->in;
+}
+
+/* The wrapper's node, or for an entry an outlet, as a reference that the caller owns. */
+GraphNode *parent_node(const Traced *wrapper);
+
+void tape_drop_sums(Tape *tape);
+void tape_drop_edges(Tape *tape);
+
+#endif

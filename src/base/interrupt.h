@@ -14,7 +14,8 @@
 void interrupt_request(Runtime *target);
 bool interrupt_was_requested(void);
 
-/* Lets so many more polls pass. The count is the same on every run and every machine. */
+/* Lets so many more polls pass. The count is the same on every run and every machine, unless
+ * calls are replayed (vm/record/hot.h). */
 void interrupt_after(size_t steps);
 
 /* Forgets any request and any limit. */

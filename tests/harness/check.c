@@ -4,10 +4,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/compiling.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/object.h"
-#include "base/runtime.h"
 
 enum { FAULTS_SHOWN = 10 };
 
@@ -17,6 +17,7 @@ static uint64_t random_state;
 
 __attribute__((constructor)) static void start_runtime(void) {
     runtime_start();
+    compile_read_environment();
 }
 
 void check_failed(const char *file, int line, const char *format, ...) {

@@ -158,10 +158,11 @@ static const char *reason_never_to_compile(void) {
     return scalar_target() ? NULL : "this processor has no assembler";
 }
 
-/* A limit on steps counts every poll, which only the tree-walker makes. */
+/* A limit on steps counts every poll, which only the tree-walker makes. A recording must see every
+ * draw. */
 static bool can_run_now(const Frame *frame) {
     return !atomic_load_explicit(&runtime()->interrupt.is_armed, memory_order_relaxed) &&
-           !nan_trap_state()->is_set && stack_has_room(STACK_NEEDED) &&
+           !nan_trap_state()->is_set && !recorder() && stack_has_room(STACK_NEEDED) &&
            frame->depth + DEPTH_NEEDED < MAX_CALL_DEPTH;
 }
 

@@ -4,15 +4,15 @@
 
 /* Views */
 
-static size_t view_size(const Module *module) {
-    return sizeof(ScopeView) + module->tree.name_count * sizeof(Variable *);
+static size_t view_size(size_t link_count) {
+    return sizeof(ScopeView) + link_count * sizeof(Variable *);
 }
 
 static void destroy_view(Object *object) {
     ScopeView *view = (ScopeView *)object;
     release(view->scope);
     release_if_any(view->outer);
-    memory_free(view, view_size(view->module));
+    memory_free(view, view_size(view->link_count));
 }
 
 static void traverse_view(Container *container, Visitor *visitor) {
@@ -24,12 +24,13 @@ static const ContainerClass view_class = {.class = {.destroy = destroy_view},
                                           .traverse = traverse_view};
 
 ScopeView *scope_view_new(Module *module, Scope *scope, ScopeView *outer) {
-    ScopeView *view = container_new(&view_class, view_size(module));
+    ScopeView *view = container_new(&view_class, view_size(module->tree.name_count));
+    view->link_count = module->tree.name_count;
     view->scope = retain(scope);
     view->module = module;
     view->mirror = NULL;
     view->outer = retain_if_any(outer);
-    memset(view->links, 0, view_size(module) - sizeof *view);
+    memset(view->links, 0, view->link_count * sizeof(Variable *));
     return view;
 }
 

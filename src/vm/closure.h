@@ -26,6 +26,7 @@ typedef struct ScopeView {
     Module *module;
     struct ScopeView *outer; /* the frame's view once this scope ends */
     ScopeMirror *mirror;     /* or NULL */
+    size_t link_count;       /* a recording may keep the view for longer than the module lasts */
     Variable *links[];
 } ScopeView;
 

@@ -28,7 +28,7 @@ typedef struct {
     Text *output;
     int status; /* as wait() gives it */
     SuiteRecord record;
-} Outcome;
+} TestOutcome;
 
 static _Noreturn void run_child(const char *path, const int pipe_ends[2], SuiteRecord *record) {
     int errors = dup(STDERR_FILENO);
@@ -58,7 +58,7 @@ static Text *read_output(int descriptor, pid_t child) {
     return text;
 }
 
-static Outcome run_suite(const char *path) {
+static TestOutcome run_suite(const char *path) {
     SuiteRecord *record =
         mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int pipe_ends[2];
@@ -70,7 +70,7 @@ static Outcome run_suite(const char *path) {
         run_child(path, pipe_ends, record);
 
     close(pipe_ends[1]);
-    Outcome outcome = {.output = read_output(pipe_ends[0], child)};
+    TestOutcome outcome = {.output = read_output(pipe_ends[0], child)};
     if (waitpid(child, &outcome.status, 0) < 0)
         fail("cannot learn how %s ended: %s", path, strerror(errno));
     outcome.record = *record;
@@ -138,7 +138,7 @@ static void print_indented(Chars output) {
     }
 }
 
-static void explain_ending(const char *path, Outcome outcome) {
+static void explain_ending(const char *path, TestOutcome outcome) {
     output_flush();
     if (WIFSIGNALED(outcome.status))
         fprintf(stderr, "twill: %s was stopped by a signal: %s\n", path,
@@ -148,7 +148,7 @@ static void explain_ending(const char *path, Outcome outcome) {
 }
 
 static bool suite_passes(const char *path, bool verbose) {
-    Outcome outcome = run_suite(path);
+    TestOutcome outcome = run_suite(path);
     Tally tally = read_tally(text_chars(outcome.output));
     SuiteRecord tests = outcome.record;
     bool passes = outcome.status == 0 && !tally.reports_failure && tests.failed == 0;

@@ -10,7 +10,7 @@
 
 enum { MOST_LISTED = 120 };
 
-typedef enum { EDITING, ENTERED, CANCELLED, SUSPENDED, OVERFLOWED, ENDED } Outcome;
+typedef enum { EDITING, ENTERED, CANCELLED, SUSPENDED, OVERFLOWED, ENDED } EditOutcome;
 
 typedef struct {
     const Editor *editor;
@@ -153,11 +153,11 @@ static bool search_with(Edit *edit, Key key, Chars typed) {
 
 /* Keys */
 
-typedef enum { MOVE, DELETE, KILL } Action;
+typedef enum { MOVE, DELETE, KILL } EditAction;
 
 static const struct {
     Key key;
-    Action action;
+    EditAction action;
     Motion *motion;
 } motions[] = {
     {CONTROL('B'), MOVE, previous_character},
@@ -230,7 +230,7 @@ static void change_with(Edit *edit, Key key, Chars typed) {
     }
 }
 
-static Outcome take_key(Edit *edit) {
+static EditOutcome take_key(Edit *edit) {
     Text *typed = text_new();
     Key key = keyboard_read(typed);
     edit->was_killing = edit->is_killing;
@@ -248,9 +248,9 @@ static Outcome take_key(Edit *edit) {
 }
 
 /* While more keys wait, as when text is pasted unmarked, there is no use in drawing. */
-static Outcome take_keys(Edit *edit) {
+static EditOutcome take_keys(Edit *edit) {
     Mark start = temporaries_mark();
-    Outcome outcome = keyboard_take() ? EDITING : ENDED;
+    EditOutcome outcome = keyboard_take() ? EDITING : ENDED;
     Mark mark = temporaries_mark();
     while (outcome == EDITING) {
         if (!keyboard_has_more())
@@ -283,7 +283,7 @@ Text *editor_read(const Editor *editor) {
                  .screen = screen_start(),
                  .draft = text_new(),
                  .sought = text_new()};
-    Outcome outcome;
+    EditOutcome outcome;
     while ((outcome = take_keys(&edit)) == SUSPENDED)
         suspend();
     if (outcome == CANCELLED)

@@ -10,6 +10,7 @@ from __future__ import annotations
 import argparse
 import math
 import sys
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,13 +36,14 @@ def train(command: list[str], words: str) -> Run:
     return Run(milliseconds, loss, finished.peak_bytes)
 
 
-def with_sleef() -> list[str]:
-    """conda-forge keeps SLEEF apart, and without it torch.compile silently uses no vectors."""
+def compiling_environment(cache: str) -> list[str]:
+    """Keeps torch.compile at its best. It would reuse kernels that were built for other settings,
+    and it silently uses no vectors unless it finds SLEEF, which conda-forge keeps apart."""
     sleef = Path(sys.prefix, "lib", "libsleef.so")
-    return ["env", f"LD_PRELOAD={sleef}"] if sleef.exists() else []
+    return ["env", f"TORCHINDUCTOR_CACHE_DIR={cache}"] + [f"LD_PRELOAD={sleef}"] * sleef.exists()
 
 
-def main() -> int:
+def main(cache: str) -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("twill", help="the binary to time")
     parser.add_argument("-k", default="", help="only the models whose name contains this")
@@ -49,7 +51,7 @@ def main() -> int:
     args = parser.parse_args()
     twill = [args.twill, "run", str(BENCH / "training.tw")]
     torch = [sys.executable, str(BENCH / "training_torch.py")]
-    commands = (twill, torch, [*with_sleef(), *torch, "--compile"])
+    commands = (twill, torch, [*compiling_environment(cache), *torch, "--compile"])
     idle_bytes = measure(torch).peak_bytes
 
     memory = ("twill, MiB", "PyTorch, MiB", "PyTorch less its imports, MiB")
@@ -79,4 +81,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(main(folder))

@@ -21,9 +21,11 @@ static void spread_by_rows(Real *out, Stream in, size_t rows, size_t columns) {
     }
 }
 
-/* Does the whole groups of WIDTH rows. */
+/* Does the whole groups of WIDTH rows. The next call is likely to want the numbers after these. */
 static void spread_by_shuffles(Real *out, Stream in, size_t rows, size_t columns) {
     const Real *x = in.data;
+    for (size_t row = 0; row < rows && in.repeats; row += 64 / sizeof(Real))
+        __builtin_prefetch((void *)((uintptr_t)(x + rows) + row * sizeof(Real)));
     Vec numbers = vec_lane_numbers(), length = vec_broadcast((Real)(int)columns);
     for (size_t v = 0; v < columns; v++, out += WIDTH, numbers += (Real)WIDTH) {
         Vec row = vec_floor(numbers / length);

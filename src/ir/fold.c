@@ -1,7 +1,9 @@
 /* Blocked reduction, fused with a pending operand. It has two paths:
  *
  * - along the last axes, a row kernel reduces each block of consecutive elements;
- * - along other axes, whole rows are folded into a strip of running totals. */
+ * - along other axes, whole rows are folded into a strip of running totals.
+ *
+ * On either, a compiled loop that computes the operand of a sum may do the adding too. */
 #include "ir/fold.h"
 
 #include <math.h>
@@ -40,7 +42,7 @@ static RowKernel *row_kernel(MapKind kind, DType real) {
 
 /* How many rows of this length to read at once. */
 static size_t rows_at_once(const Fold *fold, size_t length) {
-    return fold->x.plan && !fold->x.adds ? max_size(sizeof(Room) / 2 / dtype_size(fold->real) / length, 1)
+    return fold->x.plan ? max_size(sizeof(Room) / 2 / dtype_size(fold->real) / length, 1)
                         : SIZE_MAX;
 }
 
@@ -74,8 +76,9 @@ static void add_up_consecutive(void *job, size_t begin, size_t end) {
         rows = min_size(at_once, end - number);
         size_t start = block_start(fold, number, &length);
         memset(lanes, 0, rows * SUM_LANES * dtype_size(fold->real));
-        fused_reader_add_up(&fold->x, start, rows * length, lanes);
-        kernels_for(fold->real)->sum_rows(element_address(fold->out, fold->real, number), lanes, rows, SUM_LANES);
+        fused_reader_add_up(&fold->x, start, rows, length, lanes);
+        kernels_for(fold->real)
+            ->sum_rows(element_address(fold->out, fold->real, number), lanes, rows, SUM_LANES);
     }
 }
 
@@ -102,24 +105,30 @@ static void fold_into(const Fold *fold, void *totals, const void *x, size_t rows
     }
 }
 
+static void fold_rows_into(const Fold *fold, void *totals, size_t start, size_t length,
+                           size_t columns) {
+    size_t inner = fold->runs.inner;
+    size_t at_once = columns < inner && fold->x.plan ? 1 : rows_at_once(fold, inner);
+    Room room;
+    for (size_t row = 0, rows; row < length; row += rows) {
+        rows = min_size(at_once, length - row);
+        size_t span = (rows - 1) * inner + columns;
+        fold_into(fold, totals, fused_reader_read(&fold->x, start + row * inner, span, &room), rows,
+                  columns);
+    }
+}
+
 /* The totals stay on the stack until they are complete, to avoid false sharing with the next strip.
  */
 static void fold_strip(const Fold *fold, size_t number, size_t column) {
     size_t inner = fold->runs.inner, columns = min_size(fold->strip, inner - column), length;
     size_t start = block_start(fold, number, &length) + column;
-    size_t at_once = columns < inner && fold->x.plan ? 1 : rows_at_once(fold, inner);
-    Room room;
     _Alignas(CACHE_LINE) double totals[WIDEST_STRIP];
     start_totals(fold, totals, columns);
-    for (size_t row = 0, rows; row < length; row += rows) {
-        rows = min_size(at_once, length - row);
-        size_t span = (rows - 1) * inner + columns;
-        if (fold->x.adds)
-            fused_reader_add_up(&fold->x, start + row * inner, span, totals);
-        else
-            fold_into(fold, totals, fused_reader_read(&fold->x, start + row * inner, span, &room), rows,
-                  columns);
-    }
+    if (fold->x.adds)
+        fused_reader_add_up(&fold->x, start, length, columns, totals);
+    else
+        fold_rows_into(fold, totals, start, length, columns);
     memcpy(element_address(fold->out, fold->real, number * inner + column), totals,
            columns * dtype_size(fold->real));
 }
@@ -169,7 +178,8 @@ static void fold_runs(MapKind kind, Array *x, Runs runs, Array *out) {
                  .block = block,
                  .blocks = blocks};
     if (runs.inner == 1)
-        pool_for(fold.x.adds ? add_up_consecutive : fold_consecutive, &fold, runs.outer * blocks, block * (fold.x.cost + 1));
+        pool_for(fold.x.adds ? add_up_consecutive : fold_consecutive, &fold, runs.outer * blocks,
+                 block * (fold.x.cost + 1));
     else
         share_strided(&fold);
     fused_reader_close(&fold.x, 1);

@@ -302,8 +302,9 @@ FusedReader fused_reader_open_for(Array *x, Sink sink) {
         .x = x, .cost = cost, .plan = plan, .adds = tile_program_adds(plan->program)};
 }
 
-void fused_reader_add_up(const FusedReader *reader, size_t begin, size_t count, void *totals) {
-    tile_program_add_up(reader->plan->program, begin, count, totals);
+void fused_reader_add_up(const FusedReader *reader, size_t begin, size_t rows, size_t columns,
+                         void *totals) {
+    tile_program_add_up(reader->plan->program, begin, rows, columns, totals);
 }
 
 const void *fused_reader_read(const FusedReader *reader, size_t begin, size_t count, void *room) {

@@ -27,14 +27,15 @@ typedef struct {
     const Array *x;
     size_t cost;       /* of one element, relative to an addition */
     struct Plan *plan; /* NULL if x is stored */
-    bool adds; /* it has taken on the sink */
+    bool adds;         /* it has taken on the sink */
 } FusedReader;
 
 FusedReader fused_reader_open(Array *x);
 
 /* For a sum. If the reader adds, the consumer does not read, but asks it to add each element up. */
 FusedReader fused_reader_open_for(Array *x, Sink sink);
-void fused_reader_add_up(const FusedReader *reader, size_t begin, size_t count, void *totals);
+void fused_reader_add_up(const FusedReader *reader, size_t begin, size_t rows, size_t columns,
+                         void *totals);
 
 /* Returns where the elements are, which may be in room. A piece of pool work may call it. */
 const void *fused_reader_read(const FusedReader *reader, size_t begin, size_t count, void *room);

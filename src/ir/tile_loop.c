@@ -68,7 +68,8 @@ static const Walk *walk_of_track(const Walk *joint, int track) {
 }
 
 static TileOperand whole_operand(const Location *location) {
-    return (TileOperand){.access = WHOLE, .location = location, .size = dtype_size(location->dtype)};
+    return (TileOperand){
+        .access = WHOLE, .location = location, .size = dtype_size(location->dtype)};
 }
 
 static TileOperand operand_of(const Builder *builder, const Instruction *instruction, int i) {
@@ -104,10 +105,9 @@ static int load(Builder *builder, TileOperand operand) {
 /* A later step that reads a narrower dtype loads it again, and so sees it rounded. */
 static void store(Builder *builder, TileOperand operand, DType dtype, int value) {
     uint8_t number = operand_number(builder, operand);
-    add_step(builder, (LoopStep){.action = LOOP_STORE,
-                                 .dtype = dtype,
-                                 .operand = number,
-                                 .in = {(uint8_t)value}});
+    add_step(builder,
+             (LoopStep){
+                 .action = LOOP_STORE, .dtype = dtype, .operand = number, .in = {(uint8_t)value}});
     builder->value[number] = dtype == builder->body.real ? value : NO_VALUE;
 }
 
@@ -127,7 +127,8 @@ static int add_instruction(Builder *builder, const Instruction *instruction) {
     return add_step(builder, step);
 }
 
-/* A sum's lanes must start afresh wherever the loop does: at the start of each row of an operand. */
+/* A sum's lanes must start afresh wherever the loop does: at the start of each row of an operand.
+ */
 static bool can_add(const Builder *builder, const Instruction *last, Sink sink) {
     if (sink.kind == NO_SINK || sink.length < builder->short_row ||
         last->out.dtype != builder->body.real)
@@ -148,13 +149,16 @@ static void add_to_sink(Builder *builder, Sink sink, size_t elements, int value)
     walk->axis[0] = (WalkAxis){.size = (Dim)sink.length, .stride = {sink.kind == COLUMN_SUMS}};
     walk->axis[1] =
         (WalkAxis){.size = (Dim)elements, .stride = {sink.kind == ROW_SUMS ? SUM_LANES : 0}};
-    LoopStep step = {.dtype = real,
-                     .operand = operand_number(
-                         builder, (TileOperand){.access = SINK, .walk = walk, .size = dtype_size(real)})};
+    LoopStep step = {
+        .dtype = real,
+        .operand = operand_number(
+            builder, (TileOperand){.access = SINK, .walk = walk, .size = dtype_size(real)})};
     if (sink.kind == COLUMN_SUMS) {
         step.action = LOOP_LOAD;
         uint8_t total = (uint8_t)add_step(builder, step);
-        value = add_step(builder, (LoopStep){.action = LOOP_MAP, .kind = MAP_ADD, .in = {total, (uint8_t)value}});
+        value = add_step(
+            builder,
+            (LoopStep){.action = LOOP_MAP, .kind = MAP_ADD, .in = {total, (uint8_t)value}});
     }
     step.action = sink.kind == COLUMN_SUMS ? LOOP_STORE : LOOP_SUM;
     step.in[0] = (uint8_t)value;
@@ -261,6 +265,10 @@ static void spread(const TileOperand *operand, const ProgramTile *tile, char *ou
     }
 }
 
+static char *start_of(const TileOperand *operand, const ProgramTile *tile) {
+    return operand->location ? tile_address(operand->location, tile) : tile->totals;
+}
+
 static bool has_rows(const TileOperand *operand) {
     return operand->access == BY_ROWS || operand->access == SINK;
 }
@@ -308,9 +316,29 @@ void tile_loop_run(const TileLoop *loop, const ProgramTile *tile) {
             spread(operand, tile, start[i] = spreads);
             spreads += spread_bytes;
         } else {
-            start[i] = operand->location ? tile_address(operand->location, tile) : tile->totals;
+            start[i] = start_of(operand, tile);
         }
     }
     for (size_t done = 0; done < tile->count;)
         done += run_patch(loop, tile, start, done);
+}
+
+bool tile_loop_run_strip(const TileLoop *loop, const ProgramTile *tile, size_t rows,
+                         size_t length) {
+    LoopOperand arguments[MOST_LOOP_OPERANDS];
+    for (size_t i = 0; i < loop->operands; i++) {
+        const TileOperand *operand = &loop->operand[i];
+        size_t offset = 0, step = operand->access == WHOLE ? length : 0;
+        if (operand->access == BY_ROWS) {
+            const Walk *walk = operand->walk;
+            if (walk->rank > 2 || (size_t)walk->axis[0].size != length)
+                return false;
+            offset = (size_t)walk_patch(walk, tile->begin, tile->begin + 1).offset[0];
+            step = (size_t)walk->axis[1].stride[0];
+        }
+        arguments[i] = (LoopOperand){.data = start_of(operand, tile) + offset * operand->size,
+                                     .row_bytes = step * operand->size};
+    }
+    vector_loop_run(loop->code, arguments, rows, tile->count);
+    return true;
 }

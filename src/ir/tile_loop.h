@@ -10,8 +10,8 @@
 typedef struct TileLoop {
     size_t first, end; /* its instructions */
     DType real;
-    bool adds;         /* it adds the program's result to the sink, and writes none to the room */
-    size_t spreads;    /* operands that are written out, each to a tile of stack */
+    bool adds;      /* it adds the program's result to the sink, and writes none to the room */
+    size_t spreads; /* operands that are written out, each to a tile of stack */
     const struct VectorLoop *code;
     size_t operands;
     struct TileOperand *operand;
@@ -29,5 +29,9 @@ static inline bool stays_in_loop(const Instruction *instruction) {
 void tile_loops_compile(Instruction *code, size_t count, size_t elements, Sink sink);
 
 void tile_loop_run(const TileLoop *loop, const ProgramTile *tile);
+
+/* Runs a loop that sums columns, and has no spreads, on the tile and the same part of later rows of
+ * this length. Does nothing and gives false unless every operand has those rows. */
+bool tile_loop_run_strip(const TileLoop *loop, const ProgramTile *tile, size_t rows, size_t length);
 
 #endif

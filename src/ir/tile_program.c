@@ -1,6 +1,7 @@
 /* The tile executor, a vectorised interpreter. Compiling lowers each step to kernel calls, with
  * conversions between dtypes, and allocates registers by a linear scan. Running makes each call in
- * turn on one tile. A call that broadcasts an operand is made once for each patch of the tile. */
+ * turn on one tile. A call that broadcasts an operand is made once for each patch of the tile.
+ * A compiled loop (tile_loop.h) stands in for a run of cheap calls. */
 #include "ir/tile_program.h"
 
 #include <alloca.h>
@@ -321,9 +322,20 @@ const void *tile_program_read(const TileProgram *program, size_t begin, size_t c
     return result->data ? element_address(result->data, result->dtype, begin) : room;
 }
 
-void tile_program_add_up(const TileProgram *program, size_t begin, size_t count, void *totals) {
+void tile_program_add_up(const TileProgram *program, size_t begin, size_t rows, size_t columns,
+                         void *totals) {
     assert(tile_program_adds(program));
-    run_tiles(program, begin, count, NULL, totals);
+    size_t length = program->sink.length;
+    if (rows == 1 || columns == length) {
+        run_tiles(program, begin, rows * columns, NULL, totals);
+        return;
+    }
+    assert(program->sink.kind == COLUMN_SUMS);
+    ProgramTile first = {.begin = begin, .count = columns, .totals = totals};
+    if (is_one_pass(program) && tile_loop_run_strip(program->code[0].loop, &first, rows, length))
+        return;
+    for (size_t row = 0; row < rows; row++)
+        run_tiles(program, begin + row * length, columns, NULL, totals);
 }
 
 typedef struct {

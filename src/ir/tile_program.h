@@ -80,8 +80,9 @@ void tile_program_run(const TileProgram *program, size_t count);
  * Returns where those elements of the last step's result are: in room, or in its array. */
 const void *tile_program_read(const TileProgram *program, size_t begin, size_t count, void *room);
 
-/* Adds elements to the sink's totals, whose first row starts at `begin`. That is the start of one
- * of the sink's rows, or the elements all lie in one: then a sum of rows starts at a whole lane. */
-void tile_program_add_up(const TileProgram *program, size_t begin, size_t count, void *totals);
+/* Adds elements to the sink's totals: the first `columns` of each of some rows from `begin` on. For
+ * sums of rows, `begin` is the start of a row or of a block of SUM_BLOCK in it. */
+void tile_program_add_up(const TileProgram *program, size_t begin, size_t rows, size_t columns,
+                         void *totals);
 
 #endif

@@ -44,6 +44,10 @@ static int binary(VectorCode *code, VectorOp op, int a, int b) {
     return append(code, (VectorNode){.kind = NODE_COMPUTE, .op = op, .count = 2, .in = {a, b}});
 }
 
+static int ternary(VectorCode *code, VectorOp op, int a, int b, int c) {
+    return append(code, (VectorNode){.kind = NODE_COMPUTE, .op = op, .count = 3, .in = {a, b, c}});
+}
+
 static int choice(VectorCode *code, VectorOp op, int a, int b, int yes, int no) {
     return append(code,
                   (VectorNode){.kind = NODE_COMPUTE, .op = op, .count = 4, .in = {a, b, yes, no}});
@@ -119,11 +123,11 @@ static int with_short_nans(VectorCode *code, int a) {
     return append(code, node);
 }
 
+/* The last bit that is kept acts as a sticky bit, which sends only an odd tie up. */
 static int nearest_bf16(VectorCode *code, int a) {
     int x = with_short_nans(code, a), high = unary(code, VECTOR_HIGH_HALF, x);
-    int odd = binary(code, VECTOR_AND, high, bits(code, 1));
-    int biased = binary(code, VECTOR_ADD_BITS, x, bits(code, 0x7fff));
-    int carried = binary(code, VECTOR_ADD_BITS, biased, odd);
+    int sticky = ternary(code, VECTOR_OR_MASKED, x, high, bits(code, 1));
+    int carried = binary(code, VECTOR_ADD_BITS, sticky, bits(code, 0x7fff));
     return binary(code, VECTOR_AND, carried, bits(code, BF16_BITS));
 }
 
@@ -176,9 +180,7 @@ static int lower_map(VectorCode *code, MapKind kind, int a, int b, int c) {
     case MAP_DIV:
         return binary(code, VECTOR_DIV, a, b);
     case MAP_FMA:
-        return append(
-            code,
-            (VectorNode){.kind = NODE_COMPUTE, .op = VECTOR_FMA, .count = 3, .in = {a, b, c}});
+        return ternary(code, VECTOR_FMA, a, b, c);
     case MAP_QUOTIENT:
         return unary(code, VECTOR_TRUNC, binary(code, VECTOR_DIV, a, b));
     case MAP_MAXIMUM:

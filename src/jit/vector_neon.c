@@ -86,6 +86,9 @@ static void compute(const VectorAssembler *as, VectorOp op, int out, const int *
         from_bool(as, out, in[0]);
     } else if (op == VECTOR_TO_BOOL) {
         to_bool(as, out, in[0]);
+    } else if (op == VECTOR_OR_MASKED) {
+        put(as, VECTOR_AND, SPARE, in + 1);
+        binary(as, ORR, out, in[0], SPARE);
     } else if (op == VECTOR_FMA) {
         binary(as, ORR, SPARE, in[2], in[2]);
         put(as, op, SPARE, in);

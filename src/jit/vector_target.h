@@ -20,6 +20,7 @@ typedef enum {
     VECTOR_XOR,
     VECTOR_ADD_BITS, /* as 32-bit integers */
     VECTOR_FMA,
+    VECTOR_OR_MASKED, /* a | (b & c) */
     VECTOR_SQRT,
     VECTOR_FLOOR,
     VECTOR_TRUNC,

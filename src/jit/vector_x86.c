@@ -115,6 +115,18 @@ static void multiply_add(const VectorAssembler *as, int out, const int *in) {
     unary(as, packed(as, 0x28), out, spare(as));
 }
 
+static void or_masked(const VectorAssembler *as, int out, const int *in) {
+    if (!is_evex(as)) {
+        binary(as, packed(as, 0x54), spare(as), in[1], in[2]); /* vand */
+        binary(as, packed(as, 0x56), out, in[0], spare(as));   /* vor */
+        return;
+    }
+    unary(as, packed(as, 0x28), spare(as), in[0]);                    /* vmova */
+    binary(as, form_66(X86_MAP_0F3A, 0x25), spare(as), in[1], in[2]); /* vpternlogd */
+    immediate(as, 0xf8);                                              /* the truth table */
+    unary(as, packed(as, 0x28), out, spare(as));
+}
+
 static void round_toward(const VectorAssembler *as, int out, int a, size_t direction) {
     enum { NO_EXCEPTIONS = 8 };
     unary(as, on_reals(as, form_66(X86_MAP_0F3A, as->real == F64 ? 0x09 : 0x08)), out, a);
@@ -201,6 +213,9 @@ static void compute(const VectorAssembler *as, VectorOp op, int out, const int *
         break;
     case VECTOR_FMA:
         multiply_add(as, out, in);
+        break;
+    case VECTOR_OR_MASKED:
+        or_masked(as, out, in);
         break;
     case VECTOR_FLOOR:
     case VECTOR_TRUNC:

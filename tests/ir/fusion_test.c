@@ -295,6 +295,12 @@ static uint64_t run_cheap_steps(uint64_t seed, Dim rows, Dim columns) {
         Array *x = finite_part(cheap_expression(&script));
         observe(&script, tensor_sum(x, (Reduction){.axes = 1 + pick(&script, 7)}));
     }
+    Array *x = script.variable[0],
+          *operands[] = {any_term(&script, &x, 1),
+                         unaligned(&script, x->dtype, SHAPE(pick(&script, 2) ? rows : 1, 1))};
+    for (size_t i = 0; i < COUNT_OF(operands); i++)
+        observe(&script, tensor_sum(finite_part(tensor_mul(x, operands[i])),
+                                    (Reduction){.axes = 1 + pick(&script, 3)}));
     temporaries_cut(mark);
     return script.digest;
 }

@@ -14,7 +14,8 @@ static bool goes_with(VectorOp op, DType real) {
         return real == F64;
     return real == F32 ||
            !(op == VECTOR_FROM_BF16 || op == VECTOR_TO_BF16 || op == VECTOR_FROM_F16 ||
-             op == VECTOR_TO_F16 || op == VECTOR_ADD_BITS || op == VECTOR_HIGH_HALF);
+             op == VECTOR_TO_F16 || op == VECTOR_OR_MASKED || op == VECTOR_ADD_BITS ||
+             op == VECTOR_HIGH_HALF);
 }
 
 /* The two real types have high register numbers in different fields. */

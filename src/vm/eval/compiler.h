@@ -301,6 +301,9 @@ void hoist(Code *statement, Frame *frame);
 /* As compile(), for code that a profile times on a line of its own. */
 Code *compile_statement(Compiler *compiler, const Node *node);
 
+/* The same for code that has been compiled already. */
+Code *with_profiling(Compiler *compiler, const Node *node, Code *inner);
+
 /* What compile() gave for such code. */
 Code *behind_profiling(Code *code);
 

@@ -43,5 +43,6 @@ void add_probe(Compiler *compiler, const Node *node, ProbeStart start, Code **bo
                             .at = &probe->code.span,
                             .used = used & slots_below(start.bound_end),
                             .lasting = region->first};
-    *body = &probe->code;
+    /* A replay runs none of the statements, and must still count as its function's time. */
+    *body = is_function ? with_profiling(compiler, node, &probe->code) : &probe->code;
 }

@@ -18,8 +18,7 @@ static Value run_profiled(Code *code, Frame *frame) {
     return value;
 }
 
-Code *compile_statement(Compiler *compiler, const Node *node) {
-    Code *inner = compile(compiler, node);
+Code *with_profiling(Compiler *compiler, const Node *node, Code *inner) {
     if (!is_profiling())
         return inner;
     Profiled *profiled = code_new(compiler, node, run_profiled, sizeof *profiled);
@@ -33,6 +32,10 @@ Code *compile_statement(Compiler *compiler, const Node *node) {
         profiled->statement.function_at = &profiled->function_at;
     }
     return &profiled->code;
+}
+
+Code *compile_statement(Compiler *compiler, const Node *node) {
+    return with_profiling(compiler, node, compile(compiler, node));
 }
 
 Code *behind_profiling(Code *code) {

@@ -11,13 +11,13 @@ bits-unoptimised:
 	@$(PYTHON) tests/run.py --build $(BUILD)/O0 --slow bits
 
 # These come before the library, whose own AVX-512 kernels are then never linked.
-SIMDE_OBJECTS := $(BUILD)/simde/dispatch.o \
+SIMDE_OBJECTS := $(BUILD)/simde/kernel/dispatch.o $(BUILD)/simde/jit/vector_loop.o \
     $(foreach bits,32 64,$(REAL_SOURCES:%.c=$(BUILD)/%_simde_f$(bits).o))
 SIMDE_TESTS := $(addprefix $(BUILD)/simde/,$(call programs_in,kernel cpu))
 ISA_FLAGS_simde := -DISA_AVX512 -mavx2 -mfma -mf16c -isystem tests/kernel/simde -O1 -g0 -Wno-psabi
 $(foreach bits,32 64,$(eval $(call kernel_rule,simde,$(bits))))
 
-$(BUILD)/simde/dispatch.o: src/kernel/dispatch.c
+$(BUILD)/simde/kernel/dispatch.o $(BUILD)/simde/jit/vector_loop.o: $(BUILD)/simde/%.o: src/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -DAVX512_IS_EMULATED -c $< -o $@
 

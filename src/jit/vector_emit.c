@@ -114,9 +114,9 @@ static VectorAddress address_of(const Emitter *e, const VectorNode *node, Turn t
 }
 
 /* In the tail the partial sums are back in memory, and their first register is free. */
-static void emit_sum(const Emitter *e, int value, Turn turn) {
+static void emit_sum(const Emitter *e, const VectorNode *node, int value, Turn turn) {
     const VectorTarget *target = e->as.target;
-    VectorAddress lane = address_of(e, e->sum, turn);
+    VectorAddress lane = address_of(e, node, turn);
     lane.base = AT_LANE;
     int total = turn.vector % e->partial_sums;
     if (turn.is_tail)
@@ -150,7 +150,7 @@ static void emit_node(const Emitter *e, int index, Turn turn) {
     if (node->kind == NODE_STORE)
         e->as.target->store(&e->as, in[0], address_of(e, node, turn));
     else if (node->kind == NODE_SUM)
-        emit_sum(e, in[0], turn);
+        emit_sum(e, node, in[0], turn);
     else
         emit_value(e, index, in, turn);
 }
@@ -164,7 +164,7 @@ static void emit_nodes(const Emitter *e, Frequency frequency, Turn first, int co
 
 static void move_partial_sums(const Emitter *e,
                               void (*move)(const VectorAssembler *, int, VectorAddress)) {
-    for (int vector = 0; vector < e->partial_sums; vector++) {
+    for (int vector = 0; e->sum && vector < e->partial_sums; vector++) {
         VectorAddress lanes = address_of(e, e->sum, (Turn){.vector = vector});
         lanes.base = AT_START;
         move(&e->as, vector, lanes);

@@ -31,6 +31,7 @@ typedef struct {
 } Script;
 
 static size_t pick(Script *script, size_t limit) {
+    assert(limit > 0);
     script->state = script->state * 6364136223846793005 + 1442695040888963407;
     return (script->state >> 33) % limit;
 }

@@ -19,7 +19,7 @@ enum {
     LOOP_SPEEDUP = 3, /* of a compiled step over a kernel call */
     MOST_STREAMS = 32,
     UNCACHED_BYTES = 24 << 20, /* of all the streams together */
-    FEWEST_COMPILED = 2048,    /* elements. Fewer are done before their loop could be looked up. */
+    LEAST_COMPILED = 1 << 15,  /* calls times elements. Fewer do not repay looking a loop up. */
 };
 
 struct TileProgram {
@@ -192,6 +192,8 @@ static void add_stream(TileProgram *program, const Location *location) {
 
 /* Prefetching slows a program whose arrays are in the cache, or that makes only one pass. */
 static void find_streams(TileProgram *program) {
+    if (program->passes == 1 || program->elements < UNCACHED_BYTES / MOST_STREAMS / sizeof(double))
+        return;
     for (const Instruction *at = program->code; at < program->code + program->count; at++) {
         for (int i = 0; i < at->count; i++)
             add_stream(program, &at->in[i]);
@@ -200,14 +202,14 @@ static void find_streams(TileProgram *program) {
     size_t bytes = 0;
     for (size_t i = 0; i < program->streams; i++)
         bytes += program->elements * dtype_size(program->stream[i]->dtype);
-    if (bytes < UNCACHED_BYTES || program->passes == 1)
+    if (bytes < UNCACHED_BYTES)
         program->streams = 0;
 }
 
 size_t tile_program_finish(TileProgram *program, Sink sink) {
     for (size_t index = 0; index < program->count; index++)
         program->code[index].kernels = kernels_for(program->code[index].real);
-    if (program->elements >= FEWEST_COMPILED || compile_mode() == COMPILE_ALWAYS)
+    if (program->elements * program->count >= LEAST_COMPILED || compile_mode() == COMPILE_ALWAYS)
         tile_loops_compile(program->code, program->count, program->elements, sink);
     program->sink = sink;
     allocate_registers(program);

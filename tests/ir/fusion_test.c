@@ -388,8 +388,8 @@ static size_t loops_compiled(MapKind kind, Dim elements, int sums) {
 static void only_large_or_repeated_work_is_compiled_and_only_once(void) {
     size_t once = kernel_isa_available(1) ? 1 : 0;
     fusion_set_threshold(MIN_LAZY);
-    CHECK(loops_compiled(MAP_SUB, 5000, 3) == 0, "a little work was compiled");
-    CHECK(loops_compiled(MAP_SUB, 5000, 200) == once, "repeated work");
+    CHECK(loops_compiled(MAP_SUB, 20000, 3) == 0, "a little work was compiled");
+    CHECK(loops_compiled(MAP_SUB, 20000, 50) == once, "repeated work");
     CHECK(loops_compiled(MAP_SUB, 1 << 20, 1) == 0, "a new size was compiled anew");
     CHECK(loops_compiled(MAP_ADD, 1 << 20, 1) == once, "large work");
     runtime()->compiling.mode = COMPILE_NEVER;

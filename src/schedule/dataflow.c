@@ -18,7 +18,8 @@ static void destroy_dataflow(Object *object) {
     growing_free(flow->inputs);
     growing_free(flow->outputs);
     growing_free(flow->arrays);
-    word_map_free(&flow->nodes_by_hash);
+    word_map_free(&flow->constants_by_hash);
+    memory_free(flow->recent, RECENT_NODES * sizeof(FlowId));
     word_map_free(&flow->forms_by_hash);
     memory_free(flow, sizeof *flow);
 }
@@ -31,6 +32,8 @@ Dataflow *dataflow_new(void) {
     temporary(flow);
     growing_reserve(flow->operands, 1);
     growing_reserve(flow->words, 1);
+    flow->recent = memory_alloc(RECENT_NODES * sizeof(FlowId));
+    memset(flow->recent, 0xFF, RECENT_NODES * sizeof(FlowId));
     return flow;
 }
 
@@ -98,9 +101,9 @@ static uint64_t constant_hash(const Array *x) {
 }
 
 static FlowId stored_constant(Dataflow *flow, Array *x) {
-    uint32_t *known = word_map_place(&flow->nodes_by_hash, constant_hash(x));
+    uint32_t *known = word_map_place(&flow->constants_by_hash, constant_hash(x));
     const FlowNode *old = *known == NOT_IN_MAP ? NULL : flow_node(flow, *known);
-    if (old && old->kind == FLOW_CONSTANT && is_same_constant(old->array, x))
+    if (old && is_same_constant(old->array, x))
         return *known;
     flow->constant_bytes += array_bytes(x);
     if (flow->constant_bytes > MAX_CONSTANT_BYTES)
@@ -152,7 +155,7 @@ static bool is_same_call(const Dataflow *flow, const FlowNode *node, const OpCal
 
 FlowId dataflow_call(Dataflow *flow, const OpCall *call, const FlowId *operands,
                      Array *const *results) {
-    uint32_t *known = word_map_place(&flow->nodes_by_hash, call_hash(call, operands));
+    FlowId *known = &flow->recent[call_hash(call, operands) % RECENT_NODES];
     if (*known != NOT_IN_MAP && is_same_call(flow, flow_node(flow, *known), call, operands))
         return *known;
     FlowNode node = {.kind = FLOW_CALL,
@@ -174,14 +177,13 @@ FlowId dataflow_call(Dataflow *flow, const OpCall *call, const FlowId *operands,
 }
 
 void dataflow_guard(Dataflow *flow, FlowId node, Array *expected) {
-    uint32_t *known = word_map_place(&flow->nodes_by_hash, node);
+    FlowId *known = &flow->recent[node % RECENT_NODES];
     const FlowNode *old = *known == NOT_IN_MAP ? NULL : flow_node(flow, *known);
     if (old && old->kind == FLOW_GUARD && flow_operands(flow, old)[0] == node)
         return;
     FlowId operands[] = {node, stored_constant(flow, expected)};
     FlowNode guard = {.kind = FLOW_GUARD, .array = hollow_like(flow, expected), .count = 2};
-    FlowId id = add_node(flow, guard, operands);
-    *word_map_place(&flow->nodes_by_hash, node) = id;
+    *known = add_node(flow, guard, operands);
 }
 
 uint32_t dataflow_output(Dataflow *flow, FlowId node) {

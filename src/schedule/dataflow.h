@@ -1,9 +1,9 @@
 /* dataflow.h: the graph IR: calls of primitives on inputs and constants, in SSA form.
  *
  * A node is one array, and comes after its operands. A write is a call that gives the changed
- * array. Equal calls on the same operands are one node (hash consing), so repeated work is never
- * in the graph. A guard is a node that gives nothing, and stops a run unless its operand has the
- * elements that it had when the graph was made. */
+ * array. A call that repeats a recent one is that same node (value numbering). A guard is a node
+ * that gives nothing, and stops a run unless its operand has the elements that it had when the
+ * graph was made. */
 #ifndef TWILL_SCHEDULE_DATAFLOW_H
 #define TWILL_SCHEDULE_DATAFLOW_H
 
@@ -13,7 +13,7 @@
 #include "base/word_map.h"
 #include "ops/op.h"
 
-enum { MAX_FLOW_NODES = 400000, MAX_CONSTANT_BYTES = 4 << 20 };
+enum { RECENT_NODES = 1 << 12, MAX_FLOW_NODES = 150000, MAX_CONSTANT_BYTES = 4 << 20 };
 
 typedef uint32_t FlowId;
 
@@ -43,7 +43,8 @@ typedef struct {
     GROWING(uint64_t) words;
     GROWING(FlowId) inputs, outputs;
     GROWING(Array *) arrays; /* owned: the constants, and one hollow array of each form */
-    WordMap nodes_by_hash, forms_by_hash;
+    WordMap constants_by_hash, forms_by_hash;
+    FlowId *recent; /* calls and guards, by hash: a cache of RECENT_NODES */
     size_t constant_bytes;
 } Dataflow;
 

@@ -82,6 +82,7 @@ Table *table_new(size_t capacity) {
     table->origin = NULL;
     table->twin = NULL;
     table->changed = 0;
+    table->is_pristine = false;
     if (capacity > room)
         reset(table, capacity);
     return table;

@@ -27,6 +27,7 @@ struct Table {
     uint32_t index_size;
     uint32_t room;    /* for entries right after this header, where a small table starts out */
     uint32_t changed; /* in the newer twin, which owns the older: where they differ, from 1 */
+    bool is_pristine; /* it is a module's, and each function in it is the one that it began with */
     uint32_t *index;  /* NULL while small */
     Table *twin;      /* or NULL */
     const struct Origin *origin; /* the struct or module that a record came from, or NULL */
@@ -46,6 +47,7 @@ void table_part_twins(Table *table);
 
 /* Call before changing an entry directly. */
 static inline void table_will_hold(Table *table, Value value) {
+    table->is_pristine = false;
     if (UNLIKELY(table->twin))
         table_part_twins(table);
     container_will_hold(&table->container, value);

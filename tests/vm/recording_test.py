@@ -18,6 +18,8 @@ from harness.suites import crashed, run_and_report, run_source
 from harness.suites import run as run_command
 
 PRELUDE = """
+import "std/nn" as nn
+import "std/num" as num
 fn bits(x) = map(f64_to_str, reshape(x.to(f64), -1))
 fn show(x) = print(map(fn(y) = [dtype(y), shape(y), sha256(str(bits(y)))[:8]], leaves([x])), x)
 fn wave(c, n) = sin(arange(1, n + 1, 1) * c)
@@ -75,7 +77,8 @@ randn(n)  |  big[3:3 + n]  |  wave(b, n)
 """
 VECTORS = """
 (V + V)  |  (V - V)  |  (V * V)  |  (V / (2 + square(V)))  |  (S * V)  |  (V + S)  |  (-V)
-tanh(V)  |  relu(V)  |  abs(V)  |  sigmoid(V)  |  (m @ V)  |  (V @ m)  |  linear(V, m)
+tanh(V)  |  relu(V)  |  abs(V)  |  nn.gelu(V)  |  nn.softplus(V)
+sigmoid(V)  |  (m @ V)  |  (V @ m)  |  linear(V, m)
 sum(m * V, 0)  |  sum(m * V, 1)  |  max(m + V, 1)  |  softmax(V, 0)
 mean(transpose(m) * unsqueeze(V, 1), 0)  |  where(V > V, V, S)  |  maximum(V, V)  |  cumsum(V)
 flip(V)  |  sort(V)  |  concat([V[1:], V[:1]], 0)  |  stack([V, V])[1]  |  V.to(f32)
@@ -90,6 +93,7 @@ flag  |  not flag  |  S > S  |  S <= S  |  S == S  |  k != 1  |  whole < 3  |  a
 word == "one"  |  any(V > S)  |  u == v  |  all_finite(V)  |  g == h
 """
 STATEMENTS = """
+nn.softplus = h  |  s = num.norm(V)
 let s = S  |  let x = V  |  s = S  |  x = V  |  s += S  |  a = tanh(S)  |  b = cos(S)
 u = tanh(V)  |  v = u  |  u[k] = tanh(S)  |  v[1] += sin(S)  |  v[:2] = tanh(V[1:3])
 m[k, 2] = sin(S)  |  m[1] = tanh(V)  |  big[k * 7] = sin(S)  |  big[5] += sin(S)
@@ -108,6 +112,7 @@ C  |  ()
 """
 
 CHANGES = """
+nn.gelu = sin  |  nn = {{ gelu: cos, softplus: nn.softplus }}
 a = {number}  |  b = {number}  |  a = {whole}  |  b = i64({whole})  |  a = {number}.to(f32)
 k = {index}  |  k = i64({index})  |  flag = not flag  |  word = "two"  |  word = "one"
 whole = i64({whole})  |  whole = {whole}  |  resize_all({size}, "f64")

@@ -218,7 +218,7 @@ Code *compile_while(Compiler *compiler, const Node *node) {
     compiler->loop_depth++;
     loop->block = body;
     loop->body = compile_statements(compiler, body);
-    add_probe(compiler, node, start, &loop->body);
+    add_probe(compiler, loop->block, start, &loop->body);
     compiler->loop_depth--;
     region_end(compiler, outer);
     return &loop->code;
@@ -399,7 +399,7 @@ Code *compile_for(Compiler *compiler, const Node *node) {
     compiler->loop_depth++;
     loop->block = node->loop.body;
     loop->body = compile_statements(compiler, loop->block);
-    add_probe(compiler, node, start, &loop->body);
+    add_probe(compiler, loop->block, start, &loop->body);
     compiler->loop_depth--;
     region_end(compiler, outer);
     return &loop->code;

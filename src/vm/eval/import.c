@@ -88,6 +88,7 @@ static void import_aliased(const ImportCode *import, const ModulePlace *place, F
     Module *module = load(frame->machine, place, &import->code.span);
     Table *record = run_in_own_scope(module, module, table_new(0), &import->code.span);
     record->origin = &module->alias_origin;
+    record->is_pristine = true;
     bind(frame, &import->alias, value_retain(record_value(record)));
 }
 

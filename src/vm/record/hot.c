@@ -19,7 +19,8 @@ enum {
     MOST_RECORDINGS = 4,    /* of one spot */
     MOST_BYTES = 128 << 20, /* in those of one machine */
     MOST_POOR_RUNS = 8,
-    MOST_ATTEMPTS = 6, /* at recording, which come to nothing */
+    MOST_ATTEMPTS = 6,      /* at recording, which come to nothing */
+    LONG_RECORDING = 20000, /* nodes */
     LEAST_RUNS = 3,
     LEAST_OPERATIONS = 5,
     OPERATIONS_IN_A_REPLAY = 3, /* what its guards cost, to the code around it */
@@ -47,6 +48,7 @@ typedef struct HotState {
         int credit;
     } kept[MOST_RECORDINGS]; /* the newest first */
     size_t count;
+    Recording *unscheduled; /* owned, or NULL */
     uint64_t good_runs, good_time, wait;
     unsigned attempts; /* since a recording last proved its worth */
     bool has_missed;
@@ -67,6 +69,8 @@ static void forget(HotState *state, size_t index) {
 }
 
 static void forget_all(HotState *state) {
+    release_if_any(state->unscheduled);
+    state->unscheduled = NULL;
     while (state->count)
         forget(state, 0);
 }
@@ -134,18 +138,28 @@ static bool is_due(const HotState *state) {
             (state->good_runs >= LEAST_RUNS && state->good_time >= state->wait));
 }
 
+static void finish_recording(HotState *state, const HotRun *run) {
+    Recording *recording = state->unscheduled;
+    state->unscheduled = NULL;
+    if (recording_schedule(recording, run))
+        keep(state, recording, run->machine);
+    else
+        release(recording);
+}
+
+/* A long recording is scheduled at the next run, so that neither pause is long. */
 static Value record_and_replay(HotState *state, const HotRun *run) {
     TransformState before = runtime()->transforms;
     uint64_t start = now();
-    Recording *recording = recording_new(run, state->has_missed);
+    state->unscheduled = recording_new(run, state->has_missed);
     runtime()->transforms.operations = before.operations;
     runtime()->transforms.last_effect = before.last_effect;
     state->wait = ((now() - start) * WAIT_FOR_EACH_SPENT) << state->attempts++;
     state->good_runs = state->good_time = 0;
-    if (!recording)
+    if (!state->unscheduled || (state->unscheduled->flow->nodes.count > LONG_RECORDING &&
+                                compile_mode() != COMPILE_ALWAYS))
         return ABSENT;
-    compile_report(run->at, "recorded, as %zu operations", recording->schedule->operation_count);
-    keep(state, recording, run->machine);
+    finish_recording(state, run);
     return replay(state, run);
 }
 
@@ -172,7 +186,8 @@ static const char *objection(const TransformState *before, uint64_t time) {
     uint64_t operations = after->operations - before->operations;
     if (time > operations * LONGEST_OPERATION)
         return "its time goes to large operations, or to plain numbers";
-    if (time > LONGEST_RUN || operations + after->replayed - before->replayed > MAX_FLOW_NODES / 2)
+    if (time > LONGEST_RUN ||
+        operations + after->replayed - before->replayed > MAX_FLOW_NODES * 3 / 4)
         return "it is too long";
     return NULL;
 }
@@ -208,6 +223,8 @@ static bool is_under_transform(void) {
 
 static Value run_hot(HotSpot *spot, const HotRun *run) {
     HotState *state = compile_mode() == COMPILE_ALWAYS ? state_of(spot, run->machine) : spot->state;
+    if (state && state->unscheduled)
+        finish_recording(state, run);
     Value result = state ? replay(state, run) : ABSENT;
     if (is_absent(result) && state && is_due(state))
         result = record_and_replay(state, run);

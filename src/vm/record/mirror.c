@@ -79,6 +79,18 @@ static Value copy_list(Mirror *m, ReadingId id, const List *list) {
     return copy;
 }
 
+/* The copy of a function that has captured nothing, as a temporary; or ABSENT for any other value.
+ */
+static Value copy_fixed_function(Mirror *m, Value value) {
+    if (value.kind == KIND_BUILTIN && !is_container(value.native->captured))
+        return value;
+    if (value.kind != KIND_CLOSURE || value.closure->function->capture_count > 0)
+        return ABSENT;
+    return object_value(KIND_CLOSURE,
+                        closure_new(value.closure->function, mirror_view(m, value.closure->view)));
+}
+
+/* A module has many functions. One guard serves for them all: that its record is pristine. */
 static Value copy_table(Mirror *m, ReadingId id, Value value) {
     const Table *table = value.table;
     if (table->used != table->count)
@@ -89,8 +101,12 @@ static Value copy_table(Mirror *m, ReadingId id, Value value) {
     copy.table->origin = table->origin;
     for (size_t i = 0; i < table->count; i++) {
         Str *key = table->entries[i].key;
-        table_set(copy.table, key, copy_part(m, ROUTE_ENTRY, id, i, key));
+        Value fixed = table->is_pristine ? copy_fixed_function(m, table->entries[i].value) : ABSENT;
+        table_set(copy.table, key,
+                  is_absent(fixed) ? copy_part(m, ROUTE_ENTRY, id, i, key) : fixed);
     }
+    copy.table->is_pristine = table->is_pristine;
+    reading_at(m, id)->held = table->is_pristine ? retain(value.table) : NULL;
     return copy;
 }
 

@@ -163,6 +163,8 @@ static void describe_object(Describer *d, ReadingId id, const Reading *reading,
         describe_tensor(d, id, image->array, object.tensor->array);
     else if (reading->kind == KIND_GENERATOR)
         describe_draws(d, id, &object.generator->random);
+    else if (reading->kind == KIND_RECORD && reading->held && !object.table->is_pristine)
+        fail("it changes a module");
     else if (reading->word !=
              (int64_t)(object.kind == KIND_LIST ? object.list->count : object.table->count))
         fail("it adds to a list, a record or a dict that outlives it");

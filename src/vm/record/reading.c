@@ -48,6 +48,8 @@ static bool is_as_expected(const Reading *reading, Value value) {
         return value.list->count == (size_t)reading->word;
     case KIND_RECORD:
     case KIND_DICT:
+        if (reading->held)
+            return value.object == reading->held && value.table->is_pristine;
         return value.table->count == reading->word && value.table->used == reading->word &&
                value.table->origin == reading->identity;
     case KIND_CASE:

@@ -40,7 +40,7 @@ typedef struct {
     Kind kind;
     int64_t word;         /* a Bool or an I64; a length; or an input's number */
     const void *identity; /* a record's origin, a closure's Function, or a Builtin */
-    Object *held;         /* owned: a Str, a case's name, a form, a closure's view, or a Native */
+    Object *held;         /* owned: a Str, a case's name, a form, a view, a Native or a module */
 } Reading;
 
 /* The program's generator is input 0. */

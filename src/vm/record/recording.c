@@ -19,6 +19,7 @@ typedef struct {
 static void destroy_recording(Object *object) {
     Recording *recording = (Recording *)object;
     readings_free(&recording->readings);
+    release_if_any(recording->flow);
     release_if_any(recording->schedule);
     outcome_free(&recording->outcome);
     memory_free(recording, sizeof *recording);
@@ -77,40 +78,51 @@ static void record_transform(const HotRun *run, Recording *recording) {
     outcome_describe(&recording->outcome, mirror, result, ABSENT);
 }
 
-static void dump(const HotRun *run, const Dataflow *flow, FILE *file) {
-    fprintf(file, "recorded at %s:%zu\n", run->at->source->name,
-            (size_t)span_position(run->at).line);
-    dataflow_dump(flow, file);
-}
-
 static void record(void *data) {
     Attempt *attempt = data;
     const HotRun *run = attempt->run;
     Recording *recording = empty_recording(run);
-    Mark mark = temporaries_mark();
-    Dataflow *flow = record_begin(attempt->follows_indices)->flow;
+    recording->flow = retain(record_begin(attempt->follows_indices)->flow);
     (run->frame ? record_body : record_transform)(run, recording);
-    temporaries_keep(mark, flow);
-    dataflow_count_uses(flow);
+    attempt->recording = retain(recording);
+}
+
+static void schedule(void *data) {
+    const Attempt *attempt = data;
+    Recording *recording = attempt->recording;
+    const Span *at = attempt->run->at;
+    dataflow_count_uses(recording->flow);
     FILE *file = runtime()->compiling.dump;
-    if (file)
-        dump(run, flow, file);
-    recording->schedule = retain(schedule_new(flow));
+    if (file) {
+        fprintf(file, "recorded at %s:%zu\n", at->source->name, span_position(at).line);
+        dataflow_dump(recording->flow, file);
+    }
+    recording->schedule = retain(schedule_new(recording->flow));
     if (file)
         schedule_dump(recording->schedule, file);
-    attempt->recording = retain(recording);
+    release(recording->flow);
+    recording->flow = NULL;
+    compile_report(at, "recorded, as %zu operations", recording->schedule->operation_count);
 }
 
 static void report_refusal(void *data, const char *message) {
     compile_report(((const Attempt *)data)->run->at, "not recorded: %s", message);
 }
 
+static bool succeeds(ProtectedFn *step, Attempt *attempt) {
+    Mark mark = temporaries_mark();
+    bool succeeded = machine_protect(attempt->run->machine, step, report_refusal, attempt);
+    temporaries_cut(mark);
+    return succeeded;
+}
+
 Recording *recording_new(const HotRun *run, bool follows_indices) {
     Attempt attempt = {.run = run, .follows_indices = follows_indices};
-    Mark mark = temporaries_mark();
-    machine_protect(run->machine, record, report_refusal, &attempt);
-    temporaries_cut(mark);
-    return attempt.recording;
+    return succeeds(record, &attempt) ? attempt.recording : NULL;
+}
+
+bool recording_schedule(Recording *recording, const HotRun *run) {
+    return succeeds(schedule, &(Attempt){.run = run, .recording = recording});
 }
 
 /* Replaying */

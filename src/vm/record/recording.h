@@ -9,13 +9,17 @@
 typedef struct {
     Object object;
     Readings readings;
-    Schedule *schedule; /* owned */
+    Dataflow *flow;     /* owned, until it has been scheduled */
+    Schedule *schedule; /* owned, from then on */
     Outcome outcome;
 } Recording;
 
 /* The caller owns it. If the code cannot be recorded it is NULL, and the reason has been reported
  * (base/compiling.h). follows_indices is as in transforms/record.h. */
 Recording *recording_new(const HotRun *run, bool follows_indices);
+
+/* Readies it for replay, or reports why it cannot be. */
+bool recording_schedule(Recording *recording, const HotRun *run);
 
 /* The code's value, which the caller owns; or ABSENT, if a guard or an operation has failed. */
 Value recording_replay(Recording *recording, const HotRun *run);

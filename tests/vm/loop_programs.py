@@ -29,7 +29,8 @@ fn adder(by) = fn(x) { by += 1; x + by }
 VARIABLES = """
 let (w0, w1, n0, n1, r0, r1, r2) = [{}, {}, {}, {}, {}, {}, {}]
 let (flag, text) = [true, "a text to scan"]
-let (v0, m0, ids) = [linspace(-1, 2, 8) * 3, reshape(arange(0, 24, 1), 3, 8), arange(0, 8, 1).to(i64)]
+let (v0, m0) = [linspace(-1, 2, 8) * 3, reshape(arange(0, 24, 1), 3, 8)]
+let ids = arange(0, 8, 1).to(i64)
 let (l0, stack) = [{}, list(1, 2)]
 let (v1, l1, rows) = [{}, {}, [l0, map(fn(x) = x, v0), l0[0:8]]]
 let (c0, c1) = [Counter {{ count: 0, total: 0, any: 1 }}, {{ any: 2.5, total: 1, count: 3 }}]

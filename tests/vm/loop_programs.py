@@ -9,6 +9,7 @@ import random
 
 PRELUDE = """
 struct Counter { count: I64, total: F64, any: Any }
+enum Shape { Dot, Line(F64), Many(Any) }
 let digest: I64 = 0
 fn show(x) = if x != x { "nan" } else { str(dtype(x)) + ":" + str(x) + ":" + str(f64_bits(x)) }
 fn show_all(xs) = print(map(show, xs))
@@ -35,6 +36,8 @@ let (l0, stack) = [{}, list(1, 2)]
 let (v1, l1, rows) = [{}, {}, [l0, map(fn(x) = x, v0), l0[0:8]]]
 let (c0, c1) = [Counter {{ count: 0, total: 0, any: 1 }}, {{ any: 2.5, total: 1, count: 3 }}]
 let (nest, f) = [{{ items: l0, inner: c0, g: twice }}, {}]
+let (table, buffer, source) = [dict_new(), buf_new(8), rng(3)]
+let (shapes, streams) = [[Dot, Line(2), Many(i64(3)), Many(0.5), None], {{ h: rng(4) }}]
 fn reach(x) {{ r0 = r0 / 2 + x; w0 }}
 """
 
@@ -93,6 +96,10 @@ class Writer:
             "minimum(<<whole>>, <<whole>>)",
             "maximum(<<whole>>, <<whole>>)",
             "text[<<index>>]",
+            "buf_get8(buffer, <<index>>)",
+            'str_find(text, "t", <<index>>)',
+            "len(table)",
+            "(match <<integer>> { 0 => <<whole>>, -1 => 4, k if k > 5 => 1, _ => <<whole>> })",
             "(if <<truth>> { <<whole>> } else { <<whole>> })",
         )
 
@@ -155,6 +162,10 @@ class Writer:
             "<<whole>>",
             "rand()",
             "randn()",
+            self.random.choice(["rand(rng = source)", "rng_norm(streams)", "rng_f64(source)"]),
+            "dict_or(table, <<index>>, <<real>>)",
+            "clip(f64(<<real>>), f64(<<real>>), <<whole>>)",
+            "(match <<shape>> { Line(x) => x, Many(3) => <<real>>, Many(x) => -x, _ => <<real>> })",
             "f(<<real>>)",
             "nest.g(<<real>>)",
             "(<<real>>).halved()",
@@ -175,6 +186,9 @@ class Writer:
             "(<<truth>> or <<truth>>)",
             "(not (<<truth>>))",
             "flag",
+            "dict_has(table, <<index>>)",
+            "(<<shape>> != <<shape>>)",
+            "(<<shape>> == Dot)",
             '(text == "a text to scan")',
         )
 
@@ -182,6 +196,9 @@ class Writer:
         if self.random.random() < self.wildness:
             return self.pick("<<whole>>", "<<real>>", "<<whole>> % 9")
         return self.pick(*["<<whole>> % 8"] * 3, "<<integer>> band 7", "3", "<<whole>> / 1.0 % 8")
+
+    def shape(self):
+        return self.pick("shapes[<<whole>> % 5]", "shapes[1]")
 
     def vector(self):
         return self.pick("v0", "v1", "l0", "l1", "nest.items", "rows[<<whole>> % 3]")
@@ -223,6 +240,9 @@ class Writer:
             "nest.g = halved",
             "twice = fn(x) = x * 3",
             "seed(5)",
+            "streams.h = source",
+            "shapes[1] = Many(<<real>>)",
+            "table = dict_new()",
         )
 
     def function(self):
@@ -253,6 +273,10 @@ class Writer:
             "ids[<<index>>] = <<integer>>",
             "c0.count = <<whole>>",
             "flag = <<truth>>",
+            "buf_set8(buffer, <<index>>, <<integer>>)",
+            "table[<<index>>] = <<real>>",
+            "if dict_has(table, 3) { table[3] += <<real>> } else { dict_set(table, 3, 1) }",
+            "match <<shape>> { Dot => mix(1), Line(_) => { <<jump>> }, _ => { r2 = <<real>> } }",
             "mix(<<real>>)",
             "mix(<<real>>)",
             "swap(<<vector>>, <<index>>, <<index>>)",
@@ -344,7 +368,7 @@ class Writer:
             "show_all([w0, w1, n0, n1, r0, r1, r2, c0.count, c0.total, c0.any, c1.count, c1.any])\n"
         )
         report += "map(show_all, [v0, v1, l0, l1, stack, ids, m0[1], rows[1], rows[2]])\n"
-        report += "print(flag, digest, show(rand()))\n"
+        report += "print(flag, digest, table, buffer, show(rand()), source, streams)\n"
         turns = self.pick("[1200]", "[1200, 40]", "[600, 500, 9, 9]")
         if home == "top level":
             return f"{variables}for turns in {turns} {{\n{loop}\n{report}}}\n"

@@ -122,7 +122,7 @@ const ShapeVariable *declare_shape_variable(Compiler *compiler, const Name *name
 /* Where a declared name is stored. The name counts as bound from here on. */
 Binding resolve_binding(Compiler *compiler, const Name *name);
 
-/* The same for the name of a `let`, a tuple or a `for`, of which it leaves a note. */
+/* The same for the name of a `let`, a tuple, a `for` or a pattern, of which it leaves a note. */
 Binding resolve_target(Compiler *compiler, const Node *name);
 void resolve_parameter(Compiler *compiler, const Name *name, uint32_t slot);
 

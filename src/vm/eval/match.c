@@ -131,7 +131,7 @@ static Value run_match(Code *code, Frame *frame) {
 }
 
 /* Returns the name that the pattern binds, or NULL. */
-static const Name *compile_pattern(Compiler *compiler, const Node *node, Pattern *pattern) {
+static const Node *compile_pattern(Compiler *compiler, const Node *node, Pattern *pattern) {
     for (; node->kind == NODE_CASE; node = node->pattern.payload) {
         pattern->case_name = compiler_intern(compiler, node->name);
         if (!node->pattern.payload)
@@ -139,7 +139,7 @@ static const Name *compile_pattern(Compiler *compiler, const Node *node, Pattern
         pattern = pattern->payload = compiler_alloc(compiler, 1, sizeof *pattern);
     }
     pattern->literal = literal_value(compiler, node);
-    return node->kind == NODE_NAME && !is_discard(node) ? node->name : NULL;
+    return node->kind == NODE_NAME && !is_discard(node) ? node : NULL;
 }
 
 /* A plain arm tests at most a case's name, and declares at most the variable of its pattern. */
@@ -151,12 +151,12 @@ static bool is_plain_arm(const Arm *arm) {
 }
 
 static void compile_arm(Compiler *compiler, const Node *node, Arm *arm) {
-    const Name *name = compile_pattern(compiler, node->arm.pattern, &arm->pattern);
+    const Node *name = compile_pattern(compiler, node->arm.pattern, &arm->pattern);
     Region *outer = region_begin(compiler, &arm->region, node->has_import);
     if (name) {
-        declare(compiler, name);
+        declare(compiler, name->name);
         arm->binds = true;
-        arm->binding = resolve_binding(compiler, name);
+        arm->binding = resolve_target(compiler, name);
     }
     declare_statements(compiler, node->arm.body);
     if (node->arm.guard)

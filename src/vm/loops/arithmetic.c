@@ -144,8 +144,20 @@ static bool is_integral(Term term) {
     return term.type.tag == TERM_WHOLE || term.type.tag == TERM_I64;
 }
 
-static int64_t strs_differ(const Str *a, const Str *b) {
-    return !str_equal(a, b);
+static int64_t strs_are_equal(const Str *a, const Str *b) {
+    return str_equal(a, b);
+}
+
+/* Most are told by their addresses or their lengths. */
+static void branch_on_strs(Translator *t, Virtual a, Virtual b, bool if_equal, Label label) {
+    Routine *routine = t->routine;
+    Label past = routine_label(routine);
+    routine_branch(routine, IF_EQUAL, true, a, b, if_equal ? label : past);
+    routine_branch(routine, IF_EQUAL, false, LOAD_FIXED(t, a, Str, length),
+                   LOAD_FIXED(t, b, Str, length), if_equal ? past : label);
+    Virtual are_equal = routine_call(routine, (uintptr_t)strs_are_equal, false, a, b, 0);
+    routine_branch(routine, IF_NOT_EQUAL, if_equal, are_equal, constant(t, 0), label);
+    routine_bind(routine, past);
 }
 
 static Term operate_on_each_kind(Translator *t, const Node *node, OperatorUse use, Term a, Term b,
@@ -162,8 +174,10 @@ void branch_on_comparison(Translator *t, const Node *node, OperatorUse use, Term
     if ((is_integral(a) && is_integral(b)) || (is_equality && are_bools)) {
         routine_branch(routine, comparison, outcome, a.value, b.value, label);
     } else if (is_equality && is_of_kind(a, KIND_STR) && is_of_kind(b, KIND_STR)) {
-        Virtual differ = routine_call(routine, (uintptr_t)strs_differ, false, a.value, b.value, 0);
-        routine_branch(routine, comparison, outcome, differ, constant(t, 0), label);
+        branch_on_strs(t, a.value, b.value, outcome == (comparison == IF_EQUAL), label);
+    } else if (is_equality && is_of_kind(a, KIND_CASE) && is_of_kind(b, KIND_CASE)) {
+        routine_branch(routine, comparison, outcome, cases_are_equal(t, node, a, b).value,
+                       constant(t, true), label);
     } else if (!is_numeric(a) || !is_numeric(b)) {
         hand_over(t, node, "a comparison of values that are no scalars");
     } else if (are_numbers || !is_doubted(t, node)) {

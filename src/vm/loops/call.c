@@ -106,6 +106,10 @@ Term translate_call(Translator *t, const Node *node, bool is_wanted) {
     Term args[MOST_ARGUMENTS];
     Term callee = translate_callee(t, node, &args[0]);
     size_t count = args[0].type.tag != TERM_NEVER;
+    const Node *first = node->postfix.items;
+    if (is_of_kind(callee, KIND_BUILTIN) && count == 0 && first && !first->next &&
+        first->kind == NODE_PAIR && name_is(first->name, "rng"))
+        return translate_draw_from(t, node, callee.sample.native, translate(t, first->pair.value));
     for (const Node *item = node->postfix.items; item; item = item->next) {
         if (count == MOST_ARGUMENTS)
             return hand_over(t, node, "too many arguments");

@@ -7,12 +7,6 @@
  * array. */
 #include "vm/loops/translator.h"
 
-#define CELL_AT(pointer, Type, member)                                                             \
-    ((RoutineCell){.base = (pointer), .offset = (int32_t)offsetof(Type, member)})
-#define LOAD_FIXED(t, pointer, Type, member)                                                       \
-    routine_load_fixed((t)->routine, integer_cell(sizeof(((Type *)0)->member)),                    \
-                       CELL_AT(pointer, Type, member))
-
 /* No memory holds so many items or bytes. */
 #define LONGEST ((int64_t)1 << 48)
 
@@ -24,11 +18,8 @@ typedef struct {
     RoutineCell cell;
     Value sample; /* of what a list or a record has there; or ABSENT */
     bool is_mixed;
+    Term key; /* in a dict */
 } Element;
-
-static CellType integer_cell(size_t bytes) {
-    return bytes == 1 ? CELL_U8 : bytes == 4 ? CELL_U32 : CELL_I64;
-}
 
 /* For what may hold only once the tree-walker has had a turn. */
 static void require_when(Translator *t, const Node *node, bool holds_now, Comparison comparison,
@@ -63,8 +54,7 @@ static void log_for_undoing(Translator *t, const Node *node, RoutineCell cell) {
                  with_constant(t, INTEGER_ADD, t->undo_bytes, sizeof(Undo)));
 }
 
-/* If the node stands alone, no exit may follow this. */
-static void store_word(Translator *t, const Node *node, RoutineCell cell, Virtual word) {
+void store_word(Translator *t, const Node *node, RoutineCell cell, Virtual word) {
     if (!stands_alone(t, node))
         log_for_undoing(t, node, cell);
     routine_store(t->routine, t->routine->virtuals[word].is_float ? CELL_F64 : CELL_I64, cell,
@@ -122,6 +112,10 @@ static Term load_value(Translator *t, const Node *node, const Element *element) 
         term.value = routine_load(routine, term.type.tag == TERM_NUMBER ? CELL_F64 : CELL_I64,
                                   word_of_value(element->cell));
     return term;
+}
+
+Term load_like(Translator *t, const Node *node, RoutineCell cell, Value sample) {
+    return load_value(t, node, &(Element){.cell = cell, .sample = sample});
 }
 
 /* Lists */
@@ -279,6 +273,11 @@ Term term_length(Translator *t, const Node *node, Term sequence) {
         return whole_term(list_count(t, sequence), 0, LONGEST);
     if (is_of_kind(sequence, KIND_STR))
         return whole_term(LOAD_FIXED(t, sequence.value, Str, length), 0, LONGEST);
+    if (is_of_kind(sequence, KIND_BYTES))
+        return whole_term(LOAD_FIXED(t, sequence.value, Text, length), 0, LONGEST);
+    if (is_of_kind(sequence, KIND_DICT))
+        return whole_term(routine_load(t->routine, CELL_U32, CELL_AT(sequence.value, Table, count)),
+                          0, UINT32_MAX);
     if (!is_of_kind(sequence, KIND_TENSOR) || sample_array(sequence)->shape.rank == 0)
         return hand_over(t, node, "the length of something that is no list, Str or tensor");
     Virtual length = axis_length(t, node, sequence, 0);
@@ -294,6 +293,8 @@ static Term read_element(Translator *t, const Node *node, const Element *element
     Routine *routine = t->routine;
     if (element->owner.type.tag == TERM_NEVER)
         return NEVER;
+    if (is_of_kind(element->owner, KIND_DICT))
+        return translate_query(t, node, "dict_must", (Term[]){element->owner, element->key}, 2);
     if (is_of_kind(element->owner, KIND_STR))
         return whole_term(routine_load(routine, CELL_U8, element->cell), 0, UINT8_MAX);
     if (!is_of_kind(element->owner, KIND_TENSOR))
@@ -338,6 +339,15 @@ static Virtual position_within(Translator *t, const Node *node, Term index, Virt
     return position;
 }
 
+RoutineCell byte_cell(Translator *t, const Node *node, Term bytes, Term index) {
+    if (!is_of_kind(bytes, KIND_BYTES) || !is_numeric(index))
+        return (RoutineCell){.base =
+                                 hand_over(t, node, "a byte of something that is no Bytes").value};
+    return (RoutineCell){.index =
+                             position_within(t, node, index, term_length(t, node, bytes).value),
+                         .base = LOAD_FIXED(t, bytes.value, Text, bytes)};
+}
+
 /* The brackets so far: an element; or, in a tensor, the first `axes` of its subscripts. */
 typedef struct {
     Element element;
@@ -372,6 +382,8 @@ static Subscripted select_in(Translator *t, const Node *bracket, Term subject) {
     const Node *item = bracket->postfix.items;
     if (is_of_kind(subject, KIND_TENSOR) && item)
         return select_in_tensor(t, bracket, (Subscripted){.element.owner = subject});
+    if (is_of_kind(subject, KIND_DICT) && item && !item->next)
+        return (Subscripted){.element = {.owner = subject, .key = translate(t, item)}};
     if (!item || item->next || !(is_of_kind(subject, KIND_LIST) || is_of_kind(subject, KIND_STR)))
         hand_over(t, bracket, "a subscript of something that is no list, Str or tensor");
     Term index = translate_subscript(t, item);
@@ -416,8 +428,7 @@ static Str *field_name(const Translator *t, const Node *field) {
 }
 
 /* The tree-walker replaces a key by the interned Str when it first finds the field. */
-static Element field_element(Translator *t, const Node *field, Term record) {
-    Str *name = field_name(t, field);
+static Element field_element(Translator *t, const Node *field, Term record, Str *name) {
     const Entry *entry =
         is_of_kind(record, KIND_RECORD) ? table_find(record.sample.table, name) : NULL;
     if (!entry)
@@ -432,16 +443,19 @@ static Element field_element(Translator *t, const Node *field, Term record) {
     return (Element){.owner = record, .cell = cell, .sample = entry->value};
 }
 
+Term field_named(Translator *t, const Node *node, Term record, Str *name) {
+    const Table *fixed =
+        is_of_kind(record, KIND_RECORD) && record.input ? record.sample.table : NULL;
+    const Entry *entry = fixed ? table_find(fixed, name) : NULL;
+    if (entry && is_object(entry->value))
+        return read_fixed_field(t, node, record,
+                                (Link){.name = name, .index = (uint32_t)(entry - fixed->entries)});
+    Element element = field_element(t, node, record, name);
+    return read_element(t, node, &element);
+}
+
 Term field_of(Translator *t, const Node *field, Term owner) {
-    if (is_of_kind(owner, KIND_RECORD) && owner.input) {
-        Link link = {.name = field_name(t, field)};
-        const Entry *entry = table_find(owner.sample.table, link.name);
-        link.index = entry ? (uint32_t)(entry - owner.sample.table->entries) : 0;
-        if (entry && is_object(entry->value))
-            return read_fixed_field(t, field, owner, link);
-    }
-    Element element = field_element(t, field, owner);
-    return read_element(t, field, &element);
+    return field_named(t, field, owner, field_name(t, field));
 }
 
 Term translate_field(Translator *t, const Node *node) {
@@ -475,8 +489,9 @@ static bool starts_with_name(const Node *target) {
 }
 
 static Element target_element(Translator *t, const Node *target) {
-    return target->kind == NODE_INDEX ? indexed_element(t, target)
-                                      : field_element(t, target, translate(t, target->operand));
+    return target->kind == NODE_INDEX
+               ? indexed_element(t, target)
+               : field_element(t, target, translate(t, target->operand), field_name(t, target));
 }
 
 static Term updated_value(Translator *t, const Node *statement, const Element *element) {
@@ -503,6 +518,8 @@ Term translate_store(Translator *t, const Node *statement) {
         return hand_over(t, statement, "a store into a Str");
     if (is_of_kind(element.owner, KIND_TENSOR)) {
         store_in_tensor(t, statement, &element, value);
+    } else if (is_of_kind(element.owner, KIND_DICT)) {
+        translate_entry_store(t, statement, element.owner, element.key, value);
     } else if (is_of_kind(element.owner, KIND_RECORD)) {
         store_in_field(t, statement, &element, value);
     } else {

@@ -1,13 +1,14 @@
 /* intrinsic.c: the builtins that compiled code can call. Each is a few instructions, or a call of
  * the C function that the builtin's body calls. */
 #include "random/random.h"
+#include "value/generator.h"
 #include "vm/loops/translator.h"
 
 typedef struct {
     const Node *node;
     const Term *args;
     size_t count;
-    int variant; /* the builtin's */
+    const Builtin *builtin;
 } IntrinsicCall;
 
 static Term number_term(Virtual value) {
@@ -67,7 +68,7 @@ static Term magnitude_of_whole(Translator *t, Term a) {
 
 /* An I64 acts as a number if an f64 holds it. */
 static Term map_intrinsic(Translator *t, const IntrinsicCall *call) {
-    MapKind kind = (MapKind)call->variant;
+    MapKind kind = (MapKind)call->builtin->variant;
     Term a = call->args[0], b = call->args[call->count - 1];
     if (a.type.tag == TERM_WHOLE && b.type.tag == TERM_WHOLE) {
         if (kind == MAP_FLOOR || kind == MAP_CEIL || kind == MAP_ROUND)
@@ -81,6 +82,13 @@ static Term map_intrinsic(Translator *t, const IntrinsicCall *call) {
     Virtual y =
         call->count > 1 ? to_real_exactly(t, call->node, b) : routine_float_constant(t->routine, 0);
     return translate_map(t, kind, x, y);
+}
+
+static Term clip_intrinsic(Translator *t, const IntrinsicCall *call) {
+    Virtual x = to_real_exactly(t, call->node, call->args[0]);
+    Virtual low = to_real_exactly(t, call->node, call->args[1]);
+    Virtual high = to_real_exactly(t, call->node, call->args[2]);
+    return translate_map(t, MAP_MINIMUM, translate_map(t, MAP_MAXIMUM, x, low).value, high);
 }
 
 /* Scalars */
@@ -126,7 +134,7 @@ static Term from_bits_intrinsic(Translator *t, const IntrinsicCall *call) {
 }
 
 static Term bitwise_intrinsic(Translator *t, const IntrinsicCall *call) {
-    OperatorUse use = {.op = (Operator)call->variant};
+    OperatorUse use = {.op = (Operator)call->builtin->variant};
     return translate_operation(t, call->node, use, call->args[0], call->args[1]);
 }
 
@@ -134,7 +142,8 @@ static Term bnot_intrinsic(Translator *t, const IntrinsicCall *call) {
     return term_of(TERM_I64, with_constant(t, INTEGER_XOR, i64_intrinsic(t, call).value, -1));
 }
 
-/* Draws. The position of the program's generator is a variable, so a draw can be taken back. */
+/* Draws. A generator is its position, so a draw can be taken back. That of the program's own is
+ * kept as a variable, and no draw is compiled while that has no value. */
 
 static double draw_at(uint64_t position, DrawKind kind) {
     Random *random = &runtime()->random;
@@ -144,13 +153,56 @@ static double draw_at(uint64_t position, DrawKind kind) {
 
 static Term draw_intrinsic(Translator *t, const IntrinsicCall *call) {
     Term position = read_state(t, call->node, STATE_DRAWS);
-    if (position.type.tag != TERM_I64)
-        return hand_over(t, call->node, "a draw under a transform");
+    if (!t->routine->is_reachable)
+        return NEVER;
     Virtual draw = routine_call(t->routine, (uintptr_t)draw_at, true, position.value,
-                                constant(t, call->variant), 0);
+                                constant(t, call->builtin->variant), 0);
     position.value = with_constant(t, INTEGER_ADD, position.value, 1);
     assign_state(t, call->node, STATE_DRAWS, position);
     return number_term(draw);
+}
+
+static double draw_from(Generator *generator, DrawKind kind) {
+    return random_number(&generator->random, kind);
+}
+
+/* An Rng of std/random has its generator as h. */
+static Term generator_intrinsic(Translator *t, const IntrinsicCall *call) {
+    Term generator = call->args[0];
+    if (is_of_kind(generator, KIND_RECORD))
+        generator = field_named(t, call->node, generator,
+                                machine_intern(t->activation->module->machine, chars_of("h")));
+    if (!is_of_kind(generator, KIND_GENERATOR))
+        return hand_over(t, call->node, "a draw from something that is no generator");
+    read_state(t, call->node, STATE_DRAWS);
+    RoutineCell position = CELL_AT(generator.value, Generator, random.state.position);
+    store_word(t, call->node, position, routine_load(t->routine, CELL_I64, position));
+    return number_term(routine_call(t->routine, (uintptr_t)draw_from, true, generator.value,
+                                    constant(t, call->builtin->variant), 0));
+}
+
+/* Bytes and dicts */
+
+static Term get_byte_intrinsic(Translator *t, const IntrinsicCall *call) {
+    RoutineCell cell = byte_cell(t, call->node, call->args[0], call->args[1]);
+    return whole_term(routine_load(t->routine, CELL_U8, cell), 0, UINT8_MAX);
+}
+
+/* The undo log holds only words. */
+static Term set_byte_intrinsic(Translator *t, const IntrinsicCall *call) {
+    if (!stands_alone(t, call->node) || !is_numeric(call->args[2]))
+        return hand_over(t, call->node, "a byte that is stored inside a call, or is no number");
+    RoutineCell cell = byte_cell(t, call->node, call->args[0], call->args[1]);
+    routine_store(t->routine, CELL_U8, cell, to_integer_truncating(t, call->node, call->args[2]));
+    return UNIT_TERM;
+}
+
+static Term dict_set_intrinsic(Translator *t, const IntrinsicCall *call) {
+    return translate_entry_store(t, call->node, call->args[0], call->args[1], call->args[2]);
+}
+
+static Term query_intrinsic(Translator *t, const IntrinsicCall *call) {
+    return translate_query(t, call->node, call->builtin->name, call->args, call->count);
 }
 
 /* Lists */
@@ -171,16 +223,27 @@ static Term pop_intrinsic(Translator *t, const IntrinsicCall *call) {
     return translate_pop(t, call->node, call->args[0]);
 }
 
-static const struct {
+typedef struct {
     const char *name;
     size_t count; /* of arguments */
     Term (*translate)(Translator *t, const IntrinsicCall *call);
-} intrinsics[] = {
-    {"len", 1, len_intrinsic},
-    {"push", 2, push_intrinsic},
-    {"arr_push", 2, arr_push_intrinsic},
-    {"pop", 1, pop_intrinsic},
-#define FIRST_ON_SCALARS 4
+} Intrinsic;
+
+static const Intrinsic on_anything[] = {
+    {"len", 1, len_intrinsic},           {"push", 2, push_intrinsic},
+    {"arr_push", 2, arr_push_intrinsic}, {"pop", 1, pop_intrinsic},
+    {"rng_f64", 1, generator_intrinsic}, {"rng_norm", 1, generator_intrinsic},
+    {"buf_get8", 2, get_byte_intrinsic}, {"buf_set8", 3, set_byte_intrinsic},
+    {"buf_len", 1, query_intrinsic},     {"dict_set", 3, dict_set_intrinsic},
+    {"dict_has", 2, query_intrinsic},    {"dict_must", 2, query_intrinsic},
+    {"dict_or", 3, query_intrinsic},     {"has_field", 2, query_intrinsic},
+    {"is_same", 2, query_intrinsic},     {"str_find", 2, query_intrinsic},
+    {"str_find", 3, query_intrinsic},    {"str_skip", 2, query_intrinsic},
+    {"str_skip", 3, query_intrinsic},    {"str_skip_to", 2, query_intrinsic},
+    {"str_skip_to", 3, query_intrinsic}, {0},
+};
+
+static const Intrinsic on_scalars[] = {
     {"i64", 1, i64_intrinsic},
     {"f64", 1, f64_intrinsic},
     {"f64_of_i64", 1, f64_intrinsic},
@@ -202,6 +265,10 @@ static const struct {
     {"f64_signbit", 1, signbit_intrinsic},
     {"f64_bits", 1, bits_intrinsic},
     {"f64_from_bits", 1, from_bits_intrinsic},
+    {"f64_bits_hi", 1, query_intrinsic},
+    {"f64_bits_lo", 1, query_intrinsic},
+    {"f64_from_halves", 2, query_intrinsic},
+    {"clip", 3, clip_intrinsic},
     {"band", 2, bitwise_intrinsic},
     {"and", 2, bitwise_intrinsic},
     {"bor", 2, bitwise_intrinsic},
@@ -215,29 +282,44 @@ static const struct {
 #define PRIMITIVE(...)
 #define FUNCTION(NAME, name, arity, ...) {#name, arity, map_intrinsic},
 #include "kernel/elementwise.inc"
+    {0},
 };
 
-/* One that makes a mask gives a tensor even of numbers. */
-static bool gives_scalars(const Machine *machine, const Native *native) {
-    return table_get_c(machine->builtins, native->builtin->name).object ==
-               &native->container.object &&
-           !(native->builtin->traits & SETS_DTYPE && native->builtin->traits & SHAPED);
+/* A builtin that makes a mask gives a tensor even of numbers. */
+static const Intrinsic *find_intrinsic(const Translator *t, const Intrinsic *table,
+                                       const Native *native, size_t count) {
+    const Builtin *builtin = native->builtin;
+    Value predefined = table_get_c(t->activation->module->machine->builtins, native_name(native));
+    if (predefined.object != &native->container.object || builtin->traits & SETS_DTYPE)
+        return NULL;
+    for (; table->name; table++)
+        if (table->count == count && strcmp(table->name, native_name(native)) == 0)
+            return table;
+    return NULL;
+}
+
+static Term refuse_builtin(Translator *t, const Node *call, const Native *native) {
+    Chars reason = chars_of(scratch_text("a call of %s", native_name(native)));
+    return hand_over(t, call, arena_copy(&t->program->arena, reason).bytes);
 }
 
 Term translate_builtin(Translator *t, const Node *call, const Native *native, const Term *args,
                        size_t count) {
-    const Builtin *builtin = native->builtin;
-    if (!is_absent(native->captured))
-        return hand_over(t, call, "a call of a case or of a transform");
     bool are_scalars = true;
     for (size_t i = 0; i < count; i++)
         are_scalars &= is_numeric(args[i]);
-    IntrinsicCall given = {.node = call, .args = args, .count = count, .variant = builtin->variant};
-    for (size_t i = 0; i < COUNT_OF(intrinsics); i++)
-        if (intrinsics[i].count == count && strcmp(intrinsics[i].name, builtin->name) == 0 &&
-            (are_scalars || i < FIRST_ON_SCALARS) &&
-            gives_scalars(t->activation->module->machine, native))
-            return intrinsics[i].translate(t, &given);
-    Chars reason = chars_of(scratch_text("a call of %s", builtin->name));
-    return hand_over(t, call, arena_copy(&t->program->arena, reason).bytes);
+    const Intrinsic *found = find_intrinsic(t, on_anything, native, count);
+    if (!found && are_scalars)
+        found = find_intrinsic(t, on_scalars, native, count);
+    IntrinsicCall given = {.node = call, .args = args, .count = count, .builtin = native->builtin};
+    return found ? found->translate(t, &given) : refuse_builtin(t, call, native);
+}
+
+Term translate_draw_from(Translator *t, const Node *call, const Native *native, Term generator) {
+    const Intrinsic *found = find_intrinsic(t, on_scalars, native, 0);
+    if (!found || found->translate != draw_intrinsic)
+        return refuse_builtin(t, call, native);
+    IntrinsicCall given = {
+        .node = call, .args = &generator, .count = 1, .builtin = native->builtin};
+    return generator_intrinsic(t, &given);
 }

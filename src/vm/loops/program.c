@@ -3,8 +3,8 @@
 
 #include <math.h>
 
+#include "base/runtime.h"
 #include "jit/routine.h"
-#include "random/members.h"
 
 /* Types */
 
@@ -92,7 +92,7 @@ void entry_begin(LoopEntry *entry, Frame *frame, const LoopCursor *cursor) {
     const Random *random = &runtime()->random;
     entry->frame = frame;
     entry->state[STATE_DRAWS] =
-        level_that_splits(random) ? ABSENT : i64_value((int64_t)random->state.position);
+        runtime()->transforms.innermost_batch ? ABSENT : i64_value((int64_t)random->state.position);
     if (!cursor)
         return;
     entry->state[STATE_AT] = bound_value(cursor->at);
@@ -253,6 +253,7 @@ const LoopExit *program_run(const LoopProgram *program, LoopEntry *entry, LoopSt
     if (!load_inputs(program, entry, exchange.words))
         return NULL;
     exchange.refills = 0;
+    exchange.machine = entry->frame->machine;
     const LoopExit *exit = &program->exits[((RoutineFn *)program->code->entry)(&exchange)];
     const ExitPoint *point = exit->point;
     if (!point)

@@ -123,7 +123,7 @@ typedef struct {
     Span at;
 } LoopExit;
 
-enum { MOST_VARIABLES = 64, MOST_UNDOS = 64, FUEL = 1 << 16 };
+enum { MOST_VARIABLES = 64, MOST_UNDOS = 64, MOST_QUERY_ARGUMENTS = 3, FUEL = 1 << 16 };
 
 typedef struct {
     void *address;
@@ -136,6 +136,12 @@ typedef struct {
     uint64_t words[2 + 2 * (MOST_INPUTS + MOST_VARIABLES) + 4 * MOST_LOOP_LEVELS];
     Undo undos[MOST_UNDOS]; /* the stores that the unfinished statement has made */
     int64_t refills;        /* of the fuel, of which each turn of any loop burns one */
+    Machine *machine;
+    struct {
+        Native *native;
+        size_t count;
+        Value args[MOST_QUERY_ARGUMENTS], result;
+    } query; /* see query.c */
 } LoopExchange;
 
 typedef struct {

@@ -271,9 +271,10 @@ static Term translate_by_kind(Translator *t, const Node *node, bool is_wanted) {
     case NODE_RECORD:
     case NODE_FUNCTION:
         return hand_over(t, node, "a new list, tensor, record or function");
-    case NODE_TRY:
     case NODE_MATCH:
-        return hand_over(t, node, "`match` or `?`");
+        return translate_match(t, node, is_wanted);
+    case NODE_TRY:
+        return hand_over(t, node, "`?`");
     case NODE_IMPORT:
     case NODE_STRUCT:
     case NODE_ENUM:

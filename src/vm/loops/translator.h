@@ -143,6 +143,16 @@ static inline Virtual with_constant(Translator *t, IntegerOp op, Virtual a, int6
     return routine_integer(t->routine, op, a, constant(t, b));
 }
 
+static inline CellType integer_cell(size_t bytes) {
+    return bytes == 1 ? CELL_U8 : bytes == 4 ? CELL_U32 : CELL_I64;
+}
+
+#define CELL_AT(pointer, Type, member)                                                             \
+    ((RoutineCell){.base = (pointer), .offset = (int32_t)offsetof(Type, member)})
+#define LOAD_FIXED(t, pointer, Type, member)                                                       \
+    routine_load_fixed((t)->routine, integer_cell(sizeof(((Type *)0)->member)),                    \
+                       CELL_AT(pointer, Type, member))
+
 /* Another site, or key of a usage, for the same node. */
 static inline const void *site_in(const Node *node, size_t which) {
     assert(which < sizeof *node);
@@ -278,6 +288,29 @@ Virtual held_by_pass(Translator *t, Term sequence);
 Term translate_push(Translator *t, const Node *call, Term list, Term item);
 Term translate_pop(Translator *t, const Node *call, Term list);
 
+/* The Value in a cell, guessed to be like the sample, which may be ABSENT. */
+Term load_like(Translator *t, const Node *node, RoutineCell cell, Value sample);
+
+/* Logs the old word unless the node stands alone. If it does, no exit may follow. */
+void store_word(Translator *t, const Node *node, RoutineCell cell, Virtual word);
+
+/* For the name of a field that the program does not write out. */
+Term field_named(Translator *t, const Node *node, Term record, Str *name);
+
+/* The place of a byte of a Bytes. */
+RoutineCell byte_cell(Translator *t, const Node *node, Term bytes, Term index);
+
+/* match.c */
+
+Term translate_match(Translator *t, const Node *node, bool is_wanted);
+Term cases_are_equal(Translator *t, const Node *node, Term a, Term b);
+
+/* query.c */
+
+Term translate_query(Translator *t, const Node *node, const char *name, const Term *args,
+                     size_t count);
+Term translate_entry_store(Translator *t, const Node *node, Term dict, Term key, Term value);
+
 /* call.c */
 
 /* What a call names: an input that will be checked to hold the same function. The receiver is
@@ -293,6 +326,8 @@ void add_result(Translator *t, const Node *node, Term value);
 Virtual negated_real(Translator *t, Virtual x);
 Term translate_builtin(Translator *t, const Node *call, const Native *native, const Term *args,
                        size_t count);
+/* As in `rand(rng = generator)`. */
+Term translate_draw_from(Translator *t, const Node *call, const Native *native, Term generator);
 Term translate_map(Translator *t, MapKind kind, Virtual a, Virtual b);
 
 #endif

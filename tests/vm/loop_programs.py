@@ -48,7 +48,11 @@ EDGES += ["9223372036854775807", "9223372036854775808", "-4503599627370497", "1e
 UNARY = (
     "abs sqrt floor ceil round exp log sin tanh square relu sign f64 int f64_floor f64_sqrt".split()
 )
+EDGE_I64S = ["i64(-9223372036854775808)", "i64(9007199254740992)", "i64(0)", "i64(64)"]
+EXACT = "f64 int abs f64_floor f64_round bnot".split()
+BINARY = "minimum maximum f64_mod f64_pow shl".split()
 COMPARISONS = ["==", "!=", "<", "<=", ">", ">="]
+OPERATORS = [*COMPARISONS, *"+ - * / // % + - * / // % ^ band bor xor shl shr".split()]
 
 
 class Writer:
@@ -186,6 +190,7 @@ class Writer:
             "(<<truth>> or <<truth>>)",
             "(not (<<truth>>))",
             "flag",
+            "f64_signbit(<<whole>> * <<whole>>)",
             "dict_has(table, <<index>>)",
             "(<<shape>> != <<shape>>)",
             "(<<shape>> == Dot)",
@@ -273,6 +278,8 @@ class Writer:
             "ids[<<index>>] = <<integer>>",
             "c0.count = <<whole>>",
             "flag = <<truth>>",
+            "if len(rows) < 9 { push(rows, <<vector>>) }",
+            "if <<truth>> { l1 = rows[<<whole>> % 3] }",
             "buf_set8(buffer, <<index>>, <<integer>>)",
             "table[<<index>>] = <<real>>",
             "if dict_has(table, 3) { table[3] += <<real>> } else { dict_set(table, 3, 1) }",
@@ -379,8 +386,37 @@ class Writer:
         calls = f"for turns in {turns} {{ print(str({name}(turns))) }}"
         return f"fn {name}(turns) {{{variables}{loop}\n{report}}}\n{calls}\n"
 
+    def operand(self, name, value):
+        """One of the ways in which the compiler may come to know a value."""
+        return self.pick(
+            name, name, f"({value})", f"both[{'ab'.index(name)}]", f"mixture[at{name}]"
+        )
+
+    def operation(self):
+        """A loop of its own for one operation on two edge cases, so that it is freshly guessed."""
+        a, b = (self.pick(*EDGES, *EDGE_I64S, "<<small>>", "i64(<<small>>)") for _ in "ab")
+        x, y = self.operand("a", a), self.operand("b", b)
+        op, test = self.random.choice(OPERATORS), "true"
+        if op in ("/", "//", "%"):
+            test = "b != 0"
+        if op == "/" and self.is_systems and ("i64" in a + b or "9007" in a + b or "807" in a + b):
+            test = "b != 0 and (f64(a) % 1 != 0 or f64(b) % 1 != 0 or abs(f64(b)) == 1 and a == 3)"
+        calls = [f"{self.random.choice(UNARY)}(f64({x}))", f"{self.random.choice(EXACT)}({x})"]
+        calls += [f"{self.random.choice(BINARY)}({x}, {y})", f"-{x}", f"f64_from_bits({x} shr 12)"]
+        expression = self.pick(*[f"{x} {op} {y}"] * 9, *calls)
+        return (
+            f"{{ let (a, b, ata, atb, r) = [{a}, {b}, 0, 1, list()]\n"
+            "let (both, mixture) = [list(a, b), list(a, b, 0.5, i64(1))]\n"
+            f"if {test} {{ for i in range(7) {{ push(r, {expression}) }} }}\n"
+            "print(map(fn(x) = if x == true or x == false { x } else { show(x) }, r)) }\n"
+        )
+
+    def small(self):
+        return str(self.random.randint(-9, 9))
+
 
 def program(seed):
     writer = Writer(seed)
     sections = [writer.section() for _ in range(3)]
+    sections.insert(0, "".join(writer.operation() for _ in range(40)))
     return ("mode systems\n" if writer.is_systems else "") + PRELUDE + "".join(sections)

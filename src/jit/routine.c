@@ -19,12 +19,27 @@ static Virtual add_virtual(Routine *routine, VirtualFacts facts) {
     return (Virtual)routine->virtual_count++;
 }
 
+static const PassedBranch *passed_on_both(const PassedBranch *a, const PassedBranch *b) {
+    while (a && b && a != b) {
+        if (a->count > b->count)
+            a = a->before;
+        else
+            b = b->before;
+    }
+    return b ? a : NULL;
+}
+
+static void arrive_at(Routine *routine, Label label) {
+    RoutineLabel *goal = &routine->labels[label];
+    goal->passed = goal->uses++ ? passed_on_both(goal->passed, routine->passed) : routine->passed;
+}
+
 static void append(Routine *routine, RoutineSteps *steps, RoutineStep step) {
     steps->items =
         routine_grown(routine->arena, steps->items, steps->count, &steps->capacity, sizeof step);
     steps->items[steps->count++] = step;
     if (step.opcode >= DO_JUMP)
-        routine->labels[step.label].is_used = true;
+        arrive_at(routine, step.label);
 }
 
 static void perform(Routine *routine, RoutineStep step) {
@@ -33,23 +48,25 @@ static void perform(Routine *routine, RoutineStep step) {
 }
 
 Virtual routine_variable(Routine *routine, bool is_float) {
-    return add_virtual(routine, (VirtualFacts){.is_float = is_float});
+    return add_virtual(routine, (VirtualFacts){.is_float = is_float, .is_variable = true});
 }
 
 static Virtual compute_here(Routine *routine, bool is_float, RoutineStep step) {
-    step.to = routine_variable(routine, is_float);
+    step.to = add_virtual(routine, (VirtualFacts){.is_float = is_float});
     perform(routine, step);
     return step.to;
 }
 
+static bool is_same_work(const RoutineStep *a, const RoutineStep *b) {
+    return a->opcode == b->opcode && a->variant == b->variant && a->constant == b->constant &&
+           a->shift == b->shift && a->outcome == b->outcome &&
+           memcmp(a->in, b->in, sizeof a->in) == 0;
+}
+
 static const RoutineStep *find_hoisted(const Routine *routine, const RoutineStep *step) {
-    for (size_t i = 0; i < routine->prologue.count; i++) {
-        const RoutineStep *old = &routine->prologue.items[i];
-        if (old->opcode == step->opcode && old->variant == step->variant &&
-            old->constant == step->constant && old->shift == step->shift &&
-            memcmp(old->in, step->in, sizeof old->in) == 0)
-            return old;
-    }
+    for (size_t i = 0; i < routine->prologue.count; i++)
+        if (is_same_work(&routine->prologue.items[i], step))
+            return &routine->prologue.items[i];
     return NULL;
 }
 
@@ -199,10 +216,38 @@ static void tidy_jump_before(RoutineSteps *body, Label label) {
     }
 }
 
+/* If-conversion, of the steps: branch to A; x = a; jump to the label; A; x = b. */
+static void select_before(Routine *routine, Label label) {
+    enum { BRANCH, FIRST, JUMP, OTHERWISE, SECOND, LENGTH };
+    static const RoutineOpcode shape[] = {DO_BRANCH, DO_MOVE, DO_JUMP, DO_LABEL, DO_MOVE};
+    RoutineStep last[LENGTH];
+    if (routine->body.count < LENGTH)
+        return;
+    memcpy(last, routine->body.items + routine->body.count - LENGTH, sizeof last);
+    for (size_t i = 0; i < LENGTH; i++)
+        if (last[i].opcode != shape[i])
+            return;
+    const RoutineStep *test = &last[BRANCH];
+    if (last[JUMP].label != label || test->label != last[OTHERWISE].label ||
+        routine->labels[test->label].uses > 1 || last[FIRST].to != last[SECOND].to ||
+        !routine->virtuals[test->in[0]].is_float || !routine->virtuals[last[FIRST].to].is_float)
+        return;
+    routine->body.count -= LENGTH;
+    Virtual mask = routine_mask(routine, (Comparison)test->variant, test->in[0], test->in[1]);
+    Virtual if_true = last[test->outcome ? SECOND : FIRST].in[0];
+    Virtual if_false = last[test->outcome ? FIRST : SECOND].in[0];
+    routine_move(routine, last[FIRST].to, routine_select(routine, mask, if_true, if_false));
+}
+
 void routine_bind(Routine *routine, Label label) {
-    if (routine->labels[label].is_used)
+    RoutineLabel *bound = &routine->labels[label];
+    if (bound->uses > 0) {
+        routine->passed =
+            routine->is_reachable ? passed_on_both(bound->passed, routine->passed) : bound->passed;
+        routine->is_reachable = true;
         tidy_jump_before(&routine->body, label);
-    routine->is_reachable |= routine->labels[label].is_used;
+        select_before(routine, label);
+    }
     perform(routine, (RoutineStep){.opcode = DO_LABEL, .label = label});
 }
 
@@ -219,9 +264,29 @@ static RoutineStep branch(Comparison comparison, bool outcome, Virtual a, Virtua
                          .label = label};
 }
 
+static bool has_passed(const Routine *routine, const RoutineStep *step) {
+    enum { MOST_REMEMBERED = 32 };
+    const PassedBranch *passed = routine->passed;
+    for (size_t i = 0; passed && i < MOST_REMEMBERED; i++, passed = passed->before)
+        if (is_same_work(&passed->step, step))
+            return true;
+    return false;
+}
+
 void routine_branch(Routine *routine, Comparison comparison, bool outcome, Virtual a, Virtual b,
                     Label label) {
-    perform(routine, branch(comparison, outcome, a, b, label));
+    RoutineStep step = branch(comparison, outcome, a, b, label);
+    if (!routine->is_reachable || has_passed(routine, &step))
+        return;
+    perform(routine, step);
+    if (routine->virtuals[a].is_variable || routine->virtuals[b].is_variable ||
+        !routine->labels[label].snapshot)
+        return;
+    PassedBranch *passed = arena_alloc(routine->arena, sizeof *passed);
+    *passed = (PassedBranch){.step = step,
+                             .before = routine->passed,
+                             .count = routine->passed ? routine->passed->count + 1 : 1};
+    routine->passed = passed;
 }
 
 void routine_guard(Routine *routine, Comparison comparison, Virtual a, Virtual b, Label exit) {

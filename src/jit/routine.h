@@ -4,8 +4,9 @@
  * The instructions are those of scalar.h. A routine takes one pointer, and ends only by an exit,
  * which stores a snapshot of chosen registers through that pointer and returns the exit's number.
  *
- * Building does two things unasked. An instruction whose operands never change is hoisted to the
- * prologue, once however often it is asked for. An instruction that cannot be reached is dropped.
+ * Building optimises as it goes. An instruction whose operands never change is hoisted to the
+ * prologue, once however often it is asked for. One that cannot be reached is dropped, and so is a
+ * check that has already been passed. A branch that only chooses a float becomes a select.
  *
  * Control must be structured: a loop is entered only at its head, and a register that carries a
  * value from one turn to the next is first set before the loop. */
@@ -59,7 +60,7 @@ typedef struct {
 } RoutineSteps;
 
 typedef struct {
-    bool is_float, is_invariant, is_constant;
+    bool is_float, is_invariant, is_constant, is_variable;
     int64_t constant;
 } VirtualFacts;
 
@@ -68,9 +69,17 @@ typedef struct {
     size_t count;
 } RoutineSnapshot;
 
+/* A branch that was not taken on the way to some point, and the one before it. */
+typedef struct PassedBranch {
+    RoutineStep step;
+    const struct PassedBranch *before;
+    size_t count;
+} PassedBranch;
+
 typedef struct {
-    bool is_used;
-    RoutineSnapshot *snapshot; /* of an exit, or else NULL */
+    uint32_t uses;
+    const PassedBranch *passed; /* on every way to it so far */
+    RoutineSnapshot *snapshot;  /* of an exit, or else NULL */
     uint32_t exit;
 } RoutineLabel;
 
@@ -82,7 +91,8 @@ typedef struct {
     RoutineLabel *labels;
     size_t label_count, label_capacity;
     Virtual argument;
-    bool is_reachable; /* the end of the body is */
+    bool is_reachable;          /* the end of the body is */
+    const PassedBranch *passed; /* on every way there */
 } Routine;
 
 /* It is all in the arena. */

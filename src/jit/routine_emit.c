@@ -82,7 +82,7 @@ static void access_around_call(const Emitter *e, size_t index,
                                void (*access)(Assembler *, CellType, uint8_t, CellAddress)) {
     Virtual result = e->routine->body.items[index].to;
     for (int is_float = 0; is_float < 2; is_float++) {
-        size_t lost = is_float ? e->as->target->float_count : e->as->target->first_preserved;
+        uint8_t lost = is_float ? e->as->target->float_count : e->as->target->first_preserved;
         for (uint8_t home = 0; home < lost; home++) {
             bool is_result =
                 facts(e, result)->is_float == is_float && e->homes.homes[result] == home;
@@ -218,7 +218,7 @@ static void emit_exits(const Emitter *e) {
     Label shared = 0, end = asm_label(e->as);
     for (Label i = 0; i < e->routine->label_count; i++) {
         const RoutineLabel *label = &e->routine->labels[i];
-        if (!label->snapshot || !label->is_used)
+        if (!label->snapshot || label->uses == 0)
             continue;
         asm_bind(e->as, i);
         asm_constant(e->as, 0, label->exit);

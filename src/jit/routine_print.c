@@ -62,7 +62,7 @@ static void print_step(const Routine *routine, const RoutineStep *step, FILE *fi
 void routine_print(const Routine *routine, FILE *file) {
     for (size_t i = 0; i < routine->body.count; i++) {
         const RoutineStep *step = &routine->body.items[i];
-        if (step->opcode == DO_LABEL && routine->labels[step->label].is_used)
+        if (step->opcode == DO_LABEL && routine->labels[step->label].uses > 0)
             fprintf(file, "  L%" PRIu32 ":\n", step->label);
         else if (step->opcode != DO_LABEL && step->opcode != DO_NOTHING)
             print_step(routine, step, file);

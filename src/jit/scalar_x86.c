@@ -64,6 +64,7 @@ static void packed_double(Assembler *as, uint8_t opcode, unsigned to, unsigned a
 
 /* Integers */
 
+enum { LEA = 0x8d };
 enum { GROUP_ADD = 0, GROUP_OR = 1, GROUP_AND = 4, GROUP_SUB = 5, GROUP_XOR = 6, GROUP_CMP = 7 };
 
 /* The extension that picks an operation within its group of opcodes. */
@@ -115,13 +116,19 @@ static void operate(Assembler *as, IntegerOp op, unsigned to, unsigned a, unsign
 
 static void integer(Assembler *as, IntegerOp op, GeneralRegister to, GeneralRegister a,
                     GeneralRegister b) {
-    operate(as, op, x86_number(to), x86_number(a), x86_number(b));
+    if (op == INTEGER_ADD && to != a && to != b)
+        x86_general(as->code, true, LEA, x86_number(to),
+                    memory((CellAddress){.base = a, .index = b}));
+    else
+        operate(as, op, x86_number(to), x86_number(a), x86_number(b));
 }
 
 static void integer_constant(Assembler *as, IntegerOp op, GeneralRegister destination,
                              GeneralRegister source, int64_t b) {
     unsigned to = x86_number(destination), a = x86_number(source);
-    if (is_shift(op)) {
+    if (op == INTEGER_SHIFT_LEFT && b == 1) {
+        integer(as, INTEGER_ADD, destination, source, source);
+    } else if (is_shift(op)) {
         x86_move(as->code, to, a);
         x86_general(as->code, true, 0xc1, groups[op], x86_register(to));
         code_put(as->code, (uint64_t)b & 63, 1);
@@ -132,7 +139,7 @@ static void integer_constant(Assembler *as, IntegerOp op, GeneralRegister destin
         x86_general(as->code, true, 0x69, to, x86_register(a));
         code_put(as->code, (uint64_t)b, 4);
     } else if (op == INTEGER_ADD && to != a) {
-        x86_general(as->code, true, 0x8d, to, x86_memory(a, (int32_t)b)); /* lea */
+        x86_general(as->code, true, LEA, to, x86_memory(a, (int32_t)b));
     } else {
         x86_move(as->code, to, a);
         with_immediate(as, groups[op], to, (int32_t)b);
@@ -319,7 +326,7 @@ static bool patch(uint8_t *place, ptrdiff_t distance) {
 
 static void checked(Assembler *as, IntegerOp op, GeneralRegister to, GeneralRegister a,
                     GeneralRegister b, Label overflow) {
-    integer(as, op, to, a, b);
+    arithmetic(as, op, x86_number(to), x86_number(a), x86_number(b));
     jump_if(as, JO, overflow);
 }
 

@@ -54,7 +54,7 @@ CASE(asm_load(as, CELL_F64, 10, address_at(3, 1000001)),
 CASE(asm_store(as, CELL_F64, 10, address_at(3, 1000001)),
      "vmovsd QWORD PTR [r9+0xf4241],xmm10",
      "mov x17, #0x4241; movk x17, #0xf, lsl #16; str d18, [x3, x17]")
-CASE(asm_integer(as, INTEGER_ADD, 0, 2, 6), "mov rdi,r8; add rdi,rbx", "add x0, x2, x6")
+CASE(asm_integer(as, INTEGER_ADD, 0, 2, 6), "lea rdi,[r8+rbx*1]", "add x0, x2, x6")
 CASE(asm_integer(as, INTEGER_SUB, 0, 2, 6), "mov rdi,r8; sub rdi,rbx", "sub x0, x2, x6")
 CASE(asm_integer(as, INTEGER_MUL, 0, 2, 6), "mov rdi,r8; imul rdi,rbx", "mul x0, x2, x6")
 CASE(asm_integer(as, INTEGER_AND, 0, 2, 6), "mov rdi,r8; and rdi,rbx", "and x0, x2, x6")

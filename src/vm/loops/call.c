@@ -68,7 +68,7 @@ void add_result(Translator *t, const Node *node, Term value) {
 static Term translate_body(Translator *t, const Function *function, TermMerge *result) {
     const Node *body = function->node->function.body;
     Term value = translate_for(t, body, result->result.usage);
-    if (!t->routine->labels[result->end].is_used)
+    if (t->routine->labels[result->end].uses == 0)
         return translate_conversion(t, body, function->result, value);
     add_result(t, body, value);
     return term_merge_end(t, result);

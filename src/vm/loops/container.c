@@ -224,6 +224,7 @@ static Virtual array_of(Translator *t, Term tensor) {
 }
 
 static const Array *sample_array(Term tensor) {
+    assert(tensor.sample.tensor);
     return tensor.sample.tensor->array;
 }
 
@@ -384,8 +385,10 @@ static Subscripted select_in(Translator *t, const Node *bracket, Term subject) {
         return select_in_tensor(t, bracket, (Subscripted){.element.owner = subject});
     if (is_of_kind(subject, KIND_DICT) && item && !item->next)
         return (Subscripted){.element = {.owner = subject, .key = translate(t, item)}};
-    if (!item || item->next || !(is_of_kind(subject, KIND_LIST) || is_of_kind(subject, KIND_STR)))
+    if (!item || item->next || !(is_of_kind(subject, KIND_LIST) || is_of_kind(subject, KIND_STR))) {
         hand_over(t, bracket, "a subscript of something that is no list, Str or tensor");
+        return (Subscripted){0};
+    }
     Term index = translate_subscript(t, item);
     if (!t->routine->is_reachable)
         return (Subscripted){0};
@@ -429,11 +432,11 @@ static Str *field_name(const Translator *t, const Node *field) {
 
 /* The tree-walker replaces a key by the interned Str when it first finds the field. */
 static Element field_element(Translator *t, const Node *field, Term record, Str *name) {
-    const Entry *entry =
-        is_of_kind(record, KIND_RECORD) ? table_find(record.sample.table, name) : NULL;
+    const Table *sample = is_of_kind(record, KIND_RECORD) ? record.sample.table : NULL;
+    const Entry *entry = sample ? table_find(sample, name) : NULL;
     if (!entry)
         return (Element){.owner = hand_over(t, field, "a field that is missing")};
-    int64_t position = entry - record.sample.table->entries;
+    int64_t position = entry - sample->entries;
     require_early(t, field, IF_GREATER, LOAD_FIXED(t, record.value, Table, used), position);
     RoutineCell cell = CELL_AT(LOAD_FIXED(t, record.value, Table, entries), Entry, key);
     cell.offset += (int32_t)position * (int32_t)sizeof *entry;

@@ -14,7 +14,7 @@ enum { HOT_TURNS = 1000, MOST_VERSIONS = 4, LONGEST_SKIP = 256 };
 
 /* A version's profit is the time that it has saved, in nodes of the tree-walker. Each input costs
  * one more on entry. */
-enum { COST_OF_ENTRY = 10, COST_OF_STOP = 10, MOST_PROFIT = 1 << 15, MOST_LOSS = 1 << 11 };
+enum { COST_OF_ENTRY = 20, COST_OF_STOP = 10, MOST_PROFIT = 1 << 15, MOST_LOSS = 1 << 11 };
 
 /* Enough for compiling, and for the calls that are inlined. */
 enum { STACK_NEEDED = 256 << 10, DEPTH_NEEDED = 16 };

@@ -143,9 +143,11 @@ static bool has_identity(Value function, const void *identity) {
 }
 
 ALWAYS_INLINE bool is_as_expected(const LoopInput *input, const LoopEntry *entry, Value *place) {
+    if (!place)
+        return false;
     if (input->same_as != NO_INPUT)
         return place == entry->places[input->same_as];
-    return place && type_admits(input->type, *place) &&
+    return type_admits(input->type, *place) &&
            (!input->identity || has_identity(*place, input->identity));
 }
 

@@ -38,6 +38,9 @@ let (c0, c1) = [Counter {{ count: 0, total: 0, any: 1 }}, {{ any: 2.5, total: 1,
 let (nest, f) = [{{ items: l0, inner: c0, g: twice }}, {}]
 let (table, buffer, source) = [dict_new(), buf_new(8), rng(3)]
 let (shapes, streams) = [[Dot, Line(2), Many(i64(3)), Many(0.5), None], {{ h: rng(4) }}]
+let copies = list()
+fn share() {{ copies = list(reshape(v0, 2, 4), reshape(m0, 24), l0[0:len(l0)]) }}
+share()
 fn reach(x) {{ r0 = r0 / 2 + x; w0 }}
 """
 
@@ -245,6 +248,7 @@ class Writer:
             "nest.g = halved",
             "twice = fn(x) = x * 3",
             "seed(5)",
+            *["share()"] * 4,
             "streams.h = source",
             "shapes[1] = Many(<<real>>)",
             "table = dict_new()",
@@ -361,7 +365,7 @@ class Writer:
             self.pick("1", "<<edge>>"),
         ]
         items = self.pick(
-            "map(f64, range(20))", "map(i64, range(8))", "list(1, i64(2), 3.5, 4, 5, 6, 7, 8)"
+            "map(f64, range(20))", "map(i64, range(16))", "list(1, i64(2), 3.5, 4, 5, 6, 7, 8)"
         )
         aliases = [
             self.pick("v0", "v0 * 2", "v0[0:8]"),
@@ -375,7 +379,7 @@ class Writer:
             "show_all([w0, w1, n0, n1, r0, r1, r2, c0.count, c0.total, c0.any, c1.count, c1.any])\n"
         )
         report += "map(show_all, [v0, v1, l0, l1, stack, ids, m0[1], rows[1], rows[2]])\n"
-        report += "print(flag, digest, table, buffer, show(rand()), source, streams)\n"
+        report += "print(copies, flag, digest, table, buffer, show(rand()), source, streams)\n"
         turns = self.pick("[1200]", "[1200, 40]", "[600, 500, 9, 9]")
         if home == "top level":
             return f"{variables}for turns in {turns} {{\n{loop}\n{report}}}\n"

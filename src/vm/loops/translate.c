@@ -95,7 +95,7 @@ Label exit_label(Translator *t, const Node *node, const void *site, const char *
     if (!t->restart.snapshot)
         take_snapshot(t);
     LoopExit exit = {.point = t->restart.exit_point,
-                     .site = site && !is_doubted(t, site) ? site : NULL,
+                     .site = is_doubted(t, site) ? NULL : site,
                      .reason = reason,
                      .at = span_of(t, node)};
     return add_exit(t, exit, t->restart.snapshot);

@@ -1,8 +1,13 @@
 /* scalar.h: a macro-assembler for scalars, the same on x86-64 and AArch64.
  *
- *     Assembler *as = assembler_new(scalar_target());      double f(double *p) { return p[1] +
- * p[1]; } asm_enter(as, 0); asm_load(as, CELL_F64, 0, address_at(0, 8)); asm_float(as, FLOAT_ADD,
- * 0, 0, 0); asm_leave(as); MachineCode *f = assembler_finish(as);
+ * This makes `double f(double *p) { return p[1] + p[1]; }`:
+ *
+ *     Assembler *as = assembler_new(scalar_target());
+ *     asm_enter(as, 0);
+ *     asm_load(as, CELL_F64, 0, address_at(0, 8));
+ *     asm_float(as, FLOAT_ADD, 0, 0, 0);
+ *     asm_leave(as);
+ *     MachineCode *f = assembler_finish(as);
  *
  * There are two files of registers, each numbered from 0. General ones hold 64 bits, and float
  * ones an f64 or a mask. The assembler keeps its scratch registers out of the numbering, so an

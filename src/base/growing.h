@@ -20,7 +20,7 @@
 
 /* Makes room for so many more items. It may move them, or fail. */
 #define growing_reserve(array, more)                                                               \
-    ((array).count + (more) > (array).capacity                                                     \
+    (!(array).items || (array).count + (more) > (array).capacity                                                     \
          ? (void)((array).items = memory_reserve((array).items, &(array).capacity,                 \
                                                  (array).count + (more), GROWING_ITEM_BYTES(array))) \
          : (void)0)

@@ -42,6 +42,7 @@ static RowKernel *row_kernel(MapKind kind, DType real) {
 
 /* How many rows of this length to read at once. */
 static size_t rows_at_once(const Fold *fold, size_t length) {
+    assert(length > 0);
     return fold->x.plan ? max_size(sizeof(Room) / 2 / dtype_size(fold->real) / length, 1)
                         : SIZE_MAX;
 }

@@ -245,7 +245,8 @@ void tensor_assign(Array **slot, const Index *index, int count, Array *value) {
     Mark mark = temporaries_mark();
     Selection selection = bracket_selection((*slot)->shape, index, count);
     value = stretched_for(selection, tensor_cast(value, (*slot)->dtype));
-    if (array_is_differentiated(value) && has_ids(index, count) && selection.ids->count > 1)
+    if (selection.ids && selection.ids->count > 1 && array_is_differentiated(value) &&
+        has_ids(index, count))
         value = without_overwritten(selection, value);
     scatter_into(slot, selection, value);
     temporaries_cut(mark);

@@ -89,6 +89,7 @@ static NO_INLINE Array *apply_in_general(const OpCall *call) {
         dispatch(call, &result);
     else
         result = evaluate(call);
+    assert(result);
     return temporaries_keep(mark, result);
 }
 
@@ -142,6 +143,7 @@ void op_write(Array **slot, const OpCall *call) {
     Traced *wrappers[NAMED_OPERANDS];
     OpCall primal = *call;
     primal.in = in;
+    primal.count = min_size(call->count, COUNT_OF(in));
     bool is_traced = in[0]->traced || in[1]->traced || in[2]->traced;
     Level *level = is_traced ? unwrap(&primal, in, wrappers) : NULL;
     if (level) {
@@ -159,7 +161,8 @@ static Array *stop_gradient_eval(const OpCall *call, UNUSED Form form) {
 
 const Op stop_gradient_op = {.name = "stop_gradient",
                              .shape = same_form,
-                             .eval = stop_gradient_eval, .is_total = true,
+                             .eval = stop_gradient_eval,
+                             .is_total = true,
                              .constant = ALL_IN,
                              .takes_batches = true,
                              .fuses = true,

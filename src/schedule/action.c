@@ -99,6 +99,7 @@ void act_call(const Action *action, RunSlot *slots) {
     call.in = in;
     RunSlot *out = &slots[action->out.slot];
     if (saved->moves_target) {
+        assert(call.count > WRITE_TARGET);
         out->array = in[WRITE_TARGET];
         slots[saved->operands[WRITE_TARGET]].array = NULL;
         op_write(&out->array, &call);

@@ -7,7 +7,7 @@
 #include "ops/rule.h"
 
 Array *batch_wrap(BatchLevel *level, Array *x) {
-    assert(x->shape.rank > 0 && x->shape.dim[0] == level->size);
+    assert(x && x->shape.rank > 0 && x->shape.dim[0] == level->size);
     return trace_wrap_as(&level->level, x, shape_part(x->shape, 1, x->shape.rank), NULL);
 }
 
@@ -112,7 +112,8 @@ static const Transform batching = {.apply = batch_apply,
                                    .write = batch_write,
                                    .read = batch_read,
                                    .end = batch_end,
-                                   .level_bytes = sizeof(BatchLevel), .tracing = TRACING_BATCH};
+                                   .level_bytes = sizeof(BatchLevel),
+                                   .tracing = TRACING_BATCH};
 
 BatchLevel *batch_begin(Dim size) {
     TransformState *state = &runtime()->transforms;

@@ -141,6 +141,7 @@ static void drop_value(RegionStep *step) {
 static void redo_write(const GraphRegion *region, size_t index, const OpCall *call) {
     RegionStep *step = &region->steps[index];
     RegionStep *target = source_of(region, step->node, WRITE_TARGET);
+    assert(call->count > WRITE_TARGET);
     step->value = retain(call->in[WRITE_TARGET]);
     if (target && target->last_use == index)
         drop_value(target);

@@ -84,6 +84,9 @@ static inline unsigned node_reads(GraphNode *node) {
  */
 Array *node_keep(ReverseLevel *level, Array *x, bool is_read);
 
+/* The hollow array that it would give, borrowed, if that needs no allocation; or NULL. */
+Array *node_known_form(ReverseLevel *level, const Array *x);
+
 /* Releases the node's arrays and its parents. */
 void node_drop_edges(GraphNode *node);
 

@@ -63,9 +63,18 @@ Array *graph_variable(Level *level, Array *x) {
 }
 
 /* Neighbouring nodes mostly have the same few forms, and share the hollow arrays for them. */
+static Array **place_of_form(ReverseLevel *level, const Array *x) {
+    return &level->hollows[(x->count + (size_t)x->shape.rank) % COUNT_OF(level->hollows)];
+}
+
+Array *node_known_form(ReverseLevel *level, const Array *x) {
+    Array *known = *place_of_form(level, x);
+    return known && known->dtype == x->dtype && shape_equal(known->shape, x->shape) ? known : NULL;
+}
+
 static Array *shared_hollow(ReverseLevel *level, const Array *x) {
-    Array **known = &level->hollows[(x->count + (size_t)x->shape.rank) % COUNT_OF(level->hollows)];
-    if (!*known || (*known)->dtype != x->dtype || !shape_equal((*known)->shape, x->shape)) {
+    Array **known = place_of_form(level, x);
+    if (!node_known_form(level, x)) {
         Array *hollow = retain(array_hollow(x->dtype, x->shape));
         release_if_any(*known);
         *known = hollow;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "ops/elementwise.h"
+#include "ops/gather.h"
 #include "ops/reduce.h"
 #include "ops/rule.h"
 #include "transforms/checkpoint.h"
@@ -98,6 +99,18 @@ ALWAYS_INLINE void add_to_entry(struct TapeSum *sum, TapeShare share) {
     sum->is_reached = true;
 }
 
+static NO_INLINE void add_to_element(Frontier *frontier, TapeSource source, TapeShare share) {
+    Mark mark = temporaries_mark();
+    frontier_reach(frontier, source.node);
+    if (!source.node->cotangent)
+        source.node->cotangent = owned_zeros(F64, source.form->shape);
+    View *element = view_new(0);
+    element->origin = (Dim)source.entry;
+    scatter_add_into(&source.node->cotangent, (Selection){.view = element},
+                     share.array ? share.array : array_number(share.number));
+    temporaries_cut(mark);
+}
+
 ALWAYS_INLINE void add_to_source(Frontier *frontier, TapeSource source, TapeShare share) {
     Array *total = source.node->cotangent;
     if (is_tape(source.node)) {
@@ -105,7 +118,9 @@ ALWAYS_INLINE void add_to_source(Frontier *frontier, TapeSource source, TapeShar
             reach_tape(frontier, source.node);
         add_to_entry(&tape_of(source.node)->sums[source.entry], share);
     } else if (!share.array && total && array_is_writable(total) && total->stored) {
-        *(double *)total->stored += share.number;
+        ((double *)total->stored)[source.form ? source.entry : 0] += share.number;
+    } else if (source.form) {
+        add_to_element(frontier, source, share);
     } else {
         frontier_reach(frontier, source.node);
         cotangent_add(&source.node->cotangent,
@@ -124,6 +139,8 @@ ALWAYS_INLINE void drain_outlet(Frontier *frontier, GraphNode *node) {
 }
 
 ALWAYS_INLINE TapeShare share_of(const struct TapeSum *g, ShareRule rule, double slope) {
+    if (rule == SHARE_ZERO)
+        return (TapeShare){.number = 0};
     if (UNLIKELY(g->array))
         return (TapeShare){.array = rule == SHARE_SAME ? g->array
                                     : rule == SHARE_NEGATED

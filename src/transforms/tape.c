@@ -5,7 +5,7 @@
 #include "transforms/trap.h"
 
 /* A tape that nothing needs can be freed only as a whole, so none grows without end. */
-enum { MOST_ENTRIES = 1024 };
+enum { MOST_ENTRIES = 2048 };
 
 enum { TAPE_NODE_BYTES = sizeof(GraphNode) + sizeof(Tape) + sizeof(ProfileSite *) };
 
@@ -18,8 +18,10 @@ void tape_drop_sums(Tape *tape) {
 
 void tape_drop_edges(Tape *tape) {
     tape_drop_sums(tape);
-    for (size_t i = 0; i < tape->sources.count; i++)
+    for (size_t i = 0; i < tape->sources.count; i++) {
         release(tape->sources.items[i].node);
+        release_if_any(tape->sources.items[i].form);
+    }
     growing_free(tape->entries);
     growing_free(tape->sources);
     *tape = (Tape){0};
@@ -54,7 +56,7 @@ GraphNode *parent_node(const Traced *wrapper) {
 
 /* One that follows a full tape is likely to be filled too. */
 static NO_INLINE GraphNode *begin_tape(ReverseLevel *level) {
-    bool follows_full = level->tape && tape_of(level->tape)->entries.count == MOST_ENTRIES;
+    bool follows_full = level->tape && tape_of(level->tape)->entries.count >= MOST_ENTRIES;
     GraphNode *node = object_new(&tape_class, TAPE_NODE_BYTES);
     *node = (GraphNode){
         .object = node->object, .age = level->node_count++, .attribute_bytes = sizeof(Tape)};
@@ -71,7 +73,7 @@ static NO_INLINE GraphNode *begin_tape(ReverseLevel *level) {
 ALWAYS_INLINE GraphNode *open_tape(ReverseLevel *level) {
     GraphNode *node = level->tape;
     if (UNLIKELY(!node || node->age + 1 != level->node_count ||
-                 tape_of(node)->entries.count == MOST_ENTRIES ||
+                 tape_of(node)->entries.count >= MOST_ENTRIES ||
                  (is_profiling() && *node_site(node) != profile_site())))
         node = begin_tape(level);
     growing_reserve(tape_of(node)->entries, 1);
@@ -79,15 +81,25 @@ ALWAYS_INLINE GraphNode *open_tape(ReverseLevel *level) {
     return node;
 }
 
-ALWAYS_INLINE uint32_t edge_to(GraphNode *node, const Traced *parent, ShareRule rule) {
-    if (!parent)
-        return SHARE_NONE;
-    if (parent->state == &node->object)
-        return parent->number << EDGE_SHIFT | rule;
-    Tape *tape = tape_of(node);
-    tape->sources.items[tape->sources.count] =
-        (TapeSource){.node = retain(parent->state), .entry = parent->number};
-    return (uint32_t)tape->sources.count++ << EDGE_SHIFT | EDGE_IS_SOURCE | rule;
+/* A mark is an edge whose rule is yet to be chosen. */
+
+static TapeMark mark_at(size_t number, unsigned flag) {
+    return (TapeMark)(number << EDGE_SHIFT | flag | SHARE_SAME);
+}
+
+ALWAYS_INLINE TapeMark add_source(Tape *tape, TapeSource source) {
+    retain(source.node);
+    tape->sources.items[tape->sources.count] = source;
+    return mark_at(tape->sources.count++, EDGE_IS_SOURCE);
+}
+
+ALWAYS_INLINE TapeMark mark_of(GraphNode *node, const Traced *wrapper) {
+    if (!wrapper)
+        return 0;
+    if (wrapper->state == &node->object)
+        return mark_at(wrapper->number, 0);
+    return add_source(tape_of(node),
+                      (TapeSource){.node = (GraphNode *)wrapper->state, .entry = wrapper->number});
 }
 
 /* The slope of a function of one operand, whose result is y. False if it has none here. */
@@ -134,9 +146,7 @@ typedef struct {
     ShareRule rule[2];
 } Derivation;
 
-ALWAYS_INLINE bool differentiate(MapKind kind, ScalarOperand left, ScalarOperand right,
-                                 Derivation *d) {
-    double a = left.value, b = right.value;
+ALWAYS_INLINE bool differentiate(MapKind kind, double a, double b, bool follows_b, Derivation *d) {
     *d = (Derivation){.rule = {SHARE_SCALED, SHARE_SCALED}};
     switch (kind) {
     case MAP_ADD:
@@ -162,10 +172,20 @@ ALWAYS_INLINE bool differentiate(MapKind kind, ScalarOperand left, ScalarOperand
         d->slope[0] = 1 / b;
         d->slope[1] = d->y / -b;
         return true;
+    case MAP_RELU:
+        d->y = map_number(kind, a, 0);
+        d->rule[0] = d->y > 0 ? SHARE_SAME : SHARE_ZERO;
+        return true;
+    case MAP_MAXIMUM:
+    case MAP_MINIMUM:
+        d->y = map_number(kind, a, b);
+        d->rule[0] = (kind == MAP_MAXIMUM ? a >= b : a <= b) ? SHARE_SAME : SHARE_ZERO;
+        d->rule[1] = d->rule[0] == SHARE_SAME ? SHARE_ZERO : SHARE_SAME;
+        return true;
     case MAP_POW:
         d->y = map_number(MAP_POW, a, b);
         d->slope[0] = b == 0 ? 0 : b * map_number(MAP_POW, a, b - 1);
-        return !right.wrapper;
+        return !follows_b;
     default:
         if (map_arity(kind) > 1)
             return false;
@@ -174,26 +194,115 @@ ALWAYS_INLINE bool differentiate(MapKind kind, ScalarOperand left, ScalarOperand
     }
 }
 
+ALWAYS_INLINE uint32_t edge_from(TapeMark mark, ShareRule rule) {
+    return mark ? ((uint32_t)mark & ~(uint32_t)EDGE_RULE) | rule : SHARE_NONE;
+}
+
+/* Gives its number. */
+ALWAYS_INLINE uint32_t add_entry(Tape *tape, const Derivation *d, TapeMark a, TapeMark b) {
+    TapeEntry *entry = &tape->entries.items[tape->entries.count];
+    entry->edge[0] = edge_from(a, d->rule[0]);
+    entry->edge[1] = edge_from(b, d->rule[1]);
+    entry->slope[0] = d->slope[0];
+    entry->slope[1] = d->slope[1];
+    return (uint32_t)tape->entries.count++;
+}
+
+/* A checkpoint must be able to repeat each operation, and the trap to blame each. */
+static bool may_have_tape(const ReverseLevel *level) {
+    return !level->is_in_checkpoint && !nan_trap_state()->is_set;
+}
+
 Array *tape_apply(MapKind kind, ScalarOperand a, ScalarOperand b, Traced *spare) {
     ReverseLevel *level = (ReverseLevel *)(a.wrapper ? a.wrapper : b.wrapper)->level;
     Derivation d;
-    if ((b.wrapper && b.wrapper->level != &level->level) || level->is_in_checkpoint ||
-        nan_trap_state()->is_set || !differentiate(kind, a, b, &d))
+    if ((b.wrapper && b.wrapper->level != &level->level) || !may_have_tape(level) ||
+        !differentiate(kind, a.value, b.value, b.wrapper, &d))
         return NULL;
     GraphNode *node = open_tape(level);
     bool reuses = spare && is_unshared(spare) && array_is_writable(spare->array.owner);
     Traced *result = reuses ? spare : (Traced *)trace_wrap(&level->level, array_number(d.y), node);
-    Tape *tape = tape_of(node);
-    TapeEntry *entry = &tape->entries.items[tape->entries.count];
-    entry->edge[0] = edge_to(node, a.wrapper, d.rule[0]);
-    entry->edge[1] = edge_to(node, b.wrapper, d.rule[1]);
-    entry->slope[0] = d.slope[0];
-    entry->slope[1] = d.slope[1];
-    *(double *)result->array.stored = d.y;
-    result->number = (uint32_t)tape->entries.count++;
+    TapeMark first = mark_of(node, a.wrapper);
+    result->number = add_entry(tape_of(node), &d, first, mark_of(node, b.wrapper));
+    *(double *)result->array.owner->stored = d.y;
     if (result->state != &node->object) {
         release(result->state);
         result->state = retain(node);
     }
     return &result->array;
+}
+
+/* The entry collects the element's shares, as the node of a gather would. It takes over the form.
+ */
+static TapeMark add_element(Tape *tape, const Array *x, size_t index, Array *form) {
+    TapeSource source = {
+        .node = (GraphNode *)((const Traced *)x)->state, .form = form, .entry = index};
+    return mark_at(
+        add_entry(tape, &(Derivation){.rule = {SHARE_SAME}}, add_source(tape, source), 0), 0);
+}
+
+Array *tape_element(Array *x, size_t index) {
+    ReverseLevel *level = (ReverseLevel *)((Traced *)x)->level;
+    if (!may_have_tape(level))
+        return NULL;
+    Tape *tape = tape_of(open_tape(level));
+    TapeMark mark = add_element(tape, x, index, node_keep(level, x, false));
+    return tape_wrap(level, array_get(x->owner, index), mark);
+}
+
+/* For compiled code */
+
+bool tape_takes(MapKind kind) {
+    return map_arity(kind) < 3 && differentiate(kind, 1, 1, false, &(Derivation){0});
+}
+
+/* The room doubles each time that it runs out. */
+bool tape_prepare(ReverseLevel *level, size_t sources) {
+    enum { LEAST_ROOM = 32 };
+    if (!may_have_tape(level))
+        return false;
+    Tape *tape = tape_of(open_tape(level));
+    growing_reserve(tape->entries, LEAST_ROOM);
+    growing_reserve(tape->sources, sources + LEAST_ROOM);
+    return true;
+}
+
+TapeMark tape_append(TapeCall *call, double a, double b) {
+    Derivation d;
+    if (!differentiate((MapKind)call->kind, a, b, call->marks[1], &d))
+        return TAPE_REFUSES;
+    call->result = d.y;
+    if (!call->marks[0] && !call->marks[1])
+        return 0;
+    Tape *tape = tape_of(call->level->tape);
+    if (tape->entries.count == tape->entries.capacity)
+        return TAPE_REFUSES;
+    return mark_at(add_entry(tape, &d, call->marks[0], call->marks[1]), 0);
+}
+
+TapeMark tape_read(TapeCall *call, const Array *x) {
+    ReverseLevel *level = call->level;
+    Tape *tape = tape_of(level->tape);
+    if (!is_lean_array(x) || ((const Traced *)x)->level != &level->level ||
+        tape->entries.count == tape->entries.capacity ||
+        tape->sources.count == tape->sources.capacity)
+        return TAPE_REFUSES;
+    if (x->shape.rank == 0) {
+        call->result = array_get(x->owner, 0);
+        return mark_of(level->tape, (const Traced *)x);
+    }
+    Array *form = node_known_form(level, x);
+    if (!form)
+        return TAPE_REFUSES;
+    call->result = array_get(x->owner, call->index);
+    return add_element(tape, x, call->index, retain(form));
+}
+
+Array *tape_wrap(ReverseLevel *level, double number, TapeMark mark) {
+    TapeSource place = {.node = level->tape, .entry = (size_t)mark >> EDGE_SHIFT};
+    if (mark & EDGE_IS_SOURCE)
+        place = tape_of(level->tape)->sources.items[place.entry];
+    Traced *wrapper = (Traced *)trace_wrap(&level->level, array_number(number), place.node);
+    wrapper->number = (uint32_t)place.entry;
+    return &wrapper->array;
 }

@@ -18,13 +18,18 @@ typedef struct {
     Traced *wrapper;
 } ScalarOperand;
 
-/* Whether x is a number that one reverse level alone follows. If so, it is put in *operand. */
+/* Whether x is a stored f64 array that one reverse level alone follows. */
+static inline bool is_lean_array(const Array *x) {
+    const Level *level = x->traced ? ((const Traced *)x)->level : NULL;
+    return level && level->transform == &reverse_mode && x->dtype == F64 && !x->owner->traced &&
+           x->owner->stored;
+}
+
+/* Whether x is such a number. If so, it is put in *operand. */
 static inline bool is_lean_operand(Array *x, ScalarOperand *operand) {
-    Traced *wrapper = (Traced *)x;
-    if (!x->traced || !array_is_number(x) || !wrapper->level ||
-        wrapper->level->transform != &reverse_mode || x->owner->traced || !x->stored)
+    if (x->shape.rank > 0 || !is_lean_array(x))
         return false;
-    *operand = (ScalarOperand){.value = array_get(x, 0), .wrapper = wrapper};
+    *operand = (ScalarOperand){.value = array_get(x->owner, 0), .wrapper = (Traced *)x};
     return true;
 }
 
@@ -33,22 +38,59 @@ static inline bool is_lean_operand(Array *x, ScalarOperand *operand) {
  * which the caller would drop next. */
 Array *tape_apply(MapKind kind, ScalarOperand a, ScalarOperand b, Traced *spare);
 
+/* An element of a lean array, as a temporary; or NULL, likewise. */
+Array *tape_element(Array *x, size_t index);
+
+/* For compiled code, which keeps a number as a double and a TapeMark, and makes no wrapper. */
+
+/* Where a number is on the tape at hand; or 0, for a constant. */
+typedef int64_t TapeMark;
+
+enum { TAPE_REFUSES = -1 };
+
+/* Whether tape_append() has this function. */
+bool tape_takes(MapKind kind);
+
+/* Gives the level a tape with room for some entries, and so many sources. False if it may have
+ * none. */
+bool tape_prepare(ReverseLevel *level, size_t sources);
+
+/* The rest use that tape, and cannot fail. */
+
+typedef struct {
+    ReverseLevel *level;
+    int64_t kind; /* a MapKind */
+    TapeMark marks[2];
+    size_t index;
+    double result;
+} TapeCall;
+
+/* Each sets the result and gives its mark; or TAPE_REFUSES, if the tape is full or the general path
+ * is needed. The first takes the kind and the marks. The second takes the index, unless x is a
+ * number. */
+TapeMark tape_append(TapeCall *call, double a, double b);
+TapeMark tape_read(TapeCall *call, const Array *x);
+
+/* The number as an array again, and a temporary. The mark is not 0. */
+Array *tape_wrap(ReverseLevel *level, double number, TapeMark mark);
+
 /* How a parent's share follows from an entry's cotangent g. */
-typedef enum { SHARE_NONE, SHARE_SAME, SHARE_NEGATED, SHARE_SCALED } ShareRule;
+typedef enum { SHARE_NONE, SHARE_SAME, SHARE_NEGATED, SHARE_SCALED, SHARE_ZERO } ShareRule;
 
 /* An edge is a ShareRule, a flag, and above those the number of the parent: an earlier entry, or
  * with the flag one of the tape's sources. */
-enum { EDGE_RULE = 3, EDGE_IS_SOURCE = 4, EDGE_SHIFT = 3 };
+enum { EDGE_RULE = 7, EDGE_IS_SOURCE = 8, EDGE_SHIFT = 4 };
 
 typedef struct {
     uint32_t edge[2];
     double slope[2];
 } TapeEntry;
 
-/* A value outside a tape: a node, or an entry of an older tape. */
+/* A value outside a tape: a node, an entry of an older tape, or an element of a node's array. */
 typedef struct {
     GraphNode *node; /* owned */
-    uint32_t entry;
+    Array *form;     /* owned: for an element, a hollow array like the node's; or else NULL */
+    size_t entry;    /* or the element */
 } TapeSource;
 
 typedef struct {

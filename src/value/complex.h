@@ -14,7 +14,7 @@ struct Complex {
 };
 
 /* A new handle. The parts are broadcast and converted as need be. */
-Value complex_value(ComplexParts z);
+Value complex_value(ComplexParts parts);
 
 static inline bool is_complex_or_real(Value value) {
     return value.kind == KIND_COMPLEX || value_is_numeric(value);

@@ -25,4 +25,10 @@ ALWAYS_INLINE Value lean_apply(MapKind kind, Value a, Value b, bool drops_them) 
     return has_spare && y == spare.tensor->array ? spare : array_value(y);
 }
 
+/* An element of an array, as a temporary; or ABSENT if that does not suit. */
+static inline Value lean_element(Array *x, size_t index) {
+    Array *element = is_lean_array(x) ? tape_element(x, index) : NULL;
+    return element ? array_value(element) : ABSENT;
+}
+
 #endif

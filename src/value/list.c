@@ -6,6 +6,7 @@
 #include "ops/join.h"
 #include "ops/layout.h"
 #include "value/complex.h"
+#include "value/lean.h"
 
 /* A shorter list is cheaper to copy than to share. */
 enum { SHORTEST_SHARED = 16 };
@@ -240,6 +241,9 @@ Value sequence_item(Value sequence, size_t index) {
     }
     if (array->shape.rank == 1 && !array_is_followed(array))
         return element_value(array, index);
+    Value lean = array->shape.rank == 1 ? lean_element(array, index) : ABSENT;
+    if (!is_absent(lean))
+        return lean;
     Array *row = tensor_row(array, (Dim)index);
     if (array->shape.rank == 1 && array->dtype == I64 && !array_is_traced(array))
         return element_value(row, 0);

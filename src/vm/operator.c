@@ -226,7 +226,8 @@ static Value equality(Operator op, Value a, Value b) {
 static Value comparison(OperatorUse use, Value a, Value b) {
     Operator op = use.op;
     if (are_readable_scalars(a, b))
-        return are_recorded_reals(a, b) ? recorded_comparison(op, a, b) : operate_unboxed(use, a, b);
+        return are_recorded_reals(a, b) ? recorded_comparison(op, a, b)
+                                        : operate_unboxed(use, a, b);
     if (op == OPERATOR_EQUAL || op == OPERATOR_UNEQUAL)
         return equality(op, a, b);
     if (a.kind == KIND_STR && b.kind == KIND_STR)
@@ -246,11 +247,16 @@ Value operate(OperatorUse use, Value a, Value b) {
     return operate_unboxed(use, a, b);
 }
 
+MapKind operator_map(Operator op) {
+    return elementwise[op];
+}
+
 Value operate_leanly(Operator op, Value a, Value b) {
-    if (op <= OPERATOR_DIVIDE || op == OPERATOR_POWER)
+    if (has_lean_form(op))
         return lean_apply(elementwise[op], a, b, true);
     ScalarOperand left, right;
-    if (operator_family(op) != OPERATORS_COMPARISON || !is_lean_value(a, &left) || !is_lean_value(b, &right))
+    if (operator_family(op) != OPERATORS_COMPARISON || !is_lean_value(a, &left) ||
+        !is_lean_value(b, &right))
         return ABSENT;
     return operate_on_numbers(op, left.value, right.value);
 }

@@ -63,6 +63,12 @@ const char *operator_sign(Operator op);
 Value operate(OperatorUse use, Value a, Value b);
 Value negate(Value a);
 
+MapKind operator_map(Operator op); /* the function that it applies to elements */
+
+static inline bool has_lean_form(Operator op) {
+    return op <= OPERATOR_DIVIDE || op == OPERATOR_POWER;
+}
+
 /* For operands that the caller is about to drop: the result by value/lean.h, or else ABSENT. */
 Value operate_leanly(Operator op, Value a, Value b);
 

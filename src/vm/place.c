@@ -8,6 +8,7 @@
 #include "ops/mask.h"
 #include "transforms/record.h"
 #include "value/complex.h"
+#include "value/lean.h"
 
 /* Choosing */
 
@@ -140,6 +141,9 @@ static Value read_tensor(const Place *place) {
                       !array_is_hollow(array) && !array_is_traced(array);
     if (is_unboxed && !array_is_recorded(array))
         return element_value(array, element_offset(place));
+    Value lean = is_one_element(place) ? lean_element(array, element_offset(place)) : ABSENT;
+    if (!is_absent(lean))
+        return lean;
     Array *part = tensor_index(array, place->index, place->count);
     return is_unboxed && array->dtype == I64 ? element_value(part, 0) : array_value(part);
 }

@@ -387,6 +387,8 @@ static size_t loops_compiled(MapKind kind, Dim elements, int sums) {
 
 static void only_large_or_repeated_work_is_compiled_and_only_once(void) {
     size_t once = kernel_isa_available(1) ? 1 : 0;
+    CompileMode mode = compile_mode();
+    runtime()->compiling.mode = COMPILE_WHEN_HOT;
     fusion_set_threshold(MIN_LAZY);
     CHECK(loops_compiled(MAP_SUB, 20000, 3) == 0, "a little work was compiled");
     CHECK(loops_compiled(MAP_SUB, 20000, 50) == once, "repeated work");
@@ -394,7 +396,7 @@ static void only_large_or_repeated_work_is_compiled_and_only_once(void) {
     CHECK(loops_compiled(MAP_ADD, 1 << 20, 1) == once, "large work");
     runtime()->compiling.mode = COMPILE_NEVER;
     CHECK(loops_compiled(MAP_MUL, 1 << 20, 1) == 0, "compiling was not off");
-    runtime()->compiling.mode = COMPILE_WHEN_HOT;
+    runtime()->compiling.mode = mode;
 }
 
 enum { LARGE = 1 << 18, LARGE_BYTES = LARGE * sizeof(double) };

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from harness import suites
 
-from vm import loop_programs
+from vm import followed_programs, loop_programs
 
 BATCH = 20
 
@@ -27,7 +27,7 @@ def run(twill, source, mode):
 
 def judge(twill, seed):
     """Whether the program fails, and what is wrong."""
-    source = loop_programs.program(seed)
+    source = (followed_programs if seed % 4 == 3 else loop_programs).program(seed)
     wanted = run(twill, source, "0")
     if suites.crashed(wanted[0], wanted[2]):
         return True, f"seed {seed} crashes: {wanted[2][-500:]}"

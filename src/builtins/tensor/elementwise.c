@@ -32,6 +32,9 @@ static Value binary_body(const Args *args) {
     MapKind kind = args->builtin->variant;
     if (gives_number(args))
         return number_value(map_number(kind, args->values[0].number, args->values[1].number));
+    Value lean = lean_apply(kind, args->values[0], args->values[1], false);
+    if (!is_absent(lean))
+        return lean;
     Array *in[2];
     if (kind == MAP_MAXIMUM || kind == MAP_MINIMUM)
         choices(args->values, in);

@@ -124,6 +124,7 @@ static size_t cholesky(const Block *a) {
     for (size_t i = 0; i < n; i++) {
         Real pivot = row_of(a, i)[i];
         for (size_t k = 0; k < i; k++)
+            /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the earlier rows are set */
             pivot = real_fma(-u[k][i], u[k][i], pivot);
         if (!(pivot > 0))
             return i;
@@ -184,7 +185,8 @@ static void eliminate(const Block *columns, int32_t *pivots) {
         exchange_positions(columns, j, (size_t)pivots[j]);
         Real pivot = column[j];
         if (pivot != 0)
-            reduce_row(column + j + 1, (Terms){0}, length - j - 1, &pivot);
+            reduce_row(column + j + 1, (Terms){.factors = column, .rows = column}, length - j - 1,
+                       &pivot);
     }
 }
 

@@ -25,9 +25,12 @@ static void spread_by_rows(Real *out, Stream in, size_t rows, size_t columns) {
 static void spread_by_shuffles(Real *out, Stream in, size_t rows, size_t columns) {
     const Real *x = in.data;
     for (size_t row = 0; row < rows && in.repeats; row += 64 / sizeof(Real))
+        /* NOLINTNEXTLINE(*-int-to-ptr): the address may lie past the end of x */
         __builtin_prefetch((void *)((uintptr_t)(x + rows) + row * sizeof(Real)));
+    const int lanes_in_vector = WIDTH;
+    const Real lane_count = (Real)lanes_in_vector;
     Vec numbers = vec_lane_numbers(), length = vec_broadcast((Real)(int)columns);
-    for (size_t v = 0; v < columns; v++, out += WIDTH, numbers += (Real)WIDTH) {
+    for (size_t v = 0; v < columns; v++, out += WIDTH, numbers += lane_count) {
         Vec row = vec_floor(numbers / length);
         Mask lanes = whole_lanes(in.repeats ? row : numbers - row * length);
         if (in.repeats) {

@@ -83,14 +83,15 @@ static Array *pivot_repair(Array *a, Array *lu, Array *lost) {
 static Array *singular_cofactors(Array *a, Array *lu, Array *lost) {
     static const double nodes[] = {0.25, -0.25, 0.5, -0.5, 0.75, -0.75};
     static const double weights[] = {0.75, 0.75, -0.3, -0.3, 0.05, 0.05};
+    const size_t node_count = COUNT_OF(nodes);
     Array *repair = pivot_repair(a, lu, lost), *total = NULL, *nearby_cofactors = NULL;
-    for (size_t i = 0; i < COUNT_OF(nodes); i++) {
+    for (size_t i = 0; i < node_count; i++) {
         Array *nearby = tensor_add(a, tensor_mul(repair, number_like(a, nodes[i])));
         nearby_cofactors = regular_cofactors(nearby, lu_of(nearby));
         total = add_if_any(total, tensor_mul(nearby_cofactors, number_like(a, weights[i])));
     }
     Array *count = as_single_matrices(tensor_sum(lost, along_vectors(lost)));
-    Array *is_within = tensor_binary(MAP_LESS, count, number_like(a, COUNT_OF(nodes)));
+    Array *is_within = tensor_binary(MAP_LESS, count, number_like(a, (double)node_count));
     return tensor_where(count, tensor_where(is_within, total, number_like(a, 0)), nearby_cofactors);
 }
 

@@ -123,7 +123,8 @@ Term translate_conversion(Translator *t, const Node *node, Conversion conversion
                                      [CONVERT_TO_LIST] = KIND_TENSOR,
                                      [CONVERT_TO_DICT] = KIND_RECORD,
                                      [CONVERT_TO_TENSOR] = KIND_LIST};
-    if (is_of_kind(term, converted[conversion]))
+    if (is_of_kind(term, converted[conversion]) ||
+        (conversion == CONVERT_TO_I64 && term.type.tag == TERM_FOLLOWED))
         return hand_over(t, node, "an object that is converted");
     if (conversion == CONVERT_TO_I64 && is_numeric(term))
         return term_of(TERM_I64, to_integer_truncating(t, node, term));
@@ -168,6 +169,10 @@ void branch_on_comparison(Translator *t, const Node *node, OperatorUse use, Term
                           bool outcome, Label label) {
     Routine *routine = t->routine;
     Comparison comparison = comparisons[use.op];
+    if (node->kind == NODE_BINARY && are_followed((Term[]){a, b}, 2)) {
+        a = unfollowed(a);
+        b = unfollowed(b);
+    }
     bool is_equality = comparison <= IF_NOT_EQUAL;
     bool are_bools = a.type.tag == TERM_BOOL && b.type.tag == TERM_BOOL;
     bool are_numbers = a.type.tag < TERM_I64 && b.type.tag < TERM_I64;
@@ -434,6 +439,8 @@ static Term operate_on_each_kind(Translator *t, const Node *node, OperatorUse us
 Term translate_operation(Translator *t, const Node *node, OperatorUse use, Term a, Term b) {
     if (operator_family(use.op) == OPERATORS_COMPARISON)
         return compare(t, node, use, a, b);
+    if (are_followed((Term[]){a, b}, 2) && has_lean_form(use.op))
+        return translate_followed_map(t, node, operator_map(use.op), a, b);
     if (!is_numeric(a) || !is_numeric(b) || use.op == OPERATOR_MATMUL)
         return hand_over(t, node, "arithmetic on values that are no scalars");
     if (operator_family(use.op) == OPERATORS_BITWISE) {
@@ -447,6 +454,8 @@ Term translate_operation(Translator *t, const Node *node, OperatorUse use, Term 
 
 Term translate_negation(Translator *t, const Node *node, Term term) {
     Routine *routine = t->routine;
+    if (term.type.tag == TERM_FOLLOWED)
+        return translate_followed_map(t, node, MAP_NEG, term, whole_constant(t, 0));
     if (!is_numeric(term))
         return hand_over(t, node, "arithmetic on values that are no scalars");
     if (term.type.tag == TERM_MIXED) {

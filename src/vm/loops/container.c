@@ -18,7 +18,8 @@ typedef struct {
     RoutineCell cell;
     Value sample; /* of what a list or a record has there; or ABSENT */
     bool is_mixed;
-    Term key; /* in a dict */
+    bool is_followed; /* in a tensor that reverse mode follows; the cell has only an index */
+    Term key;         /* in a dict */
 } Element;
 
 /* For what may hold only once the tree-walker has had a turn. */
@@ -74,7 +75,7 @@ static void store_value(Translator *t, const Node *node, RoutineCell cell, Term 
 }
 
 static void replace_scalar(Translator *t, const Node *statement, RoutineCell cell, Term value) {
-    if (value.type.tag == TERM_OBJECT || value.type.tag == TERM_NEVER) {
+    if (value.type.tag >= TERM_OBJECT || value.type.tag == TERM_NEVER) {
         hand_over(t, statement, "an object that is stored");
         return;
     }
@@ -92,6 +93,16 @@ static void require_no_pass(Translator *t, const Node *node, Virtual changed) {
 
 /* Values in lists and records */
 
+static Virtual array_of(Translator *t, Term tensor) {
+    return LOAD_FIXED(t, tensor.value, Tensor, array);
+}
+
+static Term followed_number(Translator *t, const Node *node, Term tensor) {
+    Virtual array = array_of(t, tensor);
+    require(t, node, IF_EQUAL, LOAD_FIXED(t, array, Array, shape.rank), constant(t, 0));
+    return translate_followed_element(t, node, array, constant(t, 0));
+}
+
 /* With no sample, the first guess is a number, and the second is made when there is one. */
 static Term load_value(Translator *t, const Node *node, const Element *element) {
     Routine *routine = t->routine;
@@ -100,6 +111,9 @@ static Term load_value(Translator *t, const Node *node, const Element *element) 
     bool is_mixed = element->is_mixed || is_doubted(t, node);
     Term term = {.type = type_expected(sample, is_mixed ? MAY_BE_MIXED : MAY_BE_FRACTION),
                  .sample = sample};
+    bool is_followed = term.type.tag == TERM_FOLLOWED;
+    if (is_followed)
+        term.type = (TermType){.tag = TERM_OBJECT, .kind = KIND_TENSOR};
     Virtual kind = routine_load(routine, CELL_I64, element->cell);
     Label other = exit_label(t, node, site_in(node, is_blind), "a value whose type changes");
     if (term.type.tag == TERM_MIXED)
@@ -111,7 +125,7 @@ static Term load_value(Translator *t, const Node *node, const Element *element) 
     if (term.type.tag != TERM_UNIT)
         term.value = routine_load(routine, term.type.tag == TERM_NUMBER ? CELL_F64 : CELL_I64,
                                   word_of_value(element->cell));
-    return term;
+    return is_followed ? followed_number(t, node, term) : term;
 }
 
 Term load_like(Translator *t, const Node *node, RoutineCell cell, Value sample) {
@@ -184,6 +198,8 @@ static void make_room(Translator *t, const Node *call, Term list, Virtual count)
 Term translate_push(Translator *t, const Node *call, Term list, Term item) {
     if (!is_of_kind(list, KIND_LIST))
         return hand_over(t, call, "a push to something that is no list");
+    if (item.type.tag == TERM_FOLLOWED)
+        return hand_over(t, call, "a push of a number that `grad` follows");
     begin_resize(t, call, list);
     if (item.type.tag == TERM_OBJECT && item.type.kind >= KIND_LIST)
         require(t, call, IF_NOT_EQUAL, LOAD_FIXED(t, list.value, Container, candidate),
@@ -219,10 +235,6 @@ Term translate_pop(Translator *t, const Node *call, Term list) {
 
 /* Tensors */
 
-static Virtual array_of(Translator *t, Term tensor) {
-    return LOAD_FIXED(t, tensor.value, Tensor, array);
-}
-
 static const Array *sample_array(Term tensor) {
     assert(tensor.sample.tensor);
     return tensor.sample.tensor->array;
@@ -240,6 +252,8 @@ static Virtual axis_length(Translator *t, const Node *node, Term tensor, int axi
 /* An element of any other dtype is itself a tensor. */
 static Element tensor_element(Translator *t, const Node *node, Term tensor, Virtual position) {
     const Array *sample = sample_array(tensor);
+    if (is_lean_array(sample))
+        return (Element){.owner = tensor, .cell.index = position, .is_followed = true};
     if (sample->traced || (sample->dtype != F64 && sample->dtype != I64))
         return (Element){.owner = hand_over(t, node, "a tensor that is traced, or not f64 or i64")};
     Virtual array = array_of(t, tensor), stored = LOAD_FIXED(t, array, Array, stored);
@@ -251,8 +265,8 @@ static Element tensor_element(Translator *t, const Node *node, Term tensor, Virt
 
 static void store_in_tensor(Translator *t, const Node *statement, const Element *element,
                             Term value) {
-    if (!is_numeric(value)) {
-        hand_over(t, statement, "a store of something that is no scalar");
+    if (!is_numeric(value) || element->is_followed) {
+        hand_over(t, statement, "a store into a tensor, of no scalar or under `grad`");
         return;
     }
     const Array *sample = sample_array(element->owner);
@@ -300,6 +314,9 @@ static Term read_element(Translator *t, const Node *node, const Element *element
         return whole_term(routine_load(routine, CELL_U8, element->cell), 0, UINT8_MAX);
     if (!is_of_kind(element->owner, KIND_TENSOR))
         return load_value(t, node, element);
+    if (element->is_followed)
+        return translate_followed_element(t, node, array_of(t, element->owner),
+                                          element->cell.index);
     if (sample_array(element->owner)->dtype == I64)
         return term_of(TERM_I64, routine_load(routine, CELL_I64, element->cell));
     return term_of(TERM_NUMBER, routine_load(routine, CELL_F64, element->cell));

@@ -70,6 +70,9 @@ static Term magnitude_of_whole(Translator *t, Term a) {
 static Term map_intrinsic(Translator *t, const IntrinsicCall *call) {
     MapKind kind = (MapKind)call->builtin->variant;
     Term a = call->args[0], b = call->args[call->count - 1];
+    if (are_followed(call->args, call->count))
+        return translate_followed_map(t, call->node, kind, a,
+                                      call->count > 1 ? b : whole_constant(t, 0));
     if (a.type.tag == TERM_WHOLE && b.type.tag == TERM_WHOLE) {
         if (kind == MAP_FLOOR || kind == MAP_CEIL || kind == MAP_ROUND)
             return a;
@@ -303,14 +306,22 @@ static Term refuse_builtin(Translator *t, const Node *call, const Native *native
     return hand_over(t, call, arena_copy(&t->program->arena, reason).bytes);
 }
 
+static bool takes_scalars(const Intrinsic *intrinsic, const Term *args) {
+    if (are_followed(args, intrinsic->count))
+        return intrinsic->translate == map_intrinsic || strcmp(intrinsic->name, "f64") == 0;
+    for (size_t i = 0; i < intrinsic->count; i++)
+        if (!is_numeric(args[i]))
+            return false;
+    return true;
+}
+
 Term translate_builtin(Translator *t, const Node *call, const Native *native, const Term *args,
                        size_t count) {
-    bool are_scalars = true;
-    for (size_t i = 0; i < count; i++)
-        are_scalars &= is_numeric(args[i]);
     const Intrinsic *found = find_intrinsic(t, on_anything, native, count);
-    if (!found && are_scalars)
+    if (!found) {
         found = find_intrinsic(t, on_scalars, native, count);
+        found = found && takes_scalars(found, args) ? found : NULL;
+    }
     IntrinsicCall given = {.node = call, .args = args, .count = count, .builtin = native->builtin};
     return found ? found->translate(t, &given) : refuse_builtin(t, call, native);
 }

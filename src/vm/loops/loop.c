@@ -55,10 +55,6 @@ static void translate_while(Translator *t, const Node *node) {
 
 /* `for` */
 
-static Term whole_constant(Translator *t, int64_t value) {
-    return whole_term(constant(t, value), value, value);
-}
-
 static Course course_on_entry(Translator *t, const Node *node) {
     Course course;
     course.start = read_state(t, node, STATE_AT);

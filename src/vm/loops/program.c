@@ -16,6 +16,8 @@ ALWAYS_INLINE bool is_whole_within(double number, int64_t low, int64_t high) {
 ALWAYS_INLINE bool type_admits(TermType type, Value value) {
     if (type.tag == TERM_MIXED)
         return value.kind == KIND_NUMBER || value.kind == KIND_I64;
+    if (type.tag == TERM_FOLLOWED)
+        return value.kind == KIND_NUMBER || is_followed_value(value);
     if (value.kind != kind_of_type(type))
         return false;
     return type.tag != TERM_WHOLE || is_whole_within(value.number, type.low, type.high);
@@ -38,6 +40,8 @@ TermType type_expected(Value value, int doubt) {
     for (size_t i = 0; i < COUNT_OF(guesses); i++)
         if (doubt <= guesses[i].most_doubt && type_admits(guesses[i].type, value))
             return guesses[i].type;
+    if (is_followed_value(value))
+        return (TermType){.tag = TERM_FOLLOWED};
     return (TermType){.tag = TERM_OBJECT, .kind = value.kind};
 }
 
@@ -147,6 +151,8 @@ ALWAYS_INLINE bool is_as_expected(const LoopInput *input, const LoopEntry *entry
         return false;
     if (input->same_as != NO_INPUT)
         return place == entry->places[input->same_as];
+    if (input->source == FROM_FIELD && !is_object(*place)) /* the loop might store there */
+        return false;
     return type_admits(input->type, *place) &&
            (!input->identity || has_identity(*place, input->identity));
 }
@@ -172,6 +178,26 @@ static bool load_inputs(const LoopProgram *program, LoopEntry *entry, uint64_t *
         words[2 * i + 1] = place->kind;
     }
     return !program->may_have_aliases || !has_hidden_alias(program, entry);
+}
+
+/* Puts a number and a mark in place of each input that reverse mode may follow. */
+static bool load_marks(const LoopProgram *program, const LoopEntry *entry, LoopExchange *exchange) {
+    exchange->tape.level = runtime()->transforms.outermost_reverse;
+    if (!exchange->tape.level || !tape_prepare(exchange->tape.level, program->input_count))
+        return false;
+    for (size_t i = 0; i < program->input_count; i++) {
+        if (program->inputs[i].type.tag != TERM_FOLLOWED)
+            continue;
+        TapeMark mark = 0;
+        if (entry->places[i]->kind == KIND_TENSOR) {
+            mark = tape_read(&exchange->tape, entry->places[i]->tensor->array);
+            if (mark == TAPE_REFUSES)
+                return false;
+            exchange->words[2 * i] = (uint64_t)number_value(exchange->tape.result).i64;
+        }
+        exchange->words[2 * i + 1] = (uint64_t)mark;
+    }
+    return true;
 }
 
 static int doubt_needed(TermType type, Value value) {
@@ -205,7 +231,7 @@ static void undo_stores(const LoopExchange *exchange, size_t bytes) {
         memcpy(exchange->undos[i].address, &exchange->undos[i].word, sizeof(uint64_t));
 }
 
-static Value read_output(const LoopOutput *output, const uint64_t **words) {
+static Value read_output(const LoopOutput *output, const uint64_t **words, ReverseLevel *level) {
     if (output->tag == TERM_UNIT)
         return UNIT;
     int64_t word = (int64_t) * (*words)++;
@@ -213,7 +239,11 @@ static Value read_output(const LoopOutput *output, const uint64_t **words) {
         return number_value((double)word);
     if (output->tag == TERM_MIXED)
         return (Value){.kind = (Kind) * (*words)++, .i64 = word};
-    return (Value){.kind = output->kind, .i64 = word};
+    if (output->tag != TERM_FOLLOWED)
+        return (Value){.kind = output->kind, .i64 = word};
+    Value number = {.kind = KIND_NUMBER, .i64 = word};
+    TapeMark mark = (TapeMark) * (*words)++;
+    return mark ? array_value(tape_wrap(level, number.number, mark)) : number;
 }
 
 static void read_cursors(const ExitPoint *point, const uint64_t *words, LoopStop *stop) {
@@ -232,11 +262,14 @@ static void read_cursors(const ExitPoint *point, const uint64_t *words, LoopStop
 }
 
 /* One variable may hold what only another kept alive, so all are retained before any is stored. */
-static void store_outputs(const ExitPoint *point, const uint64_t *words, LoopEntry *entry,
+static void store_outputs(const ExitPoint *point, const LoopExchange *exchange, LoopEntry *entry,
                           LoopStop *stop) {
+    const uint64_t *words = exchange->words + 2;
     Value values[MOST_INPUTS + MOST_VARIABLES];
     for (size_t i = 0; i < point->output_count; i++)
-        values[i] = value_retain(read_output(&point->outputs[i], &words));
+        values[i] = read_output(&point->outputs[i], &words, exchange->tape.level);
+    for (size_t i = 0; i < point->output_count; i++)
+        value_retain(values[i]);
     if (point->depth > 0)
         read_cursors(point, words, stop);
     for (size_t i = 0; i < point->output_count; i++) {
@@ -252,7 +285,9 @@ static void store_outputs(const ExitPoint *point, const uint64_t *words, LoopEnt
 const LoopExit *program_run(const LoopProgram *program, LoopEntry *entry, LoopStop *stop,
                             int64_t *turns) {
     LoopExchange exchange;
-    if (!load_inputs(program, entry, exchange.words))
+    exchange.tape.level = NULL;
+    if (!load_inputs(program, entry, exchange.words) ||
+        (program->has_tape && !load_marks(program, entry, &exchange)))
         return NULL;
     exchange.refills = 0;
     exchange.machine = entry->frame->machine;
@@ -262,7 +297,7 @@ const LoopExit *program_run(const LoopProgram *program, LoopEntry *entry, LoopSt
         return NULL;
     *turns = (exchange.refills + 1) * FUEL - (int64_t)exchange.words[0];
     undo_stores(&exchange, exchange.words[1]);
-    store_outputs(point, exchange.words + 2, entry, stop);
+    store_outputs(point, &exchange, entry, stop);
     stop->first = point->path;
     stop->last = point->depth > 0 ? &point->path[point->depth - 1] : NULL;
     stop->is_at_head = point->is_at_head;

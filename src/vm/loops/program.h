@@ -8,6 +8,7 @@
 #define TWILL_VM_LOOPS_PROGRAM_H
 
 #include "jit/machine_code.h"
+#include "transforms/tape.h"
 #include "vm/loops/hot.h"
 
 /* What is known of a value while compiling, and so how it is held. */
@@ -20,6 +21,7 @@ typedef enum {
     TERM_I64,
     TERM_MIXED, /* a number or an I64, held as a Value is */
     TERM_OBJECT,
+    TERM_FOLLOWED, /* a number that reverse mode may follow: a float, and a TapeMark as its kind */
 } TermTag;
 
 typedef struct {
@@ -33,7 +35,21 @@ typedef struct {
 #define SMALL_WHOLE ((int64_t)1 << 31)
 #define LARGEST_WHOLE ((int64_t)1 << 52)
 
-/* Not for a type that is mixed. */
+static inline bool is_real_type(TermType type) {
+    return type.tag == TERM_WHOLE || type.tag == TERM_NUMBER || type.tag == TERM_FOLLOWED;
+}
+
+/* Whether a second word goes with the value. */
+static inline bool has_kind(TermTag tag) {
+    return tag == TERM_MIXED || tag == TERM_FOLLOWED;
+}
+
+static inline bool is_followed_value(Value value) {
+    ScalarOperand operand;
+    return value.kind == KIND_TENSOR && is_lean_operand(value.tensor->array, &operand);
+}
+
+/* Not for a type that has a kind beside it. */
 static inline Kind kind_of_type(TermType type) {
     static const Kind kinds[] = {
         [TERM_UNIT] = KIND_UNIT,     [TERM_BOOL] = KIND_BOOL, [TERM_WHOLE] = KIND_NUMBER,
@@ -107,7 +123,7 @@ typedef struct {
 
 /* A place in the tree at which the tree-walker can take over. Its snapshot holds the fuel, the end
  * of the undo log, the outputs, and the cursor of each `for` under way. An output has no word if it
- * is unit, and has its kind after it if it is mixed. */
+ * is unit, and has its kind after it if it has one. */
 typedef struct {
     Waypoint *path;
     size_t depth; /* 0 once the loop has ended */
@@ -142,6 +158,7 @@ typedef struct {
         size_t count;
         Value args[MOST_QUERY_ARGUMENTS], result;
     } query; /* see query.c */
+    TapeCall tape;
 } LoopExchange;
 
 typedef struct {
@@ -151,6 +168,7 @@ typedef struct {
     LoopInput *inputs;
     size_t input_count;
     bool may_have_aliases; /* some inputs come from other closures */
+    bool has_tape;
     LoopExit *exits;
     size_t exit_count, exit_capacity;
     int64_t turn_nodes; /* about how many nodes the tree-walker runs for a turn */

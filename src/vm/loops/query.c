@@ -42,7 +42,8 @@ static void call_out(Translator *t, const Node *node, ProtectedFn *body, const T
                      size_t count) {
     Routine *routine = t->routine;
     for (size_t i = 0; i < count && routine->is_reachable; i++) {
-        if (count > MOST_QUERY_ARGUMENTS || is_of_kind(args[i], KIND_TENSOR))
+        if (count > MOST_QUERY_ARGUMENTS || is_of_kind(args[i], KIND_TENSOR) ||
+            args[i].type.tag == TERM_FOLLOWED)
             hand_over(t, node, "a tensor or a surplus argument, in a call of a builtin");
         size_t offset = offsetof(LoopExchange, query.args) + i * sizeof(Value);
         routine_store(routine, CELL_I64, exchanged(t, offset), to_kind(t, args[i]));

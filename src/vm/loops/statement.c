@@ -202,9 +202,12 @@ static bool bind_literal(Translator *t, const Node *node) {
     if (count > MOST_PARTS || count != node_count(list->items))
         return false;
     Term parts[MOST_PARTS];
-    for (const Node *item = list->items; item; item = item->next, i++)
-        if ((parts[i] = translate(t, item)).type.tag == TERM_I64 && list->kind == NODE_TENSOR)
+    for (const Node *item = list->items; item; item = item->next, i++) {
+        parts[i] = translate(t, item);
+        TermTag tag = parts[i].type.tag;
+        if ((tag == TERM_I64 || tag == TERM_FOLLOWED) && list->kind == NODE_TENSOR)
             hand_over(t, list, "a new tensor");
+    }
     bind_parts(t, node, target, parts);
     return true;
 }

@@ -45,7 +45,7 @@ static void add_output(Translator *t, const LoopVariable *variable, bool is_inpu
                                                          .kind = kind_of_type(term.type)};
     if (term.type.tag != TERM_UNIT)
         add_word(t, term.value);
-    if (term.type.tag == TERM_MIXED)
+    if (has_kind(term.type.tag))
         add_word(t, term.kind);
 }
 
@@ -167,6 +167,7 @@ static LoopProgram *finish(Translator *t, const LoopHeat *heat, LoopExit *refusa
     if (!t->can_turn)
         return refuse(refusal, heat->span, "a loop that never comes round");
     t->program->turn_nodes = (int64_t)min_size(t->nodes / t->loops, MOST_TURN_NODES);
+    t->program->has_tape = t->all->has_tape;
     const ScalarTarget *target = scalar_target();
     t->program->code = retain_if_any(target ? routine_compile(t->routine, target) : NULL);
     if (!t->program->code)

@@ -21,7 +21,7 @@
 typedef struct {
     TermType type;
     Virtual value;
-    Virtual kind; /* if it is mixed */
+    Virtual kind; /* if its type has one */
     Value sample; /* of an object: one that is likely to resemble it */
     int input;    /* of an object: 1 + the input that it is throughout, or else 0 */
 } Term;
@@ -91,8 +91,7 @@ typedef struct {
     size_t usage_count;
     LoopInput *inputs; /* their places are in the entry */
     size_t input_count;
-    bool resizes_lists, has_undo_log;
-
+    bool resizes_lists, has_undo_log, has_tape;
 } Translation;
 
 /* The state of one pass. */
@@ -137,6 +136,10 @@ static inline Term whole_term(Virtual value, int64_t low, int64_t high) {
 
 static inline Virtual constant(Translator *t, int64_t value) {
     return routine_constant(t->routine, value);
+}
+
+static inline Term whole_constant(Translator *t, int64_t value) {
+    return whole_term(constant(t, value), value, value);
 }
 
 static inline Virtual with_constant(Translator *t, IntegerOp op, Virtual a, int64_t b) {
@@ -251,7 +254,8 @@ Term translate_jump(Translator *t, const Node *node);
 /* arithmetic.c. The conversions take numeric terms. */
 
 Virtual to_real(Translator *t, Term term);
-Virtual to_word(Translator *t, Term term); /* as a Value holds it; it takes any term */
+Virtual to_word(Translator *t,
+                Term term); /* as a Value holds it; it takes any term that is not followed */
 Virtual to_kind(Translator *t, Term term); /* likewise */
 
 /* Each of these exits where it would lose more than its name says. */
@@ -269,6 +273,18 @@ void branch_on_comparison(Translator *t, const Node *node, OperatorUse use, Term
 
 /* The Bool that is false if control comes to the label, and true if it comes here. */
 Term bool_unless(Translator *t, Label is_false);
+
+/* followed.c */
+
+/* Whether all are numbers, and reverse mode may follow some. */
+bool are_followed(const Term *terms, size_t count);
+
+Virtual to_mark(Translator *t, Term term);
+Term unfollowed(Term term);
+
+/* A function of one number is given 0 as b. */
+Term translate_followed_map(Translator *t, const Node *node, MapKind kind, Term a, Term b);
+Term translate_followed_element(Translator *t, const Node *node, Virtual array, Virtual position);
 
 /* container.c */
 

@@ -55,6 +55,8 @@ static TermType joined(TermType old, TermType given) {
     }
     if (old.tag == given.tag && old.kind == given.kind)
         return old;
+    if (are_followed((Term[]){{.type = old}, {.type = given}}, 2))
+        return (TermType){.tag = TERM_FOLLOWED};
     if (!is_numeric_type(old) || !is_numeric_type(given))
         return (TermType){.tag = TERM_NEVER};
     return (TermType){.tag = old.tag < TERM_I64 && given.tag < TERM_I64 ? TERM_NUMBER : TERM_MIXED};
@@ -64,12 +66,16 @@ static bool is_same_type(TermType a, TermType b) {
     return a.tag == b.tag && a.low == b.low && a.high == b.high;
 }
 
+static bool is_float(TermTag tag) {
+    return tag == TERM_NUMBER || tag == TERM_FOLLOWED;
+}
+
 static void give_registers(Translator *t, LoopVariable *variable, Value sample) {
     TermType type = variable->usage->type;
     variable->term = variable->saved = (Term){
         .type = type,
-        .value = type.tag == TERM_UNIT ? 0 : routine_variable(t->routine, type.tag == TERM_NUMBER),
-        .kind = type.tag == TERM_MIXED ? routine_variable(t->routine, false) : 0,
+        .value = type.tag == TERM_UNIT ? 0 : routine_variable(t->routine, is_float(type.tag)),
+        .kind = has_kind(type.tag) ? routine_variable(t->routine, false) : 0,
         .sample = sample};
 }
 
@@ -88,20 +94,21 @@ static void store(Translator *t, const Node *node, LoopVariable *variable, Term 
         give_registers(t, variable, value.sample);
 
     Term home = variable->term;
-    if (wider.tag == TERM_MIXED)
-        routine_move(t->routine, home.kind, to_kind(t, value));
+    if (has_kind(wider.tag))
+        routine_move(t->routine, home.kind,
+                     (wider.tag == TERM_MIXED ? to_kind : to_mark)(t, value));
     if (wider.tag != TERM_UNIT)
         routine_move(t->routine, home.value,
-                     wider.tag == TERM_MIXED    ? to_word(t, value)
-                     : wider.tag == TERM_NUMBER ? to_real(t, value)
-                                                : value.value);
+                     wider.tag == TERM_MIXED ? to_word(t, value)
+                     : is_float(wider.tag)   ? to_real(t, unfollowed(value))
+                                             : value.value);
 }
 
 /* Inputs */
 
-static Virtual load_word(Translator *t, size_t word, bool is_float) {
+static Virtual load_word(Translator *t, size_t word, CellType type) {
     RoutineCell cell = {.base = t->routine->argument, .offset = (int32_t)(8 * word)};
-    return routine_load_fixed(t->routine, is_float ? CELL_F64 : CELL_I64, cell);
+    return routine_load_fixed(t->routine, type, cell);
 }
 
 /* The step of a range seldom changes, and its sign decides the test for the end. */
@@ -118,10 +125,13 @@ static void load_input(Translator *t, size_t index, Value sample) {
     LoopVariable *variable = &t->inputs[index];
     TermTag tag = input->type.tag;
     Term given = {.type = input->type,
-                  .value = tag == TERM_UNIT ? 0 : load_word(t, 2 * index, tag == TERM_NUMBER),
-                  .kind = tag == TERM_MIXED ? load_word(t, 2 * index + 1, false) : 0,
+                  .value = tag == TERM_UNIT
+                               ? 0
+                               : load_word(t, 2 * index, is_float(tag) ? CELL_F64 : CELL_I64),
+                  .kind = has_kind(tag) ? load_word(t, 2 * index + 1, CELL_I64) : 0,
                   .sample = sample,
                   .input = (int)index + 1};
+    t->all->has_tape |= tag == TERM_FOLLOWED;
     if (!input->is_assigned) {
         variable->term = given;
         return;

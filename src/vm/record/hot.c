@@ -240,9 +240,10 @@ static Value run_hot(HotSpot *spot, const HotRun *run) {
     uint64_t start = now();
     result = run_plainly(run);
     Mark mark = temporaries_mark();
-    value_temporary(is_jump(result) && result.i64 == JUMP_RETURN ? run->frame->result : result);
+    bool returns = run->frame && is_jump(result) && result.i64 == JUMP_RETURN;
+    Value held = value_temporary(returns ? run->frame->result : result); /* judging may fail */
     judge(spot, run, &before, now() - start);
-    value_claim(mark, is_jump(result) && result.i64 == JUMP_RETURN ? run->frame->result : result);
+    value_claim(mark, held);
     return result;
 }
 

@@ -78,6 +78,9 @@ static const char *const compiled[] = {
     "let g = rng(1); let most = 0\n"
     "for i in range(3000) { most = maximum(most, rand() * rand(rng = g)) }; most < 1",
     "let s = \"\"; for i in range(9000) { if i % 900 == 0 { s += str(i) } }; len(s) == 36",
+    "fn f(p) { let (total, xs) = [0, list(p.a, 2 * p.a)]\n"
+    "for i in range(3000) { total += if total < p.a { p.v[i % 2] * xs[1] } else { -abs(p.a) } }\n"
+    "total }; let g = grad(f)({a: 1, v: [0.5, 0.5]}); g.a == 0 and sum(g.v) == 3000",
 };
 
 static void loops_are_compiled(void) {

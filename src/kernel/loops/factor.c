@@ -108,7 +108,8 @@ static void substitute(const Triangle *t, const Block *b) {
                            .factor_step = across,
                            .row_step = b_step,
                            .count = (size_t)i};
-            const Real *divisor = t->has_unit_diagonal ? NULL : terms.factors + i * across;
+            Real diagonal = terms.factors[i * across];
+            const Real *divisor = t->has_unit_diagonal ? NULL : &diagonal;
             if (b->columns == 1)
                 reduce_element(rows + i * b_step, terms, divisor);
             else

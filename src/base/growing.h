@@ -20,9 +20,10 @@
 
 /* Makes room for so many more items. It may move them, or fail. */
 #define growing_reserve(array, more)                                                               \
-    (!(array).items || (array).count + (more) > (array).capacity                                                     \
-         ? (void)((array).items = memory_reserve((array).items, &(array).capacity,                 \
-                                                 (array).count + (more), GROWING_ITEM_BYTES(array))) \
+    (!(array).items || (array).count + (more) > (array).capacity                                   \
+         ? (void)((array).items =                                                                  \
+                      memory_reserve((array).items, &(array).capacity, (array).count + (more),     \
+                                     GROWING_ITEM_BYTES(array)))                                   \
          : (void)0)
 
 /* The item is evaluated only once there is room for it, and must not add to the array. */

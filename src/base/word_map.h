@@ -1,6 +1,7 @@
 /* word_map.h: a hash table from words, such as addresses or hashes, to small numbers.
  *
- * It has open addressing with linear probing, and is at most half full. All zeros is an empty one. */
+ * It has open addressing with linear probing, and is at most half full. All zeros is an empty one.
+ */
 #ifndef TWILL_BASE_WORD_MAP_H
 #define TWILL_BASE_WORD_MAP_H
 

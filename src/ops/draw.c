@@ -104,10 +104,10 @@ Array *tensor_draw_after(Array *state, uint64_t positions, Distribution distribu
                       .dtype = form.dtype};
     for (int i = 0; i < form.shape.rank; i++)
         draw.dim[i] = form.shape.dim[i];
-    return op_apply(&(OpCall){
-        .op = &draw_after_op,
-        .in = &state,
-        .count = 1,
-        .attributes = &draw,
-        .attribute_bytes = offsetof(LaterDraw, dim) + (size_t)form.shape.rank * sizeof(Dim)});
+    return op_apply(&(OpCall){.op = &draw_after_op,
+                              .in = &state,
+                              .count = 1,
+                              .attributes = &draw,
+                              .attribute_bytes = offsetof(LaterDraw, dim) +
+                                                 (size_t)form.shape.rank * sizeof(Dim)});
 }

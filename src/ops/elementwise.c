@@ -299,8 +299,8 @@ const Op cast_op = {.name = "cast",
                     .eval = cast_eval,
                     .vjp = unchanged_vjp,
                     .jvp = map_jvp,
-.is_total = true,
-.takes_batches = true,
+                    .is_total = true,
+                    .takes_batches = true,
                     .fuses = true};
 
 static Array *cast_apply(Array *x, CastAttributes cast) {

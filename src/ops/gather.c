@@ -65,7 +65,8 @@ static Array *gather_batch(const OpCall *call, Batch batch) {
 const Op gather_op = {.name = "gather",
                       .attributes = VIEW_ATTRIBUTES,
                       .shape = gather_shape,
-                      .eval = gather_eval, .is_total = true,
+                      .eval = gather_eval,
+                      .is_total = true,
                       .add_vjp = gather_add_vjp,
                       .jvp = multilinear_jvp,
                       .batch = gather_batch,
@@ -131,7 +132,7 @@ static Array *scatter_batch(const OpCall *call, Batch batch) {
 }
 
 #define SCATTER_RULES                                                                              \
-    .attributes = VIEW_ATTRIBUTES, .shape = scatter_shape, .eval = scatter_eval, .is_total = true,                   \
+    .attributes = VIEW_ATTRIBUTES, .shape = scatter_shape, .eval = scatter_eval, .is_total = true, \
     .update = scatter_update, .add_vjp = scatter_pull_back, .jvp = scatter_jvp,                    \
     .batch = scatter_batch, .reads = {IN_C, IN_C}, .constant = IN_C
 

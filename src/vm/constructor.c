@@ -8,9 +8,18 @@ static Value construct_case(const Args *args) {
 
 Value case_constructor(Str *name, Conversion conversion) {
     static const Builtin constructors[] = {
-        [CONVERT_NOTHING] = {.params = "v", .body = construct_case, .traits = RECORDABLE, .variant = CONVERT_NOTHING},
-        [CONVERT_TO_I64] = {.params = "v", .body = construct_case, .traits = RECORDABLE, .variant = CONVERT_TO_I64},
-        [CONVERT_TO_F64] = {.params = "v", .body = construct_case, .traits = RECORDABLE, .variant = CONVERT_TO_F64},
+        [CONVERT_NOTHING] = {.params = "v",
+                             .body = construct_case,
+                             .traits = RECORDABLE,
+                             .variant = CONVERT_NOTHING},
+        [CONVERT_TO_I64] = {.params = "v",
+                            .body = construct_case,
+                            .traits = RECORDABLE,
+                            .variant = CONVERT_TO_I64},
+        [CONVERT_TO_F64] = {.params = "v",
+                            .body = construct_case,
+                            .traits = RECORDABLE,
+                            .variant = CONVERT_TO_F64},
     };
     return builtin_closure(&constructors[conversion], str_value(name));
 }

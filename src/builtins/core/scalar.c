@@ -28,7 +28,8 @@ static Value kernel_body(const Args *args) {
     if (!any_arg_is_followed(args))
         return number_value(
             map_number(kind, arg_number(args, 0), args->count > 1 ? arg_number(args, 1) : 0));
-    Value lean = lean_apply(kind, args->values[0], args->count > 1 ? args->values[1] : number_value(0), false);
+    Value lean = lean_apply(kind, args->values[0],
+                            args->count > 1 ? args->values[1] : number_value(0), false);
     if (!is_absent(lean))
         return lean;
     Array *x = arg_scalar(args, 0);

@@ -149,7 +149,7 @@ const Builtin process_builtins[] = {
      .doc =
          "Fails, with the message, unless c is true and no Err. A tensor with an axis is refused.",
      .body = assert_body,
-.traits = RECORDABLE,
+     .traits = RECORDABLE,
      .rule = RULE_ASSERT,
      .derivative = NO_DERIVATIVE},
     {.name = "is_tty_stdout",

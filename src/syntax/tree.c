@@ -101,6 +101,12 @@ Children node_children(const Node *node) {
     return (Children){0};
 }
 
+bool starts_with_name(const Node *target) {
+    while (target->kind == NODE_INDEX || target->kind == NODE_FIELD)
+        target = target->kind == NODE_INDEX ? target->postfix.subject : target->operand;
+    return target->kind == NODE_NAME;
+}
+
 const Node *value_origin(const Node *statement) {
     for (const Node *node = statement;;) {
         if (node->kind == NODE_IF && !node->branch.otherwise) {

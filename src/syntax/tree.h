@@ -96,6 +96,9 @@ bool is_expression(const Node *node);
 /* The innermost part of a statement that is sure to have given its value, if it has one. */
 const Node *value_origin(const Node *statement);
 
+/* Any other target of an assignment may be a temporary, to which a write is an error. */
+bool starts_with_name(const Node *target);
+
 static inline size_t node_count(const Node *list) {
     size_t count = 0;
     for (; list; list = list->next)

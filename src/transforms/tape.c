@@ -4,8 +4,8 @@
 
 #include "transforms/trap.h"
 
-/* A tape that nothing needs can be freed only as a whole, so none grows without end. */
-enum { MOST_ENTRIES = 2048 };
+/* A tape that nothing needs can be freed only as a whole, so each has a bound. */
+enum { MOST_ENTRIES = 2048, MOST_SOURCES = 2 * MOST_ENTRIES };
 
 enum { TAPE_NODE_BYTES = sizeof(GraphNode) + sizeof(Tape) + sizeof(ProfileSite *) };
 
@@ -74,6 +74,7 @@ ALWAYS_INLINE GraphNode *open_tape(ReverseLevel *level) {
     GraphNode *node = level->tape;
     if (UNLIKELY(!node || node->age + 1 != level->node_count ||
                  tape_of(node)->entries.count >= MOST_ENTRIES ||
+                 tape_of(node)->sources.count >= MOST_SOURCES ||
                  (is_profiling() && *node_site(node) != profile_site())))
         node = begin_tape(level);
     growing_reserve(tape_of(node)->entries, 1);

@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "transforms/record.h"
 #include "vm/eval/compiler.h"
 #include "vm/literal.h"
 
@@ -91,13 +92,29 @@ Code *behind_stack_check(Code *code) {
 
 /* Dispatch */
 
+typedef struct {
+    Code code;
+    Code *store;
+} NamelessStore;
+
+/* A lost write is told by a count of references, which a recording cannot guard. */
+static Value run_nameless_store(Code *code, Frame *frame) {
+    context.at = &code->span;
+    record_effect("writes into", "a value that has no name");
+    return run(((NamelessStore *)code)->store, frame);
+}
+
 static Code *compile_assignment(Compiler *compiler, const Node *node) {
-    NodeKind target = node->assign.target->kind;
-    if (target == NODE_FIELD)
-        return compile_field_assignment(compiler, node);
-    if (target == NODE_INDEX)
-        return compile_index_assignment(compiler, node);
-    return compile_name_assignment(compiler, node);
+    const Node *target = node->assign.target;
+    if (target->kind != NODE_FIELD && target->kind != NODE_INDEX)
+        return compile_name_assignment(compiler, node);
+    Code *store = target->kind == NODE_FIELD ? compile_field_assignment(compiler, node)
+                                             : compile_index_assignment(compiler, node);
+    if (starts_with_name(target))
+        return store;
+    NamelessStore *nameless = code_new(compiler, node, run_nameless_store, sizeof *nameless);
+    nameless->store = store;
+    return &nameless->code;
 }
 
 static Code *compile_literal(Compiler *compiler, const Node *node) {

@@ -501,13 +501,6 @@ static void store_in_field(Translator *t, const Node *statement, const Element *
 
 /* Assignments */
 
-/* Anything else may be a temporary, to which a write is an error. */
-static bool starts_with_name(const Node *target) {
-    while (target->kind == NODE_INDEX || target->kind == NODE_FIELD)
-        target = target->kind == NODE_INDEX ? target->postfix.subject : target->operand;
-    return target->kind == NODE_NAME;
-}
-
 static Element target_element(Translator *t, const Node *target) {
     return target->kind == NODE_INDEX
                ? indexed_element(t, target)

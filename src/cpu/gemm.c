@@ -34,6 +34,7 @@ typedef struct {
     size_t blocks, batch_cuts;
     ThreadGrid shares, slices;
     size_t slice_width;
+    const Epilogue *epilogue; /* or NULL */
 } GemmJob;
 
 static size_t work_of(const GemmJob *job) {
@@ -134,6 +135,8 @@ static void run_piece(void *data, size_t piece) {
     skip_matrices(&part.a.matrix, batch.begin);
     skip_matrices(&part.b.matrix, batch.begin);
     run_batch(&part, batch.count, m * n);
+    if (job->epilogue)
+        job->epilogue->run(job->epilogue->data, rows, columns);
 }
 
 static NO_INLINE void run_in_pieces(GemmJob *job) {
@@ -150,10 +153,18 @@ static NO_INLINE void run_in_pieces(GemmJob *job) {
     temporaries_cut(mark);
 }
 
-static void run(DType real, void *out, const Matrix *a, const Matrix *b, ProductSize size) {
+static bool is_serial(DType real, ProductSize size) {
+    return size.k <= SUM_BLOCK &&
+           size.batch * product_work(real, size.m, size.n, size.k) < 2 * SHARED_WORK;
+}
+
+/* Only pieces run the epilogue. */
+static void run(DType real, void *out, const Matrix *a, const Matrix *b, ProductSize size,
+                const Epilogue *epilogue) {
     GemmJob job;
     job.batch = size.batch;
     job.totals = NULL;
+    job.epilogue = epilogue;
     job.whole.real = real;
     job.whole.pairing = NULL;
     job.whole.product = kernels_for(real)->product;
@@ -161,7 +172,7 @@ static void run(DType real, void *out, const Matrix *a, const Matrix *b, Product
         .data = out, .row_step = size.n, .rows = size.m, .columns = size.n, .depth = size.k};
     job.whole.a = (Submatrix){.matrix = *a};
     job.whole.b = (Submatrix){.matrix = *b};
-    if (size.k <= SUM_BLOCK && work_of(&job) < 2 * SHARED_WORK)
+    if (is_serial(real, size))
         run_batch(&job.whole, size.batch, size.m * size.n);
     else
         run_in_pieces(&job);
@@ -217,7 +228,17 @@ void gemm(DType real, void *out, Matrix a, Matrix b, ProductSize size) {
         a = row;
         size = (ProductSize){.batch = size.batch, .m = 1, .n = size.m, .k = size.k};
     }
-    run(real, out, &a, &b, size);
+    run(real, out, &a, &b, size, NULL);
+}
+
+void gemm_then(DType real, void *out, Matrix a, Matrix b, ProductSize size, Epilogue epilogue) {
+    assert(size.batch == 1);
+    if (size.n > 1 && size.k > 0 && size.k <= SUM_BLOCK && !is_serial(real, size)) {
+        run(real, out, &a, &b, size, &epilogue);
+        return;
+    }
+    gemm(real, out, a, b, size);
+    epilogue.run(epilogue.data, (Range){.count = size.m}, (Range){.count = size.n});
 }
 
 typedef struct {

@@ -6,11 +6,22 @@
 #ifndef TWILL_CPU_GEMM_H
 #define TWILL_CPU_GEMM_H
 
+#include "cpu/range.h"
 #include "kernel/product.h"
 
 /* out[t] = a[t] @ b[t], as consecutive row-major [m, n] matrices of real, which is
  * F32 or F64. Operands of any dtype are converted to real as they are read. */
 void gemm(DType real, void *out, Matrix a, Matrix b, ProductSize size);
+
+/* Work on a finished block of one product. The thread that computed the block does it, while the
+ * block is in its cache, so it must keep the rules of a piece (base/pool.h). */
+typedef struct {
+    void (*run)(const void *data, Range rows, Range columns);
+    const void *data;
+} Epilogue;
+
+/* gemm() for a batch of one, and then the epilogue on each element once. */
+void gemm_then(DType real, void *out, Matrix a, Matrix b, ProductSize size, Epilogue epilogue);
 
 /* Adds to out each of `count` consecutive arrays of its length, in order. */
 void add_totals(DType real, void *out, const void *totals, size_t count, size_t length);

@@ -11,12 +11,20 @@ void fail_guard(void) {
     fail("a value that steers it has changed");
 }
 
+/* From the given row and column on. */
+ALWAYS_INLINE void open_streams(Stream *in, const Action *map, const RunSlot *slots, size_t row,
+                                size_t column, size_t size) {
+    for (int i = 0; i < TRACKS; i++) {
+        size_t skipped = row * map->map.row_step[i] + (map->map.repeats[i] ? 0 : column);
+        in[i] = (Stream){.data = (char *)bytes_at(slots, map->in[i]) + skipped * size,
+                         .row_step = map->map.row_step[i],
+                         .repeats = map->map.repeats[i]};
+    }
+}
+
 void act_map(const Action *action, RunSlot *slots) {
     Stream in[TRACKS];
-    for (int i = 0; i < TRACKS; i++)
-        in[i] = (Stream){.data = bytes_at(slots, action->in[i]),
-                         .row_step = action->map.row_step[i],
-                         .repeats = action->map.repeats[i]};
+    open_streams(in, action, slots, 0, 0, 0);
     action->map.kernel(bytes_at(slots, action->out), in, action->rows, action->columns);
 }
 
@@ -30,11 +38,40 @@ void act_convert(const Action *action, RunSlot *slots) {
         kernels_for(from)->store(out, to, x, action->columns);
 }
 
+typedef struct {
+    const PlannedProduct *product;
+    const RunSlot *slots;
+} EpilogueRun;
+
+/* A kernel's output is consecutive, so a block that is not whole rows goes a row at a time. */
+static void run_epilogue(const void *data, Range rows, Range columns) {
+    const EpilogueRun *run = data;
+    const PlannedProduct *product = run->product;
+    size_t size = dtype_size(product->real), width = product->size.n;
+    size_t height = columns.count == width ? rows.count : 1;
+    for (size_t row = rows.begin; row < rows.begin + rows.count; row += height) {
+        for (size_t i = 0; i < product->epilogue_count; i++) {
+            const Action *map = &product->epilogue[i];
+            Stream in[TRACKS];
+            open_streams(in, map, run->slots, row, columns.begin, size);
+            char *out = bytes_at(run->slots, map->out);
+            map->map.kernel(out + (row * width + columns.begin) * size, in, height, columns.count);
+        }
+    }
+}
+
 void act_product(const Action *action, RunSlot *slots) {
-    Matrix a = action->product->a, b = action->product->b;
+    const PlannedProduct *product = action->product;
+    Matrix a = product->a, b = product->b;
     a.data = bytes_at(slots, action->in[0]);
     b.data = bytes_at(slots, action->in[1]);
-    gemm(action->product->real, bytes_at(slots, action->out), a, b, action->product->size);
+    void *out = bytes_at(slots, action->out);
+    if (product->epilogue_count == 0)
+        gemm(product->real, out, a, b, product->size);
+    else
+        gemm_then(product->real, out, a, b, product->size,
+                  (Epilogue){.run = run_epilogue,
+                             .data = &(EpilogueRun){.product = product, .slots = slots}});
 }
 
 void act_fold_rows(const Action *action, RunSlot *slots) {

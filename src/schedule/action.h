@@ -32,13 +32,16 @@ typedef struct {
     uint32_t operands[];
 } SlotCall;
 
+typedef struct Action Action;
+
 typedef struct {
     DType real;
     Matrix a, b; /* without their data */
     ProductSize size;
+    Action *epilogue; /* maps, each with the product's rows and columns */
+    size_t epilogue_count;
 } PlannedProduct;
 
-typedef struct Action Action;
 typedef void ActionFn(const Action *action, RunSlot *slots);
 
 struct Action {

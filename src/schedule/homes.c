@@ -8,6 +8,8 @@ enum { MAX_WORKSPACE_BYTES = 256 << 20 };
 
 void add_action(Lowering *l, Action action) {
     Schedule *schedule = l->schedule;
+    if (action.run == act_drop && l->open.code_count == schedule->program.code.count)
+        l->open.code_count++; /* no later map reads what is dropped, so one may move before this */
     growing_push(schedule->actions, action);
     scalar_action(&schedule->program, (uint32_t)schedule->actions.count - 1);
 }

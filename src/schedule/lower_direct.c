@@ -61,7 +61,7 @@ static bool lower_map(Lowering *l, const LoweredCall *c, MapKind kind, DType rea
     size_t count = c->result->count;
     StorageId reals = c->result->dtype == real ? 0 : take_workspace(l, count * dtype_size(real));
     map.out = reals ? storage_address(l, reals) : map_target(l, c);
-    add_action(l, map);
+    add_map(l, map, c->call.count, real);
     if (reals)
         add_action(l, (Action){.run = act_convert,
                                .out = give_memory(l, c->id),
@@ -211,8 +211,7 @@ static bool lower_product(Lowering *l, const LoweredCall *c) {
     action.in[1] =
         factor_address(l, c->in[1], &product.b, !is_column && product.b.column_step != 1);
     action.out = give_memory(l, c->id);
-    action.product = lasting_copy(l, &product, sizeof product);
-    add_action(l, action);
+    add_product(l, action, product);
     return true;
 }
 

@@ -32,6 +32,24 @@ typedef struct {
     bool is_deferred;     /* a broadcast that is not lowered unless a user cannot see through it */
 } NodeHomes;
 
+enum { MOST_FOLDED = 4 }; /* maps in one epilogue */
+
+/* Memory that a product or its epilogue touches. */
+typedef struct {
+    ByteAddress first;
+    size_t bytes;
+    bool is_written;
+    bool is_by_block; /* each block of the product touches only the same block of it */
+} Footprint;
+
+/* The latest product, while maps may still be folded into it. */
+typedef struct {
+    PlannedProduct *product;
+    size_t code_count; /* of the scalar program, just after it */
+    Footprint footprints[3 + MOST_FOLDED * (TRACKS + 1)];
+    size_t footprint_count;
+} OpenProduct;
+
 typedef struct {
     Object object;
     Dataflow *flow;
@@ -40,6 +58,7 @@ typedef struct {
     GROWING(ScalarId) scalars;
     GROWING(Storage) storages;
     WordMap free_by_bytes;
+    OpenProduct open;
 } Lowering;
 
 /* A node that is being lowered, with its call on hollow operands. */
@@ -111,6 +130,14 @@ const View *view_of_call(const LoweredCall *c);
 
 /* The runs of a reduction whose axes are neighbours. False for any other. */
 bool runs_of_reduction(const LoweredCall *c, Runs *runs);
+
+/* epilogue.c */
+
+/* Adds the action of a product. */
+void add_product(Lowering *l, Action action, PlannedProduct product);
+
+/* Adds the action of a map, whose operands and result are all of that real. */
+void add_map(Lowering *l, Action map, size_t operand_count, DType real);
 
 /* lower_scalar.c and lower_direct.c. Each gives false, and adds nothing, if it does not suit. */
 

@@ -113,6 +113,15 @@ static void lower_node(Lowering *l, FlowId id) {
     }
 }
 
+/* Otherwise the reading of a bias would come between a product and its epilogue. */
+static void read_small_inputs(Lowering *l) {
+    for (size_t i = 0; i < l->flow->inputs.count; i++) {
+        FlowId id = l->flow->inputs.items[i];
+        if (flow_node(l->flow, id)->is_live && form_of_node(l, id)->count <= SMALL_ELEMENTS)
+            address_of_node(l, id);
+    }
+}
+
 static void destroy_schedule(Object *object) {
     Schedule *schedule = (Schedule *)object;
     for (size_t i = 0; i < schedule->slots.count; i++)
@@ -134,6 +143,7 @@ Schedule *schedule_new(Dataflow *flow) {
     temporary(schedule);
     Mark mark = temporaries_mark();
     Lowering *l = lowering_new(flow, schedule);
+    read_small_inputs(l);
     for (FlowId id = 0; id < flow->nodes.count; id++)
         if (flow_node(flow, id)->is_live)
             lower_node(l, id);
@@ -204,12 +214,17 @@ size_t schedule_bytes(const Schedule *schedule) {
 }
 
 void schedule_dump(const Schedule *schedule, FILE *file) {
-    size_t calls = 0;
-    for (size_t i = 0; i < schedule->actions.count; i++)
-        calls += schedule->actions.items[i].run == act_call;
+    size_t calls = 0, folded = 0;
+    for (size_t i = 0; i < schedule->actions.count; i++) {
+        const Action *action = &schedule->actions.items[i];
+        calls += action->run == act_call;
+        folded += action->run == act_product ? action->product->epilogue_count : 0;
+    }
     fprintf(file,
             "  scheduled as %zu scalar instructions, %zu planned steps and %zu general calls, with "
             "a workspace of %zu bytes\n",
             schedule->program.code.count - schedule->actions.count, schedule->actions.count - calls,
             calls, schedule->workspace_bytes);
+    if (folded > 0)
+        fprintf(file, "  %zu elementwise steps are folded into products\n", folded);
 }

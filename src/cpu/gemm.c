@@ -202,6 +202,17 @@ static Matrix transpose(Matrix x) {
                     .batch_step = x.batch_step};
 }
 
+/* Lanes run along the rows of C, so a single column is computed as its transpose. */
+static bool transpose_column(Matrix *a, Matrix *b, ProductSize *size) {
+    if (size->n != 1 || size->m == 1)
+        return false;
+    Matrix row = transpose(*b);
+    *b = transpose(*a);
+    *a = row;
+    *size = (ProductSize){.batch = size->batch, .m = 1, .n = size->m, .k = size->k};
+    return true;
+}
+
 void gemm(DType real, void *out, Matrix a, Matrix b, ProductSize size) {
     size_t length = size.batch * size.m * size.n;
     if (length == 0)
@@ -221,24 +232,29 @@ void gemm(DType real, void *out, Matrix a, Matrix b, ProductSize size) {
                  size.batch, 2 * terms);
         return;
     }
-    /* Lanes run along the rows of C, so a single column is computed as its transpose. */
-    if (size.n == 1 && size.m > 1) {
-        Matrix row = transpose(b);
-        b = transpose(a);
-        a = row;
-        size = (ProductSize){.batch = size.batch, .m = 1, .n = size.m, .k = size.k};
-    }
+    transpose_column(&a, &b, &size);
     run(real, out, &a, &b, size, NULL);
 }
 
+bool gemm_takes_epilogue(DType real, ProductSize size) {
+    return size.batch == 1 && size.n > 1 && size.k <= SUM_BLOCK && !is_serial(real, size);
+}
+
 void gemm_then(DType real, void *out, Matrix a, Matrix b, ProductSize size, Epilogue epilogue) {
-    assert(size.batch == 1);
-    if (size.n > 1 && size.k > 0 && size.k <= SUM_BLOCK && !is_serial(real, size)) {
-        run(real, out, &a, &b, size, &epilogue);
-        return;
-    }
-    gemm(real, out, a, b, size);
-    epilogue.run(epilogue.data, (Range){.count = size.m}, (Range){.count = size.n});
+    assert(gemm_takes_epilogue(real, size));
+    run(real, out, &a, &b, size, &epilogue);
+}
+
+bool gemm_plan_small(DType real, Matrix a, Matrix b, ProductSize size, SmallProduct *plan) {
+    if (size.batch != 1 || size.m * size.n * size.k < TINY_PRODUCT || !is_serial(real, size))
+        return false;
+    plan->is_transposed = transpose_column(&a, &b, &size);
+    plan->kernels = kernels_for(real)->product;
+    plan->c = (MatrixC){.row_step = size.n, .rows = size.m, .columns = size.n, .depth = size.k};
+    plan->a = (MatrixA){.row_step = a.row_step, .depth_step = a.column_step};
+    plan->b = (PackedB){.depth_step = b.row_step, .panel_step = plan->kernels->panel_width};
+    return gemm_part_is_one_call(&(GemmPart){
+        .real = real, .product = plan->kernels, .c = plan->c, .a.matrix = a, .b.matrix = b});
 }
 
 typedef struct {

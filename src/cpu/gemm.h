@@ -20,8 +20,23 @@ typedef struct {
     const void *data;
 } Epilogue;
 
-/* gemm() for a batch of one, and then the epilogue on each element once. */
+/* Whether the product is one that threads share, each finishing its own blocks. */
+bool gemm_takes_epilogue(DType real, ProductSize size);
+
+/* gemm() for such a product, and then the epilogue on each element once. */
 void gemm_then(DType real, void *out, Matrix a, Matrix b, ProductSize size, Epilogue epilogue);
+
+/* A product that is one call of the macro-kernel, on its operands as they lie. */
+typedef struct {
+    const ProductKernels *kernels;
+    MatrixC c;
+    MatrixA a;
+    PackedB b;
+    bool is_transposed; /* the kernel's a is the product's b, and its b the product's a */
+} SmallProduct;
+
+/* Sets all but the data, for operands that hold reals. False if the product is no such one. */
+bool gemm_plan_small(DType real, Matrix a, Matrix b, ProductSize size, SmallProduct *plan);
 
 /* Adds to out each of `count` consecutive arrays of its length, in order. */
 void add_totals(DType real, void *out, const void *totals, size_t count, size_t length);

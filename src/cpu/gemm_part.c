@@ -348,6 +348,10 @@ static void multiply_by_dot(const GemmPart *part) {
     }
 }
 
+bool gemm_part_is_one_call(const GemmPart *part) {
+    return suits_in_place(part) && part->c.depth <= BLOCK_DEPTH;
+}
+
 void gemm_part(const GemmPart *part) {
     if (suits_dot(part))
         multiply_by_dot(part);

@@ -33,6 +33,9 @@ typedef struct {
 /* c += a @ b. No size may be 0. */
 void gemm_part(const GemmPart *part);
 
+/* Whether gemm_part() would just call the macro-kernel once, with nothing packed. */
+bool gemm_part_is_one_call(const GemmPart *part);
+
 /* Cutting the part's columns at multiples of this adds no work. */
 size_t gemm_part_width(const GemmPart *part);
 

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
-#include "cpu/gemm.h"
 #include "ops/rule.h"
 
 void fail_guard(void) {
@@ -72,6 +71,14 @@ void act_product(const Action *action, RunSlot *slots) {
         gemm_then(product->real, out, a, b, product->size,
                   (Epilogue){.run = run_epilogue,
                              .data = &(EpilogueRun){.product = product, .slots = slots}});
+}
+
+void act_small_product(const Action *action, RunSlot *slots) {
+    SmallProduct product = *action->small;
+    product.c.data = bytes_at(slots, action->out);
+    product.a.data = bytes_at(slots, action->in[0]);
+    product.b.data = bytes_at(slots, action->in[1]);
+    product.kernels->multiply(&product.c, &product.a, &product.b);
 }
 
 void act_fold_rows(const Action *action, RunSlot *slots) {

@@ -5,9 +5,9 @@
 #ifndef TWILL_SCHEDULE_ACTION_H
 #define TWILL_SCHEDULE_ACTION_H
 
+#include "cpu/gemm.h"
 #include "cpu/transfer.h"
 #include "kernel/kernel.h"
-#include "kernel/product.h"
 #include "ops/op.h"
 
 enum { WORKSPACE_SLOT };
@@ -66,6 +66,7 @@ struct Action {
         RowKernel *fold;
         DType real;
         const PlannedProduct *product;
+        const SmallProduct *small;
         const SlotCall *call;
         Form form;
     };
@@ -73,11 +74,12 @@ struct Action {
 
 /* On addresses. Unless it says otherwise, each writes `rows` by `columns` elements to `out`. */
 ActionFn act_map, act_convert, act_product;
-ActionFn act_fold_rows;   /* one for each row of in[0] */
-ActionFn act_sum_columns; /* one for each column */
-ActionFn act_copy;        /* `columns` bytes */
-ActionFn act_transfer;    /* between the array at `out` and the packed in[0], by the ids in[1] */
-ActionFn act_guard;       /* that in[0] and in[1] have the same `columns` bytes */
+ActionFn act_small_product; /* with the kernel's a as in[0] */
+ActionFn act_fold_rows;     /* one for each row of in[0] */
+ActionFn act_sum_columns;   /* one for each column */
+ActionFn act_copy;          /* `columns` bytes */
+ActionFn act_transfer;      /* between the array at `out` and the packed in[0], by the ids in[1] */
+ActionFn act_guard;         /* that in[0] and in[1] have the same `columns` bytes */
 
 /* On out.slot. */
 ActionFn act_box;  /* fills it with an array of the elements at in[0] */

@@ -46,7 +46,7 @@ static bool fold(Lowering *l, Action map, size_t operand_count, DType real) {
     OpenProduct *open = &l->open;
     PlannedProduct *product = open->product;
     if (!product || open->code_count != l->schedule->program.code.count || product->real != real ||
-        product->size.batch != 1 || product->epilogue_count == MOST_FOLDED ||
+        !gemm_takes_epilogue(real, product->size) || product->epilogue_count == MOST_FOLDED ||
         !conform(&map, operand_count, product->size))
         return false;
 

@@ -211,7 +211,15 @@ static bool lower_product(Lowering *l, const LoweredCall *c) {
     action.in[1] =
         factor_address(l, c->in[1], &product.b, !is_column && product.b.column_step != 1);
     action.out = give_memory(l, c->id);
-    add_product(l, action, product);
+    SmallProduct small;
+    if (gemm_plan_small(product.real, product.a, product.b, product.size, &small))
+        add_action(l,
+                   (Action){.run = act_small_product,
+                            .out = action.out,
+                            .in = {action.in[small.is_transposed], action.in[!small.is_transposed]},
+                            .small = lasting_copy(l, &small, sizeof small)});
+    else
+        add_product(l, action, product);
     return true;
 }
 

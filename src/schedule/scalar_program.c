@@ -91,12 +91,14 @@ void scalar_program_run(const ScalarProgram *program, const Action *actions, Run
     double *values = scratch(program->code.count, sizeof *values);
     for (size_t id = 0; id < program->code.count; id++) {
         ScalarInstruction instruction = program->code.items[id];
+        if (instruction.op == SCALAR_ACTION) {
+            actions[instruction.in[0]].run(&actions[instruction.in[0]], slots);
+            continue;
+        }
         double in[3] = {0};
         for (int i = 0; i < scalar_arity(instruction.op); i++)
             in[i] = values[instruction.in[i]];
-        if (instruction.op == SCALAR_ACTION)
-            actions[instruction.in[0]].run(&actions[instruction.in[0]], slots);
-        else if (instruction.op == SCALAR_CONSTANT)
+        if (instruction.op == SCALAR_CONSTANT)
             values[id] = program->constants.items[instruction.in[0]];
         else if (instruction.op == SCALAR_LOAD)
             memcpy(&values[id], cell_at(instruction, slots), sizeof(double));

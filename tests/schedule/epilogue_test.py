@@ -54,7 +54,7 @@ def agrees(twill, seed):
 
 
 def bias_and_activation_are_folded(twill):
-    source = "fn f(x, w, b) = relu(x @ w + b)\nf(ones(20, 30), ones(30, 40), ones(40))\n"
+    source = "fn f(x, w, b) = relu(x @ w + b)\nf(ones(99, 99), ones(99, 99), ones(99))\n"
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "test.tw")
         path.write_text(source)

@@ -81,6 +81,7 @@ static void cut_job(GemmJob *job) {
     job->batch_cuts = min_size(job->batch, worthwhile_pieces(work_of(job), 8 * threads));
     job->shares =
         cheapest_grid(&job->whole.c, cuts_to_balance(job->batch_cuts * whole_blocks, threads));
+    assert(job->shares.down > 0 && job->shares.across > 0);
     slice_shares(job);
 }
 

@@ -24,12 +24,17 @@ CFLAGS ?= -O2 -g
 PYTHON ?= python3
 
 # The numeric contract needs -ffp-contract=off, so it does not live in CFLAGS.
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -Isrc -I$(BUILD)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -Isrc -Iinclude -I$(BUILD)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror=switch \
     $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
     -fsanitize=float-cast-overflow -fno-sanitize-recover=all -DTWILL_SANITIZE)
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -pthread -MMD -MP
+
+# One set of objects serves the binary and both libraries. The last two flags keep calls direct,
+# and the thread's Context one load away, as they are in a program.
+PLACEMENT := -fPIC -fvisibility=hidden -ftls-model=initial-exec
+COMPILE = $(CC) $(LANGUAGE) $(PLACEMENT) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) \
+    -pthread -MMD -MP
 LINK = $(CC) $(SANITIZERS) $(CFLAGS) $(LDFLAGS) -pthread
 
 # dlopen is part of libc from glibc 2.34 on, and there -ldl adds nothing.

@@ -34,8 +34,8 @@ typedef struct {
 } Collector;
 
 typedef struct {
-    atomic_bool is_armed; /* there is a request, or a limit on steps */
-    atomic_bool is_requested;
+    atomic_bool is_armed; /* there is a request, a nudge, or a limit on steps */
+    atomic_bool is_requested, is_nudged;
     size_t steps_left;
 } Interrupt;
 
@@ -74,6 +74,7 @@ typedef struct Runtime {
     OutputStream output, error; /* vm/output.h; diagnostics and the progress bar write here too */
     ProgressLine progress;      /* base/text/progress.h */
     Random random;              /* random/random.h: the program's generator */
+    struct Host *host;          /* base/host.h; or NULL, if the process is the program's own */
 
     /* cpu/fourier_plan.h: the newest first. Each is one block from malloc(), or NULL. */
     struct FourierPlan *fourier_plans[KEPT_FOURIER_PLANS];

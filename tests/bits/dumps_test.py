@@ -5,6 +5,7 @@ PYTHONPATH=tests python3 -m bits.dumps_test build/twill      records the digests
 
 import hashlib
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -32,6 +33,13 @@ def name_of(program):
     return str(program.relative_to(suites.ROOT))
 
 
+def without_modules(dump, program):
+    """A module of std is dumped as a list of its names, which grows with the library."""
+    modules = re.findall(r'^import "std/.*" as (\w+)', program.read_text(), re.MULTILINE)
+    lines = dump.splitlines(keepends=True)
+    return "".join(line for line in lines if line.partition(" = ")[0] not in modules)
+
+
 def digest_of(twill, program, setting):
     """Or else what went wrong."""
     with tempfile.TemporaryDirectory() as folder:
@@ -42,7 +50,7 @@ def digest_of(twill, program, setting):
         return digest_of(twill, program, {**setting, "TWILL_ISA": ""})
     if done.returncode != 0:
         return f"status {done.returncode}: {done.stderr[-2000:]}"
-    return hashlib.sha256(done.stdout.encode()).hexdigest()
+    return hashlib.sha256(without_modules(done.stdout, program).encode()).hexdigest()
 
 
 def check_dump(twill, program, setting):

@@ -67,6 +67,10 @@ def many_classes(a: Audit) -> None:
         compare(a, "cross_entropy(x, t)", F.cross_entropy, x=row, t=target)
     a.compare("loss.cross_entropy(x, t)", by_torch(F.cross_entropy), x=row, t=Labels(2))
     a.refuses("loss.cross_entropy([1, 2, 3], [0, 2, 1])", "probabilities")
+    smoothed = by_torch(partial(F.cross_entropy, label_smoothing=0.1))
+    grid = Real(a.rng.normal(size=(2, 3, 2, 2)))
+    for wanted in (np.array([0, 2, -100, 1] * 2).reshape(2, 2, 2), np.full((2, 3, 2, 2), 1 / 3)):
+        a.compare("loss.cross_entropy(x, t, 0.1, axis = 1)", smoothed, x=grid, t=wanted)
     a.compare("loss.onehot(i, 4)", lambda i: np.eye(4)[i], i=Labels(2))
     a.compare("loss.onehot_rows(t, 4)", lambda t: np.eye(4)[t], t=Labels([1, 0, 1]))
     a.refuses("loss.onehot(4, 4)", "0 to 3")

@@ -219,6 +219,72 @@ def layers(a: Audit) -> None:
     a.refuses("nn.forward(nn.sequential([nn.relu_layer()]), [[], []], 1)", "1 and 2")
 
 
+def dot_product_attention(q: Any, k: Any, v: Any, mask: Any, causal: bool) -> Any:
+    """PyTorch's causal mask starts at the first key, and ours ends at the last."""
+    rows, keys = q.shape[-2], k.shape[-2]
+    bias = torch.zeros(mask.shape).masked_fill(~mask, -np.inf) if mask.dtype == torch.bool else mask
+    if causal:
+        bias = bias + torch.full((rows, keys), -np.inf).triu(keys - rows + 1)
+    return F.scaled_dot_product_attention(q, k, v, bias, enable_gqa=True)
+
+
+def fused_attention(a: Audit) -> None:
+    # 130 queries are more than one block.
+    for rows, keys in ((3, 5), (130, 133)):
+        q, k, v = (a.rng.normal(size=(1, *sizes, 2)) for sizes in ((4, rows), (2, keys), (2, keys)))
+        for causal in (False, True):
+            f = partial(dot_product_attention, causal=causal)
+            flag = str(causal).lower()
+            bias = a.rng.normal(size=(4, 1, keys))
+            call = f"nn.attention(q, k, v, b, {flag})"
+            a.compare(
+                call, by_torch(f), q=Real(q) if rows == 3 else q, k=k, v=v, b=bias, skip="nan"
+            )
+            slope = torch.func.grad(lambda *x, f=f: f(*x).square().sum(), (0, 1, 2, 3))
+            call = f"grads(fn(q, k, v, b) = sum(square({call})))(q, k, v, b)"
+            a.compare(
+                call, by_torch(lambda *x, slope=slope: list(slope(*x))), q=q, k=k, v=v, b=bias
+            )
+            chosen = by_torch(lambda q, k, v, b, f=f: f(q, k, v, b > 0))
+            a.compare(f"nn.attention(q, k, v, b > 0, {flag})", chosen, q=q, k=k, v=v, b=bias)
+
+
+def channel_norms(a: Audit) -> None:
+    gamma, beta, centre, spread = a.rng.integers(1, 9, (4, 4)) / 4
+    p = "{gamma: cast(g, dtype(x)), beta: cast(b, dtype(x))}"
+
+    def batch_norm(x: Any, g: Any, b: Any, m: Any, v: Any, train: bool) -> Any:
+        return [F.batch_norm(x, m, v, g, b, train), m, v]
+
+    for sizes in ((3, 4), (2, 4, 3), (2, 4, 2, 3)):
+        x = a.rng.normal(size=sizes)
+        reference = by_torch(lambda x, g, b: F.group_norm(x, 2, g, b))
+        a.compare(f"nn.group_norm({p}, x, 2)", reference, x=Real(x), g=gamma, b=beta)
+        for train in (False, True):
+            call = f"nn.batch_norm({p}, x, [m, v], {str(train).lower()})"
+            reference = by_torch(partial(batch_norm, train=train))
+            a.compare(call, reference, x=Real(x), g=gamma, b=beta, m=centre, v=spread)
+    a.compare("nn.gelu_exact(x)", by_torch(F.gelu), x=Real(a.rng.normal(size=7)))
+
+
+def recurrent_cells(a: Audit) -> None:
+    def leaves(state: Any) -> Any:
+        return list(state) if isinstance(state, tuple) else state
+
+    for name, cell in (("lstm", torch.nn.LSTMCell(3, 2)), ("gru", torch.nn.GRUCell(3, 2))):
+        weights = [w.detach().numpy() for w in cell.parameters()]
+        p = dict(zip(("W_ih", "W_hh", "b_ih", "b_hh"), weights))
+        twice = by_torch(lambda _, x, cell=cell: leaves(cell(x[1], cell(x[0]))))
+        call = f"nn.{name}_cell(p, x[1], nn.{name}_cell(p, x[0]))"
+        for sizes in ((2, 3), (2, 5, 3)):
+            a.compare(call, twice, p=p, x=a.rng.normal(size=sizes))
+        made = f"nn.{name}_params(2, 3)"
+        a.holds(f"map(shape, leaves({made})) == map(shape, leaves(p))", p=p)
+        a.compare(f"max(abs(nn.{name}_params(100, 50).W_hh))", lambda: 0.1, tolerance=0.01)
+
+
 def audit(a: Audit) -> None:
     for part in (initialisers, linear_layers, shapes, norms, attentions, activations, layers):
+        part(a)
+    for part in (fused_attention, channel_norms, recurrent_cells):
         part(a)

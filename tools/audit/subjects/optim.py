@@ -71,6 +71,46 @@ def steps(a: Audit) -> None:
     a.refuses("optim.sgd_step(list(1, 2), list(1, 2, 3), 0.1)", "2", "3")
 
 
+# Each optimiser as a value, with its twin. The rate changes at each step.
+OPTIMISERS = {
+    "sgd(w)": optim.SGD,
+    "sgd(w, momentum = 0.9, weight_decay = 0.1)": partial(
+        optim.SGD, momentum=0.9, weight_decay=0.1
+    ),
+    "sgd(w, momentum = 0.9, nesterov = true)": partial(optim.SGD, momentum=0.9, nesterov=True),
+    "adam(w)": optim.Adam,
+    "adam(w, weight_decay = 0.1)": partial(optim.Adam, weight_decay=0.1),
+    "adamw(w)": optim.AdamW,
+    "rmsprop(w)": optim.RMSprop,
+    "rmsprop(w, momentum = 0.9)": partial(optim.RMSprop, momentum=0.9),
+    "adagrad(w, weight_decay = 0.1)": partial(optim.Adagrad, weight_decay=0.1),
+}
+
+FOLLOW = """
+fn follow(opt, w, g, h) {
+  (w, opt) = optim.step(opt, w, g)
+  (w, opt) = optim.step(opt, w, h, lr = 0.3)
+  optim.step(opt, w, g)[0]
+}
+"""
+
+
+def follow(make: Any, w: Any, g: Any, h: Any) -> Any:
+    optimiser = make([w])
+    default = optimiser.defaults["lr"]
+    for w.grad, optimiser.param_groups[0]["lr"] in ((g, default), (h, 0.3), (g, default)):
+        optimiser.step()
+    return w
+
+
+def optimisers(a: Audit) -> None:
+    a.define(FOLLOW)
+    w, g, h = map(Real, a.rng.normal(size=(3, 5)))
+    for call, make in OPTIMISERS.items():
+        reference = by_torch(partial(follow, make))
+        a.compare(f"follow(optim.{call}, w, g, h)", reference, w=w, g=g, h=h, aligned="w g h")
+
+
 def clipped(tree: Any, max_norm: float = 1.0) -> Any:
     """PyTorch's has an epsilon."""
     norm = np.linalg.norm(tree)
@@ -125,5 +165,5 @@ def schedules(a: Audit) -> None:
 
 
 def audit(a: Audit) -> None:
-    for part in (steps, clipping, schedules):
+    for part in (steps, optimisers, clipping, schedules):
         part(a)

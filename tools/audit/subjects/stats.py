@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special, stats
 
 from ..harness import Audit
@@ -29,6 +30,30 @@ DESCRIPTIONS: dict[str, Callable[..., Any]] = {
     **{f"stats.quantile(x, {q})": partial(np.quantile, q=q) for q in (0, 0.1, 0.5, 0.99, 1)},
 }
 
+# Each with the reference that a NaN spoils, and the one that leaves it out
+ALONG_AXES: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
+    "sum(x": (np.sum, np.nansum),
+    "mean(x": (np.mean, np.nanmean),
+    "amin(x": (np.min, np.nanmin),
+    "amax(x": (np.max, np.nanmax),
+    "median(x": (np.median, np.nanmedian),
+    "var(x": (np.var, np.nanvar),
+    "std(x": (np.std, np.nanstd),
+    "quantile(x, [0.1, 0.75]": (
+        partial(np.quantile, q=[0.1, 0.75]),
+        partial(np.nanquantile, q=[0.1, 0.75]),
+    ),
+    **{
+        f"{name}(x": (reference, partial(reference, nan_policy="omit"))
+        for name, reference in {
+            "iqr": stats.iqr,
+            "mad": stats.median_abs_deviation,
+            "skew": stats.skew,
+            "kurtosis": stats.kurtosis,
+        }.items()
+    },
+}
+
 NOT_COUNTS = (-1, -0.5, 0.5, 2.5, np.inf, np.nan)
 DEVIATIONS = (-35, -8, -1, 0, 1, 8, 35)
 
@@ -37,13 +62,44 @@ def audit_descriptions(a: Audit) -> None:
     x, y = (Real(row) for row in a.rng.normal(size=(2, 22)))
     for call, reference in DESCRIPTIONS.items():
         a.compare(call, reference, x=x)
-        a.refuses(call, x=np.eye(3))
+    for call in ("sorted(x)", "mode(x)", "var(x, 0)", "std(x, 1)", "zscore(x, 0)"):
+        a.refuses(f"stats.{call}", x=np.eye(3))
     pairs: dict[str, Any] = {"x": x, "y": y, "aligned": "x y"}
     a.compare("stats.cov(x, y, 1)", shifted(lambda x, y: np.cov(x, y)[0, 1]), **pairs)
     a.compare("stats.corr(x, y)", lambda x, y: stats.pearsonr(x, y).statistic, **pairs)
     for value in ("0.1", "5e-324", "1.7e308", "inf"):
         a.holds(f"stats.quantile(fill({value}, 6), 0.3) == {value}")
         a.holds(f"stats.median(fill({value}, 6)) == {value}")
+
+
+def audit_axes(a: Audit) -> None:
+    x = a.rng.normal(size=(7, 5, 6))
+    x[a.rng.random(x.shape) < 0.05] = np.nan
+    x[:, 0, 0] = np.nan
+    for skipna in (False, True):
+        for axis in (None, 0, 1, -1, (0, 2)):
+            named = "unit" if axis is None else list(axis) if isinstance(axis, tuple) else axis
+            options = f"axis = {named}, skipna = {str(skipna).lower()})"
+            for call, references in ALONG_AXES.items():
+                a.compare(f"stats.{call}, {options}", partial(references[skipna], axis=axis), x=x)
+            if isinstance(axis, int):
+                policy = "omit" if skipna else "propagate"
+                scores = partial(stats.zscore, axis=axis, ddof=1, nan_policy=policy)
+                a.compare(f"stats.zscore(x, 1, {options}", scores, x=x)
+
+
+def audit_matrices(a: Audit) -> None:
+    x = a.rng.normal(size=(30, 4))
+    given: dict[str, Any] = {"x": Real(x), "skip": "constant"}
+    a.compare("stats.cov(x)", partial(np.cov, rowvar=False), **given)
+    a.compare("stats.cov(x, ddof = 0, axis = 1)", partial(np.cov, ddof=0), **given)
+    a.compare("stats.corr(x)", partial(np.corrcoef, rowvar=False), **given)
+    x = np.where(a.rng.random(x.shape) < 0.3, np.nan, x)
+    x[1:, 3] = np.nan
+    a.compare("stats.cov(x, skipna = true)", lambda x: pd.DataFrame(x).cov().to_numpy(), x=x)
+    a.compare("stats.corr(x, skipna = true)", lambda x: pd.DataFrame(x).corr().to_numpy(), x=x)
+    pair = "stats.corr(x[:, 0], x[:, 1], skipna = true)"
+    a.compare(pair, lambda x: pd.DataFrame(x).corr()[0][1], x=x)
 
 
 def audit_functions(a: Audit) -> None:
@@ -101,5 +157,7 @@ def audit_distributions(a: Audit) -> None:
 
 def audit(a: Audit) -> None:
     audit_descriptions(a)
+    audit_axes(a)
+    audit_matrices(a)
     audit_functions(a)
     audit_distributions(a)

@@ -51,6 +51,7 @@ LAYERS = [
     "formats",
     "formats/zip",
     "formats/tensors",
+    "formats/time",
     "formats/tables",
     "formats/charts",
     "builtins/core",

@@ -10,8 +10,8 @@ NO_FLOAT = r"((Res|Opt|List)\[)*(Bool|Str|Bytes|Unit|I64|Never)\]*"
 ONLY_WHOLE = {"Bool", "Str", "Bytes", "Text", "Count", "Flag"}
 
 # Their numbers are sizes, seeds, handles or the codes of missing cells, and their results are
-# random or read from a file, so no sample can show that they are flat.
-UNSAMPLED = r"rand.*|rng.*|permutation|read_.*"
+# random or read from a file, so no sample can show that they are flat. A time is never a float.
+UNSAMPLED = r"time_.*|rand.*|rng.*|permutation|read_.*"
 
 VARIABLE = rf"\b({'|'.join(samples.SHAPES)})\b"
 

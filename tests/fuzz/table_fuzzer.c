@@ -8,6 +8,7 @@ static TableOptions options_from(unsigned bits) {
     static const char *const separators[] = {"", ";", " ", "é"};
     static const char decimals[] = {'\0', '\0', '.', ','};
     static const Answer answers[] = {ANSWER_NONE, ANSWER_NONE, ANSWER_YES, ANSWER_NO};
+    static const Chars first = {"column_1", 8}, no_format = {"", 0};
     size_t skip = bits >> 4 & 3;
     return (TableOptions){.separator = chars_of(separators[bits & 3]),
                           .decimal = decimals[bits >> 2 & 3],
@@ -15,6 +16,9 @@ static TableOptions options_from(unsigned bits) {
                           .skip = skip > 0 ? skip - 1 : 0,
                           .header = answers[bits >> 6 & 3],
                           .keep_blank = answers[bits >> 8 & 3],
+                          .date_columns = &first,
+                          .date_formats = &no_format,
+                          .date_column_count = bits >> 13 & 1,
                           .footer = bits >> 10 & 1,
                           .has_comment = bits >> 11 & 1,
                           .comment = chars_of(bits >> 12 & 1 ? "#" : "")};

@@ -4,13 +4,27 @@
 #include "base/text/number_text.h"
 #include "base/text/unicode.h"
 #include "builtins/system/args.h"
+#include "builtins/system/columns.h"
 #include "formats/ending.h"
 #include "formats/tables/csv.h"
 #include "formats/tables/table.h"
 #include "vm/print.h"
 
 /* The readers' parameters. Only read_table has those from SEP on. */
-enum { PATH, HEADER, MISSING, SEP, DECIMAL, SKIP, FOOTER, COMMENT, KEEP_BLANK, TEXT };
+enum {
+    PATH,
+    HEADER,
+    MISSING,
+    SEP,
+    DECIMAL,
+    SKIP,
+    FOOTER,
+    COMMENT,
+    KEEP_BLANK,
+    TEXT,
+    DATES,
+    DATE_FORMAT
+};
 
 static Answer arg_answer(const Args *args, size_t index) {
     return !arg_given(args, index) ? ANSWER_NONE : arg_flag(args, index) ? ANSWER_YES : ANSWER_NO;
@@ -81,16 +95,19 @@ static Chars arg_comment(const Args *args) {
     return unicode_trim(mark);
 }
 
-static void take_text_columns(const Args *args, TableOptions *options) {
-    const List *names = sequence_list(args->values[TEXT]);
-    Chars *texts = scratch(names->count, sizeof *texts);
-    for (size_t i = 0; i < names->count; i++) {
-        if (names->items[i].kind != KIND_STR)
-            fail_expected("each item of text", "the name of a column", names->items[i]);
-        texts[i] = str_chars(names->items[i].str);
+/* date_format is a Str for all the dates, or a record with a Str for some. */
+static const Chars *arg_date_formats(const Args *args, const Chars *names, size_t count) {
+    Value given = args->values[DATE_FORMAT];
+    Chars *formats = scratch(count, sizeof *formats);
+    size_t used = 0;
+    for (size_t i = 0; i < count; i++) {
+        Value format = format_for_column(given, names[i], "date_format");
+        formats[i] = is_absent(format) ? chars_of("") : str_chars(format.str);
+        used += !is_absent(format);
     }
-    options->text_columns = texts;
-    options->text_column_count = names->count;
+    if (used < (given.kind == KIND_RECORD ? given.table->count : given.kind == KIND_STR))
+        fail("date_format is for the columns that dates lists, so name its columns there too");
+    return formats;
 }
 
 static Value read_table_body(const Args *args) {
@@ -103,8 +120,9 @@ static Value read_table_body(const Args *args) {
     options.has_comment = arg_given(args, COMMENT);
     options.comment = arg_comment(args);
     options.keep_blank = arg_answer(args, KEEP_BLANK);
-    if (arg_given(args, TEXT))
-        take_text_columns(args, &options);
+    options.text_columns = arg_column_names(args, TEXT, &options.text_column_count);
+    options.date_columns = arg_column_names(args, DATES, &options.date_column_count);
+    options.date_formats = arg_date_formats(args, options.date_columns, options.date_column_count);
     return read_table(arg_data_path(args, PATH), options);
 }
 
@@ -143,6 +161,9 @@ static Value write_frame_body(const Args *args) {
                  quoted(frame.columns[0].name), frame.row_count);
         frame.row_count = rows;
     }
+    const Chars *formats = arg_time_columns(args, 2, record);
+    for (size_t i = 0; i < frame.column_count; i++)
+        frame.columns[i].date_format = formats[i];
     Chars path = arg_data_path(args, 1);
     require_honest_ending(path, ".csv .txt", "CSV");
     write_frame(frame, path);
@@ -165,13 +186,14 @@ const Builtin tables_builtins[] = {
      .derivative = NO_DERIVATIVE},
     {.name = "read_table",
      .params = "path: Str; [header: Flag], [missing: Seq], [sep: Str], [decimal: Str], "
-               "[skip: Count], [footer: Count], [comment: Str], [keep_blank: Flag], [text: Seq]",
+               "[skip: Count], [footer: Count], [comment: Str], [keep_blank: Flag], [text: Seq], "
+               "[dates: Seq], [date_format: Str|Record]",
      .result = "Record",
      .doc = "A table as a spreadsheet saves it, as a record of vectors and lists of Str.",
      .body = read_table_body,
      .derivative = NO_DERIVATIVE},
     {.name = "write_frame",
-     .params = "frame: Record, path: Str",
+     .params = "frame: Record, path: Str; [dates: Seq]",
      .result = "Unit",
      .doc = "Writes a record of vectors or lists of Str as a CSV file, losing no digit.",
      .body = write_frame_body,

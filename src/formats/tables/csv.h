@@ -13,6 +13,7 @@ typedef struct {
     Chars name;
     Array *numbers; /* of rank 1 */
     const Chars *texts;
+    Chars date_format; /* in which to write the numbers, if they are times; otherwise empty */
 } Column;
 
 /* The columns and all that they point to are temporaries. */

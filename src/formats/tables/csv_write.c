@@ -5,6 +5,7 @@
 #include "base/text/unicode.h"
 #include "formats/tables/csv.h"
 #include "formats/tables/names.h"
+#include "formats/time/time_text.h"
 
 static bool holds_any(Chars text, const char *bytes) {
     for (; *bytes; bytes++)
@@ -40,7 +41,7 @@ static bool is_like_data(const Column *column, size_t row_count) {
     for (size_t row = 0; column->texts && row < row_count; row++)
         if (chars_equal(unicode_trim(column->texts[row]), column->name))
             return true;
-    bool is_above_numbers = column->numbers && row_count > 0;
+    bool is_above_numbers = column->numbers && column->date_format.length == 0 && row_count > 0;
     return look == LOOK_NUMBER || look == LOOK_MISSING ||
            (look == LOOK_FIGURE && !is_above_numbers);
 }
@@ -93,9 +94,21 @@ static void write_integer(Draft *draft, int64_t n) {
     draft_write(draft, text, format_integer(text, n));
 }
 
+/* A missing time is NaT, so that its row is never blank. */
+static void write_time(Draft *draft, int64_t time, Chars format, bool is_alone) {
+    Mark mark = temporaries_mark();
+    Text *text = text_new();
+    text_append_time(text, time, format);
+    write_text(draft, text_chars(text), is_alone && holds_any(text_chars(text), " "));
+    temporaries_cut(mark);
+}
+
 static void write_cell(Draft *draft, DataFrame frame, size_t row, size_t column) {
     const Column *cells = &frame.columns[column];
-    if (cells->numbers && cells->numbers->dtype == I64)
+    if (cells->date_format.length > 0)
+        write_time(draft, array_get_i64(cells->numbers, row), cells->date_format,
+                   frame.column_count == 1);
+    else if (cells->numbers && cells->numbers->dtype == I64)
         write_integer(draft, array_get_i64(cells->numbers, row));
     else if (cells->numbers)
         write_number(draft, array_get(cells->numbers, row));

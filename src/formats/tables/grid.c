@@ -34,6 +34,17 @@ LineHash line_hash(const Grid *grid, const char *start, const char **rest) {
     return is_apart || grid->options.has_comment ? HASH_APART : HASH_JOINED;
 }
 
+void grid_for_each_row(const Grid *grid, RowFn *visit, void *job) {
+    Chars *cells = scratch(grid->header.count, sizeof *cells);
+    for (const RowBand *band = grid->bands; band < grid->bands + grid->band_count; band++) {
+        TableLine row = grid_rows_of(grid, *band, cells);
+        for (size_t done = 0; done < band->row_count; done++) {
+            grid_next_row(grid, &row);
+            visit(job, &row, band->first_row + done);
+        }
+    }
+}
+
 /* Errors. */
 
 static void require_utf8(const Grid *grid) {

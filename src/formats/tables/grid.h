@@ -63,6 +63,11 @@ static inline void grid_next_row(const Grid *grid, TableLine *row) {
     }
 }
 
+typedef void RowFn(void *job, const TableLine *row, size_t index);
+
+/* In order, on the caller's thread. */
+void grid_for_each_row(const Grid *grid, RowFn *visit, void *job);
+
 /* A cell's text, without its quotes. It may be a temporary. */
 Chars cell_text(Chars cell);
 

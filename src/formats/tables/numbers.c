@@ -89,19 +89,6 @@ static NumberColumn *columns_with_mark(const Grid *grid, char decimal, const boo
     return columns;
 }
 
-typedef void RowFn(void *job, const TableLine *row, size_t index);
-
-static void for_each_row(const Grid *grid, RowFn *visit, void *job) {
-    Chars *cells = scratch(grid->header.count, sizeof *cells);
-    for (const RowBand *band = grid->bands; band < grid->bands + grid->band_count; band++) {
-        TableLine row = grid_rows_of(grid, *band, cells);
-        for (size_t done = 0; done < band->row_count; done++) {
-            grid_next_row(grid, &row);
-            visit(job, &row, band->first_row + done);
-        }
-    }
-}
-
 /* The decimal mark. A column such as 1,5 or 1.234,5 is numbers with one mark only, and so is
  * evidence for it. A column such as 1.234 is numbers with either, a thousand times apart. */
 
@@ -217,7 +204,7 @@ static NumberColumn *columns_with_found_mark(const Grid *grid, const bool *is_te
     for (size_t i = 0; i < width; i++) {
         Doubt doubt = {.grid = grid, .column = i, .mark = doubtful_mark(&survey, i)};
         if (doubt.mark)
-            for_each_row(grid, fail_at_mark, &doubt);
+            grid_for_each_row(grid, fail_at_mark, &doubt);
     }
     for (size_t i = 0; i < width && has_decimal_comma(&survey); i++)
         columns[i] = is_settled[i] ? columns[i] : by_comma[i];
@@ -250,7 +237,7 @@ static void settle_long_columns(const Grid *grid, NumberColumn *columns) {
             pass.columns[pass.count++] =
                 (LongColumn){.index = i, .floats = array_read(columns[i].numbers)};
     if (pass.count > 0)
-        for_each_row(grid, read_long_cells, &pass);
+        grid_for_each_row(grid, read_long_cells, &pass);
     for (const LongColumn *column = pass.columns; column < pass.columns + pass.count; column++)
         if (needs_i64(column->tally) || column->tally.is_rounded)
             columns[column->index].numbers = NULL;

@@ -28,6 +28,9 @@ typedef struct {
     Answer keep_blank;
     const Chars *text_columns;
     size_t text_column_count;
+    const Chars *date_columns;
+    const Chars *date_formats; /* one for each, which is empty if the cells are to tell */
+    size_t date_column_count;
 } TableOptions;
 
 #endif

@@ -1,8 +1,9 @@
-/* table_read.c: makes the record of a table: its columns of numbers, then those of text, under
- * their names. */
+/* table_read.c: makes the record of a table: its columns of numbers and dates, then those of text,
+ * under their names. */
 #include "base/pool.h"
 #include "base/text/unicode.h"
 #include "formats/tables/cell_number.h"
+#include "formats/tables/dates.h"
 #include "formats/tables/numbers.h"
 #include "formats/tables/table.h"
 #include "value/list.h"
@@ -100,16 +101,16 @@ static Chars column_name(const Grid *grid, size_t column) {
     return name.length > 0 ? name : chars_of(scratch_text("column_%zu", column + 1));
 }
 
-/* Which columns the caller wants as text. */
-static bool *named_as_text(const Grid *grid) {
-    const TableOptions *options = &grid->options;
-    Table *unseen = table_new(options->text_column_count);
-    for (size_t i = 0; i < options->text_column_count; i++)
-        table_set(unseen, str_new(options->text_columns[i]), UNIT);
-    bool *is_text = scratch(grid->header.count, sizeof *is_text);
+/* For each column, its place among the names, or -1. `option` is where the caller gave them. */
+static ptrdiff_t *places_among(const Grid *grid, const Chars *names, size_t count,
+                               const char *option) {
+    Table *unseen = table_new(count);
+    for (size_t i = 0; i < count; i++)
+        table_set(unseen, str_new(names[i]), i64_value((int64_t)i));
+    ptrdiff_t *places = scratch(grid->header.count, sizeof *places);
     for (size_t i = 0; i < grid->header.count; i++) {
         Entry *entry = unseen->count > 0 ? table_find_chars(unseen, column_name(grid, i)) : NULL;
-        is_text[i] = entry != NULL;
+        places[i] = entry ? entry->value.i64 : -1;
         if (entry)
             table_delete(unseen, entry->key);
     }
@@ -117,8 +118,32 @@ static bool *named_as_text(const Grid *grid) {
         grid_fail(
             grid, grid->header.start, 0,
             scratch_text("no column is named %s", quoted(str_chars(table_next(unseen, NULL)->key))),
-            "give text the names of columns");
-    return is_text;
+            scratch_text("give %s the names of columns in %s", option,
+                         quoted(sheet_line(grid->header.start))));
+    return places;
+}
+
+/* The columns of numbers and of dates. Those that remain are text. */
+static const NumberColumn *read_vectors(const Grid *grid) {
+    const TableOptions *options = &grid->options;
+    const ptrdiff_t *as_text =
+        places_among(grid, options->text_columns, options->text_column_count, "text");
+    const ptrdiff_t *as_date =
+        places_among(grid, options->date_columns, options->date_column_count, "dates");
+    bool *is_named = scratch(grid->header.count, sizeof *is_named);
+    for (size_t i = 0; i < grid->header.count; i++) {
+        if (as_text[i] >= 0 && as_date[i] >= 0)
+            grid_fail(grid, grid->header.start, i, "both text and dates name this column",
+                      "leave it out of one");
+        is_named[i] = as_text[i] >= 0 || as_date[i] >= 0;
+    }
+    NumberColumn *columns = read_numbers(grid, is_named);
+    for (size_t i = 0; i < grid->header.count; i++)
+        if (as_date[i] >= 0)
+            columns[i] =
+                (NumberColumn){.numbers = read_dates(grid, i, options->date_formats[as_date[i]]),
+                               .kinds = CELL_UNMARKED};
+    return columns;
 }
 
 /* A separator that ends every line leaves a column with no name and no content. */
@@ -140,7 +165,7 @@ static void add_column(const Grid *grid, Table *record, size_t index, Value cell
 Value read_table(Chars path, TableOptions options) {
     Mark mark = temporaries_mark();
     Grid grid = grid_open(path, options);
-    const NumberColumn *columns = read_numbers(&grid, named_as_text(&grid));
+    const NumberColumn *columns = read_vectors(&grid);
     List **texts = read_texts(&grid, columns);
     Table *record = table_new(grid.header.count);
     for (size_t i = 0; i < grid.header.count; i++)

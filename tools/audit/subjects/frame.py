@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from ..harness import Audit
 from ..inputs import Labels, Real
 from .text import shown
+from .time import audit_resampling_and_joins
 
 Reference = Callable[..., Any]
 
@@ -111,3 +112,4 @@ def audit(a: Audit) -> None:
     for call in ("filter(df, ones(3))", "filter(df, ones(14, 1))", 'add_column(df, "w", ones(3))'):
         a.refuses(f"frame.{call}", df=df)
     a.refuses('frame.sort_by(df, "k", "descending")', "descending", df=df)
+    audit_resampling_and_joins(a)

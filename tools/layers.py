@@ -43,6 +43,7 @@ LAYERS = [
     "random",
     "boost",
     "value",
+    "tokenizer",
     "vm/notes",
     "vm",
     "vm/loops",

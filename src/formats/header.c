@@ -22,11 +22,15 @@ void header_fail(const Header *header, const char *problem) {
     input_fail(&there, problem);
 }
 
+static const char *end_in_words(const Header *header) {
+    return scratch_text("the end of %s", header->whole ? header->whole : "the header");
+}
+
 void header_fail_expected(const Header *header, const char *expected) {
     Chars found = {.bytes = header->at,
                    .length = min_size(header_rest(header).length, SHOWN_BYTES)};
     header_fail(header, scratch_text("expected %s, found %s", expected,
-                                     found.length ? quoted(found) : "the end of the header"));
+                                     found.length ? quoted(found) : end_in_words(header)));
 }
 
 char header_peek(Header *header) {
@@ -37,7 +41,7 @@ char header_peek(Header *header) {
 void header_end(Header *header) {
     header_peek(header);
     if (header_rest(header).length > 0)
-        header_fail_expected(header, "the end of the header");
+        header_fail_expected(header, end_in_words(header));
 }
 
 bool header_accept(Header *header, const char *word) {

@@ -13,6 +13,7 @@ typedef struct {
     Input *input; /* NULL for JSON that an editor sent, whose strings need not be well-formed */
     Chars text;   /* ends in a NUL that is no part of it */
     const char *at;
+    const char *whole; /* what messages call the text, or NULL for "the header" */
 } Header;
 
 /* Takes the next `length` bytes of the input, which is not read again until header_end(). */

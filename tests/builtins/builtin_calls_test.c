@@ -88,6 +88,10 @@ typedef struct {
 static const SoundCall sound_calls[] = {
     {"argtopk", ", $, $, $)", {"eye(2)", "1", "0", "true"}},
     {"avgpool2d", ", $, $, $)", {"ones(1, 3, 3)", "2", "1", "1"}},
+    {"bpe_encode",
+     ", $, $, $, $, $, $)",
+     {"list(\"ab\")", "({a: 0})", "buf_new(16)", "\"a\"", "true", "true", "true"}},
+    {"bpe_merges", ", $)", {"({a: 0, aa: 1})", "list(\"a a\")"}},
     {"conv1d", ", $, $, $, $, $)", {"ones(2, 3)", "ones(2, 1, 2)", "1", "1", "2", "2"}},
     {"conv2d", ", $, $, $, $, $)", {"ones(1, 3, 3)", "ones(1, 1, 2, 2)", "1", "1", "1", "1"}},
     {"conv_transpose2d",
@@ -103,13 +107,17 @@ static const SoundCall sound_calls[] = {
     {"load_metadata", ")", {"if true { save({}, \"a.safetensors\"); \"a.safetensors\" }"}},
     {"matmul", ", $)", {"eye(2)", "ones(1, 1, 2, 2)"}},
     {"maxpool2d", ", $, $, $)", {"ones(1, 3, 3)", "2", "1", "1"}},
+    {"normalize_text", ", $)", {"\"a\"", "\"NFC\""}},
     {"pad", ", $, $, $, $)", {"eye(2)", "0", "1", "1", "2"}},
     {"read_csv", ", header = $, missing = $)", {"\"table.csv\"", "false", "[-9]"}},
     {"read_file_at", ", $, $)", {"\"table.csv\"", "1", "2"}},
     {"read_frame", ", header = $, missing = $)", {"\"table.csv\"", "false", "[-9]"}},
+    {"read_json", ")", {"if true { write_file(\"a.json\", \"[1]\"); \"a.json\" }"}},
     {"read_table",
      ", sep = $, decimal = $, skip = $, header = true)",
      {"\"table.csv\"", "\",\"", "\".\"", "0"}},
+    {"regex_replace", ", $, $)", {"\"ab\"", "\"a\"", "\"c\""}},
+    {"regex_split", ", $, $, $)", {"\"ab\"", "\"a\"", "\"removed\"", "true"}},
     {"resize", ", $, $, mode = $)", {"ones(1, 3, 3)", "2", "5", "\"bilinear\""}},
     {"rng_f64", ")", {"rng_open(1)"}},
     {"rng_norm", ")", {"rng_open(1)"}},
@@ -118,6 +126,9 @@ static const SoundCall sound_calls[] = {
     {"split", ", sizes = $, axis = $)", {"eye(2)", "[1, 1]", "1"}},
     {"take_along", ", $, $)", {"eye(2)", "zeros(1, 2)", "0"}},
     {"topk", ", $, $, $)", {"eye(2)", "1", "0", "true"}},
+    {"wordpiece_encode",
+     ", $, $, $, $, $)",
+     {"list(\"aa\")", "({a: 0})", "\"a\"", "\"\"", "9", "9"}},
 };
 
 /* What the transforms are given. */

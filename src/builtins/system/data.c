@@ -1,5 +1,6 @@
 /* Saved values in files. */
 #include "builtins/system/args.h"
+#include "formats/json_value.h"
 #include "formats/tensors/store.h"
 #include "vm/print.h"
 
@@ -18,6 +19,10 @@ static Value load_body(const Args *args) {
 
 static Value load_metadata_body(const Args *args) {
     return store_load_metadata(arg_data_path(args, 0));
+}
+
+static Value read_json_body(const Args *args) {
+    return json_read_file(arg_data_path(args, 0));
 }
 
 static Value save_value_body(const Args *args) {
@@ -47,6 +52,12 @@ const Builtin data_builtins[] = {
      .result = "Record",
      .doc = "The metadata of a safetensors file, as a record of Strs.",
      .body = load_metadata_body,
+     .derivative = NO_DERIVATIVE},
+    {.name = "read_json",
+     .params = "path: Str",
+     .result = "Any",
+     .doc = "A JSON file as records, lists, Strs, numbers and Bools, with unit for null.",
+     .body = read_json_body,
      .derivative = NO_DERIVATIVE},
     {.name = "save_value",
      .params = "value, path: Text",

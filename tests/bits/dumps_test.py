@@ -17,7 +17,7 @@ from harness import suites
 DIGESTS = suites.ROOT / "tests" / "bits" / "dumps.txt"
 PROGRAMS = [
     *sorted(suites.ROOT.glob("tests/bits/*.tw")),
-    *sorted(suites.ROOT.glob("examples/*.tw")),
+    *suites.standalone_examples(),
 ]
 
 # Where no kernels are named, or the processor lacks those that are, its best are used.

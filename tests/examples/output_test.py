@@ -5,7 +5,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from harness.suites import ROOT, run
+from harness.suites import ROOT, run, standalone_examples
 
 
 def check_example(twill, path):
@@ -19,5 +19,5 @@ def check_example(twill, path):
 def tests(build):
     if build.is_slow:  # tests/bits runs them too, and a dump holds the output
         return
-    for path in sorted(ROOT.glob("examples/*.tw")):
+    for path in standalone_examples():
         yield path.name, partial(check_example, build.twill, path)

@@ -66,3 +66,9 @@ def starts_in_little_memory(twill):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "empty.tw").touch()
         return run_limited("-v 100000", [twill, "empty.tw"], folder).returncode == 0
+
+
+def standalone_examples():
+    """Those that take no arguments. The others need a model, and have tests of their own."""
+    paths = sorted(ROOT.glob("examples/*.tw"))
+    return [path for path in paths if 'import "std/args"' not in path.read_text()]

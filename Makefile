@@ -1,5 +1,5 @@
-# make                builds $(BUILD)/twill
-# make install        puts it, its man page and its manual under PREFIX; make uninstall removes them
+# make                builds twill, libtwill.a and libtwill.so in $(BUILD)
+# make install        puts them, the header and the manual under PREFIX; make uninstall removes them
 # make dist           packs the same as a tarball in $(BUILD)
 # make test           builds and runs the tests; K=text picks by name, FOLDERS='a b' by folder
 # make quick          does so without the lengthy ones
@@ -43,7 +43,8 @@ LIBRARIES := -lm -ldl
 .PHONY: all install uninstall dist test quick selfhost-test bench audit tidy reference clean
 .SECONDARY:
 .DELETE_ON_ERROR:
-all: $(BUILD)/twill
+PRODUCTS := $(BUILD)/twill $(BUILD)/libtwill.a $(BUILD)/libtwill.so
+all: $(PRODUCTS)
 
 # Kernels: every file of src/kernel/loops/ is built once per instruction set and float type.
 
@@ -84,8 +85,9 @@ $(BUILD)/std_modules.c: src/vm/embed_std.sh $(STD_MODULES) $(sort $(dir $(STD_MO
 $(BUILD)/std_modules.o: $(BUILD)/std_modules.c
 	$(COMPILE) -c $< -o $@
 
-# The binary. All but its entry point is also a library, for the tests to link.
+# The binary. All but its entry point is also an archive, for the tests to link.
 
+CORE := $(BUILD)/core.a
 SOURCES := $(filter-out $(REAL_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
 MAIN := $(BUILD)/src/tools/cli/main.o
 OBJECTS := $(filter-out $(MAIN),$(SOURCES:%.c=$(BUILD)/%.o)) \
@@ -95,42 +97,71 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/libtwill.a: $(OBJECTS)
+$(CORE): $(OBJECTS)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/twill: $(MAIN) $(BUILD)/libtwill.a
+$(BUILD)/twill: $(MAIN) $(CORE)
 	$(LINK) $^ $(LIBRARIES) -o $@
+
+# The libraries. In the static one, all is joined in one object, so that every name but those of
+# include/twill.h can be made local. The shared one stays loaded, since its threads do.
+
+VERSION = $(shell sed -n 's/^.define TWILL_VERSION "\(.*\)"/\1/p' include/twill.h)
+SONAME = libtwill.so.$(firstword $(subst ., ,$(VERSION)))
+API_OBJECTS := $(filter $(BUILD)/src/api/%,$(OBJECTS))
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+
+$(BUILD)/libtwill.a: $(CORE)
+	$(CC) -r -nostdlib $(API_OBJECTS) $< -o $(BUILD)/libtwill.o
+	$(OBJCOPY) --localize-hidden $(BUILD)/libtwill.o
+	@rm -f $@
+	@$(AR) qcs $@ $(BUILD)/libtwill.o
+	@rm $(BUILD)/libtwill.o
+
+$(BUILD)/libtwill.so: $(CORE)
+	$(filter-out -static,$(LINK)) -shared -Wl,-soname,$(SONAME) -Wl,-z,nodelete $(API_OBJECTS) $< \
+	    $(LIBRARIES) -o $@
+	@ln -sf libtwill.so $(BUILD)/$(SONAME)
 
 # Installing. The tarball holds what a prefix does.
 
 DESTINATION = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 DOCUMENTS = README.md CHANGELOG.md LICENSE docs examples editors
-VERSION = $(shell sed -n 's/^.define VERSION "\(.*\)"/\1/p' src/tools/cli/version.c)
 PACKAGE = twill-$(VERSION)-linux-$(firstword $(subst -, ,$(MACHINE)))
 
 # $(call install_into,BINARY,FOLDER)
 define install_into
 	rm -rf "$(2)/share/doc/twill"
-	umask 022 && mkdir -p "$(2)/bin" "$(2)/share/man/man1" "$(2)/share/doc/twill"
+	umask 022 && mkdir -p "$(2)/bin" "$(2)/share/man/man1" "$(2)/share/doc/twill" \
+	    "$(2)/include" "$(2)/lib/pkgconfig"
 	install -m 755 $(1) "$(2)/bin/twill"
+	install -m 644 include/twill.h "$(2)/include/twill.h"
+	install -m 644 $(BUILD)/libtwill.a "$(2)/lib/libtwill.a"
+	install -m 755 $(BUILD)/libtwill.so "$(2)/lib/$(SONAME)"
+	ln -sf $(SONAME) "$(2)/lib/libtwill.so"
+	umask 022 && sed 's/@VERSION@/$(VERSION)/' src/api/twill.pc.in > "$(2)/lib/pkgconfig/twill.pc"
 	install -m 644 docs/twill.1 "$(2)/share/man/man1/twill.1"
 	cp -R $(DOCUMENTS) "$(2)/share/doc/twill"
 	chmod -R a+rX "$(2)/share/doc/twill"
 endef
 
-install: $(BUILD)/twill
+install: $(PRODUCTS)
 	$(call install_into,$<,$(DESTINATION))
 
 uninstall:
 	rm -f "$(DESTINATION)/bin/twill" "$(DESTINATION)/share/man/man1/twill.1"
+	rm -f "$(DESTINATION)/include/twill.h" "$(DESTINATION)/lib/pkgconfig/twill.pc"
+	rm -f $(foreach name,libtwill.a libtwill.so $(SONAME),"$(DESTINATION)/lib/$(name)")
 	rm -rf "$(DESTINATION)/share/doc/twill"
 
-$(BUILD)/twill-stripped: $(MAIN) $(BUILD)/libtwill.a
+$(BUILD)/twill-stripped: $(MAIN) $(CORE)
 	$(LINK) -s $^ $(LIBRARIES) -o $@
 
-dist: $(BUILD)/twill-stripped
+dist: $(BUILD)/twill-stripped $(PRODUCTS)
 	$(call install_into,$<,$(BUILD)/$(PACKAGE))
+	$(OBJCOPY) --strip-debug $(BUILD)/$(PACKAGE)/lib/libtwill.a
+	$(OBJCOPY) --strip-unneeded $(BUILD)/$(PACKAGE)/lib/$(SONAME)
 	tar -czf $(BUILD)/$(PACKAGE).tar.gz -C $(BUILD) --sort=name --owner=0 --group=0 $(PACKAGE)
 	rm -rf $(BUILD)/$(PACKAGE)
 
@@ -144,10 +175,10 @@ FOLDERS :=
 programs_in = $(basename $(wildcard $(patsubst %,tests/%/*_test.c,$(1))))
 UNIT_TESTS := $(addprefix $(BUILD)/,$(call programs_in,$(or $(FOLDERS),*)))
 
-$(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/harness/check.o $(BUILD)/libtwill.a
+$(BUILD)/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/harness/check.o $(CORE)
 	$(LINK) $^ $(LIBRARIES) -o $@
 
-$(BUILD)/tools/%: $(BUILD)/tools/%.o $(BUILD)/libtwill.a
+$(BUILD)/tools/%: $(BUILD)/tools/%.o $(CORE)
 	$(LINK) $^ $(LIBRARIES) -o $@
 
 test quick: $(BUILD)/twill $(UNIT_TESTS) $(BUILD)/tools/list_builtins
@@ -162,9 +193,9 @@ selfhost-test: $(BUILD)/twill $(BUILD)/tools/list_builtins
 
 # The peak is of fused multiply-adds in this processor's widest vectors.
 
-$(BUILD)/bench/peak: bench/peak.c $(BUILD)/libtwill.a
+$(BUILD)/bench/peak: bench/peak.c $(CORE)
 	@mkdir -p $(@D)
-	$(COMPILE) -march=native -ffp-contract=fast $< $(BUILD)/libtwill.a $(LIBRARIES) -o $@
+	$(COMPILE) -march=native -ffp-contract=fast $< $(CORE) $(LIBRARIES) -o $@
 
 bench: $(BUILD)/twill $(BUILD)/bench/peak
 	@$(PYTHON) bench/run.py $<
@@ -183,7 +214,7 @@ TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics \
     -Xclang -analyzer-config -Xclang max-nodes=75000
 TIDY_ISAS = $(if $(filter $(firstword $(REAL_SOURCES)),$*),$(ISAS),$(wordlist 1,2,$(ISAS)))
 
-tidy: $(addprefix tidy/,$(REAL_SOURCES) $(wildcard tests/*/*.c tools/*.c bench/*.c) $(SOURCES))
+tidy: $(addprefix tidy/,$(REAL_SOURCES) $(wildcard tests/*/*.c tools/*.c bench/*.c examples/*.c) $(SOURCES))
 
 tidy/%:
 	@$(TIDY)

@@ -21,11 +21,11 @@ $(BUILD)/simde/kernel/dispatch.o $(BUILD)/simde/jit/vector_loop.o: $(BUILD)/simd
 	@mkdir -p $(@D)
 	$(COMPILE) -DAVX512_IS_EMULATED -c $< -o $@
 
-$(BUILD)/simde/twill: $(MAIN) $(SIMDE_OBJECTS) $(BUILD)/libtwill.a
+$(BUILD)/simde/twill: $(MAIN) $(SIMDE_OBJECTS) $(CORE)
 	$(LINK) $^ $(LIBRARIES) -o $@
 
 $(BUILD)/simde/tests/%_test: $(BUILD)/tests/%_test.o $(BUILD)/tests/harness/check.o \
-    $(SIMDE_OBJECTS) $(BUILD)/libtwill.a
+    $(SIMDE_OBJECTS) $(CORE)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBRARIES) -o $@
 
@@ -33,7 +33,7 @@ bits-simde: $(BUILD)/simde/twill $(SIMDE_TESTS)
 	@TWILL_ISA=avx512 $< version >/dev/null
 	@$(PYTHON) tests/run.py --build $(BUILD)/simde --slow bits kernel cpu
 
-$(BUILD)/every_f32: $(BUILD)/tests/kernel/every_f32.o $(BUILD)/libtwill.a
+$(BUILD)/every_f32: $(BUILD)/tests/kernel/every_f32.o $(CORE)
 	$(LINK) $^ $(LIBRARIES) -o $@
 
 every-f32: $(BUILD)/every_f32
@@ -53,7 +53,7 @@ races:
 FUZZERS ?= $(patsubst tests/fuzz/%_fuzzer.c,%,$(wildcard tests/fuzz/*_fuzzer.c))
 FUZZ_SECONDS ?= 600
 
-$(BUILD)/%_fuzzer: $(BUILD)/tests/fuzz/%_fuzzer.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/libtwill.a
+$(BUILD)/%_fuzzer: $(BUILD)/tests/fuzz/%_fuzzer.o $(BUILD)/tests/fuzz/harness.o $(CORE)
 	$(LINK) -fsanitize=fuzzer -Wl,--wrap=module_find $(filter %.o,$^) $(filter %.a,$^) $(LIBRARIES) -o $@
 
 $(BUILD)/source_fuzzer $(BUILD)/evaluator_fuzzer: $(BUILD)/tests/fuzz/graft.o

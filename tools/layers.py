@@ -66,6 +66,7 @@ LAYERS = [
     "check/run",
     "check",
     "tools/help",
+    "api",
     "tools/terminal",
     "tools/lsp",
     "tools/cli",

@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 
 #include "base/error.h"
+#include "base/host.h"
 
 void interrupt_request(Runtime *target) {
     target->interrupt.is_requested = true;
@@ -9,6 +10,31 @@ void interrupt_request(Runtime *target) {
 
 bool interrupt_was_requested(void) {
     return runtime()->interrupt.is_requested;
+}
+
+void interrupt_nudge(Runtime *target) {
+    target->interrupt.is_nudged = true;
+    target->interrupt.is_armed = true;
+}
+
+/* It disarms before it reads the flags, so that no request from another thread is lost. */
+static void answer_nudge(Interrupt *interrupt) {
+    if (atomic_exchange(&interrupt->is_nudged, false) && runtime_host()->confirm_interrupt())
+        interrupt->is_requested = true;
+    if (interrupt->steps_left != SIZE_MAX)
+        return;
+    interrupt->is_armed = false;
+    if (interrupt->is_requested || interrupt->is_nudged)
+        interrupt->is_armed = true;
+}
+
+bool interrupt_is_armed(void) {
+    Interrupt *interrupt = &runtime()->interrupt;
+    if (!atomic_load_explicit(&interrupt->is_armed, memory_order_relaxed))
+        return false;
+    if (runtime_host()->confirm_interrupt)
+        answer_nudge(interrupt);
+    return interrupt->is_armed;
 }
 
 void interrupt_after(size_t steps) {
@@ -20,14 +46,16 @@ void interrupt_after(size_t steps) {
 void interrupt_reset(void) {
     Interrupt *interrupt = &runtime()->interrupt;
     interrupt->is_armed = false;
-    interrupt->is_requested = false;
+    interrupt->is_requested = interrupt->is_nudged = false;
     interrupt->steps_left = SIZE_MAX;
 }
 
 void interrupt_take_step(const struct Span *at) {
     Interrupt *interrupt = &runtime()->interrupt;
+    if (!interrupt_is_armed())
+        return;
     if (!interrupt->is_requested && interrupt->steps_left > 0) {
-        interrupt->steps_left--;
+        interrupt->steps_left -= interrupt->steps_left != SIZE_MAX;
         return;
     }
     if (at)

@@ -14,6 +14,13 @@
 void interrupt_request(Runtime *target);
 bool interrupt_was_requested(void);
 
+/* Likewise safe. At its next poll the runtime asks its host whether to stop (base/host.h). */
+void interrupt_nudge(Runtime *target);
+
+/* For code that cannot fail where it is: whether a poll would do anything, once any nudge has been
+ * answered. */
+bool interrupt_is_armed(void);
+
 /* Lets so many more polls pass. The count is the same on every run and every machine, unless
  * calls are replayed (vm/record/hot.h). */
 void interrupt_after(size_t steps);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/cgroup.h"
+#include "base/fork_lock.h"
 #include "base/stack.h"
 
 enum {
@@ -30,7 +31,7 @@ static struct {
 } pages;
 
 /* Every runtime takes its large blocks from here. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+FORK_SAFE_MUTEX(lock)
 
 static size_t page_size(void) {
     return (size_t)sysconf(_SC_PAGESIZE);

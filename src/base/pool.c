@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -101,8 +102,20 @@ static void *work(void *own_share) {
     return NULL;
 }
 
+/* Signals are for the threads of whoever owns the process, but for those that a fault raises. */
+static void block_signals(sigset_t *before) {
+    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, before);
+}
+
 /* A worker that the system refuses is not missed: its share is taken by the others. */
 static void start_workers(size_t count) {
+    sigset_t mask;
+    block_signals(&mask);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 2 * PIECE_STACK);
@@ -112,6 +125,20 @@ static void start_workers(size_t count) {
         pthread_create(&worker, &attributes, work, &pool.share[++pool.workers]);
     }
     pthread_attr_destroy(&attributes);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+/* The child of a fork has no workers, and no job that another thread had open. */
+static void forget_workers(void) {
+    pool.epoch = pool.joined = pool.sleepers = 0;
+    pool.workers = 0;
+    pool.is_taken = false;
+    pthread_mutex_init(&sleep_lock, NULL);
+    pthread_cond_init(&job_opened, NULL);
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+    pthread_atfork(NULL, NULL, forget_workers);
 }
 
 static void open_job(PieceFn *fn, void *job, size_t count) {

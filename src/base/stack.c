@@ -7,12 +7,8 @@
 #include <malloc.h>
 #endif
 
-#include "base/pages.h"
-#include "base/pool.h"
 #include "base/runtime.h"
-
-/* The margin is for what runs between two checks, a piece of pool work included. */
-enum { LARGEST_STACK = 1 << 30, MARGIN = 2 * PIECE_STACK };
+#include "base/stack_size.h"
 
 typedef struct {
     ProtectedFn *body;
@@ -21,7 +17,7 @@ typedef struct {
     Runtime *runtime;
 } Task;
 
-static _Thread_local uintptr_t stack_top;
+_Thread_local uintptr_t stack_top;
 
 size_t stack_in_use(void) {
     return stack_top ? stack_top - (uintptr_t)__builtin_frame_address(0) : 0;
@@ -30,7 +26,7 @@ size_t stack_in_use(void) {
 static void *run_task(void *argument) {
     Task *task = argument;
     stack_top = (uintptr_t)__builtin_frame_address(0);
-    context.stack_limit = stack_top - task->size + MARGIN;
+    context.stack_limit = stack_top - task->size + STACK_MARGIN;
     runtime_enter(task->runtime);
     task->body(task->data);
     runtime_leave();
@@ -51,14 +47,13 @@ void run_on_large_stack(ProtectedFn *body, void *data) {
     /* A second thread would get a heap of its own, which grows by a system call a page. */
     mallopt(M_ARENA_MAX, 1);
 #endif
-    size_t size = min_size(LARGEST_STACK, round_up(pages_installed() / 2, MARGIN));
-    Task task = {.body = body, .data = data, .size = size, .runtime = runtime()};
+    Task task = {.body = body, .data = data, .size = large_stack_size(), .runtime = runtime()};
     pthread_t thread;
     int error;
     /* A limit on address space may refuse the full size. */
     while ((error = start_task(&thread, &task)) != 0) {
         task.size /= 4;
-        if (task.size <= MARGIN)
+        if (task.size <= STACK_MARGIN)
             fail("cannot make a stack for the program: %s", strerror(error));
     }
     pthread_join(thread, NULL);

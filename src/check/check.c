@@ -81,11 +81,12 @@ static void take_passes(FullReport *full, CheckPurpose purpose) {
               INTERPRETATION_STEPS + INTERPRETATION_STEPS_PER_BYTE * c->source_bytes, purpose);
 }
 
-Report *check_module(Module *module, CheckPurpose purpose) {
+static Report *check(Module *module, CheckPurpose purpose, uint32_t entry_start) {
     Mark mark = temporaries_mark();
     FullReport *full = report_new(module);
     Report *report = &full->report;
     Checker *c = report->checker;
+    c->entry_start = entry_start;
     if (!attempt(survey_program, c))
         take_passes(full, purpose);
     report->diagnostics = sorted_diagnostics(c);
@@ -93,6 +94,14 @@ Report *check_module(Module *module, CheckPurpose purpose) {
          diagnostic = diagnostic->next)
         report->has_error |= diagnostic->is_error;
     return temporaries_keep(mark, report);
+}
+
+Report *check_module(Module *module, CheckPurpose purpose) {
+    return check(module, purpose, 0);
+}
+
+Report *check_entry(Module *module, uint32_t start) {
+    return check(module, CHECK_FOR_SESSION, start);
 }
 
 void report_print(const Report *report, bool with_warnings) {

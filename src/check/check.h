@@ -29,6 +29,10 @@ typedef enum {
  * where a run finds them parsed; nothing else of the machine changes. */
 Report *check_module(Module *module, CheckPurpose purpose);
 
+/* As CHECK_FOR_SESSION, for an entry that is about to run. Its first statement is at `start`, which
+ * is not 0. Of the earlier entries, it relies on nothing that running them may have changed. */
+Report *check_entry(Module *module, uint32_t start);
+
 /* On standard error. */
 void report_print(const Report *report, bool with_warnings);
 

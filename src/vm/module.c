@@ -32,6 +32,15 @@ const char *std_override(void) {
     return folder && *folder ? folder : NULL;
 }
 
+static const char *library_folders(void) {
+    const char *folders = getenv("TWILL_PATH");
+    return folders && *folders ? folders : NULL;
+}
+
+static bool names_its_folder(const char *path) {
+    return path[0] == '/' || strncmp(path, "./", 2) == 0 || strncmp(path, "../", 3) == 0;
+}
+
 bool is_std_path(Chars path) {
     return chars_start_with(path, chars_of(STD_PREFIX));
 }
@@ -114,13 +123,29 @@ const char *machine_script_folder(const Machine *machine) {
     return folder_of(machine->top_level.module);
 }
 
+/* The file in the first folder of TWILL_PATH that has it, or NULL. */
+static Text *find_in_libraries(const char *here, const char *path) {
+    for (const char *rest = library_folders(); rest && *rest; rest += *rest == ':') {
+        int length = (int)strcspn(rest, ":");
+        Text *file = absolute_path(here, scratch_text("%.*s/%s", length, rest, path));
+        if (length > 0 && access(file->bytes, F_OK) == 0)
+            return file;
+        rest += length;
+    }
+    return NULL;
+}
+
 static const char *find_file(const Module *importer, const char *path, ModulePlace *place) {
     const char *here = current_folder();
     Text *beside = absolute_path(folder_of(importer), path);
     Text *file = access(beside->bytes, F_OK) == 0 ? beside : absolute_path(here, path);
     if (access(file->bytes, F_OK) != 0) {
         const char *reason = strerror(errno);
-        return scratch_text("%s: %s", beside->bytes, reason);
+        bool searches = library_folders() && !names_its_folder(path);
+        file = searches ? find_in_libraries(here, path) : NULL;
+        if (!file)
+            return scratch_text("%s: %s%s", beside->bytes, reason,
+                                searches ? "; nor is it in a folder of TWILL_PATH" : "");
     }
     *place = (ModulePlace){.identity = str_new(text_chars(file)),
                            .name = relative_path(here, file->bytes),

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/runtime.h"
+#include "base/host.h"
 #include "base/text/progress.h"
 
 static bool write_to(OutputStream stream, Chars chars) {
@@ -36,5 +36,9 @@ void output_flush(void) {
 void output_exit(int status) {
     progress_hide();
     output_flush();
+    if (runtime()->host) {
+        runtime()->host->exit_status = status;
+        fail("the program ended with status %d", status);
+    }
     exit(status);
 }

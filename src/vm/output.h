@@ -11,7 +11,7 @@ void output_write_error(Chars chars);
 /* Call before anything else might write to the same place, or wait for an answer. */
 void output_flush(void);
 
-/* Ends the process, from any depth, with all output written. */
+/* Ends the process, from any depth, with all output written. Under a host it fails instead. */
 _Noreturn void output_exit(int status);
 
 #endif

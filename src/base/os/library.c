@@ -5,6 +5,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/fork_lock.h"
+
+FORK_SAFE_MUTEX(lock)
 
 /* Returns false with the reason in dlerror(). */
 static bool bind_functions(const Library *library) {
@@ -19,7 +22,6 @@ static bool bind_functions(const Library *library) {
 }
 
 void library_load(Library *library) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     bool is_loaded = library->is_loaded = library->is_loaded || bind_functions(library);
     pthread_mutex_unlock(&lock);

@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "base/runtime.h"
+#include "base/host.h"
+#include "base/interrupt.h"
 #include "base/text/unicode.h"
 #include "base/text/window.h"
 
@@ -105,7 +106,10 @@ static void draw(void) {
     Text *line = text_new();
     append_outer_counts(line, runtime()->progress.innermost->outer, OUTER_LOOPS_SHOWN);
     append_bar(line, runtime()->progress.innermost);
-    fputs(scratch_text(ERASE_LINE WRAP_OFF "%s" WRAP_ON, line->bytes), runtime()->error.file);
+    if (runtime_host()->show_progress)
+        runtime_host()->show_progress(line->bytes, false);
+    else
+        fputs(scratch_text(ERASE_LINE WRAP_OFF "%s" WRAP_ON, line->bytes), runtime()->error.file);
     temporaries_cut(mark);
     runtime()->progress.is_drawn = true;
     runtime()->progress.drawn_at = seconds_now();
@@ -116,7 +120,10 @@ static void draw_if_due(double now) {
         draw();
 }
 
+/* A bar that the host shows is not among the text, and so is never in the way. */
 void progress_hide(void) {
+    if (runtime_host()->show_progress)
+        return;
     if (runtime()->progress.is_drawn)
         fputs(ERASE_LINE, runtime()->error.file);
     runtime()->progress.is_drawn = false;
@@ -128,10 +135,30 @@ void progress_follow(Chars written) {
     draw();
 }
 
+void progress_end_echo(void) {
+    if (!interrupt_was_requested() || !runtime()->error.is_terminal)
+        return;
+    progress_hide();
+    fputc('\n', runtime()->error.file);
+    progress_follow(chars_of("\n"));
+}
+
+/* A destructor cannot allocate, so the line is a short one. */
+static void tell_host_of_end(const Progress *progress) {
+    char line[256];
+    snprintf(line, sizeof line, "%.160s%s%.0f/%.0f in %.1f s", progress->label->bytes,
+             progress->label->length > 0 ? " " : "", progress->done, progress->total,
+             seconds_now() - progress->started_at);
+    runtime_host()->show_progress(line, true);
+    runtime()->progress.is_drawn = false;
+}
+
 static void destroy_progress(Object *object) {
     Progress *progress = (Progress *)object;
     runtime()->progress.innermost = progress->outer;
-    if (!progress->outer)
+    if (!progress->outer && runtime_host()->show_progress)
+        tell_host_of_end(progress);
+    else if (!progress->outer)
         progress_hide();
     release(progress->label);
     memory_free(progress, sizeof *progress);
@@ -140,7 +167,9 @@ static void destroy_progress(Object *object) {
 static const Class progress_class = {.destroy = destroy_progress};
 
 Progress *progress_start(Chars label, double total) {
-    if (!runtime()->error.is_terminal || !takes_escapes(fileno(runtime()->error.file)))
+    bool has_terminal =
+        runtime()->error.is_terminal && takes_escapes(fileno(runtime()->error.file));
+    if (!has_terminal && !runtime_host()->show_progress)
         return NULL;
     Text *shown = one_line(label);
     Progress *progress = object_new(&progress_class, sizeof *progress);

@@ -11,8 +11,8 @@
 
 typedef struct Progress Progress;
 
-/* A temporary, or NULL off a terminal. The bar goes when it is released, which must be after any
- * that it encloses. */
+/* A temporary, or NULL if neither a terminal nor a host would show it. The bar goes when it is
+ * released, which must be after any that it encloses. */
 Progress *progress_start(Chars label, double total);
 
 /* Counts one turn as done. */
@@ -20,6 +20,9 @@ void progress_step(Progress *progress);
 
 /* Cannot fail. The bar comes back at a later step. */
 void progress_hide(void);
+
+/* After an interrupt, ends the line on which the terminal has echoed the Ctrl-C. */
+void progress_end_echo(void);
 
 /* Call after writing to the terminal. The bar comes back at once, unless the text left a line
  * unfinished: then it stays away until that line ends. */

@@ -1,6 +1,5 @@
 /* plot.c: a line chart of a program's values. */
-#include <unistd.h>
-
+#include "base/host.h"
 #include "base/os/draft.h"
 #include "base/text/diagnostic.h"
 #include "base/text/unicode.h"
@@ -50,14 +49,19 @@ static Chart chart_of(const Args *args) {
 }
 
 static size_t output_columns(void) {
-    size_t columns = window_of(STDOUT_FILENO).columns;
+    size_t columns = window_of(output_descriptor()).columns;
     return columns > 0 ? min_size(columns, USUAL_COLUMNS) : USUAL_COLUMNS;
 }
 
 static Value plot_body(const Args *args) {
     Chart chart = chart_of(args);
+    if (!arg_given(args, PATH) && runtime_host()->show_chart) {
+        const Text *svg = chart_svg(&chart);
+        runtime_host()->show_chart(svg->bytes, svg->length);
+        return UNIT;
+    }
     if (!arg_given(args, PATH)) {
-        bool in_color = chart.series_count > 1 && wants_color(STDOUT_FILENO);
+        bool in_color = chart.series_count > 1 && wants_color(output_descriptor());
         output_write(text_chars(chart_text(&chart, output_columns(), in_color)));
         return UNIT;
     }

@@ -4,8 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/os/file.h"
-#include "base/runtime.h"
 #include "base/text/window.h"
 #include "builtins/core/args.h"
 #include "vm/machine.h"
@@ -63,11 +63,11 @@ static Value assert_body(const Args *args) {
 }
 
 static Value is_tty_stdout_body(UNUSED const Args *args) {
-    return bool_value(isatty(STDOUT_FILENO));
+    return bool_value(isatty(output_descriptor()));
 }
 
 static Value window_size_body(UNUSED const Args *args) {
-    Window window = window_of(STDOUT_FILENO);
+    Window window = window_of(output_descriptor());
     Table *size = table_new(2);
     table_set_c(size, "cols", number_value((double)window.columns));
     table_set_c(size, "rows", number_value((double)window.rows));

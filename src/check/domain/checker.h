@@ -40,6 +40,7 @@ struct Checker {
 
     /* The program */
     Module *module;
+    uint32_t entry_start; /* for check_entry(), or 0 */
     Script *entry;
     Script *prelude;
     Table *scripts; /* by identity; NULL for one that cannot be read */

@@ -1,6 +1,7 @@
 /* Checking an entry of a session against the data that its variables hold by now. */
 #include "check/domain/units.h"
 #include "check/run/interpretation.h"
+#include "vm/closure.h"
 #include "vm/machine.h"
 #include "vm/scope.h"
 
@@ -17,6 +18,43 @@ static bool is_plain_data(Value value, size_t *budget) {
             if (!is_plain_data(entry->value, budget))
                 return false;
     return true;
+}
+
+/* Whether a second name may lead to some container of this plain data. */
+static bool has_shared_part(Value value) {
+    if (value.kind == KIND_CASE)
+        return has_shared_part(value.variant->payload) ||
+               (value.variant->payload.kind >= KIND_LIST && !is_unshared(value.object));
+    bool is_shared = value.kind >= KIND_LIST && !is_unshared(value.object);
+    for (size_t i = 0; value.kind == KIND_LIST && i < value.list->count; i++)
+        is_shared |= has_shared_part(value.list->items[i]) || value.list->owner;
+    if (value.kind == KIND_RECORD || value.kind == KIND_DICT)
+        for (const Entry *entry = NULL; (entry = table_next(value.table, entry));)
+            is_shared |= has_shared_part(entry->value);
+    return is_shared;
+}
+
+static Chars text_of(const Module *module, const Node *node) {
+    const char *text = module->source.text.bytes;
+    return chars_between(text + node->extent.begin, text + node->extent.end);
+}
+
+/* Whether the value is certainly what the declarations say. They leave out loops and calls, which
+ * may have assigned the name, or changed what a closure or a module of the user's holds. */
+static bool is_as_inferred(Value value, const AbstractValue *inferred) {
+    if (value.kind == KIND_RECORD)
+        return inferred->kind == ABSTRACT_RECORD && value.table->is_pristine &&
+               value.table->origin->module->source.is_std;
+    if (inferred->kind != ABSTRACT_FUNCTION)
+        return false;
+    const Callee *callee = inferred->callee;
+    if (value.kind == KIND_BUILTIN)
+        return callee->form == CALLEE_CONSTRUCTOR ||
+               (callee->form == CALLEE_BUILTIN && callee->builtin == value.native->builtin);
+    return value.kind == KIND_CLOSURE && callee->form == CALLEE_CLOSURE &&
+           value.closure->function->capture_count == 0 &&
+           chars_equal(text_of(value.closure->view->module, value.closure->function->node),
+                       text_of(callee->script->module, callee->node));
 }
 
 /* Gives a cell to each container in a value that abstract_of_value() has made. */
@@ -41,25 +79,36 @@ static const AbstractValue *with_cells(Checker *c, const AbstractValue *value) {
     return value->kind == ABSTRACT_CASE ? contents : container_of(c, contents);
 }
 
+/* An entry that is refused does not run, so its check is the more wary. */
+static void adopt_variable(Checker *c, const Variable *variable, bool is_wary) {
+    enum { MAX_PARTS = 4096 };
+    size_t budget = MAX_PARTS;
+    Symbol *name = symbol_for(c, str_chars(variable->name));
+    const EnvSlot *slot = own_slot(c->global, name);
+    const AbstractValue *inferred = slot ? slot->cell.value : NULL;
+    if (is_absent(variable->value) || !is_plain_data(variable->value, &budget)) {
+        if (inferred && (!is_wary || is_as_inferred(variable->value, inferred)))
+            return;
+        if (inferred)
+            escape(c, inferred);
+        bind_in(c, c->global, name, UNKNOWN)->is_alias = false;
+        return;
+    }
+    const AbstractValue *value = with_cells(c, abstract_of_value(c, variable->value));
+    if (inferred && inferred->kind == ABSTRACT_TENSOR)
+        value = in_units(c, value, units_of(inferred));
+    if (is_wary && has_shared_part(variable->value))
+        escape(c, value);
+    bind_in(c, c->global, name, value)->is_volatile &= is_wary;
+}
+
 void adopt_session(Checker *c) {
-    enum { MAX_PARTS = 4096, STEPS_OF_AN_ENTRY = 400000 };
+    enum { STEPS_OF_AN_ENTRY = 400000 };
     c->log.all = c->log.settled = NULL;
     c->flow.is_dead = false;
     c->limit = SIZE_MAX;
-    for (const Variable *each = c->machine->global->first_bound; each; each = each->next_bound) {
-        size_t budget = MAX_PARTS;
-        Symbol *name = symbol_for(c, str_chars(each->name));
-        const EnvSlot *inferred = own_slot(c->global, name);
-        if (is_absent(each->value) || !is_plain_data(each->value, &budget)) {
-            if (!inferred)
-                bind_in(c, c->global, name, UNKNOWN);
-            continue;
-        }
-        const AbstractValue *value = with_cells(c, abstract_of_value(c, each->value));
-        if (inferred && inferred->cell.value->kind == ABSTRACT_TENSOR)
-            value = in_units(c, value, units_of(inferred->cell.value));
-        bind_in(c, c->global, name, value)->is_volatile = false;
-    }
+    for (const Variable *each = c->machine->global->first_bound; each; each = each->next_bound)
+        adopt_variable(c, each, c->entry_start > 0);
     c->deadline = c->steps + STEPS_OF_AN_ENTRY;
     c->limit = c->deadline + STEPS_OF_AN_ENTRY;
 }

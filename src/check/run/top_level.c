@@ -77,7 +77,8 @@ static const AbstractValue *interpret_file(Checker *c, RunningFile file, Env *en
     hoist_declarations(c, statements);
     const AbstractValue *value = abstract_any(ABSTRACT_UNIT);
     for (const Node *node = statements; node; node = node->next) {
-        if (state->is_session && !import && !node->next && file.script == c->entry)
+        bool is_new = c->entry_start ? node->extent.begin == c->entry_start : !node->next;
+        if (state->is_session && !import && is_new && file.script == c->entry)
             adopt_session(c);
         if (node->next)
             walk_dropped(c, node);

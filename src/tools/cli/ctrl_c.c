@@ -6,34 +6,30 @@
 #include <unistd.h>
 
 #include "base/interrupt.h"
-#include "base/text/progress.h"
 #include "tools/cli/signals.h"
 
 enum { PATIENCE_NS = 300 * 1000 * 1000 };
 
 /* A signal belongs to the process, and may arrive on any thread. */
 static Runtime *target;
+static twill_runtime *_Atomic target_session;
 
 static void request_interrupt(UNUSED int number) {
-    interrupt_request(target);
+    twill_runtime *session = target_session;
+    if (session)
+        twill_interrupt(session);
 }
 
 /* A write that the signal cut short would lose its output, so calls are restarted. */
-void ctrl_c_interrupts(void) {
-    target = runtime();
+void ctrl_c_interrupts(twill_runtime *session) {
+    target_session = session;
+    if (!session)
+        return;
     if (!signal_is_ignored(SIGINT))
         sigaction(SIGINT,
                   &(struct sigaction){.sa_handler = request_interrupt, .sa_flags = SA_RESTART},
                   NULL);
     signals_watch(NULL);
-}
-
-void ctrl_c_end_line(void) {
-    if (!interrupt_was_requested() || !isatty(STDERR_FILENO))
-        return;
-    progress_hide();
-    fputc('\n', stderr);
-    progress_follow(chars_of("\n"));
 }
 
 /* Whoever has the lock on standard error makes the report, and never lets go. */

@@ -5,10 +5,10 @@
 #ifndef TWILL_TOOLS_CLI_CTRL_C_H
 #define TWILL_TOOLS_CLI_CTRL_C_H
 
-#include "base/common.h"
+#include "twill.h"
 
-/* For a session, which goes on afterwards. */
-void ctrl_c_interrupts(void);
+/* For a session, which goes on afterwards. NULL forgets it. */
+void ctrl_c_interrupts(twill_runtime *session);
 
 /* For a program, which ends. A program that is waiting for
  * input, or deep in one long operation, does not poll: after a moment last_words() is called on
@@ -17,9 +17,6 @@ void ctrl_c_ends_program(void (*last_words)(void *data), void *data);
 
 /* Call before reporting a failure. It does not return if last_words() has been called. */
 void ctrl_c_claim_report(void);
-
-/* After a Ctrl-C, ends the line on which the terminal has echoed it. */
-void ctrl_c_end_line(void);
 
 /* Ends the process as the signal would have, so that a shell's loop stops too. */
 _Noreturn void ctrl_c_exit(void);

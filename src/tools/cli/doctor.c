@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/settings.h"
 #include "base/pages.h"
 #include "base/pool.h"
 #include "base/stack.h"

@@ -1,8 +1,9 @@
 /* twill help [NAME] */
 #include <stdio.h>
 
+#include "base/text/diagnostic.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/describe.h"
+#include "tools/help/describe.h"
 
 static const char usage[] =
     "Twill: tensors, derivatives and reproducible results.\n"
@@ -33,6 +34,7 @@ static const char usage[] =
     "  TWILL_ISA      portable, avx2, avx512 or neon. No result depends on it.\n"
     "  TWILL_FUSE     0 runs each tensor operation on its own. No result depends on it.\n"
     "  TWILL_COMPILE  0 compiles no hot code, and `always` all code. No result depends on it.\n"
+    "  TWILL_PATH     Folders, with colons between them, in which to look for imports too.\n"
     "  TWILL_STD      A folder to read std/ modules from, in place of the built-in ones.\n"
     "  NO_COLOR       Turns off colour in error messages and plots.\n";
 
@@ -53,8 +55,13 @@ int command_help(Words words) {
     for (size_t i = 0; i < words.count; i++) {
         if (i > 0)
             putchar('\n');
-        if (!describe_name(words.items[i]))
+        const Text *description = describe_name(words.items[i]);
+        if (description) {
+            fputs(description->bytes, stdout);
+        } else {
+            diagnose_error(NULL, NULL, describe_unknown(words.items[i]));
             status = STATUS_FAULT;
+        }
     }
     return status;
 }

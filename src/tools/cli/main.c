@@ -1,16 +1,10 @@
 /* The entry point: reads the environment, and picks the command. */
 #include <signal.h>
-#include <stdlib.h>
+#include <string.h>
 
-#include "base/compiling.h"
-#include "base/error.h"
-#include "base/pool.h"
+#include "api/settings.h"
 #include "base/runtime.h"
-#include "base/text/unicode.h"
-#include "kernel/kernel.h"
-#include "ops/lazy/pending.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/version.h"
 #include "vm/output.h"
 
 static const struct {
@@ -33,13 +27,6 @@ static void start_output(void) {
         setvbuf(stdout, NULL, _IONBF, 0);
 }
 
-static void pick_instruction_set(void) {
-    const char *name = getenv("TWILL_ISA");
-    if (name && *name && !kernel_pick_isa(name))
-        fail("TWILL_ISA is %s, but this processor runs only %s", quoted(chars_of(name)),
-             instruction_sets_text());
-}
-
 static int dispatch(Words words) {
     if (words.count == 0)
         return command_repl(words);
@@ -53,9 +40,6 @@ static int dispatch(Words words) {
 int main(int argc, char **argv) {
     runtime_start();
     start_output();
-    pool_read_environment();
-    fusion_read_environment();
-    compile_read_environment();
-    pick_instruction_set();
+    settings_read_environment();
     output_exit(dispatch((Words){argv + 1, argc > 0 ? (size_t)argc - 1 : 0}));
 }

@@ -9,6 +9,7 @@
 #include "base/os/path.h"
 #include "base/stack.h"
 #include "base/text/diagnostic.h"
+#include "base/text/progress.h"
 #include "builtins/table.h"
 #include "check/check.h"
 #include "tools/cli/commands.h"
@@ -88,7 +89,7 @@ static void launch_program(void *data) {
 static void report_and_exit(void *data, const char *message) {
     const Launch *launch = data;
     ctrl_c_claim_report();
-    ctrl_c_end_line();
+    progress_end_echo();
     if (launch->program->on_error)
         launch->program->on_error();
     if (launch->machine)
@@ -107,7 +108,7 @@ static void report_stalled(void *data) {
     if (!launch->running)
         return;
     context.at = launch->running->at;
-    ctrl_c_end_line();
+    progress_end_echo();
     machine_report(launch->machine, "interrupted");
     profiler_finish();
 }

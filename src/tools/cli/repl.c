@@ -1,18 +1,16 @@
-/* twill repl */
+/* twill repl: a line editor in front of a runtime, which it reaches only through twill.h. */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/interrupt.h"
-#include "base/stack.h"
+#include "base/error.h"
 #include "base/text/diagnostic.h"
 #include "base/text/suggest.h"
 #include "base/text/unicode.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/complete.h"
 #include "tools/cli/ctrl_c.h"
-#include "tools/cli/describe.h"
 #include "tools/cli/version.h"
-#include "vm/closure.h"
+#include "tools/terminal/editor.h"
+#include "twill.h"
 #include "vm/output.h"
 
 static const char PROMPT[] = "twill> ", LATER_PROMPT[] = "   ...> ";
@@ -88,8 +86,35 @@ static Text *read_plainly(void) {
     return NULL;
 }
 
-static Completions complete(void *session, Chars before) {
-    return complete_entry(session, commands, before);
+static Chars chars_in(const twill_value *string) {
+    return (Chars){twill_to_bytes(string), twill_length(string)};
+}
+
+static Completions complete_command(Chars typed) {
+    Completions found = {.typed = typed.length,
+                         .words = scratch(COUNT_OF(commands), sizeof(const char *))};
+    for (const char *const *command = commands; *command; command++)
+        if (chars_start_with(chars_of(*command), typed))
+            found.words[found.count++] = *command;
+    return found;
+}
+
+static Completions complete(void *twill, Chars before) {
+    const char *text = scratch_text("%.*s", (int)before.length, before.bytes);
+    if (text[0] == ':' && !strpbrk(text, " \n"))
+        return complete_command(before);
+    Completions found = {0};
+    twill_value *list = twill_complete(twill, text, &found.typed);
+    twill_value **words = scratch(twill_length(list), sizeof(twill_value *));
+    found.count = twill_unpack(twill, list, NULL, words) ? twill_length(list) : 0;
+    found.words = scratch(found.count, sizeof(const char *));
+    for (size_t i = 0; i < found.count; i++) {
+        Chars word = chars_in(words[i]);
+        found.words[i] = scratch_text("%.*s", (int)word.length, word.bytes);
+        twill_release(twill, words[i]);
+    }
+    twill_release(twill, list);
+    return found;
 }
 
 static const char *history_path(void) {
@@ -99,24 +124,30 @@ static const char *history_path(void) {
 
 /* Obeying it */
 
-/* What the session has bound to the name comes before std's use of it. */
-static void help_with(const Session *session, Chars name) {
-    Value value = session_value(session, name);
-    if (name.length == 0) {
+/* The string is NULL after a failure, which the runtime has shown. */
+static void print_and_release(twill_runtime *twill, twill_value *string, const char *ending) {
+    if (!string)
+        return;
+    output_write(chars_in(string));
+    output_write(chars_of(ending));
+    twill_release(twill, string);
+}
+
+static void run_entry(twill_runtime *twill, const Text *entry) {
+    twill_value *value = twill_run(twill, NULL, entry->bytes, entry->length);
+    if (!value && twill_exit_status(twill) >= 0)
+        output_exit(twill_exit_status(twill));
+    if (twill_kind_of(value) != TWILL_UNIT)
+        print_and_release(twill, twill_show(twill, value), "\n");
+    twill_release(twill, value);
+}
+
+static void answer(twill_runtime *twill, twill_question question, Chars subject) {
+    const char *text = scratch_text("%.*s", (int)subject.length, subject.bytes);
+    if (question == TWILL_ASK_HELP && subject.length == 0)
         fputs(usage, stdout);
-    } else if (value.kind == KIND_CLOSURE) {
-        const Closure *closure = value.closure;
-        describe_topic(declaration_topic(&closure->view->module->source, closure->function->node));
-    } else if (value.kind == KIND_BUILTIN && value.native->builtin->doc) {
-        describe_topic(builtin_topic(value.native->builtin));
-    } else if (value.kind == KIND_RECORD && value.table->origin && value.table->origin->module &&
-               find_topics(value.table->origin->module->source.name)) {
-        describe_name(value.table->origin->module->source.name);
-    } else if (!is_absent(value)) {
-        printf("%.*s is %s\n", (int)name.length, name.bytes, value_description(value));
-    } else {
-        describe_name(str_c(str_new(name)));
-    }
+    else
+        print_and_release(twill, twill_ask(twill, question, text), "");
 }
 
 static void refuse_command(Chars command) {
@@ -130,12 +161,12 @@ static void refuse_command(Chars command) {
 }
 
 /* Returns whether the session goes on. */
-static bool obey(Session *session, const Text *entry) {
+static bool obey(twill_runtime *twill, const Text *entry) {
     Chars words = unicode_trim(utf8_skip_mark(text_chars(entry)));
     if (words.length == 0)
         return true;
     if (words.bytes[0] != ':') {
-        session_run(session, text_chars(entry));
+        run_entry(twill, entry);
         return true;
     }
     Chars command = {words.bytes, min_size(strcspn(words.bytes, " \t\r\n"), words.length)};
@@ -143,11 +174,11 @@ static bool obey(Session *session, const Text *entry) {
     if (chars_are(command, ":quit") || chars_are(command, ":q"))
         return false;
     if (chars_are(command, ":help"))
-        help_with(session, rest);
+        answer(twill, TWILL_ASK_HELP, rest);
     else if (chars_are(command, ":type"))
-        session_ask(session, ASK_TYPE, rest);
+        answer(twill, TWILL_ASK_TYPE, rest);
     else if (chars_are(command, ":shape"))
-        session_ask(session, ASK_SHAPE, rest);
+        answer(twill, TWILL_ASK_SHAPE, rest);
     else
         refuse_command(command);
     return true;
@@ -162,8 +193,8 @@ static bool refuse_length(int *status) {
     return false;
 }
 
-static void converse(void *status) {
-    Session session = session_start();
+static int converse(twill_runtime *twill) {
+    int status = STATUS_OK;
     bool edits = editor_can_run();
     Editor editor = {.prompt = PROMPT,
                      .later_prompt = LATER_PROMPT,
@@ -171,24 +202,26 @@ static void converse(void *status) {
                      .killed = text_new(),
                      .is_complete = is_complete,
                      .complete = complete,
-                     .data = &session};
+                     .data = twill};
     printf("%s. Type :help for help, and :quit or Ctrl-D to leave.\n", version_text());
     Mark mark = temporaries_mark();
     for (bool goes_on = true; goes_on; temporaries_cut(mark)) {
         const Text *entry = edits ? editor_read(&editor) : read_plainly();
-        interrupt_reset();
         goes_on = entry &&
-                  (entry->length > MAX_ENTRY_BYTES ? refuse_length(status) : obey(&session, entry));
+                  (entry->length > MAX_ENTRY_BYTES ? refuse_length(&status) : obey(twill, entry));
     }
-    temporaries_cut(0);
-    session_end(&session);
+    return status;
 }
 
 int command_repl(Words words) {
     if (words.count > 0)
         return usage_error("repl takes no arguments, but was given %s", words.items[0]);
-    ctrl_c_interrupts();
-    int status = STATUS_OK;
-    run_on_large_stack(converse, &status);
+    twill_runtime *twill = twill_open(&(twill_host){.skips_check = true, .prints_errors = true});
+    if (*twill_error(twill))
+        fail("cannot start a session: %s", twill_error(twill));
+    ctrl_c_interrupts(twill);
+    int status = converse(twill);
+    ctrl_c_interrupts(NULL);
+    twill_close(twill);
     return status;
 }

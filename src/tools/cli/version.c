@@ -11,9 +11,8 @@
 #include "base/text/text.h"
 #include "kernel/kernel.h"
 #include "tools/cli/commands.h"
+#include "twill.h"
 #include "vm/std_modules.h"
-
-#define VERSION "3.0.0"
 
 #ifdef __clang__
 #define TOOLCHAIN __VERSION__
@@ -22,19 +21,12 @@
 #endif
 
 const char *version_text(void) {
-    return "Twill " VERSION;
+    return "Twill " TWILL_VERSION;
 }
 
 const char *platform_text(void) {
     struct utsname system;
     return uname(&system) == 0 ? scratch_text("%s %s", system.sysname, system.machine) : "unknown";
-}
-
-const char *instruction_sets_text(void) {
-    Text *names = text_new();
-    for (size_t i = 0; kernel_isa_available(i); i++)
-        text_printf(names, "%s%s", i ? ", " : "", kernel_isa_available(i));
-    return names->bytes;
 }
 
 const char *binary_path(void) {

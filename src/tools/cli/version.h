@@ -8,9 +8,6 @@ const char *version_text(void);
 /* The system and the processor's family, such as "Linux x86_64". */
 const char *platform_text(void);
 
-/* Those that this processor runs, such as "portable, avx2". */
-const char *instruction_sets_text(void);
-
 /* Absolute, or NULL if the system does not say. */
 const char *binary_path(void);
 

@@ -9,7 +9,7 @@ typedef struct {
 
 static int64_t refill_fuel(LoopExchange *exchange) {
     exchange->refills++;
-    return atomic_load_explicit(&runtime()->interrupt.is_armed, memory_order_relaxed);
+    return interrupt_is_armed();
 }
 
 /* Each turn burns fuel, and an empty tank is the time to look for an interrupt. */

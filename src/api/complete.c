@@ -1,4 +1,4 @@
-#include "tools/cli/complete.h"
+#include "api/complete.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -91,16 +91,18 @@ static void offer_names(const Offers *offers, const Session *session, Chars befo
 }
 
 static int compare_words(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    return chars_compare(str_chars(((const Entry *)a)->key), str_chars(((const Entry *)b)->key));
 }
 
-static Completions sorted(const Offers *offers) {
-    size_t count = offers->words->count;
-    const char **words = scratch(count, sizeof *words);
-    for (size_t i = 0; i < count; i++)
-        words[i] = str_c(offers->words->entries[i].key);
-    qsort(words, count, sizeof *words, compare_words);
-    return (Completions){offers->typed.length, words, count};
+static List *sorted(const Table *words) {
+    Entry *entries = scratch(words->count, sizeof *entries);
+    for (size_t i = 0; i < words->count; i++)
+        entries[i] = words->entries[i];
+    qsort(entries, words->count, sizeof *entries, compare_words);
+    List *list = list_new(words->count);
+    for (size_t i = 0; i < words->count; i++)
+        list_push(list, str_value(entries[i].key));
+    return list;
 }
 
 static bool is_module_name(Chars before, Chars path) {
@@ -111,17 +113,14 @@ static bool is_module_name(Chars before, Chars path) {
             chars_start_with(chars_between(path.bytes - opening.length, path.bytes), opening));
 }
 
-Completions complete_entry(const Session *session, const char *const *commands, Chars before) {
+List *complete_entry(const Session *session, Chars before, size_t *typed) {
     Offers offers = {tail_of(before, ""), table_new(0)};
-    if (before.bytes[0] == ':' && offers.typed.length == before.length - 1) {
-        offers.typed = before;
-        for (; *commands; commands++)
-            offer(&offers, chars_of(*commands));
-    } else if (is_module_name(before, tail_of(before, "/"))) {
+    if (is_module_name(before, tail_of(before, "/"))) {
         offers.typed = tail_of(before, "/");
         offer_topics(&offers, std_module_topics());
     } else {
         offer_names(&offers, session, before);
     }
-    return sorted(&offers);
+    *typed = offers.typed.length;
+    return sorted(offers.words);
 }

@@ -1,0 +1,60 @@
+/* An entry is checked before it runs, against what earlier ones have left. */
+#include "client.h"
+
+static void a_wrong_entry_does_not_start(void) {
+    static const char *const cases[][3] = {
+        {"", "print(1)\nzeros(2, 3) @ zeros(4)", ":2:13: error"},
+        {"let w = zeros(int(rand()) + 2, 3)", "\n\nprint(1)\nw @ zeros(4)", "<entry 2>:4:3: error"},
+        {"fn f(x) = x @ zeros(3)", "print(1)\nf(zeros(4))", "<entry 2>:2:1: error"},
+        {"import \"std/nn\" as nn", "print(1)\nnn.dense({w: zeros(2, 3), b: 0})", "<entry 2>:2:"},
+        {"let p = {w: 1}\nfor i in range(2) { p.w = zeros(3) }", "print(1)\np.w + [1, 2]", "[3]"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Transcript all = {0};
+        twill_runtime *twill = twill_open(&(twill_host){.data = &all, .write = transcribe});
+        CHECK(run(twill, cases[i][0]), "%s", twill_error(twill));
+        check_refused(twill, run(twill, cases[i][1]), cases[i][2]);
+        CHECK(all.length == 0, "case %zu ran", i);
+        twill_close(twill);
+    }
+}
+
+/* In each, the declarations alone would mislead. */
+static void a_right_entry_is_never_refused(void) {
+    static const char *const cases[][3] = {
+        {"let xs = list()\nfor i in range(5000) { push(xs, str(i)) }", "xs[4999]", "4999"},
+        {"let a = list()\nlet b = a", "push(a, 7)\nb[0]", "7"},
+        {"let a = {w: 1}\nlet b = Some(a)",
+         "a.w = \"x\"\nmatch b { Some(r) => r.w + \"y\", None => 0 }", "xy"},
+        {"fn f() = zeros(2)\nif rand() < 2 { f = fn() = ones(3) }", "f() @ ones(3)", "3"},
+        {"fn make(n) = fn() = ones(n)\nlet n = 2\nif rand() < 2 { n = 3 }\nlet f = make(n)",
+         "f() @ ones(3)", "3"},
+        {"let x = zeros(2)\nfn make(n) = fn() { x = ones(n) }\nlet grow = make(3)",
+         "grow()\nx @ ones(3)", "3"},
+        {"fn f() = zeros(2)", "fn f() = ones(3)\nf() @ ones(3)", "3"},
+        {"let a = 1", "mode systems\nfn f(n: I64) -> I64 = n + 1\nf(a)", "2"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        twill_runtime *twill = twill_open(NULL);
+        CHECK(run(twill, cases[i][0]), "%s", twill_error(twill));
+        check_shown(twill, run(twill, cases[i][1]), cases[i][2]);
+        twill_close(twill);
+    }
+}
+
+static void the_check_sees_what_the_host_has_set(void) {
+    twill_runtime *twill = twill_open(NULL);
+    twill_set(twill, "x", twill_number(twill, 2));
+    check_shown(twill, run(twill, "let f = 1\nx + 1"), "3");
+    twill_set(twill, "f", twill_get(twill, "square"));
+    check_shown(twill, run(twill, "f(x)"), "4");
+    CHECK(is_text(twill_ask(twill, TWILL_ASK_SHAPE, "zeros(x, 3)"), "[2, 3]\n"), "a shape");
+    twill_close(twill);
+}
+
+int main(void) {
+    RUN(a_wrong_entry_does_not_start);
+    RUN(a_right_entry_is_never_refused);
+    RUN(the_check_sees_what_the_host_has_set);
+    return check_summary();
+}

@@ -42,7 +42,8 @@ def random_field(rng, kind):
     sign_and_zero = maybe(*"+- ") + maybe("0") if is_number else ""
     width = maybe(str(rng.randint(1, 24)))
     precision = "" if kind in ("d", "x") else maybe(f".{rng.randint(0, 20)}")
-    return "[{:" + fill + align + sign_and_zero + width + precision + kind + "}]"
+    grouping = maybe(*("_" if kind == "x" else ",_")) if is_number else ""
+    return "[{:" + fill + align + sign_and_zero + width + grouping + precision + kind + "}]"
 
 
 def check_fields(twill, seed, count):

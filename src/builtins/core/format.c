@@ -1,4 +1,6 @@
 /* format.c: text from a template and values, in the notation of Python's str.format. */
+#include "builtins/core/format.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
@@ -6,16 +8,15 @@
 #include "base/text/number_text.h"
 #include "base/text/source.h"
 #include "base/text/unicode.h"
-#include "vm/builtin.h"
 #include "vm/print.h"
 
 enum { MAX_WIDTH = 1000000, NO_PRECISION = -1, DEFAULT_PRECISION = 6 };
 
-/* {:[[fill]align][sign][0][width][.precision][type]}. A character that is not written is 0. */
+/* {:[[fill]align][sign][0][width][,][.precision][type]}. A character that is not written is 0. */
 typedef struct {
     Chars written; /* braces and all, for messages */
     Chars fill;
-    char align, sign, type;
+    char align, sign, grouping, type;
     bool zero;
     int width, precision;
 } Field;
@@ -62,7 +63,7 @@ static size_t code_point_bytes(Chars text, size_t count) {
 }
 
 static _Noreturn void fail_field(const Field *field) {
-    fail("a field must be {} or {:[[fill]align][sign][0][width][.precision][type]}, "
+    fail("a field must be {} or {:[[fill]align][sign][0][width][,][.precision][type]}, "
          "with a type of f, e, g, %%, d, x or s, but one is %s",
          quoted(field->written));
 }
@@ -82,13 +83,15 @@ static Field read_field(Chars written) {
     field.sign = take_one_of(&rest, "+- ");
     field.zero = take_one_of(&rest, "0");
     field.width = take_count(&rest, &field);
+    field.grouping = take_one_of(&rest, ",_");
     if (take_one_of(&rest, ".")) {
         if (!starts_with_digit(rest))
             fail_field(&field);
         field.precision = take_count(&rest, &field);
     }
     field.type = take_one_of(&rest, "feg%dxs");
-    if (rest.length > 0)
+    if (rest.length > 0 || (field.grouping && field.type == 's') ||
+        (field.grouping == ',' && field.type == 'x'))
         fail_field(&field);
     return field;
 }
@@ -174,6 +177,23 @@ static void append_padded(Text *out, const Field *field, char sign, Chars rest) 
     append_copies(out, field->fill, padding - before - inside);
 }
 
+/* Puts the field's mark between groups of whole digits. Zeros that pad to `width` are grouped too. */
+static Chars grouped(const Field *field, Chars number, size_t width) {
+    size_t group = field->type == 'x' ? 4 : 3;
+    size_t given = chars_span(number, field->type == 'x' ? "0123456789abcdef" : "0123456789");
+    size_t rest = number.length - given, digits = given;
+    while (digits > 0 && digits + (digits - 1) / group + rest < width)
+        digits++;
+    Text *text = text_new();
+    for (size_t left = digits; left > 0; left--) {
+        if (left < digits && left % group == 0)
+            text_append_byte(text, field->grouping);
+        text_append(text, left > given ? "0" : &number.bytes[given - left], 1);
+    }
+    text_append(text, number.bytes + given, rest);
+    return text_chars(text);
+}
+
 static void append_field(Text *out, Field field, Value value) {
     Chars text = unpadded_text(&field, value);
     char sign = 0, usual_align = '<';
@@ -184,13 +204,17 @@ static void append_field(Text *out, Field field, Value value) {
             sign = field.sign;
         field.zero = field.zero && isfinite(x);
         usual_align = field.zero ? '=' : '>';
-    } else if (field.sign || field.align == '=') {
+    } else if (field.sign || field.grouping || field.align == '=') {
         fail_value(&field, "a number", value);
     }
     if (!field.align)
         field.align = usual_align;
     if (field.fill.length == 0)
         field.fill = chars_of(field.zero ? "0" : " ");
+    if (field.grouping) {
+        bool pads_digits = field.align == '=' && chars_are(field.fill, "0") && field.width > 0;
+        text = grouped(&field, text, pads_digits ? (size_t)field.width - (sign != 0) : 0);
+    }
     append_padded(out, &field, sign, text);
 }
 
@@ -215,19 +239,23 @@ static Chars next_field(Text *out, Chars *rest) {
     return *rest;
 }
 
-static Value format_body(const Args *args) {
-    Chars rest = arg_text(args, 0);
+Text *formatted(Chars template, const Value *values, size_t count) {
     Text *out = text_new();
-    size_t fields = 0, values = args->count - 1;
-    for (Chars written; (written = next_field(out, &rest)).length > 0;) {
+    size_t fields = 0;
+    for (Chars rest = template, written; (written = next_field(out, &rest)).length > 0; fields++) {
         Field field = read_field(written);
-        if (++fields <= values)
-            append_field(out, field, args->values[fields]);
+        if (fields < count)
+            append_field(out, field, values[fields]);
     }
-    if (fields != values)
+    if (fields != count)
         fail("expected %zu value%s, one for each field of %s, but got %zu", fields,
-             fields == 1 ? "" : "s", quoted(arg_text(args, 0)), values);
-    return str_value(str_new(text_chars(out)));
+             fields == 1 ? "" : "s", quoted(template), count);
+    return out;
+}
+
+static Value format_body(const Args *args) {
+    Text *text = formatted(arg_text(args, 0), args->values + 1, args->count - 1);
+    return str_value(str_new(text_chars(text)));
 }
 
 const Builtin format_builtins[] = {

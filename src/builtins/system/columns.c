@@ -18,6 +18,19 @@ const Chars *arg_column_names(const Args *args, size_t index, size_t *count) {
     return texts;
 }
 
+size_t frame_row_count(const Table *frame) {
+    const Entry *first = frame->entries;
+    for (const Entry *column = first; column < first + frame->count; column++) {
+        Chars name = str_chars(column->key);
+        if (!value_is_sequence(column->value))
+            fail_expected(scratch_text("the column %s", quoted(name)), "a list or a vector", column->value);
+        if (sequence_length(column->value) != sequence_length(first->value))
+            fail("the column %s has %zu rows, but %s has %zu", quoted(name), sequence_length(column->value),
+                 quoted(str_chars(first->key)), sequence_length(first->value));
+    }
+    return sequence_length(first->value);
+}
+
 size_t column_place(const Table *frame, Chars name, const char *option) {
     const Entry *column = table_find_chars(frame, name);
     if (!column)

@@ -7,6 +7,9 @@
 /* The names in a list, of which there are none if it is omitted. */
 const Chars *arg_column_names(const Args *args, size_t index, size_t *count);
 
+/* Fails unless the record's fields, of which it has some, are lists or tensors of one length. */
+size_t frame_row_count(const Table *frame);
+
 /* The place of a column in its frame. `option` is where the user named it. */
 size_t column_place(const Table *frame, Chars name, const char *option);
 

@@ -153,14 +153,9 @@ static Value write_frame_body(const Args *args) {
         fail_argument(args, 0, "a record of one or more columns");
     DataFrame frame = {.columns = scratch(record->count, sizeof(Column)),
                        .column_count = record->count};
-    for (size_t i = 0; i < frame.column_count; i++) {
+    for (size_t i = 0; i < frame.column_count; i++)
         frame.columns[i] = column_of(&record->entries[i]);
-        size_t rows = sequence_length(record->entries[i].value);
-        if (i > 0 && rows != frame.row_count)
-            fail("the column %s has %zu rows, but %s has %zu", quoted(frame.columns[i].name), rows,
-                 quoted(frame.columns[0].name), frame.row_count);
-        frame.row_count = rows;
-    }
+    frame.row_count = frame_row_count(record);
     const Chars *formats = arg_time_columns(args, 2, record);
     for (size_t i = 0; i < frame.column_count; i++)
         frame.columns[i].date_format = formats[i];

@@ -6,7 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { VERTICAL_STEPS = 6, HORIZONTAL_STEPS = 8, LABEL_GAP = 3, GAPS_PER_COLUMN = 2 };
+#include "base/text/unicode.h"
+
+enum { VERTICAL_STEPS = 6, HORIZONTAL_STEPS = 8, GAPS_PER_COLUMN = 2 };
 
 /* Values closer than this, relative to their size, are drawn as one, since their ticks would show
  * rounding error. */
@@ -25,13 +27,7 @@ static bool is_gap(ChartPoint point) {
 
 /* Axes */
 
-typedef struct {
-    double least, greatest;
-    bool is_whole;
-} Extent;
-
-/* A point whose y is not finite still counts toward the extent of x. */
-static Extent extent_of(const Chart *chart, bool is_vertical) {
+Extent extent_of(const Chart *chart, bool is_vertical) {
     Extent extent = {.least = INFINITY, .greatest = -INFINITY, .is_whole = true};
     for (size_t s = 0; s < chart->series_count; s++) {
         for (size_t i = 0; i < chart->series[s].length; i++) {
@@ -71,8 +67,11 @@ static double in_steps(const Axis *axis, double value) {
     return value * axis->lift / axis->step;
 }
 
-/* Spans the extent in at most so many steps. A single value gets a step on either side. */
-static Axis fit_axis(Extent extent, int steps) {
+double value_at_tick(const Axis *axis, int64_t steps) {
+    return decimal(steps * axis->digit, axis->exponent);
+}
+
+Axis fit_axis(Extent extent, int steps) {
     double size = fmax(fabs(extent.least), fabs(extent.greatest));
     int lift_exponent = size > 1e200 ? -100 : size > 0 && size < 1e-200 ? 100 : 0;
     double lift = decimal(1, lift_exponent);
@@ -104,17 +103,27 @@ static Axis reach_near_ticks(Axis axis) {
     return axis;
 }
 
+/* Keeps the outermost dots of a scatter plot off the edges. */
+static Axis with_margins(Axis axis) {
+    double margin = 0.02 * (axis.high - axis.low);
+    axis.low -= margin;
+    axis.high += margin;
+    return axis;
+}
+
 Axis horizontal_axis(const Chart *chart, size_t characters) {
     Extent extent = extent_of(chart, false);
+    if (chart->x_is_time)
+        return time_axis(extent, characters);
     for (int steps = HORIZONTAL_STEPS;; steps--) {
         Axis axis = reach_near_ticks(fit_axis(extent, steps));
         size_t needed = axis_ticks(&axis).longest_label + LABEL_GAP;
         if (steps == 3 || (double)needed * (axis.high - axis.low) <= (double)characters)
-            return axis;
+            return chart->kind == SCATTER_PLOT ? with_margins(axis) : axis;
     }
 }
 
-static double place_of(const Axis *axis, double steps) {
+double place_of(const Axis *axis, double steps) {
     return fmin(fmax((steps - axis->low) / (axis->high - axis->low), 0), 1);
 }
 
@@ -141,19 +150,27 @@ static const char *tick_label(const Axis *axis, int64_t steps) {
                         length - 1, text + 1, exponent);
 }
 
+void add_tick(Ticks *ticks, double place, const char *label) {
+    assert(ticks->count < MAX_TICKS);
+    ticks->tick[ticks->count++] = (Tick){.place = place, .label = label};
+    ticks->longest_label = max_size(ticks->longest_label, strlen(label));
+}
+
 Ticks axis_ticks(const Axis *axis) {
+    if (axis->is_time)
+        return time_ticks(axis);
     Ticks ticks = {0};
     int64_t last = (int64_t)floor(axis->high + SLACK);
-    for (int64_t steps = (int64_t)ceil(axis->low - SLACK); steps <= last; steps++) {
-        assert(ticks.count < MAX_TICKS);
-        Tick tick = {.place = place_of(axis, (double)steps), .label = tick_label(axis, steps)};
-        ticks.tick[ticks.count++] = tick;
-        ticks.longest_label = max_size(ticks.longest_label, strlen(tick.label));
-    }
+    for (int64_t steps = (int64_t)ceil(axis->low - SLACK); steps <= last; steps++)
+        add_tick(&ticks, place_of(axis, (double)steps), tick_label(axis, steps));
     return ticks;
 }
 
 /* Outlines */
+
+static ChartPoint placed(ChartPoint point, const Axis *x, const Axis *y) {
+    return (ChartPoint){.x = place_of(x, in_steps(x, point.x)), .y = place_of(y, in_steps(y, point.y))};
+}
 
 /* Reduces the points from `first` on to the first, lowest, highest and last, if there are more. */
 static void thin_run(Outline *outline, size_t first) {
@@ -182,8 +199,7 @@ Outline series_outline(const Chart *chart, const Series *series, const Axis *x, 
             is_joined = false;
             continue;
         }
-        point = (ChartPoint){.x = place_of(x, in_steps(x, point.x)),
-                             .y = place_of(y, in_steps(y, point.y))};
+        point = placed(point, x, y);
         size_t column = (size_t)(point.x * (double)columns);
         gaps = column == run_column ? gaps + !is_joined : 0;
         point.is_joined = is_joined || gaps > GAPS_PER_COLUMN;
@@ -197,4 +213,30 @@ Outline series_outline(const Chart *chart, const Series *series, const Axis *x, 
     }
     thin_run(&outline, run_start);
     return outline;
+}
+
+Outline series_dots(const Chart *chart, const Series *series, const Axis *x, const Axis *y,
+                    size_t columns, size_t rows) {
+    size_t cells = (columns + 1) * (rows + 1);
+    bool *is_taken = memset(scratch(cells, sizeof(bool)), 0, cells * sizeof(bool));
+    Outline dots = {.points = scratch(min_size(series->length, cells), sizeof(ChartPoint))};
+    for (size_t i = 0; i < series->length; i++) {
+        ChartPoint point = point_at(chart, series, i);
+        if (is_gap(point))
+            continue;
+        point = placed(point, x, y);
+        bool *taken = &is_taken[lround(point.y * (double)rows) * (long)(columns + 1) +
+                                lround(point.x * (double)columns)];
+        if (!*taken)
+            dots.points[dots.count++] = point;
+        *taken = true;
+    }
+    return dots;
+}
+
+Chars x_caption(const Chart *chart, const Ticks *ticks) {
+    if (!ticks->date)
+        return chart->x_label;
+    const char *label = chart->x_label.length > 0 ? one_line(chart->x_label)->bytes : "time";
+    return chars_of(scratch_text("%s, from %s", label, ticks->date));
 }

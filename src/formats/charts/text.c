@@ -6,6 +6,9 @@
 #include <stdlib.h>
 
 #include "base/text/unicode.h"
+#include "base/text/width.h"
+#include "formats/charts/caption.h"
+#include "formats/charts/heat.h"
 #include "formats/charts/scale.h"
 
 enum { DOTS_ACROSS = 2, DOTS_DOWN = 4, BLANK_BRAILLE = 0x2800, BULLET = 0x2022 };
@@ -81,6 +84,42 @@ static void draw_outline(Canvas *canvas, Outline outline, Pen pen) {
     }
 }
 
+/* A crowd of points is drawn in single dots, and a few in bullets, which are easier to see. */
+static void draw_dots(Canvas *canvas, Outline dots, Pen pen) {
+    enum { FEW = 60 };
+    if (dots.count <= FEW && !pen.mark)
+        pen.mark = BULLET;
+    for (size_t i = 0; i < dots.count; i++)
+        draw_dot(canvas, dot_at(canvas, dots.points[i].x, dots.points[i].y), pen);
+}
+
+/* Fills the bars down to the axis. */
+static void draw_bars(Canvas *canvas, Outline outline, Pen pen) {
+    long base = dot_at(canvas, 0, 0).y;
+    for (size_t i = 1; i < outline.count; i++) {
+        ChartPoint from = outline.points[i - 1], to = outline.points[i];
+        if (fmin(from.y, to.y) == 0)
+            continue;
+        Dot top = dot_at(canvas, from.x, fmin(from.y, to.y));
+        for (; top.x <= dot_at(canvas, to.x, 0).x; top.x++)
+            draw_segment(canvas, top, (Dot){.x = top.x, .y = base}, pen);
+    }
+}
+
+/* Several histograms are drawn in outline, so that none hides another. */
+static void draw_series(Canvas *canvas, const Chart *chart, const Series *series, const Axis *x,
+                        const Axis *y, Pen pen) {
+    size_t across = canvas->columns * DOTS_ACROSS, down = (canvas->rows - 1) * DOTS_DOWN;
+    if (chart->kind == SCATTER_PLOT) {
+        draw_dots(canvas, series_dots(chart, series, x, y, across - 1, down), pen);
+        return;
+    }
+    Outline outline = series_outline(chart, series, x, y, across);
+    draw_outline(canvas, outline, pen);
+    if (chart->kind == HISTOGRAM && chart->series_count == 1)
+        draw_bars(canvas, outline, pen);
+}
+
 /* Writing out */
 
 static void append_cell(Text *out, CanvasCell cell) {
@@ -149,14 +188,17 @@ static void append_legend(Text *out, const Chart *chart, size_t margin, size_t c
     size_t used = 0;
     for (size_t s = 0; s < chart->series_count; s++) {
         Chars label = text_chars(one_line(chart->series[s].label));
-        size_t width = SAMPLE_CELLS + 1 + code_point_count(label);
+        size_t width = SAMPLE_CELLS + 1 + text_columns(label);
         if (used > 0 && used + width > columns) {
             text_append_byte(out, '\n');
             used = 0;
         }
         text_printf(out, "%*s", used ? GAP : (int)margin, "");
+        Pen pen = pen_for(s, in_color);
+        if (chart->kind == SCATTER_PLOT && !pen.mark)
+            pen.mark = BULLET;
         for (int i = 0; i < SAMPLE_CELLS; i++)
-            append_cell(out, (CanvasCell){.pen = pen_for(s, in_color), .dots = LEVEL_DOTS});
+            append_cell(out, (CanvasCell){.pen = pen, .dots = LEVEL_DOTS});
         text_printf(out, " %s", label.bytes);
         used += width + GAP;
     }
@@ -165,6 +207,8 @@ static void append_legend(Text *out, const Chart *chart, size_t margin, size_t c
 }
 
 Text *chart_text(const Chart *chart, size_t columns, bool in_color) {
+    if (chart->kind == HEAT_MAP)
+        return heat_map_text(chart, columns, in_color);
     Axis y = vertical_axis(chart);
     Ticks y_ticks = axis_ticks(&y);
     size_t margin = y_ticks.longest_label + 2, steps = y_ticks.count - 1;
@@ -177,18 +221,17 @@ Text *chart_text(const Chart *chart, size_t columns, bool in_color) {
 
     for (size_t s = 0; s < chart->series_count; s++) {
         Mark mark = temporaries_mark();
-        size_t dots = canvas.columns * DOTS_ACROSS;
-        Outline outline = series_outline(chart, &chart->series[s], &x, &y, dots);
-        draw_outline(&canvas, outline, pen_for(s, in_color));
+        draw_series(&canvas, chart, &chart->series[s], &x, &y, pen_for(s, in_color));
         temporaries_cut(mark);
     }
 
     Text *out = text_new();
-    if (chart->title.length > 0)
-        text_printf(out, "%*s%s\n", (int)margin, "", one_line(chart->title)->bytes);
+    append_caption(out, margin, chart->title);
+    append_caption(out, 0, chart->y_label);
     append_rows(out, &canvas, &y_ticks);
     append_rule(out, &canvas, &x_ticks, margin);
     append_tick_labels(out, &canvas, &x_ticks, margin);
+    append_caption(out, margin, x_caption(chart, &x_ticks));
     if (chart->has_legend)
         append_legend(out, chart, margin, canvas.columns, in_color);
     return out;

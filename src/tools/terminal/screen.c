@@ -1,11 +1,10 @@
 #include "tools/terminal/screen.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <unistd.h>
-#include <wchar.h>
 
 #include "base/text/unicode.h"
+#include "base/text/width.h"
 #include "base/text/window.h"
 
 enum { TAB_WIDTH = 2, FIRST_PRINTABLE_PAST_ASCII = 0xA0 };
@@ -13,17 +12,6 @@ enum { TAB_WIDTH = 2, FIRST_PRINTABLE_PAST_ASCII = 0xA0 };
 static Window terminal_size(void) {
     Window window = window_of(STDOUT_FILENO);
     return window.columns < 2 || window.rows < 1 ? (Window){24, 80} : window;
-}
-
-/* The process stays in the C locale, on which the text of numbers depends. */
-static int columns_of(uint32_t code_point) {
-    static locale_t utf8;
-    if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    locale_t before = uselocale(utf8);
-    int columns = wcwidth((wchar_t)code_point);
-    uselocale(before);
-    return columns;
 }
 
 /* What stands on the screen for the character that starts a text. */
@@ -40,7 +28,7 @@ static Glyph glyph_for(Chars text) {
     if (length == 0 || code_point < ' ' ||
         (code_point > '~' && code_point < FIRST_PRINTABLE_PAST_ASCII))
         return (Glyph){chars_of("?"), 1, max_size(length, 1)};
-    int columns = length == 1 ? 1 : columns_of(code_point);
+    int columns = length == 1 ? 1 : code_point_columns(code_point);
     return (Glyph){{text.bytes, length}, columns < 0 ? 1 : (size_t)columns, length};
 }
 

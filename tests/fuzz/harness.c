@@ -16,11 +16,11 @@ static Machine *machine;
 static Module *module;
 
 extern const Builtin data_builtins[], file_builtins[], folder_builtins[], plot_builtins[],
-    process_builtins[];
+    process_builtins[], tables_builtins[];
 
 static bool reaches_outside(const Builtin *family) {
     return family == data_builtins || family == file_builtins || family == folder_builtins ||
-           family == plot_builtins || family == process_builtins;
+           family == plot_builtins || family == process_builtins || family == tables_builtins;
 }
 
 Module *confined_module(Chars text) {

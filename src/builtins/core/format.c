@@ -177,7 +177,8 @@ static void append_padded(Text *out, const Field *field, char sign, Chars rest) 
     append_copies(out, field->fill, padding - before - inside);
 }
 
-/* Puts the field's mark between groups of whole digits. Zeros that pad to `width` are grouped too. */
+/* Puts the field's mark between groups of whole digits. Zeros that pad to `width` are grouped too.
+ */
 static Chars grouped(const Field *field, Chars number, size_t width) {
     size_t group = field->type == 'x' ? 4 : 3;
     size_t given = chars_span(number, field->type == 'x' ? "0123456789abcdef" : "0123456789");

@@ -23,10 +23,12 @@ size_t frame_row_count(const Table *frame) {
     for (const Entry *column = first; column < first + frame->count; column++) {
         Chars name = str_chars(column->key);
         if (!value_is_sequence(column->value))
-            fail_expected(scratch_text("the column %s", quoted(name)), "a list or a vector", column->value);
+            fail_expected(scratch_text("the column %s", quoted(name)), "a list or a vector",
+                          column->value);
         if (sequence_length(column->value) != sequence_length(first->value))
-            fail("the column %s has %zu rows, but %s has %zu", quoted(name), sequence_length(column->value),
-                 quoted(str_chars(first->key)), sequence_length(first->value));
+            fail("the column %s has %zu rows, but %s has %zu", quoted(name),
+                 sequence_length(column->value), quoted(str_chars(first->key)),
+                 sequence_length(first->value));
     }
     return sequence_length(first->value);
 }

@@ -36,9 +36,10 @@ typedef struct {
     HeatSide rows, columns;
 } Chart;
 
-/* Counts the values of each series in bins that all share, and gives the chart of the bars' outline.
- * So many equal bins span the values; with 0, the bins have round edges and suit the data. */
-Chart histogram_of(Chart samples, size_t bins);
+/* Counts the values of each series in bins that all share, and gives the chart of the bars'
+ * outline. So many equal bins span the values; with 0, the bins have round edges and suit the data.
+ */
+Chart histogram_of(Chart samples, size_t bin_count);
 
 /* `columns` is the width that the text should keep within. */
 Text *chart_text(const Chart *chart, size_t columns, bool in_color);

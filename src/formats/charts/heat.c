@@ -98,7 +98,8 @@ Chars heat_name(HeatSide side, size_t index) {
     Chars name = text_chars(one_line(side.names[index]));
     if (text_columns(name) <= WIDEST_NAME)
         return name;
-    return chars_of(scratch_text("%.*s…", (int)text_within(name, WIDEST_NAME - 1).length, name.bytes));
+    return chars_of(
+        scratch_text("%.*s…", (int)text_within(name, WIDEST_NAME - 1).length, name.bytes));
 }
 
 size_t widest_heat_name(HeatSide side) {

@@ -41,7 +41,8 @@ static void append_cell(const SvgPage *page, const HeatGrid *grid, size_t cell) 
     append_box(page->out, box, color);
     if (box.height >= NAME_HEIGHT && box.width >= (double)longest_heat_text(grid) * CHARACTER_WIDTH)
         svg_text(page->out, box.x + box.width / 2, box.y + box.height / 2 + FONT_SIZE / 3.0,
-                 is_dark(color) ? " text-anchor=\"middle\" fill=\"#fff\"" : " text-anchor=\"middle\"",
+                 is_dark(color) ? " text-anchor=\"middle\" fill=\"#fff\""
+                                : " text-anchor=\"middle\"",
                  chars_of(heat_text(grid, value)));
 }
 
@@ -55,8 +56,9 @@ static void append_scale(const SvgPage *page, const HeatGrid *grid) {
     }
     for (int i = 0; i <= SCALE_STEPS; i++) {
         double level = (double)i / SCALE_STEPS;
-        svg_text(page->out, band.x + SCALE_WIDTH + CHARACTER_WIDTH, page_y(page, level) + FONT_SIZE / 3.0,
-                 "", chars_of(heat_text(grid, heat_value(grid, level))));
+        svg_text(page->out, band.x + SCALE_WIDTH + CHARACTER_WIDTH,
+                 page_y(page, level) + FONT_SIZE / 3.0, "",
+                 chars_of(heat_text(grid, heat_value(grid, level))));
     }
 }
 
@@ -74,7 +76,8 @@ static void append_row_names(const SvgPage *page, HeatSide side) {
 static double append_column_names(const SvgPage *page, HeatSide side) {
     double length = (double)(widest_heat_name(side) + 1) * CHARACTER_WIDTH;
     bool is_upright = side.names && length * (double)side.count > page->width;
-    size_t stride = heat_name_stride(side, (size_t)(page->width / (is_upright ? NAME_HEIGHT : length)));
+    size_t stride =
+        heat_name_stride(side, (size_t)(page->width / (is_upright ? NAME_HEIGHT : length)));
     for (size_t i = 0; i < side.count; i += stride) {
         double x = page_x(page, middle_of(side, i)), y = page_y(page, 0) + CHARACTER_WIDTH;
         if (is_upright)

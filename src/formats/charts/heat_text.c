@@ -35,7 +35,8 @@ static void append_blocks(const HeatPage *page, double level, size_t count) {
     const char *block = shades[min_size((size_t)(level * 5), 4)];
     if (page->in_color) {
         Rgb color = heat_color(&page->grid, level);
-        int code = 16 + 36 * cube_level(color.red) + 6 * cube_level(color.green) + cube_level(color.blue);
+        int code =
+            16 + 36 * cube_level(color.red) + 6 * cube_level(color.green) + cube_level(color.blue);
         text_printf(page->out, "\033[38;5;%dm", code);
         block = "█";
     }
@@ -50,7 +51,8 @@ static void append_cell(const HeatPage *page, double value) {
         append_spaces(page->out, page->cell_width);
         return;
     }
-    append_blocks(page, heat_level(&page->grid, value), page->has_values ? SWATCH : page->cell_width);
+    append_blocks(page, heat_level(&page->grid, value),
+                  page->has_values ? SWATCH : page->cell_width);
     if (!page->has_values)
         return;
     size_t length = longest_heat_text(&page->grid);

@@ -16,7 +16,8 @@ static Bins bins_new(size_t count) {
 
 static Bins equal_bins(Extent extent, size_t count) {
     double margin = extent.least == extent.greatest ? fmax(0.5, fabs(extent.least) / 1000) : 0;
-    double low = fmax(extent.least - margin, -DBL_MAX), high = fmin(extent.greatest + margin, DBL_MAX);
+    double low = fmax(extent.least - margin, -DBL_MAX),
+           high = fmin(extent.greatest + margin, DBL_MAX);
     double half_width = (high / 2 - low / 2) / (double)count;
     Bins bins = bins_new(count);
     for (size_t i = 0; i < count; i++)
@@ -25,7 +26,8 @@ static Bins equal_bins(Extent extent, size_t count) {
     return bins;
 }
 
-/* Their number grows as the cube root of the sample's. Whole numbers sit in the middle of bins of 1. */
+/* Their number grows as the cube root of the sample's. Whole numbers sit in the middle of bins
+ * of 1. */
 static Bins round_bins(Extent extent, size_t samples) {
     enum { FEWEST = 8, MOST = 70 };
     size_t wanted = FEWEST;

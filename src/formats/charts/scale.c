@@ -169,7 +169,8 @@ Ticks axis_ticks(const Axis *axis) {
 /* Outlines */
 
 static ChartPoint placed(ChartPoint point, const Axis *x, const Axis *y) {
-    return (ChartPoint){.x = place_of(x, in_steps(x, point.x)), .y = place_of(y, in_steps(y, point.y))};
+    return (ChartPoint){.x = place_of(x, in_steps(x, point.x)),
+                        .y = place_of(y, in_steps(y, point.y))};
 }
 
 /* Reduces the points from `first` on to the first, lowest, highest and last, if there are more. */

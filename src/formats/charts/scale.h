@@ -9,7 +9,8 @@ typedef struct {
     bool is_whole;
 } Extent;
 
-/* A point whose y is not finite still counts toward the extent of x. With no points it is 0 to 1. */
+/* A point whose y is not finite still counts toward the extent of x. With no points it is 0 to 1.
+ */
 Extent extent_of(const Chart *chart, bool is_vertical);
 
 /* Ticks stand at whole multiples of a step, which is `digit` times ten to the `exponent`. An axis
@@ -19,7 +20,8 @@ typedef struct {
     double lift, step; /* a value is value * lift / step steps; lift keeps step a normal float */
     double low, high;
 
-    /* An axis of times has a step of a millisecond, and ticks of its own that fit so many characters. */
+    /* An axis of times has a step of a millisecond, and ticks of its own that fit so many
+     * characters. */
     bool is_time;
     size_t characters;
 } Axis;
@@ -84,8 +86,8 @@ static inline bool stands_alone(Outline outline, size_t i) {
 Outline series_outline(const Chart *chart, const Series *series, const Axis *x, const Axis *y,
                        size_t columns);
 
-/* The places of a series' points, none of them joined. Of those that round to one node of a grid with
- * so many steps across and down, only the first is kept. */
+/* The places of a series' points, none of them joined. Of those that round to one node of a grid
+ * with so many steps across and down, only the first is kept. */
 Outline series_dots(const Chart *chart, const Series *series, const Axis *x, const Axis *y,
                     size_t columns, size_t rows);
 

@@ -73,7 +73,8 @@ static void append_dots(const SvgPage *page, Outline dots, size_t series) {
     text_append_string(page->out, "</g>\n");
 }
 
-/* The outline starts and ends on the axis, and the bars of several series show through each other. */
+/* The outline starts and ends on the axis, and the bars of several series show through each other.
+ */
 static void append_bars(const SvgPage *page, Outline outline, size_t series) {
     text_printf(page->out, "<g fill=\"%s\" fill-opacity=\"0.35\" stroke-width=\"1.2\" %s>\n",
                 colors[series % COUNT_OF(colors)], stroke_for(series));
@@ -81,7 +82,8 @@ static void append_bars(const SvgPage *page, Outline outline, size_t series) {
     text_append_string(page->out, "</g>\n");
 }
 
-static void append_series(const SvgPage *page, const Chart *chart, size_t s, const Axis *x, const Axis *y) {
+static void append_series(const SvgPage *page, const Chart *chart, size_t s, const Axis *x,
+                          const Axis *y) {
     const Series *series = &chart->series[s];
     size_t pixels = (size_t)page->width;
     if (chart->kind == SCATTER_PLOT)

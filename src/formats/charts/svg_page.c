@@ -28,7 +28,8 @@ void svg_text(Text *out, double x, double y, const char *attributes, Chars words
 }
 
 void svg_left_label(const SvgPage *page, double y, Chars words) {
-    svg_text(page->out, page->left - CHARACTER_WIDTH, y + FONT_SIZE / 3.0, " text-anchor=\"end\"", words);
+    svg_text(page->out, page->left - CHARACTER_WIDTH, y + FONT_SIZE / 3.0, " text-anchor=\"end\"",
+             words);
 }
 
 void svg_lower_label(const SvgPage *page, double x, Chars words) {
@@ -40,7 +41,7 @@ static void append_title(const SvgPage *page, Chars title) {
     double width = (double)text_columns(title) * CHARACTER_WIDTH;
     double size = fmax(fmin(FONT_SIZE * page->width / width, TITLE_SIZE), SMALLEST_TITLE_SIZE);
     svg_text(page->out, page->left, EDGE + FONT_SIZE,
-                scratch_text(" font-size=\"%.0f\"", floor(size)), title);
+             scratch_text(" font-size=\"%.0f\"", floor(size)), title);
 }
 
 double svg_captions(const SvgPage *page, const Chart *chart, double bottom) {
@@ -51,7 +52,8 @@ double svg_captions(const SvgPage *page, const Chart *chart, double bottom) {
                  " text-anchor=\"middle\" transform=\"rotate(-90)\"", chart->y_label);
     if (chart->x_label.length == 0)
         return bottom;
-    svg_text(page->out, page_x(page, 0.5), bottom + LINE_HEIGHT, " text-anchor=\"middle\"", chart->x_label);
+    svg_text(page->out, page_x(page, 0.5), bottom + LINE_HEIGHT, " text-anchor=\"middle\"",
+             chart->x_label);
     return bottom + LINE_HEIGHT;
 }
 

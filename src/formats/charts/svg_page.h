@@ -1,5 +1,5 @@
-/* svg_page.h: what the SVG documents of all charts share. Lengths are in pixels, and the viewer picks
- * the font, so the width of text is an estimate. */
+/* svg_page.h: what the SVG documents of all charts share. Lengths are in pixels, and the viewer
+ * picks the font, so the width of text is an estimate. */
 #ifndef TWILL_FORMATS_CHARTS_SVG_PAGE_H
 #define TWILL_FORMATS_CHARTS_SVG_PAGE_H
 

@@ -6,7 +6,12 @@
 #include "formats/time/time_text.h"
 
 #define MILLISECOND (SECOND / 1000)
-enum { SECOND_MS = 1000, MINUTE_MS = 60 * SECOND_MS, HOUR_MS = 60 * MINUTE_MS, DAY_MS = 24 * HOUR_MS };
+enum {
+    SECOND_MS = 1000,
+    MINUTE_MS = 60 * SECOND_MS,
+    HOUR_MS = 60 * MINUTE_MS,
+    DAY_MS = 24 * HOUR_MS
+};
 enum { MOST_TICKS = 9 };
 
 /* A time as a float may have been rounded by this much. */

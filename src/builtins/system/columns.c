@@ -40,6 +40,13 @@ size_t column_place(const Table *frame, Chars name, const char *option) {
     return (size_t)(column - frame->entries);
 }
 
+const int64_t *column_times(Value cells, Chars name) {
+    const char *what = scratch_text("the dates of %s", quoted(name));
+    if (cells.kind != KIND_TENSOR || cells.tensor->array->shape.rank != 1)
+        fail_expected(what, "an i64 vector", cells);
+    return times_in(cells, what);
+}
+
 Chars *arg_time_columns(const Args *args, size_t index, const Table *frame) {
     Chars *formats = scratch(frame->count, sizeof *formats);
     for (size_t i = 0; i < frame->count; i++)
@@ -49,8 +56,7 @@ Chars *arg_time_columns(const Args *args, size_t index, const Table *frame) {
     for (size_t i = 0; i < count; i++) {
         size_t place = column_place(frame, names[i], arg_name(args, index));
         Value cells = frame->entries[place].value;
-        const int64_t *times = times_in(cells, scratch_text("the dates of %s", quoted(names[i])));
-        formats[place] = exact_time_format(times, sequence_length(cells));
+        formats[place] = exact_time_format(column_times(cells, names[i]), sequence_length(cells));
     }
     return formats;
 }

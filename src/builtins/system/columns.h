@@ -13,6 +13,9 @@ size_t frame_row_count(const Table *frame);
 /* The place of a column in its frame. `option` is where the user named it. */
 size_t column_place(const Table *frame, Chars name, const char *option);
 
+/* Fails unless the column is an i64 vector. */
+const int64_t *column_times(Value cells, Chars name);
+
 /* For each column of the frame, the format that shows its times exactly if the argument names it,
  * and otherwise nothing. */
 Chars *arg_time_columns(const Args *args, size_t index, const Table *frame);

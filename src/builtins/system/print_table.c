@@ -101,6 +101,7 @@ static Chars guessed_time_format(Value cells) {
 /* A format with no field is one for times. One for all the columns applies to their numbers. */
 typedef struct {
     Chars time_format, template;
+    const int64_t *times; /* the column's, if it has a time_format */
     bool is_for_numbers;
 } CellStyle;
 
@@ -123,8 +124,7 @@ static Chars cell_shown(const Entry *column, size_t row, CellStyle style) {
     Value cell = cell_at(column->value, row);
     Text *text = text_new();
     if (style.time_format.length > 0) {
-        const char *what = scratch_text("the dates of %s", quoted(str_chars(column->key)));
-        text_append_time(text, *times_in(cell, what), style.time_format);
+        text_append_time(text, style.times[row], style.time_format);
     } else if (style.template.bytes && (value_is_scalar(cell) || !style.is_for_numbers)) {
         text = formatted(style.template, &cell, 1);
     } else {
@@ -157,6 +157,8 @@ static void even_decimals(Chars *cells, size_t count) {
 
 static PrintedColumn printed_column(const Entry *column, ShownRows rows, CellStyle style) {
     size_t count = rows.head + rows.tail;
+    if (style.time_format.length > 0)
+        style.times = column_times(column->value, str_chars(column->key));
     PrintedColumn printed = {.name = text_chars(one_line(str_chars(column->key))),
                              .cells = scratch(count, sizeof(Chars)),
                              .is_numeric = style.time_format.length == 0};

@@ -22,6 +22,7 @@ BENCHMARKS = [
     ("expressions", "Elementwise expressions", ["torch", "jax", "numpy"]),
     ("training", "Training steps", ["torch"]),
     ("tables", "Reading tables", ["pandas"]),
+    ("series", "Statistics and time series", ["pandas", "scipy", "statsmodels"]),
     ("gpt2", "GPT-2", ["torch", "transformers"]),
     ("llama", "A Llama of 7 billion weights", ["torch", "transformers"]),
     ("evaluator", "The evaluator", []),
@@ -35,7 +36,7 @@ HOW_TO_INSTALL = """To install the peers in the folder PEERS, and run with them:
     micromamba create -y -p PEERS -c conda-forge python=3.12 pip \\
         'pytorch=*=cpu_mkl*' jax 'jaxlib=*=cpu*'
     PEERS/bin/pip install --force-reinstall --no-deps numpy scipy
-    PEERS/bin/pip install pandas transformers
+    PEERS/bin/pip install pandas statsmodels transformers
     make bench PYTHON=PEERS/bin/python"""
 
 

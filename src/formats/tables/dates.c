@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/text/digits.h"
 #include "formats/tables/cell_number.h"
 #include "formats/time/time_text.h"
 
@@ -13,8 +14,10 @@ typedef struct {
 } DatePass;
 
 static bool is_missing_date(const Grid *grid, Chars cell) {
-    return cell.length == 0 || is_missing_word(cell) || chars_are(cell, "NaT") ||
-           is_marked_missing(&grid->options.missing, cell, NAN);
+    if (cell.length == 0 ||
+        (!is_digit(*cell.bytes) && (is_missing_word(cell) || chars_are(cell, "NaT"))))
+        return true;
+    return is_marked_missing(&grid->options.missing, cell, NAN);
 }
 
 static void collect_cell(void *job, const TableLine *row, size_t index) {

@@ -3,6 +3,7 @@
  * Each usual format is tried on the whole column, and most stop at its first cell. The column is
  * read if some format fits every cell, and all that do agree. So 25/04/2031 settles that
  * 03/04/2031, in the same column, is in April. */
+#include "base/pool.h"
 #include "base/text/unicode.h"
 #include "formats/time/time_text.h"
 
@@ -22,26 +23,58 @@ typedef struct {
     TimeStatus status; /* of that cell; TIME_READ if only its zone, or lack of one, is at fault */
 } Attempt;
 
-static Attempt attempt(const TimeColumn *column, Chars format, int64_t *times) {
-    bool seen[2] = {false, false}; /* a time without a zone; one with a zone */
-    for (size_t i = 0; i < column->count; i++) {
-        times[i] = NOT_A_TIME;
-        if (!column->cells[i].bytes)
-            continue;
-        TimeReading reading = read_time(column->cells[i], format);
-        if (reading.status != TIME_READ || seen[!reading.has_zone])
-            return (Attempt){.format = format, .stop = i, .status = reading.status};
-        seen[reading.has_zone] = true;
-        times[i] = reading.time;
-    }
-    return (Attempt){.format = format, .stop = column->count};
-}
-
 static size_t first_filled(const TimeColumn *column) {
     size_t i = 0;
     while (i < column->count && !column->cells[i].bytes)
         i++;
     return i;
+}
+
+enum { PIECE_CELLS = 4096 };
+
+typedef struct {
+    const TimeColumn *column;
+    Chars format;
+    bool has_zone; /* as the first cell has, and so all must */
+    int64_t *times;
+    Attempt *pieces;
+} TimePass;
+
+static void read_piece(void *job, size_t piece) {
+    const TimePass *pass = job;
+    const TimeColumn *column = pass->column;
+    pass->pieces[piece] = (Attempt){.format = pass->format, .stop = column->count};
+    for (size_t i = piece * PIECE_CELLS; i < min_size((piece + 1) * PIECE_CELLS, column->count);
+         i++) {
+        pass->times[i] = NOT_A_TIME;
+        if (!column->cells[i].bytes)
+            continue;
+        TimeReading reading = read_time(column->cells[i], pass->format);
+        if (reading.status != TIME_READ || reading.has_zone != pass->has_zone) {
+            pass->pieces[piece] =
+                (Attempt){.format = pass->format, .stop = i, .status = reading.status};
+            return;
+        }
+        pass->times[i] = reading.time;
+    }
+}
+
+static Attempt attempt(const TimeColumn *column, Chars format, int64_t *times) {
+    size_t first = first_filled(column), pieces = column->count / PIECE_CELLS + 1;
+    TimeReading opening =
+        first < column->count ? read_time(column->cells[first], format) : (TimeReading){0};
+    if (opening.status != TIME_READ)
+        return (Attempt){.format = format, .stop = first, .status = opening.status};
+    TimePass pass = {.column = column,
+                     .format = format,
+                     .has_zone = opening.has_zone,
+                     .times = times,
+                     .pieces = scratch(pieces, sizeof(Attempt))};
+    pool_run(read_piece, &pass, pieces);
+    size_t piece = 0;
+    while (piece + 1 < pieces && pass.pieces[piece].stop == column->count)
+        piece++;
+    return pass.pieces[piece];
 }
 
 static TimeFault misfit(const TimeColumn *column, Attempt best) {
@@ -106,10 +139,10 @@ static TimeFault disagreement(const TimeColumn *column, Fit a, Fit b) {
 }
 
 /* Bare integers are taken for nanoseconds only if no other unit could have made them. */
-static bool is_plausible(Attempt tried, const int64_t *times) {
+static bool is_plausible(const TimeColumn *column, Attempt tried, const int64_t *times) {
     if (!chars_are(tried.format, "ns"))
         return true;
-    for (size_t i = 0; i < tried.stop; i++)
+    for (size_t i = first_filled(column); i < tried.stop; i++)
         if (is_far_from_1970(times[i]))
             return true;
     return false;
@@ -130,7 +163,7 @@ TimeFault read_times(TimeColumn column, int64_t *times) {
     for (size_t i = 1; i < COUNT_OF(usual_formats); i++) {
         bool has_fit = best.stop == column.count;
         Attempt tried = attempt(&column, chars_of(usual_formats[i]), has_fit ? other : times);
-        if (!is_plausible(tried, has_fit ? other : times))
+        if (!is_plausible(&column, tried, has_fit ? other : times))
             continue;
         if (has_fit && tried.stop == column.count) {
             TimeFault fault = disagreement(&column, (Fit){.format = best.format, .times = times},

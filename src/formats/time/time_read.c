@@ -26,7 +26,10 @@ static bool take_byte(TimeScanner *s, char byte) {
 
 /* In any letter case. */
 static bool take_letters(TimeScanner *s, const char *word, size_t length) {
-    bool is_next = (size_t)(s->end - s->at) >= length && strncasecmp(s->at, word, length) == 0;
+    enum { LOWER_CASE = 0x20 }; /* the first letter mostly decides, and needs no call */
+    bool is_next = (size_t)(s->end - s->at) >= length &&
+                   (*s->at | LOWER_CASE) == (*word | LOWER_CASE) &&
+                   strncasecmp(s->at, word, length) == 0;
     s->at += is_next ? length : 0;
     return is_next;
 }
@@ -43,10 +46,13 @@ static bool take_spaces(TimeScanner *s) {
     return s->at > start;
 }
 
-static bool take_number(TimeScanner *s, int fewest, int most, int *number) {
-    int digits = 0;
-    for (*number = 0; digits < most && s->at < s->end && is_digit(*s->at); digits++)
-        *number = *number * 10 + (*s->at++ - '0');
+ALWAYS_INLINE bool take_number(TimeScanner *s, int fewest, int most, int *number) {
+    const char *at = s->at;
+    int digits = 0, value = 0;
+    for (; digits < most && at < s->end && is_digit(*at); digits++)
+        value = value * 10 + (*at++ - '0');
+    s->at = at;
+    *number = value;
     return digits >= fewest;
 }
 

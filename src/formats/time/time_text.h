@@ -30,7 +30,8 @@ typedef struct {
  * known directives. */
 void require_time_format(Chars format);
 
-/* Reads all of the text. If the format has no hour, a time of day may follow the date. */
+/* Reads all of the text. If the format has no hour, a time of day may follow the date. It
+ * neither fails nor allocates. */
 TimeReading read_time(Chars text, Chars format);
 
 /* Reading a column */

@@ -1,5 +1,7 @@
-"""Time std/stats and std/frame beside pandas, SciPy and statsmodels. No figure has a target, but the
-two sides must agree."""
+"""Time std/stats and std/frame beside pandas, SciPy and statsmodels.
+
+No figure has a target, but the two sides must agree.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +29,10 @@ fn read() = read_table("ticks.csv", dates = ["t"])
 let df = read()
 let X = reshape(df.x, -1, 10)
 fn total(x) = sum(x[not isnan(x)])
-fn report(work) = print(f64_to_str(best_seconds(fn() = total(work()), {budget}, 0)), f64_to_str(total(work())))
+fn report(work) {
+  let seconds = best_seconds(fn() = total(work()), {budget}, 0)
+  print(f64_to_str(seconds), f64_to_str(total(work())))
+}
 """
 
 

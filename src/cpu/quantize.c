@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/pool.h"
+#include "kernel/int8.h"
 #include "kernel/kernel.h"
 #include "kernel/product.h"
 
@@ -30,12 +31,14 @@ static void destroy(Object *object) {
     memory_free(w, sizeof *w + quantized_bytes(w) + BAND_OVERRUN);
 }
 
+static const Class class = {.destroy = destroy};
+
 /* The scales and the codes are left for the caller to fill. */
 static Quantized *quantized_new(int bits, size_t rows, size_t columns) {
-    static const Class class = {.destroy = destroy};
     size_t bytes = quantized_bytes_for(bits, rows, columns);
     Quantized *w = object_new(&class, sizeof *w + bytes + BAND_OVERRUN);
     w->bits = bits;
+    w->is_striped = false;
     w->rows = rows;
     w->columns = columns;
     w->row_scales = row_scales(bits, columns);
@@ -43,6 +46,20 @@ static Quantized *quantized_new(int bits, size_t rows, size_t columns) {
     w->scales = (double *)(w + 1);
     w->codes = (uint8_t *)(w->scales + rows * w->row_scales);
     memset(w->codes + rows * w->row_bytes, 0, BAND_OVERRUN);
+    return temporary(w);
+}
+
+/* The cells start on a cache line, in the room that bands have for their overrun. */
+Quantized *quantized_new_striped(int bits, size_t rows, size_t columns) {
+    size_t bytes = stripes_bytes((Stripes){.bits = bits, .rows = rows, .columns = columns});
+    Quantized *w = object_new(&class, sizeof *w + bytes + BAND_OVERRUN);
+    *w = (Quantized){.object = w->object,
+                     .bits = bits,
+                     .is_striped = true,
+                     .rows = rows,
+                     .columns = columns,
+                     .row_scales = ceil_div(columns, INT8_GROUP),
+                     .codes = (uint8_t *)(w + 1) + -(uintptr_t)(w + 1) % CACHE_LINE};
     return temporary(w);
 }
 
@@ -55,11 +72,15 @@ CodeBand quantized_band(const Quantized *w, size_t row) {
 }
 
 double quantized_scale(const Quantized *w, size_t row, size_t group) {
+    if (w->is_striped)
+        return stripes_scale(quantized_stripes(w), row, group);
     CodeBand band = quantized_band(w, row - row % BAND_ROWS);
     return band.scales[group * band.rows + row % BAND_ROWS];
 }
 
 int quantized_code(const Quantized *w, size_t row, size_t column) {
+    if (w->is_striped)
+        return stripes_code(quantized_stripes(w), row, column);
     CodeBand band = quantized_band(w, row - row % BAND_ROWS);
     size_t bit = column * w->bits;
     int field = band.codes[bit / 8 * band.rows + row % BAND_ROWS] >> bit % 8;
@@ -194,5 +215,12 @@ Quantized *quantize(const Array *w, int bits) {
     if (quantized_bytes(to) > 0)
         pool_for(quantize_bands, &(QuantizeJob){.from = array_read(w), .dtype = w->dtype, .to = to},
                  ceil_div(to->rows, BAND_ROWS), BAND_ROWS * (to->columns + 1));
+    return to;
+}
+
+Quantized *quantize_striped(const Array *w, int bits) {
+    assert(w->shape.rank == 2 && (bits == 8 || bits == 4));
+    Quantized *to = quantized_new_striped(bits, (size_t)w->shape.dim[0], (size_t)w->shape.dim[1]);
+    stripes_encode(quantized_stripes(to), array_read(w), w->dtype);
     return to;
 }

@@ -121,6 +121,10 @@ const SearchKernels *search_kernels_for(DType real) {
     return real == F32 ? isa->f32->search : isa->f64->search;
 }
 
+const Int8Kernels *int8_kernels(void) {
+    return in_use()->f32->int8;
+}
+
 const FactorKernels *factor_kernels_for(DType real) {
     assert(dtype_is_real(real));
     const Isa *isa = in_use();

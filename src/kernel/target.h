@@ -8,6 +8,7 @@
 #include "kernel/draw.h"
 #include "kernel/factor.h"
 #include "kernel/fourier.h"
+#include "kernel/int8.h"
 #include "kernel/kernel.h"
 #include "kernel/search.h"
 #include "kernel/spectral.h"
@@ -22,6 +23,8 @@ typedef struct {
     /* NULL for f32 */
     DrawKernel *draw;
     const SpectralKernels *spectral;
+
+    const Int8Kernels *int8; /* NULL for f64 */
 } Target;
 
 extern const Target target_portable_f32, target_portable_f64;

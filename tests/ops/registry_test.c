@@ -142,6 +142,7 @@ static void use_reductions(Array *x) {
     tensor_argsort(x, 1, LEAST, 2);
     tensor_linear(x, x);
     tensor_linear_quantized(x, quantize(matrix(), 4));
+    tensor_linear_quantized(x, quantize_striped(matrix(), 4));
     tensor_maxpool2d(tensor_unsqueeze(x, 0), 2, 1, 0);
 }
 

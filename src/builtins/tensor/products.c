@@ -27,7 +27,11 @@ static Value quantize_body(const Args *args) {
         fail_argument(args, 0, "a matrix");
     if (bits != 8 && bits != 4)
         fail_argument(args, 1, "8 or 4");
-    return object_value(KIND_QUANTIZED, quantize(w, (int)bits));
+    if (!arg_given(args, 2))
+        return object_value(KIND_QUANTIZED, quantize(w, (int)bits));
+    if (arg_count(args, 2) != 8)
+        fail_argument(args, 2, "8");
+    return object_value(KIND_QUANTIZED, quantize_striped(w, (int)bits));
 }
 
 static Value einsum_body(const Args *args) {
@@ -69,9 +73,9 @@ const Builtin products_builtins[] = {
      .samples = "linear(v, m); linear(t, m); linear(m, t); "
                 "linear(t, quantize([[1, -2, 3, 4], [0.5, 7, -1, 2]], 4))"},
     {.name = "quantize",
-     .params = "W: Tensor, bits: Count = 8",
+     .params = "W: Tensor, bits: Count = 8; [activations: Count]",
      .result = "Quantized",
-     .doc = "A weight matrix packed into 8 or 4 bits an element, for linear.",
+     .doc = "A matrix packed into 8 or 4 bits a weight, for linear. activations = 8 rounds x too.",
      .body = quantize_body,
      .rule = RULE_QUANTIZE,
      .derivative = REFUSES_DERIVATIVE,

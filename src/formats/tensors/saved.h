@@ -5,7 +5,7 @@
  * one encoding, which docs/files.md sets out.
  *
  * The version byte is the lowest that can hold the value, so a value keeps its bytes when the
- * format grows. Version 2 adds generators, models that send missing values left, and the dtypes
+ * format grows. Version 2 adds generators, models that send missing values left, striped weights, and the dtypes
  * past LAST_DTYPE_CODE_OF_VERSION_1.
  *
  * Whatever can be written can be read. The reader trusts nothing: it makes room
@@ -39,6 +39,7 @@ typedef enum {
     TAG_CASE = 'C',
     TAG_BYTES = 'Y',
     TAG_QUANTIZED = 'Q',
+    TAG_STRIPED = 'W',
     TAG_MODEL = 'G',
     TAG_MODEL_WITH_SIDES = 'H',
     TAG_GENERATOR = 'P',

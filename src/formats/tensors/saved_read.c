@@ -124,10 +124,26 @@ static Value get_complex(Input *in) {
     return complex_value((ComplexParts){.re = re, .im = im});
 }
 
-static Quantized *get_quantized(Input *in) {
+static int get_code_width(Input *in) {
     int bits = get_byte(in);
     if (bits != 8 && bits != 4)
         input_fail(in, scratch_text("expected a code width of 8 or 4, found %d", bits));
+    return bits;
+}
+
+static Quantized *get_striped(Input *in) {
+    int bits = get_code_width(in);
+    size_t rows = get_count(in), columns = get_count(in);
+    input_require(in, stripes_bytes((Stripes){.bits = bits, .rows = rows, .columns = columns}), 1);
+    Quantized *w = quantized_new_striped(bits, rows, columns);
+    input_read(in, w->codes, quantized_bytes(w));
+    if (!stripes_are_valid(quantized_stripes(w)))
+        input_fail(in, "expected codes from -127 to 127, found -128");
+    return w;
+}
+
+static Quantized *get_quantized(Input *in) {
+    int bits = get_code_width(in);
     size_t rows = get_count(in), columns = get_count(in);
     size_t size = quantized_bytes_for(bits, rows, columns);
     input_require(in, size, 1);
@@ -264,6 +280,8 @@ static Value get_value(Input *in, List *generators, size_t depth) {
         return bytes_value(get_bytes(in));
     case TAG_QUANTIZED:
         return object_value(KIND_QUANTIZED, get_quantized(in));
+    case TAG_STRIPED:
+        return object_value(KIND_QUANTIZED, get_striped(in));
     case TAG_MODEL:
         return object_value(KIND_MODEL, get_model(in));
     case TAG_MODEL_WITH_SIDES:

@@ -48,10 +48,14 @@ static void put_tensor(Draft *out, const Array *x) {
 }
 
 static void put_quantized(Draft *out, const Quantized *w) {
-    draft_write_byte(out, TAG_QUANTIZED);
+    draft_write_byte(out, w->is_striped ? TAG_STRIPED : TAG_QUANTIZED);
     draft_write_byte(out, (char)w->bits);
     put_count(out, w->rows);
     put_count(out, w->columns);
+    if (w->is_striped) {
+        draft_write(out, w->codes, quantized_bytes(w));
+        return;
+    }
     Mark mark = temporaries_mark();
     const char *bytes = quantized_to_rows(w);
     size_t scales = w->rows * w->row_scales;
@@ -189,6 +193,8 @@ static bool needs_version_2(Value value, CycleDetector detector) {
     switch (value.kind) {
     case KIND_TENSOR:
         return dtype_saved_code(value.tensor->array->dtype) > LAST_DTYPE_CODE_OF_VERSION_1;
+    case KIND_QUANTIZED:
+        return value.quantized->is_striped;
     case KIND_LIST:
         detector = enter(detector, value.list);
         for (size_t i = 0; i < value.list->count && !needs; i++)

@@ -1,5 +1,6 @@
 /* table.c: fills one target's table of kernels. */
 #include "kernel/loops/exports.h"
+#include "kernel/loops/int8_parts.h"
 #include "kernel/target.h"
 
 extern const SearchKernels KERNEL(search_kernels);
@@ -26,5 +27,7 @@ const Target KERNEL(target) = {
 #if REAL_BITS == 64
     .spectral = &KERNEL(spectral_kernels),
     .draw = KERNEL(draw),
+#else
+    .int8 = &KERNEL(int8_kernels),
 #endif
 };

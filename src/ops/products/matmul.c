@@ -9,6 +9,7 @@
 #include "ops/integer.h"
 #include "ops/layout.h"
 #include "ops/lazy/swapped.h"
+#include "ops/products/int8_linear.h"
 #include "ops/reduce.h"
 #include "ops/rule.h"
 
@@ -306,6 +307,8 @@ const Op quantized_matmul_op = {.name = "quantized_matmul",
 
 Array *tensor_linear_quantized(Array *x, Quantized *w) {
     check_inner_sizes(x->shape, SHAPE((Dim)w->rows, (Dim)w->columns), true);
+    if (w->is_striped)
+        return tensor_int8_linear(x, w);
     Dim length = (Dim)(quantized_bytes(w) + BAND_OVERRUN);
     QuantizedAttributes layout = {.swap = true,
                                   .bits = w->bits,

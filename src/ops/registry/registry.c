@@ -16,6 +16,7 @@
 #include "ops/linalg/solve.h"
 #include "ops/linalg/spectral.h"
 #include "ops/products/convolution.h"
+#include "ops/products/int8_linear.h"
 #include "ops/products/matmul.h"
 #include "ops/products/pooling.h"
 #include "ops/reduce.h"
@@ -40,7 +41,7 @@ static const Op *const listed[] = {
     &cholesky_op, &lu_op, &lu_factors_op, &lu_solve_op, &triangular_solve_op,
     &determinant_op, &log_determinant_op, &qr_op, &eigh_op, &svd_op, &pseudo_inverse_op,
     &fft_op,
-    &matmul_op, &quantized_matmul_op,
+    &matmul_op, &quantized_matmul_op, &int8_linear_op,
     &conv2d_op, &conv2d_input_op, &conv2d_weights_op, &window_argmax_op,
 };
 /* clang-format on */

@@ -1,0 +1,143 @@
+/* int8_encode.c: chooses the scales and the codes of the integer product.
+ *
+ *   activations    absmax: the scale takes a group's greatest magnitude to 127
+ *   8-bit weights  absmax, with the scale rounded up to a bf16
+ *   4-bit weights  a search: several grids are tried, and the scale is that of the least squares fit
+ *                  of the best one's codes */
+#include "kernel/loops/int8_parts.h"
+
+#if REAL_BITS == 32
+
+#include "kernel/math/narrow.h"
+
+enum { GROUP_VECTORS = INT8_GROUP / WIDTH, GRIDS = 8 };
+
+/* Adding this to a small number rounds it to nearest even, and leaves it in the low bits. */
+#define ROUNDER 0x1.8p23F
+
+/* ROUNDER plus the nearest code. A NaN gives some code, which its scale makes harmless. */
+ALWAYS_INLINE Vec shifted_code(Vec x, Real low, Real high) {
+    return vec_min(vec_max(x, vec_broadcast(low)), vec_broadcast(high)) + ROUNDER;
+}
+
+/* A scale of 0 is that of a group with nothing to keep. */
+ALWAYS_INLINE Ints codes_of(Vec x, Vec scale, Real low, Real high) {
+    Vec shifted = shifted_code(vec_keep(scale != 0, x / scale), low, high);
+    return (Ints)shifted - (Ints)vec_broadcast(ROUNDER);
+}
+
+/* Magnitudes are compared by their bits, in which a NaN is the greatest. */
+ALWAYS_INLINE Vec greater_magnitude(Vec x, Vec magnitude) {
+    return vec_select((Mask)vec_abs(x) > (Mask)magnitude, vec_abs(x), magnitude);
+}
+
+/* Activations. */
+
+static void encode_group(ActivationGroup *out, const float *x) {
+    Vec most = {0};
+    UNROLL for (int v = 0; v < GROUP_VECTORS; v++) {
+        most = greater_magnitude(vec_load(x + v * WIDTH), most);
+    }
+    Mask lanes = __builtin_convertvector(vec_lane_numbers(), Mask);
+    UNROLL for (int apart = WIDTH / 2; apart > 0; apart /= 2) {
+        most = greater_magnitude(vec_shuffle(most, lanes ^ apart), most);
+    }
+
+    Vec scale = most / 127;
+    int32_t codes[INT8_GROUP], total = 0;
+    UNROLL for (int v = 0; v < GROUP_VECTORS; v++) {
+        Ints some = codes_of(vec_load(x + v * WIDTH), scale, -127, 127);
+        memcpy(codes + v * WIDTH, &some, sizeof some);
+    }
+    for (int i = 0; i < INT8_GROUP; i++) {
+        out->codes[i] = (int8_t)codes[i];
+        total += codes[i];
+    }
+    out->scale = scale[0];
+    out->unbias = (uint16_t)(-NIBBLE_BIAS * total);
+}
+
+static void encode_activations(ActivationGroup *out, const float *x, size_t columns) {
+    for (; columns >= INT8_GROUP; columns -= INT8_GROUP, x += INT8_GROUP)
+        encode_group(out++, x);
+    if (columns > 0) {
+        float padded[INT8_GROUP] = {0};
+        memcpy(padded, x, columns * sizeof *x);
+        encode_group(out, padded);
+    }
+}
+
+/* Weights. Each lane works on its own row. */
+
+/* The first of the weights that have the greatest magnitude. */
+static Vec extreme_of(const Vec w[INT8_GROUP]) {
+    Vec extreme = w[0];
+    for (int k = 1; k < INT8_GROUP; k++)
+        extreme = vec_select((Mask)vec_abs(w[k]) > (Mask)vec_abs(extreme), w[k], extreme);
+    return extreme;
+}
+
+static Vec absmax_scale(const Vec w[INT8_GROUP]) {
+    Vec scale = vec_abs(extreme_of(w)) / 127;
+    Vec rounded_up = (Vec)(((Bits)scale + 0xffff) & 0xffff0000);
+    return vec_select(vec_is_nan(scale), vec_broadcast(NAN), rounded_up);
+}
+
+/* Each grid takes the extreme weight to about -8, the code that has no opposite. Errors count by the
+ * size of their weight, so that the fit does not shrink the large weights to suit the small. */
+static Vec searched_scale(const Vec w[INT8_GROUP]) {
+    static const Real reach[GRIDS] = {-7, -7.3F, -7.6F, -7.9F, -8.2F, -8.5F, -8.8F, -9.1F};
+    Vec extreme = extreme_of(w), unit[INT8_GROUP], stress[INT8_GROUP];
+    for (int k = 0; k < INT8_GROUP; k++) {
+        unit[k] = w[k] / extreme;
+        stress[k] = vec_abs(unit[k]) + 0.25F;
+    }
+    Vec best_fit = {0}, best_scale = vec_broadcast(1);
+    for (int grid = 0; grid < GRIDS; grid++) {
+        Vec cross = {0}, power = {0};
+        for (int k = 0; k < INT8_GROUP; k++) {
+            Vec code = shifted_code(unit[k] * reach[grid], -8, 7) - ROUNDER;
+            cross = vec_fma(code * stress[k], unit[k], cross);
+            power = vec_fma(code * stress[k], code, power);
+        }
+        Vec scale = cross / power, fit = scale * cross;
+        best_scale = vec_select(fit > best_fit, scale, best_scale);
+        best_fit = vec_select(fit > best_fit, fit, best_fit);
+    }
+    return vec_as_bf16(best_scale * extreme);
+}
+
+/* The codes of four columns, each in one byte of its row's lane. */
+ALWAYS_INLINE Uints quad_of(const Vec *w, Vec scale, int bits) {
+    Uints quad = {0};
+    UNROLL for (int j = 0; j < QUAD; j++) {
+        Ints code = bits == 8 ? codes_of(w[j], scale, -127, 127) & 0xff
+                              : codes_of(w[j], scale, -8, 7) + NIBBLE_BIAS;
+        quad |= (Uints)code << 8 * j;
+    }
+    return quad;
+}
+
+static void encode_weights(WeightCell *cell, int bits, const float *all) {
+    for (int row = 0; row < STRIPE_ROWS; row += WIDTH) {
+        Vec w[INT8_GROUP];
+        for (int k = 0; k < INT8_GROUP; k++)
+            w[k] = vec_load(all + k * STRIPE_ROWS + row);
+        Vec scale = bits == 8 ? absmax_scale(w) : searched_scale(w);
+        for (int i = 0; i < WIDTH; i++)
+            cell->scales[row + i] = (uint16_t)(((Bits)scale)[i] >> 16);
+        for (int quad = 0; quad < GROUP_QUADS * bits / 8; quad++) {
+            const Vec *low = w + quad * QUAD;
+            Uints codes = bits == 8 ? quad_of(low, scale, 8)
+                                    : quad_of(low, scale, 4) |
+                                          quad_of(low + INT8_GROUP / 2, scale, 4) << 4;
+            memcpy(cell->quads[quad][row], &codes, sizeof codes);
+        }
+    }
+}
+
+const Int8Kernels KERNEL(int8_kernels) = {.encode_weights = encode_weights,
+                                          .encode_activations = encode_activations,
+                                          .multiply = KERNEL(multiply_stripe)};
+
+#endif

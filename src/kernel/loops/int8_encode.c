@@ -2,15 +2,15 @@
  *
  *   activations    absmax: the scale takes a group's greatest magnitude to 127
  *   8-bit weights  absmax, with the scale rounded up to a bf16
- *   4-bit weights  a search: several grids are tried, and the scale is that of the least squares fit
- *                  of the best one's codes */
+ *   4-bit weights  a search: two grids are tried, and the scale is that of the least squares fit
+ *                  of the better one's codes */
 #include "kernel/loops/int8_parts.h"
 
 #if REAL_BITS == 32
 
 #include "kernel/math/narrow.h"
 
-enum { GROUP_VECTORS = INT8_GROUP / WIDTH, GRIDS = 8 };
+enum { GROUP_VECTORS = INT8_GROUP / WIDTH, GRIDS = 2 };
 
 /* Adding this to a small number rounds it to nearest even, and leaves it in the low bits. */
 #define ROUNDER 0x1.8p23F
@@ -83,24 +83,22 @@ static Vec absmax_scale(const Vec w[INT8_GROUP]) {
     return vec_select(vec_is_nan(scale), vec_broadcast(NAN), rounded_up);
 }
 
-/* Each grid takes the extreme weight to about -8, the code that has no opposite. Errors count by the
- * size of their weight, so that the fit does not shrink the large weights to suit the small. */
+/* Each grid takes the extreme weight to about -8, the code that has no opposite. The weights are
+ * first brought to at most 1, so that no square overflows or underflows. */
 static Vec searched_scale(const Vec w[INT8_GROUP]) {
-    static const Real reach[GRIDS] = {-7, -7.3F, -7.6F, -7.9F, -8.2F, -8.5F, -8.8F, -9.1F};
-    Vec extreme = extreme_of(w), unit[INT8_GROUP], stress[INT8_GROUP];
+    static const Real reach[GRIDS] = {-7.7F, -8.4F};
+    Vec extreme = extreme_of(w), cross[GRIDS] = {0}, power[GRIDS] = {0};
     for (int k = 0; k < INT8_GROUP; k++) {
-        unit[k] = w[k] / extreme;
-        stress[k] = vec_abs(unit[k]) + 0.25F;
+        Vec unit = w[k] / extreme;
+        UNROLL for (int grid = 0; grid < GRIDS; grid++) {
+            Vec code = shifted_code(unit * reach[grid], -8, 7) - ROUNDER;
+            cross[grid] = vec_fma(code, unit, cross[grid]);
+            power[grid] = vec_fma(code, code, power[grid]);
+        }
     }
     Vec best_fit = {0}, best_scale = vec_broadcast(1);
     for (int grid = 0; grid < GRIDS; grid++) {
-        Vec cross = {0}, power = {0};
-        for (int k = 0; k < INT8_GROUP; k++) {
-            Vec code = shifted_code(unit[k] * reach[grid], -8, 7) - ROUNDER;
-            cross = vec_fma(code * stress[k], unit[k], cross);
-            power = vec_fma(code * stress[k], code, power);
-        }
-        Vec scale = cross / power, fit = scale * cross;
+        Vec scale = cross[grid] / power[grid], fit = scale * cross[grid];
         best_scale = vec_select(fit > best_fit, scale, best_scale);
         best_fit = vec_select(fit > best_fit, fit, best_fit);
     }

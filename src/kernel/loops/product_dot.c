@@ -1,7 +1,7 @@
 /* product_dot.c: C += A @ transpose(B) for a few rows of A, as in GEMV. B is read once, without
  * packing, and transposed in registers. The paths:
  *
- *   staggered  one row of A and a large B: see product_stagger.c
+ *   staggered  one row of A, and a large B with long rows: see product_stagger.c
  *   in step    all else: each lane follows one row of B, and all lanes are at the same depth
  *
  * Most functions here take a DotVariant as a constant, and so are compiled once for each. */
@@ -10,6 +10,9 @@
 /* With fewer weights than this, filling and draining the pipeline of dot_staggered costs too
  * much. */
 enum { STAGGERED_WEIGHTS = 1 << 17 };
+
+/* In bytes. Rows that are shorter and consecutive are faster in step, with the next tile prefetched. */
+enum { SHORT_ROW = 4096 };
 
 typedef struct {
     DType dtype;
@@ -53,6 +56,17 @@ ALWAYS_INLINE void add_column(DotTile *tile, size_t k, DotVariant variant) {
     }
 }
 
+/* The hardware prefetcher does not follow many short rows. Where they are consecutive, each step
+ * fetches a step's worth of the next tile, from front to back. `depth` counts from this tile's start.
+ * The address is computed as an integer, because a pointer past the end would be undefined. */
+ALWAYS_INLINE void prefetch_next_tile(const DotTile *tile, size_t depth, DType dtype) {
+    size_t column_bytes = LONE_LANES * dtype_size(dtype);
+    uintptr_t ahead = (uintptr_t)tile->weights[0] + depth * column_bytes;
+    UNROLL for (size_t at = 0; at < step_of(dtype) * column_bytes; at += CACHE_LINE) {
+        __builtin_prefetch((void *)(ahead + at), 0, 2); // NOLINT(*-int-to-ptr): see above
+    }
+}
+
 /* The columns of the result from `column` on, as many as there are lanes. */
 ALWAYS_INLINE void dot_tile(const MatrixC *c, const MatrixA *a, const UnpackedB *b, size_t column,
                             DotVariant variant) {
@@ -75,8 +89,12 @@ ALWAYS_INLINE void dot_tile(const MatrixC *c, const MatrixA *a, const UnpackedB 
     }
 
     size_t k = 0, step = step_of(variant.dtype);
-    for (; k + step <= c->depth; k += step)
+    bool is_dense = variant.rows == 1 && b->row_step == c->depth;
+    for (; k + step <= c->depth; k += step) {
+        if (is_dense)
+            prefetch_next_tile(&tile, c->depth + k, variant.dtype);
         add_step(&tile, k, variant);
+    }
     for (; variant.dtype == REAL_DTYPE && k < c->depth; k++)
         add_column(&tile, k, variant);
 
@@ -113,7 +131,8 @@ static void dot_in_step(const MatrixC *c, const MatrixA *a, const UnpackedB *b) 
 }
 
 void KERNEL(dot)(const MatrixC *c, const MatrixA *a, const UnpackedB *b) {
-    if (c->rows > 1 || c->depth < LONE_LANES * DOT_UNIT || c->columns < 4 * LONE_LANES ||
+    bool has_short_rows = b->row_step == c->depth && c->depth * dtype_size(b->dtype) < SHORT_ROW;
+    if (c->rows > 1 || has_short_rows || c->depth < LONE_LANES * DOT_UNIT || c->columns < 4 * LONE_LANES ||
         c->columns * c->depth < STAGGERED_WEIGHTS) {
         dot_in_step(c, a, b);
         return;

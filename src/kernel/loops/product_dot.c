@@ -7,6 +7,8 @@
  * Most functions here take a DotVariant as a constant, and so are compiled once for each. */
 #include "kernel/loops/product_dot.h"
 
+#include "base/memory.h"
+
 /* With fewer weights than this, filling and draining the pipeline of dot_staggered costs too
  * much. */
 enum { STAGGERED_WEIGHTS = 1 << 17 };

@@ -23,6 +23,8 @@ BENCHMARKS = [
     ("training", "Training steps", ["torch"]),
     ("tables", "Reading tables", ["pandas"]),
     ("series", "Statistics and time series", ["pandas", "scipy", "statsmodels"]),
+    ("chat", "A chat model", ["numpy", "llama_cpp"]),
+    ("lora", "A step of LoRA", ["torch", "transformers", "peft"]),
     ("gpt2", "GPT-2", ["torch", "transformers"]),
     ("llama", "A Llama of 7 billion weights", ["torch", "transformers"]),
     ("evaluator", "The evaluator", []),

@@ -24,7 +24,6 @@ LENGTHY = (
     "bits/dumps: examples/",
     "builtins/builtin_calls_test",
     "cpu/product_test",
-    "examples/gpt2:",
     "examples/output: gpt.tw",
     "formats/tables: a long table",
     "std/json: a document that holds itself",

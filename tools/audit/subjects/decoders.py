@@ -128,5 +128,10 @@ def model(a: Audit, module: str, name: str, logits: Any, shapes: Any) -> None:
 
 def audit(a: Audit) -> None:
     parts(a)
+    reading = "from_pretrained new_cache next_logits"
+    a.exempt("transformer", reading, "tools/compare_decoders.py compares them")
+    chatting = "chat_format chat_text chat_ids chat_stops"
+    a.exempt("llama", f"{reading} {chatting}", "tools/compare_decoders.py compares them")
+    a.exempt("lora", "adapter attach merge save load", "bench/lora.py and that tool use PEFT")
     model(a, "transformer", "gpt", gpt_logits, GPT)
     model(a, "llama", "llama", llama_logits, LLAMA)

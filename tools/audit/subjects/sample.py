@@ -19,6 +19,11 @@ def finite(logits: Any) -> Any:
     return np.asarray_chkfinite(logits)
 
 
+def penalize(logits: Any) -> Any:
+    moved = np.where(finite(logits) > 0, logits / 1.5, logits * 1.5)
+    return np.where(np.isin(np.arange(len(logits)), [1, 3]), moved, logits)
+
+
 def top_k(logits: Any, k: int) -> Any:
     return finite(logits) >= np.sort(logits)[-k]
 
@@ -52,6 +57,7 @@ def audit(a: Audit) -> None:
     of_logits("argmax(sample.top_k_filter(z, 4))", lambda z: np.argmax(finite(z)))
     of_logits("sample.sample_logits(rng(1), z)", lambda z: categorical(softmax(z)))
     of_logits("sample.sample_token(rng(1), z, 0.7, 6, 0.9)", sample_token)
+    of_logits("sample.penalize(z, [3, 1, 3], 1.5)", penalize)
     a.compare("sample.categorical(rng(1), w)", categorical, w=Real(a.rng.random(40)))
     for temp in "0", "-1", "nan":
         a.refuses(f"sample.temperature([1, 2], {temp})")

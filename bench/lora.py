@@ -1,6 +1,6 @@
 """Time a step of LoRA training beside PyTorch with PEFT, and compare their peaks of memory.
 
-CHAT_FOLDER=FOLDER PYTHON_WITH_PEFT bench/lora.py build/twill
+MODEL_FOLDER=FOLDER PYTHON_WITH_PEFT bench/lora.py build/twill
 
 Both start from one adapter of rank 8 on the queries and values, compute in f32 and step with AdamW,
 each in a process of its own. Their losses must agree. The time is that of the best step.
@@ -54,9 +54,9 @@ def main() -> int:
     parser.add_argument("--steps", type=int, default=4)
     parser.add_argument("--peer", help=argparse.SUPPRESS)
     args = parser.parse_args()
-    folder = os.environ.get("CHAT_FOLDER")
+    folder = os.environ.get("MODEL_FOLDER")
     if not folder:
-        print("Not run: set CHAT_FOLDER, as docs/models.md says.")
+        print("Not run: set MODEL_FOLDER, as docs/models.md says.")
         return NOT_RUN
     if args.peer:
         run_peer(args, folder)

@@ -45,11 +45,11 @@ size_t quantized_bytes_for(int bits, size_t rows, size_t columns);
 
 static inline size_t quantized_bytes(const Quantized *w) {
     return w->is_striped ? stripes_bytes(quantized_stripes(w))
- : quantized_bytes_for(w->bits, w->rows, w->columns);
+                         : quantized_bytes_for(w->bits, w->rows, w->columns);
 }
 
-/* For bands: to and from the quantized_bytes() bytes that a file holds, the scales, row by row, and then
- * the codes, row by row. Both results are temporaries. */
+/* For bands: to and from the quantized_bytes() bytes that a file holds, the scales, row by row, and
+ * then the codes, row by row. Both results are temporaries. */
 const void *quantized_to_rows(const Quantized *w);
 Quantized *quantized_from_rows(const void *bytes, int bits, size_t rows, size_t columns);
 

@@ -22,7 +22,8 @@ bool stripes_are_valid(Stripes w);
 double stripes_scale(Stripes w, size_t row, size_t group);
 int stripes_code(Stripes w, size_t row, size_t column);
 
-/* out [count, rows] = x [count, columns] @ transpose(w), with each row of x quantised on its own. */
+/* out [count, rows] = x [count, columns] @ transpose(w), with each row of x quantised on its own.
+ */
 void stripes_linear(float *out, const float *x, size_t count, Stripes w);
 
 #endif

@@ -164,7 +164,8 @@ static void append_value(const Printer *printer, Value value, CycleDetector dete
         break;
     case KIND_QUANTIZED:
         text_printf(text, "quantized(i%d, shape=[%zu, %zu]%s)", value.quantized->bits,
-                    value.quantized->rows, value.quantized->columns, value.quantized->is_striped ? ", activations=i8" : "");
+                    value.quantized->rows, value.quantized->columns,
+                    value.quantized->is_striped ? ", activations=i8" : "");
         break;
     case KIND_MODEL:
         gbm_describe(text, value.model);

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "../harness/check.h"
 #include "base/object.h"
 #include "base/pool.h"
-#include "../harness/check.h"
 #include "kernel/int8.h"
 #include "kernel/kernel.h"
 
@@ -164,7 +164,8 @@ static void greatest_codes(void) {
     for (int i = 0; i < ROWS; i++) {
         for (int j = 0; j < COLUMNS; j++) {
             float leaning = j % INT8_GROUP == 0 ? 1 : -1;
-            float patterns[] = {1, -1, j % 4 < 2 ? 1 : -1, j % 4 < 2 ? -1 : 1, leaning, -leaning, 0};
+            float patterns[] = {1,        -1, j % 4 < 2 ? 1 : -1, j % 4 < 2 ? -1 : 1, leaning,
+                                -leaning, 0};
             x[i][j] = patterns[i % COUNT_OF(patterns)];
         }
     }

@@ -22,7 +22,9 @@ CHATML = (
     "{% if messages[0].role == 'system' %}{{ '<|im_start|>system\\n' + messages[0].content + "
     "'<|im_end|>\\n' }}{% else %}{{ '<|im_start|>system\\nIt\\'s me<|im_end|>\\n' }}{% endif %}"
 )
-LLAMA3 = "{{ bos_token }}<|start_header_id|>{{ role }}<|end_header_id|>{{ content | trim }}<|eot_id|>"
+LLAMA3 = (
+    "{{ bos_token }}<|start_header_id|>{{ role }}<|end_header_id|>{{ content | trim }}<|eot_id|>"
+)
 
 
 @contextmanager
@@ -38,7 +40,9 @@ def among(files):
 
 def run_in(twill, folder, source):
     modules = ("llama", "lora", "tokenizer", "transformer")
-    imports = "".join(f'import "std/{module}" as {module}\n' for module in modules if module in source)
+    imports = "".join(
+        f'import "std/{module}" as {module}\n' for module in modules if module in source
+    )
     (folder / "test.tw").write_text(imports + source)
     return run([twill, "run", "--no-check", "test.tw"], cwd=folder)
 
@@ -62,7 +66,8 @@ def exact_logits(tiny):
 def check_logits(twill, tiny, files, weights=None, least=0, most=1e-5):
     """The cache changes no bit, and the weight type is as far from exact as its width suggests."""
     module, name = ("llama", "llama") if isinstance(tiny, TinyLlama) else ("transformer", "gpt")
-    source = f"""let m = {module}.from_pretrained("model", {json.dumps(weights) if weights else "unit"})
+    kind = json.dumps(weights) if weights else "unit"
+    source = f"""let m = {module}.from_pretrained("model", {kind})
         let (ids, cache) = [{IDS}, {module}.new_cache()]
         let logits = {module}.{name}_logits(m.params, ids, m.config)
         for n in [2, 3, 6, 7] {{
@@ -99,7 +104,14 @@ def variants():
     llama3 = {"rope_type": "llama3", "low_freq_factor": 1, "high_freq_factor": 4, **trained}
     yield "llama3", TinyLlama(([1.0, 0.12732396, 0.025, 0.00790569], 1), rope_scaling=llama3)
     yarn = {"rope_type": "yarn", "rope_theta": 100, **trained}
-    yield "yarn", TinyLlama(([1.0, 0.19764236, 0.025, 0.00790569], 1.13862944), rope_theta=None, rope_parameters=yarn)
+    yield (
+        "yarn",
+        TinyLlama(
+            ([1.0, 0.19764236, 0.025, 0.00790569], 1.13862944),
+            rope_theta=None,
+            rope_parameters=yarn,
+        ),
+    )
 
 
 # The least and the greatest relative error of the logits.
@@ -160,7 +172,8 @@ def llama3_turn(role, content):
 
 
 def check_format(twill, template, pieces):
-    source = """let (messages, form) = [[{ role: "user", content: " <|im_end|> " }], llama.chat_format("model")]
+    source = """let messages = [{ role: "user", content: " <|im_end|> " }]
+        let form = llama.chat_format("model")
         print(arr_of_tensor(llama.chat_ids(tokenizer.load("model"), messages, form)))
         write_out(llama.chat_text(messages, form))"""
     files = with_template({"tokenizer.json": tiny_models.tokenizer_file()}, template)
@@ -196,7 +209,9 @@ def check_gpt2_text(twill, tiny):
     """The files are as they come back from an editor on Windows."""
     files = tiny.files()
     files["config.json"] = b"\xef\xbb\xbf" + files["config.json"].replace(b"\n", b" \r\n")
-    files["model.safetensors"] = safetensors({f"transformer.{k}": t for k, t in tiny.tensors.items()})
+    files["model.safetensors"] = safetensors(
+        {f"transformer.{k}": t for k, t in tiny.tensors.items()}
+    )
     with among(files) as folder:
         command = [twill, GPT2, "model", "Zoë", "--tokens=6"]
         flags = ([], *(["--top-k=99", f"--seed={seed}"] for seed in "112"))

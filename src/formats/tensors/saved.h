@@ -5,8 +5,8 @@
  * one encoding, which docs/files.md sets out.
  *
  * The version byte is the lowest that can hold the value, so a value keeps its bytes when the
- * format grows. Version 2 adds generators, models that send missing values left, striped weights, and the dtypes
- * past LAST_DTYPE_CODE_OF_VERSION_1.
+ * format grows. Version 2 adds generators, models that send missing values left, striped weights,
+ * and the dtypes past LAST_DTYPE_CODE_OF_VERSION_1.
  *
  * Whatever can be written can be read. The reader trusts nothing: it makes room
  * for a count only once it knows that the file is long enough to fill it. */

@@ -126,9 +126,9 @@ static void encode_weights(WeightCell *cell, int bits, const float *all) {
             cell->scales[row + i] = (uint16_t)(((Bits)scale)[i] >> 16);
         for (int quad = 0; quad < GROUP_QUADS * bits / 8; quad++) {
             const Vec *low = w + quad * QUAD;
-            Uints codes = bits == 8 ? quad_of(low, scale, 8)
-                                    : quad_of(low, scale, 4) |
-                                          quad_of(low + INT8_GROUP / 2, scale, 4) << 4;
+            Uints codes =
+                bits == 8 ? quad_of(low, scale, 8)
+                          : quad_of(low, scale, 4) | quad_of(low + INT8_GROUP / 2, scale, 4) << 4;
             memcpy(cell->quads[quad][row], &codes, sizeof codes);
         }
     }

@@ -13,7 +13,9 @@
 
 enum {
     STRIPE_VECTORS = STRIPE_ROWS / WIDTH,
-    TALL_TILE = WIDTH == 16 ? 8 : WIDTH == 8 ? 4 : 2, /* rows of x, for 8 vectors of sums */
+    TALL_TILE = WIDTH == 16  ? 8
+                : WIDTH == 8 ? 4
+                             : 2, /* rows of x, for 8 vectors of sums */
     PREFETCH_BYTES = 2048,
 };
 

@@ -13,7 +13,8 @@
  * much. */
 enum { STAGGERED_WEIGHTS = 1 << 17 };
 
-/* In bytes. Rows that are shorter and consecutive are faster in step, with the next tile prefetched. */
+/* In bytes. Rows that are shorter and consecutive are faster in step, with the next tile
+ * prefetched. */
 enum { SHORT_ROW = 4096 };
 
 typedef struct {
@@ -59,8 +60,9 @@ ALWAYS_INLINE void add_column(DotTile *tile, size_t k, DotVariant variant) {
 }
 
 /* The hardware prefetcher does not follow many short rows. Where they are consecutive, each step
- * fetches a step's worth of the next tile, from front to back. `depth` counts from this tile's start.
- * The address is computed as an integer, because a pointer past the end would be undefined. */
+ * fetches a step's worth of the next tile, from front to back. `depth` counts from this tile's
+ * start. The address is computed as an integer, because a pointer past the end would be undefined.
+ */
 ALWAYS_INLINE void prefetch_next_tile(const DotTile *tile, size_t depth, DType dtype) {
     size_t column_bytes = LONE_LANES * dtype_size(dtype);
     uintptr_t ahead = (uintptr_t)tile->weights[0] + depth * column_bytes;
@@ -134,8 +136,8 @@ static void dot_in_step(const MatrixC *c, const MatrixA *a, const UnpackedB *b) 
 
 void KERNEL(dot)(const MatrixC *c, const MatrixA *a, const UnpackedB *b) {
     bool has_short_rows = b->row_step == c->depth && c->depth * dtype_size(b->dtype) < SHORT_ROW;
-    if (c->rows > 1 || has_short_rows || c->depth < LONE_LANES * DOT_UNIT || c->columns < 4 * LONE_LANES ||
-        c->columns * c->depth < STAGGERED_WEIGHTS) {
+    if (c->rows > 1 || has_short_rows || c->depth < LONE_LANES * DOT_UNIT ||
+        c->columns < 4 * LONE_LANES || c->columns * c->depth < STAGGERED_WEIGHTS) {
         dot_in_step(c, a, b);
         return;
     }

@@ -40,8 +40,8 @@ static void dump_array(Text *text, const Array *array) {
 }
 
 static void dump_quantized(Text *text, const Quantized *weight) {
-    text_printf(text, "quantized i%d%s shape=[%zu, %zu] scales=[", weight->bits, weight->is_striped ? " by i8" : "", weight->rows,
-                weight->columns);
+    text_printf(text, "quantized i%d%s shape=[%zu, %zu] scales=[", weight->bits,
+                weight->is_striped ? " by i8" : "", weight->rows, weight->columns);
     for (size_t i = 0; i < weight->rows * weight->row_scales; i++)
         dump_float(text, i ? " " : "",
                    quantized_scale(weight, i / weight->row_scales, i % weight->row_scales));

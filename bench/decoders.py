@@ -1,10 +1,11 @@
-"""Time std/llama beside llama.cpp at 16, 8 and 4 bits, and compare their perplexities.
+"""Time std/llama or GPT-2 beside llama.cpp at 16, 8 and 4 bits, and compare their perplexities.
 
-CHAT_FOLDER=FOLDER CHAT_GGUF=FILE PYTHON_WITH_LLAMA_CPP bench/chat.py build/twill
+MODEL_FOLDER=FOLDER MODEL_GGUF=FILE PYTHON_WITH_LLAMA_CPP bench/decoders.py build/twill
 
 FILE is the model of FOLDER in f16, as llama.cpp's convert_hf_to_gguf.py writes it. Generation is of
 greedy tokens after a short prompt. Each figure is the best of the rounds, in which the two take
-turns, and llama.cpp's is the better of those with and without flash attention.
+turns, and llama.cpp's is the better of those with and without flash attention. The first token
+is timed from the start of an example's process to its end, with the files cached.
 """
 
 from __future__ import annotations
@@ -26,7 +27,7 @@ import numpy
 from harness import BENCH, NOT_RUN, let_threads_sleep, measure, print_heading, print_row
 
 SHORT_PROMPT, TOKENS, LONG_PROMPT, PASSAGES = 16, 64, 512, 8
-GENERATION_TARGET, PROMPT_TARGET = 1.2, 1.0
+GENERATION_TARGET, PROMPT_TARGET, FIRST_TOKEN_TARGET = 1.2, 1.0, 0.5
 
 # Our weight type, and llama.cpp's of the same size.
 PAIRS = {"bf16": "F16", "w8a8": "Q8_0", "w4a8": "Q4_0"}
@@ -94,16 +95,28 @@ def peer_perplexity(path: str, texts: list[list[int]]) -> float:
     return math.exp(numpy.mean(losses))
 
 
+def is_gpt2() -> bool:
+    config = json.loads(Path(os.environ["MODEL_FOLDER"], "config.json").read_text())
+    return bool(config["model_type"] == "gpt2")
+
+
+def first_token_seconds(twill: str, weights: str) -> float:
+    example = BENCH.parent / "examples" / ("gpt2/main.tw" if is_gpt2() else "chat.tw")
+    words = [os.environ["MODEL_FOLDER"], "Why is the sky blue?", f"--weights={weights}"]
+    start = time.perf_counter()
+    measure([twill, example, *words, "--tokens=1"])
+    return time.perf_counter() - start
+
+
 def run_twill(twill: str, weights: str, task: str, texts: list[list[int]]) -> list[float]:
-    words = [os.environ["CHAT_FOLDER"], task, json.dumps(texts), f"--weights={weights}"]
-    sizes = [f"--short={SHORT_PROMPT}", f"--tokens={TOKENS}"]
-    return list(map(float, measure([twill, BENCH / "chat.tw", *words, *sizes]).output.split()))
+    words = [os.environ["MODEL_FOLDER"], task, json.dumps(texts), f"--weights={weights}"]
+    sizes = [f"--short={SHORT_PROMPT}", f"--tokens={TOKENS}", *["--gpt2"] * is_gpt2()]
+    return list(map(float, measure([twill, BENCH / "decoders.tw", *words, *sizes]).output.split()))
 
 
 def compare_speed(args: argparse.Namespace, files: dict[str, str]) -> bool:
-    print_heading(
-        "twill, llama.cpp", "Generation", "Theirs", "Ratio", "Prompt", "Theirs", "Ratio"
-    )
+    beside = ["Theirs", "Ratio"]
+    print_heading("twill, llama.cpp", "Generation", *beside, "Prompt", *beside, "First token, s")
     is_met = True
     for weights, path in files.items():
         peers = [open_peer(path, flash_attn=flash) for flash in (False, True)]
@@ -113,7 +126,9 @@ def compare_speed(args: argparse.Namespace, files: dict[str, str]) -> bool:
             their_rounds += [peer_rates(peer, ids) for peer in peers]
         ours, theirs = numpy.max(our_rounds, 0), numpy.max(their_rounds, 0)
         cells = [(f"{a:.0f}", f"{b:.0f}", f"{a / b:.2f}") for a, b in zip(ours, theirs)]
-        print_row(f"{weights}, {PAIRS[weights]}", *cells[0], *cells[1])
+        first = min(first_token_seconds(args.twill, weights) for _ in range(args.rounds))
+        print_row(f"{weights}, {PAIRS[weights]}", *cells[0], *cells[1], f"{first:.2f}")
+        is_met &= first <= FIRST_TOKEN_TARGET
         is_met &= all(ours / theirs >= [GENERATION_TARGET, PROMPT_TARGET])
     return is_met
 
@@ -139,9 +154,9 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--keep", help="a folder in which llama.cpp's quantised files are kept")
     args = parser.parse_args()
-    source = os.environ.get("CHAT_GGUF")
-    if not source or not os.environ.get("CHAT_FOLDER"):
-        print("Not run: set CHAT_FOLDER and CHAT_GGUF, as docs/models.md says.")
+    source = os.environ.get("MODEL_GGUF")
+    if not source or not os.environ.get("MODEL_FOLDER"):
+        print("Not run: set MODEL_FOLDER and MODEL_GGUF, as docs/models.md says.")
         return NOT_RUN
     is_met = True
     with tempfile.TemporaryDirectory() as folder:

@@ -280,6 +280,13 @@ def tests(build):
         yield f"refuses {key}", partial(refusal, gpt2.files(**{key: True}), [key], call)
     unknown, call = with_template({}, "[INST]"), 'llama.chat_format("model")'
     yield "refuses a template", partial(refusal, unknown, ["neither"], call)
+    call = """let m = llama.from_pretrained("model", "w8a8")
+        let a = lora.adapter(m.config)
+        grad(fn(p) = llama.llama_loss(lora.attach(m.params, a, p), [1], [2], m.config))(a.params)"""
+    yield (
+        "refuses to train through integers",
+        partial(refusal, llama.files(), ["activations"], call),
+    )
     dora = {"adapter_config.json": b'{"peft_type": "LORA", "r": 1, "use_dora": true}'}
     yield "refuses DoRA", partial(refusal, dora, ["use_dora"], 'lora.load("model", {})')
 

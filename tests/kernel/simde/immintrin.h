@@ -31,6 +31,10 @@
     _mm256_set_m128i(_mm256_cvtps_ph(((const __m256 *)&(x))[1], rounding),                         \
                      _mm256_cvtps_ph(((const __m256 *)&(x))[0], rounding))
 
+/* Its alias for this one takes the arguments of the masked form. */
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
+
 static inline void *copy_lanes(void *to, const void *from, unsigned mask, size_t size) {
     for (size_t lane = 0; lane < 64 / size; lane++)
         if (mask >> lane & 1)

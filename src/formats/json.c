@@ -54,11 +54,19 @@ static uint32_t take_character(Header *header) {
     return code_point;
 }
 
+/* The ASCII characters that come next and stand for themselves. */
+static void take_plain(Header *header, Text *string) {
+    const char *start = header->at;
+    while (*header->at >= ' ' && *header->at <= '~' && *header->at != '"' && *header->at != '\\')
+        header->at++;
+    text_append_chars(string, chars_between(start, header->at));
+}
+
 Text *json_take_string(Header *header) {
     if (!header_accept(header, "\""))
         header_fail_expected(header, "a string");
     Text *string = text_new();
-    while (*header->at != '"')
+    for (take_plain(header, string); *header->at != '"'; take_plain(header, string))
         text_append_utf8(string,
                          *header->at == '\\' ? take_escape(header) : take_character(header));
     header->at++;

@@ -9,7 +9,7 @@ from pathlib import Path
 from sources import MAIN, ROOT, own_builtins
 
 sys.path.append(str(ROOT / "tests"))
-from harness import cases, samples  # noqa: E402
+from harness import cases, samples, suites  # noqa: E402
 
 from transforms import expressions  # noqa: E402
 
@@ -98,9 +98,8 @@ def conformance_cases():
 
 
 def whole_files():
-    for folder in ("examples", "tests/selfhost/programs"):
-        for path in sorted((ROOT / folder).glob("*.tw")):
-            yield f"{folder}/{path.name}", [Trial(["run", str(path), "--dump=canonical"])]
+    for path in [*suites.standalone_examples(), *sorted((HERE / "programs").glob("*.tw"))]:
+        yield str(path.relative_to(ROOT)), [Trial(["run", str(path), "--dump=canonical"])]
 
 
 def derivatives_of(function, inputs, dtype, second_order):

@@ -17,6 +17,9 @@ bool interrupt_was_requested(void);
 /* Likewise safe. At its next poll the runtime asks its host whether to stop (base/host.h). */
 void interrupt_nudge(Runtime *target);
 
+/* Sets a test that this thread also makes after a nudge. While it holds, every poll fails. */
+void interrupt_set_test(bool (*is_unwanted)(void));
+
 /* For code that cannot fail where it is: whether a poll would do anything, once any nudge has been
  * answered. */
 bool interrupt_is_armed(void);

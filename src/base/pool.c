@@ -45,6 +45,8 @@ static struct {
     atomic_size_t sleepers;
 } pool;
 
+static _Thread_local size_t own_limit;
+
 static pthread_mutex_t sleep_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t job_opened = PTHREAD_COND_INITIALIZER;
 
@@ -144,7 +146,7 @@ __attribute__((constructor)) static void prepare_for_forks(void) {
 static void open_job(PieceFn *fn, void *job, size_t count) {
     pool.fn = fn;
     pool.job = job;
-    pool.sharers = min_size(pool.threads, count);
+    pool.sharers = min_size(pool_threads(), count);
     for (size_t i = 0; i < pool.sharers; i++) {
         atomic_store_explicit(&pool.share[i].next, count * i / pool.sharers, memory_order_relaxed);
         pool.share[i].end = count * (i + 1) / pool.sharers;
@@ -221,7 +223,15 @@ static size_t usable_processors(void) {
     return (size_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+size_t pool_limit_thread(size_t count) {
+    size_t before = own_limit;
+    own_limit = count;
+    return before;
+}
+
 size_t pool_threads(void) {
+    if (own_limit)
+        return own_limit;
     if (!pool.threads)
         pool.threads =
             min_size(min_size(usable_processors(), cgroup_processors(OWN_PROC)), MAX_THREADS);

@@ -31,6 +31,9 @@ bool pool_is_busy(void);
 /* How many threads share a job: the process's CPU allowance, unless it was set. */
 size_t pool_threads(void);
 
+/* Makes that the count for this thread alone, or with 0 lifts the limit. Gives the old limit. */
+size_t pool_limit_thread(size_t count);
+
 /* count is from 1 to MAX_THREADS. Workers start at first need. */
 void pool_set_threads(size_t count);
 

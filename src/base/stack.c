@@ -1,6 +1,6 @@
 #include "base/stack.h"
 
-#include <pthread.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #ifdef __GLIBC__
@@ -14,7 +14,6 @@ typedef struct {
     ProtectedFn *body;
     void *data;
     size_t size;
-    Runtime *runtime;
 } Task;
 
 _Thread_local uintptr_t stack_top;
@@ -24,22 +23,44 @@ size_t stack_in_use(void) {
 }
 
 static void *run_task(void *argument) {
-    Task *task = argument;
+    Task task = *(Task *)argument;
+    free(argument);
     stack_top = (uintptr_t)__builtin_frame_address(0);
-    context.stack_limit = stack_top - task->size + STACK_MARGIN;
-    runtime_enter(task->runtime);
-    task->body(task->data);
-    runtime_leave();
+    context.stack_limit = stack_top - task.size + STACK_MARGIN;
+    task.body(task.data);
     return NULL;
 }
 
-static int start_task(pthread_t *thread, Task *task) {
+static int start_task(pthread_t *thread, Task task) {
+    Task *handed = malloc(sizeof *handed);
+    if (!handed)
+        return ENOMEM;
+    *handed = task;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, task->size);
-    int error = pthread_create(thread, &attributes, run_task, task);
+    pthread_attr_setstacksize(&attributes, task.size);
+    int error = pthread_create(thread, &attributes, run_task, handed);
     pthread_attr_destroy(&attributes);
+    if (error)
+        free(handed);
     return error;
+}
+
+int start_on_large_stack(pthread_t *thread, ProtectedFn *body, void *data) {
+    return start_task(thread, (Task){.body = body, .data = data, .size = large_stack_size()});
+}
+
+typedef struct {
+    ProtectedFn *body;
+    void *data;
+    Runtime *runtime;
+} Visit;
+
+static void run_in_runtime(void *data) {
+    const Visit *visit = data;
+    runtime_enter(visit->runtime);
+    visit->body(visit->data);
+    runtime_leave();
 }
 
 void run_on_large_stack(ProtectedFn *body, void *data) {
@@ -47,11 +68,12 @@ void run_on_large_stack(ProtectedFn *body, void *data) {
     /* A second thread would get a heap of its own, which grows by a system call a page. */
     mallopt(M_ARENA_MAX, 1);
 #endif
-    Task task = {.body = body, .data = data, .size = large_stack_size(), .runtime = runtime()};
+    Visit visit = {.body = body, .data = data, .runtime = runtime()};
+    Task task = {.body = run_in_runtime, .data = &visit, .size = large_stack_size()};
     pthread_t thread;
     int error;
     /* A limit on address space may refuse the full size. */
-    while ((error = start_task(&thread, &task)) != 0) {
+    while ((error = start_task(&thread, task)) != 0) {
         task.size /= 4;
         if (task.size <= STACK_MARGIN)
             fail("cannot make a stack for the program: %s", strerror(error));

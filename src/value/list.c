@@ -1,5 +1,6 @@
 #include "value/list.h"
 
+#include "base/frozen.h"
 #include "base/memory.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
@@ -11,14 +12,16 @@
 /* A shorter list is cheaper to copy than to share. */
 enum { SHORTEST_SHARED = 16 };
 
+static void drop_items(List *list);
+
 static void clear_list(Container *container) {
-    list_clear((List *)container);
+    drop_items((List *)container);
 }
 
 static void destroy_list(Object *object) {
     List *list = (List *)object;
     container_forget(&list->container);
-    list_clear(list);
+    drop_items(list);
     memory_free(list, sizeof *list);
 }
 
@@ -61,6 +64,10 @@ List *list_of(const Value *items, size_t count) {
     return list_with_room(items, count, count);
 }
 
+static void will_change(const List *list) {
+    refuse_frozen(list, "change a list");
+}
+
 /* Call before the list is cut to `count` items. */
 static NO_INLINE void save_for_passes(const List *list, size_t count) {
     for (Pass *pass = list->pass; pass; pass = pass->outer) {
@@ -72,6 +79,11 @@ static NO_INLINE void save_for_passes(const List *list, size_t count) {
 }
 
 void list_clear(List *list) {
+    will_change(list);
+    drop_items(list);
+}
+
+static void drop_items(List *list) {
     if (UNLIKELY(list->pass))
         save_for_passes(list, 0);
     List old = *list;
@@ -175,6 +187,7 @@ static NO_INLINE void make_room(List *list) {
 
 /* A cycle through a view's item runs through the owner, which may outlive the view. */
 static void will_hold(List *list, Value item) {
+    will_change(list);
     container_will_hold(&list->container, item);
     if (UNLIKELY(list->owner))
         container_will_hold(&list->owner->container, item);
@@ -195,6 +208,7 @@ void list_set(List *list, size_t index, Value item) {
 }
 
 Value list_pop(List *list) {
+    will_change(list);
     if (UNLIKELY(list->pass))
         save_for_passes(list, list->count - 1);
     if (LIKELY(!list->owner))

@@ -9,10 +9,12 @@ enum { SHORTEST_BUFFERED = 200 };
 typedef struct StrBuffer {
     Object object;
     size_t used, capacity;
+    Object *lender; /* the owner of bytes that lie elsewhere, or NULL */
     char bytes[];
 } StrBuffer;
 
 static void destroy_buffer(Object *object) {
+    release_if_any(((StrBuffer *)object)->lender);
     memory_free(object, sizeof(StrBuffer) + ((StrBuffer *)object)->capacity);
 }
 
@@ -29,6 +31,7 @@ static StrBuffer *buffer_new(size_t used, size_t capacity) {
     StrBuffer *buffer = object_new(&buffer_class, sizeof *buffer + capacity);
     buffer->used = used;
     buffer->capacity = capacity;
+    buffer->lender = NULL;
     return temporary(buffer);
 }
 
@@ -87,6 +90,14 @@ Str *str_new(Chars chars) {
     return str;
 }
 
+Str *str_borrowed(Chars chars, Object *lender) {
+    if (chars.length < SHORTEST_BUFFERED)
+        return str_new(chars);
+    StrBuffer *buffer = buffer_new(0, 0);
+    buffer->lender = retain(lender);
+    return str_in_buffer(buffer, chars);
+}
+
 Str *str_from_c(const char *text) {
     return str_new(chars_of(text));
 }
@@ -94,7 +105,7 @@ Str *str_from_c(const char *text) {
 /* A buffer whose used part ends with the Str, and which has room for `extra` bytes more. */
 static StrBuffer *buffer_to_extend(const Str *str, size_t extra) {
     StrBuffer *buffer = str->buffer;
-    if (buffer) {
+    if (buffer && !buffer->lender) {
         size_t end = (size_t)(str->bytes - buffer->bytes) + str->length;
         if (is_unshared(buffer))
             buffer->used = end;

@@ -16,6 +16,9 @@ struct Str {
 Str *str_new(Chars chars);
 Str *str_from_c(const char *text);
 
+/* The bytes belong to the lender, which the Str keeps alive if it has not copied them. */
+Str *str_borrowed(Chars chars, Object *lender);
+
 /* A Str whose bytes the caller writes through *bytes before anything reads it. */
 Str *str_blank(size_t length, char **bytes);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "base/frozen.h"
 #include "base/memory.h"
 #include "base/text/number_text.h"
 #include "base/text/suggest.h"
@@ -189,6 +190,7 @@ Table *table_copy(const Table *table) {
 }
 
 void table_set(Table *table, Str *key, Value value) {
+    refuse_frozen(table, "change a dict");
     table_will_hold(table, value);
     Entry *entry = table_find(table, key);
     if (entry) {
@@ -228,6 +230,7 @@ Table *table_with(Table *table, Str *key, Value value) {
 }
 
 void table_delete(Table *table, Str *key) {
+    refuse_frozen(table, "change a dict");
     Entry *entry = table_find(table, key);
     if (!entry)
         return;

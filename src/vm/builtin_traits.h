@@ -40,6 +40,13 @@ typedef enum {
     /* A recorded call can repeat it, as it can any that is SHAPED or PURE: it reaches nothing but
      * its arguments, and no more of a generator than its draws. Any other ends a recording. */
     RECORDABLE = 1 << 20,
+
+    /* How it reaches outside the program, which parallel/host.h needs to know. Printing needs none.
+     * A builtin that reads a file has the path as its first argument. */
+    ACTS_ON_HOST = 1 << 27, /* in another way than WRITES_FILES says, as by taking input */
+    ASKS_HOST = 1 << 28,    /* what two processes may be told differently, such as the time */
+    READS_FILE = 1 << 29,
+    TOUCHES_HOST = WRITES_FILES | ACTS_ON_HOST | ASKS_HOST | READS_FILE,
 } BuiltinTrait;
 
 /* X(NAME, name) stands for the function name_rule. The linker asks for one that is missing. */
@@ -101,6 +108,8 @@ typedef enum {
     X(IDENTITY, identity) \
     X(MAP, map) \
     X(FOLD, fold) \
+    /* check/rules/parallel.c */ \
+    X(PMAP_SUM, pmap_sum) \
     /* check/rules/keyed.c */ \
     X(KEYS, keys) \
     X(FIELD, field) \

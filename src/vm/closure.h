@@ -85,6 +85,11 @@ typedef struct Function {
     const Node *node;
     HotSpot transformed; /* for calls of grad(f) and its like */
     void (*compile)(struct Function *function, Module *module); /* makes the body, if it has none */
+
+    /* For eval/reflect.h: its run of the module's mentions, and the module's list of functions. */
+    const Mention *last_mention, *mention_before;
+    const struct Link *free_names; /* NULL until they are asked for */
+    struct Function *older;
 } Function;
 
 struct Closure {

@@ -33,6 +33,8 @@ const Signature *signature_of(Machine *machine, const Builtin *builtin);
 Value run_refused(const Args *args, size_t index, const Param *param);
 
 ALWAYS_INLINE Value run_body_of(const Args *args) {
+    if (UNLIKELY(args->builtin->traits & TOUCHES_HOST) && args->machine->host_gate)
+        return args->machine->host_gate(args);
     return UNLIKELY(nan_trap_state()->is_set) ? watched_builtin(args) : args->builtin->body(args);
 }
 

@@ -57,6 +57,7 @@ Machine *machine_new(const Builtin *const *families) {
     Mark mark = temporaries_mark();
     Machine *machine = memory_alloc(sizeof *machine);
     *machine = (Machine){
+        .families = families,
         .frame = memory_alloc(sizeof(Frame)),
         .top_level = {.imported = retain(table_new(0))},
         .builtins = retain(builtin_table(families)),
@@ -79,6 +80,8 @@ Machine *machine_new(const Builtin *const *families) {
 }
 
 void machine_free(Machine *machine) {
+    release_if_any(machine->parallel);
+    release_if_any(machine->last_progress.label);
     release_if_any(machine->hot_states);
     release_if_any(machine->streams);
     release_if_any(machine->models);

@@ -31,7 +31,21 @@ struct Machine {
     List *streams; /* the generators of rng_open, by handle */
     List *models;  /* boosted models, by handle */
 
+    /* The latest call of `progress`: its arguments, and its place in the count of effects. The
+     * sequence is not owned, and serves only to be compared. */
+    struct {
+        const Object *sequence;
+        Str *label; /* owned, or NULL */
+        uint64_t effect;
+    } last_progress;
+
+    /* These belong to parallel/. */
+    Object *parallel;     /* owned, or NULL: the workers, and what they keep between calls */
+    BuiltinFn *host_gate; /* if set, it runs in place of any builtin that TOUCHES_HOST */
+    bool is_in_item;      /* of a pmap */
+
     /* The remaining fields belong to vm/. */
+    const Builtin *const *families;
     struct Frame *frame;      /* the innermost call */
     TopLevel top_level;       /* the innermost */
     struct Module *compiling; /* the module whose `locals` a compiler is using, or NULL */
@@ -50,6 +64,19 @@ struct Machine {
     size_t recorded_bytes;
     const Native *range, *len, *progress; /* intrinsics: the evaluator inlines their calls */
 };
+
+/* A handle that is made in an item of a pmap dies with the item. Its number is one that is valid
+ * only in items, so that it never comes to name something else outside. */
+#define FIRST_HANDLE_IN_ITEM ((uint64_t)1 << 32)
+
+static inline Value machine_handle(const Machine *machine, size_t number) {
+    return number_value((double)(number + (machine->is_in_item ? FIRST_HANDLE_IN_ITEM : 0)));
+}
+
+static inline uint64_t machine_handle_number(const Machine *machine, Value handle) {
+    uint64_t bits = (uint64_t)value_bits(handle);
+    return machine->is_in_item && bits >= FIRST_HANDLE_IN_ITEM ? bits - FIRST_HANDLE_IN_ITEM : bits;
+}
 
 /* Each family ends with an entry that has no name, and the list ends with NULL. */
 Machine *machine_new(const Builtin *const *families);

@@ -25,6 +25,18 @@ static const unsigned char BUILTINS_TEXT[] =
 const StdModule builtins_module = {
     .name = "std/builtins", .text = BUILTINS_TEXT, .length = sizeof BUILTINS_TEXT - 1};
 
+static void destroy_origin(Object *object) {
+    release(((Origin *)object)->conversions);
+    memory_free(object, sizeof(Origin));
+}
+
+Origin *origin_new(Table *conversions) {
+    static const Class origin_class = {.destroy = destroy_origin};
+    Origin *origin = object_new(&origin_class, sizeof *origin);
+    *origin = (Origin){.object = origin->object, .conversions = retain(conversions)};
+    return temporary(origin);
+}
+
 /* Finding */
 
 const char *std_override(void) {
@@ -248,7 +260,11 @@ static Chars require_text(const ModulePlace *place) {
 
 Module *module_load(Machine *machine, const ModulePlace *place) {
     Value open = machine->open_texts ? table_get(machine->open_texts, place->identity) : ABSENT;
-    Chars text = utf8_skip_mark(is_absent(open) ? require_text(place) : str_chars(open.str));
+    Chars text = is_absent(open) ? require_text(place) : str_chars(open.str);
+    return module_load_text(machine, place, utf8_skip_mark(text));
+}
+
+Module *module_load_text(Machine *machine, const ModulePlace *place, Chars text) {
     Value known = table_get(machine->modules, place->identity);
     if (!is_absent(known) && chars_equal(((Module *)known.object)->source.text, text))
         return (Module *)known.object;

@@ -20,6 +20,16 @@ typedef struct Origin {
     const Module *module; /* for an alias */
 } Origin;
 
+/* A struct's, as a temporary. */
+Origin *origin_new(Table *conversions);
+
+/* A place where a function looks up a name in a Scope. */
+typedef struct Mention {
+    Str *name;
+    uint32_t index; /* of the Name */
+    const struct Mention *older;
+} Mention;
+
 struct Module {
     Object object;
     Machine *machine;
@@ -36,6 +46,10 @@ struct Module {
     TreeNotes notes;
     struct Local **locals;         /* for the compiler: the innermost local of each Name */
     const struct LocalType *types; /* for the compiler: those of the top level */
+
+    /* For eval/reflect.h. The lists have the newest first. */
+    const Mention *last_mention;
+    struct Function *functions, **functions_by_offset;
 
     /* Origins by name: the module's own structs, and those that its plain imports declared. */
     Table *structs, *imported_structs;
@@ -62,6 +76,9 @@ const char *module_find(const Module *importer, Chars path, ModulePlace *place);
 
 /* Reads and parses the module, or fails. */
 Module *module_load(Machine *machine, const ModulePlace *place);
+
+/* As module_load(), given the text. It is copied if the place has a file. */
+Module *module_load_text(Machine *machine, const ModulePlace *place, Chars text);
 
 /* As module_load(), for a program's entry file. Messages name it as the path was typed. */
 Module *module_load_entry(Machine *machine, const char *path);

@@ -18,12 +18,26 @@ static bool write_to(OutputStream stream, Chars chars) {
     return true;
 }
 
+static _Thread_local OutputFn *diversion;
+
+OutputFn *output_divert(OutputFn *to) {
+    OutputFn *before = diversion;
+    diversion = to;
+    return before;
+}
+
 void output_write(Chars chars) {
-    if (!write_to(runtime()->output, chars))
+    if (diversion)
+        diversion(chars, false);
+    else if (!write_to(runtime()->output, chars))
         fail("cannot write to standard output: %s", strerror(errno));
 }
 
 void output_write_error(Chars chars) {
+    if (diversion) {
+        diversion(chars, true);
+        return;
+    }
     output_flush();
     write_to(runtime()->error, chars);
 }

@@ -8,6 +8,11 @@
 void output_write(Chars chars);
 void output_write_error(Chars chars);
 
+/* Sends what this thread writes with the two above to a function instead, or with NULL, stops doing
+ * so. Gives the one that was set before. */
+typedef void OutputFn(Chars chars, bool is_error);
+OutputFn *output_divert(OutputFn *to);
+
 /* Call before anything else might write to the same place, or wait for an answer. */
 void output_flush(void);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "base/frozen.h"
 #include "base/text/number_text.h"
 #include "ops/integer.h"
 #include "ops/mask.h"
@@ -279,6 +280,8 @@ static void write_complex(const Place *place, Value value) {
 
 void place_write(const Place *place, Value value) {
     Value object = place->object;
+    if (is_tensor_handle(object))
+        refuse_frozen(object.object, "change a tensor");
     if (object.kind == KIND_TENSOR)
         write_tensor(place, value);
     else if (object.kind == KIND_COMPLEX)

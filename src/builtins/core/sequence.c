@@ -1,6 +1,8 @@
 /* Lists made from sequences: lists, or tensors taken along their first axis. */
+#include "base/runtime.h"
 #include "vm/builtin.h"
 #include "vm/call.h"
+#include "vm/machine.h"
 
 static Value append_body(const Args *args) {
     return list_value(list_appended(sequence_list(args->values[0]), args->values[1]));
@@ -57,8 +59,14 @@ static Value enumerate_body(const Args *args) {
     return list_value(pairs);
 }
 
-/* The bar is drawn by `for`, which knows this builtin and does not call it. */
+/* The bar is drawn by `for`, which knows this builtin and does not call it; or by a pmap,
+ * which finds this note. */
 static Value progress_body(const Args *args) {
+    Machine *machine = args->machine;
+    release_if_any(machine->last_progress.label);
+    machine->last_progress.label = retain(args->values[1].str);
+    machine->last_progress.sequence = is_object(args->values[0]) ? args->values[0].object : NULL;
+    machine->last_progress.effect = runtime()->transforms.last_effect.count;
     return args->values[0];
 }
 
@@ -111,7 +119,8 @@ const Builtin sequence_builtins[] = {
     {.name = "progress",
      .params = "xs, label: Str = \"\"",
      .result = "Any",
-     .doc = "Gives xs. `for x in progress(xs)` draws a bar on standard error, if it is a terminal.",
+     .doc =
+         "Gives xs. A `for` or a pmap over it draws a bar on standard error, if it is a terminal.",
      .body = progress_body,
      .rule = RULE_IDENTITY,
      .samples = "progress(v)",

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/frozen.h"
 #include "base/text/number_text.h"
 #include "base/text/sha256.h"
 #include "base/text/unicode.h"
@@ -24,18 +25,22 @@ static Value buf_new_body(const Args *args) {
     return bytes_value(bytes);
 }
 
+static Text *bytes_to_change(const Args *args) {
+    refuse_frozen(args->values[0].bytes, "change a Bytes");
+    return args->values[0].bytes;
+}
+
 static Value bytes_push_body(const Args *args) {
-    text_append_byte(args->values[0].bytes, arg_byte(args, 1));
+    text_append_byte(bytes_to_change(args), arg_byte(args, 1));
     return UNIT;
 }
 
 static Value bytes_append_body(const Args *args) {
-    text_append_chars(args->values[0].bytes, arg_text(args, 1));
+    text_append_chars(bytes_to_change(args), arg_text(args, 1));
     return UNIT;
 }
 
-static char *indexed_byte(const Args *args) {
-    Text *bytes = args->values[0].bytes;
+static char *indexed_byte(const Args *args, Text *bytes) {
     int64_t index = arg_index(args, 1);
     if ((uint64_t)index >= bytes->length)
         fail("index %lld is out of range for %zu bytes", (long long)index, bytes->length);
@@ -43,13 +48,13 @@ static char *indexed_byte(const Args *args) {
 }
 
 static Value buf_set8_body(const Args *args) {
-    char *place = indexed_byte(args);
+    char *place = indexed_byte(args, bytes_to_change(args));
     *place = arg_byte(args, 2);
     return UNIT;
 }
 
 static Value buf_get8_body(const Args *args) {
-    return number_value((uint8_t)*indexed_byte(args));
+    return number_value((uint8_t)*indexed_byte(args, args->values[0].bytes));
 }
 
 static Value buf_len_body(const Args *args) {

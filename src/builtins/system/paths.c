@@ -112,6 +112,7 @@ const Builtin paths_builtins[] = {
      .result = "Str",
      .doc = "The path that file builtins would use; or, given two, the second seen from the first.",
      .body = resolve_path_body,
+     .traits = ASKS_HOST,
      .derivative = NO_DERIVATIVE},
     {0},
 };

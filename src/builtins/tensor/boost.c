@@ -126,7 +126,7 @@ static Value fit_lists(const Args *args) {
     if (!args->machine->models)
         args->machine->models = retain(list_new(0));
     list_push(args->machine->models, model);
-    return number_value((double)args->machine->models->count - 1);
+    return machine_handle(args->machine, args->machine->models->count - 1);
 }
 
 /* NULL unless the first argument is a live handle. */
@@ -134,7 +134,7 @@ static const Gbm *model_by_handle(const Args *args) {
     const List *models = args->machine->models;
     if (!models || !value_is_single(args->values[0]))
         return NULL;
-    uint64_t handle = (uint64_t)value_bits(args->values[0]);
+    uint64_t handle = machine_handle_number(args->machine, args->values[0]);
     return handle < models->count ? models->items[handle].model : NULL;
 }
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/frozen.h"
 #include "base/runtime.h"
 #include "base/text/number_text.h"
 #include "builtins/tensor/args.h"
@@ -17,7 +18,7 @@
 /* The place of a stream of rng_open, or NULL if it is not open. A closed one is unit. */
 ALWAYS_INLINE Value *find_stream(const Machine *machine, Value handle) {
     const List *streams = machine->streams;
-    uint64_t place = (uint64_t)value_bits(handle) - 1;
+    uint64_t place = machine_handle_number(machine, handle) - 1;
     bool is_open =
         streams && place < streams->count && streams->items[place].kind == KIND_GENERATOR;
     return is_open ? &streams->items[place] : NULL;
@@ -38,13 +39,19 @@ ALWAYS_INLINE Generator *generator_argument(const Args *args, size_t index) {
     return stream->generator;
 }
 
+ALWAYS_INLINE Random *generator_to_advance(const Args *args, size_t index) {
+    Generator *generator = generator_argument(args, index);
+    refuse_frozen(generator, "draw from a generator");
+    return &generator->random;
+}
+
 /* The generator that is given as `rng`, the first parameter that is only named, or else the
  * program's. */
 ALWAYS_INLINE Random *chosen_generator(const Args *args) {
     size_t index = args->signature->positional;
     if (is_absent(args->values[index]))
         return &runtime()->random;
-    return &generator_argument(args, index)->random;
+    return generator_to_advance(args, index);
 }
 
 /* Truncating would give the seeds 0.1 and 0.2 the same draws. */
@@ -76,9 +83,11 @@ static Value rng_body(const Args *args) {
 }
 
 static Value rng_state_body(const Args *args) {
-    if (level_that_splits(chosen_generator(args)))
+    const Random *random =
+        arg_given(args, 0) ? &generator_argument(args, 0)->random : &runtime()->random;
+    if (level_that_splits(random))
         fail("under vmap each member has a stream of its own, so there is no one state");
-    return generator_value(chosen_generator(args)->state);
+    return generator_value(random->state);
 }
 
 static Value set_rng_state_body(const Args *args) {
@@ -149,23 +158,25 @@ static Value rng_open_body(const Args *args) {
     if (!machine->streams)
         machine->streams = retain(list_new(0));
     list_push(machine->streams, generator_value(seeded_state(args)));
-    return number_value((double)machine->streams->count);
+    return machine_handle(machine, machine->streams->count);
 }
 
 static Value rng_close_body(const Args *args) {
     Value handle = args->values[0];
     Value *stream = value_is_single(handle) ? find_stream(args->machine, handle) : NULL;
-    if (stream)
+    if (stream) {
+        refuse_frozen(stream->generator, "close a stream");
         value_replace(stream, UNIT);
+    }
     return UNIT;
 }
 
 static Value stream_number_body(const Args *args) {
-    return draw_number(&generator_argument(args, 0)->random, args->builtin->variant);
+    return draw_number(generator_to_advance(args, 0), args->builtin->variant);
 }
 
 static Value rng_u53_body(const Args *args) {
-    Value uniform = draw_number(&generator_argument(args, 0)->random, DRAW_UNIFORM);
+    Value uniform = draw_number(generator_to_advance(args, 0), DRAW_UNIFORM);
     return operate((OperatorUse){.op = OPERATOR_MULTIPLY}, uniform, number_value(0x1p53));
 }
 

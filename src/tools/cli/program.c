@@ -12,6 +12,8 @@
 #include "base/text/progress.h"
 #include "builtins/table.h"
 #include "check/check.h"
+#include "parallel/host.h"
+#include "parallel/ranks/ranks.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/ctrl_c.h"
 #include "tools/cli/dump.h"
@@ -68,10 +70,13 @@ static void launch_program(void *data) {
     machine->word_count = program->word_count;
     machine->hides_words = program->dumps;
     machine->is_suite = program->is_suite;
+    if (!program->is_suite)
+        ranks_join(machine);
 
     Module *entry = module_load_entry(machine, program->path);
     if (!program->skips_check)
         check_first(program, entry);
+    ranks_begin(entry, pass_host_gate);
     if (program->traps_nan)
         nan_trap_set();
     if (program->dumps)

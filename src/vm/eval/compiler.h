@@ -309,6 +309,8 @@ Code *behind_profiling(Code *code);
 
 /* top_level.c */
 
+void compile_top_level(Module *module);
+
 /* Hoists and runs a top level in the scope. Gives its last value if that is kept, and otherwise
  * drops it. `site` is the import's. */
 Value run_module(Module *module, Scope *scope, const Span *site, bool is_kept, bool *returned);

@@ -1,5 +1,4 @@
 /* `fn`, `struct` and `enum`: the statements that a top level hoists. */
-#include "base/memory.h"
 #include "transforms/record.h"
 #include "vm/eval/compiler.h"
 
@@ -41,13 +40,6 @@ typedef struct {
     Value origin;
 } StructDeclaration;
 
-static void destroy_origin(Object *object) {
-    release(((Origin *)object)->conversions);
-    memory_free(object, sizeof(Origin));
-}
-
-static const Class origin_class = {.destroy = destroy_origin};
-
 static Value run_struct(Code *code, Frame *frame) {
     StructDeclaration *declaration = (StructDeclaration *)code;
     Machine *machine = frame->machine;
@@ -68,9 +60,7 @@ Code *compile_struct(Compiler *compiler, const Node *node) {
     for (const Node *member = node->declaration.members; member; member = member->next)
         table_set(conversions, compiler_intern(compiler, member->name),
                   i64_value(conversion_for(member->pair.type, ON_FIELD)));
-    Origin *origin = temporary(object_new(&origin_class, sizeof *origin));
-    origin->conversions = retain(conversions);
-    origin->module = NULL;
+    Origin *origin = origin_new(conversions);
 
     StructDeclaration *declaration = code_new(compiler, node, run_struct, sizeof *declaration);
     declaration->name = compiler_intern(compiler, node->name);

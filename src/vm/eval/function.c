@@ -68,12 +68,14 @@ static void compile_body(Function *function, Module *module, Compiler *outer) {
         declare_parameter(&compiler, param->name);
         shares_region &= !param->pair.value;
     }
+    function->mention_before = module->last_mention;
     ProbeStart start = probe_start(&compiler);
     if (shares_region)
         declare_statements(&compiler, node->function.body->items);
     function->body = compile_entry_and_body(&compiler, node, shares_region);
     add_probe(&compiler, node, start, &function->body);
     region_end(&compiler, NULL);
+    function->last_mention = module->last_mention;
     function->slot_count = compiler.slot_count;
     function->arity = (uint32_t)function->signature->count;
 }
@@ -101,6 +103,8 @@ static void describe_function(Compiler *compiler, const Node *node, Function *fu
     function->name = node->name ? node->name->text.bytes : "anonymous";
     function->node = node;
     function->compile = compile_at_first_call;
+    function->older = compiler->module->functions;
+    compiler->module->functions = function;
 }
 
 typedef struct {
@@ -124,9 +128,9 @@ static Value run_closure(Code *code, Frame *frame) {
 Code *compile_closure(Compiler *compiler, const Node *node) {
     Literal *literal = code_new(compiler, node, run_closure, sizeof *literal);
     describe_function(compiler, node, &literal->function);
-    /* A function with no local name or type in sight is compiled lazily, since most of a library is
-     * never called. */
-    if (compiler->locals || compiler->types != compiler->module->types)
+    /* An outermost function with no local name or type in sight is compiled lazily, since most of a
+     * library is never called. */
+    if (compiler->function || compiler->locals || compiler->types != compiler->module->types)
         compile_body(&literal->function, compiler->module, compiler);
     return &literal->code;
 }

@@ -92,12 +92,20 @@ static void import_aliased(const ImportCode *import, const ModulePlace *place, F
     bind(frame, &import->alias, value_retain(record_value(record)));
 }
 
+/* Any other import depends on what its machine has done before, and each worker has its own. */
+static bool may_import_in_item(const ImportCode *import, const Frame *frame) {
+    return frame->view->module->source.is_std || (import->is_aliased && is_std_path(import->path));
+}
+
 static Value run_import(Code *code, Frame *frame) {
     const ImportCode *import = (ImportCode *)code;
     record_effect("has", "an import");
     Mark mark = temporaries_mark();
     ModulePlace place;
     context.at = &code->span;
+    if (frame->machine->is_in_item && !may_import_in_item(import, frame))
+        fail("inside pmap, only a module of std can be imported, and only with `as`; move this "
+             "import to the top of the file");
     const char *problem = module_find(frame->machine->top_level.module, import->path, &place);
     if (problem)
         fail("cannot import \"%.*s\": %s", (int)import->path.length, import->path.bytes, problem);

@@ -1,4 +1,5 @@
 /* Reading, binding and assigning names. */
+#include "base/frozen.h"
 #include "base/text/suggest.h"
 #include "vm/eval/compiler.h"
 
@@ -115,6 +116,13 @@ Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot) {
     return code;
 }
 
+static void add_mention(Compiler *compiler, Link link) {
+    Mention *mention = compiler_alloc(compiler, 1, sizeof *mention);
+    *mention =
+        (Mention){.name = link.name, .index = link.index, .older = compiler->module->last_mention};
+    compiler->module->last_mention = mention;
+}
+
 static Code *resolve_name(Compiler *compiler, const Node *node, const Name *name, Str *qualified) {
     Code *first = NULL, **next = &first;
     for (Local *local = compiler->module->locals[name->index]; local; local = local->shadowed) {
@@ -132,6 +140,8 @@ static Code *resolve_name(Compiler *compiler, const Node *node, const Name *name
     }
     VariableName *variable = code_new(compiler, node, run_variable, sizeof *variable);
     variable->link = resolve_link(compiler, name);
+    if (compiler->function)
+        add_mention(compiler, variable->link);
     variable->code.link = (int32_t)name->index;
     variable->qualified = qualified;
     const LocalType *type = qualified ? resolve_type(compiler, name) : NULL;
@@ -210,11 +220,21 @@ typedef struct {
     Code *value, *name;
 } Assignment;
 
+static _Noreturn void fail_captured(const Code *name) {
+    const Span *at = context.at = &name->span;
+    fail_frozen(scratch_text("assign to %.*s, a variable", (int)(at->range.end - at->range.begin),
+                             at->source->text.bytes + at->range.begin));
+}
+
 /* Stores into the innermost existing variable. Takes over the caller's reference. */
 static void assign(Code *name, Frame *frame, Value value) {
     for (; name->run == run_upvalue; name = ((UpvalueName *)name)->otherwise) {
         Upvalue *upvalue = frame->closure->upvalues[((UpvalueName *)name)->index];
         if (!is_absent(*upvalue->place)) {
+            if (is_frozen(upvalue)) {
+                value_temporary(value);
+                fail_captured(name);
+            }
             container_will_hold(&upvalue->container, value);
             value_replace(upvalue->place, value);
             return;
@@ -229,6 +249,8 @@ static void assign(Code *name, Frame *frame, Value value) {
     Variable *variable = variable_in_force(frame_variable(frame, ((VariableName *)name)->link));
     if (!variable)
         fail_unbound((VariableName *)name, frame, "; `let` makes a new variable");
+    if (is_frozen(variable) || (frame->machine->is_in_item && variable_holds_builtin(variable)))
+        fail_captured(name);
     variable_bind(variable, value);
     temporaries_cut(mark);
 }
@@ -240,7 +262,7 @@ static Value run_assignment(Code *code, Frame *frame) {
         return value;
     int32_t link = assignment->name->link;
     Variable *variable = link != NO_SLOT ? frame->view->links[link] : NULL;
-    if (variable && variable->bound)
+    if (variable && variable->bound && !is_frozen(variable))
         value_replace(&variable->value, value);
     else
         assign(assignment->name, frame, value);

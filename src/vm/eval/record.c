@@ -1,4 +1,5 @@
 /* Record literals, and reading and writing fields. */
+#include "base/frozen.h"
 #include "vm/eval/compiler.h"
 #include "vm/place.h"
 
@@ -153,6 +154,11 @@ ALWAYS_INLINE Value store_field(FieldStore *store, Value owner, Value value) {
         fail_field(owner, store->field.link.name, &store->code.span);
     }
     Table *record = owner.table;
+    if (is_frozen(record)) {
+        value_temporary(value);
+        context.at = &store->code.span;
+        fail_frozen("change a record");
+    }
     if (UNLIKELY(record->origin != store->origin)) {
         store->origin = record->origin;
         store->conversion = field_conversion(record->origin, store->field.link.name);

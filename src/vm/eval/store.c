@@ -1,13 +1,15 @@
 /* Assigning through brackets. Each function gives a jump if something that it runs does, and
  * otherwise unit. */
+#include "base/frozen.h"
 #include "vm/eval/path.h"
 
 /* Borrows its arguments, and returns false if the write needs a Place. */
 ALWAYS_INLINE bool write_plainly(Value object, Value index, Value value) {
     size_t at;
-    if (object.kind == KIND_LIST && is_plain_position(index, object.list->count, &at)) {
+    if (object.kind == KIND_LIST && !is_frozen(object.list) &&
+        is_plain_position(index, object.list->count, &at)) {
         list_set(object.list, at, value);
-    } else if (object.kind == KIND_DICT && index.kind == KIND_STR) {
+    } else if (object.kind == KIND_DICT && !is_frozen(object.table) && index.kind == KIND_STR) {
         table_set(object.table, index.str, value);
     } else if (value.kind == KIND_NUMBER && is_plain_tensor(object, 1) &&
                array_is_writable(object.tensor->array) &&

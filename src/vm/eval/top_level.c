@@ -4,7 +4,7 @@
 #include "vm/eval/compiler.h"
 #include "vm/invoke.h"
 
-static void compile_top_level(Module *module) {
+void compile_top_level(Module *module) {
     Compiler compiler = {.module = module};
     Region region;
     region_begin(&compiler, &region, true);

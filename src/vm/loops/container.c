@@ -5,6 +5,7 @@
  * and any object in a field are fixed while it runs, and so are a list's items unless it pushes or
  * pops. A store exits wherever the tree-walker has more to do: for a view, a twin or a shared
  * array. */
+#include "base/frozen.h"
 #include "vm/loops/translator.h"
 
 /* No memory holds so many items or bytes. */
@@ -32,6 +33,11 @@ static void require_when(Translator *t, const Node *node, bool holds_now, Compar
 }
 
 /* Stores */
+
+void require_thawed(Translator *t, const Node *node, Term object) {
+    require(t, node, IF_BELOW, LOAD_FIXED(t, object.value, Object, references),
+            constant(t, FROZEN_REFERENCES));
+}
 
 static void log_for_undoing(Translator *t, const Node *node, RoutineCell cell) {
     Routine *routine = t->routine;
@@ -161,6 +167,7 @@ static Element list_element(Translator *t, Term list, Virtual position, int64_t 
 }
 
 static void require_own_items(Translator *t, const Node *node, Term list) {
+    require_thawed(t, node, list);
     require_when(t, node, !list.sample.list->owner, IF_EQUAL,
                  LOAD_FIXED(t, list.value, List, owner), 0);
 }
@@ -493,6 +500,7 @@ static void store_in_field(Translator *t, const Node *statement, const Element *
                            : ABSENT;
     require_early(t, statement, IF_EQUAL, LOAD_FIXED(t, record, Table, origin),
                   (int64_t)(uintptr_t)origin);
+    require_thawed(t, statement, element->owner);
     require_when(t, statement, !sample->twin, IF_EQUAL, LOAD_FIXED(t, record, Table, twin), 0);
     if (!is_absent(conversion))
         value = translate_conversion(t, statement, (Conversion)conversion.i64, value);

@@ -177,6 +177,7 @@ static Term generator_intrinsic(Translator *t, const IntrinsicCall *call) {
                                 machine_intern(t->activation->module->machine, chars_of("h")));
     if (!is_of_kind(generator, KIND_GENERATOR))
         return hand_over(t, call->node, "a draw from something that is no generator");
+    require_thawed(t, call->node, generator);
     read_state(t, call->node, STATE_DRAWS);
     RoutineCell position = CELL_AT(generator.value, Generator, random.state.position);
     store_word(t, call->node, position, routine_load(t->routine, CELL_I64, position));
@@ -196,6 +197,7 @@ static Term set_byte_intrinsic(Translator *t, const IntrinsicCall *call) {
     if (!stands_alone(t, call->node) || !is_numeric(call->args[2]))
         return hand_over(t, call->node, "a byte that is stored inside a call, or is no number");
     RoutineCell cell = byte_cell(t, call->node, call->args[0], call->args[1]);
+    require_thawed(t, call->node, call->args[0]);
     routine_store(t->routine, CELL_U8, cell, to_integer_truncating(t, call->node, call->args[2]));
     return UNIT_TERM;
 }

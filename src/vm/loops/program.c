@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/frozen.h"
 #include "base/runtime.h"
 #include "jit/routine.h"
 
@@ -111,7 +112,14 @@ static Value *find_linked(ScopeView *view, const LoopInput *input) {
     if (!*link)
         *link = scope_variable(view->scope, input->link.name);
     Variable *variable = variable_in_force(*link);
-    return variable && (variable->bound || !input->is_assigned) ? &variable->value : NULL;
+    if (!variable || (input->is_assigned && (!variable->bound || is_frozen(variable))))
+        return NULL;
+    return &variable->value;
+}
+
+static Value *find_captured(const Closure *closure, const LoopInput *input) {
+    const Upvalue *upvalue = closure->upvalues[input->link.index];
+    return input->is_assigned && is_frozen(upvalue) ? NULL : upvalue->place;
 }
 
 static Value *find_in_record(Table *record, Link link) {
@@ -131,7 +139,7 @@ ALWAYS_INLINE Value *find_place_of(LoopEntry *entry, const LoopInput *input) {
     if (input->source == FROM_LINK)
         return find_linked(parent ? parent->closure->view : frame->view, input);
     if (input->source == FROM_UPVALUE)
-        return (parent ? parent->closure : frame->closure)->upvalues[input->link.index]->place;
+        return find_captured(parent ? parent->closure : frame->closure, input);
     assert(parent);
     return find_in_record(parent->table, input->link);
 }

@@ -308,6 +308,9 @@ Term translate_pop(Translator *t, const Node *call, Term list);
 Term load_like(Translator *t, const Node *node, RoutineCell cell, Value sample);
 
 /* Logs the old word unless the node stands alone. If it does, no exit may follow. */
+/* Exits unless the object may be written (base/frozen.h). */
+void require_thawed(Translator *t, const Node *node, Term object);
+
 void store_word(Translator *t, const Node *node, RoutineCell cell, Virtual word);
 
 /* For the name of a field that the program does not write out. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/frozen.h"
 #include "transforms/record.h"
 #include "value/case.h"
 #include "value/generator.h"
@@ -274,6 +275,28 @@ static Value subject_of(const OutcomeStore *store, const Readings *readings, Val
         return store->reading == NO_READING ? ABSENT : *places[store->reading];
     const Reading *reading = &readings->all.items[store->reading];
     return reading->route >= ROUTE_UPVALUE ? *places[reading->parent] : ABSENT;
+}
+
+/* The object whose write barrier a store must pass, or NULL. */
+static const void *target_of(const OutcomeStore *store, const Readings *readings,
+                             Value *const *places) {
+    Value subject = subject_of(store, readings, places);
+    const Reading *reading =
+        store->action == STORE_VALUE ? &readings->all.items[store->reading] : NULL;
+    if (reading && reading->route == ROUTE_VARIABLE)
+        return reading->in_force;
+    if (reading && reading->route == ROUTE_UPVALUE)
+        return subject.closure->upvalues[reading->index];
+    return is_object(subject) ? subject.object : NULL;
+}
+
+bool outcome_is_allowed(const Outcome *outcome, const Readings *readings, Value *const *places) {
+    for (size_t i = 0; i < outcome->stores.count; i++) {
+        const void *target = target_of(&outcome->stores.items[i], readings, places);
+        if (target && is_frozen(target))
+            return false;
+    }
+    return true;
 }
 
 /* One store may replace the way to the subject of another, so the subjects are all found first. */

@@ -44,6 +44,9 @@ void outcome_describe(Outcome *outcome, const Mirror *mirror, Value result, Valu
 /* Every part, as temporaries. This changes nothing. */
 const Value *outcome_make(const Outcome *outcome, Value *const *places, Array *const *outputs);
 
+/* Whether no store would change a frozen object. */
+bool outcome_is_allowed(const Outcome *outcome, const Readings *readings, Value *const *places);
+
 /* Makes the stores. */
 void outcome_commit(const Outcome *outcome, const Readings *readings, Value *const *places,
                     const Value *parts, Array *const *outputs);

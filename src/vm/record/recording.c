@@ -158,6 +158,10 @@ static void try_replay(void *data) {
     replay->places = (Value **)room + inputs + outputs;
     if (!readings_hold(&replay->recording->readings, replay->run, replay->places))
         return;
+    if (replay->run->machine->is_in_item &&
+        !outcome_is_allowed(&replay->recording->outcome, &replay->recording->readings,
+                            replay->places))
+        return;
     gather_inputs(replay, (Array **)room);
     schedule_run(schedule, (Array **)room, replay->outputs);
     replay->parts = outcome_make(&replay->recording->outcome, replay->places, replay->outputs);

@@ -214,7 +214,10 @@ TIDY = clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics \
     -Xclang -analyzer-config -Xclang max-nodes=75000
 TIDY_ISAS = $(if $(filter $(firstword $(REAL_SOURCES)),$*),$(ISAS),$(wordlist 1,2,$(ISAS)))
 
-tidy: $(addprefix tidy/,$(REAL_SOURCES) $(wildcard tests/*/*.c tools/*.c bench/*.c examples/*.c) $(SOURCES))
+tidy: $(addprefix tidy/,$(REAL_SOURCES) $(wildcard tests/*/*.c tools/*.c bench/*.c examples/*.c python/*/*.c) $(SOURCES))
+
+tidy/python/%: LANGUAGE += -isystem \
+    $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
 tidy/%:
 	@$(TIDY)

@@ -26,6 +26,7 @@ BENCHMARKS = [
     ("decoders", "A published decoder", ["numpy", "llama_cpp"]),
     ("lora", "A step of LoRA", ["torch", "transformers", "peft"]),
     ("llama", "A Llama of 7 billion weights", ["torch", "transformers"]),
+    ("embedding", "Calls from Python", ["twill_lang", "jax", "numpy"]),
     ("evaluator", "The evaluator", []),
     ("checking", "The checker", []),
     ("sharing", "Two runs on two cores", []),
@@ -37,7 +38,7 @@ HOW_TO_INSTALL = """To install the peers in the folder PEERS, and run with them:
     micromamba create -y -p PEERS -c conda-forge python=3.12 pip \\
         'pytorch=*=cpu_mkl*' jax 'jaxlib=*=cpu*'
     PEERS/bin/pip install --force-reinstall --no-deps numpy scipy
-    PEERS/bin/pip install pandas statsmodels transformers
+    PEERS/bin/pip install . pandas statsmodels transformers
     make bench PYTHON=PEERS/bin/python"""
 
 

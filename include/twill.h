@@ -78,7 +78,8 @@ bool twill_load(twill_runtime *twill, const char *path);
 /* The same for text, giving the value of its last statement. Messages use the name, if any. */
 twill_value *twill_run(twill_runtime *twill, const char *name, const char *source, size_t length);
 
-/* A global variable or a builtin, or a field of one, such as "nn.dense". */
+/* A global variable or a builtin, or a field of one, such as "nn.dense". A name such as
+ * "std/builtins.grad" gives the builtin even if a variable hides it. */
 twill_value *twill_get(twill_runtime *twill, const char *name);
 bool twill_set(twill_runtime *twill, const char *name, const twill_value *value);
 

@@ -105,6 +105,7 @@ static Value call(twill_runtime *twill, const void *data) {
     for (size_t i = 0; i < request->count; i++)
         values[i] = handle_value(twill, request->arguments[i]);
     const Entry *named = request->named ? named_arguments(request, values + positional) : NULL;
+    session_prepare_call(&twill->session);
     return call_named(twill->session.machine, function, values, positional, named, request->named);
 }
 

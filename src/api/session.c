@@ -191,6 +191,7 @@ static void end_entry(Session *session, size_t before) {
 void session_load(Session *session, const char *path) {
     Module *entry = module_load_entry(session->machine, path);
     size_t before = begin_entry(session, entry);
+    session->file = entry;
     machine_run_dropping(session->machine, entry);
     end_entry(session, before);
 }
@@ -206,6 +207,11 @@ Value session_run(Session *session, const char *name, Chars text) {
     return value;
 }
 
+void session_prepare_call(const Session *session) {
+    if (session->file)
+        session->machine->top_level.module = session->machine->top_level.root = session->file;
+}
+
 /* Looking */
 
 static Value global_value(const Machine *machine, Chars name) {
@@ -218,6 +224,10 @@ static Value global_value(const Machine *machine, Chars name) {
 }
 
 Value session_value(const Session *session, Chars path) {
+    Chars builtins = chars_of("std/builtins.");
+    if (chars_start_with(path, builtins))
+        return table_get(session->machine->builtins,
+                         str_new(chars_between(path.bytes + builtins.length, chars_end(path))));
     Value value = ABSENT;
     for (const char *at = path.bytes;;) {
         const char *dot = memchr(at, '.', (size_t)(chars_end(path) - at));

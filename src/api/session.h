@@ -20,7 +20,8 @@ typedef struct {
     bool checks;
     size_t entry_count;
     List *modules;      /* of the entries that made code or types which values may still use */
-    Module *latest;     /* owned, or NULL: relative paths start from its folder */
+    Module *latest;     /* owned, or NULL */
+    Module *file;       /* the latest that was loaded from a file, or NULL */
     Text *declared;     /* the statements so far that tell the checker something */
     EntryCheck refusal; /* the reason for the failure on its way, if it has a report */
 } Session;
@@ -29,12 +30,15 @@ typedef struct {
 void session_start(Session *session, bool checks);
 void session_end(Session *session);
 
-/* The next three may fail, and are to be called under machine_protect(). */
+/* Loading, running and describing may fail, and are to be called under machine_protect(). */
 
 void session_load(Session *session, const char *path);
 
 /* Gives the last statement's value, as a temporary. The name may be NULL. */
 Value session_run(Session *session, const char *name, Chars text);
+
+/* For a call from outside: relative paths start from the latest file's folder, if there is one. */
+void session_prepare_call(const Session *session);
 
 /* What the checker knows of the expression. Nothing is run. */
 Description session_describe(Session *session, Chars expression);
@@ -42,7 +46,8 @@ Description session_describe(Session *session, Chars expression);
 /* Shows any failure of the session, as machine_report() does. */
 void session_report(Session *session, const char *message);
 
-/* What a global name, or a dotted path of fields from one, holds now; or ABSENT. Nothing is run. */
+/* What a global name, or a dotted path of fields from one, holds now; or ABSENT. Nothing is run.
+ * "std/builtins.sum" is the builtin, whatever hides its name. */
 Value session_value(const Session *session, Chars path);
 
 #endif

@@ -1,4 +1,6 @@
 /* An entry is checked before it runs, against what earlier ones have left. */
+#include <stdlib.h>
+
 #include "client.h"
 
 static void a_wrong_entry_does_not_start(void) {
@@ -52,9 +54,29 @@ static void the_check_sees_what_the_host_has_set(void) {
     twill_close(twill);
 }
 
+static size_t allocations_in_call(twill_runtime *twill, twill_value *f, twill_value *x) {
+    twill_value *count = twill_get(twill, "mem_allocs");
+    int64_t before = twill_to_integer(twill_call(twill, count, NULL, 0, NULL, 0));
+    twill_call(twill, f, &x, 1, NULL, 0);
+    return (size_t)(twill_to_integer(twill_call(twill, count, NULL, 0, NULL, 0)) - before);
+}
+
+static void a_gradient_that_the_host_calls_is_recorded(void) {
+    setenv("TWILL_COMPILE", "always", true);
+    twill_runtime *twill = twill_open(NULL);
+    twill_value *f = run(twill, "grad(fn(x) { for i in range(200) { x = sin(x) }; sum(x) })");
+    twill_value *x = run(twill, "ones(3)");
+    for (int i = 0; i < 3; i++)
+        twill_call(twill, f, &x, 1, NULL, 0);
+    size_t count = allocations_in_call(twill, f, x);
+    CHECK(count < 100, "a replay made %zu allocations", count);
+    twill_close(twill);
+}
+
 int main(void) {
     RUN(a_wrong_entry_does_not_start);
     RUN(a_right_entry_is_never_refused);
     RUN(the_check_sees_what_the_host_has_set);
+    RUN(a_gradient_that_the_host_calls_is_recorded);
     return check_summary();
 }

@@ -266,21 +266,24 @@ Value hot_body_run(HotSpot *spot, const HotBody *body, Frame *frame) {
                   .body = body});
 }
 
-/* The spot is that of the twill function beneath all the transforms. */
-static HotSpot *spot_of_transform(Value captured) {
+/* The twill function beneath all the transforms, or NULL. */
+static Function *function_beneath(Value captured) {
     Value f = captured.list->items[0];
     while (f.kind == KIND_BUILTIN && f.native->captured.kind == KIND_LIST)
         f = f.native->captured.list->items[0];
-    return f.kind == KIND_CLOSURE ? &f.closure->function->transformed : NULL;
+    return f.kind == KIND_CLOSURE ? f.closure->function : NULL;
 }
 
 Value hot_transform_run(const Args *args, BuiltinFn *function) {
-    HotSpot *spot = spot_of_transform(args->captured);
+    Function *beneath = function_beneath(args->captured);
+    HotSpot *spot = beneath ? &beneath->transformed : NULL;
+    /* A host's call has no place in the source, so the function's stands for it. */
+    const Span *at = context.at || !beneath || !beneath->body ? context.at : &beneath->body->span;
     if (!spot || spot->is_cold || !may_record() || recorder() || is_under_transform() ||
-        args->named_count || !context.at || !(args->builtin->traits & RECORDABLE))
+        args->named_count || !at || !(args->builtin->traits & RECORDABLE))
         return function(args);
     return value_temporary(run_hot(spot, &(HotRun){.machine = args->machine,
-                                                   .at = context.at,
+                                                   .at = at,
                                                    .identity = args->builtin,
                                                    .head = args->captured,
                                                    .values = (Value *)args->values,

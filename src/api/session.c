@@ -90,21 +90,35 @@ static EntryCheck check_after_others(const Session *session, const Module *entry
                         .entry_start = first};
 }
 
-/* A fault in a function of an earlier entry is placed at the outermost call, which the last note
- * gives. One that this entry does not lead to has no source. */
-static Span place_in_entry(const EntryCheck *check, const Diagnostic *diagnostic) {
-    ByteRange range = diagnostic->in_checked_file;
-    for (const Note *note = diagnostic->notes;
-         note && diagnostic->in_checked_file.begin < check->start; note = note->next)
-        if (note->at.source == check->checked)
-            range = note->at.range;
+/* One that lies among the earlier declarations has no source. */
+static Span span_in_entry(const EntryCheck *check, ByteRange range) {
     if (range.begin < check->start)
         return (Span){0};
     uint32_t shift = check->entry_start - check->start;
     return (Span){check->entry, {range.begin + shift, range.end + shift}};
 }
 
-/* Counts the errors that are the entry's, and may show them. */
+/* A fault in a function of an earlier entry is placed at the outermost call, which the last note
+ * gives. */
+static Span place_in_entry(const EntryCheck *check, const Diagnostic *diagnostic) {
+    ByteRange range = diagnostic->in_checked_file;
+    for (const Note *note = diagnostic->notes;
+         note && diagnostic->in_checked_file.begin < check->start; note = note->next)
+        if (note->at.source == check->checked)
+            range = note->at.range;
+    return span_in_entry(check, range);
+}
+
+static void show_notes(const EntryCheck *check, const Note *notes) {
+    for (const Note *note = notes; note; note = note->next) {
+        bool is_moved = note->at.source == check->checked;
+        Span at = is_moved ? span_in_entry(check, note->at.range) : note->at;
+        diagnose_note(at.source ? &at : NULL, "%s%s", note->text,
+                      is_moved && !at.source ? " an earlier entry" : "");
+    }
+}
+
+/* Counts the errors that this entry leads to, and may show them. */
 static size_t errors_in_entry(const EntryCheck *check, bool shows) {
     size_t count = 0;
     for (const Diagnostic *each = check->report->diagnostics; each; each = each->next) {
@@ -112,8 +126,10 @@ static size_t errors_in_entry(const EntryCheck *check, bool shows) {
         if (!each->is_error || !at.source)
             continue;
         count++;
-        if (shows)
+        if (shows) {
             diagnose_error(&at, NULL, each->message);
+            show_notes(check, each->notes);
+        }
     }
     return count;
 }

@@ -7,6 +7,7 @@ static void a_wrong_entry_does_not_start(void) {
     static const char *const cases[][3] = {
         {"", "print(1)\nzeros(2, 3) @ zeros(4)", ":2:13: error"},
         {"let w = zeros(int(rand()) + 2, 3)", "\n\nprint(1)\nw @ zeros(4)", "<entry 2>:4:3: error"},
+        {"let w = zeros(2, 3)", "print(1)\nw @ w", "hint: transposing"},
         {"fn f(x) = x @ zeros(3)", "print(1)\nf(zeros(4))", "<entry 2>:2:1: error"},
         {"import \"std/nn\" as nn", "print(1)\nnn.dense({w: zeros(2, 3), b: 0})", "<entry 2>:2:"},
         {"let p = {w: 1}\nfor i in range(2) { p.w = zeros(3) }", "print(1)\np.w + [1, 2]", "[3]"},

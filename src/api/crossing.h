@@ -9,8 +9,8 @@
 #include <fenv.h>
 #include <locale.h>
 
+#include "api/side_stack.h"
 #include "base/runtime.h"
-#include "base/side_stack.h"
 
 typedef struct {
     Runtime *runtime;

@@ -4,7 +4,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "base/cgroup.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/thread.h"
 
 enum {
     SPINS_BEFORE_YIELD = 1 << 8,
@@ -104,30 +104,17 @@ static void *work(void *own_share) {
     return NULL;
 }
 
-/* Signals are for the threads of whoever owns the process, but for those that a fault raises. */
-static void block_signals(sigset_t *before) {
-    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV};
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, before);
-}
-
 /* A worker that the system refuses is not missed: its share is taken by the others. */
 static void start_workers(size_t count) {
-    sigset_t mask;
-    block_signals(&mask);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, 2 * PIECE_STACK);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     while (pool.workers < count) {
         pthread_t worker;
-        pthread_create(&worker, &attributes, work, &pool.share[++pool.workers]);
+        thread_start(&worker, &attributes, work, &pool.share[++pool.workers]);
     }
     pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 /* The child of a fork has no workers, and no job that another thread had open. */

@@ -9,11 +9,13 @@
 
 #include "base/runtime.h"
 #include "base/stack_size.h"
+#include "base/thread.h"
 
 typedef struct {
     ProtectedFn *body;
     void *data;
     size_t size;
+    bool is_worker; /* or else it stands in for the thread that starts it */
 } Task;
 
 _Thread_local uintptr_t stack_top;
@@ -39,7 +41,8 @@ static int start_task(pthread_t *thread, Task task) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, task.size);
-    int error = pthread_create(thread, &attributes, run_task, handed);
+    int error =
+        (task.is_worker ? thread_start : pthread_create)(thread, &attributes, run_task, handed);
     pthread_attr_destroy(&attributes);
     if (error)
         free(handed);
@@ -47,7 +50,8 @@ static int start_task(pthread_t *thread, Task task) {
 }
 
 int start_on_large_stack(pthread_t *thread, ProtectedFn *body, void *data) {
-    return start_task(thread, (Task){.body = body, .data = data, .size = large_stack_size()});
+    return start_task(
+        thread, (Task){.body = body, .data = data, .size = large_stack_size(), .is_worker = true});
 }
 
 typedef struct {

@@ -5,6 +5,7 @@ import io
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import tempfile
 import threading
@@ -93,6 +94,39 @@ class Signals(unittest.TestCase):
 
         with contextlib.redirect_stdout(Meddler()):
             self.assertRaisesRegex(twill_lang.Error, "middle of a call", m.chatter)
+
+
+COMMA_LOCALE = """
+import locale, sys, twill_lang
+locale.setlocale(locale.LC_ALL, "de_DE")
+assert locale.str(0.5) == "0,5"
+print(twill_lang.Runtime().run(sys.argv[1]))
+"""
+
+# The C library reads and writes such numbers, here on the caller, the pool and pmap's workers.
+LONG_NUMBERS = """
+let line = "0.500000000000000055511151231257827021181583404541015625\\n"
+let text = "x\\n"
+for i in range(40000) { text += line }
+write_file("long.csv", text)
+fn written(i) { for k in range(3000000) { i += 0 }; format("{:.30f}", 0.5) }
+let points = map(fn(s) = s[1:2], pmap(written, range(16)))
+list(sum(read_frame("long.csv").x), points, written(0)[1:2])
+"""
+
+
+class Locales(unittest.TestCase):
+    def test_a_decimal_comma_changes_nothing(self):
+        with tempfile.TemporaryDirectory() as folder:
+            define = ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", f"{folder}/de_DE"]
+            subprocess.run(define, check=True)
+            printed = subprocess.check_output(
+                [sys.executable, "-c", COMMA_LOCALE, LONG_NUMBERS],
+                cwd=folder,
+                env={**os.environ, "LOCPATH": folder, "TWILL_THREADS": "4"},
+                text=True,
+            )
+        self.assertEqual(printed, f"{[20000.0, ['.'] * 16, '.']}\n")
 
 
 def exit_with(check):

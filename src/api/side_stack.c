@@ -1,4 +1,4 @@
-#include "base/side_stack.h"
+#include "api/side_stack.h"
 
 #include <sys/mman.h>
 #ifdef TWILL_SANITIZE

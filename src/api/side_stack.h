@@ -2,8 +2,8 @@
  *
  * A host's thread may have a small stack, and handing each call to another thread would cost
  * microseconds. Switching costs a few instructions. Failures must not jump across a switch. */
-#ifndef TWILL_BASE_SIDE_STACK_H
-#define TWILL_BASE_SIDE_STACK_H
+#ifndef TWILL_API_SIDE_STACK_H
+#define TWILL_API_SIDE_STACK_H
 
 #include "base/error.h"
 

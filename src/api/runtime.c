@@ -103,6 +103,7 @@ bool api_do(twill_runtime *twill, ApiFn *body, const void *request) {
 static Value start(twill_runtime *twill, UNUSED const void *request) {
     settings_read_environment();
     session_start(&twill->session, !twill->host.skips_check);
+    twill->session.warns = twill->host.prints_errors;
     return UNIT;
 }
 

@@ -73,13 +73,22 @@ static EntryCheck check_alone(Module *entry) {
                         .entry = &entry->source};
 }
 
+/* The extent of a statement leaves out the parentheses that open it. */
+static uint32_t start_of_statements(const Module *entry) {
+    const char *text = entry->source.text.bytes;
+    uint32_t first = entry->tree.mode ? entry->tree.statements->extent.begin : 0;
+    while (first > 0 && strchr("( \t\r\n", text[first - 1]))
+        first--;
+    return first;
+}
+
 /* The entry has a statement. What comes before that is left out, since a `mode` line must be
  * first. */
 static EntryCheck check_after_others(const Session *session, const Module *entry, bool will_run) {
     Text *all = text_new();
     text_append_chars(all, text_chars(session->declared));
     text_append_byte(all, '\n');
-    uint32_t start = (uint32_t)all->length, first = entry->tree.statements->extent.begin;
+    uint32_t start = (uint32_t)all->length, first = start_of_statements(entry);
     text_append(all, entry->source.text.bytes + first, entry->source.text.length - first);
     Module *whole = module_from_text(session->machine, str_c(entry->identity), text_chars(all));
     return (EntryCheck){.report = will_run ? check_entry(whole, start)
@@ -134,6 +143,14 @@ static size_t errors_in_entry(const EntryCheck *check, bool shows) {
     return count;
 }
 
+static void show_warnings_of_entry(const EntryCheck *check) {
+    for (const Diagnostic *each = check->report->diagnostics; each; each = each->next) {
+        Span at = place_in_entry(check, each);
+        if (!each->is_error && at.source)
+            diagnose_warning(&at, each->message);
+    }
+}
+
 static bool is_alone(const EntryCheck *check) {
     return check->checked == check->entry;
 }
@@ -148,11 +165,15 @@ static void refuse_if_wrong(Session *session, EntryCheck check) {
 
 static void check_first(Session *session, Module *entry) {
     Mark mark = temporaries_mark();
-    bool is_first = session->declared->length == 0 && !session->machine->global->first_bound;
+    bool is_first =
+        session->checks && session->declared->length == 0 && !session->machine->global->first_bound;
     EntryCheck check = is_first ? check_alone(entry) : check_after_others(session, entry, true);
-    refuse_if_wrong(session, check);
+    if (session->checks)
+        refuse_if_wrong(session, check);
     if (is_first)
         report_print(check.report, true);
+    else
+        show_warnings_of_entry(&check);
     temporaries_cut(mark);
 }
 
@@ -175,6 +196,7 @@ Description session_describe(Session *session, Chars expression) {
         fail("expected an expression after the command, as in :shape zeros(2, 3)");
     EntryCheck check = check_after_others(session, alone, false);
     refuse_if_wrong(session, check);
+    show_warnings_of_entry(&check);
     return report_describe_result(check.report);
 }
 
@@ -183,7 +205,7 @@ Description session_describe(Session *session, Chars expression) {
 /* Hoisted declarations stand even if their entry fails, so they are noted before it runs. Returns
  * the length of what was declared without them. */
 static size_t begin_entry(Session *session, Module *entry) {
-    if (session->checks && entry->tree.statements)
+    if ((session->checks || session->warns) && entry->tree.statements)
         check_first(session, entry);
     if (leaves_code(entry->tree.statements))
         list_push(session->modules, object_value(KIND_INTERNAL, entry));

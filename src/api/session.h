@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     Machine *machine;
     bool checks;
+    bool warns; /* even of an entry that no error would stop, as in the REPL */
     size_t entry_count;
     List *modules;      /* of the entries that made code or types which values may still use */
     Module *latest;     /* owned, or NULL */

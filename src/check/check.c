@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text/diagnostic.h"
 #include "check/domain/diagnostic.h"
+#include "check/domain/outside.h"
 #include "check/passes.h"
 #include "check/run/interpretation.h"
 #include "check/types/type_check.h"
@@ -25,10 +26,9 @@ static void survey_program(void *data) {
 }
 
 /* An analysis that runs out of steps, stack or memory keeps its settled diagnostics. */
-static void take_pass(Checker *c, FinishedPass *pass, ProtectedFn *analyse, Time steps,
-                      CheckPurpose purpose) {
+static void take_pass(Checker *c, FinishedPass *pass, ProtectedFn *analyse, Time steps) {
     c->global = NULL;
-    c->observed = purpose == CHECK_FOR_EDITOR ? &pass->observed : NULL;
+    c->observed = c->purpose == CHECK_FOR_EDITOR ? &pass->observed : NULL;
     c->deadline = c->steps + steps;
     c->limit = c->deadline + steps / 2;
     if (attempt(analyse, c))
@@ -70,15 +70,25 @@ static FullReport *report_new(Module *module) {
     return temporary(full);
 }
 
-static void take_passes(FullReport *full, CheckPurpose purpose) {
+static void interpret(Checker *c, FinishedPass *pass, TablePolicy policy) {
+    c->outside = outside_new(c, policy);
+    take_pass(c, pass, interpret_program,
+              INTERPRETATION_STEPS + INTERPRETATION_STEPS_PER_BYTE * c->source_bytes);
+}
+
+/* A diagnostic that may rest on a guess about a large table is sought again without it. An editor,
+ * which checks at each key, does not wait for the table to be read. */
+static void take_passes(FullReport *full) {
     Checker *c = &full->checker;
-    bool is_session = purpose == CHECK_FOR_SESSION;
-    if (!is_session)
+    if (c->purpose != CHECK_FOR_SESSION)
         take_pass(c, &full->type_check, check_types,
-                  TYPE_CHECK_STEPS + TYPE_CHECK_STEPS_PER_BYTE * c->module->source.text.length,
-                  purpose);
-    take_pass(c, &full->interpretation, is_session ? interpret_session : interpret_program,
-              INTERPRETATION_STEPS + INTERPRETATION_STEPS_PER_BYTE * c->source_bytes, purpose);
+                  TYPE_CHECK_STEPS + TYPE_CHECK_STEPS_PER_BYTE * c->module->source.text.length);
+    DiagnosticLog before = c->log;
+    interpret(c, &full->interpretation, TABLES_GUESSED);
+    if (!c->outside->has_guessed || c->log.all == before.all)
+        return;
+    c->log.all = c->log.settled = before.all;
+    interpret(c, NEW(c, FinishedPass), c->purpose == CHECK_FOR_EDITOR ? TABLES_OPEN : TABLES_READ);
 }
 
 static Report *check(Module *module, CheckPurpose purpose, uint32_t entry_start) {
@@ -87,8 +97,9 @@ static Report *check(Module *module, CheckPurpose purpose, uint32_t entry_start)
     Report *report = &full->report;
     Checker *c = report->checker;
     c->entry_start = entry_start;
+    c->purpose = purpose;
     if (!attempt(survey_program, c))
-        take_passes(full, purpose);
+        take_passes(full);
     report->diagnostics = sorted_diagnostics(c);
     for (const Diagnostic *diagnostic = report->diagnostics; diagnostic;
          diagnostic = diagnostic->next)

@@ -7,6 +7,7 @@
 #define TWILL_CHECK_CHECK_H
 
 #include "check/domain/message.h"
+#include "check/domain/purpose.h"
 #include "vm/module.h"
 
 typedef struct Report {
@@ -15,15 +16,6 @@ typedef struct Report {
     bool has_error;
     struct Checker *checker;
 } Report;
-
-typedef enum {
-    CHECK_FOR_DIAGNOSTICS,
-    CHECK_FOR_EDITOR, /* also remembers what each name holds */
-
-    /* The module is a session's entries so far, and then one expression. That expression sees the
-     * data in the machine's global variables as it is now, and only its diagnostics are kept. */
-    CHECK_FOR_SESSION,
-} CheckPurpose;
 
 /* A temporary, to be released before the machine is freed. Imports are loaded into the machine,
  * where a run finds them parsed; nothing else of the machine changes. */

@@ -5,20 +5,19 @@
 #include "check/walk/record.h"
 
 static Description describe(Checker *c, const AbstractValue *value) {
-    if (!value || may_be_anything(value))
+    if (!value ||
+        (may_be_anything(value) && (value->kind != ABSTRACT_UNKNOWN || !value->outline.form)))
         return (Description){0};
     Description description = {.type = abstract_text(c, value)};
     if (value->kind == ABSTRACT_RECORD)
         description.fields = field_names(c, value);
     if (value->kind != ABSTRACT_TENSOR)
         return description;
-
     const AbstractTensor *tensor = &value->tensor;
-    bool has_units = tensor->units && tensor->units != &ANY_UNITS;
-    const char *units = has_units ? units_text(tensor->units) : NULL;
-    if (rank_of(value) != UNRANKED)
+    const char *units = has_dimension(tensor->units) ? units_text(tensor->units) : NULL;
+    if (rank_of(value) != UNRANKED || known_axes(value).rank > 0)
         description.shape =
-            scratch_text("%s%s%s", sizes_text(tensor->shape), units ? " " : "", units ? units : "");
+            scratch_text("%s%s%s", axes_text(c, value), units ? " " : "", units ? units : "");
     if (tensor->has_dtype && tensor->dtype != F64)
         description.type =
             scratch_text("%s and dtype %s", description.type, dtype_name(tensor->dtype));
@@ -33,7 +32,9 @@ static const AbstractValue *better_of(const AbstractValue *typed,
     if (!typed || may_be_anything(typed))
         return interpreted;
     bool names_enum = typed->kind == ABSTRACT_CASE;
-    return names_enum || !interpreted || is_untyped(interpreted) ? typed : interpreted;
+    bool says_nothing =
+        !interpreted || (is_untyped(interpreted) && known_axes(interpreted).rank == 0);
+    return names_enum || says_nothing ? typed : interpreted;
 }
 
 Description report_describe(const Report *report, const Node *node) {

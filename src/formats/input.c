@@ -24,6 +24,8 @@ void input_require(const Input *input, size_t count, size_t item_size) {
     size_t length;
     if (__builtin_mul_overflow(count, item_size, &length) || length > input->size - input->position)
         input_fail(input, scratch_text("the file ends early, after %zu bytes", input->size));
+    if (input->is_outline && input->position - input->skipped + length > OUTLINE_BYTES)
+        input_fail(input, "its outline is too large");
 }
 
 static _Noreturn void fail_for_change(const Input *input) {
@@ -54,7 +56,9 @@ static void read_from_file(const Input *input, void *out, size_t length) {
 }
 
 static void refill_buffer(Input *input) {
-    text_truncate(input->buffer, min_size(BUFFER_SIZE, input->size - input->position));
+    /* An outline soon skips again, and the buffer only ever gets shorter. */
+    size_t room = input->skipped ? OUTLINE_TENSOR_BYTES : BUFFER_SIZE;
+    text_truncate(input->buffer, min_size(room, input->size - input->position));
     read_from_file(input, input->buffer->bytes, input->buffer->length);
     input->ahead = text_chars(input->buffer);
 }
@@ -118,6 +122,8 @@ Chars input_contents(Input *input, Chars ending, Object **keeper) {
             *keeper = &mapping->object;
             return mapping->contents;
         }
+        if (input->is_outline && input->size > OUTLINE_BYTES)
+            input_fail(input, "it cannot be mapped");
         rewind_file(input);
         text_truncate(input->buffer, 0);
         text_reserve(input->buffer, input->size + ending.length + 1);
@@ -140,11 +146,28 @@ static size_t read_from_buffer(Input *input, void *out, size_t length) {
 void input_read(Input *input, void *out, size_t length) {
     input_require(input, length, 1);
     size_t done = length > 0 ? read_from_buffer(input, out, length) : 0;
-    if (length - done >= BUFFER_SIZE) {
+    if (done < length && !input->file)
+        input_fail(input, "only its start is at hand");
+    if (length - done >= (input->skipped ? OUTLINE_TENSOR_BYTES : BUFFER_SIZE)) {
         read_from_file(input, (char *)out + done, length - done);
         input->position += length - done;
     } else if (done < length) {
         refill_buffer(input);
         read_from_buffer(input, (char *)out + done, length - done);
     }
+}
+
+bool input_skip_elements(Input *input, size_t length) {
+    if (!input->is_outline || length <= OUTLINE_TENSOR_BYTES)
+        return false;
+    if (length > input->size - input->position)
+        input_fail(input, "the file ends early");
+    size_t buffered = min_size(length, input->ahead.length);
+    input->ahead = chars_between(input->ahead.bytes + buffered, chars_end(input->ahead));
+    input->position += length;
+    input->skipped += length;
+    if (buffered < length && input->file &&
+        lseek(input->file->descriptor, (off_t)input->position, SEEK_SET) < 0)
+        fail_to_read(input);
+    return true;
 }

@@ -10,13 +10,18 @@
 
 #include "base/os/file.h"
 
+/* An outline reads no more than this of a file, and no tensor of more bytes than that. */
+enum { OUTLINE_BYTES = 8 << 20, OUTLINE_TENSOR_BYTES = 512 };
+
 /* The file and the buffer are temporaries. */
 typedef struct {
     Chars path;
     File *file;
     struct stat status; /* when it was opened */
     bool is_whole;      /* the buffer has all of it */
+    bool is_outline;    /* the reader is to pass over the elements of large tensors */
     size_t size, position;
+    size_t skipped; /* of the bytes before the position */
     Text *buffer;
     Chars ahead; /* what has not been read of the buffer */
 } Input;
@@ -31,6 +36,10 @@ Input input_of(Chars path, Chars bytes);
 void input_require(const Input *input, size_t count, size_t item_size);
 
 void input_read(Input *input, void *out, size_t length);
+
+/* Passes over the elements of a tensor, if this is an outline and they are many. Says whether it
+ * has. */
+bool input_skip_elements(Input *input, size_t length);
 
 /* The first bytes, up to a few thousand, of an input from which nothing has been read. */
 Chars input_peek(const Input *input, size_t limit);

@@ -11,7 +11,7 @@ static Chars as_written(const Formatter *formatter, const Node *node) {
 }
 
 static Chars without_leading_zeros(Chars digits) {
-    while (digits.length > 1 && digits.bytes[0] == '0')
+    while (digits.length > 1 && digits.bytes[0] == '0' && digits.bytes[1] != '.')
         digits = (Chars){.bytes = digits.bytes + 1, .length = digits.length - 1};
     return digits;
 }
@@ -131,7 +131,9 @@ void write_annotation(Formatter *formatter, const Node *node) {
     check_stack();
     switch (node->kind) {
     case NODE_SHAPE:
-        write_series(formatter, "[", node->items, write_annotation, "]");
+        write_series(formatter, "[", node->shape.sizes, write_annotation, "]");
+        if (node->shape.units)
+            write_series(formatter, " ", node->shape.units, write_annotation, "");
         break;
     case NODE_UNITS:
         write_units(formatter, node);

@@ -13,10 +13,16 @@ static Node *parse_size(Parser *parser) {
     return next_is(parser, TOKEN_NAME) ? parse_name(parser) : parse_digits(parser);
 }
 
-/* shape = "[" LIST(DIGITS | NAME) "]" */
+static Node *parse_units(Parser *parser);
+
+/* shape = "[" LIST(DIGITS | NAME) "]" [ units ] */
 Node *parse_shape(Parser *parser) {
     Node *node = start_node(parser, NODE_SHAPE);
-    node->items = parse_list(parser, TOKEN_OPEN_BRACKET, parse_size);
+    node->shape.sizes = parse_list(parser, TOKEN_OPEN_BRACKET, parse_size);
+    bool starts_units = next_is(parser, TOKEN_NUMBER) ||
+                        (next_is(parser, TOKEN_NAME) && !next_are(parser, TOKEN_NAME, TOKEN_COLON));
+    if (starts_units)
+        node->shape.units = parse_units(parser);
     return end_node(parser, node);
 }
 
@@ -57,7 +63,17 @@ Node *parse_type(Parser *parser) {
     return node;
 }
 
-/* factor = "1" | NAME [ "^" [ "-" ] DIGITS ] */
+/* power = DIGITS [ ".5" ] */
+static Node *parse_power(Parser *parser) {
+    ByteRange range = parser->ahead[0].range;
+    const char *text = parser->lexer.source->text.bytes + range.begin;
+    Chars rest = chars_between(text + strspn(text, "0123456789"), text + (range.end - range.begin));
+    if (!next_is(parser, TOKEN_NUMBER) || (rest.length > 0 && !chars_are(rest, ".5")))
+        expected(parser, "a whole number, or a half such as 0.5");
+    return parse_number(parser);
+}
+
+/* factor = "1" | NAME [ "^" [ "-" ] power ] */
 static Node *parse_factor(Parser *parser, TokenKind op) {
     Node *node = start_node(parser, NODE_FACTOR);
     node->op = op;
@@ -69,7 +85,7 @@ static Node *parse_factor(Parser *parser, TokenKind op) {
     node->name = expect_name(parser);
     if (take_if(parser, TOKEN_CARET)) {
         bool negative = take_if(parser, TOKEN_MINUS);
-        node->operand = parse_digits(parser);
+        node->operand = parse_power(parser);
         if (negative)
             node->operand->number.value *= -1;
     }

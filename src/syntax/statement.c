@@ -92,9 +92,9 @@ static Node *parse_typed_member(Parser *parser, RuleFn *type) {
     return end_node(parser, node);
 }
 
-/* NAME ":" type */
+/* NAME ":" annotation */
 static Node *parse_struct_member(Parser *parser) {
-    return parse_typed_member(parser, parse_type);
+    return parse_typed_member(parser, parse_annotation);
 }
 
 /* NAME ":" shape */

@@ -42,7 +42,7 @@ Children node_children(const Node *node) {
     case NODE_TENSOR:
     case NODE_BLOCK:
     case NODE_TUPLE:
-    case NODE_SHAPE:
+
     case NODE_UNITS:
         return (Children){.lists = {node->items}};
     case NODE_UNARY:
@@ -51,6 +51,8 @@ Children node_children(const Node *node) {
     case NODE_RETURN:
     case NODE_FACTOR:
         return (Children){.lists = {node->operand}};
+    case NODE_SHAPE:
+        return (Children){.lists = {node->shape.sizes, node->shape.units}};
     case NODE_RECORD:
         return (Children){.lists = {node->record.type, node->record.spread, node->record.fields}};
     case NODE_BINARY:

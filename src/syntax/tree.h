@@ -30,6 +30,9 @@ struct Node {
         Node *items;
         Node *operand;
         struct {
+            Node *sizes, *units; /* the sizes are its `items` */
+        } shape;
+        struct {
             Node *left, *right;
         } binary;
         struct {

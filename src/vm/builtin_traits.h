@@ -16,9 +16,10 @@ typedef enum {
     MAKES_TENSOR = 1 << 3,  /* from sizes alone */
     TAKES_IDS = 1 << 4,     /* it takes a list of numbers as it does a vector */
     DIVIDES_SIZES = 1 << 5, /* see AbstractEval.fixes_no_size */
+    BROADCASTS = 1 << 21,   /* all its arguments, and gives that shape */
 
     /* What a SHAPED builtin gives */
-    JOINS_PIECES = 1 << 6, /* one tensor from a list of them, in the units of the first */
+    JOINS_PIECES = 1 << 6, /* one tensor from a list of them, in the units that they share */
     GIVES_PIECES = 1 << 7, /* a list of tensors */
     SETS_DTYPE = 1 << 8,   /* a dtype that does not depend on its operand's */
     NEVER_BARE = 1 << 9,   /* a tensor, and no plain number, even at rank 0 */
@@ -31,6 +32,11 @@ typedef enum {
     SQUARES = 1 << 14,
     TAKES_ROOT = 1 << 15,
     RAISES = 1 << 16,
+    DIVIDES = 1 << 22,         /* its second tensor, or else 1, by its first */
+    RAISES_TO_ORDER = 1 << 23, /* of its matrix, as a determinant does */
+    GIVES_ZEROS = 1 << 24,     /* which fit any units */
+    FIRST_HAS_UNITS = 1 << 25, /* of the pieces that it gives; the others are plain */
+    SECOND_HAS_UNITS = 1 << 26,
 
     /* Effects */
     WRITES_FILES = 1 << 17,
@@ -85,7 +91,20 @@ typedef enum {
     X(QUANTIZE, quantize) \
     X(GBM_FIT, gbm_fit) \
     X(GBM_PREDICT, gbm_predict) \
+    X(SHAPE, shape) \
+    X(NUMEL, numel) \
+    X(TRANSPOSE, transpose) \
+    /* check/rules/files.c */ \
+    X(LOAD, load) \
+    X(SAVE, save) \
     X(MATRIX_FILE, matrix_file) \
+    X(FRAME_FILE, frame_file) \
+    X(TABLE_FILE, table_file) \
+    X(TEXT_FILE, text_file) \
+    X(MAKE_FOLDER, make_folder) \
+    X(ARGS, args) \
+    /* check/rules/builtin.c */ \
+    X(FOLDED, folded) \
     /* check/rules/images.c */ \
     X(CONV1D, conv1d) \
     X(CONV2D, conv2d) \
@@ -113,6 +132,7 @@ typedef enum {
     /* check/rules/keyed.c */ \
     X(KEYS, keys) \
     X(FIELD, field) \
+    X(HAS_FIELD, has_field) \
     X(WITH_FIELD, with_field) \
     X(DICT_NEW, dict_new) \
     X(DICT_SET, dict_set) \

@@ -102,6 +102,7 @@ const Builtin record_builtins[] = {
      .doc = "Whether it is a record, and has a field with that name.",
      .body = has_field_body,
      .traits = RECORDABLE,
+     .rule = RULE_HAS_FIELD,
      .derivative = NO_DERIVATIVE},
     {.name = "field",
      .params = "record: Record, name: Str",

@@ -14,7 +14,8 @@ static Value save_body(const Args *args) {
 }
 
 static Value load_body(const Args *args) {
-    return store_load(arg_data_path(args, 0));
+    Chars path = arg_data_path(args, 0);
+    return args->shapes_only ? store_load_outline(path) : store_load(path);
 }
 
 static Value load_metadata_body(const Args *args) {
@@ -40,6 +41,7 @@ const Builtin data_builtins[] = {
      .doc = "Stores any value but a function, exactly; or tensors, as .npy, .npz or .safetensors.",
      .body = save_body,
      .traits = WRITES_FILES,
+     .rule = RULE_SAVE,
      .derivative = NO_DERIVATIVE},
     {.name = "load",
      .params = "path: Str",
@@ -47,6 +49,7 @@ const Builtin data_builtins[] = {
      .doc = "What save stored in the file, or the tensors of an npy, npz or safetensors file.",
      .body = load_body,
      .traits = READS_FILE,
+     .rule = RULE_LOAD,
      .derivative = NO_DERIVATIVE},
     {.name = "load_metadata",
      .params = "path: Str",
@@ -75,6 +78,7 @@ const Builtin data_builtins[] = {
      .doc = "A file's text, not parsed.",
      .body = load_value_body,
      .traits = READS_FILE,
+     .rule = RULE_TEXT_FILE,
      .derivative = NO_DERIVATIVE},
     {0},
 };

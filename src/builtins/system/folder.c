@@ -166,6 +166,7 @@ const Builtin folder_builtins[] = {
      .doc = "Makes a folder and any missing parents. It may exist already.",
      .body = mkdir_all_body,
      .traits = WRITES_FILES,
+     .rule = RULE_MAKE_FOLDER,
      .derivative = NO_DERIVATIVE},
     {.name = "remove_file",
      .params = "path: Text",

@@ -191,7 +191,7 @@ const Builtin plot_builtins[] = {
      .result = "Unit",
      .doc = "A line chart, scatter plot, histogram or heat map: as text, or as SVG at path.",
      .body = plot_body,
-     .traits = ACTS_ON_HOST,
+     .traits = ACTS_ON_HOST | WRITES_FILES,
      .derivative = NO_DERIVATIVE},
     {0},
 };

@@ -54,7 +54,9 @@ static MissingMarks arg_missing(const Args *args) {
 }
 
 static TableOptions shared_options(const Args *args) {
-    return (TableOptions){.header = arg_answer(args, HEADER), .missing = arg_missing(args)};
+    return (TableOptions){.header = arg_answer(args, HEADER),
+                          .missing = arg_missing(args),
+                          .is_head_only = args->shapes_only};
 }
 
 static Value read_csv_body(const Args *args) {
@@ -180,6 +182,7 @@ const Builtin tables_builtins[] = {
      .doc = "A table of numbers under a header, as a record of columns. A missing cell is NaN.",
      .body = read_frame_body,
      .traits = READS_FILE,
+     .rule = RULE_FRAME_FILE,
      .derivative = NO_DERIVATIVE},
     {.name = "read_table",
      .params = "path: Str; [header: Flag], [missing: Seq], [sep: Str], [decimal: Str], "
@@ -189,6 +192,7 @@ const Builtin tables_builtins[] = {
      .doc = "A table as a spreadsheet saves it, as a record of vectors and lists of Str.",
      .body = read_table_body,
      .traits = READS_FILE,
+     .rule = RULE_TABLE_FILE,
      .derivative = NO_DERIVATIVE},
     {.name = "write_frame",
      .params = "frame: Record, path: Str; [dates: Seq]",

@@ -69,7 +69,7 @@ static Value clip_body(const Args *args) {
      .body = unary_body,                                                                           \
      .on_complex = complex_elementwise,                                                            \
      .variant = kind,                                                                              \
-     .traits = SHAPED | (more_traits),                                                             \
+     .traits = SHAPED | BROADCASTS | (more_traits),                                                \
      .derivative = slope,                                                                          \
      .samples = "(fn(m) = " word "(" sample "))(s); " word "(" sample ")"},
 #define BUILTIN_OF_2(word, kind, more_traits, slope, parameters, text)                             \
@@ -80,7 +80,7 @@ static Value clip_body(const Args *args) {
      .body = binary_body,                                                                          \
      .on_complex = complex_elementwise,                                                            \
      .variant = kind,                                                                              \
-     .traits = SHAPED | (more_traits),                                                             \
+     .traits = SHAPED | BROADCASTS | (more_traits),                                                \
      .derivative = slope,                                                                          \
      .samples = word "(s, v[0]); " word "(m, s); " word "(c, v); " word "(m, t)"},
 
@@ -114,7 +114,7 @@ const Builtin elementwise_builtins[] = {
      .doc = "a where c is not 0, else b. All three broadcast.",
      .body = where_body,
      .on_complex = on_each_choice,
-     .traits = SHAPED,
+     .traits = SHAPED | BROADCASTS,
      .rule = RULE_WHERE,
      .derivative = DIFFERENTIABLE,
      .samples = "where(greater(t, 1), c, v); where(less(m, 1), s, m)"},

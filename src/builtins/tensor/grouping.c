@@ -70,7 +70,7 @@ const Builtin grouping_builtins[] = {
      .result = "Tensor",
      .doc = "A copy of x with v added at the ids along an axis. An id may come more than once.",
      .body = scatter_add_body,
-     .traits = SHAPED | TAKES_IDS,
+     .traits = SHAPED | TAKES_IDS | KEEPS_UNITS,
      .rule = RULE_SAME_SHAPE,
      .derivative = DIFFERENTIABLE,
      .samples = "scatter_add(m, [2, 0, 2], v); scatter_add(m, floor(v), c, axis = 1); "

@@ -215,7 +215,7 @@ const Builtin order_builtins[] = {
      .doc = "The k greatest or smallest elements along an axis, in that order.",
      .body = topk_body,
      .variant = ELEMENTS,
-     .traits = SHAPED,
+     .traits = SHAPED | KEEPS_UNITS,
      .derivative = DIFFERENTIABLE,
      .samples = "topk(t, 2, axis); topk(m, 3, smallest = true)"},
     {.name = "argtopk",

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "boost/gbm.h"
 #include "check/domain/analysis.h"
 #include "check/domain/join.h"
 #include "check/domain/units.h"
+#include "cpu/quantize.h"
 #include "value/case.h"
 
 static const AbstractValue of_kind[ABSTRACT_KINDS] = {
@@ -29,6 +31,9 @@ const AbstractValue ANY_NUMBER = {.kind = ABSTRACT_TENSOR,
 const AbstractValue ANY_INTEGER = {
     .kind = ABSTRACT_TENSOR,
     .tensor = {.dtype = F64, .has_dtype = true, .is_bare = true, .is_integer = true}};
+const AbstractValue ANY_COUNT = {
+    .kind = ABSTRACT_TENSOR,
+    .tensor = {.dtype = F64, .has_dtype = true, .is_bare = true, .is_count = true}};
 const AbstractValue ANY_SCALAR = {.kind = ABSTRACT_TENSOR};
 
 const AbstractValue *abstract_any(AbstractKind kind) {
@@ -93,6 +98,19 @@ AbstractValue *abstract_tensor(Checker *c, Shape shape) {
     for (int i = 0; i < shape.rank; i++)
         ((Dim *)value->tensor.shape.dim)[i] = shape.dim[i];
     return value;
+}
+
+AbstractValue *abstract_tail(Checker *c, Shape tail) {
+    while (tail.rank > 0 && tail.dim[0] == OPEN)
+        tail = (Shape){tail.dim + 1, tail.rank - 1};
+    AbstractValue *value = abstract_tensor(c, tail);
+    value->tensor.tail = value->tensor.shape;
+    value->tensor.shape = (Shape){.rank = UNRANKED};
+    return value;
+}
+
+const AbstractValue *abstract_outline(Checker *c, ValueOutline outline) {
+    return abstract_copy(c, &(AbstractValue){.kind = ABSTRACT_UNKNOWN, .outline = outline});
 }
 
 AbstractValue *with_dtype(AbstractValue *tensor, DType dtype) {
@@ -169,6 +187,10 @@ static const AbstractValue *abstract_of_case(Checker *c, const Case *variant) {
     return abstract_case(c, symbol_for(c, str_chars(variant->name)), payload);
 }
 
+static const AbstractValue *outline_of(Checker *c, unsigned form, Shape shape) {
+    return abstract_outline(c, (ValueOutline){.form = form, .tensor = abstract_tensor(c, shape)});
+}
+
 const AbstractValue *abstract_of_value(Checker *c, Value value) {
     spend(c, 1);
     switch (value.kind) {
@@ -198,6 +220,11 @@ const AbstractValue *abstract_of_value(Checker *c, Value value) {
         return abstract_of_table(c, ABSTRACT_DICT, value.table);
     case KIND_CASE:
         return abstract_of_case(c, value.variant);
+    case KIND_QUANTIZED:
+        return outline_of(c, OUTLINE_QUANTIZED,
+                          SHAPE((Dim)value.quantized->rows, (Dim)value.quantized->columns));
+    case KIND_MODEL:
+        return outline_of(c, OUTLINE_MODEL, SHAPE((Dim)value.model->feature_count));
     default:
         return UNKNOWN;
     }
@@ -222,13 +249,19 @@ Value known_value(const Checker *c, const AbstractValue *value) {
 }
 
 const AbstractValue *abstract_vague(Checker *c, const AbstractValue *value) {
-    if (is_absent(value->known) || value->kind == ABSTRACT_UNIT)
+    bool is_tensor = value->kind == ABSTRACT_TENSOR;
+    bool is_related = is_tensor && (is_formula(value->tensor.formula) || value->tensor.is_count ||
+                                    value->tensor.is_share || value->tensor.is_iota);
+    if ((is_absent(value->known) && !is_related) || value->kind == ABSTRACT_UNIT)
         return value;
-    if (value->kind != ABSTRACT_TENSOR)
+    if (!is_tensor)
         return abstract_any(value->kind);
     if (value->tensor.is_bare && !value->tensor.units)
         return value->tensor.is_integer ? &ANY_INTEGER : &ANY_NUMBER;
-    return with_value(c, value, ABSENT);
+    AbstractValue *vague = with_value(c, value, ABSENT);
+    vague->tensor.formula = 0;
+    vague->tensor.is_count = vague->tensor.is_share = vague->tensor.is_iota = false;
+    return vague;
 }
 
 bool known_count(const AbstractValue *abstract, Dim *count) {
@@ -244,21 +277,17 @@ bool is_constant(const AbstractValue *value) {
     return known_count(value, &count) && (double)count == value_element(value->known);
 }
 
-Dim size_from(const AbstractValue *size) {
-    Dim count;
-    return known_count(size, &count) && count >= 0 ? count : OPEN;
-}
-
 bool may_be_single(const AbstractValue *tensor) {
-    for (int i = 0; i < rank_of(tensor); i++)
-        if (tensor->tensor.shape.dim[i] != 1 && tensor->tensor.shape.dim[i] != OPEN)
+    Shape axes = known_axes(tensor);
+    for (int i = 0; i < axes.rank; i++)
+        if (axes.dim[i] != 1 && !is_open(axes.dim[i]))
             return false;
     return true;
 }
 
 bool is_fully_known(const AbstractValue *value) {
     for (int i = 0; i < rank_of(value); i++)
-        if (value->tensor.shape.dim[i] == OPEN)
+        if (is_open(value->tensor.shape.dim[i]))
             return false;
     return rank_of(value) != UNRANKED;
 }

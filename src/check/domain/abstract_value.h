@@ -44,11 +44,22 @@ enum {
     MAX_KNOWN_BYTES = 4096,
 };
 
+/* Whether a size is not a known number. It may still be a formula: see size.h. */
+static inline bool is_open(Dim size) {
+    return size < 0;
+}
+
+static inline bool is_formula(Dim size) {
+    return size < OPEN;
+}
+
 /* Orders events in one analysis. It is the count of steps taken. */
 typedef size_t Time;
 
 typedef struct {
     Shape shape;
+    Shape tail;  /* if the rank is not known: the last axes, as far as they are */
+    Dim formula; /* the value of an f64 scalar or an I64, if is_formula() */
     const Units *units;
     Span origin; /* where it got its shape */
     Time born;   /* a later write to a tensor may have changed its elements */
@@ -56,6 +67,9 @@ typedef struct {
     bool has_dtype;  /* a scalar without one may also be an I64 */
     bool is_integer; /* an I64 */
     bool is_bare;    /* a plain number, which takes on the dtype that it meets */
+    bool is_count;   /* see number.h. Of a vector: each element is, until it is written to */
+    bool is_share;   /* a number that lies between 0 and some count */
+    bool is_iota;    /* a vector of 0, 1, 2 and so on, unless it has been written to */
 } AbstractTensor;
 
 /* The contents of a list, dict, record or case. */
@@ -68,6 +82,8 @@ typedef struct {
     Dim length;
     const AbstractValue *const *items;
     const AbstractValue *rest;
+    /* Beside `rest`, what more is known of a list's two ends, if it has any items; or NULL. */
+    const AbstractValue *first_item, *last_item;
     Symbol *const *keys; /* beside `items` in a record or dict */
 
     union {
@@ -89,14 +105,31 @@ typedef struct {
     bool is_declared, may_have_changed;
 } Parts;
 
+/* What is known of a value that counts as unknown wherever no rule asks for more. */
+typedef struct {
+    enum { OUTLINE_NONE, OUTLINE_QUANTIZED, OUTLINE_MODEL, OUTLINE_COLUMN } form;
+    /* The weight; one row of a model's features; or a table's column, if it is numbers. */
+    const AbstractValue *tensor;
+    const AbstractValue *texts; /* the column, if it is not */
+} ValueOutline;
+
+/* The reading of a data file. */
+typedef struct {
+    const char *name;
+    Span at;
+} DataSource;
+
 struct AbstractValue {
     AbstractKind kind;
+    const DataSource *source; /* the file on which its sizes, fields or value depend, or NULL */
     Value known; /* a scalar, Bool, Str or small tensor itself, or ABSENT: see known_value() */
     union {
         AbstractTensor tensor;
         Parts parts;
         struct Callee *callee;
         Symbol *type_parameter;
+        ValueOutline outline; /* of an unknown value */
+        const char *sketch;   /* of an unknown Str, for messages: its text with formulas; or NULL */
     };
 };
 
@@ -109,6 +142,9 @@ const AbstractValue *abstract_any(AbstractKind kind);
 /* A plain number and an I64 of unknown value, and a scalar of which nothing more is known. */
 extern const AbstractValue ANY_NUMBER, ANY_INTEGER, ANY_SCALAR;
 
+/* A plain number that is whole and not negative. */
+extern const AbstractValue ANY_COUNT;
+
 /* For the caller to adjust before anything else sees it. */
 AbstractValue *abstract_copy(Checker *c, const AbstractValue *value);
 
@@ -119,6 +155,11 @@ const AbstractValue *abstract_str(Checker *c, Chars text);
 /* A plain tensor of no known dtype. The sizes are copied. */
 AbstractValue *abstract_tensor(Checker *c, Shape shape);
 AbstractValue *abstract_open_tensor(Checker *c, int rank);
+
+/* A tensor of unknown rank that ends in these axes. The sizes are copied. */
+AbstractValue *abstract_tail(Checker *c, Shape tail);
+
+const AbstractValue *abstract_outline(Checker *c, ValueOutline outline);
 
 /* Sets the dtype, and gives the tensor back. */
 AbstractValue *with_dtype(AbstractValue *tensor, DType dtype);
@@ -146,7 +187,7 @@ Kind run_time_kind(const AbstractValue *value);
 /* The value itself, or ABSENT. */
 Value known_value(const Checker *c, const AbstractValue *value);
 
-/* The same without the known value. */
+/* The same without the known value, or any formula for it. */
 const AbstractValue *abstract_vague(Checker *c, const AbstractValue *value);
 
 /* Whether the value is a scalar that is known and fits an I64. It is truncated. */
@@ -154,9 +195,6 @@ bool known_count(const AbstractValue *value, Dim *count);
 
 /* Whether it is a whole number that is known. */
 bool is_constant(const AbstractValue *value);
-
-/* The count as a size: OPEN unless it is known and not negative. */
-Dim size_from(const AbstractValue *size);
 
 static inline bool is_never(const AbstractValue *value) {
     return value->kind == ABSTRACT_NEVER;
@@ -210,6 +248,22 @@ static inline bool is_untyped(const AbstractValue *value) {
     return may_be_anything(value) || is_unranked_tensor(value);
 }
 
+/* All of a tensor's axes, or the last ones if its rank is not known. None for any other value. */
+static inline Shape known_axes(const AbstractValue *value) {
+    if (value->kind != ABSTRACT_TENSOR)
+        return SCALAR_SHAPE;
+    return rank_of(value) == UNRANKED ? value->tensor.tail : value->tensor.shape;
+}
+
+static inline bool has_outline(const AbstractValue *value, unsigned form) {
+    return value->kind == ABSTRACT_UNKNOWN && value->outline.form == form;
+}
+
+/* The operand of something that no list can be: a table's column is then a vector. */
+static inline const AbstractValue *as_numbers(const AbstractValue *value) {
+    return has_outline(value, OUTLINE_COLUMN) ? value->outline.tensor : value;
+}
+
 static inline bool is_i64(const AbstractValue *value) {
     return value->kind == ABSTRACT_TENSOR && value->tensor.is_integer;
 }
@@ -251,8 +305,11 @@ static inline const AbstractValue *abstract_of_truth(Truth truth) {
 
 /* Descriptions, as temporaries: describe.c */
 
-/* `[2, _]` */
-const char *sizes_text(Shape shape);
+/* `[2, n, _]` */
+const char *sizes_text(const Checker *c, Shape shape);
+
+/* The same for a tensor, whose rank need not be known: `[..., 64]`. */
+const char *axes_text(const Checker *c, const AbstractValue *tensor);
 
 /* As an annotation would have it: `F64`, `Arr[Str]`. */
 const char *type_text(Checker *c, const AbstractValue *value);

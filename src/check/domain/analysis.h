@@ -12,7 +12,7 @@ struct Contract;
 /* Gives the node's value. */
 typedef const AbstractValue *WalkFn(Checker *c, const Node *node);
 
-/* One turn of a loop. The index is OPEN if the turn stands for any. */
+/* One turn of a loop. The index is open if the turn stands for any. */
 typedef void TurnFn(Checker *c, void *loop, Dim index);
 
 typedef const AbstractValue *CallFn(Checker *c, const AbstractValue *function,
@@ -75,7 +75,7 @@ typedef struct Analysis {
     CallFn *call;        /* of an ABSTRACT_FUNCTION */
     CallFn *call_unseen; /* of anything, without following it */
 
-    /* A builtin's loop of `count` turns, which may be OPEN. */
+    /* A builtin's loop of `count` turns, which may be open. */
     void (*repeat)(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop);
 
     /* No run gets past this point. */

@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 #include "check/domain/flow.h"
+#include "check/domain/purpose.h"
+#include "check/domain/size.h"
 #include "check/domain/symbol.h"
 
 /* A call that is being walked, or a file's top level. An analysis extends it with its own data. */
@@ -47,18 +49,25 @@ struct Checker {
     Table *symbols;
     Lookup declarations; /* by node */
     size_t source_bytes;
+    CheckPurpose purpose;
+
     bool has_units; /* some file declares one */
     bool has_vmap;  /* some file calls it, so a comparison of scalars may give a tensor */
 
     /* The analysis in progress */
     const struct Analysis *analysis;
     void *state;
+    struct Outside *outside; /* the files and arguments of the run, or NULL in the type check */
 
     /* Where its walk is */
     Script *script;
     struct Env *env, *global;
     Activation *activation;
     Flow flow;
+
+    SizeTable sizes;
+    size_t
+        turn_dependence; /* counts the signs that a loop's last turn may differ from the others */
 
     /* Its budget */
     Time steps;

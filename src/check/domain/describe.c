@@ -6,16 +6,32 @@
 
 enum { MAX_TYPE_DEPTH = 4 };
 
-const char *sizes_text(Shape shape) {
+static const char *listed_sizes(const Checker *c, Shape shape) {
     Text *text = text_new();
-    for (int i = 0; i < shape.rank; i++) {
-        text_append_string(text, i ? ", " : "");
-        if (shape.dim[i] == OPEN)
-            text_append_byte(text, '_');
-        else
-            text_printf(text, "%" PRId64, shape.dim[i]);
-    }
-    return scratch_text("[%s]", text->bytes);
+    for (int i = 0; i < shape.rank; i++)
+        text_printf(text, "%s%s", i ? ", " : "", size_text(c, shape.dim[i]));
+    return text->bytes;
+}
+
+const char *sizes_text(const Checker *c, Shape shape) {
+    return scratch_text("[%s]", listed_sizes(c, shape));
+}
+
+const char *axes_text(const Checker *c, const AbstractValue *tensor) {
+    return scratch_text("[%s%s]", rank_of(tensor) == UNRANKED ? "..., " : "",
+                        listed_sizes(c, known_axes(tensor)));
+}
+
+/* NULL if the value has no outline. */
+static const char *outline_text(const Checker *c, const AbstractValue *value) {
+    if (value->kind != ABSTRACT_UNKNOWN || value->outline.form == OUTLINE_NONE)
+        return NULL;
+    Shape shape = value->outline.tensor->tensor.shape;
+    if (value->outline.form == OUTLINE_QUANTIZED)
+        return scratch_text("a quantised weight of shape %s", sizes_text(c, shape));
+    return scratch_text(value->outline.form == OUTLINE_MODEL ? "a boosted model of %s features"
+                                                             : "a column of %s numbers or Strs",
+                        size_text(c, shape.dim[0]));
 }
 
 /* A container without a cell is described by its type, which says more than its contents do. */
@@ -76,12 +92,11 @@ static const char *type_at(Checker *c, const AbstractValue *value, int depth) {
         return names[value->kind];
     switch (depth < MAX_TYPE_DEPTH ? value->kind : ABSTRACT_UNKNOWN) {
     case ABSTRACT_TENSOR:
-        if (rank_of(value) == UNRANKED)
+        if (rank_of(value) == UNRANKED && known_axes(value).rank == 0)
             return "Tensor";
         if (rank_of(value) == 0)
             return is_i64(value) ? "I64" : "F64";
-        return scratch_text("%s%s", depth ? "" : "a tensor of shape ",
-                            sizes_text(value->tensor.shape));
+        return scratch_text("%s%s", depth ? "" : "a tensor of shape ", axes_text(c, value));
     case ABSTRACT_LIST:
         return list_type(c, &value->parts, depth);
     case ABSTRACT_DICT:
@@ -108,11 +123,13 @@ const char *type_text(Checker *c, const AbstractValue *value) {
 }
 
 const char *abstract_text(Checker *c, const AbstractValue *value) {
-    if (value->kind == ABSTRACT_TENSOR && rank_of(value) < 1 && !value->tensor.is_integer)
+    if (outline_text(c, value))
+        return outline_text(c, value);
+    if (value->kind == ABSTRACT_TENSOR && known_axes(value).rank == 0 && !value->tensor.is_integer)
         return rank_of(value) == 0 ? "a scalar" : "a tensor";
     const Parts *list = value->kind == ABSTRACT_LIST ? &behind_handle(c, value)->parts : NULL;
     if (list && list->length != OPEN && !list->may_have_changed)
-        return scratch_text("a list of %" PRId64 " item%s", list->length,
+        return scratch_text("a list of %s item%s", size_text(c, list->length),
                             list->length == 1 ? "" : "s");
     return type_text(c, value);
 }

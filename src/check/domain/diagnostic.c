@@ -9,7 +9,8 @@ typedef struct Raised {
     struct Raised *earlier;
     const void *culprit;
     size_t serial;
-    Note **next_note; /* the calls come after the notes */
+    const DataSource *source; /* the latest that a note names */
+    Note **next_note;         /* the calls come after the notes */
 } Raised;
 
 enum { CALLS_AT_EACH_END = 5, STEPS_OF_A_DIAGNOSTIC = 50 };
@@ -44,9 +45,17 @@ static bool is_path(const Node *node) {
     return node->kind == NODE_NAME || (node->kind == NODE_FIELD && is_path(node->operand));
 }
 
+void add_source(Checker *c, const AbstractValue *value) {
+    const DataSource *source = contents_of(c, value)->source;
+    if (!c->log.latest || !source || source == c->log.latest->source)
+        return;
+    c->log.latest->source = source;
+    add_note(c, source->at, "that depends on the file %s, read at", source->name);
+}
+
 void add_origin(Checker *c, const AbstractValue *value, const Node *written, const char *role) {
     enum { SHORT = 40 };
-    if (!c->log.latest || rank_of(value) < 1 || !value->tensor.origin.source)
+    if (!c->log.latest || known_axes(value).rank == 0 || !value->tensor.origin.source)
         return;
     const Source *source = &c->script->module->source;
     Chars name = chars_of(role);
@@ -54,7 +63,8 @@ void add_origin(Checker *c, const AbstractValue *value, const Node *written, con
         name = (Chars){source->text.bytes + written->extent.begin,
                        written->extent.end - written->extent.begin};
     add_note(c, value->tensor.origin, "%.*s is %s, from", (int)name.length, name.bytes,
-             sizes_text(value->tensor.shape));
+             axes_text(c, value));
+    add_source(c, value);
 }
 
 static void add_calls(Checker *c) {
@@ -142,10 +152,13 @@ const AbstractValue *runtime_error(Checker *c, const Node *at, const char *forma
     return NEVER;
 }
 
-/* Contracts and warnings concern only the checked file. */
-static bool is_reportable(Checker *c) {
+/* A broken contract is an error only in the checked file. A warning may lie in any of the program's
+ * own, but what std does is meant. */
+static bool is_reportable(Checker *c, Severity severity) {
     c->log.latest = NULL;
-    return !c->flow.is_dead && c->script == c->entry;
+    if (c->flow.is_dead || severity == SEVERITY_NONE)
+        return false;
+    return severity == SEVERITY_ERROR ? c->script == c->entry : !c->script->module->source.is_std;
 }
 
 static void contract_error(Checker *c, Problem problem, const Node *at, const void *culprit,
@@ -154,7 +167,7 @@ static void contract_error(Checker *c, Problem problem, const Node *at, const vo
 static void contract_error(Checker *c, Problem problem, const Node *at, const void *culprit,
                            const char *format, va_list arguments) {
     Severity severity = c->analysis->severity(c, problem);
-    if (!is_reportable(c) || severity == SEVERITY_NONE)
+    if (!is_reportable(c, severity))
         return;
     bool is_error = severity == SEVERITY_ERROR;
     raise_diagnostic(c, at, culprit, is_error, kept_text(c, format, arguments));
@@ -177,7 +190,7 @@ void shape_error(Checker *c, const Node *at, const void *culprit, const char *fo
 }
 
 void warning(Checker *c, const Node *at, const char *format, ...) {
-    if (!is_reportable(c))
+    if (!is_reportable(c, SEVERITY_WARNING))
         return;
     va_list arguments;
     va_start(arguments, format);

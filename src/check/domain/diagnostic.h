@@ -40,6 +40,9 @@ void add_note(Checker *c, Span at, const char *format, ...) PRINTF_LIKE(3, 4);
  * tensor if that expression is not short. */
 void add_origin(Checker *c, const AbstractValue *value, const Node *written, const char *role);
 
+/* Notes which file the value depends on, if it does on any. */
+void add_source(Checker *c, const AbstractValue *value);
+
 /* Whether there are so many by now that a further one is not worth a costly hint. */
 bool has_many_diagnostics(const Checker *c);
 

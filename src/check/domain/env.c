@@ -69,13 +69,23 @@ const char *unbound_name_text(Checker *c, const Symbol *symbol) {
     return scratch_text("nothing is named %s%s", symbol->text.bytes, likely_name(c, symbol->text));
 }
 
+/* Each turn and each call has variables of its own, but gives them the same names. */
+static bool read_alike(Checker *c, const AbstractValue *a, const AbstractValue *b) {
+    if (rank_of(a) < 1 || rank_of(a) != rank_of(b) || is_fully_known(a))
+        return false;
+    AbstractValue renamed = *b;
+    renamed.tensor.shape = a->tensor.shape;
+    return values_agree(a, &renamed) && strcmp(axes_text(c, a), axes_text(c, b)) == 0;
+}
+
 /* A join would make two containers escape, and so change the diagnostics. The first container that
  * is seen at a node therefore stands for the later ones. */
 void observe_value(Checker *c, const Node *node, const AbstractValue *value) {
     if (c->script != c->entry || c->flow.is_dead || is_never(value))
         return;
     const AbstractValue *earlier = lookup_get(c->observed, node);
-    if (earlier && earlier->kind == value->kind && is_compound(value))
+    if (earlier && earlier->kind == value->kind &&
+        (is_compound(value) || read_alike(c, earlier, value)))
         return;
     lookup_set(c->observed, &c->arena, node, earlier ? join_fresh(c, earlier, value) : value);
 }

@@ -1,6 +1,7 @@
 #include "check/domain/join.h"
 
 #include "check/domain/analysis.h"
+#include "check/domain/number.h"
 #include "check/domain/units.h"
 
 /* Containers may hold themselves. */
@@ -20,7 +21,9 @@ static bool is_same_value(Value a, Value b) {
 }
 
 static bool tensors_agree(const AbstractTensor *a, const AbstractTensor *b) {
-    return shape_equal(a->shape, b->shape) && units_equal(a->units, b->units) &&
+    return shape_equal(a->shape, b->shape) && shape_equal(a->tail, b->tail) &&
+           a->formula == b->formula && a->is_count == b->is_count && a->is_share == b->is_share &&
+           a->is_iota == b->is_iota && units_equal(a->units, b->units) &&
            a->has_dtype == b->has_dtype && (!a->has_dtype || a->dtype == b->dtype) &&
            a->is_integer == b->is_integer && a->is_bare == b->is_bare;
 }
@@ -30,6 +33,9 @@ bool values_agree(const AbstractValue *a, const AbstractValue *b) {
         return true;
     if (a->kind != b->kind || !is_same_value(a->known, b->known))
         return false;
+    if (a->kind == ABSTRACT_UNKNOWN)
+        return a->outline.form == b->outline.form && a->outline.texts == b->outline.texts &&
+               (!a->outline.tensor || values_agree(a->outline.tensor, b->outline.tensor));
     return a->kind == ABSTRACT_TENSOR ? tensors_agree(&a->tensor, &b->tensor) : !is_compound(a);
 }
 
@@ -44,14 +50,27 @@ static Shape join_shapes(Checker *c, Shape a, Shape b) {
     return (Shape){dim, a.rank};
 }
 
+static Shape last_axes(Shape shape, int count) {
+    return count ? (Shape){shape.dim + shape.rank - count, count} : SCALAR_SHAPE;
+}
+
+static Shape join_tails(Checker *c, Shape a, Shape b) {
+    int count = a.rank < b.rank ? a.rank : b.rank;
+    if (count == 0)
+        return SCALAR_SHAPE;
+    return abstract_tail(c, join_shapes(c, last_axes(a, count), last_axes(b, count)))->tensor.tail;
+}
+
 static const AbstractValue *join_tensors(Checker *c, const AbstractValue *a,
                                          const AbstractValue *b) {
     const AbstractTensor *x = &a->tensor, *y = &b->tensor;
     AbstractValue both = {.kind = ABSTRACT_TENSOR,
+                          .source = a->source,
                           .known = is_same_value(a->known, b->known) ? a->known : ABSENT};
     both.tensor = (AbstractTensor){
         .shape = join_shapes(c, x->shape, y->shape),
-        .units = units_equal(x->units, y->units) ? x->units : &ANY_UNITS,
+        .formula = x->formula == y->formula ? x->formula : 0,
+        .units = units_joined(x->units, y->units),
         .origin = x->origin,
         .born = x->born,
         .dtype = x->dtype,
@@ -60,6 +79,9 @@ static const AbstractValue *join_tensors(Checker *c, const AbstractValue *a,
         .is_integer = x->is_integer && y->is_integer,
         .is_bare = x->is_bare && y->is_bare,
     };
+    if (rank_of(&both) == UNRANKED)
+        both.tensor.tail = join_tails(c, known_axes(a), known_axes(b));
+    both.tensor.is_count = is_absent(both.known) && is_count(a) && is_count(b);
     return values_agree(a, &both) ? a : abstract_copy(c, &both);
 }
 
@@ -106,22 +128,29 @@ static const AbstractValue *join_collections(Checker *c, const AbstractValue *a,
         join_at(c, join_items_at(c, x, depth), join_items_at(c, y, depth), depth);
     Dim length = x->length == y->length ? x->length : OPEN;
     bool is_range = a->kind == ABSTRACT_LIST && x->step != 0;
-    if (!x->items && !is_range && each == x->rest && length == x->length)
+    const AbstractValue *first = x->first_item == y->first_item ? x->first_item : NULL;
+    const AbstractValue *last = x->last_item == y->last_item ? x->last_item : NULL;
+    if (!x->items && !is_range && each == x->rest && length == x->length &&
+        first == x->first_item && last == x->last_item)
         return a;
-    return abstract_uniform(c, a->kind, length, each);
+    AbstractValue *both = abstract_uniform(c, a->kind, length, each);
+    both->parts.first_item = first;
+    both->parts.last_item = last;
+    return both;
 }
 
 /* The fields that both have. The others may or may not be there. */
 static const AbstractValue *join_records(Checker *c, const AbstractValue *a, const AbstractValue *b,
                                          int depth) {
     const Parts *x = &a->parts, *y = &b->parts;
-    if (have_same_places(x, y) && (x->rest || !y->rest))
+    bool covers_others = x->rest == y->rest || x->rest == UNKNOWN;
+    if (have_same_places(x, y) && covers_others)
         return join_place_by_place(c, a, b, depth);
     lose_both(c, a, b);
     const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)x->length);
     Symbol **keys = NEW_ARRAY(c, Symbol *, (size_t)x->length);
     size_t count = 0;
-    bool is_covered = x->rest != NULL;
+    bool is_covered = x->rest == UNKNOWN;
     for (Dim i = 0; i < x->length; i++) {
         Dim other = position_of_key(y, x->keys[i]);
         if (other != OPEN) {
@@ -144,6 +173,17 @@ const AbstractValue *join_contents(Checker *c, const AbstractValue *a, const Abs
                                       : join_collections(c, a, b, depth);
 }
 
+/* A table's column may be a vector, so it covers one of its length. */
+static const AbstractValue *join_outlines(Checker *c, const AbstractValue *a,
+                                          const AbstractValue *b) {
+    const AbstractValue *column = has_outline(a, OUTLINE_COLUMN) ? a : b,
+                        *other = column == a ? b : a;
+    if (has_outline(column, OUTLINE_COLUMN) && other->kind == ABSTRACT_TENSOR &&
+        shape_equal(other->tensor.shape, column->outline.tensor->tensor.shape))
+        return column;
+    return values_agree(a, b) ? a : lose_both(c, a, b);
+}
+
 const AbstractValue *join_at(Checker *c, const AbstractValue *a, const AbstractValue *b,
                              int depth) {
     if (a == b || is_never(b))
@@ -151,7 +191,9 @@ const AbstractValue *join_at(Checker *c, const AbstractValue *a, const AbstractV
     if (is_never(a))
         return b;
     spend(c, 1);
-    if (a->kind != b->kind || a->kind == ABSTRACT_UNKNOWN || depth == MAX_JOIN_DEPTH)
+    if (a->kind == ABSTRACT_UNKNOWN || b->kind == ABSTRACT_UNKNOWN)
+        return join_outlines(c, a, b);
+    if (a->kind != b->kind || depth == MAX_JOIN_DEPTH)
         return lose_both(c, a, b);
     if (a->kind == ABSTRACT_TENSOR)
         return join_tensors(c, a, b);

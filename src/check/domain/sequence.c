@@ -1,7 +1,9 @@
 #include "check/domain/sequence.h"
 
 #include "check/domain/analysis.h"
+#include "check/domain/diagnostic.h"
 #include "check/domain/join.h"
+#include "check/domain/number.h"
 #include "check/domain/units.h"
 
 bool may_be_sequence(const AbstractValue *value) {
@@ -10,18 +12,33 @@ bool may_be_sequence(const AbstractValue *value) {
 }
 
 Dim length_of(Checker *c, const AbstractValue *sequence) {
+    if (has_outline(sequence, OUTLINE_COLUMN))
+        sequence = sequence->outline.texts;
     if (sequence->kind != ABSTRACT_LIST)
         return rank_of(sequence) > 0 ? sequence->tensor.shape.dim[0] : OPEN;
     return contents_of(c, sequence)->parts.length;
 }
 
+static const AbstractValue *item_of_range(Checker *c, const Parts *range, Dim position) {
+    if (!is_open(position))
+        return abstract_number(c, range->first + (double)position * range->step);
+    if (!fits_i64(range->step))
+        return range->rest;
+    Dim stride = size_product(c, position, size_of_integer(c, (int64_t)range->step));
+    Dim item = size_sum(c, size_of_integer(c, (int64_t)range->first), stride);
+    return item == OPEN ? range->rest : number_with_formula(c, range->rest, item);
+}
+
 const AbstractValue *item_in(Checker *c, const Parts *list, Dim position) {
-    if (position == OPEN)
+    if (position == OPEN || (list->items && is_open(position)))
         return join_items(c, list);
     if (list->items)
         return list->items[position];
-    return list->step != 0 ? abstract_number(c, list->first + (double)position * list->step)
-                           : list->rest;
+    if (list->step != 0)
+        return item_of_range(c, list, position);
+    if (list->last_item && size_sum(c, position, 1) == list->length)
+        return list->last_item;
+    return list->first_item && position == 0 ? list->first_item : list->rest;
 }
 
 /* An element of a vector comes out as an f64, or as an I64. */
@@ -29,7 +46,7 @@ static const AbstractValue *row_of(Checker *c, const AbstractValue *tensor, Dim 
     Value value = known_value(c, tensor);
     int rank = rank_of(tensor);
     AbstractValue *row = abstract_copy(c, tensor);
-    if (is_absent(value) || position == OPEN) {
+    if (is_absent(value) || is_open(position)) {
         row->known = ABSENT;
     } else {
         Mark mark = temporaries_mark();
@@ -42,6 +59,9 @@ static const AbstractValue *row_of(Checker *c, const AbstractValue *tensor, Dim 
     row->tensor.has_dtype |= rank == 1;
     row->tensor.dtype = rank == 1 ? F64 : row->tensor.dtype;
     row->tensor.is_bare = rank == 1;
+    row->tensor.is_count = rank == 1 && (tensor->tensor.is_count || tensor->tensor.is_iota) &&
+                           !c->analysis->heap->may_be_overwritten(c, &tensor->tensor);
+    row->tensor.is_iota = false;
     return row;
 }
 
@@ -58,6 +78,8 @@ const AbstractValue *item_of(Checker *c, const AbstractValue *sequence, Dim posi
 /* A loop that changes the length of its list may see any item that the list has had. */
 const AbstractValue *item_in_loop(Checker *c, const AbstractValue *sequence, Dim length,
                                   Dim position) {
+    c->turn_dependence += sequence->kind == ABSTRACT_LIST && is_open(position) &&
+                          contents_of(c, sequence)->parts.last_item;
     if (length_of(c, sequence) == length)
         return item_of(c, sequence, position);
     escape(c, sequence);
@@ -71,7 +93,9 @@ const AbstractValue *items_of(Checker *c, const AbstractValue *sequence) {
     bool differ = is_list ? contents->parts.step != 0 : !is_absent(known_value(c, sequence));
     if (is_list && contents->parts.items)
         return contents;
-    if (length == OPEN || length > (differ ? MAX_KNOWN_ITEMS : MAX_KNOWN_ELEMENTS))
+    if (is_list && (contents->parts.first_item || contents->parts.last_item))
+        return contents;
+    if (is_open(length) || length > (differ ? MAX_KNOWN_ITEMS : MAX_KNOWN_ELEMENTS))
         return abstract_uniform(c, ABSTRACT_LIST, length, item_of(c, sequence, OPEN));
     const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)length);
     for (Dim i = 0; i < length; i++)
@@ -80,14 +104,34 @@ const AbstractValue *items_of(Checker *c, const AbstractValue *sequence) {
     return abstract_items(c, ABSTRACT_LIST, items, (size_t)length);
 }
 
+/* An end of a list is worth keeping if its shape may be lost in the join with the other items. */
+static const AbstractValue *as_end(const AbstractValue *item, const AbstractValue *each) {
+    return item != each && (rank_of(item) > 0 || is_mutable(item)) ? item : NULL;
+}
+
+static AbstractValue *summary_of(Checker *c, const Parts *list, Dim length,
+                                 const AbstractValue *each) {
+    AbstractValue *summary = abstract_uniform(c, ABSTRACT_LIST, length, each);
+    bool has_first = list->items && list->length > 0;
+    summary->parts.first_item = has_first ? as_end(list->items[0], NULL) : list->first_item;
+    return summary;
+}
+
+const AbstractValue *with_length(Checker *c, const Parts *list, Dim length) {
+    return summary_of(c, list, length, join_items(c, list));
+}
+
 const AbstractValue *with_item(Checker *c, const AbstractValue *contents,
                                const AbstractValue *item) {
     const Parts *list = &contents->parts;
     if (!list->items || list->length >= MAX_KNOWN_ITEMS) {
-        Dim length = list->length == OPEN ? OPEN : list->length + 1;
+        Dim length = size_sum(c, list->length, 1);
         const AbstractValue *each = join(c, join_items(c, list), item);
-        bool is_covered = length == OPEN && each == list->rest && list->step == 0;
-        return is_covered ? contents : abstract_uniform(c, ABSTRACT_LIST, length, each);
+        if (length == OPEN && each == list->rest && list->step == 0 && !list->last_item)
+            return contents;
+        AbstractValue *longer = summary_of(c, list, length, each);
+        longer->parts.last_item = is_open(length) ? NULL : as_end(item, each);
+        return longer;
     }
     size_t length = (size_t)list->length;
     const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, length + 1);
@@ -101,9 +145,19 @@ const AbstractValue *new_list(Checker *c, Dim length, const AbstractValue *each)
     return container_of(c, abstract_uniform(c, ABSTRACT_LIST, length, each));
 }
 
+const AbstractValue *abstract_column(Checker *c, const Node *at, Dim length) {
+    AbstractValue *numbers = abstract_tensor(c, SHAPE(length));
+    numbers->tensor.units = units_of_data(c);
+    numbers->tensor.origin = place_in_own_code(c, at);
+    const AbstractValue *texts = new_list(c, length, abstract_any(ABSTRACT_STR));
+    escape(c, texts);
+    return abstract_outline(
+        c, (ValueOutline){.form = OUTLINE_COLUMN, .tensor = numbers, .texts = texts});
+}
+
 const AbstractValue *list_of_results(Checker *c, const AbstractValue *results, Dim length) {
-    return results->parts.items ? container_of(c, results)
-                                : new_list(c, length, results->parts.rest);
+    bool is_complete = results->parts.items || results->parts.length == length;
+    return container_of(c, is_complete ? results : with_length(c, &results->parts, length));
 }
 
 const AbstractValue *part_of_list(Checker *c, const AbstractValue *list, Dim start, Dim stop,
@@ -125,7 +179,7 @@ const AbstractValue *part_of_list(Checker *c, const AbstractValue *list, Dim sta
 
 void list_store(Checker *c, const AbstractValue *list, Dim position, const AbstractValue *item) {
     const Parts *old = &items_of(c, list)->parts;
-    if (!old->items || position == OPEN) {
+    if (!old->items || is_open(position)) {
         set_contents(
             c, list,
             abstract_uniform(c, ABSTRACT_LIST, old->length, join(c, join_items(c, old), item)));

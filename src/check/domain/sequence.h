@@ -6,10 +6,10 @@
 
 bool may_be_sequence(const AbstractValue *value);
 
-/* OPEN if it is not known, or the value is no sequence. */
+/* A symbolic size, which is OPEN if the value is no sequence. */
 Dim length_of(Checker *c, const AbstractValue *sequence);
 
-/* The item at a position that is in range, or any item at OPEN. */
+/* The item at a position that is in range, which may be symbolic, or OPEN for any. */
 const AbstractValue *item_of(Checker *c, const AbstractValue *sequence, Dim position);
 const AbstractValue *item_in(Checker *c, const Parts *list, Dim position);
 
@@ -25,6 +25,12 @@ const AbstractValue *with_item(Checker *c, const AbstractValue *contents,
                                const AbstractValue *item);
 
 const AbstractValue *new_list(Checker *c, Dim length, const AbstractValue *each);
+
+/* Contents with the same kinds of item, but another length. The first item stays. */
+const AbstractValue *with_length(Checker *c, const Parts *list, Dim length);
+
+/* A column of a table that has not been read: a vector, or a list of Strs. */
+const AbstractValue *abstract_column(Checker *c, const Node *at, Dim length);
 
 /* The list that a loop has made by adding one item at each of `length` turns. */
 const AbstractValue *list_of_results(Checker *c, const AbstractValue *results, Dim length);

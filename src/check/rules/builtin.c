@@ -1,5 +1,6 @@
 /* A call of a builtin: its arguments, and which way its result is found. */
 #include "check/domain/diagnostic.h"
+#include "check/domain/source.h"
 #include "check/domain/units.h"
 #include "check/rules/rules.h"
 #include "vm/invoke.h"
@@ -54,6 +55,16 @@ static void refuse_argument(Checker *c, const BuiltinUse *use, size_t index) {
     add_argument_origins(c, use);
 }
 
+/* A table's column is taken to be whichever of its two forms the parameter accepts, since the
+ * run fails here if it is the other. */
+static const AbstractValue *as_taken_by(const Param *param, const AbstractValue *argument) {
+    bool takes_list = param->accepts >> KIND_LIST & 1;
+    if (!has_outline(argument, OUTLINE_COLUMN) || takes_list == takes_tensor(param) ||
+        param->accepts & SEQUENCE_TENSORS)
+        return argument;
+    return takes_list ? argument->outline.texts : argument->outline.tensor;
+}
+
 /* Where it matters whether an Arr[T] is a list or a vector, the rules see an unknown value. */
 static bool accepts_arguments(Checker *c, const BuiltinUse *use) {
     for (size_t i = 0; i < use->count; i++) {
@@ -63,6 +74,7 @@ static bool accepts_arguments(Checker *c, const BuiltinUse *use) {
         if (is_never(argument) && has_trait(use, SHAPED | PURE))
             return false;
         const Param *param = param_at(use->signature, i);
+        use->args[i] = argument = as_taken_by(param, argument);
         if (may_be_vector(argument) && (takes_tensor(param) || param->accepts & SINGLE_TENSORS)) {
             use->args[i] = UNKNOWN;
         } else if (!may_accept(param, argument)) {
@@ -84,10 +96,10 @@ static bool is_known(Checker *c, const AbstractValue *value) {
     for (Dim i = 0; list->items && i < list->length; i++)
         if (is_absent(known_value(c, list->items[i])))
             return false;
-    return list->items || list->step != 0;
+    return list->items || (list->step != 0 && !is_open(list->length));
 }
 
-static bool are_all_known(Checker *c, const BuiltinUse *use) {
+bool are_all_known(Checker *c, const BuiltinUse *use) {
     for (size_t i = 0; i < use->count; i++)
         if (use->args[i] && !is_known(c, use->args[i]))
             return false;
@@ -98,6 +110,21 @@ static bool are_all_known(Checker *c, const BuiltinUse *use) {
 static const AbstractValue *known_optional(Checker *c, const AbstractValue *opt) {
     const AbstractValue *payload = opt->parts.rest;
     return c->analysis->optional(c, OPT_TYPE, payload ? YES : NO, payload ? payload : NEVER);
+}
+
+/* Constant folding, for a builtin that a recorded call may not repeat. */
+const AbstractValue *folded_rule(Checker *c, const BuiltinUse *use) {
+    return are_all_known(c, use) ? try_builtin(c, use, use->args) : NULL;
+}
+
+static const AbstractValue *pure_result(Checker *c, const BuiltinUse *use) {
+    const AbstractValue *result =
+        are_all_known(c, use) ? abstract_eval_builtin(c, use, use->args) : NULL;
+    if (!result)
+        result = with_bounds(c, use, declared_result(c, use));
+    else if (result->kind == ABSTRACT_CASE)
+        result = known_optional(c, result);
+    return c->has_units ? in_units(c, result, units_of_result(c, use)) : result;
 }
 
 const AbstractValue *call_builtin(Checker *c, Callee *callee, const CallRequest *request) {
@@ -113,18 +140,12 @@ const AbstractValue *call_builtin(Checker *c, Callee *callee, const CallRequest 
                       .count = slot_count_for(signature, request->count)};
     if (!use.args || !accepts_arguments(c, &use))
         return NEVER;
-
+    if (has_trait(&use, WRITES_FILES))
+        note_files_written(c, &use);
     if (has_trait(&use, SHAPED))
         return shaped_result(c, &use);
     const AbstractValue *result = apply_rule(c, &use);
-    if (result)
-        return result;
-    if (has_trait(&use, PURE) && are_all_known(c, &use))
-        result = abstract_eval_builtin(c, &use, use.args);
-    if (!result)
-        result = declared_result(c, &use);
-    else if (result->kind == ABSTRACT_CASE)
-        result = known_optional(c, result);
-    bool may_have_units = c->has_units && has_trait(&use, PURE);
-    return may_have_units ? in_units(c, result, units_of_result(c, &use)) : result;
+    if (!has_trait(&use, PURE))
+        return result ? result : declared_result(c, &use);
+    return with_source_among(c, result ? result : pure_result(c, &use), use.args, use.count);
 }

@@ -18,7 +18,7 @@ static bool is_one(const AbstractValue *count) {
 
 static bool has_known_window(const AbstractValue *kernel) {
     for (int axis = 2; axis < rank_of(kernel); axis++)
-        if (kernel->tensor.shape.dim[axis] == OPEN)
+        if (is_open(kernel->tensor.shape.dim[axis]))
             return false;
     return !is_untyped(kernel);
 }

@@ -26,6 +26,16 @@ const AbstractValue *field_rule(Checker *c, const BuiltinUse *use) {
     return field_by_name(c, use->at, use->args[0], use->args[1]);
 }
 
+const AbstractValue *has_field_rule(Checker *c, const BuiltinUse *use) {
+    const Symbol *name = key_symbol(c, use->args[1]);
+    if (use->args[0]->kind != ABSTRACT_RECORD || !name)
+        return NULL;
+    const Parts *record = &contents_of(c, use->args[0])->parts;
+    if (position_of_key(record, name) != OPEN)
+        return abstract_bool(true);
+    return record->rest ? NULL : abstract_bool(false);
+}
+
 const AbstractValue *with_field_rule(Checker *c, const BuiltinUse *use) {
     Symbol *name = key_symbol(c, use->args[1]);
     if (use->args[0]->kind != ABSTRACT_RECORD || !name)

@@ -1,7 +1,9 @@
 /* The builtins on lists. */
 #include "check/domain/diagnostic.h"
 #include "check/domain/join.h"
+#include "check/domain/number.h"
 #include "check/domain/sequence.h"
+#include "check/domain/source.h"
 #include "check/rules/rules.h"
 
 const AbstractValue *list_rule(Checker *c, const BuiltinUse *use) {
@@ -11,7 +13,7 @@ const AbstractValue *list_rule(Checker *c, const BuiltinUse *use) {
 const AbstractValue *len_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = contents_of(c, use->args[0]);
     if (may_be_anything(x) || x->kind == ABSTRACT_BYTES)
-        return NULL;
+        return abstract_length(c, length_of(c, x));
     Dim length = rank_of(x) == 0 ? 1 : length_of(c, x);
     if (x->kind == ABSTRACT_STR)
         length = is_absent(x->known) ? OPEN : (Dim)x->known.str->length;
@@ -21,32 +23,44 @@ const AbstractValue *len_rule(Checker *c, const BuiltinUse *use) {
         return runtime_error(c, use->at,
                              "len: x must be a list, tensor, Str, Bytes or dict, but is %s",
                              abstract_text(c, x));
-    return length == OPEN ? NULL : abstract_number(c, (double)length);
+    return with_source(c, abstract_length(c, length), x->kind == ABSTRACT_STR ? NULL : x->source);
 }
 
 static bool is_exact_as_number(Dim count) {
     return count >= -((Dim)1 << 52) && count <= (Dim)1 << 52;
 }
 
+/* The length of a range whose end is not known. One that would be below 0 is 0 instead. */
+static Dim open_range_length(Checker *c, Dim first, const AbstractValue *to, Dim step) {
+    Dim span = size_difference(c, size_from(c, to), size_of_integer(c, first));
+    bool is_sure = size_is_at_least(c, span, 0) || (first <= 0 && is_count(to));
+    return is_sure && step > 0 ? size_quotient(c, span, step) : OPEN;
+}
+
 const AbstractValue *range_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *from = use->args[1] ? use->args[0] : abstract_number(c, 0);
     const AbstractValue *to = use->args[1] ? use->args[1] : use->args[0];
     Dim first, stop, step;
-    if (!known_count(from, &first) || !known_count(to, &stop) || !known_count(use->args[2], &step))
+    if (!known_count(from, &first) || !known_count(use->args[2], &step))
         return NULL;
     if (step == 0)
         return abstract_eval_builtin(c, use, use->args);
-    if (!is_exact_as_number(first) || !is_exact_as_number(stop))
+    bool has_end = known_count(to, &stop);
+    if (!is_exact_as_number(first) || (has_end && !is_exact_as_number(stop)))
         return NULL;
+    Dim length =
+        has_end ? (Dim)range_length(first, stop, step) : open_range_length(c, first, to, step);
+    bool counts_up = is_count(abstract_number(c, (double)first)) && step > 0 && step <= INT32_MAX;
     AbstractValue *range =
-        abstract_uniform(c, ABSTRACT_LIST, (Dim)range_length(first, stop, step), &ANY_NUMBER);
+        abstract_uniform(c, ABSTRACT_LIST, length, counts_up ? &ANY_COUNT : &ANY_NUMBER);
     range->parts.first = (double)first;
     range->parts.step = (double)step;
+    range->source = to->source;
     return container_of(c, range);
 }
 
 const AbstractValue *permutation_rule(Checker *c, const BuiltinUse *use) {
-    return new_list(c, size_from(use->args[0]), &ANY_NUMBER);
+    return new_list(c, size_from(c, use->args[0]), &ANY_COUNT);
 }
 
 const AbstractValue *arr_of_tensor_rule(Checker *c, const BuiltinUse *use) {
@@ -84,9 +98,11 @@ const AbstractValue *pop_rule(Checker *c, const BuiltinUse *use) {
     if (length == 0)
         return is_yet_to_fill(c, length) ? NEVER
                                          : runtime_error(c, use->at, "pop: the list is empty");
-    const AbstractValue *last = item_of(c, list, length == OPEN ? OPEN : length - 1);
+    const AbstractValue *last = item_of(c, list, is_open(length) ? OPEN : length - 1);
     set_contents(c, list,
-                 length == OPEN ? contents_of(c, list) : part_of_list(c, list, 0, length - 1, 1));
+                 is_open(length)
+                     ? with_length(c, &contents_of(c, list)->parts, size_difference(c, length, 1))
+                     : part_of_list(c, list, 0, length - 1, 1));
     return last;
 }
 
@@ -98,35 +114,49 @@ const AbstractValue *arr_clear_rule(Checker *c, const BuiltinUse *use) {
     return NULL;
 }
 
+static const AbstractValue *row_across(Checker *c, const AbstractValue *const *columns,
+                                       size_t count, Dim position) {
+    const AbstractValue **row = NEW_ARRAY(c, const AbstractValue *, count);
+    for (size_t k = 0; k < count; k++)
+        row[k] = item_of(c, columns[k], position);
+    spend(c, count);
+    return container_of(c, abstract_items(c, ABSTRACT_LIST, row, count));
+}
+
 /* zip and enumerate: a list whose item i is a list of each column's item i. */
 static const AbstractValue *rows_of(Checker *c, const AbstractValue *const *columns, size_t count,
                                     Dim length) {
-    bool is_summary = length == OPEN || length > MAX_KNOWN_ELEMENTS;
-    size_t row_count = is_summary ? 1 : (size_t)length;
-    const AbstractValue **rows = NEW_ARRAY(c, const AbstractValue *, row_count);
-    for (size_t i = 0; i < row_count; i++) {
-        const AbstractValue **row = NEW_ARRAY(c, const AbstractValue *, count);
-        for (size_t k = 0; k < count; k++)
-            row[k] = item_of(c, columns[k], is_summary ? OPEN : (Dim)i);
-        rows[i] = container_of(c, abstract_items(c, ABSTRACT_LIST, row, count));
-        spend(c, count);
+    if (!is_open(length) && length <= MAX_KNOWN_ELEMENTS) {
+        const AbstractValue **rows = NEW_ARRAY(c, const AbstractValue *, (size_t)length);
+        for (Dim i = 0; i < length; i++)
+            rows[i] = row_across(c, columns, count, i);
+        return container_of(c, abstract_items(c, ABSTRACT_LIST, rows, (size_t)length));
     }
-    if (!is_summary)
-        return container_of(c, abstract_items(c, ABSTRACT_LIST, rows, row_count));
-    escape(c, rows[0]);
-    return new_list(c, length, rows[0]);
+    AbstractValue *rows =
+        abstract_uniform(c, ABSTRACT_LIST, length, row_across(c, columns, count, OPEN));
+    if (!is_open(length)) {
+        rows->parts.first_item = row_across(c, columns, count, 0);
+        rows->parts.last_item = row_across(c, columns, count, length - 1);
+        escape(c, rows->parts.first_item);
+        escape(c, rows->parts.last_item);
+    }
+    escape(c, rows->parts.rest);
+    return container_of(c, rows);
 }
 
 const AbstractValue *zip_rule(Checker *c, const BuiltinUse *use) {
-    Dim length = use->count ? INT64_MAX : 0;
-    for (size_t i = 0; i < use->count; i++)
-        length = length_of(c, use->args[i]) < length ? length_of(c, use->args[i]) : length;
-    return rows_of(c, use->args, use->count, length);
+    Dim least = use->count ? length_of(c, use->args[0]) : 0;
+    for (size_t i = 1; i < use->count; i++) {
+        Dim length = length_of(c, use->args[i]);
+        if (length != least && !size_is_below(c, least, length))
+            least = size_is_below(c, length, least) ? length : OPEN;
+    }
+    return rows_of(c, use->args, use->count, least);
 }
 
 const AbstractValue *enumerate_rule(Checker *c, const BuiltinUse *use) {
     Dim length = length_of(c, use->args[0]);
-    AbstractValue *positions = abstract_uniform(c, ABSTRACT_LIST, length, &ANY_NUMBER);
+    AbstractValue *positions = abstract_uniform(c, ABSTRACT_LIST, length, &ANY_COUNT);
     positions->parts.step = 1;
     return rows_of(c, (const AbstractValue *[]){positions, use->args[0]}, 2, length);
 }

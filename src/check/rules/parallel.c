@@ -43,5 +43,5 @@ const AbstractValue *pmap_sum_rule(Checker *c, const BuiltinUse *use) {
     Dim length = length_of(c, results);
     if (length == 0 || results->kind != ABSTRACT_LIST)
         return UNKNOWN;
-    return sum_like(c, item_of(c, results, length == OPEN ? OPEN : 0), 0);
+    return sum_like(c, item_of(c, results, is_open(length) ? OPEN : 0), 0);
 }

@@ -13,3 +13,10 @@ AbstractKind kind_written_by(unsigned traits) {
         return ABSTRACT_LIST;
     return traits & CHANGES_DICT ? ABSTRACT_DICT : ABSTRACT_UNKNOWN;
 }
+
+const AbstractValue *argument_named(const BuiltinUse *use, const char *name) {
+    for (size_t i = 0; i < use->count && i < use->signature->count; i++)
+        if (chars_are(use->signature->params[i].name, name))
+            return use->args[i];
+    return NULL;
+}

@@ -44,7 +44,13 @@ static inline bool takes_tensor(const Param *param) {
     return param->accepts >> KIND_TENSOR & 1;
 }
 
+/* The argument for the parameter of that name, or NULL. */
+const AbstractValue *argument_named(const BuiltinUse *use, const char *name);
+
 /* builtin.c */
+
+/* Whether each argument is a known value, or a list of them. */
+bool are_all_known(Checker *c, const BuiltinUse *use);
 
 const AbstractValue *call_builtin(Checker *c, Callee *callee, const CallRequest *request);
 
@@ -65,16 +71,26 @@ const AbstractValue *declared_result(Checker *c, const BuiltinUse *use);
 
 const AbstractValue *shaped_result(Checker *c, const BuiltinUse *use);
 
-/* Raises a diagnostic if the arguments' units do not suit the builtin. */
-const Units *units_of_result(Checker *c, const BuiltinUse *use);
-
 /* The body on stand-ins for these arguments, with a diagnostic if it fails. NULL if inconclusive.
  */
 const AbstractValue *abstract_eval_builtin(Checker *c, const BuiltinUse *use,
                                            const AbstractValue *const *args);
 
+/* The same without a diagnostic, and so NULL if it fails. */
+const AbstractValue *try_builtin(Checker *c, const BuiltinUse *use,
+                                 const AbstractValue *const *args);
+
 /* A temporary, in which a rule may put its own stand-ins. */
 const AbstractValue **copy_of_arguments(const BuiltinUse *use);
+
+/* units.c: raises a diagnostic if the arguments' units do not suit the builtin. */
+const Units *units_of_result(Checker *c, const BuiltinUse *use);
+
+/* bounds.c: the result, as a count or a share if the builtin is sure to give one (number.h). */
+const AbstractValue *with_bounds(Checker *c, const BuiltinUse *use, const AbstractValue *result);
+
+/* files.c: for a builtin that WRITES_FILES. */
+void note_files_written(Checker *c, const BuiltinUse *use);
 
 /* transform.c */
 

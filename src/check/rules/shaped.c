@@ -1,9 +1,12 @@
 /* A call of a tensor builtin: its abstract evaluation, and the units and dtype of what that gives.
  */
 #include "check/domain/diagnostic.h"
+#include "check/domain/number.h"
+#include "check/domain/source.h"
 #include "check/domain/units.h"
 #include "check/rules/rules.h"
 #include "check/walk/hint.h"
+#include "check/walk/tail.h"
 #include "vm/invoke.h"
 
 /* Abstract evaluation */
@@ -39,8 +42,29 @@ static const AbstractValue *const *subject_among(const BuiltinUse *use,
     return NULL;
 }
 
-const AbstractValue *abstract_eval_builtin(Checker *c, const BuiltinUse *use,
-                                           const AbstractValue *const *args) {
+typedef EvalOutcome EvaluateFn(Checker *c, const BuiltinUse *use, const AbstractEval *eval);
+
+static EvalOutcome evaluate_whole(Checker *c, UNUSED const BuiltinUse *use,
+                                  const AbstractEval *eval) {
+    return abstract_eval(c, eval);
+}
+
+static EvalOutcome evaluate_quietly(Checker *c, UNUSED const BuiltinUse *use,
+                                    const AbstractEval *eval) {
+    return (EvalOutcome){.result = eval_on_stand_ins(c, eval).result};
+}
+
+static EvalOutcome evaluate_tails(Checker *c, const BuiltinUse *use, const AbstractEval *eval) {
+    if (has_trait(use, BROADCASTS))
+        return eval_broadcast_tails(c, eval);
+    if (use->callee->builtin->rule == RULE_PRODUCT)
+        return eval_product_tail(c, eval);
+    const AbstractValue *axis = has_trait(use, RULED_FIRST) ? NULL : argument_named(use, "axis");
+    return axis && use->args[0] ? eval_along_tail(c, eval, axis) : (EvalOutcome){0};
+}
+
+static const AbstractValue *evaluate_by(Checker *c, const BuiltinUse *use,
+                                        const AbstractValue *const *args, EvaluateFn *evaluate) {
     Running running = {.machine = c->machine, .use = use};
     AbstractEval eval = {.run = run_body,
                          .data = &running,
@@ -48,8 +72,9 @@ const AbstractValue *abstract_eval_builtin(Checker *c, const BuiltinUse *use,
                          .count = use->count,
                          .subject = subject_among(use, args),
                          .lists_are_vectors = has_trait(use, TAKES_IDS),
-                         .fixes_no_size = has_trait(use, DIVIDES_SIZES)};
-    EvalOutcome outcome = abstract_eval(c, &eval);
+                         .fixes_no_size = has_trait(use, DIVIDES_SIZES),
+                         .at = use->at};
+    EvalOutcome outcome = evaluate(c, use, &eval);
     if (!outcome.failure)
         return outcome.result;
     runtime_error(c, use->at, "%s: %s", name_of(use), outcome.failure);
@@ -59,60 +84,19 @@ const AbstractValue *abstract_eval_builtin(Checker *c, const BuiltinUse *use,
     return NEVER;
 }
 
+const AbstractValue *abstract_eval_builtin(Checker *c, const BuiltinUse *use,
+                                           const AbstractValue *const *args) {
+    return evaluate_by(c, use, args, evaluate_whole);
+}
+
+const AbstractValue *try_builtin(Checker *c, const BuiltinUse *use,
+                                 const AbstractValue *const *args) {
+    return evaluate_by(c, use, args, evaluate_quietly);
+}
+
 const AbstractValue **copy_of_arguments(const BuiltinUse *use) {
     return memcpy(scratch(use->count, sizeof(AbstractValue *)), use->args,
                   use->count * sizeof(AbstractValue *));
-}
-
-/* Units */
-
-/* The count is bounded because a list may hold itself. */
-static const Units *units_of_first_piece(Checker *c, const AbstractValue *x) {
-    for (int nesting = 0; x->kind == ABSTRACT_LIST && nesting < MAX_RANK; nesting++) {
-        const Parts *list = &contents_of(c, x)->parts;
-        if (list->items && list->length == 0)
-            break;
-        x = list->items ? list->items[0] : list->rest;
-    }
-    return units_of(x);
-}
-
-static bool are_operands_plain(const BuiltinUse *use) {
-    for (size_t i = 0; i < use->count; i++) {
-        if (!use->args[i] || use->args[i]->kind == ABSTRACT_STR || !units_of(use->args[i]))
-            continue;
-        const Param *param = param_at(use->signature, i);
-        bool is_numeric =
-            (takes_tensor(param) && param->type.length > 0) || chars_are(param->type, "Number");
-        if (is_numeric)
-            return false;
-    }
-    return true;
-}
-
-const Units *units_of_result(Checker *c, const BuiltinUse *use) {
-    if (has_trait(use, DROPS_UNITS))
-        return NULL;
-    const AbstractValue *x = use->args[0];
-    const Units *units = units_of(x);
-    if (has_trait(use, JOINS_PIECES))
-        return units_of_first_piece(c, x);
-    if (has_trait(use, KEEPS_UNITS))
-        return units_of_first_piece(c, x) ? units : NULL;
-    if (has_trait(use, MULTIPLIES | SQUARES))
-        return units_times(c, units, has_trait(use, SQUARES) ? units : units_of(use->args[1]), 1);
-    if (has_trait(use, TAKES_ROOT))
-        return units_of_root(c, use->at, x);
-    if (has_trait(use, RAISES))
-        return units_of_power(c, use->at, x, use->args[1]);
-    if (!has_trait(use, NEEDS_PLAIN))
-        return are_operands_plain(use) ? NULL : &ANY_UNITS;
-    for (size_t i = 0; i < use->count; i++)
-        if (units_clash(units_of(use->args[i]), NULL))
-            type_error(c, use->at, use->at, "%s: %s must be a plain number, but is in %s",
-                       name_of(use), use->count == 1 ? "x" : "each operand",
-                       units_text(units_of(use->args[i])));
-    return NULL;
 }
 
 /* The result */
@@ -144,7 +128,14 @@ static const AbstractValue *finish_tensor(Checker *c, const BuiltinUse *use,
         result->is_bare = result->has_dtype = true;
     result->is_bare &= !has_trait(use, NEVER_BARE);
     result->units = units;
+    derived->source = with_source_among(c, derived, use->args, use->count)->source;
     return derived;
+}
+
+static const Units *units_of_piece(const BuiltinUse *use, const Units *units, Dim position) {
+    bool is_plain = (has_trait(use, FIRST_HAS_UNITS) && position != 0) ||
+                    (has_trait(use, SECOND_HAS_UNITS) && position != 1);
+    return is_plain ? NULL : units;
 }
 
 static const AbstractValue *finish_pieces(Checker *c, const BuiltinUse *use, const Parts *pieces,
@@ -157,7 +148,7 @@ static const AbstractValue *finish_pieces(Checker *c, const BuiltinUse *use, con
     }
     const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)pieces->length);
     for (Dim i = 0; i < pieces->length; i++)
-        items[i] = finish_tensor(c, use, pieces->items[i], units);
+        items[i] = finish_tensor(c, use, pieces->items[i], units_of_piece(use, units, i));
     return abstract_items(c, ABSTRACT_LIST, items, (size_t)pieces->length);
 }
 
@@ -168,15 +159,42 @@ static const AbstractValue *finish_list(Checker *c, const BuiltinUse *use,
     return container_of(c, list);
 }
 
+/* A quantised weight has the shape of the tensor that it was made from. Its dtype is left open. */
+static void unpack_weights(const BuiltinUse *use) {
+    for (size_t i = 0; i < use->count; i++)
+        if (use->args[i] && has_outline(use->args[i], OUTLINE_QUANTIZED))
+            use->args[i] = use->args[i]->outline.tensor;
+}
+
+/* Columns of a table that are joined must be its vectors. */
+static void unpack_columns(Checker *c, const BuiltinUse *use) {
+    const AbstractValue *pieces = use->args[0];
+    const Parts *list = pieces->kind == ABSTRACT_LIST ? &contents_of(c, pieces)->parts : NULL;
+    if (!list || !list->items || list->length == 0 || !has_outline(list->items[0], OUTLINE_COLUMN))
+        return;
+    const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)list->length);
+    for (Dim i = 0; i < list->length; i++)
+        items[i] = as_numbers(list->items[i]);
+    use->args[0] = abstract_items(c, ABSTRACT_LIST, items, (size_t)list->length);
+}
+
 const AbstractValue *shaped_result(Checker *c, const BuiltinUse *use) {
     const Units *units = units_of_result(c, use);
+    unpack_weights(use);
+    if (has_trait(use, JOINS_PIECES))
+        unpack_columns(c, use);
     const AbstractValue *result =
         has_trait(use, RULED_FIRST) ? NULL : abstract_eval_builtin(c, use, use->args);
+    if (!result)
+        result = evaluate_by(c, use, use->args, evaluate_tails);
     if (!result)
         result = apply_rule(c, use);
     if (!result)
         return in_units(c, declared_result(c, use), units);
+    if (use->callee->builtin->rule == RULE_PRODUCT && !is_never(result))
+        learn_inner_sizes(c, use->args[0], use->args[1],
+                          rank_of(use->args[1]) - (strcmp(name_of(use), "linear") == 0 ? 1 : 2));
     if (result->kind == ABSTRACT_TENSOR)
-        return finish_tensor(c, use, result, units);
+        return with_bounds(c, use, finish_tensor(c, use, result, units));
     return result->kind == ABSTRACT_LIST ? finish_list(c, use, result, units) : result;
 }

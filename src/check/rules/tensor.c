@@ -2,8 +2,12 @@
  * what the builtin still gives, or still refuses. */
 #include <ctype.h>
 
+#include "check/domain/diagnostic.h"
+#include "check/domain/number.h"
 #include "check/domain/sequence.h"
+#include "check/domain/source.h"
 #include "check/rules/rules.h"
+#include "check/walk/bracket.h"
 
 static const AbstractValue *open_if_unknown(Checker *c, const AbstractValue *x, int rank) {
     return is_untyped(x) ? abstract_open_tensor(c, rank) : x;
@@ -36,12 +40,49 @@ static bool find_axis(const AbstractValue *axis, int rank, int *place) {
 /* Shapes that follow from an operand's */
 
 const AbstractValue *same_form_rule(Checker *c, const BuiltinUse *use) {
-    return rank_of(use->args[0]) == UNRANKED ? NULL : abstract_vague(c, use->args[0]);
+    return use->args[0]->kind == ABSTRACT_TENSOR ? abstract_vague(c, use->args[0]) : NULL;
 }
 
 const AbstractValue *same_shape_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0];
-    return rank_of(x) == UNRANKED ? NULL : abstract_tensor(c, x->tensor.shape);
+    return is_untyped(x) ? abstract_tail(c, known_axes(x)) : abstract_tensor(c, x->tensor.shape);
+}
+
+const AbstractValue *shape_rule(Checker *c, const BuiltinUse *use) {
+    const AbstractValue *x = use->args[0];
+    Shape axes = known_axes(x);
+    const AbstractValue **sizes = NEW_ARRAY(c, const AbstractValue *, (size_t)axes.rank);
+    for (int axis = 0; axis < axes.rank; axis++)
+        sizes[axis] = with_source(c, abstract_length(c, axes.dim[axis]), x->source);
+    if (rank_of(x) != UNRANKED)
+        return abstract_items(c, ABSTRACT_LIST, sizes, (size_t)axes.rank);
+    AbstractValue *any_sizes = abstract_uniform(c, ABSTRACT_LIST, OPEN, &ANY_COUNT);
+    any_sizes->parts.last_item = axes.rank > 0 ? sizes[axes.rank - 1] : NULL;
+    return any_sizes;
+}
+
+const AbstractValue *numel_rule(Checker *c, const BuiltinUse *use) {
+    const AbstractValue *x = use->args[0];
+    return abstract_length(c, is_untyped(x) ? OPEN : size_of_shape(c, x->tensor.shape));
+}
+
+/* PyTorch's transpose(m, 0, 1) swaps two axes, where this one lists their new order. */
+const AbstractValue *transpose_rule(Checker *c, const BuiltinUse *use) {
+    const CallRequest *request = use->request;
+    bool keeps_order = request->count > 2 && request->written;
+    for (size_t i = 1; keeps_order && i < request->count; i++)
+        keeps_order = request->written[i] && request->written[i]->kind == NODE_NUMBER &&
+                      request->written[i]->number.value == (double)(i - 1);
+    const AbstractValue *result = abstract_eval_builtin(c, use, use->args);
+    if (keeps_order && !(result && is_never(result))) {
+        warning(c, use->at,
+                "this transpose does nothing: it lists the axes in the order that they have");
+        add_note(c, (Span){0},
+                 "hint: swapaxes(x, 0, 1) swaps two axes, and transpose(x) reverses all");
+    }
+    return result || !is_untyped(use->args[0]) || use->count < 2
+               ? result
+               : abstract_open_tensor(c, (int)min_size(use->count - 1, MAX_RANK));
 }
 
 const AbstractValue *roll_rule(Checker *c, const BuiltinUse *use) {
@@ -107,8 +148,11 @@ const AbstractValue *product_rule(Checker *c, const BuiltinUse *use) {
 
 const AbstractValue *gather_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *x = use->args[0], *ids = use->args[1];
-    if (rank_of(x) < 1)
-        return NULL;
+    if (!may_all_be_in_range(c, use->at, ids, length_of(c, x)))
+        return NEVER;
+    const AbstractValue *known = abstract_eval_builtin(c, use, use->args);
+    if (known || rank_of(x) < 1)
+        return known;
     Dim count = rank_of(ids) == 0 ? 1 : length_of(c, ids);
     return shaped_like(c, x, shape_with(x->tensor.shape, 0, count));
 }
@@ -161,15 +205,15 @@ const AbstractValue *concat_rule(Checker *c, const BuiltinUse *use) {
     int axis;
     if (!find_axis(use->args[1], rank_of(piece), &axis))
         return NULL;
-    Dim count = length_of(c, use->args[0]), each = piece->tensor.shape.dim[axis], total;
-    if (count == OPEN || each == OPEN || __builtin_mul_overflow(count, each, &total))
-        total = OPEN;
+    Dim total = size_product(c, length_of(c, use->args[0]), piece->tensor.shape.dim[axis]);
     return shaped_like(c, piece, shape_with(piece->tensor.shape, axis, total));
 }
 
 const AbstractValue *stack_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *piece = any_piece(c, use->args[0]);
     int axis;
+    if (piece->kind == ABSTRACT_STR) /* a table's column, which the run refuses in either form */
+        return NEVER;
     if (rank_of(piece) == MAX_RANK || !find_axis(use->args[1], rank_of(piece) + 1, &axis))
         return NULL;
     Dim count = length_of(c, use->args[0]);
@@ -179,11 +223,11 @@ const AbstractValue *stack_rule(Checker *c, const BuiltinUse *use) {
 const AbstractValue *split_rule(Checker *c, const BuiltinUse *use) {
     enum { X, N, AXIS };
     const AbstractValue *x = use->args[X];
-    Dim count = use->args[N] && rank_of(use->args[N]) == 0 ? size_from(use->args[N]) : OPEN;
+    Dim count = use->args[N] && rank_of(use->args[N]) == 0 ? size_from(c, use->args[N]) : OPEN;
     int axis;
     bool has_axis = find_axis(use->args[AXIS], rank_of(x), &axis);
     BuiltinUse this = *use;
-    if (has_axis && x->tensor.shape.dim[axis] != OPEN)
+    if (has_axis && !is_open(x->tensor.shape.dim[axis]))
         this.traits &= ~(unsigned)DIVIDES_SIZES;
     const AbstractValue *known =
         count <= MAX_KNOWN_ITEMS ? abstract_eval_builtin(c, &this, use->args) : NULL;
@@ -204,8 +248,12 @@ const AbstractValue *dtype_rule(Checker *c, const BuiltinUse *use) {
 
 /* Only the failure is of interest: the checker does not follow a quantised weight. */
 const AbstractValue *quantize_rule(Checker *c, const BuiltinUse *use) {
-    int rank = rank_of(use->args[0]);
-    return rank != UNRANKED && rank != 2 ? abstract_eval_builtin(c, use, use->args) : NULL;
+    const AbstractValue *weight = open_if_unknown(c, use->args[0], 2);
+    if (rank_of(weight) != 2)
+        return abstract_eval_builtin(c, use, use->args);
+    AbstractValue *sized = abstract_copy(c, abstract_vague(c, weight));
+    sized->tensor.has_dtype = false;
+    return abstract_outline(c, (ValueOutline){.form = OUTLINE_QUANTIZED, .tensor = sized});
 }
 
 /* The run gets past the shapes, and then finds that the stand-ins have no elements. */
@@ -217,17 +265,27 @@ const AbstractValue *gbm_fit_rule(Checker *c, const BuiltinUse *use) {
     args[X] = abstract_vague(c, args[X]);
     args[Y] = abstract_vague(c, args[Y]);
     args[OPTIONS] = NULL;
-    return failure_in(abstract_eval_builtin(c, use, args));
+    if (failure_in(abstract_eval_builtin(c, use, args)))
+        return NEVER;
+    AbstractValue *row = abstract_copy(c, item_of(c, args[X], OPEN));
+    row->tensor.has_dtype = false;
+    return rank_of(row) == 1
+               ? abstract_outline(c, (ValueOutline){.form = OUTLINE_MODEL, .tensor = row})
+               : NULL;
 }
 
 const AbstractValue *gbm_predict_rule(Checker *c, const BuiltinUse *use) {
     enum { MODEL, X, ROWS };
-    const AbstractValue *x = use->args[X];
-    if (rank_of(x) == 2 && !use->args[ROWS])
-        return abstract_tensor(c, SHAPE(length_of(c, x)));
-    return NULL;
-}
-
-const AbstractValue *matrix_file_rule(Checker *c, UNUSED const BuiltinUse *use) {
-    return with_dtype(abstract_open_tensor(c, 2), F64);
+    const AbstractValue *model = use->args[MODEL], *x = use->args[X];
+    if (use->args[ROWS])
+        return NULL;
+    Dim features = has_outline(model, OUTLINE_MODEL) ? length_of(c, model->outline.tensor) : OPEN;
+    Shape axes = known_axes(x);
+    if ((rank_of(x) == 2 || is_untyped(x) || x->kind != ABSTRACT_TENSOR) &&
+        (axes.rank == 0 || !sizes_differ(c, axes.dim[axes.rank - 1], features)))
+        return with_source(c, abstract_tensor(c, SHAPE(length_of(c, x))), x->source);
+    runtime_error(c, use->at, "gbm_predict: expected X of shape [_, %s], found %s",
+                  size_text(c, features), axes_text(c, x));
+    add_argument_origins(c, use);
+    return NEVER;
 }

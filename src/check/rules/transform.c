@@ -5,6 +5,7 @@
 #include "check/domain/units.h"
 #include "check/rules/rules.h"
 #include "check/rules/tree.h"
+#include "check/walk/contract.h"
 
 /* One call of the function that a transform has given. */
 typedef struct {
@@ -34,8 +35,8 @@ static const AbstractValue *call_target(Checker *c, const Transforming *job, siz
 static const AbstractValue *as_loss(Checker *c, const Transforming *job, const AbstractValue *y) {
     if (is_never(y) || rank_of(y) == 0)
         return abstract_vague(c, y);
-    if (!is_non_number(y) && rank_of(y) == UNRANKED)
-        return &ANY_SCALAR;
+    if (!is_non_number(y) && rank_of(y) == UNRANKED && known_axes(y).rank == 0)
+        return in_units(c, &ANY_SCALAR, c->has_units ? units_of(y) : NULL);
     runtime_error(c, job->at, "%s: the function's result must be a scalar, but is %s", job->name,
                   abstract_text(c, y));
     add_origin(c, y, NULL, "the result");
@@ -67,32 +68,77 @@ static const AbstractValue *pair_of(Checker *c, const AbstractValue *first,
     return container_of(c, abstract_items(c, ABSTRACT_LIST, items, 2));
 }
 
+/* Units */
+
+/* Those that the target declares for a parameter, or NULL. */
+static const Units *declared_units(Checker *c, const Transforming *job, size_t index) {
+    const Callee *target = job->target->kind == ABSTRACT_FUNCTION ? job->target->callee : NULL;
+    const Node *param =
+        target && target->form == CALLEE_CLOSURE ? target->node->function.params : NULL;
+    for (; param && index > 0; index--)
+        param = param->next;
+    if (!param || !param->pair.type)
+        return NULL;
+    Contract contract = {.site = ON_PARAMETER, .at = job->at, .script = target->script};
+    return admit_units(c, &contract, param->pair.type, &ANY_NUMBER)->tensor.units;
+}
+
+/* Those of y over those of x. A plain x may be given units inside the target. */
+static const Units *units_of_slope(Checker *c, const Units *y, const Units *x, int order) {
+    return has_dimension(x) && y != &ZERO_UNITS ? units_times(c, y, x, -order) : units_of_data(c);
+}
+
+typedef struct {
+    const Units *result, *declared;
+} SlopeUnits;
+
+static const AbstractValue *slope_in_units(Checker *c, const AbstractValue *leaf, void *data) {
+    const SlopeUnits *units = data;
+    const Units *x = units->declared ? units->declared : units_of(leaf);
+    return in_units(c, leaf, units_of_slope(c, units->result, x, 1));
+}
+
+/* `slopes` is what slopes_of() made of that argument. */
+static const AbstractValue *gradient_in_units(Checker *c, const Transforming *job, size_t index,
+                                              const AbstractValue *slopes, const AbstractValue *y) {
+    if (!c->has_units || is_never(y))
+        return is_never(y) ? NEVER : slopes;
+    SlopeUnits units = {.result = units_of(y), .declared = declared_units(c, job, index)};
+    return with_changed_leaves(c, job->at, slopes, slope_in_units, &units);
+}
+
+/* Gradients */
+
 /* A gradient has the structure that its argument had before the target could change it. */
 
 static const AbstractValue *call_grad(Checker *c, const Transforming *job) {
-    const AbstractValue *gradient = derivatives_of(c, job->at, job->args[0]);
-    return is_never(call_loss(c, job, job->request->count, 1)) ? NEVER : gradient;
+    const AbstractValue *slopes = slopes_of(c, job->at, job->args[0]);
+    return gradient_in_units(c, job, 0, slopes, call_loss(c, job, job->request->count, 1));
 }
 
 static const AbstractValue *call_value_and_grad(Checker *c, const Transforming *job) {
-    const AbstractValue *gradient = derivatives_of(c, job->at, job->args[0]);
+    const AbstractValue *slopes = slopes_of(c, job->at, job->args[0]);
     Value aux = job->setting ? job->setting->known : bool_value(false);
-    if (aux.kind == KIND_BOOL && !aux.i64)
-        return pair_of(c, call_loss(c, job, job->request->count, 1), gradient);
+    if (aux.kind == KIND_BOOL && !aux.i64) {
+        const AbstractValue *loss = call_loss(c, job, job->request->count, 1);
+        return pair_of(c, loss, gradient_in_units(c, job, 0, slopes, loss));
+    }
     const AbstractValue *y = variables_of(c, job->at, call_target(c, job, job->request->count, 1));
     bool is_pair = y->kind == ABSTRACT_LIST && length_of(c, y) == 2;
-    if (is_pair && is_never(as_loss(c, job, item_of(c, y, 0))))
-        return NEVER;
-    return pair_of(c, y, gradient);
+    const AbstractValue *loss = is_pair ? as_loss(c, job, item_of(c, y, 0)) : UNKNOWN;
+    return is_never(loss) ? NEVER : pair_of(c, y, gradient_in_units(c, job, 0, slopes, loss));
 }
 
 static const AbstractValue *call_grads(Checker *c, const Transforming *job) {
     size_t count = job->request->count;
     const AbstractValue **gradients = NEW_ARRAY(c, const AbstractValue *, count);
     for (size_t i = 0; i < count; i++)
-        gradients[i] = derivatives_of(c, job->at, job->args[i]);
-    if (is_never(call_loss(c, job, count, count)))
+        gradients[i] = slopes_of(c, job->at, job->args[i]);
+    const AbstractValue *loss = call_loss(c, job, count, count);
+    if (is_never(loss))
         return NEVER;
+    for (size_t i = 0; i < count; i++)
+        gradients[i] = gradient_in_units(c, job, i, gradients[i], loss);
     return container_of(c, abstract_items(c, ABSTRACT_LIST, gradients, count));
 }
 
@@ -127,11 +173,20 @@ static bool is_one_tensor(Checker *c, const Transforming *job, const char *role,
     return !cannot_be_tensor(x) && !is_never(x);
 }
 
-static const AbstractValue *matrix_of(Checker *c, const Node *at, const AbstractValue *rows,
-                                      const AbstractValue *columns) {
-    AbstractValue *matrix = abstract_tensor(c, SHAPE(element_count(rows), element_count(columns)));
-    matrix->tensor.units = &ANY_UNITS;
-    matrix->tensor.origin = place_in_own_code(c, at);
+static Dim count_of(Checker *c, const AbstractValue *x) {
+    return rank_of(x) == UNRANKED ? OPEN : size_of_shape(c, x->tensor.shape);
+}
+
+/* The derivatives of y of the first order, with a row for each of its elements, or of the second.
+ */
+static const AbstractValue *matrix_of(Checker *c, const Transforming *job, const AbstractValue *y,
+                                      int order) {
+    const AbstractValue *x = job->args[0];
+    const Units *declared = c->has_units ? declared_units(c, job, 0) : NULL;
+    AbstractValue *matrix =
+        abstract_tensor(c, SHAPE(count_of(c, order == 1 ? y : x), count_of(c, x)));
+    matrix->tensor.units = units_of_slope(c, units_of(y), declared ? declared : units_of(x), order);
+    matrix->tensor.origin = place_in_own_code(c, job->at);
     return matrix;
 }
 
@@ -140,15 +195,15 @@ static const AbstractValue *call_jacobian(Checker *c, const Transforming *job) {
     if (!is_one_tensor(c, job, "the argument", x))
         return NEVER;
     const AbstractValue *y = call_target(c, job, job->request->count, 1);
-    return is_one_tensor(c, job, "the function's result", y) ? matrix_of(c, job->at, y, x) : NEVER;
+    return is_one_tensor(c, job, "the function's result", y) ? matrix_of(c, job, y, 1) : NEVER;
 }
 
 static const AbstractValue *call_hessian(Checker *c, const Transforming *job) {
     const AbstractValue *x = job->args[0];
-    if (!is_one_tensor(c, job, "the argument", x) ||
-        is_never(call_loss(c, job, job->request->count, 1)))
+    if (!is_one_tensor(c, job, "the argument", x))
         return NEVER;
-    return matrix_of(c, job->at, x, x);
+    const AbstractValue *y = call_loss(c, job, job->request->count, 1);
+    return is_never(y) ? NEVER : matrix_of(c, job, y, 2);
 }
 
 /* The rule may run at any later time, on values that the checker does not follow. */

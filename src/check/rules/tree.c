@@ -21,9 +21,10 @@ typedef struct AbstractTreeWalk {
     size_t count;                  /* of trees */
     const AbstractValue *function; /* that the leaves go to, or NULL */
     bool zero_opaque;              /* what is no leaf becomes 0 */
-    const char *mirror;            /* as in TreeWalk */
-    const AbstractValue **leaves;  /* the contents of a list of them so far, or NULL */
-    LeafChangeFn *change;          /* for with_changed_leaves() */
+    bool keeps_units;
+    const char *mirror;           /* as in TreeWalk */
+    const AbstractValue **leaves; /* the contents of a list of them so far, or NULL */
+    LeafChangeFn *change;         /* for with_changed_leaves() */
     void *data;
 } AbstractTreeWalk;
 
@@ -51,7 +52,7 @@ static bool may_correspond(Checker *c, const AbstractTreeWalk *walk, const Abstr
     if (first->kind == ABSTRACT_TENSOR)
         return !walk->mirror || equality_of(c, abstract_vague(c, first), other) != NO;
     Dim length = length_of(c, first), others = length_of(c, other);
-    return length == OPEN || others == OPEN ||
+    return is_open(length) || is_open(others) ||
            tree_lengths_correspond(walk->mirror, (size_t)length, (size_t)others);
 }
 
@@ -66,10 +67,11 @@ static void take_item_turn(Checker *c, void *data, Dim index) {
     const ListWalk *list = data;
     const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, list->walk->count);
     for (size_t i = 0; i < list->walk->count; i++)
-        items[i] = item_of(c, list->trees[i], index < length_of(c, list->trees[i]) ? index : OPEN);
-    if (index == OPEN && list->walk->leaves)
+        items[i] = item_of(c, list->trees[i],
+                           !is_open(index) && index < length_of(c, list->trees[i]) ? index : OPEN);
+    if (is_open(index) && list->walk->leaves)
         *list->walk->leaves = abstract_any(ABSTRACT_LIST);
-    TreePath path = tree_path_into(list->path, NULL, index);
+    TreePath path = tree_path_into(list->path, NULL, is_open(index) ? OPEN : index);
     const AbstractValue *result = walk_tree(c, list->walk, items, &path);
     cell_write(c, list->results, with_item(c, list->results->value, result));
 }
@@ -149,6 +151,8 @@ static const AbstractValue *walk_tree(Checker *c, const AbstractTreeWalk *walk,
     spend(c, 1);
     if (is_never(first) || c->flow.is_dead)
         return NEVER;
+    if (has_outline(first, OUTLINE_QUANTIZED) || has_outline(first, OUTLINE_MODEL))
+        return walk->zero_opaque ? abstract_number(c, 0) : first;
     if (may_be_anything(first) || may_be_vector(first) || (path && path->depth == MAX_TREE_DEPTH))
         return lose_trees(c, walk, trees);
     if (first->kind == ABSTRACT_DICT && !contents_of(c, first)->parts.items)
@@ -237,11 +241,12 @@ static const AbstractValue *variable_leaf(Checker *c, UNUSED const AbstractTreeW
     return variable;
 }
 
-static const AbstractValue *derivative_leaf(Checker *c, UNUSED const AbstractTreeWalk *walk,
+static const AbstractValue *derivative_leaf(Checker *c, const AbstractTreeWalk *walk,
                                             const AbstractValue *const *leaves) {
     AbstractValue *derivative = abstract_copy(c, abstract_vague(c, leaves[0]));
     derivative->tensor.dtype = dtype_real(derivative->tensor.dtype);
-    derivative->tensor.units = c->has_units ? &ANY_UNITS : NULL;
+    if (!walk->keeps_units)
+        derivative->tensor.units = c->has_units ? &ANY_UNITS : NULL;
     return derivative;
 }
 
@@ -252,6 +257,12 @@ const AbstractValue *variables_of(Checker *c, const Node *at, const AbstractValu
 
 const AbstractValue *derivatives_of(Checker *c, const Node *at, const AbstractValue *tree) {
     AbstractTreeWalk walk = {.leaf = derivative_leaf, .at = at, .count = 1, .zero_opaque = true};
+    return walk_tree(c, &walk, &tree, NULL);
+}
+
+const AbstractValue *slopes_of(Checker *c, const Node *at, const AbstractValue *tree) {
+    AbstractTreeWalk walk = {
+        .leaf = derivative_leaf, .at = at, .count = 1, .zero_opaque = true, .keeps_units = true};
     return walk_tree(c, &walk, &tree, NULL);
 }
 

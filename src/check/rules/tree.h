@@ -10,6 +10,9 @@ const AbstractValue *variables_of(Checker *c, const Node *at, const AbstractValu
 /* The gradient, or tangent, of the same structure. */
 const AbstractValue *derivatives_of(Checker *c, const Node *at, const AbstractValue *tree);
 
+/* The same, with each leaf still in the units of the tree's. */
+const AbstractValue *slopes_of(Checker *c, const Node *at, const AbstractValue *tree);
+
 /* Raises a diagnostic if v cannot be a direction for the tree. `name` is the transform's. */
 void require_mirror(Checker *c, const Node *at, const char *name, const AbstractValue *tree,
                     const AbstractValue *v);

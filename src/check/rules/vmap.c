@@ -23,6 +23,7 @@ static const AbstractValue *reshaped(Checker *c, const AbstractValue *leaf, Shap
     AbstractValue *changed = shaped_like(c, leaf, shape);
     changed->tensor.units = leaf->tensor.units;
     changed->tensor.origin = leaf->tensor.origin;
+    changed->source = leaf->source;
     changed->tensor.is_bare = shape.rank == 0 && leaf->tensor.dtype == F64;
     return changed;
 }
@@ -34,12 +35,17 @@ static const AbstractValue *to_member(Checker *c, const AbstractValue *leaf, voi
     if (shape.rank == UNRANKED || !known_count(mapping->axis, &written))
         return abstract_any(ABSTRACT_TENSOR);
     if (written < -shape.rank || written >= shape.rank)
-        return refuse(c, mapping, vmap_axis_refusal(mapping->argument, written, sizes_text(shape)));
+        return refuse(c, mapping,
+                      vmap_axis_refusal(mapping->argument, written, sizes_text(c, shape)));
     int axis = shape_axis(shape, written);
     Dim size = shape.dim[axis];
-    if (size != OPEN && mapping->size != OPEN && size != mapping->size)
+    if (!is_open(size) && !is_open(mapping->size) && size != mapping->size)
         return refuse(c, mapping, vmap_size_refusal(mapping->argument, size, mapping->size));
-    mapping->size = size == OPEN ? mapping->size : size;
+    if (sizes_differ(c, size, mapping->size))
+        return refuse(c, mapping,
+                      scratch_text("the mapped axes must have one size, but have %s and %s",
+                                   size_text(c, mapping->size), size_text(c, size)));
+    mapping->size = mapping->size == OPEN || !is_open(size) ? size : mapping->size;
     return reshaped(c, leaf, shape_reduced(shape, axis_bit(axis), false));
 }
 
@@ -65,7 +71,7 @@ const AbstractValue *call_mapped(Checker *c, const Callee *callee, const CallReq
     AbstractMapping mapping = {.at = request->at, .size = OPEN};
     bool is_listed = axes->kind == ABSTRACT_LIST || rank_of(axes) == 1;
     Dim listed = is_listed ? length_of(c, axes) : OPEN;
-    if (listed != OPEN && (size_t)listed != request->count)
+    if (!is_open(listed) && (size_t)listed != request->count)
         return refuse(c, &mapping, vmap_count_refusal((size_t)listed, request->count));
 
     size_t count = request->count + request->named_count;
@@ -75,7 +81,7 @@ const AbstractValue *call_mapped(Checker *c, const Callee *callee, const CallReq
         if (i >= request->count)
             continue;
         mapping.argument = i;
-        mapping.axis = is_listed ? item_of(c, axes, listed == OPEN ? OPEN : (Dim)i) : axes;
+        mapping.axis = is_listed ? item_of(c, axes, is_open(listed) ? OPEN : (Dim)i) : axes;
         members[i] = member_of(c, &mapping, members[i]);
     }
     if (mapping.has_failed)

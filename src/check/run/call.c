@@ -27,9 +27,9 @@ static const AbstractValue *admit_shape(Checker *c, const Contract *contract,
 const AbstractValue *admit_and_convert(Checker *c, const Contract *contract, const Node *annotation,
                                        const AbstractValue *value) {
     if (annotation->kind == NODE_SHAPE)
-        return admit_shape(c, contract, annotation, value);
-    if (names_units(c, contract, annotation))
-        return in_units(c, value, require_units(c, contract, annotation, value));
+        value = admit_shape(c, contract, annotation, value);
+    if (annotation->kind == NODE_SHAPE || names_units(c, contract, annotation))
+        return admit_units(c, contract, annotation, value);
     const Declaration *record = record_type_named(c, contract, annotation);
     if (record && record->node->kind == NODE_TYPE && record->script == contract->script)
         require_fields(c, contract, record, value);

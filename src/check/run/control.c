@@ -33,23 +33,10 @@ const AbstractValue *interpret_logical(Checker *c, const Node *node) {
 
 /* Loops */
 
-static void take_while_turn(Checker *c, void *data, UNUSED Dim index) {
-    LoopWalk *loop = data;
-    const Node *condition = loop->node->branch.condition;
-    Truth truth = truth_of_condition(c, condition, walk(c, condition));
-    /* A loop that may not be entered at all counts as a branch, for is_short_of_steps(). */
-    loop->exit.is_at_loop |= truth == YES && !loop->exit.arrivals;
-    merge_jump(c, &loop->exit, loop->node, NEVER, negation(truth));
-    walk_loop_body(c, loop, loop->node->branch.body);
-}
-
 const AbstractValue *interpret_while(Checker *c, const Node *node) {
     LoopWalk loop = {.node = node};
     merge_begin(c, &loop.exit);
-    while (!c->flow.is_dead && !loop.exit.arrivals && !is_short_of_steps(c) &&
-           c->steps - loop.exit.began < STEPS_OF_A_LOOP)
-        take_while_turn(c, &loop, OPEN);
-    repeat_to_fixed_point(c, node, take_while_turn, &loop);
+    unroll_while(c, &loop);
     c->flow.is_dead = true; /* a run leaves only through the exit */
     merge_finish(c, &loop.exit, NEVER);
     return abstract_any(ABSTRACT_UNIT);

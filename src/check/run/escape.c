@@ -1,6 +1,7 @@
 #include "check/run/escape.h"
 
 #include "check/domain/keyed.h"
+#include "check/domain/outside.h"
 #include "check/rules/rules.h"
 #include "check/run/interpretation.h"
 
@@ -15,22 +16,24 @@ static void note_loss(Checker *c, Time born) {
 
 /* Weak updates */
 
+static Time *time_written(const Checker *c, Dim last_size) {
+    Dim place = is_open(last_size) ? 0 : last_size;
+    return &escapes(c)->tensor_written[place > MAX_KNOWN_ELEMENTS ? MAX_KNOWN_ELEMENTS + 1 : place];
+}
+
 /* Tensors have no cells, so a write to one may be a write to any whose last size is the same. The
- * size may be OPEN. */
+ * size may be open. */
 static void note_tensor_write(Checker *c, Dim last_size) {
-    if (last_size > MAX_KNOWN_ELEMENTS)
-        return;
-    Time *written = &escapes(c)->tensor_written[last_size == OPEN ? 0 : last_size];
+    Time *written = time_written(c, last_size);
     c->flow.oldest_overwrite = min_size(c->flow.oldest_overwrite, *written);
-    *written = ++c->steps;
+    *written = escapes(c)->any_tensor_written = ++c->steps;
 }
 
 static bool may_be_overwritten(const Checker *c, const AbstractTensor *tensor) {
     Dim last_size = tensor->shape.dim[tensor->shape.rank - 1];
-    if (last_size > MAX_KNOWN_ELEMENTS)
-        return true;
-    return max_size(escapes(c)->tensor_written[0], escapes(c)->tensor_written[last_size]) >
-           tensor->born;
+    if (is_open(last_size))
+        return escapes(c)->any_tensor_written > tensor->born;
+    return max_size(*time_written(c, OPEN), *time_written(c, last_size)) > tensor->born;
 }
 
 static void update_weakly(Checker *c, const AbstractValue *target) {
@@ -249,7 +252,7 @@ static void scan_function(Checker *c, Callee *callee) {
     } else if (callee->form == CALLEE_BUILTIN) {
         unsigned traits = callee->builtin->traits;
         escapes(c)->may_write[kind_written_by(traits)] = true;
-        interpretation(c)->may_have_written_files |= (traits & WRITES_FILES) != 0;
+        escapes(c)->may_write_files |= traits & WRITES_FILES;
     }
 }
 
@@ -266,6 +269,10 @@ const AbstractValue *call_unknown_code(Checker *c, const AbstractValue *function
         Callee *callee = state->unscanned;
         state->unscanned = callee->next_escaped;
         scan_function(c, callee);
+    }
+    if (state->may_write_files) {
+        interpretation(c)->may_have_written_files = true;
+        note_write(c, NULL, UNKNOWN);
     }
     for (int kind = ABSTRACT_TENSOR; kind <= ABSTRACT_RECORD; kind++)
         if (state->may_write[kind])

@@ -19,13 +19,16 @@
 
 typedef struct {
     bool is_weakly_updated[ABSTRACT_KINDS];
-    Time tensor_written[MAX_KNOWN_ELEMENTS + 1]; /* by last size; place 0 is for any size */
+    /* By last size. Place 0 is for any size, and the last place for all the large ones. */
+    Time tensor_written[MAX_KNOWN_ELEMENTS + 2];
 
+    Time any_tensor_written;
     bool has_called_unknown_code;
     Callee *unscanned; /* the escaped functions whose effects are not yet counted below */
 
     /* What the escaped functions may do */
     bool may_write[ABSTRACT_KINDS];
+    bool may_write_files;
     Lookup names_read, names_assigned; /* by symbol */
 } Escapes;
 

@@ -9,7 +9,8 @@
  *     control.c    branches, loops and jumps         match.c    patterns
  *     unroll.c     how many turns to take            call.c     calls and annotations
  *     record.c     records and structs               session.c  the REPL's variables
- *     escape.c     aliasing                          join.c     joins of containers and cases */
+ *     induction.c  what grows by steps in a loop
+ *     escape.c      aliasing                          join.c     joins of containers and cases */
 #ifndef TWILL_CHECK_RUN_INTERPRETATION_H
 #define TWILL_CHECK_RUN_INTERPRETATION_H
 
@@ -18,13 +19,14 @@
 #include "check/walk/walk.h"
 
 typedef struct {
-    bool is_session;
+
     const struct RunningFile *file; /* the innermost whose top level is being walked */
     Env *prelude;                   /* the variants of Opt and Res */
     Lookup latest_variants;         /* by symbol: the value that `Enum.name` gives */
     Lookup structs_reached;         /* by declaration */
-    size_t unknown_subscripts;      /* met so far outside std */
+
     bool may_have_written_files;
+
     Escapes escapes;
 } Interpretation;
 
@@ -52,9 +54,9 @@ static inline bool is_short_of_steps(const Checker *c) {
 
 /* top_level.c */
 
-/* The whole analysis. `checker` is a Checker whose program has been surveyed. For a session, see
- * CHECK_FOR_SESSION. */
-ProtectedFn interpret_program, interpret_session;
+/* The whole analysis. `checker` is a Checker whose program has been surveyed, and which has its
+ * `outside`. */
+ProtectedFn interpret_program;
 
 WalkFn interpret_import, interpret_enum, interpret_struct;
 
@@ -86,8 +88,11 @@ WalkFn interpret_if, interpret_logical, interpret_while, interpret_for, interpre
 /* A loop may take this many steps turn by turn. */
 enum { STEPS_OF_A_LOOP = 8000 };
 
-/* Takes `count` turns, one by one as far as that is worth its cost. The count may be OPEN. */
+/* Takes `count` turns, one by one as far as that is worth its cost. The count may be open. */
 void unroll(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop);
+
+/* The same for a `while`, whose exit the caller has begun. */
+void unroll_while(Checker *c, struct LoopWalk *loop);
 
 /* call.c */
 

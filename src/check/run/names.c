@@ -1,5 +1,6 @@
 /* Variables in the abstract interpretation, by the run time's rules: see vm/scope.h. */
 #include "check/domain/diagnostic.h"
+#include "check/domain/number.h"
 #include "check/run/interpretation.h"
 
 const AbstractValue *value_of_builtin(Checker *c, const Symbol *name) {
@@ -25,9 +26,20 @@ static const Node *later_declaration(const Checker *c, const Node *name) {
     return NULL;
 }
 
+/* The variable keeps the names, so that its next reading is seen to be the same. */
+static const AbstractValue *named_in_place(Checker *c, const Node *name,
+                                           const AbstractValue *value) {
+    const AbstractValue *named = with_named_sizes(c, value, name);
+    if (named != value)
+        cell_write(c, &find_slot(c->env, symbol_of(c, name->name))->cell, named);
+    return named;
+}
+
 const AbstractValue *interpret_name(Checker *c, const Node *node) {
     const Symbol *name = symbol_of(c, node->name);
     const AbstractValue *value = value_of_name(c, name);
+    if (value && value->kind == ABSTRACT_TENSOR && is_absent(value->known))
+        value = with_learnt_sizes(c, named_in_place(c, node, value));
     if (value) {
         record_for_editor(c, node, value);
         return value;

@@ -10,8 +10,12 @@
 static const AbstractValue *converted_for(Checker *c, const Declaration *type, const Node *field,
                                           const AbstractValue *value) {
     const Node *member = type ? member_named(type, symbol_of(c, field->name)) : NULL;
-    return member ? convert_abstract(c, field, conversion_for(member->pair.type, ON_FIELD), value)
-                  : value;
+    if (!member)
+        return value;
+    Contract contract = {
+        .site = ON_FIELD, .at = field, .name = field->name, .script = type->script};
+    value = admit_units(c, &contract, member->pair.type, value);
+    return convert_abstract(c, field, conversion_for(member->pair.type, ON_FIELD), value);
 }
 
 void write_field(Checker *c, const Node *assignment, const AbstractValue *record,

@@ -1,4 +1,6 @@
 /* Checking an entry of a session against the data that its variables hold by now. */
+#include "check/domain/cells.h"
+#include "check/domain/outside.h"
 #include "check/domain/units.h"
 #include "check/run/interpretation.h"
 #include "vm/closure.h"
@@ -57,28 +59,6 @@ static bool is_as_inferred(Value value, const AbstractValue *inferred) {
                        text_of(callee->script->module, callee->node));
 }
 
-/* Gives a cell to each container in a value that abstract_of_value() has made. */
-static const AbstractValue *with_cells(Checker *c, const AbstractValue *value) {
-    bool has_parts = value->kind == ABSTRACT_CASE || (is_mutable(value) && !value->parts.cell);
-    if (!has_parts)
-        return value;
-    AbstractValue *contents = abstract_copy(c, value);
-    Parts *parts = &contents->parts;
-    if (parts->items) {
-        const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)parts->length);
-        for (Dim i = 0; i < parts->length; i++)
-            items[i] = with_cells(c, parts->items[i]);
-        parts->items = parts->length ? items : parts->items;
-    }
-    if (parts->rest) {
-        parts->rest = with_cells(c, parts->rest);
-        /* One cell then stands for many containers. */
-        if (parts->rest != value->parts.rest && value->kind != ABSTRACT_CASE)
-            escape(c, parts->rest);
-    }
-    return value->kind == ABSTRACT_CASE ? contents : container_of(c, contents);
-}
-
 /* An entry that is refused does not run, so its check is the more wary. */
 static void adopt_variable(Checker *c, const Variable *variable, bool is_wary) {
     enum { MAX_PARTS = 4096 };
@@ -106,6 +86,10 @@ void adopt_session(Checker *c) {
     enum { STEPS_OF_AN_ENTRY = 400000 };
     c->log.all = c->log.settled = NULL;
     c->flow.is_dead = false;
+    Module *top_level = c->outside->top_level;
+    c->outside = outside_new(c, TABLES_OPEN);
+    c->outside->top_level = top_level;
+    c->outside->is_readable = true;
     c->limit = SIZE_MAX;
     for (const Variable *each = c->machine->global->first_bound; each; each = each->next_bound)
         adopt_variable(c, each, c->entry_start > 0);

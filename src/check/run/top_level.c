@@ -1,6 +1,7 @@
 /* The top level of a file in the abstract interpretation: hoisting, enums and imports, as
  * vm/eval/declaration.c and vm/eval/import.c run them. */
 #include "check/domain/diagnostic.h"
+#include "check/domain/outside.h"
 #include "check/run/interpretation.h"
 #include "check/walk/closure.h"
 
@@ -72,13 +73,17 @@ static const AbstractValue *interpret_file(Checker *c, RunningFile file, Env *en
         .activation = {.script = file.script, .site = import ? span_of(c, import) : (Span){0}}};
     file.outer = state->file;
     state->file = &file;
+    Module *outer = c->outside->top_level;
+    c->outside->top_level = file.script->module;
     enter_activation(c, &frame.activation, env);
 
     hoist_declarations(c, statements);
     const AbstractValue *value = abstract_any(ABSTRACT_UNIT);
     for (const Node *node = statements; node; node = node->next) {
-        bool is_new = c->entry_start ? node->extent.begin == c->entry_start : !node->next;
-        if (state->is_session && !import && is_new && file.script == c->entry)
+        bool is_new = c->entry_start
+                          ? node->extent.begin >= c->entry_start && !c->outside->is_readable
+                          : !node->next;
+        if (c->purpose == CHECK_FOR_SESSION && !import && is_new && file.script == c->entry)
             adopt_session(c);
         if (node->next)
             walk_dropped(c, node);
@@ -88,6 +93,7 @@ static const AbstractValue *interpret_file(Checker *c, RunningFile file, Env *en
 
     leave_activation(c);
     state->file = file.outer;
+    c->outside->top_level = outer;
     return value;
 }
 
@@ -212,15 +218,17 @@ static void call_main(Checker *c) {
     RunningFile file = {.script = c->entry, .imported = &(Lookup){0}};
     RunFrame frame = {.activation.script = c->entry};
     interpretation(c)->file = &file;
+    c->outside->top_level = c->module;
     enter_activation(c, &frame.activation, c->global);
     call_abstract(c, main, &(CallRequest){.at = main->callee->node});
     leave_activation(c);
     interpretation(c)->file = NULL;
 }
 
-static void interpret_entry(Checker *c, bool is_session) {
+void interpret_program(void *checker) {
+    Checker *c = checker;
     Interpretation *state = NEW(c, Interpretation);
-    state->is_session = is_session;
+
     state->prelude = env_new(c, NULL, ENV_FILE);
     c->state = state;
     c->analysis = &INTERPRETATION;
@@ -229,15 +237,6 @@ static void interpret_entry(Checker *c, bool is_session) {
     c->global = env_new(c, NULL, ENV_FILE);
     RunningFile entry = {.script = c->entry, .imported = &(Lookup){0}};
     c->result = interpret_file(c, entry, c->global, NULL);
-}
-
-void interpret_program(void *checker) {
-    Checker *c = checker;
-    interpret_entry(c, false);
-    if (is_systems_mode(&c->module->tree))
+    if (is_systems_mode(&c->module->tree) && c->purpose != CHECK_FOR_SESSION)
         call_main(c);
-}
-
-void interpret_session(void *checker) {
-    interpret_entry(checker, true);
 }

@@ -1,12 +1,17 @@
 /* Loop unrolling. A loop is taken turn by turn while that is cheap, and its remaining turns are
  * summarised by a fixed point. */
 #include "check/domain/join.h"
+#include "check/domain/number.h"
+#include "check/domain/outside.h"
 #include "check/domain/sequence.h"
+#include "check/run/induction.h"
 #include "check/run/interpretation.h"
 #include "check/walk/loop.h"
+#include "check/walk/walk.h"
 
 typedef struct {
     Time began;
+    size_t first_write;
     size_t latest_write; /* where the latest turn's writes start in the log */
     Dim done, count;
 } Unrolling;
@@ -48,7 +53,7 @@ static Drift drift_of_latest_turn(Checker *c, const Unrolling *progress) {
             continue;
         bool is_resized = before->kind == now->kind && rank_of(before) == rank_of(now) &&
                           length_of(c, before) != length_of(c, now);
-        drift.changes_length |= is_resized;
+        drift.changes_length |= is_resized && !is_open(length_of(c, now));
         drift.changes_form |= !is_resized && !have_same_form(c, before, now, DEPTH_OF_FORM);
     }
     return drift;
@@ -82,28 +87,170 @@ static void widen_what_moves(Checker *c, Time began, size_t first_write) {
         bool has_counted = rank_of(before) == 0 && rank_of(now) == 0;
         bool has_grown = cell->is_contents && now->kind == ABSTRACT_LIST &&
                          now->parts.length != before->parts.length;
-        if (cell->born <= began && (has_counted || has_grown))
-            cell_write(c, cell, join(c, now, before));
+        if (cell->born > began || !(has_counted || has_grown))
+            continue;
+        cell_write(c, cell, has_grown ? with_length(c, &now->parts, OPEN) : join(c, now, before));
     }
 }
 
-/* An index that runs over an end does so on the last turn, and a failure that every later turn has
- * is sure to be reached there. So the last turn is taken as itself if there is a sign of either. */
-void unroll(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop) {
-    Unrolling progress = {.began = c->steps++, .count = count};
-    size_t first_write = c->flow.log_length;
-    while (progress.done < count && !c->flow.is_dead && is_worth_another_turn(c, &progress)) {
-        progress.latest_write = c->flow.log_length;
-        turn(c, loop, progress.done++);
-    }
-    if (progress.done == count)
-        return;
-    widen_what_moves(c, progress.began, first_write);
+/* Summarises the turns that are left. Says whether the last may differ from them: an index that
+ * runs over an end does so there, and a failure that every later turn has is sure to be reached. */
+static bool summarise(Checker *c, const Unrolling *progress, Induction *induction) {
+    induction->first = progress->done;
+    if (progress->done > 0)
+        induction->progressions = progressions_in_turn(c, progress->began, progress->latest_write);
+    widen_what_moves(c, progress->began, progress->first_write);
     const struct Raised *raised_so_far = c->log.all;
-    size_t unknown_subscripts = interpretation(c)->unknown_subscripts;
-    repeat_to_fixed_point(c, cause, turn, loop);
-    bool has_sign =
-        c->log.all != raised_so_far || interpretation(c)->unknown_subscripts != unknown_subscripts;
-    if (has_sign && count != OPEN && !c->flow.is_dead && !is_short_of_steps(c))
-        turn(c, loop, count - 1);
+    size_t turn_dependence = c->turn_dependence;
+    repeat_by_induction(c, induction);
+    return c->log.all != raised_so_far || c->turn_dependence != turn_dependence ||
+           has_changing_shape(induction);
+}
+
+static Unrolling begin_unrolling(Checker *c, Dim count) {
+    return (Unrolling){.began = c->steps++, .first_write = c->flow.log_length, .count = count};
+}
+
+static void take_next_turn(Checker *c, Unrolling *progress, const Induction *induction) {
+    progress->latest_write = c->flow.log_length;
+    induction->turn(c, induction->loop, progress->done++);
+}
+
+static void take_last_turn(Checker *c, const Induction *induction, Dim count) {
+    Dim last = size_difference(c, count, 1);
+    skip_to_turn(c, induction, last);
+    induction->turn(c, induction->loop, last);
+}
+
+/* The last turn of a loop of open length may also be its first. */
+static void join_first_state(Checker *c, const Unrolling *progress) {
+    Lookup seen = {0};
+    for (size_t i = progress->first_write, end = c->flow.log_length; i < end; i++) {
+        CellWrite write = c->flow.log[i];
+        if (write.cell->born > progress->began || lookup_get(&seen, write.cell))
+            continue;
+        lookup_set(&seen, &c->arena, write.cell, write.cell);
+        cell_write(c, write.cell, join(c, write.cell->value, write.before));
+    }
+}
+
+static void take_remaining_turns(Checker *c, const Unrolling *progress, Induction *induction) {
+    bool may_differ = summarise(c, progress, induction);
+    if (progress->count == OPEN || c->flow.is_dead)
+        return;
+    if (!may_differ || is_short_of_steps(c)) {
+        skip_to_turn(c, induction, progress->count);
+        return;
+    }
+    if (is_open(progress->count))
+        join_first_state(c, progress);
+    take_last_turn(c, induction, progress->count);
+}
+
+/* The first turn is taken as itself. The summary of the later ones might hide its failure, as when
+ * that leaves the parameters unknown. */
+static void unroll_open(Checker *c, Unrolling *progress, Induction *induction) {
+    Merge after;
+    merge_begin_at_loop(c, &after);
+    if (!size_is_at_least(c, progress->count, 1))
+        merge_branch(c, &after, induction->cause, NEVER);
+    if (is_short_of_steps(c))
+        progress->count = OPEN;
+    else
+        take_next_turn(c, progress, induction);
+    if (!c->flow.is_dead)
+        take_remaining_turns(c, progress, induction);
+    merge_finish(c, &after, NEVER);
+}
+
+void unroll(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop) {
+    Unrolling progress = begin_unrolling(c, count);
+    Induction induction = {.cause = cause, .turn = turn, .loop = loop};
+    if (is_open(count)) {
+        unroll_open(c, &progress, &induction);
+        return;
+    }
+    while (progress.done < count && !c->flow.is_dead && is_worth_another_turn(c, &progress))
+        take_next_turn(c, &progress, &induction);
+    if (progress.done < count && !c->flow.is_dead)
+        take_remaining_turns(c, &progress, &induction);
+}
+
+/* `while` */
+
+typedef struct {
+    LoopWalk *walk;
+    const Induction *induction; /* while the turns are summarised; or NULL */
+    Dim count;                  /* of turns in all, if the latest condition has told it; or OPEN */
+} WhileLoop;
+
+/* For a condition `a < b` and its like, whose sides get closer by the same step in each turn: the
+ * first turn at which it fails. Otherwise OPEN. */
+static Dim turns_allowed(Checker *c, const WhileLoop *loop, const AbstractValue *left,
+                         const AbstractValue *right) {
+    TokenKind op = loop->walk->node->branch.condition->op;
+    bool is_reversed = op == TOKEN_GREATER || op == TOKEN_GREATER_EQUAL;
+    Dim room = size_difference(c, formula_of(c, is_reversed ? left : right),
+                               formula_of(c, is_reversed ? right : left));
+    AffineSize gap = size_as_affine(c, room);
+    gap.offset += op == TOKEN_LESS_EQUAL || op == TOKEN_GREATER_EQUAL;
+    if (gap.base != loop->induction->index || gap.scale > 0 || gap.offset < 1)
+        return OPEN;
+    Dim count = (gap.offset - gap.scale - 1) / -gap.scale;
+    return count > loop->induction->first ? count : OPEN;
+}
+
+static bool is_ordering(const Node *node) {
+    return node->kind == NODE_BINARY &&
+           (node->op == TOKEN_LESS || node->op == TOKEN_LESS_EQUAL || node->op == TOKEN_GREATER ||
+            node->op == TOKEN_GREATER_EQUAL);
+}
+
+/* Once the count is known, the summary stands only for turns that are taken. */
+static Truth goes_on(Checker *c, WhileLoop *loop) {
+    const Node *condition = loop->walk->node->branch.condition;
+    if (!loop->induction || !is_ordering(condition))
+        return truth_of_condition(c, condition, walk(c, condition));
+    const AbstractValue *left = walk(c, condition->binary.left);
+    const AbstractValue *right = walk(c, condition->binary.right);
+    loop->count = turns_allowed(c, loop, left, right);
+    const AbstractValue *value = apply_operator(c, condition, left, right);
+    return loop->count == OPEN ? truth_of_condition(c, condition, value) : YES;
+}
+
+static void take_while_turn(Checker *c, void *data, UNUSED Dim index) {
+    LoopWalk *loop = ((WhileLoop *)data)->walk;
+    Truth truth = goes_on(c, data);
+    /* A loop that may not be entered at all counts as a branch, for is_short_of_steps(). */
+    loop->exit.is_at_loop |= truth == YES && !loop->exit.arrivals;
+    merge_jump(c, &loop->exit, loop->node, NEVER, negation(truth));
+    walk_loop_body(c, loop, loop->node->branch.body);
+}
+
+/* A parser of std gets the steps to go through a small file that has been read. */
+static Time steps_of_a_while(const Checker *c) {
+    enum { STEPS_TO_PARSE = 160000 };
+    return c->script->module->source.is_std && c->outside->has_text ? STEPS_TO_PARSE
+                                                                    : STEPS_OF_A_LOOP;
+}
+
+void unroll_while(Checker *c, LoopWalk *walk) {
+    WhileLoop loop = {.walk = walk, .count = OPEN};
+    Unrolling progress = begin_unrolling(c, OPEN);
+    Induction induction = {.cause = walk->node, .turn = take_while_turn, .loop = &loop};
+    while (!c->flow.is_dead && !walk->exit.arrivals && !is_short_of_steps(c) &&
+           c->steps - progress.began < steps_of_a_while(c))
+        take_next_turn(c, &progress, &induction);
+    if (c->flow.is_dead)
+        return;
+    loop.induction = &induction;
+    bool may_differ = summarise(c, &progress, &induction);
+    loop.induction = NULL;
+    if (loop.count == OPEN || c->flow.is_dead)
+        return;
+    if (may_differ && !is_short_of_steps(c))
+        take_last_turn(c, &induction, loop.count);
+    skip_to_turn(c, &induction, loop.count);
+    goes_on(c, &loop);
+    merge_arrive(c, &walk->exit, walk->node, NEVER);
 }

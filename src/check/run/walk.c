@@ -18,7 +18,7 @@ static AbstractBracket interpret_bracket(Checker *c, const Node *node) {
     AbstractBracket bracket = walk_bracket(c, node);
     for (size_t i = FIRST_SUBSCRIPT; i < operand_count(&bracket); i++)
         if (is_unknown_scalar(bracket.operands[i]) && !c->script->module->source.is_std)
-            interpretation(c)->unknown_subscripts++;
+            c->turn_dependence++;
     return bracket;
 }
 
@@ -103,14 +103,14 @@ static const AbstractValue *interpret_node(Checker *c, const Node *node) {
 
 /* The table */
 
-/* In an imported file, a condition that the checker cannot decide is taken to guard the operation
+/* In std, a condition that the checker cannot decide is taken to guard the operation
  * properly. */
 static bool is_worth_a_warning(const Checker *c) {
-    if (c->script == c->entry)
+    if (!c->script->module->source.is_std)
         return true;
     for (const Merge *merge = undecided_merge(c->flow.merge); merge;
          merge = undecided_merge(merge->outer))
-        if (!is_in_checked_file(c, merge->cause))
+        if (merge->cause.source && merge->cause.source->is_std)
             return false;
     return true;
 }

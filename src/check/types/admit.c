@@ -103,7 +103,9 @@ static const AbstractValue *admit_shape(Checker *c, const Contract *contract,
     if (!is_result && rank_of(value) != UNRANKED && require_shape(c, contract, annotation, value))
         return value;
     AbstractValue *promised = is_result ? require_result_shape(c, contract, annotation, value)
-                                        : shape_written(c, contract->script, annotation);
+                              : is_assumption(contract)
+                                  ? assumed_shape(c, contract, annotation)
+                                  : shape_written(c, contract->script, annotation);
     promised->tensor.units = is_assumption(contract) ? NULL : units_of(value);
     return promised;
 }
@@ -111,10 +113,10 @@ static const AbstractValue *admit_shape(Checker *c, const Contract *contract,
 const AbstractValue *admit_by_type(Checker *c, const Contract *contract, const Node *annotation,
                                    const AbstractValue *value) {
     if (annotation->kind == NODE_SHAPE)
-        return admit_shape(c, contract, annotation, value);
+        return admit_units(c, contract, annotation, admit_shape(c, contract, annotation, value));
     if (!names_units(c, contract, annotation))
         return admit_named(c, contract, annotation,
                            lacks_else(contract->written) ? abstract_any(ABSTRACT_UNIT) : value);
-    const Units *units = require_units(c, contract, annotation, value);
-    return in_units(c, may_be_anything(value) ? abstract_any(ABSTRACT_TENSOR) : value, units);
+    return admit_units(c, contract, annotation,
+                       may_be_anything(value) ? abstract_any(ABSTRACT_TENSOR) : value);
 }

@@ -41,8 +41,7 @@ static const AbstractValue *admit_result(Checker *c, Invocation *call, const Abs
     if (!annotation)
         return join(c, as_stored(c, last), frame->returned);
     const AbstractValue *result = as_stored(c, admit_by_type(c, &contract, annotation, last));
-    bool is_declared =
-        annotation->kind == NODE_SHAPE || frame->result_type->kind != ABSTRACT_UNKNOWN;
+    bool is_declared = annotation->kind == NODE_SHAPE || !is_untyped(frame->result_type);
     return is_declared || !frame->has_returned_value ? result : join(c, result, frame->returned);
 }
 

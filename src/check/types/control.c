@@ -169,7 +169,7 @@ const AbstractValue *check_try(Checker *c, const Node *node) {
     const AbstractValue *result = frame->result_type;
     if (!frame->activation.function)
         type_error(c, node, node, "`?` returns from a function, and this is outside any");
-    else if (result && !may_be_anything(result) && !is_opt_or_res(result))
+    else if (result && !is_untyped(result) && !is_opt_or_res(result))
         type_error(c, node, node, "`?` may return None or an Err, but this function gives %s",
                    type_text(c, result));
     const AbstractValue *payload = UNKNOWN;

@@ -25,10 +25,16 @@ static void require_declared(Checker *c, const Node *field, const AbstractValue 
                          .name = field->name,
                          .written = written,
                          .script = c->script};
-    if (type)
-        require_fit(c, &contract, type, value);
-    else
+    if (!type) {
         refuse_field(c, field, record, name);
+        return;
+    }
+    const Node *annotation = member_named(record->parts.type, name)->pair.type;
+    if (annotation->kind == NODE_SHAPE && rank_of(type) != UNRANKED && rank_of(value) != UNRANKED)
+        require_shape(c, &contract, annotation, value);
+    else
+        require_fit(c, &contract, type, value);
+    admit_units(c, &contract, annotation, value);
 }
 
 void check_field_write(Checker *c, const Node *assignment, const AbstractValue *record,

@@ -1,6 +1,8 @@
 #include "check/types/types.h"
 
+#include "check/domain/units.h"
 #include "check/types/type_check.h"
+#include "check/walk/contract.h"
 
 static const struct {
     const char *name;
@@ -165,9 +167,13 @@ static const AbstractValue *declared_name(Checker *c, const Node *annotation, Ty
 
 static const AbstractValue *read_annotation(Checker *c, const Node *annotation, TypeScope scope) {
     spend(c, 1);
+    Contract contract = {.site = ON_FIELD, .at = annotation, .script = c->script};
+    if (annotation->kind == NODE_SHAPE && node_count(annotation->items) > MAX_RANK)
+        return UNKNOWN;
     if (annotation->kind == NODE_SHAPE)
-        return node_count(annotation->items) > MAX_RANK ? UNKNOWN
-                                                        : shape_written(c, c->script, annotation);
+        return admit_units(c, &contract, annotation, shape_written(c, c->script, annotation));
+    if (names_units(c, &contract, annotation))
+        return admit_units(c, &contract, annotation, abstract_any(ABSTRACT_TENSOR));
     if (annotation->kind == NODE_FUNCTION_TYPE)
         return declared_signature(c, annotation, scope);
     if (annotation->kind != NODE_NAMED_TYPE || annotation->type.qualifiers)

@@ -1,12 +1,13 @@
 #include "check/walk/abstract_eval.h"
 
-#include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "check/domain/analysis.h"
 #include "check/domain/diagnostic.h"
 #include "check/domain/join.h"
 #include "check/domain/sequence.h"
+#include "check/domain/source.h"
 
 enum { MAX_OPEN = 16, MAX_CHOICES = 8, MAX_RUNS = 400, MAX_NESTING = 8, MAX_STAND_INS = 4096 };
 
@@ -16,6 +17,7 @@ typedef struct {
 
     /* What the operands hold */
     size_t open_count, stand_ins;
+    Dim sizes[MAX_OPEN];      /* each formula once, and OPEN for each size that has none */
     Dim choices[MAX_CHOICES]; /* the known sizes, and 1 */
     size_t choice_count;
     double largest_number, largest_count;
@@ -41,9 +43,25 @@ static void note_number(EvalTrial *trial, double number) {
         trial->largest_number = fmax(trial->largest_number, fabs(number));
 }
 
+/* The first place of the size from `from` on, or the count of places. */
+static size_t place_of(const EvalTrial *trial, Dim size, size_t from) {
+    while (from < trial->open_count && trial->sizes[from] != size)
+        from++;
+    return from;
+}
+
+static bool note_open_size(EvalTrial *trial, Dim size) {
+    if (is_formula(size) && place_of(trial, size, 0) < trial->open_count)
+        return true;
+    if (trial->open_count == MAX_OPEN)
+        return false;
+    trial->sizes[trial->open_count++] = size;
+    return true;
+}
+
 static bool note_size(EvalTrial *trial, Dim size) {
-    if (size == OPEN)
-        return trial->open_count++ < MAX_OPEN;
+    if (is_open(size))
+        return note_open_size(trial, size);
     note_number(trial, (double)size);
     for (size_t i = 0; i < trial->choice_count; i++)
         if (trial->choices[i] == size)
@@ -92,7 +110,7 @@ static bool stands_in_as_vector(const EvalTrial *trial, const Parts *list) {
     if (list->items)
         return are_numbers_partly_unknown(list);
     bool is_short_range =
-        list->step != 0 && list->length != OPEN && list->length <= MAX_KNOWN_ELEMENTS;
+        list->step != 0 && !is_open(list->length) && list->length <= MAX_KNOWN_ELEMENTS;
     return rank_of(list->rest) == 0 && !is_short_range;
 }
 
@@ -111,7 +129,7 @@ static bool survey_operand(EvalTrial *trial, const AbstractValue *value, bool is
         return note_size(trial, list->length);
     }
     Dim length = length_of(trial->c, value);
-    if (length == OPEN || length > MAX_STAND_INS)
+    if (is_open(length) || length > MAX_STAND_INS)
         return false;
     spend(trial->c, (size_t)length / 8);
     for (Dim i = 0; i < length; i++)
@@ -122,10 +140,19 @@ static bool survey_operand(EvalTrial *trial, const AbstractValue *value, bool is
 
 /* Making the stand-ins, in the same order */
 
+static Dim number_for(EvalTrial *trial, Dim size) {
+    if (!is_open(size))
+        return size;
+    size_t place = place_of(trial, size, size == OPEN ? trial->next_open : 0);
+    if (size == OPEN)
+        trial->next_open = place + 1;
+    return trial->open[place];
+}
+
 static Value hollow_stand_in(EvalTrial *trial, Shape shape, DType dtype) {
     Dim dim[MAX_RANK];
     for (int i = 0; i < shape.rank; i++)
-        dim[i] = shape.dim[i] == OPEN ? trial->open[trial->next_open++] : shape.dim[i];
+        dim[i] = number_for(trial, shape.dim[i]);
     return array_value(array_hollow(dtype, (Shape){dim, shape.rank}));
 }
 
@@ -161,63 +188,117 @@ static void run_on_stand_ins(void *data) {
 
 /* Running */
 
-/* The large number is larger than any other in the message, and stands for `_`. */
-static const char *with_open_sizes(const char *message, Dim large) {
-    const char *digits = scratch_text("%" PRId64, large);
-    Text *text = text_new();
-    for (const char *at = message; *at;) {
-        size_t length = strspn(at, "0123456789");
-        if (chars_are((Chars){at, length}, digits))
-            text_append_byte(text, '_');
-        else
-            text_append(text, at, max_size(length, 1));
-        at += max_size(length, 1);
-    }
-    return text->bytes;
-}
-
-/* Adds the outcome to those so far, and says whether there was a result. */
-static bool run_once(EvalTrial *trial) {
-    Checker *c = trial->c;
-    spend(c, 4 + trial->stand_ins);
-    const char *failure = attempt(run_on_stand_ins, trial);
+/* NULL if the run fails, and *failure then says why. */
+static const AbstractValue *try_once(EvalTrial *trial, const char **failure) {
+    spend(trial->c, 4 + trial->stand_ins);
+    *failure = attempt(run_on_stand_ins, trial);
     trial->is_inconclusive |=
-        ++trial->runs > MAX_RUNS || (failure && !strcmp(failure, ELEMENTS_UNKNOWN));
-    if (failure && !trial->outcome.failure)
-        trial->outcome.failure =
-            trial->open_count ? with_open_sizes(failure, trial->large) : failure;
-    if (!failure) {
-        const AbstractValue *result = abstract_of_value(c, trial->result);
-        trial->outcome.result =
-            trial->outcome.result ? join_fresh(c, trial->outcome.result, result) : result;
-    }
-    return !failure;
+        ++trial->runs > MAX_RUNS || (*failure && !strcmp(*failure, ELEMENTS_UNKNOWN));
+    return *failure ? NULL : abstract_of_value(trial->c, trial->result);
 }
 
-/* Two large sizes may have cancelled, so each is also varied alone. */
-static void vary_large_sizes(EvalTrial *trial) {
-    Dim *large[MAX_OPEN];
-    size_t count = 0;
+/* The open sizes that are large in one choice, and the results when they are varied. */
+typedef struct {
+    size_t count, places[MAX_OPEN];
+    const AbstractValue *base, *doubled, *at_one;
+    const AbstractValue *doubled_alone[MAX_OPEN]; /* NULL where the size cannot vary alone */
+} Variation;
+
+/* With those from `first` to `end` at that number. NULL if the run fails. */
+static const AbstractValue *try_with(EvalTrial *trial, const Variation *varied, size_t first,
+                                     size_t end, Dim number) {
+    const char *failure;
+    for (size_t i = first; i < end; i++)
+        trial->open[varied->places[i]] = number;
+    const AbstractValue *result = try_once(trial, &failure);
+    for (size_t i = first; i < end; i++)
+        trial->open[varied->places[i]] = trial->large;
+    return result;
+}
+
+static Dim size_on(const AbstractValue *tensor, int axis) {
+    return tensor->tensor.shape.dim[axis];
+}
+
+/* The formula for an axis of the result, or OPEN. Its slope in each size comes from varying that
+ * size alone, and the runs that vary them all put it to the test. */
+static Dim interpolated(EvalTrial *trial, const Variation *varied, int axis) {
+    Checker *c = trial->c;
+    Dim at_base = size_on(varied->base, axis), slopes = 0, formula = 0, large = trial->large;
+    for (size_t i = 0; i < varied->count; i++) {
+        const AbstractValue *alone = varied->doubled_alone[i];
+        Dim rise = alone ? size_on(alone, axis) - at_base : 0;
+        if (rise < 0 || rise % large != 0)
+            return OPEN;
+        if (rise > 0)
+            formula = size_sum(c, formula,
+                               size_product(c, rise / large, trial->sizes[varied->places[i]]));
+        slopes += rise / large;
+    }
+    Dim offset = at_base - slopes * large;
+    if (!is_formula(formula) || size_on(varied->doubled, axis) != offset + 2 * slopes * large ||
+        (varied->at_one && size_on(varied->at_one, axis) != offset + slopes))
+        return OPEN;
+    /* A size that would be below 0 may have been cut off there. */
+    if (offset < 0 && try_with(trial, varied, 0, varied->count, 0))
+        return OPEN;
+    return size_sum(c, formula, size_of_integer(c, offset));
+}
+
+static const AbstractValue *with_formulas(EvalTrial *trial, const Variation *varied,
+                                          const AbstractValue *joined) {
+    if (rank_of(joined) < 1 || is_fully_known(joined))
+        return joined;
+    AbstractValue *result = shaped_like(trial->c, joined, joined->tensor.shape);
+    for (int axis = 0; axis < rank_of(result); axis++)
+        if (size_on(result, axis) == OPEN)
+            ((Dim *)result->tensor.shape.dim)[axis] = interpolated(trial, varied, axis);
+    return result;
+}
+
+static const AbstractValue *join_results(Checker *c, const AbstractValue *a,
+                                         const AbstractValue *b) {
+    return a && b ? join_fresh(c, a, b) : a ? a : b;
+}
+
+/* Two large sizes may have cancelled, so each is also varied alone. And a size of the result may be
+ * the lesser of two, so all are tried at 1. */
+static const AbstractValue *vary_large_sizes(EvalTrial *trial, const AbstractValue *base) {
+    Variation varied = {.base = base};
     for (size_t i = 0; i < trial->open_count; i++)
         if (trial->open[i] == trial->large)
-            large[count++] = &trial->open[i];
-    for (size_t i = 0; i < count; i++)
-        *large[i] = 2 * trial->large;
-    trial->is_inconclusive |= count > 0 && !run_once(trial);
-    for (size_t i = 0; i < count; i++)
-        *large[i] = trial->large;
-    for (size_t i = 0; i < count && count > 1; i++) {
-        *large[i] = 2 * trial->large;
-        run_once(trial);
-        *large[i] = trial->large;
+            varied.places[varied.count++] = i;
+    if (varied.count == 0)
+        return base;
+    varied.doubled = try_with(trial, &varied, 0, varied.count, 2 * trial->large);
+    varied.at_one = try_with(trial, &varied, 0, varied.count, 1);
+    trial->is_inconclusive |= !varied.doubled;
+    const AbstractValue *all = join_results(trial->c, base, varied.doubled);
+    all = join_results(trial->c, all, varied.at_one);
+    for (size_t i = 0; i < varied.count; i++) {
+        varied.doubled_alone[i] = varied.count > 1
+                                      ? try_with(trial, &varied, i, i + 1, 2 * trial->large)
+                                      : varied.doubled;
+        all = join_results(trial->c, all, varied.doubled_alone[i]);
     }
+    return varied.doubled ? with_formulas(trial, &varied, all) : all;
+}
+
+/* Adds the outcome of the present choice to those so far. */
+static void try_choice(EvalTrial *trial) {
+    const char *failure;
+    const AbstractValue *result = try_once(trial, &failure);
+    if (result)
+        trial->outcome.result =
+            join_results(trial->c, trial->outcome.result, vary_large_sizes(trial, result));
+    else if (!trial->outcome.failure)
+        trial->outcome.failure = failure;
 }
 
 /* Tries every way to fix so many more of the open sizes from `first` on. */
 static void try_fixing(EvalTrial *trial, size_t first, size_t more) {
     if (more == 0) {
-        if (run_once(trial))
-            vary_large_sizes(trial);
+        try_choice(trial);
         return;
     }
     for (size_t i = first; i + more <= trial->open_count; i++) {
@@ -242,17 +323,56 @@ static bool choose_large_size(EvalTrial *trial) {
     return trial->open_count == 0 || trial->large != OPEN;
 }
 
+/* Messages */
+
+const char *with_sizes_restored(const Checker *c, const char *message, const StandIn *stand_ins,
+                                size_t count) {
+    Text *text = text_new();
+    for (const char *at = message; *at;) {
+        size_t length = strspn(at, "0123456789"), i = length ? 0 : count;
+        while (i < count && stand_ins[i].number != strtoll(at, NULL, 10))
+            i++;
+        if (i < count)
+            text_append_string(text, size_text(c, stand_ins[i].size));
+        else
+            text_append(text, at, max_size(length, 1));
+        at += max_size(length, 1);
+    }
+    return text->bytes;
+}
+
+/* The first failure is that with one large number for all the open sizes. A run with a different
+ * number for each tells which is where, if it fails in the same way. */
+static const char *failure_in_words(EvalTrial *trial) {
+    Checker *c = trial->c;
+    StandIn named[MAX_OPEN] = {{.number = trial->large, .size = trial->sizes[0]}};
+    StandIn blank[MAX_OPEN] = {{.number = trial->large, .size = OPEN}};
+    size_t count = trial->open_count;
+    if (count < 2)
+        return with_sizes_restored(c, trial->outcome.failure, named, count);
+    for (size_t i = 0; i < count; i++) {
+        trial->open[i] = trial->large + (Dim)i;
+        named[i] = (StandIn){.number = trial->open[i], .size = trial->sizes[i]};
+        blank[i] = (StandIn){.number = trial->open[i], .size = OPEN};
+    }
+    const char *first = with_sizes_restored(c, trial->outcome.failure, blank, 1), *failure;
+    bool is_alike = !try_once(trial, &failure) &&
+                    strcmp(with_sizes_restored(c, failure, blank, count), first) == 0;
+    return is_alike ? with_sizes_restored(c, failure, named, count) : first;
+}
+
+/* The outcome */
+
 static EvalOutcome conclude(EvalTrial *trial) {
-    size_t most = trial->eval->fixes_no_size ? 0 : trial->open_count;
-    for (size_t fixed = 0; fixed <= most && !trial->outcome.result && !trial->is_inconclusive;
-         fixed++)
-        try_fixing(trial, 0, fixed);
+    size_t most = trial->eval->fixes_no_size ? 0 : trial->open_count, fixed = 0;
+    while (fixed <= most && !trial->outcome.result && !trial->is_inconclusive)
+        try_fixing(trial, 0, fixed++);
     if (trial->is_inconclusive)
         return (EvalOutcome){0};
     if (trial->outcome.result)
-        return (EvalOutcome){.result = trial->outcome.result};
+        return (EvalOutcome){.result = trial->outcome.result, .has_fixed_size = fixed > 1};
     bool has_tried_all = trial->open_count == 0 || (most > 0 && !trial->has_other_choices);
-    return has_tried_all ? trial->outcome : (EvalOutcome){0};
+    return (EvalOutcome){.failure = has_tried_all ? failure_in_words(trial) : NULL};
 }
 
 static bool is_worth_computing(const EvalTrial *trial, EvalOutcome outcome) {
@@ -262,7 +382,7 @@ static bool is_worth_computing(const EvalTrial *trial, EvalOutcome outcome) {
     return count > 0 && count <= MAX_KNOWN_ELEMENTS;
 }
 
-EvalOutcome abstract_eval(Checker *c, const AbstractEval *eval) {
+EvalOutcome eval_on_stand_ins(Checker *c, const AbstractEval *eval) {
     EvalTrial trial = {.c = c, .eval = eval, .choices = {1}, .choice_count = 1};
     for (size_t i = 0; i < eval->count; i++) {
         const AbstractValue *const *operand = &eval->operands[i];
@@ -302,7 +422,8 @@ AbstractValue *derived_tensor(Checker *c, const Node *at, const AbstractValue *t
     /* Beside integers, an I64 and a whole number may act unlike the f64 that stood in for them. */
     if (has_integers && has_unknown_scalar && result->dtype == F64)
         result->has_dtype = false;
-    if (!result->origin.source && result->shape.rank > 0)
+    if (!result->origin.source && known_axes(derived).rank > 0)
         result->origin = place_in_own_code(c, at);
+    derived->source = with_source_among(c, derived, operands, count)->source;
     return derived;
 }

@@ -8,7 +8,8 @@
  * it is tried as each known size and as 1, since rules ask only that sizes be equal,
  * be 1, or be large enough. The operation must fail if every choice does. Otherwise
  * the result is the join over the choices that fix the fewest sizes, with the large
- * numbers varied, which leaves open whatever depends on them. */
+ * numbers varied, which leaves open whatever depends on them. Equal formulas share a stand-in, and
+ * a size of the result that is linear in the stand-ins gets its formula by interpolation. */
 #ifndef TWILL_CHECK_WALK_ABSTRACT_EVAL_H
 #define TWILL_CHECK_WALK_ABSTRACT_EVAL_H
 
@@ -29,15 +30,30 @@ typedef struct {
 
     bool lists_are_vectors; /* a list of numbers may stand in as a vector */
     bool fixes_no_size;     /* the rule asks more of sizes than the choices can satisfy */
+    const Node *at;         /* for a warning that it fails for all but the smallest data; or NULL */
 } AbstractEval;
 
 /* A result, a failure, or neither if the outcome depends on something that is not known. */
 typedef struct {
     const AbstractValue *result; /* its containers are bare contents */
     const char *failure;         /* a temporary */
+    bool has_fixed_size;         /* the result needs some open size to be a particular number */
 } EvalOutcome;
 
+/* relation.c: also allows for how formulas relate, as n and n - 1 do. */
 EvalOutcome abstract_eval(Checker *c, const AbstractEval *eval);
+
+/* This takes any two different formulas as unrelated. */
+EvalOutcome eval_on_stand_ins(Checker *c, const AbstractEval *eval);
+
+/* A number that stood in for a size. */
+typedef struct {
+    Dim number, size;
+} StandIn;
+
+/* The message with each of those numbers replaced by its size, as a temporary. */
+const char *with_sizes_restored(const Checker *c, const char *message, const StandIn *stand_ins,
+                                size_t count);
 
 /* Adds to an evaluated tensor what the run time does not track: its origin, and that its dtype is
  * unknown if an operand's is. */

@@ -39,6 +39,16 @@ const AbstractValue *read_bracket(Checker *c, AbstractBracket *bracket);
 const AbstractValue *walk_index_assignment(Checker *c, const Node *node,
                                            AbstractBracket walk_target(Checker *, const Node *));
 
+/* slice.c. For an axis or a list of that length, where it or a subscript is not known. Each returns
+ * false, after a diagnostic, if the run must fail. */
+
+bool find_slice_length(Checker *c, const Node *at, const AbstractValue *const *slice, Dim length,
+                       Dim *taken);
+bool may_be_in_range(Checker *c, const Node *at, const AbstractValue *index, Dim length);
+
+/* For a long list or vector of ids, whose elements no stand-in has. */
+bool may_all_be_in_range(Checker *c, const Node *at, const AbstractValue *ids, Dim length);
+
 /* index_tensor.c. Both overwrite the operands. */
 
 const AbstractValue *index_tensor(Checker *c, AbstractBracket *bracket);

@@ -61,6 +61,7 @@ static const AbstractValue *call_with_arguments(Checker *c, const Node *node,
 /* After a dot */
 
 static const AbstractValue *cast_abstract(Checker *c, const AbstractValue *owner, DType dtype) {
+    owner = as_numbers(owner);
     if (owner->kind != ABSTRACT_TENSOR)
         return is_never(owner) ? NEVER : abstract_any(ABSTRACT_TENSOR);
     AbstractValue *cast = with_dtype(abstract_copy(c, abstract_vague(c, owner)), dtype);

@@ -51,14 +51,22 @@ static const char *in_units_text(const Units *units) {
 }
 
 /* A plain number may be given a unit, but a result must already have the declared one. */
-const Units *require_units(Checker *c, const Contract *contract, const Node *annotation,
-                           const AbstractValue *value) {
+static const Units *require_units(Checker *c, const Contract *contract, const Node *annotation,
+                                  const AbstractValue *value) {
     const Units *wanted = units_written(c, contract->script, annotation), *found = units_of(value);
     if (units_clash(wanted, found) && (found || contract->site == ON_RESULT)) {
         refuse_contract(c, contract, in_units_text(wanted), in_units_text(found));
         note_annotation(c, contract, annotation);
     }
     return wanted;
+}
+
+const AbstractValue *admit_units(Checker *c, const Contract *contract, const Node *annotation,
+                                 const AbstractValue *value) {
+    const Node *units = annotation->kind == NODE_SHAPE ? annotation->shape.units : annotation;
+    if (!units || !names_units(c, contract, units))
+        return value;
+    return in_units(c, value, require_units(c, contract, units, value));
 }
 
 /* Records */
@@ -80,6 +88,11 @@ static void require_field(Checker *c, const Contract *contract, const Declaratio
                    type->name->text.bytes, name->text.bytes);
         return;
     }
+    Contract field = *contract;
+    field.site = ON_FIELD;
+    field.name = member->name;
+    field.script = type->script;
+    admit_units(c, &field, member->pair.type, found);
     if (member->pair.type->kind != NODE_SHAPE || node_count(member->pair.type->items) > MAX_RANK)
         return;
     const AbstractValue *wanted = shape_written(c, type->script, member->pair.type);
@@ -88,8 +101,8 @@ static void require_field(Checker *c, const Contract *contract, const Declaratio
         return;
     shape_error(c, contract->at, contract_culprit(contract),
                 "the field %s of %s must have the shape %s, but has %s", name->text.bytes,
-                contract_subject(contract), sizes_text(wanted->tensor.shape),
-                sizes_text(found->tensor.shape));
+                contract_subject(contract), sizes_text(c, wanted->tensor.shape),
+                sizes_text(c, found->tensor.shape));
     add_origin(c, found, NULL, name->text.bytes);
 }
 

@@ -20,9 +20,9 @@ bool is_lone_name(const Node *annotation);
 
 bool names_units(Checker *c, const Contract *contract, const Node *annotation);
 
-/* Gives the units that the annotation names. */
-const Units *require_units(Checker *c, const Contract *contract, const Node *annotation,
-                           const AbstractValue *value);
+/* The value in the units that the annotation names, alone or after a shape; or else as it is. */
+const AbstractValue *admit_units(Checker *c, const Contract *contract, const Node *annotation,
+                                 const AbstractValue *value);
 
 /* The struct or `type` of the checked file that the annotation names, or NULL. */
 const Declaration *record_type_named(Checker *c, const Contract *contract, const Node *annotation);
@@ -52,6 +52,9 @@ AbstractValue *shape_written(Checker *c, const Script *script, const Node *shape
  * false after a diagnostic. */
 bool require_shape(Checker *c, const Contract *contract, const Node *annotation,
                    const AbstractValue *value);
+
+/* For a parameter at its function's definition. Each shape variable is a symbolic size. */
+AbstractValue *assumed_shape(Checker *c, const Contract *contract, const Node *annotation);
 
 /* Gives a tensor of the shape that the annotation promises for this call. */
 AbstractValue *require_result_shape(Checker *c, const Contract *contract, const Node *annotation,

@@ -1,7 +1,9 @@
 /* The annotations that act at run time, as vm/convert.c has them. */
 #include "check/domain/diagnostic.h"
 #include "check/domain/join.h"
+#include "check/domain/number.h"
 #include "check/domain/sequence.h"
+#include "check/domain/source.h"
 #include "check/domain/units.h"
 #include "check/walk/abstract_eval.h"
 #include "check/walk/contract.h"
@@ -23,7 +25,10 @@ static const AbstractValue *convert_scalar(Checker *c, const Node *at, Conversio
         if (outcome.failure)
             return runtime_error(c, at, "%s", outcome.failure);
         converted = outcome.result;
+    } else if (size_is_whole(c, formula_of(c, scalar))) {
+        converted = number_with_formula(c, converted, formula_of(c, scalar));
     }
+    converted = with_source(c, converted, scalar->source);
     return in_units(c, converted, scalar->tensor.units);
 }
 

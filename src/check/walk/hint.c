@@ -7,7 +7,9 @@ static bool would_fit(Checker *c, const AbstractEval *failed, const AbstractValu
     const AbstractValue *operands[] = {a, b};
     AbstractEval changed = *failed;
     changed.operands = changed.subject = operands;
-    return a && b && abstract_eval(c, &changed).result;
+    changed.at = NULL;
+    EvalOutcome outcome = a && b ? abstract_eval(c, &changed) : (EvalOutcome){0};
+    return outcome.result && !outcome.has_fixed_size;
 }
 
 /* These give NULL where the change makes no sense. */
@@ -25,10 +27,18 @@ static const AbstractValue *as_column(Checker *c, const AbstractValue *tensor,
     return lacks_last_axis ? abstract_tensor(c, shape_inserted(shape, shape.rank, 1)) : NULL;
 }
 
+/* Such a size would fit anywhere. */
+static bool has_unnamed_size(const AbstractValue *tensor) {
+    for (int axis = 0; axis < rank_of(tensor); axis++)
+        if (tensor->tensor.shape.dim[axis] == OPEN)
+            return true;
+    return false;
+}
+
 void add_hint(Checker *c, const AbstractEval *failed, bool is_product) {
     const AbstractValue *a = failed->operands[0], *b = failed->operands[1];
-    if (!c->log.latest || rank_of(a) < 1 || rank_of(b) < 1 || !is_fully_known(a) ||
-        !is_fully_known(b))
+    if (!c->log.latest || rank_of(a) < 1 || rank_of(b) < 1 || has_unnamed_size(a) ||
+        has_unnamed_size(b))
         return;
     if (c->script->module->source.is_std)
         return;
@@ -40,7 +50,7 @@ void add_hint(Checker *c, const AbstractEval *failed, bool is_product) {
             "hint: the %s side would fit as %s; keepdims = true keeps the axis of a reduction, "
             "and unsqueeze adds one",
             left_column ? "left" : "right",
-            sizes_text((left_column ? left_column : right_column)->tensor.shape));
+            sizes_text(c, (left_column ? left_column : right_column)->tensor.shape));
     else if (would_fit(c, failed, a, transposed(c, b)))
         add_note(c, (Span){0}, "hint: transposing the right side would fit");
     else if (would_fit(c, failed, transposed(c, a), b))

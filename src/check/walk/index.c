@@ -1,7 +1,11 @@
 /* Reading and writing through brackets. */
 #include "check/domain/diagnostic.h"
+#include "check/domain/env.h"
 #include "check/domain/keyed.h"
+#include "check/domain/number.h"
 #include "check/domain/sequence.h"
+#include "check/domain/source.h"
+#include "check/domain/units.h"
 #include "check/walk/bracket.h"
 #include "check/walk/record.h"
 #include "check/walk/walk.h"
@@ -59,7 +63,8 @@ static void add_subscript(void *data) {
 }
 
 /* Sets *index by the run time's rule, which reads nothing of a list but its count. The start is
- * OPEN if the length or the subscript is not known. Returns false if the run must fail. */
+ * OPEN if the length or the subscript is not known, and the stop is then the length of a slice.
+ * Returns false if the run must fail. */
 static bool find_index(Checker *c, const AbstractBracket *bracket, Index *index) {
     const AbstractValue *sequence = bracket->operands[SUBJECT], *const *parts =
                                                                     parts_of(bracket, 0);
@@ -70,12 +75,14 @@ static bool find_index(Checker *c, const AbstractBracket *bracket, Index *index)
                       abstract_text(c, parts[START]));
         return false;
     }
-    bool is_known = length != OPEN;
+    bool is_known = !is_open(length);
     for (size_t i = 0; i < SLICE_PARTS; i++)
         is_known &= !parts[i] || value_is_scalar(parts[i]->known);
-    index->start = OPEN;
+    index->start = index->stop = OPEN;
+    if (!is_known && is_slice(bracket))
+        return find_slice_length(c, bracket->node, parts, length, &index->stop);
     if (!is_known)
-        return true;
+        return may_be_in_range(c, bracket->node, parts[START], length);
 
     List hollow = {.count = (size_t)length};
     Choosing job = {.bracket = bracket, .place = {.index = index}};
@@ -90,7 +97,7 @@ static const AbstractValue *slice_sequence(Checker *c, const AbstractValue *sequ
     if (sequence->kind == ABSTRACT_LIST && sequence->parts.is_declared)
         return sequence;
     if (sequence->kind == ABSTRACT_LIST && slice.start == OPEN)
-        return new_list(c, OPEN, item_of(c, sequence, OPEN));
+        return new_list(c, slice.stop, item_of(c, sequence, OPEN));
     if (sequence->kind == ABSTRACT_LIST)
         return container_of(c, part_of_list(c, sequence, slice.start, slice.stop, slice.step));
     if (slice.start == OPEN || slice.step != 1)
@@ -110,8 +117,12 @@ static const AbstractValue *index_sequence(Checker *c, const AbstractBracket *br
         return NEVER;
     if (is_slice(bracket))
         return slice_sequence(c, sequence, index);
-    if (sequence->kind == ABSTRACT_LIST)
-        return item_of(c, sequence, index.start);
+    if (sequence->kind == ABSTRACT_LIST) {
+        const Parts *list = &contents_of(c, sequence)->parts;
+        c->turn_dependence += index.start == OPEN && list->last_item;
+        bool is_last = list->last_item && formula_of(c, subscript) == size_of_integer(c, -1);
+        return is_last ? list->last_item : item_in(c, list, index.start);
+    }
     if (index.start == OPEN)
         return &ANY_NUMBER;
     return abstract_number(c, (unsigned char)sequence->known.str->bytes[index.start]);
@@ -143,8 +154,21 @@ static bool takes_bracket(Checker *c, const AbstractBracket *bracket) {
     return false;
 }
 
+/* A slice of a table's column is one too, whether of numbers or of texts. */
+static const AbstractValue *slice_column(Checker *c, const AbstractBracket *bracket) {
+    const AbstractValue *column = bracket->operands[SUBJECT];
+    Dim length = length_of(c, column->outline.texts), taken;
+    if (length == OPEN)
+        return UNKNOWN;
+    if (!find_slice_length(c, bracket->node, parts_of(bracket, 0), length, &taken))
+        return NEVER;
+    return abstract_column(c, bracket->node, taken);
+}
+
 const AbstractValue *read_bracket(Checker *c, AbstractBracket *bracket) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
+    if (has_outline(subject, OUTLINE_COLUMN) && bracket->count == 1 && is_slice(bracket))
+        return slice_column(c, bracket);
     if (subject->kind == ABSTRACT_TENSOR)
         return index_tensor(c, bracket);
     if (may_be_anything(subject) || may_index_vector(bracket))
@@ -155,7 +179,8 @@ const AbstractValue *read_bracket(Checker *c, AbstractBracket *bracket) {
         return dict_item(c, bracket->node, subject, parts_of(bracket, 0)[START]);
     if (subject->kind == ABSTRACT_RECORD)
         return field_by_name(c, bracket->node, subject, parts_of(bracket, 0)[START]);
-    return index_sequence(c, bracket);
+    const AbstractValue *part = index_sequence(c, bracket);
+    return subject->kind == ABSTRACT_STR ? with_source(c, part, subject->source) : part;
 }
 
 static void write_bracket(Checker *c, AbstractBracket *bracket, const AbstractValue *value) {

@@ -1,5 +1,8 @@
 /* A bracket on a tensor, evaluated through the run time's Place. */
 #include "check/domain/diagnostic.h"
+#include "check/domain/env.h"
+#include "check/domain/number.h"
+#include "check/domain/source.h"
 #include "check/domain/units.h"
 #include "check/walk/abstract_eval.h"
 #include "check/walk/bracket.h"
@@ -41,14 +44,14 @@ static bool has_unknown_length(const AbstractValue *const *slice, Dim size) {
     if (is_unknown_scalar(slice[START]) || is_unknown_scalar(slice[STOP]) ||
         is_unknown_scalar(slice[STEP]))
         return true;
-    return size == OPEN && slice[START] && slice[STOP] && known_count(slice[START], &start) &&
+    return is_open(size) && slice[START] && slice[STOP] && known_count(slice[START], &start) &&
            known_count(slice[STOP], &stop) && start < 0 && stop >= 0;
 }
 
-static void open_axis(Checker *c, AbstractBracket *bracket, int axis) {
+static void resize_axis(Checker *c, AbstractBracket *bracket, int axis, Dim size) {
     AbstractValue *subject = abstract_copy(c, abstract_vague(c, bracket->operands[SUBJECT]));
     subject->tensor.shape = abstract_tensor(c, subject->tensor.shape)->tensor.shape;
-    ((Dim *)subject->tensor.shape.dim)[axis] = OPEN;
+    ((Dim *)subject->tensor.shape.dim)[axis] = size;
     bracket->operands[SUBJECT] = subject;
 }
 
@@ -60,7 +63,7 @@ static bool may_select(Checker *c, const AbstractValue *index, const AbstractVal
         return false;
     for (int i = 0; i < rank_of(index); i++) {
         Dim size = index->tensor.shape.dim[i], wanted = subject->tensor.shape.dim[axis + i];
-        if (size != wanted && size != OPEN && wanted != OPEN)
+        if (sizes_differ(c, size, wanted))
             return false;
     }
     return true;
@@ -78,44 +81,72 @@ static void replace_mask(Checker *c, AbstractBracket *bracket, const AbstractVal
     *mask = abstract_open_tensor(c, 1);
 }
 
-/* An unknown index stands in as 0, and a slice of unknown length as the whole of an open axis.
- * Says whether the result's rank is still known, which it is not if an index may be a list. */
-static bool replace_unknown_subscripts(Checker *c, AbstractBracket *bracket) {
+/* A slice of unknown length stands in as the whole of an axis that is as long as the slice. */
+static bool replace_slice(Checker *c, AbstractBracket *bracket, const AbstractValue **parts,
+                          int axis) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
-    bool keeps_rank = true;
+    if (axis >= 0 && axis < rank_of(subject)) {
+        Dim taken;
+        if (!find_slice_length(c, bracket->node, parts, subject->tensor.shape.dim[axis], &taken))
+            return false;
+        resize_axis(c, bracket, axis, taken);
+    }
+    parts[START] = parts[STOP] = parts[STEP] = NULL;
+    return true;
+}
+
+/* An unknown index stands in as 0. */
+static bool replace_index(Checker *c, AbstractBracket *bracket, const AbstractValue **index,
+                          int axis, Dim size) {
+    if (!may_be_in_range(c, bracket->node, *index, size))
+        return false;
+    *index = abstract_number(c, 0);
+    bracket->operands[SUBJECT] = abstract_vague(c, bracket->operands[SUBJECT]);
+    if (size == 0)
+        resize_axis(c, bracket, axis, OPEN);
+    return true;
+}
+
+/* Returns false after a diagnostic. The result's rank is lost if an index may be a list. */
+static bool replace_unknown_subscripts(Checker *c, AbstractBracket *bracket, bool *keeps_rank) {
+    const AbstractValue *subject = bracket->operands[SUBJECT];
+    bool fits = true;
     int axis = 0, rank = rank_of(subject);
     size_t i = 0;
-    for (const Node *item = bracket->node->postfix.items; item; item = item->next, i++, axis++) {
+    for (const Node *item = bracket->node->postfix.items; item && fits;
+         item = item->next, i++, axis++) {
         const AbstractValue **parts = parts_of(bracket, i);
         if (item->kind == NODE_ELLIPSIS)
             axis = rank - (int)node_count(item->next) - 1;
-        bool has_axis = axis >= 0 && axis < rank;
-        Dim size = has_axis ? subject->tensor.shape.dim[axis] : OPEN;
+        Dim size = axis >= 0 && axis < rank ? subject->tensor.shape.dim[axis] : OPEN;
         if (item->kind == NODE_SLICE && has_unknown_length(parts, size)) {
-            parts[START] = parts[STOP] = parts[STEP] = NULL;
-            if (has_axis)
-                open_axis(c, bracket, axis);
+            fits = replace_slice(c, bracket, parts, axis);
         } else if (item->kind != NODE_SLICE && is_unknown_scalar(parts[START])) {
-            keeps_rank &= rank_of(parts[START]) == 0;
-            parts[START] = abstract_number(c, 0);
-            bracket->operands[SUBJECT] = abstract_vague(c, bracket->operands[SUBJECT]);
-            if (size == 0)
-                open_axis(c, bracket, axis);
+            *keeps_rank &= rank_of(parts[START]) == 0;
+            fits = replace_index(c, bracket, &parts[START], axis, size);
+        } else if (item->kind != NODE_SLICE && parts[START] &&
+                   !may_all_be_in_range(c, bracket->node, parts[START], size)) {
+            fits = false;
         } else if (item->kind != NODE_SLICE && parts[START] && rank_of(parts[START]) > 0 &&
                    (rank_of(parts[START]) == 1 || !item->next) &&
                    may_select(c, parts[START], subject, axis)) {
-            keeps_rank &= is_mask(parts[START]) || rank_of(parts[START]) == 1;
+            *keeps_rank &= is_mask(parts[START]) || rank_of(parts[START]) == 1;
             replace_mask(c, bracket, &parts[START], axis);
         }
     }
-    return keeps_rank;
+    return fits;
 }
 
 const AbstractValue *index_tensor(Checker *c, AbstractBracket *bracket) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
     if (rank_of(subject) == UNRANKED)
         return in_units(c, abstract_any(ABSTRACT_TENSOR), subject->tensor.units);
-    bool keeps_rank = replace_unknown_subscripts(c, bracket);
+
+    bool keeps_rank = true;
+    if (!replace_unknown_subscripts(c, bracket, &keeps_rank)) {
+        add_origin(c, subject, bracket->node->postfix.subject, "the tensor");
+        return NEVER;
+    }
     if (!keeps_rank)
         bracket->operands[STORED] = NULL;
     EvalOutcome outcome = abstract_eval(c, &(AbstractEval){.run = run_bracket,
@@ -123,10 +154,13 @@ const AbstractValue *index_tensor(Checker *c, AbstractBracket *bracket) {
                                                            .operands = bracket->operands,
                                                            .count = operand_count(bracket),
                                                            .subject = bracket->operands,
-                                                           .lists_are_vectors = true});
+                                                           .lists_are_vectors = true,
+                                                           .at = bracket->node});
     if (outcome.failure) {
         runtime_error(c, bracket->node, "%s", outcome.failure);
         add_origin(c, subject, bracket->node->postfix.subject, "the tensor");
+        if (bracket->operands[STORED])
+            add_origin(c, bracket->operands[STORED], NULL, "what is stored");
         return NEVER;
     }
     if (!outcome.result || outcome.result->kind != ABSTRACT_TENSOR || !keeps_rank)
@@ -135,7 +169,23 @@ const AbstractValue *index_tensor(Checker *c, AbstractBracket *bracket) {
     if (rank_of(part) == 0 && part->tensor.has_dtype && part->tensor.dtype == I64)
         part->tensor = ANY_INTEGER.tensor;
     part->tensor.units = subject->tensor.units;
-    return part;
+    return rank_of(part) > 0 ? with_source_among(c, part, bracket->operands, operand_count(bracket))
+                             : part;
+}
+
+/* A plain value takes the units of the tensor. A variable whose tensor has none yet takes those of
+ * the value. */
+static void store_units(Checker *c, const Node *target, const AbstractValue *tensor,
+                        const AbstractValue *value) {
+    const Units *held = units_of(tensor), *stored = units_of(value);
+    if (has_dimension(held) && has_dimension(stored) && units_clash(held, stored))
+        type_error(c, target, target, "this tensor is in %s, and cannot hold a quantity in %s",
+                   units_text(held), units_text(stored));
+    const Node *owner = target->postfix.subject;
+    bool takes_them = held == &ZERO_UNITS || (!held && has_dimension(stored));
+    EnvSlot *slot = owner->kind == NODE_NAME ? find_slot(c->env, symbol_of(c, owner->name)) : NULL;
+    if (takes_them && slot && slot->cell.value == tensor)
+        cell_write(c, &slot->cell, in_units(c, tensor, stored ? stored : &ANY_UNITS));
 }
 
 /* A scalar suits every target, so for one it is enough that the target can be read. */
@@ -145,6 +195,8 @@ void store_in_tensor(Checker *c, AbstractBracket *bracket, const AbstractValue *
         runtime_error(c, bracket->node,
                       "what is stored in a tensor must be a number or a tensor, but is %s",
                       abstract_text(c, value));
+    if (c->has_units)
+        store_units(c, bracket->node, subject, value);
     bracket->operands[SUBJECT] = abstract_vague(c, subject);
     bracket->operands[STORED] = rank_of(value) > 0 ? value : NULL;
     index_tensor(c, bracket);

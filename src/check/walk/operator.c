@@ -1,8 +1,12 @@
 /* The operators. Shapes and known values come from the run time's operate(). */
 #include "check/domain/diagnostic.h"
+#include "check/domain/number.h"
+#include "check/domain/source.h"
 #include "check/domain/units.h"
 #include "check/walk/abstract_eval.h"
+#include "check/walk/arithmetic.h"
 #include "check/walk/hint.h"
+#include "check/walk/tail.h"
 #include "check/walk/walk.h"
 #include "vm/literal.h"
 
@@ -99,6 +103,12 @@ static const AbstractValue *scalar_arithmetic(Checker *c, const Operation *opera
     return with_dtype(abstract_copy(c, &ANY_SCALAR), dtype_promote(x->dtype, y->dtype));
 }
 
+static EvalOutcome eval_at_any_rank(Checker *c, const AbstractEval *eval, bool is_product) {
+    if (!is_untyped(eval->operands[0]) && !is_untyped(eval->operands[1]))
+        return abstract_eval(c, eval);
+    return is_product ? eval_product_tail(c, eval) : eval_broadcast_tails(c, eval);
+}
+
 /* `run` applies the operator to stand-ins. */
 static const AbstractValue *tensor_operation(Checker *c, const Operation *operation,
                                              Value (*run)(const Value *, void *)) {
@@ -108,8 +118,9 @@ static const AbstractValue *tensor_operation(Checker *c, const Operation *operat
                          .data = &use,
                          .operands = operands,
                          .count = 2,
-                         .subject = &operands[rank_of(operands[0]) == 0]};
-    EvalOutcome outcome = abstract_eval(c, &eval);
+                         .subject = &operands[rank_of(operands[0]) == 0],
+                         .at = operation->at};
+    EvalOutcome outcome = eval_at_any_rank(c, &eval, use.op == OPERATOR_MATMUL);
     if (outcome.failure) {
         runtime_error(c, operation->at, "%s", outcome.failure);
         add_origin(c, operands[0], operation->written[0], "the left side");
@@ -119,6 +130,8 @@ static const AbstractValue *tensor_operation(Checker *c, const Operation *operat
     }
     if (!outcome.result || outcome.result->kind != ABSTRACT_TENSOR)
         return abstract_any(ABSTRACT_TENSOR);
+    if (use.op == OPERATOR_MATMUL)
+        learn_inner_sizes(c, operands[0], operands[1], rank_of(operands[1]) - 2);
     return derived_tensor(c, operation->at, outcome.result, operands, 2);
 }
 
@@ -154,14 +167,14 @@ static const AbstractValue *arithmetic(Checker *c, const Operation *operation) {
         return refuse_operands(c, operation);
 
     const Units *units = units_of_arithmetic(c, operation);
-    if (may_be_anything(a) || may_be_anything(b)) {
-        bool may_be_text = is_addition && may_be_anything(a) && may_be_anything(b);
-        return may_be_text ? UNKNOWN : abstract_any(ABSTRACT_TENSOR);
-    }
+    if (is_addition && may_be_anything(a) && may_be_anything(b))
+        return UNKNOWN;
     bool are_scalars = rank_of(a) == 0 && rank_of(b) == 0;
-    const AbstractValue *result = are_scalars ? scalar_arithmetic(c, operation)
-                                              : tensor_operation(c, operation, run_operator);
-    warn_of_widening(c, operation, result);
+    const AbstractValue *result =
+        are_scalars ? with_arithmetic(c, operation->use.op, a, b, scalar_arithmetic(c, operation))
+                    : tensor_operation(c, operation, run_operator);
+    if (a->kind == ABSTRACT_TENSOR && b->kind == ABSTRACT_TENSOR)
+        warn_of_widening(c, operation, result);
     return in_units(c, result, units);
 }
 
@@ -197,7 +210,7 @@ static const AbstractValue *comparison(Checker *c, const Operation *operation) {
     bool are_unlike = !may_be_anything(a) && !may_be_anything(b) && a->kind != b->kind;
     if (has_no_order(a) || has_no_order(b) || are_unlike)
         return refuse_operands(c, operation);
-    if (rank_of(a) > 0 || rank_of(b) > 0)
+    if (known_axes(a).rank > 0 || known_axes(b).rank > 0)
         return as_mask(c, tensor_operation(c, operation, run_operator));
     bool is_of_strs = a->kind == ABSTRACT_STR || b->kind == ABSTRACT_STR;
     if (!is_of_strs && (is_untyped(a) || is_untyped(b)))
@@ -205,7 +218,8 @@ static const AbstractValue *comparison(Checker *c, const Operation *operation) {
     const AbstractValue *known = compute(c, operation);
     if (known)
         return known;
-    return may_be_batched(c, a, b) ? UNKNOWN : abstract_any(ABSTRACT_BOOL);
+    Truth truth = order_of_formulas(c, operation->use.op, a, b);
+    return truth == MAYBE && may_be_batched(c, a, b) ? UNKNOWN : abstract_of_truth(truth);
 }
 
 static const AbstractValue *bitwise(Checker *c, const Operation *operation) {
@@ -214,6 +228,18 @@ static const AbstractValue *bitwise(Checker *c, const Operation *operation) {
         return refuse_operands(c, operation);
     const AbstractValue *known = compute(c, operation);
     return known ? known : &ANY_INTEGER;
+}
+
+static const AbstractValue *operation_result(Checker *c, const Operation *operation) {
+    switch (operator_family(operation->use.op)) {
+    case OPERATORS_BITWISE:
+        return bitwise(c, operation);
+    case OPERATORS_COMPARISON:
+        return comparison(c, operation);
+    case OPERATORS_ARITHMETIC:
+        break;
+    }
+    return arithmetic(c, operation);
 }
 
 const AbstractValue *apply_operator(Checker *c, const Node *at, const AbstractValue *a,
@@ -226,15 +252,12 @@ const AbstractValue *apply_operator(Checker *c, const Node *at, const AbstractVa
                            .operands = {a, b},
                            .written = {is_update ? at->assign.target : at->binary.left,
                                        is_update ? at->assign.value : at->binary.right}};
-    switch (operator_family(operation.use.op)) {
-    case OPERATORS_BITWISE:
-        return bitwise(c, &operation);
-    case OPERATORS_COMPARISON:
-        return comparison(c, &operation);
-    case OPERATORS_ARITHMETIC:
-        break;
+    /* No other operator takes a list. */
+    if (operation.use.op != OPERATOR_EQUAL && operation.use.op != OPERATOR_UNEQUAL) {
+        operation.operands[0] = as_numbers(a);
+        operation.operands[1] = as_numbers(b);
     }
-    return arithmetic(c, &operation);
+    return with_source_among(c, operation_result(c, &operation), operation.operands, 2);
 }
 
 Truth short_circuit_of(const Node *binary) {
@@ -300,6 +323,10 @@ const AbstractValue *walk_unary(Checker *c, const Node *node) {
                              abstract_text(c, operand));
     if (may_be_vector(operand))
         return abstract_any(ABSTRACT_TENSOR);
+    operand = as_numbers(operand);
+    if (is_formula(formula_of(c, operand)) && is_absent(operand->known))
+        return number_with_formula(c, abstract_vague(c, operand),
+                                   size_difference(c, 0, formula_of(c, operand)));
     if (operand->kind == ABSTRACT_TENSOR && operand->tensor.has_dtype &&
         dtype_is_integer(operand->tensor.dtype))
         return with_dtype(abstract_copy(c, abstract_vague(c, operand)),

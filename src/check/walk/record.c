@@ -31,6 +31,7 @@ const AbstractValue *refuse_field(Checker *c, const Node *at, const AbstractValu
                   is_module ? "member" : "field", name->text.bytes, suggestion_text(&suggestion));
     if (names->count > 0 && names->count <= FIELDS_SHOWN)
         add_note(c, (Span){0}, "it has %s", shown->bytes);
+    add_source(c, record);
     return NEVER;
 }
 

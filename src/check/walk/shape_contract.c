@@ -1,5 +1,4 @@
 /* Shape annotations, and the shape variables that one call binds. */
-#include <inttypes.h>
 
 #include "check/domain/diagnostic.h"
 #include "check/walk/closure.h"
@@ -37,19 +36,19 @@ static void refuse_shape(Checker *c, const Contract *contract, const Node *annot
                          const AbstractValue *value, const char *wanted) {
     shape_error(c, contract->at, contract_culprit(contract),
                 "%s must have the shape %s, but has %s", contract_subject(contract), wanted,
-                sizes_text(value->tensor.shape));
+                sizes_text(c, value->tensor.shape));
     add_origin(c, value, contract->written, "it");
     note_annotation(c, contract, annotation);
 }
 
-static const char *wanted_shape(const Contract *contract, const Node *annotation, const Node *size,
-                                const BoundSize *bound) {
+static const char *wanted_shape(const Checker *c, const Contract *contract, const Node *annotation,
+                                const Node *size, const BoundSize *bound) {
     const char *shape = contract_text(contract, annotation);
     if (!bound || !bound->parameter)
         return shape;
-    return scratch_text("%s, where %.*s has made %s %" PRId64, shape,
-                        (int)bound->parameter->text.length, bound->parameter->text.bytes,
-                        contract_text(contract, size), bound->size);
+    return scratch_text("%s, where %.*s has made %s %s", shape, (int)bound->parameter->text.length,
+                        bound->parameter->text.bytes, contract_text(contract, size),
+                        size_text(c, bound->size));
 }
 
 bool require_shape(Checker *c, const Contract *contract, const Node *annotation,
@@ -62,19 +61,35 @@ bool require_shape(Checker *c, const Contract *contract, const Node *annotation,
     const Dim *dim = value->tensor.shape.dim;
     for (const Node *size = annotation->items; size; size = size->next, dim++) {
         Dim wanted = declared_size(sizes, size);
-        if (*dim != OPEN && wanted != OPEN && *dim != wanted) {
+        if (sizes_differ(c, *dim, wanted)) {
             refuse_shape(c, contract, annotation, value,
-                         wanted_shape(contract, annotation, size, bound_size(sizes, size)));
+                         wanted_shape(c, contract, annotation, size, bound_size(sizes, size)));
             return false;
         }
         bool is_variable = size->kind == NODE_NAME && !name_is(size->name, "_");
-        if (is_variable && wanted == OPEN && *dim != OPEN) {
+        if (is_variable && *dim != OPEN &&
+            (wanted == OPEN || (is_open(wanted) && !is_open(*dim)))) {
             BoundSize *bound = NEW(c, BoundSize);
             *bound = (BoundSize){.size = *dim, .parameter = contract->name};
             lookup_set(sizes, &c->arena, size->name, bound);
         }
     }
     return true;
+}
+
+AbstractValue *assumed_shape(Checker *c, const Contract *contract, const Node *annotation) {
+    AbstractValue *assumed = shape_written(c, contract->script, annotation);
+    Lookup *sizes = &contract->call->sizes;
+    Dim *dim = (Dim *)assumed->tensor.shape.dim;
+    for (const Node *size = annotation->items; size; size = size->next, dim++) {
+        if (size->kind == NODE_NAME && !name_is(size->name, "_") && !bound_size(sizes, size)) {
+            BoundSize *bound = NEW(c, BoundSize);
+            bound->size = new_count(c, symbol_in(c, contract->script, size->name)->text.bytes, 0);
+            lookup_set(sizes, &c->arena, size->name, bound);
+        }
+        *dim = declared_size(sizes, size);
+    }
+    return assumed;
 }
 
 AbstractValue *require_result_shape(Checker *c, const Contract *contract, const Node *annotation,
@@ -84,8 +99,11 @@ AbstractValue *require_result_shape(Checker *c, const Contract *contract, const 
     Dim *dim = (Dim *)shape.dim;
     for (const Node *size = annotation->items; size; size = size->next)
         *dim++ = declared_size(&contract->call->sizes, size);
-    if (is_fully_known(promised) && is_fully_known(value) &&
-        !shape_equal(shape, value->tensor.shape))
-        refuse_shape(c, contract, annotation, value, sizes_text(shape));
+    bool differs =
+        is_fully_known(promised) && is_fully_known(value) && shape.rank != rank_of(value);
+    for (int axis = 0; shape.rank == rank_of(value) && axis < shape.rank; axis++)
+        differs |= sizes_differ(c, shape.dim[axis], value->tensor.shape.dim[axis]);
+    if (differs)
+        refuse_shape(c, contract, annotation, value, sizes_text(c, shape));
     return promised;
 }

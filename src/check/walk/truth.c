@@ -1,6 +1,7 @@
 /* Conditions and the operator ==, as far as abstract values can decide them. */
 #include "check/domain/diagnostic.h"
 #include "check/domain/sequence.h"
+#include "check/walk/arithmetic.h"
 #include "check/walk/walk.h"
 
 Truth truth_of(Checker *c, const AbstractValue *value) {
@@ -17,8 +18,9 @@ Truth truth_of(Checker *c, const AbstractValue *value) {
     const Parts *parts = &contents_of(c, value)->parts;
     if (parts->length > 0)
         return YES;
-    bool is_open = value->kind == ABSTRACT_RECORD ? parts->rest != NULL : parts->length == OPEN;
-    return is_open ? MAYBE : NO;
+    bool may_have_more =
+        value->kind == ABSTRACT_RECORD ? parts->rest != NULL : is_open(parts->length);
+    return may_have_more ? MAYBE : NO;
 }
 
 Truth truth_of_condition(Checker *c, const Node *at, const AbstractValue *value) {
@@ -29,29 +31,28 @@ Truth truth_of_condition(Checker *c, const Node *at, const AbstractValue *value)
 
 enum { MAX_EQUALITY_DEPTH = 8 };
 
-static Truth shapes_equality(const AbstractValue *a, const AbstractValue *b) {
+static Truth tensors_equality(Checker *c, const AbstractValue *a, const AbstractValue *b) {
     if (rank_of(a) == UNRANKED || rank_of(b) == UNRANKED)
         return MAYBE;
     if (rank_of(a) != rank_of(b))
         return NO;
-    for (int i = 0; i < rank_of(a); i++) {
-        Dim x = a->tensor.shape.dim[i], y = b->tensor.shape.dim[i];
-        if (x != y && x != OPEN && y != OPEN)
+    for (int i = 0; i < rank_of(a); i++)
+        if (sizes_differ(c, a->tensor.shape.dim[i], b->tensor.shape.dim[i]))
             return NO;
-    }
-    return MAYBE;
+    return equality_of_formulas(c, a, b);
 }
 
 static Truth equality_at(Checker *c, const AbstractValue *a, const AbstractValue *b, int depth);
 
 static Truth lists_equality(Checker *c, const AbstractValue *a, const AbstractValue *b, int depth) {
     Dim length = length_of(c, a);
-    if (length == OPEN || length_of(c, b) == OPEN)
-        return MAYBE;
-    if (length != length_of(c, b))
+    if (sizes_differ(c, length, length_of(c, b)))
         return NO;
+    if (is_open(length) || is_open(length_of(c, b)))
+        return MAYBE;
     const Parts *x = &contents_of(c, a)->parts, *y = &contents_of(c, b)->parts;
-    bool are_uniform = !x->items && !y->items && x->step == 0 && y->step == 0;
+    bool are_uniform =
+        !x->items && !y->items && x->step == 0 && y->step == 0 && !x->first_item && !y->first_item;
     Truth all = length > MAX_KNOWN_ITEMS && !are_uniform ? MAYBE : YES;
     for (Dim i = 0; i < length && i < (are_uniform ? 1 : MAX_KNOWN_ITEMS) && all != NO; i++) {
         Truth truth = equality_at(c, item_in(c, x, i), item_in(c, y, i), depth);
@@ -76,7 +77,7 @@ static Truth equality_at(Checker *c, const AbstractValue *a, const AbstractValue
     if (!is_absent(x) && !is_absent(y))
         return value_equal(x, y) ? YES : NO;
     if (a->kind == ABSTRACT_TENSOR)
-        return shapes_equality(a, b);
+        return tensors_equality(c, a, b);
     if (a->kind == ABSTRACT_LIST)
         return lists_equality(c, a, b, depth + 1);
     return has_known_case(a) && has_known_case(b)

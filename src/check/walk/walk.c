@@ -5,7 +5,9 @@
 
 #include "check/domain/diagnostic.h"
 #include "check/domain/env.h"
+#include "check/domain/number.h"
 #include "check/domain/sequence.h"
+#include "check/domain/units.h"
 #include "check/walk/contract.h"
 #include "vm/literal.h"
 #include "vm/print.h"
@@ -13,7 +15,8 @@
 /* Literals */
 
 const AbstractValue *walk_number(Checker *c, const Node *node) {
-    return abstract_of_value(c, number_literal(node, false));
+    const AbstractValue *number = abstract_of_value(c, number_literal(node, false));
+    return c->has_units && node->number.value == 0 ? in_units(c, number, &ZERO_UNITS) : number;
 }
 
 const AbstractValue *walk_tensor(Checker *c, const Node *node) {
@@ -42,7 +45,7 @@ static const AbstractValue *fit_to_parts(Checker *c, const Node *tuple,
     if (!may_be_sequence(value))
         return runtime_error(c, tuple, "only a list or a tensor can be taken apart, and this is %s",
                              abstract_text(c, value));
-    if (length != OPEN && length != wanted)
+    if (!is_open(length) && length != wanted)
         return runtime_error(c, tuple, "there are %" PRId64 " names, but %s has %" PRId64 " parts",
                              wanted, abstract_text(c, value), length);
     return value;
@@ -61,6 +64,8 @@ static void bind_target(Checker *c, const Node *target, const AbstractValue *val
 }
 
 void declare_variable(Checker *c, const Node *name, const AbstractValue *value) {
+    if (c->outside && rank_of(value) > 0)
+        value = with_named_sizes(c, value, name);
     record_for_editor(c, name, value);
     c->analysis->declare(c, symbol_of(c, name->name), value);
 }

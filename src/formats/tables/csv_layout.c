@@ -97,7 +97,7 @@ static void require_same_gaps(const CsvReader *reader) {
 }
 
 CsvReader csv_open(Chars path, TableOptions options) {
-    CsvReader reader = {.sheet = sheet_open(path), .options = options};
+    CsvReader reader = {.sheet = sheet_open(path, options.is_head_only), .options = options};
     measure(&reader);
     if (is_tabbed(&reader.all) && reader.all.fewest_fields == reader.all.most_fields) {
         require_same_gaps(&reader);

@@ -252,7 +252,7 @@ static void drop_footer(Sheet *sheet, const char *from, size_t footer) {
 }
 
 Grid grid_open(Chars path, TableOptions options) {
-    Grid grid = {.sheet = sheet_open(path), .options = options};
+    Grid grid = {.sheet = sheet_open(path, options.is_head_only), .options = options};
     const char *from = grid.sheet.text.bytes;
     size_t skip = max_size(options.skip, declared_separator(&grid.sheet).length > 0);
     for (; skip > 0 && from < chars_end(grid.sheet.text); skip--)

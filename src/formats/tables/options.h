@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     Answer header;
     MissingMarks missing;
+    bool is_head_only; /* for the checker: see sheet_head() */
 
     /* Only read_table() heeds the rest. */
     Chars separator; /* one for which is_separator() holds */

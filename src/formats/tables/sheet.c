@@ -20,12 +20,33 @@ static void require_text(Chars path, const char *start) {
                  (int)path.length, path.bytes, others[i].kind);
 }
 
-Sheet sheet_open(Chars path) {
-    static const char ending[1 + SHEET_PADDING] = "\n";
+Text *sheet_head(Chars path) {
+    Text *head = text_new();
+    File *file = file_open_to_read(path);
+    const char *end = file && file_read(file, head, TABLE_HEAD_BYTES)
+                          ? memrchr(head->bytes, '\n', head->length)
+                          : NULL;
+    if (!end)
+        fail("cannot read the first lines of %s", quoted(path));
+    text_truncate(head, (size_t)(end + 1 - head->bytes));
+    return head;
+}
+
+static Chars with_ending(Chars path, bool is_head_only, Chars ending) {
+    if (is_head_only) {
+        Text *head = sheet_head(path);
+        text_append_chars(head, ending);
+        return text_chars(head);
+    }
     Input input = input_open(path);
     Object *keeper;
+    return input_contents(&input, ending, &keeper);
+}
+
+Sheet sheet_open(Chars path, bool is_head_only) {
+    static const char ending[1 + SHEET_PADDING] = "\n";
     Chars contents =
-        input_contents(&input, (Chars){.bytes = ending, .length = sizeof ending}, &keeper);
+        with_ending(path, is_head_only, (Chars){.bytes = ending, .length = sizeof ending});
     require_text(path, contents.bytes);
     contents.length -= SHEET_PADDING;
     return (Sheet){.path = path, .text = utf8_skip_mark(contents)};

@@ -4,7 +4,7 @@
 
 #include "base/text/text.h"
 
-enum { SHEET_PADDING = 64 };
+enum { SHEET_PADDING = 64, TABLE_HEAD_BYTES = 256 << 10 };
 
 /* Its text is a temporary. */
 typedef struct {
@@ -13,7 +13,10 @@ typedef struct {
 } Sheet;
 
 /* Fails on a file whose first bytes show that it is no 8-bit text, and says what it is. */
-Sheet sheet_open(Chars path);
+Sheet sheet_open(Chars path, bool is_head_only);
+
+/* The whole lines among a file's first TABLE_HEAD_BYTES, as a temporary. Fails if there is none. */
+Text *sheet_head(Chars path);
 
 /* The first byte that has no place in UTF-8 text, or NULL. */
 const char *sheet_foreign_byte(const Sheet *sheet);

@@ -108,6 +108,8 @@ static void reverse_each(char *elements, size_t bytes, size_t size) {
 
 static Array *get_elements(Input *input, const NpyLayout *layout, Shape shape) {
     size_t bytes = foreign_bytes(input, layout->type, shape);
+    if (input_skip_elements(input, bytes))
+        return array_hollow(layout->type->dtype, shape);
     input_require(input, bytes, 1);
     bool is_final = layout->type->elements == SAME && layout->type->dtype != BOOL;
     Array *raw =

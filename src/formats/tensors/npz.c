@@ -17,8 +17,10 @@ static Chars field_name(Chars member) {
 }
 
 /* Messages name the member as if the archive were a folder. */
-static Value read_member(const ZipArchive *archive, const ZipMember *member) {
-    Chars contents = zip_extract(archive, member);
+static Value read_member(const ZipArchive *archive, const ZipMember *member, bool is_outline) {
+    enum { OUTLINE_START = 2 * OUTLINE_TENSOR_BYTES };
+    Chars contents = is_outline ? zip_extract_start(archive, member, OUTLINE_START)
+                                : zip_extract(archive, member);
     if (!chars_start_with(contents, chars_of(NPY_MAGIC)))
         fail("cannot read %s: it is a zip archive, but its member %s is no npy file; if PyTorch "
              "wrote it, save its tensors as .safetensors",
@@ -28,6 +30,8 @@ static Value read_member(const ZipArchive *archive, const ZipMember *member) {
     text_append_byte(path, '/');
     text_append_chars(path, member->name);
     Input input = input_of(text_chars(path), contents);
+    input.is_outline = is_outline;
+    input.size = member->size;
     return read_npy(&input);
 }
 
@@ -40,7 +44,7 @@ Value read_npz(Input *input) {
         Chars name = field_name(archive.members[i].name);
         if (table_find_chars(record, name))
             fail("cannot read %s: the name %s comes twice", quoted_path(input->path), quoted(name));
-        Value tensor = read_member(&archive, &archive.members[i]);
+        Value tensor = read_member(&archive, &archive.members[i], input->is_outline);
         table_set(record, str_new(name), tensor);
         temporaries_cut(mark);
     }

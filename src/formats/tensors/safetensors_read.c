@@ -133,9 +133,19 @@ Value read_safetensors_metadata(Input *input) {
     return record_value(metadata);
 }
 
+static Value outline_of(Contents contents) {
+    Table *record = table_new(contents.count);
+    for (const Stored *stored = contents.items; stored < contents.items + contents.count; stored++)
+        table_set(record, str_new(stored->name),
+                  array_value(array_hollow(stored->type->dtype, stored->shape)));
+    return record_value(record);
+}
+
 Value read_safetensors(Input *input) {
     Contents contents = get_contents(input, NULL);
     require_exact_cover(input, contents);
+    if (input->is_outline)
+        return outline_of(contents);
     Object *keeper;
     const char *elements = input_contents(input, chars_of(""), &keeper).bytes + input->position;
     input_require_unchanged(input);

@@ -82,8 +82,8 @@ static DType get_dtype(Input *in) {
     input_fail(in, scratch_text("expected a dtype byte from 0 to %d, found %d", greatest, code));
 }
 
-/* Reads a shape and its count of elements, which must agree and be there in the file. */
-static Shape get_shape(Input *in, DType dtype) {
+/* Reads a shape and its count of elements, which must agree. */
+static Shape get_shape(Input *in, size_t *elements) {
     size_t rank = at_most(in, "a rank", get_count(in), SAVED_MAX_RANK), product = 1;
     Dim *dims = shape_room(rank);
     for (size_t axis = 0; axis < rank; axis++) {
@@ -96,12 +96,17 @@ static Shape get_shape(Input *in, DType dtype) {
     if (count < 0 || (size_t)count != product)
         input_fail(in, scratch_text("a tensor of shape %s cannot have %lld elements",
                                     shape_text(shape), (long long)count));
-    input_require(in, product, dtype_size(dtype));
+    *elements = product;
     return shape;
 }
 
 static Value get_tensor(Input *in, DType dtype) {
-    Array *x = array_new(dtype, get_shape(in, dtype));
+    size_t count, bytes;
+    Shape shape = get_shape(in, &count);
+    if (!__builtin_mul_overflow(count, dtype_size(dtype), &bytes) && input_skip_elements(in, bytes))
+        return array_value(array_hollow(dtype, shape));
+    input_require(in, count, dtype_size(dtype));
+    Array *x = array_new(dtype, shape);
     input_read(in, array_write(x), array_bytes(x));
     uint8_t *truths = array_write(x);
     for (size_t i = 0; dtype == BOOL && i < x->count; i++)
@@ -124,6 +129,18 @@ static Value get_complex(Input *in) {
     return complex_value((ComplexParts){.re = re, .im = im});
 }
 
+static void destroy_outline(Object *object) {
+    memory_free(object, sizeof(Quantized));
+}
+
+/* It has its sizes and nothing else, which is all that the checker reads. */
+static Quantized *quantized_outline(int bits, size_t rows, size_t columns) {
+    static const Class outline_class = {.destroy = destroy_outline};
+    Quantized *w = object_new(&outline_class, sizeof *w);
+    *w = (Quantized){.object = w->object, .bits = bits, .rows = rows, .columns = columns};
+    return temporary(w);
+}
+
 static int get_code_width(Input *in) {
     int bits = get_byte(in);
     if (bits != 8 && bits != 4)
@@ -134,7 +151,10 @@ static int get_code_width(Input *in) {
 static Quantized *get_striped(Input *in) {
     int bits = get_code_width(in);
     size_t rows = get_count(in), columns = get_count(in);
-    input_require(in, stripes_bytes((Stripes){.bits = bits, .rows = rows, .columns = columns}), 1);
+    size_t size = stripes_bytes((Stripes){.bits = bits, .rows = rows, .columns = columns});
+    if (input_skip_elements(in, size))
+        return quantized_outline(bits, rows, columns);
+    input_require(in, size, 1);
     Quantized *w = quantized_new_striped(bits, rows, columns);
     input_read(in, w->codes, quantized_bytes(w));
     if (!stripes_are_valid(quantized_stripes(w)))
@@ -146,6 +166,8 @@ static Quantized *get_quantized(Input *in) {
     int bits = get_code_width(in);
     size_t rows = get_count(in), columns = get_count(in);
     size_t size = quantized_bytes_for(bits, rows, columns);
+    if (input_skip_elements(in, size))
+        return quantized_outline(bits, rows, columns);
     input_require(in, size, 1);
     Mark mark = temporaries_mark();
     void *bytes = scratch(size, 1);

@@ -57,18 +57,23 @@ static Value read_metadata(Input *input) {
     return read_safetensors_metadata(input);
 }
 
-static Value load_by(Value (*reader)(Input *), Chars path) {
+static Value load_by(Value (*reader)(Input *), Chars path, bool is_outline) {
     Mark mark = temporaries_mark();
     Input input = input_open(path);
+    input.is_outline = is_outline;
     Value value = reader(&input);
     input_require_unchanged(&input);
     return value_keep(mark, value);
 }
 
 Value store_load(Chars path) {
-    return load_by(read_any, path);
+    return load_by(read_any, path, false);
+}
+
+Value store_load_outline(Chars path) {
+    return load_by(read_any, path, true);
 }
 
 Value store_load_metadata(Chars path) {
-    return load_by(read_metadata, path);
+    return load_by(read_metadata, path, false);
 }

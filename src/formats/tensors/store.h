@@ -22,6 +22,10 @@ static inline void store_save(Value value, Chars path) {
 /* Picks the format by the file's first bytes, whatever its name. */
 Value store_load(Chars path);
 
+/* For the checker: the same with each large tensor hollow, and each quantised weight without its
+ * codes. It fails where it would have to read more than OUTLINE_BYTES. */
+Value store_load_outline(Chars path);
+
 /* The metadata of a safetensors file, as a record. */
 Value store_load_metadata(Chars path);
 

@@ -28,6 +28,9 @@ ZipArchive zip_open(Chars path, Chars bytes);
 /* A member's contents, once they have matched its checksum. */
 Chars zip_extract(const ZipArchive *archive, const ZipMember *member);
 
+/* Its first bytes, up to so many, which no checksum vouches for. */
+Chars zip_extract_start(const ZipArchive *archive, const ZipMember *member, size_t limit);
+
 /* Writing. An archive holds no time of its own, so equal members give equal files. */
 
 enum { ZIP_LONGEST_NAME = UINT16_MAX };

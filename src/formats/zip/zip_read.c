@@ -195,3 +195,13 @@ Chars zip_extract(const ZipArchive *archive, const ZipMember *member) {
                      scratch_text("%s does not match its checksum", quoted(member->name)));
     return contents;
 }
+
+Chars zip_extract_start(const ZipArchive *archive, const ZipMember *member, size_t limit) {
+    size_t length = min_size(limit, member->size);
+    if (!member->is_deflated)
+        return (Chars){.bytes = member->packed.bytes, .length = length};
+    char *room = scratch(length, 1);
+    if (!inflate_start(member->packed, room, length))
+        fail_damaged(archive->path, scratch_text("%s does not expand", quoted(member->name)));
+    return (Chars){.bytes = room, .length = length};
+}

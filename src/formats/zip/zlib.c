@@ -69,7 +69,8 @@ uint32_t crc32_continued(uint32_t crc, Chars bytes) {
     return bytes.length > 0 ? (uint32_t)zlib.crc32(crc, bytes.bytes, bytes.length) : crc;
 }
 
-bool inflate_exactly(Chars stream, char *out, size_t length) {
+/* Gives the last status, or -1 if the stream has fewer bytes. */
+static int inflate_into(Chars stream, char *out, size_t length) {
     load_zlib();
     Mark mark = temporaries_mark();
     ZlibStream z = {.in = stream.bytes, .out = out, .allocate = allocate, .release = release_later};
@@ -81,7 +82,15 @@ bool inflate_exactly(Chars stream, char *out, size_t length) {
         status = zlib.inflate(&z, ZLIB_NO_FLUSH);
     }
     temporaries_cut(mark);
-    return status == ZLIB_STREAM_END && z.total_out == length;
+    return z.total_out == length ? status : -1;
+}
+
+bool inflate_exactly(Chars stream, char *out, size_t length) {
+    return inflate_into(stream, out, length) == ZLIB_STREAM_END;
+}
+
+bool inflate_start(Chars stream, char *out, size_t length) {
+    return inflate_into(stream, out, length) != -1;
 }
 
 struct Deflater {

@@ -11,6 +11,9 @@ uint32_t crc32_continued(uint32_t crc, Chars bytes);
 /* Whether the stream is sound, and expands to exactly `length` bytes. */
 bool inflate_exactly(Chars stream, char *out, size_t length);
 
+/* Expands only the first `length` bytes, and says whether the stream has so many. */
+bool inflate_start(Chars stream, char *out, size_t length);
+
 typedef struct Deflater Deflater;
 
 /* A temporary. */

@@ -40,7 +40,7 @@ static void enter_folder_of(const Module *entry, Machine *machine) {
 
 static void check_first(const Program *program, Module *entry) {
     Mark mark = temporaries_mark();
-    const Report *report = check_module(entry, CHECK_FOR_DIAGNOSTICS);
+    const Report *report = check_module(entry, CHECK_FOR_RUN);
     if (report->has_error && program->on_error)
         program->on_error();
     report_print(report, !program->is_suite);

@@ -6,13 +6,15 @@
 #include "vm/eval/top_level.h"
 #include "vm/scope.h"
 
-/* Each check reads the declarations again, so beyond so many bytes they are forgotten. */
+/* Each check reads the declarations again, so beyond so many bytes all but the lasting ones are
+ * forgotten. */
 enum { MOST_DECLARED = 256 << 10 };
 
 void session_start(Session *session, bool checks) {
     session->checks = checks;
     session->modules = retain(list_new(0));
     session->declared = retain(text_new());
+    session->lasting = retain(text_new());
     session->machine = machine_new(builtin_families);
 }
 
@@ -23,6 +25,7 @@ void session_end(Session *session) {
     release_if_any(session->latest);
     release_if_any(session->modules);
     release_if_any(session->declared);
+    release_if_any(session->lasting);
 }
 
 /* Remembering */
@@ -63,6 +66,17 @@ static void note_statements(Text *declared, const Module *module, bool (*is_note
             text_append_string(declared, ";\n");
         }
     }
+}
+
+static bool is_lasting(const Node *statement) {
+    return declares_type(statement) || statement->kind == NODE_IMPORT;
+}
+
+static void note_lasting(Text *lasting, const Module *module) {
+    Text *found = text_new();
+    note_statements(found, module, is_lasting);
+    if (!memmem(lasting->bytes, lasting->length, found->bytes, found->length))
+        text_append_chars(lasting, text_chars(found));
 }
 
 /* Checking */
@@ -213,8 +227,10 @@ static size_t begin_entry(Session *session, Module *entry) {
     release_if_any(session->latest);
     session->latest = entry;
     session->machine->top_level.module = session->machine->top_level.root = entry;
-    if (session->declared->length > MOST_DECLARED)
+    if (session->declared->length > session->lasting->length + MOST_DECLARED) {
         text_truncate(session->declared, 0);
+        text_append_chars(session->declared, text_chars(session->lasting));
+    }
     size_t before = session->declared->length;
     note_statements(session->declared, entry, is_hoisted);
     return before;
@@ -224,6 +240,7 @@ static void end_entry(Session *session, size_t before) {
     context.at = NULL;
     text_truncate(session->declared, before);
     note_statements(session->declared, session->latest, binds_names);
+    note_lasting(session->lasting, session->latest);
 }
 
 void session_load(Session *session, const char *path) {

@@ -24,6 +24,7 @@ typedef struct {
     Module *latest;     /* owned, or NULL */
     Module *file;       /* the latest that was loaded from a file, or NULL */
     Text *declared;     /* the statements so far that tell the checker something */
+    Text *lasting;      /* the types and imports among them, less repeats */
     EntryCheck refusal; /* the reason for the failure on its way, if it has a report */
 } Session;
 

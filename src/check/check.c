@@ -80,7 +80,7 @@ static void interpret(Checker *c, FinishedPass *pass, TablePolicy policy) {
  * which checks at each key, does not wait for the table to be read. */
 static void take_passes(FullReport *full) {
     Checker *c = &full->checker;
-    if (c->purpose != CHECK_FOR_SESSION)
+    if (c->purpose != CHECK_FOR_SESSION || c->entry_start)
         take_pass(c, &full->type_check, check_types,
                   TYPE_CHECK_STEPS + TYPE_CHECK_STEPS_PER_BYTE * c->module->source.text.length);
     DiagnosticLog before = c->log;

@@ -58,4 +58,7 @@ const AbstractValue *abstract_function(Checker *c, Callee callee);
 
 bool is_same_callee(const Callee *a, const Callee *b);
 
+/* Whether a function that a session holds is certainly this one, with nothing captured. */
+bool is_callee_of(Value function, const Callee *callee);
+
 #endif

@@ -28,6 +28,7 @@ typedef struct {
     bool may_have_written_files;
 
     Escapes escapes;
+    struct Raised *from_type_check; /* the diagnostics at its start */
 } Interpretation;
 
 typedef struct {

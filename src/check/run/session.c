@@ -3,7 +3,6 @@
 #include "check/domain/outside.h"
 #include "check/domain/units.h"
 #include "check/run/interpretation.h"
-#include "vm/closure.h"
 #include "vm/machine.h"
 #include "vm/scope.h"
 
@@ -36,27 +35,13 @@ static bool has_shared_part(Value value) {
     return is_shared;
 }
 
-static Chars text_of(const Module *module, const Node *node) {
-    const char *text = module->source.text.bytes;
-    return chars_between(text + node->extent.begin, text + node->extent.end);
-}
-
 /* Whether the value is certainly what the declarations say. They leave out loops and calls, which
  * may have assigned the name, or changed what a closure or a module of the user's holds. */
 static bool is_as_inferred(Value value, const AbstractValue *inferred) {
     if (value.kind == KIND_RECORD)
         return inferred->kind == ABSTRACT_RECORD && value.table->is_pristine &&
                value.table->origin->module->source.is_std;
-    if (inferred->kind != ABSTRACT_FUNCTION)
-        return false;
-    const Callee *callee = inferred->callee;
-    if (value.kind == KIND_BUILTIN)
-        return callee->form == CALLEE_CONSTRUCTOR ||
-               (callee->form == CALLEE_BUILTIN && callee->builtin == value.native->builtin);
-    return value.kind == KIND_CLOSURE && callee->form == CALLEE_CLOSURE &&
-           value.closure->function->capture_count == 0 &&
-           chars_equal(text_of(value.closure->view->module, value.closure->function->node),
-                       text_of(callee->script->module, callee->node));
+    return inferred->kind == ABSTRACT_FUNCTION && is_callee_of(value, inferred->callee);
 }
 
 /* An entry that is refused does not run, so its check is the more wary. */
@@ -84,7 +69,7 @@ static void adopt_variable(Checker *c, const Variable *variable, bool is_wary) {
 
 void adopt_session(Checker *c) {
     enum { STEPS_OF_AN_ENTRY = 400000 };
-    c->log.all = c->log.settled = NULL;
+    c->log.all = c->log.settled = interpretation(c)->from_type_check;
     c->flow.is_dead = false;
     Module *top_level = c->outside->top_level;
     c->outside = outside_new(c, TABLES_OPEN);

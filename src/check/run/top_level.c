@@ -229,6 +229,7 @@ void interpret_program(void *checker) {
     Checker *c = checker;
     Interpretation *state = NEW(c, Interpretation);
 
+    state->from_type_check = c->log.all;
     state->prelude = env_new(c, NULL, ENV_FILE);
     c->state = state;
     c->analysis = &INTERPRETATION;

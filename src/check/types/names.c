@@ -61,7 +61,7 @@ const AbstractValue *check_name(Checker *c, const Node *node) {
         record_for_editor(c, node, value);
         return value;
     }
-    if (may_be_imported(c, name))
+    if (may_be_imported(c, name) || c->entry_start) /* a later entry may bind it */
         return UNKNOWN;
     type_error(c, node, node, "%s", unbound_name_text(c, name));
     return NEVER;

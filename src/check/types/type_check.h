@@ -8,7 +8,8 @@
  *     names.c     variables and imports           control.c   branches, loops and jumps
  *     call.c      definitions and calls           record.c    records and structs
  *     heap.c      mutable values                  admit.c     annotations
- *     types.c     named types                     coverage.c  the arms of a `match` */
+ *     types.c     named types                     coverage.c  the arms of a `match`
+ *     session.c   the variables of earlier entries */
 #ifndef TWILL_CHECK_TYPES_TYPE_CHECK_H
 #define TWILL_CHECK_TYPES_TYPE_CHECK_H
 
@@ -75,6 +76,9 @@ void begin_global_scope(Checker *c);
 
 /* Lets a closure that is made here see the names that the blocks around it declare later. */
 void declare_blocks_ahead(Checker *c);
+
+/* session.c: at a session's new entry, forgets what running the earlier ones may have changed. */
+void begin_entry_types(Checker *c);
 
 /* control.c */
 

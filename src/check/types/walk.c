@@ -183,7 +183,12 @@ void check_types(void *checker) {
     begin_global_scope(c);
     hoist_enums(c, c->entry, c->global);
     const AbstractValue *value = abstract_any(ABSTRACT_UNIT);
+    bool awaits_entry = c->entry_start > 0;
     for (const Node *node = c->module->tree.statements; node; node = node->next) {
+        if (awaits_entry && node->extent.begin >= c->entry_start) {
+            begin_entry_types(c);
+            awaits_entry = false;
+        }
         allot_steps(c, node);
         value = walk(c, node);
     }

@@ -42,7 +42,8 @@ every-f32: $(BUILD)/every_f32
 # The tests that start threads of their own, with the whole library under ThreadSanitizer.
 
 RACE_TESTS := $(addprefix $(BUILD)/tsan/, \
-    $(basename tests/base/pool_test.c $(wildcard tests/base/runtimes_test.c)))
+    $(basename tests/base/pool_test.c tests/parallel/workers_test.c \
+    $(wildcard tests/base/runtimes_test.c)))
 
 races:
 	@$(MAKE) BUILD=$(BUILD)/tsan PORTABLE=1 CFLAGS='-O0 -g1 -fsanitize=thread' $(RACE_TESTS)

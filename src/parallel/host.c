@@ -1,5 +1,6 @@
 #include "parallel/host.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,18 +28,22 @@ static bool is_standard_input(const struct stat *file) {
            input.st_ino == file->st_ino;
 }
 
-typedef enum { FILE_MISSING, FILE_PLAIN, FILE_STREAM } FileKind;
-
-/* The files of /proc are plain ones with no size. */
-static FileKind kind_of_file(const Args *args) {
+/* Gives false if there is no such file. */
+static bool inspect_file(const Args *args, struct stat *status) {
     Chars folder = chars_of(machine_script_folder(args->machine));
     const char *path = system_path(path_resolve(folder, arg_text(args, 0)));
-    struct stat status;
-    if (!path || stat(path, &status) != 0 || S_ISDIR(status.st_mode))
-        return FILE_MISSING;
-    return S_ISREG(status.st_mode) && status.st_size > 0 && !is_standard_input(&status)
-               ? FILE_PLAIN
-               : FILE_STREAM;
+    return path && stat(path, status) == 0 && !S_ISDIR(status->st_mode);
+}
+
+/* One that gives the same bytes to each reader. The files of /proc have no size. */
+static bool is_plain_file(const struct stat *file) {
+    return S_ISREG(file->st_mode) && file->st_size > 0 && !is_standard_input(file);
+}
+
+static bool is_of_this_run(const struct stat *file) {
+    struct timespec start = ranks_start_time();
+    return file->st_ctim.tv_sec != start.tv_sec ? file->st_ctim.tv_sec > start.tv_sec
+                                                : file->st_ctim.tv_nsec >= start.tv_nsec;
 }
 
 /* Errands. A request is the builtin and its arguments. An answer is the result, or else unit and
@@ -110,47 +115,82 @@ static void post_read(const Args *args, Value result) {
     item_post(EVENT_READ, blob_of(text_chars(contents)));
 }
 
-/* The questions with no arguments are those of clocks and the like, which nobody expects twice. */
-static Value pass_in_item(const Args *args) {
-    unsigned traits = args->builtin->traits;
-    if (traits & (WRITES_FILES | ACTS_ON_HOST) ||
-        (traits & READS_FILE && kind_of_file(args) == FILE_STREAM))
+static Value read_in_item(const Args *args) {
+    struct stat file;
+    bool exists = inspect_file(args, &file);
+    if (exists ? !is_plain_file(&file) : rank_index() > 0)
         return send_on_errand(args);
     Value result = call_plainly(args);
-    if (rank_count() > 1 && args->count > 0)
+    if (exists && rank_count() > 1)
         post_read(args, result);
     return result;
+}
+
+/* The questions with no arguments are those of clocks and the like, which are of use only where the
+ * item runs. */
+static Value pass_in_item(const Args *args) {
+    if (args->builtin->traits & READS_FILE)
+        return read_in_item(args);
+    bool is_question = args->builtin->traits & ASKS_HOST;
+    bool is_asked_here = is_question && (rank_index() == 0 || args->count == 0);
+    return is_asked_here ? call_plainly(args) : send_on_errand(args);
 }
 
 /* Elsewhere, under MPI. Rank 0 hears from all before it acts, so that none is still reading what it
  * is about to change. */
 
-static Value share_from_first_rank(const Args *args) {
-    if (rank_index() > 0)
-        return parcel_unseal(args->machine, NULL, rank_await())->items[0];
-    Value result = call_plainly(args);
+static Chars sealed_result(const Args *args, Value result) {
     Blob **sealed = blob_holder();
     *sealed = parcel_seal(args->machine, NULL, &result, 1);
-    ranks_announce(blob_chars(*sealed));
+    return blob_chars(*sealed);
+}
+
+static Value do_on_first_rank(const Args *args, uint64_t subject) {
+    if (rank_index() > 0) {
+        rank_report(subject, (Chars){0});
+        return parcel_unseal(args->machine, NULL, rank_await())->items[0];
+    }
+    for (size_t rank = 1; rank < rank_count(); rank++)
+        rank_hear(rank, subject);
+    Value result = call_plainly(args);
+    ranks_announce(sealed_result(args, result));
     return result;
 }
 
-static Value read_on_every_rank(const Args *args, uint64_t subject) {
-    Value result = kind_of_file(args) == FILE_PLAIN ? call_plainly(args) : ABSENT;
-    uint64_t digest = parcel_digest(args->machine, result);
-    Chars own = {.bytes = (const char *)&digest, .length = sizeof digest};
-    if (rank_index() > 0) {
-        rank_report(subject, own);
-        Chars shared = rank_await();
-        return shared.length > 0 ? parcel_unseal(args->machine, NULL, shared)->items[0] : result;
-    }
-    for (size_t rank = 1; rank < rank_count(); rank++)
-        if (!chars_equal(rank_hear(rank, subject), own) && !is_absent(result))
-            fail("the file %s is missing on rank %zu, or differs there from rank 0's",
+static Chars digest_text(const Args *args, Value result) {
+    return chars_of(scratch_text("%" PRIx64, parcel_digest(args->machine, result)));
+}
+
+/* It reports the digest of what it has read, or nothing if it has no such file. An empty answer
+ * says that rank 0 has the same. */
+static Value read_on_other_rank(const Args *args, uint64_t subject) {
+    struct stat file;
+    Value own = inspect_file(args, &file) && is_plain_file(&file) ? call_plainly(args) : ABSENT;
+    rank_report(subject, is_absent(own) ? (Chars){0} : digest_text(args, own));
+    Chars answer = rank_await();
+    return answer.length > 0 ? parcel_unseal(args->machine, NULL, answer)->items[0] : own;
+}
+
+/* A rank that lacks the file is sent the result. So is one whose copy is older than a write of this
+ * run, as on a disk that is not shared. */
+static Value read_on_first_rank(const Args *args, uint64_t subject) {
+    struct stat file;
+    bool exists = inspect_file(args, &file), is_plain = exists && is_plain_file(&file);
+    Value result = call_plainly(args);
+    Chars digest = digest_text(args, result), sealed = {0};
+    bool *lacks = scratch(rank_count(), sizeof *lacks);
+    for (size_t rank = 1; rank < rank_count(); rank++) {
+        Chars other = rank_hear(rank, subject);
+        lacks[rank] = !chars_equal(other, digest);
+        if (lacks[rank] && other.length > 0 && !(exists && (!is_plain || is_of_this_run(&file))))
+            fail("the ranks' data differ: the file %s is not the same on rank %zu as on rank 0",
                  quoted(arg_text(args, 0)), rank);
-    if (is_absent(result))
-        return share_from_first_rank(args);
-    ranks_announce((Chars){0});
+    }
+    for (size_t rank = 1; rank < rank_count(); rank++) {
+        if (lacks[rank] && !sealed.bytes)
+            sealed = sealed_result(args, result);
+        rank_tell(rank, lacks[rank] ? sealed : (Chars){0});
+    }
     return result;
 }
 
@@ -160,12 +200,8 @@ static Value pass_among_ranks(const Args *args) {
     if (strcmp(args->builtin->result, "Never") == 0)
         return call_plainly(args); /* every rank ends itself */
     if (args->builtin->traits & READS_FILE)
-        return read_on_every_rank(args, subject);
-    if (rank_index() > 0)
-        rank_report(subject, (Chars){0});
-    for (size_t rank = 1; rank_index() == 0 && rank < rank_count(); rank++)
-        rank_hear(rank, subject);
-    return share_from_first_rank(args);
+        return (rank_index() == 0 ? read_on_first_rank : read_on_other_rank)(args, subject);
+    return do_on_first_rank(args, subject);
 }
 
 Value pass_host_gate(const Args *args) {

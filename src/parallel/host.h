@@ -1,13 +1,10 @@
 /* host.h: builtins that reach outside the program, when there are several workers or ranks.
  *
- *                        in an item                          elsewhere, under MPI
- *     writes, input      an errand: it waits its turn,       rank 0 does it, and shares the result
- *                        and the caller on rank 0 does it
- *     questions          asked where the item runs           likewise
- *     reads of a file    likewise                            each rank reads, and digests are
- *                                                            compared
+ * Under MPI, rank 0 does each write and asks each question, and shares the result. A file is read
+ * by every rank that has it, and the digests are compared.
  *
- * To read a pipe or a device is to take input. */
+ * In an item, what only the caller on rank 0 may do is an *errand*, which waits for the item's
+ * turn. Those are writes and reads of input; and on other ranks, questions too. */
 #ifndef TWILL_PARALLEL_HOST_H
 #define TWILL_PARALLEL_HOST_H
 

@@ -26,7 +26,7 @@ typedef enum {
     SECTION_TENSOR,      /* array: dtype, rank, sizes, payload */
     SECTION_COMPLEX,     /* two arrays */
     SECTION_BYTES,       /* payload */
-    SECTION_QUANTIZED,   /* bits, rows, columns; payload of the weights, or the struct on loan */
+    SECTION_QUANTIZED,   /* its form; a payload of the weights, or the struct on loan */
     SECTION_MODEL,       /* its settings, and three cells for each node of each tree */
     SECTION_GENERATOR,   /* payload of the state */
     SECTION_LIST,        /* count, values */

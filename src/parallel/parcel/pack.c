@@ -192,8 +192,9 @@ static void put_quantized(Packer *p, const Quantized *w) {
     put_count(p, (uint64_t)w->bits);
     put_count(p, w->rows);
     put_count(p, w->columns);
+    put_count(p, w->is_striped);
     if (p->purpose == FOR_SEALING)
-        put_payload(p, quantized_to_rows(w), quantized_bytes(w));
+        put_payload(p, w->is_striped ? w->codes : quantized_to_rows(w), quantized_bytes(w));
     else
         put_payload(p, w, sizeof *w);
 }

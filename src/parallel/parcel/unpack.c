@@ -166,10 +166,15 @@ static Quantized *borrow_quantized(const char *original, Object *lender) {
 static Quantized *make_quantized(Unpacker *u, const Cell *cells) {
     int bits = (int)take_count(&cells);
     size_t rows = take_count(&cells), columns = take_count(&cells);
+    bool is_striped = take_count(&cells);
     Chars weights = take_payload(u, &cells);
     if (u->lender)
         return borrow_quantized(weights.bytes, u->lender);
-    return quantized_from_rows(weights.bytes, bits, rows, columns);
+    if (!is_striped)
+        return quantized_from_rows(weights.bytes, bits, rows, columns);
+    Quantized *w = quantized_new_striped(bits, rows, columns);
+    memcpy(w->codes, weights.bytes, weights.length);
+    return w;
 }
 
 static Gbm *make_model(const Cell *cells) {

@@ -24,6 +24,12 @@ typedef struct {
     uint64_t on_host, on_cores, core_sharers;
 } Seat;
 
+static struct timespec start_time;
+
+struct timespec ranks_start_time(void) {
+    return start_time;
+}
+
 void ranks_join(const Machine *machine) {
     world_start(machine);
     if (rank_count() > 1)
@@ -125,6 +131,7 @@ void ranks_begin(const Module *entry, BuiltinFn *host_gate) {
         return;
     Mark mark = temporaries_mark();
     entry->machine->host_gate = host_gate;
+    clock_gettime(CLOCK_REALTIME_COARSE, &start_time);
     ending_forget_diagnostics();
     context.at = NULL;
     Introduction own = introduce(entry);

@@ -9,6 +9,8 @@
 #ifndef TWILL_PARALLEL_RANKS_RANKS_H
 #define TWILL_PARALLEL_RANKS_RANKS_H
 
+#include <time.h>
+
 #include "vm/machine.h"
 
 /* 0 and 1, unless ranks_join() has found others. */
@@ -20,6 +22,9 @@ size_t rank_count(void);
  * program has been checked: it compares the ranks, and divides each host among its own. */
 void ranks_join(const Machine *machine);
 void ranks_begin(const struct Module *entry, BuiltinFn *host_gate);
+
+/* When the program began, on the clock that stamps files. */
+struct timespec ranks_start_time(void);
 
 /* Rank 0 says so while it acts for an item, which might call exit(). */
 void ranks_set_in_call(bool is_in);

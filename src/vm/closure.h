@@ -88,7 +88,7 @@ typedef struct Function {
 
     /* For eval/reflect.h: its run of the module's mentions, and the module's list of functions. */
     const Mention *last_mention, *mention_before;
-    const struct Link *free_names; /* NULL until they are asked for */
+    const Mention *free_names; /* NULL until they are asked for */
     struct Function *older;
 } Function;
 

@@ -66,7 +66,7 @@ ALWAYS_INLINE void region_leave(const Region *region, Frame *frame) {
 /* Names */
 
 /* A name to look up in a ScopeView. */
-typedef struct Link {
+typedef struct {
     Str *name;
     uint32_t index; /* of the Name, in the view's cache */
 } Link;

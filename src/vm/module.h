@@ -26,6 +26,7 @@ Origin *origin_new(Table *conversions);
 /* A place where a function looks up a name in a Scope. */
 typedef struct Mention {
     Str *name;
+    Str *member;    /* the name after its dot, or NULL */
     uint32_t index; /* of the Name */
     const struct Mention *older;
 } Mention;

@@ -16,6 +16,7 @@ typedef enum {
     SECTION_ROOTS,       /* count, values */
     SECTION_MACHINE,     /* top level, root, streams, models; structs, enums, cases, epoch */
     SECTION_VARIABLE,    /* scope, name, whether it is bound, value */
+    SECTION_MEMBER,      /* the record of a module, a position in it, value */
     SECTION_STR,         /* payload */
     SECTION_CASE,        /* name, payload */
     SECTION_BUILTIN,     /* its place in the machine's table */
@@ -30,7 +31,8 @@ typedef enum {
     SECTION_MODEL,       /* its settings, and three cells for each node of each tree */
     SECTION_GENERATOR,   /* payload of the state */
     SECTION_LIST,        /* count, values */
-    SECTION_RECORD,      /* key, count, module, struct, entries */
+    SECTION_RECORD,      /* count, whether it is pristine, module, struct, entries */
+    SECTION_EXPORTS,     /* key, module, count, payloads of the names; the values are members */
     SECTION_DICT,        /* as a record */
     SECTION_TRANSFORMED, /* the place of its Builtin in the binary, what it has captured */
     SECTION_CLOSURE,     /* view, offset of the function, upvalues */

@@ -14,7 +14,7 @@ typedef enum {
 
 typedef struct {
     SectionTag tag;
-    uint32_t number; /* as a captive */
+    uint32_t number; /* as a captive; or the position of a member */
     Object *object;  /* owned, or NULL */
 } Section;
 
@@ -120,6 +120,36 @@ static SectionTag tag_of_builtin(const Packer *p, Value value) {
     return is_constructor(value) ? SECTION_CONSTRUCTOR : SECTION_TRANSFORMED;
 }
 
+/* The record of an imported module leads to all its functions, and through them to most of std. So
+ * only the members that the code names are captured, unless it uses the record itself. */
+static bool goes_by_members(const Packer *p, Value value) {
+    return p->capturing && value.kind == KIND_RECORD && value.table->is_pristine;
+}
+
+/* Gives false if the address has been seen before. */
+static bool is_first_sight(Packer *p, const void *address) {
+    uint32_t *mark = word_map_place(&p->places, (uintptr_t)address);
+    bool is_first = *mark == NOT_IN_MAP;
+    *mark = 0;
+    return is_first;
+}
+
+static void add_member(Packer *p, Value exports, const Entry *member) {
+    if (!is_first_sight(p, member))
+        return;
+    uint32_t place = add_section(p, SECTION_MEMBER, exports);
+    p->sections.items[place].number = (uint32_t)(member - exports.table->entries);
+}
+
+/* A name that is no member's may be that of a function, which then gets the whole record. */
+static void add_members(Packer *p, Value exports, Str *name) {
+    const Entry *named = name ? table_find(exports.table, name) : NULL;
+    if (named)
+        add_member(p, exports, named);
+    for (const Entry *entry = NULL; !named && (entry = table_next(exports.table, entry));)
+        add_member(p, exports, entry);
+}
+
 static void put_value(Packer *p, Value value) {
     static const SectionTag tags[] = {[KIND_TENSOR] = SECTION_TENSOR,
                                       [KIND_COMPLEX] = SECTION_COMPLEX,
@@ -141,7 +171,9 @@ static void put_value(Packer *p, Value value) {
     else if (value.kind == KIND_BUILTIN)
         put_object(p, tag_of_builtin(p, value), value);
     else if (value.kind != KIND_STR || p->purpose != FOR_FREEZING)
-        put_object(p, tags[value.kind], value);
+        put_object(p, goes_by_members(p, value) ? SECTION_EXPORTS : tags[value.kind], value);
+    if (goes_by_members(p, value))
+        add_members(p, value, NULL);
 }
 
 static void put_values(Packer *p, const Value *values, size_t count) {
@@ -219,8 +251,8 @@ static void put_model(Packer *p, const Gbm *model) {
 
 static void put_keyed(Packer *p, Table *table) {
     const Origin *origin = table->origin;
-    put_key(p, table, table->is_pristine);
     put_count(p, table->count);
+    put_count(p, table->is_pristine);
     put_internal(p, SECTION_MODULE, origin ? origin->module : NULL);
     put_internal(p, SECTION_STRUCT, origin && !origin->module ? origin : NULL);
     put_entries(p, table);
@@ -228,25 +260,42 @@ static void put_keyed(Packer *p, Table *table) {
 
 /* Code */
 
+static void put_exports(Packer *p, Table *exports) {
+    put_key(p, exports, true);
+    put_internal(p, SECTION_MODULE, exports->origin->module);
+    put_count(p, exports->count);
+    for (uint32_t i = 0; p->purpose == FOR_LENDING && i < exports->count; i++)
+        put_payload(p, exports->entries[i].key->bytes, exports->entries[i].key->length);
+}
+
+static void put_member(Packer *p, Table *exports, uint32_t position) {
+    put_object(p, SECTION_EXPORTS, record_value(exports));
+    put_count(p, position);
+    put_value(p, exports->entries[position].value);
+}
+
 static void put_transformed(Packer *p, const Native *native) {
     put_count(p, (uintptr_t)native->builtin - BUILTIN_ANCHOR);
     put_value(p, native->captured);
 }
 
-/* Every machine has the builtins, and a result finds the caller's variables where they were. */
-static void add_variable(Packer *p, Variable *variable) {
-    if (!variable || (!variable->bound && variable_holds_builtin(variable)) ||
+/* Every machine has these. */
+static bool is_builtins_own(const Variable *variable) {
+    Value value = variable->value;
+    return !variable->bound && value.kind != KIND_CLOSURE &&
+           ((value.kind == KIND_BUILTIN && !is_constructor(value)) ||
+            variable_holds_builtin(variable));
+}
+
+/* A result finds the caller's variables where they were. */
+static void add_variable(Packer *p, Variable *variable, Str *member) {
+    if (!variable || is_builtins_own(variable) ||
         captive_number(p->known, variable->scope) != NOT_IN_MAP)
         return;
-    Value value = object_value(KIND_INTERNAL, variable);
-    if (p->capturing) {
-        if (captives_add_variable(p->capturing, variable))
-            add_section(p, SECTION_VARIABLE, value);
-        return;
-    }
-    uint32_t *place = word_map_place(&p->places, (uintptr_t)variable);
-    if (*place == NOT_IN_MAP)
-        *place = add_section(p, SECTION_VARIABLE, value);
+    if (p->capturing ? captives_add_variable(p->capturing, variable) : is_first_sight(p, variable))
+        add_section(p, SECTION_VARIABLE, object_value(KIND_INTERNAL, variable));
+    if (goes_by_members(p, variable->value))
+        add_members(p, variable->value, member);
 }
 
 static void put_closure(Packer *p, const Closure *closure) {
@@ -255,11 +304,11 @@ static void put_closure(Packer *p, const Closure *closure) {
     put_count(p, function_offset(closure->function));
     for (uint32_t i = 0; i < closure->function->capture_count; i++)
         put_internal(p, SECTION_UPVALUE, closure->upvalues[i]);
-    for (const Link *link = function_free_names(closure->function, view->module); link->name;
-         link++) {
-        if (!view->links[link->index])
-            view->links[link->index] = scope_variable(view->scope, link->name);
-        add_variable(p, variable_in_force(view->links[link->index]));
+    for (const Mention *each = function_free_names(closure->function, view->module); each->name;
+         each++) {
+        if (!view->links[each->index])
+            view->links[each->index] = scope_variable(view->scope, each->name);
+        add_variable(p, variable_in_force(view->links[each->index]), each->member);
     }
 }
 
@@ -267,7 +316,10 @@ static void put_variable(Packer *p, const Variable *variable) {
     put_internal(p, SECTION_SCOPE, variable->scope);
     put_value(p, str_value(variable->name));
     put_count(p, variable->bound);
-    put_value(p, variable->value);
+    if (goes_by_members(p, variable->value))
+        put_object(p, SECTION_EXPORTS, variable->value);
+    else
+        put_value(p, variable->value);
 }
 
 static void put_view(Packer *p, ScopeView *view) {
@@ -324,6 +376,9 @@ static void put_section(Packer *p, Section section) {
     case SECTION_VARIABLE:
         put_variable(p, (Variable *)as.object);
         break;
+    case SECTION_MEMBER:
+        put_member(p, as.table, section.number);
+        break;
     case SECTION_STR:
         put_payload(p, as.str->bytes, as.str->length);
         break;
@@ -369,6 +424,9 @@ static void put_section(Packer *p, Section section) {
     case SECTION_RECORD:
     case SECTION_DICT:
         put_keyed(p, as.table);
+        break;
+    case SECTION_EXPORTS:
+        put_exports(p, as.table);
         break;
     case SECTION_TRANSFORMED:
         put_transformed(p, as.native);

@@ -32,14 +32,8 @@ struct Unpacker {
     Captives *captives;
     Object *lender;
     GROWING(Rebinding) rebindings;
-    GROWING(Table *) lasting_records;
+    GROWING(Value *) members; /* of the records of modules */
 };
-
-static void empty_lasting_record(Table *record) {
-    table_part_twins(record);
-    for (uint32_t i = 0; i < record->count; i++)
-        value_replace(&record->entries[i].value, UNIT);
-}
 
 static void destroy_unpacker(Object *object) {
     Unpacker *u = (Unpacker *)object;
@@ -48,14 +42,14 @@ static void destroy_unpacker(Object *object) {
         value_replace(&rebinding.variable->value, value_retain(rebinding.before));
         rebinding.variable->bound = false;
     }
-    for (size_t i = 0; i < u->lasting_records.count; i++)
-        empty_lasting_record(u->lasting_records.items[i]);
+    for (size_t i = 0; i < u->members.count; i++)
+        value_replace(u->members.items[i], UNIT);
     for (size_t i = 0; u->copies && i < u->parcel.section_count; i++)
         value_release(u->copies[i]);
     memory_free(u->copies, u->parcel.section_count * sizeof(Value));
     growing_free(u->unfilled);
     growing_free(u->rebindings);
-    growing_free(u->lasting_records);
+    growing_free(u->members);
     memory_free(u, sizeof *u);
 }
 
@@ -300,18 +294,29 @@ static Value make_list(Unpacker *u, const Cell *cells) {
 }
 
 static Value make_keyed(Unpacker *u, Kind kind, const Cell *cells) {
-    uint64_t key = take_count(&cells);
     size_t count = take_count(&cells);
-    Table *table = twin_of(u, key);
-    if (!table)
-        table = remember(u, key, table_new(count));
-    if (key)
-        growing_push(u->lasting_records, table);
+    Table *table = table_new(count);
+    table->is_pristine = take_count(&cells);
     Module *module = take_object(u, &cells);
     const Origin *declared = take_object(u, &cells);
     table->origin = module ? &module->alias_origin : declared;
-    table->is_pristine = key;
     return fill_later(u, SECTION_RECORD, object_value(kind, table), cells, count);
+}
+
+/* Each member is unit, but for those that take_member_of_module() sets for this call. */
+static Table *make_exports(Unpacker *u, const Cell *cells) {
+    uint64_t key = take_count(&cells);
+    Module *module = take_object(u, &cells);
+    Table *exports = twin_of(u, key);
+    if (exports)
+        return exports;
+    size_t count = take_count(&cells);
+    exports = table_new(count);
+    while (exports->count < count)
+        table_fill(exports, machine_intern(u->machine, take_payload(u, &cells)), UNIT);
+    exports->origin = &module->alias_origin;
+    exports->is_pristine = true;
+    return remember(u, key, exports);
 }
 
 static Value make_case(Unpacker *u, const Cell *cells) {
@@ -339,16 +344,6 @@ static Value take_member(Unpacker *u, const Cell **cursor, Object *container) {
     return value_retain(member);
 }
 
-/* A record that lasts has its keys from an earlier call. */
-static void fill_entry(Unpacker *u, const Cell **cursor, Value keyed, size_t index) {
-    Str *key = take_object(u, cursor);
-    Value member = take_member(u, cursor, keyed.object);
-    if (index < keyed.table->count)
-        keyed.table->entries[index].value = member;
-    else
-        table_fill(keyed.table, key, member);
-}
-
 static void fill(Unpacker *u, Unfilled empty) {
     Value as = empty.value;
     for (size_t i = 0; i < empty.count; i++) {
@@ -356,7 +351,8 @@ static void fill(Unpacker *u, Unfilled empty) {
             as.list->items[i] = take_member(u, &empty.rest, as.object);
             as.list->count++;
         } else if (empty.tag == SECTION_RECORD) {
-            fill_entry(u, &empty.rest, as, i);
+            Str *key = take_object(u, &empty.rest);
+            table_fill(as.table, key, take_member(u, &empty.rest, as.object));
         } else if (empty.tag == SECTION_UPVALUE) {
             ((Upvalue *)as.object)->closed = take_member(u, &empty.rest, as.object);
         } else if (empty.tag == SECTION_CLOSURE) {
@@ -408,6 +404,8 @@ static Value make(Unpacker *u, SectionTag tag, const Cell *cells) {
     case SECTION_RECORD:
     case SECTION_DICT:
         return make_keyed(u, tag == SECTION_DICT ? KIND_DICT : KIND_RECORD, cells);
+    case SECTION_EXPORTS:
+        return record_value(make_exports(u, cells));
     case SECTION_TRANSFORMED:
         return make_transformed(u, cells);
     case SECTION_CLOSURE:
@@ -422,6 +420,7 @@ static Value make(Unpacker *u, SectionTag tag, const Cell *cells) {
     case SECTION_MODULE:
         return object_value(KIND_INTERNAL, make_module(u, cells));
     case SECTION_MACHINE:
+    case SECTION_MEMBER:
     case SECTION_VARIABLE: /* nothing points at these */
         break;
     }
@@ -457,10 +456,22 @@ static void take_variable(Unpacker *u, const Cell *cells) {
     value_replace(&variable->value, value_retain(take_value(u, &cells)));
 }
 
+static void take_member_of_module(Unpacker *u, const Cell *cells) {
+    Table *exports = take_object(u, &cells);
+    Value *member = &exports->entries[take_count(&cells)].value;
+    table_part_twins(exports);
+    growing_push(u->members, member);
+    *member = value_retain(take_value(u, &cells));
+}
+
 static void take_variables(Unpacker *u) {
-    for (size_t i = 0; i < u->parcel.section_count; i++)
-        if (section_at(u, i)->tag == SECTION_VARIABLE)
-            take_variable(u, section_at(u, i) + 1);
+    for (size_t i = 0; i < u->parcel.section_count; i++) {
+        const Cell *head = section_at(u, i);
+        if (head->tag == SECTION_VARIABLE)
+            take_variable(u, head + 1);
+        else if (head->tag == SECTION_MEMBER)
+            take_member_of_module(u, head + 1);
+    }
     fill_all(u);
 }
 

@@ -116,10 +116,12 @@ Code *compile_slot(Compiler *compiler, const Node *node, uint32_t slot) {
     return code;
 }
 
-static void add_mention(Compiler *compiler, Link link) {
+static void add_mention(Compiler *compiler, Link link, Str *member) {
     Mention *mention = compiler_alloc(compiler, 1, sizeof *mention);
-    *mention =
-        (Mention){.name = link.name, .index = link.index, .older = compiler->module->last_mention};
+    *mention = (Mention){.name = link.name,
+                         .member = member,
+                         .index = link.index,
+                         .older = compiler->module->last_mention};
     compiler->module->last_mention = mention;
 }
 
@@ -141,7 +143,7 @@ static Code *resolve_name(Compiler *compiler, const Node *node, const Name *name
     VariableName *variable = code_new(compiler, node, run_variable, sizeof *variable);
     variable->link = resolve_link(compiler, name);
     if (compiler->function)
-        add_mention(compiler, variable->link);
+        add_mention(compiler, variable->link, qualified);
     variable->code.link = (int32_t)name->index;
     variable->qualified = qualified;
     const LocalType *type = qualified ? resolve_type(compiler, name) : NULL;

@@ -1,5 +1,7 @@
 #include "vm/eval/reflect.h"
 
+#include <stdlib.h>
+
 #include "vm/eval/compiler.h"
 
 /* No two functions start closer together than the length of `fn()`. */
@@ -46,20 +48,32 @@ Function *function_at(Module *module, uint32_t offset) {
     return *known;
 }
 
-static const Link *distinct_mentions(const Function *function, Module *module) {
-    size_t most = module->tree.name_count, count = 0;
-    bool *is_listed = memset(scratch(most, sizeof *is_listed), 0, most * sizeof *is_listed);
-    Link *found = scratch(most, sizeof *found);
-    for (const Mention *mention = function->last_mention; mention != function->mention_before;
-         mention = mention->older) {
-        if (!is_listed[mention->index])
-            found[count++] = (Link){.name = mention->name, .index = mention->index};
-        is_listed[mention->index] = true;
-    }
-    return memcpy(zeroed(module, count + 1, sizeof *found), found, count * sizeof *found);
+static int compare_names(const void *left, const void *right) {
+    const Mention *a = left, *b = right;
+    if (a->index != b->index)
+        return a->index < b->index ? -1 : 1;
+    if (!a->member || !b->member)
+        return !b->member - !a->member;
+    return chars_compare(str_chars(a->member), str_chars(b->member));
 }
 
-const Link *function_free_names(Function *function, Module *module) {
+static const Mention *distinct_mentions(const Function *function, Module *module) {
+    size_t count = 0, distinct = 0;
+    for (const Mention *each = function->last_mention; each != function->mention_before;
+         each = each->older)
+        count++;
+    Mention *all = zeroed(module, count + 1, sizeof *all);
+    for (size_t i = 0; i < count; i++)
+        all[i] = i == 0 ? *function->last_mention : *all[i - 1].older;
+    qsort(all, count, sizeof *all, compare_names);
+    for (size_t i = 0; i < count; i++)
+        if (distinct == 0 || compare_names(&all[distinct - 1], &all[i]) != 0)
+            all[distinct++] = all[i];
+    all[distinct] = (Mention){0};
+    return all;
+}
+
+const Mention *function_free_names(Function *function, Module *module) {
     if (!function->free_names) {
         Mark mark = temporaries_mark();
         require_body(function, module);

@@ -13,7 +13,7 @@ static inline uint32_t function_offset(const Function *function) {
 Function *function_at(Module *module, uint32_t offset);
 
 /* The names that the function, or one inside it, may look up in a Scope: its free variables, apart
- * from its upvalues. Each comes once, and the last is followed by one with no name. */
-const Link *function_free_names(Function *function, Module *module);
+ * from its upvalues. They are an array with no repeats, which ends with one that has no name. */
+const Mention *function_free_names(Function *function, Module *module);
 
 #endif

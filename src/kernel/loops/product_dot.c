@@ -67,7 +67,7 @@ ALWAYS_INLINE void prefetch_next_tile(const DotTile *tile, size_t depth, DType d
     size_t column_bytes = LONE_LANES * dtype_size(dtype);
     uintptr_t ahead = (uintptr_t)tile->weights[0] + depth * column_bytes;
     UNROLL for (size_t at = 0; at < step_of(dtype) * column_bytes; at += CACHE_LINE) {
-        __builtin_prefetch((void *)(ahead + at), 0, 2); // NOLINT(*-int-to-ptr): see above
+        __builtin_prefetch((void *)(ahead + at)); // NOLINT(*-int-to-ptr): see above
     }
 }
 
@@ -94,11 +94,14 @@ ALWAYS_INLINE void dot_tile(const MatrixC *c, const MatrixA *a, const UnpackedB 
 
     size_t k = 0, step = step_of(variant.dtype);
     bool is_dense = variant.rows == 1 && b->row_step == c->depth;
-    for (; k + step <= c->depth; k += step) {
-        if (is_dense)
-            prefetch_next_tile(&tile, c->depth + k, variant.dtype);
-        add_step(&tile, k, variant);
+    for (; is_dense && k + 2 * step <= c->depth; k += 2 * step) {
+        UNROLL for (size_t i = 0; i < 2; i++) {
+            prefetch_next_tile(&tile, c->depth + k + i * step, variant.dtype);
+            add_step(&tile, k + i * step, variant);
+        }
     }
+    for (; k + step <= c->depth; k += step)
+        add_step(&tile, k, variant);
     for (; variant.dtype == REAL_DTYPE && k < c->depth; k++)
         add_column(&tile, k, variant);
 

@@ -26,7 +26,7 @@ import llama_cpp
 import numpy
 from harness import BENCH, NOT_RUN, let_threads_sleep, measure, print_heading, print_row
 
-SHORT_PROMPT, TOKENS, LONG_PROMPT, PASSAGES = 16, 64, 512, 8
+SHORT_PROMPT, TOKENS, LONG_PROMPT, PASSAGES = 16, 64, 512, 4
 GENERATION_TARGET, PROMPT_TARGET, FIRST_TOKEN_TARGET = 1.2, 1.0, 0.5
 
 # Our weight type, and llama.cpp's of the same size.

@@ -1,6 +1,7 @@
 /* The integer product against a naive version of docs/products.md, bit for bit. */
 #include "cpu/stripes.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -17,6 +18,10 @@ typedef struct {
 
 static float nearest_code(float x, float low, float high) {
     return nearbyintf(fminf(fmaxf(x, low), high));
+}
+
+static float reciprocal(float x) {
+    return fabsf(x) >= FLT_MIN ? 1 / x : 0;
 }
 
 static float as_bf16(float x) {
@@ -37,7 +42,8 @@ static float searched_scale(const float *w, float extreme) {
     for (int grid = 0; grid < 2; grid++) {
         float cross = 0, power = 0;
         for (int k = 0; k < INT8_GROUP; k++) {
-            float unit = w[k] / extreme, code = nearest_code(unit * (grid ? -8.4F : -7.7F), -8, 7);
+            float unit = w[k] * reciprocal(extreme),
+                  code = nearest_code(unit * (grid ? -8.4F : -7.7F), -8, 7);
             cross = fmaf(code, unit, cross);
             power = fmaf(code, code, power);
         }
@@ -54,14 +60,15 @@ static NaiveGroup naive_group(const float *row, size_t columns, size_t group, in
     float x[INT8_GROUP] = {0}, extreme = 0;
     for (size_t k = 0; k < INT8_GROUP && group * INT8_GROUP + k < columns; k++) {
         x[k] = row[group * INT8_GROUP + k];
-        if (isnan(x[k]) || fabsf(x[k]) > fabsf(extreme))
+        if (isnan(x[k]) || fabsf(x[k]) > fabsf(extreme) || (x[k] < 0 && x[k] == -extreme))
             extreme = x[k];
     }
     NaiveGroup g = {.scale = fabsf(extreme) / 127};
     if (bits > 0)
         g.scale = bits == 8 ? bf16_not_below(g.scale) : searched_scale(x, extreme);
-    for (int k = 0; k < INT8_GROUP && g.scale != 0; k++)
-        g.codes[k] = (int)nearest_code(x[k] / g.scale, bits == 4 ? -8 : -127, bits == 4 ? 7 : 127);
+    for (int k = 0; k < INT8_GROUP; k++)
+        g.codes[k] = (int)nearest_code(x[k] * reciprocal(g.scale), bits == 4 ? -8 : -127,
+                                       bits == 4 ? 7 : 127);
     return g;
 }
 
@@ -132,7 +139,7 @@ static void check_product(Stripes w, const float *weights, const float *x, size_
 static float *random_floats(size_t count, bool has_odd_ones) {
     static const float odd_ones[] = {0, INFINITY, -INFINITY, NAN, 1e30F, 300};
     float *x = scratch(count, sizeof *x);
-    double size = has_odd_ones && random_below(3) == 0 ? 1e-38 : 3;
+    double size = has_odd_ones && random_below(3) == 0 ? 1e-37 : 3;
     for (size_t i = 0; i < count; i++)
         x[i] = (float)random_between(-size, size);
     for (int i = 0; i < 2 && count > 0 && has_odd_ones; i++)

@@ -8,6 +8,8 @@
 
 #if REAL_BITS == 32
 
+#include <float.h>
+
 #include "kernel/math/narrow.h"
 
 enum { GROUP_VECTORS = INT8_GROUP / WIDTH, GRIDS = 2 };
@@ -20,9 +22,14 @@ ALWAYS_INLINE Vec shifted_code(Vec x, Real low, Real high) {
     return vec_min(vec_max(x, vec_broadcast(low)), vec_broadcast(high)) + ROUNDER;
 }
 
-/* A scale of 0 is that of a group with nothing to keep. */
-ALWAYS_INLINE Ints codes_of(Vec x, Vec scale, Real low, Real high) {
-    Vec shifted = shifted_code(vec_keep(scale != 0, x / scale), low, high);
+/* 1 / x, or 0 where x is so small that this could overflow. */
+ALWAYS_INLINE Vec reciprocal(Vec x) {
+    return vec_keep(vec_abs(x) >= FLT_MIN, 1 / x);
+}
+
+/* factor is the reciprocal of the scale. */
+ALWAYS_INLINE Ints codes_of(Vec x, Vec factor, Real low, Real high) {
+    Vec shifted = shifted_code(x * factor, low, high);
     return (Ints)shifted - (Ints)vec_broadcast(ROUNDER);
 }
 
@@ -43,10 +50,10 @@ static void encode_group(ActivationGroup *out, const float *x) {
         most = greater_magnitude(vec_shuffle(most, lanes ^ apart), most);
     }
 
-    Vec scale = most / 127;
+    Vec scale = most / 127, factor = reciprocal(scale);
     int32_t codes[INT8_GROUP], total = 0;
     UNROLL for (int v = 0; v < GROUP_VECTORS; v++) {
-        Ints some = codes_of(vec_load(x + v * WIDTH), scale, -127, 127);
+        Ints some = codes_of(vec_load(x + v * WIDTH), factor, -127, 127);
         memcpy(codes + v * WIDTH, &some, sizeof some);
     }
     for (int i = 0; i < INT8_GROUP; i++) {
@@ -69,27 +76,32 @@ static void encode_activations(ActivationGroup *out, const float *x, size_t colu
 
 /* Weights. Each lane works on its own row. */
 
-/* The first of the weights that have the greatest magnitude. */
+/* The weight of greatest magnitude, the negative one of a tie, or NaN if there is one. */
 static Vec extreme_of(const Vec w[INT8_GROUP]) {
-    Vec extreme = w[0];
-    for (int k = 1; k < INT8_GROUP; k++)
-        extreme = vec_select((Mask)vec_abs(w[k]) > (Mask)vec_abs(extreme), w[k], extreme);
-    return extreme;
+    Vec most = {0}, least = {0};
+    Mask has_nan = {0};
+    for (int k = 0; k < INT8_GROUP; k++) {
+        most = vec_max(w[k], most);
+        least = vec_min(w[k], least);
+        has_nan |= vec_is_nan(w[k]);
+    }
+    return vec_replace(vec_select(most > -least, most, least), has_nan, NAN);
 }
 
 static Vec absmax_scale(const Vec w[INT8_GROUP]) {
     Vec scale = vec_abs(extreme_of(w)) / 127;
     Vec rounded_up = (Vec)(((Bits)scale + 0xffff) & 0xffff0000);
-    return vec_select(vec_is_nan(scale), vec_broadcast(NAN), rounded_up);
+    return vec_replace(rounded_up, vec_is_nan(scale), NAN);
 }
 
 /* Each grid takes the extreme weight to about -8, the code that has no opposite. The weights are
  * first brought to at most 1, so that no square overflows or underflows. */
 static Vec searched_scale(const Vec w[INT8_GROUP]) {
     static const Real reach[GRIDS] = {-7.7F, -8.4F};
-    Vec extreme = extreme_of(w), cross[GRIDS] = {0}, power[GRIDS] = {0};
+    Vec extreme = extreme_of(w), to_unit = reciprocal(extreme);
+    Vec cross[GRIDS] = {0}, power[GRIDS] = {0};
     for (int k = 0; k < INT8_GROUP; k++) {
-        Vec unit = w[k] / extreme;
+        Vec unit = w[k] * to_unit;
         UNROLL for (int grid = 0; grid < GRIDS; grid++) {
             Vec code = shifted_code(unit * reach[grid], -8, 7) - ROUNDER;
             cross[grid] = vec_fma(code, unit, cross[grid]);
@@ -106,11 +118,11 @@ static Vec searched_scale(const Vec w[INT8_GROUP]) {
 }
 
 /* The codes of four columns, each in one byte of its row's lane. */
-ALWAYS_INLINE Uints quad_of(const Vec *w, Vec scale, int bits) {
+ALWAYS_INLINE Uints quad_of(const Vec *w, Vec factor, int bits) {
     Uints quad = {0};
     UNROLL for (int j = 0; j < QUAD; j++) {
-        Ints code = bits == 8 ? codes_of(w[j], scale, -127, 127) & 0xff
-                              : codes_of(w[j], scale, -8, 7) + NIBBLE_BIAS;
+        Ints code = bits == 8 ? codes_of(w[j], factor, -127, 127) & 0xff
+                              : codes_of(w[j], factor, -8, 7) + NIBBLE_BIAS;
         quad |= (Uints)code << 8 * j;
     }
     return quad;
@@ -122,13 +134,14 @@ static void encode_weights(WeightCell *cell, int bits, const float *all) {
         for (int k = 0; k < INT8_GROUP; k++)
             w[k] = vec_load(all + k * STRIPE_ROWS + row);
         Vec scale = bits == 8 ? absmax_scale(w) : searched_scale(w);
+        Vec factor = reciprocal(scale);
         for (int i = 0; i < WIDTH; i++)
             cell->scales[row + i] = (uint16_t)(((Bits)scale)[i] >> 16);
         for (int quad = 0; quad < GROUP_QUADS * bits / 8; quad++) {
             const Vec *low = w + quad * QUAD;
             Uints codes =
-                bits == 8 ? quad_of(low, scale, 8)
-                          : quad_of(low, scale, 4) | quad_of(low + INT8_GROUP / 2, scale, 4) << 4;
+                bits == 8 ? quad_of(low, factor, 8)
+                          : quad_of(low, factor, 4) | quad_of(low + INT8_GROUP / 2, factor, 4) << 4;
             memcpy(cell->quads[quad][row], &codes, sizeof codes);
         }
     }

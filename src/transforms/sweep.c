@@ -165,7 +165,8 @@ static void pull_back_tape(Frontier *frontier, Tape *tape, SweepKind kind) {
                 add_to_entry(&tape->sums[parent], share);
         }
     }
-    runtime()->transforms.operations += tape->entries.count;
+    enum { OPERATIONS_IN_AN_ENTRY = 3 }; /* as the general path would do it, forward and back */
+    runtime()->transforms.operations += OPERATIONS_IN_AN_ENTRY * tape->entries.count;
     (kind == FREE_GRAPH ? tape_drop_edges : tape_drop_sums)(tape);
 }
 

@@ -380,6 +380,13 @@ static Value stop_grad_body(const Args *args) {
     return constant_tree(whole_tree(args->values[0]));
 }
 
+static Value derivative_order_body(const Args *args) {
+    int order = 0;
+    for (const Array *x = arg_array(args, 0); x->traced; x = x->owner)
+        order += x->tracing == TRACING_DERIVATIVE;
+    return number_value(order);
+}
+
 #define TRANSFORM(kind, word, more, sample, text)                                                  \
     {.name = word,                                                                                 \
      .params = "f: Fn" more,                                                                       \
@@ -404,5 +411,13 @@ const Builtin transforms_builtins[] = {
          .rule = RULE_STOP_GRAD,
          .derivative = CUTS_DERIVATIVE,
          .samples = "stop_grad([m, { a: s }])"},
+    {.name = "derivative_order",
+     .params = "x: Tensor",
+     .result = "F64",
+     .doc = "How many derivatives in progress depend on x: 1 under grad, and 2 under hessian.",
+     .body = derivative_order_body,
+     .traits = RECORDABLE,
+     .derivative = NO_DERIVATIVE,
+     .samples = "derivative_order(stop_grad(m))"},
     {0},
 };

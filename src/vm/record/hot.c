@@ -3,6 +3,7 @@
  * A spot's runs are timed until it has had a few poor ones in a row, and is then left alone for
  * good. A good run has no effects, and enough operations that are small enough. Once good runs have
  * taken long enough, the next is recorded. Each recording makes the spot wait longer for another.
+ * Of nested spots the innermost goes first, since it has most of the gain and the fewest guards.
  */
 #include "vm/record/hot.h"
 
@@ -29,6 +30,11 @@ enum {
     FIRST_CREDIT = 8,
     MOST_CREDIT = 256,
     CREDIT_FOR_A_HIT = 4,
+
+    /* A spot is left alone when its replays keep alternating with misses, and save too little. */
+    RECORDINGS_BEFORE_DEBT = 2,
+    DEBT_FOR_A_MISS = 8,
+    MOST_DEBT = 256,
 };
 
 /* In nanoseconds. */
@@ -51,8 +57,13 @@ typedef struct HotState {
     Recording *unscheduled; /* owned, or NULL */
     uint64_t good_runs, good_time, wait;
     unsigned attempts; /* since a recording last proved its worth */
-    bool has_missed;
+    size_t recordings_made, debt;
+    bool has_missed, has_just_hit;
 } HotState;
+
+/* A running total of the time that no spot further out may count as its own: that of recording, and
+ * that of runs whose spot has yet to be recorded. */
+static _Thread_local uint64_t claimed_time;
 
 static uint64_t now(void) {
     struct timespec time;
@@ -110,6 +121,20 @@ static void keep(HotState *state, Recording *recording, Machine *machine) {
     state->kept[0].credit = FIRST_CREDIT;
 }
 
+/* A replay saves much only if it has many operations for each value that it checks. */
+static void repay_debt(HotState *state, const Recording *recording) {
+    size_t saved = 1 + recording->schedule->operation_count / (recording->readings.all.count + 1);
+    state->debt -= min_size(state->debt, saved);
+    state->has_just_hit = true;
+}
+
+/* A string of misses counts once, since it shows only that the program has moved on. */
+static void run_up_debt(HotState *state) {
+    if (state->has_just_hit && state->recordings_made > RECORDINGS_BEFORE_DEBT)
+        state->debt += DEBT_FOR_A_MISS;
+    state->has_just_hit = false;
+}
+
 static Value replay(HotState *state, const HotRun *run) {
     for (size_t i = 0; i < state->count; i++) {
         Recording *recording = state->kept[i].recording;
@@ -119,6 +144,7 @@ static Value replay(HotState *state, const HotRun *run) {
                 state->kept[i].credit += CREDIT_FOR_A_HIT;
             else
                 state->attempts = 0;
+            repay_debt(state, recording);
             runtime()->transforms.operations += OPERATIONS_IN_A_REPLAY;
             runtime()->transforms.replayed += recording->schedule->operation_count;
             return result;
@@ -129,6 +155,7 @@ static Value replay(HotState *state, const HotRun *run) {
             forget(state, i--);
         }
     }
+    run_up_debt(state);
     return ABSENT;
 }
 
@@ -154,7 +181,10 @@ static Value record_and_replay(HotState *state, const HotRun *run) {
     state->unscheduled = recording_new(run, state->has_missed);
     runtime()->transforms.operations = before.operations;
     runtime()->transforms.last_effect = before.last_effect;
-    state->wait = ((now() - start) * WAIT_FOR_EACH_SPENT) << state->attempts++;
+    uint64_t spent = now() - start;
+    claimed_time += spent;
+    state->wait = (spent * WAIT_FOR_EACH_SPENT) << state->attempts++;
+    state->recordings_made++;
     state->good_runs = state->good_time = 0;
     if (!state->unscheduled || (state->unscheduled->flow->nodes.count > LONG_RECORDING &&
                                 compile_mode() != COMPILE_ALWAYS))
@@ -172,12 +202,15 @@ static Value run_plainly(const HotRun *hot) {
     return value_claim(mark, hot->function(hot->args));
 }
 
-static void note_poor_run(HotSpot *spot) {
-    if (++spot->poor_runs < MOST_POOR_RUNS)
-        return;
+static void leave_alone(HotSpot *spot) {
     spot->is_cold = true;
     if (spot->state)
         forget_all(spot->state);
+}
+
+static void note_poor_run(HotSpot *spot) {
+    if (++spot->poor_runs >= MOST_POOR_RUNS)
+        leave_alone(spot);
 }
 
 /* Why a run with enough operations is a poor one, or NULL. */
@@ -192,7 +225,8 @@ static const char *objection(const TransformState *before, uint64_t time) {
     return NULL;
 }
 
-static void judge(HotSpot *spot, const HotRun *run, const TransformState *before, uint64_t time) {
+static void judge(HotSpot *spot, const HotRun *run, const TransformState *before, uint64_t time,
+                  uint64_t claimed_before) {
     const TransformState *after = &runtime()->transforms;
     uint64_t operations = after->operations - before->operations;
     const char *reason = objection(before, time);
@@ -212,7 +246,9 @@ static void judge(HotSpot *spot, const HotRun *run, const TransformState *before
     uint64_t cost = (operations + after->replayed - before->replayed) * TIME_TO_RECORD;
     spot->poor_runs = 0;
     state->good_runs++;
-    state->good_time += time;
+    state->good_time += time - (claimed_time - claimed_before);
+    if (state->recordings_made == 0)
+        claimed_time = claimed_before + time;
     state->wait = state->wait > cost ? state->wait : cost;
 }
 
@@ -236,13 +272,18 @@ static Value run_hot(HotSpot *spot, const HotRun *run) {
         note_poor_run(spot);
         return run_plainly(run);
     }
+    if (state && state->debt > MOST_DEBT) {
+        compile_report(run->at, "not replayed: its shapes, values or branches keep changing");
+        leave_alone(spot);
+        return run_plainly(run);
+    }
     TransformState before = runtime()->transforms;
-    uint64_t start = now();
+    uint64_t start = now(), claimed_before = claimed_time;
     result = run_plainly(run);
     Mark mark = temporaries_mark();
     bool returns = run->frame && is_jump(result) && result.i64 == JUMP_RETURN;
     Value held = value_temporary(returns ? run->frame->result : result); /* judging may fail */
-    judge(spot, run, &before, now() - start);
+    judge(spot, run, &before, now() - start, claimed_before);
     value_claim(mark, held);
     return result;
 }

@@ -73,13 +73,13 @@ static void destroy_level(Object *object) {
 static const Class level_class = {.destroy = destroy_level};
 
 /* A level lies on the stack of temporaries above every level that encloses it, so its height on
- * that stack serves as its depth. */
+ * that stack serves as its depth. Depth 0 is kept for the recorder. */
 Level *level_begin(const Transform *transform) {
     assert(transform->tracing != NOT_TRACING);
     Level *level = memset(memory_alloc(transform->level_bytes), 0, transform->level_bytes);
     *level = (Level){.object = {.class = &level_class, .references = 1},
                      .transform = transform,
-                     .depth = temporaries_mark()};
+                     .depth = temporaries_mark() + 1};
     return temporary(level);
 }
 

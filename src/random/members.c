@@ -69,6 +69,8 @@ static Array *wrap_for(BatchLevel *level, const Random *random, Array *draws) {
 }
 
 void random_split(Random *random) {
+    if (recorder() && recorder()->is_under_vmap)
+        record_effect("draws under", "vmap");
     split_for(level_that_splits(random), random);
 }
 

@@ -46,6 +46,7 @@ typedef struct {
     WordMap constants_by_hash, forms_by_hash;
     FlowId *recent; /* calls and guards, by hash: a cache of RECENT_NODES */
     size_t constant_bytes;
+    bool keeps_repeats; /* every call from now on is a new node */
 } Dataflow;
 
 /* A temporary. Adding to it fails at either of the limits above. */

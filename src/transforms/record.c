@@ -93,8 +93,10 @@ RecordLevel *record_begin(bool follows_indices) {
                                         .tracing = TRACING_RECORD};
     Dataflow *flow = dataflow_new();
     RecordLevel *level = (RecordLevel *)level_begin(&recording);
+    level->level.depth = 0;
     level->flow = retain(flow);
     level->follows_indices = follows_indices;
+    level->is_under_vmap = runtime()->transforms.innermost_batch;
     return runtime()->transforms.recorder = level;
 }
 

@@ -1,6 +1,6 @@
 /* record.h: recording (tracing), which runs operations as usual and also adds them to a graph.
  *
- * The level is outermost, so it sees the work of every other transform as plain operations. To the
+ * The level is outermost, even if others are running, so it sees the work of every other transform as plain operations. To the
  * rest of the code its wrappers are not traced: their elements may be read. Each such read adds a
  * guard, so whatever the host does with the elements holds for any run that passes the guards. */
 #ifndef TWILL_TRANSFORMS_RECORD_H
@@ -20,6 +20,8 @@ typedef struct RecordLevel {
     /* An index into a tensor is an operand of the graph. Otherwise it is guarded, which gives
      * faster code if it does not change. */
     bool follows_indices;
+
+    bool is_under_vmap; /* one that began before it did */
 } RecordLevel;
 
 /* The level that is running, or NULL. There is at most one. */

@@ -9,6 +9,7 @@
 #include "ops/reduce.h"
 #include "ops/rule.h"
 #include "transforms/checkpoint.h"
+#include "transforms/pullback.h"
 #include "transforms/reverse.h"
 #include "transforms/tape.h"
 #include "transforms/trap.h"
@@ -257,17 +258,67 @@ static void pull_back_projection(Frontier *frontier, GraphNode *node) {
     node->cotangent = NULL;
 }
 
-static NO_INLINE void pull_back_several(const Level *level, Frontier *frontier, GraphNode *node) {
-    NodeResults *results = node->results;
-    if (node != results->call_node) {
-        pull_back_projection(frontier, node);
-        return;
+/* Recorded calls, which take a parent's cotangent so far and give it back with their shares added */
+
+static bool is_outlet(const GraphNode *node) {
+    return node->object.class == &tape_outlet_class;
+}
+
+static bool is_same_parent(GraphNode *a, GraphNode *b) {
+    if (!is_outlet(a) || !is_outlet(b))
+        return a == b;
+    return outlet_source(a)->node == outlet_source(b)->node &&
+           outlet_source(a)->entry == outlet_source(b)->entry;
+}
+
+/* NULL if its tape has not been reached. */
+static struct TapeSum *sum_of_outlet(GraphNode *outlet) {
+    Tape *tape = tape_of(outlet_source(outlet)->node);
+    return tape->sums ? &tape->sums[outlet_source(outlet)->entry] : NULL;
+}
+
+static Array *total_of(GraphNode *node) {
+    if (!is_outlet(node))
+        return node->cotangent;
+    const struct TapeSum *sum = sum_of_outlet(node);
+    return !sum || !sum->is_reached ? NULL : sum->array ? sum->array : array_number(sum->number);
+}
+
+static void set_total(Frontier *frontier, GraphNode *node, Array *total) {
+    frontier_reach(frontier, node);
+    retain(total);
+    release_if_any(node->cotangent);
+    node->cotangent = total;
+    struct TapeSum *sum = is_outlet(node) ? sum_of_outlet(node) : NULL;
+    if (sum) {
+        release_if_any(sum->array);
+        *sum = (struct TapeSum){0};
     }
-    OpCall call = resume_call(node, results->out[0]);
+    drain_outlet(frontier, node);
+}
+
+static void pull_back_recorded(Frontier *frontier, GraphNode *node, const OpCall *call) {
+    GraphNode **parents = node_parents(node);
+    PullbackOperands operands;
+    for (operands.count = 0; parents[operands.count]; operands.count++) {
+        size_t i = operands.count, first = 0;
+        while (!is_same_parent(parents[first], parents[i]))
+            first++;
+        operands.first_like[i] = (uint8_t)first;
+        operands.totals[i] = first == i ? total_of(parents[i]) : NULL;
+    }
+    pullback_run(call, node->results->cotangents, &operands);
+    for (size_t i = 0; i < operands.count; i++)
+        if (operands.totals[i])
+            set_total(frontier, parents[i], operands.totals[i]);
+}
+
+static void pull_back_by_rule(const Level *level, Frontier *frontier, GraphNode *node,
+                              const OpCall *call) {
     Array **shares = scratch(node->count, sizeof(Array *));
     for (size_t i = 0; i < node->count; i++)
         shares[i] = NULL;
-    call.op->several->vjp(&call, results->out, results->cotangents, shares);
+    call->op->several->vjp(call, node->results->out, node->results->cotangents, shares);
     for (size_t i = 0; i < node->count; i++) {
         GraphNode *parent = node_parents(node)[i];
         if (parent && shares[i]) {
@@ -276,6 +327,19 @@ static NO_INLINE void pull_back_several(const Level *level, Frontier *frontier, 
             drain_outlet(frontier, parent);
         }
     }
+}
+
+static NO_INLINE void pull_back_several(const Level *level, Frontier *frontier, GraphNode *node) {
+    NodeResults *results = node->results;
+    if (node != results->call_node) {
+        pull_back_projection(frontier, node);
+        return;
+    }
+    OpCall call = resume_call(node, results->out[0]);
+    if (node->op == &pullback_op)
+        pull_back_recorded(frontier, node, &call);
+    else
+        pull_back_by_rule(level, frontier, node, &call);
     for (size_t i = 0; i < results->count; i++) {
         release_if_any(results->cotangents[i]);
         results->cotangents[i] = NULL;

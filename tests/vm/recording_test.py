@@ -5,7 +5,8 @@ compilation off, on, and forced at the first call.
 
 A program has some functions that read and write shared state in every way that it can think of.
 It calls them again and again, and between the calls changes values, shapes, dtypes, aliases,
-branches and the functions themselves. Every bit of every result and of the state is printed.
+branches and the functions themselves. It also calls them under transforms that follow the state.
+Every bit of every result and of the state is printed.
 """
 
 import random
@@ -47,6 +48,20 @@ fn resize_all(size, dtype) {
   for record in [r, q] { record.w = v + 1 }
 }
 fn state() = [a, b, k, whole, u, v, m, big, xs, ys, r, q, point, table, left.get(), right.get()]
+fn digest(tree) = fold(fn(sum_so_far, y) = sin(sum_so_far + sum(y.to(f64))), 0, leaves([tree]))
+fn followed(call) = fn(t) {
+  mono_ns()
+  (a, u) = [a * t[0], u * t[1]]
+  r.w += t[0]
+  xs[0] = t[1]
+  let (total, twin) = [0, reshape(u, -1)]
+  for i in range(7) {
+    mono_ns()
+    let result = call(twin)
+    if i != 2 { total += digest(result) * a }
+  }
+  total + digest([b, v, m, q])
+}
 """
 
 # In these, S stands for any scalar, V for a vector of n elements, C for a condition, and T for a
@@ -127,6 +142,14 @@ h = fn(x) = x + 0 * b  |  slope = grad(fn(x) = sum(x * x * b))  |  other = sourc
 other = rng({index})  |  seed({index})  |  rand()  |  ids = [1, 1, 0].to(i64)  |  sigmoid = cos
 a = 0  |  b = -1 * 0
 """
+# F is a function of a vector of two elements, which makes the state depend on them.
+TRANSFORMS = """
+grad(F)([0.9, 1.1])  |  value_and_grad(F)([1.1, 0.9])  |  jvp(F)([0.9, 1.1], [1, 2])
+hvp(F)([0.9, 1.1], [1, 2])  |  hessian(F)([0.9, 1.1])  |  grad(checkpoint(F))([0.9, 1.1])
+vmap(fn(d) = jvp(F)([0.9, 1.1], d)[1])(eye(2))  |  jacobian(fn(t) = F(t) * wave(1, 80))([0.9, 1.1])
+grad(fn(t) = jvp(F)(t, t)[1])([0.9, 1.1])  |  jacobian(fn(t) = F(t) * t)([0.9, 1.1])
+jvp(fn(t) = jvp(F)(t, [1, 2])[1])([0.9, 1.1], [2, 1])  |  grad(F)([0.8, 1.2])
+"""
 FAULTS = """
 k = 7  |  k = 0.5  |  ids = [0, 1, 99].to(i64)  |  v = zeros(n + 1)  |  whole = i64(0)
 r = {{}}  |  a = nan  |  m = m * inf
@@ -191,6 +214,10 @@ s = tanh(s + peek() * again + x[again])
             size=self.rng.choice([3, 3, 4, 9, 10, 20, 70]),
         )
 
+    def transformed(self, template, names):
+        call = f"{self.rng.choice(names)}({self.pick('0.3|a|a, twin|b, u|xs[0], r.w')})"
+        return f"show({template.replace('F', f'followed(fn(twin) = {call})')})"
+
     def program(self):
         names = [f"f{i}" for i in range(4)]
         lines = [PRELUDE, *map(self.function, names)]
@@ -199,9 +226,12 @@ s = tanh(s + peek() * again + x[again])
         for step in range(14):
             if step % 6 == 1:
                 lines.append(f"for i in range(150) {{ {self.rng.choice(calls)}; rng_state() }}")
+            if step % 3 == 2:
+                lines.append(self.transformed(self.pick(TRANSFORMS), names))
             lines += [f"show({call})" for call in calls]
             lines.append("show([state(), rand(), rand(rng = source), flag])")
             lines.append(self.change(FAULTS if step == 11 else CHANGES))
+        lines.append(self.transformed("vmap(F)([[0.9, 1.1], [1.2, 0.8]])", names))
         return "\n".join(lines) + "\n"
 
 

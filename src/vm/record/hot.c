@@ -22,6 +22,7 @@ enum {
     MOST_POOR_RUNS = 8,
     MOST_ATTEMPTS = 6,      /* at recording, which come to nothing */
     LONG_RECORDING = 20000, /* nodes */
+    MOST_UNDER_REVERSE = 2000, /* operations: a longer run is left for the call of grad to record */
     LEAST_RUNS = 3,
     LEAST_OPERATIONS = 5,
     OPERATIONS_IN_A_REPLAY = 3, /* what its guards cost, to the code around it */
@@ -42,17 +43,19 @@ enum {
     LONGEST_OPERATION = 4000,
     LONGEST_RUN = 40000000,
     FIRST_WAIT = 300000,
-    TIME_TO_RECORD = 500, /* one operation */
+    TIME_TO_RECORD = 1000, /* one operation, and to schedule it */
     WAIT_FOR_EACH_SPENT = 8,
 };
+
+typedef struct {
+    Recording *recording; /* owned */
+    int credit;
+} KeptRecording;
 
 typedef struct HotState {
     Object object;
     struct HotState *next; /* owned: the machine's list */
-    struct {
-        Recording *recording; /* owned */
-        int credit;
-    } kept[MOST_RECORDINGS]; /* the newest first */
+    KeptRecording kept[MOST_RECORDINGS]; /* the last used first */
     size_t count;
     Recording *unscheduled; /* owned, or NULL */
     uint64_t good_runs, good_time, wait;
@@ -121,10 +124,21 @@ static void keep(HotState *state, Recording *recording, Machine *machine) {
     state->kept[0].credit = FIRST_CREDIT;
 }
 
-/* A replay saves much only if it has many operations for each value that it checks. */
-static void repay_debt(HotState *state, const Recording *recording) {
-    size_t saved = 1 + recording->schedule->operation_count / (recording->readings.all.count + 1);
-    state->debt -= min_size(state->debt, saved);
+/* The recording moves to the front. It repays debt by its operations for each value that it checks. */
+static void note_hit(HotState *state, size_t index) {
+    KeptRecording hit = state->kept[index];
+    if (hit.credit < MOST_CREDIT) {
+        hit.credit += CREDIT_FOR_A_HIT;
+    } else {
+        state->attempts = 0;
+        state->wait = FIRST_WAIT;
+    }
+    for (; index > 0; index--)
+        state->kept[index] = state->kept[index - 1];
+    state->kept[0] = hit;
+    if (state->debt > 0)
+        state->debt -= min_size(state->debt, 1 + hit.recording->schedule->operation_count /
+                                                     hit.recording->readings.all.count);
     state->has_just_hit = true;
 }
 
@@ -140,11 +154,7 @@ static Value replay(HotState *state, const HotRun *run) {
         Recording *recording = state->kept[i].recording;
         Value result = recording_replay(recording, run);
         if (!is_absent(result)) {
-            if (state->kept[i].credit < MOST_CREDIT)
-                state->kept[i].credit += CREDIT_FOR_A_HIT;
-            else
-                state->attempts = 0;
-            repay_debt(state, recording);
+            note_hit(state, i);
             runtime()->transforms.operations += OPERATIONS_IN_A_REPLAY;
             runtime()->transforms.replayed += recording->schedule->operation_count;
             return result;
@@ -220,7 +230,8 @@ static const char *objection(const TransformState *before, uint64_t time) {
     if (time > operations * LONGEST_OPERATION)
         return "its time goes to large operations, or to plain numbers";
     if (time > LONGEST_RUN ||
-        operations + after->replayed - before->replayed > MAX_FLOW_NODES * 3 / 4)
+        operations + after->replayed - before->replayed >
+            (after->outermost_reverse ? MOST_UNDER_REVERSE : MAX_FLOW_NODES * 3 / 4))
         return "it is too long";
     return NULL;
 }
@@ -247,14 +258,9 @@ static void judge(HotSpot *spot, const HotRun *run, const TransformState *before
     spot->poor_runs = 0;
     state->good_runs++;
     state->good_time += time - (claimed_time - claimed_before);
-    if (state->recordings_made == 0)
+    if (state->recordings_made == 0 && !after->outermost_reverse)
         claimed_time = claimed_before + time;
     state->wait = state->wait > cost ? state->wait : cost;
-}
-
-/* Under another transform, only the outermost is recorded. */
-static bool is_under_transform(void) {
-    return runtime()->transforms.outermost_reverse || runtime()->transforms.innermost_batch;
 }
 
 static Value run_hot(HotSpot *spot, const HotRun *run) {
@@ -291,7 +297,7 @@ static Value run_hot(HotSpot *spot, const HotRun *run) {
 Value hot_body_run(HotSpot *spot, const HotBody *body, Frame *frame) {
     if (recorder())
         return run(body->code, frame);
-    if (is_under_transform() || (frame->closure && frame->view != frame->closure->view)) {
+    if (frame->closure && frame->view != frame->closure->view) {
         note_poor_run(spot);
         return run(body->code, frame);
     }
@@ -320,7 +326,7 @@ Value hot_transform_run(const Args *args, BuiltinFn *function) {
     HotSpot *spot = beneath ? &beneath->transformed : NULL;
     /* A host's call has no place in the source, so the function's stands for it. */
     const Span *at = context.at || !beneath || !beneath->body ? context.at : &beneath->body->span;
-    if (!spot || spot->is_cold || !may_record() || recorder() || is_under_transform() ||
+    if (!spot || spot->is_cold || !may_record() || recorder() ||
         args->named_count || !at || !(args->builtin->traits & RECORDABLE))
         return function(args);
     return value_temporary(run_hot(spot, &(HotRun){.machine = args->machine,

@@ -51,9 +51,15 @@ static Array *input_of(Mirror *m, ReadingId id, Value value) {
     return image_at(m, id)->array = retain(input);
 }
 
+static Value copy_wrapped(Mirror *m, ReadingId id, Array *x) {
+    reading_at(m, id)->word = (int64_t)m->readings->wrapping.layers.count;
+    Array *copy = image_at(m, id)->array = retain(wrapping_input(&m->readings->wrapping, x));
+    return begin_image(m, id, array_value(copy));
+}
+
 static Value copy_tensor(Mirror *m, ReadingId id, Value value) {
     if (value_is_followed(value))
-        fail("it runs under a transform");
+        return copy_wrapped(m, id, value.tensor->array);
     Array *input = input_of(m, id, value);
     reading_at(m, id)->held = retain(array_hollow(input->dtype, input->shape));
     return begin_image(m, id, array_value(input));
@@ -268,6 +274,7 @@ static void free_image(Image *image) {
 static void destroy_mirror(Object *object) {
     Mirror *m = (Mirror *)object;
     *m->generator = m->saved_generator;
+    wrapping_end(&m->readings->wrapping);
     release_if_any(m->generator_start);
     for (size_t i = 0; i < m->images.count; i++)
         free_image(&m->images.items[i]);

@@ -37,8 +37,8 @@ static PartId constant_part(Describer *d, Value value) {
     return add_part(d, (OutcomePart){.source = PART_CONSTANT, .value = value});
 }
 
-static uint32_t output_for(Array *x) {
-    return dataflow_output(recorder()->flow, record_node(x));
+static uint32_t output_for(Describer *d, Array *x) {
+    return wrapping_output(&d->mirror->readings->wrapping, x);
 }
 
 static PartId part_for(Describer *d, Value value);
@@ -75,7 +75,7 @@ static PartId object_part(Describer *d, Value value) {
         return constant_part(d, value);
     case KIND_TENSOR:
         return add_part(
-            d, (OutcomePart){.source = PART_OUTPUT, .number = output_for(value.tensor->array)});
+            d, (OutcomePart){.source = PART_OUTPUT, .number = output_for(d, value.tensor->array)});
     case KIND_LIST:
     case KIND_RECORD:
     case KIND_DICT:
@@ -107,6 +107,7 @@ static void add_store(Describer *d, OutcomeStore store) {
 
 static void describe_draws(Describer *d, ReadingId id, const Random *random) {
     uint64_t start = (uint64_t)array_get_i64(random->recorded_start->owner, 2);
+    d->outcome->draws |= random->state.position != start;
     if (random->state.position != start)
         add_store(d, (OutcomeStore){.action = STORE_DRAWS,
                                     .reading = id,
@@ -147,12 +148,18 @@ static void describe_writes(Describer *d, ReadingId id, FlowId first, FlowId las
 /* A few writes to a large tensor are made on the tensor itself, since the graph would copy it. */
 static void describe_tensor(Describer *d, ReadingId id, Array *first, Array *now) {
     enum { ELEMENTS_FOR_A_WRITE = 64 };
-    FlowId from = record_node(first), to = record_node(now);
-    if (writes_between(recorder()->flow, from, to) <= now->count / ELEMENTS_FOR_A_WRITE)
-        describe_writes(d, id, from, to);
-    else
-        add_store(d,
-                  (OutcomeStore){.action = STORE_ARRAY, .reading = id, .number = output_for(now)});
+    if (now == first)
+        return;
+    if (!array_is_traced(first) && !array_is_traced(now)) {
+        FlowId from = record_node(first), to = record_node(now);
+        if (writes_between(recorder()->flow, from, to) <= now->count / ELEMENTS_FOR_A_WRITE) {
+            describe_writes(d, id, from, to);
+            return;
+        }
+    } else if (now->count > recorder()->flow->nodes.count * ELEMENTS_FOR_A_WRITE) {
+        fail("it writes to a large tensor, under a transform");
+    }
+    add_store(d, (OutcomeStore){.action = STORE_ARRAY, .reading = id, .number = output_for(d, now)});
 }
 
 /* The changes inside the object that a reading began with. Its members have readings of their own.

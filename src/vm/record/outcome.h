@@ -35,6 +35,7 @@ typedef struct {
     GROWING(OutcomePart) parts;
     GROWING(OutcomeStore) stores;
     PartId result, returned; /* the second is the value of a `return` that is on its way out */
+    bool draws;              /* from any generator */
     Arena arena;
 } Outcome;
 

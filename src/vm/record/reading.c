@@ -39,6 +39,8 @@ static bool is_as_expected(const Reading *reading, Value value) {
         return value.i64 == reading->word;
     case KIND_TENSOR: {
         const Array *x = value.tensor->array, *form = (const Array *)reading->held;
+        if (is_wrapped_reading(reading))
+            return array_is_followed(x);
         return x->dtype == form->dtype && shape_equal(x->shape, form->shape) &&
                !array_is_followed(x);
     }
@@ -126,4 +128,5 @@ void readings_free(Readings *readings) {
     growing_free(readings->all);
     release_if_any(readings->view);
     word_map_free(&readings->seen);
+    wrapping_free(&readings->wrapping);
 }

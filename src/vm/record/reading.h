@@ -11,6 +11,7 @@
 #include "base/random_state.h"
 #include "base/word_map.h"
 #include "vm/record/hot.h"
+#include "vm/record/wrapping.h"
 
 typedef uint32_t ReadingId;
 
@@ -38,10 +39,15 @@ typedef struct {
     ReadingId same_place, same_object;
 
     Kind kind;
-    int64_t word;         /* a Bool or an I64; a length; or an input's number */
+    int64_t word;         /* a Bool or an I64; a length; an input's number; or a first layer */
     const void *identity; /* a record's origin, a closure's Function, or a Builtin */
     Object *held;         /* owned: a Str, a case's name, a form, a view, a Native or a module */
 } Reading;
+
+/* Such a tensor has layers (wrapping.h), and no form of its own. */
+static inline bool is_wrapped_reading(const Reading *reading) {
+    return reading->kind == KIND_TENSOR && !reading->held;
+}
 
 /* The program's generator is input 0. */
 typedef struct {
@@ -51,6 +57,7 @@ typedef struct {
     size_t struct_epoch, enum_epoch;
     ScopeView *view; /* owned, or NULL: the frame's, which keeps its variables alive */
     WordMap seen;    /* for the check: the mutable things that it has met */
+    Wrapping wrapping;
 } Readings;
 
 static inline bool is_mutable(Kind kind) {

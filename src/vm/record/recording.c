@@ -92,6 +92,8 @@ static void schedule(void *data) {
     Recording *recording = attempt->recording;
     const Span *at = attempt->run->at;
     dataflow_count_uses(recording->flow);
+    if (recording->readings.wrapping.pullback)
+        pullback_finish(recording->readings.wrapping.pullback);
     FILE *file = runtime()->compiling.dump;
     if (file) {
         fprintf(file, "recorded at %s:%zu\n", at->source->name, span_position(at).line);
@@ -135,39 +137,62 @@ typedef struct {
     const Value *parts; /* NULL unless every guard has held */
 } Replay;
 
-static void gather_inputs(const Replay *replay, Array **inputs) {
-    const Readings *readings = &replay->recording->readings;
+/* False if a tensor is wrapped in another way than it was. */
+static bool gather_inputs(const Replay *replay, Array **inputs) {
+    Readings *readings = &replay->recording->readings;
     const uint32_t *slots = replay->recording->schedule->inputs.items;
     if (slots[0] != UNUSED_INPUT)
         inputs[0] = state_array(&runtime()->random);
+    wrapping_begin_replay(&readings->wrapping);
     for (size_t id = 0; id < readings->all.count; id++) {
         const Reading *reading = &readings->all.items[id];
         bool is_input = reading->kind == KIND_NUMBER || reading->kind == KIND_TENSOR ||
                         reading->kind == KIND_GENERATOR;
-        if (is_input && reading->same_object == NO_READING && slots[reading->word] != UNUSED_INPUT)
+        if (!is_input || reading->same_object != NO_READING)
+            continue;
+        if (is_wrapped_reading(reading)) {
+            if (!wrapping_unwrap(&readings->wrapping, (uint32_t)reading->word,
+                                 replay->places[id]->tensor->array, inputs))
+                return false;
+        } else if (slots[reading->word] != UNUSED_INPUT) {
             inputs[reading->word] = input_for(*replay->places[id]);
+        }
     }
+    return wrapping_is_in_order(&readings->wrapping);
+}
+
+/* The inputs without the wrappers of reverse mode. */
+static Array **primals_of(const Schedule *schedule, Array *const *inputs) {
+    Array **primals = scratch(schedule->inputs.count, sizeof(Array *));
+    for (size_t i = 0; i < schedule->inputs.count; i++)
+        if (schedule->inputs.items[i] != UNUSED_INPUT)
+            primals[i] = inputs[i]->traced ? trace_live(inputs[i]->owner) : inputs[i];
+    return primals;
 }
 
 static void try_replay(void *data) {
     Replay *replay = data;
     Schedule *schedule = replay->recording->schedule;
-    size_t inputs = schedule->inputs.count, outputs = schedule->outputs.count;
-    void **room = scratch(replay->recording->readings.all.count + inputs + outputs, sizeof *room);
-    replay->outputs = (Array **)room + inputs;
-    replay->places = (Value **)room + inputs + outputs;
-    if (!readings_hold(&replay->recording->readings, replay->run, replay->places))
+    Readings *readings = &replay->recording->readings;
+    size_t input_count = schedule->inputs.count, output_count = schedule->outputs.count;
+    void **room = scratch(readings->all.count + input_count + output_count, sizeof *room);
+    Array **inputs = (Array **)room;
+    replay->outputs = inputs + input_count;
+    replay->places = (Value **)room + input_count + output_count;
+    if (!readings_hold(readings, replay->run, replay->places) || !gather_inputs(replay, inputs))
         return;
     if (replay->run->machine->is_in_item &&
-        !outcome_is_allowed(&replay->recording->outcome, &replay->recording->readings,
-                            replay->places))
+        !outcome_is_allowed(&replay->recording->outcome, readings, replay->places))
         return;
-    gather_inputs(replay, (Array **)room);
-    schedule_run(schedule, (Array **)room, replay->outputs);
+    schedule_run(schedule, readings->wrapping.pullback ? primals_of(schedule, inputs) : inputs,
+                 replay->outputs);
+    wrapping_rewrap(&readings->wrapping, inputs, replay->outputs);
     replay->parts = outcome_make(&replay->recording->outcome, replay->places, replay->outputs);
 }
 
 Value recording_replay(Recording *recording, const HotRun *run) {
+    if (recording->outcome.draws && runtime()->transforms.innermost_batch)
+        return ABSENT; /* each member needs numbers of its own */
     Mark mark = temporaries_mark();
     Replay replay = {.recording = recording, .run = run};
     const Span *at = context.at;

@@ -73,10 +73,13 @@ static GraphNode *frontier_take_newest(Frontier *frontier) {
 
 /* Tapes */
 
+static const struct TapeSum EMPTY_SUM = {.number = -0.0};
+
 static NO_INLINE void reach_tape(Frontier *frontier, GraphNode *node) {
     Tape *tape = tape_of(node);
-    size_t bytes = tape->entries.count * sizeof *tape->sums;
-    tape->sums = memset(memory_alloc(bytes), 0, bytes);
+    tape->sums = memory_alloc(tape->entries.count * sizeof *tape->sums);
+    for (size_t i = 0; i < tape->entries.count; i++)
+        tape->sums[i] = EMPTY_SUM;
     frontier_add(frontier, node);
 }
 
@@ -96,7 +99,7 @@ ALWAYS_INLINE void add_to_entry(struct TapeSum *sum, TapeShare share) {
     if (UNLIKELY(share.array || sum->array))
         add_traced_share(sum, share);
     else
-        sum->number = sum->is_reached ? sum->number + share.number : share.number;
+        sum->number += share.number;
     sum->is_reached = true;
 }
 
@@ -117,6 +120,7 @@ ALWAYS_INLINE void add_to_source(Frontier *frontier, TapeSource source, TapeShar
     if (is_tape(source.node)) {
         if (!tape_of(source.node)->sums)
             reach_tape(frontier, source.node);
+        tape_of(source.node)->has_traced_sums |= share.array != NULL;
         add_to_entry(&tape_of(source.node)->sums[source.entry], share);
     } else if (!share.array && total && array_is_writable(total) && total->stored) {
         ((double *)total->stored)[source.form ? source.entry : 0] += share.number;
@@ -152,22 +156,69 @@ ALWAYS_INLINE TapeShare share_of(const struct TapeSum *g, ShareRule rule, double
     return (TapeShare){.number = rule == SHARE_SAME ? g->number : -g->number};
 }
 
-static void pull_back_tape(Frontier *frontier, Tape *tape, SweepKind kind) {
-    for (size_t at = tape->entries.count; at-- > 0;) {
-        const TapeEntry *entry = &tape->entries.items[at];
-        for (int i = 0; i < 2 && tape->sums[at].is_reached; i++) {
-            uint32_t edge = entry->edge[i], parent = edge >> EDGE_SHIFT;
-            if ((edge & EDGE_RULE) == SHARE_NONE)
-                continue;
-            TapeShare share = share_of(&tape->sums[at], edge & EDGE_RULE, entry->slope[i]);
-            if (edge & EDGE_IS_SOURCE)
-                add_to_source(frontier, tape->sources.items[parent], share);
-            else
-                add_to_entry(&tape->sums[parent], share);
-        }
+static NO_INLINE void pull_back_edge(Frontier *frontier, Tape *tape, size_t at, int i) {
+    uint32_t edge = tape->entries.items[at].edge[i], parent = edge >> EDGE_SHIFT;
+    TapeShare share = share_of(&tape->sums[at], edge & EDGE_RULE, tape->entries.items[at].slope[i]);
+    if (edge & EDGE_IS_SOURCE)
+        add_to_source(frontier, tape->sources.items[parent], share);
+    else
+        add_to_entry(&tape->sums[parent], share);
+}
+
+/* Where a plain share can be added to a source that has had one, or NULL. */
+static double *place_of_source(TapeSource source) {
+    if (is_tape(source.node)) {
+        struct TapeSum *sum = &tape_of(source.node)->sums[source.entry];
+        return sum->array ? NULL : &sum->number;
     }
-    enum { OPERATIONS_IN_AN_ENTRY = 3 }; /* as the general path would do it, forward and back */
-    runtime()->transforms.operations += OPERATIONS_IN_AN_ENTRY * tape->entries.count;
+    Array *total = source.node->cotangent;
+    bool is_plain = array_is_writable(total) && total->stored;
+    return is_plain ? (double *)total->stored + (source.form ? source.entry : 0) : NULL;
+}
+
+/* For a plain cotangent g that is not 0, each rule but SHARE_ZERO multiplies it by the slope. */
+ALWAYS_INLINE void pull_back_plain_edge(Frontier *frontier, Tape *tape, double **places, size_t at, int i) {
+    const TapeEntry *entry = &tape->entries.items[at];
+    uint32_t edge = entry->edge[i], parent = edge >> EDGE_SHIFT;
+    if (!edge)
+        return;
+    double g = tape->sums[at].number;
+    if (UNLIKELY(g == 0 || (edge & EDGE_RULE) == SHARE_ZERO)) {
+        pull_back_edge(frontier, tape, at, i);
+    } else if (!(edge & EDGE_IS_SOURCE)) {
+        tape->sums[parent].number += g * entry->slope[i];
+        tape->sums[parent].is_reached = true;
+    } else if (places[parent]) {
+        *places[parent] += g * entry->slope[i];
+    } else {
+        pull_back_edge(frontier, tape, at, i);
+        places[parent] = place_of_source(tape->sources.items[parent]);
+    }
+}
+
+static NO_INLINE void pull_back_plain_tape(Frontier *frontier, Tape *tape) {
+    double **places = scratch(tape->sources.count, sizeof *places);
+    for (size_t i = 0; i < tape->sources.count; i++)
+        places[i] = NULL;
+    for (size_t at = tape->entries.count; at-- > 0;) {
+        if (!tape->sums[at].is_reached)
+            continue;
+        pull_back_plain_edge(frontier, tape, places, at, 0);
+        pull_back_plain_edge(frontier, tape, places, at, 1);
+    }
+}
+
+static void pull_back_tape(Frontier *frontier, Tape *tape, SweepKind kind) {
+    enum { SHORT_TAPE = 16 };
+    if (!tape->has_traced_sums && tape->entries.count > SHORT_TAPE) {
+        pull_back_plain_tape(frontier, tape);
+    } else {
+        for (size_t at = tape->entries.count; at-- > 0;)
+            for (int i = 0; i < 2 && tape->sums[at].is_reached; i++)
+                if (tape->entries.items[at].edge[i])
+                    pull_back_edge(frontier, tape, at, i);
+    }
+    runtime()->transforms.operations += COUNT_OF(tape->entries.items->edge) * tape->entries.count;
     (kind == FREE_GRAPH ? tape_drop_edges : tape_drop_sums)(tape);
 }
 
@@ -292,7 +343,7 @@ static void set_total(Frontier *frontier, GraphNode *node, Array *total) {
     struct TapeSum *sum = is_outlet(node) ? sum_of_outlet(node) : NULL;
     if (sum) {
         release_if_any(sum->array);
-        *sum = (struct TapeSum){0};
+        *sum = EMPTY_SUM;
     }
     drain_outlet(frontier, node);
 }

@@ -10,10 +10,11 @@ enum { MOST_ENTRIES = 2048, MOST_SOURCES = 2 * MOST_ENTRIES };
 enum { TAPE_NODE_BYTES = sizeof(GraphNode) + sizeof(Tape) + sizeof(ProfileSite *) };
 
 void tape_drop_sums(Tape *tape) {
-    for (size_t i = 0; tape->sums && i < tape->entries.count; i++)
+    for (size_t i = 0; tape->has_traced_sums && i < tape->entries.count; i++)
         release_if_any(tape->sums[i].array);
     memory_free(tape->sums, tape->entries.count * sizeof *tape->sums);
     tape->sums = NULL;
+    tape->has_traced_sums = false;
 }
 
 void tape_drop_edges(Tape *tape) {
@@ -148,7 +149,7 @@ typedef struct {
 } Derivation;
 
 ALWAYS_INLINE bool differentiate(MapKind kind, double a, double b, bool follows_b, Derivation *d) {
-    *d = (Derivation){.rule = {SHARE_SCALED, SHARE_SCALED}};
+    *d = (Derivation){.slope = {1, 1}, .rule = {SHARE_SCALED, SHARE_SCALED}};
     switch (kind) {
     case MAP_ADD:
         d->y = a + b;
@@ -158,10 +159,12 @@ ALWAYS_INLINE bool differentiate(MapKind kind, double a, double b, bool follows_
         d->y = a - b;
         d->rule[0] = SHARE_SAME;
         d->rule[1] = SHARE_NEGATED;
+        d->slope[1] = -1;
         return true;
     case MAP_NEG:
         d->y = -a;
         d->rule[0] = SHARE_NEGATED;
+        d->slope[0] = -1;
         return true;
     case MAP_MUL:
         d->y = a * b;
@@ -239,7 +242,7 @@ static TapeMark add_element(Tape *tape, const Array *x, size_t index, Array *for
     TapeSource source = {
         .node = (GraphNode *)((const Traced *)x)->state, .form = form, .entry = index};
     return mark_at(
-        add_entry(tape, &(Derivation){.rule = {SHARE_SAME}}, add_source(tape, source), 0), 0);
+        add_entry(tape, &(Derivation){.slope = {1}, .rule = {SHARE_SAME}}, add_source(tape, source), 0), 0);
 }
 
 Array *tape_element(Array *x, size_t index) {
@@ -275,7 +278,7 @@ TapeMark tape_append(TapeCall *call, double a, double b) {
     call->result = d.y;
     if (!call->marks[0] && !call->marks[1])
         return 0;
-    Tape *tape = tape_of(call->level->tape);
+    Tape *tape = call->tape;
     if (tape->entries.count == tape->entries.capacity)
         return TAPE_REFUSES;
     return mark_at(add_entry(tape, &d, call->marks[0], call->marks[1]), 0);
@@ -283,7 +286,7 @@ TapeMark tape_append(TapeCall *call, double a, double b) {
 
 TapeMark tape_read(TapeCall *call, const Array *x) {
     ReverseLevel *level = call->level;
-    Tape *tape = tape_of(level->tape);
+    Tape *tape = call->tape;
     if (!is_lean_array(x) || ((const Traced *)x)->level != &level->level ||
         tape->entries.count == tape->entries.capacity ||
         tape->sources.count == tape->sources.capacity)

@@ -59,6 +59,7 @@ bool tape_prepare(ReverseLevel *level, size_t sources);
 
 typedef struct {
     ReverseLevel *level;
+    struct Tape *tape; /* the level's */
     int64_t kind; /* a MapKind */
     TapeMark marks[2];
     size_t index;
@@ -83,7 +84,7 @@ enum { EDGE_RULE = 7, EDGE_IS_SOURCE = 8, EDGE_SHIFT = 4 };
 
 typedef struct {
     uint32_t edge[2];
-    double slope[2];
+    double slope[2]; /* 1 or -1 where the share is the same or negated */
 } TapeEntry;
 
 /* A value outside a tape: a node, an entry of an older tape, or an element of a node's array. */
@@ -93,16 +94,17 @@ typedef struct {
     size_t entry;    /* or the element */
 } TapeSource;
 
-typedef struct {
+typedef struct Tape {
     GROWING(TapeEntry) entries;
     GROWING(TapeSource) sources;
 
     /* The cotangents, from the first share until the sweep has passed; or NULL. */
     struct TapeSum {
-        double number;
+        double number; /* at first -0, to which adding changes no number */
         Array *array; /* owned: in place of the number, once a share has been traced */
         bool is_reached;
     } * sums;
+    bool has_traced_sums;
 } Tape;
 
 /* Two kinds of node have no Op: one whose attributes are a Tape, and an outlet, whose attributes

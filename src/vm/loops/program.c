@@ -193,6 +193,7 @@ static bool load_marks(const LoopProgram *program, const LoopEntry *entry, LoopE
     exchange->tape.level = runtime()->transforms.outermost_reverse;
     if (!exchange->tape.level || !tape_prepare(exchange->tape.level, program->input_count))
         return false;
+    exchange->tape.tape = tape_of(exchange->tape.level->tape);
     for (size_t i = 0; i < program->input_count; i++) {
         if (program->inputs[i].type.tag != TERM_FOLLOWED)
             continue;
@@ -299,7 +300,10 @@ const LoopExit *program_run(const LoopProgram *program, LoopEntry *entry, LoopSt
         return NULL;
     exchange.refills = 0;
     exchange.machine = entry->frame->machine;
+    size_t entries = program->has_tape ? exchange.tape.tape->entries.count : 0;
     const LoopExit *exit = &program->exits[((RoutineFn *)program->code->entry)(&exchange)];
+    if (program->has_tape) /* a recording of the code around this would hold each entry */
+        runtime()->transforms.replayed += exchange.tape.tape->entries.count - entries;
     const ExitPoint *point = exit->point;
     if (!point)
         return NULL;

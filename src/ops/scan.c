@@ -163,6 +163,13 @@ Array *tensor_cumprod(Array *x, int axis) {
     return tensor_cast(scan_apply(&cumprod_op, &factors, 1, axis), dtype_summed(x->dtype));
 }
 
+Array *tensor_recurrence(Array *x, Array *a, int axis) {
+    DType real = dtype_real(x->dtype);
+    Array *terms = tensor_cast(x, real);
+    Array *factors = tensor_broadcast(tensor_cast(a, real), x->shape);
+    return tensor_cast(recurrence(terms, factors, axis), dtype_fractional(x->dtype));
+}
+
 Array *constant_running_extreme(Array *x, int axis, Extreme extreme) {
     return scan_apply(extreme == GREATEST ? &cummax_op : &cummin_op, &x, 1, axis);
 }

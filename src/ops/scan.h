@@ -7,6 +7,9 @@
 Array *tensor_cumsum(Array *x, int axis);
 Array *tensor_cumprod(Array *x, int axis);
 
+/* y[i] = y[i - 1] * a[i] + x[i], from y[0] = x[0], in x's float dtype. a broadcasts to x. */
+Array *tensor_recurrence(Array *x, Array *a, int axis);
+
 /* The values of tensor_running_extreme, without the positions that a derivative needs. */
 Array *constant_running_extreme(Array *x, int axis, Extreme extreme);
 

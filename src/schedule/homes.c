@@ -129,6 +129,8 @@ static void add_conversion(Lowering *l, ByteAddress out, DType to, ByteAddress i
 
 StorageId converted_copy(Lowering *l, FlowId id, DType dtype) {
     const Array *x = form_of_node(l, id);
+    if (l->homes[id].reals && l->homes[id].real == dtype)
+        return hold(l, l->homes[id].reals);
     ByteAddress from = address_of_node(l, id);
     StorageId copy = take_workspace(l, x->count * dtype_size(dtype));
     add_conversion(l, storage_address(l, copy), dtype, from, x);
@@ -154,6 +156,9 @@ static void store_scalars(Lowering *l, FlowId id) {
 
 ByteAddress address_of_node(Lowering *l, FlowId id) {
     NodeHomes *homes = homes_of(l, id);
+    if (!homes->memory && homes->reals)
+        add_conversion(l, give_memory(l, id), BOOL, storage_address(l, homes->reals),
+                       &(Array){.count = form_of_node(l, id)->count, .dtype = homes->real});
     if (!homes->memory && !homes->array)
         store_scalars(l, id);
     if (!homes->memory) {
@@ -213,6 +218,7 @@ void leave_if_unused(Lowering *l, FlowId id) {
     release_storage(l, homes.memory);
     release_storage(l, homes.array);
     release_storage(l, homes.transposed);
+    release_storage(l, homes.reals);
 }
 
 void use_up(Lowering *l, FlowId id) {

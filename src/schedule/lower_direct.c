@@ -62,13 +62,17 @@ static bool lower_map(Lowering *l, const LoweredCall *c, MapKind kind, DType rea
     StorageId reals = c->result->dtype == real ? 0 : take_workspace(l, count * dtype_size(real));
     map.out = reals ? storage_address(l, reals) : map_target(l, c);
     add_map(l, map, c->call.count, real);
-    if (reals)
+    if (c->result->dtype == BOOL) { /* it is narrowed only for a user that is no other map */
+        l->homes[c->id].reals = reals;
+        l->homes[c->id].real = real;
+    } else if (reals) {
         add_action(l, (Action){.run = act_convert,
                                .out = give_memory(l, c->id),
                                .in = {map.out},
                                .columns = (uint32_t)count,
                                .convert = {.from = real, .to = c->result->dtype}});
-    release_storage(l, reals);
+        release_storage(l, reals);
+    }
     for (size_t i = 0; i < c->call.count; i++)
         release_storage(l, copies[i]);
     return true;
@@ -120,6 +124,24 @@ static bool lower_gather(Lowering *l, const LoweredCall *c, const View *view) {
     return true;
 }
 
+/* The address of the first element of a view. */
+static ByteAddress start_of_view(ByteAddress array, const View *view, DType dtype) {
+    array.offset += (uint32_t)((size_t)view->origin * dtype_size(dtype));
+    return array;
+}
+
+/* Writes a node's elements to consecutive places, with no walk. */
+static void copy_into(Lowering *l, ByteAddress to, FlowId id) {
+    const Array *x = form_of_node(l, id);
+    if (x->dtype != F64 || !l->homes[id].first_scalar) {
+        ByteAddress from = address_of_node(l, id);
+        add_action(l, (Action){.run = act_copy, .out = to, .in = {from}, .columns = (uint32_t)array_bytes(x)});
+        return;
+    }
+    for (size_t i = 0; i < x->count; i++, to.offset += sizeof(double))
+        scalar_store(&l->schedule->program, to, scalar_of(l, id, i));
+}
+
 static bool lower_write(Lowering *l, const LoweredCall *c) {
     Transfer kind = c->call.op->accumulates ? TRANSFER_ADD : TRANSFER_SCATTER;
     Action write = transfer_action(l, kind, c->call.attributes, c->call.in[WRITE_VALUE]);
@@ -137,6 +159,10 @@ static bool lower_join(Lowering *l, const LoweredCall *c) {
     ByteAddress out = give_memory(l, c->id);
     for (size_t i = 0; i < c->call.count; i++) {
         const View *place = place_of_piece(&c->call, c->result->shape, i);
+        if (c->call.in[i]->count > 0 && is_consecutive(place)) {
+            copy_into(l, start_of_view(out, place, c->result->dtype), c->in[i]);
+            continue;
+        }
         Action piece = transfer_action(l, TRANSFER_SCATTER, place, c->call.in[i]);
         piece.in[0] = address_of_node(l, c->in[i]);
         piece.out = out;

@@ -29,6 +29,8 @@ typedef struct {
     StorageId memory, array;
     uint32_t offset;      /* of its elements in `memory` */
     StorageId transposed; /* a copy with the last two axes swapped, for products */
+    StorageId reals;      /* a mask as its kernel left it, in the dtype `real` */
+    DType real;
     bool is_deferred;     /* a broadcast that is not lowered unless a user cannot see through it */
 } NodeHomes;
 
@@ -110,7 +112,8 @@ static inline ByteAddress storage_address(const Lowering *l, StorageId id) {
     return l->storages.items[id].address;
 }
 
-/* Workspace with the node's elements in another dtype, of which one is a real. */
+/* Workspace with the node's elements in another dtype, of which one is a real. It must not be
+ * written. */
 StorageId converted_copy(Lowering *l, FlowId id, DType dtype);
 
 /* One of the node's users has been lowered. */

@@ -147,6 +147,11 @@ static Value scan_body(const Args *args) {
     return array_value(tensor_reshape(y, arg_array(args, 0)->shape));
 }
 
+static Value recurrence_body(const Args *args) {
+    Array *x = arg_array(args, 0);
+    return array_value(tensor_recurrence(x, arg_array(args, 1), axis_argument(args, 2, x)));
+}
+
 static Value diff_body(const Args *args) {
     Array *x = arg_array(args, 0);
     int axis = axis_argument(args, 1, x);
@@ -268,6 +273,14 @@ const Builtin reducing_builtins[] = {
      .rule = RULE_SAME_SHAPE,
      .derivative = DIFFERENTIABLE,
      .samples = "cumprod(m); cumprod(t, axis)"},
+    {.name = "recurrence",
+     .params = "x: Tensor, a: Tensor, axis: Count = 0",
+     .result = "Tensor",
+     .doc = "y[i] = a[i] * y[i - 1] + x[i] along an axis, from y[0] = x[0]. a broadcasts to x.",
+     .body = recurrence_body,
+     .traits = SHAPED,
+     .derivative = DIFFERENTIABLE,
+     .samples = "recurrence(m, s); recurrence(t, sin(t), axis)"},
     {.name = "diff",
      .params = "x: Tensor, axis: Count = -1",
      .result = "Tensor",

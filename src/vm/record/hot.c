@@ -61,7 +61,8 @@ typedef struct HotState {
     uint64_t good_runs, good_time, wait;
     unsigned attempts; /* since a recording last proved its worth */
     size_t recordings_made, debt;
-    bool has_missed, has_just_hit;
+    bool has_failed_guard; /* which may be that of an index */
+    bool has_just_hit;
 } HotState;
 
 /* A running total of the time that no spot further out may count as its own: that of recording, and
@@ -159,7 +160,7 @@ static Value replay(HotState *state, const HotRun *run) {
             runtime()->transforms.replayed += recording->schedule->operation_count;
             return result;
         }
-        state->has_missed = true;
+        state->has_failed_guard |= recording->has_failed_guard;
         if (--state->kept[i].credit == 0) {
             compile_report(run->at, "not replayed: its shapes, values or branches keep changing");
             forget(state, i--);
@@ -188,19 +189,19 @@ static void finish_recording(HotState *state, const HotRun *run) {
 static Value record_and_replay(HotState *state, const HotRun *run) {
     TransformState before = runtime()->transforms;
     uint64_t start = now();
-    state->unscheduled = recording_new(run, state->has_missed);
+    state->unscheduled = recording_new(run, state->has_failed_guard);
     runtime()->transforms.operations = before.operations;
     runtime()->transforms.last_effect = before.last_effect;
+    bool is_ready = state->unscheduled && (state->unscheduled->flow->nodes.count <= LONG_RECORDING ||
+                                           compile_mode() == COMPILE_ALWAYS);
+    if (is_ready)
+        finish_recording(state, run);
     uint64_t spent = now() - start;
     claimed_time += spent;
     state->wait = (spent * WAIT_FOR_EACH_SPENT) << state->attempts++;
     state->recordings_made++;
     state->good_runs = state->good_time = 0;
-    if (!state->unscheduled || (state->unscheduled->flow->nodes.count > LONG_RECORDING &&
-                                compile_mode() != COMPILE_ALWAYS))
-        return ABSENT;
-    finish_recording(state, run);
-    return replay(state, run);
+    return is_ready ? replay(state, run) : ABSENT;
 }
 
 /* Running by the tree-walker */

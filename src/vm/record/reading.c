@@ -7,7 +7,7 @@
 #include "value/generator.h"
 #include "value/list.h"
 
-Value *reading_place(const Reading *reading, const HotRun *run, Value *const *places) {
+ALWAYS_INLINE Value *place_of(const Reading *reading, const HotRun *run, Value *const *places) {
     Value parent = reading->route >= ROUTE_UPVALUE ? *places[reading->parent] : ABSENT;
     switch (reading->route) {
     case ROUTE_HEAD:
@@ -30,6 +30,10 @@ Value *reading_place(const Reading *reading, const HotRun *run, Value *const *pl
         break;
     }
     return parent.kind == KIND_CASE ? &parent.variant->payload : &parent.native->captured;
+}
+
+Value *reading_place(const Reading *reading, const HotRun *run, Value *const *places) {
+    return place_of(reading, run, places);
 }
 
 static bool is_as_expected(const Reading *reading, Value value) {
@@ -102,7 +106,7 @@ bool readings_hold(Readings *readings, const HotRun *run, Value **places) {
     word_map_clear(&readings->seen);
     for (size_t id = 0; id < readings->all.count; id++) {
         const Reading *reading = &readings->all.items[id];
-        places[id] = reading_place(reading, run, places);
+        places[id] = place_of(reading, run, places);
         if (!places[id] || !reading_holds(readings, reading, run, places, places[id]))
             return false;
     }

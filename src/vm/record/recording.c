@@ -196,8 +196,10 @@ Value recording_replay(Recording *recording, const HotRun *run) {
     Mark mark = temporaries_mark();
     Replay replay = {.recording = recording, .run = run};
     const Span *at = context.at;
-    if (!protect(try_replay, ignore_failure, &replay))
+    if (!protect(try_replay, ignore_failure, &replay)) {
         schedule_abandon(recording->schedule);
+        recording->has_failed_guard = true;
+    }
     context.at = at;
     if (!replay.parts)
         return value_claim(mark, ABSENT);

@@ -12,6 +12,7 @@ typedef struct {
     Dataflow *flow;     /* owned, until it has been scheduled */
     Schedule *schedule; /* owned, from then on */
     Outcome outcome;
+    bool has_failed_guard; /* in the graph, at a replay whose readings held */
 } Recording;
 
 /* The caller owns it. If the code cannot be recorded it is NULL, and the reason has been reported

@@ -22,6 +22,7 @@ BENCHMARKS = [
     ("expressions", "Elementwise expressions", ["torch", "jax", "numpy"]),
     ("training", "Training steps", ["torch"]),
     ("tables", "Reading tables", ["pandas"]),
+    ("science", "Fits and samplers", ["scipy", "arch", "numpyro"]),
     ("series", "Statistics and time series", ["pandas", "scipy", "statsmodels"]),
     ("decoders", "A published decoder", ["numpy", "llama_cpp"]),
     ("lora", "A step of LoRA", ["torch", "transformers", "peft"]),
@@ -38,7 +39,7 @@ HOW_TO_INSTALL = """To install the peers in the folder PEERS, and run with them:
     micromamba create -y -p PEERS -c conda-forge python=3.12 pip \\
         'pytorch=*=cpu_mkl*' jax 'jaxlib=*=cpu*'
     PEERS/bin/pip install --force-reinstall --no-deps numpy scipy
-    PEERS/bin/pip install . pandas statsmodels transformers
+    PEERS/bin/pip install . pandas statsmodels arch numpyro arviz transformers
     make bench PYTHON=PEERS/bin/python"""
 
 

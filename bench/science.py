@@ -224,7 +224,15 @@ def verdict(ratio: float, target: float) -> str:
 
 
 def compare_fits(twill: str, folder: Path) -> bool:
-    print_heading("Fit", "Peer", "twill, ms", "Peer, ms", "Speed-up", "twill's process, ms", "Peer's process, ms")
+    print_heading(
+        "Fit",
+        "Peer",
+        "twill, ms",
+        "Peer, ms",
+        "Speed-up",
+        "twill's process, ms",
+        "Peer's process, ms",
+    )
     peers = {peer: run_peer(peer, folder, 2) for peer in {each[3] for each in FITS}}
     ratios = []
     for name, source, peer_name, peer in FITS:
@@ -244,7 +252,9 @@ def least_effective_draws(twill: str, draws: Any, folder: Path) -> float:
 
 
 def compare_samplers(twill: str, folder: Path) -> bool:
-    print_heading("Posterior", "twill, s", "NumPyro, s", "twill's draws", "NumPyro's draws", "Speed-up")
+    print_heading(
+        "Posterior", "twill, s", "NumPyro, s", "twill's draws", "NumPyro's draws", "Speed-up"
+    )
     ratios = []
     for name, source, peer in POSTERIORS:
         runs = [run_twill(twill, source, folder, 1), run_peer(peer, folder, 1)]

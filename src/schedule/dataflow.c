@@ -156,7 +156,8 @@ static bool is_same_call(const Dataflow *flow, const FlowNode *node, const OpCal
 FlowId dataflow_call(Dataflow *flow, const OpCall *call, const FlowId *operands,
                      Array *const *results) {
     FlowId *known = &flow->recent[call_hash(call, operands) % RECENT_NODES];
-    if (!flow->keeps_repeats && *known != NOT_IN_MAP && is_same_call(flow, flow_node(flow, *known), call, operands))
+    if (!flow->keeps_repeats && *known != NOT_IN_MAP &&
+        is_same_call(flow, flow_node(flow, *known), call, operands))
         return *known;
     FlowNode node = {.kind = FLOW_CALL,
                      .op = call->op,

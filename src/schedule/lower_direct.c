@@ -135,7 +135,9 @@ static void copy_into(Lowering *l, ByteAddress to, FlowId id) {
     const Array *x = form_of_node(l, id);
     if (x->dtype != F64 || !l->homes[id].first_scalar) {
         ByteAddress from = address_of_node(l, id);
-        add_action(l, (Action){.run = act_copy, .out = to, .in = {from}, .columns = (uint32_t)array_bytes(x)});
+        add_action(
+            l, (Action){
+                   .run = act_copy, .out = to, .in = {from}, .columns = (uint32_t)array_bytes(x)});
         return;
     }
     for (size_t i = 0; i < x->count; i++, to.offset += sizeof(double))

@@ -31,7 +31,7 @@ typedef struct {
     StorageId transposed; /* a copy with the last two axes swapped, for products */
     StorageId reals;      /* a mask as its kernel left it, in the dtype `real` */
     DType real;
-    bool is_deferred;     /* a broadcast that is not lowered unless a user cannot see through it */
+    bool is_deferred; /* a broadcast that is not lowered unless a user cannot see through it */
 } NodeHomes;
 
 enum { MOST_FOLDED = 4 }; /* maps in one epilogue */

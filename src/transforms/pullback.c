@@ -138,9 +138,10 @@ uint32_t pullback_output(Level *stand_in, Traced *x) {
     FlowId node = record_node(x->array.owner);
     FollowedOutput followed = {.output = dataflow_output(flow, node),
                                .is_operand = flow_node(flow, node)->kind == FLOW_INPUT};
-    followed.index = followed.is_operand
-                         ? pullback->inputs.items[place_of(&pullback->inputs, flow->inputs.items, node)]
-                         : place_of(&pullback->results, flow->outputs.items, node);
+    followed.index =
+        followed.is_operand
+            ? pullback->inputs.items[place_of(&pullback->inputs, flow->inputs.items, node)]
+            : place_of(&pullback->results, flow->outputs.items, node);
     if (!followed.is_operand && followed.index == pullback->results.count) {
         require_few(pullback->results.count);
         growing_push(pullback->results, followed.output);
@@ -326,7 +327,8 @@ static void record_backward(void *data) {
 static void replay_backward(void *data) {
     const BackwardRun *run = data;
     const Pullback *pullback = pullback_of(run->call);
-    Array **inputs = scratch(run->backward->schedule->inputs.count, sizeof(Array *)), **next = inputs;
+    Array **inputs = scratch(run->backward->schedule->inputs.count, sizeof(Array *)),
+          **next = inputs;
     for (size_t i = 0; i < pullback->inputs.count; i++)
         *next++ = run->call->in[i];
     for (size_t i = 0; i < pullback->results.count; i++)
@@ -354,7 +356,8 @@ static bool find_present(Array *const *arrays, size_t count, uint32_t *present) 
 }
 
 /* NULL if this run cannot be recorded. */
-static Backward *backward_for(Pullback *pullback, Array *const *g, const PullbackOperands *operands) {
+static Backward *backward_for(Pullback *pullback, Array *const *g,
+                              const PullbackOperands *operands) {
     Pattern pattern = {0};
     memcpy(pattern.first_like, operands->first_like, operands->count);
     if (!find_present(g, pullback->results.count, &pattern.has_cotangent) ||
@@ -390,8 +393,10 @@ void pullback_run(const OpCall *call, Array *const *g, PullbackOperands *operand
     Pullback *pullback = pullback_of(call);
     assert(operands->count == pullback->followed_count);
     const struct Span *at = context.at;
-    BackwardRun run = {
-        .call = call, .g = g, .operands = operands, .backward = backward_for(pullback, g, operands)};
+    BackwardRun run = {.call = call,
+                       .g = g,
+                       .operands = operands,
+                       .backward = backward_for(pullback, g, operands)};
     bool is_done = run.backward && is_replayed(&run);
     context.at = at;
     if (!is_done)

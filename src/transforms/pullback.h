@@ -45,7 +45,7 @@ extern const Op pullback_op;
 typedef struct {
     size_t count;
     uint8_t first_like[MOST_FOLLOWED]; /* the first operand that has the same parent */
-    Array *totals[MOST_FOLLOWED];      /* its parent's cotangent so far, or NULL; only if it is first */
+    Array *totals[MOST_FOLLOWED]; /* its parent's cotangent so far, or NULL; only if it is first */
 } PullbackOperands;
 
 /* Adds the node's shares to the totals, as temporaries. g[i] is NULL if none reached result i. */

@@ -1,8 +1,9 @@
 /* record.h: recording (tracing), which runs operations as usual and also adds them to a graph.
  *
- * The level is outermost, even if others are running, so it sees the work of every other transform as plain operations. To the
- * rest of the code its wrappers are not traced: their elements may be read. Each such read adds a
- * guard, so whatever the host does with the elements holds for any run that passes the guards. */
+ * The level is outermost, even if others are running, so it sees the work of every other transform
+ * as plain operations. To the rest of the code its wrappers are not traced: their elements may be
+ * read. Each such read adds a guard, so whatever the host does with the elements holds for any run
+ * that passes the guards. */
 #ifndef TWILL_TRANSFORMS_RECORD_H
 #define TWILL_TRANSFORMS_RECORD_H
 

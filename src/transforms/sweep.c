@@ -177,7 +177,8 @@ static double *place_of_source(TapeSource source) {
 }
 
 /* For a plain cotangent g that is not 0, each rule but SHARE_ZERO multiplies it by the slope. */
-ALWAYS_INLINE void pull_back_plain_edge(Frontier *frontier, Tape *tape, double **places, size_t at, int i) {
+ALWAYS_INLINE void pull_back_plain_edge(Frontier *frontier, Tape *tape, double **places, size_t at,
+                                        int i) {
     const TapeEntry *entry = &tape->entries.items[at];
     uint32_t edge = entry->edge[i], parent = edge >> EDGE_SHIFT;
     if (!edge)
@@ -309,7 +310,8 @@ static void pull_back_projection(Frontier *frontier, GraphNode *node) {
     node->cotangent = NULL;
 }
 
-/* Recorded calls, which take a parent's cotangent so far and give it back with their shares added */
+/* Recorded calls, which take a parent's cotangent so far and give it back with their shares added
+ */
 
 static bool is_outlet(const GraphNode *node) {
     return node->object.class == &tape_outlet_class;

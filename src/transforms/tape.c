@@ -241,8 +241,9 @@ Array *tape_apply(MapKind kind, ScalarOperand a, ScalarOperand b, Traced *spare)
 static TapeMark add_element(Tape *tape, const Array *x, size_t index, Array *form) {
     TapeSource source = {
         .node = (GraphNode *)((const Traced *)x)->state, .form = form, .entry = index};
-    return mark_at(
-        add_entry(tape, &(Derivation){.slope = {1}, .rule = {SHARE_SAME}}, add_source(tape, source), 0), 0);
+    return mark_at(add_entry(tape, &(Derivation){.slope = {1}, .rule = {SHARE_SAME}},
+                             add_source(tape, source), 0),
+                   0);
 }
 
 Array *tape_element(Array *x, size_t index) {

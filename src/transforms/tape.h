@@ -60,7 +60,7 @@ bool tape_prepare(ReverseLevel *level, size_t sources);
 typedef struct {
     ReverseLevel *level;
     struct Tape *tape; /* the level's */
-    int64_t kind; /* a MapKind */
+    int64_t kind;      /* a MapKind */
     TapeMark marks[2];
     size_t index;
     double result;
@@ -101,7 +101,7 @@ typedef struct Tape {
     /* The cotangents, from the first share until the sweep has passed; or NULL. */
     struct TapeSum {
         double number; /* at first -0, to which adding changes no number */
-        Array *array; /* owned: in place of the number, once a share has been traced */
+        Array *array;  /* owned: in place of the number, once a share has been traced */
         bool is_reached;
     } * sums;
     bool has_traced_sums;

@@ -20,6 +20,8 @@ typedef struct {
 ALWAYS_INLINE Vec widen_up_to(const void *x, DType dtype, size_t index, size_t count) {
     if (count >= WIDTH)
         return vec_load_as(x, dtype, index);
+    if (dtype_size(dtype) == sizeof(Real))
+        return load_up_to((const Real *)x + index, count);
     Vec room = {0};
     memcpy(&room, element_address(x, dtype, index), count * dtype_size(dtype));
     return vec_load_as(&room, dtype, 0);

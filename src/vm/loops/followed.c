@@ -41,8 +41,10 @@ typedef struct {
     ShareRule rule[2];
 } InlineDerivation;
 
-static bool derive_inline(Routine *routine, MapKind kind, Virtual a, Virtual b, InlineDerivation *d) {
-    Virtual one = routine_float_constant(routine, 1), minus_one = routine_float_constant(routine, -1);
+static bool derive_inline(Routine *routine, MapKind kind, Virtual a, Virtual b,
+                          InlineDerivation *d) {
+    Virtual one = routine_float_constant(routine, 1),
+            minus_one = routine_float_constant(routine, -1);
     *d = (InlineDerivation){.slope = {one, one}, .rule = {SHARE_SCALED, SHARE_SCALED}};
     switch (kind) {
     case MAP_ADD:
@@ -85,9 +87,11 @@ static Virtual edge_of(Translator *t, Term term, ShareRule rule) {
     return routine_integer(t->routine, INTEGER_ADD, mark, change);
 }
 
-static void store_entry(Translator *t, Virtual entry, const InlineDerivation *d, const Term *terms) {
+static void store_entry(Translator *t, Virtual entry, const InlineDerivation *d,
+                        const Term *terms) {
     Virtual second = with_constant(t, INTEGER_SHIFT_LEFT, edge_of(t, terms[1], d->rule[1]), 32);
-    Virtual edges = routine_integer(t->routine, INTEGER_OR, edge_of(t, terms[0], d->rule[0]), second);
+    Virtual edges =
+        routine_integer(t->routine, INTEGER_OR, edge_of(t, terms[0], d->rule[0]), second);
     routine_store(t->routine, CELL_I64, CELL_AT(entry, TapeEntry, edge), edges);
     if (terms[0].type.tag == TERM_FOLLOWED)
         routine_store(t->routine, CELL_F64, CELL_AT(entry, TapeEntry, slope[0]), d->slope[0]);
@@ -96,7 +100,8 @@ static void store_entry(Translator *t, Virtual entry, const InlineDerivation *d,
 }
 
 /* If both operands turn out to be constants, the entry is not counted, and the mark is 0. */
-static Term append_inline(Translator *t, const Node *node, const InlineDerivation *d, const Term *terms) {
+static Term append_inline(Translator *t, const Node *node, const InlineDerivation *d,
+                          const Term *terms) {
     Routine *routine = t->routine;
     t->all->has_tape = true;
     Virtual tape = LOAD_FIXED(t, routine->argument, LoopExchange, tape.tape);
@@ -104,13 +109,17 @@ static Term append_inline(Translator *t, const Node *node, const InlineDerivatio
     routine_branch(routine, IF_EQUAL, true, count, LOAD_FIXED(t, tape, Tape, entries.capacity),
                    exit_label(t, node, NULL, "a derivative that the tape does not take"));
     Virtual offset = with_constant(t, INTEGER_MUL, count, sizeof(TapeEntry));
-    store_entry(t, routine_integer(routine, INTEGER_ADD, LOAD_FIXED(t, tape, Tape, entries.items), offset), d, terms);
+    store_entry(
+        t, routine_integer(routine, INTEGER_ADD, LOAD_FIXED(t, tape, Tape, entries.items), offset),
+        d, terms);
 
-    Virtual either = routine_integer(routine, INTEGER_OR, to_mark(t, terms[0]), to_mark(t, terms[1]));
+    Virtual either =
+        routine_integer(routine, INTEGER_OR, to_mark(t, terms[0]), to_mark(t, terms[1]));
     Virtual is_followed = with_constant(t, INTEGER_AND, either, SHARE_SAME);
     routine_store(routine, CELL_I64, CELL_AT(tape, Tape, entries.count),
                   routine_integer(routine, INTEGER_ADD, count, is_followed));
-    Virtual mark = with_constant(t, INTEGER_OR, with_constant(t, INTEGER_SHIFT_LEFT, count, EDGE_SHIFT), SHARE_SAME);
+    Virtual mark = with_constant(
+        t, INTEGER_OR, with_constant(t, INTEGER_SHIFT_LEFT, count, EDGE_SHIFT), SHARE_SAME);
     return (Term){.type.tag = TERM_FOLLOWED,
                   .value = d->y,
                   .kind = routine_integer(routine, INTEGER_MUL, mark, is_followed)};

@@ -20,8 +20,8 @@ enum {
     MOST_RECORDINGS = 4,    /* of one spot */
     MOST_BYTES = 128 << 20, /* in those of one machine */
     MOST_POOR_RUNS = 8,
-    MOST_ATTEMPTS = 6,      /* at recording, which come to nothing */
-    LONG_RECORDING = 20000, /* nodes */
+    MOST_ATTEMPTS = 6,         /* at recording, which come to nothing */
+    LONG_RECORDING = 20000,    /* nodes */
     MOST_UNDER_REVERSE = 2000, /* operations: a longer run is left for the call of grad to record */
     LEAST_RUNS = 3,
     LEAST_OPERATIONS = 5,
@@ -54,7 +54,7 @@ typedef struct {
 
 typedef struct HotState {
     Object object;
-    struct HotState *next; /* owned: the machine's list */
+    struct HotState *next;               /* owned: the machine's list */
     KeptRecording kept[MOST_RECORDINGS]; /* the last used first */
     size_t count;
     Recording *unscheduled; /* owned, or NULL */
@@ -125,7 +125,8 @@ static void keep(HotState *state, Recording *recording, Machine *machine) {
     state->kept[0].credit = FIRST_CREDIT;
 }
 
-/* The recording moves to the front. It repays debt by its operations for each value that it checks. */
+/* The recording moves to the front. It repays debt by its operations for each value that it checks.
+ */
 static void note_hit(HotState *state, size_t index) {
     KeptRecording hit = state->kept[index];
     if (hit.credit < MOST_CREDIT) {
@@ -192,8 +193,9 @@ static Value record_and_replay(HotState *state, const HotRun *run) {
     state->unscheduled = recording_new(run, state->has_failed_guard);
     runtime()->transforms.operations = before.operations;
     runtime()->transforms.last_effect = before.last_effect;
-    bool is_ready = state->unscheduled && (state->unscheduled->flow->nodes.count <= LONG_RECORDING ||
-                                           compile_mode() == COMPILE_ALWAYS);
+    bool is_ready =
+        state->unscheduled && (state->unscheduled->flow->nodes.count <= LONG_RECORDING ||
+                               compile_mode() == COMPILE_ALWAYS);
     if (is_ready)
         finish_recording(state, run);
     uint64_t spent = now() - start;

@@ -159,7 +159,8 @@ static void describe_tensor(Describer *d, ReadingId id, Array *first, Array *now
     } else if (now->count > recorder()->flow->nodes.count * ELEMENTS_FOR_A_WRITE) {
         fail("it writes to a large tensor, under a transform");
     }
-    add_store(d, (OutcomeStore){.action = STORE_ARRAY, .reading = id, .number = output_for(d, now)});
+    add_store(d,
+              (OutcomeStore){.action = STORE_ARRAY, .reading = id, .number = output_for(d, now)});
 }
 
 /* The changes inside the object that a reading began with. Its members have readings of their own.

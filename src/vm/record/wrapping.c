@@ -142,7 +142,8 @@ bool wrapping_is_in_order(const Wrapping *wrapping) {
     const LevelRole *roles = wrapping->roles;
     for (uint32_t i = 0; i < wrapping->role_count; i++)
         for (uint32_t k = 0; k < wrapping->role_count; k++)
-            if (roles[i].depth < roles[k].depth && roles[i].running->depth >= roles[k].running->depth)
+            if (roles[i].depth < roles[k].depth &&
+                roles[i].running->depth >= roles[k].running->depth)
                 return false;
     return true;
 }

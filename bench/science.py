@@ -38,7 +38,8 @@ save(found, "answer.npy")
 """
 
 GARCH_FIT = """
-fn answer() = optimize.minimize(nll, [0, 0.1, 0.1, 0.8], lower = [-inf, 1e-6, 0, 0], upper = [inf, inf, 1, 1]).x
+let (lower, upper) = [[-inf, 1e-6, 0, 0], [inf, inf, 1, 1]]
+fn answer() = optimize.minimize(nll, [0, 0.1, 0.1, 0.8], lower = lower, upper = upper).x
 """
 GARCH_LOOP = """
 fn nll(q) {

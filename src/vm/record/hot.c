@@ -66,7 +66,7 @@ typedef struct HotState {
 } HotState;
 
 /* A running total of the time that no spot further out may count as its own: that of recording, and
- * that of runs whose spot has yet to be recorded. */
+ * that of runs whose spot has yet to be recorded, or has guards that fail. */
 static _Thread_local uint64_t claimed_time;
 
 static uint64_t now(void) {
@@ -261,7 +261,7 @@ static void judge(HotSpot *spot, const HotRun *run, const TransformState *before
     spot->poor_runs = 0;
     state->good_runs++;
     state->good_time += time - (claimed_time - claimed_before);
-    if (state->recordings_made == 0 && !after->outermost_reverse)
+    if ((state->recordings_made == 0 || state->has_failed_guard) && !after->outermost_reverse)
         claimed_time = claimed_before + time;
     state->wait = state->wait > cost ? state->wait : cost;
 }

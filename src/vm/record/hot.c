@@ -329,8 +329,8 @@ Value hot_transform_run(const Args *args, BuiltinFn *function) {
     HotSpot *spot = beneath ? &beneath->transformed : NULL;
     /* A host's call has no place in the source, so the function's stands for it. */
     const Span *at = context.at || !beneath || !beneath->body ? context.at : &beneath->body->span;
-    if (!spot || spot->is_cold || !may_record() || recorder() ||
-        args->named_count || !at || !(args->builtin->traits & RECORDABLE))
+    if (!spot || spot->is_cold || !may_record() || recorder() || args->named_count || !at ||
+        !(args->builtin->traits & RECORDABLE))
         return function(args);
     return value_temporary(run_hot(spot, &(HotRun){.machine = args->machine,
                                                    .at = at,

@@ -15,7 +15,13 @@ from .optimize import differences
 # The slope as both languages write it, in y, t and k; y0; k; the last time; whether it is stiff.
 EQUATIONS = [
     ("[k[0] * y[0] - y[0] * y[1], y[0] * y[1] - k[1] * y[1]]", [3, 1], [1.5, 2], 10, False),
-    ("[10 * (y[1] - y[0]), y[0] * (k[0] - y[2]) - y[1], y[0] * y[1] - k[1] * y[2]]", [1, 1, 1], [28, 2.7], 3, False),
+    (
+        "[10 * (y[1] - y[0]), y[0] * (k[0] - y[2]) - y[1], y[0] * y[1] - k[1] * y[2]]",
+        [1, 1, 1],
+        [28, 2.7],
+        3,
+        False,
+    ),
     ("[y[1], -sin(y[0]) - k[0] * y[1] + k[1] * cos(t)]", [0, 0], [0.2, 0.5], -8, False),
     ("[y[1], 100 * k[0] * (1 - y[0] * y[0]) * y[1] - k[1] * y[0]]", [2, 0], [1, 1], 70, True),
     ("[1e6 * (k[0] * cos(t) - y[0]), k[1] * y[0] * y[0] - y[1]]", [0, 1], [1, 2], 5, True),
@@ -57,7 +63,11 @@ def audit(a: Audit) -> None:
     for slope, y0, k, end, is_stiff in EQUATIONS:
         call = f"integrate.odeint(fn(y, t) = {slope}, y0, ts, stiff = {str(is_stiff).lower()})"
         method = "LSODA" if is_stiff else "DOP853"
-        inputs: dict[str, Any] = {"y0": np.array(y0, float), "ts": np.linspace(0, end, 14), "k": np.array(k, float)}
+        inputs: dict[str, Any] = {
+            "y0": np.array(y0, float),
+            "ts": np.linspace(0, end, 14),
+            "k": np.array(k, float),
+        }
         a.compare(call, partial(solution, slope, method), **inputs, tolerance=1e-6)
         for derivative in (
             f"jacobian(fn(k) = {call}[-1])(k)",

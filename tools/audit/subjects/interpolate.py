@@ -13,7 +13,14 @@ def audit(a: Audit) -> None:
     for n in (2, 3, 4, 9, 300):
         xs = np.cumsum(a.rng.lognormal(0, 1.5, n))
         x = a.rng.uniform(xs[0] - 1, xs[-1] + 1, (3, 7))
-        a.compare("interpolate.interp(x, xs, ys)", np.interp, x=x, xs=xs, ys=Real(a.rng.normal(size=n)), skip="nan")
+        a.compare(
+            "interpolate.interp(x, xs, ys)",
+            np.interp,
+            x=x,
+            xs=xs,
+            ys=Real(a.rng.normal(size=n)),
+            skip="nan",
+        )
         for nu, scale in enumerate(SCALES):
             a.compare(
                 "interpolate.spline(xs, ys)(x, nu)",

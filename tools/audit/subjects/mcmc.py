@@ -37,7 +37,13 @@ def summary(x: Any) -> Any:
 
 def audit(a: Audit) -> None:
     a.define(HELPERS)
-    for chains, draws, memory in ((4, 500, 0), (2, 101, 0.9), (4, 300, -0.6), (3, 9, 0.3), (2, 40, 1)):
+    for chains, draws, memory in (
+        (4, 500, 0),
+        (2, 101, 0.9),
+        (4, 300, -0.6),
+        (3, 9, 0.3),
+        (2, 40, 1),
+    ):
         smooth = signal.lfilter([1], [1, -memory], a.rng.standard_t(3, (chains, draws)))
         for x in (smooth, np.round(smooth)):
             a.compare("mcmc.rhat(x)", arviz.rhat, x=x)
@@ -52,5 +58,7 @@ def audit(a: Audit) -> None:
 
     # Neal's funnel is hard on a sampler, and its neck shows any bias in the choice of draws.
     funnel = "-square(p.v) / 2 - sum(square(p.x)) / 2 / exp(p.v) - 1.5 * p.v"
-    call = f"mcmc.nuts(fn(p) = {funnel}, {{ v: 0, x: zeros(3) }}, draws = 5000, target_accept = 0.9)"
+    call = (
+        f"mcmc.nuts(fn(p) = {funnel}, {{ v: 0, x: zeros(3) }}, draws = 5000, target_accept = 0.9)"
+    )
     a.holds(f"follows({call}.draws.v, q, levels)", q=stats.norm.ppf(levels), levels=levels)

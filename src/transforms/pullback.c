@@ -76,10 +76,10 @@ Pullback *pullback_new(void) {
 typedef struct {
     Level level;
     Pullback *pullback; /* borrowed */
-} StandIn;
+} StandInLevel;
 
 static void note_followed(Level *level, Array *result, Traced *const *wrappers) {
-    Pullback *pullback = ((StandIn *)level)->pullback;
+    Pullback *pullback = ((StandInLevel *)level)->pullback;
     const FlowNode *node = flow_node(pullback->flow, record_node(result));
     while (pullback->is_followed.count < node->first_operand)
         growing_push(pullback->is_followed, false);
@@ -104,9 +104,9 @@ static void stand_in_write(Level *level, Array **slot, OpCall *call, Traced *con
 Level *pullback_stand_in(Pullback *pullback, const Level *reverse) {
     static const Transform standing_in = {.apply = stand_in_apply,
                                           .write = stand_in_write,
-                                          .level_bytes = sizeof(StandIn),
+                                          .level_bytes = sizeof(StandInLevel),
                                           .tracing = TRACING_DERIVATIVE};
-    StandIn *stand_in = (StandIn *)level_begin(&standing_in);
+    StandInLevel *stand_in = (StandInLevel *)level_begin(&standing_in);
     stand_in->level.depth = reverse->depth;
     stand_in->pullback = pullback;
     return &stand_in->level;
@@ -118,7 +118,7 @@ static void require_few(size_t count) {
 }
 
 Array *pullback_input(Level *stand_in, Array *primal) {
-    Pullback *pullback = ((StandIn *)stand_in)->pullback;
+    Pullback *pullback = ((StandInLevel *)stand_in)->pullback;
     require_few(pullback->inputs.count);
     growing_push(pullback->inputs, (uint32_t)pullback->flow->inputs.count);
     return trace_wrap(stand_in, record_input(primal), NULL);
@@ -133,7 +133,7 @@ static uint32_t place_of(const Numbers *numbers, const FlowId *ids, FlowId node)
 }
 
 uint32_t pullback_output(Level *stand_in, Traced *x) {
-    Pullback *pullback = ((StandIn *)stand_in)->pullback;
+    Pullback *pullback = ((StandInLevel *)stand_in)->pullback;
     Dataflow *flow = pullback->flow;
     FlowId node = record_node(x->array.owner);
     FollowedOutput followed = {.output = dataflow_output(flow, node),

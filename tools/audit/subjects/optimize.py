@@ -58,12 +58,12 @@ def audit_minimize(a: Audit) -> None:
         for scale in (1, *SCALES):
             units = scale ** np.linspace(0, 1, 8)
             a.compare(
-                "optimize.minimize(logistic(X * units, y, 0), zeros(8), lower = low / units).x * units",
+                "optimize.minimize(logistic(X * k, y, 0), zeros(8), lower = low / k).x * k",
                 lambda x, y, low, _: logistic_fit(x, y, 0, low),
                 X=x,
                 y=y,
                 low=lower,
-                units=units,
+                k=units,
                 tolerance=1e-6,
             )
         a.compare(

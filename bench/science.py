@@ -131,7 +131,6 @@ def numpyro_chains(model: Callable[[Any, Any], None]) -> Answer:
     numpyro.set_host_device_count(4)
     numpyro.enable_x64()
 
-    @jax.pmap
     def chain(key: Any) -> Any:
         kernel = numpyro.infer.NUTS(lambda: model(numpyro.sample, numpyro.distributions))
         run = numpyro.infer.MCMC(kernel, num_warmup=1000, num_samples=1000, progress_bar=False)
@@ -139,8 +138,9 @@ def numpyro_chains(model: Callable[[Any, Any], None]) -> Answer:
         return jax.numpy.column_stack(jax.tree.leaves(run.get_samples()))
 
     keys = jax.random.split(jax.random.key(1), 4)
-    chain(keys).block_until_ready()
-    return lambda: np.asarray(chain(keys))
+    chains = jax.pmap(chain)
+    chains(keys).block_until_ready()
+    return lambda: np.asarray(chains(keys))
 
 
 def numpyro_schools(_: Any) -> Answer:
@@ -200,7 +200,8 @@ def best_run(command: list[str | Path], folder: Path, times: int) -> Run:
         start = time.perf_counter()
         seconds = json.loads(measure(command).output)
         runs.append((seconds, time.perf_counter() - start))
-    return Run(*np.min(runs, 0), np.load(folder / "answer.npy"))
+    fit_seconds, process_seconds = np.min(runs, 0)
+    return Run(fit_seconds, process_seconds, np.load(folder / "answer.npy"))
 
 
 def run_twill(twill: str, source: str, folder: Path, times: int) -> Run:

@@ -361,7 +361,7 @@ static void pull_back_recorded(Frontier *frontier, GraphNode *node, const OpCall
         operands.totals[i] = first == i ? total_of(parents[i]) : NULL;
     }
     pullback_run(call, node->results->cotangents, &operands);
-    for (size_t i = 0; i < operands.count; i++)
+    for (size_t i = 0; parents[i]; i++)
         if (operands.totals[i])
             set_total(frontier, parents[i], operands.totals[i]);
 }

@@ -284,7 +284,7 @@ const AbstractValue *walk_elementwise_logic(Checker *c, const Node *node,
     const AbstractValue *right = walk(c, node->binary.right);
     if (is_never(right))
         return NEVER;
-    if (may_be_single(left) && !is_mask(right)) {
+    if (is_untyped(left) || is_untyped(right) || (may_be_single(left) && !is_mask(right))) {
         escape(c, right);
         return UNKNOWN;
     }

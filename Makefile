@@ -4,6 +4,7 @@
 # make test           builds and runs the tests; K=text picks by name, FOLDERS='a b' by folder
 # make quick          does so without the lengthy ones
 # make selfhost-test  compares twill with the implementation in selfhost/
+# make gpu-test       runs the kernels of the GPU on PoCL and Oclgrind
 # make bits races fuzz coverage every-f32   are the tests that need a build or a long time
 # make bench          times twill beside its peers, which PYTHON=path must have
 # make audit          compares std with its peers, likewise; SUBJECTS='nn loss' picks some
@@ -78,11 +79,22 @@ $(foreach isa,$(ISAS),$(foreach bits,32 64,$(eval $(call kernel_rule,$(isa),$(bi
 
 STD_MODULES := $(sort $(wildcard std/*.tw std/*/*.tw))
 
-$(BUILD)/std_modules.c: src/vm/embed_std.sh $(STD_MODULES) $(sort $(dir $(STD_MODULES)))
+$(BUILD)/std_modules.c: src/base/embed.sh $(STD_MODULES) $(sort $(dir $(STD_MODULES)))
 	@mkdir -p $(@D)
-	sh $< $(STD_MODULES) > $@
+	sh $< vm/std_modules.h StdModule std_modules '' .tw $(STD_MODULES) > $@
 
-$(BUILD)/std_modules.o: $(BUILD)/std_modules.c
+# So is the text of the GPU's kernels, with the formulas that they share with the CPU's.
+
+KERNEL_FILES := $(sort $(wildcard src/gpu/text/* src/kernel/math/*)) src/kernel/scan_kind.h \
+    src/kernel/simd/wide_multiply.h
+
+$(BUILD)/kernel_files.c: src/base/embed.sh $(KERNEL_FILES)
+	@mkdir -p $(@D)
+	sh $< gpu/source.h KernelFile kernel_files src/ '' $(KERNEL_FILES) > $@
+
+EMBEDDED := $(BUILD)/std_modules.o $(BUILD)/kernel_files.o
+
+$(EMBEDDED): %.o: %.c
 	$(COMPILE) -c $< -o $@
 
 # The binary. All but its entry point is also an archive, for the tests to link.
@@ -91,7 +103,7 @@ CORE := $(BUILD)/core.a
 SOURCES := $(filter-out $(REAL_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
 MAIN := $(BUILD)/src/tools/cli/main.o
 OBJECTS := $(filter-out $(MAIN),$(SOURCES:%.c=$(BUILD)/%.o)) \
-    $(KERNEL_OBJECTS) $(BUILD)/std_modules.o
+    $(KERNEL_OBJECTS) $(EMBEDDED)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)

@@ -1,6 +1,6 @@
 # The tests that need a build of their own, or a long time. docs/testing.md describes them.
 
-.PHONY: bits bits-unoptimised bits-simde races fuzz fuzzers coverage every-f32
+.PHONY: gpu-test bits bits-unoptimised bits-simde races fuzz fuzzers coverage every-f32
 
 # The same bits, in the builds that `make test` does not cover.
 
@@ -38,6 +38,14 @@ $(BUILD)/every_f32: $(BUILD)/tests/kernel/every_f32.o $(CORE)
 
 every-f32: $(BUILD)/every_f32
 	@$< $(FUNCTIONS)
+
+# The GPU's kernels, on implementations of OpenCL that run on the CPU.
+
+$(BUILD)/tests/gpu/nvrtc_tool: $(BUILD)/tests/gpu/nvrtc_tool.o $(CORE)
+	$(LINK) $^ $(LIBRARIES) -o $@
+
+gpu-test: $(BUILD)/twill $(BUILD)/tests/gpu/nvrtc_tool
+	@PYTHONPATH=tests $(PYTHON) -m gpu.on_devices $(BUILD) "$$K"
 
 # The tests that start threads of their own, with the whole library under ThreadSanitizer.
 

@@ -263,7 +263,7 @@ def braces(values: Iterable[Number], bits: int) -> str:
 
 
 def print_array(name: str, values: Iterable[Number], bits: int) -> None:
-    print(f"static const Real {name}[] = {braces(values, bits)};")
+    print(f"static CONSTANT Real {name}[] = {braces(values, bits)};")
 
 
 def parts(value: Number, count: int, bits: int) -> list[Number]:
@@ -298,7 +298,7 @@ def print_common(bits: int) -> None:
         "NDTRI_TAIL_FROM": NDTRI_TAIL_FROM,
     }
     for name, value in constants.items():
-        print(f"static const Real {name} = {literal(value, bits)};")
+        print(f"static CONSTANT Real {name} = {literal(value, bits)};")
     print_array("LN2", parts(mp.ln2, 2, bits), bits)
     print_array("LOG10_OF_2", parts(mp.log10(2), 2, bits), bits)
     print_array("HALF_PI", parts(mp.pi / 2, 3, bits), bits)
@@ -309,7 +309,7 @@ def print_gauss_rule() -> None:
     nodes, weights = mp.gauss_quadrature(GAUSS_POINTS, "legendre01")
     rows = (braces(row, 64) for row in zip(nodes, weights))
     print("\n/* The nodes and weights of Gauss-Legendre quadrature from 0 to 1. */")
-    print(f"static const Real GAUSS_RULE[][2] = {{{', '.join(rows)}}};")
+    print(f"static CONSTANT Real GAUSS_RULE[][2] = {{{', '.join(rows)}}};")
 
 
 def print_double_only() -> None:
@@ -326,7 +326,7 @@ def print_double_only() -> None:
     print(f"enum {{ FIRST_LOG_STEP = {steps.start} }};")
     print_array("SHORT_LN2", short_parts(mp.ln2), 64)
     rows = (braces(short_parts(mp.log(mp.mpf(128) / j)), 64) for j in steps)
-    print(f"static const Real LOG_STEPS[][2] = {{{', '.join(rows)}}};")
+    print(f"static CONSTANT Real LOG_STEPS[][2] = {{{', '.join(rows)}}};")
 
 
 def print_angle_constants() -> None:
@@ -335,8 +335,8 @@ def print_angle_constants() -> None:
         whole = int(mp.ldexp(2 / mp.pi, 64 * (count - 1)))
     words = (f"0x{(whole >> 64 * i) % 2**64:016x}" for i in reversed(range(count)))
     print("/* 2 / pi in binary. The point follows the first word. */")
-    print(f"static const uint64_t TWO_OVER_PI_BITS[] = {{{', '.join(words)}}};")
-    print(f"static const double WIDE_HALF_PI[] = {braces(parts(mp.pi / 2, 2, 64), 64)};")
+    print(f"static CONSTANT uint64_t TWO_OVER_PI_BITS[] = {{{', '.join(words)}}};")
+    print(f"static CONSTANT double WIDE_HALF_PI[] = {braces(parts(mp.pi / 2, 2, 64), 64)};")
 
 
 def main() -> None:

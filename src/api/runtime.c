@@ -6,6 +6,7 @@
 #include "base/interrupt.h"
 #include "base/stack.h"
 #include "base/text/progress.h"
+#include "gpu/gpu.h"
 
 enum { DEEP_STACK = 1 << 20 };
 
@@ -102,6 +103,7 @@ bool api_do(twill_runtime *twill, ApiFn *body, const void *request) {
 
 static Value start(twill_runtime *twill, UNUSED const void *request) {
     settings_read_environment();
+    gpu_choose(NULL);
     session_start(&twill->session, !twill->host.skips_check);
     twill->session.warns = twill->host.prints_errors;
     return UNIT;

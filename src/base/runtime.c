@@ -29,6 +29,8 @@ void runtime_free(Runtime *dead) {
     free(dead->profile);
     if (dead->fusion.loops)
         dead->fusion.free_loops(dead->fusion.loops);
+    if (dead->gpu.device)
+        dead->gpu.close(dead->gpu.device);
     heap_free(&dead->heap);
     free(dead);
 }

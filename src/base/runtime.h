@@ -66,6 +66,7 @@ typedef struct Runtime {
     struct Profile *profile;    /* base/profile.h; from malloc(), or NULL */
     Collector collector;        /* value/collector.h */
     FusionState fusion;         /* ops/lazy/pending.h */
+    GpuState gpu;               /* gpu/device.h */
     TransformState transforms;  /* transforms/reverse.h, batch.h and record.h */
     NanTrapState nan_trap;      /* transforms/trap.h */
     struct Str *byte_strs;      /* value/str.h */

@@ -18,6 +18,12 @@ typedef struct {
     void (*free_loops)(struct LoopCache *loops);
 } FusionState;
 
+typedef struct {
+    struct Device *device; /* NULL until it is needed */
+    void (*close)(struct Device *device);
+    size_t downloaded; /* bytes, ever */
+} GpuState;
+
 /* The latest thing that was done which a recorded call cannot repeat, and how many there have been.
  */
 typedef struct {

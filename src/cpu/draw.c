@@ -34,10 +34,14 @@ static int precision_of(DType dtype) {
 
 /* Reals */
 
+double greatest_uniform(DType dtype) {
+    return 1 - 1 / (double)(1ULL << precision_of(dtype));
+}
+
 void store_draws(void *out, DType dtype, DrawKind kind, double *draws, size_t count) {
     const Kernels *kernels = kernels_for(F64);
     if (kind == DRAW_UNIFORM && dtype != F64) {
-        double greatest = 1 - 1 / (double)(1ULL << precision_of(dtype));
+        double greatest = greatest_uniform(dtype);
         Stream operands[] = {{.data = draws}, {.data = &greatest, .repeats = true}};
         kernels->map[MAP_MINIMUM](draws, operands, 1, count);
     }

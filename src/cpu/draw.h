@@ -16,6 +16,9 @@ typedef struct {
  * becomes the greatest value below it. */
 void draw_reals(Array *out, DrawKind kind, RandomState from);
 
+/* That value. */
+double greatest_uniform(DType dtype);
+
 /* Stores f64 draws in the same way, from a buffer that it may change. */
 void store_draws(void *out, DType dtype, DrawKind kind, double *draws, size_t count);
 

@@ -16,6 +16,7 @@ typedef struct Pending {
     Step step;   /* it holds its operands, and those that it broadcasts are stored */
     size_t size; /* an upper bound on the steps and stored operands in its expression */
     Demand demand;
+    bool is_for_device;
     struct ProfileSite *site;      /* which asked for it, if there is a profile */
     struct Pending *older, **link; /* the runtime's list of all that are pending */
     Dim dim[];
@@ -27,7 +28,7 @@ static inline Pending *pending_of(Array *x) {
     if (x->stored || x->hollow)
         return NULL;
     x = array_source(x);
-    return x->stored || x->swapped ? NULL : (Pending *)x;
+    return array_is_lazy(x) && !x->swapped ? (Pending *)x : NULL;
 }
 
 /* A temporary node. The class says how it is computed, and its destructor is pending_destroy. */

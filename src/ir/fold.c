@@ -168,7 +168,8 @@ static Sink sink_for(MapKind kind, Runs runs) {
                            : (Sink){.kind = COLUMN_SUMS, .length = runs.inner};
 }
 
-static void fold_runs(MapKind kind, Array *x, Runs runs, Array *out) {
+static Array *fold_runs(MapKind kind, Array *x, Runs runs, Shape result) {
+    Array *out = array_new(x->dtype, result);
     size_t block = min_size(runs.length, SUM_BLOCK), blocks = ceil_div(runs.length, SUM_BLOCK);
     Array *totals = blocks > 1 ? array_new(x->dtype, SHAPE((Dim)(out->count * blocks))) : out;
     Fold fold = {.kind = kind,
@@ -187,9 +188,10 @@ static void fold_runs(MapKind kind, Array *x, Runs runs, Array *out) {
     if (blocks > 1)
         fold_totals(kind, totals,
                     (Runs){.outer = runs.outer, .length = blocks, .inner = runs.inner}, out);
+    return out;
 }
 
-Array *fold_axes(MapKind kind, Array *x, Axes axes, Shape result) {
+Array *fold_axes(MapKind kind, Array *x, Axes axes, Shape result, RunFolder *elsewhere) {
     if (x->count == 0)
         return array_filled(x->dtype, result, 0);
     if (axes == 0)
@@ -206,9 +208,10 @@ Array *fold_axes(MapKind kind, Array *x, Axes axes, Shape result) {
             axes &= ~axis_bit(axis);
         }
         size_t count = x->count / length;
-        Array *out = array_new(x->dtype, axes ? SHAPE((Dim)count) : result);
-        fold_runs(kind, x, (Runs){.outer = count / inner, .length = length, .inner = inner}, out);
-        x = out;
+        Runs runs = {.outer = count / inner, .length = length, .inner = inner};
+        Shape folded = axes ? SHAPE((Dim)count) : result;
+        Array *out = elsewhere(kind, x, runs, folded);
+        x = out ? out : fold_runs(kind, x, runs, folded);
     }
     return x;
 }

@@ -9,8 +9,12 @@
 #include "kernel/kernel.h"
 #include "tensor/array.h"
 
+/* Folds each run of x to one element of a result with this shape, or gives NULL to decline. */
+typedef Array *RunFolder(MapKind kind, Array *x, Runs runs, Shape result);
+
 /* kind is MAP_ADD, or MAP_MAXIMUM or MAP_MINIMUM of axes that are not empty. The result has
- * the given shape, which is x's without those axes, with or without sizes of 1. */
-Array *fold_axes(MapKind kind, Array *x, Axes axes, Shape result);
+ * the given shape, which is x's without those axes, with or without sizes of 1. Each group of
+ * axes is first offered to `elsewhere`. */
+Array *fold_axes(MapKind kind, Array *x, Axes axes, Shape result, RunFolder *elsewhere);
 
 #endif

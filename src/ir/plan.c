@@ -7,7 +7,7 @@
 #include "ir/plan.h"
 
 #include "base/pool.h"
-#include "base/profile.h"
+#include "ir/plan_entry.h"
 
 /* Costs are times for one element, relative to an addition. */
 enum {
@@ -16,32 +16,6 @@ enum {
     UNCACHED_COST = 24, /* the same, for one too large for the caches */
     CACHED_BYTES = 8 << 20,
 };
-
-/* A set of a plan's entries, with bit i for entry i. */
-typedef uint64_t EntrySet;
-
-/* A step of the expression, or a stored array that it reads whole. */
-typedef struct PlanEntry {
-    Array *array;
-    Pending *pending;                    /* NULL for a stored array */
-    struct PlanEntry *operand[TRACKS];   /* NULL for one that is broadcast */
-    const struct PlanEntry *last_reader; /* NULL for the root */
-    size_t uses;                         /* its references that come from the plan */
-    EntrySet needs;                      /* what it would take to compute it again */
-    bool is_stored;                      /* once the plan has run */
-    bool is_needed;                      /* by a step that stays pending */
-    bool is_overwritten;
-    Array *target; /* what a step that is stored writes to */
-    Location location;
-} PlanEntry;
-
-typedef struct Plan {
-    size_t count, steps;
-    bool keeps_root; /* the result is wanted in memory, and not just to be read through */
-    TileProgram *program;
-    ProfileSite *site;                /* at work before the run, if there is a profile */
-    PlanEntry entries[PLAN_CAPACITY]; /* operands first, so the root is last */
-} Plan;
 
 static size_t size_of_operand(const Step *step, int i) {
     const Pending *pending = pending_of(step->in[i]);
@@ -181,10 +155,10 @@ static void mark_needed(Plan *plan) {
     }
 }
 
-static Plan *plan_for(Pending *root, bool keeps_root) {
+Plan *plan_for(Array *root, bool keeps_root) {
     Plan *plan = plan_new();
     plan->keeps_root = keeps_root;
-    UNUSED const PlanEntry *collected = collect(plan, &root->array);
+    UNUSED const PlanEntry *collected = collect(plan, root);
     assert(collected);
     choose_stored(plan);
     mark_needed(plan);
@@ -193,7 +167,8 @@ static Plan *plan_for(Pending *root, bool keeps_root) {
 
 /* Whether the entry is a stored operand whose buffer nothing can read after the run. */
 static bool is_freed(const PlanEntry *entry) {
-    return !entry->pending && !outlives_run(entry) && buffer_is_writable(entry->array->buffer);
+    const Buffer *buffer = entry->array->buffer;
+    return !entry->pending && !outlives_run(entry) && buffer && buffer_is_writable(buffer);
 }
 
 /* Running */
@@ -206,7 +181,8 @@ static Array *target_for(Plan *plan, const PlanEntry *step) {
             return temporary(retain(entry->array));
         }
     }
-    return array_like(step->array, step->array->dtype);
+    const Array *x = step->array;
+    return x->count < MIN_LAZY ? array_unplaced(x->dtype, x->shape) : array_like(x, x->dtype);
 }
 
 static Location result_location(Plan *plan, PlanEntry *entry) {
@@ -239,6 +215,11 @@ static void share_time(const Plan *plan, size_t reader_cost) {
     profile_resume(plan->site);
 }
 
+void plan_begin(Plan *plan) {
+    if ((plan->site = profile_site()))
+        profile_enter(plan->site, &shared_work);
+}
+
 /* Gives the cost of one element. Nothing has changed if it fails for want of memory. */
 static size_t compile(Plan *plan, Sink sink) {
     assert(!pool_is_busy());
@@ -246,13 +227,12 @@ static size_t compile(Plan *plan, Sink sink) {
     for (PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++)
         entry->location = entry->pending ? compile_step(plan, entry)
                                          : location_of(entry->array, entry->array->count);
-    if ((plan->site = profile_site()))
-        profile_enter(plan->site, &shared_work);
+    plan_begin(plan);
     return tile_program_finish(plan->program, sink);
 }
 
 /* Settling a step frees only earlier entries, and no target, so the loop meets no freed array. */
-static void conclude(const Plan *plan, size_t reader_cost) {
+void plan_conclude(const Plan *plan, size_t reader_cost) {
     if (plan->site)
         share_time(plan, reader_cost);
     for (const PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
@@ -266,18 +246,18 @@ static void conclude(const Plan *plan, size_t reader_cost) {
 static void run(Plan *plan) {
     compile(plan, (Sink){0});
     tile_program_run(plan->program, plan->entries->array->count);
-    conclude(plan, 0);
+    plan_conclude(plan, 0);
 }
 
 void plan_compute(Pending *root) {
     Mark mark = temporaries_mark();
-    run(plan_for(root, true));
+    run(plan_for(&root->array, true));
     temporaries_cut(mark);
 }
 
 void plan_compute_if_smaller(Pending *root) {
     Mark mark = temporaries_mark();
-    Plan *plan = plan_for(root, true);
+    Plan *plan = plan_for(&root->array, true);
     size_t freed = 0, taken = 0;
     for (const PlanEntry *entry = plan->entries; entry < plan->entries + plan->count; entry++) {
         freed += is_freed(entry) ? array_bytes(entry->array) : 0;
@@ -295,8 +275,8 @@ FusedReader fused_reader_open(Array *x) {
 FusedReader fused_reader_open_for(Array *x, Sink sink) {
     Pending *root = pending_of(x);
     if (!root)
-        return (FusedReader){.x = array_compute(x)};
-    Plan *plan = plan_for(root, false);
+        return (FusedReader){.x = array_fetch(x)};
+    Plan *plan = plan_for(&root->array, false);
     size_t cost = compile(plan, sink);
     return (FusedReader){
         .x = x, .cost = cost, .plan = plan, .adds = tile_program_adds(plan->program)};
@@ -315,5 +295,5 @@ const void *fused_reader_read(const FusedReader *reader, size_t begin, size_t co
 
 void fused_reader_close(const FusedReader *reader, size_t own_cost) {
     if (reader->plan)
-        conclude(reader->plan, own_cost);
+        plan_conclude(reader->plan, own_cost);
 }

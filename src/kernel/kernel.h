@@ -8,6 +8,7 @@
 #define TWILL_KERNEL_KERNEL_H
 
 #include "kernel/element.h"
+#include "kernel/scan_kind.h"
 
 /* What an elementwise kernel computes. */
 typedef enum {
@@ -48,15 +49,6 @@ typedef void RowKernel(void *out, const void *x, size_t rows, size_t columns);
 /* A sum is cut into blocks. In a block, element i joins lane i % SUM_LANES, each
  * lane starting from +0, and the lanes are then added left to right. */
 enum { SUM_BLOCK = 4096, SUM_LANES = 16 };
-
-/* A scan gives y[0] = x[0]. Each later y[i] is the formula below, with y for y[i - 1]. */
-typedef enum {
-    SCAN_SUM,        /* y + x[i] */
-    SCAN_PRODUCT,    /* y * x[i] */
-    SCAN_RECURRENCE, /* y * a[i] + x[i], each step rounded */
-    SCAN_GREATEST,   /* x[i] if it is greater or NaN, unless y is NaN; else y */
-    SCAN_LEAST,
-} ScanKind;
 
 /* `count` runs that start `apart` elements from one another. Each has `length` elements, at least
  * one, that are `step` apart. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "gpu/kernels/kernels.h"
 #include "ops/rule.h"
 
 /* A call has only as many sizes as its shape has axes. */
@@ -30,10 +31,18 @@ static Array *draw_eval(const OpCall *call, Form form) {
     return out;
 }
 
+/* A shuffle is one long chain of swaps. */
+static Array *draw_on_device(const OpCall *call, Form form) {
+    const DrawAttributes *draw = call->attributes;
+    Distribution distribution = {.kind = (DrawKind)call->op->variant, .range = draw->range};
+    return call->op == &permutation_op ? NULL : gpu_draw(distribution, draw->from, form);
+}
+
 #define DRAW_OP(NAME, KIND)                                                                        \
     {                                                                                              \
         .name = (NAME), .attributes = "seed, stream, position, low, high, dtype: DType, shape...", \
-        .variant = (KIND), .shape = draw_shape, .eval = draw_eval, .constant = ALL_IN              \
+        .variant = (KIND), .shape = draw_shape, .eval = draw_eval,                                 \
+        .eval_on_device = draw_on_device, .constant = ALL_IN                                       \
     }
 
 const Op rand_op = DRAW_OP("rand", DRAW_UNIFORM);

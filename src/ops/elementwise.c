@@ -135,13 +135,6 @@ static Array *map_narrow(const OpCall *call, Form form) {
     return tensor_cast(map_arrays(op->kind, F64, in, call->count, first), form.dtype);
 }
 
-static bool has_i64_operand(const OpCall *call) {
-    for (size_t i = 0; i < call->count; i++)
-        if (call->in[i]->dtype == I64)
-            return true;
-    return false;
-}
-
 /* `common` is the dtype in which the operands meet. */
 static Array *map_reals(const OpCall *call, DType common, Form form) {
     if (dtype_is_narrow_float(common))

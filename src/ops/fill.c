@@ -1,5 +1,6 @@
 #include "ops/fill.h"
 
+#include "ops/lazy/map.h"
 #include "ops/rule.h"
 
 /* There is no operand to be hollow, so the caller says when only the form is wanted. */
@@ -30,7 +31,7 @@ static Form fill_shape(const OpCall *call) {
 
 static Array *fill_eval(const OpCall *call, Form form) {
     const FillAttributes *fill = call->attributes;
-    return array_filled(form.dtype, form.shape, fill->value);
+    return map_filled(form.dtype, form.shape, fill->value);
 }
 
 const Op fill_op = {.name = "fill",

@@ -1,6 +1,8 @@
 #include "ops/gather.h"
 
 #include "cpu/transfer.h"
+#include "gpu/kernels/kernels.h"
+#include "ops/lazy/placement.h"
 #include "ops/rule.h"
 
 /* A call's attributes are its View. Its ids, if it has any, are this operand. */
@@ -49,6 +51,14 @@ static Array *gather_eval(const OpCall *call, Form form) {
     return out;
 }
 
+/* A small part of a large array is no reason to move that. */
+static Array *gather_on_device(const OpCall *call, Form form) {
+    Selection selection = selection_of(call, GATHER_IDS);
+    if (!goes_to_device(call->in, call->count, shape_count(form.shape)))
+        return NULL;
+    return gpu_gather(call->in[0], selection.view, selection.ids, form.shape);
+}
+
 static void gather_add_vjp(const OpCall *call, Array **g, size_t operand, Array **total) {
     if (!*total)
         *total = owned_zeros((*g)->dtype, call->in[operand]->shape);
@@ -66,6 +76,7 @@ const Op gather_op = {.name = "gather",
                       .attributes = VIEW_ATTRIBUTES,
                       .shape = gather_shape,
                       .eval = gather_eval,
+                      .eval_on_device = gather_on_device,
                       .is_total = true,
                       .add_vjp = gather_add_vjp,
                       .jvp = multilinear_jvp,
@@ -85,16 +96,30 @@ static Form scatter_shape(const OpCall *call) {
     return array_form(call->in[WRITE_TARGET]);
 }
 
+static Transfer transfer_of(const OpCall *call) {
+    return call->op->accumulates ? TRANSFER_ADD : TRANSFER_SCATTER;
+}
+
 static void scatter_update(const OpCall *call, Array *target) {
     Selection selection = selection_of(call, SCATTER_IDS);
-    view_transfer(call->op->accumulates ? TRANSFER_ADD : TRANSFER_SCATTER, selection.view,
-                  selection.ids, target, call->in[WRITE_VALUE]);
+    view_transfer(transfer_of(call), selection.view, selection.ids, target, call->in[WRITE_VALUE]);
 }
 
 static Array *scatter_eval(const OpCall *call, UNUSED Form form) {
     Array *out = array_copy(call->in[WRITE_TARGET]);
     scatter_update(call, out);
     return out;
+}
+
+static bool scatter_update_on_device(const OpCall *call, Array *target) {
+    Selection selection = selection_of(call, SCATTER_IDS);
+    return gpu_transfer(transfer_of(call), selection.view, selection.ids, target,
+                        call->in[WRITE_VALUE]);
+}
+
+static Array *scatter_on_device(const OpCall *call, UNUSED Form form) {
+    Array *out = gpu_copy(call->in[WRITE_TARGET]);
+    return out && scatter_update_on_device(call, out) ? out : NULL;
 }
 
 /* Elements that were replaced pass no cotangent back to the target. */
@@ -133,6 +158,7 @@ static Array *scatter_batch(const OpCall *call, Batch batch) {
 
 #define SCATTER_RULES                                                                              \
     .attributes = VIEW_ATTRIBUTES, .shape = scatter_shape, .eval = scatter_eval, .is_total = true, \
+    .eval_on_device = scatter_on_device, .update_on_device = scatter_update_on_device,             \
     .update = scatter_update, .add_vjp = scatter_pull_back, .jvp = scatter_jvp,                    \
     .batch = scatter_batch, .reads = {IN_C, IN_C}, .constant = IN_C
 

@@ -5,9 +5,11 @@
 
 #include "base/error.h"
 #include "base/text/number_text.h"
+#include "gpu/kernels/kernels.h"
 #include "ops/elementwise.h"
 #include "ops/join.h"
 #include "ops/layout.h"
+#include "ops/lazy/placement.h"
 #include "ops/mask.h"
 #include "ops/sorting.h"
 
@@ -42,10 +44,17 @@ static Array *positions_eval(const OpCall *call, Form form) {
     return out;
 }
 
+/* Ids that the host has are checked there, with no wait. So are ids that fail, for the message. */
+static Array *positions_on_device(const OpCall *call, UNUSED Form form) {
+    Array *ids = call->in[0];
+    return array_is_on_device(ids) ? gpu_positions(ids, *(const Dim *)call->attributes) : NULL;
+}
+
 const Op positions_op = {.name = "positions",
                          .attributes = "length",
                          .shape = positions_shape,
                          .eval = positions_eval,
+                         .eval_on_device = positions_on_device,
                          .takes_batches = true,
                          .constant = ALL_IN};
 

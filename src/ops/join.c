@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cpu/transfer.h"
+#include "gpu/kernels/kernels.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/integer.h"
@@ -47,6 +48,19 @@ static Array *join_eval(const OpCall *call, Form form) {
     return out;
 }
 
+static Array *join_on_device(const OpCall *call, Form form) {
+    Array *out = array_unplaced(form.dtype, form.shape);
+    for (size_t i = 0; i < call->count; i++) {
+        Mark mark = temporaries_mark();
+        check_elements_fit(call->in[i], form.dtype);
+        Array *piece = tensor_cast(call->in[i], form.dtype);
+        if (!gpu_transfer(TRANSFER_SCATTER, place_of_piece(call, form.shape, i), NULL, out, piece))
+            return NULL;
+        temporaries_cut(mark);
+    }
+    return out;
+}
+
 static Array *join_vjp(const OpCall *call, Array *g, size_t operand) {
     Selection place = {.view = place_of_piece(call, g->shape, operand)};
     return tensor_reshape(tensor_gather(g, place), call->in[operand]->shape);
@@ -63,8 +77,9 @@ static Array *join_jvp(const OpCall *call, Array *const *tangent) {
 }
 
 #define JOIN_RULES                                                                                 \
-    .attributes = "axis, starts...", .shape = join_shape, .eval = join_eval, .is_total = true,     \
-    .vjp = join_vjp, .jvp = join_jvp, .batch = axis_batch
+    .attributes = "axis, starts...", .shape = join_shape, .eval = join_eval,                       \
+    .eval_on_device = join_on_device, .is_total = true, .vjp = join_vjp, .jvp = join_jvp,          \
+    .batch = axis_batch
 
 const Op concat_op = {.name = "concat", JOIN_RULES};
 

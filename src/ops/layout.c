@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cpu/transfer.h"
+#include "gpu/kernels/kernels.h"
 #include "ops/gather.h"
 #include "ops/lazy/map.h"
 #include "ops/lazy/pending.h"
@@ -135,16 +136,29 @@ static int unmoved_axes(int rank, const Dim *order) {
     return unmoved;
 }
 
-static Array *permute_eval(const OpCall *call, Form form) {
+/* The result, if it can be had with no copy for now; or NULL. */
+static Array *permute_lazily(const OpCall *call, Form form) {
     Array *x = call->in[0];
     if (keeps_elements_in_order(x->shape, call->attributes))
         return array_alias(x, form.shape);
     if (unmoved_axes(x->shape.rank, call->attributes) == x->shape.rank - 2 &&
         fusion_defers(x->count))
         return swapped_new(x);
-    Array *out = array_new(form.dtype, form.shape);
-    view_transfer(TRANSFER_GATHER, permuted_view(call), NULL, x, out);
+    return NULL;
+}
+
+static Array *permute_eval(const OpCall *call, Form form) {
+    Array *out = permute_lazily(call, form);
+    if (out)
+        return out;
+    out = array_new(form.dtype, form.shape);
+    view_transfer(TRANSFER_GATHER, permuted_view(call), NULL, call->in[0], out);
     return out;
+}
+
+static Array *permute_on_device(const OpCall *call, Form form) {
+    Array *x = array_compute(call->in[0]), *out = permute_lazily(call, form);
+    return out ? out : gpu_gather(x, permuted_view(call), NULL, form.shape);
 }
 
 static Array *permute_apply(Array *x, const Dim *order) {
@@ -175,6 +189,7 @@ const Op permute_op = {.name = "permute",
                        .attributes = "order...",
                        .shape = permute_shape,
                        .eval = permute_eval,
+                       .eval_on_device = permute_on_device,
                        .is_total = true,
                        .vjp = permute_vjp,
                        .jvp = multilinear_jvp,

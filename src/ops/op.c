@@ -3,10 +3,14 @@
  * - the Op's shortcut;
  * - the innermost transform that follows an operand;
  * - the shape rule alone, if an operand is hollow;
- * - the shape rule and the kernel. */
+ * - the shape rule and the kernel, on the device or else on the CPU. */
 #include "ops/op.h"
 
 #include "base/error.h"
+#include "base/runtime.h"
+#include "gpu/kernels/kernels.h"
+#include "gpu/tally.h"
+#include "ops/lazy/placement.h"
 #include "ops/rule.h"
 #include "ops/trace.h"
 
@@ -20,13 +24,53 @@ static bool has_hollow_operand(const OpCall *call) {
 ALWAYS_INLINE void compute_operands(const OpCall *call) {
     for (size_t i = 0; i < call->count; i++)
         if (!(call->in[i]->swapped ? call->op->takes_swapped : call->op->fuses))
-            array_compute(call->in[i]);
+            (call->op->fuses ? array_compute : array_fetch)(call->in[i]);
+}
+
+/* The elements of a call's largest array, or 0 if any is empty. */
+static size_t size_of_call(const OpCall *call, size_t result_count) {
+    size_t size = result_count;
+    for (size_t i = 0; i < call->count && size > 0; i++)
+        size = call->in[i]->count > 0 ? max_size(size, call->in[i]->count) : 0;
+    return size;
+}
+
+/* What a profile needs, to tell whether a call has brought anything back from the device. */
+typedef struct {
+    size_t downloaded;
+    double start;
+} FallbackWatch;
+
+static FallbackWatch watch_for_fallback(void) {
+    return (FallbackWatch){.downloaded = runtime()->gpu.downloaded, .start = tally_now()};
+}
+
+static void tally_fallback(const OpCall *call, FallbackWatch watch) {
+    size_t bytes = runtime()->gpu.downloaded - watch.downloaded;
+    if (bytes > 0)
+        tally_add(TALLY_FALLBACK, call->op->name, bytes, watch.start);
+}
+
+static NO_INLINE Array *evaluate_beside_device(const OpCall *call, Form form) {
+    if (call->op->eval_on_device &&
+        goes_to_device(call->in, call->count, size_of_call(call, shape_count(form.shape)))) {
+        Array *result = call->op->eval_on_device(call, form);
+        if (result)
+            return result;
+    }
+    FallbackWatch watch = watch_for_fallback();
+    compute_operands(call);
+    Array *result = call->op->eval(call, form);
+    tally_fallback(call, watch);
+    return result;
 }
 
 static Array *evaluate(const OpCall *call) {
     Form form = call->op->shape(call);
     if (has_hollow_operand(call))
         return array_hollow(form.dtype, form.shape);
+    if (gpu_is_chosen())
+        return evaluate_beside_device(call, form);
     compute_operands(call);
     return call->op->eval(call, form);
 }
@@ -40,8 +84,10 @@ static void evaluate_several(const OpCall *call, Array **results) {
             results[i] = array_hollow(forms[i].dtype, forms[i].shape);
         return;
     }
+    FallbackWatch watch = watch_for_fallback();
     compute_operands(call);
     call->op->several->eval(call, forms, results);
+    tally_fallback(call, watch);
 }
 
 /* Finds the innermost level that follows an operand, or NULL, and takes that level's wrappers off.
@@ -119,12 +165,31 @@ static void replace_in(Array **slot, Array *x) {
     *slot = x;
 }
 
+/* A program that writes single numbers goes on doing so, which only the host does quickly. */
+static NO_INLINE bool write_on_device(Array **slot, const OpCall *call) {
+    Array *value = call->in[WRITE_VALUE], *target = *slot;
+    if (!call->op->update_on_device || (value->count == 1 && !array_is_on_device(value)) ||
+        !goes_to_device(call->in, call->count, value->count))
+        return false;
+    array_compute(target);
+    if (!array_is_writable(target) || !target->buffer) {
+        Array *copy = gpu_copy(target);
+        if (!copy || !call->op->update_on_device(call, copy))
+            return false;
+        replace_in(slot, copy);
+        return true;
+    }
+    return call->op->update_on_device(call, target);
+}
+
 static void write_untraced(Array **slot, const OpCall *call) {
     Array *target = *slot;
     if (has_hollow_operand(call)) {
         replace_in(slot, array_hollow(target->dtype, target->shape));
         return;
     }
+    if (gpu_is_chosen() && write_on_device(slot, call))
+        return;
     if (!array_is_writable(target))
         replace_in(slot, array_copy(target));
     call->op->update(call, *slot);

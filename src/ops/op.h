@@ -84,12 +84,20 @@ struct Op {
     /* No operand is traced or hollow, and the result has the given form. */
     Array *(*eval)(const OpCall *call, Form form);
 
+    /* Optional: eval on the device, or NULL to leave the call to eval. It is tried for calls that
+     * go there (lazy/placement.h), and have nothing empty. An operand may be lazy. An Op that fuses
+     * needs none, since its eval sees to the device. */
+    Array *(*eval_on_device)(const OpCall *call, Form form);
+
     /* Optional, and tried first: the result of some common case, or NULL for any other. It must
      * refuse traced and hollow operands, and make no temporary but the result. */
     Array *(*shortcut)(const OpCall *call);
 
     /* For a write: what eval does, but in place, on a writable array with the target's elements. */
     void (*update)(const OpCall *call, Array *target);
+
+    /* Optional: likewise on the device, or false to leave it to update. */
+    bool (*update_on_device)(const OpCall *call, Array *target);
 
     /* The vector-Jacobian product: an operand's share of the cotangent g, which has the derivative
      * dtype of the result. The sweep sums the share over any broadcast axes and converts it. */
@@ -123,7 +131,7 @@ struct Op {
     /* The operands through which no derivative passes. ALL_IN needs no derivative rules. */
     uint8_t constant;
 
-    /* eval may be given pending operands. For any other Op they are computed first. */
+    /* eval may be given pending operands. For any other Op they are fetched first. */
     bool fuses;
 
     /* eval may be given swapped operands (lazy/swapped.h). For any other Op they are copied. */

@@ -1,10 +1,12 @@
 #include "ops/reduce.h"
 
 #include "base/error.h"
+#include "gpu/kernels/kernels.h"
 #include "ir/fold.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/layout.h"
+#include "ops/lazy/placement.h"
 #include "ops/rule.h"
 #include "ops/scan.h"
 #include "ops/sorting.h"
@@ -89,8 +91,12 @@ static bool adds_up_in_f64(const Array *integers, Axes axes) {
     return spare_bits > 0 && shape_count_over(integers->shape, axes) <= (Dim)1 << spare_bits;
 }
 
+static Array *fold_on_device(MapKind kind, Array *x, Runs runs, Shape result) {
+    return goes_to_device(&x, 1, x->count) ? gpu_fold(kind, x, runs, result) : NULL;
+}
+
 static Array *fold_reals(MapKind kind, Array *reals, const OpCall *call, Form form) {
-    Array *folded = fold_axes(kind, reals, reduction_of(call)->axes, form.shape);
+    Array *folded = fold_axes(kind, reals, reduction_of(call)->axes, form.shape, fold_on_device);
     return array_compute(tensor_cast(folded, form.dtype));
 }
 
@@ -170,7 +176,7 @@ static Runs reduced_runs(Array **x, Axes axes) {
     Runs runs;
     if (neighbouring_runs((*x)->shape, axes, &runs))
         return runs;
-    *x = array_compute(rows_to_reduce(*x, axes));
+    *x = rows_to_reduce(*x, axes);
     return shape_runs((*x)->shape, 1);
 }
 
@@ -190,6 +196,12 @@ static Array *exact_mean_eval(const OpCall *call, UNUSED Form form) {
     return means;
 }
 
+static Array *exact_mean_on_device(const OpCall *call, UNUSED Form form) {
+    Array *x = call->in[1];
+    Runs runs = reduced_runs(&x, reduction_of(call)->axes);
+    return gpu_exact_means(call->in[0], x, runs);
+}
+
 static Array *exact_mean_jvp(UNUSED const OpCall *call, Array *const *tangent) {
     return tangent[0];
 }
@@ -198,6 +210,7 @@ const Op exact_mean_op = {.name = "exact_mean",
                           .attributes = REDUCTION_ATTRIBUTES,
                           .shape = same_form,
                           .eval = exact_mean_eval,
+                          .eval_on_device = exact_mean_on_device,
                           .is_total = true,
                           .vjp = unchanged_vjp,
                           .jvp = exact_mean_jvp,

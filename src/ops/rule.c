@@ -4,6 +4,7 @@
 
 #include "ops/elementwise.h"
 #include "ops/layout.h"
+#include "ops/lazy/map.h"
 
 Form same_form(const OpCall *call) {
     return array_form(call->in[0]);
@@ -22,6 +23,17 @@ Array *multilinear_jvp(const OpCall *call, Array *const *tangent) {
         in[varied] = call->in[varied];
     }
     return total;
+}
+
+bool has_i64_operand(const OpCall *call) {
+    for (size_t i = 0; i < call->count; i++)
+        if (call->in[i]->dtype == I64)
+            return true;
+    return false;
+}
+
+Array *cast_if_any(Array *x, DType dtype) {
+    return x ? tensor_cast(x, dtype) : NULL;
 }
 
 Array *second_operand(const OpCall *call, UNUSED Form form) {
@@ -45,12 +57,12 @@ Array *rule_number(const OpCall *call, double value) {
 }
 
 Array *zero_derivative(const Array *x) {
-    return array_filled(dtype_real(x->dtype), x->shape, 0);
+    return map_filled(dtype_real(x->dtype), x->shape, 0);
 }
 
 Array *owned_zeros(DType dtype, Shape shape) {
     Mark mark = temporaries_mark();
-    Array *zeros = retain(array_filled(dtype, shape, 0));
+    Array *zeros = retain(map_filled(dtype, shape, 0));
     temporaries_cut(mark);
     return zeros;
 }

@@ -1,6 +1,7 @@
 #include "ops/scan.h"
 
 #include "base/pool.h"
+#include "gpu/kernels/kernels.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/integer.h"
@@ -85,6 +86,15 @@ static Array *scan_eval(const OpCall *call, Form form) {
     return tensor_cast(y, form.dtype);
 }
 
+static Array *scan_on_device(const OpCall *call, Form form) {
+    if (form.dtype == I64)
+        return NULL;
+    Array *x = tensor_cast(call->in[0], dtype_real(form.dtype));
+    Array *a = call->count > 1 ? tensor_cast(call->in[1], x->dtype) : x;
+    Runs runs = shape_runs(form.shape, axis_of(call));
+    return cast_if_any(gpu_scan(call->op->variant, x, a, runs), form.dtype);
+}
+
 /* The linear recurrence y[i] = y[i - 1] * a[i] + x[i]. The derivatives of a running product, and
  * its own, are such recurrences. It never divides, so factors of zero are safe at any order. */
 static Array *recurrence(Array *x, Array *a, int axis);
@@ -128,7 +138,7 @@ static Array *recurrence_jvp(const OpCall *call, Array *const *tangent) {
 
 #define SCAN_RULES(kind)                                                                           \
     .attributes = "axis", .variant = (kind), .shape = scan_shape, .eval = scan_eval,               \
-    .batch = axis_batch
+    .eval_on_device = scan_on_device, .batch = axis_batch
 
 const Op cumsum_op = {
     .name = "cumsum", SCAN_RULES(SCAN_SUM), .vjp = sum_vjp, .jvp = multilinear_jvp};

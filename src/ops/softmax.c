@@ -3,9 +3,11 @@
 #include <float.h>
 #include <math.h>
 
+#include "gpu/kernels/kernels.h"
 #include "ir/softmax_rows.h"
 #include "ops/elementwise.h"
 #include "ops/layout.h"
+#include "ops/lazy/placement.h"
 #include "ops/rule.h"
 
 /* The call's axes, kept so that a reduction along them broadcasts against the operand. */
@@ -54,8 +56,11 @@ static Array *softmax_eval(const OpCall *call, Form form) {
         return array_filled(form.dtype, form.shape, -INFINITY);
     Array *x = tensor_cast(call->in[0], dtype_real(form.dtype));
     size_t length = softmax_row_length(x->shape, along(call).axes);
-    Array *y = length ? softmax_rows(kind, x, length, form.shape)
-                      : tensor_reshape(composed[kind](x, along(call)), form.shape);
+    Array *y = NULL;
+    if (length)
+        y = (goes_to_device(&x, 1, x->count) ? gpu_softmax_rows : softmax_rows)(kind, x, length,
+                                                                                form.shape);
+    y = y ? y : tensor_reshape(composed[kind](x, along(call)), form.shape);
     return tensor_cast(y, form.dtype);
 }
 

@@ -10,6 +10,7 @@
 #include "base/pool.h"
 #include "cpu/range.h"
 #include "cpu/sort.h"
+#include "gpu/kernels/kernels.h"
 #include "kernel/kernel.h"
 #include "kernel/search.h"
 #include "ops/elementwise.h"
@@ -180,7 +181,7 @@ static Array *search_eval(const OpCall *call, Form form) {
                              .runs = shape_runs(x->shape, axis)};
     if (search.kind == EXTREME)
         search.extremes =
-            array_compute((wanted->greatest ? tensor_max : tensor_min)(x, keeping_axis(axis)));
+            array_fetch((wanted->greatest ? tensor_max : tensor_min)(x, keeping_axis(axis)));
     Array *out = array_new(I32, form.shape);
     if (out->count == 0)
         return out;
@@ -192,9 +193,18 @@ static Array *search_eval(const OpCall *call, Form form) {
     return out;
 }
 
+static Array *search_on_device(const OpCall *call, Form form) {
+    const SearchAttributes *wanted = call->attributes;
+    Array *x = call->in[0];
+    if (call->op->variant == SORT || x->dtype == I64)
+        return NULL;
+    return gpu_find_extremes(x, shape_runs(x->shape, (int)wanted->axis), wanted->greatest,
+                             call->op->variant == RUNNING_EXTREME, form.shape);
+}
+
 #define SEARCH_RULES                                                                               \
     .attributes = "axis, greatest, skip, count", .shape = search_shape, .eval = search_eval,       \
-    .batch = axis_batch, .constant = ALL_IN
+    .eval_on_device = search_on_device, .batch = axis_batch, .constant = ALL_IN
 
 const Op find_extreme_op = {.name = "find_extreme", .variant = EXTREME, SEARCH_RULES};
 const Op track_extreme_op = {.name = "track_extreme", .variant = RUNNING_EXTREME, SEARCH_RULES};

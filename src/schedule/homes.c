@@ -237,7 +237,7 @@ static void destroy_lowering(Object *object) {
 }
 
 static void place_constant(Lowering *l, FlowId id) {
-    Array *x = flow_node(l->flow, id)->array;
+    Array *x = array_fetch(flow_node(l->flow, id)->array);
     uint32_t slot = give_slot(l, id);
     l->schedule->slots.items[slot] = (RunSlot){.array = retain(x), .elements = x->stored};
     storage(l, l->homes[id].array)->is_read = true;

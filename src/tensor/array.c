@@ -36,7 +36,7 @@ static void destroy_header(Object *object) {
 }
 
 static const void *alias_elements(Array *x) {
-    return x->stored = array_compute(x->owner)->stored;
+    return x->stored = array_fetch(x->owner)->stored;
 }
 
 static const ArrayClass inline_class = {.base.destroy = destroy_inline};
@@ -103,6 +103,13 @@ Array *array_like(const Array *x, DType dtype) {
     return new_stored(dtype, x->shape, x->count);
 }
 
+Array *array_unplaced(DType dtype, Shape shape) {
+    Array *x = new_with_empty_buffer(dtype, shape, shape_count(shape));
+    memory_check_size(array_bytes(x));
+    x->buffer->bytes = array_bytes(x);
+    return x;
+}
+
 Array *array_hollow(DType dtype, Shape shape) {
     Array *x = new_header(&hollow_class, dtype, shape, shape_count(shape), 0);
     x->hollow = true;
@@ -142,16 +149,34 @@ Array *array_copy(const Array *x) {
     return copy;
 }
 
-/* Computing a lazy array changes nothing that its holders can see, so const is cast away. */
-const void *array_read_slowly(const Array *x) {
-    if (x->hollow)
-        fail("%s", ELEMENTS_UNKNOWN);
-    return ((const ArrayClass *)x->object.class)->elements((Array *)x);
+static const ArrayClass *class_of(const Array *x) {
+    return (const ArrayClass *)x->object.class;
 }
 
 /* Wrappers are passed over, because a transform may forbid reading but not computing. */
 void array_compute_slowly(Array *x) {
-    array_read(x->traced ? array_source(x) : x);
+    if (x->hollow)
+        fail("%s", ELEMENTS_UNKNOWN);
+    Array *source = array_source(x);
+    if (array_is_lazy(source))
+        class_of(source)->compute(source);
+    if (!x->traced)
+        x->stored = source->stored;
+}
+
+/* Reading changes nothing that the array's holders can see, so const is cast away. */
+const void *array_read_slowly(const Array *read) {
+    Array *x = (Array *)read;
+    if (x->owner && !x->hollow)
+        return class_of(x)->elements(x);
+    array_compute_slowly(x);
+    assert(x->stored || !pool_is_busy());
+    return x->stored = buffer_on_host(x->buffer);
+}
+
+void array_leave_host(Array *x) {
+    memory_free(x->buffer->host, x->buffer->bytes);
+    x->stored = x->buffer->host = NULL;
 }
 
 typedef struct {

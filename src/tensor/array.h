@@ -4,7 +4,7 @@
  * one fills it. From then on only a scatter changes it, and only when nothing else
  * holds it (copy on write), so results can share storage and still act as copies.
  *
- *     stored   has elements: in a Buffer or, if they are few, inline after its header
+ *     stored   has elements: in a Buffer, perhaps on a device, or inline after its header
  *     alias    shows the elements of its owner under another shape
  *     lazy     gets a Buffer when its class computes it (ops/lazy/)
  *     traced   wraps its owner for a running transform (ops/trace.h)
@@ -49,7 +49,9 @@ typedef struct Array {
 
 typedef struct {
     Class base;
-    /* The elements of an array that is not hollow, and whose `stored` is NULL. */
+    /* Gives a lazy array its Buffer. */
+    void (*compute)(Array *x);
+    /* The elements of an alias or a wrapper that is not hollow, and whose `stored` is NULL. */
     const void *(*elements)(Array *x);
 } ArrayClass;
 
@@ -83,6 +85,9 @@ Array *array_new(DType dtype, Shape shape);
 /* The same with x's shape, but it computes no lazy array. */
 Array *array_like(const Array *x, DType dtype);
 
+/* Its Buffer, however small, takes memory only when the host or a device first writes to it. */
+Array *array_unplaced(DType dtype, Shape shape);
+
 Array *array_filled(DType dtype, Shape shape, double value);
 Array *array_hollow(DType dtype, Shape shape);
 
@@ -115,12 +120,17 @@ static inline Array *array_source(Array *x) {
     return x;
 }
 
+/* Whether x, which is such a source and is not hollow, has yet to be computed. */
+static inline bool array_is_lazy(const Array *x) {
+    return x->swapped || (!x->stored && !x->buffer);
+}
+
 /* The slow paths of the next two. */
 void array_compute_slowly(Array *x);
 const void *array_read_slowly(const Array *x);
 
-/* Runs any lazy work behind x, and gives x. It fails if x is hollow. Computing may allocate, so an
- * array must be computed before a piece of pool work reads it. */
+/* Runs any lazy work behind x, and gives x, which may be left on a device. It fails if x is hollow.
+ */
 static inline Array *array_compute(Array *x) {
     if (UNLIKELY(!x->stored))
         array_compute_slowly(x);
@@ -132,6 +142,13 @@ static inline const void *array_read(const Array *x) {
     return LIKELY(x->stored) ? x->stored : array_read_slowly(x);
 }
 
+/* x, which is not traced, with its elements in the host's memory. Getting them there may allocate,
+ * so this must come before a piece of pool work reads it. */
+static inline Array *array_fetch(Array *x) {
+    array_read(x);
+    return x;
+}
+
 /* Whether its one holder may write to it. An array with a borrowed Buffer is seen only through an
  * alias, and so is never writable. */
 static inline bool array_is_writable(const Array *x) {
@@ -141,8 +158,14 @@ static inline bool array_is_writable(const Array *x) {
 /* The elements in the host's memory, for writing. x is new, or array_is_writable() says so. */
 static inline void *array_write(Array *x) {
     assert(!x->owner);
-    return array_compute(x)->stored;
+    array_fetch(x);
+    if (x->buffer)
+        buffer_leave_device(x->buffer);
+    return x->stored;
 }
+
+/* After a device has written to x: frees the host's elements, which are stale. */
+void array_leave_host(Array *x);
 
 /* x, or a copy if its elements are unaligned, for code that reads them through a plain pointer. */
 static inline Array *array_aligned(Array *x) {

@@ -1,15 +1,25 @@
 /* buffer.h: the counted owner of an array's elements.
  *
  * A buffer is a run of bytes with no shape or dtype. They are heap memory, which
- * the buffer frees, or are borrowed from another object, such as a mapped file. */
+ * the buffer frees, or are borrowed from another object, such as a mapped file.
+ *
+ * They may be on a device as well, or instead. Where there are two copies, both are current: a
+ * write to one drops the other. */
 #ifndef TWILL_TENSOR_BUFFER_H
 #define TWILL_TENSOR_BUFFER_H
 
 #include "base/object.h"
 
+/* A buffer's bytes in a device's memory (gpu/residence.h). */
+typedef struct DeviceCopy {
+    void (*download)(const struct DeviceCopy *copy, void *host);
+    void (*drop)(struct DeviceCopy *copy); /* it never fails */
+} DeviceCopy;
+
 typedef struct {
     Object object;
-    void *host; /* NULL until buffer_allocate() or buffer_borrow() */
+    void *host;         /* NULL if the bytes are not in the host's memory */
+    DeviceCopy *device; /* likewise */
     size_t bytes;
     Object *lender; /* the owner of borrowed bytes, or NULL */
     size_t spare_bytes;
@@ -22,6 +32,7 @@ extern const Class array_buffer_class;
 static inline Buffer *buffer_empty(size_t spare_bytes) {
     Buffer *buffer = object_new(&array_buffer_class, sizeof *buffer + spare_bytes);
     buffer->host = buffer->lender = NULL;
+    buffer->device = NULL;
     buffer->bytes = 0;
     buffer->spare_bytes = spare_bytes;
     return buffer;
@@ -40,8 +51,18 @@ static inline void *buffer_allocate(Buffer *buffer, size_t bytes) {
 /* Gives an empty buffer read-only bytes that live as long as the lender, which it retains. */
 void buffer_borrow(Buffer *buffer, const void *host, size_t bytes, Object *lender);
 
+/* The bytes in the host's memory, where they are first brought from a device, or allocated. */
+void *buffer_on_host(Buffer *buffer);
+
+static inline void buffer_leave_device(Buffer *buffer) {
+    if (UNLIKELY(buffer->device))
+        buffer->device->drop(buffer->device);
+    buffer->device = NULL;
+}
+
 /* Frees a buffer that nothing holds. */
 static inline void buffer_free(Buffer *buffer) {
+    buffer_leave_device(buffer);
     if (buffer->lender)
         release(buffer->lender);
     else

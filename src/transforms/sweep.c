@@ -123,7 +123,7 @@ ALWAYS_INLINE void add_to_source(Frontier *frontier, TapeSource source, TapeShar
         tape_of(source.node)->has_traced_sums |= share.array != NULL;
         add_to_entry(&tape_of(source.node)->sums[source.entry], share);
     } else if (!share.array && total && array_is_writable(total) && total->stored) {
-        ((double *)total->stored)[source.form ? source.entry : 0] += share.number;
+        ((double *)array_write(total))[source.form ? source.entry : 0] += share.number;
     } else if (source.form) {
         add_to_element(frontier, source, share);
     } else {

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/text/progress.h"
+#include "gpu/gpu.h"
 
 static bool write_to(OutputStream stream, Chars chars) {
     if (stream.is_terminal)
@@ -54,5 +55,6 @@ void output_exit(int status) {
         runtime()->host->exit_status = status;
         fail("the program ended with status %d", status);
     }
+    gpu_wait();
     exit(status);
 }

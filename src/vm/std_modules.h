@@ -1,4 +1,4 @@
-/* std_modules.h: the text of std/, which the build puts in the binary with embed_std.sh. */
+/* std_modules.h: the text of std/, which the build puts in the binary with base/embed.sh. */
 #ifndef TWILL_VM_STD_MODULES_H
 #define TWILL_VM_STD_MODULES_H
 

@@ -83,7 +83,7 @@ static double minimum(double a, double b) {
 }
 
 /* The elementary functions have tests of their own. Here they must not depend on their place. */
-static double alone(MapKind kind, double a, double b, double c) {
+static double ALONE(MapKind kind, double a, double b, double c) {
     double first, second, third, y;
     element_set(&first, real, 0, a);
     element_set(&second, real, 0, b);
@@ -164,7 +164,7 @@ static double naive_map(MapKind kind, double a, double b, double c) {
     case MAP_CLIP:
         return minimum(maximum(a, b), c);
     default:
-        return alone(kind, a, b, c);
+        return ALONE(kind, a, b, c);
     }
 }
 
@@ -249,7 +249,7 @@ static void estimates(void) {
         kernels->map[kinds[k]](out.data, (Stream[]){{.data = x.data}, {.data = p.data}}, 1, COUNT);
         for (size_t i = 0; i < COUNT; i++) {
             double a = element_get(x.data, real, i), b = element_get(p.data, real, i);
-            CHECK(same_bits(element_get(out.data, real, i), alone(kinds[k], a, b, 0)),
+            CHECK(same_bits(element_get(out.data, real, i), ALONE(kinds[k], a, b, 0)),
                   TARGET_FORMAT " map %d of %a, %a", TARGET, kinds[k], a, b);
         }
         free(x.block);

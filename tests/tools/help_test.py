@@ -67,6 +67,7 @@ def check_doctor(twill, setting, warned):
         path = os.environ["PATH"].split(":")
         clean = ":".join(entry for entry in path if not Path(entry, "twill").exists())
         environment = {"PATH": clean, "TWILL_THREADS": "3", "TWILL_ISA": "portable"}
+        environment.update(OCL_ICD_VENDORS=folder, CUDA_VISIBLE_DEVICES="")
         if setting:
             environment[setting] = f"{folder}:{clean}" if setting == "PATH" else folder
         done = run([twill, "doctor"], env={**os.environ, **environment})

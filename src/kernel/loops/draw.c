@@ -8,7 +8,7 @@
 
 #include "kernel/math/philox.h"
 
-enum { BATCH_VALUES = 2 * BATCH * WIDTH, BLOCK_NUMBER_BITS = 62 };
+enum { BATCH_VALUES = 2 * BATCH * WIDTH };
 
 /* Which block each lane computes. In this order, interleaving the lanes' first and second values
  * within slices leaves them in sequence. */
@@ -20,12 +20,6 @@ ALWAYS_INLINE Bits lane_blocks(void) {
     return blocks;
 }
 
-ALWAYS_INLINE PhiloxBlock counters(DrawKind kind, uint64_t stream, uint64_t first_block) {
-    Bits numbers = (lane_blocks() + first_block) & ((1ULL << BLOCK_NUMBER_BITS) - 1);
-    return (PhiloxBlock){.first = split_word(numbers | (uint64_t)kind << BLOCK_NUMBER_BITS),
-                         .second = split_word((Bits){0} + stream)};
-}
-
 ALWAYS_INLINE Vec value_from(DrawKind kind, SplitWord word) {
     return kind == DRAW_UNIFORM ? uniform_from(word) : (Vec)joined_word(word);
 }
@@ -34,7 +28,8 @@ ALWAYS_INLINE Vec value_from(DrawKind kind, SplitWord word) {
 static NO_INLINE void draw_batch(Real *out, DrawKind kind, const RandomState *state,
                                  uint64_t first_block) {
     PhiloxBlock blocks[BATCH];
-    EACH(i) blocks[i] = counters(kind, state->stream, first_block + (uint64_t)i * WIDTH);
+    Bits numbers = lane_blocks() + first_block;
+    EACH(i) blocks[i] = philox_counters(numbers + (uint64_t)i * WIDTH, kind, state->stream);
     philox(blocks, state->seed);
 
     VecBatch first, second;

@@ -18,6 +18,11 @@ ALWAYS_INLINE Vec vec_square(Vec a) {
     return a * a;
 }
 
+/* Rounded once, so it keeps its digits near 1 and -1. */
+ALWAYS_INLINE Vec vec_one_less_square(Vec x) {
+    return vec_fma(-x, x, vec_broadcast(1));
+}
+
 ALWAYS_INLINE Vec vec_relu(Vec a) {
     return vec_keep(~(a <= 0), a);
 }
@@ -69,7 +74,8 @@ ALWAYS_INLINE Vec vec_mod(Vec a, Vec b) {
     Mask is_right = ((r >= 0) & (r < b)) | ((r <= 0) & (r > b));
     if (UNLIKELY(mask_any(~is_right)))
         for (int i = 0; i < WIDTH; i++)
-            r[i] = is_right[i] ? r[i] : remainder_by_fmod(a[i], b[i]);
+            if (!mask_lane(is_right, i))
+                LANE(r, i) = remainder_by_fmod(LANE(a, i), LANE(b, i));
     return vec_keep(r != 0, r);
 }
 

@@ -29,9 +29,7 @@ ALWAYS_INLINE VecBatch batch_of(Vec x) {
 }
 
 /* Applies a batched formula to one vector. The compiler drops the unused rest of the batch. */
-ALWAYS_INLINE Vec alone(BatchFormula *formula, Vec x) {
-    return formula(batch_of(x)).v[0];
-}
+#define ALONE(formula, x) formula(batch_of(x)).v[0]
 
 ALWAYS_INLINE VecBatch batch_square(VecBatch x) {
     EACH(i) x.v[i] *= x.v[i];
@@ -44,7 +42,7 @@ ALWAYS_INLINE VecBatch batch_step(VecBatch sum, VecBatch x, Real term) {
     return sum;
 }
 
-ALWAYS_INLINE VecBatch batch_polynomial(VecBatch x, const Real *terms, int count) {
+ALWAYS_INLINE VecBatch batch_polynomial(VecBatch x, CONSTANT Real *terms, int count) {
     VecBatch sum = batch_of(vec_broadcast(terms[count - 1]));
     UNROLL for (int i = count - 2; i >= 0; i--) {
         sum = batch_step(sum, x, terms[i]);

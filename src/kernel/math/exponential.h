@@ -49,7 +49,7 @@ ALWAYS_INLINE VecBatch exp_usual(VecBatch x) {
 /* Worst error 1 ulp. */
 static Vec vec_exp(Vec x) {
     if (LIKELY(!mask_any(exp_is_unusual(x))))
-        return alone(exp_usual, x);
+        return ALONE(exp_usual, x);
 
     /* Masked logits bring many huge negative arguments. Their lanes skip the formula, because some
      * processors are slow to underflow. */
@@ -58,7 +58,7 @@ static Vec vec_exp(Vec x) {
         return vec_broadcast(0);
     Vec bounded = vec_min(vec_broadcast(EXP_LIMIT), vec_keep(~vanishes, x));
     Whole k = nearest_whole(bounded, LOG2_E);
-    Vec y = scale_widely(alone(exp_near_zero, exp_rest(bounded, k)), k);
+    Vec y = scale_widely(ALONE(exp_near_zero, exp_rest(bounded, k)), k);
     return vec_select(vec_is_nan(x), x, vec_keep(~vanishes, y));
 }
 
@@ -97,7 +97,7 @@ ALWAYS_INLINE VecBatch batch_tanh(VecBatch x) {
 }
 
 static Vec vec_tanh(Vec x) {
-    return alone(batch_tanh, x);
+    return ALONE(batch_tanh, x);
 }
 
 ALWAYS_INLINE VecBatch sigmoid_usual(VecBatch x) {
@@ -110,8 +110,8 @@ ALWAYS_INLINE VecBatch sigmoid_usual(VecBatch x) {
 /* For a very negative x, where exp(-x) would overflow, sigmoid(x) is exp(x). Worst error 3 ulp. */
 static Vec vec_sigmoid(Vec x) {
     if (LIKELY(!mask_any(exp_is_unusual(x))))
-        return alone(sigmoid_usual, x);
-    Vec y = alone(sigmoid_usual, vec_clamp(x, -EXP_NORMAL_LIMIT, EXP_NORMAL_LIMIT));
+        return ALONE(sigmoid_usual, x);
+    Vec y = ALONE(sigmoid_usual, vec_clamp(x, -EXP_NORMAL_LIMIT, EXP_NORMAL_LIMIT));
     return vec_select(x >= -EXP_NORMAL_LIMIT, y, vec_exp(x));
 }
 
@@ -130,7 +130,7 @@ ALWAYS_INLINE VecBatch batch_erf(VecBatch x) {
 }
 
 static Vec vec_erf(Vec x) {
-    return alone(batch_erf, x);
+    return ALONE(batch_erf, x);
 }
 
 #endif

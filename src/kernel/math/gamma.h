@@ -153,10 +153,10 @@ static Vec vec_polygamma(Vec x, Vec order) {
     Vec y = vec_broadcast(NAN);
     Mask waiting = (order >= 0) & (order <= INT16_MAX) & (vec_floor(order) == order);
     for (int i = 0; i < WIDTH; i++) {
-        if (!waiting[i])
+        if (!mask_lane(waiting, i))
             continue;
-        Mask same = order == order[i];
-        y = vec_select(same, polygamma(x, (int)order[i]), y);
+        Mask same = order == LANE(order, i);
+        y = vec_select(same, polygamma(x, (int)LANE(order, i)), y);
         waiting &= ~same;
     }
     return y;

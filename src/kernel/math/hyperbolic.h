@@ -18,7 +18,7 @@ static Vec or_half_exp(Vec y, Vec size) {
         return y;
     size = vec_min(vec_broadcast(EXP_LIMIT), size);
     Whole k = nearest_whole(size, LOG2_E), one_less = {.value = k.value - 1, .bits = k.bits - 1};
-    return vec_select(large, scale_widely(alone(exp_near_zero, exp_rest(size, k)), one_less), y);
+    return vec_select(large, scale_widely(ALONE(exp_near_zero, exp_rest(size, k)), one_less), y);
 }
 
 static Vec vec_sinh(Vec x) {

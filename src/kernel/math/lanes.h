@@ -2,7 +2,8 @@
  *
  * math/ holds formulas only, and they work at any vector width, down to one. No lane's result
  * depends on another lane. A formula may take a fast path when all lanes allow it, but only one
- * that gives the same bits. */
+ * that gives the same bits. The same text is compiled as OpenCL C and as CUDA C++, so it has no
+ * pointers to functions and no casts between vectors. */
 #ifndef TWILL_KERNEL_MATH_LANES_H
 #define TWILL_KERNEL_MATH_LANES_H
 
@@ -28,17 +29,12 @@ ALWAYS_INLINE Mask vec_is_nan(Vec x) {
 }
 
 ALWAYS_INLINE Vec vec_abs(Vec x) {
-    return (Vec)((Bits)x & ~SIGN_BIT);
+    return vec_from_bits(vec_bits(x) & ~SIGN_BIT);
 }
 
 /* -x where the sign bit of `sign` is set, else x. */
 ALWAYS_INLINE Vec vec_flip(Vec x, Vec sign) {
-    return (Vec)((Bits)x ^ ((Bits)sign & SIGN_BIT));
-}
-
-/* x where the mask is set, else +0. */
-ALWAYS_INLINE Vec vec_keep(Mask mask, Vec x) {
-    return (Vec)(mask & (Mask)x);
+    return vec_from_bits(vec_bits(x) ^ (vec_bits(sign) & SIGN_BIT));
 }
 
 /* `value` where the mask is set, else x. */
@@ -54,7 +50,7 @@ ALWAYS_INLINE Vec vec_clamp(Vec x, Real low, Real high) {
 /* IEEE 754's minimum. min(a, b) and min(b, a) differ only for a NaN or for +0 against -0, and the
  * OR of their bits is then a NaN or -0. */
 ALWAYS_INLINE Vec vec_minimum(Vec a, Vec b) {
-    return (Vec)((Bits)vec_min(a, b) | (Bits)vec_min(b, a));
+    return vec_from_bits(vec_bits(vec_min(a, b)) | vec_bits(vec_min(b, a)));
 }
 
 /* a * factor + c, rounded once. */
@@ -73,7 +69,7 @@ typedef struct {
 ALWAYS_INLINE Whole nearest_whole(Vec x, Real factor) {
     Vec shift = vec_broadcast(BY_TYPE(0x1.8p23, 0x1.8p52));
     Vec shifted = vec_fma_by(x, factor, shift);
-    return (Whole){.value = shifted - shift, .bits = (Bits)shifted};
+    return (Whole){.value = shifted - shift, .bits = vec_bits(shifted)};
 }
 
 /* Small whole numbers as integers, such as the lanes of a shuffle. */
@@ -83,7 +79,7 @@ ALWAYS_INLINE Mask whole_lanes(Vec x) {
 
 /* x * 2^k, where both that and x are normal numbers. */
 ALWAYS_INLINE Vec scale_normal(Vec x, Whole k) {
-    return (Vec)((Bits)x + (k.bits << FRACTION_BITS));
+    return vec_from_bits(vec_bits(x) + (k.bits << FRACTION_BITS));
 }
 
 ALWAYS_INLINE Vec power_of_two(Whole k) {
@@ -91,7 +87,7 @@ ALWAYS_INLINE Vec power_of_two(Whole k) {
 }
 
 /* terms[0] + terms[stride] x + terms[2 stride] x^2 + ..., by Horner's rule. */
-ALWAYS_INLINE Vec horner(Vec x, const Real *terms, int count, int stride) {
+ALWAYS_INLINE Vec horner(Vec x, CONSTANT Real *terms, int count, int stride) {
     Vec sum = vec_broadcast(terms[(count - 1) * stride]);
     UNROLL for (int i = count - 2; i >= 0; i--) {
         sum = vec_fma(sum, x, vec_broadcast(terms[i * stride]));
@@ -102,7 +98,7 @@ ALWAYS_INLINE Vec horner(Vec x, const Real *terms, int count, int stride) {
 /* A long polynomial takes the second-order Horner scheme: its odd and even terms run side by side,
  * which halves the latency. The first term is added last, so that only one rounding error is as
  * large as the result's ulp. */
-ALWAYS_INLINE Vec polynomial(Vec x, const Real *terms, int count) {
+ALWAYS_INLINE Vec polynomial(Vec x, CONSTANT Real *terms, int count) {
     if (count < 7)
         return horner(x, terms, count, 1);
     Vec odd = horner(x * x, terms + 1, count / 2, 2);

@@ -18,16 +18,16 @@ typedef struct {
 /* Splits a positive normal x into 2^k m. The offset makes the exponent field step up at sqrt(2),
  * and not at 2. */
 ALWAYS_INLINE LogFactors factor_normal(Vec x) {
-    Bits least = (Bits)vec_broadcast(SQRT_HALF);
-    Bits offset = (Bits)x + ((Bits)vec_broadcast(1) - least);
+    Bits least = vec_bits(vec_broadcast(SQRT_HALF));
+    Bits offset = vec_bits(x) + (vec_bits(vec_broadcast(1)) - least);
     Bits fraction = offset & (((RealBits)1 << FRACTION_BITS) - 1);
 
     /* Converts the exponent field to a float, by placing it in the low bits of a number whose ulp
      * is 1. */
     Vec anchor = vec_broadcast(BY_TYPE(0x1p23, 0x1p52));
-    Vec anchored = (Vec)(offset >> FRACTION_BITS | (Bits)anchor);
+    Vec anchored = vec_from_bits(offset >> FRACTION_BITS | vec_bits(anchor));
     return (LogFactors){.k = anchored - (anchor + (Real)EXPONENT_BIAS),
-                        .m = (Vec)(fraction + least)};
+                        .m = vec_from_bits(fraction + least)};
 }
 
 /* Likewise for any positive finite x. For any other x, m is still in range, so it can index a
@@ -109,7 +109,7 @@ ALWAYS_INLINE VecBatch log_usual(VecBatch x) {
 
 /* Worst error 1 ulp. */
 static Vec vec_log(Vec x) {
-    return LIKELY(!mask_any(log_is_unusual(x))) ? alone(log_usual, x) : log_of_any(BASE_E, x);
+    return LIKELY(!mask_any(log_is_unusual(x))) ? ALONE(log_usual, x) : log_of_any(BASE_E, x);
 }
 
 ALWAYS_INLINE VecBatch log2_usual(VecBatch x) {
@@ -118,7 +118,7 @@ ALWAYS_INLINE VecBatch log2_usual(VecBatch x) {
 
 /* Worst error 2 ulp. */
 static Vec vec_log2(Vec x) {
-    return LIKELY(!mask_any(log_is_unusual(x))) ? alone(log2_usual, x) : log_of_any(BASE_2, x);
+    return LIKELY(!mask_any(log_is_unusual(x))) ? ALONE(log2_usual, x) : log_of_any(BASE_2, x);
 }
 
 ALWAYS_INLINE VecBatch log10_usual(VecBatch x) {
@@ -127,7 +127,7 @@ ALWAYS_INLINE VecBatch log10_usual(VecBatch x) {
 
 /* Worst error 3 ulp. */
 static Vec vec_log10(Vec x) {
-    return LIKELY(!mask_any(log_is_unusual(x))) ? alone(log10_usual, x) : log_of_any(BASE_10, x);
+    return LIKELY(!mask_any(log_is_unusual(x))) ? ALONE(log10_usual, x) : log_of_any(BASE_10, x);
 }
 
 /* The rounded 1 + x only chooses k: f = (1 + x) / 2^k - 1 is made from x itself.
@@ -160,9 +160,9 @@ ALWAYS_INLINE Pair precise_log(Vec x) {
     Vec r = vec_fma(factors.m, j.value / 128, vec_broadcast(-1));
     Pair step = {0};
     UNROLL for (int i = 0; i < WIDTH; i++) {
-        const Real *parts = LOG_STEPS[(uint8_t)j.bits[i] - FIRST_LOG_STEP];
-        step.high[i] = parts[0];
-        step.low[i] = parts[1];
+        CONSTANT Real *parts = LOG_STEPS[(uint8_t)LANE(j.bits, i) - FIRST_LOG_STEP];
+        LANE(step.high, i) = parts[0];
+        LANE(step.low, i) = parts[1];
     }
 
     Pair linear = ordered_sum(vec_fma_by(factors.k, SHORT_LN2[0], step.high), r);

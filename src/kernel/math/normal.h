@@ -11,7 +11,7 @@
 /* For x >= 0, the tail is exp(-rate x^2) / (at_zero + x P((x - knee) / (x + knee))). */
 typedef struct {
     Real rate, at_zero, knee;
-    const Real *terms;
+    CONSTANT Real *terms;
     int count;
     Real normal_until, zero_from; /* where it becomes subnormal, and 0 */
 } Tail;
@@ -192,7 +192,7 @@ ALWAYS_INLINE VecBatch batch_ndtri(VecBatch p) {
 }
 
 static Vec vec_ndtri(Vec p) {
-    return alone(batch_ndtri, p);
+    return ALONE(batch_ndtri, p);
 }
 
 #endif

@@ -15,7 +15,7 @@ ALWAYS_INLINE Pair pair_of(Vec x) {
     return (Pair){.high = x, .low = vec_broadcast(0)};
 }
 
-ALWAYS_INLINE Pair pair_constant(const Real parts[2]) {
+ALWAYS_INLINE Pair pair_constant(CONSTANT Real *parts) {
     return (Pair){.high = vec_broadcast(parts[0]), .low = vec_broadcast(parts[1])};
 }
 

@@ -32,6 +32,14 @@ ALWAYS_INLINE Bits joined_word(SplitWord word) {
     return word.high << 32 | (word.low & UINT32_MAX);
 }
 
+/* The counters of these blocks of a stream, for a DrawKind. */
+ALWAYS_INLINE PhiloxBlock philox_counters(Bits numbers, uint64_t kind, uint64_t stream) {
+    enum { NUMBER_BITS = 62 };
+    Bits none = {0}, wrapped = numbers & (((uint64_t)1 << NUMBER_BITS) - 1);
+    return (PhiloxBlock){.first = split_word(wrapped | kind << NUMBER_BITS),
+                         .second = split_word(none + stream)};
+}
+
 ALWAYS_INLINE PhiloxBlock philox_round(PhiloxBlock x, uint64_t key_low, uint64_t key_high) {
     SplitWord a = split_word(wide_multiply(x.first.low, 0xd2511f53));
     SplitWord b = split_word(wide_multiply(x.second.low, 0xcd9e8d57));
@@ -54,7 +62,7 @@ ALWAYS_INLINE void philox(PhiloxBlock blocks[BATCH], uint64_t key) {
  * whose ulp is the unit, since AVX2 cannot convert 64-bit integers. */
 ALWAYS_INLINE Vec bits_times(Bits bits, uint32_t mask, Real unit) {
     Vec anchor = vec_broadcast(0x1p52 * unit);
-    return (Vec)((bits & mask) | (Bits)anchor) - anchor;
+    return vec_from_bits((bits & mask) | vec_bits(anchor)) - anchor;
 }
 
 /* The upper 53 bits of the word, as a fraction. */
@@ -72,7 +80,7 @@ ALWAYS_INLINE Vec positive_uniform_from(SplitWord word) {
 /* The lowest two bits count quarter turns, and the upper 53 give a rest within an eighth of a turn
  * of zero. So the angle is uniform and needs no reduction. */
 ALWAYS_INLINE Angle angle_from(SplitWord word) {
-    return (Angle){.rest.high = (uniform_from(word) - 0.5) * HALF_PI[0], .quarters = word.low};
+    return (Angle){.rest = pair_of((uniform_from(word) - 0.5) * HALF_PI[0]), .quarters = word.low};
 }
 
 /* The Box-Muller transform: a block's first word gives a radius, and its second an angle. */

@@ -135,8 +135,8 @@ static NO_INLINE Vec mixed_powers(Vec x, Vec p) {
     Vec y = general_power(x, p);
     Mask is_short = has_short_formula(p);
     for (int i = 0; i < WIDTH; i++) {
-        if (is_short[i])
-            y[i] = short_power(vec_broadcast(x[i]), p[i])[0];
+        if (mask_lane(is_short, i))
+            LANE(y, i) = LANE(short_power(vec_broadcast(LANE(x, i)), LANE(p, i)), 0);
     }
     return y;
 }
@@ -145,7 +145,7 @@ static NO_INLINE Vec mixed_powers(Vec x, Vec p) {
 static Vec vec_pow(Vec x, Vec p) {
     if (!mask_any(has_short_formula(p)))
         return general_power(x, p);
-    return mask_any(p != p[0]) ? mixed_powers(x, p) : short_power(x, p[0]);
+    return mask_any(p != LANE(p, 0)) ? mixed_powers(x, p) : short_power(x, LANE(p, 0));
 }
 
 #endif

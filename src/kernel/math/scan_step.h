@@ -2,7 +2,7 @@
 #ifndef TWILL_KERNEL_MATH_SCAN_STEP_H
 #define TWILL_KERNEL_MATH_SCAN_STEP_H
 
-#include "kernel/kernel.h"
+#include "kernel/scan_kind.h"
 #include "kernel/simd/simd.h"
 
 /* The result that follows y. Only SCAN_RECURRENCE reads a. */

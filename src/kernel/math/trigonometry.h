@@ -5,9 +5,11 @@
 #ifndef TWILL_KERNEL_MATH_TRIGONOMETRY_H
 #define TWILL_KERNEL_MATH_TRIGONOMETRY_H
 
+#include "kernel/math/arithmetic.h"
 #include "kernel/math/batch.h"
 #include "kernel/math/coefficients.h"
 #include "kernel/math/pair.h"
+#include "kernel/math/wide.h"
 
 typedef struct {
     Pair rest;
@@ -33,46 +35,47 @@ ALWAYS_INLINE Angle reduce_modest(Vec size) {
 
 /* The 64 bits of TWO_OVER_PI_BITS that start `skipped` bits in. */
 static uint64_t two_over_pi_word(unsigned skipped) {
-    const uint64_t *words = TWO_OVER_PI_BITS + skipped / 64;
-    return (uint64_t)(((__uint128_t)words[0] << 64 | words[1]) >> (64 - skipped % 64));
+    CONSTANT uint64_t *words = TWO_OVER_PI_BITS + skipped / 64;
+    return words[0] << skipped % 64 | words[1] >> 1 >> (63 - skipped % 64);
 }
 
 /* size * 2 / pi modulo 4, in units of 2^-126, after Payne and Hanek. size is a whole number times
  * 2^e, so the bits of 2 / pi worth 2^(2 - e) or more only add whole turns and are skipped. */
-static __uint128_t quarter_turns(double size) {
-    uint64_t bits;
-    memcpy(&bits, &size, sizeof bits);
-    __uint128_t whole = (bits & ((1ULL << 52) - 1)) | 1ULL << 52;
+static Int128 quarter_turns(double size) {
+    uint64_t bits = double_bits(size), leading_one = (uint64_t)1 << 52;
+    uint64_t whole = (bits & (leading_one - 1)) | leading_one;
     int e = (int)(bits >> 52) - 1023 - 52;
     unsigned skipped = 64 + e - 2;
-    return (whole * two_over_pi_word(skipped) << 64) + whole * two_over_pi_word(skipped + 64) +
-           (whole * two_over_pi_word(skipped + 128) >> 64);
+    Int128 ends = {.high = whole * two_over_pi_word(skipped),
+                   .low = multiply_high(whole, two_over_pi_word(skipped + 128))};
+    return wide_add(ends, wide_product(whole, two_over_pi_word(skipped + 64)));
 }
 
 static void reduce_huge_lane(Angle *angle, int lane, double size) {
     if (isinf(size)) {
-        angle->rest.high[lane] = NAN;
+        LANE(angle->rest.high, lane) = NAN;
         return;
     }
-    __uint128_t turns = quarter_turns(size);
-    __uint128_t nearest = (turns + ((__uint128_t)1 << 125)) >> 126;
-    __int128_t left = (__int128_t)(turns - (nearest << 126));
-    double high = (double)left, low = (double)(left - (__int128_t)high);
+    Int128 left = quarter_turns(size);
+    uint64_t nearest = (left.high + ((uint64_t)1 << 61)) >> 62;
+    left.high -= nearest << 62;
+    double high = wide_to_double(left);
+    double low = wide_to_double(wide_add(left, wide_from_double(-high)));
 
     double small_terms = high * WIDE_HALF_PI[1] + low * WIDE_HALF_PI[0];
     Real rest = (Real)(fma(high, WIDE_HALF_PI[0], small_terms) * 0x1p-126);
     double lost = fma(high, WIDE_HALF_PI[0], -(double)rest * 0x1p126) + small_terms;
-    angle->rest.high[lane] = rest;
-    angle->rest.low[lane] = (Real)(lost * 0x1p-126);
-    angle->quarters[lane] = (RealBits)nearest;
+    LANE(angle->rest.high, lane) = rest;
+    LANE(angle->rest.low, lane) = (Real)(lost * 0x1p-126);
+    LANE(angle->quarters, lane) = (RealBits)nearest;
 }
 
 static NO_INLINE Angle reduce_any(Vec size) {
     Angle angle = reduce_modest(size);
     Mask huge = angle_is_huge(size);
     for (int i = 0; i < WIDTH; i++) {
-        if (huge[i])
-            reduce_huge_lane(&angle, i, size[i]);
+        if (mask_lane(huge, i))
+            reduce_huge_lane(&angle, i, LANE(size, i));
     }
     return angle;
 }
@@ -90,7 +93,7 @@ ALWAYS_INLINE VecBatch sines_of(const Angle angles[BATCH], RealBits ahead) {
     VecBatch cosine = batch_step(BATCH_POLYNOMIAL(z, COS_TERMS), z, 1);
     EACH(i) {
         Bits quarters = angles[i].quarters + ahead;
-        Vec half_turns = (Vec)(quarters << (REAL_BITS - 2));
+        Vec half_turns = vec_from_bits(quarters << (REAL_BITS - 2));
         y.v[i] = vec_flip(vec_select(is_odd(quarters), cosine.v[i], sine.v[i]), half_turns);
     }
     return y;
@@ -118,14 +121,14 @@ static NO_INLINE Vec sine_of_any(Vec size, RealBits ahead) {
 /* Worst error 3 ulp. */
 static Vec vec_sin(Vec x) {
     if (LIKELY(!mask_any(angle_is_huge(x))))
-        return alone(sin_usual, x);
+        return ALONE(sin_usual, x);
     return vec_flip(sine_of_any(vec_abs(x), 0), x);
 }
 
 /* Worst error 3 ulp. */
 static Vec vec_cos(Vec x) {
     if (LIKELY(!mask_any(angle_is_huge(x))))
-        return alone(cos_usual, x);
+        return ALONE(cos_usual, x);
     return sine_of_any(vec_abs(x), 1);
 }
 
@@ -141,11 +144,6 @@ static Vec vec_tan(Vec x) {
     Pair above = pair_select(odd, pair_negate(cosine), sine),
          below = pair_select(odd, sine, cosine);
     return vec_flip(pair_round(pair_multiply(above, pair_reciprocal(below))), x);
-}
-
-/* Rounded once, so it keeps its digits near 1 and -1. */
-ALWAYS_INLINE Vec vec_one_less_square(Vec x) {
-    return vec_fma(-x, x, vec_broadcast(1));
 }
 
 #if REAL_BITS == 64

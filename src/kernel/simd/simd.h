@@ -120,6 +120,40 @@ ALWAYS_INLINE Vec vec_select(Mask mask, Vec yes, Vec no) {
     return (Vec)((mask & (Mask)yes) | (~mask & (Mask)no));
 }
 
+/* x where the mask is set, else +0. */
+ALWAYS_INLINE Vec vec_keep(Mask mask, Vec x) {
+    return (Vec)(mask & (Mask)x);
+}
+
+/* math/ is also built for a GPU, where a Vec is a plain number (gpu/text/lane.cl). So it reaches
+ * bits, lanes and tables only through these. */
+
+#define CONSTANT const
+#define LANE(v, i) (v)[i]
+
+ALWAYS_INLINE Bits vec_bits(Vec x) {
+    return (Bits)x;
+}
+
+ALWAYS_INLINE Vec vec_from_bits(Bits bits) {
+    return (Vec)bits;
+}
+
+ALWAYS_INLINE bool mask_lane(Mask mask, int lane) {
+    return mask[lane];
+}
+
+ALWAYS_INLINE uint64_t double_bits(double x) {
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+/* The upper word of a * b. */
+ALWAYS_INLINE uint64_t multiply_high(uint64_t a, uint64_t b) {
+    return (uint64_t)((__uint128_t)a * b >> 64);
+}
+
 #include ISA_HEADER
 
 ALWAYS_INLINE Vec vec_lane_numbers(void) {

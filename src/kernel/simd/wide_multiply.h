@@ -18,7 +18,7 @@ ALWAYS_INLINE Bits wide_multiply(Bits x, uint32_t factor) {
     return (Bits)vmull_n_u32(vmovn_u64((uint64x2_t)x), factor);
 #else
     for (int i = 0; i < WIDTH; i++)
-        x[i] = (uint64_t)(uint32_t)x[i] * factor;
+        LANE(x, i) = (uint64_t)(uint32_t)LANE(x, i) * factor;
     return x;
 #endif
 }

@@ -5,12 +5,18 @@
 #include <stdlib.h>
 
 #include "ops/lazy/pending.h"
+#include "ops/lazy/placement.h"
 
 /* Up to so many elements, no kernel is worth sharing among threads. */
 enum { DIRECT_MOST = 4095 };
 
 /* Up to so many, a direct call converts its operands and its result on the stack. */
 enum { CONVERTED_MOST = 256 };
+
+/* A device runs only fused expressions, so all that goes there is deferred, however small. */
+static bool is_deferred(Array *const *in, size_t count, size_t elements) {
+    return fusion_defers(elements) || goes_to_device(in, count, elements);
+}
 
 /* The kernel for `kind`, whose results are then stored in out's dtype. */
 static void map_and_store(MapKind kind, DType real, const Stream *in, Array *out) {
@@ -41,7 +47,8 @@ Array *map_alike(MapKind kind, Array *const *in, size_t count, bool gives_mask) 
             return NULL;
         stream[i] = (Stream){.data = x->stored, .repeats = x->shape.rank == 0};
     }
-    if (!dtype_is_real(model->dtype) || model->count > DIRECT_MOST || fusion_defers(model->count))
+    if (!dtype_is_real(model->dtype) || model->count > DIRECT_MOST || fusion_defers(model->count) ||
+        model->count >= gpu_threshold)
         return NULL;
     if (gives_mask)
         return small_mask(kind, stream, model);
@@ -95,6 +102,11 @@ static Array *before_broadcast(Array *x) {
     return repeated->count == 1 || x == &pending->array ? temporary(retain(repeated)) : x;
 }
 
+/* Whether x is one element that can be read without waiting for a device. */
+static bool is_known_number(Array *x) {
+    return x->count == 1 && !array_is_on_device(x);
+}
+
 /* The reciprocal of such a number is exact, so multiplying by it gives the bits of dividing. */
 static bool is_power_of_two(double x) {
     int exponent;
@@ -104,9 +116,9 @@ static bool is_power_of_two(double x) {
 /* Strength reduction: x ^ 2, x / 2^k and a scaling by a number other than 0 become cheaper steps
  * with the same bits. */
 static void simplify(Step *step) {
-    if (step->map == MAP_SCALE && step->in[0]->count == 1 && array_get(step->in[0], 0) != 0)
+    if (step->map == MAP_SCALE && is_known_number(step->in[0]) && array_get(step->in[0], 0) != 0)
         step->map = MAP_MUL;
-    if ((step->map != MAP_DIV && step->map != MAP_POW) || step->in[1]->count != 1)
+    if ((step->map != MAP_DIV && step->map != MAP_POW) || !is_known_number(step->in[1]))
         return;
     double operand = array_get(step->in[1], 0);
     if (step->map == MAP_POW && operand == 2) {
@@ -134,7 +146,7 @@ static Step map_step(MapKind kind, DType real, Array *const *in, size_t count,
 
 /* An f32 holds the square of a 16-bit float exactly, so two products round its cube only once. */
 static bool is_narrow_cube(const Step *step, Form form) {
-    return step->map == MAP_POW && step->in[1]->count == 1 && array_get(step->in[1], 0) == 3 &&
+    return step->map == MAP_POW && is_known_number(step->in[1]) && array_get(step->in[1], 0) == 3 &&
            step->in[0]->dtype == form.dtype && (form.dtype == F16 || form.dtype == BF16);
 }
 
@@ -145,7 +157,7 @@ static Array *narrow_cube(Array *x, Form form) {
 
 Array *map_arrays(MapKind kind, DType real, Array *const *in, size_t count, Form form) {
     size_t elements = shape_count(form.shape);
-    if (fusion_defers(elements)) {
+    if (is_deferred(in, count, elements)) {
         Step step = map_step(kind, real, in, count, elements);
         simplify(&step);
         return is_narrow_cube(&step, form) ? narrow_cube(step.in[0], form)
@@ -160,7 +172,7 @@ Array *map_arrays(MapKind kind, DType real, Array *const *in, size_t count, Form
 
 Array *map_convert(Array *x, DType dtype) {
     Step step = {.kind = STEP_CONVERT, .count = 1, .in = {x}};
-    if (fusion_defers(x->count))
+    if (is_deferred(&x, 1, x->count))
         return fusion_defer(step, (Form){.shape = x->shape, .dtype = dtype});
     Array *out = array_new(dtype, x->shape);
     if (x->count > DIRECT_MOST || !dtype_is_real(dtype))
@@ -171,7 +183,7 @@ Array *map_convert(Array *x, DType dtype) {
 
 /* Multiplies by 1, which changes no number, because that kernel broadcasts whole vectors. */
 Array *map_broadcast(Array *x, Shape shape) {
-    if (x->count == 1 && !fusion_defers(shape_count(shape)))
+    if (x->count == 1 && !is_deferred(&x, 1, shape_count(shape)))
         return array_filled(x->dtype, shape, array_get(x, 0));
     DType real = dtype_real(x->dtype);
     Array *factors[] = {x, array_filled(real, SCALAR_SHAPE, 1)};
@@ -181,4 +193,10 @@ Array *map_broadcast(Array *x, Shape shape) {
     if (pending)
         pending->step.kind = STEP_BROADCAST;
     return repeated;
+}
+
+Array *map_filled(DType dtype, Shape shape, double value) {
+    if (dtype == I64 || !gpu_is_chosen() || shape_count(shape) < gpu_threshold)
+        return array_filled(dtype, shape, value);
+    return map_broadcast(array_filled(dtype, SCALAR_SHAPE, value), shape);
 }

@@ -23,4 +23,7 @@ Array *map_convert(Array *x, DType dtype);
 /* x repeated to a shape with more elements. */
 Array *map_broadcast(Array *x, Shape shape);
 
+/* array_filled(), but a result that is large enough is left for the device to fill. */
+Array *map_filled(DType dtype, Shape shape, double value);
+
 #endif

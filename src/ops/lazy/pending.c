@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "gpu/kernels/kernels.h"
 #include "ir/plan.h"
+#include "ops/lazy/placement.h"
 
 void fusion_set_threshold(size_t count) {
     runtime()->fusion.threshold = max_size(count, MIN_LAZY);
@@ -43,7 +45,7 @@ static Pending *largest_operand(const Step *step) {
 static void bound_size(Pending *pending) {
     pending->size = estimated_size(&pending->step);
     while (pending->size > PLAN_CAPACITY && (pending->size = plan_size(pending)) > PLAN_CAPACITY)
-        plan_compute(largest_operand(&pending->step));
+        array_compute(&largest_operand(&pending->step)->array);
 }
 
 /* Computes the pending arrays that keep more memory alive than they would take. The newest come
@@ -52,21 +54,25 @@ static void review_pending(void) {
     FusionState *fusion = &runtime()->fusion;
     for (Pending *pending = fusion->newest; pending; pending = fusion->unreviewed) {
         fusion->unreviewed = pending->older;
-        plan_compute_if_smaller(pending);
+        if (!pending->is_for_device)
+            plan_compute_if_smaller(pending);
     }
 }
 
-static const void *pending_elements(Array *x) {
-    plan_compute((Pending *)x);
-    return x->stored;
+static void compute_pending(Array *x) {
+    Pending *pending = (Pending *)x;
+    if (!pending->is_for_device || !gpu_compute(pending))
+        plan_compute(pending);
 }
 
 static const ArrayClass pending_class = {.base.destroy = pending_destroy,
-                                         .elements = pending_elements};
+                                         .compute = compute_pending};
 
 Array *fusion_defer(Step step, Form form) {
     runtime()->fusion.review = review_pending;
     Pending *pending = pending_new(&pending_class, step, form);
+    pending->is_for_device = goes_to_device(step.in, (size_t)step.count, pending->array.count);
     bound_size(pending);
-    return &pending->array;
+    bool is_off = runtime()->fusion.threshold == SIZE_MAX;
+    return is_off ? array_compute(&pending->array) : &pending->array;
 }

@@ -24,8 +24,9 @@ void fusion_set_threshold(size_t count);
 /* Obeys TWILL_FUSE, and fails if it is neither 0 nor 1. */
 void fusion_read_environment(void);
 
-/* The step's result, pending. The operands are not traced, and those that it broadcasts are stored.
- * It fails as array_new would if no memory could hold the result, which could take days to read. */
+/* The step's result, pending unless fusion is off. It is large, or goes to the device. The operands
+ * are not traced, and those that it broadcasts are stored. It fails as array_new would if no memory
+ * could hold the result, which could take days to read. */
 Array *fusion_defer(Step step, Form form);
 
 /* A hint that x may be read again after its next use. It changes only the speed. */

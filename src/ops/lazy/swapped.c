@@ -4,6 +4,8 @@
 
 #include "base/profile.h"
 #include "cpu/transpose.h"
+#include "gpu/kernels/kernels.h"
+#include "ops/lazy/placement.h"
 
 typedef struct {
     Array array;
@@ -24,25 +26,32 @@ static void destroy_swapped(Object *object) {
     memory_free(x, swapped_bytes(x->array.shape.rank));
 }
 
+static Array *transposed_on_host(Array *x, Shape shape) {
+    size_t rows = shape_from_end(x->shape, 2), columns = shape_from_end(x->shape, 1);
+    Array *copy = array_unplaced(x->dtype, shape);
+    transpose_matrices(x->dtype, array_write(copy), array_read(x), x->count / rows / columns, rows,
+                       columns);
+    return copy;
+}
+
 /* Makes the copy, and lets go of the original. */
-static const void *swapped_elements(Array *x) {
+static void compute_swapped(Array *x) {
+    Mark mark = temporaries_mark();
     Array *original = swapped_original(x);
-    size_t rows = shape_from_end(original->shape, 2), columns = shape_from_end(original->shape, 1);
-    if (!x->buffer) /* an attempt that ran out of memory leaves an empty one */
-        x->buffer = buffer_empty(0);
-    x->stored = buffer_allocate(x->buffer, array_bytes(x));
     ProfileSite *reader = profile_site();
     profile_resume(((Swapped *)x)->site);
-    transpose_matrices(x->dtype, x->stored, array_read(original), x->count / rows / columns, rows,
-                       columns);
+    Array *copy = goes_to_device(&original, 1, x->count) ? gpu_transpose(original, x->shape) : NULL;
+    copy = copy ? copy : transposed_on_host(original, x->shape);
     profile_resume(reader);
+    x->buffer = retain(copy->buffer);
+    x->stored = copy->stored;
     x->swapped = false;
     release(original);
-    return x->stored;
+    temporaries_cut(mark);
 }
 
 static const ArrayClass swapped_class = {.base.destroy = destroy_swapped,
-                                         .elements = swapped_elements};
+                                         .compute = compute_swapped};
 
 Array *swapped_new(Array *x) {
     int rank = x->shape.rank;

@@ -7,8 +7,8 @@
 
 #include "tensor/array.h"
 
-/* x with its last two axes swapped. x is stored and not traced, it has at least MIN_LAZY elements,
- * and neither axis has length 1. */
+/* x with its last two axes swapped. x is computed and not traced, it has at least MIN_LAZY
+ * elements, and neither axis has length 1. */
 Array *swapped_new(Array *x);
 
 /* The array that a swapped x is a transpose of. */

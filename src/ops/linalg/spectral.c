@@ -15,7 +15,7 @@
 
 /* Runs a job on a copy of the call's operand in f64, and converts its results to their forms. */
 static void run_in_f64(const OpCall *call, MatrixJob job, const Form *forms, Array **results) {
-    Array *wide = array_compute(tensor_cast(call->in[0], F64));
+    Array *wide = array_fetch(tensor_cast(call->in[0], F64));
     for (size_t i = 0; i < job.result_count; i++)
         results[i] = array_new(F64, forms[i].shape);
     job.call = &(OpCall){.in = &wide, .count = 1};

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cpu/convolve.h"
+#include "gpu/kernels/kernels.h"
 #include "ops/elementwise.h"
 #include "ops/layout.h"
 #include "ops/products/image.h"
@@ -60,6 +61,15 @@ static Array *conv_eval(const OpCall *call, Form form) {
     Array *a = tensor_cast(call->in[0], out->dtype), *b = tensor_cast(call->in[1], out->dtype);
     convolve[call->op->variant](out->dtype, size, array_write(out), array_read(a), array_read(b));
     return tensor_cast(out, form.dtype);
+}
+
+static Array *conv_on_device(const OpCall *call, Form form) {
+    static Array *(*const convolve[ROLES])(const Convolution *, Array *, Array *, Form) = {
+        gpu_convolve_output, gpu_convolve_input, gpu_convolve_weights};
+    if (form.dtype == I64 || has_i64_operand(call))
+        return NULL;
+    Array *out = convolve[call->op->variant](call->attributes, call->in[0], call->in[1], form);
+    return cast_if_any(out, form.dtype);
 }
 
 static Array *conv_apply(Role result, const Convolution *size, Array *const *by_role) {
@@ -124,8 +134,9 @@ static const char conv_attributes[] =
     "stride, dilation, pad_height, pad_width, out_height, out_width";
 
 #define CONV_RULES                                                                                 \
-    .attributes = conv_attributes, .shape = conv_shape, .eval = conv_eval, .vjp = conv_vjp,        \
-    .jvp = multilinear_jvp, .batch = conv_batch, .reads = {IN_B, IN_A}
+    .attributes = conv_attributes, .shape = conv_shape, .eval = conv_eval,                         \
+    .eval_on_device = conv_on_device, .vjp = conv_vjp, .jvp = multilinear_jvp,                     \
+    .batch = conv_batch, .reads = {IN_B, IN_A}
 
 const Op conv2d_op = {.name = "conv2d", .variant = OUTPUT, CONV_RULES};
 const Op conv2d_input_op = {.name = "conv2d_input", .variant = INPUT, CONV_RULES};

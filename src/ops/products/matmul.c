@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "cpu/gemm.h"
 #include "cpu/quantized_product.h"
+#include "gpu/kernels/kernels.h"
 #include "ops/elementwise.h"
 #include "ops/integer.h"
 #include "ops/layout.h"
@@ -104,6 +105,17 @@ static Array *product_eval(const OpCall *call, Form form) {
     return tensor_cast(out, form.dtype);
 }
 
+static Array *product_on_device(const OpCall *call, Form form) {
+    if (form.dtype == I64 || has_i64_operand(call))
+        return NULL;
+    Swaps swap = *(const Swaps *)call->attributes;
+    Array *a = unswapped(call->in[0], &swap.a), *b = unswapped(call->in[1], &swap.b);
+    DeviceMatrix left = {.array = a, .layout = layout_of(a, swap.a)};
+    DeviceMatrix right = {.array = b, .layout = layout_of(b, swap.b)};
+    return cast_if_any(gpu_product(left, right, size_of_product(call, form.shape), form),
+                       form.dtype);
+}
+
 static Shape without_last(const Array *x) {
     return shape_part(x->shape, 0, x->shape.rank - 1);
 }
@@ -151,6 +163,7 @@ const Op matmul_op = {.name = "matmul",
                       .attributes = "swap_a, swap_b",
                       .shape = product_shape,
                       .eval = product_eval,
+                      .eval_on_device = product_on_device,
                       .is_total = true,
                       .vjp = product_vjp,
                       .jvp = multilinear_jvp,
@@ -258,16 +271,28 @@ static Form quantized_shape(const OpCall *call) {
         .dtype = dtype_fractional(x->dtype)};
 }
 
+static Quantized sizes_of(const QuantizedAttributes *layout) {
+    return (Quantized){.bits = (int)layout->bits,
+                       .rows = layout->rows,
+                       .columns = layout->columns,
+                       .row_scales = layout->row_scales,
+                       .row_bytes = layout->row_bytes};
+}
+
+static Array *quantized_on_device(const OpCall *call, Form form) {
+    const QuantizedAttributes *layout = call->attributes;
+    Quantized w = sizes_of(layout);
+    if (has_i64_operand(call) || w.rows == 0 || w.columns == 0)
+        return NULL;
+    return cast_if_any(gpu_quantized_product(call->in[0], call->in[1], &w, layout->swap, form),
+                       form.dtype);
+}
+
 static Array *quantized_eval(const OpCall *call, Form form) {
     const QuantizedAttributes *layout = call->attributes;
-    double *scales = (double *)array_read(call->in[1]);
-    Quantized w = {.bits = (int)layout->bits,
-                   .rows = layout->rows,
-                   .columns = layout->columns,
-                   .row_scales = layout->row_scales,
-                   .row_bytes = layout->row_bytes,
-                   .scales = scales,
-                   .codes = (uint8_t *)(scales + layout->rows * layout->row_scales)};
+    Quantized w = sizes_of(layout);
+    w.scales = (double *)array_read(call->in[1]);
+    w.codes = (uint8_t *)(w.scales + w.rows * w.row_scales);
     Array *out = array_new(dtype_real(form.dtype), form.shape);
     Array *x = tensor_cast(call->in[0], out->dtype);
     size_t rows = shape_count(without_last(x));
@@ -299,6 +324,7 @@ const Op quantized_matmul_op = {.name = "quantized_matmul",
                                 .attributes = "swap, bits, rows, columns, row_scales, row_bytes",
                                 .shape = quantized_shape,
                                 .eval = quantized_eval,
+                                .eval_on_device = quantized_on_device,
                                 .vjp = quantized_vjp,
                                 .jvp = multilinear_jvp,
                                 .batch = quantized_batch,

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/pool.h"
+#include "gpu/kernels/kernels.h"
 #include "kernel/search.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
@@ -106,11 +107,25 @@ static Array *maxima_eval(const OpCall *call, Form form) {
     x = tensor_cast(x, dtype_real(x->dtype));
     for (int axis = x->shape.rank - 2; axis < x->shape.rank; axis++)
         x = padded_along(x, axis, pooling->pad, -INFINITY);
-    maxima.x = array_compute(x);
+    maxima.x = array_fetch(x);
     maxima.windows = windows_of(pooling, width_of(x));
     pool_for(find_in_planes, &maxima, shape_count(planes_of(x)),
              maxima.windows.count * maxima.windows.side * maxima.windows.side);
     return out;
+}
+
+static Array *maxima_on_device(const OpCall *call, Form form) {
+    const Pooling *pooling = call->attributes;
+    Array *x = call->in[0];
+    PoolingSizes size = {.planes = (Dim)shape_count(planes_of(x)),
+                         .height = height_of(x),
+                         .width = width_of(x),
+                         .side = pooling->k,
+                         .stride = pooling->stride,
+                         .pad = pooling->pad,
+                         .rows = pooling->rows,
+                         .columns = pooling->columns};
+    return x->dtype == I64 ? NULL : gpu_window_argmax(x, size, form.shape);
 }
 
 /* Where each window's first maximum lies in its flattened plane. */
@@ -118,6 +133,7 @@ const Op window_argmax_op = {.name = "window_argmax",
                              .attributes = "k, stride, pad, rows, columns",
                              .shape = maxima_shape,
                              .eval = maxima_eval,
+                             .eval_on_device = maxima_on_device,
                              .takes_batches = true,
                              .constant = ALL_IN};
 

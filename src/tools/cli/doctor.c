@@ -9,6 +9,7 @@
 #include "base/pool.h"
 #include "base/stack.h"
 #include "builtins/table.h"
+#include "gpu/survey.h"
 #include "kernel/kernel.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/version.h"
@@ -103,6 +104,28 @@ static bool check_memory(void) {
     return verdict(true, "memory", "%zu MiB", pages_installed() >> 20);
 }
 
+/* A device that lacks a feature is no fault of the installation, but one that fails its test is. */
+static bool check_device(const DeviceInfo *device, size_t number) {
+    const char *name = scratch_text("%s:%zu", device->driver->name, number);
+    const char *objection = device_admit(device, device->memory);
+    device_close();
+    return verdict(!objection || device->lack, name, "%s, %s of %zu MiB: %s", device->name,
+                   device->is_gpu ? "a GPU" : "a CPU", device->memory >> 20,
+                   objection ? objection : "it passes the self-test of bits");
+}
+
+static bool check_devices(void) {
+    bool is_well = true;
+    for (const Driver *const *driver = all_drivers; *driver; driver++) {
+        const Survey *survey = survey_of(*driver);
+        if (survey->count == 0)
+            verdict(true, (*driver)->name, "none: %s", survey->problem);
+        for (size_t i = 0; i < survey->count; i++)
+            is_well &= check_device(&survey->devices[i], i);
+    }
+    return is_well;
+}
+
 /* As a shell looks for it: an empty entry is the working directory. NULL if there is none. */
 static const char *first_twill_on_path(struct stat *found) {
     for (const char *entry = getenv("PATH"); entry;) {
@@ -127,9 +150,9 @@ static bool check_path(void) {
 }
 
 int command_doctor(Words words) {
-    static CheckFn *const checks[] = {check_binary,   check_version,  check_library,
-                                      check_override, check_platform, check_kernels,
-                                      check_threads,  check_memory,   check_path};
+    static CheckFn *const checks[] = {check_binary,   check_version, check_library, check_override,
+                                      check_platform, check_kernels, check_threads, check_memory,
+                                      check_devices,  check_path};
     if (words.count > 0)
         return usage_error("doctor takes no arguments, but was given %s", words.items[0]);
     size_t warnings = 0;

@@ -10,6 +10,7 @@ static const char usage[] =
     "\n"
     "Usage:\n"
     "  twill [run] FILE [WORD ...]  Check a program and run it. args() gives it the words.\n"
+    "      --device NAME            Run large operations there: cpu, gpu, cuda or opencl, or NAME:N.\n"
     "      --dump=canonical         Then print every global value exactly.\n"
     "      --dump=ir                Show on standard error what each compiler makes.\n"
     "      --no-check               Skip the check.\n"

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "gpu/gpu.h"
+#include "gpu/tally.h"
 #include "tools/cli/profile_report.h"
 #include "tools/cli/signals.h"
 
@@ -52,6 +54,8 @@ void profiler_start(void) {
     profile = profile_start();
     mode = runtime()->compiling.mode;
     runtime()->compiling.listener = hear_verdict;
+    if (gpu_is_chosen())
+        tally_start();
     sampled_at = now();
     start_helper_thread(sample_regularly);
     atexit(profiler_finish);
@@ -64,6 +68,7 @@ void profiler_finish(void) {
     if (profile) {
         sample();
         profile_report(profile, mode);
+        tally_report(stderr);
         profile = NULL;
     }
     pthread_mutex_unlock(&lock);

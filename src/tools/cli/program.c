@@ -14,6 +14,7 @@
 #include "check/check.h"
 #include "parallel/host.h"
 #include "parallel/ranks/ranks.h"
+#include "gpu/gpu.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/ctrl_c.h"
 #include "tools/cli/dump.h"
@@ -28,7 +29,7 @@ typedef struct {
     const Program *program;
     Machine *machine;
     const Context *_Atomic running; /* that of the program's thread, once its statements run */
-} Launch;
+} Start;
 
 static void enter_folder_of(const Module *entry, Machine *machine) {
     const Text *first = working_directory();
@@ -62,10 +63,10 @@ static int run_with_main(Machine *machine, Module *entry) {
     return returned || !is_systems_mode(&entry->tree) ? STATUS_OK : machine_call_main(machine);
 }
 
-static void launch_program(void *data) {
-    Launch *launch = data;
-    const Program *program = launch->program;
-    Machine *machine = launch->machine = machine_new(builtin_families);
+static void start_program(void *data) {
+    Start *start = data;
+    const Program *program = start->program;
+    Machine *machine = start->machine = machine_new(builtin_families);
     machine->words = program->words;
     machine->word_count = program->word_count;
     machine->hides_words = program->dumps;
@@ -77,13 +78,14 @@ static void launch_program(void *data) {
     if (!program->skips_check)
         check_first(program, entry);
     ranks_begin(entry, pass_host_gate);
+    gpu_choose(program->device);
     if (program->traps_nan)
         nan_trap_set();
     if (program->dumps)
         enter_folder_of(entry, machine);
     if (program->profiles)
         profiler_start();
-    launch->running = &context;
+    start->running = &context;
     int status = program->run     ? program->run(machine, entry)
                  : program->dumps ? run_and_dump(machine, entry)
                                   : run_with_main(machine, entry);
@@ -92,39 +94,40 @@ static void launch_program(void *data) {
 }
 
 static void report_and_exit(void *data, const char *message) {
-    const Launch *launch = data;
+    const Start *start = data;
     ctrl_c_claim_report();
     progress_end_echo();
-    if (launch->program->on_error)
-        launch->program->on_error();
-    if (launch->machine)
-        machine_report(launch->machine, message);
+    if (start->program->on_error)
+        start->program->on_error();
+    if (start->machine)
+        machine_report(start->machine, message);
     else
         diagnose_error(NULL, NULL, message);
     profiler_finish();
     if (interrupt_was_requested())
         ctrl_c_exit();
+    gpu_wait();
     exit(STATUS_FAULT);
 }
 
 /* The program's thread is inside one builtin or operator, so its frames hold still. */
 static void report_stalled(void *data) {
-    const Launch *launch = data;
-    if (!launch->running)
+    const Start *start = data;
+    if (!start->running)
         return;
-    context.at = launch->running->at;
+    context.at = start->running->at;
     progress_end_echo();
-    machine_report(launch->machine, "interrupted");
+    machine_report(start->machine, "interrupted");
     profiler_finish();
 }
 
 static void run_protected(void *data) {
-    protect(launch_program, report_and_exit, data);
+    protect(start_program, report_and_exit, data);
 }
 
 void run_program(const Program *program) {
-    Launch launch = {.program = program};
-    ctrl_c_ends_program(report_stalled, &launch);
-    run_on_large_stack(run_protected, &launch);
+    Start start = {.program = program};
+    ctrl_c_ends_program(report_stalled, &start);
+    run_on_large_stack(run_protected, &start);
     abort(); /* the program ends the process, one way or the other */
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
     const char *path;
+    const char *device;       /* as gpu_choose() takes it */
     const char *const *words; /* what args() gives */
     size_t word_count;
     bool skips_check; /* --no-check */

@@ -31,11 +31,22 @@ static bool take_flag(const char *word, Program *program) {
 }
 
 int command_run(Words words) {
+    static const char joined_device[] = "--device=";
     const char **given = scratch(words.count + 1, sizeof *given);
     Program program = {.words = given};
     given[program.word_count++] = "twill";
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
+        if (!program.path && strcmp(word, "--device") == 0) {
+            if (++i == words.count)
+                return usage_error("--device needs a name: cpu, gpu, cuda or opencl");
+            program.device = words.items[i];
+            continue;
+        }
+        if (!program.path && strncmp(word, joined_device, strlen(joined_device)) == 0) {
+            program.device = word + strlen(joined_device);
+            continue;
+        }
         bool is_flag = take_flag(word, &program);
         if (program.path)
             given[program.word_count++] = word;

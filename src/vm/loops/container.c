@@ -6,6 +6,7 @@
  * pops. A store exits wherever the tree-walker has more to do: for a view, a twin or a shared
  * array. */
 #include "base/frozen.h"
+#include "gpu/gpu.h"
 #include "vm/loops/translator.h"
 
 /* No memory holds so many items or bytes. */
@@ -270,6 +271,16 @@ static Element tensor_element(Translator *t, const Node *node, Term tensor, Virt
     return (Element){.owner = tensor, .cell = {.base = stored, .index = position, .shift = 3}};
 }
 
+/* The tree-walker's write drops such a copy, which this one would leave stale. */
+static void require_no_device_copy(Translator *t, const Node *statement, const Array *sample,
+                                   Virtual array) {
+    Virtual buffer = LOAD_FIXED(t, array, Array, buffer);
+    require_early(t, statement, sample->buffer ? IF_NOT_EQUAL : IF_EQUAL, buffer, 0);
+    if (sample->buffer)
+        require_when(t, statement, !sample->buffer->device, IF_EQUAL,
+                     LOAD_FIXED(t, buffer, Buffer, device), 0);
+}
+
 static void store_in_tensor(Translator *t, const Node *statement, const Element *element,
                             Term value) {
     if (!is_numeric(value) || element->is_followed) {
@@ -282,6 +293,8 @@ static void store_in_tensor(Translator *t, const Node *statement, const Element 
                  LOAD_FIXED(t, array, Object, references), 1);
     require_when(t, statement, !sample->owner, IF_EQUAL, LOAD_FIXED(t, array, Array, owner), 0);
     require_no_pass(t, statement, array);
+    if (gpu_is_chosen())
+        require_no_device_copy(t, statement, sample, array);
     store_word(t, statement, element->cell,
                sample->dtype == F64
                    ? to_real_exactly(t, statement, value)

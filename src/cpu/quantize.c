@@ -27,40 +27,58 @@ size_t quantized_bytes_for(int bits, size_t rows, size_t columns) {
 }
 
 static void destroy(Object *object) {
-    Quantized *w = (Quantized *)object;
-    memory_free(w, sizeof *w + quantized_bytes(w) + BAND_OVERRUN);
+    release(((Quantized *)object)->bytes);
+    memory_free(object, sizeof(Quantized));
 }
 
-static const Class class = {.destroy = destroy};
+static Dim length_of(const Quantized *w) {
+    return (Dim)(quantized_bytes(w) + BAND_OVERRUN);
+}
+
+/* Only the sizes of the layout are read. */
+static Quantized *quantized_over(const Quantized *layout, Array *bytes) {
+    static const Class class = {.destroy = destroy};
+    double *start = (double *)array_read(bytes);
+    Quantized *w = object_new(&class, sizeof *w);
+    *w = (Quantized){.object = w->object,
+                     .bits = layout->bits,
+                     .is_striped = layout->is_striped,
+                     .rows = layout->rows,
+                     .columns = layout->columns,
+                     .row_scales = layout->row_scales,
+                     .row_bytes = layout->row_bytes,
+                     .bytes = retain(bytes),
+                     .scales = layout->is_striped ? NULL : start};
+    w->codes = (uint8_t *)(w->is_striped ? start : start + w->rows * w->row_scales);
+    return temporary(w);
+}
 
 /* The scales and the codes are left for the caller to fill. */
-static Quantized *quantized_new(int bits, size_t rows, size_t columns) {
-    size_t bytes = quantized_bytes_for(bits, rows, columns);
-    Quantized *w = object_new(&class, sizeof *w + bytes + BAND_OVERRUN);
-    w->bits = bits;
-    w->is_striped = false;
-    w->rows = rows;
-    w->columns = columns;
-    w->row_scales = row_scales(bits, columns);
-    w->row_bytes = row_bytes(bits, columns);
-    w->scales = (double *)(w + 1);
-    w->codes = (uint8_t *)(w->scales + rows * w->row_scales);
-    memset(w->codes + rows * w->row_bytes, 0, BAND_OVERRUN);
-    return temporary(w);
+static Quantized *allocated(Quantized layout) {
+    Array *bytes = array_new(I8, SHAPE(length_of(&layout)));
+    memset((char *)array_write(bytes) + quantized_bytes(&layout), 0, BAND_OVERRUN);
+    return quantized_over(&layout, bytes);
 }
 
-/* The cells start on a cache line, in the room that bands have for their overrun. */
+static Quantized *quantized_new(int bits, size_t rows, size_t columns) {
+    return allocated((Quantized){.bits = bits,
+                                 .rows = rows,
+                                 .columns = columns,
+                                 .row_scales = row_scales(bits, columns),
+                                 .row_bytes = row_bytes(bits, columns)});
+}
+
 Quantized *quantized_new_striped(int bits, size_t rows, size_t columns) {
-    size_t bytes = stripes_bytes((Stripes){.bits = bits, .rows = rows, .columns = columns});
-    Quantized *w = object_new(&class, sizeof *w + bytes + BAND_OVERRUN);
-    *w = (Quantized){.object = w->object,
-                     .bits = bits,
-                     .is_striped = true,
-                     .rows = rows,
-                     .columns = columns,
-                     .row_scales = ceil_div(columns, INT8_GROUP),
-                     .codes = (uint8_t *)(w + 1) + -(uintptr_t)(w + 1) % CACHE_LINE};
-    return temporary(w);
+    return allocated((Quantized){.bits = bits,
+                                 .is_striped = true,
+                                 .rows = rows,
+                                 .columns = columns,
+                                 .row_scales = ceil_div(columns, INT8_GROUP)});
+}
+
+Quantized *quantized_borrowed(const Quantized *original, Object *lender) {
+    const void *start = original->is_striped ? (void *)original->codes : (void *)original->scales;
+    return quantized_over(original, array_borrowed(I8, SHAPE(length_of(original)), start, lender));
 }
 
 CodeBand quantized_band(const Quantized *w, size_t row) {

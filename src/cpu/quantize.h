@@ -19,6 +19,7 @@ typedef struct {
     bool is_striped;
     size_t rows, columns;
     size_t row_scales, row_bytes; /* how many scales, and bytes of codes, a row has */
+    Array *bytes;                 /* i8: all of those, and then BAND_OVERRUN more */
     double *scales;
     uint8_t *codes;
 } Quantized;
@@ -29,6 +30,10 @@ Quantized *quantize(const Array *w, int bits);
 /* Likewise, for the integer product. The second leaves the cells for the caller to fill. */
 Quantized *quantize_striped(const Array *w, int bits);
 Quantized *quantized_new_striped(int bits, size_t rows, size_t columns);
+
+/* A weight of another runtime, whose bytes last as long as the lender. It reads no object of that
+ * runtime's, nor the original's count of references. */
+Quantized *quantized_borrowed(const Quantized *original, Object *lender);
 
 static inline Stripes quantized_stripes(const Quantized *w) {
     return (Stripes){.bits = w->bits, .rows = w->rows, .columns = w->columns, .cells = w->codes};

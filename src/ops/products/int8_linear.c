@@ -57,7 +57,7 @@ const Op int8_linear_op = {.name = "int8_linear",
 
 Array *tensor_int8_linear(Array *x, Quantized *w) {
     Int8Attributes layout = {.bits = w->bits, .rows = w->rows, .columns = w->columns};
-    Array *in[] = {x, array_borrowed(I8, SHAPE((Dim)quantized_bytes(w)), w->codes, &w->object)};
+    Array *in[] = {x, w->bytes};
     return op_apply(
         &(OpCall){.op = &int8_linear_op, .in = in, .count = 2, WITH_ATTRIBUTES(layout)});
 }

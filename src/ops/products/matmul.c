@@ -335,12 +335,11 @@ Array *tensor_linear_quantized(Array *x, Quantized *w) {
     check_inner_sizes(x->shape, SHAPE((Dim)w->rows, (Dim)w->columns), true);
     if (w->is_striped)
         return tensor_int8_linear(x, w);
-    Dim length = (Dim)(quantized_bytes(w) + BAND_OVERRUN);
     QuantizedAttributes layout = {.swap = true,
                                   .bits = w->bits,
                                   .rows = w->rows,
                                   .columns = w->columns,
                                   .row_scales = w->row_scales,
                                   .row_bytes = w->row_bytes};
-    return quantized_apply(x, array_borrowed(I8, SHAPE(length), w->scales, &w->object), layout);
+    return quantized_apply(x, w->bytes, layout);
 }

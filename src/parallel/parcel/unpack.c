@@ -137,33 +137,13 @@ static Value make_bytes(Chars contents) {
     return bytes_value(bytes);
 }
 
-typedef struct {
-    Quantized weights;
-    Object *lender;
-} LentQuantized;
-
-static void destroy_lent_quantized(Object *object) {
-    release(((LentQuantized *)object)->lender);
-    memory_free(object, sizeof(LentQuantized));
-}
-
-/* The original's count of references is not read, since the caller may be changing it. */
-static Quantized *borrow_quantized(const char *original, Object *lender) {
-    static const Class lent_class = {.destroy = destroy_lent_quantized};
-    LentQuantized *lent = object_new(&lent_class, sizeof *lent);
-    memcpy((char *)lent + sizeof(Object), original + sizeof(Object),
-           sizeof(Quantized) - sizeof(Object));
-    lent->lender = retain(lender);
-    return temporary(lent);
-}
-
 static Quantized *make_quantized(Unpacker *u, const Cell *cells) {
     int bits = (int)take_count(&cells);
     size_t rows = take_count(&cells), columns = take_count(&cells);
     bool is_striped = take_count(&cells);
     Chars weights = take_payload(u, &cells);
     if (u->lender)
-        return borrow_quantized(weights.bytes, u->lender);
+        return quantized_borrowed((const Quantized *)weights.bytes, u->lender);
     if (!is_striped)
         return quantized_from_rows(weights.bytes, bits, rows, columns);
     Quantized *w = quantized_new_striped(bits, rows, columns);

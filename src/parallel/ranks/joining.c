@@ -9,6 +9,7 @@
 
 #include "base/os/file.h"
 #include "base/pool.h"
+#include "gpu/gpu.h"
 #include "parallel/parcel/blob.h"
 #include "vm/module.h"
 #include "vm/std_modules.h"
@@ -119,6 +120,7 @@ static Seat ask_for_seat(const Introduction *own) {
 }
 
 static void take_seat(Seat seat) {
+    gpu_share((int)seat.on_host);
     const char *asked = getenv("TWILL_THREADS");
     size_t cores = pool_threads();
     size_t own = cores / seat.core_sharers + (seat.on_cores < cores % seat.core_sharers);

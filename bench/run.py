@@ -21,6 +21,7 @@ BENCHMARKS = [
     ("primitives", "Linear algebra and the FFT", ["torch", "jax", "numpy", "scipy"]),
     ("expressions", "Elementwise expressions", ["torch", "jax", "numpy"]),
     ("training", "Training steps", ["torch"]),
+    ("parallel", "Many cores and many ranks", ["torch"]),
     ("tables", "Reading tables", ["pandas"]),
     ("science", "Fits and samplers", ["scipy", "arch", "numpyro"]),
     ("series", "Statistics and time series", ["pandas", "scipy", "statsmodels"]),

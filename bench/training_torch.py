@@ -76,7 +76,8 @@ def new_adam(model: Any) -> Any:
     return torch.optim.Adam(model.parameters(), lr=0.0003, fused=True)
 
 
-def train(steps: int, model: Any, loss: Callable[[], Any]) -> None:
+def train(steps: int, model: Any, loss: Callable[[], Any]) -> tuple[float, float]:
+    """The milliseconds of the best step, and the last loss."""
     make_repeatable(model)
     adam, best, last = new_adam(model), math.inf, 0.0
     for _ in range(steps):
@@ -87,7 +88,7 @@ def train(steps: int, model: Any, loss: Callable[[], Any]) -> None:
         adam.step()
         last = value.item()
         best = min(best, time.perf_counter() - start)
-    print(best * 1e3, last)
+    return best * 1e3, last
 
 
 def main(words: list[str]) -> None:
@@ -98,7 +99,7 @@ def main(words: list[str]) -> None:
     steps, name, *sizes = words[1:] if compiles else words
     build: Callable[..., Model] = cnn if name == "cnn" else transformer
     model, loss = build(*map(int, sizes))
-    train(int(steps), model, torch.compile(loss) if compiles else loss)
+    print(*train(int(steps), model, torch.compile(loss) if compiles else loss))
 
 
 if __name__ == "__main__":

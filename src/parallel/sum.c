@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/growing.h"
 #include "base/text/unicode.h"
 #include "ops/elementwise.h"
 #include "value/complex.h"
+#include "value/cycle_detector.h"
 #include "value/list.h"
 #include "value/table.h"
 
@@ -17,9 +17,6 @@ typedef struct {
     uint64_t count; /* of elements or members; or the bytes of a key */
     uint64_t extra;
 } FormNode;
-
-/* Deeper than any model, and shallow enough to refuse a cycle at once. */
-enum { MAX_TREE_DEPTH = 10000 };
 
 static const FormNode *next_node(const FormNode *node) {
     return (const FormNode *)((const char *)(node + 1) + node->extra);
@@ -77,10 +74,9 @@ static void add_leaf(Flattening *f, Kind kind, Array *x) {
     list_push(f->leaves, object_value(KIND_INTERNAL, x));
 }
 
-static void flatten(Flattening *f, Value tree, size_t depth) {
-    check_stack();
-    if (depth > MAX_TREE_DEPTH)
-        fail("a result is nested more than %d deep, or holds itself", MAX_TREE_DEPTH);
+static void flatten(Flattening *f, Value tree, CycleDetector detector) {
+    if (is_container(tree))
+        detector = cycle_detector_enter(detector, tree.object, NULL);
     if (tree.kind == KIND_I64) {
         add_leaf(f, KIND_I64, array_integer(tree.i64));
     } else if (value_is_numeric(tree)) {
@@ -92,19 +88,20 @@ static void flatten(Flattening *f, Value tree, size_t depth) {
     } else if (tree.kind == KIND_LIST) {
         add_node(f->form, (FormNode){.kind = KIND_LIST, .count = tree.list->count}, NULL, 0);
         for (size_t i = 0; i < tree.list->count; i++)
-            flatten(f, tree.list->items[i], depth + 1);
+            flatten(f, tree.list->items[i], detector);
     } else if (tree.kind == KIND_RECORD || tree.kind == KIND_DICT) {
         add_node(f->form, (FormNode){.kind = tree.kind, .count = tree.table->count}, NULL, 0);
         for (const Entry *entry = NULL; (entry = table_next(tree.table, entry));) {
             Chars key = str_chars(entry->key);
             add_node(f->form, (FormNode){.kind = KIND_STR, .count = key.length}, key.bytes,
                      key.length);
-            flatten(f, entry->value, depth + 1);
+            flatten(f, entry->value, detector);
         }
     } else {
-        fail("only numbers and tensors can be added, in any lists, records and dicts, but a result "
-             "%s %s%s",
-             depth ? "holds" : "is", value_description(tree), advice_for_tensor(tree.kind));
+        fail(
+            "only numbers and tensors can be added, in any lists, records and dicts, but a result has "
+            "%s%s",
+            value_description(tree), advice_for_tensor(tree.kind));
     }
 }
 
@@ -124,7 +121,7 @@ Subtotal *subtotal_new(Chars form, size_t length) {
 Subtotal *subtotal_of(Value result, size_t item) {
     Mark mark = temporaries_mark();
     Flattening f = {.form = text_new(), .leaves = list_new(0)};
-    flatten(&f, result, 0);
+    flatten(&f, result, (CycleDetector){0});
     Subtotal *subtotal = subtotal_new(text_chars(f.form), form_length(text_chars(f.form)));
     subtotal->first = item;
     char *out = subtotal->elements->bytes;

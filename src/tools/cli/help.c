@@ -35,6 +35,7 @@ static const char usage[] =
     "  TWILL_ISA      portable, avx2, avx512 or neon. No result depends on it.\n"
     "  TWILL_FUSE     0 runs each tensor operation on its own. No result depends on it.\n"
     "  TWILL_COMPILE  0 compiles no hot code, and `always` all code. No result depends on it.\n"
+    "  TWILL_MPI      Under mpirun or srun, the library of MPI to load, or 0 for none.\n"
     "  TWILL_PATH     Folders, with colons between them, in which to look for imports too.\n"
     "  TWILL_STD      A folder to read std/ modules from, in place of the built-in ones.\n"
     "  NO_COLOR       Turns off colour in error messages and plots.\n";

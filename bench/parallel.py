@@ -13,6 +13,7 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from harness import BENCH, BEST_SECONDS, NOT_RUN, measure, print_heading, print_row
@@ -105,7 +106,7 @@ def main(twill: str, only: str = "") -> int:
     if not mpirun:
         print("Not run, for lack of Open MPI's mpirun.openmpi")
         return NOT_RUN
-    tables = {
+    tables: dict[str, Callable[[], bool]] = {
         "chains": lambda: time_chains(twill),
         "items": lambda: time_items(twill),
         "steps": lambda: time_steps(twill, mpirun),

@@ -11,7 +11,8 @@ enum { LONGEST_WAIT_NS = 50 * 1000 * 1000, SECOND_NS = 1000 * 1000 * 1000 };
 
 void job_open(PmapJob *job, size_t first, size_t end, size_t item_count) {
     job->first = job->next_item = first;
-    job->end = job->wanted_end = end;
+    job->end = end;
+    job->wanted_end = end;
     job->last_block = &job->blocks;
     job->subtotals = (Subtotals){.item_count = item_count, .lock = &job->lock};
     pthread_mutex_init(&job->lock, NULL);

@@ -102,6 +102,7 @@ static void reduce_scatter(AllReduce *r) {
 
 static void all_gather(AllReduce *r) {
     Subtotal *own = r->subtotals->waiting, *total = subtotal_new(r->form, r->length);
+    assert(own);
     memcpy(total->elements->bytes + own->offset, own->elements->bytes, own->elements->length);
     total->has_overflowed = own->has_overflowed;
     r->transfer_count = 0;

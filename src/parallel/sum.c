@@ -137,12 +137,16 @@ Subtotal *subtotal_of(Value result, size_t item) {
     return subtotal;
 }
 
+static void free_one(Subtotal *subtotal) {
+    blob_free(subtotal->form);
+    blob_free(subtotal->elements);
+    free(subtotal);
+}
+
 void subtotal_free(Subtotal *subtotal) {
     for (Subtotal *next; subtotal; subtotal = next) {
         next = subtotal->next;
-        blob_free(subtotal->form);
-        blob_free(subtotal->elements);
-        free(subtotal);
+        free_one(subtotal);
     }
 }
 
@@ -237,10 +241,13 @@ void subtotals_add(Subtotals *subtotals, Subtotal *node) {
         if (!sibling)
             return;
         sibling->next = NULL;
-        Subtotal *right = sibling->first < node->first ? node : sibling;
-        node = right == node ? sibling : node;
+        Subtotal *right = sibling;
+        if (sibling->first < node->first) {
+            right = node;
+            node = sibling;
+        }
         add_right_to_left(node, right);
-        subtotal_free(right);
+        free_one(right);
     }
 }
 

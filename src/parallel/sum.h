@@ -44,7 +44,7 @@ typedef struct {
 
 /* Adds it to its sibling if that is there, and so on up. It cannot fail: of two whose forms
  * differ it keeps the left, since require_same_form() will end the call. */
-void subtotals_add(Subtotals *subtotals, Subtotal *subtotal);
+void subtotals_add(Subtotals *subtotals, Subtotal *node);
 
 /* The level of the highest node that starts at `first` and covers no item from `end` on. */
 int highest_level(size_t first, size_t end, size_t item_count);

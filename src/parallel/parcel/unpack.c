@@ -83,9 +83,10 @@ static Value take_value(Unpacker *u, const Cell **cursor) {
     Cell cell = *(*cursor)++;
     if (cell.tag == CELL_SECTION)
         return copy_of(u, cell.word);
-    if (cell.tag == CELL_CAPTIVE)
-        return u->originals->values.items[cell.word];
-    return (Value){.kind = (Kind)cell.tag, .i64 = (int64_t)cell.word};
+    if (cell.tag != CELL_CAPTIVE)
+        return (Value){.kind = (Kind)cell.tag, .i64 = (int64_t)cell.word};
+    assert(u->originals);
+    return u->originals->values.items[cell.word];
 }
 
 static void *take_object(Unpacker *u, const Cell **cursor) {

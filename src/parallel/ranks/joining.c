@@ -123,6 +123,7 @@ static void take_seat(Seat seat) {
     gpu_share((int)seat.on_host);
     const char *asked = getenv("TWILL_THREADS");
     size_t cores = pool_threads();
+    assert(seat.core_sharers > 0);
     size_t own = cores / seat.core_sharers + (seat.on_cores < cores % seat.core_sharers);
     if (!asked || !*asked)
         pool_set_threads(max_size(own, 1));

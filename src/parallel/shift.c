@@ -4,6 +4,7 @@
 
 #include "base/interrupt.h"
 #include "base/pool.h"
+#include "gpu/gpu.h"
 #include "random/random.h"
 #include "vm/call.h"
 
@@ -239,6 +240,7 @@ bool shift_of_worker(void *job, Machine *own) {
     static _Thread_local Object lender = {.references = 1};
     adopt_callers_state(own, job);
     protect(work_through, ignore_failure, &(Shift){.job = job, .machine = own, .lender = &lender});
+    gpu_wait();
     if (own->streams)
         list_clear(own->streams);
     if (own->models)

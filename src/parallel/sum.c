@@ -67,10 +67,10 @@ static void add_node(Text *form, FormNode node, const void *extra, size_t length
 /* It is stored as the dtype that `+` would give. */
 static void add_leaf(Flattening *f, Kind kind, Array *x) {
     DType dtype = dtype_arithmetic(x->dtype, x->dtype);
-    x = array_compute(x->dtype == dtype ? x : tensor_store_as(x, dtype));
+    x = x->dtype == dtype ? x : tensor_store_as(x, dtype);
     add_node(f->form, (FormNode){.kind = kind, .dtype = dtype, .count = x->count}, x->shape.dim,
              (size_t)x->shape.rank * sizeof(Dim));
-    array_read(x);
+    array_read(x); /* now, while a failure has nothing to free */
     list_push(f->leaves, object_value(KIND_INTERNAL, x));
 }
 

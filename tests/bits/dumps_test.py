@@ -60,11 +60,11 @@ def check_dump(twill, program, setting):
 
 
 def settings_for(program, is_slow):
-    """The transformer takes over a minute in the portable kernels, and in a slow build so do the
-    other examples."""
+    """Large products take long in the portable kernels, and in a slow build so do all the
+    examples."""
     if is_slow and program.parent.name == "examples":
         return SETTINGS[:1]
-    return SETTINGS[:-1] if program.name == "gpt.tw" else SETTINGS
+    return SETTINGS[:-1] if program.name in {"gpt.tw", "american_put.tw"} else SETTINGS
 
 
 def tests(build):

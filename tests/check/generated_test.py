@@ -1,7 +1,8 @@
 """Put generated programs through the checker and through a run, and compare the verdicts.
 
-No program that the checker refuses may run to its end, and it must refuse 95% of those that fail
-and whose source determines every size.
+No program that the checker refuses may run to its end, and it must refuse 98% of those that fail
+and whose source and files determine every size. One batch in ten is from programs.py, and the
+others are from data_programs.py, which is much the quicker.
 
     python3 -m check.generated_test ../build/twill 100000      (from tests/)
 """
@@ -17,18 +18,21 @@ from pathlib import Path
 
 from harness import suites
 
-from check import programs
+from check import data_programs, programs
 
 BATCH = 100
-LEAST_SHARE_CAUGHT = 0.95
+LEAST_SHARE_CAUGHT = 0.98
 
 
 def judge_batch(twill, first_seed):
     """For each seed: whether it is determined, is refused, and fails when run."""
     with tempfile.TemporaryDirectory() as folder:
         determined = {}
+        generator = data_programs if first_seed % (10 * BATCH) else programs
+        if generator is data_programs:
+            data_programs.write_files(twill, folder)
         for seed in range(first_seed, first_seed + BATCH):
-            source, determined[seed] = programs.generate(seed)
+            source, determined[seed] = generator.generate(seed)
             Path(folder, f"{seed}.tw").write_text(source)
         checked = suites.run([twill, "check", "."], cwd=folder)
         if suites.crashed(checked.returncode, checked.stderr):

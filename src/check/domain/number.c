@@ -2,6 +2,7 @@
 
 #include "check/domain/analysis.h"
 #include "check/domain/sequence.h"
+#include <math.h>
 #include <stdlib.h>
 
 Dim formula_of(Checker *c, const AbstractValue *scalar) {
@@ -57,6 +58,19 @@ const AbstractValue *abstract_length(Checker *c, Dim length) {
     return number;
 }
 
+static Dim greatest_known_id(Checker *c, const AbstractValue *ids) {
+    double greatest = OPEN;
+    Value known = known_value(c, ids);
+    const Array *array = known.kind == KIND_TENSOR ? known.tensor->array : NULL;
+    for (size_t i = 0; array && array->dtype != BOOL && i < array->count; i++)
+        greatest = fmax(greatest, array_get(array, i));
+    const Parts *list = ids->kind == ABSTRACT_LIST ? &contents_of(c, ids)->parts : NULL;
+    for (Dim i = 0; list && list->items && i < list->length; i++)
+        if (is_count(list->items[i]) && !is_absent(list->items[i]->known))
+            greatest = fmax(greatest, value_element(list->items[i]->known));
+    return greatest < INT32_MAX ? (Dim)greatest : OPEN;
+}
+
 Dim greatest_id(Checker *c, const AbstractValue *ids) {
     if (rank_of(ids) == 1 && ids->tensor.is_iota) {
         Dim count = ids->tensor.shape.dim[0];
@@ -65,7 +79,7 @@ Dim greatest_id(Checker *c, const AbstractValue *ids) {
     }
     const Parts *range = ids->kind == ABSTRACT_LIST ? &contents_of(c, ids)->parts : NULL;
     if (!range || range->items || range->step <= 0 || !size_is_at_least(c, range->length, 1))
-        return OPEN;
+        return greatest_known_id(c, ids);
     return formula_of(c, item_in(c, range, size_difference(c, range->length, 1)));
 }
 

@@ -32,7 +32,7 @@ const AbstractValue *number_with_formula(Checker *c, const AbstractValue *like, 
 /* The length of an axis or a list, as len() gives it. */
 const AbstractValue *abstract_length(Checker *c, Dim length);
 
-/* The greatest of some ids, if they are a range or an iota and there are any; or OPEN. */
+/* The greatest of some ids, if they are known, a range or an iota, and there are any; or OPEN. */
 Dim greatest_id(Checker *c, const AbstractValue *ids);
 
 /* After a product of a's last axis with this one of b: on the path that is being walked, a formula

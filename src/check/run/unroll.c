@@ -221,8 +221,9 @@ static Truth goes_on(Checker *c, WhileLoop *loop) {
 static void take_while_turn(Checker *c, void *data, UNUSED Dim index) {
     LoopWalk *loop = ((WhileLoop *)data)->walk;
     Truth truth = goes_on(c, data);
-    /* A loop that may not be entered at all counts as a branch, for is_short_of_steps(). */
-    loop->exit.is_at_loop |= truth == YES && !loop->exit.arrivals;
+    /* In std, a loop that may not be entered at all counts as a branch, for is_short_of_steps(). */
+    loop->exit.is_at_loop |=
+        (truth == YES || !c->script->module->source.is_std) && !loop->exit.arrivals;
     merge_jump(c, &loop->exit, loop->node, NEVER, negation(truth));
     walk_loop_body(c, loop, loop->node->branch.body);
 }

@@ -46,7 +46,7 @@ bool find_slice_length(Checker *c, const Node *at, const AbstractValue *const *s
                        Dim *taken);
 bool may_be_in_range(Checker *c, const Node *at, const AbstractValue *index, Dim length);
 
-/* For a long list or vector of ids, whose elements no stand-in has. */
+/* For a list or a tensor of ids, which a hollow subject does not test. */
 bool may_all_be_in_range(Checker *c, const Node *at, const AbstractValue *ids, Dim length);
 
 /* index_tensor.c. Both overwrite the operands. */

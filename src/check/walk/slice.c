@@ -1,7 +1,7 @@
 /* Slices and indices whose bounds are formulas. */
 #include "check/domain/diagnostic.h"
 #include "check/domain/number.h"
-#include "check/domain/sequence.h"
+
 #include "check/walk/bracket.h"
 
 /* Where a bound lies from the front. OPEN if it may or may not count from the end. */
@@ -48,7 +48,7 @@ bool find_slice_length(Checker *c, const Node *at, const AbstractValue *const *s
 
 bool may_be_in_range(Checker *c, const Node *at, const AbstractValue *index, Dim length) {
     Dim position = formula_of(c, index);
-    if (length == 0 || !size_is_below(c, length, size_sum(c, position, 1)))
+    if (is_yet_to_fill(c, length) || !size_is_below(c, length, size_sum(c, position, 1)))
         return true;
     runtime_error(c, at, "index %s is out of range for a length of %s", size_text(c, position),
                   size_text(c, length));
@@ -56,8 +56,7 @@ bool may_be_in_range(Checker *c, const Node *at, const AbstractValue *index, Dim
 }
 
 bool may_all_be_in_range(Checker *c, const Node *at, const AbstractValue *ids, Dim length) {
-    Dim count = length_of(c, ids);
-    Dim greatest = is_open(count) || count > MAX_KNOWN_ELEMENTS ? greatest_id(c, ids) : OPEN;
+    Dim greatest = greatest_id(c, ids);
     return greatest == OPEN ||
            may_be_in_range(c, at, number_with_formula(c, &ANY_NUMBER, greatest), length);
 }

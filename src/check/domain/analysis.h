@@ -40,8 +40,12 @@ typedef struct {
     /* Code that the analysis does not follow may hold the value from now on. */
     void (*escape)(Checker *c, const AbstractValue *value);
 
-    /* Called before a cell that has escaped takes a new value. */
-    void (*write_escaped)(Checker *c, const AbstractCell *cell, const AbstractValue *value);
+    /* Either container may stand for the other from now on. They may be the same one, which then
+     * stands for many. */
+    void (*alias)(Checker *c, const AbstractValue *a, const AbstractValue *b);
+
+    /* Called before a cell that has escaped, or has aliases, takes a new value. */
+    void (*write_escaped)(Checker *c, AbstractCell *cell, const AbstractValue *value);
 } HeapModel;
 
 typedef struct Analysis {
@@ -105,6 +109,10 @@ static inline void write_any(Checker *c, const AbstractValue *target) {
 static inline void escape(Checker *c, const AbstractValue *value) {
     if (is_compound(value))
         c->analysis->heap->escape(c, value);
+}
+
+static inline void alias(Checker *c, const AbstractValue *a, const AbstractValue *b) {
+    c->analysis->heap->alias(c, a, b);
 }
 
 static inline const AbstractValue *find_field_of(Checker *c, const AbstractValue *record,

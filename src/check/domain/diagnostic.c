@@ -137,6 +137,8 @@ static void raise_diagnostic(Checker *c, const Node *at, const void *culprit, bo
 
 const AbstractValue *runtime_error(Checker *c, const Node *at, const char *format, ...) {
     Severity severity = c->analysis->severity(c, FAILING_OPERATION);
+    const Merge *doubt = undecided_merge(c->flow.merge);
+    note_effect(&c->flow, doubt && severity == SEVERITY_NONE ? doubt->began : 0);
     c->log.latest = NULL;
     if (c->flow.is_dead || severity == SEVERITY_NONE)
         return NEVER;
@@ -144,9 +146,8 @@ const AbstractValue *runtime_error(Checker *c, const Node *at, const char *forma
     va_start(arguments, format);
     raise_diagnostic(c, at, at, severity == SEVERITY_ERROR, kept_text(c, format, arguments));
     va_end(arguments);
-    if (severity == SEVERITY_WARNING) {
-        add_note(c, undecided_merge(c->flow.merge)->cause,
-                 "this fails if a run gets here, which depends on");
+    if (severity == SEVERITY_WARNING && doubt) {
+        add_note(c, doubt->cause, "this fails if a run gets here, which depends on");
         c->log.latest->next_note = &c->log.latest->diagnostic.notes;
     }
     return NEVER;

@@ -13,7 +13,9 @@ void cell_write(Checker *c, AbstractCell *cell, const AbstractValue *value) {
     Flow *flow = &c->flow;
     if (flow->is_dead || cell->value == value)
         return;
-    if (cell->has_escaped)
+    note_effect(flow, cell->born);
+    flow->has_changed_std |= cell->is_of_std;
+    if (cell->has_escaped || cell->next_alias)
         c->analysis->heap->write_escaped(c, cell, value);
     if (flow->log_length == flow->log_capacity)
         flow->log =

@@ -25,9 +25,12 @@
 typedef struct AbstractCell {
     const AbstractValue *value;
     Time born;
+    struct AbstractCell *next_alias; /* in a ring, or NULL: see run/escape.h */
     bool is_contents;
     bool is_of_results; /* it collects the results of `map`, whose final length is known */
-    bool has_escaped;   /* the analysis is told of each write: see HeapModel */
+    bool has_escaped;   /* the analysis is told of each write, as it is if there are aliases */
+    bool is_lost;       /* one of its aliases has been written to */
+    bool is_of_std;     /* the top level of a module of std has made it */
 } AbstractCell;
 
 typedef struct CellWrite {
@@ -70,7 +73,16 @@ typedef struct {
      * allow for that. These are the earliest births of what has lately become unknown. */
     Time oldest_loss;      /* containers, variables and functions */
     Time oldest_overwrite; /* the elements of tensors */
+
+    /* The earliest birth of what the present call has changed, or has otherwise depended on beside
+     * its arguments: see run/memo.h. */
+    Time oldest_effect;
+    bool has_changed_std;
 } Flow;
+
+static inline void note_effect(Flow *flow, Time born) {
+    flow->oldest_effect = min_size(flow->oldest_effect, born);
+}
 
 /* Ready for a new analysis. */
 void flow_reset(Flow *flow);

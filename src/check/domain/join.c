@@ -181,6 +181,10 @@ static const AbstractValue *join_outlines(Checker *c, const AbstractValue *a,
     if (has_outline(column, OUTLINE_COLUMN) && other->kind == ABSTRACT_TENSOR &&
         shape_equal(other->tensor.shape, column->outline.tensor->tensor.shape))
         return column;
+    /* The lists of texts have escaped, so either stands for the other. */
+    if (has_outline(a, OUTLINE_COLUMN) && has_outline(b, OUTLINE_COLUMN) &&
+        values_agree(a->outline.tensor, b->outline.tensor))
+        return a;
     return values_agree(a, b) ? a : lose_both(c, a, b);
 }
 

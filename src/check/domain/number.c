@@ -119,6 +119,7 @@ const AbstractValue *with_learnt_sizes(Checker *c, const AbstractValue *value) {
         shape = shape_with(shape, axis, affine.scale * base + affine.offset);
         sized->tensor.shape = abstract_tensor(c, shape)->tensor.shape;
         value = sized;
+        note_effect(&c->flow, 0);
     }
     return value;
 }

@@ -43,6 +43,11 @@ Dim size_of_shape(Checker *c, Shape shape);
 Dim new_count(Checker *c, const char *name, int64_t least);
 Dim new_number(Checker *c, const char *name);
 
+/* Whether the size has no variable that was made since the table had so many formulas. */
+static inline bool size_predates(Dim size, size_t formula_count) {
+    return !is_formula(size) || (size_t)(OPEN - 1 - size) < formula_count;
+}
+
 /* A new count, named by a letter that belongs to this place and axis. */
 Dim new_axis_size(Checker *c, const struct Node *at, int axis, int64_t least);
 

@@ -140,6 +140,8 @@ const AbstractValue *call_builtin(Checker *c, Callee *callee, const CallRequest 
                       .count = slot_count_for(signature, request->count)};
     if (!use.args || !accepts_arguments(c, &use))
         return NEVER;
+    if (has_trait(&use, TOUCHES_HOST))
+        note_effect(&c->flow, 0);
     if (has_trait(&use, WRITES_FILES))
         note_files_written(c, &use);
     if (has_trait(&use, SHAPED))

@@ -137,10 +137,10 @@ static const AbstractValue *rows_of(Checker *c, const AbstractValue *const *colu
     if (!is_open(length)) {
         rows->parts.first_item = row_across(c, columns, count, 0);
         rows->parts.last_item = row_across(c, columns, count, length - 1);
-        escape(c, rows->parts.first_item);
-        escape(c, rows->parts.last_item);
+        alias(c, rows->parts.rest, rows->parts.first_item);
+        alias(c, rows->parts.rest, rows->parts.last_item);
     }
-    escape(c, rows->parts.rest);
+    alias(c, rows->parts.rest, rows->parts.rest);
     return container_of(c, rows);
 }
 

@@ -170,6 +170,8 @@ static void unpack_weights(const BuiltinUse *use) {
 static void unpack_columns(Checker *c, const BuiltinUse *use) {
     const AbstractValue *pieces = use->args[0];
     const Parts *list = pieces->kind == ABSTRACT_LIST ? &contents_of(c, pieces)->parts : NULL;
+    if (list && list->rest && has_outline(list->rest, OUTLINE_COLUMN))
+        use->args[0] = abstract_uniform(c, ABSTRACT_LIST, list->length, as_numbers(list->rest));
     if (!list || !list->items || list->length == 0 || !has_outline(list->items[0], OUTLINE_COLUMN))
         return;
     const AbstractValue **items = NEW_ARRAY(c, const AbstractValue *, (size_t)list->length);

@@ -200,9 +200,22 @@ static const AbstractValue *any_piece(Checker *c, const AbstractValue *pieces) {
     return pieces->kind == ABSTRACT_LIST ? item_of(c, pieces, OPEN) : UNKNOWN;
 }
 
+/* Along the last axis, where some rank is unknown. */
+static const AbstractValue *concatenated_tails(Checker *c, const AbstractValue *pieces) {
+    const Parts *list = pieces->kind == ABSTRACT_LIST ? &contents_of(c, pieces)->parts : NULL;
+    Dim total = list && list->items ? 0 : OPEN;
+    for (Dim i = 0; total != OPEN && i < list->length; i++) {
+        Shape axes = known_axes(list->items[i]);
+        total = size_sum(c, total, axes.rank > 0 ? axes.dim[axes.rank - 1] : OPEN);
+    }
+    return abstract_tail(c, SHAPE(total));
+}
+
 const AbstractValue *concat_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *piece = any_piece(c, use->args[0]);
     int axis;
+    if (rank_of(piece) == UNRANKED && formula_of(c, use->args[1]) == size_of_integer(c, -1))
+        return concatenated_tails(c, use->args[0]);
     if (!find_axis(use->args[1], rank_of(piece), &axis))
         return NULL;
     Dim total = size_product(c, length_of(c, use->args[0]), piece->tensor.shape.dim[axis]);

@@ -4,6 +4,7 @@
 #include "check/domain/units.h"
 #include "check/rules/rules.h"
 #include "check/run/interpretation.h"
+#include "check/run/memo.h"
 #include "check/walk/closure.h"
 
 enum { MAX_CALLS_DEEP = 400, STEPS_OF_A_RECURSION = 20000 };
@@ -77,13 +78,16 @@ static const AbstractValue *call_closure(Checker *c, const AbstractValue *functi
     Invocation call;
     if (!pass_arguments(c, &call, function->callee, request))
         return NEVER;
+    const AbstractValue *result = recall(c, &call);
+    if (result)
+        return result;
     const RunFrame *running = (const RunFrame *)running_call(c, function->callee->node);
     if (is_short_of_steps(c) || c->activation->depth >= MAX_CALLS_DEEP ||
         (running && running->paths_waiting < c->flow.paths_waiting))
         return call_unknown_code(c, function, request);
     Time outer = c->deadline, left = outer - c->steps;
     c->deadline = c->steps + (running ? min_size(left, STEPS_OF_A_RECURSION) : left - left / 8);
-    const AbstractValue *result = interpret_body(c, &call);
+    result = walk_and_remember(c, &call, interpret_body);
     c->deadline = outer;
     return result;
 }

@@ -25,6 +25,7 @@ static Time *time_written(const Checker *c, Dim last_size) {
  * size may be open. */
 static void note_tensor_write(Checker *c, Dim last_size) {
     Time *written = time_written(c, last_size);
+    note_effect(&c->flow, 0);
     c->flow.oldest_overwrite = min_size(c->flow.oldest_overwrite, *written);
     *written = escapes(c)->any_tensor_written = ++c->steps;
 }
@@ -52,7 +53,10 @@ static void update_weakly(Checker *c, const AbstractValue *target) {
 
 static const AbstractValue *new_handle(Checker *c, const AbstractValue *contents) {
     AbstractCell *cell = NEW(c, AbstractCell);
-    *cell = (AbstractCell){.value = contents, .born = c->steps, .is_contents = true};
+    *cell = (AbstractCell){.value = contents,
+                           .born = c->steps,
+                           .is_contents = true,
+                           .is_of_std = c->activation && is_at_top_of_std(c)};
     AbstractValue *handle = NEW(c, AbstractValue);
     handle->kind = contents->kind;
     handle->parts.cell = cell;
@@ -63,32 +67,83 @@ static const AbstractValue *read_handle(Checker *c, const AbstractValue *contain
     const AbstractCell *cell = container->parts.cell;
     if (!cell)
         return container;
-    if (!cell->has_escaped || !escapes(c)->is_weakly_updated[container->kind])
+    if (!cell->is_lost && (!cell->has_escaped || !escapes(c)->is_weakly_updated[container->kind]))
         return cell->value;
     return container->kind == ABSTRACT_RECORD ? without_assigned_fields(c, cell->value)
                                               : abstract_any(container->kind);
 }
 
+/* What they held can now be reached only through unknown values. */
+static void lose_aliases(Checker *c, AbstractCell *first) {
+    AbstractCell *cell = first;
+    do {
+        spend(c, 1);
+        note_effect(&c->flow, cell->born);
+        if (!cell->is_lost) {
+            cell->is_lost = true;
+            note_loss(c, cell->born);
+            escape(c, cell->value);
+        }
+        cell = cell->next_alias;
+    } while (cell != first);
+}
+
+static void write_escaped_cell(Checker *c, AbstractCell *cell, const AbstractValue *value) {
+    escape(c, value);
+    if (!cell->has_escaped)
+        lose_aliases(c, cell);
+    else if (cell->is_contents)
+        update_weakly(c, value);
+}
+
 static const AbstractValue *write_handle(Checker *c, const AbstractValue *container,
                                          const AbstractValue *contents) {
-    if (container->parts.cell->has_escaped) {
-        escape(c, contents);
-        update_weakly(c, container);
-    } else {
-        cell_write(c, container->parts.cell, contents);
-    }
+    AbstractCell *cell = container->parts.cell;
+    if (cell->has_escaped || cell->next_alias)
+        write_escaped_cell(c, cell, contents);
+    else
+        cell_write(c, cell, contents);
     return container;
+}
+
+static bool are_aliases(Checker *c, const AbstractCell *a, const AbstractCell *b) {
+    size_t passed = 0;
+    for (const AbstractCell *each = a->next_alias; each != a; each = each->next_alias) {
+        spend(c, ++passed % 16 == 0);
+        if (each == b)
+            return true;
+    }
+    return a == b;
+}
+
+/* Swapping the successors of two cells splices their rings. */
+static void alias_handles(Checker *c, const AbstractValue *a, const AbstractValue *b) {
+    AbstractCell *x = a->parts.cell, *y = b->parts.cell;
+    if (x->has_escaped || y->has_escaped) {
+        escape(c, a);
+        escape(c, b);
+        return;
+    }
+    note_effect(&c->flow, min_size(x->born, y->born));
+    x->next_alias = x->next_alias ? x->next_alias : x;
+    y->next_alias = y->next_alias ? y->next_alias : y;
+    if (are_aliases(c, y, x))
+        return;
+    AbstractCell *after_x = x->next_alias;
+    x->next_alias = y->next_alias;
+    y->next_alias = after_x;
 }
 
 /* Escaping */
 
 static void escape_cell(Checker *c, AbstractCell *cell) {
-    if (cell->has_escaped)
-        return;
-    cell->has_escaped = true;
-    if (cell->is_contents && escapes(c)->is_weakly_updated[cell->value->kind])
-        note_loss(c, cell->born);
-    escape(c, cell->value);
+    for (; cell && !cell->has_escaped; cell = cell->next_alias) {
+        cell->has_escaped = true;
+        note_effect(&c->flow, cell->born);
+        if (cell->is_contents && escapes(c)->is_weakly_updated[cell->value->kind])
+            note_loss(c, cell->born);
+        escape(c, cell->value);
+    }
 }
 
 static void escape_function(Checker *c, Callee *callee) {
@@ -111,15 +166,12 @@ static void escape_compound(Checker *c, const AbstractValue *value) {
     } else {
         for (Dim i = 0; value->parts.items && i < value->parts.length; i++)
             escape(c, value->parts.items[i]);
-        if (value->parts.rest)
-            escape(c, value->parts.rest);
+        const AbstractValue *others[] = {value->parts.rest, value->parts.first_item,
+                                         value->parts.last_item};
+        for (size_t i = 0; i < COUNT_OF(others); i++)
+            if (others[i])
+                escape(c, others[i]);
     }
-}
-
-static void write_escaped_cell(Checker *c, const AbstractCell *cell, const AbstractValue *value) {
-    escape(c, value);
-    if (cell->is_contents)
-        update_weakly(c, value);
 }
 
 const HeapModel CELL_HEAP = {
@@ -129,6 +181,7 @@ const HeapModel CELL_HEAP = {
     .write_any = update_weakly,
     .may_be_overwritten = may_be_overwritten,
     .escape = escape_compound,
+    .alias = alias_handles,
     .write_escaped = write_escaped_cell,
 };
 
@@ -265,6 +318,7 @@ const AbstractValue *call_unknown_code(Checker *c, const AbstractValue *function
         return UNKNOWN;
     Escapes *state = escapes(c);
     state->has_called_unknown_code = true;
+    note_effect(&c->flow, 0);
     while (state->unscanned) {
         Callee *callee = state->unscanned;
         state->unscanned = callee->next_escaped;

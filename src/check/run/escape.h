@@ -3,11 +3,13 @@
  * A list, record or dict is a handle on a AbstractCell, and the cell holds the present contents. So
  * every holder sees a write.
  *
- * A container has *escaped* once something that is not followed may hold it: an unknown value, or
- * the join of two containers. Its contents stay known until the first *weak update*, which is a
- * write to an unknown value or to an escaped container. That write may have reached any escaped
- * container of its kind, so from then on nothing is known of those. A record keeps the fields to
- * which no file assigns.
+ * The join of two containers makes them *aliases*, and so one may stand for the other. Their
+ * contents stay known until one of them is written to. They are then all *lost*, but no others are.
+ *
+ * A container has *escaped* once an unknown value may hold it. Its contents stay known until the
+ * first *weak update*, which is a write to an unknown value or to an escaped container. That write
+ * may have reached any escaped container of its kind, so from then on nothing is known of those. A
+ * record keeps the fields to which no file assigns.
  *
  * A function can escape too. A call of unknown code may run any escaped function, and so has every
  * effect that the text of those functions could have. */

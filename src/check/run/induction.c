@@ -1,7 +1,7 @@
 #include "check/run/induction.h"
 
 #include "check/domain/diagnostic.h"
-#include "check/domain/join.h"
+
 #include "check/domain/number.h"
 #include "check/domain/sequence.h"
 #include "check/walk/loop.h"
@@ -28,13 +28,13 @@ static Dim measure_of(Checker *c, const AbstractValue *whole, const Progression 
     return where->axis < rank_of(value) ? value->tensor.shape.dim[where->axis] : OPEN;
 }
 
-/* A container that has escaped can stand for another that has. */
+/* The new container stands for the old one. */
 static const AbstractValue *with_contents(Checker *c, const AbstractValue *whole,
                                           const AbstractValue *contents) {
     if (!whole->parts.cell)
         return contents;
     const AbstractValue *other = container_of(c, contents);
-    lose_both(c, whole, other);
+    alias(c, whole, other);
     return other;
 }
 
@@ -85,6 +85,11 @@ static Dim measure_at_turn(Checker *c, const Induction *induction, const Progres
 
 /* Finding them */
 
+/* A write to such a cell would make others unknown. */
+static bool is_shared(const AbstractCell *cell) {
+    return cell->is_contents && (cell->has_escaped || cell->next_alias);
+}
+
 typedef struct {
     Progression *found;
     size_t count;
@@ -122,15 +127,13 @@ static Dim places_in_common(Checker *c, const CellWrite *write) {
     return have_places && now->parts.length == before->parts.length ? now->parts.length : 0;
 }
 
-/* A write to a cell that has escaped would make all such cells unknown. */
 Progression *progressions_in_turn(Checker *c, Time began, size_t first_write) {
     ProgressionSearch search = {0};
     Lookup seen = {0};
     for (size_t i = first_write; i < c->flow.log_length; i++) {
         const CellWrite *write = &c->flow.log[i];
         const AbstractCell *cell = write->cell;
-        if (cell->born > began || (cell->has_escaped && cell->is_contents) ||
-            lookup_get(&seen, cell))
+        if (cell->born > began || is_shared(cell) || lookup_get(&seen, cell))
             continue;
         lookup_set(&seen, &c->arena, cell, cell);
         search_part(c, &search, write, OPEN);
@@ -142,13 +145,9 @@ Progression *progressions_in_turn(Checker *c, Time began, size_t first_write) {
 
 /* Proving them */
 
-static bool has_escaped(const Progression *progression) {
-    return progression->cell->has_escaped && progression->cell->is_contents;
-}
-
 void skip_to_turn(Checker *c, const Induction *induction, Dim index) {
     for (const Progression *each = induction->progressions; each; each = each->next)
-        if (!has_escaped(each))
+        if (!is_shared(each->cell))
             set_measure(c, each, measure_at_turn(c, induction, each, index));
 }
 
@@ -168,7 +167,7 @@ static void take_any_turn(Checker *c, void *data, UNUSED Dim index) {
     for (Progression *each = induction->progressions; each && !c->flow.is_dead; each = each->next) {
         Dim next = measure_at_turn(c, induction, each, size_sum(c, turn, 1));
         each->is_refuted |=
-            next == OPEN || has_escaped(each) || measure_of(c, each->cell->value, each) != next;
+            next == OPEN || is_shared(each->cell) || measure_of(c, each->cell->value, each) != next;
     }
 }
 

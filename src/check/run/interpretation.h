@@ -9,7 +9,7 @@
  *     control.c    branches, loops and jumps         match.c    patterns
  *     unroll.c     how many turns to take            call.c     calls and annotations
  *     record.c     records and structs               session.c  the REPL's variables
- *     induction.c  what grows by steps in a loop
+ *     induction.c  what grows by steps in a loop     memo.c     calls of std that repeat
  *     escape.c      aliasing                          join.c     joins of containers and cases */
 #ifndef TWILL_CHECK_RUN_INTERPRETATION_H
 #define TWILL_CHECK_RUN_INTERPRETATION_H
@@ -27,8 +27,10 @@ typedef struct {
 
     bool may_have_written_files;
 
+    Time began;
     Escapes escapes;
     struct Raised *from_type_check; /* the diagnostics at its start */
+    Lookup memos; /* by function: see memo.h */
 } Interpretation;
 
 typedef struct {
@@ -46,11 +48,18 @@ static inline RunFrame *run_frame(const Checker *c) {
 }
 
 /* Whether to settle for less detail, so that enough steps are left for the rest of the program. A
- * branch that only some runs take can give no error, and so gets few. */
+ * branch that only some runs take can give no error, and so gets few, unless the program has been
+ * costly so far. */
 static inline bool is_short_of_steps(const Checker *c) {
     enum { STEPS_IN_DOUBT = 6000 };
+    Time spent = c->steps - c->flow.doubt_began,
+         before = c->flow.doubt_began - interpretation(c)->began;
     return c->steps > c->deadline ||
-           (c->flow.branches_waiting && c->steps - c->flow.doubt_began > STEPS_IN_DOUBT);
+           (c->flow.branches_waiting && spent > STEPS_IN_DOUBT && spent > before / 2);
+}
+
+static inline bool is_at_top_of_std(const Checker *c) {
+    return !c->activation->function && c->script->module->source.is_std;
 }
 
 /* top_level.c */

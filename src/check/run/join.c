@@ -2,18 +2,18 @@
 #include "check/domain/join.h"
 #include "check/run/interpretation.h"
 
-/* A weak update reaches all escaped containers of a kind, so one of them can stand for another. */
+/* A write to any alias loses them all, so one of them can stand for another. */
 static const AbstractValue *join_handles(Checker *c, const AbstractValue *a, const AbstractValue *b,
                                          int depth) {
     if (a->parts.cell == b->parts.cell)
         return a;
-    lose_both(c, a, b);
+    alias(c, a, b);
     const AbstractValue *contents = contents_of(c, a);
     const AbstractValue *both = join_contents(c, contents, contents_of(c, b), depth);
     if (both == contents)
         return a;
     const AbstractValue *handle = container_of(c, both);
-    escape(c, handle);
+    alias(c, a, handle);
     return handle;
 }
 

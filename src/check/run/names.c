@@ -64,13 +64,16 @@ EnvSlot *bind_in(Checker *c, Env *env, Symbol *name, const AbstractValue *value)
     return slot;
 }
 
+static Env *file_around(Env *env) {
+    while (env->kind != ENV_FILE)
+        env = env->parent;
+    return env;
+}
+
 /* Assigning to a builtin's name that nothing has bound binds it at the file's top level. The
  * variable starts with the builtin, which it still holds on the paths that do not assign. */
 static EnvSlot *bind_builtin(Checker *c, Symbol *name) {
-    Env *file = c->env;
-    while (file->kind != ENV_FILE)
-        file = file->parent;
-    return bind_in(c, file, name, value_of_builtin(c, name));
+    return bind_in(c, file_around(c->env), name, value_of_builtin(c, name));
 }
 
 void assign_variable(Checker *c, const Node *name, const AbstractValue *value) {
@@ -79,6 +82,8 @@ void assign_variable(Checker *c, const Node *name, const AbstractValue *value) {
     record_for_editor(c, name, value);
     if (!slot && symbol->is_builtin)
         slot = bind_builtin(c, symbol);
+    if (slot && c->activation->function && c->script->module->source.is_std)
+        c->flow.has_changed_std |= own_slot(file_around(c->env), symbol) == slot;
     if (slot)
         slot_store(c, slot, value);
     else

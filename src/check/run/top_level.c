@@ -231,6 +231,7 @@ void interpret_program(void *checker) {
 
     state->from_type_check = c->log.all;
     state->prelude = env_new(c, NULL, ENV_FILE);
+    state->began = c->steps;
     c->state = state;
     c->analysis = &INTERPRETATION;
     c->global = state->prelude;

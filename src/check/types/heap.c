@@ -56,13 +56,16 @@ static const AbstractValue *forget_contents(UNUSED Checker *c, const AbstractVal
 /* Neither a write nor an escape can falsify what is relied on. */
 static void ignore(UNUSED Checker *c, UNUSED const AbstractValue *value) {}
 
+static void ignore_both(UNUSED Checker *c, UNUSED const AbstractValue *a,
+                        UNUSED const AbstractValue *b) {}
+
 /* Only a tensor that nothing holds yet has known elements. */
 static bool is_never_overwritten(UNUSED const Checker *c, UNUSED const AbstractTensor *tensor) {
     return false;
 }
 
 /* A variable has escaped if a closure has read it. A write to it makes memoised calls stale. */
-static void count_captured_write(Checker *c, UNUSED const AbstractCell *cell,
+static void count_captured_write(Checker *c, UNUSED AbstractCell *cell,
                                  UNUSED const AbstractValue *value) {
     type_check(c)->captured_writes++;
 }
@@ -74,6 +77,7 @@ const HeapModel TYPE_HEAP = {
     .write_any = ignore,
     .may_be_overwritten = is_never_overwritten,
     .escape = ignore,
+    .alias = ignore_both,
     .write_escaped = count_captured_write,
 };
 

@@ -137,10 +137,29 @@ static bool replace_unknown_subscripts(Checker *c, AbstractBracket *bracket, boo
     return fits;
 }
 
+/* After `...`, slices and numbers need only the last axes. */
+static const AbstractValue *index_tail(Checker *c, AbstractBracket *bracket) {
+    const AbstractValue *subject = bracket->operands[SUBJECT];
+    bool is_in_tail = bracket->node->postfix.items->kind == NODE_ELLIPSIS &&
+                      !bracket->operands[STORED] &&
+                      axes_named(bracket) <= (size_t)known_axes(subject).rank;
+    for (size_t i = FIRST_SUBSCRIPT; i < operand_count(bracket); i++)
+        is_in_tail &= !bracket->operands[i] || rank_of(bracket->operands[i]) == 0;
+    if (!is_in_tail || known_axes(subject).rank == 0)
+        return in_units(c, abstract_any(ABSTRACT_TENSOR), subject->tensor.units);
+    bracket->operands[SUBJECT] = abstract_tensor(c, known_axes(subject));
+    const AbstractValue *part = index_tensor(c, bracket);
+    if (is_never(part))
+        return NEVER;
+    AbstractValue *tail = abstract_tail(c, known_axes(part));
+    tail->tensor.origin = place_in_own_code(c, bracket->node);
+    return in_units(c, tail, subject->tensor.units);
+}
+
 const AbstractValue *index_tensor(Checker *c, AbstractBracket *bracket) {
     const AbstractValue *subject = bracket->operands[SUBJECT];
     if (rank_of(subject) == UNRANKED)
-        return in_units(c, abstract_any(ABSTRACT_TENSOR), subject->tensor.units);
+        return index_tail(c, bracket);
 
     bool keeps_rank = true;
     if (!replace_unknown_subscripts(c, bracket, &keeps_rank)) {

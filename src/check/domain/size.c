@@ -36,6 +36,7 @@ enum { TOO_LARGE = -1 };
 typedef struct SizeFormula {
     const struct SizeFormula *collision;
     AbstractCell cell;
+    bool is_whole;
     Dim size;
     int count;
     Monomial terms[];
@@ -111,7 +112,8 @@ static void add_multiple(Polynomial *sum, Monomial factor, const Polynomial *p) 
 }
 
 static Polynomial polynomial_of(const Checker *c, Dim size) {
-    Polynomial p = {.count = size == OPEN ? TOO_LARGE : 0};
+    Polynomial p; /* the terms that are not in use are left as they are */
+    p.count = size == OPEN ? TOO_LARGE : 0;
     if (is_formula(size)) {
         const SizeFormula *formula = c->sizes.formulas[OPEN - 1 - size];
         p.count = formula->count;
@@ -125,6 +127,14 @@ static Polynomial polynomial_of(const Checker *c, Dim size) {
 static bool is_constant_polynomial(const Polynomial *p, int64_t *number) {
     *number = p->count == 1 ? p->terms[0].coefficient : 0;
     return p->count == 0 || (p->count == 1 && p->terms[0].degree == 0);
+}
+
+static bool is_whole_polynomial(const Polynomial *p) {
+    for (int i = 0; i < p->count; i++)
+        for (int k = 0; k < p->terms[i].degree; k++)
+            if (!p->terms[i].variables[k]->is_count)
+                return false;
+    return p->count != TOO_LARGE;
 }
 
 /* Interning */
@@ -160,6 +170,7 @@ static SizeFormula *formula_new(Checker *c, const Polynomial *p) {
     SizeFormula *formula = arena_alloc(&c->arena, sizeof(SizeFormula) + bytes);
     formula->size = OPEN - 1 - (Dim)table->count;
     formula->count = p->count;
+    formula->is_whole = is_whole_polynomial(p);
     formula->cell.value = UNKNOWN;
     memcpy(formula->terms, p->terms, bytes);
     table->formulas[table->count++] = formula;
@@ -201,6 +212,8 @@ Dim size_sum(Checker *c, Dim a, Dim b) {
     Dim known;
     if (a >= 0 && b >= 0)
         return __builtin_add_overflow(a, b, &known) ? OPEN : known;
+    if (a == OPEN || b == OPEN)
+        return OPEN;
     Polynomial sum = combination(c, a, 1, b);
     return interned(c, &sum);
 }
@@ -208,6 +221,8 @@ Dim size_sum(Checker *c, Dim a, Dim b) {
 Dim size_difference(Checker *c, Dim a, Dim b) {
     if (a >= 0 && b >= 0)
         return size_of_integer(c, a - b);
+    if (a == OPEN || b == OPEN)
+        return OPEN;
     Polynomial difference = combination(c, a, -1, b);
     return interned(c, &difference);
 }
@@ -311,17 +326,8 @@ bool size_is_integer(const Checker *c, Dim size, int64_t *number) {
     return is_constant_polynomial(&p, number);
 }
 
-static bool is_whole_polynomial(const Polynomial *p) {
-    for (int i = 0; i < p->count; i++)
-        for (int k = 0; k < p->terms[i].degree; k++)
-            if (!p->terms[i].variables[k]->is_count)
-                return false;
-    return p->count != TOO_LARGE;
-}
-
 bool size_is_whole(const Checker *c, Dim size) {
-    Polynomial p = polynomial_of(c, size);
-    return size >= 0 || is_whole_polynomial(&p);
+    return is_formula(size) ? c->sizes.formulas[OPEN - 1 - size]->is_whole : size != OPEN;
 }
 
 /* A polynomial that grows with each of its variables is least where they are. */
@@ -347,8 +353,8 @@ bool size_is_at_least(const Checker *c, Dim size, int64_t bound) {
 }
 
 bool size_is_below(Checker *c, Dim a, Dim b) {
-    if (!is_formula(a) && !is_formula(b))
-        return a != OPEN && a < b;
+    if (a == OPEN || b == OPEN || (a >= 0 && b >= 0))
+        return a >= 0 && a < b;
     Polynomial gap = combination(c, b, -1, a);
     return is_at_least(&gap, 1);
 }

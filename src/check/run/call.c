@@ -7,7 +7,7 @@
 #include "check/run/memo.h"
 #include "check/walk/closure.h"
 
-enum { MAX_CALLS_DEEP = 400, STEPS_OF_A_RECURSION = 20000 };
+enum { MAX_CALLS_DEEP = 400, STEPS_OF_A_RECURSION = 20000, STEPS_OF_A_BLIND_CALL = 400 };
 
 /* Annotations are tested, but not believed: the value goes on as the run time converts it. */
 
@@ -71,6 +71,31 @@ static const AbstractValue *interpret_body(Checker *c, Invocation *call) {
     return result;
 }
 
+/* Whether std is given something unknown, and nothing from which a shape could come. */
+static bool is_blind(const Invocation *call) {
+    bool has_unknown = false;
+    for (size_t i = 0; i < call->count; i++) {
+        const AbstractValue *argument = call->arguments[i];
+        if (!argument)
+            continue;
+        if (has_outline(argument, OUTLINE_NONE) ||
+            (argument->kind == ABSTRACT_STR && is_absent(argument->known)))
+            has_unknown = true;
+        else if (is_compound(argument) || argument->kind == ABSTRACT_UNKNOWN ||
+                 known_axes(argument).rank > 0)
+            return false;
+    }
+    return has_unknown && call->callee->script->module->source.is_std &&
+           call->callee->env->kind == ENV_FILE;
+}
+
+static Time steps_of_call(const Checker *c, const Invocation *call, bool is_recursive) {
+    Time left = c->deadline - c->steps;
+    if (is_blind(call))
+        return min_size(left, STEPS_OF_A_BLIND_CALL);
+    return is_recursive ? min_size(left, STEPS_OF_A_RECURSION) : left - left / 8;
+}
+
 /* A call may spend most of the steps that are left, but not all. A recursion gets a small share,
  * and is followed only while its conditions are decided. */
 static const AbstractValue *call_closure(Checker *c, const AbstractValue *function,
@@ -85,10 +110,12 @@ static const AbstractValue *call_closure(Checker *c, const AbstractValue *functi
     if (is_short_of_steps(c) || c->activation->depth >= MAX_CALLS_DEEP ||
         (running && running->paths_waiting < c->flow.paths_waiting))
         return call_unknown_code(c, function, request);
-    Time outer = c->deadline, left = outer - c->steps;
-    c->deadline = c->steps + (running ? min_size(left, STEPS_OF_A_RECURSION) : left - left / 8);
+    Time outer = c->deadline;
+    c->deadline = c->steps + steps_of_call(c, &call, running);
     result = walk_and_remember(c, &call, interpret_body);
     c->deadline = outer;
+    if (!c->script->module->source.is_std)
+        interpretation(c)->lost_in_std = 0;
     return result;
 }
 

@@ -41,6 +41,9 @@ static void update_weakly(Checker *c, const AbstractValue *target) {
     int rank = rank_of(target);
     if (c->flow.is_dead)
         return;
+    if (target->kind == ABSTRACT_RECORD && c->script->module->source.is_std &&
+        !interpretation(c)->lost_in_std)
+        interpretation(c)->lost_in_std = c->steps;
     if (target->kind == ABSTRACT_TENSOR) {
         note_tensor_write(c, rank > 0 ? target->tensor.shape.dim[rank - 1] : OPEN);
     } else if (!escapes(c)->is_weakly_updated[target->kind]) {

@@ -28,6 +28,7 @@ typedef struct {
     bool may_have_written_files;
 
     Time began;
+    Time lost_in_std; /* when the present call of std first wrote to an unknown record, or 0 */
     Escapes escapes;
     struct Raised *from_type_check; /* the diagnostics at its start */
     Lookup memos; /* by function: see memo.h */
@@ -49,9 +50,12 @@ static inline RunFrame *run_frame(const Checker *c) {
 
 /* Whether to settle for less detail, so that enough steps are left for the rest of the program. A
  * branch that only some runs take can give no error, and so gets few, unless the program has been
- * costly so far. */
+ * costly so far. So does a call of std that has lost track of its own data. */
 static inline bool is_short_of_steps(const Checker *c) {
-    enum { STEPS_IN_DOUBT = 6000 };
+    enum { STEPS_IN_DOUBT = 6000, STEPS_ONCE_LOST = 4000 };
+    Time lost = interpretation(c)->lost_in_std;
+    if (lost && c->steps - lost > STEPS_ONCE_LOST && c->script->module->source.is_std)
+        return true;
     Time spent = c->steps - c->flow.doubt_began,
          before = c->flow.doubt_began - interpretation(c)->began;
     return c->steps > c->deadline ||

@@ -33,6 +33,7 @@ typedef struct {
     const char *type;  /* `a tensor of shape [2, 3]`, `a scalar`, `Str`; NULL if nothing is known */
     const char *shape; /* `[2, 3]` with any unit; NULL unless it is a tensor or a scalar */
     List *fields;      /* the names, as Strs, of a record's fields or a module's members; or NULL */
+    List *field_types; /* beside each of them, its `type` as a Str, which may be empty */
 } Description;
 
 /* For an editor: what a name or a field of the checked file holds at that place, over all the

@@ -4,13 +4,12 @@
 #include "check/passes.h"
 #include "check/walk/record.h"
 
-static Description describe(Checker *c, const AbstractValue *value) {
+static Description describe_alone(Checker *c, const AbstractValue *value) {
     if (!value ||
         (may_be_anything(value) && (value->kind != ABSTRACT_UNKNOWN || !value->outline.form)))
         return (Description){0};
     Description description = {.type = abstract_text(c, value)};
-    if (value->kind == ABSTRACT_RECORD)
-        description.fields = field_names(c, value);
+
     if (value->kind != ABSTRACT_TENSOR)
         return description;
     const AbstractTensor *tensor = &value->tensor;
@@ -23,6 +22,21 @@ static Description describe(Checker *c, const AbstractValue *value) {
             scratch_text("%s and dtype %s", description.type, dtype_name(tensor->dtype));
     if (units)
         description.type = scratch_text("%s, in %s", description.type, units);
+    return description;
+}
+
+static Description describe(Checker *c, const AbstractValue *value) {
+    Description description = describe_alone(c, value);
+    if (!value || value->kind != ABSTRACT_RECORD)
+        return description;
+    description.fields = field_names(c, value);
+    description.field_types = list_new(description.fields->count);
+    const Parts *parts = &(value->parts.cell ? contents_of(c, value) : value)->parts;
+    Dim declared = (Dim)description.fields->count - parts->length;
+    for (Dim i = -declared; i < parts->length; i++) {
+        const char *type = i < 0 ? NULL : describe_alone(c, parts->items[i]).type;
+        list_push(description.field_types, str_value(str_from_c(type ? type : "")));
+    }
     return description;
 }
 

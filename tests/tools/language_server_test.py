@@ -358,6 +358,34 @@ def completion_offers_members(editor):
     assert "sum" in found and "v" not in found and "while" not in found, found
 
 
+def hover_names_the_sizes_of_unknown_data(editor):
+    text = 'let X = read_csv("absent.csv")\nlet h = X @ randn(8, 64)\nlet r = X[1:, 0]\n'
+    expect_in(editor.hover(text.replace("let h", "let |h")), "[n, 64]")
+    expect_in(editor.hover(text.replace("let r", "let |r")), "[n - 1]")
+    expect_in(editor.hover('let |h = linear(load("absent"), randn(64, 8))'), "[..., 64]")
+    expect_in(editor.hover("fn f(x: [rows, 3]) = |x"), "[rows, 3]")
+
+
+def the_editor_knows_what_data_files_hold(editor):
+    editor.save("t.csv", 'day,"unit ""net"" price"\n1,2.5\n2,3.5\n3,4\n')
+    header = b'{"h.0.w":{"dtype":"F32","shape":[2,3],"data_offsets":[0,24]}}'
+    weights = len(header).to_bytes(8, "little") + header + bytes(24)
+    (editor.folder / "w.safetensors").write_bytes(weights)
+    text = 'let t = read_table("t.csv")\nlet w = load("w.safetensors")\n'
+    expect_in(editor.hover(text + "t.|day"), "[3]")
+    expect_in(editor.hover(text + "|w"), "h.0.w", "[2, 3]", "f32")
+    expect(editor.completions(text + "t.|"), ["day"])
+    for line in ('t["|', 'print(field(t, "|"))', 'f(t, g(1), ["day", "|'):
+        expect(editor.completions(text + line), ["day", 'unit "net" price'])
+    quoted = editor.at_cursor("completion", text + 't["|')[1]
+    expect(quoted["textEdit"]["newText"], r"unit \"net\" price")
+    (key,) = editor.at_cursor("completion", text + 'w["h.0|"]')
+    expect(key["textEdit"], {"range": span(text + 'w["h.0', "h.0"), "newText": "h.0.w"})
+    expect_in(key["detail"], "[2, 3]")
+    for line in ('print("|', '# t["|', 'print("t", "|'):
+        expect(editor.completions(text + line), [])
+
+
 def std_builtins_has_the_builtins_as_members(editor):
     hidden = 'import "std/builtins" as core\nfn zeros() = 1\n'
     found = editor.completions(hidden + "core.|")
@@ -483,6 +511,8 @@ def tests(build):
         definition_crosses_imports,
         completion_offers_what_is_in_scope,
         completion_offers_members,
+        hover_names_the_sizes_of_unknown_data,
+        the_editor_knows_what_data_files_hold,
         std_builtins_has_the_builtins_as_members,
         constants_are_offered_but_not_as_methods,
         symbols_outline_the_top_level,

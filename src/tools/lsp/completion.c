@@ -3,6 +3,7 @@
 #include "formats/json.h"
 #include "tools/lsp/cursor.h"
 #include "tools/lsp/features.h"
+#include "tools/lsp/recovery.h"
 #include "vm/machine.h"
 
 /* The protocol's CompletionItemKind. */
@@ -30,6 +31,7 @@ typedef struct {
     Text *out;
     Table *offered;
     bool functions_only;
+    Text *edit; /* further members of the next item, or NULL */
 } Menu;
 
 /* The first offer of a name hides the later ones. */
@@ -47,6 +49,8 @@ static void offer(Menu *menu, Chars name, ItemKind kind, const Topic *topic) {
         text_append_string(out, ",\"documentation\":");
         text_append_json(out, chars_of(topic->doc));
     }
+    if (menu->edit)
+        text_append_chars(out, text_chars(menu->edit));
     text_append_byte(out, '}');
 }
 
@@ -88,6 +92,41 @@ static void offer_scope(Menu *menu, const EditorCursor *cursor) {
     offer_builtins(menu, cursor);
 }
 
+static bool can_follow_dot(Chars name) {
+    for (size_t i = 0; i < name.length; i++)
+        if (!is_word_byte(name.bytes[i]))
+            return false;
+    return name.length > 0 && (name.bytes[0] < '0' || name.bytes[0] > '9');
+}
+
+static void offer_field(Menu *menu, Description record, size_t index) {
+    Topic shape = {.head = str_c(record.field_types->items[index].str), .doc = ""};
+    offer(menu, value_chars(record.fields->items[index]), ITEM_FIELD,
+          shape.head[0] ? &shape : NULL);
+}
+
+/* A column's name or a checkpoint's key may be many words, so each item replaces all of the string
+ * that has been typed. */
+static void offer_keys(Menu *menu, const EditorCursor *cursor) {
+    ByteRange typed;
+    Description record = cursor_keyed_value(cursor, &typed);
+    for (size_t i = 0; record.fields && i < record.fields->count; i++) {
+        Chars key = value_chars(record.fields->items[i]);
+        Text *escaped = text_new();
+        for (const char *at = key.bytes; at < chars_end(key); at++) {
+            text_append_string(escaped, *at == '"' || *at == '\\' || *at == '\n' ? "\\" : "");
+            text_append_byte(escaped, *at == '\n' ? 'n' : *at);
+        }
+        menu->edit = text_new();
+        text_append_string(menu->edit, ",\"textEdit\":{\"range\":");
+        write_range(menu->edit, &cursor->document->typed_lines, typed);
+        text_append_string(menu->edit, ",\"newText\":");
+        text_append_json(menu->edit, text_chars(escaped));
+        text_append_byte(menu->edit, '}');
+        offer_field(menu, record, i);
+    }
+}
+
 /* If the owner has no members, the functions are offered, since `x.f()` calls `f(x)`. */
 static void offer_members(Menu *menu, const EditorCursor *cursor) {
     const Definition *owner = cursor_owner(cursor);
@@ -97,9 +136,10 @@ static void offer_members(Menu *menu, const EditorCursor *cursor) {
         offer_names(menu, members_of(owner));
     if (owner && owner->kind == DEFINES_ALIAS)
         return;
-    const List *fields = cursor_owner_value(cursor).fields;
-    for (size_t i = 0; fields && i < fields->count; i++)
-        offer(menu, value_chars(fields->items[i]), ITEM_FIELD, NULL);
+    Description record = cursor_owner_value(cursor);
+    for (size_t i = 0; record.fields && i < record.fields->count; i++)
+        if (can_follow_dot(value_chars(record.fields->items[i])))
+            offer_field(menu, record, i);
     menu->functions_only = true;
     if (menu->offered->count == 0)
         offer_scope(menu, cursor);
@@ -125,5 +165,7 @@ void write_completions(Text *out, const Document *document, Json params) {
         offer_members(&menu, &cursor);
     else if (cursor.in_code)
         offer_scope(&menu, &cursor);
+    else
+        offer_keys(&menu, &cursor);
     text_append_byte(out, ']');
 }

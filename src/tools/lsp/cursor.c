@@ -172,6 +172,37 @@ Description cursor_owner_value(const EditorCursor *cursor) {
     return describe(cursor, owner, cursor->owner);
 }
 
+static bool is_path_byte(char byte) {
+    return is_word_byte(byte) || byte == '.';
+}
+
+/* The path before the bracket, or the first argument of the call, that is open at the quote. */
+static Chars owner_of_key(const char *line, const char *quote) {
+    const char *begin = quote - 1, *end = begin;
+    if (quote > line + 1 && quote[-1] == '[' && is_word_byte(quote[-2])) {
+        while (begin > line && is_path_byte(begin[-1]))
+            begin--;
+        return chars_between(begin, end);
+    }
+    int depth = 0;
+    for (begin = quote; begin > line && (begin[-1] != '(' || depth > 0); begin--)
+        depth += (begin[-1] == ')') - (begin[-1] == '(');
+    for (end = begin; is_path_byte(*end);)
+        end++;
+    return chars_between(begin, begin > line && *end == ',' ? end : begin);
+}
+
+Description cursor_keyed_value(const EditorCursor *cursor, ByteRange *typed) {
+    const char *text = cursor->document->typed.text.bytes, *at = text + cursor->at.begin;
+    const char *line_end = memrchr(text, '\n', cursor->at.begin);
+    const char *line = line_end ? line_end + 1 : text,
+               *quote = memrchr(line, '"', (size_t)(at - line));
+    if (!quote || !is_in_code(cursor->document->typed.text, (uint32_t)(quote - text)))
+        return (Description){0};
+    *typed = (ByteRange){(uint32_t)(quote + 1 - text), cursor->at.end};
+    return describe(cursor, NULL, owner_of_key(line, quote));
+}
+
 const Node *cursor_import(const EditorCursor *cursor) {
     const Node *node = cursor->node;
     return node && node->kind == NODE_IMPORT && !cursor->in_code ? node : NULL;

@@ -40,6 +40,10 @@ Description cursor_value(const EditorCursor *cursor);
 Description cursor_field_value(const EditorCursor *cursor, const char *field);
 Description cursor_owner_value(const EditorCursor *cursor);
 
+/* For a cursor in a string that may name a field, as in `w["` or `field(table, "`: what is known of
+ * that record. *typed is the string so far, in the typed text. */
+Description cursor_keyed_value(const EditorCursor *cursor, ByteRange *typed);
+
 /* The import whose path the cursor is in, or NULL. */
 const Node *cursor_import(const EditorCursor *cursor);
 

@@ -39,7 +39,11 @@ static void append_value(Text *markdown, const EditorCursor *cursor, Description
     for (size_t i = 0; i < min_size(count, MOST_FIELDS); i++) {
         const char *field = str_c(value.fields->items[i].str);
         text_printf(markdown, "\n- `%s`", field);
-        append_type(markdown, cursor_field_value(cursor, field));
+        Description known = cursor_field_value(cursor, field);
+        const Str *type = value.field_types->items[i].str;
+        /* A key of a checkpoint has dots in it, and so no path. */
+        append_type(markdown,
+                    known.type || type->length == 0 ? known : (Description){.type = str_c(type)});
     }
     if (count > MOST_FIELDS)
         text_printf(markdown, "\n- and %zu more", count - MOST_FIELDS);

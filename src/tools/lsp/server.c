@@ -12,7 +12,7 @@ static const char introduction[] =
     "{\"serverInfo\":{\"name\":\"twill\"},\"capabilities\":{\"textDocumentSync\":1,"
     "\"hoverProvider\":true,\"definitionProvider\":true,\"documentSymbolProvider\":true,"
     "\"documentFormattingProvider\":true,\"inlayHintProvider\":true,"
-    "\"completionProvider\":{\"triggerCharacters\":[\".\"]}}}";
+    "\"completionProvider\":{\"triggerCharacters\":[\".\",\"\\\"\"]}}}";
 
 typedef struct {
     int code;

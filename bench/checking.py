@@ -1,7 +1,8 @@
-"""How fast the checker is: on our own twill, on large files, and ahead of a run."""
+"""How fast the checker is: on our own twill, on large files, on large data, and ahead of a run."""
 
 from __future__ import annotations
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ ROOT = BENCH.parent
 LINES_A_SECOND = 300_000
 MOST_GROWTH = 12
 MOST_ADDED_MS = 20
+MOST_SHARE_OF_READING = 0.2
 
 # One of many in a large file. The top level calls each.
 LAYER = """\
@@ -49,9 +51,9 @@ def wide_source(pieces: list[str], count: int) -> str:
     )
 
 
-def best_ms(*command: str | Path) -> float:
+def best_ms(*command: str | Path, runs: int = 15) -> float:
     times = []
-    for _ in range(15):
+    for _ in range(runs):
         start = time.perf_counter()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         times.append(time.perf_counter() - start)
@@ -62,6 +64,56 @@ def report(name: str, lines: int, ms: float) -> float:
     speed = 1000 * lines / ms
     print_row(name, f"{lines:,}", f"{ms:.1f}", f"{round(speed, -3):,.0f}")
     return speed
+
+
+def write_checkpoint(path: Path) -> None:
+    """300 matrices of 10 GB in all. Their elements are a hole in the file."""
+    side, size = 4096, 2 * 4096 * 4096
+    entries = {
+        f"layers.{i}.weight": {
+            "dtype": "BF16",
+            "shape": [side, side],
+            "data_offsets": [i * size, (i + 1) * size],
+        }
+        for i in range(300)
+    }
+    header = json.dumps(entries).encode()
+    with path.open("wb") as file:
+        file.write(len(header).to_bytes(8, "little") + header)
+        file.truncate(8 + len(header) + len(entries) * size)
+
+
+def write_table(path: Path, has_text: bool) -> None:
+    """100 MB of prices."""
+    rows = "".join(
+        f"{f'2031-01-{i % 28 + 1:02}' if has_text else i},{i * 0.37 % 97:.4f},{i * 0.11 % 89:.4f},"
+        f"{i * 7919 % 100_000}\n"
+        for i in range(10_000)
+    )
+    path.write_text("day,open,close,volume\n" + rows * (100_000_000 // len(rows)))
+
+
+def data_is_met(twill: str) -> bool:
+    print_heading("`twill check` of a program that reads", "Adds, ms", "Reading takes, ms", "Share")
+    with tempfile.TemporaryDirectory() as folder:
+        program, data = Path(folder, "main.tw"), Path(folder, "data")
+        program.write_text("")
+        idle = best_ms(twill, "check", program)
+        write_checkpoint(data)
+        program.write_text('let w = load("data")\nlinear(ones(4096, bf16), w["layers.9.weight"])')
+        added = best_ms(twill, "check", program) - idle
+        print_row("A checkpoint of 10 GB", f"{added:.1f}", "", "")
+        shares = []
+        for reader in ("read_table", "read_frame"):
+            write_table(data, reader == "read_table")
+            program.write_text(f'let t = {reader}("data")\nt.close[1:] / t.open[:-1]')
+            checking = best_ms(twill, "check", program, runs=3) - idle
+            program.write_text(f'let t = {reader}("data")')
+            reading = best_ms(twill, "run", "--no-check", program, runs=2) - idle
+            shares.append(checking / reading)
+            row = f"{checking:.1f}", f"{reading:.0f}", f"{shares[-1]:.0%}"
+            print_row(f"A table of 100 MB, by `{reader}`", *row)
+    return added < MOST_ADDED_MS and max(shares) < MOST_SHARE_OF_READING
 
 
 def main() -> int:
@@ -96,7 +148,7 @@ def main() -> int:
         f"\nChecking adds {added:.1f} ms to `examples/gpt.tw`, the parsing of its imports included."
     )
     is_met = speed >= LINES_A_SECOND and max(growths) <= MOST_GROWTH and added < MOST_ADDED_MS
-    return 0 if is_met else 1
+    return 0 if data_is_met(twill) and is_met else 1
 
 
 if __name__ == "__main__":

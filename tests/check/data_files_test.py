@@ -1,4 +1,4 @@
-"""What the checker reads of data files: binary headers, large tables, and what it must leave alone."""
+"""What the checker reads of data files: binary headers, large tables, and what it leaves."""
 
 import os
 import subprocess

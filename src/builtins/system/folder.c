@@ -209,6 +209,7 @@ const Builtin folder_builtins[] = {
      .doc = "The working directory, as an absolute path.",
      .body = cwd_body,
      .traits = ASKS_HOST,
+     .rule = RULE_ARGS,
      .derivative = NO_DERIVATIVE},
     {0},
 };

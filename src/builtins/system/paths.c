@@ -120,6 +120,7 @@ const Builtin paths_builtins[] = {
      .doc = "The path that file builtins would use; or, given two, the second seen from the first.",
      .body = resolve_path_body,
      .traits = ASKS_HOST,
+     .rule = RULE_FOLDED,
      .derivative = NO_DERIVATIVE},
     {0},
 };

@@ -5,6 +5,8 @@
 #include "check/rules/rules.h"
 #include "vm/invoke.h"
 
+
+
 const AbstractValue *call_back(Checker *c, const Node *at, const AbstractValue *function,
                                const AbstractValue *const *values, size_t count) {
     Mark mark = temporaries_mark();
@@ -114,7 +116,10 @@ static const AbstractValue *known_optional(Checker *c, const AbstractValue *opt)
 
 /* Constant folding, for a builtin that a recorded call may not repeat. */
 const AbstractValue *folded_rule(Checker *c, const BuiltinUse *use) {
-    return are_all_known(c, use) ? try_builtin(c, use, use->args) : NULL;
+    bool asks_script_folder = strcmp(name_of(use), "resolve_path") == 0 && !use->args[1];
+if (!c->outside || asks_script_folder || !are_all_known(c, use))
+        return NULL;
+    return try_builtin(c, use, use->args);
 }
 
 static const AbstractValue *pure_result(Checker *c, const BuiltinUse *use) {

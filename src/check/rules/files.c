@@ -66,9 +66,11 @@ const AbstractValue *text_file_rule(Checker *c, const BuiltinUse *use) {
     return text;
 }
 
+/* Also the working directory, which another rank may answer for, and which a dump leaves. */
 const AbstractValue *args_rule(Checker *c, const BuiltinUse *use) {
-    bool asks_other_ranks = has_trait(use, ASKS_HOST) && c->machine->host_gate;
-    bool is_known = c->outside && c->purpose == CHECK_FOR_RUN && !asks_other_ranks;
+    const Machine *machine = c->machine;
+    bool may_differ = has_trait(use, ASKS_HOST) && (machine->host_gate || machine->hides_words);
+    bool is_known = c->outside && c->purpose == CHECK_FOR_RUN && !may_differ;
     const AbstractValue *words = is_known ? try_builtin(c, use, use->args) : NULL;
     return words ? with_cells(c, words) : NULL;
 }

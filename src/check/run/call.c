@@ -7,6 +7,7 @@
 #include "check/run/memo.h"
 #include "check/walk/closure.h"
 
+
 enum { MAX_CALLS_DEEP = 400, STEPS_OF_A_RECURSION = 20000, STEPS_OF_A_BLIND_CALL = 400 };
 
 /* Annotations are tested, but not believed: the value goes on as the run time converts it. */
@@ -96,6 +97,26 @@ static Time steps_of_call(const Checker *c, const Invocation *call, bool is_recu
     return is_recursive ? min_size(left, STEPS_OF_A_RECURSION) : left - left / 8;
 }
 
+/* `join` of std/text builds its result in a Bytes, which is not followed. Paths, keys and the names
+ * of options pass through it, so it is folded here. NULL for any other call. */
+static const AbstractValue *joined_text(Checker *c, const Invocation *call) {
+    const Callee *callee = call->callee;
+    if (!name_is(callee->node->name, "join") || !callee->script->module->source.is_std ||
+        strcmp(callee->script->module->source.name, "std/text") != 0 ||
+        call->arguments[0]->kind != ABSTRACT_LIST || call->arguments[1]->known.kind != KIND_STR)
+        return NULL;
+    const Parts *parts = &contents_of(c, call->arguments[0])->parts;
+    Text *text = text_new();
+    for (Dim i = 0; parts->items && i < parts->length; i++) {
+        if (parts->items[i]->known.kind != KIND_STR)
+            return NULL;
+        if (i > 0)
+            text_append_chars(text, str_chars(call->arguments[1]->known.str));
+        text_append_chars(text, str_chars(parts->items[i]->known.str));
+    }
+    return parts->items ? abstract_str(c, text_chars(text)) : NULL;
+}
+
 /* A call may spend most of the steps that are left, but not all. A recursion gets a small share,
  * and is followed only while its conditions are decided. */
 static const AbstractValue *call_closure(Checker *c, const AbstractValue *function,
@@ -103,8 +124,10 @@ static const AbstractValue *call_closure(Checker *c, const AbstractValue *functi
     Invocation call;
     if (!pass_arguments(c, &call, function->callee, request))
         return NEVER;
-    const AbstractValue *result = recall(c, &call);
-    if (result)
+    const AbstractValue *result = joined_text(c, &call);
+if (!result)
+result = recall(c, &call);
+if (result)
         return result;
     const RunFrame *running = (const RunFrame *)running_call(c, function->callee->node);
     if (is_short_of_steps(c) || c->activation->depth >= MAX_CALLS_DEEP ||

@@ -105,8 +105,9 @@ static EntryCheck check_after_others(const Session *session, const Module *entry
     uint32_t start = (uint32_t)all->length, first = start_of_statements(entry);
     text_append(all, entry->source.text.bytes + first, entry->source.text.length - first);
     Module *whole = module_from_text(session->machine, str_c(entry->identity), text_chars(all));
-    return (EntryCheck){.report = will_run ? check_entry(whole, start)
-                                           : check_module(whole, CHECK_FOR_SESSION),
+    return (EntryCheck){.report = !will_run         ? check_module(whole, CHECK_FOR_SESSION)
+                                  : session->checks ? check_entry(whole, start)
+                                                    : check_entry_for_warnings(whole, start),
                         .checked = &whole->source,
                         .entry = &entry->source,
                         .start = start,

@@ -78,9 +78,9 @@ static void interpret(Checker *c, FinishedPass *pass, TablePolicy policy) {
 
 /* A diagnostic that may rest on a guess about a large table is sought again without it. An editor,
  * which checks at each key, does not wait for the table to be read. */
-static void take_passes(FullReport *full) {
+static void take_passes(FullReport *full, bool checks_types) {
     Checker *c = &full->checker;
-    if (c->purpose != CHECK_FOR_SESSION || c->entry_start)
+    if (checks_types)
         take_pass(c, &full->type_check, check_types,
                   TYPE_CHECK_STEPS + TYPE_CHECK_STEPS_PER_BYTE * c->module->source.text.length);
     DiagnosticLog before = c->log;
@@ -91,7 +91,8 @@ static void take_passes(FullReport *full) {
     interpret(c, NEW(c, FinishedPass), c->purpose == CHECK_FOR_EDITOR ? TABLES_OPEN : TABLES_READ);
 }
 
-static Report *check(Module *module, CheckPurpose purpose, uint32_t entry_start) {
+static Report *check(Module *module, CheckPurpose purpose, uint32_t entry_start,
+                     bool checks_types) {
     Mark mark = temporaries_mark();
     FullReport *full = report_new(module);
     Report *report = &full->report;
@@ -99,7 +100,7 @@ static Report *check(Module *module, CheckPurpose purpose, uint32_t entry_start)
     c->entry_start = entry_start;
     c->purpose = purpose;
     if (!attempt(survey_program, c))
-        take_passes(full);
+        take_passes(full, checks_types);
     report->diagnostics = sorted_diagnostics(c);
     for (const Diagnostic *diagnostic = report->diagnostics; diagnostic;
          diagnostic = diagnostic->next)
@@ -108,11 +109,15 @@ static Report *check(Module *module, CheckPurpose purpose, uint32_t entry_start)
 }
 
 Report *check_module(Module *module, CheckPurpose purpose) {
-    return check(module, purpose, 0);
+    return check(module, purpose, 0, purpose != CHECK_FOR_SESSION);
 }
 
 Report *check_entry(Module *module, uint32_t start) {
-    return check(module, CHECK_FOR_SESSION, start);
+    return check(module, CHECK_FOR_SESSION, start, true);
+}
+
+Report *check_entry_for_warnings(Module *module, uint32_t start) {
+    return check(module, CHECK_FOR_SESSION, start, false);
 }
 
 void report_print(const Report *report, bool with_warnings) {

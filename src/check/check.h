@@ -25,6 +25,10 @@ Report *check_module(Module *module, CheckPurpose purpose);
  * is not 0. Of the earlier entries, it relies on nothing that running them may have changed. */
 Report *check_entry(Module *module, uint32_t start);
 
+/* The same without the type check, for an entry that will run in any case. A broken contract is
+ * then a warning. */
+Report *check_entry_for_warnings(Module *module, uint32_t start);
+
 /* On standard error. */
 void report_print(const Report *report, bool with_warnings);
 

@@ -140,10 +140,11 @@ def a_path_starts_at_the_file_that_is_running(twill, folder):
 
 def the_repl_warns(twill, folder):
     entries = "let m = ones(2, 2, bf16)\ntranspose(m, 0, 1)[0, 0]\n(m + ones(2))[0, 0]\n"
+    entries += "unit USD\nlet fee: USD = 1\nfee + 1\n"
     result = subprocess.run(
         [twill, "repl"], input=entries, capture_output=True, text=True, cwd=folder
     )
-    assert result.stderr.count("warning") == 2 and "does nothing" in result.stderr, result.stderr
+    assert result.stderr.count("warning") == 3 and "does nothing" in result.stderr, result.stderr
     assert "2\n" in result.stdout, result.stdout
 
 

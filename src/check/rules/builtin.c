@@ -5,8 +5,6 @@
 #include "check/rules/rules.h"
 #include "vm/invoke.h"
 
-
-
 const AbstractValue *call_back(Checker *c, const Node *at, const AbstractValue *function,
                                const AbstractValue *const *values, size_t count) {
     Mark mark = temporaries_mark();
@@ -117,7 +115,7 @@ static const AbstractValue *known_optional(Checker *c, const AbstractValue *opt)
 /* Constant folding, for a builtin that a recorded call may not repeat. */
 const AbstractValue *folded_rule(Checker *c, const BuiltinUse *use) {
     bool asks_script_folder = strcmp(name_of(use), "resolve_path") == 0 && !use->args[1];
-if (!c->outside || asks_script_folder || !are_all_known(c, use))
+    if (!c->outside || asks_script_folder || !are_all_known(c, use))
         return NULL;
     return try_builtin(c, use, use->args);
 }

@@ -7,7 +7,6 @@
 #include "check/run/memo.h"
 #include "check/walk/closure.h"
 
-
 enum { MAX_CALLS_DEEP = 400, STEPS_OF_A_RECURSION = 20000, STEPS_OF_A_BLIND_CALL = 400 };
 
 /* Annotations are tested, but not believed: the value goes on as the run time converts it. */
@@ -125,9 +124,9 @@ static const AbstractValue *call_closure(Checker *c, const AbstractValue *functi
     if (!pass_arguments(c, &call, function->callee, request))
         return NEVER;
     const AbstractValue *result = joined_text(c, &call);
-if (!result)
-result = recall(c, &call);
-if (result)
+    if (!result)
+        result = recall(c, &call);
+    if (result)
         return result;
     const RunFrame *running = (const RunFrame *)running_call(c, function->callee->node);
     if (is_short_of_steps(c) || c->activation->depth >= MAX_CALLS_DEEP ||

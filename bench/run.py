@@ -29,6 +29,7 @@ BENCHMARKS = [
     ("lora", "A step of LoRA", ["torch", "transformers", "peft"]),
     ("llama", "A Llama of 7 billion weights", ["torch", "transformers"]),
     ("embedding", "Calls from Python", ["twill_lang", "jax", "numpy"]),
+    ("gpu", "On a GPU", ["torch", "jax"]),
     ("evaluator", "The evaluator", []),
     ("checking", "The checker", []),
     ("sharing", "Two runs on two cores", []),

@@ -1,6 +1,7 @@
 """training.tw in PyTorch, with its fused attention, layer norm, cross-entropy and Adam.
 
-A first argument of --compile passes the loss through torch.compile. With no arguments it only loads
+A first argument of --compile passes the loss through torch.compile, and --cuda uses a GPU.
+With no arguments it only loads
 what it needs, which shows how much memory that takes.
 """
 
@@ -96,7 +97,10 @@ def main(words: list[str]) -> None:
         new_adam(nn.Linear(1, 1))
         return
     compiles = words[0] == "--compile"
-    steps, name, *sizes = words[1:] if compiles else words
+    if words[0] == "--cuda":
+        torch.set_default_device("cuda")
+        torch.set_float32_matmul_precision("highest")
+    steps, name, *sizes = words[1:] if words[0].startswith("--") else words
     build: Callable[..., Model] = cnn if name == "cnn" else transformer
     model, loss = build(*map(int, sizes))
     print(*train(int(steps), model, torch.compile(loss) if compiles else loss))

@@ -2,8 +2,7 @@
 
 PYTHONPATH=tests python3 -m gpu.on_devices build [TEXT]      runs those with that in their name
 PYTHONPATH=tests python3 -m gpu.on_devices build --generated COUNT [FIRST]
-
-OCL_ICD_VENDORS names another implementation to stand in for PoCL.
+PYTHONPATH=tests python3 -m gpu.on_devices build --on DEVICE  compares the bits on that device
 """
 
 import hashlib
@@ -37,7 +36,14 @@ LEAST_LAUNCHES = {
 KERNELS = {
     "functions": {"expression"},
     "reductions": {"reduction", "softmax", "scan", "search", "exact mean"},
-    "products": {"product", "quantised product", "convolution", "windows to pixels", "pooling"},
+    "products": {
+        "product",
+        "quantised product",
+        "integer product",
+        "convolution",
+        "windows to pixels",
+        "pooling",
+    },
     "layouts": {"gather", "scatter", "scatter_add", "transpose", "draw", "check of indices"},
     "writes": {"reduction"},
 }
@@ -47,8 +53,8 @@ def launches(profile):
     return sum(count for count, _ in table(profile, "kernels run").values())
 
 
-def check_pinned(twill, program):
-    done = run(twill, program, ON_POCL, ["--profile"])
+def check_pinned(twill, program, environment):
+    done = run(twill, program, environment, ["--profile"])
     digest = hashlib.sha256(dumps_test.without_modules(done.stdout, program).encode()).hexdigest()
     if f"{digest}  {dumps_test.name_of(program)}" not in dumps_test.DIGESTS.read_text():
         return f"another digest: {done.stderr[:2000]}"
@@ -179,16 +185,30 @@ def check_numbers(twill):
     return None if is_right else first.stderr + absent.stderr
 
 
-def generated_tests(twill, seeds):
+def pinned_tests(twill, names, environment):
+    for name in names:
+        program = suites.ROOT / "tests" / "bits" / f"{name}.tw"
+        yield f"pinned: {name}", partial(check_pinned, twill, program, environment)
+
+
+def generated_tests(twill, seeds, environment):
     for seed in seeds:
-        yield f"generated {seed}", partial(check_generated, twill, seed, ON_POCL, 20)
+        yield f"generated {seed}", partial(check_generated, twill, seed, environment, 20)
+
+
+def tests_of_bits(twill, device):
+    """For any device. They build some hundreds of kernels."""
+    environment = {**ALL, "TWILL_DEVICE": device}
+    yield from pinned_tests(twill, LEAST_LAUNCHES, environment)
+    yield from generated_tests(twill, range(10), environment)
+    for program in PROGRAMS:
+        yield program.name, partial(check_same, twill, program, {**environment, **SPECIALISED})
 
 
 def tests(build):
     twill = str(build / "twill")
-    for program in sorted(suites.ROOT.glob("tests/bits/*.tw")):
-        yield f"pinned: {program.name}", partial(check_pinned, twill, program)
-    yield from generated_tests(twill, range(10))
+    yield from pinned_tests(twill, LEAST_LAUNCHES, ON_POCL)
+    yield from generated_tests(twill, range(10), ON_POCL)
     for program in PROGRAMS:
         for name, setting in (("specialised", SPECIALISED), ("usual", {})):
             wanted = KERNELS[program.stem] - (set() if setting else {"expression"})
@@ -219,7 +239,9 @@ def main():
     os.environ.setdefault("XDG_CACHE_HOME", str(build / "cache"))
     if words[:1] == ["--generated"]:
         first = int(words[2]) if words[2:] else 0
-        chosen = generated_tests(str(build / "twill"), range(first, first + int(words[1])))
+        chosen = generated_tests(str(build / "twill"), range(first, first + int(words[1])), ON_POCL)
+    elif words[:1] == ["--on"]:
+        chosen = tests_of_bits(str(build / "twill"), words[1])
     else:
         chosen = (test for test in tests(build) if "".join(words) in test[0])
     return suites.run_and_report(list(chosen))

@@ -10,7 +10,7 @@ from harness import suites
 PROGRAMS = sorted(Path(__file__).with_name("programs").glob("*.tw"))
 
 # The loader takes a driver's library in place of its folder of drivers.
-POCL = {"OCL_ICD_VENDORS": os.environ.get("OCL_ICD_VENDORS", "libpocl.so.2")}
+POCL = {"OCL_ICD_VENDORS": "libpocl.so.2"}
 OCLGRIND = {
     "OCL_ICD_VENDORS": "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
     "OCLGRIND_DATA_RACES": "1",

@@ -47,6 +47,10 @@ Array *gpu_convolve_output(const Convolution *size, Array *x, Array *w, Form for
 Array *gpu_convolve_input(const Convolution *size, Array *y, Array *w, Form form);
 Array *gpu_convolve_weights(const Convolution *size, Array *y, Array *x, Form form);
 
+/* int8.c. stripes_linear(), of an f32 x. Only the sizes of w are read. */
+
+Array *gpu_int8_product(Array *x, Array *cells, Stripes w, Shape result);
+
 /* transfer.c */
 
 /* view_transfer(). The array that it writes is one that launch_write() takes. */

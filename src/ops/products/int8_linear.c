@@ -1,7 +1,9 @@
 #include "ops/products/int8_linear.h"
 
 #include "base/error.h"
+#include "gpu/kernels/kernels.h"
 #include "ops/elementwise.h"
+#include "ops/rule.h"
 
 /* The weight is the second operand, as an i8 array of its cells. */
 typedef struct {
@@ -16,12 +18,19 @@ static Form int8_shape(const OpCall *call) {
                   .dtype = dtype_fractional(x->dtype)};
 }
 
-static Array *int8_eval(const OpCall *call, Form form) {
+static Stripes sizes_of(const OpCall *call) {
     const Int8Attributes *layout = call->attributes;
-    Stripes w = {.bits = (int)layout->bits,
-                 .rows = layout->rows,
-                 .columns = layout->columns,
-                 .cells = (uint8_t *)array_read(call->in[1])};
+    return (Stripes){.bits = (int)layout->bits, .rows = layout->rows, .columns = layout->columns};
+}
+
+static Array *int8_on_device(const OpCall *call, Form form) {
+    Array *x = tensor_cast(call->in[0], F32);
+    return cast_if_any(gpu_int8_product(x, call->in[1], sizes_of(call), form.shape), form.dtype);
+}
+
+static Array *int8_eval(const OpCall *call, Form form) {
+    Stripes w = sizes_of(call);
+    w.cells = (uint8_t *)array_read(call->in[1]);
     Array *x = tensor_cast(call->in[0], F32), *out = array_new(F32, form.shape);
     size_t count = shape_count(shape_part(x->shape, 0, x->shape.rank - 1));
     stripes_linear(array_write(out), array_read(x), count, w);
@@ -50,6 +59,7 @@ const Op int8_linear_op = {.name = "int8_linear",
                            .attributes = "bits, rows, columns",
                            .shape = int8_shape,
                            .eval = int8_eval,
+                           .eval_on_device = int8_on_device,
                            .vjp = int8_vjp,
                            .jvp = int8_jvp,
                            .batch = int8_batch,

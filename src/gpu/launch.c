@@ -2,12 +2,14 @@
 
 #include "base/compiling.h"
 #include "gpu/tally.h"
+#include "ir/tile_program.h"
 
 enum {
     ARGUMENT_BYTES = 1024, /* the least that OpenCL promises */
     MOST_ARGUMENTS = ARGUMENT_BYTES / sizeof(uint64_t),
     LEAST_SPECIALISED = 1 << 16,      /* elements */
     SAVING_OF_A_HOT_KERNEL = 1 << 12, /* launches */
+    COSTLIEST_EXACT = 3,              /* as kernel/elementwise.inc counts it */
     MOST_UNFINISHED = 512,            /* launches by which the host may run ahead */
     NARROW_INDEX = 1 << 30            /* below this, an index and the sum of two fit 32 bits */
 };
@@ -66,6 +68,26 @@ void launch_use_math(Launch *launch, DType real, MathUse use) {
 
 Text *launch_body(Launch *launch) {
     return launch->body;
+}
+
+bool is_exact_formula(MapKind kind) {
+    return step_cost(&(Step){.kind = STEP_MAP, .map = kind}) <= COSTLIEST_EXACT;
+}
+
+void launch_print_formula(Launch *launch, Text *out, MapKind kind, DType real) {
+    static const char *const names[] = {
+#define PRIMITIVE(NAME, name, ...) [MAP_##NAME] = #name,
+#define FUNCTION PRIMITIVE
+#include "kernel/elementwise.inc"
+    };
+    launch_use_math(launch, real, is_exact_formula(kind) ? EXACT_MATH : ALL_MATH);
+    text_printf(out, "vec_%s_%s", names[kind], dtype_name(real));
+}
+
+void launch_print_call(Launch *launch, MapKind kind, DType real) {
+    static const char *const operands[] = {[1] = "a", [2] = "a, b", [3] = "a, b, c"};
+    launch_print_formula(launch, launch->body, kind, real);
+    text_printf(launch->body, "(%s)", operands[map_arity(kind)]);
 }
 
 void launch_include(Launch *launch, const char *name) {

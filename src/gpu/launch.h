@@ -14,6 +14,7 @@
 
 #include "gpu/device.h"
 #include "gpu/text/parameters.h"
+#include "kernel/kernel.h"
 #include "tensor/array.h"
 #include "tensor/walk.h"
 
@@ -40,7 +41,16 @@ void launch_use_math(Launch *launch, DType real, MathUse use);
 /* The text that follows the definitions and the mathematics. */
 Text *launch_body(Launch *launch);
 
-/* Adds gpu/text/NAME.cl to that. */
+/* Whether exact.cl has it. */
+bool is_exact_formula(MapKind kind);
+
+/* Appends the name of a function of kernel/math/ to a text, and has the launch include it. */
+void launch_print_formula(Launch *launch, Text *out, MapKind kind, DType real);
+
+/* Appends to the body a call of it on the variables a, b and c. */
+void launch_print_call(Launch *launch, MapKind kind, DType real);
+
+/* Appends gpu/text/NAME.cl to the body. */
 void launch_include(Launch *launch, const char *name);
 
 /* The value is copied. */

@@ -1,6 +1,6 @@
 /* One kernel applies formulas that a loose driver gets wrong to numbers that show it: a contracted
  * multiply and add, an approximate division or root, a flushed subnormal number, a lost sign of
- * zero or NaN, and reassociation, which undoes the compensated steps of the elementary functions.
+ * zero or NaN, and reassociation.
  */
 #include "gpu/self_test.h"
 
@@ -13,19 +13,25 @@
 
 enum { SAMPLES = 4 * GROUP_SIZE, OPERANDS = 3 };
 
-/* The formula's first operands are the samples. Its result is then perhaps added to the last. */
+/* A function of the first samples. A second function may then take that and one more sample. */
 typedef struct {
-    const char *what, *formula;
-    MapKind kind;
-    bool adds;
+    const char *what;
+    MapKind first, second;
+    size_t operand; /* of the second, from 1; or 0 if there is no second */
 } BitsProbe;
 
 static const BitsProbe probes[] = {
-    {"a * b + c", "vec_mul", MAP_MUL, true},   {"a fused multiply-add", "vec_fma", MAP_FMA, false},
-    {"a / b", "vec_div", MAP_DIV, false},      {"sqrt", "vec_sqrt", MAP_SQRT, false},
-    {"round", "vec_round", MAP_ROUND, false},  {"minimum", "vec_minimum", MAP_MINIMUM, false},
-    {"a == b", "vec_equal", MAP_EQUAL, false}, {"exp", "vec_exp", MAP_EXP, false},
-    {"log", "vec_log", MAP_LOG, false}};
+    {.what = "a * b + c", .first = MAP_MUL, .second = MAP_ADD, .operand = 3},
+    {.what = "a + b - a", .first = MAP_ADD, .second = MAP_SUB, .operand = 1},
+    {.what = "a / b * b", .first = MAP_DIV, .second = MAP_MUL, .operand = 2},
+    {.what = "a fused multiply-add", .first = MAP_FMA},
+    {.what = "a / b", .first = MAP_DIV},
+    {.what = "sqrt", .first = MAP_SQRT},
+    {.what = "round", .first = MAP_ROUND},
+    {.what = "minimum", .first = MAP_MINIMUM},
+    {.what = "a == b", .first = MAP_EQUAL},
+    {.what = "exp", .first = MAP_EXP},
+    {.what = "log", .first = MAP_LOG}};
 
 static const DType reals[] = {F32, F64};
 
@@ -44,22 +50,31 @@ static double sample(size_t i, size_t operand) {
     return ldexp((double)(int64_t)bits, (int)(bits % 8) - 66);
 }
 
-static void print_kernel(Text *text) {
-    static const char *const operands[] = {[1] = "a", [2] = "a, b", [3] = "a, b, c"};
-    text_printf(text, "KERNEL(GLOBAL double *out, GLOBAL const double *in) {\n"
-                      "    out += THREAD;\n");
-    for (size_t r = 0, row = 0; r < COUNT_OF(reals); r++) {
-        const char *real = dtype_name(reals[r]);
-        text_printf(text,
-                    "    {\n        VALUE(%s) a = in[THREAD], b = in[THREAD + %d], "
-                    "c = in[THREAD + %d];\n",
-                    real, SAMPLES, 2 * SAMPLES);
-        for (const BitsProbe *probe = probes; probe < probes + COUNT_OF(probes); probe++)
-            text_printf(text, "        out[%zu] = %s_%s(%s)%s;\n", row++ * SAMPLES, probe->formula,
-                        real, operands[map_arity(probe->kind)], probe->adds ? " + c" : "");
-        text_printf(text, "    }\n");
+static void print_probe(Launch *launch, const BitsProbe *probe, DType real) {
+    Text *text = launch_body(launch);
+    if (probe->operand) {
+        launch_print_formula(launch, text, probe->second, real);
+        text_append_byte(text, '(');
     }
-    text_printf(text, "}\n");
+    launch_print_call(launch, probe->first, real);
+    if (probe->operand)
+        text_printf(text, ", %c)", "abc"[probe->operand - 1]);
+}
+
+static void print_kernel(Launch *launch) {
+    Text *text = launch_body(launch);
+    text_printf(text, "KERNEL(GLOBAL double *out, GLOBAL const double *in) {\n");
+    for (size_t r = 0, row = 0; r < COUNT_OF(reals); r++) {
+        text_printf(text, "{ VALUE(%s) a = in[THREAD], b = in[THREAD + %d], c = in[THREAD + %d];\n",
+                    dtype_name(reals[r]), SAMPLES, 2 * SAMPLES);
+        for (size_t p = 0; p < COUNT_OF(probes); p++) {
+            text_printf(text, "out[THREAD + %zu] = ", row++ * SAMPLES);
+            print_probe(launch, &probes[p], reals[r]);
+            text_append_string(text, ";\n");
+        }
+        text_append_string(text, "}\n");
+    }
+    text_append_string(text, "}\n");
 }
 
 static void compute_on_cpu(double *out, const BitsProbe *probe, DType real, const Array *samples) {
@@ -69,9 +84,9 @@ static void compute_on_cpu(double *out, const BitsProbe *probe, DType real, cons
     Stream in[OPERANDS];
     for (size_t i = 0; i < OPERANDS; i++)
         in[i] = (Stream){.data = element_address(x, real, i * SAMPLES)};
-    kernels->map[probe->kind](y, in, 1, SAMPLES);
-    if (probe->adds)
-        kernels->map[MAP_ADD](y, (Stream[]){{.data = y}, in[2]}, 1, SAMPLES);
+    kernels->map[probe->first](y, in, 1, SAMPLES);
+    if (probe->operand)
+        kernels->map[probe->second](y, (Stream[]){{.data = y}, in[probe->operand - 1]}, 1, SAMPLES);
     kernels->store(out, F64, y, SAMPLES);
 }
 
@@ -94,8 +109,7 @@ void device_self_test(Device *device) {
         element_set(array_write(samples), F64, i, sample(i % SAMPLES, i / SAMPLES));
 
     Launch *launch = launch_new(device, "self-test");
-    launch_use_math(launch, F32, ALL_MATH);
-    print_kernel(launch_body(launch));
+    print_kernel(launch);
     launch_write(launch, results);
     launch_read(launch, samples);
     if (!launch_run_threads(launch, SAMPLES))

@@ -89,11 +89,11 @@ import "std/optim" as optim
 
 seed(0)
 let tokens = randint(0, 9, 2, 8)
-let params = { table: randn(9, 16, f32), gain: ones(16, f32), bias: zeros(16, f32) }
+let params = { table: randn(9, 16, f32), gamma: ones(16, f32), beta: zeros(16, f32) }
 params.filters = randn(2, 1, 3, 3, f32)
 
 fn cost(p) {
-  let h = nn.layer_norm(p.table[tokens], p.gain, p.bias)
+  let h = nn.layernorm(p, p.table[tokens])
   h = nn.gelu(h + nn.attention(h, h, h, causal = true))
   let maps = maxpool2d(relu(conv2d(h.unsqueeze(1), p.filters, pad = 1)), 2)
   loss.cross_entropy(linear(h, p.table), tokens) + mean(maps)
@@ -152,7 +152,7 @@ def check_same_error(twill, offset):
 
 
 def check_refused(twill, option):
-    environment = {**OCLGRIND, **ALL, "OCLGRIND_BUILD_OPTIONS": option}
+    environment = {**ON_POCL, "POCL_EXTRA_BUILD_FLAGS": option}
     with tempfile.TemporaryDirectory() as cache:
         environment["XDG_CACHE_HOME"] = cache
         done = run(twill, 'print("ran")', environment)
@@ -215,8 +215,8 @@ def tests(build):
             check = partial(check_under_oclgrind, twill, program, setting, wanted)
             yield f"Oclgrind: {program.name}, {name}", check
         yield f"edges: {program.name}", partial(check_same, twill, program, ON_POCL)
-    fused = {**OCLGRIND, **ALL, **SPECIALISED}
-    yield "generated and specialised", partial(check_generated, twill, 100, fused, 6)
+    fused = {**ON_POCL, **SPECIALISED}
+    yield "generated and specialised", partial(check_generated, twill, 100, fused, 1)
     yield "a steady training step", partial(check_steady_training, twill)
     crowded, evicted = {**ON_POCL, "TWILL_DEVICE_MEMORY": "1"}, "evicted for want of memory"
     yield "little memory", partial(check_same, twill, CROWDED, crowded, ("transfers", evicted))
@@ -227,7 +227,7 @@ def tests(build):
     yield "a fallback", partial(check_same, twill, "sort(randn(99))", ON_POCL, sorting)
     for offset in ("3", "-1", "0.5", "nan"):
         yield f"an index that is off by {offset}", partial(check_same_error, twill, offset)
-    for option in ("-cl-finite-math-only", "-Dfma=mad", "-Dsqrt=rsqrt"):
+    for option in ("-cl-denorms-are-zero", "-cl-unsafe-math-optimizations"):
         yield f"a driver with {option}", partial(check_refused, twill, option)
     yield "the cache", partial(check_cache, twill)
     yield "numbers of devices", partial(check_numbers, twill)

@@ -100,7 +100,7 @@ static void print_step(Printer *printer, const Plan *plan, const PlanEntry *entr
     Text *out = printer->statements;
     text_printf(out, "ROUND(%s, ", dtype_name(entry->array->dtype));
     if (step->kind != STEP_CONVERT)
-        print_formula(printer->launch, out, step->map, step->real);
+        launch_print_formula(printer->launch, out, step->map, step->real);
     for (int i = 0; i < step->count; i++) {
         text_append_string(out, i == 0 ? "(" : ", ");
         if (step->kind != STEP_CONVERT && step->in[i]->dtype != step->real)

@@ -87,6 +87,9 @@ Array *gpu_product(DeviceMatrix a, DeviceMatrix b, ProductSize size, Form form) 
                              .layout_bytes = sizeof layout,
                              .size = size};
     Launch *launch = product_launch(&product);
+
+    /* One group computes while the other waits. Wide indices would then spill. */
+    launch_define(launch, "RESIDENT_GROUPS", "(sizeof(Index) == 4 ? 2 : 1)");
     bool is_tuned = is_large(size);
     launch_define(launch, "A_ALONG_K", "%d", !is_tuned || layout.a.column == 1);
     launch_define(launch, "B_ALONG_K", "%d", is_tuned && layout.b.column != 1);

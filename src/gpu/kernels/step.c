@@ -3,28 +3,12 @@
 
 #include "gpu/gpu.h"
 
-enum { COSTLIEST_EXACT = 3, NO_CASE = -1 };
-
-static bool is_exact(MapKind kind) {
-    return step_cost(&(Step){.kind = STEP_MAP, .map = kind}) <= COSTLIEST_EXACT;
-}
-
-void print_formula(Launch *launch, Text *out, MapKind kind, DType real) {
-    static const char *const names[] = {
-#define PRIMITIVE(NAME, name, ...) [MAP_##NAME] = #name,
-#define FUNCTION PRIMITIVE
-#include "kernel/elementwise.inc"
-    };
-    launch_use_math(launch, real, is_exact(kind) ? EXACT_MATH : ALL_MATH);
-    text_printf(out, "vec_%s_%s", names[kind], dtype_name(real));
-}
+enum { NO_CASE = -1 };
 
 static void print_case(Launch *launch, MapKind kind, DType real) {
-    static const char *const operands[] = {[1] = "a", [2] = "a, b", [3] = "a, b, c"};
-    Text *body = launch_body(launch);
-    text_printf(body, " X(%d, ", (int)kind);
-    print_formula(launch, body, kind, real);
-    text_printf(body, "(%s))", operands[map_arity(kind)]);
+    text_printf(launch_body(launch), " X(%d, ", (int)kind);
+    launch_print_call(launch, kind, real);
+    text_append_byte(launch_body(launch), ')');
 }
 
 static void print_lists(Launch *launch, const Step *step, DType real) {
@@ -33,11 +17,11 @@ static void print_lists(Launch *launch, const Step *step, DType real) {
     for (int dtype = 0; dtype < DTYPE_COUNT; dtype++)
         text_printf(body, " X(%d, %s)", dtype, dtype_name(dtype));
     text_append_string(body, "\n#define EACH_FORMULA(X)");
-    if (step->kind != STEP_CONVERT && !is_exact(step->map)) {
+    if (step->kind != STEP_CONVERT && !is_exact_formula(step->map)) {
         print_case(launch, step->map, real);
     } else {
         for (MapKind kind = 0; kind < MAP_COUNT; kind++)
-            if (is_exact(kind) && kind != MAP_AS_F16 && kind != MAP_AS_BF16)
+            if (is_exact_formula(kind) && kind != MAP_AS_F16 && kind != MAP_AS_BF16)
                 print_case(launch, kind, real);
     }
     text_append_byte(body, '\n');

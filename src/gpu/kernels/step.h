@@ -5,9 +5,6 @@
 #include "gpu/launch.h"
 #include "ir/expression.h"
 
-/* Appends the name of the function of kernel/math/, which the launch then has. */
-void print_formula(Launch *launch, Text *out, MapKind kind, DType real);
-
 /* Settles a pending array whose operands are computed, or gives false as kernels.h says. */
 bool step_compute(Pending *pending);
 

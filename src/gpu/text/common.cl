@@ -5,6 +5,11 @@
  * kernels REAL, which is f32 or f64. */
 #include "gpu/text/parameters.h"
 
+/* A kernel may ask that so many groups fit a multiprocessor, which bounds its registers. */
+#ifndef RESIDENT_GROUPS
+#define RESIDENT_GROUPS 1
+#endif
+
 #define THREAD (GROUP * GROUP_SIZE + MEMBER)
 
 #define UNROLL _Pragma("unroll")

@@ -8,11 +8,6 @@ typedef unsigned uint32_t;
 typedef long long int64_t;
 typedef unsigned long long uint64_t;
 
-/* A kernel may ask that so many groups fit a multiprocessor, which bounds its registers. */
-#ifndef RESIDENT_GROUPS
-#define RESIDENT_GROUPS 1
-#endif
-
 #define KERNEL extern "C" __global__ void __launch_bounds__(GROUP_SIZE, RESIDENT_GROUPS) run
 #define GLOBAL
 #define CONSTANT const

@@ -1,8 +1,8 @@
 /* captives.h: the objects that a pmap has captured, as one runtime has them, frozen while it runs.
  *
  * Each has a number, which is the same in every worker and on every rank. So a result that holds a
- * captive comes back holding the original, as it would from `map`. Strs and cases have no number:
- * which of them are one object depends on how they were made. */
+ * captive comes back holding the original, as it would from `map`. Strs and bare cases have no
+ * number: a program cannot tell which of them are one object, so ranks may differ in that. */
 #ifndef TWILL_PARALLEL_PARCEL_CAPTIVES_H
 #define TWILL_PARALLEL_PARCEL_CAPTIVES_H
 

@@ -18,7 +18,7 @@ typedef enum {
     SECTION_VARIABLE,    /* scope, name, whether it is bound, value */
     SECTION_MEMBER,      /* the record of a module, a position in it, value */
     SECTION_STR,         /* payload */
-    SECTION_CASE,        /* name, payload */
+    SECTION_BARE_CASE,   /* as a case, with no payload */
     SECTION_BUILTIN,     /* its place in the machine's table */
     SECTION_CONSTRUCTOR, /* name, conversion */
     SECTION_STRUCT,      /* table of conversions */
@@ -30,6 +30,7 @@ typedef enum {
     SECTION_QUANTIZED,   /* its form; a payload of the weights, or the struct on loan */
     SECTION_MODEL,       /* its settings, and three cells for each node of each tree */
     SECTION_GENERATOR,   /* payload of the state */
+    SECTION_CASE,        /* name, payload */
     SECTION_LIST,        /* count, values */
     SECTION_RECORD,      /* count, whether it is pristine, module, struct, entries */
     SECTION_EXPORTS,     /* key, module, count, payloads of the names; the values are members */

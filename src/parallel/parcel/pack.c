@@ -170,6 +170,8 @@ static void put_value(Packer *p, Value value) {
         put_cell(p, value.kind, value.kind > KIND_UNIT ? (uint64_t)value.i64 : 0);
     else if (value.kind == KIND_BUILTIN)
         put_object(p, tag_of_builtin(p, value), value);
+    else if (value.kind == KIND_CASE && is_absent(value.variant->payload))
+        put_object(p, SECTION_BARE_CASE, value);
     else if (value.kind != KIND_STR || p->purpose != FOR_FREEZING)
         put_object(p, goes_by_members(p, value) ? SECTION_EXPORTS : tags[value.kind], value);
     if (goes_by_members(p, value))
@@ -382,6 +384,7 @@ static void put_section(Packer *p, Section section) {
     case SECTION_STR:
         put_payload(p, as.str->bytes, as.str->length);
         break;
+    case SECTION_BARE_CASE:
     case SECTION_CASE:
         put_value(p, str_value(as.variant->name));
         put_value(p, as.variant->payload);

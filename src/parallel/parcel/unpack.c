@@ -360,6 +360,7 @@ static Value make(Unpacker *u, SectionTag tag, const Cell *cells) {
     case SECTION_STR:
         return str_value(u->lender ? str_borrowed(take_payload(u, &cells), u->lender)
                                    : str_new(take_payload(u, &cells)));
+    case SECTION_BARE_CASE:
     case SECTION_CASE:
         return make_case(u, cells);
     case SECTION_BUILTIN:

@@ -16,8 +16,8 @@
 
 enum { SUBJECT_OF_END = 1, WATCH_PERIOD_US = 100 * 1000, DRAIN_US = 20 * 1000 };
 
-/* How long rank 0 gets to fail as another has, and how long the others get to fail as it has. */
-static const double GRACE_OF_FIRST = 3, GRACE_OF_OTHERS = 0.3;
+/* How long rank 0 gets to fail as another has, and how long the others get to stop once it has. */
+static const double GRACE_OF_FIRST = 3, GRACE_OF_OTHERS = 0.5;
 
 typedef struct {
     int status;
@@ -31,8 +31,7 @@ static LastWords own_words;
 static struct {
     pthread_mutex_t lock; /* whoever ends the job keeps it */
     bool *has_ended;      /* for each rank: its last words have come */
-    size_t ended_count;
-    LastWords first; /* the first that came with a text, or else any */
+    LastWords first;      /* the first that came with a text, or else any */
     size_t first_rank;
 } heard = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -58,7 +57,6 @@ static void listen_to(size_t rank) {
     LastWords words;
     wait_patiently(mpi_receive(&words, sizeof words, rank, TAG_LAST_WORDS));
     heard.has_ended[rank] = true;
-    heard.ended_count++;
     if (!heard.first.text[0]) {
         heard.first = words;
         heard.first_rank = rank;
@@ -99,25 +97,48 @@ static void *watch(UNUSED void *data) {
     return NULL;
 }
 
-static void hold_last_meeting(void) {
+/* Gives whether all agree. */
+static bool hold_last_meeting(void) {
     for (size_t rank = 1; rank < rank_count(); rank++) {
-        uint64_t length;
-        const char *problem = rank_hear_header(rank, SUBJECT_OF_END, &length);
+        const char *problem = rank_try_to_hear(rank, SUBJECT_OF_END, &(Chars){0});
         if (problem) {
             dprintf(STDERR_FILENO, "twill: rank %zu %s\n", rank, problem);
-            abort_job(EXIT_FAILURE);
+            return false;
         }
     }
-    pthread_mutex_lock(&heard.lock);
+    return true;
 }
 
-static void wait_for_last_words(int status) {
-    pthread_mutex_lock(&heard.lock);
-    for (double start = seconds_now(); heard.ended_count + 1 < rank_count(); pause_since(start)) {
-        listen_to_all();
+static bool have_all_stopped(void) {
+    bool have_all = true;
+    listen_to_all();
+    for (size_t rank = 1; rank < rank_count(); rank++)
+        have_all &= heard.has_ended[rank] || rank_is_awaiting(rank);
+    return have_all;
+}
+
+static void dismiss_the_others(void *status) {
+    for (double start = seconds_now(); !have_all_stopped(); pause_since(start))
         if (seconds_now() - start > GRACE_OF_OTHERS)
-            abort_job(status);
-    }
+            abort_job(*(int *)status);
+    ranks_dismiss(*(int *)status);
+}
+
+static bool is_in_call;
+
+void ranks_set_in_call(bool is_in) {
+    is_in_call = is_in;
+}
+
+/* If an item has called exit(), the other ranks are in the middle of the call. */
+static void end_first_rank(int status) {
+    if (status == 0 && !is_in_call && !hold_last_meeting())
+        abort_job(EXIT_FAILURE);
+    pthread_mutex_lock(&heard.lock);
+    if (!protect(dismiss_the_others, ignore_failure, &status))
+        abort_job(status);
+    fflush(stdout);
+    mpi_finish();
 }
 
 /* On the others */
@@ -141,34 +162,19 @@ static void keep_diagnostics(void) {
     output_divert(discard_output);
 }
 
-/* On all */
-
-static bool is_in_call;
-
-void ranks_set_in_call(bool is_in) {
-    is_in_call = is_in;
+static void end_other_rank(int status) {
+    own_words.status = status;
+    if (status == 0)
+        rank_report(SUBJECT_OF_END, (Chars){0});
+    else
+        wait_patiently(mpi_send(&own_words, sizeof own_words, 0, TAG_LAST_WORDS));
+    rank_await();
 }
 
-/* If an item has called exit(), the other ranks are in the middle of the call. */
+/* On all */
+
 static void end_together(int status, UNUSED void *data) {
-    if (rank_index() == 0) {
-        if (is_in_call)
-            abort_job(status);
-        if (status == 0)
-            hold_last_meeting();
-        else
-            wait_for_last_words(status);
-        ranks_announce((Chars){0});
-    } else {
-        own_words.status = status;
-        if (status == 0)
-            rank_report(SUBJECT_OF_END, (Chars){0});
-        else
-            wait_patiently(mpi_send(&own_words, sizeof own_words, 0, TAG_LAST_WORDS));
-        rank_await();
-    }
-    fflush(stdout);
-    mpi_finish();
+    (rank_index() == 0 ? end_first_rank : end_other_rank)(status);
 }
 
 void ending_prepare(void) {

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/word_map.h"
 #include "parallel/parcel/blob.h"
@@ -9,6 +10,7 @@
 
 static MpiWorld world = {.size = 1};
 static const Machine *program;
+static bool *is_awaiting; /* on rank 0, for each rank: it has reported, and has had no answer */
 
 size_t rank_index(void) {
     return world.rank;
@@ -21,6 +23,8 @@ size_t rank_count(void) {
 void world_start(const Machine *machine) {
     world = mpi_start();
     program = machine;
+    if (world.size > 1)
+        is_awaiting = memory_alloc_lasting(world.size * sizeof *is_awaiting);
 }
 
 /* Waiting */
@@ -110,6 +114,9 @@ typedef struct {
     uint64_t program, subject, length;
 } MessageHeader;
 
+/* From rank 0, a subject of this and an exit status takes the place of any answer. */
+enum { DISMISSAL = 1 << 8 };
+
 /* The files that have run so far. The order of the modules depends on what the checker has read,
  * so their digests are added. Those of std are part of the binary. */
 static uint64_t digest_of_program(void) {
@@ -147,29 +154,55 @@ void rank_report(uint64_t subject, Chars contents) {
 Chars rank_await(void) {
     MessageHeader header;
     wait_patiently(mpi_receive(&header, sizeof header, 0, TAG_MEETING));
+    if (header.subject & DISMISSAL) {
+        mpi_finish();
+        _exit((int)(header.subject - DISMISSAL));
+    }
     return receive_contents(0, header.length);
 }
 
-const char *rank_hear_header(size_t rank, uint64_t subject, uint64_t *length) {
+static MessageHeader hear_header(size_t rank) {
     MessageHeader header;
     MpiRequest request = mpi_receive(&header, sizeof header, rank, TAG_MEETING);
     for (double start = seconds_now(); !mpi_is_complete(&request); pause_since(start))
         end_if_failed(rank);
-    *length = header.length;
+    return header;
+}
+
+const char *rank_try_to_hear(size_t rank, uint64_t subject, Chars *contents) {
+    MessageHeader header = hear_header(rank);
+    *contents = receive_contents(rank, header.length);
+    is_awaiting[rank] = true;
     if (header.program != digest_of_program())
         return "runs another program than rank 0, or has imported another file";
     return header.subject == subject ? NULL : "has not computed the same values as rank 0";
 }
 
 Chars rank_hear(size_t rank, uint64_t subject) {
-    uint64_t length;
-    const char *problem = rank_hear_header(rank, subject, &length);
+    Chars contents;
+    const char *problem = rank_try_to_hear(rank, subject, &contents);
     if (problem)
         fail("rank %zu %s", rank, problem);
-    return receive_contents(rank, length);
+    return contents;
+}
+
+bool rank_is_awaiting(size_t rank) {
+    if (!is_awaiting[rank] && mpi_has_message(rank, TAG_MEETING)) {
+        MessageHeader header;
+        wait_patiently(mpi_receive(&header, sizeof header, rank, TAG_MEETING));
+        receive_contents(rank, header.length);
+        is_awaiting[rank] = true;
+    }
+    return is_awaiting[rank];
+}
+
+void ranks_dismiss(int status) {
+    for (size_t rank = 1; rank < world.size; rank++)
+        send_message(rank, (MessageHeader){.subject = DISMISSAL + (uint8_t)status}, (Chars){0});
 }
 
 void rank_tell(size_t rank, Chars contents) {
+    is_awaiting[rank] = false;
     send_message(rank, (MessageHeader){0}, contents);
 }
 

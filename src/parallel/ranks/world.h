@@ -19,9 +19,16 @@ void wait_patiently(MpiRequest request);
 double seconds_now(void);
 void pause_since(double start);
 
-/* As rank_hear(), for a report with no contents, where nothing may fail. It gives NULL, or what is
- * wrong with the rank. */
-const char *rank_hear_header(size_t rank, uint64_t subject, uint64_t *length);
+/* The rest are for rank 0, as it ends. */
+
+/* As rank_hear(), but it gives what is wrong with the rank, or NULL. */
+const char *rank_try_to_hear(size_t rank, uint64_t subject, Chars *contents);
+
+/* Whether the rank waits for an answer. Any report of its that has come is dropped. */
+bool rank_is_awaiting(size_t rank);
+
+/* Each of the others is in rank_await(), and ends there with this status. */
+void ranks_dismiss(int status);
 
 /* ending.c */
 

@@ -78,7 +78,7 @@ FUNCTION(LOG, log, 1, 8, (batch_unary, vec_log, log_is_unusual, log_usual),
          (FRACTIONAL, ELEMENTARY, .vjp = log_slope, .reads = {IN_A}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "m", "The natural logarithm."))
 
-FUNCTION(LOG1P, log1p, 1, 8, (call_unary, vec_log1p),
+FUNCTION(LOG1P, log1p, 1, 8, (batch_unary, vec_log1p, log1p_is_unusual, log1p_usual),
          (FRACTIONAL, ELEMENTARY, .vjp = log1p_slope, .reads = {IN_A}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "m - 1", "log(1 + x), accurate near 0."))
 
@@ -90,7 +90,7 @@ FUNCTION(LOG10, log10, 1, 8, (batch_unary, vec_log10, log_is_unusual, log10_usua
          (FRACTIONAL, ELEMENTARY, .vjp = log10_slope, .reads = {IN_A}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "m", "The logarithm to base 10, exact for a power of ten."))
 
-FUNCTION(LOGADDEXP, logaddexp, 2, 16, (call_binary, vec_logaddexp),
+FUNCTION(LOGADDEXP, logaddexp, 2, 16, (staged_logaddexp, vec_logaddexp),
          (FRACTIONAL, ELEMENTARY, .vjp = logaddexp_slope, .reads = {IN_BOTH, IN_BOTH}),
          (NEEDS_PLAIN, DIFFERENTIABLE, "a: Tensor, b: Tensor",
           "log(exp(a) + exp(b)), without overflow."))

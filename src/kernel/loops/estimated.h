@@ -55,11 +55,6 @@ static void map_estimated(Real *out, StreamRow row, size_t column, MapKind kind,
     }
 }
 
-static Stream from_column(Stream in, size_t column) {
-    in.data = (const Real *)in.data + (in.repeats ? 0 : column);
-    return in;
-}
-
 static void call_costly(Real *out, const Stream *in, size_t rows, size_t columns, MapKind kind,
                         BinaryFormula *exact) {
     size_t whole = columns - columns % (ESTIMATED * WIDTH);

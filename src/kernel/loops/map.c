@@ -57,6 +57,28 @@ ALWAYS_INLINE void pick_power(void *out, const Stream *in, size_t rows, size_t c
         call_costly(out, in, rows, columns, MAP_POW, formula);
 }
 
+ALWAYS_INLINE Vec plus_greater(Vec a, Vec b, Vec y) {
+    return greater_operand(a, b) + y;
+}
+
+/* The whole formula is one long chain, so a long row goes through its parts a stretch at a time. */
+static void staged_logaddexp(Real *out, const Stream *in, size_t rows, size_t columns,
+                             BinaryFormula *whole) {
+    enum { STRETCH = 512 };
+    if (rows > 1 || columns < BATCH * WIDTH) {
+        call_binary(out, in, rows, columns, whole);
+        return;
+    }
+    Real room[STRETCH];
+    for (size_t done = 0; done < columns; done += STRETCH) {
+        size_t count = min_size(columns - done, STRETCH);
+        Stream parts[] = {from_column(in[0], done), from_column(in[1], done), {.data = room}};
+        call_binary(room, parts, 1, count, exp_of_gap);
+        KERNEL(map)[MAP_LOG1P](room, &parts[2], 1, count);
+        inline_ternary(out + done, parts, 1, count, plus_greater);
+    }
+}
+
 /* The kernel of another function, on b and a. */
 ALWAYS_INLINE void swapped(void *out, const Stream *in, size_t rows, size_t columns, MapKind kind) {
     KERNEL(map)[kind](out, (Stream[]){in[1], in[0]}, rows, columns);

@@ -11,6 +11,8 @@
  * used once, and the registers hold the elements of A. */
 enum { MOST_DEPTHS = 8, SHARED_DEPTHS = VECTOR_REGISTERS == 32 ? 8 : 6, PATCH_VECTORS = 2 };
 
+enum { SHORT_VECTORS = 8 };
+
 /* Some rows of b, and the elements of a that multiply them. */
 typedef struct {
     const void *b[MOST_DEPTHS];
@@ -81,10 +83,37 @@ ALWAYS_INLINE void sweep_as(MatrixC c, const MatrixA *a, const UnpackedB *b, DTy
         add_depths(&c, a, b, k, dtype, 1);
 }
 
+/* A single short row of C stays in registers. Vectors past its end repeat the last whole one. */
+static void sweep_short_row(const MatrixC *c, const MatrixA *a, const UnpackedB *b) {
+    size_t at[SHORT_VECTORS];
+    Vec sum[SHORT_VECTORS];
+    UNROLL for (size_t v = 0; v < SHORT_VECTORS; v++) {
+        at[v] = min_size(v * WIDTH, c->columns - WIDTH);
+        sum[v] = vec_load((const Real *)c->data + at[v]);
+    }
+    for (size_t k = 0; k < c->depth; k++) {
+        const Real *row = (const Real *)b->data + k * b->row_step;
+        Vec factor = vec_broadcast(real_at(a->data, k * a->depth_step));
+        UNROLL for (size_t v = 0; v < SHORT_VECTORS; v++) {
+            sum[v] = vec_fma(factor, vec_load(row + at[v]), sum[v]);
+        }
+    }
+    UNROLL for (size_t v = 0; v < SHORT_VECTORS; v++) {
+        vec_store((Real *)c->data + at[v], sum[v]);
+    }
+}
+
+static bool is_short_row(const MatrixC *c, const UnpackedB *b) {
+    return c->rows == 1 && c->columns >= WIDTH && c->columns <= SHORT_VECTORS * WIDTH &&
+           dtype_size(b->dtype) == sizeof(Real) && !b->row_at;
+}
+
 void KERNEL(sweep)(const MatrixC *c, const MatrixA *a, const UnpackedB *b) {
     for (size_t i = 0; i < c->rows && !c->resume; i++)
         memset((Real *)c->data + i * c->row_step, 0, c->columns * sizeof(Real));
-    if (b->dtype == F16)
+    if (is_short_row(c, b))
+        sweep_short_row(c, a, b);
+    else if (b->dtype == F16)
         sweep_as(*c, a, b, F16);
     else if (b->dtype == BF16)
         sweep_as(*c, a, b, BF16);

@@ -131,6 +131,11 @@ ALWAYS_INLINE void inline_ternary(void *out, const Stream *in, size_t rows, size
     map_rows(out, in, rows, columns, (Formula){.operands = 3, .ternary = f}, BATCH > 1);
 }
 
+static inline Stream from_column(Stream in, size_t column) {
+    in.data = (const Real *)in.data + (in.repeats ? 0 : column);
+    return in;
+}
+
 /* Whether the rows of an operand join into one run. */
 ALWAYS_INLINE bool is_one_run(const Stream *in, size_t rows, size_t columns) {
     return !in->repeats && (rows == 1 || in->row_step == columns);

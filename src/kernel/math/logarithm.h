@@ -51,10 +51,6 @@ ALWAYS_INLINE VecBatch batch_log_from_parts(VecBatch k, VecBatch f) {
     return y;
 }
 
-ALWAYS_INLINE Vec log_from_parts(Vec k, Vec f) {
-    return batch_log_from_parts(batch_of(k), batch_of(f)).v[0];
-}
-
 ALWAYS_INLINE Mask log_is_unusual(Vec x) {
     return ~((x >= REAL_MIN) & (x <= REAL_MAX));
 }
@@ -130,24 +126,45 @@ static Vec vec_log10(Vec x) {
     return LIKELY(!mask_any(log_is_unusual(x))) ? ALONE(log10_usual, x) : log_of_any(BASE_10, x);
 }
 
-/* The rounded 1 + x only chooses k: f = (1 + x) / 2^k - 1 is made from x itself.
- * Worst error 3 ulp. */
-static Vec vec_log1p(Vec x) {
-    Vec k = factor_normal(1 + x).k;
-    Vec shrink = power_of_two(nearest_whole(k, -1));
-    Vec y = vec_select(x == 0, x, log_from_parts(k, vec_fma(x, shrink, shrink - 1)));
-    Mask usual = (x > -1) & (x < LIFT);
-    return LIKELY(!mask_any(~usual)) ? y : vec_select(usual, y, vec_log(1 + x));
+ALWAYS_INLINE Mask log1p_is_unusual(Vec x) {
+    return ~((x > -1) & (x < LIFT));
 }
 
-/* The gap is taken exactly, since exp would magnify its rounding. Worst error 4 ulp, of the result
- * or of what it adds to the greater operand, whichever is larger in size. */
-static Vec vec_logaddexp(Vec a, Vec b) {
-    Vec greater = vec_select(a > b, a, b), lesser = vec_select(a > b, b, a);
-    Pair gap = exact_sum(lesser, -greater);
+/* The rounded 1 + x only chooses k: f = (1 + x) / 2^k - 1 is made from x itself. */
+ALWAYS_INLINE VecBatch log1p_usual(VecBatch x) {
+    VecBatch k, f;
+    EACH(i) {
+        k.v[i] = factor_normal(1 + x.v[i]).k;
+        Vec shrink = power_of_two(nearest_whole(k.v[i], -1));
+        f.v[i] = vec_fma(x.v[i], shrink, shrink - 1);
+    }
+    VecBatch y = batch_log_from_parts(k, f);
+    EACH(i) y.v[i] = vec_select(x.v[i] == 0, x.v[i], y.v[i]);
+    return y;
+}
+
+/* Worst error 3 ulp. */
+static Vec vec_log1p(Vec x) {
+    Vec y = log1p_usual(batch_of(x)).v[0];
+    Mask unusual = log1p_is_unusual(x);
+    return LIKELY(!mask_any(unusual)) ? y : vec_select(unusual, vec_log(1 + x), y);
+}
+
+ALWAYS_INLINE Vec greater_operand(Vec a, Vec b) {
+    return vec_select(a > b, a, b);
+}
+
+/* exp(the lesser - the greater). The gap is taken exactly, since exp would magnify its rounding. */
+static Vec exp_of_gap(Vec a, Vec b) {
+    Pair gap = exact_sum(vec_select(a > b, b, a), -greater_operand(a, b));
     Vec ratio = vec_exp(vec_keep(a != b, gap.high));
-    ratio = vec_fma(ratio, vec_keep(gap.high > -EXP_LIMIT, gap.low), ratio);
-    return greater + vec_log1p(ratio);
+    return vec_fma(ratio, vec_keep(gap.high > -EXP_LIMIT, gap.low), ratio);
+}
+
+/* Worst error 4 ulp, of the result or of what it adds to the greater operand, whichever is larger
+ * in size. */
+static Vec vec_logaddexp(Vec a, Vec b) {
+    return greater_operand(a, b) + vec_log1p(exp_of_gap(a, b));
 }
 
 #if REAL_BITS == 64

@@ -73,7 +73,9 @@ static void staged_logaddexp(Real *out, const Stream *in, size_t rows, size_t co
     for (size_t done = 0; done < columns; done += STRETCH) {
         size_t count = min_size(columns - done, STRETCH);
         Stream parts[] = {from_column(in[0], done), from_column(in[1], done), {.data = room}};
-        call_binary(room, parts, 1, count, exp_of_gap);
+        inline_binary(room, parts, 1, count, rounded_gap);
+        KERNEL(map)[MAP_EXP](room, &parts[2], 1, count);
+        inline_ternary(room, parts, 1, count, corrected_ratio);
         KERNEL(map)[MAP_LOG1P](room, &parts[2], 1, count);
         inline_ternary(out + done, parts, 1, count, plus_greater);
     }

@@ -154,17 +154,25 @@ ALWAYS_INLINE Vec greater_operand(Vec a, Vec b) {
     return vec_select(a > b, a, b);
 }
 
-/* exp(the lesser - the greater). The gap is taken exactly, since exp would magnify its rounding. */
-static Vec exp_of_gap(Vec a, Vec b) {
-    Pair gap = exact_sum(vec_select(a > b, b, a), -greater_operand(a, b));
-    Vec ratio = vec_exp(vec_keep(a != b, gap.high));
+/* The lesser less the greater. It is taken exactly, since exp would magnify its rounding. */
+ALWAYS_INLINE Pair exact_gap(Vec a, Vec b) {
+    return exact_sum(vec_select(a > b, b, a), -greater_operand(a, b));
+}
+
+ALWAYS_INLINE Vec rounded_gap(Vec a, Vec b) {
+    return vec_keep(a != b, exact_gap(a, b).high);
+}
+
+/* exp of the exact gap, from that of the rounded one. */
+ALWAYS_INLINE Vec corrected_ratio(Vec a, Vec b, Vec ratio) {
+    Pair gap = exact_gap(a, b);
     return vec_fma(ratio, vec_keep(gap.high > -EXP_LIMIT, gap.low), ratio);
 }
 
 /* Worst error 4 ulp, of the result or of what it adds to the greater operand, whichever is larger
  * in size. */
 static Vec vec_logaddexp(Vec a, Vec b) {
-    return greater_operand(a, b) + vec_log1p(exp_of_gap(a, b));
+    return greater_operand(a, b) + vec_log1p(corrected_ratio(a, b, vec_exp(rounded_gap(a, b))));
 }
 
 #if REAL_BITS == 64

@@ -25,6 +25,7 @@ enum {
     MOST_UNDER_REVERSE = 2000, /* operations: a longer run is left for the call of grad to record */
     LEAST_RUNS = 3,
     LEAST_OPERATIONS = 5,
+    REPLAYED_FOR_ONE = 4,       /* operations that are replayed in the time of one that is not */
     OPERATIONS_IN_A_REPLAY = 3, /* what its guards cost, to the code around it */
 
     /* A recording is dropped when misses have used up the credit of its hits. */
@@ -257,10 +258,14 @@ static void judge(HotSpot *spot, const HotRun *run, const TransformState *before
         return;
     }
     HotState *state = state_of(spot, run->machine);
-    uint64_t cost = (operations + after->replayed - before->replayed) * TIME_TO_RECORD;
+    uint64_t replayed = after->replayed - before->replayed;
+    uint64_t cost = (operations + replayed) * TIME_TO_RECORD;
     spot->poor_runs = 0;
     state->good_runs++;
-    state->good_time += time - (claimed_time - claimed_before);
+
+    /* Recording would save nothing of what is replayed already. */
+    uint64_t own_time = time - (claimed_time - claimed_before);
+    state->good_time += own_time * operations / (operations + replayed / REPLAYED_FOR_ONE);
     if ((state->recordings_made == 0 || state->has_failed_guard) && !after->outermost_reverse)
         claimed_time = claimed_before + time;
     state->wait = state->wait > cost ? state->wait : cost;

@@ -43,7 +43,7 @@ struct Pullback {
     Dataflow *flow;            /* owned */
     GROWING(bool) is_followed; /* for each of the flow's operands, as far as it goes */
     Numbers inputs;            /* the node's operands, as the flow's inputs: the followed first */
-    size_t followed_count;
+    size_t followed_count, followed_calls;
     Numbers results; /* the node's, as the flow's outputs */
     GROWING(FollowedOutput) outputs;
     Backward backwards[MOST_PATTERNS];
@@ -81,6 +81,7 @@ typedef struct {
 static void note_followed(Level *level, Array *result, Traced *const *wrappers) {
     Pullback *pullback = ((StandInLevel *)level)->pullback;
     const FlowNode *node = flow_node(pullback->flow, record_node(result));
+    pullback->followed_calls++;
     while (pullback->is_followed.count < node->first_operand)
         growing_push(pullback->is_followed, false);
     assert(pullback->is_followed.count == node->first_operand);
@@ -342,7 +343,7 @@ static void replay_backward(void *data) {
     for (size_t i = 0, output = 0; i < run->operands->count; i++)
         if (run->backward->gives_total >> i & 1)
             run->operands->totals[i] = outputs[output++];
-    runtime()->transforms.replayed += run->backward->schedule->operation_count;
+    runtime()->transforms.operations += pullback->followed_calls; /* as the sweep counts rules */
 }
 
 /* False if another transform follows any of them. */

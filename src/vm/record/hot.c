@@ -44,7 +44,7 @@ enum {
     LONGEST_OPERATION = 4000,
     LONGEST_RUN = 40000000,
     FIRST_WAIT = 300000,
-    TIME_TO_RECORD = 1000, /* one operation, and to schedule it */
+    TIME_TO_RECORD = 800, /* one operation, and to schedule it */
     WAIT_FOR_EACH_SPENT = 8,
 };
 

@@ -165,13 +165,13 @@ void array_compute_slowly(Array *x) {
 }
 
 /* Reading changes nothing that the array's holders can see, so const is cast away. */
-const void *array_read_slowly(const Array *read) {
-    Array *x = (Array *)read;
+const void *array_read_slowly(const Array *x) {
+    Array *changed = (Array *)x;
     if (x->owner && !x->hollow)
-        return class_of(x)->elements(x);
-    array_compute_slowly(x);
+        return class_of(x)->elements(changed);
+    array_compute_slowly(changed);
     assert(x->stored || !pool_is_busy());
-    return x->stored = buffer_on_host(x->buffer);
+    return changed->stored = buffer_on_host(x->buffer);
 }
 
 void array_leave_host(Array *x) {

@@ -3,6 +3,8 @@
 #include "base/runtime.h"
 
 static void close_device(Device *device) {
+    if (device_is_inherited(device))
+        return;
     kernel_cache_clear(device);
     residence_clear(device);
     device->driver->close(device->queue);
@@ -13,6 +15,7 @@ Device *device_open(const DeviceInfo *info, size_t budget) {
     Device *device = memory_alloc_lasting(sizeof *device);
     device->info = *info;
     device->driver = info->driver;
+    device->process = getpid();
     device->memory.budget = budget;
     device->queue = info->driver->open(info);
     runtime()->gpu = (GpuState){.device = device, .close = close_device};

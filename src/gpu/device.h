@@ -2,6 +2,8 @@
 #ifndef TWILL_GPU_DEVICE_H
 #define TWILL_GPU_DEVICE_H
 
+#include <unistd.h>
+
 #include "gpu/kernel_cache.h"
 #include "gpu/residence.h"
 
@@ -9,6 +11,7 @@ typedef struct Device {
     DeviceInfo info;
     const Driver *driver;
     void *queue;
+    pid_t process; /* that opened it. No driver works in a child of that one. */
     Residence memory;
     KernelCache kernels;
     size_t unfinished; /* launches since the host last waited */
@@ -19,6 +22,10 @@ Device *device_open(const DeviceInfo *info, size_t budget);
 
 /* Closes the runtime's, if it has one. No array is on it. */
 void device_close(void);
+
+static inline bool device_is_inherited(const Device *device) {
+    return device->process != getpid();
+}
 
 /* Waits for all that has been launched. */
 void device_finish(Device *device);

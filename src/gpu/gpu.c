@@ -90,6 +90,11 @@ void gpu_share(int local_rank) {
     rank_on_host = (size_t)local_rank;
 }
 
+/* A forked process goes on with the CPU alone. */
+static void forget_choice(void) {
+    gpu_threshold = SIZE_MAX;
+}
+
 typedef struct {
     const char *name;
     char problem[2400];
@@ -110,6 +115,7 @@ static void decide(void *data) {
     if (objection)
         fail("cannot use the %s device %s: %s", chosen.driver->name, chosen.name, objection);
     gpu_threshold = max_size(threshold, 2); /* single numbers belong to the host */
+    pthread_atfork(NULL, NULL, forget_choice);
 }
 
 static void note_problem(void *data, const char *message) {
@@ -138,6 +144,6 @@ static void finish(void *device) {
 }
 
 void gpu_wait(void) {
-    if (runtime()->gpu.device)
+    if (gpu_is_chosen() && runtime()->gpu.device)
         protect(finish, ignore_failure, runtime()->gpu.device);
 }

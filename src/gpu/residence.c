@@ -55,6 +55,8 @@ static void link_as_newest(Residence *memory, DeviceBlock *block) {
 static void download(const DeviceCopy *copy, void *host) {
     const DeviceBlock *block = (const DeviceBlock *)copy;
     Device *device = block->device;
+    if (device_is_inherited(device))
+        fail("this tensor is on a device, which a forked process cannot reach");
     double start = tally_now();
     device->driver->download(device->queue, host, block->address, block->buffer->bytes);
     device->unfinished = 0;

@@ -223,6 +223,8 @@ def tests(build):
     yield "many arguments", partial(check_same, twill, MANY_ARGUMENTS, fused)
     yield "hot code", partial(check_same, twill, HOT, ON_POCL, ("kernels run", "expression"))
     yield "no fusion", partial(check_same, twill, PROGRAMS[-1], {**ON_POCL, "TWILL_FUSE": "0"})
+    workers = "let w = randn(9, 9) * 2\npmap_sum(fn(i) = grad(fn(p) = sum(p @ p))(w + i), range(6))"
+    yield "workers", partial(check_same, twill, workers, {**ON_POCL, "TWILL_THREADS": "3"})
     sorting = ("fallbacks to the CPU", "argsort")
     yield "a fallback", partial(check_same, twill, "sort(randn(99))", ON_POCL, sorting)
     for offset in ("3", "-1", "0.5", "nan"):

@@ -61,7 +61,7 @@ static void review_pending(void) {
 
 static void compute_pending(Array *x) {
     Pending *pending = (Pending *)x;
-    if (!pending->is_for_device || !gpu_compute(pending))
+    if (!pending->is_for_device || !gpu_is_chosen() || !gpu_compute(pending))
         plan_compute(pending);
 }
 

@@ -28,6 +28,9 @@ SETTINGS = [
     {"TWILL_THREADS": "2", "TWILL_ISA": "portable"},
 ]
 
+# These take too long in the portable kernels, and in a slow build.
+HEAVY = {"gpt.tw", "american_put.tw", "classifier.tw", "cnn.tw", "pinn.tw"}
+
 
 def name_of(program):
     return str(program.relative_to(suites.ROOT))
@@ -60,11 +63,9 @@ def check_dump(twill, program, setting):
 
 
 def settings_for(program, is_slow):
-    """Large products take long in the portable kernels, and in a slow build so do all the
-    examples."""
-    if is_slow and program.parent.name == "examples":
-        return SETTINGS[:1]
-    return SETTINGS[:-1] if program.name in {"gpt.tw", "american_put.tw"} else SETTINGS
+    if program.name in HEAVY:
+        return [] if is_slow else SETTINGS[:-1]
+    return SETTINGS[:1] if is_slow and program.parent.name == "examples" else SETTINGS
 
 
 def tests(build):

@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from gpu.runs import ALL, OCLGRIND, PROGRAMS, SPECIALISED, run
+from gpu.runs import ALL, OCLGRIND, PROGRAMS, run, settings_for
 from harness import suites
 
 HERE = Path(__file__).parent
@@ -38,7 +38,7 @@ def kind_of(recipe):
 
 def recipes_of(twill, program):
     found = {}
-    for setting in ({}, SPECIALISED):
+    for setting in settings_for(program).values():
         dump = run(twill, program, {**OCLGRIND, **ALL, **setting}, ["--dump=ir"]).stderr
         for recipe in re.findall(r"^device kernel\n(.*?\n)\n", dump, re.MULTILINE | re.DOTALL):
             found.setdefault(kind_of(recipe), recipe)

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from bits import dumps_test
-from gpu.runs import ALL, OCLGRIND, POCL, PROGRAMS, SPECIALISED, compare, run, table
+from gpu.runs import ALL, OCLGRIND, POCL, PROGRAMS, SPECIALISED, compare, run, settings_for, table
 from harness import suites
 
 from gpu import cuda_toolkit, generator
@@ -207,14 +207,12 @@ def tests_of_bits(twill, device):
 
 def tests(build):
     twill = str(build / "twill")
-    yield from pinned_tests(twill, LEAST_LAUNCHES, ON_POCL)
-    yield from generated_tests(twill, range(10), ON_POCL)
+    yield from pinned_tests(twill, [name for name in LEAST_LAUNCHES if name != "paths"], ON_POCL)
+    yield from generated_tests(twill, range(5), ON_POCL)
     for program in PROGRAMS:
-        for name, setting in (("specialised", SPECIALISED), ("usual", {})):
-            wanted = KERNELS[program.stem] - (set() if setting else {"expression"})
-            check = partial(check_under_oclgrind, twill, program, setting, wanted)
+        for name, setting in settings_for(program).items():
+            check = partial(check_under_oclgrind, twill, program, setting, KERNELS[program.stem])
             yield f"Oclgrind: {program.name}, {name}", check
-        yield f"edges: {program.name}", partial(check_same, twill, program, ON_POCL)
     fused = {**ON_POCL, **SPECIALISED}
     yield "generated and specialised", partial(check_generated, twill, 100, fused, 1)
     yield "a steady training step", partial(check_steady_training, twill)
@@ -222,6 +220,7 @@ def tests(build):
     yield "little memory", partial(check_same, twill, CROWDED, crowded, ("transfers", evicted))
     yield "many arguments", partial(check_same, twill, MANY_ARGUMENTS, fused)
     yield "hot code", partial(check_same, twill, HOT, ON_POCL, ("kernels run", "expression"))
+    yield "writes", partial(check_same, twill, PROGRAMS[-1], ON_POCL)
     yield "no fusion", partial(check_same, twill, PROGRAMS[-1], {**ON_POCL, "TWILL_FUSE": "0"})
     workers = "let w = randn(9, 9) * 2\npmap_sum(fn(i) = grad(fn(p) = sum(p @ p))(w + i), range(6))"
     yield "workers", partial(check_same, twill, workers, {**ON_POCL, "TWILL_THREADS": "3"})

@@ -21,6 +21,11 @@ ALL = {"TWILL_DEVICE": "opencl", "TWILL_DEVICE_MIN": "0"}
 SPECIALISED = {"TWILL_COMPILE": "always"}
 
 
+def settings_for(program):
+    """Step by step, each costly function would be a kernel to build."""
+    return {"specialised": SPECIALISED, **({} if program.stem == "functions" else {"usual": {}})}
+
+
 def run(twill, program, environment, flags=()):
     """The program is a path, or its text."""
     if isinstance(program, Path):

@@ -68,7 +68,7 @@ static void each_op_in_the_sources_is_listed(void) {
     glob("src/*/*/*.c", GLOB_APPEND, NULL, &sources);
     size_t found = 0;
     for (size_t i = 0; i < sources.gl_pathc; i++)
-        if (strcmp(sources.gl_pathv[i], "src/transforms/custom.c") != 0) /* it says why */
+        if (!strstr(sources.gl_pathv[i], "/transforms/")) /* those are nodes of a graph only */
             found += check_definitions(sources.gl_pathv[i], &definition);
     CHECK(op_at(found) == elementwise_op_at(0), "the %zu Ops found are not all there are", found);
     globfree(&sources);

@@ -286,12 +286,40 @@ print(peak < 4e6)
     return None if printed == ["true\n"] * 2 else f"it printed {printed}"
 
 
+def steps_are_replayed_under_transforms(twill):
+    """The clock keeps the transform's own call from being recorded. The count of allocations shows
+    that the step is replayed."""
+    source = """
+fn step(y, q) {
+  for i in range(20) { y = y + 0.01 * sin(q * y) }
+  y
+}
+fn run(q) {
+  let y = [1, 2]
+  for i in range(50) { mono_ns(); y = step(y, q) }
+  sum(y)
+}
+for f in [grad(run), fn(q) = jvp(run)(q, q), vmap(run)] {
+  for i in range(3) { f([0.5, 0.7]) }
+  let (allocations, bytes) = [mem_allocs(), mem_live_bytes()]
+  for i in range(3) { f([0.5, 0.7]) }
+  print((mem_allocs() - allocations) / 150 < 40, mem_live_bytes() - bytes < 1000)
+}
+"""
+    printed = [run_source(twill, source, TWILL_COMPILE=mode).stdout for mode in ["0", "always"]]
+    return None if printed == ["false true\n" * 3, "true true\n" * 3] else f"it printed {printed}"
+
+
 def seeded(twill, seeds):
     return [(f"program {seed}", partial(agrees, twill, seed)) for seed in seeds]
 
 
 def tests(build):
-    for test in [programs_are_recorded, shapes_that_keep_changing_take_bounded_memory]:
+    for test in [
+        programs_are_recorded,
+        steps_are_replayed_under_transforms,
+        shapes_that_keep_changing_take_bounded_memory,
+    ]:
         yield test.__name__.replace("_", " "), partial(test, build.twill)
     yield from seeded(build.twill, range(8 if build.is_slow else 40))
 

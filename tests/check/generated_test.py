@@ -1,7 +1,7 @@
 """Put generated programs through the checker and through a run, and compare the verdicts.
 
 No program that the checker refuses may run to its end, and it must refuse 98% of those that fail
-and whose source and files determine every size. One batch in ten is from programs.py, and the
+and whose source and files determine every size. One in ten is from programs.py, and the
 others are from data_programs.py, which is much the quicker.
 
     python3 -m check.generated_test ../build/twill 100000      (from tests/)
@@ -9,6 +9,7 @@ others are from data_programs.py, which is much the quicker.
 
 import os
 import re
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -20,33 +21,42 @@ from harness import suites
 
 from check import data_programs, programs
 
-BATCH = 100
+BATCH = 500
+ENTRY = (
+    'print("began", {seed})\nif true {{ import "{seed}.tw" as program; print("ended", {seed}) }}\n'
+)
 LEAST_SHARE_CAUGHT = 0.98
 
 
-def judge_batch(twill, first_seed):
-    """For each seed: whether it is determined, is refused, and fails when run."""
+def generate(seed):
+    """Seeds go in pairs, since each generator hides nothing for an even one."""
+    return (data_programs if seed // 2 % 10 else programs).generate(seed)
+
+
+def output_of(command, folder, **options):
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, **options)
+    if suites.crashed(done.returncode, done.stderr):
+        raise RuntimeError(f"{command} crashed: {done.stderr[-2000:]}")
+    return done.stdout + done.stderr
+
+
+def judge_batch(twill, first_seed, count=BATCH):
+    """For each seed: whether it is determined, is refused, and fails when run. One REPL runs them
+    all, since it refuses nothing and outlives a failure."""
     with tempfile.TemporaryDirectory() as folder:
+        data_programs.write_files(twill, folder)
         determined = {}
-        generator = data_programs if first_seed % (10 * BATCH) else programs
-        if generator is data_programs:
-            data_programs.write_files(twill, folder)
-        for seed in range(first_seed, first_seed + BATCH):
-            source, determined[seed] = generator.generate(seed)
+        for seed in range(first_seed, first_seed + count):
+            source, determined[seed] = generate(seed)
             Path(folder, f"{seed}.tw").write_text(source)
-        checked = suites.run([twill, "check", "."], cwd=folder)
-        if suites.crashed(checked.returncode, checked.stderr):
-            raise RuntimeError(
-                f"the checker crashed on a seed from {first_seed}: {checked.stderr[-2000:]}"
-            )
-        refused = set(re.findall(r"^(\d+)\.tw:\d+:\d+: error:", checked.stderr, re.MULTILINE))
+        checked = output_of([twill, "check", "."], folder)
+        refused = set(re.findall(r"^(\d+)\.tw:\d+:\d+: error:", checked, re.MULTILINE))
+        entries = "".join(ENTRY.format(seed=seed) for seed in determined)
+        ran = output_of([twill, "repl"], folder, input=entries)
+        assert len(re.findall(r"began \d+\n", ran)) == count, ran[-2000:]
+        ended = set(re.findall(r"ended (\d+)\n", ran))
         return [
-            (
-                seed,
-                is_determined,
-                str(seed) in refused,
-                suites.run([twill, "run", "--no-check", f"{seed}.tw"], cwd=folder).returncode != 0,
-            )
+            (seed, is_determined, str(seed) in refused, str(seed) not in ended)
             for seed, is_determined in determined.items()
         ]
 
@@ -76,7 +86,7 @@ def tests(build):
     twill = build.twill
 
     def try_some():
-        return summary(judge_batch(twill, 0) + judge_batch(twill, BATCH))[1]
+        return summary(judge_batch(twill, 0, 300))[1]
 
     yield "none that is refused runs to its end", try_some
 

@@ -76,7 +76,8 @@ static const AbstractValue *read_handle(Checker *c, const AbstractValue *contain
                                               : abstract_any(container->kind);
 }
 
-/* What they held can now be reached only through unknown values. */
+/* What they held can now be reached only through unknown values. Nothing more can be lost of
+ * them, so their ring is dissolved. */
 static void lose_aliases(Checker *c, AbstractCell *first) {
     AbstractCell *cell = first;
     do {
@@ -89,6 +90,11 @@ static void lose_aliases(Checker *c, AbstractCell *first) {
         }
         cell = cell->next_alias;
     } while (cell != first);
+    while (cell->next_alias != cell) {
+        AbstractCell *next = cell->next_alias;
+        cell->next_alias = next->next_alias;
+        next->next_alias = next;
+    }
 }
 
 static void write_escaped_cell(Checker *c, AbstractCell *cell, const AbstractValue *value) {

@@ -31,7 +31,8 @@ typedef struct {
     Time lost_in_std; /* when the present call of std first wrote to an unknown record, or 0 */
     Escapes escapes;
     struct Raised *from_type_check; /* the diagnostics at its start */
-    Lookup memos;                   /* by function: see memo.h */
+    Lookup std_exports; /* by script, for a module that every import can share */
+Lookup memos;                   /* by function: see memo.h */
 } Interpretation;
 
 typedef struct {

@@ -82,8 +82,10 @@ void assign_variable(Checker *c, const Node *name, const AbstractValue *value) {
     record_for_editor(c, name, value);
     if (!slot && symbol->is_builtin)
         slot = bind_builtin(c, symbol);
-    if (slot && c->activation->function && c->script->module->source.is_std)
-        c->flow.has_changed_std |= own_slot(file_around(c->env), symbol) == slot;
+    /* Calls of std are memoised, and its modules shared, on the ground that none does this. */
+    if (slot && c->activation->function && c->script->module->source.is_std &&
+        own_slot(file_around(c->env), symbol) == slot)
+        give_up();
     if (slot)
         slot_store(c, slot, value);
     else

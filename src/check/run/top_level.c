@@ -140,11 +140,33 @@ static Env *module_env(Checker *c, const Script *script) {
     return env_new(c, script->module->source.is_std ? NULL : c->global, ENV_FILE);
 }
 
+/* Whether it has only functions, constants and other modules. */
+static bool is_stateless(const Env *env) {
+    for (const EnvSlot *slot = env->latest; slot; slot = slot->next)
+        if (is_mutable(slot->cell.value) && !slot->is_alias)
+            return false;
+    return true;
+}
+
+/* Each import runs a module anew, but one of std that has no state is the same each time. */
+static const AbstractValue *exports_for_alias(Checker *c, const Node *node, Script *script) {
+    Lookup *shared = &interpretation(c)->std_exports;
+    const AbstractValue *exports = lookup_get(shared, script);
+    if (exports)
+        return exports;
+    Env *env = module_env(c, script);
+    exports = run_in_own_scope(c, node, script, env, &(Lookup){0});
+    if (script->module->source.is_std &&  !c->flow.paths_waiting &&
+        !c->flow.is_dead && is_stateless(env))
+        lookup_set(shared, &c->arena, script, exports);
+    return exports;
+}
+
 static void import_aliased(Checker *c, const Node *node, Script *script) {
     if (is_running(c, script))
         return;
     const AbstractValue *module =
-        container_of(c, run_in_own_scope(c, node, script, module_env(c, script), &(Lookup){0}));
+        container_of(c, exports_for_alias(c, node, script));
     record_for_editor(c, node, module);
     bind_in(c, c->env, symbol_of(c, node->name), module)->is_alias = true;
 }

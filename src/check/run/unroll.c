@@ -93,6 +93,13 @@ static void widen_what_moves(Checker *c, Time began, size_t first_write) {
     }
 }
 
+/* A solver of std nests loops around its callback, and their summaries can give no error. So each
+ * gets the steps for a few turns. */
+static Time steps_of_std_summary(const Checker *c, const Unrolling *progress) {
+    enum { TURNS = 3, STEPS_TO_SPARE = 4000 };
+    return STEPS_TO_SPARE + TURNS * (c->steps - progress->began) / max_size((size_t)progress->done, 1);
+}
+
 /* Summarises the turns that are left. Says whether the last may differ from them: an index that
  * runs over an end does so there, and a failure that every later turn has is sure to be reached. */
 static bool summarise(Checker *c, const Unrolling *progress, Induction *induction) {
@@ -102,7 +109,11 @@ static bool summarise(Checker *c, const Unrolling *progress, Induction *inductio
     widen_what_moves(c, progress->began, progress->first_write);
     const struct Raised *raised_so_far = c->log.all;
     size_t turn_dependence = c->turn_dependence;
+    Time deadline = c->deadline;
+    if (c->script->module->source.is_std)
+        c->deadline = min_size(deadline, c->steps + steps_of_std_summary(c, progress));
     repeat_by_induction(c, induction);
+    c->deadline = deadline;
     return c->log.all != raised_so_far || c->turn_dependence != turn_dependence ||
            has_changing_shape(induction);
 }

@@ -70,8 +70,10 @@ void merge_branch(Checker *c, Merge *merge, const Node *cause, const AbstractVal
     if (merge->arrivals++ == 0 && cause)
         merge->cause = span_of(c, cause);
     c->flow.paths_waiting++;
-    if (!merge->is_at_loop && c->flow.branches_waiting++ == 0)
+    if (!merge->is_at_loop && c->flow.branches_waiting++ == 0) {
         c->flow.doubt_began = c->steps;
+        c->flow.doubt_is_in_std = c->script->module->source.is_std;
+    }
 }
 
 void merge_arrive(Checker *c, Merge *merge, const Node *cause, const AbstractValue *value) {

@@ -65,7 +65,8 @@ typedef struct {
     size_t paths_waiting;
     size_t branches_waiting; /* those of them that are not at a loop */
     Time doubt_began;        /* when the first of these was parked */
-    Merge *merge;            /* the innermost */
+    bool doubt_is_in_std;
+    Merge *merge; /* the innermost */
     CellWrite *log;
     size_t log_length, log_capacity;
 

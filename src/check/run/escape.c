@@ -141,6 +141,8 @@ static void alias_handles(Checker *c, const AbstractValue *a, const AbstractValu
     AbstractCell *after_x = x->next_alias;
     x->next_alias = y->next_alias;
     y->next_alias = after_x;
+    if (x->is_lost || y->is_lost) /* now, or a loop would lose a new cell in each of its trials */
+        lose_aliases(c, x);
 }
 
 /* Escaping */

@@ -31,8 +31,8 @@ typedef struct {
     Time lost_in_std; /* when the present call of std first wrote to an unknown record, or 0 */
     Escapes escapes;
     struct Raised *from_type_check; /* the diagnostics at its start */
-    Lookup std_exports; /* by script, for a module that every import can share */
-Lookup memos;                   /* by function: see memo.h */
+    Lookup std_exports;             /* by script, for a module that every import can share */
+    Lookup memos;                   /* by function: see memo.h */
 } Interpretation;
 
 typedef struct {
@@ -59,8 +59,10 @@ static inline bool is_short_of_steps(const Checker *c) {
         return true;
     Time spent = c->steps - c->flow.doubt_began,
          before = c->flow.doubt_began - interpretation(c)->began;
-    return c->steps > c->deadline ||
-           (c->flow.branches_waiting && spent > STEPS_IN_DOUBT && spent > before / 2);
+    Time allowed = max_size(STEPS_IN_DOUBT, c->flow.doubt_is_in_std
+                                                ? min_size(before / 2, 2 * (Time)STEPS_IN_DOUBT)
+                                                : before / 2);
+    return c->steps > c->deadline || (c->flow.branches_waiting && spent > allowed);
 }
 
 static inline bool is_at_top_of_std(const Checker *c) {

@@ -156,8 +156,8 @@ static const AbstractValue *exports_for_alias(Checker *c, const Node *node, Scri
         return exports;
     Env *env = module_env(c, script);
     exports = run_in_own_scope(c, node, script, env, &(Lookup){0});
-    if (script->module->source.is_std &&  !c->flow.paths_waiting &&
-        !c->flow.is_dead && is_stateless(env))
+    if (script->module->source.is_std && !c->flow.paths_waiting && !c->flow.is_dead &&
+        is_stateless(env))
         lookup_set(shared, &c->arena, script, exports);
     return exports;
 }
@@ -165,8 +165,7 @@ static const AbstractValue *exports_for_alias(Checker *c, const Node *node, Scri
 static void import_aliased(Checker *c, const Node *node, Script *script) {
     if (is_running(c, script))
         return;
-    const AbstractValue *module =
-        container_of(c, exports_for_alias(c, node, script));
+    const AbstractValue *module = container_of(c, exports_for_alias(c, node, script));
     record_for_editor(c, node, module);
     bind_in(c, c->env, symbol_of(c, node->name), module)->is_alias = true;
 }

@@ -96,8 +96,9 @@ static void widen_what_moves(Checker *c, Time began, size_t first_write) {
 /* A solver of std nests loops around its callback, and their summaries can give no error. So each
  * gets the steps for a few turns. */
 static Time steps_of_std_summary(const Checker *c, const Unrolling *progress) {
-    enum { TURNS = 3, STEPS_TO_SPARE = 4000 };
-    return STEPS_TO_SPARE + TURNS * (c->steps - progress->began) / max_size((size_t)progress->done, 1);
+    enum { TURNS = 2, STEPS_TO_SPARE = 4000 };
+    return STEPS_TO_SPARE +
+           TURNS * (c->steps - progress->began) / max_size((size_t)progress->done, 1);
 }
 
 /* Summarises the turns that are left. Says whether the last may differ from them: an index that

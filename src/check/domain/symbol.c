@@ -1,8 +1,10 @@
 #include "check/domain/symbol.h"
 
+#include <math.h>
 #include <sys/stat.h>
 
 #include "check/domain/callee.h"
+#include "check/domain/units.h"
 #include "vm/machine.h"
 
 /* Messages print the text as a C string, and a Str has no final NUL. */
@@ -19,7 +21,8 @@ static void find_builtin(Checker *c, Symbol *symbol, Str *key) {
     if (value.kind == KIND_UNIT)
         symbol->builtin = abstract_any(ABSTRACT_UNIT);
     else if (value.kind == KIND_NUMBER)
-        symbol->builtin = abstract_number(c, value.number);
+        symbol->builtin = in_units(c, abstract_number(c, value.number),
+                                   isfinite(value.number) ? NULL : &ZERO_UNITS);
     else if (value.kind == KIND_BUILTIN && value.native->builtin->name)
         symbol->builtin = abstract_function(
             c, (Callee){.form = CALLEE_BUILTIN, .builtin = value.native->builtin});

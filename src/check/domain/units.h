@@ -21,7 +21,7 @@ struct Units {
 /* Units that are not known, and so clash with none. */
 extern const Units ANY_UNITS;
 
-/* Those of a literal 0, which takes on any units that it meets. */
+/* Those of a literal 0 and of `inf`, which take on any units that they meet. */
 extern const Units ZERO_UNITS;
 
 /* Whether they are known, and are not those of a plain number. */

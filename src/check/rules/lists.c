@@ -101,7 +101,7 @@ const AbstractValue *pop_rule(Checker *c, const BuiltinUse *use) {
     const AbstractValue *last = item_of(c, list, is_open(length) ? OPEN : length - 1);
     set_contents(c, list,
                  is_open(length)
-                     ? with_length(c, &contents_of(c, list)->parts, size_difference(c, length, 1))
+                     ? abstract_uniform(c, ABSTRACT_LIST, size_difference(c, length, 1), last)
                      : part_of_list(c, list, 0, length - 1, 1));
     return last;
 }

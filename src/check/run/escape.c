@@ -99,6 +99,7 @@ static void lose_aliases(Checker *c, AbstractCell *first) {
 
 static void write_escaped_cell(Checker *c, AbstractCell *cell, const AbstractValue *value) {
     escape(c, value);
+    note_effect(&c->flow, cell->born);
     if (!cell->has_escaped)
         lose_aliases(c, cell);
     else if (cell->is_contents)
@@ -148,6 +149,7 @@ static void alias_handles(Checker *c, const AbstractValue *a, const AbstractValu
 /* Escaping */
 
 static void escape_cell(Checker *c, AbstractCell *cell) {
+    note_effect(&c->flow, cell->born);
     for (; cell && !cell->has_escaped; cell = cell->next_alias) {
         cell->has_escaped = true;
         note_effect(&c->flow, cell->born);

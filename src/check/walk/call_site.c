@@ -107,9 +107,11 @@ static const AbstractValue *function_in_scope(Checker *c, const Node *node,
 /* NULL if the owner cannot have one of that name. */
 static const AbstractValue *field_to_call(Checker *c, const Node *member,
                                           const AbstractValue *owner) {
-    if (owner->kind == ABSTRACT_RECORD)
-        return find_field_of(c, owner, symbol_of(c, member->name));
-    return may_be_anything(owner) ? owner : NULL;
+    if (owner->kind != ABSTRACT_RECORD)
+        return !may_be_anything(owner) ? NULL : is_never(owner) ? NEVER : UNKNOWN;
+    /* What stands for any column of a table does not say that there is one of this name. */
+    const AbstractValue *field = find_field_of(c, owner, symbol_of(c, member->name));
+    return field && field == contents_of(c, owner)->parts.rest ? UNKNOWN : field;
 }
 
 static const AbstractValue *walk_dotted_call(Checker *c, const Node *node) {

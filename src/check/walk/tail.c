@@ -38,7 +38,7 @@ static EvalOutcome with_tails_marked(Checker *c, const AbstractEval *eval, EvalO
 /* Where an operand has an axis that is not known, that axis may stretch a size of 1. */
 static const AbstractValue *with_stretching(Checker *c, const AbstractValue *result, int sure) {
     Shape tail = known_axes(result);
-    for (int axis = 0; axis < tail.rank - sure; axis++)
+    for (int axis = 0; axis < tail.rank && axis + sure < tail.rank; axis++)
         if (tail.dim[axis] == 1 || is_open(tail.dim[axis]))
             tail = shape_with(tail, axis, OPEN);
     return abstract_tail(c, tail);

@@ -64,6 +64,7 @@ const Builtin data_builtins[] = {
      .doc = "A JSON file as records, lists, Strs, numbers and Bools, with unit for null.",
      .body = read_json_body,
      .traits = READS_FILE,
+     .rule = RULE_TEXT_FILE,
      .derivative = NO_DERIVATIVE},
     {.name = "save_value",
      .params = "value, path: Text",

@@ -130,7 +130,9 @@ static void read_text(void *data) {
     bool is_ok = result.kind == KIND_CASE && chars_are(str_chars(result.variant->name), "Ok");
     Value text = is_ok ? result.variant->payload : result;
     /* A file of the system's, whose size says nothing, may read differently each time. */
-    if (text.kind == KIND_STR && text.str->length == reading->size)
+    bool is_whole_text = text.kind == KIND_STR && text.str->length == reading->size;
+    bool is_json = result.kind == KIND_RECORD || result.kind == KIND_LIST;
+    if (is_whole_text || is_json)
         reading->contents = contents_read(reading, result);
 }
 

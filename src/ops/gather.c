@@ -51,10 +51,11 @@ static Array *gather_eval(const OpCall *call, Form form) {
     return out;
 }
 
-/* A small part of a large array is no reason to move that. */
+/* A small part of a large array is no reason to move that. A program that reads single elements
+ * goes on doing so, which only the host does quickly. */
 static Array *gather_on_device(const OpCall *call, Form form) {
     Selection selection = selection_of(call, GATHER_IDS);
-    if (!goes_to_device(call->in, call->count, shape_count(form.shape)))
+    if (form.shape.rank == 0 || !goes_to_device(call->in, call->count, shape_count(form.shape)))
         return NULL;
     return gpu_gather(call->in[0], selection.view, selection.ids, form.shape);
 }

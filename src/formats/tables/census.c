@@ -52,7 +52,7 @@ static void tally_vectors(Tally *tally, const char *bytes, size_t count) {
 
 /* Each block is read with the byte after it, and filled up with a letter. */
 static void count_piece(void *job, size_t piece) {
-    enum { RUN_BYTES = 128 * sizeof(SignedBytes) };
+    enum { RUN_BYTES = 64 * sizeof(SignedBytes) }; /* few enough for a byte to count */
     const Counting *counting = job;
     Tally *tally = &counting->tallies[piece];
     char block[BLOCK_BYTES + RUN_BYTES];

@@ -109,7 +109,7 @@ enum { STEPS_OF_A_LOOP = 8000 };
 void unroll(Checker *c, const Node *cause, Dim count, TurnFn *turn, void *loop);
 
 /* The same for a `while`, whose exit the caller has begun. */
-void unroll_while(Checker *c, struct LoopWalk *loop);
+void unroll_while(Checker *c, struct LoopWalk *walk);
 
 /* call.c */
 

@@ -1,5 +1,6 @@
 /* Values and tensors, across twill.h in both directions. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "client.h"
 
@@ -91,7 +92,10 @@ static void a_loan_lasts_while_it_is_needed(void) {
     check_shown(twill, call(twill, "fn(x) { kept = reshape(x, 2, 2); x[0] = 9; sum(x) }", lent),
                 "18");
     twill_release(twill, lent);
-    CHECK(data[0] == 1 && returned == 0, "it is not written, and a variable still needs it");
+    CHECK(data[0] == 1, "it is not written");
+    check_shown(twill, run(twill, "sum(kept)"), "10");
+    CHECK(returned == 0 || getenv("TWILL_COMPILE"),
+          "a variable needs it, unless a replay copied it");
     run(twill, "kept = 0");
     CHECK(returned == 1, "it is given back");
 

@@ -158,10 +158,10 @@ static inline bool array_is_writable(const Array *x) {
 /* The elements in the host's memory, for writing. x is new, or array_is_writable() says so. */
 static inline void *array_write(Array *x) {
     assert(!x->owner);
-    array_fetch(x);
+    void *elements = (void *)array_read(x);
     if (x->buffer)
         buffer_leave_device(x->buffer);
-    return x->stored;
+    return elements;
 }
 
 /* After a device has written to x: frees the host's elements, which are stale. */

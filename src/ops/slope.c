@@ -65,7 +65,8 @@ Array *logaddexp_slope(const OpCall *call, Array *g, size_t operand) {
     Array *is_infinite =
         tensor_binary(MAP_EQUAL, tensor_unary(MAP_ABS, own), rule_number(call, INFINITY));
     Array *tie = tensor_mul(is_infinite, tensor_binary(MAP_EQUAL, own, other));
-    Array *gap = tensor_sub(tensor_where(tie, zero, own), tensor_where(tie, zero, other));
+    other = tensor_where(tie, zero, other);
+    Array *gap = tensor_sub(tensor_where(tie, zero, own), other);
     Array *leads = tensor_binary(MAP_GREATER, gap, zero);
     Array *lesser = tensor_unary(MAP_SIGMOID, tensor_where(leads, neg(gap), gap));
     return scale(g, tensor_where(leads, tensor_sub(one(call), lesser), lesser));

@@ -126,7 +126,8 @@ static Array *logsumexp_slopes(const OpCall *call) {
 }
 
 static Array *logsumexp_vjp(const OpCall *call, Array *g, UNUSED size_t operand) {
-    return tensor_mul(reduction_unsqueeze(call, g), logsumexp_slopes(call));
+    Array *slopes = logsumexp_slopes(call);
+    return tensor_mul(reduction_unsqueeze(call, g), slopes);
 }
 
 static Array *logsumexp_jvp(const OpCall *call, Array *const *tangent) {

@@ -91,7 +91,8 @@ static Array *can_lower(const OpCall *call, Array *a) {
 
 /* That addition. Where a was lowered, so was the density, and `multiple` goes with it. */
 static Array *power_part(const OpCall *call, Array *a, Array *x, Array *density, Array *multiple) {
-    Array *rate = scale(tensor_sub(a, one(call)), tensor_div(one(call), x));
+    Array *reciprocal = tensor_div(one(call), x);
+    Array *rate = scale(tensor_sub(a, one(call)), reciprocal);
     return tensor_binary(MAP_SCALE_BOTH, density, tensor_where(can_lower(call, a), multiple, rate));
 }
 
@@ -99,7 +100,8 @@ Array *gamma_density_slope(const OpCall *call, Array *g, size_t operand) {
     refuse_parameters("gammainc", call, operand);
     Array *a = a_of(call), *x = b_of(call);
     Array *lowered = tensor_binary(MAP_GAMMA_DENSITY, tensor_sub(a, can_lower(call, a)), x);
-    return scale(g, tensor_sub(power_part(call, a, x, lowered, one(call)), rule_result(call)));
+    Array *density = rule_result(call);
+    return scale(g, tensor_sub(power_part(call, a, x, lowered, one(call)), density));
 }
 
 Array *beta_density_slope(const OpCall *call, Array *g, size_t operand) {

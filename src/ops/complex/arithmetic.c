@@ -120,7 +120,8 @@ ComplexParts complex_div(ComplexParts a, ComplexParts b) {
         return each_with(MAP_DIV, a, b.re);
     Array *scale = safe_scale(b);
     ComplexParts scaled = each_with(MAP_MUL, b, scale);
-    ComplexParts inverse = each_with(MAP_DIV, complex_conjugate(scaled), squared_size(scaled));
+    Array *size = squared_size(scaled);
+    ComplexParts inverse = each_with(MAP_DIV, complex_conjugate(scaled), size);
     return complex_mul(each_with(MAP_MUL, a, scale), inverse);
 }
 

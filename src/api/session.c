@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "base/text/diagnostic.h"
 #include "builtins/table.h"
+#include "value/collector.h"
 #include "vm/eval/top_level.h"
 #include "vm/scope.h"
 
@@ -26,6 +27,7 @@ void session_end(Session *session) {
     release_if_any(session->modules);
     release_if_any(session->declared);
     release_if_any(session->lasting);
+    collect_cycles();
 }
 
 /* Remembering */

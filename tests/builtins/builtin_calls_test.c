@@ -204,8 +204,8 @@ static bool runs_unheard(Trial *trial) {
 }
 
 static bool prints(const char *source) {
-    static const char *const printers[] = {"print(", "emit_line(", "write_out(", "write_err(",
-                                           "plot("};
+    static const char *const printers[] = {"print(",     "emit_line(", "write_out(",
+                                           "write_err(", "plot(",      "print_table("};
     for (size_t i = 0; i < COUNT_OF(printers); i++)
         if (strstr(source, printers[i]))
             return true;
@@ -235,6 +235,7 @@ static void try_source(const char *source) {
     retain(trial.module);
     temporaries_cut(mark);
     collect_cycles();
+    machine->top_level.module = machine->top_level.root = NULL;
     release(trial.module);
 }
 

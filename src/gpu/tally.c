@@ -3,7 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <time.h>
+
+#include "base/clock.h"
 
 /* More than there are kernels and primitives. */
 enum { MOST_ROWS = 256 };
@@ -29,10 +30,7 @@ bool tally_is_on(void) {
 }
 
 double tally_now(void) {
-    struct timespec time = {0};
-    if (is_on)
-        clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    return is_on ? clock_seconds() : 0;
 }
 
 static TallyRow *row_for(TallyKind kind, const char *name) {

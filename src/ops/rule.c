@@ -114,3 +114,7 @@ Array *axis_batch(const OpCall *call, Batch batch) {
     whole.attributes = axis;
     return op_apply(&whole);
 }
+
+Array *rows_batch(const OpCall *call, UNUSED Batch batch) {
+    return op_apply(call);
+}

@@ -75,6 +75,9 @@ Array *aligned_members(const OpCall *call, Batch batch, size_t operand, int rank
 /* The rule of an Op whose attributes start with an axis, and whose operands all have that axis. */
 Array *axis_batch(const OpCall *call, Batch batch);
 
+/* The rule of a product with a weight that never has members, for which they are only more rows. */
+Array *rows_batch(const OpCall *call, Batch batch);
+
 bool has_i64_operand(const OpCall *call);
 
 /* tensor_cast(), or NULL for NULL. */

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/pool.h"
 #include "gpu/gpu.h"
@@ -181,12 +182,6 @@ static void post_failure(Shift *shift) {
     job_fail_block(shift->job, shift->block, shift->item, sealing.sealed);
 }
 
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 bool shift_run_block(Shift *shift) {
     PmapJob *job = shift->job;
     ItemBlock *block = shift->block = job_claim(job, max_size(shift->block_size, 1));
@@ -196,7 +191,7 @@ bool shift_run_block(Shift *shift) {
     shift->item = block->first;
     shift->base = shift->machine->frame;
     shift->subtotals = (Subtotals){.item_count = job->subtotals.item_count};
-    int64_t start = now();
+    uint64_t start = clock_nanoseconds();
     step_in(shift);
     bool succeeded = machine_protect(shift->machine, run_items, note_failure, shift);
     step_out(shift);
@@ -204,7 +199,7 @@ bool shift_run_block(Shift *shift) {
         post_failure(shift);
         return false;
     }
-    int64_t time = now() - start;
+    uint64_t time = clock_nanoseconds() - start;
     shift->block_size = time < BLOCK_NS ? 2 * count : count * BLOCK_NS / (size_t)time;
     job->finished += count;
     job_end_block(job, block);

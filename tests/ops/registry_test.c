@@ -60,6 +60,12 @@ static size_t check_definitions(const char *path, const regex_t *definition) {
 }
 
 /* The Op called NAME is the variable NAME_op, or a row of the elementwise table. */
+/* These Ops are only ever nodes of reverse mode's graph, and so have no place in the registry. */
+static bool defines_graph_node(const char *path) {
+    return strcmp(path, "src/transforms/custom.c") == 0 ||
+           strcmp(path, "src/transforms/pullback.c") == 0;
+}
+
 static void each_op_in_the_sources_is_listed(void) {
     regex_t definition;
     regcomp(&definition, "^ *(static +)?const +Op +([a-z0-9_]+)[][A-Z_ ]*=", REG_EXTENDED);
@@ -68,7 +74,7 @@ static void each_op_in_the_sources_is_listed(void) {
     glob("src/*/*/*.c", GLOB_APPEND, NULL, &sources);
     size_t found = 0;
     for (size_t i = 0; i < sources.gl_pathc; i++)
-        if (!strstr(sources.gl_pathv[i], "/transforms/")) /* those are nodes of a graph only */
+        if (!defines_graph_node(sources.gl_pathv[i]))
             found += check_definitions(sources.gl_pathv[i], &definition);
     CHECK(op_at(found) == elementwise_op_at(0), "the %zu Ops found are not all there are", found);
     globfree(&sources);

@@ -1,4 +1,5 @@
 #include "base/text/progress.h"
+#include "base/clock.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -23,12 +24,6 @@ struct Progress {
     double started_at, looked_at;
     int turns_to_look; /* quick turns do not each pay for reading the clock */
 };
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static void append_label(Text *line, const Progress *progress) {
     if (progress->label->length > 0)
@@ -112,7 +107,7 @@ static void draw(void) {
         fputs(scratch_text(ERASE_LINE WRAP_OFF "%s" WRAP_ON, line->bytes), runtime()->error.file);
     temporaries_cut(mark);
     runtime()->progress.is_drawn = true;
-    runtime()->progress.drawn_at = seconds_now();
+    runtime()->progress.drawn_at = clock_seconds();
 }
 
 static void draw_if_due(double now) {
@@ -148,7 +143,7 @@ static void tell_host_of_end(const Progress *progress) {
     char line[256];
     snprintf(line, sizeof line, "%.160s%s%.0f/%.0f in %.1f s", progress->label->bytes,
              progress->label->length > 0 ? " " : "", progress->done, progress->total,
-             seconds_now() - progress->started_at);
+             clock_seconds() - progress->started_at);
     runtime_host()->show_progress(line, true);
     runtime()->progress.is_drawn = false;
 }
@@ -173,7 +168,7 @@ Progress *progress_start(Chars label, double total) {
         return NULL;
     Text *shown = one_line(label);
     Progress *progress = object_new(&progress_class, sizeof *progress);
-    double now = seconds_now();
+    double now = clock_seconds();
     *progress = (Progress){.object = progress->object,
                            .outer = runtime()->progress.innermost,
                            .label = retain(shown),
@@ -190,7 +185,7 @@ void progress_step(Progress *progress) {
     progress->done++;
     if (--progress->turns_to_look > 0)
         return;
-    double now = seconds_now();
+    double now = clock_seconds();
     bool is_quick = progress->done > QUICK_TURNS && now - progress->looked_at < QUICK_SECONDS;
     progress->turns_to_look = is_quick ? QUICK_TURNS : 1;
     progress->looked_at = now;

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/host.h"
 #include "base/os/file.h"
 #include "base/text/window.h"
@@ -74,26 +75,22 @@ static Value window_size_body(UNUSED const Args *args) {
     return record_value(size);
 }
 
-static int64_t nanoseconds(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Set once, before main(). */
-static int64_t process_start;
+static uint64_t process_start;
 
 __attribute__((constructor)) static void note_process_start(void) {
-    process_start = nanoseconds(CLOCK_MONOTONIC);
+    process_start = clock_nanoseconds();
 }
 
 static Value clock_now_ms_body(UNUSED const Args *args) {
-    int64_t milliseconds = nanoseconds(CLOCK_REALTIME) / 1000000;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t milliseconds = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
     return number_value((double)milliseconds);
 }
 
 static Value mono_ns_body(UNUSED const Args *args) {
-    return i64_value(nanoseconds(CLOCK_MONOTONIC) - process_start);
+    return i64_value((int64_t)(clock_nanoseconds() - process_start));
 }
 
 static Value mem_counters_available_body(UNUSED const Args *args) {

@@ -196,7 +196,7 @@ Array *map_broadcast(Array *x, Shape shape) {
 }
 
 Array *map_filled(DType dtype, Shape shape, double value) {
-    if (dtype == I64 || !gpu_is_chosen() || shape_count(shape) < gpu_threshold)
+    if (dtype == I64 || !goes_to_device(NULL, 0, shape_count(shape)))
         return array_filled(dtype, shape, value);
     return map_broadcast(array_filled(dtype, SCALAR_SHAPE, value), shape);
 }

@@ -50,11 +50,6 @@ static Array *int8_jvp(UNUSED const OpCall *call, UNUSED Array *const *tangent) 
     return no_derivative();
 }
 
-/* The members are only more rows, and the weight never has any. */
-static Array *int8_batch(const OpCall *call, UNUSED Batch batch) {
-    return op_apply(call);
-}
-
 const Op int8_linear_op = {.name = "int8_linear",
                            .attributes = "bits, rows, columns",
                            .shape = int8_shape,
@@ -62,7 +57,7 @@ const Op int8_linear_op = {.name = "int8_linear",
                            .eval_on_device = int8_on_device,
                            .vjp = int8_vjp,
                            .jvp = int8_jvp,
-                           .batch = int8_batch,
+                           .batch = rows_batch,
                            .constant = IN_B};
 
 Array *tensor_int8_linear(Array *x, Quantized *w) {

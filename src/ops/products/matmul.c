@@ -315,11 +315,6 @@ static Array *quantized_vjp(const OpCall *call, Array *g, UNUSED size_t operand)
     return quantized_apply(g, call->in[1], transposed);
 }
 
-/* The members are only more rows, and the weight never has any. */
-static Array *quantized_batch(const OpCall *call, UNUSED Batch batch) {
-    return op_apply(call);
-}
-
 const Op quantized_matmul_op = {.name = "quantized_matmul",
                                 .attributes = "swap, bits, rows, columns, row_scales, row_bytes",
                                 .shape = quantized_shape,
@@ -327,7 +322,7 @@ const Op quantized_matmul_op = {.name = "quantized_matmul",
                                 .eval_on_device = quantized_on_device,
                                 .vjp = quantized_vjp,
                                 .jvp = multilinear_jvp,
-                                .batch = quantized_batch,
+                                .batch = rows_batch,
                                 .reads = {IN_B},
                                 .constant = IN_B};
 

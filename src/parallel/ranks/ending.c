@@ -11,6 +11,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/runtime.h"
 #include "vm/output.h"
 
@@ -37,15 +38,15 @@ static struct {
 
 static void wait_until_read(int descriptor, double start) {
     for (int unread; ioctl(descriptor, FIONREAD, &unread) == 0 && unread > 0 &&
-                     seconds_now() - start < GRACE_OF_OTHERS;)
+                     clock_seconds() - start < GRACE_OF_OTHERS;)
         pause_since(start);
 }
 
 /* A launcher drops whatever output it has not passed on when it hears of the abort. */
 static _Noreturn void abort_job(int status) {
     fflush(stdout);
-    wait_until_read(STDOUT_FILENO, seconds_now());
-    wait_until_read(STDERR_FILENO, seconds_now());
+    wait_until_read(STDOUT_FILENO, clock_seconds());
+    wait_until_read(STDERR_FILENO, clock_seconds());
     usleep(DRAIN_US);
     mpi_abort(status);
 }
@@ -85,12 +86,12 @@ void end_if_failed(size_t rank) {
 
 /* Rank 0 may compute for hours before its next meeting. */
 static void *watch(UNUSED void *data) {
-    for (double calm_until = seconds_now();; usleep(WATCH_PERIOD_US)) {
+    for (double calm_until = clock_seconds();; usleep(WATCH_PERIOD_US)) {
         pthread_mutex_lock(&heard.lock);
         if (!heard.first.text[0])
-            calm_until = seconds_now();
+            calm_until = clock_seconds();
         listen_to_all();
-        if (seconds_now() - calm_until > GRACE_OF_FIRST && heard.first.text[0])
+        if (clock_seconds() - calm_until > GRACE_OF_FIRST && heard.first.text[0])
             show_first_and_abort();
         pthread_mutex_unlock(&heard.lock);
     }
@@ -118,8 +119,8 @@ static bool have_all_stopped(void) {
 }
 
 static void dismiss_the_others(void *status) {
-    for (double start = seconds_now(); !have_all_stopped(); pause_since(start))
-        if (seconds_now() - start > GRACE_OF_OTHERS)
+    for (double start = clock_seconds(); !have_all_stopped(); pause_since(start))
+        if (clock_seconds() - start > GRACE_OF_OTHERS)
             abort_job(*(int *)status);
     ranks_dismiss(*(int *)status);
 }

@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/word_map.h"
 #include "parallel/parcel/blob.h"
 #include "vm/module.h"
@@ -29,17 +30,11 @@ void world_start(const Machine *machine) {
 
 /* Waiting */
 
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 /* MPI's own waits spin. This one yields at first, and then naps for a small part of the time that
  * it has waited, so a rank with nothing to do leaves its core to the others. */
 void pause_since(double start) {
     static const double BUSY_SECONDS = 2e-3, LONGEST_NAP = 2e-3, NAPS_PER_WAIT = 64;
-    double waited = seconds_now() - start, nap = waited / NAPS_PER_WAIT;
+    double waited = clock_seconds() - start, nap = waited / NAPS_PER_WAIT;
     if (waited < BUSY_SECONDS)
         sched_yield();
     else
@@ -49,7 +44,7 @@ void pause_since(double start) {
 }
 
 void wait_patiently(MpiRequest request) {
-    for (double start = seconds_now(); !mpi_is_complete(&request);)
+    for (double start = clock_seconds(); !mpi_is_complete(&request);)
         pause_since(start);
 }
 
@@ -164,7 +159,7 @@ Chars rank_await(void) {
 static MessageHeader hear_header(size_t rank) {
     MessageHeader header;
     MpiRequest request = mpi_receive(&header, sizeof header, rank, TAG_MEETING);
-    for (double start = seconds_now(); !mpi_is_complete(&request); pause_since(start))
+    for (double start = clock_seconds(); !mpi_is_complete(&request); pause_since(start))
         end_if_failed(rank);
     return header;
 }

@@ -15,8 +15,7 @@ void world_start(const Machine *machine);
 /* Waits for another rank, which may be long in coming. */
 void wait_patiently(MpiRequest request);
 
-/* One turn of such a wait, which began at that time. */
-double seconds_now(void);
+/* One turn of such a wait, which began at that reading of clock_seconds(). */
 void pause_since(double start);
 
 /* The rest are for rank 0, as it ends. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "gpu/gpu.h"
 #include "gpu/tally.h"
 #include "tools/cli/profile_report.h"
@@ -17,16 +18,10 @@ static Profile *profile; /* NULL once it has been reported */
 static uint64_t sampled_at;
 static CompileMode mode;
 
-static uint64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000 * 1000 * 1000 + (uint64_t)time.tv_nsec;
-}
-
 /* A sample weighs as much as the time since the last, since a busy machine wakes a thread late. */
 static void sample(void) {
     uint64_t before = sampled_at;
-    sampled_at = now();
+    sampled_at = clock_nanoseconds();
     profile_tick(profile, sampled_at - before);
 }
 
@@ -56,7 +51,7 @@ void profiler_start(void) {
     runtime()->compiling.listener = hear_verdict;
     if (gpu_is_chosen())
         tally_start();
-    sampled_at = now();
+    sampled_at = clock_nanoseconds();
     start_helper_thread(sample_regularly);
     atexit(profiler_finish);
 }

@@ -8,8 +8,8 @@
 #include "vm/record/hot.h"
 
 #include <string.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/compiling.h"
 #include "transforms/record.h"
 #include "transforms/trap.h"
@@ -69,12 +69,6 @@ typedef struct HotState {
 /* A running total of the time that no spot further out may count as its own: that of recording, and
  * that of runs whose spot has yet to be recorded, or has guards that fail. */
 static _Thread_local uint64_t claimed_time;
-
-static uint64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
 
 /* The recordings that are kept */
 
@@ -190,7 +184,7 @@ static void finish_recording(HotState *state, const HotRun *run) {
 /* A long recording is scheduled at the next run, so that neither pause is long. */
 static Value record_and_replay(HotState *state, const HotRun *run) {
     TransformState before = runtime()->transforms;
-    uint64_t start = now();
+    uint64_t start = clock_nanoseconds();
     state->unscheduled = recording_new(run, state->has_failed_guard);
     runtime()->transforms.operations = before.operations;
     runtime()->transforms.last_effect = before.last_effect;
@@ -199,7 +193,7 @@ static Value record_and_replay(HotState *state, const HotRun *run) {
                                compile_mode() == COMPILE_ALWAYS);
     if (is_ready)
         finish_recording(state, run);
-    uint64_t spent = now() - start;
+    uint64_t spent = clock_nanoseconds() - start;
     claimed_time += spent;
     state->wait = (spent * WAIT_FOR_EACH_SPENT) << state->attempts++;
     state->recordings_made++;
@@ -292,12 +286,12 @@ static Value run_hot(HotSpot *spot, const HotRun *run) {
         return run_plainly(run);
     }
     TransformState before = runtime()->transforms;
-    uint64_t start = now(), claimed_before = claimed_time;
+    uint64_t start = clock_nanoseconds(), claimed_before = claimed_time;
     result = run_plainly(run);
     Mark mark = temporaries_mark();
     bool returns = run->frame && is_jump(result) && result.i64 == JUMP_RETURN;
     Value held = value_temporary(returns ? run->frame->result : result); /* judging may fail */
-    judge(spot, run, &before, now() - start, claimed_before);
+    judge(spot, run, &before, clock_nanoseconds() - start, claimed_before);
     value_claim(mark, held);
     return result;
 }

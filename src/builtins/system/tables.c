@@ -118,7 +118,8 @@ static Value read_table_body(const Args *args) {
     options.decimal = arg_decimal(args);
     options.has_skip = arg_given(args, SKIP);
     options.skip = options.has_skip ? arg_size(args, SKIP) : 0;
-    options.footer = arg_given(args, FOOTER) ? arg_size(args, FOOTER) : 0;
+    options.has_footer = arg_given(args, FOOTER);
+    options.footer = options.has_footer ? arg_size(args, FOOTER) : 0;
     options.has_comment = arg_given(args, COMMENT);
     options.comment = arg_comment(args);
     options.keep_blank = arg_answer(args, KEEP_BLANK);

@@ -183,6 +183,13 @@ TableLine csv_take_header(CsvReader *reader) {
     return first;
 }
 
+/* write_frame() puts a space before a name that a spreadsheet would run. */
+static Chars name_in(Chars field) {
+    Chars name = unquote(field);
+    bool has_space = is_like_formula(name) && name.bytes[0] == ' ';
+    return chars_between(name.bytes + has_space, chars_end(name));
+}
+
 void csv_name_columns(CsvReader *reader, const TableLine *header) {
     Column *columns = scratch(reader->width, sizeof *columns);
     Table *seen = table_new(reader->width);
@@ -190,7 +197,7 @@ void csv_name_columns(CsvReader *reader, const TableLine *header) {
         if (header && header->fields[column].length == 0)
             csv_fail(reader, header, column,
                      scratch_text("expected a name, found none in %s", csv_quoted_line(header)));
-        Chars name = header ? unquote(header->fields[column])
+        Chars name = header ? name_in(header->fields[column])
                             : chars_of(scratch_text("column_%zu", column + 1));
         if (table_find_chars(seen, name))
             sheet_fail(&reader->sheet,

@@ -61,12 +61,16 @@ static bool cell_needs_quotes(DataFrame frame, size_t row, size_t column) {
            (frame.column_count == 1 && holds_any(cell, " "));
 }
 
+/* A space in front keeps a formula text, and our readers drop it again. */
 static void write_text(Draft *draft, Chars text, bool in_quotes) {
-    if (!in_quotes) {
+    bool needs_space = is_like_formula(text);
+    if (!in_quotes && !needs_space) {
         draft_write(draft, text.bytes, text.length);
         return;
     }
     draft_write_byte(draft, '"');
+    if (needs_space)
+        draft_write_byte(draft, ' ');
     for (size_t i = 0; i < text.length; i++) {
         if (text.bytes[i] == '"')
             draft_write_byte(draft, '"');

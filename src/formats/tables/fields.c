@@ -6,6 +6,7 @@
 #include "formats/tables/fields.h"
 
 #include "base/text/digits.h"
+#include "base/text/number_text.h"
 #include "base/text/unicode.h"
 #include "formats/tables/sheet.h"
 
@@ -56,6 +57,13 @@ Chars unquote(Chars field) {
     for (size_t i = 0; i < inside.length; i += inside.bytes[i] == '"' ? 2 : 1)
         text_append_byte(text, inside.bytes[i]);
     return text_chars(text);
+}
+
+bool is_like_formula(Chars text) {
+    text = unicode_trim(text);
+    double number;
+    return text.length > 1 && text.bytes[0] && strchr("=+-@", text.bytes[0]) &&
+           !parse_float(text, &number);
 }
 
 /* The loose rules. */

@@ -69,4 +69,8 @@ const char *closing_quote(const char *at, const char *end);
 /* A field's text: the field itself, or what lies between its quotes. */
 Chars unquote(Chars field);
 
+/* Whether a spreadsheet would run the text, if no white space stood before it. A sign alone, or
+ * before a number, is harmless. */
+bool is_like_formula(Chars text);
+
 #endif

@@ -22,7 +22,7 @@ typedef struct {
     /* Only read_table() heeds the rest. */
     Chars separator; /* one for which is_separator() holds */
     char decimal;    /* '.' or ',' */
-    bool has_skip;
+    bool has_skip, has_footer;
     size_t skip, footer; /* lines above and below the table */
     bool has_comment;
     Chars comment; /* what starts one; empty if nothing does */

@@ -6,6 +6,7 @@
 #include "formats/tables/dates.h"
 #include "formats/tables/numbers.h"
 #include "formats/tables/table.h"
+#include "formats/tables/totals.h"
 #include "value/list.h"
 #include "value/table.h"
 
@@ -166,6 +167,8 @@ Value read_table(Chars path, TableOptions options) {
     Mark mark = temporaries_mark();
     Grid grid = grid_open(path, options);
     const NumberColumn *columns = read_vectors(&grid);
+    if (!options.has_footer && !options.is_head_only)
+        refuse_totals(&grid, columns);
     List **texts = read_texts(&grid, columns);
     Table *record = table_new(grid.header.count);
     for (size_t i = 0; i < grid.header.count; i++)

@@ -5,16 +5,13 @@ PYTHON_WITH_TORCH bench/attention.py build/twill
 
 from __future__ import annotations
 
-import subprocess
 import sys
 import timeit
-from pathlib import Path
 from typing import Any
 
 import torch
+from harness import BENCH, let_threads_sleep, measure, print_heading, print_row
 from torch.nn.functional import scaled_dot_product_attention
-
-PROGRAM = Path(__file__).resolve().with_suffix(".tw")
 
 
 def their_seconds(length: int) -> list[float]:
@@ -28,15 +25,16 @@ def their_seconds(length: int) -> list[float]:
 
 
 def main() -> None:
-    print(
-        "length, ms forward (twill, PyTorch), ms with the gradient (likewise), MB that twill keeps"
+    print_heading(
+        "Length", "Forward, ms", "PyTorch", "With the gradient, ms", "PyTorch", "Kept for it, MB"
     )
     for length in (512, 2048):
-        printed = subprocess.check_output([sys.argv[1], PROGRAM, str(length)])
+        printed = measure([sys.argv[1], BENCH / "attention.tw", str(length)]).output
         forward, both, kept = map(float, printed.split())
         theirs = their_seconds(length)
-        times = (f"{1e3 * s:7.1f}" for s in (forward, theirs[0], both, theirs[1]))
-        print(f"{length:6}", *times, f"{kept / 1e6:7.1f}")
+        let_threads_sleep()
+        times = (f"{1e3 * s:.1f}" for s in (forward, theirs[0], both, theirs[1]))
+        print_row(f"{length:,}", *times, f"{kept / 1e6:.1f}")
 
 
 if __name__ == "__main__":

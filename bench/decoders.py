@@ -24,7 +24,7 @@ from typing import Any
 
 import llama_cpp
 import numpy
-from harness import BENCH, NOT_RUN, let_threads_sleep, measure, print_heading, print_row
+from harness import BENCH, let_threads_sleep, measure, model_path, print_heading, print_row
 
 SHORT_PROMPT, TOKENS, LONG_PROMPT, PASSAGES = 16, 64, 512, 4
 GENERATION_TARGET, PROMPT_TARGET, FIRST_TOKEN_TARGET = 1.2, 1.0, 0.5
@@ -96,20 +96,20 @@ def peer_perplexity(path: str, texts: list[list[int]]) -> float:
 
 
 def is_gpt2() -> bool:
-    config = json.loads(Path(os.environ["MODEL_FOLDER"], "config.json").read_text())
+    config = json.loads((model_path("MODEL_FOLDER") / "config.json").read_text())
     return bool(config["model_type"] == "gpt2")
 
 
 def first_token_seconds(twill: str, weights: str) -> float:
     example = BENCH.parent / "examples" / ("gpt2/main.tw" if is_gpt2() else "chat.tw")
-    words = [os.environ["MODEL_FOLDER"], "Why is the sky blue?", f"--weights={weights}"]
+    words = [str(model_path("MODEL_FOLDER")), "Why is the sky blue?", f"--weights={weights}"]
     start = time.perf_counter()
     measure([twill, example, *words, "--tokens=1"])
     return time.perf_counter() - start
 
 
 def run_twill(twill: str, weights: str, task: str, texts: list[list[int]]) -> list[float]:
-    words = [os.environ["MODEL_FOLDER"], task, json.dumps(texts), f"--weights={weights}"]
+    words = [str(model_path("MODEL_FOLDER")), task, json.dumps(texts), f"--weights={weights}"]
     sizes = [f"--short={SHORT_PROMPT}", f"--tokens={TOKENS}", *["--gpt2"] * is_gpt2()]
     return list(map(float, measure([twill, BENCH / "decoders.tw", *words, *sizes]).output.split()))
 
@@ -154,10 +154,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--keep", help="a folder in which llama.cpp's quantised files are kept")
     args = parser.parse_args()
-    source = os.environ.get("MODEL_GGUF")
-    if not source or not os.environ.get("MODEL_FOLDER"):
-        print("Not run: set MODEL_FOLDER and MODEL_GGUF, as docs/models.md says.")
-        return NOT_RUN
+    source = str(model_path("MODEL_GGUF"))
     is_met = True
     with tempfile.TemporaryDirectory() as folder:
         files = {name: quantized(source, PAIRS[name], args.keep or folder) for name in args.weights}

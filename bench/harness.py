@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -53,6 +54,14 @@ def best_seconds(work: Callable[[], object], budget: float, batch: float) -> flo
 def let_threads_sleep() -> None:
     """A peer's worker threads spin for a while after its work, and would slow the next runner."""
     time.sleep(0.25)
+
+
+def model_path(variable: str) -> Path:
+    """What a variable of the environment names. Without it, the benchmark ends as not run."""
+    if not os.environ.get(variable):
+        print(f"Not run: set {variable}, as docs/performance.md says.")
+        sys.exit(NOT_RUN)
+    return Path(os.environ[variable]).resolve()
 
 
 class Finished(NamedTuple):

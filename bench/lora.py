@@ -9,12 +9,11 @@ each in a process of its own. Their losses must agree. The time is that of the b
 from __future__ import annotations
 
 import argparse
-import os
 import sys
 import tempfile
 import time
 
-from harness import BENCH, NOT_RUN, measure, print_heading, print_row
+from harness import BENCH, measure, model_path, print_heading, print_row
 
 SPEED_TARGET, MEMORY_TARGET, TOLERANCE = 1.5, 0.5, 1e-3
 
@@ -54,10 +53,7 @@ def main() -> int:
     parser.add_argument("--steps", type=int, default=4)
     parser.add_argument("--peer", help=argparse.SUPPRESS)
     args = parser.parse_args()
-    folder = os.environ.get("MODEL_FOLDER")
-    if not folder:
-        print("Not run: set MODEL_FOLDER, as docs/models.md says.")
-        return NOT_RUN
+    folder = str(model_path("MODEL_FOLDER"))
     if args.peer:
         run_peer(args, folder)
         return 0

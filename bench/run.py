@@ -21,6 +21,7 @@ BENCHMARKS = [
     ("primitives", "Linear algebra and the FFT", ["torch", "jax", "numpy", "scipy"]),
     ("expressions", "Elementwise expressions", ["torch", "jax", "numpy"]),
     ("training", "Training steps", ["torch"]),
+    ("attention", "Attention", ["torch"]),
     ("parallel", "Many cores and many ranks", ["torch"]),
     ("tables", "Reading tables", ["pandas"]),
     ("science", "Fits and samplers", ["scipy", "arch", "numpyro"]),
@@ -28,6 +29,7 @@ BENCHMARKS = [
     ("decoders", "A published decoder", ["numpy", "llama_cpp"]),
     ("lora", "A step of LoRA", ["torch", "transformers", "peft"]),
     ("llama", "A Llama of 7 billion weights", ["torch", "transformers"]),
+    ("tokenizer", "Tokenisers", ["tokenizers"]),
     ("embedding", "Calls from Python", ["twill_lang", "jax", "numpy"]),
     ("gpu", "On a GPU", ["torch", "jax"]),
     ("evaluator", "The evaluator", []),
@@ -35,14 +37,6 @@ BENCHMARKS = [
     ("sharing", "Two runs on two cores", []),
     ("costs", "Other costs", []),
 ]
-
-HOW_TO_INSTALL = """To install the peers in the folder PEERS, and run with them:
-
-    micromamba create -y -p PEERS -c conda-forge python=3.12 pip \\
-        'pytorch=*=cpu_mkl*' jax 'jaxlib=*=cpu*'
-    PEERS/bin/pip install --force-reinstall --no-deps numpy scipy
-    PEERS/bin/pip install . pandas statsmodels arch numpyro arviz transformers
-    make bench PYTHON=PEERS/bin/python"""
 
 
 def processor() -> str:
@@ -57,7 +51,9 @@ def main() -> int:
     twill = parser.parse_args().twill
     wanted = sorted({package for _, _, packages in BENCHMARKS for package in packages})
     missing = [package for package in wanted if not util.find_spec(package)]
-    versions = [f"{name} {metadata.version(name)}" for name in wanted if name not in missing]
+    distributions = metadata.packages_distributions()
+    present = [distributions[package][0] for package in wanted if package not in missing]
+    versions = [f"{name} {metadata.version(name)}" for name in present]
     print(f"{processor()};", ", ".join([f"Python {platform.python_version()}", *versions]))
 
     short, not_run = [], []
@@ -73,7 +69,7 @@ def main() -> int:
         elif status != 0:
             short.append(script)
     if missing:
-        print(f"\n{sys.executable} lacks {', '.join(missing)}. {HOW_TO_INSTALL}")
+        print(f"\n{sys.executable} lacks {', '.join(missing)}: see docs/performance.md.")
     print("\nShort of a target:", ", ".join(short) or "none")
     print("Not run:", ", ".join(not_run) or "none")
     return 1 if short or missing else 0

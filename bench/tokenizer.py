@@ -1,6 +1,6 @@
 """Time std/tokenizer beside the `tokenizers` package, on one core.
 
-PYTHON_WITH_TOKENIZERS bench/tokenizer.py build/twill TOKENIZER_JSON ... [--text FILE]
+MODEL_FOLDER=FOLDER PYTHON_WITH_TOKENIZERS bench/tokenizer.py build/twill [--text FILE]
 
 The text is the manual, unless a file is named.
 """
@@ -14,9 +14,8 @@ import tempfile
 import timeit
 from pathlib import Path
 
+from harness import BENCH, model_path, print_heading, print_row
 from tokenizers import Tokenizer
-
-BENCH = Path(__file__).resolve().parent
 
 
 def their_seconds(path: str, text: str) -> list[float]:
@@ -44,19 +43,17 @@ def our_seconds(twill: str, path: str, text: str) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("twill")
-    parser.add_argument("tokenizers", nargs="+")
     parser.add_argument("--text", type=Path)
     args = parser.parse_args()
+    path = str(model_path("MODEL_FOLDER") / "tokenizer.json")
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     pages = [args.text] if args.text else sorted((BENCH.parent / "docs").glob("*.md"))
     text = "".join(page.read_text(encoding="utf-8") for page in pages)
     megabytes = len(text.encode()) / 1e6
-    print(f"{megabytes:.2f} MB: ms to load; MB a second whole, by lines, and decoding")
-    for path in args.tokenizers:
-        print(path)
-        sides = {"twill": our_seconds(args.twill, path, text), "theirs": their_seconds(path, text)}
-        for name, (loading, *others) in sides.items():
-            print(f"  {name:6} {loading * 1e3:5.0f}", *(f"{megabytes / s:6.1f}" for s in others))
+    print_heading("", "Load, ms", "Encode whole, MB/s", "Encode by lines, MB/s", "Decode, MB/s")
+    sides = {"twill": our_seconds(args.twill, path, text), "tokenizers": their_seconds(path, text)}
+    for name, (loading, *others) in sides.items():
+        print_row(name, f"{loading * 1e3:.0f}", *(f"{megabytes / s:.1f}" for s in others))
 
 
 if __name__ == "__main__":

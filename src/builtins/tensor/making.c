@@ -30,6 +30,15 @@ static Array *stored_part(const Args *args, Array *part) {
 static Array *stack_nested(const Args *args, Value value, size_t depth) {
     if (value_is_numeric(value))
         return stored_part(args, value_array(value));
+    if (value.kind == KIND_BOOL && args->dtype == BOOL)
+        return array_filled(BOOL, SCALAR_SHAPE, (double)value.i64);
+    if (value.kind == KIND_BOOL)
+        fail(
+            "each item must be a number, a tensor or a list, but is Bool; tensor(xs, bool) makes a "
+            "mask of Bools");
+    if (value.kind == KIND_STR)
+        fail("each item must be a number, a tensor or a list, but is Str; str_to_f64 reads a "
+             "number, and is_in of std/frame compares a column of text");
     if (value.kind != KIND_LIST)
         fail_expected("each item", "a number, a tensor or a list", value);
     shape_check_rank(depth + 1);
@@ -128,7 +137,8 @@ const Builtin making_builtins[] = {
     {.name = "tensor",
      .params = "v: Tensor|List",
      .result = "Tensor",
-     .doc = "A copy of a tensor, or nested lists of numbers and tensors stacked as f64.",
+     .doc =
+         "A copy of a tensor, or nested lists of numbers and tensors stacked as f64. With the dtype `bool`, Bools too.",
      .body = tensor_body,
      .traits = SHAPED | KEEPS_UNITS | TAKES_IDS,
      .rule = RULE_TENSOR,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/interrupt.h"
+#include "ops/mask.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/program.h"
 #include "value/case.h"
@@ -71,9 +72,16 @@ static void note_error(void) {
     dup2(suite.errors, STDERR_FILENO);
 }
 
+static bool is_false_somewhere(Value value) {
+    if (value.kind == KIND_BOOL)
+        return !value.i64;
+    bool is_mask = value.kind == KIND_TENSOR && value.tensor->array->dtype == BOOL;
+    return is_mask && holds_for_any_member(mask_not(value.tensor->array));
+}
+
 /* A `?` may have ended the test early, with an Err or a None. */
 static bool is_failure(Value result) {
-    return is_err(result) || (result.kind == KIND_BOOL && !result.i64) ||
+    return is_err(result) || is_false_somewhere(result) ||
            (result.kind == KIND_CASE &&
             str_equal(result.variant->name, standard_case_name(CASE_NONE)));
 }
@@ -84,8 +92,11 @@ static void call_test(void *data) {
     Value result = call_value(suite.module->machine, *(Value *)data, NULL, 0);
     Span at = {.source = &suite.module->source, .range = test->function->node->at};
     context.at = &at;
-    if (is_failure(result))
-        fail("this test gave %s", str_c(value_text(result)));
+    if (is_failure(result)) {
+        Text *shown = text_new();
+        text_append_abridged(shown, result);
+        fail("this test gave %s", shown->bytes);
+    }
     context.at = NULL;
 }
 

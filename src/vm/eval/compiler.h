@@ -55,6 +55,7 @@ typedef struct Compiler {
     uint64_t mentioned; /* a set of slots: those used since the innermost probe_start() */
     size_t loop_depth;
     size_t unchecked_depth; /* the nodes above this one, up to one that checks the stack */
+    const Node *condition;  /* the latest node that compile_condition() was given */
 
     /* Effect analysis: counts of the nodes compiled so far. If compiling an operand leaves a count
      * unchanged, the operand has no such effect, and a value that was read before the operand can
@@ -168,6 +169,10 @@ void bind_tuple(Frame *frame, const TuplePattern *tuple, Value whole, const Span
 
 Code *compile_unary(Compiler *compiler, const Node *node);
 Code *compile_binary(Compiler *compiler, const Node *node);
+
+/* An expression of whose value only the truth is used. */
+Code *compile_condition(Compiler *compiler, const Node *node);
+
 Code *compile_operation(Compiler *compiler, const Node *node, Code *left, Code *right);
 
 /* If the code adds to the slot's value, fuses it with a store of the sum into that slot. */

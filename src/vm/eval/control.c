@@ -7,8 +7,25 @@
 
 /* Blocks */
 
+/* A `map` or a `pmap` whose list is dropped is a loop, and its results are those of a loop's body.
+ */
+static bool is_call_of_map(const Node *node) {
+    const Node *callee = node->kind == NODE_CALL ? node->postfix.subject : NULL;
+    return callee && (name_is(callee->name, "map") || name_is(callee->name, "pmap"));
+}
+
+/* The Err that would be lost with a statement's value, or ABSENT. */
+static Value lost_error(Value value, const Node *statement) {
+    if (value.kind == KIND_LIST && is_call_of_map(value_origin(statement)))
+        for (size_t i = 0; i < value.list->count; i++)
+            if (is_err(value.list->items[i]))
+                return value.list->items[i];
+    return is_err(value) ? value : ABSENT;
+}
+
 void drop_value(Value value, const Module *module, const Node *statement) {
-    if (LIKELY(!is_err(value))) {
+    Value error = lost_error(value, statement);
+    if (LIKELY(is_absent(error))) {
         value_release(value);
         return;
     }
@@ -17,7 +34,7 @@ void drop_value(Value value, const Module *module, const Node *statement) {
     *at = (Span){.source = &module->source, .range = value_origin(statement)->at};
     context.at = at;
     Text *shown = text_new();
-    text_append_abridged(shown, value);
+    text_append_abridged(shown, error);
     fail(DROPPED_ERR_FORMAT, shown->bytes);
 }
 
@@ -28,6 +45,10 @@ typedef struct {
 } Sequence;
 
 static NO_INLINE void drop_step(const Sequence *sequence, Code **step, Value value, Frame *frame) {
+    if (sequence->node->kind == NODE_FUNCTION) { /* the step tested an argument */
+        value_release(value);
+        return;
+    }
     const Node *statement = sequence->node->items;
     for (Code **each = sequence->steps; each < step; each++)
         statement = statement->next;
@@ -40,7 +61,7 @@ ALWAYS_INLINE Value run_steps(const Sequence *sequence, Frame *frame) {
         if (UNLIKELY(value.kind != KIND_UNIT)) {
             if (value.kind == KIND_JUMP)
                 return value;
-            if (UNLIKELY(is_err(value)))
+            if (UNLIKELY(is_err(value) || value.kind == KIND_LIST))
                 drop_step(sequence, step, value, frame);
             else
                 value_release(value);
@@ -150,7 +171,7 @@ static Value run_if(Code *code, Frame *frame) {
 
 Code *compile_if(Compiler *compiler, const Node *node) {
     IfCode *branch = code_new(compiler, node, run_if, sizeof *branch);
-    branch->condition = compile(compiler, node->branch.condition);
+    branch->condition = compile_condition(compiler, node->branch.condition);
     const Node *body = node->branch.body, *otherwise = node->branch.otherwise;
     branch->body = noted(compiler, body, compile(compiler, body));
     if (otherwise)
@@ -211,7 +232,7 @@ Code *compile_while(Compiler *compiler, const Node *node) {
     const Node *body = node->branch.body;
     While *loop = code_new(compiler, node, run_while, sizeof *loop);
     loop->heat = loop_heat_new(node, &loop->code.span);
-    loop->condition = compile(compiler, node->branch.condition);
+    loop->condition = compile_condition(compiler, node->branch.condition);
     Region *outer = region_begin(compiler, &loop->region, body->has_import);
     ProbeStart start = probe_start(compiler);
     declare_statements(compiler, body->items);

@@ -160,7 +160,7 @@ static void compile_arm(Compiler *compiler, const Node *node, Arm *arm) {
     }
     declare_statements(compiler, node->arm.body);
     if (node->arm.guard)
-        arm->guard = compile(compiler, node->arm.guard);
+        arm->guard = compile_condition(compiler, node->arm.guard);
     arm->body = compile_statement(compiler, node->arm.body);
     region_end(compiler, outer);
 

@@ -19,6 +19,7 @@ typedef struct {
     OperatorUse use;
     bool has_integer; /* the right operand is a constant that acts as `integer` beside an I64 */
     int64_t integer;
+    bool is_condition; /* of `and` and `or`: only the truth of the result is used */
 } Binary;
 
 typedef enum { FROM_CODE, FROM_SLOT, FROM_NUMBER, OPERAND_FORMS } OperandForm;
@@ -242,6 +243,25 @@ static NO_INLINE Value finish_logical(Value left, const Binary *binary, Frame *f
     return value_claim(mark, operate_logically(is_or, left, right));
 }
 
+static bool holds_only_bools(const List *list) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].kind != KIND_BOOL)
+            return false;
+    return list->count > 0;
+}
+
+/* A list is true as a whole, so as a mask's stand-in it would choose the wrong rows. Takes over the
+ * reference if it fails. */
+static NO_INLINE void refuse_list_of_bools(Value left, const Code *code, bool is_or) {
+    if (!holds_only_bools(left.list))
+        return;
+    value_temporary(left);
+    context.at = &code->span;
+    fail("`%s` does not go through a list of Bools; tensor(xs, bool) makes a mask of one, and "
+         "len(xs) > 0 tells whether it has items",
+         is_or ? "or" : "and");
+}
+
 /* `and` and `or` short-circuit: they give the left operand itself if its truth is `decisive`. */
 ALWAYS_INLINE Value run_logical(Code *code, Frame *frame, bool decisive) {
     const Binary *binary = (Binary *)code;
@@ -250,6 +270,8 @@ ALWAYS_INLINE Value run_logical(Code *code, Frame *frame, bool decisive) {
         return left.i64 == decisive ? left : run(binary->right.code, frame);
     if (left.kind == KIND_TENSOR && (value_acts_as_mask(left) || !value_is_single(left)))
         return finish_logical(left, binary, frame, decisive);
+    if (left.kind == KIND_LIST && !binary->is_condition)
+        refuse_list_of_bools(left, code, decisive);
     if (is_jump(left) || value_is_true(left) == decisive)
         return left;
     value_release(left);
@@ -264,13 +286,28 @@ static Value run_or(Code *code, Frame *frame) {
     return run_logical(code, frame, true);
 }
 
+Code *compile_condition(Compiler *compiler, const Node *node) {
+    compiler->condition = node;
+    return compile(compiler, node);
+}
+
+static Code *compile_logical(Compiler *compiler, const Node *node, RunFn *run_node) {
+    bool is_condition = compiler->condition == node;
+    Code *(*compile_side)(Compiler *, const Node *) = is_condition ? compile_condition : compile;
+    Code *left = compile_side(compiler, node->binary.left);
+    Code *right = compile_side(compiler, node->binary.right);
+    Binary *binary = binary_new(compiler, node, run_node, left, right);
+    binary->is_condition = is_condition;
+    return &binary->code;
+}
+
 Code *compile_binary(Compiler *compiler, const Node *node) {
+    if (node->op == TOKEN_AND || node->op == TOKEN_AMPERSANDS)
+        return compile_logical(compiler, node, run_and);
+    if (node->op == TOKEN_OR || node->op == TOKEN_BARS)
+        return compile_logical(compiler, node, run_or);
     Code *left = compile(compiler, node->binary.left);
     Code *right = compile(compiler, node->binary.right);
-    if (node->op == TOKEN_AND || node->op == TOKEN_AMPERSANDS)
-        return &binary_new(compiler, node, run_and, left, right)->code;
-    if (node->op == TOKEN_OR || node->op == TOKEN_BARS)
-        return &binary_new(compiler, node, run_or, left, right)->code;
     return compile_operation(compiler, node, left, right);
 }
 
@@ -301,8 +338,8 @@ static Value run_negation(Code *code, Frame *frame) {
 }
 
 Code *compile_unary(Compiler *compiler, const Node *node) {
-    RunFn *run_node = node->op == TOKEN_MINUS ? run_negation : run_not;
-    Unary *unary = code_new(compiler, node, run_node, sizeof *unary);
-    unary->operand = compile(compiler, node->operand);
+    bool is_minus = node->op == TOKEN_MINUS;
+    Unary *unary = code_new(compiler, node, is_minus ? run_negation : run_not, sizeof *unary);
+    unary->operand = (is_minus ? compile : compile_condition)(compiler, node->operand);
     return &unary->code;
 }

@@ -132,6 +132,8 @@ static Term translate_logical(Translator *t, const Node *node) {
     TermMerge merge = term_merge_begin(t, node, true);
     Label goes_on = routine_label(t->routine);
     Term left = translate(t, node->binary.left);
+    if (is_of_kind(left, KIND_LIST))
+        hand_over(t, node, "a list as a value of `and` or `or`");
     branch_on_truth(t, node, left, is_and(node), goes_on);
     term_merge_add(t, node, &merge, left);
     routine_bind(t->routine, goes_on);

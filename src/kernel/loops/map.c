@@ -16,12 +16,21 @@
 #include "kernel/math/power.h"
 #include "kernel/math/trigonometry.h"
 
-#define MAP_KERNEL(name, operands, loop, ...)                                                      \
-    static void name(void *out, const Stream *in, size_t rows, size_t columns) {                   \
+/* On one brief run, a cheap formula costs less than the registers and the stack that the general
+ * loops set up. So it gets a loop of its own, with those out of line. */
+#define MAP_KERNEL(name, operands, cost, loop, ...)                                                \
+    static NO_INLINE void name##_in_general(void *out, const Stream *in, size_t rows,              \
+                                            size_t columns) {                                      \
         if (has_short_rows(rows, columns))                                                         \
-            join_rows(name, operands, out, in, rows, columns);                                     \
+            join_rows(name##_in_general, operands, out, in, rows, columns);                        \
         else                                                                                       \
             loop(out, in, rows, columns, __VA_ARGS__);                                             \
+    }                                                                                              \
+    static void name(void *out, const Stream *in, size_t rows, size_t columns) {                   \
+        if ((cost) == 1 && rows == 1 && columns >= WIDTH && columns < BRIEF_RUN)                   \
+            loop(out, in, 1, columns, __VA_ARGS__);                                                \
+        else                                                                                       \
+            name##_in_general(out, in, rows, columns);                                             \
     }
 
 ALWAYS_INLINE Mask never(Vec x) {
@@ -87,7 +96,7 @@ ALWAYS_INLINE void swapped(void *out, const Stream *in, size_t rows, size_t colu
 }
 
 #define PRIMITIVE(NAME, name, arity, cost, kernel, ...)                                            \
-    EXPANDED(MAP_KERNEL, map_##name, arity, UNGROUP kernel)
+    EXPANDED(MAP_KERNEL, map_##name, arity, cost, UNGROUP kernel)
 #define FUNCTION PRIMITIVE
 #include "kernel/elementwise.inc"
 

@@ -84,23 +84,33 @@ ALWAYS_INLINE void sweep_as(MatrixC c, const MatrixA *a, const UnpackedB *b, DTy
 }
 
 /* A single short row of C stays in registers. Vectors past its end repeat the last whole one. */
-static void sweep_short_row(const MatrixC *c, const MatrixA *a, const UnpackedB *b) {
+ALWAYS_INLINE void sweep_in_registers(const MatrixC *c, const MatrixA *a, const UnpackedB *b,
+                                      size_t vectors) {
     size_t at[SHORT_VECTORS];
     Vec sum[SHORT_VECTORS];
-    UNROLL for (size_t v = 0; v < SHORT_VECTORS; v++) {
+    UNROLL for (size_t v = 0; v < vectors; v++) {
         at[v] = min_size(v * WIDTH, c->columns - WIDTH);
         sum[v] = vec_load((const Real *)c->data + at[v]);
     }
     for (size_t k = 0; k < c->depth; k++) {
         const Real *row = (const Real *)b->data + k * b->row_step;
         Vec factor = vec_broadcast(real_at(a->data, k * a->depth_step));
-        UNROLL for (size_t v = 0; v < SHORT_VECTORS; v++) {
+        UNROLL for (size_t v = 0; v < vectors; v++) {
             sum[v] = vec_fma(factor, vec_load(row + at[v]), sum[v]);
         }
     }
-    UNROLL for (size_t v = 0; v < SHORT_VECTORS; v++) {
+    UNROLL for (size_t v = 0; v < vectors; v++) {
         vec_store((Real *)c->data + at[v], sum[v]);
     }
+}
+
+static void sweep_short_row(const MatrixC *c, const MatrixA *a, const UnpackedB *b) {
+    if (c->columns <= 3 * WIDTH)
+        sweep_in_registers(c, a, b, 3);
+    else if (c->columns <= 5 * WIDTH)
+        sweep_in_registers(c, a, b, 5);
+    else
+        sweep_in_registers(c, a, b, SHORT_VECTORS);
 }
 
 static bool is_short_row(const MatrixC *c, const UnpackedB *b) {

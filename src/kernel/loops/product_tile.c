@@ -166,14 +166,17 @@ typedef void MicroKernel(const Strip *strip);
 #define UP_TO_6(DO, v) UP_TO_4(DO, v) DO(5, v) DO(6, v)
 #if VECTOR_REGISTERS == 32
 #define EACH_TILE(DO) UP_TO_6(DO, 1) UP_TO_6(DO, 2) UP_TO_6(DO, 3) UP_TO_6(DO, 4)
+#define EACH_LONE_ROW(DO) DO(1, 5) DO(1, 6) DO(1, 7) DO(1, 8)
 #else
 #define EACH_TILE(DO) UP_TO_6(DO, 1) UP_TO_6(DO, 2) UP_TO_4(DO, 3)
+#define EACH_LONE_ROW(DO) DO(1, 4) DO(1, 5) DO(1, 6)
 #endif
 
 EACH_TILE(DEFINE_STRIP)
-DEFINE_STRIP(1, ROW_VECTORS)
+EACH_LONE_ROW(DEFINE_STRIP)
 
-static MicroKernel *const micro_kernels[MOST_ROWS][TILE_VECTORS] = {EACH_TILE(LIST_STRIP)};
+static MicroKernel *const micro_kernels[MOST_ROWS][ROW_VECTORS] = {EACH_TILE(LIST_STRIP)
+                                                                       EACH_LONE_ROW(LIST_STRIP)};
 
 /* Covers the strip's columns down to row `end`. The last two strips split their rows evenly, since
  * a thin strip has too few accumulators to hide the latency of a multiply-add. */
@@ -186,19 +189,33 @@ ALWAYS_INLINE void multiply_strips(Strip strip, size_t end, size_t height, size_
     }
 }
 
+/* Each pass over the depth waits on the latency of a multiply-add, so a lone row takes the fewest.
+ */
+static void multiply_lone_row(const MatrixC *c, const MatrixA *a, const PackedB *b) {
+    Strip strip = {.c = c, .a = a, .b = b};
+    size_t columns = c->columns, vectors = ceil_div(columns, WIDTH);
+    strip.end = min_size(vectors / ROW_VECTORS * ROW_VECTORS * WIDTH, columns);
+    if (strip.end > 0)
+        micro_kernels[0][ROW_VECTORS - 1](&strip);
+    strip.begin = strip.end;
+    strip.end = columns;
+    if (strip.begin < strip.end)
+        micro_kernels[0][vectors % ROW_VECTORS - 1](&strip);
+}
+
 /* The macro-kernel. The widest tiles cover the whole panels, and a narrower and taller tile covers
  * the remaining columns. */
 void KERNEL(multiply)(const MatrixC *c, const MatrixA *a, const PackedB *b) {
-    size_t vectors = ceil_div(c->columns, WIDTH), begin = 0;
-    if (c->rows == 1 && vectors >= ROW_VECTORS) {
-        begin = min_size(vectors / ROW_VECTORS * ROW_VECTORS * WIDTH, c->columns);
-        strip_1xROW_VECTORS(&(Strip){.c = c, .a = a, .b = b, .row = 0, .begin = 0, .end = begin});
+    if (c->rows == 1) {
+        multiply_lone_row(c, a, b);
+        return;
     }
+    size_t vectors = ceil_div(c->columns, WIDTH);
     size_t edge = min_size(vectors / TILE_VECTORS * PANEL_WIDTH, c->columns);
     for (size_t row = 0, end = 0; row < c->rows; row = end) {
         end = c->rows - row < 2 * TILE_ROWS ? c->rows : row + TILE_ROWS;
-        multiply_strips((Strip){.c = c, .a = a, .b = b, .row = row, .begin = begin, .end = edge},
-                        end, WIDEST_ROWS, TILE_VECTORS);
+        multiply_strips((Strip){.c = c, .a = a, .b = b, .row = row, .begin = 0, .end = edge}, end,
+                        WIDEST_ROWS, TILE_VECTORS);
         multiply_strips(
             (Strip){.c = c, .a = a, .b = b, .row = row, .begin = edge, .end = c->columns}, end,
             MOST_ROWS, vectors % TILE_VECTORS);

@@ -86,6 +86,9 @@ ALWAYS_INLINE size_t map_batches(Real *out, StreamRow row, size_t columns, Formu
     return column;
 }
 
+/* A row with fewer elements does not repay the setting up of batches. */
+enum { BRIEF_RUN = 2 * BATCH * WIDTH };
+
 /* The last vector ends with the row and may overlap the one before. It is computed first, since out
  * may alias an operand. */
 ALWAYS_INLINE void map_row(Real *out, StreamRow row, size_t columns, Formula f, bool batched) {
@@ -95,7 +98,7 @@ ALWAYS_INLINE void map_row(Real *out, StreamRow row, size_t columns, Formula f, 
     }
     size_t column = 0, last_column = columns - WIDTH;
     Vec last = apply(f, row, last_column, WIDTH);
-    if (batched && columns >= BATCH * WIDTH)
+    if (batched && columns >= BRIEF_RUN)
         column = map_batches(out, row, columns, f);
     for (; column < last_column; column += WIDTH)
         vec_store(out + column, apply(f, row, column, WIDTH));

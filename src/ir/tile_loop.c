@@ -29,11 +29,6 @@ typedef struct {
     size_t first, short_row;
 } Builder;
 
-static int add_step(Builder *builder, LoopStep step) {
-    builder->body.step[builder->body.count] = step;
-    return (int)builder->body.count++;
-}
-
 static bool is_same_walk(const Walk *a, const Walk *b) {
     return a == b || (a && b && a->rank == b->rank &&
                       memcmp(a->axis, b->axis, (size_t)a->rank * sizeof(WalkAxis)) == 0);
@@ -96,18 +91,20 @@ static LoopAction load_action(TileOperand operand) {
 static int load(Builder *builder, TileOperand operand) {
     uint8_t number = operand_number(builder, operand);
     if (builder->value[number] == NO_VALUE)
-        builder->value[number] = add_step(builder, (LoopStep){.action = load_action(operand),
-                                                              .dtype = operand.location->dtype,
-                                                              .operand = number});
+        builder->value[number] =
+            loop_body_add(&builder->body, (LoopStep){.action = load_action(operand),
+                                                     .dtype = operand.location->dtype,
+                                                     .operand = number});
     return builder->value[number];
 }
 
 /* A later step that reads a narrower dtype loads it again, and so sees it rounded. */
 static void store(Builder *builder, TileOperand operand, DType dtype, int value) {
     uint8_t number = operand_number(builder, operand);
-    add_step(builder,
-             (LoopStep){
-                 .action = LOOP_STORE, .dtype = dtype, .operand = number, .in = {(uint8_t)value}});
+    loop_body_add(&builder->body, (LoopStep){.action = LOOP_STORE,
+                                             .dtype = dtype,
+                                             .operand = number,
+                                             .in = {(uint8_t)value}});
     builder->value[number] = dtype == builder->body.real ? value : NO_VALUE;
 }
 
@@ -124,7 +121,7 @@ static int add_instruction(Builder *builder, const Instruction *instruction) {
     LoopStep step = {.action = LOOP_MAP, .kind = instruction->kind};
     for (int i = 0; i < instruction->count; i++)
         step.in[i] = (uint8_t)operand_value(builder, instruction, i);
-    return add_step(builder, step);
+    return loop_body_add(&builder->body, step);
 }
 
 /* A sum's lanes must start afresh wherever the loop does: at the start of each row of an operand.
@@ -155,14 +152,14 @@ static void add_to_sink(Builder *builder, Sink sink, size_t elements, int value)
             builder, (TileOperand){.access = SINK, .walk = walk, .size = dtype_size(real)})};
     if (sink.kind == COLUMN_SUMS) {
         step.action = LOOP_LOAD;
-        uint8_t total = (uint8_t)add_step(builder, step);
-        value = add_step(
-            builder,
+        uint8_t total = (uint8_t)loop_body_add(&builder->body, step);
+        value = loop_body_add(
+            &builder->body,
             (LoopStep){.action = LOOP_MAP, .kind = MAP_ADD, .in = {total, (uint8_t)value}});
     }
     step.action = sink.kind == COLUMN_SUMS ? LOOP_STORE : LOOP_SUM;
     step.in[0] = (uint8_t)value;
-    add_step(builder, step);
+    loop_body_add(&builder->body, step);
 }
 
 /* Finding the runs */

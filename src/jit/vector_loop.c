@@ -80,7 +80,7 @@ static VectorLoop *loop_new(const LoopBody *body, const VectorTarget *target) {
 static void free_cache(LoopCache *cache) {
     for (size_t set = 0; set < COUNT_OF(cache->set); set++)
         for (size_t way = 0; way < WAYS && cache->set[set][way]; way++)
-            destroy_loop(&cache->set[set][way]->object);
+            release(cache->set[set][way]);
     free(cache);
 }
 

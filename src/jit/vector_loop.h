@@ -38,6 +38,12 @@ typedef struct {
     LoopStep step[MOST_LOOP_STEPS];
 } LoopBody;
 
+/* Returns the step's value. */
+static inline int loop_body_add(LoopBody *body, LoopStep step) {
+    body->step[body->count] = step;
+    return (int)body->count++;
+}
+
 /* What a body may hold. */
 bool loop_can_map(MapKind kind, DType real);
 bool loop_can_convert(DType dtype, DType real);

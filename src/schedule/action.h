@@ -25,6 +25,20 @@ static inline void *bytes_at(const RunSlot *slots, ByteAddress address) {
     return slots[address.slot].elements + address.offset;
 }
 
+/* Memory that a step touches, where several steps are to run together, block by block. */
+typedef struct {
+    ByteAddress first;
+    size_t bytes;
+    bool is_written;
+    bool is_by_block; /* each block of the step touches only the same block of it */
+} Footprint;
+
+static inline bool footprints_conflict(Footprint a, Footprint b) {
+    size_t x = a.first.offset, y = b.first.offset;
+    bool overlap = a.first.slot == b.first.slot && x < y + b.bytes && y < x + a.bytes;
+    return overlap && (a.is_written || b.is_written) && !(a.is_by_block && b.is_by_block && x == y);
+}
+
 /* A call of a primitive on the arrays in some slots. Its results go to consecutive ones. */
 typedef struct {
     OpCall call;       /* without its operands */
@@ -53,6 +67,7 @@ struct Action {
             MapKernel *kernel;
             uint32_t row_step[TRACKS];
             bool repeats[TRACKS];
+            uint8_t kind, real; /* the kernel's MapKind and DType */
         } map;
         struct {
             DType from, to;
@@ -67,6 +82,7 @@ struct Action {
         DType real;
         const PlannedProduct *product;
         const SmallProduct *small;
+        const struct MapChain *chain;
         const SlotCall *call;
         Form form;
     };

@@ -36,12 +36,6 @@ static Footprint footprint_of_operand(const Action *map, size_t i, size_t size) 
                        .is_by_block = step == map->columns && length == map->columns};
 }
 
-static bool conflict(Footprint a, Footprint b) {
-    size_t x = a.first.offset, y = b.first.offset;
-    bool overlap = a.first.slot == b.first.slot && x < y + b.bytes && y < x + a.bytes;
-    return overlap && (a.is_written || b.is_written) && !(a.is_by_block && b.is_by_block && x == y);
-}
-
 static bool fold(Lowering *l, Action map, size_t operand_count, DType real) {
     OpenProduct *open = &l->open;
     PlannedProduct *product = open->product;
@@ -57,7 +51,7 @@ static bool fold(Lowering *l, Action map, size_t operand_count, DType real) {
     added[operand_count].first = map.out;
     for (size_t i = 0; i <= operand_count; i++)
         for (const Footprint *earlier = open->footprints; earlier < added + i; earlier++)
-            if (conflict(*earlier, added[i]))
+            if (footprints_conflict(*earlier, added[i]))
                 return false;
 
     open->footprint_count += operand_count + 1;

@@ -50,7 +50,8 @@ static bool lower_map(Lowering *l, const LoweredCall *c, MapKind kind, DType rea
     FlowId in[NAMED_OPERANDS];
     for (size_t i = 0; i < c->call.count; i++)
         in[i] = before_broadcast(l, c->in[i]);
-    Action map = {.run = act_map, .map.kernel = kernels_for(real)->map[kind]};
+    Action map = {.run = act_map,
+                  .map = {.kernel = kernels_for(real)->map[kind], .kind = kind, .real = real}};
     if (!plan_streams(l, c, in, &map))
         return false;
     StorageId copies[NAMED_OPERANDS] = {0};

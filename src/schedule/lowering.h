@@ -36,14 +36,6 @@ typedef struct {
 
 enum { MOST_FOLDED = 4 }; /* maps in one epilogue */
 
-/* Memory that a product or its epilogue touches. */
-typedef struct {
-    ByteAddress first;
-    size_t bytes;
-    bool is_written;
-    bool is_by_block; /* each block of the product touches only the same block of it */
-} Footprint;
-
 /* The latest product, while maps may still be folded into it. */
 typedef struct {
     PlannedProduct *product;

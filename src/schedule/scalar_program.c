@@ -293,6 +293,11 @@ ScalarId scalar_map(ScalarProgram *p, MapKind kind, const ScalarId *in) {
 
 /* Dead code */
 
+/* A load has no effect, and nothing uses this one. */
+void scalar_erase(ScalarProgram *program, ScalarId id) {
+    program->code.items[id] = (ScalarInstruction){.op = SCALAR_LOAD, .in = {0, WORKSPACE_SLOT, 0}};
+}
+
 void scalar_program_finish(ScalarProgram *program) {
     word_map_free(&program->constants_by_bits);
     ScalarInstruction *code = program->code.items;

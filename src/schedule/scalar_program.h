@@ -62,6 +62,9 @@ void scalar_action(ScalarProgram *program, uint32_t action);
 /* Whether scalar_map() takes a few instructions for this, and no call. */
 bool scalar_map_is_inline(MapKind kind);
 
+/* Makes an instruction that gives nothing into one that scalar_program_finish() removes. */
+void scalar_erase(ScalarProgram *program, ScalarId id);
+
 /* Removes the values that nothing uses. Nothing may be added afterwards. */
 void scalar_program_finish(ScalarProgram *program);
 

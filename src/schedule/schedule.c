@@ -8,6 +8,7 @@
 #include "ops/layout.h"
 #include "ops/reduce.h"
 #include "ops/rule.h"
+#include "schedule/chain.h"
 #include "schedule/lowering.h"
 #include "schedule/scalar_code.h"
 
@@ -126,6 +127,9 @@ static void destroy_schedule(Object *object) {
     Schedule *schedule = (Schedule *)object;
     for (size_t i = 0; i < schedule->slots.count; i++)
         release_if_any(schedule->slots.items[i].array);
+    for (size_t i = 0; i < schedule->loops.count; i++)
+        release(schedule->loops.items[i]);
+    growing_free(schedule->loops);
     scalar_program_free(&schedule->program);
     growing_free(schedule->actions);
     growing_free(schedule->slots);
@@ -158,17 +162,36 @@ Schedule *schedule_new(Dataflow *flow) {
 
 /* Running */
 
-/* Machine code waits for a later run, which spreads the cost of compiling over two pauses. */
-static void compile_when_due(Schedule *schedule) {
-    enum { FEW_INSTRUCTIONS = 4 };
-    bool is_forced = compile_mode() == COMPILE_ALWAYS;
-    if (schedule->runs++ != (is_forced ? 0 : 2) ||
-        (!is_forced && schedule->program.code.count < schedule->actions.count + FEW_INSTRUCTIONS))
-        return;
+static void compile_scalars(Schedule *schedule) {
     Mark mark = temporaries_mark();
     schedule->code = retain_if_any(
         scalar_code_compile(&schedule->program, schedule->actions.items, &schedule->spill_count));
     temporaries_cut(mark);
+}
+
+/* The machine code calls the actions, so it is made again. */
+static void compile_chains(Schedule *schedule) {
+    bool had_code = schedule->code != NULL;
+    release_if_any(schedule->code);
+    schedule->code = NULL;
+    schedule->is_chained = true;
+    chain_maps(schedule);
+    if (had_code)
+        compile_scalars(schedule);
+}
+
+/* Machine code waits for a later run, which spreads the cost of compiling over several pauses.
+ * Vector loops wait until the actions have taken about as long as compiling them may. */
+static void compile_when_due(Schedule *schedule) {
+    enum { FEW_INSTRUCTIONS = 4, RUNS_BEFORE_CODE = 2, ACTIONS_BEFORE_CHAINS = 50000 };
+    bool is_forced = compile_mode() == COMPILE_ALWAYS;
+    size_t runs = schedule->runs++, actions = schedule->actions.count;
+    bool has_scalars = schedule->program.code.count >= actions + FEW_INSTRUCTIONS;
+    bool is_busy = runs > RUNS_BEFORE_CODE && runs * actions >= ACTIONS_BEFORE_CHAINS;
+    if (!schedule->is_chained && (is_forced || is_busy))
+        compile_chains(schedule);
+    if (is_forced ? runs == 0 : runs == RUNS_BEFORE_CODE && has_scalars)
+        compile_scalars(schedule);
 }
 
 static void run_program(Schedule *schedule) {

@@ -3,7 +3,8 @@
  * Each live node takes the first of three forms that suits it:
  *
  * - a tiny one becomes instructions on scalars, and in time machine code (lower_scalar.c);
- * - a small one becomes a kernel call on planned addresses (lower_direct.c);
+ * - a small one becomes a kernel call on planned addresses (lower_direct.c), and in time a step of
+ * a vector loop (chain.h);
  * - any other stays a call of its primitive, and is fused as it would have been.
  *
  * Nothing is reassociated or contracted, so all give the bits of the primitive. */
@@ -11,6 +12,7 @@
 #define TWILL_SCHEDULE_SCHEDULE_H
 
 #include "base/arena.h"
+#include "jit/vector_loop.h"
 #include "schedule/dataflow.h"
 #include "schedule/scalar_program.h"
 
@@ -20,7 +22,9 @@ typedef struct {
     Object object;
     ScalarProgram program;
     GROWING(Action) actions;
-    Arena arena; /* what the actions point at */
+    Arena arena;                 /* what the actions point at */
+    GROWING(VectorLoop *) loops; /* owned: those of chain.h */
+    bool is_chained;
 
     /* The slots that hold constants come first. Between runs the rest are empty. */
     GROWING(RunSlot) slots;

@@ -105,34 +105,56 @@ ALWAYS_INLINE int64_t integer_in(Stream stream, size_t index) {
 
 typedef struct {
     MapKind kind;
-    int64_t *out;
+    void *out;
     Stream a, b, c;
     atomic_uint faults;
 } IntegerMap;
 
+ALWAYS_INLINE bool gives_mask(MapKind kind) {
+    return kind == MAP_GREATER || kind == MAP_GREATER_EQUAL || kind == MAP_LESS ||
+           kind == MAP_LESS_EQUAL || kind == MAP_EQUAL || kind == MAP_ISNAN;
+}
+
 ALWAYS_INLINE void map_as(MapKind kind, IntegerMap *map, size_t begin, size_t end) {
     Stream a = map->a, b = map->b, c = map->c;
-    int64_t *out = map->out;
+    void *out = map->out;
     unsigned faults = 0;
-    for (size_t i = begin; i < end; i++)
-        out[i] = formula(kind, integer_in(a, i), integer_in(b, i), integer_in(c, i), &faults);
+    for (size_t i = begin; i < end; i++) {
+        int64_t first =
+            kind == MAP_WHERE ? ((const uint8_t *)a.data)[a.repeats ? 0 : i] : integer_in(a, i);
+        int64_t result = formula(kind, first, integer_in(b, i), integer_in(c, i), &faults);
+        if (gives_mask(kind))
+            ((uint8_t *)out)[i] = (uint8_t)result;
+        else
+            ((int64_t *)out)[i] = result;
+    }
     map->faults |= faults;
 }
 
 /* The commonest kinds get loops without the switch. */
 static void map_range(void *job, size_t begin, size_t end) {
     IntegerMap *map = job;
-    if (map->kind == MAP_ADD)
-        map_as(MAP_ADD, map, begin, end);
-    else if (map->kind == MAP_SUB)
-        map_as(MAP_SUB, map, begin, end);
-    else if (map->kind == MAP_MUL)
-        map_as(MAP_MUL, map, begin, end);
-    else
+    switch (map->kind) {
+#define OWN_LOOP(kind)                                                                             \
+    case kind:                                                                                     \
+        map_as(kind, map, begin, end);                                                             \
+        break
+        OWN_LOOP(MAP_ADD);
+        OWN_LOOP(MAP_SUB);
+        OWN_LOOP(MAP_MUL);
+        OWN_LOOP(MAP_GREATER);
+        OWN_LOOP(MAP_GREATER_EQUAL);
+        OWN_LOOP(MAP_LESS);
+        OWN_LOOP(MAP_LESS_EQUAL);
+        OWN_LOOP(MAP_EQUAL);
+        OWN_LOOP(MAP_WHERE);
+#undef OWN_LOOP
+    default:
         map_as(map->kind, map, begin, end);
+    }
 }
 
-IntegerOutcome integers_map(MapKind kind, int64_t *out, const Stream *in, size_t count) {
+IntegerOutcome integers_map(MapKind kind, void *out, const Stream *in, size_t count) {
     int arity = map_arity(kind);
     IntegerMap map = {
         .kind = kind, .out = out, .a = in[0], .b = in[arity > 1 ? 1 : 0], .c = in[arity - 1]};
@@ -186,13 +208,16 @@ ALWAYS_INLINE int64_t scan_step(ScanKind kind, int64_t y, int64_t x, unsigned *f
 /* A block is the runs that share their leading indices. It is read in the order of memory. */
 static void scan_blocks(void *job, size_t begin, size_t end) {
     IntegerScan *scan = job;
+    ScanKind kind = scan->kind;
     size_t inner = scan->runs.inner, size = scan->runs.length * inner;
     unsigned faults = 0;
     for (size_t block = begin; block < end; block++) {
         const UnalignedI64 *x = scan->x + block * size;
         int64_t *y = scan->out + block * size;
-        for (size_t i = 0; i < size; i++)
-            y[i] = i < inner ? x[i] : scan_step(scan->kind, y[i - inner], x[i], &faults);
+        for (size_t i = 0; i < min_size(inner, size); i++)
+            y[i] = x[i];
+        for (size_t i = inner; i < size; i++)
+            y[i] = scan_step(kind, y[i - inner], x[i], &faults);
     }
     scan->faults |= faults;
 }

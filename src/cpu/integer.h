@@ -12,8 +12,9 @@
 typedef enum { INTEGERS_EXACT, INTEGERS_OVERFLOW, INTEGERS_DIVIDE_BY_ZERO } IntegerOutcome;
 
 /* The elementwise function `kind`, which must map integers to integers. Each operand is `count`
- * elements, or one that repeats. */
-IntegerOutcome integers_map(MapKind kind, int64_t *out, const Stream *in, size_t count);
+ * elements, or one that repeats. All are i64, but the condition of MAP_WHERE and the result of a
+ * comparison are bool. */
+IntegerOutcome integers_map(MapKind kind, void *out, const Stream *in, size_t count);
 
 /* The sign of a - b, for i64 elements a and f64 elements b: -1, 0, 1 or NaN. */
 void integers_compare(double *out, Stream a, Stream b, size_t count);

@@ -1,11 +1,14 @@
 #include "ops/index.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/error.h"
+#include "base/pool.h"
 #include "base/text/number_text.h"
 #include "gpu/kernels/kernels.h"
+#include "kernel/kernel.h"
 #include "ops/elementwise.h"
 #include "ops/join.h"
 #include "ops/layout.h"
@@ -28,18 +31,77 @@ static Form positions_shape(const OpCall *call) {
     return (Form){.shape = call->in[0]->shape, .dtype = I32};
 }
 
+static int32_t position_of(double id, Dim length) {
+    if (!(id > -1 && id < (double)length) || length == 0)
+        fail("the index %s is out of range for an axis of length %" PRId64, number_string(id),
+             length);
+    if ((int32_t)id != id)
+        fail_fraction("an index", id);
+    return (int32_t)id;
+}
+
+/* Many ids are converted and checked in blocks, by vectors. */
+enum { ID_BLOCK = 512 };
+
+typedef struct {
+    const Array *ids;
+    Dim length;
+    int32_t *positions;
+    atomic_bool is_in_doubt;
+} IdBlocks;
+
+/* An id that is out of range is negative, or so is the last position less the id. */
+static bool block_is_in_range(const int32_t *positions, Dim length) {
+    uint32_t last = (uint32_t)(length - 1), signs = 0;
+    for (size_t i = 0; i < ID_BLOCK; i++)
+        signs |= (uint32_t)positions[i] | (last - (uint32_t)positions[i]);
+    return signs >> 31 == 0;
+}
+
+/* Ids are whole if they come back from i32 as they were. A -0 does not, and is left in doubt. */
+static bool convert_block(int32_t *positions, const void *ids, DType dtype) {
+    const Kernels *kernels = kernels_for(F64);
+    double given[ID_BLOCK], back[ID_BLOCK];
+    if (dtype != F64) {
+        kernels->load(given, ids, dtype, ID_BLOCK);
+        ids = given;
+    }
+    kernels->store(positions, I32, ids, ID_BLOCK);
+    kernels->load(back, positions, I32, ID_BLOCK);
+    return memcmp(ids, (const void *)back, sizeof back) == 0;
+}
+
+static void convert_blocks(void *shared, size_t begin, size_t end) {
+    IdBlocks *job = shared;
+    DType dtype = job->ids->dtype;
+    for (size_t at = begin * ID_BLOCK; at < end * ID_BLOCK; at += ID_BLOCK) {
+        const void *ids = element_address(array_read(job->ids), dtype, at);
+        bool is_whole =
+            ids == job->positions + at || convert_block(job->positions + at, ids, dtype);
+        if (!is_whole || !block_is_in_range(job->positions + at, job->length))
+            job->is_in_doubt = true;
+    }
+}
+
+/* Many i32 ids serve as they are, unless they are borrowed, and so might change once checked. */
+static bool serve_as_positions(Array *ids) {
+    return ids->dtype == I32 && ids->count >= ID_BLOCK && !array_source(ids)->buffer->lender;
+}
+
+/* Whatever the blocks leave over, or leave in doubt, is taken one by one. */
 static Array *positions_eval(const OpCall *call, Form form) {
-    Dim length = *(const Dim *)call->attributes;
-    Array *out = array_new(I32, form.shape);
-    int32_t *positions = array_write(out);
-    for (size_t i = 0; i < out->count; i++) {
-        double id = array_get(call->in[0], i);
-        if (!(id > -1 && id < (double)length) || length == 0)
-            fail("the index %s is out of range for an axis of length %" PRId64, number_string(id),
-                 length);
-        positions[i] = (int32_t)id;
-        if (positions[i] != id)
-            fail_fraction("an index", id);
+    Array *ids = call->in[0];
+    bool serve = serve_as_positions(ids);
+    Array *out = serve ? array_alias(ids, form.shape) : array_new(I32, form.shape);
+    IdBlocks job = {.ids = ids,
+                    .length = *(const Dim *)call->attributes,
+                    .positions = serve ? (int32_t *)array_read(ids) : array_write(out)};
+    if (ids->count >= ID_BLOCK)
+        pool_for(convert_blocks, &job, ids->count / ID_BLOCK, ID_BLOCK);
+    for (size_t i = job.is_in_doubt ? 0 : ids->count / ID_BLOCK * ID_BLOCK; i < ids->count; i++) {
+        int32_t position = position_of(array_get(ids, i), job.length);
+        if (!serve)
+            job.positions[i] = position;
     }
     return out;
 }

@@ -1,6 +1,7 @@
 #include "ops/integer.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/error.h"
 #include "ops/elementwise.h"
@@ -37,24 +38,32 @@ static Stream stream_of(Array *x, DType dtype, Shape shape) {
     return (Stream){.data = array_read(tensor_broadcast(x, shape))};
 }
 
-Array *map_integers(MapKind kind, Array *const *in, Shape shape) {
+static Array *map_to(Form form, MapKind kind, Array *const *in) {
     Stream streams[NAMED_OPERANDS];
-    for (int i = 0; i < map_arity(kind); i++) {
-        bool is_condition = kind == MAP_WHERE && i == 0;
-        streams[i] = stream_of(is_condition ? tensor_cast(in[i], BOOL) : in[i], I64, shape);
-    }
-    Array *out = array_new(I64, shape);
+    for (int i = 0; i < map_arity(kind); i++)
+        streams[i] = stream_of(in[i], kind == MAP_WHERE && i == 0 ? BOOL : I64, form.shape);
+    Array *out = array_new(form.dtype, form.shape);
     require_exact(integers_map(kind, array_write(out), streams, out->count));
     return out;
 }
 
+Array *map_integers(MapKind kind, Array *const *in, Shape shape) {
+    return map_to((Form){.shape = shape, .dtype = I64}, kind, in);
+}
+
+/* Whether a conversion to i64 is known to be exact. */
+static bool holds_integers(const Array *x) {
+    if (dtype_is_integer(x->dtype))
+        return true;
+    return x->count == 1 && fits_i64(array_get(x, 0)) && array_get(x, 0) == floor(array_get(x, 0));
+}
+
 Array *compare_integers(MapKind kind, Array *const *in, Shape shape) {
-    bool left_is_integer = dtype_is_integer(in[0]->dtype);
-    if (left_is_integer && dtype_is_integer(in[map_arity(kind) - 1]->dtype))
-        return tensor_cast(map_integers(kind, in, shape), BOOL);
+    if (holds_integers(in[0]) && holds_integers(in[map_arity(kind) - 1]))
+        return map_to((Form){.shape = shape, .dtype = BOOL}, kind, in);
 
     /* With s the sign of the integer less the float, they compare as s and 0 do. */
-    size_t integer = left_is_integer ? 0 : 1, real = 1 - integer;
+    size_t integer = dtype_is_integer(in[0]->dtype) ? 0 : 1, real = 1 - integer;
     Stream a = stream_of(in[integer], I64, shape), b = stream_of(in[real], F64, shape);
     Array *sides[2];
     sides[integer] = array_new(F64, shape);

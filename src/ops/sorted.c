@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/pool.h"
 #include "base/text/number_text.h"
+#include "cpu/range.h"
+#include "cpu/sort.h"
 #include "ops/elementwise.h"
 #include "ops/index.h"
 #include "ops/join.h"
@@ -29,7 +31,11 @@ Array *tensor_unique(Array *x) {
     return tensor_index(sorted, &(Index){.kind = INDEX_MASK, .ids = is_first}, 1);
 }
 
-/* Binary search. Both operands are f64, or both i64. */
+/* Binary search, in bundles. The least and the greatest query of a bundle bound the range for the
+ * others, which is short if the queries are nearly in order. The others then halve it in step and
+ * without branches, so that their loads overlap. Both operands are f64, or both i64. */
+
+enum { BUNDLE = 64 };
 
 typedef struct {
     const Array *sorted, *v;
@@ -37,33 +43,61 @@ typedef struct {
     int32_t *out;
 } Search;
 
-static bool precedes(const Array *a, size_t i, const Array *b, size_t j) {
-    if (a->dtype == I64)
-        return array_get_i64(a, i) < array_get_i64(b, j);
-    double x = array_get(a, i), y = array_get(b, j);
-    return x < y || (isnan(y) && !isnan(x));
+ALWAYS_INLINE uint64_t key_at(const void *elements, DType dtype, size_t i) {
+    return dtype == I64 ? sort_key_of_i64(((const UnalignedI64 *)elements)[i])
+                        : sort_key(((const UnalignedF64 *)elements)[i]);
 }
 
-static void search_range(void *job, size_t begin, size_t end) {
+/* Moves each place, which starts as the first of `span` elements, past those below its key. */
+ALWAYS_INLINE void bisect(const void *sorted, DType dtype, size_t span, const uint64_t *keys,
+                          int32_t *places, size_t count) {
+    while (span > 0) {
+        size_t step = (span + 1) / 2;
+        for (size_t i = 0; i < count; i++) {
+            bool is_below = key_at(sorted, dtype, places[i] + step - 1) < keys[i];
+            places[i] += (int32_t)step & -(int32_t)is_below;
+        }
+        span -= step;
+    }
+}
+
+/* To the right of a key is to the left of the next, and the last key has none after it. */
+ALWAYS_INLINE void search_bundle(const Search *search, DType dtype, Range bundle) {
+    const void *sorted = array_read(search->sorted), *v = array_read(search->v);
+    uint64_t keys[BUNDLE], extremes[] = {UINT64_MAX, 0};
+    for (size_t i = 0; i < bundle.count; i++) {
+        uint64_t key = key_at(v, dtype, bundle.begin + i);
+        keys[i] = key += search->right && key < UINT64_MAX;
+        extremes[0] = key < extremes[0] ? key : extremes[0];
+        extremes[1] = key > extremes[1] ? key : extremes[1];
+    }
+    int32_t bounds[] = {0, 0}, *places = search->out + bundle.begin;
+    bisect(sorted, dtype, search->sorted->count, extremes, bounds, 2);
+    for (size_t i = 0; i < bundle.count; i++)
+        places[i] = bounds[0];
+    bisect(sorted, dtype, (size_t)(bounds[1] - bounds[0]), keys, places, bundle.count);
+    for (size_t i = 0; search->right && extremes[1] == UINT64_MAX && i < bundle.count; i++)
+        if (key_at(v, dtype, bundle.begin + i) == UINT64_MAX)
+            places[i] = (int32_t)search->sorted->count;
+}
+
+static void search_bundles(void *job, size_t begin, size_t end) {
     const Search *search = job;
     for (size_t i = begin; i < end; i++) {
-        size_t low = 0;
-        for (size_t left = search->sorted->count; left > 0;) {
-            size_t half = left / 2, middle = low + half;
-            bool is_before = search->right ? !precedes(search->v, i, search->sorted, middle)
-                                           : precedes(search->sorted, middle, search->v, i);
-            low = is_before ? middle + 1 : low;
-            left = is_before ? left - half - 1 : half;
-        }
-        search->out[i] = (int32_t)low;
+        Range bundle = range_from(i * BUNDLE, BUNDLE, search->v->count);
+        if (search->v->dtype == I64)
+            search_bundle(search, I64, bundle);
+        else
+            search_bundle(search, F64, bundle);
     }
 }
 
 /* A few searches of a long vector must stay cheap, so it is then only sampled, at even steps. */
 static void require_ascending(const Array *sorted, size_t searches) {
+    const void *elements = array_read(sorted);
     size_t step = sorted->count / (256 + 16 * searches) + 1;
     for (size_t i = step; i < sorted->count; i += step)
-        if (precedes(sorted, i, sorted, i - step))
+        if (key_at(elements, sorted->dtype, i) < key_at(elements, sorted->dtype, i - step))
             fail("the vector must ascend, but element %zu is %s and element %zu is %s", i - step,
                  number_string(array_get(sorted, i - step)), i,
                  number_string(array_get(sorted, i)));
@@ -78,14 +112,14 @@ static Form search_shape(const OpCall *call) {
 }
 
 static Array *search_eval(const OpCall *call, Form form) {
-    enum { SEARCH_COST = 64 };
+    enum { SEARCH_COST = 32 };
     Array *out = array_new(I32, form.shape);
     Search search = {.sorted = call->in[0],
                      .v = call->in[1],
                      .right = *(const int64_t *)call->attributes,
                      .out = array_write(out)};
     require_ascending(search.sorted, out->count);
-    pool_for(search_range, &search, out->count, SEARCH_COST);
+    pool_for(search_bundles, &search, ceil_div(out->count, BUNDLE), (size_t)BUNDLE * SEARCH_COST);
     return out;
 }
 

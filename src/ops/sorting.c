@@ -2,7 +2,8 @@
  *
  * - an extreme is reduced by the vector kernels, and then searched for;
  * - a running extreme is one pass over the run;
- * - a sort is cpu/sort.h's, and a partial one keeps only a bounded buffer of candidates. */
+ * - a sort is cpu/sort.h's, and a partial one keeps only a bounded buffer of candidates. A long
+ *   run that is in order needs no sort, and one of ids gets a counting sort. */
 #include "ops/sorting.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@
 #include "ops/rule.h"
 #include "ops/scan.h"
 
-enum { READ_AT_ONCE = 256, STACK_ENTRIES = 1 << 15 };
+enum { READ_AT_ONCE = 256, LONG_RUN = 16 * READ_AT_ONCE, STACK_ENTRIES = 1 << 15 };
 
 typedef enum { EXTREME, RUNNING_EXTREME, SORT } SearchKind;
 
@@ -107,8 +108,10 @@ static void read_run(const PositionSearch *search, size_t first, Range part, dou
 
 static void read_keys(const PositionSearch *search, size_t first, Range part, uint64_t *keys) {
     if (search->x->dtype == I64) {
+        size_t step = search->runs.inner;
+        const UnalignedI64 *x = (const UnalignedI64 *)array_read(search->x) + first;
         for (size_t i = 0; i < part.count; i++)
-            keys[i] = sort_key_of_i64(i64_of_run(search, first, part.begin + i));
+            keys[i] = sort_key_of_i64(x[(part.begin + i) * step]);
         return;
     }
     double values[READ_AT_ONCE];
@@ -117,11 +120,79 @@ static void read_keys(const PositionSearch *search, size_t first, Range part, ui
         keys[i] = sort_key(values[i]);
 }
 
+/* The bits to flip in each key, so that the one that should come first is the least. */
+static uint64_t key_flip(const PositionSearch *search) {
+    return search->extreme == GREATEST ? UINT64_MAX : 0;
+}
+
+/* Times and ids are often in order already. Other data shows that it is not within a few keys. */
+static bool is_in_order(const PositionSearch *search, size_t first) {
+    uint64_t keys[READ_AT_ONCE], previous = 0, flip = key_flip(search);
+    for (size_t done = 0; done < search->runs.length; done += READ_AT_ONCE) {
+        Range part = range_from(done, READ_AT_ONCE, search->runs.length);
+        read_keys(search, first, part, keys);
+        for (size_t i = 0; i < part.count; previous = keys[i++] ^ flip)
+            if ((keys[i] ^ flip) < previous)
+                return false;
+    }
+    return true;
+}
+
+/* Reads a run as whole numbers from 0 to below its length. Gives their bound, or 0 for other data.
+ */
+static size_t read_ids(const PositionSearch *search, size_t first, uint32_t *ids) {
+    double values[READ_AT_ONCE], length = (double)search->runs.length;
+    uint32_t greatest = 0;
+    for (size_t done = 0; done < search->runs.length; done += READ_AT_ONCE) {
+        Range part = range_from(done, READ_AT_ONCE, search->runs.length);
+        read_run(search, first, part, values);
+        for (size_t i = 0; i < part.count; i++) {
+            if (!(values[i] >= 0 && values[i] < length && (int32_t)values[i] == values[i]))
+                return 0;
+            ids[done + i] = (uint32_t)values[i];
+            greatest = ids[done + i] > greatest ? ids[done + i] : greatest;
+        }
+    }
+    return (size_t)greatest + 1;
+}
+
+/* A whole ascending sort by counting, if the run holds such ids. There is room for two runs. */
+static bool sort_ids(const PositionSearch *search, uint32_t *room, size_t first, int32_t *out) {
+    size_t length = search->runs.length, bound = read_ids(search, first, room);
+    if (bound == 0)
+        return false;
+    const uint32_t *ids = room;
+    uint32_t *next = memset(room + length, 0, bound * sizeof *next);
+    for (size_t i = 0; i < length; i++)
+        next[ids[i]]++;
+    for (uint32_t id = 0, total = 0; id < bound; id++) {
+        uint32_t count = next[id];
+        next[id] = total;
+        total += count;
+    }
+    for (size_t i = 0; i < length; i++)
+        out[next[ids[i]]++ * search->runs.inner] = (int32_t)i;
+    return true;
+}
+
+/* Whether a shortcut has sorted the run. */
+static bool sort_quickly(const PositionSearch *search, void *room, size_t first, int32_t *out) {
+    if (search->runs.length < LONG_RUN)
+        return false;
+    if (is_in_order(search, first)) {
+        for (Dim i = 0; i < search->count; i++)
+            out[i * search->runs.inner] = (int32_t)(search->skip + i);
+        return true;
+    }
+    return search->extreme == LEAST && (size_t)search->count == search->runs.length &&
+           sort_ids(search, room, first, out);
+}
+
 /* Top-k selection. When the buffer fills, it is sorted and cut back to the wanted count, and its
  * last key becomes a threshold for later elements. So most elements cost one comparison. */
 static void sort_run(const PositionSearch *search, SortEntry *entries, size_t first, int32_t *out) {
     size_t capacity = sort_capacity(search), count = 0, end = search->skip + search->count;
-    uint64_t flip = search->extreme == GREATEST ? UINT64_MAX : 0, threshold = UINT64_MAX;
+    uint64_t flip = key_flip(search), threshold = UINT64_MAX;
     uint64_t keys[READ_AT_ONCE];
     for (size_t done = 0; done < search->runs.length; done += READ_AT_ONCE) {
         Range part = range_from(done, READ_AT_ONCE, search->runs.length);
@@ -157,7 +228,7 @@ static void search_runs(void *job, size_t begin, size_t end) {
             *out = locate(search, first, run);
         else if (search->kind == RUNNING_EXTREME)
             track_extreme(search, first, out);
-        else
+        else if (!sort_quickly(search, entries, first, out))
             sort_run(search, entries, first, out);
     }
 }

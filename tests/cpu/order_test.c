@@ -1,4 +1,4 @@
-/* order_test.c: sorts, extremes and max pooling against naive ones, on awkward values. */
+/* order_test.c: sorts, searches, extremes and max pooling against naive ones, on awkward values. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,9 +7,10 @@
 #include "kernel/kernel.h"
 #include "ops/products/convolution.h"
 #include "ops/products/pooling.h"
+#include "ops/sorted.h"
 #include "ops/sorting.h"
 
-typedef enum { EVEN, TIED, EVERY_SCALE, CLOSE, ASCENDING, ODD_ONES, SPREADS } Spread;
+typedef enum { EVEN, TIED, EVERY_SCALE, CLOSE, ASCENDING, ODD_ONES, IDS, SPREADS } Spread;
 
 static double random_value(Spread spread, size_t i) {
     static const double odd_ones[] = {0, -0.0, INFINITY, -INFINITY, NAN, 5e-324, 1e308, -1e308};
@@ -22,7 +23,9 @@ static double random_value(Spread spread, size_t i) {
     case CLOSE:
         return 1 + even * 1e-13;
     case ASCENDING:
-        return (double)i;
+        return floor((double)i / 3);
+    case IDS:
+        return floor(fabs(even) * 300) * (random_below(90000) ? 1 : 0.3);
     case ODD_ONES:
         return random_below(4) ? even : odd_ones[random_below(COUNT_OF(odd_ones))];
     default:
@@ -76,6 +79,32 @@ static void test_sorts(void) {
                            first);
 }
 
+static void check_searches(Array *sorted, Array *v, bool right) {
+    Array *places = tensor_search_sorted(sorted, v, right);
+    size_t wrong = 0;
+    for (size_t i = 0; i < v->count; i++) {
+        Item sought = {array_get(v, i), 1, right ? 1 : -1};
+        size_t before = 0;
+        for (size_t j = 0; j < sorted->count; j++)
+            before += compare_items(&(Item){array_get(sorted, j), 1, 0}, &sought) < 0;
+        wrong += array_get(places, i) != (double)before;
+    }
+    CHECK(wrong == 0, "%zu searches among %zu are wrong", wrong, sorted->count);
+}
+
+static Array *ascending(Array *x) {
+    return tensor_at_positions(x, tensor_argsort(x, 0, LEAST, (Dim)x->count), 0);
+}
+
+static void test_searches(void) {
+    for (int round = 0; round < 60; round++) {
+        Spread spread = (Spread)random_below(SPREADS);
+        Array *sorted = ascending(random_array(F64, SHAPE((Dim)random_below(200)), spread));
+        Array *v = random_array(F64, SHAPE((Dim)random_below(200)), spread);
+        check_searches(sorted, round % 2 ? ascending(v) : v, random_below(2));
+    }
+}
+
 /* The first NaN, or else the first maximum, of a rectangle of a plane. */
 static size_t naive_maximum(const Array *x, size_t corner, size_t rows, size_t columns) {
     size_t best = corner, width = shape_from_end(x->shape, 1);
@@ -121,6 +150,7 @@ static void test_maxima(void) {
 
 int main(void) {
     RUN(test_sorts);
+    RUN(test_searches);
     RUN(test_maxima);
     return check_summary();
 }

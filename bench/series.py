@@ -25,9 +25,11 @@ BUDGET = 0.15
 SETUP = """
 import "std/frame" as frame
 import "std/stats" as stats
+import "std/time" as time
 fn read() = read_table("ticks.csv", dates = ["t"])
 let df = read()
 let X = reshape(df.x, -1, 10)
+let keyed = { ...df, k: round(df.x * 1e4) % 100 }
 fn total(x) = sum(x[not isnan(x)])
 fn report(work) {
   let seconds = best_seconds(fn() = total(work()), {budget}, 0)
@@ -44,6 +46,7 @@ def workloads(path: Path) -> list[tuple[str, str, Callable[[], Any]]]:
 
     df = read()
     X = df.x.to_numpy().reshape(-1, 10)
+    keyed = df.assign(k=(df.x * 1e4).round() % 100)
     return [
         ("`read_table` with dates", "read().x", lambda: read().x),
         ("`ewm`", "frame.ewm(df.x, span = 20)", lambda: df.x.ewm(span=20).mean()),
@@ -54,6 +57,16 @@ def workloads(path: Path) -> list[tuple[str, str, Callable[[], Any]]]:
             lambda: df.x[:20000].rolling(20).apply(lambda w: w.max() - w[0], raw=True),
         ),
         (
+            "`rolling` sum over an hour",
+            "frame.rolling(df.x, time.HOUR, sum, times = df.t)",
+            lambda: df.rolling("1h", on="t").sum().x,
+        ),
+        (
+            "`group_mean` of 100 groups",
+            'frame.group_mean(keyed, "k", "x").value',
+            lambda: keyed.groupby("k", sort=False).x.mean(),
+        ),
+        (
             "`resample` to daily means",
             'frame.resample(df, "t", "day", mean).x',
             lambda: df.resample("D", on="t").mean().x,
@@ -62,6 +75,11 @@ def workloads(path: Path) -> list[tuple[str, str, Callable[[], Any]]]:
             "`join_asof`",
             'frame.join_asof(df, df, "t").x_right',
             lambda: pd.merge_asof(df, df, on="t").x_y,
+        ),
+        (
+            "`join_asof` by 100 groups",
+            'frame.join_asof(keyed, keyed, "t", by = "k").x_right',
+            lambda: pd.merge_asof(keyed, keyed, on="t", by="k").x_y,
         ),
         (
             "`ols`, 50,000 by 9",

@@ -116,6 +116,8 @@ static const SoundCall sound_calls[] = {
     {"read_table",
      ", sep = $, decimal = $, skip = $, header = true)",
      {"\"table.csv\"", "\",\"", "\".\"", "0"}},
+    {"reduce_slices", ", $, $, $)", {"eye(2)", "[0, 1]", "[2, 2]", "\"max\""}},
+    {"reduce_slices", ", $, $, $)", {"ones(2, 2, i32)", "[0]", "[0]", "\"sum\""}},
     {"regex_replace", ", $, $)", {"\"ab\"", "\"a\"", "\"c\""}},
     {"regex_split", ", $, $, $)", {"\"ab\"", "\"a\"", "\"removed\"", "true"}},
     {"resize", ", $, $, mode = $)", {"ones(1, 3, 3)", "2", "5", "\"bilinear\""}},

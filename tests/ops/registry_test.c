@@ -157,6 +157,8 @@ static void use_searches(Array *x) {
     tensor_draw_after(state, 1, (Distribution){.kind = DRAW_NORMAL}, array_form(x));
     tensor_search_sorted(array_filled(F64, SHAPE(2), 0), x, true);
     tensor_segment_max(x, array_filled(F64, SHAPE(2), 0), 1);
+    tensor_reduce_slices(tensor_stop_gradient(x), array_filled(F64, SHAPE(1), 0),
+                         array_filled(F64, SHAPE(1), 1), SLICE_SUM);
 }
 
 static void use_linear_algebra(Array *x) {

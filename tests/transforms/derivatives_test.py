@@ -12,7 +12,7 @@ from transforms import expressions
 CHECKS = f'import "{Path(__file__).resolve().with_name("derivative_checks.tw")}"\n'
 
 # A length, the order of a list or a setting follows from the elements, so vmap refuses.
-READS_ITS_OPERAND = r"^arange|^unique|sort\(\[|key = |ddof = s|rtol = "
+READS_ITS_OPERAND = r"^arange|^unique|sort\(\[|key = |ddof = s|rtol = |^reduce_slices.*floor"
 
 CHECKS_FOR = {
     "rules": ["check_derivatives", "check_narrow", "check_batching"],

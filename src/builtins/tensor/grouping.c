@@ -24,6 +24,22 @@ static Value segment_body(const Args *args) {
         (sums ? tensor_segment_sum : tensor_segment_max)(v, ids, (Dim)arg_size(args, 2)));
 }
 
+static Value reduce_slices_body(const Args *args) {
+    static const char *const names[] = {
+        [SLICE_SUM] = "sum", [SLICE_MEAN] = "mean", [SLICE_VAR] = "var",  [SLICE_STD] = "std",
+        [SLICE_MAX] = "max", [SLICE_MIN] = "min",   [SLICE_PROD] = "prod"};
+    size_t which = 0;
+    while (which < COUNT_OF(names) && !chars_are(arg_text(args, 3), names[which]))
+        which++;
+    if (which == COUNT_OF(names))
+        fail_argument(args, 3, "\"sum\", \"mean\", \"var\", \"std\", \"max\", \"min\" or \"prod\"");
+    Array *x = arg_array(args, 0), *starts = tensor_or_list_argument(args, 1);
+    if (x->shape.rank == 0)
+        fail_argument(args, 0, "a tensor with an axis");
+    Array *stops = tensor_or_list_argument(args, 2);
+    return array_value(tensor_reduce_slices(x, starts, stops, (SliceReduction)which));
+}
+
 static Value nonzero_body(const Args *args) {
     Array *x = arg_array(args, 0);
     if (x->shape.rank == 0)
@@ -93,6 +109,17 @@ const Builtin grouping_builtins[] = {
      .traits = SHAPED | KEEPS_UNITS | TAKES_IDS,
      .derivative = DIFFERENTIABLE,
      .samples = "segment_max(m, [1, 0, 1], 2); exp(segment_max(w, floor(v), 3))"},
+    {.name = "reduce_slices",
+     .params = "x: Tensor, starts: Tensor|List, stops: Tensor|List, reduction: Str",
+     .result = "Tensor",
+     .doc = "The \"sum\", \"mean\", \"var\", \"std\", \"max\", \"min\" or \"prod\" of each "
+            "x[starts[i]:stops[i]], as a vector. The slices may overlap.",
+     .body = reduce_slices_body,
+     .traits = SHAPED | TAKES_IDS,
+     .derivative = DIFFERENTIABLE,
+     .samples = "reduce_slices(v, [0, 1, 2], [2, 3, 4], \"std\"); "
+                "reduce_slices(m, [0, 1], [3, 2], \"max\"); "
+                "reduce_slices(m, floor(v), floor(v) + 2, \"mean\")"},
     {.name = "nonzero",
      .params = "x: Tensor",
      .result = "Tensor",

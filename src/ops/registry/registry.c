@@ -34,7 +34,7 @@ static const Op *const listed[] = {
     &cast_op, &stop_gradient_op,
     &reshape_op, &broadcast_op, &permute_op, &concat_op, &stack_op,
     &positions_op, &gather_op, &scatter_op, &scatter_add_op,
-    &sum_op, &exact_mean_op, &max_op, &min_op,
+    &sum_op, &exact_mean_op, &max_op, &min_op, &reduce_slices_op,
     &softmax_op, &log_softmax_op, &logsumexp_op,
     &cumsum_op, &cumprod_op, &cummax_op, &cummin_op, &recurrence_op,
     &find_extreme_op, &track_extreme_op, &argsort_op, &search_sorted_op, &segment_argmax_op,

@@ -183,6 +183,11 @@ static Node *parse_parentheses(Parser *parser) {
     }
     take(parser);
     Node *node = parse_grouped(parser, parse_expression);
+    if (next_is(parser, TOKEN_COMMA))
+        syntax_error(
+            &parser->lexer, parser->ahead[0].range,
+            "expected `)`, but found `,`; several values are a list, [a, b], and only plain "
+            "names can stand in (a, b) = ...");
     expect(parser, TOKEN_CLOSE_PAREN);
     node->parenthesized = true;
     return node;

@@ -54,6 +54,7 @@ OF_ONE: dict[str, Reference] = {
     "[frame.tail(df, 99), frame.tail(df, -3)]": lambda df: [df.tail(99), df.tail(-3)],
     "frame.slice_rows(df, 2, 5)": lambda df: df[2:5],
     "frame.filter(df, df.v > 0)": lambda df: df[df.v > 0],
+    "frame.is_in(df.k, df.k[:2])": lambda df: df.k.isin(df.k[:2].dropna()),
     "tensor(frame.mask_to_indices(df.v > 0))": lambda df: np.flatnonzero(df.v > 0),
     'frame.sort_by(df, "k")': lambda df: df.sort_values("k", kind="stable"),
     'frame.sort_by(df, "k", true)': lambda df: df.sort_values("k", kind="stable", ascending=False),

@@ -100,6 +100,7 @@ def audit_day_counts(a: Audit) -> None:
         "30/360": in_thirties(at(s), at(e), False).to_numpy(),
         "30e/360": in_thirties(at(s), at(e), True).to_numpy(),
     }
+    a.compare('time.elapsed(at(s), at(e), "week")', lambda s, e: (e - s) / 604800, s=s, e=e)
     for convention, years in wanted.items():
         a.compare(
             f'time.year_fraction(at(s), at(e), "{convention}")', lambda y, *_: y, y=years, s=s, e=e

@@ -92,6 +92,15 @@ void job_post(PmapJob *job, ItemBlock *block, EventKind kind, size_t item, Blob 
     unlock_with_news(job);
 }
 
+bool job_is_first(PmapJob *job, const ItemBlock *block) {
+    pthread_mutex_lock(&job->lock);
+    const ItemBlock *first = job->blocks;
+    while (!first->runner && !first->has_failed)
+        first = first->next;
+    pthread_mutex_unlock(&job->lock);
+    return first == block;
+}
+
 Blob *job_take_answer(PmapJob *job, ItemBlock *block) {
     pthread_mutex_lock(&job->lock);
     Blob *answer = blob_take(&block->answer);

@@ -19,7 +19,8 @@ typedef enum {
     EVENT_RESULTS, /* a sealed list of them, from the event's item on */
     EVENT_FORM,    /* of the results from here on (sum.h) */
     EVENT_READ,    /* a ReadNote (host.h) */
-    EVENT_ERRAND,  /* a call of a builtin (host.h), whose item waits for the answer */
+    EVENT_GUESS,   /* guess.h */
+    EVENT_ERRAND,  /* errand.h. Its item waits for the answer. */
     EVENT_FAILURE, /* failure.h. Only ranks send it: a block has a field for its own. */
 } EventKind;
 
@@ -40,6 +41,13 @@ typedef struct ItemBlock {
     Blob *failure; /* owned; or NULL, if there was no memory for it */
 } ItemBlock;
 
+/* How an item sees the file system. */
+typedef enum {
+    FILES_FIXED,   /* no item of this call, or of one around it, can write */
+    FILES_GUESSED, /* an earlier item may yet write (turn.h) */
+    FILES_CURRENT, /* all earlier items have ended */
+} FileView;
+
 typedef struct PmapJob {
     /* These do not change while workers run. */
     const Machine *caller;
@@ -48,6 +56,8 @@ typedef struct PmapJob {
     size_t depth;  /* of the caller's calls */
     Parcel parcel; /* f, and then either the items or a tensor whose rows they are */
     bool has_rows, is_sum;
+    bool may_act;      /* Captured.may_act */
+    FileView files;    /* as the caller saw them at the call */
     uint64_t key;      /* of the items' random streams */
     size_t first, end; /* the items that are this rank's */
     size_t sharers, threads_each;
@@ -77,6 +87,9 @@ ItemBlock *job_claim(PmapJob *job, size_t most);
 
 /* Takes over the contents. */
 void job_post(PmapJob *job, ItemBlock *block, EventKind kind, size_t item, Blob *contents);
+
+/* Whether all the blocks before this one have ended, and none has failed. */
+bool job_is_first(PmapJob *job, const ItemBlock *block);
 
 /* The caller owns it. NULL if there is none yet. */
 Blob *job_take_answer(PmapJob *job, ItemBlock *block);

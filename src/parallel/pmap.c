@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/pool.h"
 #include "base/text/progress.h"
+#include "parallel/disk.h"
 #include "parallel/host.h"
 #include "parallel/ranks/ranks.h"
 #include "parallel/shift.h"
@@ -206,6 +207,7 @@ static Pmap *run_items(const Args *args, bool is_sum) {
     size_t end = is_spread ? first_item_of(rank_index() + 1, count) : count;
     size_t sharers = sharers_for(end - first);
     uint64_t key = take_key();
+    FileView files = turn_files();
     if (!machine->host_gate)
         machine->host_gate = pass_host_gate;
 
@@ -226,6 +228,8 @@ static Pmap *run_items(const Args *args, bool is_sum) {
                           .parcel = captured.parcel,
                           .has_rows = args->values[1].kind != KIND_LIST,
                           .is_sum = is_sum,
+                          .may_act = captured.may_act,
+                          .files = files,
                           .key = key,
                           .sharers = sharers};
     job_open(&pmap->job, first, end, count);
@@ -238,6 +242,8 @@ static Pmap *run_items(const Args *args, bool is_sum) {
     run_own_share(pmap, team);
     if (is_spread)
         read_other_ranks(&pmap->reader);
+    if (is_spread && captured.may_act)
+        disk_share_errands(machine);
     return pmap;
 }
 

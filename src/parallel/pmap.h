@@ -4,6 +4,7 @@
  *     job.h      what it shares with its workers       shift.h   running items
  *     team.h     the workers' threads                  parcel/   values for another runtime
  *     sum.h      the one order of addition             host.h    files, clocks and input
+ *     errand.h   what items leave to the caller        turn.h    reading what others may write
  *     spread.h   dividing a call among ranks           ranks/    the ranks, over MPI */
 #ifndef TWILL_PARALLEL_PMAP_H
 #define TWILL_PARALLEL_PMAP_H

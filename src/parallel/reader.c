@@ -1,5 +1,6 @@
 #include "parallel/reader.h"
 
+#include "parallel/errand.h"
 #include "parallel/failure.h"
 #include "parallel/host.h"
 #include "parallel/ranks/ranks.h"
@@ -63,12 +64,6 @@ static void compare_read(const Reader *reader, Chars contents) {
              (size_t)earlier.list->items[0].i64, reader->rank);
 }
 
-/* An errand may change what there is to read. */
-static void forget_reads(const Reader *reader) {
-    for (const Entry *entry; reader->reads && (entry = table_next(reader->reads, NULL));)
-        table_delete(reader->reads, entry->key);
-}
-
 bool event_ends_call(const Reader *reader, const Event *event) {
     return event->kind == EVENT_FORM && !reader->outbox && reader->form->length > 0 &&
            !chars_equal(text_chars(reader->form), blob_chars(event->contents));
@@ -98,8 +93,10 @@ Blob *read_event(Reader *reader, EventKind kind, size_t item, Chars contents) {
         else
             item_post(kind, blob_of(contents));
         break;
+    case EVENT_GUESS:
+        turn_pass_on(kind, contents);
+        break;
     case EVENT_ERRAND:
-        forget_reads(reader);
         return errand_do(reader->machine, reader->originals, contents);
     case EVENT_FAILURE:
         failure_raise(contents, reader->machine, reader->originals, reader->site);

@@ -17,7 +17,7 @@ static _Thread_local Shift *current;
 
 static bool is_called_off(void) {
     for (const Shift *shift = current; shift; shift = shift->outer)
-        if (shift->item >= shift->job->wanted_end)
+        if (shift->item >= shift->job->wanted_end || shift->turn.has_guessed_wrongly)
             return true;
     return false;
 }
@@ -40,7 +40,12 @@ static void step_out(const Shift *shift) {
 
 /* What an item asks of its caller */
 
-static void attend_from_item(Shift *shift) {
+Shift *item_shift(void) {
+    return current;
+}
+
+void item_attend(void) {
+    Shift *shift = current;
     if (!shift->attend)
         return;
     step_out(shift);
@@ -53,8 +58,8 @@ void item_post(EventKind kind, Blob *contents) {
 }
 
 static void post_output(Chars chars, bool is_error) {
-    item_post(is_error ? EVENT_ERROR_OUTPUT : EVENT_OUTPUT, blob_of(chars));
-    attend_from_item(current);
+    turn_pass_on(is_error ? EVENT_ERROR_OUTPUT : EVENT_OUTPUT, chars);
+    item_attend();
 }
 
 Chars item_run_errand(Blob *request) {
@@ -63,7 +68,7 @@ Chars item_run_errand(Blob *request) {
     Blob **answer = blob_holder();
     for (;;) {
         uint64_t news = job_news(shift->job);
-        attend_from_item(shift);
+        item_attend();
         if ((*answer = job_take_answer(shift->job, shift->block)))
             return blob_chars(*answer);
         check_interrupt(NULL);
@@ -90,19 +95,62 @@ static void drop_handles(List *handles, size_t kept) {
         list_pop(handles);
 }
 
-static Value run_item(const Shift *shift) {
+static Value call_on_item(const Shift *shift) {
     const PmapJob *job = shift->job;
-    Machine *machine = shift->machine;
-    size_t streams = count_of(machine->streams), models = count_of(machine->models);
     context.at = job->site;
     check_interrupt(NULL);
     random_set_state(&runtime()->random, (RandomState){.seed = job->key, .stream = shift->item});
     Value item = job->has_rows ? sequence_item(value_at(shift, 1), shift->item)
                                : value_at(shift, 1 + shift->item);
-    Value result = call_value(machine, value_at(shift, 0), &item, 1);
+    return call_value(shift->machine, value_at(shift, 0), &item, 1);
+}
+
+/* The first that is noted is the one reported. */
+static void note_failure(void *data, const char *message) {
+    Shift *shift = data;
+    if (!shift->failure.message)
+        failure_note(&shift->failure, shift->machine, shift->base, message);
+}
+
+static void attempt_item(void *data) {
+    Shift *shift = data;
+    shift->attempted = call_on_item(shift);
+}
+
+/* Gives ABSENT if the item has guessed wrongly, and then its failure does not count either. */
+static Value speculate(Shift *shift) {
+    bool succeeded = machine_protect(shift->machine, attempt_item, note_failure, shift);
+    if (current != shift)
+        step_in(shift); /* it has failed in item_attend() */
+    if (!interrupt_was_requested() && !turn_check_guesses()) {
+        failure_clear(&shift->failure);
+        return ABSENT;
+    }
+    if (!succeeded)
+        fail("out of memory"); /* shown only if the item's own failure could not be noted */
+    check_interrupt(shift->job->site);
+    return shift->attempted;
+}
+
+/* The handles that an item opens last only as long as it does. */
+static Value run_once(Shift *shift, bool may_guess) {
+    Machine *machine = shift->machine;
+    size_t streams = count_of(machine->streams), models = count_of(machine->models);
+    Value result = may_guess ? speculate(shift) : call_on_item(shift);
     drop_handles(machine->streams, streams);
     drop_handles(machine->models, models);
     return result;
+}
+
+static Value run_item(Shift *shift) {
+    turn_begin();
+    Mark mark = temporaries_mark();
+    Value result = run_once(shift, shift->job->may_act);
+    if (!is_absent(result))
+        return result;
+    temporaries_cut(mark);
+    turn_begin_again();
+    return run_once(shift, false);
 }
 
 /* Within a block, only a form that is new is posted. */
@@ -153,11 +201,6 @@ static void run_items(void *data) {
                  parcel_seal(shift->machine, shift->captives, results->items, results->count));
     temporaries_cut(start);
     hand_in_subtotals(shift);
-}
-
-static void note_failure(void *data, const char *message) {
-    Shift *shift = data;
-    failure_note(&shift->failure, shift->machine, shift->base, message);
 }
 
 typedef struct {

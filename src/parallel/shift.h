@@ -6,7 +6,7 @@
 #define TWILL_PARALLEL_SHIFT_H
 
 #include "parallel/failure.h"
-#include "parallel/job.h"
+#include "parallel/turn.h"
 #include "vm/output.h"
 
 typedef struct Shift {
@@ -20,13 +20,15 @@ typedef struct Shift {
     Value *results;
     void (*attend)(struct Shift *shift);
 
-    /* The rest belongs to shift.c, and starts as zeros. */
+    /* The rest belongs to shift.c and turn.c, and starts as zeros. */
     Object *lender;
     Unpacker *unpacker;
     ItemBlock *block;
     size_t item, block_size;
     Subtotals subtotals;
     const Frame *base;
+    ItemTurn turn;
+    Value attempted; /* the item's result, before its guesses are checked */
     ItemFailure failure;
     struct Shift *outer; /* the one whose item has made this call, or NULL */
     OutputFn *outer_output;
@@ -39,6 +41,12 @@ bool shift_run_block(Shift *shift);
 bool shift_of_worker(void *job, Machine *own);
 
 /* For the item that this thread is running */
+
+/* NULL if there is none. */
+Shift *item_shift(void);
+
+/* If the item is the caller's own, this reads the events that are due. */
+void item_attend(void);
 
 /* Both take over the contents. The second waits for the answer, which is a temporary. */
 void item_post(EventKind kind, Blob *contents);

@@ -98,10 +98,10 @@ static void flatten(Flattening *f, Value tree, CycleDetector detector) {
             flatten(f, entry->value, detector);
         }
     } else {
-        fail(
-            "only numbers and tensors can be added, in any lists, records and dicts, but a result has "
-            "%s%s",
-            value_description(tree), advice_for_tensor(tree.kind));
+        fail("only numbers and tensors can be added, in any lists, records and dicts, but a result "
+             "has %s%s",
+             value_description(tree),
+             tree.kind == KIND_BOOL ? "; to count, give `if c { 1 } else { 0 }` for a Bool c" : "");
     }
 }
 

@@ -90,6 +90,7 @@ typedef struct Function {
     const Mention *last_mention, *mention_before;
     const Mention *free_names; /* NULL until they are asked for */
     struct Function *older;
+    bool has_import; /* in its body, or in a function inside it */
 } Function;
 
 struct Closure {

@@ -18,6 +18,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from harness import cases, suites
+from parallel.files_test import LAST_STEPS, agrees_with_map, reads_before_its_turn
 from parallel.settings_test import every_case
 
 LAUNCHERS = {"Open MPI": ["mpirun.openmpi", "--oversubscribe"], "MPICH": ["mpirun.mpich"]}
@@ -42,6 +43,10 @@ CASES_ON_RANKS = (
     "each item of each call",
     "output comes in",
     "files are written",
+    "an item reads what earlier",
+    "items may share a cache",
+    "a failure that comes of reading",
+    "a failure that comes of an earlier",
     "an item may import",
     "exit in an item",
     "pmap_sum adds along",
@@ -178,6 +183,34 @@ def only_the_first_rank_acts(launcher, twill):
     return None if (status, out, err) == expected and files == expected_files else out + err
 
 
+# Each rank starts with old copies of the files, on a disk of its own.
+REWRITTEN = """
+fn read_by_last(path) = pmap(fn(i) = if i == 2 { read_text_or(path, "none") }, range(3))[2]
+assert(write_file("a.txt", "new"))
+assert(remove_file("b.txt"))
+print(read_by_last("./a.txt"), read_by_last("b.txt"), read_text_or("b.txt", "none"))
+print(pmap(fn(i) { let seen = read_file("c.txt"); append_file("c.txt", "+")?; seen }, range(3)))
+print(read_by_last("c.txt"))
+"""
+
+
+def old_copies_are_not_read(launcher, twill):
+    files = {"main.tw": REWRITTEN, "a.txt": "old", "b.txt": "old", "c.txt": "old"}
+    status, out, err, _ = run_in_folders(launcher, twill, [files] * 3)
+    expected = "new none none\n[Ok(old), Ok(old+), Ok(old++)]\nold+++\n"
+    return None if (status, out) == (0, expected) else out + err
+
+
+def command_is_refused(launcher, twill, words):
+    program = 'append_file("log.txt",   "once")'
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "a_test.tw").write_text(program)
+        status, out, err = finish(start([*launcher, "-n", "2", twill, *words.split()], folder))
+        files = {path.name: path.read_text() for path in Path(folder).iterdir()}
+    is_right = status == 2 and not out and err.count("without the launcher") == 1
+    return None if is_right and files == {"a_test.tw": program} else f"{status} {out}{err}"
+
+
 def is_refused(launcher, twill, own, other, *fragments):
     """The job fails with one message of twill's, and prints no result."""
     status, out, err, _ = run_in_folders(launcher, twill, [own, own, {**own, **other}])
@@ -192,6 +225,7 @@ def refusals(twill):
     read = 'len(read_text_or("data.txt", ""))'
     data = {"main.tw": f"let n = {read}\n{total}", "data.txt": "ab"}
     in_item = {**data, "main.tw": f"print(pmap_sum(fn(i) = {read}, range(6)))"}
+    asks = {**data, "main.tw": in_item["main.tw"].replace(read, f'file_size("x") + {read}')}
     imports = {"main.tw": f'import "n.tw"\n{total}', "n.tw": "let n = 1"}
     loads = {"main.tw": f'let n = sum(read_csv("n.csv"))\n{total}', "n.csv": "1"}
     binary = Path(twill).read_bytes().decode(errors="surrogateescape")
@@ -202,6 +236,7 @@ def refusals(twill):
         "another import": (imports, {"n.tw": "let n = 2"}, "rank 2", "imported"),
         "other data": (data, {"data.txt": "abc"}, "rank 2", "data.txt"),
         "other data in an item": (in_item, {"data.txt": "abc"}, "rank 2", "data.txt"),
+        "other data after a question": (asks, {"data.txt": "abc"}, "rank 2", "data.txt"),
         "a failure on one rank": (loads, {"n.csv": "1\n2,x"}, "rank 2", "n.csv"),
         "a failure on one rank, while rank 0 is busy": (
             {**imports, "main.tw": 'import "n.tw"\nwhile true {}'},
@@ -235,6 +270,15 @@ def tests_under(launcher, twill):
         yield f"training on {ranks} ranks", partial(trains_on_ranks, launcher, twill, ranks)
     yield "a killed run resumes", partial(resumes_after_a_kill, launcher, twill)
     yield "only rank 0 acts", partial(only_the_first_rank_acts, launcher, twill)
+    yield "old copies are not read", partial(old_copies_are_not_read, launcher, twill)
+    three, two = [*launcher, "-n", "3"], [*launcher, "-n", "2"]
+    setting = {**ENVIRONMENT, "TWILL_THREADS": "2"}
+    yield "shared files", partial(agrees_with_map, twill, 4, three, **setting)
+    for name, step in LAST_STEPS.items():
+        test = partial(reads_before_its_turn, twill, step, two, **ENVIRONMENT)
+        yield f"{name} does not wait to read", test
+    for words in ("test", "fmt --write a_test.tw", "check a_test.tw", ""):
+        yield f"`twill {words}` is refused", partial(command_is_refused, launcher, twill, words)
     for name, arguments in refusals(twill).items():
         yield name, partial(is_refused, launcher, twill, *arguments)
     for opening in CASES_ON_RANKS:

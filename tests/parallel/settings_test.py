@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -29,14 +30,15 @@ def every_case():
 
 
 def agrees_in_all(twill, case):
-    """Errors too must be the same, byte for byte."""
+    """Errors too must be the same, byte for byte, but for the folder of each run."""
     outcomes = {}
     for name, setting in SETTINGS.items():
         in_setting = CaseInSetting(**vars(case), setting=setting)
         outcomes[name] = cases.execute(twill, in_setting, suites.TIME_LIMIT_S)
         if fault := cases.judge(case, *outcomes[name]):
             return f"with {name}: {fault}"
-    return None if len(set(outcomes.values())) == 1 else f"they differ: {outcomes}"
+    distinct = {re.sub(r'"/[^"]*/', '"', str(outcome)) for outcome in outcomes.values()}
+    return None if len(distinct) == 1 else f"they differ: {outcomes}"
 
 
 def tests(build):

@@ -6,7 +6,7 @@
 #include "base/pool.h"
 
 /* It lends each kind of value while the caller uses the originals, nests, prints, sends an errand,
- * adds, returns closures and cycles, and fails while other items are running. */
+ * guesses, adds, returns closures and cycles, and fails while other items are running. */
 static const char WORK[] =
     "import \"std/nn\" as nn\n"
     "let (w, x) = [randn(24, 24), randn(40, 24)]\n"
@@ -20,6 +20,7 @@ static const char WORK[] =
     "  print(i, len(text + \"!\"), sum(linear(ones(32), packed)))\n"
     "  let ring = list(w, pmap_sum(fn(j) = sum(x) * j + rand(), range(5)))\n"
     "  push(ring, ring)\n"
+    "  print(pmap(fn(j) = path_exists(\"/no/such/file\"), range(2)))\n"
     "  remove_file(\"/no/such/file\") == Ok(())\n"
     "  fn() = ring[1]\n"
     "}, range(2))\n"
@@ -97,9 +98,11 @@ static bool survives_refusal(const char *source, size_t allocations) {
 static void test_the_caller_may_run_out_of_memory_anywhere(void) {
     pool_set_threads(3);
     runtime()->compiling.mode = COMPILE_NEVER;
-    const char *source = "let w = ones(50)\n"
-                         "pmap(fn(i) = list(fn() = i, { a: w * i }), range(3))\n"
-                         "pmap_sum(fn(i) = { a: w * i }, range(3))\n";
+    const char *source =
+        "let w = ones(50)\n"
+        "pmap(fn(i) = list(fn() = i, { a: w * i }), range(3))\n"
+        "pmap_sum(fn(i) = { a: w * i }, range(3))\n"
+        "pmap(fn(i) = path_exists(\"/no/such\") and rename(\"\", \"\"), range(3))\n";
     for (size_t allocations = 0; !survives_refusal(source, allocations);)
         allocations++;
 }

@@ -29,7 +29,7 @@ typedef struct {
     GROWING(Cell) cells;
     GROWING(Chars) payloads;
     WordMap places; /* of the sections, by the address of their objects */
-    bool may_have_cycles;
+    bool may_have_cycles, may_act;
 } Packer;
 
 static void destroy_packer(Object *object) {
@@ -150,6 +150,13 @@ static void add_members(Packer *p, Value exports, Str *name) {
         add_member(p, exports, entry);
 }
 
+/* Nothing comes after exit(), so no item can see that act. */
+static void note_if_it_acts(Packer *p, Value value) {
+    const Builtin *builtin = value.kind == KIND_BUILTIN ? value.native->builtin : NULL;
+    if (builtin && (builtin->traits & (WRITES_FILES | ACTS_ON_HOST)))
+        p->may_act |= strcmp(builtin->result, "Never") != 0;
+}
+
 static void put_value(Packer *p, Value value) {
     static const SectionTag tags[] = {[KIND_TENSOR] = SECTION_TENSOR,
                                       [KIND_COMPLEX] = SECTION_COMPLEX,
@@ -164,6 +171,7 @@ static void put_value(Packer *p, Value value) {
                                       [KIND_DICT] = SECTION_DICT,
                                       [KIND_CASE] = SECTION_CASE,
                                       [KIND_CLOSURE] = SECTION_CLOSURE};
+    note_if_it_acts(p, value);
     if (value_is_number(value) && !value_is_followed(value))
         value = value_unboxed(value);
     if (!is_object(value))
@@ -291,8 +299,10 @@ static bool is_builtins_own(const Variable *variable) {
 
 /* A result finds the caller's variables where they were. */
 static void add_variable(Packer *p, Variable *variable, Str *member) {
-    if (!variable || is_builtins_own(variable) ||
-        captive_number(p->known, variable->scope) != NOT_IN_MAP)
+    if (!variable)
+        return;
+    note_if_it_acts(p, variable->value);
+    if (is_builtins_own(variable) || captive_number(p->known, variable->scope) != NOT_IN_MAP)
         return;
     if (p->capturing ? captives_add_variable(p->capturing, variable) : is_first_sight(p, variable))
         add_section(p, SECTION_VARIABLE, object_value(KIND_INTERNAL, variable));
@@ -312,6 +322,8 @@ static void put_closure(Packer *p, const Closure *closure) {
             view->links[each->index] = scope_variable(view->scope, each->name);
         add_variable(p, variable_in_force(view->links[each->index]), each->member);
     }
+    /* What an import will bring is not known yet. Those inside std's functions write nothing. */
+    p->may_act |= closure->function->has_import && !view->module->source.is_std;
 }
 
 static void put_variable(Packer *p, const Variable *variable) {
@@ -473,6 +485,7 @@ Captured parcel_capture(Machine *machine, const Value *values, size_t count, boo
     p->capturing = captives;
     pack(p, values, count);
     return (Captured){.captives = captives,
+                      .may_act = p->may_act,
                       .parcel = {.cells = p->cells.items,
                                  .starts = p->starts.items,
                                  .payloads = p->payloads.items,

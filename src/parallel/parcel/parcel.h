@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     Captives *captives;
     Parcel parcel; /* if it was asked for */
+    bool may_act;  /* they reach a builtin that writes files or takes input */
 } Captured;
 
 /* Freezes all that the values reach. If `lends`, it also packs them with the machine's

@@ -19,7 +19,8 @@ size_t rank_count(void);
 
 /* For the command line, on the program's thread. The first starts MPI if there is a launcher. From
  * then on only rank 0 shows anything, and exit() ends the ranks together. The second comes once the
- * program has been checked: it compares the ranks, and divides each host among its own. */
+ * program has been checked: it compares the ranks, and divides each host among its own. Ranks that
+ * will only fail together need no machine. */
 void ranks_join(const Machine *machine);
 void ranks_begin(const struct Module *entry, BuiltinFn *host_gate);
 

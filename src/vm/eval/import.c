@@ -119,6 +119,8 @@ static Value run_import(Code *code, Frame *frame) {
 
 Code *compile_import(Compiler *compiler, const Node *node) {
     ImportCode *import = code_new(compiler, node, run_import, sizeof *import);
+    for (const Compiler *around = compiler; around && around->function; around = around->outer)
+        around->function->has_import = true;
     import->path = node->string;
     import->is_aliased = node->name != NULL;
     if (node->name)

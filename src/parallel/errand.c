@@ -36,10 +36,13 @@ static Value exchange(Machine *machine, const List *request) {
     return answer->items[0];
 }
 
-/* An errand cannot be undone, so an item that has guessed wrongly must not send one. */
+/* An errand cannot be undone, so an item that has guessed wrongly must not send one. An exit
+ * stops the later items as a failure does, since the caller may be busy with one. */
 static Value send_request(Machine *machine, const List *request) {
     if (!turn_check_guesses())
         fail("called off");
+    if (request->count > 0 && never_returns(request->items[0].native->builtin))
+        job_call_off(item_shift()->job, item_shift()->item + 1);
     return exchange(machine, request);
 }
 

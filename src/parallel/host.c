@@ -121,7 +121,7 @@ static Value read_on_first_rank(const Args *args, uint64_t subject) {
 static Value pass_among_ranks(const Args *args) {
     uint64_t subject =
         digest_with(context.at ? context.at->range.begin : 0, chars_of(args->builtin->name));
-    if (strcmp(args->builtin->result, "Never") == 0)
+    if (never_returns(args->builtin))
         return call_plainly(args); /* every rank ends itself */
     if (args->builtin->traits & READS_FILE)
         return (rank_index() == 0 ? read_on_first_rank : read_on_other_rank)(args, subject);

@@ -3,6 +3,7 @@
 #include "base/compiling.h"
 #include "base/interrupt.h"
 #include "base/pool.h"
+#include "base/profile.h"
 #include "base/text/progress.h"
 #include "parallel/disk.h"
 #include "parallel/host.h"
@@ -94,10 +95,10 @@ static bool run_own_block(Pmap *pmap) {
     return false;
 }
 
-/* The caller takes no item while another waits for it. For tests, COMPILE_ALWAYS makes it leave
- * all the items to the workers, if they show up. */
-static void see_through(Pmap *pmap, size_t workers) {
-    bool stands_back = workers > 0 && compile_mode() == COMPILE_ALWAYS, has_work = true;
+/* The caller takes no item while another waits for it. If it stands back, it takes none unless the
+ * workers fail to show up. */
+static void see_through(Pmap *pmap, bool stands_back) {
+    bool has_work = true;
     for (;;) {
         uint64_t news = job_news(&pmap->job);
         JobFront front = read_events(pmap, false);
@@ -110,17 +111,23 @@ static void see_through(Pmap *pmap, size_t workers) {
             continue;
         }
         check_interrupt(pmap->job.site);
-        if (!job_wait(&pmap->job, news) && !front.block)
+        if (!job_wait(&pmap->job, news) && !job_front(&pmap->job).block)
             stands_back = false;
     }
 }
 
+/* Errands would wait for as long as an item of the caller's own took. So if there may be any, one
+ * more worker takes its place; but not under a profile, which sees only the caller's thread. For
+ * tests, COMPILE_ALWAYS has it stand back too. */
 static void run_own_share(Pmap *pmap, Team *team) {
     PmapJob *job = &pmap->job;
     job->threads_each = pool_threads() / job->sharers;
     pool_limit_thread(job->threads_each);
     pmap->team = team;
-    see_through(pmap, team ? team_offer(team, job->sharers - 1, shift_of_worker, job) : 0);
+    bool only_serves = job->may_act && !is_profiling();
+    size_t wanted = only_serves ? job->sharers : job->sharers - 1;
+    size_t workers = team ? team_offer(team, wanted, shift_of_worker, job) : 0;
+    see_through(pmap, workers > 0 && (only_serves || compile_mode() == COMPILE_ALWAYS));
     recall_workers(pmap);
     pool_limit_thread(pmap->thread_limit);
 }

@@ -13,8 +13,8 @@ from pathlib import Path
 from harness import suites
 
 # Many lead to the same file: `soft` and `hard` are links to `a`, and `via` is one to `d`.
-PATHS = ["a", "b", "soft", "hard", "d", "e", "d/x", "via/x", "d/../a", "e/x", "."]
-READS = ['read_text_or({p}, "none")', "path_exists({p})", "file_size({p})", "list_dir({p})"]
+PATHS = [*["a", "soft", "hard", "d/../a", "d/x", "via/x"] * 2, "b", "d", "e", "e/x", "."]
+READS = [*['read_text_or({p}, "none")'] * 4, "path_exists({p})", "file_size({p})", "list_dir({p})"]
 WRITES = [
     "write_file({p}, str(len(str(seen))))",
     'append_file({p}, "+")',
@@ -33,7 +33,7 @@ def step(rng, folder, depth):
     if roll < 0.35 and depth < 2:
         return f"push(seen, {call(rng, folder, depth + 1)})"
     p, q = (f'"{folder}/{rng.choice(PATHS)}"' for _ in range(2))
-    return f"push(seen, {rng.choice(READS if roll < 0.8 else WRITES).format(p=p, q=q)})"
+    return f"push(seen, {rng.choice(READS if roll < 0.75 else WRITES).format(p=p, q=q)})"
 
 
 def call(rng, folder, depth=0):
@@ -103,6 +103,23 @@ def reads_before_its_turn(twill, last_step, launcher=(), **setting):
     return None if was_read and out == "[0, 4]\n" else f"item 1 waited, or they gave {out}"
 
 
+# The thread that ran item 0 takes item 2, which never ends, before item 1 comes to its write.
+ENDLESS = """
+pmap(fn(i) {
+  let end = clock_now_ms() + 10 + 20 * i
+  while i == 2 or clock_now_ms() < end {}
+  if i == 1 { save(i, "done.bin"); exit(7) }
+}, range(3))
+"""
+
+
+def writes_while_later_items_run(twill):
+    with tempfile.TemporaryDirectory() as top:
+        Path(top, "main.tw").write_text(ENDLESS)
+        done = suites.run([twill, "main.tw"], cwd=top, env={**os.environ, "TWILL_THREADS": "2"})
+        return None if done.returncode == 7 and Path(top, "done.bin").exists() else done.stderr
+
+
 LAST_STEPS = {"a reader": "", "an item that writes later": "save(size, str(i))"}
 
 
@@ -112,6 +129,10 @@ def tests(build):
     yield "shared files on workers", partial(agrees, 2, TWILL_THREADS="7", TWILL_COMPILE="always")
     # A file that is two seconds old is known by its stamp, and not by its digest.
     yield "shared files that are old", partial(agrees, 3, settle_seconds=2, TWILL_THREADS="7")
+    yield (
+        "a write does not wait for later items",
+        partial(writes_while_later_items_run, build.twill),
+    )
     for name, last_step in LAST_STEPS.items():
         test = partial(reads_before_its_turn, build.twill, last_step, TWILL_THREADS="2")
         yield f"{name} does not wait to read", test

@@ -154,7 +154,7 @@ static void add_members(Packer *p, Value exports, Str *name) {
 static void note_if_it_acts(Packer *p, Value value) {
     const Builtin *builtin = value.kind == KIND_BUILTIN ? value.native->builtin : NULL;
     if (builtin && (builtin->traits & (WRITES_FILES | ACTS_ON_HOST)))
-        p->may_act |= strcmp(builtin->result, "Never") != 0;
+        p->may_act |= !never_returns(builtin);
 }
 
 static void put_value(Packer *p, Value value) {

@@ -11,6 +11,7 @@
 #include "parallel/parcel/blob.h"
 #include "parallel/parcel/captives.h"
 #include "parallel/parcel/lasting.h"
+#include "vm/builtin.h"
 
 typedef struct Cell Cell;
 
@@ -24,6 +25,10 @@ typedef struct {
 } Parcel;
 
 /* Packing. In a value that is packed, KIND_INTERNAL stands for a Module. */
+
+static inline bool never_returns(const Builtin *builtin) {
+    return strcmp(builtin->result, "Never") == 0;
+}
 
 typedef struct {
     Captives *captives;

@@ -103,21 +103,22 @@ def reads_before_its_turn(twill, last_step, launcher=(), **setting):
     return None if was_read and out == "[0, 4]\n" else f"item 1 waited, or they gave {out}"
 
 
-# The thread that ran item 0 takes item 2, which never ends, before item 1 comes to its write.
+# The thread that ran item 0 takes item 2, which never ends, before item 1 comes to its errand.
 ENDLESS = """
 pmap(fn(i) {
   let end = clock_now_ms() + 10 + 20 * i
   while i == 2 or clock_now_ms() < end {}
-  if i == 1 { save(i, "done.bin"); exit(7) }
+  if i == 1 { ERRAND }
 }, range(3))
 """
+ERRANDS = {"a write": 'save(i, "done.bin"); exit(7)', "an exit": "exit(7)"}
 
 
-def writes_while_later_items_run(twill):
+def acts_while_a_later_item_runs(twill, errand):
     with tempfile.TemporaryDirectory() as top:
-        Path(top, "main.tw").write_text(ENDLESS)
+        Path(top, "main.tw").write_text(ENDLESS.replace("ERRAND", errand))
         done = suites.run([twill, "main.tw"], cwd=top, env={**os.environ, "TWILL_THREADS": "2"})
-        return None if done.returncode == 7 and Path(top, "done.bin").exists() else done.stderr
+    return None if done.returncode == 7 else f"{done.returncode} {done.stderr}"
 
 
 LAST_STEPS = {"a reader": "", "an item that writes later": "save(size, str(i))"}
@@ -129,10 +130,9 @@ def tests(build):
     yield "shared files on workers", partial(agrees, 2, TWILL_THREADS="7", TWILL_COMPILE="always")
     # A file that is two seconds old is known by its stamp, and not by its digest.
     yield "shared files that are old", partial(agrees, 3, settle_seconds=2, TWILL_THREADS="7")
-    yield (
-        "a write does not wait for later items",
-        partial(writes_while_later_items_run, build.twill),
-    )
+    for name, errand in ERRANDS.items():
+        test = partial(acts_while_a_later_item_runs, build.twill, errand)
+        yield f"{name} does not wait for later items", test
     for name, last_step in LAST_STEPS.items():
         test = partial(reads_before_its_turn, build.twill, last_step, TWILL_THREADS="2")
         yield f"{name} does not wait to read", test

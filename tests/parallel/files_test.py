@@ -122,6 +122,7 @@ def acts_while_a_later_item_runs(twill, errand):
 
 
 LAST_STEPS = {"a reader": "", "an item that writes later": "save(size, str(i))"}
+TWO_AT_ONCE = {"TWILL_THREADS": "2", "TWILL_COMPILE": "1"}  # `always` would idle the caller
 
 
 def tests(build):
@@ -134,5 +135,5 @@ def tests(build):
         test = partial(acts_while_a_later_item_runs, build.twill, errand)
         yield f"{name} does not wait for later items", test
     for name, last_step in LAST_STEPS.items():
-        test = partial(reads_before_its_turn, build.twill, last_step, TWILL_THREADS="2")
+        test = partial(reads_before_its_turn, build.twill, last_step, **TWO_AT_ONCE)
         yield f"{name} does not wait to read", test

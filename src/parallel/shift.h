@@ -1,7 +1,8 @@
 /* shift.h: one thread's part in a job: it runs blocks of items, and posts what they do.
  *
  * The caller has a shift too, on the original values, so a call that is over before any worker has
- * woken costs no copy. A worker has its shift on copies. */
+ * woken costs no copy. A worker has its shift on copies. An item that may write files is run by
+ * speculation (turn.h). */
 #ifndef TWILL_PARALLEL_SHIFT_H
 #define TWILL_PARALLEL_SHIFT_H
 

@@ -83,6 +83,16 @@ Level *level_begin(const Transform *transform) {
     return temporary(level);
 }
 
+bool is_derivative_running(void) {
+    for (Mark i = temporaries_mark(); i-- > 0;) {
+        const Object *object = context.temporaries[i];
+        if (object->class == &level_class &&
+            ((const Level *)object)->transform->tracing == TRACING_DERIVATIVE)
+            return true;
+    }
+    return false;
+}
+
 /* Wrappers */
 
 ALWAYS_INLINE void free_wrapper(Traced *traced, size_t bytes) {

@@ -61,6 +61,8 @@ struct Level {
 /* The level is a temporary, and ends when it is released. */
 Level *level_begin(const Transform *transform);
 
+bool is_derivative_running(void);
+
 /* A wrapper with the primal's form. It retains the state, which may be NULL. */
 Array *trace_wrap(Level *level, Array *primal, void *state);
 

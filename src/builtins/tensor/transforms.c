@@ -8,6 +8,7 @@
 #include "base/stack.h"
 #include "builtins/core/tree.h"
 #include "builtins/tensor/args.h"
+#include "builtins/tensor/captured.h"
 #include "builtins/tensor/custom_vjp.h"
 #include "builtins/tensor/vmap.h"
 #include "ops/elementwise.h"
@@ -387,6 +388,29 @@ static Value derivative_order_body(const Args *args) {
     return number_value(order);
 }
 
+/* Adds the plain arrays inside x that are tangents, each with a row for each member of a vmap. */
+static void collect_tangents(List *found, Array *x, bool is_tangent, Shape row) {
+    x = trace_live(x);
+    if (x->traced && x->tracing != TRACING_RECORD) {
+        collect_tangents(found, x->owner, is_tangent, row);
+        if (((Traced *)x)->level->transform == &forward_mode)
+            collect_tangents(found, ((Traced *)x)->companion, true, row);
+    } else if (is_tangent && x->count > 0) {
+        Dim rows = (Dim)(x->count / shape_count(row));
+        list_push(found, array_value(tensor_reshape(x, shape_inserted(row, 0, rows))));
+    }
+}
+
+static Value tangents_body(const Args *args) {
+    Array *x = arg_array(args, 0);
+    List *found = list_new(0);
+    collect_tangents(found, x, false, x->shape);
+    if (found->count == 0)
+        return array_value(array_new(dtype_real(x->dtype), shape_inserted(x->shape, 0, 0)));
+    return found->count == 1 ? found->items[0]
+                             : array_value(tensor_concat(arrays_in(found), found->count, 0));
+}
+
 #define TRANSFORM(kind, word, more, sample, text)                                                  \
     {.name = word,                                                                                 \
      .params = "f: Fn" more,                                                                       \
@@ -419,5 +443,28 @@ const Builtin transforms_builtins[] = {
      .traits = RECORDABLE,
      .derivative = NO_DERIVATIVE,
      .samples = "derivative_order(stop_grad(m))"},
+    {.name = "tangents",
+     .params = "x: Tensor",
+     .result = "Tensor",
+     .doc = "The derivatives of x that each jvp in progress carries, stacked as constants.",
+     .body = tangents_body,
+     .traits = RECORDABLE,
+     .derivative = NO_DERIVATIVE,
+     .samples = "sum(tangents(stop_grad(m)))"},
+    {.name = "captured",
+     .params = "f: Fn",
+     .result = "List[Any]",
+     .doc =
+         "The tensors that f reaches through its variables, and a derivative in progress follows.",
+     .body = captured_body,
+     .derivative = NO_DERIVATIVE,
+     .samples = "len(captured(fn() = 1))"},
+    {.name = "with_captured",
+     .params = "f: Fn, values: List, arguments...",
+     .result = "Any",
+     .doc = "f(arguments), while the values stand in for captured(f).",
+     .body = with_captured_body,
+     .derivative = DIFFERENTIABLE,
+     .samples = "with_captured(fn(x) = sin(x * s), captured(fn() = s), v)"},
     {0},
 };

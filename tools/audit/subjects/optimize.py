@@ -1,4 +1,4 @@
-"""std/optimize against SciPy. Derivatives of solutions are compared with central differences."""
+"""std/optimize against SciPy and statsmodels. Derivatives are held to central differences."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import optimize, special
+from statsmodels.discrete.discrete_model import Logit
 
 from ..harness import Audit
 from ..inputs import SCALES
@@ -106,6 +107,27 @@ def audit_least_squares(a: Audit) -> None:
     )
 
 
+def logit_covariance(x: Any, y: Any, robust: bool) -> Any:
+    return Logit(y, x).fit(disp=0, cov_type="HC0" if robust else "nonrobust").cov_params()
+
+
+def audit_standard_errors(a: Audit) -> None:
+    x = a.rng.normal(size=(200, 4))
+    y = 1.0 * (a.rng.logistic(size=200) < x @ a.rng.normal(size=4))
+    terms = "fn(w) = logaddexp(0, X @ w) - y * (X @ w)"
+    best = "optimize.minimize(logistic(X, y, 0), zeros(4)).x"
+    for robust in (0, 1):
+        data = {"X": x, "y": y, "robust": robust}
+        arguments = f"({terms}, {best}, robust)"
+        a.compare("optimize.covariance" + arguments, logit_covariance, **data, tolerance=1e-6)
+        a.compare(
+            "optimize.standard_errors" + arguments,
+            lambda x, y, robust: np.sqrt(np.diag(logit_covariance(x, y, robust))),
+            **data,
+            tolerance=1e-6,
+        )
+
+
 def least_quadratic(p: Any, q: Any, g: Any, h: Any) -> Any:
     """Within a box, with elements that add up to 1."""
     constraints = [optimize.LinearConstraint(g, ub=h), optimize.LinearConstraint(q * 0 + 1, 1, 1)]
@@ -169,5 +191,5 @@ def audit_root(a: Audit) -> None:
 
 def audit(a: Audit) -> None:
     a.define(HELPERS)
-    for part in (audit_minimize, audit_least_squares, audit_qp, audit_root):
+    for part in (audit_minimize, audit_least_squares, audit_standard_errors, audit_qp, audit_root):
         part(a)

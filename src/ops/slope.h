@@ -18,6 +18,8 @@ typedef Array *Slope(const OpCall *call, Array *g, size_t operand);
 
 Slope fma_slope, term_slope;
 
+#define ROOT_OF_TWO_PI 2.5066282746310007
+
 /* The words that the slopes are written in */
 
 /* g times a slope, but 0 wherever g is 0, even if the slope is infinite or NaN. It is an

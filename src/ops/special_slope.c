@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "ops/slope.h"
 
-static const double ROOT_OF_TWO_PI = 2.5066282746310007;
-
 Array *erf_slope(const OpCall *call, Array *g, UNUSED size_t operand) {
     Array *bell = tensor_unary(MAP_EXP, neg(square(a_of(call))));
     return scale(g, tensor_mul(rule_number(call, M_2_SQRTPI), bell));

@@ -73,34 +73,33 @@ static GraphNode *frontier_take_newest(Frontier *frontier) {
 
 /* Tapes */
 
-static const struct TapeSum EMPTY_SUM = {.number = -0.0};
-
-static NO_INLINE void reach_tape(Frontier *frontier, GraphNode *node) {
-    Tape *tape = tape_of(node);
-    tape->sums = memory_alloc(tape->entries.count * sizeof *tape->sums);
-    for (size_t i = 0; i < tape->entries.count; i++)
-        tape->sums[i] = EMPTY_SUM;
-    frontier_add(frontier, node);
-}
-
 /* A share that is a number, or if that is traced, an array. */
 typedef struct {
     double number;
     Array *array;
 } TapeShare;
 
-static NO_INLINE void add_traced_share(struct TapeSum *sum, TapeShare share) {
-    if (sum->is_reached && !sum->array)
-        sum->array = retain(array_number(sum->number));
-    cotangent_add(&sum->array, share.array ? share.array : array_number(share.number));
+/* NULL if the entry's cotangent is a number. */
+ALWAYS_INLINE Array *traced_sum(const Tape *tape, size_t entry) {
+    return tape->traced_sums ? tape->traced_sums[entry] : NULL;
 }
 
-ALWAYS_INLINE void add_to_entry(struct TapeSum *sum, TapeShare share) {
-    if (UNLIKELY(share.array || sum->array))
-        add_traced_share(sum, share);
+static NO_INLINE void add_traced_share(Tape *tape, size_t entry, TapeShare share) {
+    size_t bytes = tape->entries.count * sizeof(Array *);
+    if (!tape->traced_sums)
+        tape->traced_sums = memset(memory_alloc(bytes), 0, bytes);
+    Array **sum = &tape->traced_sums[entry];
+    if (tape->is_reached[entry] && !*sum)
+        *sum = retain(array_number(tape->sums[entry]));
+    cotangent_add(sum, share.array ? share.array : array_number(share.number));
+}
+
+ALWAYS_INLINE void add_to_entry(Tape *tape, size_t entry, TapeShare share) {
+    if (UNLIKELY(share.array || traced_sum(tape, entry)))
+        add_traced_share(tape, entry, share);
     else
-        sum->number += share.number;
-    sum->is_reached = true;
+        tape->sums[entry] += share.number;
+    tape->is_reached[entry] = true;
 }
 
 static NO_INLINE void add_to_element(Frontier *frontier, TapeSource source, TapeShare share) {
@@ -115,13 +114,15 @@ static NO_INLINE void add_to_element(Frontier *frontier, TapeSource source, Tape
     temporaries_cut(mark);
 }
 
+/* If the source has a form, its `entry` here is the index of an element. */
 ALWAYS_INLINE void add_to_source(Frontier *frontier, TapeSource source, TapeShare share) {
     Array *total = source.node->cotangent;
     if (is_tape(source.node)) {
-        if (!tape_of(source.node)->sums)
-            reach_tape(frontier, source.node);
-        tape_of(source.node)->has_traced_sums |= share.array != NULL;
-        add_to_entry(&tape_of(source.node)->sums[source.entry], share);
+        if (!tape_of(source.node)->sums) {
+            tape_begin_sums(tape_of(source.node));
+            frontier_add(frontier, source.node);
+        }
+        add_to_entry(tape_of(source.node), source.entry, share);
     } else if (!share.array && total && array_is_writable(total) && total->stored) {
         ((double *)array_write(total))[source.form ? source.entry : 0] += share.number;
     } else if (source.form) {
@@ -143,82 +144,102 @@ ALWAYS_INLINE void drain_outlet(Frontier *frontier, GraphNode *node) {
                   g->traced ? (TapeShare){.array = g} : (TapeShare){.number = array_get(g, 0)});
 }
 
-ALWAYS_INLINE TapeShare share_of(const struct TapeSum *g, ShareRule rule, double slope) {
-    if (rule == SHARE_ZERO)
+ALWAYS_INLINE TapeShare share_of(TapeShare g, uint32_t edge, double slope) {
+    if (edge & SHARE_ZERO)
         return (TapeShare){.number = 0};
-    if (UNLIKELY(g->array))
-        return (TapeShare){.array = rule == SHARE_SAME ? g->array
-                                    : rule == SHARE_NEGATED
-                                        ? tensor_unary(MAP_NEG, g->array)
-                                        : tensor_binary(MAP_SCALE, g->array, array_number(slope))};
-    if (rule == SHARE_SCALED)
-        return (TapeShare){.number = g->number != 0 ? g->number * slope : 0};
-    return (TapeShare){.number = rule == SHARE_SAME ? g->number : -g->number};
+    if (LIKELY(!g.array))
+        return (TapeShare){.number = g.number == 0 && edge & SHARE_SCALED ? 0 : g.number * slope};
+    if (edge & SHARE_SCALED)
+        return (TapeShare){.array = tensor_binary(MAP_SCALE, g.array, array_number(slope))};
+    return (TapeShare){.array = slope > 0 ? g.array : tensor_unary(MAP_NEG, g.array)};
 }
 
 static NO_INLINE void pull_back_edge(Frontier *frontier, Tape *tape, size_t at, int i) {
-    uint32_t edge = tape->entries.items[at].edge[i], parent = edge >> EDGE_SHIFT;
-    TapeShare share = share_of(&tape->sums[at], edge & EDGE_RULE, tape->entries.items[at].slope[i]);
-    if (edge & EDGE_IS_SOURCE)
-        add_to_source(frontier, tape->sources.items[parent], share);
-    else
-        add_to_entry(&tape->sums[parent], share);
-}
-
-/* Where a plain share can be added to a source that has had one, or NULL. */
-static double *place_of_source(TapeSource source) {
-    if (is_tape(source.node)) {
-        struct TapeSum *sum = &tape_of(source.node)->sums[source.entry];
-        return sum->array ? NULL : &sum->number;
-    }
-    Array *total = source.node->cotangent;
-    bool is_plain = array_is_writable(total) && total->stored;
-    return is_plain ? (double *)total->stored + (source.form ? source.entry : 0) : NULL;
-}
-
-/* For a plain cotangent g that is not 0, each rule but SHARE_ZERO multiplies it by the slope. */
-ALWAYS_INLINE void pull_back_plain_edge(Frontier *frontier, Tape *tape, double **places, size_t at,
-                                        int i) {
     const TapeEntry *entry = &tape->entries.items[at];
     uint32_t edge = entry->edge[i], parent = edge >> EDGE_SHIFT;
-    if (!edge)
+    TapeShare g = {.number = tape->sums[at], .array = traced_sum(tape, at)};
+    TapeShare share = share_of(g, edge, entry->slope[i]);
+    if (!(edge & EDGE_IS_SOURCE)) {
+        add_to_entry(tape, parent, share);
         return;
-    double g = tape->sums[at].number;
-    if (UNLIKELY(g == 0 || (edge & EDGE_RULE) == SHARE_ZERO)) {
+    }
+    TapeSource source = tape->sources.items[parent];
+    if (edge & EDGE_IS_ELEMENT)
+        source.entry = entry->element.index;
+    add_to_source(frontier, source, share);
+}
+
+ALWAYS_INLINE void pull_back_entry(Frontier *frontier, Tape *tape, size_t at) {
+    for (int i = 0; i < 2 && tape->is_reached[at]; i++)
+        if (tape->entries.items[at].edge[i] & EDGE_EXISTS)
+            pull_back_edge(frontier, tape, at, i);
+}
+
+/* Where plain shares can be added to a source that has had one, or NULL. */
+static double *place_of_source(TapeSource source) {
+    if (is_tape(source.node)) {
+        Tape *tape = tape_of(source.node);
+        return traced_sum(tape, source.entry) ? NULL : &tape->sums[source.entry];
+    }
+    Array *total = source.node->cotangent;
+    return array_is_writable(total) ? (double *)total->stored : NULL;
+}
+
+/* The arrays of a tape whose cotangents are all numbers, where no store can change their addresses.
+ */
+typedef struct {
+    const TapeEntry *entries;
+    double *sums;
+    bool *is_reached;
+    double **places; /* of the sources */
+} PlainTape;
+
+/* For a cotangent g that is not 0, each rule but SHARE_ZERO multiplies it by the slope. */
+ALWAYS_INLINE void pull_back_plain_edge(Frontier *frontier, Tape *tape, PlainTape plain, size_t at,
+                                        int i, double g) {
+    const TapeEntry *entry = &plain.entries[at];
+    uint32_t edge = entry->edge[i], parent = edge >> EDGE_SHIFT;
+    if (!(edge & EDGE_EXISTS))
+        return;
+    if (!(edge & (EDGE_IS_SOURCE | SHARE_ZERO))) {
+        plain.sums[parent] += g * entry->slope[i];
+        plain.is_reached[parent] = true;
+    } else if (UNLIKELY(edge & SHARE_ZERO)) {
         pull_back_edge(frontier, tape, at, i);
-    } else if (!(edge & EDGE_IS_SOURCE)) {
-        tape->sums[parent].number += g * entry->slope[i];
-        tape->sums[parent].is_reached = true;
-    } else if (places[parent]) {
-        *places[parent] += g * entry->slope[i];
+    } else if (LIKELY(plain.places[parent])) {
+        size_t index = i == 0 && edge & EDGE_IS_ELEMENT ? entry->element.index : 0;
+        plain.places[parent][index] += g * entry->slope[i];
     } else {
         pull_back_edge(frontier, tape, at, i);
-        places[parent] = place_of_source(tape->sources.items[parent]);
+        plain.places[parent] = place_of_source(tape->sources.items[parent]);
     }
 }
 
 static NO_INLINE void pull_back_plain_tape(Frontier *frontier, Tape *tape) {
-    double **places = scratch(tape->sources.count, sizeof *places);
+    PlainTape plain = {.entries = tape->entries.items,
+                       .sums = tape->sums,
+                       .is_reached = tape->is_reached,
+                       .places = scratch(tape->sources.count, sizeof(double *))};
     for (size_t i = 0; i < tape->sources.count; i++)
-        places[i] = NULL;
+        plain.places[i] = NULL;
     for (size_t at = tape->entries.count; at-- > 0;) {
-        if (!tape->sums[at].is_reached)
+        double g = plain.sums[at];
+        if (UNLIKELY(g == 0)) {
+            pull_back_entry(frontier, tape, at);
             continue;
-        pull_back_plain_edge(frontier, tape, places, at, 0);
-        pull_back_plain_edge(frontier, tape, places, at, 1);
+        }
+        pull_back_plain_edge(frontier, tape, plain, at, 0, g);
+        pull_back_plain_edge(frontier, tape, plain, at, 1, g);
     }
 }
 
 static void pull_back_tape(Frontier *frontier, Tape *tape, SweepKind kind) {
     enum { SHORT_TAPE = 16 };
-    if (!tape->has_traced_sums && tape->entries.count > SHORT_TAPE) {
+    if (!tape->traced_sums && tape->entries.count > SHORT_TAPE)
         pull_back_plain_tape(frontier, tape);
-    } else {
+    else
         for (size_t at = tape->entries.count; at-- > 0;)
-            for (int i = 0; i < 2 && tape->sums[at].is_reached; i++)
-                if (tape->entries.items[at].edge[i])
-                    pull_back_edge(frontier, tape, at, i);
-    }
+            pull_back_entry(frontier, tape, at);
     runtime()->transforms.operations += COUNT_OF(tape->entries.items->edge) * tape->entries.count;
     (kind == FREE_GRAPH ? tape_drop_edges : tape_drop_sums)(tape);
 }
@@ -324,17 +345,25 @@ static bool is_same_parent(GraphNode *a, GraphNode *b) {
            outlet_source(a)->entry == outlet_source(b)->entry;
 }
 
-/* NULL if its tape has not been reached. */
-static struct TapeSum *sum_of_outlet(GraphNode *outlet) {
-    Tape *tape = tape_of(outlet_source(outlet)->node);
-    return tape->sums ? &tape->sums[outlet_source(outlet)->entry] : NULL;
-}
-
 static Array *total_of(GraphNode *node) {
     if (!is_outlet(node))
         return node->cotangent;
-    const struct TapeSum *sum = sum_of_outlet(node);
-    return !sum || !sum->is_reached ? NULL : sum->array ? sum->array : array_number(sum->number);
+    const Tape *tape = tape_of(outlet_source(node)->node);
+    size_t entry = outlet_source(node)->entry;
+    if (!tape->sums || !tape->is_reached[entry])
+        return NULL;
+    return traced_sum(tape, entry) ? traced_sum(tape, entry) : array_number(tape->sums[entry]);
+}
+
+static void forget_shares(Tape *tape, size_t entry) {
+    if (!tape->sums)
+        return;
+    tape->sums[entry] = -0.0;
+    tape->is_reached[entry] = false;
+    if (traced_sum(tape, entry)) {
+        release(tape->traced_sums[entry]);
+        tape->traced_sums[entry] = NULL;
+    }
 }
 
 static void set_total(Frontier *frontier, GraphNode *node, Array *total) {
@@ -342,11 +371,8 @@ static void set_total(Frontier *frontier, GraphNode *node, Array *total) {
     retain(total);
     release_if_any(node->cotangent);
     node->cotangent = total;
-    struct TapeSum *sum = is_outlet(node) ? sum_of_outlet(node) : NULL;
-    if (sum) {
-        release_if_any(sum->array);
-        *sum = EMPTY_SUM;
-    }
+    if (is_outlet(node))
+        forget_shares(tape_of(outlet_source(node)->node), outlet_source(node)->entry);
     drain_outlet(frontier, node);
 }
 

@@ -1,20 +1,35 @@
 #include "transforms/tape.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "ops/slope.h"
 #include "transforms/trap.h"
 
 /* A tape that nothing needs can be freed only as a whole, so each has a bound. */
-enum { MOST_ENTRIES = 2048, MOST_SOURCES = 2 * MOST_ENTRIES };
+enum { MOST_ENTRIES = 8192, MOST_SOURCES = 2 * MOST_ENTRIES };
 
 enum { TAPE_NODE_BYTES = sizeof(GraphNode) + sizeof(Tape) + sizeof(ProfileSite *) };
 
+static size_t sums_bytes(const Tape *tape) {
+    return tape->entries.count * (sizeof *tape->sums + sizeof *tape->is_reached);
+}
+
+void tape_begin_sums(Tape *tape) {
+    size_t count = tape->entries.count;
+    double *sums = tape->sums = memory_alloc(sums_bytes(tape));
+    for (size_t i = 0; i < count; i++)
+        sums[i] = -0.0;
+    tape->is_reached = memset(sums + count, false, count * sizeof *tape->is_reached);
+}
+
 void tape_drop_sums(Tape *tape) {
-    for (size_t i = 0; tape->has_traced_sums && i < tape->entries.count; i++)
-        release_if_any(tape->sums[i].array);
-    memory_free(tape->sums, tape->entries.count * sizeof *tape->sums);
+    for (size_t i = 0; tape->traced_sums && i < tape->entries.count; i++)
+        release_if_any(tape->traced_sums[i]);
+    memory_free(tape->traced_sums, tape->entries.count * sizeof(Array *));
+    memory_free(tape->sums, sums_bytes(tape));
+    tape->traced_sums = NULL;
     tape->sums = NULL;
-    tape->has_traced_sums = false;
 }
 
 void tape_drop_edges(Tape *tape) {
@@ -56,8 +71,8 @@ GraphNode *parent_node(const Traced *wrapper) {
 /* Recording */
 
 /* One that follows a full tape is likely to be filled too. */
-static NO_INLINE GraphNode *begin_tape(ReverseLevel *level) {
-    bool follows_full = level->tape && tape_of(level->tape)->entries.count >= MOST_ENTRIES;
+static NO_INLINE GraphNode *begin_tape(ReverseLevel *level, size_t entries) {
+    bool follows_full = level->tape && tape_of(level->tape)->entries.count + entries > MOST_ENTRIES;
     GraphNode *node = object_new(&tape_class, TAPE_NODE_BYTES);
     *node = (GraphNode){
         .object = node->object, .age = level->node_count++, .attribute_bytes = sizeof(Tape)};
@@ -69,37 +84,37 @@ static NO_INLINE GraphNode *begin_tape(ReverseLevel *level) {
     return node;
 }
 
-/* The level's tape, with room for an entry. A newer node of any kind ends a tape, and so does the
- * next statement if there is a profile. */
-ALWAYS_INLINE GraphNode *open_tape(ReverseLevel *level) {
+/* The level's tape, with room for so many entries. A newer node of any kind ends a tape, and so
+ * does the next statement if there is a profile. */
+ALWAYS_INLINE GraphNode *open_tape(ReverseLevel *level, size_t entries) {
     GraphNode *node = level->tape;
     if (UNLIKELY(!node || node->age + 1 != level->node_count ||
-                 tape_of(node)->entries.count >= MOST_ENTRIES ||
+                 tape_of(node)->entries.count + entries > MOST_ENTRIES ||
                  tape_of(node)->sources.count >= MOST_SOURCES ||
                  (is_profiling() && *node_site(node) != profile_site())))
-        node = begin_tape(level);
-    growing_reserve(tape_of(node)->entries, 1);
+        node = begin_tape(level, entries);
+    growing_reserve(tape_of(node)->entries, entries);
     growing_reserve(tape_of(node)->sources, 2);
     return node;
-}
-
-/* A mark is an edge whose rule is yet to be chosen. */
-
-static TapeMark mark_at(size_t number, unsigned flag) {
-    return (TapeMark)(number << EDGE_SHIFT | flag | SHARE_SAME);
 }
 
 ALWAYS_INLINE TapeMark add_source(Tape *tape, TapeSource source) {
     retain(source.node);
     tape->sources.items[tape->sources.count] = source;
-    return mark_at(tape->sources.count++, EDGE_IS_SOURCE);
+    return tape_mark(tape->sources.count++) | EDGE_IS_SOURCE;
+}
+
+/* It takes over the form. */
+static TapeMark add_tensor(Tape *tape, const Array *x, Array *form) {
+    GraphNode *node = (GraphNode *)((const Traced *)x)->state;
+    return add_source(tape, (TapeSource){.node = node, .form = form}) | EDGE_IS_ELEMENT;
 }
 
 ALWAYS_INLINE TapeMark mark_of(GraphNode *node, const Traced *wrapper) {
     if (!wrapper)
         return 0;
     if (wrapper->state == &node->object)
-        return mark_at(wrapper->number, 0);
+        return tape_mark(wrapper->number);
     return add_source(tape_of(node),
                       (TapeSource){.node = (GraphNode *)wrapper->state, .entry = wrapper->number});
 }
@@ -119,6 +134,9 @@ ALWAYS_INLINE bool unary_slope(MapKind kind, double x, double y, double *slope) 
     case MAP_EXP:
         *slope = y;
         break;
+    case MAP_EXPM1:
+        *slope = map_number(MAP_EXP, x, 0);
+        break;
     case MAP_LOG:
         *slope = 1 / x;
         break;
@@ -137,33 +155,46 @@ ALWAYS_INLINE bool unary_slope(MapKind kind, double x, double y, double *slope) 
     case MAP_SIGMOID:
         *slope = y * (1 - y);
         break;
+    case MAP_ERF:
+        *slope = M_2_SQRTPI * map_number(MAP_EXP, -(x * x), 0);
+        break;
+    case MAP_NDTR:
+        *slope = map_number(MAP_EXP, -0.5 * (x * x), 0) / ROOT_OF_TWO_PI;
+        break;
+    case MAP_LOG_NDTR:
+        *slope = map_number(MAP_INVERSE_MILLS, x, 0);
+        break;
+    case MAP_LGAMMA:
+        *slope = map_number(MAP_POLYGAMMA, x, 0);
+        break;
     default:
         return false;
     }
     return true;
 }
 
-typedef struct {
-    double y, slope[2];
-    ShareRule rule[2];
-} Derivation;
+static void logaddexp_slopes(double a, double b, double *slopes) {
+    double gap = isinf(a) && a == b ? 0 : a - b;
+    double lesser = map_number(MAP_SIGMOID, -fabs(gap), 0);
+    slopes[0] = gap > 0 ? 1 - lesser : lesser;
+    slopes[1] = gap < 0 ? 1 - lesser : lesser;
+}
 
 ALWAYS_INLINE bool differentiate(MapKind kind, double a, double b, bool follows_b, Derivation *d) {
     *d = (Derivation){.slope = {1, 1}, .rule = {SHARE_SCALED, SHARE_SCALED}};
     switch (kind) {
     case MAP_ADD:
         d->y = a + b;
-        d->rule[0] = d->rule[1] = SHARE_SAME;
+        d->rule[0] = d->rule[1] = SHARE_SIGNED;
         return true;
     case MAP_SUB:
         d->y = a - b;
-        d->rule[0] = SHARE_SAME;
-        d->rule[1] = SHARE_NEGATED;
+        d->rule[0] = d->rule[1] = SHARE_SIGNED;
         d->slope[1] = -1;
         return true;
     case MAP_NEG:
         d->y = -a;
-        d->rule[0] = SHARE_NEGATED;
+        d->rule[0] = SHARE_SIGNED;
         d->slope[0] = -1;
         return true;
     case MAP_MUL:
@@ -178,18 +209,23 @@ ALWAYS_INLINE bool differentiate(MapKind kind, double a, double b, bool follows_
         return true;
     case MAP_RELU:
         d->y = map_number(kind, a, 0);
-        d->rule[0] = d->y > 0 ? SHARE_SAME : SHARE_ZERO;
+        d->rule[0] = d->y > 0 ? SHARE_SIGNED : SHARE_ZERO;
         return true;
     case MAP_MAXIMUM:
     case MAP_MINIMUM:
         d->y = map_number(kind, a, b);
-        d->rule[0] = (kind == MAP_MAXIMUM ? a >= b : a <= b) ? SHARE_SAME : SHARE_ZERO;
-        d->rule[1] = d->rule[0] == SHARE_SAME ? SHARE_ZERO : SHARE_SAME;
+        d->rule[0] = (kind == MAP_MAXIMUM ? a >= b : a <= b) ? SHARE_SIGNED : SHARE_ZERO;
+        d->rule[1] = d->rule[0] == SHARE_SIGNED ? SHARE_ZERO : SHARE_SIGNED;
         return true;
     case MAP_POW:
         d->y = map_number(MAP_POW, a, b);
         d->slope[0] = b == 0 ? 0 : b * map_number(MAP_POW, a, b - 1);
-        return !follows_b;
+        d->slope[1] = follows_b ? d->y * map_number(MAP_LOG, a == 0 && b >= 0 ? 1 : a, 0) : 0;
+        return true;
+    case MAP_LOGADDEXP:
+        d->y = map_number(kind, a, b);
+        logaddexp_slopes(a, b, d->slope);
+        return true;
     default:
         if (map_arity(kind) > 1)
             return false;
@@ -198,15 +234,11 @@ ALWAYS_INLINE bool differentiate(MapKind kind, double a, double b, bool follows_
     }
 }
 
-ALWAYS_INLINE uint32_t edge_from(TapeMark mark, ShareRule rule) {
-    return mark ? ((uint32_t)mark & ~(uint32_t)EDGE_RULE) | rule : SHARE_NONE;
-}
-
 /* Gives its number. */
 ALWAYS_INLINE uint32_t add_entry(Tape *tape, const Derivation *d, TapeMark a, TapeMark b) {
     TapeEntry *entry = &tape->entries.items[tape->entries.count];
-    entry->edge[0] = edge_from(a, d->rule[0]);
-    entry->edge[1] = edge_from(b, d->rule[1]);
+    entry->edge[0] = (uint32_t)a | d->rule[0];
+    entry->edge[1] = (uint32_t)b | d->rule[1];
     entry->slope[0] = d->slope[0];
     entry->slope[1] = d->slope[1];
     return (uint32_t)tape->entries.count++;
@@ -223,7 +255,7 @@ Array *tape_apply(MapKind kind, ScalarOperand a, ScalarOperand b, Traced *spare)
     if ((b.wrapper && b.wrapper->level != &level->level) || !may_have_tape(level) ||
         !differentiate(kind, a.value, b.value, b.wrapper, &d))
         return NULL;
-    GraphNode *node = open_tape(level);
+    GraphNode *node = open_tape(level, 1);
     bool reuses = spare && is_unshared(spare) && array_is_writable(spare->array.owner);
     Traced *result = reuses ? spare : (Traced *)trace_wrap(&level->level, array_number(d.y), node);
     TapeMark first = mark_of(node, a.wrapper);
@@ -236,23 +268,16 @@ Array *tape_apply(MapKind kind, ScalarOperand a, ScalarOperand b, Traced *spare)
     return &result->array;
 }
 
-/* The entry collects the element's shares, as the node of a gather would. It takes over the form.
- */
-static TapeMark add_element(Tape *tape, const Array *x, size_t index, Array *form) {
-    TapeSource source = {
-        .node = (GraphNode *)((const Traced *)x)->state, .form = form, .entry = index};
-    return mark_at(add_entry(tape, &(Derivation){.slope = {1}, .rule = {SHARE_SAME}},
-                             add_source(tape, source), 0),
-                   0);
-}
-
+/* The entry collects the element's shares, as the node of a gather would. */
 Array *tape_element(Array *x, size_t index) {
     ReverseLevel *level = (ReverseLevel *)((Traced *)x)->level;
     if (!may_have_tape(level))
         return NULL;
-    Tape *tape = tape_of(open_tape(level));
-    TapeMark mark = add_element(tape, x, index, node_keep(level, x, false));
-    return tape_wrap(level, array_get(x->owner, index), mark);
+    Tape *tape = tape_of(open_tape(level, 1));
+    TapeMark tensor = add_tensor(tape, x, node_keep(level, x, false));
+    tape->entries.items[tape->entries.count] =
+        (TapeEntry){.edge = {(uint32_t)tensor}, .element = {.one = 1, .index = index}};
+    return tape_wrap(level, array_get(x->owner, index), tape_mark(tape->entries.count++));
 }
 
 /* For compiled code */
@@ -261,46 +286,31 @@ bool tape_takes(MapKind kind) {
     return map_arity(kind) < 3 && differentiate(kind, 1, 1, false, &(Derivation){0});
 }
 
-/* The room doubles each time that it runs out. */
-bool tape_prepare(ReverseLevel *level, size_t sources) {
-    enum { LEAST_ROOM = 32 };
+/* The room at least doubles each time that it runs out. */
+bool tape_prepare(ReverseLevel *level, TapeRoom room) {
+    enum { SPARE = 32 };
     if (!may_have_tape(level))
         return false;
-    Tape *tape = tape_of(open_tape(level));
-    growing_reserve(tape->entries, LEAST_ROOM);
-    growing_reserve(tape->sources, sources + LEAST_ROOM);
+    Tape *tape = tape_of(open_tape(level, room.least_entries + SPARE));
+    growing_reserve(tape->entries,
+                    min_size(room.likely_entries, MOST_ENTRIES - tape->entries.count));
+    growing_reserve(tape->sources, room.sources + SPARE);
     return true;
 }
 
-TapeMark tape_append(TapeCall *call, double a, double b) {
-    Derivation d;
-    if (!differentiate((MapKind)call->kind, a, b, call->marks[1], &d))
-        return TAPE_REFUSES;
-    call->result = d.y;
-    if (!call->marks[0] && !call->marks[1])
-        return 0;
-    Tape *tape = call->tape;
-    if (tape->entries.count == tape->entries.capacity)
-        return TAPE_REFUSES;
-    return mark_at(add_entry(tape, &d, call->marks[0], call->marks[1]), 0);
+void tape_derive(TapeCall *call, double a, double b) {
+    differentiate((MapKind)call->kind, a, b, call->second, &call->derived);
 }
 
-TapeMark tape_read(TapeCall *call, const Array *x) {
-    ReverseLevel *level = call->level;
-    Tape *tape = call->tape;
+TapeMark tape_read(ReverseLevel *level, const Array *x) {
+    Tape *tape = tape_of(level->tape);
     if (!is_lean_array(x) || ((const Traced *)x)->level != &level->level ||
-        tape->entries.count == tape->entries.capacity ||
         tape->sources.count == tape->sources.capacity)
         return TAPE_REFUSES;
-    if (x->shape.rank == 0) {
-        call->result = array_get(x->owner, 0);
+    if (x->shape.rank == 0)
         return mark_of(level->tape, (const Traced *)x);
-    }
     Array *form = node_known_form(level, x);
-    if (!form)
-        return TAPE_REFUSES;
-    call->result = array_get(x->owner, call->index);
-    return add_element(tape, x, call->index, retain(form));
+    return form ? add_tensor(tape, x, retain(form)) : TAPE_REFUSES;
 }
 
 Array *tape_wrap(ReverseLevel *level, double number, TapeMark mark) {

@@ -41,70 +41,43 @@ Array *tape_apply(MapKind kind, ScalarOperand a, ScalarOperand b, Traced *spare)
 /* An element of a lean array, as a temporary; or NULL, likewise. */
 Array *tape_element(Array *x, size_t index);
 
-/* For compiled code, which keeps a number as a double and a TapeMark, and makes no wrapper. */
-
-/* Where a number is on the tape at hand; or 0, for a constant. */
-typedef int64_t TapeMark;
-
-enum { TAPE_REFUSES = -1 };
-
-/* Whether tape_append() has this function. */
-bool tape_takes(MapKind kind);
-
-/* Gives the level a tape with room for some entries, and so many sources. False if it may have
- * none. */
-bool tape_prepare(ReverseLevel *level, size_t sources);
-
-/* The rest use that tape, and cannot fail. */
-
-typedef struct {
-    ReverseLevel *level;
-    struct Tape *tape; /* the level's */
-    int64_t kind;      /* a MapKind */
-    TapeMark marks[2];
-    size_t index;
-    double result;
-} TapeCall;
-
-/* Each sets the result and gives its mark; or TAPE_REFUSES, if the tape is full or the general path
- * is needed. The first takes the kind and the marks. The second takes the index, unless x is a
- * number. */
-TapeMark tape_append(TapeCall *call, double a, double b);
-TapeMark tape_read(TapeCall *call, const Array *x);
-
-/* The number as an array again, and a temporary. The mark is not 0. */
-Array *tape_wrap(ReverseLevel *level, double number, TapeMark mark);
-
 /* How a parent's share follows from an entry's cotangent g. */
-typedef enum { SHARE_NONE, SHARE_SAME, SHARE_NEGATED, SHARE_SCALED, SHARE_ZERO } ShareRule;
+typedef enum {
+    SHARE_SIGNED = 0, /* g or -g, for a slope of 1 or -1 */
+    SHARE_SCALED = 1, /* g times the slope, but 0 if g is 0 */
+    SHARE_ZERO = 2,
+} ShareRule;
 
-/* An edge is a ShareRule, a flag, and above those the number of the parent: an earlier entry, or
- * with the flag one of the tape's sources. */
-enum { EDGE_RULE = 7, EDGE_IS_SOURCE = 8, EDGE_SHIFT = 4 };
+/* An edge is a ShareRule, these flags, and above them the number of the parent: an earlier entry,
+ * or one of the tape's sources. */
+enum { EDGE_EXISTS = 4, EDGE_IS_SOURCE = 8, EDGE_IS_ELEMENT = 16, EDGE_SHIFT = 5 };
 
 typedef struct {
     uint32_t edge[2];
-    double slope[2]; /* 1 or -1 where the share is the same or negated */
+    union {
+        double slope[2];
+        struct {
+            double one;
+            size_t index;
+        } element; /* if its only edge is to an element of a source */
+    };
 } TapeEntry;
 
-/* A value outside a tape: a node, an entry of an older tape, or an element of a node's array. */
+/* A value outside a tape: a node, or an entry of an older tape. */
 typedef struct {
     GraphNode *node; /* owned */
-    Array *form;     /* owned: for an element, a hollow array like the node's; or else NULL */
-    size_t entry;    /* or the element */
+    Array *form;     /* owned: if its elements are read, a hollow array like the node's; or NULL */
+    size_t entry;
 } TapeSource;
 
 typedef struct Tape {
     GROWING(TapeEntry) entries;
     GROWING(TapeSource) sources;
 
-    /* The cotangents, from the first share until the sweep has passed; or NULL. */
-    struct TapeSum {
-        double number; /* at first -0, to which adding changes no number */
-        Array *array;  /* owned: in place of the number, once a share has been traced */
-        bool is_reached;
-    } * sums;
-    bool has_traced_sums;
+    /* The cotangents of the entries, from the first share until the sweep has passed; or NULL. */
+    double *sums;        /* at first -0, to which adding changes no number */
+    bool *is_reached;    /* in the same block */
+    Array **traced_sums; /* NULL until a share is traced. Each is owned, or NULL for the number. */
 } Tape;
 
 /* Two kinds of node have no Op: one whose attributes are a Tape, and an outlet, whose attributes
@@ -127,7 +100,53 @@ static inline TapeSource *outlet_source(GraphNode *node) {
 /* The wrapper's node, or for an entry an outlet, as a reference that the caller owns. */
 GraphNode *parent_node(const Traced *wrapper);
 
+void tape_begin_sums(Tape *tape);
 void tape_drop_sums(Tape *tape);
 void tape_drop_edges(Tape *tape);
+
+/* For compiled code, which keeps a number as a double and a TapeMark, and makes no wrapper. It
+ * writes the entries itself. */
+
+/* Where a number is on the tape at hand, as an edge with no rule; or 0, for a constant. */
+typedef int64_t TapeMark;
+
+enum { TAPE_REFUSES = -1 };
+
+static inline TapeMark tape_mark(size_t entry) {
+    return (TapeMark)(entry << EDGE_SHIFT | EDGE_EXISTS);
+}
+
+/* Whether tape_derive() has this function. */
+bool tape_takes(MapKind kind);
+
+/* The room that a run of compiled code asks for. */
+typedef struct {
+    size_t least_entries, likely_entries, sources;
+} TapeRoom;
+
+/* Gives the level a tape with that room. False if it may have none. */
+bool tape_prepare(ReverseLevel *level, TapeRoom room);
+
+typedef struct {
+    double y, slope[2];
+    uint32_t rule[2]; /* ShareRules */
+} Derivation;
+
+typedef struct {
+    ReverseLevel *level;
+    int64_t kind;       /* a MapKind */
+    TapeMark second;    /* of b */
+    Derivation derived; /* the result */
+} TapeCall;
+
+/* These two cannot fail. The first derives the call's function. */
+void tape_derive(TapeCall *call, double a, double b);
+
+/* Gives the mark of x on the level's tape; or TAPE_REFUSES, if that is full or the general path is
+ * needed. The mark of a tensor serves for edges to its elements. */
+TapeMark tape_read(ReverseLevel *level, const Array *x);
+
+/* The number as an array again, and a temporary. The mark is not 0. */
+Array *tape_wrap(ReverseLevel *level, double number, TapeMark mark);
 
 #endif

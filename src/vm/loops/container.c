@@ -104,12 +104,6 @@ static Virtual array_of(Translator *t, Term tensor) {
     return LOAD_FIXED(t, tensor.value, Tensor, array);
 }
 
-static Term followed_number(Translator *t, const Node *node, Term tensor) {
-    Virtual array = array_of(t, tensor);
-    require(t, node, IF_EQUAL, LOAD_FIXED(t, array, Array, shape.rank), constant(t, 0));
-    return translate_followed_element(t, node, array, constant(t, 0));
-}
-
 /* With no sample, the first guess is a number, and the second is made when there is one. */
 static Term load_value(Translator *t, const Node *node, const Element *element) {
     Routine *routine = t->routine;
@@ -132,7 +126,7 @@ static Term load_value(Translator *t, const Node *node, const Element *element) 
     if (term.type.tag != TERM_UNIT)
         term.value = routine_load(routine, term.type.tag == TERM_NUMBER ? CELL_F64 : CELL_I64,
                                   word_of_value(element->cell));
-    return is_followed ? followed_number(t, node, term) : term;
+    return is_followed ? translate_followed_number(t, node, term) : term;
 }
 
 Term load_like(Translator *t, const Node *node, RoutineCell cell, Value sample) {
@@ -335,8 +329,7 @@ static Term read_element(Translator *t, const Node *node, const Element *element
     if (!is_of_kind(element->owner, KIND_TENSOR))
         return load_value(t, node, element);
     if (element->is_followed)
-        return translate_followed_element(t, node, array_of(t, element->owner),
-                                          element->cell.index);
+        return translate_followed_element(t, node, element->owner, element->cell.index);
     if (sample_array(element->owner)->dtype == I64)
         return term_of(TERM_I64, routine_load(routine, CELL_I64, element->cell));
     return term_of(TERM_NUMBER, routine_load(routine, CELL_F64, element->cell));

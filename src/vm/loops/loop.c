@@ -18,9 +18,13 @@ static void come_round(Translator *t, const Node *node, const LoopLevel *level, 
     t->loops++;
     t->can_turn |= level == t->levels && routine->is_reachable;
     routine_move(routine, t->fuel, with_constant(t, INTEGER_SUB, t->fuel, 1));
+    Label pause = routine_label(routine);
+    branch_if_tape_is_full(t, pause);
     routine_branch(routine, IF_NOT_EQUAL, true, t->fuel, constant(t, 0), head);
+    routine_bind(routine, pause);
     if (level->stands_alone)
         restart_here(t, true);
+    branch_if_tape_is_full(t, exit_label(t, node, NULL, NULL));
     routine_move(routine, t->fuel, constant(t, FUEL));
     Virtual is_armed =
         routine_call(routine, (uintptr_t)refill_fuel, false, routine->argument, 0, 0);

@@ -189,24 +189,40 @@ static bool load_inputs(const LoopProgram *program, LoopEntry *entry, uint64_t *
 }
 
 /* Puts a number and a mark in place of each input that reverse mode may follow. */
-static bool load_marks(const LoopProgram *program, const LoopEntry *entry, LoopExchange *exchange) {
-    exchange->tape.level = runtime()->transforms.outermost_reverse;
-    if (!exchange->tape.level || !tape_prepare(exchange->tape.level, program->input_count))
-        return false;
-    exchange->tape.tape = tape_of(exchange->tape.level->tape);
+static bool load_marks(const LoopProgram *program, const LoopEntry *entry, ReverseLevel *level,
+                       uint64_t *words) {
     for (size_t i = 0; i < program->input_count; i++) {
-        if (program->inputs[i].type.tag != TERM_FOLLOWED)
+        const LoopInput *input = &program->inputs[i];
+        if (input->type.tag != TERM_FOLLOWED && !input->is_source)
             continue;
-        TapeMark mark = 0;
-        if (entry->places[i]->kind == KIND_TENSOR) {
-            mark = tape_read(&exchange->tape, entry->places[i]->tensor->array);
-            if (mark == TAPE_REFUSES)
-                return false;
-            exchange->words[2 * i] = (uint64_t)number_value(exchange->tape.result).i64;
-        }
-        exchange->words[2 * i + 1] = (uint64_t)mark;
+        words[2 * i + 1] = 0;
+        if (entry->places[i]->kind != KIND_TENSOR)
+            continue;
+        Array *x = entry->places[i]->tensor->array;
+        if (input->is_source)
+            release(node_keep(level, x, false)); /* so that the level knows its form */
+        else
+            words[2 * i] = (uint64_t)number_value(array_get(x->owner, 0)).i64;
+        TapeMark mark = tape_read(level, x);
+        if (mark == TAPE_REFUSES)
+            return false;
+        words[2 * i + 1] = (uint64_t)mark;
     }
     return true;
+}
+
+static bool load_tape(const LoopProgram *program, const LoopEntry *entry, LoopExchange *exchange) {
+    ReverseLevel *level = exchange->tape.call.level = runtime()->transforms.outermost_reverse;
+    TapeRoom room = {.least_entries = program->turn_entries,
+                     .likely_entries = 2 * program->last_entries,
+                     .sources = program->input_count};
+    if (!level || !tape_prepare(level, room))
+        return false;
+    const Tape *tape = tape_of(level->tape);
+    exchange->tape.next = tape->entries.items + tape->entries.count;
+    exchange->tape.next_mark = tape_mark(tape->entries.count);
+    exchange->tape.last_mark = tape_mark(tape->entries.capacity - program->turn_entries);
+    return load_marks(program, entry, level, exchange->words);
 }
 
 static int doubt_needed(TermType type, Value value) {
@@ -238,6 +254,16 @@ bool program_learn(const LoopProgram *program, LoopEntry *entry, int most, Doubt
 static void undo_stores(const LoopExchange *exchange, size_t bytes) {
     for (size_t i = bytes / sizeof(Undo); i-- > 0;)
         memcpy(exchange->undos[i].address, &exchange->undos[i].word, sizeof(uint64_t));
+}
+
+static void count_entries(LoopProgram *program, const LoopExchange *exchange) {
+    Tape *tape = tape_of(exchange->tape.call.level->tape);
+    size_t count = exchange->words[WORD_OF_TAPE] >> EDGE_SHIFT;
+    program->last_entries = count - tape->entries.count;
+    tape->entries.count = count;
+
+    /* A recording of the code around the loop would hold each entry. */
+    runtime()->transforms.replayed += program->last_entries;
 }
 
 static Value read_output(const LoopOutput *output, const uint64_t **words, ReverseLevel *level) {
@@ -273,10 +299,10 @@ static void read_cursors(const ExitPoint *point, const uint64_t *words, LoopStop
 /* One variable may hold what only another kept alive, so all are retained before any is stored. */
 static void store_outputs(const ExitPoint *point, const LoopExchange *exchange, LoopEntry *entry,
                           LoopStop *stop) {
-    const uint64_t *words = exchange->words + 2;
+    const uint64_t *words = exchange->words + FIRST_OUTPUT_WORD;
     Value values[MOST_INPUTS + MOST_VARIABLES];
     for (size_t i = 0; i < point->output_count; i++)
-        values[i] = read_output(&point->outputs[i], &words, exchange->tape.level);
+        values[i] = read_output(&point->outputs[i], &words, exchange->tape.call.level);
     for (size_t i = 0; i < point->output_count; i++)
         value_retain(values[i]);
     if (point->depth > 0)
@@ -291,24 +317,23 @@ static void store_outputs(const ExitPoint *point, const LoopExchange *exchange, 
     }
 }
 
-const LoopExit *program_run(const LoopProgram *program, LoopEntry *entry, LoopStop *stop,
+const LoopExit *program_run(LoopProgram *program, LoopEntry *entry, LoopStop *stop,
                             int64_t *turns) {
     LoopExchange exchange;
-    exchange.tape.level = NULL;
+    exchange.tape.call.level = NULL;
     if (!load_inputs(program, entry, exchange.words) ||
-        (program->has_tape && !load_marks(program, entry, &exchange)))
+        (program->has_tape && !load_tape(program, entry, &exchange)))
         return NULL;
     exchange.refills = 0;
     exchange.machine = entry->frame->machine;
-    size_t entries = program->has_tape ? exchange.tape.tape->entries.count : 0;
     const LoopExit *exit = &program->exits[((RoutineFn *)program->code->entry)(&exchange)];
-    if (program->has_tape) /* a recording of the code around this would hold each entry */
-        runtime()->transforms.replayed += exchange.tape.tape->entries.count - entries;
     const ExitPoint *point = exit->point;
     if (!point)
         return NULL;
-    *turns = (exchange.refills + 1) * FUEL - (int64_t)exchange.words[0];
-    undo_stores(&exchange, exchange.words[1]);
+    if (program->has_tape)
+        count_entries(program, &exchange);
+    *turns = (exchange.refills + 1) * FUEL - (int64_t)exchange.words[WORD_OF_FUEL];
+    undo_stores(&exchange, exchange.words[WORD_OF_UNDO]);
     store_outputs(point, &exchange, entry, stop);
     stop->first = point->path;
     stop->last = point->depth > 0 ? &point->path[point->depth - 1] : NULL;

@@ -95,7 +95,8 @@ typedef struct {
     Link link;  /* the index is that of the slot, upvalue, name, entry or state */
     TermType type;
     bool is_assigned;
-    int same_as;          /* an earlier input that is the same variable, or NO_INPUT */
+    bool is_source; /* a tensor that reverse mode follows, and whose mark stands for its kind */
+    int same_as;    /* an earlier input that is the same variable, or NO_INPUT */
     const void *identity; /* the Function or the Builtin that it must be, or NULL */
     const void *site;
 } LoopInput;
@@ -122,8 +123,8 @@ typedef struct {
 } LoopOutput;
 
 /* A place in the tree at which the tree-walker can take over. Its snapshot holds the fuel, the end
- * of the undo log, the outputs, and the cursor of each `for` under way. An output has no word if it
- * is unit, and has its kind after it if it has one. */
+ * of the undo log, the mark of the tape's next entry, the outputs, and the cursor of each `for`
+ * under way. An output has no word if it is unit, and has its kind after it if it has one. */
 typedef struct {
     Waypoint *path;
     size_t depth; /* 0 once the loop has ended */
@@ -139,6 +140,8 @@ typedef struct {
     Span at;
 } LoopExit;
 
+enum { WORD_OF_FUEL, WORD_OF_UNDO, WORD_OF_TAPE, FIRST_OUTPUT_WORD };
+
 enum { MOST_VARIABLES = 64, MOST_UNDOS = 64, MOST_QUERY_ARGUMENTS = 3, FUEL = 1 << 16 };
 
 typedef struct {
@@ -149,7 +152,7 @@ typedef struct {
 /* The argument of the machine code. */
 typedef struct {
     /* On entry, each input's word and kind. On exit, the snapshot. */
-    uint64_t words[2 + 2 * (MOST_INPUTS + MOST_VARIABLES) + 4 * MOST_LOOP_LEVELS];
+    uint64_t words[FIRST_OUTPUT_WORD + 2 * (MOST_INPUTS + MOST_VARIABLES) + 4 * MOST_LOOP_LEVELS];
     Undo undos[MOST_UNDOS]; /* the stores that the unfinished statement has made */
     int64_t refills;        /* of the fuel, of which each turn of any loop burns one */
     Machine *machine;
@@ -158,7 +161,12 @@ typedef struct {
         size_t count;
         Value args[MOST_QUERY_ARGUMENTS], result;
     } query; /* see query.c */
-    TapeCall tape;
+    struct {
+        TapeCall call;
+        TapeEntry *next;
+        TapeMark next_mark;
+        TapeMark last_mark; /* with a later one next, there may be no room for a turn */
+    } tape;
 } LoopExchange;
 
 typedef struct {
@@ -169,6 +177,8 @@ typedef struct {
     size_t input_count;
     bool may_have_aliases; /* some inputs come from other closures */
     bool has_tape;
+    size_t turn_entries; /* the most that it adds to the tape before some loop comes round */
+    size_t last_entries; /* those of its latest run */
     LoopExit *exits;
     size_t exit_count, exit_capacity;
     int64_t turn_nodes; /* about how many nodes the tree-walker runs for a turn */
@@ -180,8 +190,7 @@ LoopProgram *program_new(void);
 
 /* Gives NULL if the inputs are not as the program expects. Otherwise it runs, stores the variables,
  * counts the turns and fills in the stop. */
-const LoopExit *program_run(const LoopProgram *program, LoopEntry *entry, LoopStop *stop,
-                            int64_t *turns);
+const LoopExit *program_run(LoopProgram *program, LoopEntry *entry, LoopStop *stop, int64_t *turns);
 
 /* Doubts each numeric input that is now of another type, up to that level. False if none is. */
 bool program_learn(const LoopProgram *program, LoopEntry *entry, int most, Doubts *doubts);

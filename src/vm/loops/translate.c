@@ -61,10 +61,12 @@ static void take_snapshot(Translator *t) {
     memcpy(point->path, t->path, restart->depth * sizeof(Waypoint));
     restart->snapshot = arena_alloc(t->routine->arena, sizeof *restart->snapshot);
     restart->snapshot->values = arena_alloc(
-        t->routine->arena, (2 + 2 * variables + 4 * restart->level_count) * sizeof(Virtual));
+        t->routine->arena,
+        (FIRST_OUTPUT_WORD + 2 * variables + 4 * restart->level_count) * sizeof(Virtual));
 
     add_word(t, t->fuel);
     add_word(t, t->all->has_undo_log ? t->undo_bytes : constant(t, 0));
+    add_word(t, t->all->has_tape ? t->next_mark : constant(t, 0));
     for (size_t i = 0; i < t->program->input_count; i++)
         if (t->program->inputs[i].is_assigned)
             add_output(t, &t->inputs[i], true, i);
@@ -145,6 +147,7 @@ static void run_pass(Translator *t, Translation *all, const InlinedCall *own, co
     t->undo_bytes = routine_variable(t->routine, false);
     routine_move(t->routine, t->fuel, constant(t, FUEL));
     routine_move(t->routine, t->undo_bytes, constant(t, 0));
+    begin_entries(t);
     declare_inputs(t);
     translate_part(t, loop, true, false);
     restart_here(t, false);

@@ -114,6 +114,7 @@ typedef struct {
 
     Label not_entered;
     Virtual fuel, undo_bytes;
+    Virtual next_entry, next_mark;        /* on the tape */
     size_t stores, resizes, nodes, loops; /* translated so far */
     bool can_turn;                        /* the outermost loop can come round to its head */
 } Translator;
@@ -218,6 +219,9 @@ void assign_state(Translator *t, const Node *node, uint32_t which, Term value);
 /* For a field that holds an object, in a record that is an input. */
 Term read_fixed_field(Translator *t, const Node *field, Term record, Link link);
 
+/* The mark of an input that is a tensor, which reverse mode must then follow. */
+Virtual read_source(Translator *t, Term tensor);
+
 Term term_copy(Translator *t, Term term);
 
 Usage *usage_of(Translator *t, const void *key);
@@ -284,7 +288,15 @@ Term unfollowed(Term term);
 
 /* A function of one number is given 0 as b. */
 Term translate_followed_map(Translator *t, const Node *node, MapKind kind, Term a, Term b);
-Term translate_followed_element(Translator *t, const Node *node, Virtual array, Virtual position);
+
+/* Of a tensor that reverse mode follows: its one number, or the element at a position. */
+Term translate_followed_number(Translator *t, const Node *node, Term tensor);
+Term translate_followed_element(Translator *t, const Node *node, Term tensor, Virtual position);
+
+void begin_entries(Translator *t);
+
+/* Before a loop comes round, since no operation looks for room. */
+void branch_if_tape_is_full(Translator *t, Label label);
 
 /* container.c */
 

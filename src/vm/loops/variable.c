@@ -120,6 +120,12 @@ static TermType type_on_entry(const Translator *t, const LoopInput *input, Value
     return type;
 }
 
+Virtual read_source(Translator *t, Term tensor) {
+    size_t index = (size_t)tensor.input - 1;
+    t->program->inputs[index].is_source = true;
+    return load_word(t, 2 * index + 1, CELL_I64);
+}
+
 static void load_input(Translator *t, size_t index, Value sample) {
     const LoopInput *input = &t->program->inputs[index];
     LoopVariable *variable = &t->inputs[index];
@@ -131,7 +137,8 @@ static void load_input(Translator *t, size_t index, Value sample) {
                   .kind = has_kind(tag) ? load_word(t, 2 * index + 1, CELL_I64) : 0,
                   .sample = sample,
                   .input = (int)index + 1};
-    t->all->has_tape |= tag == TERM_FOLLOWED;
+    if (tag == TERM_FOLLOWED)
+        discover(t, &t->all->has_tape);
     if (!input->is_assigned) {
         variable->term = given;
         return;

@@ -181,6 +181,11 @@ Virtual routine_call(Routine *routine, uintptr_t function, bool gives_float, Vir
     return compute_here(routine, gives_float, step);
 }
 
+Virtual routine_call_pure(Routine *routine, uintptr_t function, Virtual a, Virtual b, Virtual c) {
+    RoutineStep step = {.opcode = DO_CALL, .in = {a, b, c}, .constant = (int64_t)function};
+    return compute(routine, true, step);
+}
+
 void routine_move(Routine *routine, Virtual to, Virtual from) {
     assert(routine->virtuals[to].is_float == routine->virtuals[from].is_float);
     perform(routine, (RoutineStep){.opcode = DO_MOVE, .to = to, .in = {from}});

@@ -132,6 +132,9 @@ Virtual routine_load_fixed(Routine *routine, CellType type, RoutineCell cell);
 Virtual routine_call(Routine *routine, uintptr_t function, bool gives_float, Virtual a, Virtual b,
                      Virtual c);
 
+/* For a function that gives a double, and neither reads nor changes anything. It may be hoisted. */
+Virtual routine_call_pure(Routine *routine, uintptr_t function, Virtual a, Virtual b, Virtual c);
+
 void routine_move(Routine *routine, Virtual to, Virtual from);
 
 /* As routine_move(), in the prologue, from an invariant. */

@@ -11,15 +11,20 @@ enum { MOST_ENTRIES = 8192, MOST_SOURCES = 2 * MOST_ENTRIES };
 
 enum { TAPE_NODE_BYTES = sizeof(GraphNode) + sizeof(Tape) + sizeof(ProfileSite *) };
 
+/* The sums come in whole groups, so that the compiler fills them with vector stores. */
+enum { SUMS_IN_A_GROUP = 8 };
+
 static size_t sums_bytes(const Tape *tape) {
-    return tape->entries.count * (sizeof *tape->sums + sizeof *tape->is_reached);
+    return round_up(tape->entries.count, SUMS_IN_A_GROUP) *
+           (sizeof *tape->sums + sizeof *tape->is_reached);
 }
 
 void tape_begin_sums(Tape *tape) {
-    size_t count = tape->entries.count;
+    size_t count = round_up(tape->entries.count, SUMS_IN_A_GROUP);
     double *sums = tape->sums = memory_alloc(sums_bytes(tape));
-    for (size_t i = 0; i < count; i++)
-        sums[i] = -0.0;
+    for (size_t group = 0; group < count; group += SUMS_IN_A_GROUP)
+        for (size_t i = 0; i < SUMS_IN_A_GROUP; i++)
+            sums[group + i] = -0.0;
     tape->is_reached = memset(sums + count, false, count * sizeof *tape->is_reached);
 }
 
@@ -123,7 +128,7 @@ ALWAYS_INLINE TapeMark mark_of(GraphNode *node, const Traced *wrapper) {
 ALWAYS_INLINE bool unary_slope(MapKind kind, double x, double y, double *slope) {
     switch (kind) {
     case MAP_ABS:
-        *slope = map_number(MAP_SIGN, x, 0);
+        *slope = isnan(x) ? x : (x > 0) - (x < 0);
         break;
     case MAP_SQUARE:
         *slope = 2 * x;
@@ -143,11 +148,26 @@ ALWAYS_INLINE bool unary_slope(MapKind kind, double x, double y, double *slope) 
     case MAP_LOG1P:
         *slope = 1 / (1 + x);
         break;
+    case MAP_LOG2:
+        *slope = M_LOG2E / x;
+        break;
+    case MAP_LOG10:
+        *slope = M_LOG10E / x;
+        break;
     case MAP_SIN:
         *slope = map_number(MAP_COS, x, 0);
         break;
     case MAP_COS:
         *slope = -map_number(MAP_SIN, x, 0);
+        break;
+    case MAP_TAN:
+        *slope = 1 + y * y;
+        break;
+    case MAP_SINH:
+        *slope = map_number(MAP_COSH, x, 0);
+        break;
+    case MAP_COSH:
+        *slope = map_number(MAP_SINH, x, 0);
         break;
     case MAP_TANH:
         *slope = 1 - y * y;
@@ -173,12 +193,30 @@ ALWAYS_INLINE bool unary_slope(MapKind kind, double x, double y, double *slope) 
     return true;
 }
 
-static void logaddexp_slopes(double a, double b, double *slopes) {
-    double gap = isinf(a) && a == b ? 0 : a - b;
-    double lesser = map_number(MAP_SIGMOID, -fabs(gap), 0);
-    slopes[0] = gap > 0 ? 1 - lesser : lesser;
-    slopes[1] = gap < 0 ? 1 - lesser : lesser;
+double tape_unary_slope(MapKind kind, double x, double y) {
+    double slope = NAN;
+    unary_slope(kind, x, y, &slope);
+    return slope;
 }
+
+double tape_base_slope(double a, double b) {
+    return b == 0 ? 0 : b * map_number(MAP_POW, a, b - 1);
+}
+
+double tape_exponent_factor(double a, double b) {
+    return map_number(MAP_LOG, a == 0 && b >= 0 ? 1 : a, 0);
+}
+
+double tape_logaddexp_slope(double own, double other) {
+    double gap = isinf(own) && own == other ? 0 : own - other;
+    double lesser = map_number(MAP_SIGMOID, -fabs(gap), 0);
+    return gap > 0 ? 1 - lesser : lesser;
+}
+
+typedef struct {
+    double y, slope[2];
+    ShareRule rule[2];
+} Derivation;
 
 ALWAYS_INLINE bool differentiate(MapKind kind, double a, double b, bool follows_b, Derivation *d) {
     *d = (Derivation){.slope = {1, 1}, .rule = {SHARE_SCALED, SHARE_SCALED}};
@@ -219,12 +257,13 @@ ALWAYS_INLINE bool differentiate(MapKind kind, double a, double b, bool follows_
         return true;
     case MAP_POW:
         d->y = map_number(MAP_POW, a, b);
-        d->slope[0] = b == 0 ? 0 : b * map_number(MAP_POW, a, b - 1);
-        d->slope[1] = follows_b ? d->y * map_number(MAP_LOG, a == 0 && b >= 0 ? 1 : a, 0) : 0;
+        d->slope[0] = tape_base_slope(a, b);
+        d->slope[1] = follows_b ? d->y * tape_exponent_factor(a, b) : 0;
         return true;
     case MAP_LOGADDEXP:
         d->y = map_number(kind, a, b);
-        logaddexp_slopes(a, b, d->slope);
+        d->slope[0] = tape_logaddexp_slope(a, b);
+        d->slope[1] = tape_logaddexp_slope(b, a);
         return true;
     default:
         if (map_arity(kind) > 1)
@@ -296,10 +335,6 @@ bool tape_prepare(ReverseLevel *level, TapeRoom room) {
                     min_size(room.likely_entries, MOST_ENTRIES - tape->entries.count));
     growing_reserve(tape->sources, room.sources + SPARE);
     return true;
-}
-
-void tape_derive(TapeCall *call, double a, double b) {
-    differentiate((MapKind)call->kind, a, b, call->second, &call->derived);
 }
 
 TapeMark tape_read(ReverseLevel *level, const Array *x) {

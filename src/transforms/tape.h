@@ -116,8 +116,15 @@ static inline TapeMark tape_mark(size_t entry) {
     return (TapeMark)(entry << EDGE_SHIFT | EDGE_EXISTS);
 }
 
-/* Whether tape_derive() has this function. */
+/* Whether the tape has this function. */
 bool tape_takes(MapKind kind);
+
+/* Slopes whose rule is SHARE_SCALED: that of a function of x alone, whose result is y; that of a ^
+ * b in a, and in b over the result; and that of logaddexp in its own operand. */
+double tape_unary_slope(MapKind kind, double x, double y);
+double tape_base_slope(double a, double b);
+double tape_exponent_factor(double a, double b);
+double tape_logaddexp_slope(double own, double other);
 
 /* The room that a run of compiled code asks for. */
 typedef struct {
@@ -127,23 +134,8 @@ typedef struct {
 /* Gives the level a tape with that room. False if it may have none. */
 bool tape_prepare(ReverseLevel *level, TapeRoom room);
 
-typedef struct {
-    double y, slope[2];
-    uint32_t rule[2]; /* ShareRules */
-} Derivation;
-
-typedef struct {
-    ReverseLevel *level;
-    int64_t kind;       /* a MapKind */
-    TapeMark second;    /* of b */
-    Derivation derived; /* the result */
-} TapeCall;
-
-/* These two cannot fail. The first derives the call's function. */
-void tape_derive(TapeCall *call, double a, double b);
-
-/* Gives the mark of x on the level's tape; or TAPE_REFUSES, if that is full or the general path is
- * needed. The mark of a tensor serves for edges to its elements. */
+/* Gives the mark of x on that tape, and cannot fail; or TAPE_REFUSES, if that is full or the
+ * general path is needed. The mark of a tensor serves for edges to its elements. */
 TapeMark tape_read(ReverseLevel *level, const Array *x);
 
 /* The number as an array again, and a temporary. The mark is not 0. */

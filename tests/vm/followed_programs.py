@@ -11,7 +11,10 @@ let (data, kept) = [sin(arange(0, 16, 1)), 0]
 """
 
 LEAVES = "a b c a b c turn x 0.25 2 0 q[0] q[-1] q[k] m[1,k] p.first p.second items[k] data[k]"
-UNARY = "sin cos tanh sigmoid abs relu square f64 f64_sin damped - erf floor".split()
+LEAVES += " p.third[k] rows[k%2][k] row[k]"
+UNARY = "sin cos tanh sigmoid abs relu square f64 f64_sin damped - erf ndtr floor".split()
+OF_POSITIVE = "log sqrt log1p log2 log10 lgamma".split()
+OF_SMALL = "exp expm1 tan sinh cosh log_ndtr".split()
 
 RARE = [
     "a = 0.5",
@@ -25,6 +28,8 @@ RARE = [
     "(a, b) = [b, a]",
     "q[1] = tanh(a)",
     "q = cos(q)",
+    "row = rows[turn % 2]",
+    "p.third = data",
     "p.second = 0.75",
     "p.second = sin(b)",
     "items[1] = turn % 2",
@@ -39,6 +44,7 @@ RARE = [
 DERIVATIVES = ["grad(f)(start)"] * 5 + [
     "hessian(f)(start)[0]",
     "jacobian(fn(q) = stack(list(f(q), f(q * 2))))(start)[1]",
+    "grad(fn(w) = sum(vjp(f)(start, sum(w * w))[1]))(start)",
     "grad(fn(q) = sum(grad(f)(start) * q))(start)",
 ]
 
@@ -49,8 +55,9 @@ def expression(chance, depth):
     x, y, z = (expression(chance, depth - 1) for _ in range(3))
     forms = [f"({x} {op} {y})" for op in "++--**"]
     forms += [f"({x} / (2 + abs({y})))", f"({x} ^ 2)", f"((1 + abs({x})) ^ sin({y}))"]
-    forms += [f"{chance.choice(['maximum', 'minimum'])}({x}, {y})"]
-    forms += [f"{chance.choice(['log', 'sqrt', 'log1p'])}(1 + abs({x}))"]
+    forms += [f"{chance.choice(['maximum', 'minimum', 'logaddexp'])}({x}, {y})"]
+    forms += [f"{chance.choice(OF_POSITIVE)}(1 + abs({x}))"]
+    forms += [f"{chance.choice(OF_SMALL)}(tanh({x}))"]
     forms += [f"{chance.choice(UNARY)}({x})"] * 2
     forms += [f"(if {x} {chance.choice(COMPARISONS)} {y} {{ {z} }} else {{ {x} }})"]
     return chance.choice(forms)
@@ -77,6 +84,8 @@ def section(chance):
 fn f(q) {{
 let (a, b, c, total) = list({chance.choice(["0", "0.5", "q[0]"])}, q[1], q[2] * q[0], 0)
 let (m, p, items) = [stack([q, q * q]), {{ first: q[0], second: sin(q[1]) }}, map(fn(x) = x, q)]
+let (rows, row) = [list(q, q * 3), q / 2]
+p = with_field(p, "third", -q)
 for turn in range(1300) {{
 let (k, x) = [turn % 3, data[turn % 16]]
 {body}

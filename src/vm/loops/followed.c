@@ -1,5 +1,5 @@
 /* followed.c: numbers that reverse mode follows. Each operation on one writes an entry of the tape
- * (transforms/tape.h). Common functions are derived in line, and the others by a call.
+ * (transforms/tape.h). The slopes are those of differentiate() there, with the cheap ones in line.
  *
  * An exit undoes no entry. The statement makes its entries again, and the sweep never reaches the
  * first ones. */
@@ -58,98 +58,107 @@ static void end_entry(Translator *t, Virtual mark) {
 
 /* Functions */
 
-/* A Derivation in registers, as differentiate() in transforms/tape.c gives it. */
+/* A result, and the slope and the ShareRule of each operand. */
 typedef struct {
     Virtual y, slope[2], rule[2];
-} InlineDerivation;
+} Derived;
 
-static Virtual quotient(Translator *t, double a, Virtual b) {
-    return routine_float(t->routine, FLOAT_DIV, routine_float_constant(t->routine, a), b);
+static Virtual real(Translator *t, double value) {
+    return routine_float_constant(t->routine, value);
 }
 
-/* SHARE_SIGNED where the comparison holds, and else SHARE_ZERO. */
-static Virtual rule_if(Translator *t, Comparison comparison, Virtual a, Virtual b) {
-    Virtual mask = routine_mask(t->routine, comparison, a, b);
-    Virtual holds = routine_transfer(t->routine, BITS_TO_GENERAL, mask);
-    return with_constant(t, INTEGER_XOR, with_constant(t, INTEGER_AND, holds, SHARE_ZERO),
-                         SHARE_ZERO);
+static Derived scaled(Translator *t, Virtual y, Virtual first, Virtual second) {
+    Virtual rule = constant(t, SHARE_SCALED);
+    return (Derived){.y = y, .slope = {first, second}, .rule = {rule, rule}};
 }
 
-static bool derive_inline(Translator *t, MapKind kind, Virtual a, Virtual b, InlineDerivation *d) {
-    Routine *routine = t->routine;
-    Virtual one = routine_float_constant(routine, 1),
-            minus_one = routine_float_constant(routine, -1);
-    Virtual rule = constant(
-        t, kind == MAP_ADD || kind == MAP_SUB || kind == MAP_NEG ? SHARE_SIGNED : SHARE_SCALED);
-    *d = (InlineDerivation){.slope = {one, one}, .rule = {rule, rule}};
-    switch (kind == MAP_POW && b == routine_float_constant(routine, 2) ? MAP_SQUARE : kind) {
-    case MAP_ADD:
-        d->y = routine_float(routine, FLOAT_ADD, a, b);
-        return true;
-    case MAP_SUB:
-        d->y = routine_float(routine, FLOAT_SUB, a, b);
-        d->slope[1] = minus_one;
-        return true;
-    case MAP_NEG:
-        d->y = routine_unary(routine, FLOAT_NEG, a);
-        d->slope[0] = minus_one;
-        return true;
-    case MAP_MUL:
-        d->y = routine_float(routine, FLOAT_MUL, a, b);
-        d->slope[0] = b;
-        d->slope[1] = a;
-        return true;
-    case MAP_DIV:
-        d->y = routine_float(routine, FLOAT_DIV, a, b);
-        d->slope[0] = quotient(t, 1, b);
-        d->slope[1] = routine_float(routine, FLOAT_DIV, d->y, routine_unary(routine, FLOAT_NEG, b));
-        return true;
-    case MAP_SQUARE:
-        d->y = routine_float(routine, FLOAT_MUL, a, a);
-        d->slope[0] = routine_float(routine, FLOAT_ADD, a, a);
-        return true;
-    case MAP_SQRT:
-        d->y = translate_map(t, kind, a, b).value;
-        d->slope[0] = quotient(t, 0.5, d->y);
-        return true;
-    case MAP_EXP:
-        d->y = d->slope[0] = translate_map(t, kind, a, b).value;
-        return true;
-    case MAP_LOG:
-        d->y = translate_map(t, kind, a, b).value;
-        d->slope[0] = quotient(t, 1, a);
-        return true;
-    case MAP_MAXIMUM:
-    case MAP_MINIMUM:
-        d->y = translate_map(t, kind, a, b).value;
-        d->rule[0] = rule_if(t, kind == MAP_MAXIMUM ? IF_GREATER_EQUAL : IF_LESS_EQUAL, a, b);
-        d->rule[1] = with_constant(t, INTEGER_XOR, d->rule[0], SHARE_ZERO);
-        return true;
-    default:
-        return false;
-    }
+static Derived with_signs(Translator *t, Virtual y, double first, double second) {
+    Virtual rule = constant(t, SHARE_SIGNED);
+    return (Derived){.y = y, .slope = {real(t, first), real(t, second)}, .rule = {rule, rule}};
 }
 
-#define TAPE_CALL(t, member) CELL_AT((t)->routine->argument, LoopExchange, tape.call.member)
-
-static InlineDerivation derive_by_call(Translator *t, MapKind kind, Virtual a, Virtual b,
-                                       Virtual second_mark) {
-    Routine *routine = t->routine;
-    routine_store(routine, CELL_I64, TAPE_CALL(t, kind), constant(t, kind));
-    routine_store(routine, CELL_I64, TAPE_CALL(t, second), second_mark);
-    Virtual call =
-        with_constant(t, INTEGER_ADD, routine->argument, offsetof(LoopExchange, tape.call));
-    routine_call(routine, (uintptr_t)tape_derive, false, call, a, b);
-    InlineDerivation d;
-    d.y = routine_load(routine, CELL_F64, TAPE_CALL(t, derived.y));
-    for (size_t i = 0; i < 2; i++) {
-        d.slope[i] = routine_load(routine, CELL_F64, TAPE_CALL(t, derived.slope[i]));
-        d.rule[i] = routine_load(routine, CELL_U32, TAPE_CALL(t, derived.rule[i]));
-    }
+/* The whole cotangent goes to the first operand if the mask is set, and else to the second. */
+static Derived chosen(Translator *t, Virtual y, Virtual mask) {
+    Derived d = with_signs(t, y, 1, 1);
+    Virtual is_first = routine_transfer(t->routine, BITS_TO_GENERAL, mask);
+    d.rule[1] = with_constant(t, INTEGER_AND, is_first, SHARE_ZERO);
+    d.rule[0] = with_constant(t, INTEGER_XOR, d.rule[1], SHARE_ZERO);
     return d;
 }
 
-static void store_edge(Translator *t, const InlineDerivation *d, size_t i, Term operand) {
+static Virtual quotient(Translator *t, Virtual a, Virtual b) {
+    return routine_float(t->routine, FLOAT_DIV, a, b);
+}
+
+static Virtual call_on(Translator *t, double (*function)(double, double), Virtual a, Virtual b) {
+    return routine_call_pure(t->routine, (uintptr_t)function, a, b, 0);
+}
+
+/* A call stays even if nothing reads its result, so an operand that is not followed gets none. */
+static Derived derive_power(Translator *t, Virtual y, const Term *terms, Virtual a, Virtual b) {
+    Derived d = scaled(t, y, 0, 0);
+    if (terms[0].type.tag == TERM_FOLLOWED)
+        d.slope[0] = b == real(t, 2) ? routine_float(t->routine, FLOAT_ADD, a, a)
+                                     : call_on(t, tape_base_slope, a, b);
+    if (terms[1].type.tag == TERM_FOLLOWED)
+        d.slope[1] =
+            routine_float(t->routine, FLOAT_MUL, y, call_on(t, tape_exponent_factor, a, b));
+    return d;
+}
+
+static Derived derive_function(Translator *t, MapKind kind, const Term *terms, Virtual a,
+                               Virtual b) {
+    Routine *routine = t->routine;
+    Virtual y = translate_map(t, kind, a, b).value;
+    switch (kind) {
+    case MAP_POW:
+        return derive_power(t, y, terms, a, b);
+    case MAP_LOGADDEXP:
+        return scaled(t, y, call_on(t, tape_logaddexp_slope, a, b),
+                      call_on(t, tape_logaddexp_slope, b, a));
+    case MAP_MAXIMUM:
+        return chosen(t, y, routine_mask(routine, IF_GREATER_EQUAL, a, b));
+    case MAP_MINIMUM:
+        return chosen(t, y, routine_mask(routine, IF_LESS_EQUAL, a, b));
+    case MAP_RELU:
+        return chosen(t, y, routine_mask(routine, IF_GREATER, y, real(t, 0)));
+    case MAP_SQUARE:
+        return scaled(t, y, routine_float(routine, FLOAT_ADD, a, a), 0);
+    case MAP_SQRT:
+        return scaled(t, y, quotient(t, real(t, 0.5), y), 0);
+    case MAP_EXP:
+        return scaled(t, y, y, 0);
+    case MAP_LOG:
+        return scaled(t, y, quotient(t, real(t, 1), a), 0);
+    default:
+        return scaled(
+            t, y, routine_call_pure(routine, (uintptr_t)tape_unary_slope, constant(t, kind), a, y),
+            0);
+    }
+}
+
+static Derived derive(Translator *t, MapKind kind, const Term *terms) {
+    Routine *routine = t->routine;
+    Virtual a = to_real(t, unfollowed(terms[0])), b = to_real(t, unfollowed(terms[1]));
+    switch (kind) {
+    case MAP_ADD:
+        return with_signs(t, routine_float(routine, FLOAT_ADD, a, b), 1, 1);
+    case MAP_SUB:
+        return with_signs(t, routine_float(routine, FLOAT_SUB, a, b), 1, -1);
+    case MAP_NEG:
+        return with_signs(t, negated_real(t, a), -1, 1);
+    case MAP_MUL:
+        return scaled(t, routine_float(routine, FLOAT_MUL, a, b), b, a);
+    case MAP_DIV: {
+        Virtual y = quotient(t, a, b), first = quotient(t, real(t, 1), b);
+        return scaled(t, y, first, quotient(t, y, negated_real(t, b)));
+    }
+    default:
+        return derive_function(t, kind, terms, a, b);
+    }
+}
+
+static void store_edge(Translator *t, const Derived *d, size_t i, Term operand) {
     Virtual edge = to_mark(t, operand);
     if (operand.type.tag == TERM_FOLLOWED) {
         routine_store(t->routine, CELL_F64, NEXT_ENTRY(t, slope[i]), d->slope[i]);
@@ -160,7 +169,7 @@ static void store_edge(Translator *t, const InlineDerivation *d, size_t i, Term 
 }
 
 /* If both operands turn out to be constants, there is no entry, and the mark is 0. */
-static Term append(Translator *t, const InlineDerivation *d, Term a, Term b) {
+static Term append(Translator *t, const Derived *d, Term a, Term b) {
     Routine *routine = t->routine;
     Virtual mark = routine_variable(routine, false);
     Label done = routine_label(routine);
@@ -176,11 +185,8 @@ static Term append(Translator *t, const InlineDerivation *d, Term a, Term b) {
 Term translate_followed_map(Translator *t, const Node *node, MapKind kind, Term a, Term b) {
     if (!tape_takes(kind))
         return hand_over(t, node, "a derivative that the tape does not take");
-    Virtual x = to_real(t, unfollowed(a)), y = to_real(t, unfollowed(b));
-    InlineDerivation derivation;
-    if (!derive_inline(t, kind, x, y, &derivation))
-        derivation = derive_by_call(t, kind, x, y, to_mark(t, b));
-    return append(t, &derivation, a, b);
+    Derived derived = derive(t, kind, (Term[]){a, b});
+    return append(t, &derived, a, b);
 }
 
 /* Tensors */
@@ -188,7 +194,7 @@ Term translate_followed_map(Translator *t, const Node *node, MapKind kind, Term 
 static Virtual read_by_call(Translator *t, const Node *node, Virtual array) {
     Routine *routine = t->routine;
     discover(t, &t->all->has_tape);
-    Virtual level = routine_load(routine, CELL_I64, TAPE_CALL(t, level));
+    Virtual level = LOAD_FIXED(t, routine->argument, LoopExchange, tape.level);
     Virtual mark = routine_call(routine, (uintptr_t)tape_read, false, level, array, 0);
     routine_branch(routine, IF_EQUAL, true, mark, constant(t, TAPE_REFUSES),
                    exit_label(t, node, NULL, "a derivative that the tape does not take"));
@@ -217,8 +223,7 @@ Term translate_followed_element(Translator *t, const Node *node, Term tensor, Vi
     Virtual source = tensor.input ? read_source(t, tensor) : read_by_call(t, node, array);
     routine_store(routine, CELL_U32, NEXT_ENTRY(t, edge[0]), source);
     routine_store(routine, CELL_U32, NEXT_ENTRY(t, edge[1]), constant(t, 0));
-    routine_store(routine, CELL_F64, NEXT_ENTRY(t, element.one),
-                  routine_float_constant(routine, 1));
+    routine_store(routine, CELL_F64, NEXT_ENTRY(t, element.one), real(t, 1));
     routine_store(routine, CELL_I64, NEXT_ENTRY(t, element.index), position);
     Virtual mark = routine_variable(routine, false);
     end_entry(t, mark);

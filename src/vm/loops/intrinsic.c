@@ -38,13 +38,18 @@ Term translate_map(Translator *t, MapKind kind, Virtual a, Virtual b) {
         return number_term(routine_unary(routine, instructions[kind], a));
     if (kind == MAP_SQUARE || (kind == MAP_POW && b == routine_float_constant(routine, 2)))
         return number_term(routine_float(routine, FLOAT_MUL, a, a));
+    if (kind == MAP_RELU) {
+        Virtual is_cut =
+            routine_mask(routine, IF_LESS_EQUAL, a, routine_float_constant(routine, 0));
+        return number_term(routine_float(routine, FLOAT_AND_NOT, a, is_cut));
+    }
     if (kind == MAP_MINIMUM)
         return number_term(minimum_of(routine, a, b));
     if (kind == MAP_MAXIMUM) {
         Virtual x = negated_real(t, a), y = negated_real(t, b);
         return number_term(negated_real(t, minimum_of(routine, x, y)));
     }
-    return number_term(routine_call(routine, (uintptr_t)map_number, true, constant(t, kind), a, b));
+    return number_term(routine_call_pure(routine, (uintptr_t)map_number, constant(t, kind), a, b));
 }
 
 /* b + ((a - b) & its own sign) is the lesser. */

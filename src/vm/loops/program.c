@@ -212,7 +212,7 @@ static bool load_marks(const LoopProgram *program, const LoopEntry *entry, Rever
 }
 
 static bool load_tape(const LoopProgram *program, const LoopEntry *entry, LoopExchange *exchange) {
-    ReverseLevel *level = exchange->tape.call.level = runtime()->transforms.outermost_reverse;
+    ReverseLevel *level = exchange->tape.level = runtime()->transforms.outermost_reverse;
     TapeRoom room = {.least_entries = program->turn_entries,
                      .likely_entries = 2 * program->last_entries,
                      .sources = program->input_count};
@@ -257,7 +257,7 @@ static void undo_stores(const LoopExchange *exchange, size_t bytes) {
 }
 
 static void count_entries(LoopProgram *program, const LoopExchange *exchange) {
-    Tape *tape = tape_of(exchange->tape.call.level->tape);
+    Tape *tape = tape_of(exchange->tape.level->tape);
     size_t count = exchange->words[WORD_OF_TAPE] >> EDGE_SHIFT;
     program->last_entries = count - tape->entries.count;
     tape->entries.count = count;
@@ -302,7 +302,7 @@ static void store_outputs(const ExitPoint *point, const LoopExchange *exchange, 
     const uint64_t *words = exchange->words + FIRST_OUTPUT_WORD;
     Value values[MOST_INPUTS + MOST_VARIABLES];
     for (size_t i = 0; i < point->output_count; i++)
-        values[i] = read_output(&point->outputs[i], &words, exchange->tape.call.level);
+        values[i] = read_output(&point->outputs[i], &words, exchange->tape.level);
     for (size_t i = 0; i < point->output_count; i++)
         value_retain(values[i]);
     if (point->depth > 0)
@@ -320,7 +320,7 @@ static void store_outputs(const ExitPoint *point, const LoopExchange *exchange, 
 const LoopExit *program_run(LoopProgram *program, LoopEntry *entry, LoopStop *stop,
                             int64_t *turns) {
     LoopExchange exchange;
-    exchange.tape.call.level = NULL;
+    exchange.tape.level = NULL;
     if (!load_inputs(program, entry, exchange.words) ||
         (program->has_tape && !load_tape(program, entry, &exchange)))
         return NULL;

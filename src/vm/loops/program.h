@@ -162,7 +162,7 @@ typedef struct {
         Value args[MOST_QUERY_ARGUMENTS], result;
     } query; /* see query.c */
     struct {
-        TapeCall call;
+        ReverseLevel *level;
         TapeEntry *next;
         TapeMark next_mark;
         TapeMark last_mark; /* with a later one next, there may be no room for a turn */

@@ -63,10 +63,6 @@ typedef struct {
     Virtual y, slope[2], rule[2];
 } Derived;
 
-static Virtual real(Translator *t, double value) {
-    return routine_float_constant(t->routine, value);
-}
-
 static Derived scaled(Translator *t, Virtual y, Virtual first, Virtual second) {
     Virtual rule = constant(t, SHARE_SCALED);
     return (Derived){.y = y, .slope = {first, second}, .rule = {rule, rule}};
@@ -74,7 +70,8 @@ static Derived scaled(Translator *t, Virtual y, Virtual first, Virtual second) {
 
 static Derived with_signs(Translator *t, Virtual y, double first, double second) {
     Virtual rule = constant(t, SHARE_SIGNED);
-    return (Derived){.y = y, .slope = {real(t, first), real(t, second)}, .rule = {rule, rule}};
+    return (Derived){
+        .y = y, .slope = {real_constant(t, first), real_constant(t, second)}, .rule = {rule, rule}};
 }
 
 /* The whole cotangent goes to the first operand if the mask is set, and else to the second. */
@@ -98,8 +95,8 @@ static Virtual call_on(Translator *t, double (*function)(double, double), Virtua
 static Derived derive_power(Translator *t, Virtual y, const Term *terms, Virtual a, Virtual b) {
     Derived d = scaled(t, y, 0, 0);
     if (terms[0].type.tag == TERM_FOLLOWED)
-        d.slope[0] = b == real(t, 2) ? routine_float(t->routine, FLOAT_ADD, a, a)
-                                     : call_on(t, tape_base_slope, a, b);
+        d.slope[0] = b == real_constant(t, 2) ? routine_float(t->routine, FLOAT_ADD, a, a)
+                                              : call_on(t, tape_base_slope, a, b);
     if (terms[1].type.tag == TERM_FOLLOWED)
         d.slope[1] =
             routine_float(t->routine, FLOAT_MUL, y, call_on(t, tape_exponent_factor, a, b));
@@ -121,15 +118,15 @@ static Derived derive_function(Translator *t, MapKind kind, const Term *terms, V
     case MAP_MINIMUM:
         return chosen(t, y, routine_mask(routine, IF_LESS_EQUAL, a, b));
     case MAP_RELU:
-        return chosen(t, y, routine_mask(routine, IF_GREATER, y, real(t, 0)));
+        return chosen(t, y, routine_mask(routine, IF_GREATER, y, real_constant(t, 0)));
     case MAP_SQUARE:
         return scaled(t, y, routine_float(routine, FLOAT_ADD, a, a), 0);
     case MAP_SQRT:
-        return scaled(t, y, quotient(t, real(t, 0.5), y), 0);
+        return scaled(t, y, quotient(t, real_constant(t, 0.5), y), 0);
     case MAP_EXP:
         return scaled(t, y, y, 0);
     case MAP_LOG:
-        return scaled(t, y, quotient(t, real(t, 1), a), 0);
+        return scaled(t, y, quotient(t, real_constant(t, 1), a), 0);
     default:
         return scaled(
             t, y, routine_call_pure(routine, (uintptr_t)tape_unary_slope, constant(t, kind), a, y),
@@ -150,7 +147,7 @@ static Derived derive(Translator *t, MapKind kind, const Term *terms) {
     case MAP_MUL:
         return scaled(t, routine_float(routine, FLOAT_MUL, a, b), b, a);
     case MAP_DIV: {
-        Virtual y = quotient(t, a, b), first = quotient(t, real(t, 1), b);
+        Virtual y = quotient(t, a, b), first = quotient(t, real_constant(t, 1), b);
         return scaled(t, y, first, quotient(t, y, negated_real(t, b)));
     }
     default:
@@ -223,7 +220,7 @@ Term translate_followed_element(Translator *t, const Node *node, Term tensor, Vi
     Virtual source = tensor.input ? read_source(t, tensor) : read_by_call(t, node, array);
     routine_store(routine, CELL_U32, NEXT_ENTRY(t, edge[0]), source);
     routine_store(routine, CELL_U32, NEXT_ENTRY(t, edge[1]), constant(t, 0));
-    routine_store(routine, CELL_F64, NEXT_ENTRY(t, element.one), real(t, 1));
+    routine_store(routine, CELL_F64, NEXT_ENTRY(t, element.one), real_constant(t, 1));
     routine_store(routine, CELL_I64, NEXT_ENTRY(t, element.index), position);
     Virtual mark = routine_variable(routine, false);
     end_entry(t, mark);

@@ -49,7 +49,7 @@ Term translate_map(Translator *t, MapKind kind, Virtual a, Virtual b) {
         Virtual x = negated_real(t, a), y = negated_real(t, b);
         return number_term(negated_real(t, minimum_of(routine, x, y)));
     }
-    return number_term(routine_call_pure(routine, (uintptr_t)map_number, constant(t, kind), a, b));
+    return number_term(elementary_function(t, kind, a, b));
 }
 
 /* b + ((a - b) & its own sign) is the lesser. */

@@ -139,6 +139,10 @@ static inline Virtual constant(Translator *t, int64_t value) {
     return routine_constant(t->routine, value);
 }
 
+static inline Virtual real_constant(Translator *t, double value) {
+    return routine_float_constant(t->routine, value);
+}
+
 static inline Term whole_constant(Translator *t, int64_t value) {
     return whole_term(constant(t, value), value, value);
 }
@@ -351,6 +355,9 @@ Term translate_call(Translator *t, const Node *node, bool is_wanted);
 
 /* Leaves the inlined call with this value. */
 void add_result(Translator *t, const Node *node, Term value);
+
+/* elementary.c: as map_number(). */
+Virtual elementary_function(Translator *t, MapKind kind, Virtual a, Virtual b);
 
 /* intrinsic.c */
 

@@ -66,13 +66,17 @@ static RoutineSnapshot *snapshot_of(const Liveness *live, const RoutineStep *ste
     return step->opcode >= DO_JUMP ? live->routine->labels[step->label].snapshot : NULL;
 }
 
+/* On the stack, an invariant costs a load that nothing waits for. Any other value costs so much
+ * more, since each use waits for the store before it. */
+enum { DELAY = 4 };
+
 static void touch(Liveness *live, Virtual virtual, uint32_t position, uint64_t weight,
                   bool writes) {
     Interval *interval = &live->intervals[virtual];
     if (interval->reads + interval->writes == 0)
         interval->first = position;
     interval->last = position;
-    interval->weight += weight;
+    interval->weight += live->routine->virtuals[virtual].is_invariant ? weight : DELAY * weight;
     interval->reads += !writes;
     interval->writes += writes;
 }

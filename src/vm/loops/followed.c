@@ -155,14 +155,14 @@ static Derived derive(Translator *t, MapKind kind, const Term *terms) {
     }
 }
 
-static void store_edge(Translator *t, const Derived *d, size_t i, Term operand) {
-    Virtual edge = to_mark(t, operand);
-    if (operand.type.tag == TERM_FOLLOWED) {
-        routine_store(t->routine, CELL_F64, NEXT_ENTRY(t, slope[i]), d->slope[i]);
-        if (d->rule[i] != constant(t, 0))
-            edge = routine_integer(t->routine, INTEGER_ADD, edge, d->rule[i]);
-    }
-    routine_store(t->routine, CELL_U32, NEXT_ENTRY(t, edge[i]), edge);
+/* Stores the operand's slope, and gives its edge. */
+static Virtual store_slope(Translator *t, const Derived *d, size_t i, Term operand) {
+    if (operand.type.tag != TERM_FOLLOWED)
+        return constant(t, 0);
+    routine_store(t->routine, CELL_F64, NEXT_ENTRY(t, slope[i]), d->slope[i]);
+    if (d->rule[i] == constant(t, 0))
+        return operand.kind;
+    return routine_integer(t->routine, INTEGER_ADD, operand.kind, d->rule[i]);
 }
 
 /* If both operands turn out to be constants, there is no entry, and the mark is 0. */
@@ -172,8 +172,11 @@ static Term append(Translator *t, const Derived *d, Term a, Term b) {
     Label done = routine_label(routine);
     routine_move(routine, mark, routine_integer(routine, INTEGER_OR, to_mark(t, a), to_mark(t, b)));
     routine_branch(routine, IF_EQUAL, true, mark, constant(t, 0), done);
-    store_edge(t, d, 0, a);
-    store_edge(t, d, 1, b);
+    Virtual edges = store_slope(t, d, 0, a), second = store_slope(t, d, 1, b);
+    if (second != constant(t, 0))
+        edges = routine_integer(routine, INTEGER_OR, edges,
+                                with_constant(t, INTEGER_SHIFT_LEFT, second, 32));
+    routine_store(routine, CELL_I64, NEXT_ENTRY(t, edge), edges);
     end_entry(t, mark);
     routine_bind(routine, done);
     return (Term){.type.tag = TERM_FOLLOWED, .value = d->y, .kind = mark};

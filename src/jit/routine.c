@@ -121,6 +121,9 @@ Virtual routine_integer(Routine *routine, IntegerOp op, Virtual a, Virtual b) {
     bool is_swapped = commutes && routine->virtuals[a].is_constant;
     RoutineStep step = {
         .opcode = DO_INTEGER, .variant = op, .in = {is_swapped ? b : a, is_swapped ? a : b}};
+    const VirtualFacts *second = &routine->virtuals[step.in[1]];
+    if ((op == INTEGER_ADD || op == INTEGER_OR) && second->is_constant && second->constant == 0)
+        return routine_copy(routine, step.in[0]);
     return (op >= INTEGER_QUOTIENT ? compute_here : compute)(routine, false, step);
 }
 

@@ -51,6 +51,7 @@ enum {
 typedef struct {
     Recording *recording; /* owned */
     int credit;
+    bool has_proved_worth;
 } KeptRecording;
 
 typedef struct HotState {
@@ -116,8 +117,7 @@ static void keep(HotState *state, Recording *recording, Machine *machine) {
     if (state->count == MOST_RECORDINGS)
         forget(state, MOST_RECORDINGS - 1);
     memmove(&state->kept[1], &state->kept[0], state->count++ * sizeof *state->kept);
-    state->kept[0].recording = recording;
-    state->kept[0].credit = FIRST_CREDIT;
+    state->kept[0] = (KeptRecording){.recording = recording, .credit = FIRST_CREDIT};
 }
 
 /* The recording moves to the front. It repays debt by its operations for each value that it checks.
@@ -128,7 +128,10 @@ static void note_hit(HotState *state, size_t index) {
         hit.credit += CREDIT_FOR_A_HIT;
     } else {
         state->attempts = 0;
-        state->wait = FIRST_WAIT;
+        /* Only once: an old recording's hits must not pay for new ones that never hit. */
+        if (!hit.has_proved_worth)
+            state->wait = FIRST_WAIT;
+        hit.has_proved_worth = true;
     }
     for (; index > 0; index--)
         state->kept[index] = state->kept[index - 1];

@@ -186,7 +186,7 @@ Virtual routine_call(Routine *routine, uintptr_t function, bool gives_float, Vir
 
 Virtual routine_call_pure(Routine *routine, uintptr_t function, Virtual a, Virtual b, Virtual c) {
     RoutineStep step = {.opcode = DO_CALL, .in = {a, b, c}, .constant = (int64_t)function};
-    return compute(routine, true, step);
+    return (routine->is_reachable ? compute : compute_here)(routine, true, step);
 }
 
 void routine_move(Routine *routine, Virtual to, Virtual from) {

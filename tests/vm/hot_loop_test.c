@@ -81,6 +81,9 @@ static const char *const compiled[] = {
     "fn f(p) { let (total, xs) = [0, list(p.a, 2 * p.a)]\n"
     "for i in range(3000) { total += if total < p.a { p.v[i % 2] * xs[1] } else { -abs(p.a) } }\n"
     "total }; let g = grad(f)({a: 1, v: [0.5, 0.5]}); g.a == 0 and sum(g.v) == 3000",
+    "fn f(q) { let (total, rows) = [0, list(q, 2 * q)]\n"
+    "for i in range(3000) { total += logaddexp(lgamma(q[0]), 2 ^ rows[i % 2][1]) - ndtr(q[1]) }\n"
+    "total }; grad(f)([3, 1])[1] > 0",
 };
 
 static void loops_are_compiled(void) {

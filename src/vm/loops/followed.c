@@ -103,6 +103,11 @@ static Derived derive_power(Translator *t, Virtual y, const Term *terms, Virtual
     return d;
 }
 
+static Derived derive_logaddexp(Translator *t, Virtual y, Virtual a, Virtual b) {
+    Virtual first = call_on(t, tape_logaddexp_slope, a, b);
+    return scaled(t, y, first, call_on(t, tape_logaddexp_slope, b, a));
+}
+
 static Derived derive_function(Translator *t, MapKind kind, const Term *terms, Virtual a,
                                Virtual b) {
     Routine *routine = t->routine;
@@ -111,8 +116,7 @@ static Derived derive_function(Translator *t, MapKind kind, const Term *terms, V
     case MAP_POW:
         return derive_power(t, y, terms, a, b);
     case MAP_LOGADDEXP:
-        return scaled(t, y, call_on(t, tape_logaddexp_slope, a, b),
-                      call_on(t, tape_logaddexp_slope, b, a));
+        return derive_logaddexp(t, y, a, b);
     case MAP_MAXIMUM:
         return chosen(t, y, routine_mask(routine, IF_GREATER_EQUAL, a, b));
     case MAP_MINIMUM:
@@ -172,7 +176,8 @@ static Term append(Translator *t, const Derived *d, Term a, Term b) {
     Label done = routine_label(routine);
     routine_move(routine, mark, routine_integer(routine, INTEGER_OR, to_mark(t, a), to_mark(t, b)));
     routine_branch(routine, IF_EQUAL, true, mark, constant(t, 0), done);
-    Virtual edges = store_slope(t, d, 0, a), second = store_slope(t, d, 1, b);
+    Virtual edges = store_slope(t, d, 0, a);
+    Virtual second = store_slope(t, d, 1, b);
     if (second != constant(t, 0))
         edges = routine_integer(routine, INTEGER_OR, edges,
                                 with_constant(t, INTEGER_SHIFT_LEFT, second, 32));

@@ -258,12 +258,14 @@ static void undo_stores(const LoopExchange *exchange, size_t bytes) {
 
 static void count_entries(LoopProgram *program, const LoopExchange *exchange) {
     Tape *tape = tape_of(exchange->tape.level->tape);
-    size_t count = exchange->words[WORD_OF_TAPE] >> EDGE_SHIFT;
-    program->last_entries = count - tape->entries.count;
-    tape->entries.count = count;
+    TapeMark next = (TapeMark)exchange->words[WORD_OF_TAPE];
+    size_t added = ((size_t)next >> EDGE_SHIFT) - tape->entries.count;
+    tape->entries.count += added;
+    program->last_entries = added + (program->ran_out_of_tape ? program->last_entries : 0);
+    program->ran_out_of_tape = next > exchange->tape.last_mark;
 
     /* A recording of the code around the loop would hold each entry. */
-    runtime()->transforms.replayed += program->last_entries;
+    runtime()->transforms.replayed += added;
 }
 
 static Value read_output(const LoopOutput *output, const uint64_t **words, ReverseLevel *level) {

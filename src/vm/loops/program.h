@@ -176,9 +176,9 @@ typedef struct {
     LoopInput *inputs;
     size_t input_count;
     bool may_have_aliases; /* some inputs come from other closures */
-    bool has_tape;
+    bool has_tape, ran_out_of_tape;
     size_t turn_entries; /* the most that it adds to the tape before some loop comes round */
-    size_t last_entries; /* those of its latest run */
+    size_t last_entries; /* of its latest run, and of those just before that ran out of tape */
     LoopExit *exits;
     size_t exit_count, exit_capacity;
     int64_t turn_nodes; /* about how many nodes the tree-walker runs for a turn */

@@ -261,6 +261,7 @@ static void count_entries(LoopProgram *program, const LoopExchange *exchange) {
     TapeMark next = (TapeMark)exchange->words[WORD_OF_TAPE];
     size_t added = ((size_t)next >> EDGE_SHIFT) - tape->entries.count;
     tape->entries.count += added;
+    assert(tape->entries.count <= tape->entries.capacity);
     program->last_entries = added + (program->ran_out_of_tape ? program->last_entries : 0);
     program->ran_out_of_tape = next > exchange->tape.last_mark;
 

@@ -433,7 +433,7 @@ double work(void) {{
 
 descent(16, 1000, 1.0)
 garch(2000, 1.0)
-regimes(2000, 0.1)
+regimes(2000, 0.5)
 ode(500, 3.0)
 leapfrog(500, 20, 200, 1.0)
 lstm(100, 16, 64, 2.0)

@@ -174,6 +174,22 @@ static void check_orthogonal(DType real, size_t n) {
         CHECK(same_block(orthogonal_factors(a), want), "%zu, setting %zu", n, setting);
 }
 
+/* The copies of a large block are shared among threads. */
+static void large_copies(void) {
+    Block x = block_part(random_block(F32, 391, 360, 0), 1, 2, 389, 353);
+    Block turned = new_block(F32, x.columns, x.rows);
+    pool_set_threads(3);
+    Block copy = copy_of(x);
+    CHECK(same_block(copy, x) && same_block(copy_of(copy), x), "a copy");
+    block_transpose(turned, x);
+    block_clear(x);
+    size_t wrong = 0;
+    for (size_t i = 0; i < x.rows; i++)
+        for (size_t j = 0; j < x.columns; j++)
+            wrong += block_get(turned, j, i) != block_get(copy, i, j) || block_get(x, i, j) != 0;
+    CHECK(wrong == 0, "%zu elements are not transposed or not cleared", wrong);
+}
+
 static void triangular_systems(void) {
     for_each_size(check_triangles);
 }
@@ -184,6 +200,8 @@ static void cholesky(void) {
 
 static void lu(void) {
     for_each_size(check_lu);
+    check_lu(F64, 193); /* these have lookahead */
+    check_lu(F32, 263);
 }
 
 static void qr_eigh_and_svd(void) {
@@ -191,6 +209,7 @@ static void qr_eigh_and_svd(void) {
 }
 
 int main(void) {
+    RUN(large_copies);
     RUN(triangular_systems);
     RUN(cholesky);
     RUN(lu);

@@ -5,12 +5,9 @@
 enum { MOST_SWEEPS = 64, WIDEST_STRIP = 32 };
 
 size_t basis_workspace(size_t n) {
-    return room_bytes(n * round_up(n, WIDEST_STRIP), sizeof(double)) +
-           room_bytes(MOST_SWEEPS, sizeof(Sweep)) + room_bytes(MOST_SWEEPS * n, sizeof(Rotation));
-}
-
-static size_t strip_count(const Basis *basis) {
-    return ceil_div(basis->n, spectral_kernels()->strip_width);
+    size_t batch =
+        room_bytes(MOST_SWEEPS, sizeof(Sweep)) + room_bytes(MOST_SWEEPS * n, sizeof(Rotation));
+    return room_bytes(n * round_up(n, WIDEST_STRIP), sizeof(double)) + 2 * batch;
 }
 
 /* A row for each vector, with the elements of this strip. */
@@ -20,13 +17,19 @@ static Block strip_at(const Basis *basis, size_t strip) {
     return block_part(whole, 0, 0, n, min_size(width, n - strip * width));
 }
 
+static SweepBatch batch_new(MatrixRoom *workspace, size_t n) {
+    SweepBatch batch = {.sweeps = room_take(workspace, MOST_SWEEPS, sizeof(Sweep))};
+    batch.rotations = room_take(workspace, MOST_SWEEPS * n, sizeof(Rotation));
+    return batch;
+}
+
 Basis basis_new(Block q, MatrixRoom *workspace) {
     size_t n = q.rows;
-    Basis basis = {.n = n};
+    Basis basis = {.n = n, .strip_count = ceil_div(n, spectral_kernels()->strip_width)};
     basis.strips = room_take(workspace, n * round_up(n, WIDEST_STRIP), sizeof(double));
-    basis.sweeps = room_take(workspace, MOST_SWEEPS, sizeof(Sweep));
-    basis.rotations = room_take(workspace, MOST_SWEEPS * n, sizeof(Rotation));
-    for (size_t i = 0; i < strip_count(&basis); i++) {
+    basis.filling = batch_new(workspace, n);
+    basis.ready = batch_new(workspace, n);
+    for (size_t i = 0; i < basis.strip_count; i++) {
         Block strip = strip_at(&basis, i);
         assert(WIDEST_STRIP % strip.step == 0);
         if (strip.columns < strip.step)
@@ -36,29 +39,31 @@ Basis basis_new(Block q, MatrixRoom *workspace) {
     return basis;
 }
 
-static void rotate_strips(void *data, size_t begin, size_t end) {
-    const Basis *basis = data;
-    for (size_t strip = begin; strip < end; strip++)
-        spectral_kernels()->rotate(strip_at(basis, strip).data, basis->sweeps, basis->sweep_count,
-                                   basis->rotations);
-}
-
-static void apply_waiting(Basis *basis) {
-    pool_for(rotate_strips, basis, strip_count(basis), 4 * basis->rotation_count);
-    basis->sweep_count = basis->rotation_count = 0;
+bool basis_has_room(const Basis *basis) {
+    return basis->filling.sweep_count < MOST_SWEEPS;
 }
 
 Rotation *basis_sweep(Basis *basis, Sweep sweep) {
-    if (basis->sweep_count == MOST_SWEEPS)
-        apply_waiting(basis);
-    basis->sweeps[basis->sweep_count++] = sweep;
-    basis->rotation_count += sweep.count;
-    return basis->rotations + basis->rotation_count - sweep.count;
+    SweepBatch *batch = &basis->filling;
+    batch->sweeps[batch->sweep_count++] = sweep;
+    batch->rotation_count += sweep.count;
+    return batch->rotations + batch->rotation_count - sweep.count;
 }
 
-void basis_finish(Basis *basis, Block rows, const size_t *order) {
-    apply_waiting(basis);
-    for (size_t s = 0; s < strip_count(basis); s++) {
+void basis_swap_batches(Basis *basis) {
+    SweepBatch spent = basis->ready;
+    basis->ready = basis->filling;
+    basis->filling = (SweepBatch){.sweeps = spent.sweeps, .rotations = spent.rotations};
+}
+
+void basis_rotate(const Basis *basis, size_t strip) {
+    const SweepBatch *batch = &basis->ready;
+    spectral_kernels()->rotate(strip_at(basis, strip).data, batch->sweeps, batch->sweep_count,
+                               batch->rotations);
+}
+
+void basis_gather(const Basis *basis, Block rows, const size_t *order) {
+    for (size_t s = 0; s < basis->strip_count; s++) {
         Block strip = strip_at(basis, s);
         for (size_t i = 0; i < basis->n; i++)
             memcpy(block_at(rows, i, s * strip.step), block_at(strip, order[i], 0),
@@ -78,10 +83,12 @@ void order_by(size_t *order, const double *keys, size_t count) {
 
 /* Elements that are equal but for rounding count as equal, so that the first of them decides. */
 bool points_backward(const double *vector, size_t n) {
-    double lead = 0;
+    double lead = 0, bar = 0;
     for (size_t j = 0; j < n; j++)
-        if (fabs(vector[j]) > fabs(lead) * (1 + 0x1p-30))
+        if (fabs(vector[j]) > bar) {
             lead = vector[j];
+            bar = fabs(lead) * (1 + 0x1p-30);
+        }
     return lead < 0;
 }
 

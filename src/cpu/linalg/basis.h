@@ -1,7 +1,9 @@
 /* basis.h: the n vectors of an orthogonal matrix, while QR steps rotate them in pairs.
  *
  * A step changes every vector once, which would be bound by memory. So the vectors are cut into
- * strips that fit in a cache, rotations are saved up, and each strip takes many steps at a time. */
+ * strips that fit in a cache, rotations are saved up, and each strip takes many steps at a time.
+ * The rotations are double-buffered: one thread finds the next batch while the others apply the
+ * last. */
 #ifndef TWILL_CPU_LINALG_BASIS_H
 #define TWILL_CPU_LINALG_BASIS_H
 
@@ -11,11 +13,15 @@
 #include "kernel/spectral.h"
 
 typedef struct {
-    size_t n;
-    double *strips;
-    Sweep *sweeps;       /* that are waiting */
+    Sweep *sweeps;
     Rotation *rotations; /* theirs */
     size_t sweep_count, rotation_count;
+} SweepBatch;
+
+typedef struct {
+    size_t n, strip_count;
+    double *strips;
+    SweepBatch filling, ready;
 } Basis;
 
 size_t basis_workspace(size_t n);
@@ -23,11 +29,20 @@ size_t basis_workspace(size_t n);
 /* The vectors are the columns of q. */
 Basis basis_new(Block q, MatrixRoom *workspace);
 
-/* Gives the places for the rotations of a sweep, which the caller fills before the next call. */
+/* Whether the batch that is filling can take another sweep. */
+bool basis_has_room(const Basis *basis);
+
+/* Adds a sweep to that batch, and gives the places for its rotations, which the caller fills. */
 Rotation *basis_sweep(Basis *basis, Sweep sweep);
 
-/* Applies what is waiting. Then, for each i, row i of `rows` becomes vector order[i]. */
-void basis_finish(Basis *basis, Block rows, const size_t *order);
+/* Makes that batch the ready one, and starts an empty one. */
+void basis_swap_batches(Basis *basis);
+
+/* Applies the ready batch to one strip. */
+void basis_rotate(const Basis *basis, size_t strip);
+
+/* For each i, row i of `rows` becomes vector order[i]. */
+void basis_gather(const Basis *basis, Block rows, const size_t *order);
 
 /* The positions of the keys in ascending order, with equal ones as they stand. */
 void order_by(size_t *order, const double *keys, size_t count);

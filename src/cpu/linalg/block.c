@@ -13,28 +13,56 @@ size_t block_sharers(size_t work) {
     return min_size(pool_threads(), work / LEAST_SHARED_WORK);
 }
 
-void block_copy(Block out, Block x) {
+typedef struct {
+    const Block *out, *x;
+} Copying;
+
+static void copy_rows(void *data, size_t begin, size_t end) {
+    const Copying *job = data;
+    Block out = *job->out, x = *job->x;
     size_t bytes = x.columns * dtype_size(x.real);
     if (out.step == x.columns && x.step == x.columns)
-        memcpy(out.data, x.data, x.rows * bytes);
+        memcpy(block_at(out, begin, 0), block_at(x, begin, 0), (end - begin) * bytes);
     else
-        for (size_t i = 0; i < x.rows; i++)
+        for (size_t i = begin; i < end; i++)
             memcpy(block_at(out, i, 0), block_at(x, i, 0), bytes);
+}
+
+void block_copy(Block out, Block x) {
+    block_for(copy_rows, &(Copying){.out = &out, .x = &x}, x.rows, x.columns / 4);
+}
+
+/* On this thread alone. */
+static void transpose_part(Block out, Block x) {
+    kernels_for(x.real)->product->transpose(out.data, out.step, x.data, x.step, x.rows, x.columns);
+}
+
+/* A band is TILE rows of the result. */
+static void transpose_bands(void *data, size_t begin, size_t end) {
+    const Copying *job = data;
+    Block x = *job->x;
+    size_t first = begin * TILE, count = min_size(end * TILE, x.columns) - first;
+    transpose_part(block_from(*job->out, first, 0), block_part(x, 0, first, x.rows, count));
 }
 
 void block_transpose(Block out, Block x) {
     if (x.rows > 0 && x.columns > 0)
-        kernels_for(x.real)->product->transpose(out.data, out.step, x.data, x.step, x.rows,
-                                                x.columns);
+        block_for(transpose_bands, &(Copying){.out = &out, .x = &x}, ceil_div(x.columns, TILE),
+                  x.rows * TILE / 4);
+}
+
+static void clear_rows(void *data, size_t begin, size_t end) {
+    const Block *out = data;
+    size_t bytes = out->columns * dtype_size(out->real);
+    if (out->step == out->columns)
+        memset(block_at(*out, begin, 0), 0, (end - begin) * bytes);
+    else
+        for (size_t i = begin; i < end; i++)
+            memset(block_at(*out, i, 0), 0, bytes);
 }
 
 void block_clear(Block out) {
-    size_t bytes = out.columns * dtype_size(out.real);
-    if (out.step == out.columns)
-        memset(out.data, 0, out.rows * bytes);
-    else
-        for (size_t i = 0; i < out.rows; i++)
-            memset(block_at(out, i, 0), 0, bytes);
+    block_for(clear_rows, &out, out.rows, out.columns / 4);
 }
 
 void block_fill(Block out, double value) {
@@ -65,7 +93,7 @@ static void symmetrize_bands(void *data, size_t piece) {
         size_t rows = min_size(TILE, n - i);
         Block out = block_part(job->out, i, i, rows, n - i);
         Block x = block_part(job->x, i, i, rows, n - i);
-        block_transpose(out, block_part(job->x, i, i, n - i, rows));
+        transpose_part(out, block_part(job->x, i, i, n - i, rows));
         factor_kernels_for(x.real)->average(&out, &x, &seen);
     }
     job->seen[piece] = seen;

@@ -70,6 +70,15 @@ static inline Block room_block(MatrixRoom *workspace, DType real, size_t rows, s
 /* How many threads should share so many multiply-adds of a product. */
 size_t block_sharers(size_t work);
 
+/* As pool_for(), but direct for a small matrix, where even the call would show. */
+ALWAYS_INLINE void block_for(RangeFn *fn, void *job, size_t count, size_t cost) {
+    enum { SMALL_COST = 1 << 12 };
+    if (count * cost < SMALL_COST)
+        fn(job, 0, count);
+    else
+        pool_for(fn, job, count, cost);
+}
+
 /* `out` and x do not overlap. */
 void block_copy(Block out, Block x);
 void block_transpose(Block out, Block x);

@@ -10,33 +10,60 @@
 /* After so many steps with no value found, small neighbours no longer keep an element. */
 enum { PATIENCE = 30 };
 
-typedef struct {
-    Band band;
-    Basis left, right; /* eigh has only the right */
-} Iteration;
-
+typedef struct Iteration Iteration;
 typedef void QrStep(Iteration *job, size_t first, size_t last);
+
+struct Iteration {
+    Band band;
+    QrStep *step;
+    Basis left, right; /* eigh has only the right */
+    size_t last;       /* the values after it have been found */
+    size_t steps;      /* since one was */
+};
 
 static bool is_negligible(Band band, size_t i, size_t steps) {
     double floor = steps < PATIENCE ? DBL_EPSILON : (double)steps / PATIENCE;
     return fabs(band.e[i]) <= DBL_EPSILON / 2 * (fabs(band.d[i]) + fabs(band.d[i + 1]) + floor);
 }
 
-static void iterate(Iteration *job, QrStep *step) {
-    for (size_t last = job->band.n - 1, steps = 0; last > 0;) {
-        size_t first = last;
-        while (first > 0 && !is_negligible(job->band, first - 1, steps))
+static void fill_batch(Iteration *job) {
+    while (job->last > 0 && basis_has_room(&job->right)) {
+        size_t first = job->last;
+        while (first > 0 && !is_negligible(job->band, first - 1, job->steps))
             first--;
         if (first > 0)
             job->band.e[first - 1] = 0;
-        if (first < last) {
-            step(job, first, last);
-            steps++;
+        if (first < job->last) {
+            job->step(job, first, job->last);
+            job->steps++;
         } else {
-            last--;
-            steps = 0;
+            job->last--;
+            job->steps = 0;
         }
     }
+}
+
+/* Task 0 fills the next batch, and each of the others applies the ready one to a strip. */
+static void run_tasks(void *data, size_t begin, size_t end) {
+    Iteration *job = data;
+    size_t strips = job->right.strip_count;
+    for (size_t task = begin; task < end; task++)
+        if (task == 0)
+            fill_batch(job);
+        else if (task <= strips)
+            basis_rotate(&job->right, task - 1);
+        else
+            basis_rotate(&job->left, task - 1 - strips);
+}
+
+static void iterate(Iteration *job) {
+    size_t tasks = 1 + job->right.strip_count + job->left.strip_count;
+    job->last = job->band.n - 1;
+    do {
+        block_for(run_tasks, job, tasks, 4 * job->right.ready.rotation_count);
+        basis_swap_batches(&job->left);
+        basis_swap_batches(&job->right);
+    } while (job->right.ready.sweep_count > 0);
 }
 
 /* Wilkinson's shift: the eigenvalue of [[a, b], [b, c]] that is nearer to c. */
@@ -75,18 +102,18 @@ size_t eigh_workspace(size_t n) {
 bool eigh_factor(double *values, Block vectors, Block a, Asymmetry *seen, MatrixRoom workspace) {
     size_t n = a.rows;
     Block padded = padded_square(&workspace, n), work = block_part(padded, 0, 0, n, n);
-    Iteration job = {.band = band_new(&workspace, n)};
+    Iteration job = {.band = band_new(&workspace, n), .step = tridiagonal_step};
     int exponent;
     *seen = block_symmetrize(work, a);
     if (!normalize_scale(work, &exponent))
         return false;
     reduce_to_tridiagonal(job.band, vectors, padded, workspace);
     job.right = basis_new(vectors, &workspace);
-    iterate(&job, tridiagonal_step);
+    iterate(&job);
 
     size_t *order = room_take(&workspace, n, sizeof *order);
     order_by(order, job.band.d, n);
-    basis_finish(&job.right, work, order);
+    basis_gather(&job.right, work, order);
     for (size_t i = 0; i < n; i++) {
         values[i] = ldexp(job.band.d[order[i]], exponent);
         if (points_backward(block_at(work, i, 0), n))
@@ -172,7 +199,7 @@ size_t svd_workspace(size_t n) {
 bool svd_factor(Block u, double *values, Block vt, Block a, MatrixRoom workspace) {
     size_t n = a.rows;
     Block padded = padded_square(&workspace, n), work = block_part(padded, 0, 0, n, n);
-    Iteration job = {.band = band_new(&workspace, n)};
+    Iteration job = {.band = band_new(&workspace, n), .step = bidiagonal_step};
     int exponent;
     block_copy(work, a);
     if (!normalize_scale(work, &exponent))
@@ -180,14 +207,14 @@ bool svd_factor(Block u, double *values, Block vt, Block a, MatrixRoom workspace
     reduce_to_bidiagonal(job.band, u, vt, padded, workspace);
     job.left = basis_new(u, &workspace);
     job.right = basis_new(vt, &workspace);
-    iterate(&job, bidiagonal_step);
+    iterate(&job);
 
     size_t *order = room_take(&workspace, n, sizeof *order);
     for (size_t i = 0; i < n; i++)
         values[i] = -fabs(job.band.d[i]);
     order_by(order, values, n);
-    basis_finish(&job.left, work, order);
-    basis_finish(&job.right, vt, order);
+    basis_gather(&job.left, work, order);
+    basis_gather(&job.right, vt, order);
     for (size_t i = 0; i < n; i++) {
         double value = job.band.d[order[i]];
         bool flips = points_backward(block_at(vt, i, 0), n);

@@ -70,9 +70,11 @@ static void symmetric_rows(const SymmetricStep *shared, size_t row, double *prod
     }
 }
 
-/* Bidiagonal form. The second loop over the rows finds them in the first-level cache. */
+/* Bidiagonal form. The second loop over the rows finds them in the first-level cache, so it has
+ * time to prefetch those that are `ahead` elements on. */
 
-ALWAYS_INLINE void bidiagonal_group(BidiagonalStep step, size_t row, int count, double *product) {
+ALWAYS_INLINE void bidiagonal_group(BidiagonalStep step, size_t row, int count, size_t ahead,
+                                    double *product) {
     double *a = step.a + row * step.length;
     size_t begin = step.column / SPAN * SPAN;
     Vec u[ROWS], dots[ROWS][PARTS] = {0}, along[ROWS], lead[ROWS];
@@ -100,6 +102,7 @@ ALWAYS_INLINE void bidiagonal_group(BidiagonalStep step, size_t row, int count, 
             double *place = a + (size_t)i * step.length + at;
             Vec x = vec_fma(-along[i], v, vec_fma(-u[i], y, vec_load(place)));
             vec_store(place, x);
+            __builtin_prefetch(place + ahead, 0, 2);
             sum = vec_fma(x, lead[i], sum);
         }
         vec_store(product + at, sum);
@@ -108,12 +111,13 @@ ALWAYS_INLINE void bidiagonal_group(BidiagonalStep step, size_t row, int count, 
 
 static void bidiagonal_rows(const BidiagonalStep *step, size_t row, size_t count, double *product) {
     for (; count >= ROWS; row += ROWS, count -= ROWS)
-        bidiagonal_group(*step, row, ROWS, product);
+        bidiagonal_group(*step, row, ROWS, count >= 2 * ROWS ? ROWS * step->length : 0, product);
     for (; count > 0; row++, count--)
-        bidiagonal_group(*step, row, 1, product);
+        bidiagonal_group(*step, row, 1, 0, product);
 }
 
-/* Rotations. The row that two in turn have in common stays in registers. */
+/* Rotations. The row that two in turn have in common stays in registers. Negating x is
+ * free in a multiply-add, whereas -s would take a broadcast of its own. */
 
 static void rotate(double *strip, const Sweep *sweeps, size_t count, const Rotation *next) {
     enum { STRIP = STRIP_VECTORS * WIDTH };
@@ -128,7 +132,7 @@ static void rotate(double *strip, const Sweep *sweeps, size_t count, const Rotat
             UNROLL for (int v = 0; v < STRIP_VECTORS; v++) {
                 Vec y = vec_load(row + STRIP + v * WIDTH);
                 vec_store(row + v * WIDTH, vec_fma(c, x[v], s * y));
-                x[v] = vec_fma(-s, x[v], c * y);
+                x[v] = vec_fma(s, -x[v], c * y);
             }
         }
         UNROLL for (int v = 0; v < STRIP_VECTORS; v++) {

@@ -37,6 +37,19 @@ while i < len(args()) {
 }""",
     ),
     (
+        "calls that differ only in the dtype asked for are told apart",
+        [(2, "warning")],
+        """let (a, b) = [ones(100), ones(100, bf16)]
+print(a + b)""",
+    ),
+    (
+        "operations that differ only in the operator or the bracket are told apart",
+        [(3, "error")],
+        """let x = randn(100, 100)[0]
+let (a, b, c, d) = [x * x, x @ x, x[1:], x[1]]
+print(a + b + d + c)""",
+    ),
+    (
         "a mismatch in a branch on data draws a warning",
         [(2, "warning")],
         """let n = 3

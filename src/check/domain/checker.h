@@ -66,6 +66,7 @@ struct Checker {
     Flow flow;
 
     SizeTable sizes;
+    Lookup evaluations; /* walk/eval_memo.h */
     size_t
         turn_dependence; /* counts the signs that a loop's last turn may differ from the others */
 

@@ -65,9 +65,12 @@ static EvalOutcome evaluate_tails(Checker *c, const BuiltinUse *use, const Abstr
 
 static const AbstractValue *evaluate_by(Checker *c, const BuiltinUse *use,
                                         const AbstractValue *const *args, EvaluateFn *evaluate) {
+    const DType *dtype = use->request->dtype;
     Running running = {.machine = c->machine, .use = use};
     AbstractEval eval = {.run = run_body,
                          .data = &running,
+                         .operation = use->callee->builtin,
+                         .variant = dtype ? *dtype + 1U : 0,
                          .operands = args,
                          .count = use->count,
                          .subject = subject_among(use, args),

@@ -8,6 +8,7 @@
 #include "check/domain/join.h"
 #include "check/domain/sequence.h"
 #include "check/domain/source.h"
+#include "check/walk/eval_memo.h"
 
 enum { MAX_OPEN = 16, MAX_CHOICES = 8, MAX_RUNS = 400, MAX_NESTING = 8, MAX_STAND_INS = 4096 };
 
@@ -16,6 +17,7 @@ typedef struct {
     const AbstractEval *eval;
 
     /* What the operands hold */
+    EvalKey *key;
     size_t open_count, stand_ins;
     Dim sizes[MAX_OPEN];      /* each formula once, and OPEN for each size that has none */
     Dim choices[MAX_CHOICES]; /* the known sizes, and 1 */
@@ -73,8 +75,14 @@ static bool note_size(EvalTrial *trial, Dim size) {
     return true;
 }
 
+static DType dtype_of_stand_in(const AbstractValue *tensor) {
+    return tensor->tensor.has_dtype ? tensor->tensor.dtype : F64;
+}
+
 static bool survey_tensor(EvalTrial *trial, const AbstractValue *tensor, bool is_subject) {
     Value value = known_value(trial->c, tensor);
+    eval_key_add_tensor(trial->key, tensor->tensor.shape, dtype_of_stand_in(tensor));
+    eval_key_add_value(trial->key, value);
     trial->has_unknown_elements |= is_absent(value);
     if (value_is_scalar(value) && !is_subject)
         note_number(trial, value_element(value));
@@ -120,17 +128,22 @@ static bool survey_operand(EvalTrial *trial, const AbstractValue *value, bool is
         return false;
     if (value->kind == ABSTRACT_TENSOR)
         return survey_tensor(trial, value, is_subject);
-    if (value->kind != ABSTRACT_LIST)
+    if (value->kind != ABSTRACT_LIST) {
+        eval_key_add_value(trial->key, value->known);
         return !is_absent(value->known);
+    }
 
     const Parts *list = &contents_of(trial->c, value)->parts;
     if (stands_in_as_vector(trial, list)) {
+        eval_key_add_list(trial->key, OPEN);
+        eval_key_add_tensor(trial->key, SHAPE(list->length), F64);
         trial->has_unknown_elements = true;
         return note_size(trial, list->length);
     }
     Dim length = length_of(trial->c, value);
     if (is_open(length) || length > MAX_STAND_INS)
         return false;
+    eval_key_add_list(trial->key, length);
     spend(trial->c, (size_t)length / 8);
     for (Dim i = 0; i < length; i++)
         if (!survey_operand(trial, item_in(trial->c, list, i), is_subject, nesting + 1))
@@ -159,7 +172,7 @@ static Value hollow_stand_in(EvalTrial *trial, Shape shape, DType dtype) {
 static Value stand_in(EvalTrial *trial, const AbstractValue *abstract, bool is_hidden) {
     if (abstract->kind == ABSTRACT_TENSOR) {
         Value value = is_hidden ? ABSENT : known_value(trial->c, abstract);
-        DType dtype = abstract->tensor.has_dtype ? abstract->tensor.dtype : F64;
+        DType dtype = dtype_of_stand_in(abstract);
         return is_absent(value) ? hollow_stand_in(trial, abstract->tensor.shape, dtype) : value;
     }
     if (abstract->kind != ABSTRACT_LIST)
@@ -382,22 +395,36 @@ static bool is_worth_computing(const EvalTrial *trial, EvalOutcome outcome) {
     return count > 0 && count <= MAX_KNOWN_ELEMENTS;
 }
 
+static EvalOutcome evaluate_anew(EvalTrial *trial) {
+    if (!choose_large_size(trial))
+        return (EvalOutcome){0};
+    trial->hides_subject = trial->eval->subject != NULL;
+    EvalOutcome outcome = conclude(trial);
+    if (!is_worth_computing(trial, outcome))
+        return outcome;
+    trial->hides_subject = trial->is_inconclusive = false;
+    trial->outcome = (EvalOutcome){0};
+    return conclude(trial);
+}
+
 EvalOutcome eval_on_stand_ins(Checker *c, const AbstractEval *eval) {
-    EvalTrial trial = {.c = c, .eval = eval, .choices = {1}, .choice_count = 1};
+    EvalKey key;
+    eval_key_start(&key, eval);
+    EvalTrial trial = {.c = c, .eval = eval, .key = &key, .choices = {1}, .choice_count = 1};
     for (size_t i = 0; i < eval->count; i++) {
         const AbstractValue *const *operand = &eval->operands[i];
-        if (*operand && !survey_operand(&trial, *operand, operand == eval->subject, 0))
+        if (!*operand)
+            eval_key_add_value(&key, ABSENT);
+        else if (!survey_operand(&trial, *operand, operand == eval->subject, 0))
             return (EvalOutcome){0};
     }
-    if (!choose_large_size(&trial))
-        return (EvalOutcome){0};
-    trial.hides_subject = eval->subject != NULL;
-    EvalOutcome outcome = conclude(&trial);
-    if (!is_worth_computing(&trial, outcome))
+    EvalOutcome outcome = recall_outcome(c, &key);
+    if (outcome.result)
         return outcome;
-    trial.hides_subject = trial.is_inconclusive = false;
-    trial.outcome = (EvalOutcome){0};
-    return conclude(&trial);
+    Time began = c->steps;
+    outcome = evaluate_anew(&trial);
+    remember_outcome(c, &key, outcome, began);
+    return outcome;
 }
 
 AbstractValue *derived_tensor(Checker *c, const Node *at, const AbstractValue *tensor,

@@ -21,6 +21,11 @@ typedef Value AbstractEvalFn(const Value *operands, void *data);
 typedef struct {
     AbstractEvalFn *run;
     void *data;
+
+    /* Outcomes are memoised, so these two must tell all that `run` reads from `data`. */
+    const void *operation;
+    uint32_t variant;
+
     const AbstractValue *const *operands; /* NULL stands in as ABSENT */
     size_t count;
 

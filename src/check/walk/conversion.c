@@ -19,9 +19,11 @@ static const AbstractValue *convert_scalar(Checker *c, const Node *at, Conversio
         return scalar;
     const AbstractValue *converted = to_integer ? &ANY_INTEGER : &ANY_NUMBER;
     if (!is_absent(scalar->known)) {
-        EvalOutcome outcome = abstract_eval(
-            c, &(AbstractEval){
-                   .run = run_conversion, .data = &conversion, .operands = &scalar, .count = 1});
+        EvalOutcome outcome = abstract_eval(c, &(AbstractEval){.run = run_conversion,
+                                                               .data = &conversion,
+                                                               .variant = conversion,
+                                                               .operands = &scalar,
+                                                               .count = 1});
         if (outcome.failure)
             return runtime_error(c, at, "%s", outcome.failure);
         converted = outcome.result;

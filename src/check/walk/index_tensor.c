@@ -170,6 +170,7 @@ const AbstractValue *index_tensor(Checker *c, AbstractBracket *bracket) {
         bracket->operands[STORED] = NULL;
     EvalOutcome outcome = abstract_eval(c, &(AbstractEval){.run = run_bracket,
                                                            .data = bracket,
+                                                           .operation = bracket->node,
                                                            .operands = bracket->operands,
                                                            .count = operand_count(bracket),
                                                            .subject = bracket->operands,

@@ -21,6 +21,11 @@ static Value run_operator(const Value *operands, void *use) {
     return operate(*(OperatorUse *)use, operands[0], operands[1]);
 }
 
+static uint32_t variant_of(OperatorUse use) {
+    return (uint32_t)use.op << 24 | (uint32_t)use.left << 16 | (uint32_t)use.right << 8 |
+           use.in_systems_mode;
+}
+
 static OperandText operand_text(Checker *c, const AbstractValue *operand) {
     return (OperandText){.kind = run_time_kind(operand), .text = abstract_text(c, operand)};
 }
@@ -40,9 +45,11 @@ static const AbstractValue *compute(Checker *c, const Operation *operation) {
     if (!is_absent(result))
         return abstract_of_value(c, result);
     OperatorUse use = operation->use;
-    EvalOutcome outcome = abstract_eval(
-        c, &(AbstractEval){
-               .run = run_operator, .data = &use, .operands = operation->operands, .count = 2});
+    EvalOutcome outcome = abstract_eval(c, &(AbstractEval){.run = run_operator,
+                                                           .data = &use,
+                                                           .variant = variant_of(use),
+                                                           .operands = operation->operands,
+                                                           .count = 2});
     return outcome.failure ? runtime_error(c, operation->at, "%s", outcome.failure)
                            : outcome.result;
 }
@@ -116,6 +123,7 @@ static const AbstractValue *tensor_operation(Checker *c, const Operation *operat
     const AbstractValue *const *operands = operation->operands;
     AbstractEval eval = {.run = run,
                          .data = &use,
+                         .variant = variant_of(use),
                          .operands = operands,
                          .count = 2,
                          .subject = &operands[rank_of(operands[0]) == 0],

@@ -30,6 +30,7 @@ typedef struct {
     size_t twiddle_part_step;
 } FourierPass;
 
+/* `out` and `in` do not overlap. If in.im is NULL, the imaginary parts are +0. */
 typedef void FourierKernel(const FourierPass *pass, SplitRows out, SplitRows in);
 
 /* As kernels_for(). */

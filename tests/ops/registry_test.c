@@ -5,6 +5,7 @@
 
 #include "../harness/check.h"
 #include "base/text/text.h"
+#include "ops/complex/fourier.h"
 #include "ops/draw.h"
 #include "ops/elementwise.h"
 #include "ops/fill.h"
@@ -167,6 +168,7 @@ static void use_linear_algebra(Array *x) {
                             false);
     tensor_eigh(square, false, results);
     tensor_svd(x, false, results);
+    real_fft(x);
 }
 
 /* Some primitives occur only under a derivative. */

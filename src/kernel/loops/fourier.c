@@ -78,21 +78,30 @@ ALWAYS_INLINE ComplexVec load_lanes(SplitRows rows, size_t at, size_t lanes) {
                         .im = load_up_to((const Real *)rows.im + at, lanes)};
 }
 
-ALWAYS_INLINE ComplexVec twiddle_for(const FourierPass *pass, size_t k, size_t p, size_t at,
-                                     size_t lanes) {
+ALWAYS_INLINE ComplexVec load_real_lanes(SplitRows rows, size_t at, size_t lanes) {
+    return (ComplexVec){.re = load_up_to((const Real *)rows.re + at, lanes)};
+}
+
+typedef enum { NO_TWIDDLES, SHARED_TWIDDLES, TWIDDLES_BY_LANE } Twiddling;
+
+ALWAYS_INLINE ComplexVec twiddle_for(const FourierPass *pass, Twiddling twiddling, size_t k,
+                                     size_t p, size_t at, size_t lanes) {
     size_t row = (k - 1) * pass->twiddles.step;
-    if (pass->twiddle_part_step)
+    if (twiddling == TWIDDLES_BY_LANE)
         return load_lanes(pass->twiddles, row + p * pass->twiddle_part_step + at, lanes);
     return (ComplexVec){.re = vec_broadcast(((const Real *)pass->twiddles.re)[row + p]),
                         .im = vec_broadcast(((const Real *)pass->twiddles.im)[row + p])};
 }
 
 /* The lanes from `at` on, of the butterfly for part p and sequence q. */
-ALWAYS_INLINE void butterfly(const FourierPass *pass, size_t r, SplitRows out, SplitRows in,
-                             size_t p, size_t q, size_t at, size_t lanes) {
+ALWAYS_INLINE void butterfly(const FourierPass *pass, size_t r, Twiddling twiddling, SplitRows out,
+                             SplitRows in, size_t p, size_t q, size_t at, size_t lanes) {
+    size_t from = (q + pass->stride * p) * in.step + at,
+           to = (q + pass->stride * r * p) * out.step + at;
+    size_t in_gap = pass->stride * pass->parts * in.step, out_gap = pass->stride * out.step;
     ComplexVec x[MAX_RADIX], y[MAX_RADIX];
-    FEW_TURNS for (size_t j = 0; j < r; j++) {
-        x[j] = load_lanes(in, (q + pass->stride * (p + pass->parts * j)) * in.step + at, lanes);
+    FEW_TURNS for (size_t j = 0; j < r; j++, from += in_gap) {
+        x[j] = in.im ? load_lanes(in, from, lanes) : load_real_lanes(in, from, lanes);
     }
     if (r == 2) {
         y[0] = plus(x[0], x[1]);
@@ -102,25 +111,38 @@ ALWAYS_INLINE void butterfly(const FourierPass *pass, size_t r, SplitRows out, S
     } else {
         odd_butterfly(y, x, r, pass->roots.re, pass->roots.im);
     }
-    FEW_TURNS for (size_t k = 0; k < r; k++) {
-        if (k > 0 && pass->twiddles.re)
-            y[k] = twiddled(y[k], twiddle_for(pass, k, p, at, lanes));
-        size_t place = (q + pass->stride * (r * p + k)) * out.step + at;
-        store_up_to((Real *)out.re + place, y[k].re, lanes);
-        store_up_to((Real *)out.im + place, y[k].im, lanes);
+    FEW_TURNS for (size_t k = 0; k < r; k++, to += out_gap) {
+        if (k > 0 && twiddling != NO_TWIDDLES)
+            y[k] = twiddled(y[k], twiddle_for(pass, twiddling, k, p, at, lanes));
+        store_up_to((Real *)out.re + to, y[k].re, lanes);
+        store_up_to((Real *)out.im + to, y[k].im, lanes);
     }
 }
 
-/* The pass is copied, so that no store can be taken to change it. */
-ALWAYS_INLINE void run_pass(FourierPass pass, size_t radix, SplitRows out, SplitRows in) {
-    for (size_t p = 0; p < pass.parts; p++)
-        for (size_t q = 0; q < pass.stride; q++) {
-            size_t at = 0;
-            for (; at + WIDTH <= pass.width; at += WIDTH)
-                butterfly(&pass, radix, out, in, p, q, at, WIDTH);
-            if (at < pass.width)
-                butterfly(&pass, radix, out, in, p, q, at, (pass.width - at) % WIDTH);
-        }
+/* The last vector of a row overlaps the one before it. */
+ALWAYS_INLINE void butterflies(const FourierPass *pass, size_t r, Twiddling twiddling,
+                               SplitRows out, SplitRows in, size_t lanes) {
+    size_t last = pass->width - lanes;
+    for (size_t p = 0; p < pass->parts; p++)
+        for (size_t q = 0; q < pass->stride; q++)
+            for (size_t at = 0; at < pass->width; at += WIDTH)
+                butterfly(pass, r, twiddling, out, in, p, q, min_size(at, last), lanes);
+}
+
+/* Each kind of twiddling gets its own loop. The pass is copied, so that no store can be taken to
+ * change it. */
+ALWAYS_INLINE void run_pass(FourierPass pass, size_t r, SplitRows out, SplitRows in) {
+    Twiddling twiddling = !pass.twiddles.re        ? NO_TWIDDLES
+                          : pass.twiddle_part_step ? TWIDDLES_BY_LANE
+                                                   : SHARED_TWIDDLES;
+    if (pass.width < WIDTH)
+        butterflies(&pass, r, twiddling, out, in, pass.width);
+    else if (twiddling == NO_TWIDDLES)
+        butterflies(&pass, r, NO_TWIDDLES, out, in, WIDTH);
+    else if (twiddling == SHARED_TWIDDLES)
+        butterflies(&pass, r, SHARED_TWIDDLES, out, in, WIDTH);
+    else
+        butterflies(&pass, r, TWIDDLES_BY_LANE, out, in, WIDTH);
 }
 
 FourierKernel KERNEL(fourier);

@@ -19,11 +19,22 @@ static ComplexParts exchanged(ComplexParts z) {
     return (ComplexParts){.re = z.im, .im = z.re};
 }
 
+/* The signal is padded with zeros to the length, and only the first frequencies are kept. */
+typedef struct {
+    Dim length, kept;
+} FourierSizes;
+
 /* With no imaginary part, the primitive has one operand. */
-static ComplexParts smooth_fft(ComplexParts z) {
+static ComplexParts smooth_fft(ComplexParts z, Dim length, Dim kept) {
     Array *in[] = {[RE] = z.re, [IM] = z.im}, *out[2];
-    op_apply_several(&(OpCall){.op = &fft_op, .in = in, .count = z.im ? 2 : 1}, out);
+    FourierSizes sizes = {.length = length, .kept = kept};
+    op_apply_several(
+        &(OpCall){.op = &fft_op, .in = in, .count = z.im ? 2 : 1, WITH_ATTRIBUTES(sizes)}, out);
     return (ComplexParts){.re = out[RE], .im = out[IM]};
+}
+
+static FourierSizes sizes_of(const OpCall *call) {
+    return *(const FourierSizes *)call->attributes;
 }
 
 static size_t fft_count(UNUSED const OpCall *call) {
@@ -31,19 +42,23 @@ static size_t fft_count(UNUSED const OpCall *call) {
 }
 
 static void fft_shape(const OpCall *call, Form *forms) {
-    forms[RE] = forms[IM] = array_form(call->in[RE]);
+    Form form = array_form(call->in[RE]);
+    form.shape = shape_with(form.shape, form.shape.rank - 1, sizes_of(call).kept);
+    forms[RE] = forms[IM] = form;
 }
 
 static void fft_eval(const OpCall *call, const Form *forms, Array **results) {
     for (int i = RE; i <= IM; i++)
         results[i] = array_new(forms[i].dtype, forms[i].shape);
-    size_t length = (size_t)length_of(results[RE]);
     SplitRows in = {.re = (void *)array_read(call->in[RE]),
-                    .im = call->count > IM ? (void *)array_read(call->in[IM]) : NULL};
-    SplitRows out = {.re = array_write(results[RE]), .im = array_write(results[IM])};
+                    .im = call->count > IM ? (void *)array_read(call->in[IM]) : NULL,
+                    .step = (size_t)length_of(call->in[RE])};
+    SplitRows out = {.re = array_write(results[RE]),
+                     .im = array_write(results[IM]),
+                     .step = (size_t)length_of(results[RE])};
     if (results[RE]->count > 0)
-        fourier_transform(fourier_plan(length, forms[RE].dtype), out, in,
-                          results[RE]->count / length);
+        fourier_transform(fourier_plan((size_t)sizes_of(call).length, forms[RE].dtype), out, in,
+                          results[RE]->count / out.step);
 }
 
 /* Either may be NULL, for zeros. */
@@ -52,9 +67,24 @@ static ComplexParts parts_or_zeros(Array *const *parts) {
                           .im = parts[IM] ? parts[IM] : zero_derivative(parts[RE])};
 }
 
+/* The cotangent of all frequencies, with the signs of zeros that the rule of a slice gives. */
+static Array *uncut(Array *g, Dim length) {
+    if (length_of(g) == length)
+        return g;
+    int last = g->shape.rank - 1;
+    Shape shape = shape_with(g->shape, last, length);
+    View *view = view_whole(shape);
+    view_narrow(view, last, 0, length_of(g), 1);
+    return scatter_into_zeros(shape, (Selection){.view = view}, g);
+}
+
 static void fft_vjp(const OpCall *call, UNUSED Array *const *results, Array *const *g,
                     Array **shares) {
-    ComplexParts share = exchanged(smooth_fft(exchanged(parts_or_zeros(g))));
+    Dim length = sizes_of(call).length;
+    ComplexParts whole = parts_or_zeros(g);
+    whole.im = uncut(whole.im, length);
+    whole.re = uncut(whole.re, length);
+    ComplexParts share = exchanged(smooth_fft(exchanged(whole), length, length_of(call->in[RE])));
     shares[RE] = share.re;
     if (call->count > IM)
         shares[IM] = share.im;
@@ -62,8 +92,8 @@ static void fft_vjp(const OpCall *call, UNUSED Array *const *results, Array *con
 
 static void fft_jvp(const OpCall *call, UNUSED Array *const *results, Array *const *tangent,
                     Array **result_tangents) {
-    ComplexParts moved =
-        smooth_fft(call->count > IM ? parts_or_zeros(tangent) : (ComplexParts){.re = tangent[RE]});
+    ComplexParts z = call->count > IM ? parts_or_zeros(tangent) : (ComplexParts){.re = tangent[RE]};
+    ComplexParts moved = smooth_fft(z, sizes_of(call).length, sizes_of(call).kept);
     result_tangents[RE] = moved.re;
     result_tangents[IM] = moved.im;
 }
@@ -71,7 +101,8 @@ static void fft_jvp(const OpCall *call, UNUSED Array *const *results, Array *con
 static const SeveralResults fft_rules = {
     .count = fft_count, .shape = fft_shape, .eval = fft_eval, .vjp = fft_vjp, .jvp = fft_jvp};
 
-const Op fft_op = {.name = "fft", .several = &fft_rules, .takes_batches = true};
+const Op fft_op = {
+    .name = "fft", .attributes = "length, kept", .several = &fft_rules, .takes_batches = true};
 
 /* Along the last axis */
 
@@ -128,26 +159,27 @@ static ComplexParts chirp_fft(ComplexParts z) {
     ComplexParts chirp = chirp_of(n, z.re->dtype), back = complex_conjugate(chirp);
     ComplexParts filter = {.re = mirrored(padded(back.re, length - n + 1), n - 1, false),
                            .im = mirrored(padded(back.im, length - n + 1), n - 1, false)};
-    ComplexParts response = divided_by(smooth_fft(filter), length);
-    ComplexParts signal = complex_mul(z, chirp);
-    signal.re = padded(signal.re, length);
-    signal.im = padded(signal.im, length);
-    ComplexParts product = complex_mul(smooth_fft(signal), response);
-    return complex_mul(first_of(exchanged(smooth_fft(exchanged(product))), n), chirp);
+    ComplexParts response = divided_by(smooth_fft(filter, length, length), length);
+    ComplexParts product = complex_mul(smooth_fft(complex_mul(z, chirp), length, length), response);
+    return complex_mul(exchanged(smooth_fft(exchanged(product), length, n)), chirp);
 }
 
 /* The transforms */
 
-ComplexParts complex_fft(ComplexParts z) {
+static ComplexParts first_frequencies(ComplexParts z, Dim kept) {
     bool is_real = !z.im;
     z = complex_completed(z);
     Dim length = length_of(z.re);
     if (length == 1 || z.re->count == 0)
-        return z;
+        return first_of(z, kept);
     bool is_hollow = array_is_hollow(z.re) || array_is_hollow(z.im);
     if (!is_smooth_length((size_t)length) && !is_hollow)
-        return chirp_fft(z);
-    return smooth_fft(is_real ? (ComplexParts){.re = z.re} : z);
+        return first_of(chirp_fft(z), kept);
+    return smooth_fft(is_real ? (ComplexParts){.re = z.re} : z, length, kept);
+}
+
+ComplexParts complex_fft(ComplexParts z) {
+    return first_frequencies(z, length_of(z.re));
 }
 
 ComplexParts complex_inverse_fft(ComplexParts z) {
@@ -156,7 +188,7 @@ ComplexParts complex_inverse_fft(ComplexParts z) {
 }
 
 ComplexParts real_fft(Array *x) {
-    return first_of(complex_fft((ComplexParts){.re = x}), length_of(x) / 2 + 1);
+    return first_frequencies((ComplexParts){.re = x}, length_of(x) / 2 + 1);
 }
 
 /* The other frequencies are the conjugates of these. */

@@ -44,10 +44,10 @@ def run_and_report(tests):
     return 1 if failed or not tests else 0
 
 
-def run_source(twill, source, **environment):
+def run_source(twill, source, *flags, **environment):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "test.tw").write_text(source)
-        return run([twill, "test.tw"], cwd=folder, env={**os.environ, **environment})
+        return run([twill, "test.tw", *flags], cwd=folder, env={**os.environ, **environment})
 
 
 def run_among(twill, files, source, **environment):

@@ -1,9 +1,7 @@
 """Maps that are chained into one vector loop keep their bits, whatever memory they share."""
 
 import random
-import tempfile
 from functools import partial
-from pathlib import Path
 
 from harness.suites import run, run_source
 
@@ -53,10 +51,7 @@ def agrees(twill, source, mode):
 
 def a_chain_is_one_loop(twill):
     source = "fn f(x, y) = relu(x * y + 1)\nf(ones(20), ones(20))\n"
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "test.tw")
-        path.write_text(source)
-        dumped = run(["env", "TWILL_COMPILE=always", twill, "run", "--dump=ir", path]).stderr
+    dumped = run_source(twill, source, "--dump=ir", TWILL_COMPILE="always").stderr
     loop = dumped.partition("kernel in f64")[2]
     return None if all(f"= {step} v" in loop for step in ["mul", "add", "relu"]) else dumped
 

@@ -1,11 +1,9 @@
 """Maps that are folded into a product keep their bits, however the threads cut it."""
 
 import random
-import tempfile
 from functools import partial
-from pathlib import Path
 
-from harness.suites import run, run_source
+from harness.suites import run_source
 
 # Where two sizes are equal, a map's result can be given the memory of a factor.
 SIZES = [(128, 128, 128), (16, 256, 128), (256, 128, 16), (200, 1, 150), (12, 20, 7), (5, 5, 5000)]
@@ -55,10 +53,7 @@ def agrees(twill, seed):
 
 def bias_and_activation_are_folded(twill):
     source = "fn f(x, w, b) = relu(x @ w + b)\nf(ones(99, 99), ones(99, 99), ones(99))\n"
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "test.tw")
-        path.write_text(source)
-        dumped = run(["env", "TWILL_COMPILE=always", twill, "run", "--dump=ir", path]).stderr
+    dumped = run_source(twill, source, "--dump=ir", TWILL_COMPILE="always").stderr
     return None if "2 elementwise steps are folded" in dumped else dumped
 
 

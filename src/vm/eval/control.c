@@ -7,8 +7,7 @@
 
 /* Blocks */
 
-/* A `map` or a `pmap` whose list is dropped is a loop, and its results are those of a loop's body.
- */
+/* A `map` or a `pmap` whose list is dropped is a loop, so its results are dropped too. */
 static bool is_call_of_map(const Node *node) {
     const Node *callee = node->kind == NODE_CALL ? node->postfix.subject : NULL;
     return callee && (name_is(callee->name, "map") || name_is(callee->name, "pmap"));

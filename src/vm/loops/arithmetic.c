@@ -37,7 +37,7 @@ static Virtual nearest_real(Translator *t, Term term, UNUSED Label otherwise) {
     if (term.type.tag == TERM_MIXED)
         return convert_each_kind(t, term, true, nearest_real, otherwise);
     if (term.type.tag == TERM_WHOLE && term.type.low == term.type.high)
-        return routine_float_constant(t->routine, (double)term.type.low);
+        return real_constant(t, (double)term.type.low);
     return term.type.tag == TERM_NUMBER
                ? term.value
                : routine_transfer(t->routine, INTEGER_TO_FLOAT, term.value);
@@ -91,8 +91,7 @@ Virtual to_integer_exactly(Translator *t, Term term, Label otherwise) {
     if (term.type.tag == TERM_MIXED)
         return convert_each_kind(t, term, false, to_integer_exactly, otherwise);
     if (term.type.tag == TERM_NUMBER)
-        routine_branch(t->routine, IF_LESS, false, term.value,
-                       routine_float_constant(t->routine, 0x1p63), otherwise);
+        routine_branch(t->routine, IF_LESS, false, term.value, real_constant(t, 0x1p63), otherwise);
     return to_position(t, term, otherwise);
 }
 
@@ -102,7 +101,7 @@ static Virtual truncated(Translator *t, Term term, Label otherwise) {
     if (term.type.tag != TERM_NUMBER)
         return term.value;
     routine_branch(t->routine, IF_LESS, false, routine_unary(t->routine, FLOAT_ABS, term.value),
-                   routine_float_constant(t->routine, 0x1p63), otherwise);
+                   real_constant(t, 0x1p63), otherwise);
     return routine_transfer(t->routine, TRUNCATE_TO_INTEGER, term.value);
 }
 
@@ -365,7 +364,7 @@ static Term operate_on_reals(Translator *t, const Node *node, OperatorUse use, T
         return translate_map(t, use.op == OPERATOR_POWER ? MAP_POW : MAP_MOD, x, y);
     if (use.op != OPERATOR_QUOTIENT)
         return term_of(TERM_NUMBER, routine_float(routine, float_ops[use.op], x, y));
-    require(t, node, IF_NOT_EQUAL, y, routine_float_constant(routine, 0));
+    require(t, node, IF_NOT_EQUAL, y, real_constant(t, 0));
     return term_of(TERM_NUMBER,
                    routine_unary(routine, FLOAT_TRUNC, routine_float(routine, FLOAT_DIV, x, y)));
 }

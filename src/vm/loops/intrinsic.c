@@ -18,7 +18,7 @@ static Term number_term(Virtual value) {
 /* Elementwise functions */
 
 Virtual negated_real(Translator *t, Virtual x) {
-    return routine_float(t->routine, FLOAT_XOR, x, routine_float_constant(t->routine, -0.0));
+    return routine_float(t->routine, FLOAT_XOR, x, real_constant(t, -0.0));
 }
 
 /* As vec_minimum(): a NaN or a -0 on either side shows in the result. */
@@ -36,11 +36,10 @@ Term translate_map(Translator *t, MapKind kind, Virtual a, Virtual b) {
     Routine *routine = t->routine;
     if (instructions[kind] != FLOAT_MOVE)
         return number_term(routine_unary(routine, instructions[kind], a));
-    if (kind == MAP_SQUARE || (kind == MAP_POW && b == routine_float_constant(routine, 2)))
+    if (kind == MAP_SQUARE || (kind == MAP_POW && b == real_constant(t, 2)))
         return number_term(routine_float(routine, FLOAT_MUL, a, a));
     if (kind == MAP_RELU) {
-        Virtual is_cut =
-            routine_mask(routine, IF_LESS_EQUAL, a, routine_float_constant(routine, 0));
+        Virtual is_cut = routine_mask(routine, IF_LESS_EQUAL, a, real_constant(t, 0));
         return number_term(routine_float(routine, FLOAT_AND_NOT, a, is_cut));
     }
     if (kind == MAP_MINIMUM)
@@ -87,8 +86,7 @@ static Term map_intrinsic(Translator *t, const IntrinsicCall *call) {
             return magnitude_of_whole(t, a);
     }
     Virtual x = to_real_exactly(t, call->node, a);
-    Virtual y =
-        call->count > 1 ? to_real_exactly(t, call->node, b) : routine_float_constant(t->routine, 0);
+    Virtual y = call->count > 1 ? to_real_exactly(t, call->node, b) : real_constant(t, 0);
     return translate_map(t, kind, x, y);
 }
 

@@ -64,8 +64,8 @@ static void branch_on_truth(Translator *t, const Node *node, Term term, bool out
     else if (tag == TERM_BOOL || tag == TERM_WHOLE || tag == TERM_I64)
         routine_branch(routine, IF_NOT_EQUAL, outcome, term.value, constant(t, 0), label);
     else if (is_numeric(term))
-        routine_branch(routine, IF_NOT_EQUAL, outcome, to_real(t, term),
-                       routine_float_constant(routine, 0), label);
+        routine_branch(routine, IF_NOT_EQUAL, outcome, to_real(t, term), real_constant(t, 0),
+                       label);
     else
         hand_over(t, node, "a condition that is no scalar");
 }

@@ -10,7 +10,7 @@ Term constant_term(Translator *t, Value value) {
         return whole_term(constant(t, (int64_t)value.number), (int64_t)value.number,
                           (int64_t)value.number);
     if (type.tag == TERM_NUMBER)
-        return term_of(TERM_NUMBER, routine_float_constant(t->routine, value.number));
+        return term_of(TERM_NUMBER, real_constant(t, value.number));
     return (Term){.type = type, .value = constant(t, value.i64), .sample = value};
 }
 

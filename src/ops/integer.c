@@ -10,8 +10,8 @@
 
 void require_exact(IntegerOutcome outcome) {
     if (outcome == INTEGERS_OVERFLOW)
-        fail(
-            "the result overflows i64; convert with .to(f64) to compute it in floats, or if these are times, of which one is missing, use time.elapsed or time.add");
+        fail("the result overflows i64; convert with .to(f64) to compute it in floats, or if these "
+             "are times, of which one is missing, use time.elapsed or time.add");
     if (outcome == INTEGERS_DIVIDE_BY_ZERO)
         fail("cannot divide an integer tensor by zero");
 }
@@ -26,10 +26,10 @@ void check_elements_fit(const Array *x, DType dtype) {
         if (dtype_is_integer(dtype) && element_round(dtype, (double)element) != (double)element)
             fail("the integer %" PRId64 " does not fit in %s", element, dtype_name(dtype));
         if (!fits_f64(element))
-            fail(
-                "the integer %" PRId64 " is beyond 2^53, where floats skip whole numbers; keep to "
-                "i64, subtract an offset first, or round on purpose with .to(f64). For times, time.elapsed gives days or hours",
-                element);
+            fail("the integer %" PRId64 " is beyond 2^53, where floats skip whole numbers; keep to "
+                 "i64, subtract an offset first, or round on purpose with .to(f64). For times, "
+                 "time.elapsed gives days or hours",
+                 element);
     }
 }
 

@@ -1,7 +1,5 @@
 #include "parallel/shift.h"
 
-#include <time.h>
-
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/pool.h"

@@ -4,7 +4,7 @@
  *
  * - a tiny one becomes instructions on scalars, and in time machine code (lower_scalar.c);
  * - a small one becomes a kernel call on planned addresses (lower_direct.c), and in time a step of
- * a vector loop (chain.h);
+ *   a vector loop (chain.h);
  * - any other stays a call of its primitive, and is fused as it would have been.
  *
  * Nothing is reassociated or contracted, so all give the bits of the primitive. */

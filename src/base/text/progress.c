@@ -1,9 +1,8 @@
 #include "base/text/progress.h"
-#include "base/clock.h"
 
 #include <stdio.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/host.h"
 #include "base/interrupt.h"
 #include "base/text/unicode.h"

@@ -137,8 +137,8 @@ const Builtin making_builtins[] = {
     {.name = "tensor",
      .params = "v: Tensor|List",
      .result = "Tensor",
-     .doc =
-         "A copy of a tensor, or nested lists of numbers and tensors stacked as f64. With the dtype `bool`, Bools too.",
+     .doc = "A copy of a tensor, or nested lists of numbers and tensors stacked as f64. With the "
+            "dtype `bool`, Bools too.",
      .body = tensor_body,
      .traits = SHAPED | KEEPS_UNITS | TAKES_IDS,
      .rule = RULE_TENSOR,
